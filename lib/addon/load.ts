@@ -1,0 +1,47 @@
+import { messageOf } from '../errors.js';
+import { packageRoot, requireLazily } from '../package.js';
+import type { Addon } from './types.js';
+
+interface Loader {
+  what: string;
+  load(): unknown;
+}
+
+const RELEASE: Loader = {
+  what: 'build/Release, then prebuilds/',
+  load: () => (requireLazily('node-gyp-build') as (root: string) => unknown)(packageRoot()),
+};
+
+const CMAKE: Loader = {
+  what: 'the CMake build in out/',
+  load: () =>
+    (requireLazily('bindings') as (options: object) => unknown)({
+      bindings: 'framescope',
+      module_root: packageRoot(),
+      try: ['Debug', 'Release'].map((config) => ['module_root', 'out', config, 'bindings']),
+    }),
+};
+
+function load(): { addon?: Addon; failure?: string } {
+  if (process.platform !== 'linux') return { failure: `framescope measures only on Linux, and this is ${process.platform}` };
+  // A debug or sanitizer build is many times slower, so it is loaded only on request.
+  const choice = process.env.FRAMESCOPE_ADDON;
+  if (choice === 'none') return { failure: 'FRAMESCOPE_ADDON is "none". Unset it' };
+  const loader = choice === 'cmake' ? CMAKE : RELEASE;
+  try {
+    return { addon: loader.load() as Addon };
+  } catch (error) {
+    const cause = messageOf(error).trim().replaceAll(/\s+/g, ' ');
+    return {
+      failure:
+        `the addon did not load. Tried ${loader.what}: ${cause}. ` +
+        'Install python3, make and g++ 11 or later, then run `npm rebuild framescope`. In a bundle, mark framescope as external',
+    };
+  }
+}
+
+const loaded = load();
+
+/** Undefined where it cannot load. Everything then runs as usual, and nothing is measured. */
+export const addon = loaded.addon;
+export const loadFailure = loaded.failure ?? '';

@@ -1,0 +1,103 @@
+/** One kernel counter: the fields of `perf_event_attr` that say what it counts. */
+export interface Counter {
+  type: number;
+  config: bigint;
+  config1?: bigint;
+  config2?: bigint;
+  excludeUser?: boolean;
+  excludeKernel?: boolean;
+  subtract?: boolean;
+}
+
+/** native/perf/event.h explains the fields. */
+export interface EventSpec {
+  name: string;
+  pmu?: string;
+  countersByCore: Counter[][];
+  fallback?: 'cpu-time' | 'faults' | 'minor-faults' | 'major-faults' | 'switches';
+  needsKernel?: boolean;
+  neverZero?: boolean;
+  unavailable?: string;
+  approximate?: string;
+}
+
+export interface EventList {
+  events: EventSpec[];
+  singleGroup: boolean;
+}
+
+/** How an event is counted here. */
+export interface EventStatus {
+  name: string;
+  source: 'perf' | 'clock' | 'getrusage' | 'none';
+  /** Why the source is not `perf`. */
+  reason?: string;
+  approximate?: string;
+  /** The kernel's share is hidden from this user. */
+  userOnly?: boolean;
+  /** Which hardware group counts it. */
+  group?: number;
+}
+
+/** Whose work is counted: the calling thread's, or that of all the process's threads. */
+export type Threads = 'self' | 'process';
+
+export type Slot = 'command' | 'program';
+
+export interface NativeDeclaration {
+  domain: string;
+  name: string;
+  json: string;
+  color: number | undefined;
+  category: number | string | undefined;
+  fieldCount: number;
+  events: EventList | undefined;
+  threads: Threads | undefined;
+}
+
+export interface NativeCounters {
+  describe(): { events: string; stateWords: number; readsInUserSpace: boolean };
+  begin(state: BigUint64Array): void;
+  /** The elapsed time, then a packed count for each event. */
+  end(state: BigUint64Array): BigUint64Array;
+  close(): void;
+}
+
+export interface NamedThread {
+  tid: number;
+  full: string;
+  os: string;
+  chosenByItself: boolean;
+}
+
+export interface NativeCaptureOptions {
+  path: string;
+  process: string;
+  events: EventList | undefined;
+}
+
+/** These take their arguments from the mailbox. */
+export type MailboxCall = 'begin' | 'end' | 'next' | 'set' | 'mark' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
+
+export interface Addon extends Record<MailboxCall, () => void> {
+  mailbox: ArrayBuffer;
+  hasNvtx: boolean;
+  isNvtxToolAttached(): boolean;
+  /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
+  declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
+
+  startCapture(slot: Slot, options: NativeCaptureOptions): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
+  stopCapture(slot: Slot): { path: string; dropped: number; failure: string } | undefined;
+  captureNumber(slot: Slot): number;
+  processVariable(name: string): string | undefined;
+
+  Counters: new (events: EventList, threads: Threads) => NativeCounters;
+
+  currentTid(): number;
+  listThreads(): number[];
+  readOsName(tid: number): string;
+  namedThreads(): NamedThread[];
+  nameThread(tid: number, fullName: string, osName: string): boolean;
+  /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
+  visitPool(count: number): Promise<number>[];
+}

@@ -1,0 +1,150 @@
+import { sumBy } from '../collections.js';
+import { type CallTable, frameKey, type ProcessData, type Recording, type ScopeData, threadLabel, type Warning } from '../recording/model.js';
+import { ELAPSED, runsOf, tablesWith, valuesOf } from './passes.js';
+import { scopeWarnings } from './scope-warnings.js';
+import { largestRows } from './select.js';
+import { type Stats, statsOf } from './stats.js';
+
+const SLOWEST_CALLS = 10;
+
+export interface SlowCall {
+  frame: number | string;
+  run: number;
+  thread: string;
+  elapsed: number;
+  /** The events and fields of the same pass. */
+  values: Record<string, number | null>;
+}
+
+/** How many of a metric's calls something holds for, and why. */
+export interface Caveat {
+  calls: number;
+  reason: string;
+}
+
+export interface ScopeReport {
+  name: string;
+  kind: ScopeData['kind'];
+  calls: number;
+  runs: number;
+  dropped: number;
+  marks: number;
+  metrics: Record<string, Stats | null>;
+  /** Why a metric is `null`. */
+  unavailable: Record<string, string>;
+  /** Metrics that only some calls lack. */
+  missing: Record<string, Caveat>;
+  estimates: Record<string, Caveat>;
+  notes: Record<string, string>;
+  slowest: SlowCall[];
+}
+
+export interface ThreadReport {
+  tid: number | null;
+  name: string;
+  cpuNs: number | null;
+  cpuIsLowerBound: boolean;
+  pid: number | null;
+  run: number;
+}
+
+export interface Report {
+  scopes: ScopeReport[];
+  stages: never[];
+  bottleneck: string | null;
+  threads: ThreadReport[];
+  processes: ProcessData[];
+  warnings: Warning[];
+}
+
+export function orNull(value: number): number | null {
+  return Number.isFinite(value) ? value : null;
+}
+
+function slowestCalls(recording: Recording, tables: CallTable[]): SlowCall[] {
+  const calls = tables.flatMap((table) =>
+    Array.from(largestRows(table.elapsed, SLOWEST_CALLS), (row) => ({
+      frame: frameKey(table.frame[row], table.frameRest?.[row]),
+      run: table.run,
+      thread: threadLabel(recording.threads[table.thread[row]]),
+      elapsed: table.elapsed[row],
+      values: Object.fromEntries([...table.columns].map(([name, { values }]) => [name, orNull(values[row])])),
+    })),
+  );
+  return calls.sort((a, b) => b.elapsed - a.elapsed).slice(0, SLOWEST_CALLS);
+}
+
+function countEstimates(table: CallTable, name: string): number {
+  const column = table.columns.get(name);
+  return column?.estimates?.reduce((count, why, row) => count + Number(why !== 0 && !Number.isNaN(column.values[row])), 0) ?? 0;
+}
+
+function reportMetrics(scope: ScopeData): Pick<ScopeReport, 'metrics' | 'unavailable' | 'missing' | 'estimates' | 'notes'> {
+  const metrics = new Map([[ELAPSED, statsOf(...tablesWith(scope, ELAPSED).map(({ elapsed }) => elapsed))]]);
+  const [unavailable, notes] = [new Map<string, string>(), new Map<string, string>()];
+  const [missing, estimates] = [new Map<string, Caveat>(), new Map<string, Caveat>()];
+  if (scope.tables.length === 0) unavailable.set(ELAPSED, 'no call ended');
+  const joined = (reasons: Set<string>): string => [...reasons].join('; ');
+
+  for (const [name, metric] of scope.metrics) {
+    const tables = tablesWith(scope, name);
+    const stats = statsOf(...tables.flatMap((table) => valuesOf(table, name) ?? []));
+    metrics.set(name, stats);
+    const lacking = sumBy(tables, ({ length }) => length) - (stats?.count ?? 0);
+    const reason = joined(metric.missingBecause) || 'it was not counted for these calls';
+    if (!stats) unavailable.set(name, reason);
+    else if (lacking > 0) missing.set(name, { calls: lacking, reason });
+    const estimated = sumBy(tables, (table) => countEstimates(table, name));
+    if (estimated > 0) estimates.set(name, { calls: estimated, reason: joined(metric.estimatedBecause) });
+    if (stats && metric.notes.size > 0) notes.set(name, joined(metric.notes));
+  }
+  return {
+    metrics: Object.fromEntries(metrics),
+    unavailable: Object.fromEntries(unavailable),
+    missing: Object.fromEntries(missing),
+    estimates: Object.fromEntries(estimates),
+    notes: Object.fromEntries(notes),
+  };
+}
+
+function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
+  const tables = tablesWith(scope, ELAPSED);
+  const marks = runsOf({ ...scope, tables: scope.marks });
+  return {
+    name: scope.name,
+    kind: scope.kind,
+    calls: sumBy(tables, ({ length }) => length),
+    runs: tables.length || marks.length,
+    dropped: scope.dropped,
+    marks: sumBy(marks, ([first]) => first.length),
+    ...reportMetrics(scope),
+    slowest: slowestCalls(recording, tables),
+  };
+}
+
+function reportThreads({ threads }: Recording): ThreadReport[] {
+  const firstPass = new Map<number, number>();
+  for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
+  return threads
+    .filter(({ run, pass }) => pass === firstPass.get(run))
+    .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
+}
+
+export function recordingWarnings(recording: Recording): Warning[] {
+  return [...recording.warnings, ...recording.scopes.flatMap(scopeWarnings)];
+}
+
+export function makeReport(recording: Recording): Report {
+  const warnings = recordingWarnings(recording);
+  if (recording.scopes.length === 0) {
+    warnings.push({ code: 'no-calls', message: 'No scope was called during the capture. Wrap the work in a range or a frame scope.' });
+  }
+  return {
+    scopes: recording.scopes.map((scope) => reportScope(recording, scope)),
+    stages: [],
+    bottleneck: null,
+    threads: reportThreads(recording),
+    processes: recording.processes,
+    warnings,
+  };
+}

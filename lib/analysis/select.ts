@@ -1,0 +1,60 @@
+import { ascendingOrder, gather } from '../recording/order.js';
+
+const SORT_BELOW = 24;
+
+function medianOfThree(a: number, b: number, c: number): number {
+  return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
+}
+
+function insertionSort(values: Float64Array, low: number, high: number): void {
+  for (let next = low + 1; next <= high; next++) {
+    const value = values[next];
+    let slot = next;
+    for (; slot > low && values[slot - 1] > value; slot--) values[slot] = values[slot - 1];
+    values[slot] = value;
+  }
+}
+
+function place(values: Float64Array, low: number, high: number, ranks: readonly number[], depthLeft: number): void {
+  if (!ranks.some((rank) => rank >= low && rank <= high)) return;
+  if (high - low < SORT_BELOW) {
+    insertionSort(values, low, high);
+    return;
+  }
+  if (depthLeft === 0) {
+    values.subarray(low, high + 1).sort(); // unlucky pivots must not make this quadratic
+    return;
+  }
+  const pivot = medianOfThree(values[low], values[(low + high) >>> 1], values[high]);
+  let left = low;
+  let right = high;
+  while (left <= right) {
+    while (values[left] < pivot) left++;
+    while (values[right] > pivot) right--;
+    if (left > right) break;
+    const swapped = values[left];
+    values[left++] = values[right];
+    values[right--] = swapped;
+  }
+  place(values, low, right, ranks, depthLeft - 1);
+  place(values, left, high, ranks, depthLeft - 1);
+}
+
+/** Rearranges the values so that each of the ranks holds what it would if they were sorted. No NaN. */
+export function placeRanks(values: Float64Array, ranks: readonly number[]): void {
+  place(values, 0, values.length - 1, ranks, 64);
+}
+
+/** The rows of the `count` largest values, largest first, ties in their own order. No NaN. */
+export function largestRows(values: Float64Array, count: number): Uint32Array {
+  const taken = Math.min(count, values.length);
+  if (taken === 0) return new Uint32Array();
+  const scratch = values.slice();
+  placeRanks(scratch, [values.length - taken]);
+  const least = scratch[values.length - taken];
+  const rows = new Uint32Array(taken);
+  let found = 0;
+  for (let row = 0; row < values.length; row++) if (values[row] > least) rows[found++] = row;
+  for (let row = 0; found < taken; row++) if (values[row] === least) rows[found++] = row;
+  return gather(rows, ascendingOrder(gather(values, rows).map((value) => -value)));
+}

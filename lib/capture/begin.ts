@@ -1,0 +1,58 @@
+import { readFileSync } from 'node:fs';
+import { availableParallelism, release } from 'node:os';
+import type { Addon, EventList, Slot } from '../addon/types.js';
+import { thisCpu } from '../counters/cpu.js';
+import { FramescopeError } from '../errors.js';
+import { RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
+
+const MAX_NAME_TRIES = 1000;
+
+/** `20261225T061532.123Z`: sortable, and allowed in a file's name everywhere. */
+export function timestamp(): string {
+  return new Date().toISOString().replaceAll(/[-:]/g, '');
+}
+
+// A worker's process.argv is its own, not the process's.
+function commandLine(): string[] {
+  try {
+    return readFileSync('/proc/self/cmdline', 'utf8').replace(/\0+$/, '').split('\0');
+  } catch {
+    return process.argv;
+  }
+}
+
+// The environment often holds secrets, so nothing of it is recorded.
+function describeProcess(position: RunPosition | undefined): string {
+  return JSON.stringify({
+    pid: process.pid,
+    command: commandLine(),
+    cpu: thisCpu().name,
+    cores: availableParallelism(),
+    arch: process.arch,
+    kernel: release(),
+    node: process.version,
+    startedAt: new Date().toISOString(),
+    position,
+  });
+}
+
+export interface Beginning {
+  /** The file's path without its extension. Without it, nothing is saved. */
+  stem: string | undefined;
+  events: EventList | undefined;
+  position?: RunPosition;
+}
+
+/** Starts a capture under a name that is free. False if the slot already has one. */
+export function beginCapture(native: Addon, slot: Slot, { stem, events, position }: Beginning): boolean {
+  const described = describeProcess(position);
+  for (let tried = 0; ; tried++) {
+    const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
+    const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
+    const { status, cause = '' } = native.startCapture(slot, { path, process: described, events });
+    if (status === 'started' || status === 'running') return status === 'started';
+    if (status === 'failed' || tried === MAX_NAME_TRIES) {
+      throw new FramescopeError('output-unwritable', `Cannot start a capture${path && ` in ${path}`} (${cause}). Choose a writable folder with free space.`);
+    }
+  }
+}

@@ -1,0 +1,24 @@
+import { join } from 'node:path';
+import { addon, loadFailure } from '../addon/load.js';
+import { chosenEventList } from '../counters/event-list.js';
+import { emitWarning, messageOf } from '../errors.js';
+import { RECORD_VARIABLE, type RecordRequest } from '../record-request.js';
+import { beginCapture } from './begin.js';
+
+/** Under `framescope record`, starts the command's capture, once for the process. Never throws. */
+export function startCommandCapture(): void {
+  const variable = addon ? addon.processVariable(RECORD_VARIABLE) : process.env[RECORD_VARIABLE];
+  if (!variable || addon?.captureNumber('command')) return;
+  try {
+    if (!addon) throw new Error(`${loadFailure}.`);
+    const request = JSON.parse(variable) as RecordRequest;
+    const { directory, session, run, pass } = request;
+    beginCapture(addon, 'command', {
+      stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),
+      events: chosenEventList(request),
+      position: { session, run, pass },
+    });
+  } catch (error) {
+    emitWarning('not-recorded', `This process is not being recorded: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,34 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { LEVELS } from '../counters/levels.js';
+
+export function wholeNumber(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+    return Number(text);
+  };
+}
+
+/** Splits at commas, but not at those within `pmu/event=1,umask=2/`. */
+export function splitEvents(text: string): string[] {
+  return (text.match(/(?:[^,/]|\/[^/]*\/?)+/g) ?? []).map((name) => name.trim()).filter(Boolean);
+}
+
+function eventList(text: string, earlier: string[] = []): string[] {
+  const names = splitEvents(text);
+  if (names.length === 0) throw new InvalidArgumentError('Name at least one event.');
+  return [...earlier, ...names];
+}
+
+export function runsOption(byDefault: number): Option {
+  return new Option('--runs <n>', 'how many times to run the command').argParser(wholeNumber(1, 10_000)).default(byDefault);
+}
+
+export function addEventOptions(command: Command): Command {
+  return command
+    .addOption(new Option('--level <level>', "a named set of events, in place of each scope's own").choices(LEVELS).conflicts('events'))
+    .option('--events <a,b>', "the events to count, in place of each scope's own", eventList);
+}
+
+export function examples(...lines: string[]): string {
+  return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  $ framescope ${line}`).join('\n')}`;
+}

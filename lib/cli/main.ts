@@ -1,0 +1,46 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../errors.js';
+import { requireLazily } from '../package.js';
+import { examples } from './arguments.js';
+import { addExport } from './export.js';
+import { say } from './print.js';
+import { addRecord } from './record.js';
+import { addReport } from './report.js';
+
+const FAILURE = 1;
+const WRONG_USAGE = 2;
+const USAGE_CODES: ErrorCode[] = ['invalid-argument', 'unknown-event'];
+
+process.stdout.on('error', (error) => {
+  // A reader such as `head` has had enough.
+  if (systemCodeOf(error) === 'EPIPE') process.exit();
+  say(`error: cannot write the output (${messageOf(error)}).`);
+  process.exit(FAILURE);
+});
+
+const program = new Command('framescope')
+  .description('Find the slow frames of a Node media pipeline, and why they are slow.')
+  .version((requireLazily('../package.json') as { version: string }).version)
+  .enablePositionalOptions()
+  .showHelpAfterError('(--help shows the usage and an example)')
+  .exitOverride()
+  .addHelpText('after', examples('record -o rec -- node decode.js clip.ivf', 'report rec'));
+
+for (const add of [addRecord, addReport, addExport]) add(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  } else if (error instanceof FramescopeError) {
+    say(`error [${error.code}]: ${error.message}`);
+    process.exitCode = USAGE_CODES.includes(error.code) ? WRONG_USAGE : FAILURE;
+  } else if (error instanceof Error && 'syscall' in error) {
+    say(`error: ${error.message}`);
+    process.exitCode = FAILURE;
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,13 @@
+/** Wrong use at run time, which is counted and never thrown. Recordings hold these numbers. */
+export const Misuse = {
+  crossed: 0,
+  endWithoutBegin: 1,
+  setWithoutCall: 2,
+  badField: 3,
+  badId: 4,
+  promiseInSyncCall: 5,
+  spanEndedTwice: 6,
+  ambiguousSet: 7,
+} as const;
+
+export type MisuseName = keyof typeof Misuse;

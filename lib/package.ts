@@ -1,0 +1,13 @@
+import { createRequire } from 'node:module';
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+// This file and every bundle made from it lie one folder below the package's root.
+export function packageRoot(): string {
+  return dirname(dirname(fileURLToPath(import.meta.url)));
+}
+
+/** Loads a dependency when it is first needed, not when framescope is imported. */
+export function requireLazily(name: string): unknown {
+  return createRequire(import.meta.url)(name);
+}

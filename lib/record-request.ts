@@ -1,0 +1,18 @@
+import type { EventChoice } from './counters/event-list.js';
+
+/** The environment variable through which `framescope record` starts a capture in its program. */
+export const RECORD_VARIABLE = 'FRAMESCOPE_RECORD';
+
+export const RECORDING_EXTENSION = '.fscope';
+
+/** Which execution of a command a file belongs to. A run has one pass for each group of events. */
+export interface RunPosition {
+  /** The same for all the files of one `record`. */
+  session: string;
+  run: number;
+  pass: number;
+}
+
+export interface RecordRequest extends RunPosition, EventChoice {
+  directory: string;
+}

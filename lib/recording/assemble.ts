@@ -1,0 +1,92 @@
+// Joins capture files into one recording: processes into executions, executions into runs.
+import { getOrAdd, groupBy } from '../collections.js';
+import { Misuse, type MisuseName } from '../misuse.js';
+import { buildTable, type PlacedSeries } from './build-table.js';
+import type { CaptureFile } from './capture-file.js';
+import { metricOf, newScope, type Recording, type ScopeData } from './model.js';
+import { shareCounts, type Sharers } from './shared-counts.js';
+import { sortedByStart } from './table.js';
+
+interface Execution {
+  run: number;
+  pass: number;
+  files: CaptureFile[];
+}
+
+function toExecutions(files: CaptureFile[]): Execution[] {
+  const byStart = files.toSorted((a, b) => a.header.process.startedAt.localeCompare(b.header.process.startedAt));
+  const runs = groupBy(byStart, ({ path, header: { process } }) =>
+    process.position ? `${process.position.session} ${process.position.run}` : path,
+  );
+  return [...runs.values()].flatMap((filesOfRun, run) =>
+    [...groupBy(filesOfRun, ({ header }) => header.process.position?.pass ?? 0)]
+      .sort(([a], [b]) => a - b)
+      .map(([pass, filesOfPass]) => ({ run, pass, files: filesOfPass })),
+  );
+}
+
+function placeSeries(recording: Recording, { run, pass, files }: Execution): PlacedSeries[] {
+  const starts = files.map(({ header }) => BigInt(header.monotonicStartNs));
+  const earliest = starts.reduce((a, b) => (a < b ? a : b));
+  return files.flatMap((file, index) => {
+    const { pid } = file.header.process;
+    const threadIndexes = new Map<number, number>();
+    for (const { id, tid, name, named, cpuNs, endedUnseen } of file.threads.values()) {
+      threadIndexes.set(id, recording.threads.length);
+      recording.threads.push({ run, pass, pid, tid, name, named, cpuNs, cpuIsLowerBound: endedUnseen || !file.isComplete });
+    }
+    const startOffsetNs = Number(starts[index] - earliest);
+    return file.series.map((series) => ({ ...series, file, startOffsetNs, threadIndex: threadIndexes.get(series.entry.thread) ?? 0 }));
+  });
+}
+
+function addTally(scope: ScopeData, { tally }: PlacedSeries): void {
+  if (!tally) return;
+  scope.dropped += tally.dropped;
+  scope.unfinished += tally.unfinished;
+  scope.sampledOwnNs += tally.sampledOwnNs;
+  scope.sampledOtherNs += tally.sampledOtherNs;
+  for (const [name, kind] of Object.entries(Misuse) as [MisuseName, number][]) {
+    if (tally.misuses[kind]) scope.misuses.set(name, (scope.misuses.get(name) ?? 0) + tally.misuses[kind]);
+  }
+}
+
+function addExecution(scopeOf: (series: PlacedSeries) => ScopeData, { run, pass }: Execution, allSeries: PlacedSeries[]): void {
+  for (const series of allSeries) addTally(scopeOf(series), series);
+  const used = allSeries.filter(({ length }) => length > 0);
+  for (const [scope, marks] of groupBy(used.filter(({ entry }) => entry.kind === 'mark'), scopeOf)) {
+    scope.marks.push(sortedByStart(buildTable(scope, run, pass, marks).table));
+  }
+  const calls = groupBy(used.filter(({ entry }) => entry.kind !== 'mark'), scopeOf);
+  const built = [...calls].map(([scope, series]) => ({ scope, ...buildTable(scope, run, pass, series) }));
+  const byCounters = new Map<string, Sharers[]>();
+  for (const [counters, sharers] of built.flatMap((each) => [...each.sharers])) getOrAdd(byCounters, counters, () => []).push(sharers);
+  for (const sharers of byCounters.values()) shareCounts(sharers);
+  for (const { scope, table } of built) scope.tables.push(sortedByStart(table));
+}
+
+function isUsed({ tables, marks, dropped, unfinished, misuses }: ScopeData): boolean {
+  return tables.length + marks.length + dropped + unfinished + misuses.size > 0;
+}
+
+export function assemble(files: CaptureFile[]): Recording {
+  const recording: Recording = { scopes: [], threads: [], processes: [], warnings: files.flatMap(({ warnings }) => warnings) };
+  const scopes = new Map<string, ScopeData>();
+  const scopeOf = ({ declaration: { domain, name, kind } }: PlacedSeries): ScopeData =>
+    getOrAdd(scopes, `${domain}:${name}`, () => newScope(`${domain}:${name}`, kind));
+
+  const executions = toExecutions(files).map((execution) => ({ execution, series: placeSeries(recording, execution) }));
+  // The events of all passes come first, so that no field takes the name of one.
+  for (const series of executions.flatMap((each) => each.series)) {
+    if (series.length > 0) for (const { name } of series.entry.events) metricOf(scopeOf(series), name, 'event');
+  }
+  for (const { execution, series } of executions) {
+    addExecution(scopeOf, execution, series);
+    for (const { header } of execution.files) {
+      const { position, ...described } = header.process;
+      if (!position?.pass) recording.processes.push(described);
+    }
+  }
+  recording.scopes = [...scopes.values()].filter(isUsed);
+  return recording;
+}

@@ -1,0 +1,66 @@
+import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { sumBy } from '../collections.js';
+import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
+import { RECORDING_EXTENSION } from '../record-request.js';
+import { assemble } from './assemble.js';
+import { type CaptureFile, parseCaptureFile } from './capture-file.js';
+import { checkSize } from './limits.js';
+import type { Recording, Warning } from './model.js';
+
+/** Hidden files are left out: macOS puts a `._name` beside every file that it copies. */
+export function filesIn(folder: string, extensions: readonly string[]): string[] {
+  return readdirSync(folder)
+    .filter((name) => !name.startsWith('.') && extensions.some((extension) => name.toLowerCase().endsWith(extension)))
+    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+    .map((name) => join(folder, name));
+}
+
+function findFiles(path: string): string[] {
+  if (!statSync(path).isDirectory()) return [path];
+  const files = filesIn(path, [RECORDING_EXTENSION]);
+  if (files.length === 0) {
+    throw new FramescopeError('recording-empty', `The folder ${path} holds no ${RECORDING_EXTENSION} files. Make some with \`framescope record -o\`.`);
+  }
+  return files;
+}
+
+function sizeOf(path: string): number {
+  const stats = statSync(path);
+  if (!stats.isFile()) throw new FramescopeError('recording-foreign', `${path} is not a plain file. Save the recording to one first.`);
+  return stats.size;
+}
+
+function readCaptures(source: string, paths: string[]): Recording {
+  const files: CaptureFile[] = [];
+  const skipped: Warning[] = [];
+  for (const [index, path] of paths.entries()) {
+    try {
+      files.push(parseCaptureFile(path, readFileSync(path)));
+    } catch (error) {
+      // A child that was killed as it started should not make the other processes unreadable.
+      const hasOthers = files.length > 0 || index < paths.length - 1;
+      if (!hasOthers || systemCodeOf(error) !== 'recording-empty') throw error;
+      skipped.push({ code: 'truncated', message: `${path} holds nothing, and was left out.` });
+    }
+  }
+  const series = files.flatMap((file) => file.series);
+  checkSize(source, 'records', sumBy(series, ({ length }) => length));
+  checkSize(source, 'values', sumBy(series, ({ length, entry, fields }) => length * (5 + entry.events.length + fields.length)));
+  const recording = assemble(files);
+  recording.warnings.push(...skipped);
+  return recording;
+}
+
+/** Reads a capture file, or a folder of them. */
+export function openRecording(path: string): Recording {
+  try {
+    const paths = findFiles(path);
+    checkSize(path, 'bytes', sumBy(paths, sizeOf));
+    return readCaptures(path, paths);
+  } catch (error) {
+    if (!(error instanceof Error && 'syscall' in error)) throw error;
+    const cause = systemCodeOf(error) === 'ENOENT' ? `${path} does not exist` : `${path} cannot be read (${messageOf(error)})`;
+    throw new FramescopeError('recording-missing', `${cause}. Give a capture file, or the folder that \`framescope record -o\` wrote.`);
+  }
+}

@@ -1,0 +1,46 @@
+function merge(values: Float64Array, from: Uint32Array, to: Uint32Array, start: number, middle: number, end: number): void {
+  let [left, right, out] = [start, middle, start];
+  while (left < middle && right < end) {
+    to[out++] = values[from[right]] < values[from[left]] ? from[right++] : from[left++];
+  }
+  while (left < middle) to[out++] = from[left++];
+  while (right < end) to[out++] = from[right++];
+}
+
+export function identityOrder(length: number): Uint32Array {
+  const order = new Uint32Array(length);
+  for (let row = 0; row < length; row++) order[row] = row;
+  return order;
+}
+
+export function isAscending(values: Float64Array): boolean {
+  for (let row = 1; row < values.length; row++) if (values[row] < values[row - 1]) return false;
+  return true;
+}
+
+/**
+ * The rows in ascending order of value, ties in their own order. It merges the stretches that are
+ * already in order, which in a recording are whole threads.
+ */
+export function ascendingOrder(values: Float64Array): Uint32Array {
+  let bounds = [0];
+  for (let row = 1; row < values.length; row++) if (values[row] < values[row - 1]) bounds.push(row);
+  let from = identityOrder(values.length);
+  let to: Uint32Array = new Uint32Array(bounds.length > 1 ? values.length : 0);
+  while (bounds.length > 1) {
+    for (let stretch = 0; stretch < bounds.length; stretch += 2) {
+      merge(values, from, to, bounds[stretch], bounds.at(stretch + 1) ?? values.length, bounds.at(stretch + 2) ?? values.length);
+    }
+    bounds = bounds.filter((_, stretch) => stretch % 2 === 0);
+    [from, to] = [to, from];
+  }
+  return from;
+}
+
+export type NumberArray = Float64Array | Uint32Array | Uint8Array;
+
+export function gather<T extends NumberArray>(values: T, rows: Uint32Array): T {
+  const result = new (values.constructor as new (length: number) => T)(rows.length);
+  for (let index = 0; index < rows.length; index++) result[index] = values[rows[index]];
+  return result;
+}

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <napi.h>
+
+#include <functional>
+#include <string>
+
+#include "capture/instrument.h"
+#include "perf/event.h"
+
+// lib/addon/types.ts describes everything exported here. JavaScript checks the arguments.
+namespace framescope::bind {
+
+void exportCalls(Napi::Env env, Napi::Object exports);
+void exportScopes(Napi::Env env, Napi::Object exports);
+void exportCapture(Napi::Env env, Napi::Object exports);
+void exportCounters(Napi::Env env, Napi::Object exports);
+void exportThreads(Napi::Env env, Napi::Object exports);
+
+// Runs `action` on the calling thread's instrument. Nothing that it throws reaches JavaScript.
+void withInstrument(const std::function<void(capture::Instrument&)>& action);
+
+perf::EventList toEventList(const Napi::Object& list);
+perf::Threads toThreads(const Napi::Value& name);
+
+inline std::string textOf(const Napi::Object& object, const char* key) {
+  const Napi::Value value = object.Get(key);
+  return value.IsString() ? value.As<Napi::String>().Utf8Value() : "";
+}
+
+inline bool flagOf(const Napi::Object& object, const char* key) { return object.Get(key).ToBoolean(); }
+
+inline uint32_t numberOf(const Napi::Object& object, const char* key) {
+  const Napi::Value value = object.Get(key);
+  return value.IsNumber() ? value.As<Napi::Number>().Uint32Value() : 0;
+}
+
+}  // namespace framescope::bind

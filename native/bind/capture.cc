@@ -1,0 +1,71 @@
+#include <cerrno>
+#include <cstdlib>
+#include <system_error>
+#include <utility>
+
+#include "bind/bindings.h"
+
+namespace framescope::bind {
+
+namespace {
+
+using capture::Hub;
+
+capture::Slot toSlot(const Napi::Value& name) {
+  return name.As<Napi::String>().Utf8Value() == "command" ? capture::kCommandSlot : capture::kProgramSlot;
+}
+
+void refreshThisThread() {
+  withInstrument([](capture::Instrument& instrument) { instrument.refresh(); });
+}
+
+Napi::Value startCapture(const Napi::CallbackInfo& info) {
+  const auto from = info[1].As<Napi::Object>();
+  capture::CaptureOptions options;
+  options.path = textOf(from, "path");
+  options.process = textOf(from, "process");
+  if (from.Get("events").IsObject()) options.events = toEventList(from.Get("events").As<Napi::Object>());
+
+  auto result = Napi::Object::New(info.Env());
+  try {
+    result.Set("status", Hub::instance().start(toSlot(info[0]), std::move(options)) ? "started" : "running");
+  } catch (const std::system_error& error) {
+    result.Set("status", error.code().value() == EEXIST ? "exists" : "failed");
+    result.Set("cause", os::describeErrno(error.code().value()));
+  }
+  refreshThisThread();
+  return result;
+}
+
+Napi::Value stopCapture(const Napi::CallbackInfo& info) {
+  const auto stopped = Hub::instance().stop(toSlot(info[0]));
+  refreshThisThread();
+  if (!stopped) return info.Env().Undefined();
+  auto result = Napi::Object::New(info.Env());
+  result.Set("path", stopped->path);
+  result.Set("dropped", static_cast<double>(stopped->dropped));
+  result.Set("failure", stopped->failure);
+  return result;
+}
+
+// A worker's process.env is a copy, and may have been replaced.
+Napi::Value processVariable(const Napi::CallbackInfo& info) {
+  // NOLINTNEXTLINE(concurrency-mt-unsafe): Node-API offers no safer way
+  const char* value = std::getenv(info[0].As<Napi::String>().Utf8Value().c_str());
+  return value == nullptr ? info.Env().Undefined() : Napi::String::New(info.Env(), value);
+}
+
+Napi::Value captureNumber(const Napi::CallbackInfo& info) {
+  return Napi::Number::New(info.Env(), Hub::instance().starts(toSlot(info[0])));
+}
+
+}  // namespace
+
+void exportCapture(Napi::Env env, Napi::Object exports) {
+  exports.Set("startCapture", Napi::Function::New<startCapture>(env));
+  exports.Set("stopCapture", Napi::Function::New<stopCapture>(env));
+  exports.Set("captureNumber", Napi::Function::New<captureNumber>(env));
+  exports.Set("processVariable", Napi::Function::New<processVariable>(env));
+}
+
+}  // namespace framescope::bind

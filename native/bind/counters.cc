@@ -1,0 +1,131 @@
+#include <array>
+#include <memory>
+#include <vector>
+
+#include "bind/bindings.h"
+#include "perf/counter_set.h"
+
+namespace framescope::bind {
+
+namespace {
+
+uint64_t bigintOf(const Napi::Object& object, const char* key) {
+  const Napi::Value value = object.Get(key);
+  bool lossless = false;
+  return value.IsBigInt() ? value.As<Napi::BigInt>().Uint64Value(&lossless) : 0;
+}
+
+template <typename Convert>
+auto mapArray(const Napi::Value& value, const Convert& convert) {
+  const auto array = value.As<Napi::Array>();
+  std::vector<decltype(convert(Napi::Object()))> items;
+  items.reserve(array.Length());
+  for (uint32_t index = 0; index < array.Length(); ++index) items.push_back(convert(array.Get(index).As<Napi::Object>()));
+  return items;
+}
+
+perf::Counter toCounter(const Napi::Object& from) {
+  return {.type = numberOf(from, "type"),
+          .config = bigintOf(from, "config"),
+          .config1 = bigintOf(from, "config1"),
+          .config2 = bigintOf(from, "config2"),
+          .excludeUser = flagOf(from, "excludeUser"),
+          .excludeKernel = flagOf(from, "excludeKernel"),
+          .subtract = flagOf(from, "subtract")};
+}
+
+perf::Fallback toFallback(const std::string& name) {
+  if (name == "cpu-time") return perf::Fallback::kCpuTime;
+  if (name == "faults") return perf::Fallback::kFaults;
+  if (name == "minor-faults") return perf::Fallback::kMinorFaults;
+  if (name == "major-faults") return perf::Fallback::kMajorFaults;
+  return name == "switches" ? perf::Fallback::kSwitches : perf::Fallback::kNone;
+}
+
+perf::Event toEvent(const Napi::Object& from) {
+  return {.name = textOf(from, "name"),
+          .pmu = textOf(from, "pmu"),
+          .countersByCore = mapArray(from.Get("countersByCore"), [](const Napi::Object& list) { return mapArray(list, toCounter); }),
+          .fallback = toFallback(textOf(from, "fallback")),
+          .needsKernel = flagOf(from, "needsKernel"),
+          .neverZero = flagOf(from, "neverZero"),
+          .unavailable = textOf(from, "unavailable"),
+          .approximate = textOf(from, "approximate")};
+}
+
+// Counters outside a capture.
+class Counters : public Napi::ObjectWrap<Counters> {
+ public:
+  explicit Counters(const Napi::CallbackInfo& info)
+      : ObjectWrap(info),
+        set_(std::make_unique<perf::CounterSet>(toEventList(info[0].As<Napi::Object>()), toThreads(info[1]))) {}
+
+  static Napi::Function define(Napi::Env env) {
+    return DefineClass(env, "Counters",
+                       {InstanceMethod<&Counters::describe>("describe"), InstanceMethod<&Counters::begin>("begin"),
+                        InstanceMethod<&Counters::end>("end"), InstanceMethod<&Counters::close>("close")});
+  }
+
+ private:
+  perf::CounterSet& open(Napi::Env env) {
+    if (!set_) throw Napi::Error::New(env, "the counters are closed");
+    return *set_;
+  }
+
+  // A state is a time stamp and a reading. It lives in JavaScript, so measurements can overlap.
+  static uint64_t* stateOf(const Napi::CallbackInfo& info, const perf::CounterSet& set) {
+    auto state = info[0].As<Napi::BigUint64Array>();
+    if (state.ElementLength() <= set.readingSize()) throw Napi::RangeError::New(info.Env(), "the state is too short");
+    return state.Data();
+  }
+
+  Napi::Value describe(const Napi::CallbackInfo& info) {
+    const perf::CounterSet& set = open(info.Env());
+    auto result = Napi::Object::New(info.Env());
+    result.Set("events", capture::describeEvents(set));
+    result.Set("stateWords", static_cast<double>(set.readingSize() + 1));
+    result.Set("readsInUserSpace", set.readsInUserSpace());
+    return result;
+  }
+
+  void begin(const Napi::CallbackInfo& info) {
+    const perf::CounterSet& set = open(info.Env());
+    uint64_t* state = stateOf(info, set);
+    state[0] = state[set.readingSize()] = 0;  // any page faults for these come before the reading
+    set.readBefore(state + 1);
+    state[0] = os::monotonicNs();
+  }
+
+  // Returns the elapsed time, then a packed count for each event.
+  Napi::Value end(const Napi::CallbackInfo& info) {
+    const uint64_t endNs = os::monotonicNs();
+    perf::CounterSet& set = open(info.Env());
+    set.readAfter(reading_.data());
+    const uint64_t* state = stateOf(info, set);
+    auto result = Napi::BigUint64Array::New(info.Env(), set.size() + 1, napi_biguint64_array);
+    result[0] = endNs - state[0];
+    set.subtract(state + 1, reading_.data(), result.Data() + 1);
+    return result;
+  }
+
+  void close(const Napi::CallbackInfo& /*info*/) { set_.reset(); }
+
+  std::unique_ptr<perf::CounterSet> set_;
+  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> reading_{};
+};
+
+}  // namespace
+
+perf::EventList toEventList(const Napi::Object& list) {
+  perf::EventList result{.events = mapArray(list.Get("events"), toEvent), .singleGroup = flagOf(list, "singleGroup")};
+  if (result.events.size() > perf::kMaxEvents) throw Napi::RangeError::New(list.Env(), "too many events");
+  return result;
+}
+
+perf::Threads toThreads(const Napi::Value& name) {
+  return name.As<Napi::String>().Utf8Value() == "process" ? perf::Threads::kProcess : perf::Threads::kSelf;
+}
+
+void exportCounters(Napi::Env env, Napi::Object exports) { exports.Set("Counters", Counters::define(env)); }
+
+}  // namespace framescope::bind

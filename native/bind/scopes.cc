@@ -1,0 +1,46 @@
+#include <algorithm>
+#include <utility>
+
+#include "bind/bindings.h"
+#include "os/immortal.h"
+
+namespace framescope::bind {
+
+namespace {
+
+capture::Declaration toDeclaration(const Napi::Object& from) {
+  capture::Declaration declaration;
+  declaration.domain = textOf(from, "domain");
+  declaration.name = textOf(from, "name");
+  declaration.json = textOf(from, "json");
+  declaration.style = {.color = numberOf(from, "color"), .category = numberOf(from, "category"), .categoryName = textOf(from, "category")};
+  declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), capture::kMaxFields);
+  declaration.isFrames = from.Get("events").IsObject();
+  if (declaration.isFrames) declaration.events = toEventList(from.Get("events").As<Napi::Object>());
+  if (from.Get("threads").IsString()) declaration.threads = toThreads(from.Get("threads"));
+  return declaration;
+}
+
+Napi::Value declare(const Napi::CallbackInfo& info) {
+  const capture::Scope* scope = os::immortal<capture::ScopeRegistry>().declare(toDeclaration(info[0].As<Napi::Object>()));
+  if (scope == nullptr) return info.Env().Undefined();
+  withInstrument([&](capture::Instrument& instrument) { instrument.declare(*scope); });
+  auto result = Napi::Object::New(info.Env());
+  result.Set("id", scope->id);
+  result.Set("json", scope->declaration.json);
+  return result;
+}
+
+Napi::Value isNvtxToolAttached(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), nvtx::isToolAttached());
+}
+
+}  // namespace
+
+void exportScopes(Napi::Env env, Napi::Object exports) {
+  exports.Set("declare", Napi::Function::New<declare>(env));
+  exports.Set("hasNvtx", nvtx::isCompiledIn());
+  exports.Set("isNvtxToolAttached", Napi::Function::New<isNvtxToolAttached>(env));
+}
+
+}  // namespace framescope::bind

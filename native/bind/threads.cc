@@ -1,0 +1,114 @@
+#include "os/threads.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "bind/bindings.h"
+#include "os/immortal.h"
+#include "os/thread_names.h"
+
+namespace framescope::bind {
+
+namespace {
+
+pid_t toTid(const Napi::Value& value) { return value.As<Napi::Number>().Int32Value(); }
+
+Napi::Value currentTid(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), os::currentTid()); }
+
+Napi::Value listThreads(const Napi::CallbackInfo& info) {
+  auto result = Napi::Array::New(info.Env());
+  for (const pid_t tid : os::listThreads().value_or(std::vector<pid_t>())) {
+    if (tid != os::ServiceThread::runningTid()) result.Set(result.Length(), tid);
+  }
+  return result;
+}
+
+Napi::Value readOsName(const Napi::CallbackInfo& info) {
+  return Napi::String::New(info.Env(), os::readOsName(toTid(info[0])).value_or(""));
+}
+
+Napi::Value namedThreads(const Napi::CallbackInfo& info) {
+  auto result = Napi::Array::New(info.Env());
+  for (const os::ThreadName& name : os::immortal<os::ThreadNames>().living()) {
+    auto entry = Napi::Object::New(info.Env());
+    entry.Set("tid", name.tid);
+    entry.Set("full", name.full);
+    entry.Set("os", name.os);
+    entry.Set("chosenByItself", name.chosenByItself);
+    result.Set(result.Length(), entry);
+  }
+  return result;
+}
+
+Napi::Value nameThread(const Napi::CallbackInfo& info) {
+  const pid_t tid = toTid(info[0]);
+  const std::string full = info[1].As<Napi::String>();
+  const bool renamed = os::immortal<os::ThreadNames>().assign(tid, full, info[2].As<Napi::String>());
+  if (renamed) {
+    nvtx::nameThread(tid, full);
+    for (const auto& capture : capture::Hub::instance().running()) {
+      if (capture) capture->census().rename(tid, full);
+    }
+  }
+  return Napi::Boolean::New(info.Env(), renamed);
+}
+
+struct Gathering {
+  std::mutex mutex;
+  std::condition_variable complete;
+  uint32_t missing = 0;
+};
+
+// Finds out which pool thread runs it. It lingers until its fellows have arrived, so that they
+// land on other threads, but only briefly: the pool has the pipeline's work to do.
+class PoolVisit : public Napi::AsyncWorker {
+ public:
+  PoolVisit(Napi::Env env, std::shared_ptr<Gathering> gathering)
+      : AsyncWorker(env, "framescope.nameThreadPool"), gathering_(std::move(gathering)), result_(env) {}
+
+  [[nodiscard]] Napi::Promise promise() const { return result_.Promise(); }
+
+ protected:
+  void Execute() override {
+    tid_ = os::currentTid();
+    std::unique_lock lock(gathering_->mutex);
+    if (--gathering_->missing == 0) gathering_->complete.notify_all();
+    gathering_->complete.wait_for(lock, std::chrono::milliseconds(5), [&] { return gathering_->missing == 0; });
+  }
+
+  void OnOK() override { result_.Resolve(Napi::Number::New(Env(), tid_)); }
+
+ private:
+  std::shared_ptr<Gathering> gathering_;
+  Napi::Promise::Deferred result_;
+  pid_t tid_ = 0;
+};
+
+Napi::Value visitPool(const Napi::CallbackInfo& info) {
+  const uint32_t count = info[0].As<Napi::Number>();
+  const auto gathering = std::make_shared<Gathering>();
+  gathering->missing = count;
+  auto promises = Napi::Array::New(info.Env());
+  for (uint32_t index = 0; index < count; ++index) {
+    auto* visit = new PoolVisit(info.Env(), gathering);  // it deletes itself when done
+    promises.Set(index, visit->promise());
+    visit->Queue();
+  }
+  return promises;
+}
+
+}  // namespace
+
+void exportThreads(Napi::Env env, Napi::Object exports) {
+  exports.Set("currentTid", Napi::Function::New<currentTid>(env));
+  exports.Set("listThreads", Napi::Function::New<listThreads>(env));
+  exports.Set("readOsName", Napi::Function::New<readOsName>(env));
+  exports.Set("namedThreads", Napi::Function::New<namedThreads>(env));
+  exports.Set("nameThread", Napi::Function::New<nameThread>(env));
+  exports.Set("visitPool", Napi::Function::New<visitPool>(env));
+}
+
+}  // namespace framescope::bind

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "capture/census.h"
+#include "capture/channel.h"
+#include "capture/coverage.h"
+#include "capture/timeline.h"
+#include "os/file.h"
+#include "perf/counter_set.h"
+
+namespace framescope::capture {
+
+struct CaptureOptions {
+  std::string path;     // empty: nothing is saved
+  std::string process;  // JSON that describes the program and the machine
+  std::optional<perf::EventList> events;  // in place of each scope's own
+};
+
+struct CaptureResult {
+  std::string path;
+  uint64_t dropped = 0;
+  std::string failure;  // why it stopped early, if it did
+};
+
+// One recording in progress. Any thread may feed it; only one at a time may drain or finish it.
+class Capture {
+ public:
+  // Creates the file, never replacing one. Throws std::system_error.
+  explicit Capture(CaptureOptions options);
+
+  std::shared_ptr<Channel> openChannel();
+  Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters);
+  [[nodiscard]] const perf::EventList& eventsOf(const Scope& scope) const;
+  // All threads and scopes that count the same events process-wide share one set.
+  std::shared_ptr<perf::CounterSet> processCounters(const perf::EventList& events);
+  void warn(const std::string& code, const std::string& message);
+  Census& census() { return census_; }
+  CountedThreads& countedThreads() { return countedThreads_; }
+
+  void drain() { flush(false); }
+  CaptureResult finish();
+  void fail(const std::string& cause);
+  [[nodiscard]] bool hasFailed() const { return failed_; }
+
+ private:
+  void flush(bool isLast);
+  void write(const std::string& bytes, uint64_t records);
+
+  CaptureOptions options_;
+  os::File file_;
+  os::TickClock clock_;
+  Census census_;
+  CountedThreads countedThreads_;
+  Timeline timeline_;
+  std::atomic<bool> failed_ = false;
+
+  std::mutex mutex_;  // never held during I/O
+  std::vector<std::shared_ptr<Channel>> channels_;
+  std::vector<std::string> entries_;
+  std::set<uint16_t> describedScopes_;
+  uint32_t nextSeriesId_ = 0;
+
+  std::mutex countersMutex_;
+  std::map<std::string, std::shared_ptr<perf::CounterSet>> processCounters_;
+
+  CaptureResult result_;
+  uint64_t censusAtNs_ = 0;
+  uint64_t thoroughAtNs_ = 0;
+};
+
+std::string describeEvents(const perf::CounterSet& counters);
+
+}  // namespace framescope::capture

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <string>
+#include <vector>
+
+namespace framescope::capture {
+
+// The names and CPU times of the process's threads during one capture.
+class Census {
+ public:
+  Census();
+
+  // A number for the thread that is unique in this capture. The kernel uses tids again.
+  uint32_t idOf(pid_t tid);
+  void rename(pid_t tid, const std::string& fullName);
+  // The thread is about to end, so its CPU time as of now is all of it.
+  void noteLeaving(pid_t tid);
+
+  // Looks at every thread, and appends a metadata entry for each that has news. CPU time alone
+  // counts as news only when `thorough`.
+  void update(std::vector<std::string>& entries, bool thorough);
+
+ private:
+  struct Thread {
+    uint32_t id = 0;
+    std::string name;
+    bool named = false;  // by the program, as opposed to inherited
+    bool leaving = false;
+    bool hasNews = true;
+    int sightings = 0;
+    uint64_t startCpuNs = 0;
+    uint64_t cpuNs = 0;
+    uint64_t reportedCpuNs = 0;
+  };
+
+  Thread& find(pid_t tid);
+  static std::string describe(pid_t tid, const Thread& thread, bool ended);
+
+  std::mutex mutex_;
+  std::map<pid_t, Thread> threads_;
+  uint32_t nextId_ = 0;
+};
+
+}  // namespace framescope::capture

@@ -1,0 +1,92 @@
+#include "capture/channel.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "capture/json.h"
+
+namespace framescope::capture {
+
+namespace {
+
+// A cut-off file loses its last block, so blocks stay small.
+constexpr size_t kBlockBytes = size_t{64} * 1024;
+
+std::string describeTally(const Series& series, uint64_t unfinished) {
+  std::vector<std::string> misuses;
+  misuses.reserve(series.misuses.size());
+  for (const Tally& tally : series.misuses) misuses.push_back(std::to_string(tally.get()));
+  return JsonObject()
+      .text("type", "tally")
+      .number("series", series.id)
+      .number("dropped", series.dropped.get())
+      .number("unfinished", unfinished)
+      .list("misuses", misuses)
+      .number("sampledOwnNs", series.sampledOwnNs.get())
+      .number("sampledOtherNs", series.sampledOtherNs.get())
+      .str();
+}
+
+}  // namespace
+
+Series& Channel::add(std::unique_ptr<Series> series) {
+  const std::scoped_lock lock(mutex_);
+  series->index = static_cast<uint16_t>(series_.size());
+  return *series_.emplace_back(std::move(series));
+}
+
+void Channel::freeze() {
+  wasClosed_ = closed_.load(std::memory_order_acquire);
+  frozenAt_ = ring_.written();
+  const std::scoped_lock lock(mutex_);
+  while (outlets_.size() < series_.size()) {
+    Series* series = series_[outlets_.size()].get();
+    outlets_.push_back({.series = series, .encoder = {}, .reportedTally = {}});
+  }
+}
+
+uint64_t Channel::drain(const Timeline& timeline, std::string* bytes) {
+  uint64_t records = 0;
+  ring_.read(frozenAt_, [&](const uint64_t* words) {
+    const auto& record = *reinterpret_cast<const Record*>(words);
+    Outlet& outlet = outlets_[record.series];
+    const Series& series = *outlet.series;
+    const uint64_t startNs = timeline.toNs(record.start);
+    const Call call{.record = record, .startNs = startNs, .elapsedNs = std::max(timeline.toNs(record.end), startNs) - startNs};
+    if (bytes != nullptr) {
+      outlet.encoder.add(series, call);
+      if (outlet.encoder.size() >= kBlockBytes) outlet.encoder.flush(series, *bytes);
+    }
+    ++outlet.drained;
+    ++records;
+    return series.recordWords;
+  });
+  if (bytes != nullptr) {
+    for (Outlet& outlet : outlets_) outlet.encoder.flush(*outlet.series, *bytes);
+  }
+  ring_.prefault();
+  return records;
+}
+
+void Channel::reportTallies(std::vector<std::string>& entries, bool isLast) {
+  for (Outlet& outlet : outlets_) {
+    const Series& series = *outlet.series;
+    const uint64_t ended = outlet.drained + series.dropped.get();
+    const uint64_t unfinished = isLast ? std::max(series.begun.get(), ended) - ended : 0;
+    const bool isEmpty = unfinished == 0 && series.dropped.get() == 0 && series.sampledOwnNs.get() == 0 &&
+                         std::ranges::all_of(series.misuses, [](const Tally& tally) { return tally.get() == 0; });
+    if (isEmpty) continue;
+    std::string tally = describeTally(series, unfinished);
+    if (tally == outlet.reportedTally) continue;
+    entries.push_back(tally);
+    outlet.reportedTally = std::move(tally);
+  }
+}
+
+uint64_t Channel::dropped() const {
+  uint64_t total = 0;
+  for (const Outlet& outlet : outlets_) total += outlet.series->dropped.get();
+  return total;
+}
+
+}  // namespace framescope::capture

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "capture/ring.h"
+#include "capture/series.h"
+#include "capture/series_encoder.h"
+#include "capture/timeline.h"
+
+namespace framescope::capture {
+
+// Carries one thread's records to one capture. It outlives the thread until it has been drained.
+class Channel {
+ public:
+  explicit Channel(uint32_t threadId) : threadId_(threadId) {}
+
+  // The recording thread's side.
+  Ring& ring() { return ring_; }
+  [[nodiscard]] uint32_t threadId() const { return threadId_; }
+  Series& add(std::unique_ptr<Series> series);
+  void close() { closed_.store(true, std::memory_order_release); }
+
+  // The capture's side. `freeze` fixes what `drain` takes, so that the capture can first write the
+  // metadata that those records refer to.
+  void freeze();
+  [[nodiscard]] bool wasClosed() const { return wasClosed_; }
+
+  // Appends blocks to `bytes` unless it is null, and returns the number of records.
+  uint64_t drain(const Timeline& timeline, std::string* bytes);
+
+  // Appends the metadata entries for tallies that have changed.
+  void reportTallies(std::vector<std::string>& entries, bool isLast);
+  [[nodiscard]] uint64_t dropped() const;
+
+ private:
+  struct Outlet {
+    Series* series;
+    SeriesEncoder encoder;
+    uint64_t drained = 0;
+    std::string reportedTally;
+  };
+
+  Ring ring_;
+  uint32_t threadId_;
+  std::atomic<bool> closed_ = false;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Series>> series_;
+
+  std::vector<Outlet> outlets_;
+  uint64_t frozenAt_ = 0;
+  bool wasClosed_ = false;
+};
+
+}  // namespace framescope::capture

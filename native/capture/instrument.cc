@@ -1,0 +1,95 @@
+#include "capture/instrument.h"
+
+#include <exception>
+
+#include "os/threads.h"
+
+namespace framescope::capture {
+
+Instrument::Instrument(Signal& signal) : signal_(signal) { Hub::instance().join(signal_); }
+
+Instrument::~Instrument() {
+  Hub::instance().leave(signal_);
+  for (const auto& capture : Hub::instance().running()) {
+    if (capture) capture->census().noteLeaving(os::currentTid());
+  }
+}
+
+void Instrument::declare(const Scope& scope) {
+  if (scopes_.size() <= scope.id) scopes_.resize(scope.id + 1U);
+  scopes_[scope.id] = &scope;
+  toolAttached_ = nvtx::isToolAttached();
+  refresh();
+  inward([&](Recorder& recorder) { recorder.prepare(scope); });
+}
+
+void Instrument::reattach() {
+  if (scopes_.empty()) return;  // a thread without scopes needs no ring
+  const Captures captures = Hub::instance().acknowledge(signal_, toolAttached_);
+  for (size_t slot = 0; slot < kSlots; ++slot) {
+    auto& recorder = recorders_[slot];
+    if (recorder && recorder->capture() == captures[slot].get()) continue;
+    recorder.reset();
+    if (!captures[slot]) continue;
+    recorder = std::make_unique<Recorder>(captures[slot]);
+    for (const Scope* scope : scopes_) {
+      if (scope != nullptr) recorder->prepare(*scope);
+    }
+  }
+}
+
+void Instrument::giveUp(const char* cause) noexcept {
+  recorders_ = {};
+  try {
+    for (const auto& capture : Hub::instance().running()) {
+      if (capture) capture->warn("thread-lost", "Thread " + std::to_string(os::currentTid()) + " stopped recording: " + cause + ".");
+    }
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): not even memory to say so
+  }
+}
+
+void Instrument::next(uint16_t scope, Key key) {
+  refresh();
+  if (toolAttached_) {
+    nvtx::pop(scopes_[scope]->label);
+    nvtx::push(scopes_[scope]->label, key);
+  }
+  inward([&](Recorder& recorder) { recorder.next(scope, key); });
+}
+
+void Instrument::set(uint16_t scope, size_t field, double value) {
+  inward([&](Recorder& recorder) { recorder.set(scope, field, value); });
+}
+
+uint64_t Instrument::startSpan(uint16_t scope, Key key) {
+  refresh();
+  const uint64_t span = ++lastSpan_;
+  if (toolAttached_) {
+    if (nvtxRanges_.size() == kMaxSpans) nvtxRanges_.erase(nvtxRanges_.begin());
+    nvtxRanges_[span] = nvtx::start(scopes_[scope]->label, key);
+  }
+  inward([&](Recorder& recorder) { recorder.startSpan(scope, span, key); });
+  return span;
+}
+
+void Instrument::endSpan(uint16_t scope, uint64_t span) {
+  outward([&](Recorder& recorder) { recorder.endSpan(span); });
+  if (const auto range = nvtxRanges_.extract(span)) nvtx::end(scopes_[scope]->label, range.mapped());
+}
+
+void Instrument::setOnSpan(uint64_t span, size_t field, double value) {
+  inward([&](Recorder& recorder) { recorder.setOnSpan(span, field, value); });
+}
+
+void Instrument::mark(uint16_t scope, Key key) {
+  refresh();
+  if (toolAttached_) nvtx::mark(scopes_[scope]->label, key);
+  inward([&](Recorder& recorder) { recorder.mark(scope, key); });
+}
+
+void Instrument::misuse(uint16_t scope, size_t kind) {
+  refresh();
+  inward([&](Recorder& recorder) { recorder.misuse(scope, kind); });
+}
+
+}  // namespace framescope::capture

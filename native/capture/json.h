@@ -1,0 +1,27 @@
+#pragma once
+
+#include <concepts>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace framescope::capture {
+
+// Builds one JSON object for a recording's metadata.
+class JsonObject {
+ public:
+  JsonObject& text(std::string_view key, std::string_view value);
+  JsonObject& flag(std::string_view key, bool value) { return json(key, value ? "true" : "false"); }
+  JsonObject& number(std::string_view key, std::integral auto value) { return json(key, std::to_string(value)); }
+  JsonObject& list(std::string_view key, const std::vector<std::string>& encodedItems);
+  JsonObject& json(std::string_view key, std::string_view encoded);
+
+  [[nodiscard]] std::string str() const { return "{" + members_ + "}"; }
+
+ private:
+  std::string members_;
+};
+
+std::string jsonList(const std::vector<std::string>& encodedItems);
+
+}  // namespace framescope::capture

@@ -1,0 +1,213 @@
+#include "capture/recorder.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "os/threads.h"
+
+namespace framescope::capture {
+
+namespace {
+
+constexpr auto kUnsetField = std::bit_cast<uint64_t>(std::numeric_limits<double>::quiet_NaN());
+constexpr size_t kFirstDepth = 8;
+
+}  // namespace
+
+Recorder::Recorder(std::shared_ptr<Capture> capture)
+    : capture_(std::move(capture)), channel_(capture_->openChannel()), tid_(os::currentTid()) {
+  ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
+}
+
+Recorder::~Recorder() {
+  capture_->countedThreads().remove(tid_);
+  channel_->close();
+}
+
+void Recorder::prepare(const Scope& scope) {
+  if (tracks_.size() <= scope.id) tracks_.resize(scope.id + 1U);
+  if (tracks_[scope.id]) return;
+  auto track = std::make_unique<Track>();
+  track->sync = openSource(scope, SeriesKind::kSync);
+  if (track->sync.counters && track->sync.counters->threads() == perf::Threads::kSelf) {
+    track->coverage.emplace(capture_->countedThreads(), tid_);
+  }
+  makeRoom(*track);
+  tracks_[scope.id] = std::move(track);
+}
+
+Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
+  Source source;
+  if (scope.declaration.isFrames && kind != SeriesKind::kMark) {
+    const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
+    source.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
+  }
+  source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
+  source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
+  return source;
+}
+
+std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf::Threads threads) {
+  const perf::EventList& events = capture_->eventsOf(scope);
+  if (events.events.empty()) return nullptr;
+  if (threads == perf::Threads::kProcess) return capture_->processCounters(events);
+  auto& counters = ownCounters_[events.signature()];
+  if (!counters) counters = std::make_shared<perf::CounterSet>(events, threads);
+  return counters;
+}
+
+void Recorder::makeRoom(Track& track) {
+  if (track.stack.size() < kMaxDepth) {
+    const size_t depth = std::max(kFirstDepth, 2 * track.stack.size());
+    track.states.resize(depth * track.sync.stateWords);
+    track.stack.resize(depth);
+    return;
+  }
+  // Calls this deep were begun and never ended. The newer half may still be.
+  track.depth = kMaxDepth / 2;
+  std::copy_n(track.stack.data() + track.depth, track.depth, track.stack.data());
+  std::copy_n(track.stateAt(track.depth), track.depth * track.sync.stateWords, track.stateAt(0));
+}
+
+inline Recorder::OpenCall& Recorder::push(Track& track, uint16_t scope, Key key) {
+  if (track.depth == track.stack.size()) makeRoom(track);
+  Series& series = *track.sync.series;
+  series.begun.add();
+  std::fill_n(track.stateAt(track.depth), series.fieldCount, kUnsetField);
+  OpenCall& call = track.stack[track.depth++];
+  call.call = track.nextCall++;
+  call.key = key;
+  call.parent = std::exchange(current_, scope);
+  return call;
+}
+
+inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks) {
+  const OpenCall& call = track.stack[--track.depth];
+  emit(track.sync, call, track.stateAt(track.depth), endTicks);
+  if (current_ != scope) noteCrossing(track);
+  current_ = enclosingScope(call.parent);
+}
+
+inline uint16_t Recorder::enclosingScope(uint16_t scope) const {
+  return scope != 0 && tracks_[scope]->depth > 0 ? scope : 0;
+}
+
+// Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
+void Recorder::noteCrossing(Track& track) {
+  Series& series = *track.sync.series;
+  if (current_ != 0 && tracks_[current_]->sync.series->scope->declaration.domain == series.scope->declaration.domain) {
+    series.misuses[kCrossedMisuse].add();
+  }
+}
+
+inline void Recorder::emit(const Source& source, const OpenCall& call, const uint64_t* state, uint64_t endTicks) {
+  Series& series = *source.series;
+  uint64_t* words = ring_->reserve(series.recordWords);
+  if (words == nullptr) {
+    series.dropped.add();
+    return;
+  }
+  auto* record = new (words) Record{.series = series.index,
+                                    .parent = call.parent,
+                                    .keyType = call.key.type,
+                                    .call = call.call,
+                                    .start = call.start,
+                                    .end = endTicks,
+                                    .key = call.key.bits};
+  if (source.stateWords > 0) {
+    const uint64_t* firstReading = state + series.fieldCount;
+    if (source.counters) source.counters->subtract(firstReading, lastReading_.data(), record->values());
+    if (series.keepsOrigins) std::copy_n(firstReading, series.eventCount, record->values() + series.eventCount);
+    std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
+  }
+  ring_->commit(series.recordWords);
+}
+
+void Recorder::begin(uint16_t scope, Key key) {
+  Track& track = *tracks_[scope];
+  OpenCall& call = push(track, scope, key);
+  if (track.sync.counters) {
+    if (track.coverage && track.depth == 1) track.coverage->beforeCall();
+    track.sync.counters->readBefore(track.stateAt(track.depth - 1) + track.sync.series->fieldCount);
+  }
+  call.start = clock_.now();
+}
+
+void Recorder::end(uint16_t scope) {
+  const uint64_t endTicks = clock_.now();
+  Track& track = *tracks_[scope];
+  if (track.depth == 0) return;  // it began before this capture
+  if (track.sync.counters) {
+    track.sync.counters->readAfter(lastReading_.data());
+    if (track.coverage && track.depth == 1) track.coverage->afterCall(*track.sync.series);
+  }
+  pop(track, scope, endTicks);
+}
+
+void Recorder::next(uint16_t scope, Key key) {
+  Track& track = *tracks_[scope];
+  if (track.depth == 0) {
+    begin(scope, key);
+    return;
+  }
+  end(scope);
+  OpenCall& call = push(track, scope, key);
+  if (track.sync.counters) {
+    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(), track.stateAt(track.depth - 1) + track.sync.series->fieldCount);
+    if (track.coverage && track.depth == 1) track.coverage->beforeCall();
+  }
+  call.start = clock_.now();
+}
+
+void Recorder::set(uint16_t scope, size_t field, double value) {
+  Track& track = *tracks_[scope];
+  if (track.depth == 0 || field >= track.sync.series->fieldCount) return;
+  track.stateAt(track.depth - 1)[field] = std::bit_cast<uint64_t>(value);
+}
+
+void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
+  Track& track = *tracks_[scope];
+  // Process-wide counters cost every thread a little, so only a scope's first span opens them.
+  if (track.async.series == nullptr) track.async = openSource(*track.sync.series->scope, SeriesKind::kAsync);
+  if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
+  const Source& source = track.async;
+  Span& open = spans_[span] = {.source = &source,
+                               .call = {.call = track.nextCall++, .start = 0, .key = key, .parent = current_},
+                               .state = std::vector(source.stateWords, kUnsetField)};
+  source.series->begun.add();
+  if (source.counters) source.counters->readBefore(open.state.data() + source.series->fieldCount);
+  open.call.start = clock_.now();
+}
+
+void Recorder::endSpan(uint64_t span) {
+  const uint64_t endTicks = clock_.now();
+  const auto found = spans_.find(span);
+  if (found == spans_.end()) return;
+  const Span& open = found->second;
+  if (open.source->counters) open.source->counters->readAfter(lastReading_.data());
+  emit(*open.source, open.call, open.state.data(), endTicks);
+  spans_.erase(found);
+}
+
+void Recorder::setOnSpan(uint64_t span, size_t field, double value) {
+  const auto found = spans_.find(span);
+  if (found == spans_.end() || field >= found->second.source->series->fieldCount) return;
+  found->second.state[field] = std::bit_cast<uint64_t>(value);
+}
+
+void Recorder::mark(uint16_t scope, Key key) {
+  const uint64_t now = clock_.now();
+  Track& track = *tracks_[scope];
+  if (track.marks == nullptr) track.marks = openSource(*track.sync.series->scope, SeriesKind::kMark).series;
+  const OpenCall instant{.call = track.marks->begun.get(), .start = now, .key = key, .parent = current_};
+  track.marks->begun.add();
+  emit({.series = track.marks, .counters = nullptr}, instant, nullptr, now);
+}
+
+void Recorder::misuse(uint16_t scope, size_t kind) {
+  if (kind < kMisuseKinds) tracks_[scope]->sync.series->misuses[kind].add();
+}
+
+}  // namespace framescope::capture

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace framescope::capture {
+
+// A lock-free queue of words from one writing thread to one reading thread.
+//
+// Its whole cap is reserved as address space and handed out in chunks. The writer takes a chunk
+// that has been read before it takes a new one, so memory follows the backlog and not the total.
+class Ring {
+ public:
+  static constexpr size_t kChunkWords = 8192;  // 64 KiB
+  static constexpr size_t kMaxChunks = 1024;   // 64 MiB
+  // Fills the rest of a chunk that the next record does not fit. No record starts with it.
+  static constexpr uint64_t kPadding = UINT64_MAX;
+
+  // Throws std::bad_alloc.
+  explicit Ring(size_t maxChunks = kMaxChunks);
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  ~Ring();
+
+  // Writer: room for one record, or null if the ring is full.
+  uint64_t* reserve(size_t words) { return words <= room_ ? cursor_ : takeChunk(); }
+
+  void commit(size_t words) {
+    cursor_ += words;
+    room_ -= words;
+    written_.store(written_.load(std::memory_order_relaxed) + words, std::memory_order_release);
+  }
+
+  // Reader: how far the writer has come.
+  [[nodiscard]] uint64_t written() const { return written_.load(std::memory_order_acquire); }
+
+  // Reader: passes each record before `end` to `consume`, which returns the record's size.
+  template <typename Consume>
+  void read(uint64_t end, const Consume& consume) {
+    uint64_t position = read_.load(std::memory_order_relaxed);
+    while (position < end) {
+      const size_t offset = position % kChunkWords;
+      const uint64_t* record = chunkAt(position / kChunkWords) + offset;
+      position += *record == kPadding ? kChunkWords - offset : consume(record);
+      if (position % kChunkWords == 0) read_.store(position, std::memory_order_release);
+    }
+    read_.store(position, std::memory_order_release);
+  }
+
+  // Reader: maps memory ahead of the writer, whose frames would otherwise count our page faults.
+  void prefault();
+
+  [[nodiscard]] size_t chunksUsed() const { return fresh_; }
+
+ private:
+  uint64_t* takeChunk();
+  [[nodiscard]] uint64_t* chunkAt(uint64_t turn) const {
+    return memory_ + (size_t{order_[turn % kMaxChunks]} * kChunkWords);
+  }
+
+  uint64_t* cursor_ = nullptr;
+  size_t room_ = 0;
+  std::atomic<uint64_t> written_ = 0;
+  uint64_t turns_ = 0;     // chunks taken
+  uint64_t recycled_ = 0;  // of those, how many were used again
+
+  alignas(64) uint64_t* memory_;
+  size_t maxChunks_;
+  std::atomic<size_t> fresh_ = 0;
+
+  alignas(64) std::atomic<uint64_t> read_ = 0;
+  size_t prefaulted_ = 0;
+  std::array<uint16_t, kMaxChunks> order_{};  // which chunk each turn took
+};
+
+}  // namespace framescope::capture

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+
+#include "capture/scope.h"
+#include "nvtx/nvtx.h"
+
+namespace framescope::capture {
+
+// A call's id. Without one, its key is the index of the call.
+using Key = nvtx::Payload;
+
+// How a finished call lies in a ring. Its values follow: a count for each event, then each event's
+// total at the start if the series keeps origins, then the fields as doubles.
+struct Record {
+  uint16_t series;  // within its channel
+  uint16_t parent;  // the scope of the enclosing call
+  Key::Type keyType;
+  uint64_t call;
+  uint64_t start;  // ticks
+  uint64_t end;
+  uint64_t key;
+
+  [[nodiscard]] uint64_t* values() { return reinterpret_cast<uint64_t*>(this + 1); }
+  [[nodiscard]] const uint64_t* values() const { return reinterpret_cast<const uint64_t*>(this + 1); }
+};
+
+constexpr size_t kRecordWords = sizeof(Record) / sizeof(uint64_t);
+
+// A total with one writer, which therefore needs no locked instruction.
+class Tally {
+ public:
+  void add(uint64_t amount = 1) { total_.store(get() + amount, std::memory_order_relaxed); }
+  [[nodiscard]] uint64_t get() const { return total_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint64_t> total_ = 0;
+};
+
+// The numbers are those of Misuse in lib/misuse.ts.
+constexpr size_t kMisuseKinds = 8;
+constexpr size_t kCrossedMisuse = 0;
+
+enum class SeriesKind : uint8_t { kSync, kAsync, kMark };
+
+// The calls of one kind to one scope on one thread. All its records have the same size.
+struct Series {
+  const Scope* scope = nullptr;
+  SeriesKind kind = SeriesKind::kSync;
+  uint16_t index = 0;  // within its channel
+  uint32_t id = 0;     // within its capture
+  size_t eventCount = 0;
+  size_t fieldCount = 0;
+  // Where calls can overlap, readers need the running totals to share the counts out.
+  bool keepsOrigins = false;
+  size_t recordWords = kRecordWords;
+
+  Tally begun;
+  Tally dropped;
+  std::array<Tally, kMisuseKinds> misuses;
+  // CPU time during sampled calls: this thread's, and that of threads that record no frames.
+  Tally sampledOwnNs;
+  Tally sampledOtherNs;
+
+  [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }
+};
+
+// A record on the capture's timeline.
+struct Call {
+  const Record& record;
+  uint64_t startNs;
+  uint64_t elapsedNs;
+};
+
+}  // namespace framescope::capture

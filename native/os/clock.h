@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <ctime>
+#include <optional>
+
+namespace framescope::os {
+
+std::optional<uint64_t> readClock(clockid_t clock);
+uint64_t monotonicNs();
+
+// True where the CPU's own counter has a constant rate and agrees between cores.
+bool hasInvariantCounter();
+
+inline uint64_t readCycleCounter() {
+#ifdef __x86_64__
+  return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+  uint64_t value = 0;  // NOLINT(misc-const-correctness): the assembly writes it
+  asm volatile("isb; mrs %0, cntvct_el0" : "=r"(value));
+  return value;
+#else
+  return monotonicNs();
+#endif
+}
+
+// The cheapest trustworthy time stamp. capture::Timeline turns its ticks into nanoseconds.
+class TickClock {
+ public:
+  [[nodiscard]] uint64_t now() const { return invariant_ ? readCycleCounter() : monotonicNs(); }
+
+ private:
+  bool invariant_ = hasInvariantCounter();
+};
+
+}  // namespace framescope::os

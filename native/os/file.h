@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "os/system_calls.h"
+
+namespace framescope::os {
+
+// Owns a file descriptor.
+class File {
+ public:
+  explicit File(int fd = -1) : fd_(fd) {}
+  File(File&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  File& operator=(File&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() {
+    if (isOpen()) systemCalls.close(fd_);
+  }
+
+  [[nodiscard]] int fd() const { return fd_; }
+  [[nodiscard]] bool isOpen() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+// The text of a one-line file under /proc or /sys, without its newline.
+std::optional<std::string> readLine(const std::string& path);
+
+}  // namespace framescope::os

@@ -1,0 +1,107 @@
+#include "os/service_thread.h"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <climits>
+#include <csignal>
+#include <mutex>
+#include <system_error>
+
+#include "os/immortal.h"
+#include "os/threads.h"
+
+namespace framescope::os {
+
+namespace {
+
+constexpr timespec kPeriod{.tv_sec = 0, .tv_nsec = 100'000'000};
+
+// A futex word. It outlives the thread, so wake() needs no reference to it.
+std::atomic<uint32_t> wakeCount = 0;
+std::atomic<pid_t> newestTid = 0;
+
+struct Holder {
+  std::mutex mutex;
+  std::weak_ptr<ServiceThread> thread;
+};
+
+}  // namespace
+
+std::shared_ptr<ServiceThread> ServiceThread::acquire() {
+  auto& holder = immortal<Holder>();
+  const std::scoped_lock lock(holder.mutex);
+  auto thread = holder.thread.lock();
+  if (!thread) holder.thread = thread = std::make_shared<ServiceThread>();
+  return thread;
+}
+
+void ServiceThread::wake() {
+  wakeCount.fetch_add(1);
+  syscall(SYS_futex, &wakeCount, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+pid_t ServiceThread::runningTid() { return newestTid; }
+
+ServiceThread::ServiceThread() {
+  // It starts with every signal blocked, so the program's signals never land on it.
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const auto entry = [](void* self) -> void* {
+    static_cast<ServiceThread*>(self)->run();
+    return nullptr;
+  };
+  const int error = pthread_create(&thread_, nullptr, entry, this);
+  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
+  if (error != 0) throw std::system_error(error, std::generic_category(), "starting a thread");
+  tid_.wait(0);
+  newestTid = tid_.load();
+}
+
+ServiceThread::~ServiceThread() {
+  stopping_ = true;
+  wake();
+  pthread_join(thread_, nullptr);
+  pid_t own = tid_;
+  newestTid.compare_exchange_strong(own, 0);
+}
+
+ServiceThread::Usage ServiceThread::usage() const {
+  return {.minorFaults = minorFaults_,
+          .majorFaults = majorFaults_,
+          .contextSwitches = contextSwitches_,
+          .settled = asleep_};
+}
+
+void ServiceThread::run() {
+  writeOsName(currentTid(), "framescope");
+  // A batch thread gets its fair share, but does not preempt the pipeline when it wakes.
+  const sched_param priority{};
+  pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
+  tid_ = currentTid();
+  tid_.notify_one();
+
+  for (uint32_t seen = wakeCount; !stopping_; seen = wakeCount) {
+    if (auto* task = task_.load()) task();
+    publishUsage();
+    asleep_ = true;
+    syscall(SYS_futex, &wakeCount, FUTEX_WAIT_PRIVATE, seen, &kPeriod);
+    asleep_ = false;
+  }
+}
+
+void ServiceThread::publishUsage() {
+  rusage usage{};
+  if (getrusage(RUSAGE_THREAD, &usage) != 0) return;
+  minorFaults_ = static_cast<uint64_t>(usage.ru_minflt);
+  majorFaults_ = static_cast<uint64_t>(usage.ru_majflt);
+  constexpr uint64_t kComingSleep = 1;
+  contextSwitches_ = static_cast<uint64_t>(usage.ru_nvcsw + usage.ru_nivcsw) + kComingSleep;
+}
+
+}  // namespace framescope::os

@@ -1,0 +1,28 @@
+// Builds dist/. The library is one file, because each further module would slow `import`.
+import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
+import { isAbsolute, join } from 'node:path';
+import { build } from 'rolldown';
+import { root, runNode } from './run.mjs';
+
+const dist = join(root, 'dist');
+rmSync(dist, { recursive: true, force: true });
+
+/** @type {import('rolldown').InputOptions} */
+const shared = {
+  cwd: root,
+  platform: 'node',
+  transform: { target: 'node20.19' },
+  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('lib/'),
+};
+
+await build([
+  { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.js' } },
+  // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
+  { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.cjs', format: 'cjs' } },
+  { ...shared, input: { cli: 'lib/cli/main.ts' }, output: { dir: 'dist', chunkFileNames: 'cli-[name].js' } },
+]);
+chmodSync(join(dist, 'cli.js'), 0o755);
+
+runNode('node_modules/typescript/bin/tsc', ['-p', 'scripts/tsconfig.types.json']);
+cpSync(join(dist, 'types'), join(dist, 'types-cjs'), { recursive: true });
+writeFileSync(join(dist, 'types-cjs', 'package.json'), '{ "type": "commonjs" }\n');

@@ -1,0 +1,38 @@
+// Takes a checkout from any state to installed and built, redoing only what is out of date.
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { root, run, runNode } from './run.mjs';
+
+/**
+ * @param {string} path a file or a folder
+ * @returns {number}
+ */
+function lastChange(path) {
+  const stats = statSync(join(root, path));
+  const inside = stats.isDirectory() ? readdirSync(join(root, path)).map((name) => lastChange(join(path, name))) : [];
+  return Math.max(stats.mtimeMs, ...inside);
+}
+
+/**
+ * @param {string} product
+ * @param {string[]} sources
+ * @returns {boolean}
+ */
+function isStale(product, sources) {
+  return !existsSync(join(root, product)) || sources.some((source) => lastChange(source) > lastChange(product));
+}
+
+// Without scripts: ours are run below, and node-av's only downloads a program that we do not use.
+for (const folder of process.argv.includes('--examples') ? ['.', 'examples'] : ['.']) {
+  if (isStale(join(folder, 'node_modules/.package-lock.json'), [join(folder, 'package-lock.json')])) {
+    run('npm', ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error'], { cwd: join(root, folder) });
+  }
+}
+
+const addon = 'build/Release/framescope.node';
+if (process.platform === 'linux' && isStale(addon, ['native', 'binding.gyp'])) {
+  console.error('Building the addon…');
+  runNode('node_modules/node-gyp/bin/node-gyp.js', ['configure', 'build', '--jobs=max', '--loglevel=error'], { stdio: ['ignore', 'ignore', 'inherit'] });
+}
+
+if (isStale('dist/types-cjs/package.json', ['lib', 'scripts/build-js.mjs'])) runNode('scripts/build-js.mjs');
