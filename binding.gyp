@@ -18,7 +18,7 @@
             "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS",
           ],
           "cflags_cc!": ["-fno-exceptions", "-std=gnu++17"],
-          "cflags_cc": ["-std=gnu++20", "-fexceptions", "-fvisibility=hidden", "-fvisibility-inlines-hidden"],
+          "cflags_cc": ["-std=gnu++20", "-fexceptions", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-momit-leaf-frame-pointer"],
           # nodelete: Node unloads an addon with the last worker that used it, while our thread runs on.
           "ldflags": ["-Wl,-z,nodelete"],
           "libraries": ["-ldl"],

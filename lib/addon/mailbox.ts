@@ -1,7 +1,7 @@
 // The memory that this thread shares with native/bind/calls.cc, which has the same layout.
 import { addon } from './load.js';
 
-const MAILBOX_BYTES = 40;
+const MAILBOX_BYTES = 32;
 const buffer = addon?.mailbox ?? new ArrayBuffer(MAILBOX_BYTES);
 
 export const words = new Int32Array(buffer);
@@ -13,15 +13,15 @@ export const DETAIL = 2;
 
 export const numbers = new Float64Array(buffer);
 export const NUMBER = 2;
-export const SPAN = 4;
+export const SPAN = 3;
 
 export const bigints = new BigInt64Array(buffer);
-export const BIGINT = 3;
+export const BIGINT = 2;
 
 export const ID_TYPES = 4;
-export const NUMBER_ID = 1;
-export const SIGNED_ID = 2;
-export const UNSIGNED_ID = 3;
+export const SIGNED_ID = 1;
+export const UNSIGNED_ID = 2;
+export const NUMBER_ID = 3;
 
 function nothing(): void {
   // Without the addon the signal stays 0, so this is never reached.

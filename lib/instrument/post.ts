@@ -13,16 +13,17 @@ export function countMisuse(address: number, misuse: number): void {
   sendMisuse();
 }
 
-export function postId(address: number, id: unknown): void {
-  if (id === undefined) {
-    words[ADDRESS] = address;
-  } else if (typeof id === 'number' && Number.isFinite(id)) {
+// A constant, unlike a declared function, is inlined without a check that it was not replaced.
+export const postId = (address: number, id: unknown): void => {
+  if (typeof id === 'number' && id - id === 0) {
     numbers[NUMBER] = id;
     words[ADDRESS] = address + NUMBER_ID;
+  } else if (id === undefined) {
+    words[ADDRESS] = address;
   } else {
     postOtherId(address, id);
   }
-}
+};
 
 function postOtherId(address: number, id: unknown): void {
   if (typeof id === 'bigint' && id >= INT64_MIN && id <= UINT64_MAX) {

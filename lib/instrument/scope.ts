@@ -19,7 +19,8 @@ export class Scope<Field extends string = never> {
   /** `domain:name`, as Nsight Systems prints it. */
   readonly fullName: string;
 
-  readonly #address: number;
+  // With a first value of 0, V8 keeps it as a small integer and checks nothing when it is read.
+  readonly #address: number = 0;
   readonly #fields: readonly string[];
   readonly #spans: OpenSpans;
   // Open calls that the addon has heard of, and those begun while nobody listened. The heard ones

@@ -1,7 +1,10 @@
 // The hot path. Reading one Node-API argument costs as much as the call itself, so these functions
 // take none: JavaScript leaves them in the thread's mailbox.
+#include <array>
+#include <atomic>
 #include <bit>
 #include <exception>
+#include <utility>
 
 #include "bind/bindings.h"
 
@@ -14,35 +17,18 @@ using capture::Key;
 
 // lib/addon/mailbox.ts has the same layout.
 struct Mailbox {
-  enum IdType : uint8_t { kNoId, kNumber, kSigned, kUnsigned };
   static constexpr unsigned kIdTypeBits = 2;
 
   capture::Signal signal;
   uint32_t scopeAndIdType;
   uint32_t detail;  // a field, or a kind of misuse
-  double number;    // an id, or a field's value
-  uint64_t bigint;
+  uint64_t value;   // an id, or a field's double
   double span;
 
   [[nodiscard]] uint32_t scope() const { return scopeAndIdType >> kIdTypeBits; }
-
+  [[nodiscard]] double number() const { return std::bit_cast<double>(value); }
   [[nodiscard]] Key key() const {
-    switch (scopeAndIdType & ((1U << kIdTypeBits) - 1)) {
-      case kNumber: return numberKey();
-      case kSigned: return {.type = Key::Type::kSigned, .bits = bigint};
-      case kUnsigned: return {.type = Key::Type::kUnsigned, .bits = bigint};
-      default: return {};
-    }
-  }
-
-  // 7 and 7n are the same frame.
-  [[nodiscard]] Key numberKey() const {
-    constexpr double kInt64Bound = 0x1p63;
-    if (number >= -kInt64Bound && number < kInt64Bound) {
-      const auto integer = static_cast<int64_t>(number);
-      if (static_cast<double>(integer) == number) return {.type = Key::Type::kSigned, .bits = static_cast<uint64_t>(integer)};
-    }
-    return {.type = Key::Type::kDouble, .bits = std::bit_cast<uint64_t>(number)};
+    return {.type = static_cast<Key::Type>(scopeAndIdType & ((1U << kIdTypeBits) - 1)), .bits = value};
   }
 };
 
@@ -50,6 +36,10 @@ struct ThreadState {
   Mailbox mailbox{};
   Instrument instrument{mailbox.signal};
   int loads = 0;  // test runners load an addon several times on one thread
+
+  [[nodiscard]] capture::Recorder* soleListener() const {
+    return mailbox.signal.load(std::memory_order_relaxed) == capture::kActive ? instrument.soleListener() : nullptr;
+  }
 };
 
 thread_local ThreadState* threadState = nullptr;
@@ -66,7 +56,7 @@ void guarded(const Action& action) noexcept {
 }
 
 template <void (*Operation)(Instrument&, uint16_t, Mailbox&)>
-napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
+[[gnu::noinline]] napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   guarded([](ThreadState& state) {
     const uint32_t scope = state.mailbox.scope();
     if (state.instrument.knows(scope)) Operation(state.instrument, static_cast<uint16_t>(scope), state.mailbox);
@@ -77,9 +67,46 @@ napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
 void begin(Instrument& to, uint16_t scope, Mailbox& box) { to.begin(scope, box.key()); }
 void end(Instrument& to, uint16_t scope, Mailbox& /*box*/) { to.end(scope); }
 void next(Instrument& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
-void set(Instrument& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number); }
+void set(Instrument& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
 void mark(Instrument& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
 void misuse(Instrument& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
+
+template <bool IsBegin>
+[[gnu::always_inline]] inline napi_value beginOrEnd(const ThreadState* state) {
+  if (capture::Recorder* recorder = state != nullptr ? state->soleListener() : nullptr) [[likely]] {
+    const Mailbox& box = state->mailbox;
+    if (IsBegin ? recorder->tryBegin(box.scope(), box.key()) : recorder->tryEnd(box.scope())) [[likely]] return nullptr;
+  }
+  return call<IsBegin ? begin : end>(nullptr, nullptr);
+}
+
+// In a shared library, finding a thread_local is a function call, and a quarter of what a range
+// costs us. So the first threads each get a lane: a static pointer, and functions that read it.
+constexpr size_t kLanes = 32;
+std::array<std::atomic<ThreadState*>, kLanes> lanes{};
+
+template <bool IsBegin, size_t Lane>
+napi_value callInLane(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
+  if constexpr (Lane == kLanes) {
+    return beginOrEnd<IsBegin>(threadState);
+  } else {
+    return beginOrEnd<IsBegin>(lanes[Lane].load(std::memory_order_relaxed));
+  }
+}
+
+template <bool IsBegin, size_t... Lanes>
+napi_callback callbackOf(size_t lane, std::index_sequence<Lanes...> /*all*/) {
+  return std::array{callInLane<IsBegin, Lanes>...}[lane];
+}
+
+// kLanes if none is free.
+size_t takeLane(ThreadState* state) {
+  for (size_t lane = 0; lane < kLanes; ++lane) {
+    ThreadState* holder = nullptr;
+    if (lanes[lane].compare_exchange_strong(holder, state)) return lane;
+  }
+  return kLanes;
+}
 
 void startSpan(Instrument& to, uint16_t scope, Mailbox& box) {
   box.span = 0;
@@ -87,7 +114,7 @@ void startSpan(Instrument& to, uint16_t scope, Mailbox& box) {
 }
 void endSpan(Instrument& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
 void setOnSpan(Instrument& to, uint16_t /*scope*/, Mailbox& box) {
-  to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number);
+  to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number());
 }
 
 // Napi::Function would ask for the arguments on every call.
@@ -109,13 +136,15 @@ void exportCalls(Napi::Env env, Napi::Object exports) {
   if (threadState == nullptr) threadState = new ThreadState();
   ++threadState->loads;
   // Runs on the thread itself when it ends, even if it was terminated, and closes its counters.
-  env.AddCleanupHook([] {
+  const size_t lane = takeLane(threadState);
+  env.AddCleanupHook([lane] {
+    if (lane < kLanes) lanes[lane] = nullptr;
     if (--threadState->loads == 0) delete std::exchange(threadState, nullptr);
   });
 
   exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->mailbox, sizeof(Mailbox)));
-  exportRaw(env, exports, "begin", call<begin>);
-  exportRaw(env, exports, "end", call<end>);
+  exportRaw(env, exports, "begin", callbackOf<true>(lane, std::make_index_sequence<kLanes + 1>()));
+  exportRaw(env, exports, "end", callbackOf<false>(lane, std::make_index_sequence<kLanes + 1>()));
   exportRaw(env, exports, "next", call<next>);
   exportRaw(env, exports, "set", call<set>);
   exportRaw(env, exports, "mark", call<mark>);

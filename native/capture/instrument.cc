@@ -25,6 +25,7 @@ void Instrument::declare(const Scope& scope) {
 
 void Instrument::reattach() {
   if (scopes_.empty()) return;  // a thread without scopes needs no ring
+  sole_ = nullptr;
   const Captures captures = Hub::instance().acknowledge(signal_, toolAttached_);
   for (size_t slot = 0; slot < kSlots; ++slot) {
     auto& recorder = recorders_[slot];
@@ -36,9 +37,12 @@ void Instrument::reattach() {
       if (scope != nullptr) recorder->prepare(*scope);
     }
   }
+  const auto& [first, second] = recorders_;
+  if (!toolAttached_ && !(first && second)) sole_ = first ? first.get() : second.get();
 }
 
 void Instrument::giveUp(const char* cause) noexcept {
+  sole_ = nullptr;
   recorders_ = {};
   try {
     for (const auto& capture : Hub::instance().running()) {

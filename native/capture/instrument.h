@@ -28,6 +28,9 @@ class Instrument {
     if ((signal_.load(std::memory_order_relaxed) & kCapturesChanged) != 0) reattach();
   }
 
+  // The recorder, if there is just one and no tool listens. Current while the signal is kActive.
+  [[nodiscard]] Recorder* soleListener() const { return sole_; }
+
   void begin(uint16_t scope, Key key) {
     refresh();
     if (toolAttached_) nvtx::push(scopes_[scope]->label, key);
@@ -67,6 +70,7 @@ class Instrument {
   }
 
   Signal& signal_;
+  Recorder* sole_ = nullptr;
   bool toolAttached_ = false;
   std::array<std::unique_ptr<Recorder>, kSlots> recorders_;
   std::vector<const Scope*> scopes_;

@@ -35,6 +35,7 @@ void Recorder::prepare(const Scope& scope) {
     track->coverage.emplace(capture_->countedThreads(), tid_);
   }
   makeRoom(*track);
+  if (track->sync.stateWords == 0 && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
   tracks_[scope.id] = std::move(track);
 }
 
@@ -59,39 +60,38 @@ std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf
 }
 
 void Recorder::makeRoom(Track& track) {
-  if (track.stack.size() < kMaxDepth) {
-    const size_t depth = std::max(kFirstDepth, 2 * track.stack.size());
-    track.states.resize(depth * track.sync.stateWords);
-    track.stack.resize(depth);
-    return;
+  size_t depth = track.stack.size();
+  if (depth < kMaxDepth) {
+    const size_t room = std::max(kFirstDepth, 2 * depth);
+    track.states.resize(room * track.sync.stateWords);
+    Record blank{};
+    blank.series = track.sync.series->index;
+    track.stack.resize(room, blank);
+  } else {
+    // Calls this deep were begun and never ended. The newer half may still be.
+    depth /= 2;
+    std::copy_n(track.stack.data() + depth, depth, track.stack.data());
+    std::copy_n(track.stateAt(depth), depth * track.sync.stateWords, track.stateAt(0));
   }
-  // Calls this deep were begun and never ended. The newer half may still be.
-  track.depth = kMaxDepth / 2;
-  std::copy_n(track.stack.data() + track.depth, track.depth, track.stack.data());
-  std::copy_n(track.stateAt(track.depth), track.depth * track.sync.stateWords, track.stateAt(0));
+  track.top = track.stack.data() + depth;
+  track.limit = track.stack.data() + track.stack.size();
 }
 
-inline Recorder::OpenCall& Recorder::push(Track& track, uint16_t scope, Key key) {
-  if (track.depth == track.stack.size()) makeRoom(track);
-  Series& series = *track.sync.series;
-  series.begun.add();
-  std::fill_n(track.stateAt(track.depth), series.fieldCount, kUnsetField);
-  OpenCall& call = track.stack[track.depth++];
-  call.call = track.nextCall++;
-  call.key = key;
-  call.parent = std::exchange(current_, scope);
-  return call;
+inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
+  if (track.top == track.limit) makeRoom(track);
+  std::fill_n(track.stateAt(track.depth()), track.sync.series->fieldCount, kUnsetField);
+  return push(track, scope, key);
 }
 
 inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks) {
-  const OpenCall& call = track.stack[--track.depth];
-  emit(track.sync, call, track.stateAt(track.depth), endTicks);
+  const Record& call = *--track.top;
+  emit(track.sync, call, track.stateAt(track.depth()), endTicks);
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
 }
 
-inline uint16_t Recorder::enclosingScope(uint16_t scope) const {
-  return scope != 0 && tracks_[scope]->depth > 0 ? scope : 0;
+Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
+  return {.series = series.index, .parent = current_, .keyType = key.type, .call = index, .start = 0, .end = 0, .key = key.bits};
 }
 
 // Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
@@ -102,20 +102,15 @@ void Recorder::noteCrossing(Track& track) {
   }
 }
 
-inline void Recorder::emit(const Source& source, const OpenCall& call, const uint64_t* state, uint64_t endTicks) {
+inline void Recorder::emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks) {
   Series& series = *source.series;
   uint64_t* words = ring_->reserve(series.recordWords);
   if (words == nullptr) {
     series.dropped.add();
     return;
   }
-  auto* record = new (words) Record{.series = series.index,
-                                    .parent = call.parent,
-                                    .keyType = call.key.type,
-                                    .call = call.call,
-                                    .start = call.start,
-                                    .end = endTicks,
-                                    .key = call.key.bits};
+  auto* record = new (words) Record(call);
+  record->end = endTicks;
   if (source.stateWords > 0) {
     const uint64_t* firstReading = state + series.fieldCount;
     if (source.counters) source.counters->subtract(firstReading, lastReading_.data(), record->values());
@@ -127,10 +122,10 @@ inline void Recorder::emit(const Source& source, const OpenCall& call, const uin
 
 void Recorder::begin(uint16_t scope, Key key) {
   Track& track = *tracks_[scope];
-  OpenCall& call = push(track, scope, key);
+  Record& call = pushWithState(track, scope, key);
   if (track.sync.counters) {
-    if (track.coverage && track.depth == 1) track.coverage->beforeCall();
-    track.sync.counters->readBefore(track.stateAt(track.depth - 1) + track.sync.series->fieldCount);
+    if (track.coverage && track.depth() == 1) track.coverage->beforeCall();
+    track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
   }
   call.start = clock_.now();
 }
@@ -138,33 +133,33 @@ void Recorder::begin(uint16_t scope, Key key) {
 void Recorder::end(uint16_t scope) {
   const uint64_t endTicks = clock_.now();
   Track& track = *tracks_[scope];
-  if (track.depth == 0) return;  // it began before this capture
+  if (track.depth() == 0) return;  // it began before this capture
   if (track.sync.counters) {
     track.sync.counters->readAfter(lastReading_.data());
-    if (track.coverage && track.depth == 1) track.coverage->afterCall(*track.sync.series);
+    if (track.coverage && track.depth() == 1) track.coverage->afterCall(*track.sync.series);
   }
   pop(track, scope, endTicks);
 }
 
 void Recorder::next(uint16_t scope, Key key) {
   Track& track = *tracks_[scope];
-  if (track.depth == 0) {
+  if (track.depth() == 0) {
     begin(scope, key);
     return;
   }
   end(scope);
-  OpenCall& call = push(track, scope, key);
+  Record& call = pushWithState(track, scope, key);
   if (track.sync.counters) {
-    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(), track.stateAt(track.depth - 1) + track.sync.series->fieldCount);
-    if (track.coverage && track.depth == 1) track.coverage->beforeCall();
+    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(), track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
+    if (track.coverage && track.depth() == 1) track.coverage->beforeCall();
   }
   call.start = clock_.now();
 }
 
 void Recorder::set(uint16_t scope, size_t field, double value) {
   Track& track = *tracks_[scope];
-  if (track.depth == 0 || field >= track.sync.series->fieldCount) return;
-  track.stateAt(track.depth - 1)[field] = std::bit_cast<uint64_t>(value);
+  if (track.depth() == 0 || field >= track.sync.series->fieldCount) return;
+  track.stateAt(track.depth() - 1)[field] = std::bit_cast<uint64_t>(value);
 }
 
 void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
@@ -174,7 +169,7 @@ void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
   if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
   const Source& source = track.async;
   Span& open = spans_[span] = {.source = &source,
-                               .call = {.call = track.nextCall++, .start = 0, .key = key, .parent = current_},
+                               .call = newCall(*source.series, track.nextCall++, key),
                                .state = std::vector(source.stateWords, kUnsetField)};
   source.series->begun.add();
   if (source.counters) source.counters->readBefore(open.state.data() + source.series->fieldCount);
@@ -201,9 +196,10 @@ void Recorder::mark(uint16_t scope, Key key) {
   const uint64_t now = clock_.now();
   Track& track = *tracks_[scope];
   if (track.marks == nullptr) track.marks = openSource(*track.sync.series->scope, SeriesKind::kMark).series;
-  const OpenCall instant{.call = track.marks->begun.get(), .start = now, .key = key, .parent = current_};
+  Record instant = newCall(*track.marks, track.marks->begun.get(), key);
+  instant.start = now;
   track.marks->begun.add();
-  emit({.series = track.marks, .counters = nullptr}, instant, nullptr, now);
+  emit({.series = track.marks, .counters = nullptr}, instant, lastReading_.data(), now);
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

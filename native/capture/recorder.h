@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "capture/capture.h"
@@ -31,6 +32,28 @@ class Recorder {
   // Opens the scope's counters, so that no frame pays for that. The rest need it done first.
   void prepare(const Scope& scope);
 
+  // begin() and end() for the common case of a range without fields. False if it is not that case.
+  [[gnu::always_inline]] bool tryBegin(uint32_t scope, Key key) {
+    Track* track = plainTracks_[scope % plainTracks_.size()];
+    if (track == nullptr || track->top == track->limit) return false;
+    push(*track, static_cast<uint16_t>(scope), key).start = os::readCycleCounter();
+    return true;
+  }
+
+  [[gnu::always_inline]] bool tryEnd(uint32_t scope) {
+    Track* track = plainTracks_[scope % plainTracks_.size()];
+    // Only a call of this scope, begun in this capture, can have made it the current one.
+    if (track == nullptr || current_ != scope || !ring_->hasRoomInChunk(kRecordWords)) return false;
+    // Volatile keeps the loads as narrow as the stores were. A wider one would wait for them.
+    const volatile Record& call = *--track->top;
+    const uint16_t parent = call.parent;
+    auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series, .parent = parent, .keyType = call.keyType, .call = call.call, .start = call.start, .end = 0, .key = call.key};
+    current_ = enclosingScope(parent);
+    record->end = os::readCycleCounter();
+    ring_->commit(kRecordWords);
+    return true;
+  }
+
   void begin(uint16_t scope, Key key);
   void end(uint16_t scope);
   void next(uint16_t scope, Key key);
@@ -50,39 +73,47 @@ class Recorder {
     // An open call's state is its fields, then its first reading.
     size_t stateWords = 0;
   };
-  struct OpenCall {
-    uint64_t call;
-    uint64_t start;
-    Key key;
-    uint16_t parent;
-  };
   struct Track {
-    Source sync;
-    size_t depth = 0;
+    Record* top = nullptr;  // the first free place in `stack`
+    Record* limit = nullptr;
     uint64_t nextCall = 0;
-    std::vector<OpenCall> stack;
+    Source sync;
+    std::vector<Record> stack;  // the open calls
     std::vector<uint64_t> states;
     std::optional<CoverageSampler> coverage;
     Source async;
     Series* marks = nullptr;
 
+    [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
   };
   struct Span {
     const Source* source;
-    OpenCall call;
+    Record call;
     std::vector<uint64_t> state;
   };
 
   Source openSource(const Scope& scope, SeriesKind kind);
   std::shared_ptr<perf::CounterSet> countersFor(const Scope& scope, perf::Threads threads);
   static void makeRoom(Track& track);
-  uint16_t enclosingScope(uint16_t scope) const;
+  [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
+    return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
+  }
   void noteCrossing(Track& track);
 
-  OpenCall& push(Track& track, uint16_t scope, Key key);
+  Record& push(Track& track, uint16_t scope, Key key) {
+    track.sync.series->begun.add();
+    Record& call = *track.top++;
+    call.parent = std::exchange(current_, scope);
+    call.keyType = key.type;
+    call.call = track.nextCall++;
+    call.key = key.bits;
+    return call;
+  }
+  Record& pushWithState(Track& track, uint16_t scope, Key key);
+  [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
   void pop(Track& track, uint16_t scope, uint64_t endTicks);
-  void emit(const Source& source, const OpenCall& call, const uint64_t* state, uint64_t endTicks);
+  void emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks);
 
   os::TickClock clock_;
   uint16_t current_ = 0;  // the innermost open scope
@@ -94,6 +125,8 @@ class Recorder {
   std::map<uint64_t, Span> spans_;
   std::map<std::string, std::shared_ptr<perf::CounterSet>> ownCounters_;
   std::array<uint64_t, perf::CounterSet::kMaxReadingSize> lastReading_{};
+  // By scope. The size is a power of two, which makes the bounds check a mask.
+  std::array<Track*, 2 * kMaxScopes> plainTracks_{};
 };
 
 }  // namespace framescope::capture

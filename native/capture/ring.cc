@@ -13,8 +13,10 @@ namespace {
 
 constexpr size_t kChunkBytes = Ring::kChunkWords * sizeof(uint64_t);
 constexpr size_t kPrefaultedChunks = 16;
-// Each time the backlog has grown by this much, the reader is woken ahead of its period.
-constexpr uint64_t kWakeChunks = 8;
+// The reader is woken ahead of its period when the ring has grown by a step, to map the next one,
+// and when the backlog is large. Otherwise it is left asleep: it may share a core with the writer.
+constexpr uint64_t kGrowthChunks = 8;
+constexpr uint64_t kLargeBacklogChunks = 128;
 
 uint64_t* reserveAddresses(size_t chunks) {
   constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
@@ -46,17 +48,18 @@ uint64_t* Ring::takeChunk() {
   } else if (fresh < maxChunks_) {
     order_[turns_ % kMaxChunks] = static_cast<uint16_t>(fresh);
     fresh_.store(fresh + 1, std::memory_order_relaxed);
+    if ((fresh + 1) % kGrowthChunks == 0) os::ServiceThread::wake();
   } else {
     return nullptr;
   }
   cursor_ = chunkAt(turns_++);
   room_ = kChunkWords;
-  if ((turns_ - turnsRead) % kWakeChunks == 0) os::ServiceThread::wake();
+  if ((turns_ - turnsRead) % kLargeBacklogChunks == 0) os::ServiceThread::wake();
   return cursor_;
 }
 
 void Ring::prefault() {
-  const size_t wanted = std::min(fresh_.load(std::memory_order_relaxed) + kWakeChunks, maxChunks_);
+  const size_t wanted = std::min(fresh_.load(std::memory_order_relaxed) + (2 * kGrowthChunks), maxChunks_);
   if (wanted <= prefaulted_) return;
   // MADV_POPULATE_WRITE leaves the contents alone. Before Linux 5.14 it fails, harmlessly.
   constexpr int kPopulateWrite = 23;

@@ -25,9 +25,11 @@ class Ring {
   ~Ring();
 
   // Writer: room for one record, or null if the ring is full.
-  uint64_t* reserve(size_t words) { return words <= room_ ? cursor_ : takeChunk(); }
+  uint64_t* reserve(size_t words) { return hasRoomInChunk(words) ? cursor_ : takeChunk(); }
+  [[nodiscard]] bool hasRoomInChunk(size_t words) const { return words <= room_; }
 
   void commit(size_t words) {
+    __builtin_prefetch(cursor_ + kWordsAhead, 1);
     cursor_ += words;
     room_ -= words;
     written_.store(written_.load(std::memory_order_relaxed) + words, std::memory_order_release);
@@ -43,6 +45,7 @@ class Ring {
     while (position < end) {
       const size_t offset = position % kChunkWords;
       const uint64_t* record = chunkAt(position / kChunkWords) + offset;
+      __builtin_prefetch(record + kWordsAhead);
       position += *record == kPadding ? kChunkWords - offset : consume(record);
       if (position % kChunkWords == 0) read_.store(position, std::memory_order_release);
     }
@@ -55,6 +58,9 @@ class Ring {
   [[nodiscard]] size_t chunksUsed() const { return fresh_; }
 
  private:
+  // The other side's core last held the memory, so each asks for it well before it is needed.
+  static constexpr size_t kWordsAhead = 128;
+
   uint64_t* takeChunk();
   [[nodiscard]] uint64_t* chunkAt(uint64_t turn) const {
     return memory_ + (size_t{order_[turn % kMaxChunks]} * kChunkWords);

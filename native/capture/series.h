@@ -58,7 +58,8 @@ struct Series {
   bool keepsOrigins = false;
   size_t recordWords = kRecordWords;
 
-  Tally begun;
+  // On a cache line of their own, or each call would take the fields above from the drain thread.
+  alignas(64) Tally begun;
   Tally dropped;
   std::array<Tally, kMisuseKinds> misuses;
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "capture/block_file.h"
 
@@ -22,21 +23,19 @@ char* putVarint(char* out, uint64_t value) {
   return out;
 }
 
-char* putDifference(char* out, uint64_t value, uint64_t previous) {
-  const auto difference = static_cast<int64_t>(value - previous);
-  return putVarint(out, (static_cast<uint64_t>(difference) << 1U) ^ static_cast<uint64_t>(difference >> 63));
-}
+// Zigzag: small numbers of either sign stay short.
+char* putSigned(char* out, uint64_t value) { return putVarint(out, (value << 1U) ^ (0 - (value >> 63U))); }
 
 char* putWord(char* out, uint64_t word) {
   std::memcpy(out, &word, sizeof word);
   return out + sizeof word;
 }
 
-KeyEncoding encodingOf(const Record& record) {
+KeyEncoding encodingOf(Key given) {
   // Below this, a reader that adds up differences in doubles stays exact.
   constexpr int64_t kSmall = int64_t{1} << 51U;
-  const auto key = static_cast<int64_t>(record.key);
-  switch (record.keyType) {
+  const auto key = static_cast<int64_t>(given.bits);
+  switch (given.type) {
     case Key::Type::kSigned: return key > -kSmall && key < kSmall ? kSmallInteger : kInt64;
     case Key::Type::kUnsigned: return kUint64;
     case Key::Type::kDouble: return kDouble;
@@ -49,32 +48,37 @@ KeyEncoding encodingOf(const Record& record) {
 
 void SeriesEncoder::add(const Series& series, const Call& call) {
   const size_t needed = size_ + ((series.recordWords + 1) * kMaxVarintBytes);
-  if (buffer_.size() < needed) buffer_.resize(2 * needed);
+  if (buffer_.size() < needed) [[unlikely]] buffer_.resize(2 * needed);
   if (count_++ == 0) firstStartNs_ = startNs_ = call.startNs;
 
+  // All is read before the first byte is written, because a write through char* could change anything.
   const Record& record = call.record;
-  const KeyEncoding encoding = encodingOf(record);
-  const unsigned flags = (record.call != nextCall_ ? kCallJumps : 0U) | (record.parent != parent_ ? kParentChanges : 0U);
-  char* out = buffer_.data() + size_;
-  *out++ = static_cast<char>(encoding | flags);
-  if ((flags & kCallJumps) != 0) out = putDifference(out, record.call, nextCall_);
-  if ((flags & kParentChanges) != 0) out = putVarint(out, record.parent);
-  out = putDifference(out, call.startNs, startNs_);
-  out = putVarint(out, call.elapsedNs);
+  const Key key = Key{.type = record.keyType, .bits = record.key}.normalized();
+  const KeyEncoding encoding = encodingOf(key);
+  const uint64_t jump = record.call - std::exchange(nextCall_, record.call + 1);
+  const uint16_t parent = record.parent;
+  const bool parentChanges = std::exchange(parent_, parent) != parent;
+  const uint64_t sinceLast = call.startNs - std::exchange(startNs_, call.startNs);
+  const uint64_t keyStep = encoding == kSmallInteger ? key.bits - std::exchange(key_, key.bits) : 0;
+  const uint64_t elapsedNs = call.elapsedNs;
+  const size_t varints = series.fieldsOffset();
+  const size_t fields = series.fieldCount;
+  char* const base = buffer_.data();
+  char* out = base + size_;
+
+  *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U));
+  if (jump != 0) out = putSigned(out, jump);
+  if (parentChanges) out = putVarint(out, parent);
+  out = putVarint(putSigned(out, sinceLast), elapsedNs);
   if (encoding == kSmallInteger) {
-    out = putDifference(out, record.key, key_);
-    key_ = record.key;
+    out = putSigned(out, keyStep);
   } else if (encoding != kCallIndex) {
-    out = putWord(out, record.key);
+    out = putWord(out, key.bits);
   }
   const uint64_t* value = record.values();
-  for (size_t left = series.fieldsOffset(); left > 0; --left) out = putVarint(out, *value++);
-  for (size_t left = series.fieldCount; left > 0; --left) out = putWord(out, *value++);
-
-  size_ = static_cast<size_t>(out - buffer_.data());
-  nextCall_ = record.call + 1;
-  parent_ = record.parent;
-  startNs_ = call.startNs;
+  for (size_t left = varints; left > 0; --left) out = putVarint(out, *value++);
+  for (size_t left = fields; left > 0; --left) out = putWord(out, *value++);
+  size_ = static_cast<size_t>(out - base);
 }
 
 void SeriesEncoder::flush(const Series& series, std::string& bytes) {

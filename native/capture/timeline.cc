@@ -22,11 +22,19 @@ void Timeline::advance(ClockPair now) {
   if (now.ticks <= latest_.ticks) return;
   const uint64_t span = now.ticks - origin_.ticks;
   if (span / 2 >= measuredOver_) {
-    const double nsPerTick = static_cast<double>(now.ns - origin_.ns) / static_cast<double>(span);
-    segments_.push_back({.ticks = latest_.ticks, .ns = latestNs(), .nsPerTick = nsPerTick});
+    const auto nsPerTick = static_cast<uint64_t>((static_cast<__uint128_t>(now.ns - origin_.ns) << 32U) / span);
+    older_.push_back(newest_);
+    newest_ = {.ticks = latest_.ticks, .ns = latestNs(), .nsPerTick = nsPerTick};
     measuredOver_ = span;
   }
   latest_ = now;
+}
+
+uint64_t Timeline::olderToNs(uint64_t ticks) const {
+  // The first segment starts at tick 0, and gives 0 for all that came before the capture.
+  auto segment = older_.rbegin();
+  while (ticks < segment->ticks) ++segment;
+  return segment->toNs(ticks);
 }
 
 }  // namespace framescope::capture

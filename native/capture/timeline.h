@@ -27,11 +27,7 @@ class Timeline {
   void advance(ClockPair now);
 
   [[nodiscard]] uint64_t toNs(uint64_t ticks) const {
-    auto segment = segments_.rbegin();
-    while (segment != segments_.rend() && ticks < segment->ticks) ++segment;
-    if (segment == segments_.rend()) return 0;
-    const auto since = static_cast<double>(static_cast<int64_t>(ticks - segment->ticks));
-    return segment->ns + static_cast<uint64_t>(static_cast<int64_t>(since * segment->nsPerTick));
+    return ticks >= newest_.ticks ? newest_.toNs(ticks) : olderToNs(ticks);
   }
 
   [[nodiscard]] uint64_t originNs() const { return origin_.ns; }
@@ -41,13 +37,20 @@ class Timeline {
   struct Segment {
     uint64_t ticks;
     uint64_t ns;
-    double nsPerTick;
+    uint64_t nsPerTick;  // times 2^32
+
+    [[nodiscard]] uint64_t toNs(uint64_t at) const {
+      return ns + static_cast<uint64_t>((static_cast<__uint128_t>(at - ticks) * nsPerTick) >> 32U);
+    }
   };
+
+  [[nodiscard]] uint64_t olderToNs(uint64_t ticks) const;
 
   ClockPair origin_;
   ClockPair latest_;
   uint64_t measuredOver_ = 0;
-  std::vector<Segment> segments_;
+  Segment newest_{.ticks = 0, .ns = 0, .nsPerTick = 0};
+  std::vector<Segment> older_;
 };
 
 }  // namespace framescope::capture

@@ -45,7 +45,8 @@ nvtxPayloadType_t nvtxTypeOf(Payload::Type type) {
   return NVTX_PAYLOAD_UNKNOWN;
 }
 
-nvtxEventAttributes_t attributesOf(const Label& label, Payload payload) {
+nvtxEventAttributes_t attributesOf(const Label& label, Payload given) {
+  const Payload payload = given.normalized();
   nvtxEventAttributes_t attributes{};
   attributes.version = NVTX_VERSION;
   attributes.size = NVTX_EVENT_ATTRIB_STRUCT_SIZE;

@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <bit>
 #include <cstdint>
 #include <string>
 
@@ -31,6 +32,16 @@ struct Payload {
   enum class Type : uint8_t { kNone, kSigned, kUnsigned, kDouble };
   Type type = Type::kNone;
   uint64_t bits = 0;
+
+  // A whole number becomes an integer, so that 7 and 7n are the same frame.
+  [[nodiscard]] Payload normalized() const {
+    constexpr double kInt64Bound = 0x1p63;
+    const auto number = std::bit_cast<double>(bits);
+    if (type != Type::kDouble || number < -kInt64Bound || number >= kInt64Bound) return *this;
+    const auto integer = static_cast<int64_t>(number);
+    if (static_cast<double>(integer) != number) return *this;
+    return {.type = Type::kSigned, .bits = static_cast<uint64_t>(integer)};
+  }
 };
 
 // An empty domain is the default one. Each domain is created once per process: a second one with
