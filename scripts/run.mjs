@@ -1,4 +1,5 @@
 import { spawnSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -12,9 +13,9 @@ export const root = fileURLToPath(new URL('..', import.meta.url));
  * @returns {void}
  */
 export function run(program, args, options = {}) {
-  const { status, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
+  const { status, signal, error } = spawnSync(program, args, { cwd: root, stdio: 'inherit', ...options });
   if (status === 0) return;
-  console.error(`${[program, ...args].join(' ')} failed${error ? `: ${error.message}` : ''}.`);
+  console.error(`${[program, ...args].join(' ')} failed: ${error?.message ?? signal ?? `status ${status}`}.`);
   process.exit(status ?? 1);
 }
 
@@ -26,4 +27,19 @@ export function run(program, args, options = {}) {
  */
 export function runNode(script, args = [], options = {}) {
   run(process.execPath, [join(root, script), ...args], options);
+}
+
+/** @returns {string[]} node-gyp's option for the headers that came with this Node, which saves a download */
+export function localHeaders() {
+  const prefix = join(process.execPath, '..', '..');
+  return existsSync(join(prefix, 'include/node/node_api.h')) ? [`--nodedir=${prefix}`] : [];
+}
+
+/**
+ * @param {string} folder the one that holds binding.gyp
+ * @returns {void}
+ */
+export function buildAddon(folder) {
+  const args = ['configure', 'build', `--directory=${folder}`, '--jobs=max', '--loglevel=error', ...localHeaders()];
+  runNode('node_modules/node-gyp/bin/node-gyp.js', args, { stdio: ['ignore', 'ignore', 'inherit'] });
 }

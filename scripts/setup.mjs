@@ -1,7 +1,7 @@
 // Takes a checkout from any state to installed and built, redoing only what is out of date.
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, run, runNode } from './run.mjs';
+import { buildAddon, root, run, runNode } from './run.mjs';
 
 /**
  * @param {string} path a file or a folder
@@ -29,10 +29,14 @@ for (const folder of process.argv.includes('--examples') ? ['.', 'examples'] : [
   }
 }
 
+// The examples import the package by its name, as any program would.
+const link = join(root, 'examples/node_modules/framescope');
+if (process.argv.includes('--examples') && !existsSync(link)) symlinkSync(join('..', '..'), link, 'dir');
+
 const addon = 'build/Release/framescope.node';
 if (process.platform === 'linux' && isStale(addon, ['native', 'binding.gyp'])) {
   console.error('Building the addon…');
-  runNode('node_modules/node-gyp/bin/node-gyp.js', ['configure', 'build', '--jobs=max', '--loglevel=error'], { stdio: ['ignore', 'ignore', 'inherit'] });
+  buildAddon('.');
 }
 
 if (isStale('dist/types-cjs/package.json', ['lib', 'scripts/build-js.mjs'])) runNode('scripts/build-js.mjs');

@@ -1,0 +1,79 @@
+// What the benchmarks share: interleaved rounds, and the table of ratios.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+
+/** @returns {Record<string, () => void>} */
+export function loadBaseline() {
+  return createRequire(import.meta.url)('./build/Release/baseline.node');
+}
+
+/** @returns {string} a folder that is removed at exit */
+export function scratchFolder() {
+  const folder = mkdtempSync(join(tmpdir(), 'framescope-bench-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/**
+ * @param {number[]} values
+ * @returns {number}
+ */
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+/**
+ * @param {(count: number) => unknown} loop
+ * @param {number} count
+ * @returns {number}
+ */
+export function nsPerTurn(loop, count) {
+  const start = process.hrtime.bigint();
+  loop(count);
+  return Number(process.hrtime.bigint() - start) / count;
+}
+
+/** @typedef {{ subject: number, baseline: number, ratio: number, low: number, high: number }} Paired */
+
+/**
+ * Takes turns between two measurements, so that both meet the same noise. The ratio is the median
+ * of the rounds' ratios; `low` and `high` are its 95% interval, by the sign test.
+ * @param {() => number | Promise<number>} subject
+ * @param {() => number | Promise<number>} baseline
+ * @param {number} rounds
+ * @param {number} [warmups]
+ * @returns {Promise<Paired>}
+ */
+export async function paired(subject, baseline, rounds, warmups = 3) {
+  const pairs = [];
+  for (let round = -warmups; round < rounds; round++) {
+    const pair = round % 2 === 0 ? [await subject(), await baseline()] : [await baseline(), await subject()].reverse();
+    if (round >= 0) pairs.push(pair);
+  }
+  const ratios = pairs.map(([ours, theirs]) => ours / theirs).sort((a, b) => a - b);
+  const tail = Math.max(0, Math.floor(rounds / 2 - 0.98 * Math.sqrt(rounds)));
+  return {
+    subject: median(pairs.map(([ours]) => ours)),
+    baseline: median(pairs.map(([, theirs]) => theirs)),
+    ratio: median(ratios),
+    low: ratios[tail],
+    high: ratios[rounds - 1 - tail],
+  };
+}
+
+/**
+ * @param {string} name
+ * @param {string} baselineName
+ * @param {Paired} result
+ * @param {{ atMost?: number, unit?: string }} [options]
+ * @returns {void}
+ */
+export function printRatio(name, baselineName, { subject, baseline, ratio, low, high }, { atMost, unit = 'ns' } = {}) {
+  const figure = (/** @type {number} */ value) => `${value.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`.padStart(10);
+  const target = atMost === undefined ? '' : `  at most ${atMost}×: ${ratio <= atMost ? 'met' : 'MISSED'}`;
+  const range = `(${low.toFixed(3)} to ${high.toFixed(3)})`;
+  console.log(`${name.padEnd(34)}${figure(subject)}  ${baselineName.padEnd(30)}${figure(baseline)}  ${ratio.toFixed(3).padStart(7)}× ${range}${target}`);
+}

@@ -1,0 +1,30 @@
+// Records a real decode and prints the report.
+//   npm run demo                 encodes a test clip first
+//   npm run demo -- video.mp4    takes your own
+import { mkdirSync, mkdtempSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { root, runNode } from '../scripts/run.mjs';
+
+mkdirSync(join(root, 'examples/output'), { recursive: true });
+const folder = relative(root, mkdtempSync(join(root, 'examples/output/demo-')));
+
+/**
+ * @param {...string} args
+ * @returns {void}
+ */
+function framescope(...args) {
+  console.log(`\n$ framescope ${args.join(' ')}`);
+  runNode('dist/cli.js', args);
+}
+
+// npm runs scripts in the package's root, and notes where the user was.
+const ownFile = process.argv[2] && resolve(process.env.INIT_CWD ?? '.', process.argv[2]);
+const clip = ownFile ?? join(folder, 'clip.ivf');
+if (!ownFile) {
+  console.log('Encoding a test clip with SVT-AV1…');
+  runNode('examples/encode.mjs', [clip]);
+}
+
+const recording = join(folder, 'decode');
+framescope('record', '-o', recording, '--', 'node', 'examples/decode.mjs', clip);
+framescope('report', recording);
