@@ -8,7 +8,6 @@
           "type": "none",
         }, {
           "variables": {"nvtx_include": "<!(node scripts/find-nvtx.mjs)"},
-          "sources": ["<!@(node scripts/native-sources.mjs)"],
           "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
           "defines": [
             "NAPI_VERSION=8",
@@ -24,9 +23,9 @@
           "libraries": ["-ldl"],
           "conditions": [
             ["nvtx_include == ''", {
-              "sources": ["native/nvtx/absent.cc"],
+              "sources": ["<!(node scripts/join-sources.mjs nvtx/absent.cc)"],
             }, {
-              "sources": ["native/nvtx/nvtx.cc"],
+              "sources": ["<!(node scripts/join-sources.mjs nvtx/nvtx.cc)"],
               # After the system's folders: a conda prefix holds other libraries' headers too.
               "cflags_cc": ["-idirafter", "'<(nvtx_include)'"],
             }],

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <thread>
 
 #include "os/clock.h"
 
@@ -52,6 +53,11 @@ napi_value readGroup(napi_env env, napi_callback_info /*info*/) {
   return nullptr;
 }
 
+napi_value startIdleThread(napi_env /*env*/, napi_callback_info /*info*/) {
+  std::thread(pause).detach();
+  return nullptr;
+}
+
 #ifdef NVTX_VERSION
 nvtxDomainHandle_t domain = nullptr;
 nvtxEventAttributes_t range{};
@@ -90,6 +96,7 @@ NAPI_MODULE_INIT() {
   add("stamp", stamp);
   add("openGroup", openGroup);
   add("readGroup", readGroup);
+  add("startIdleThread", startIdleThread);
 #ifdef NVTX_VERSION
   add("declareRange", declareRange);
   add("push", push);

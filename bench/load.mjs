@@ -25,7 +25,9 @@ function record(name, scope, count, perMs = Infinity) {
   const perSecond = Math.round(count / (performance.now() - start)) * 1000;
   const { files, dropped } = stopCapture();
   const bytes = (statSync(files[0]).size / (count - dropped)).toFixed(1);
-  console.log(`${name.padEnd(44)}${perSecond.toLocaleString('en').padStart(11)} a second, ${dropped} dropped, ${bytes} bytes a record`);
+  console.log(
+    `${name.padEnd(44)}${perSecond.toLocaleString('en').padStart(11)} a second, ${dropped} dropped, ${bytes} bytes a record`,
+  );
 }
 
 record('A burst of 50,000 ranges', range, 50_000);

@@ -72,8 +72,11 @@ export async function paired(subject, baseline, rounds, warmups = 3) {
  * @returns {void}
  */
 export function printRatio(name, baselineName, { subject, baseline, ratio, low, high }, { atMost, unit = 'ns' } = {}) {
-  const figure = (/** @type {number} */ value) => `${value.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`.padStart(10);
+  const figure = (/** @type {number} */ value) =>
+    `${value.toLocaleString('en', { maximumSignificantDigits: 3 })} ${unit}`.padStart(10);
   const target = atMost === undefined ? '' : `  at most ${atMost}×: ${ratio <= atMost ? 'met' : 'MISSED'}`;
   const range = `(${low.toFixed(3)} to ${high.toFixed(3)})`;
-  console.log(`${name.padEnd(34)}${figure(subject)}  ${baselineName.padEnd(30)}${figure(baseline)}  ${ratio.toFixed(3).padStart(7)}× ${range}${target}`);
+  console.log(
+    `${name.padEnd(34)}${figure(subject)}  ${baselineName.padEnd(30)}${figure(baseline)}  ${ratio.toFixed(3).padStart(7)}× ${range}${target}`,
+  );
 }

@@ -48,7 +48,9 @@ export function* packetsOf({ input, stream }) {
  * @returns {Generator<import('node-av').Frame>}
  */
 export function* testPictures(frames, size) {
-  const video = openVideo(`testsrc2=size=${size}:rate=30,noise=alls=6:allf=t,trim=end_frame=${frames}`, { format: 'lavfi' });
+  const video = openVideo(`testsrc2=size=${size}:rate=30,noise=alls=6:allf=t,trim=end_frame=${frames}`, {
+    format: 'lavfi',
+  });
   const decoder = Decoder.createSync(video.stream);
   for (const packet of packetsOf(video)) {
     yield* decoder.decodeAllSync(packet);
@@ -66,5 +68,9 @@ export function* testPictures(frames, size) {
  */
 export function createAv1Encoder(preset, threads = 0) {
   // Constant quality takes effect only with a bit rate of 0.
-  return Encoder.createSync('libsvtav1', { bitrate: 0, gopSize: 60, options: { preset, crf: 32, 'svtav1-params': `lp=${threads}` } });
+  return Encoder.createSync('libsvtav1', {
+    bitrate: 0,
+    gopSize: 60,
+    options: { preset, crf: 32, 'svtav1-params': `lp=${threads}` },
+  });
 }

@@ -19,7 +19,8 @@ const decode = domain('media').frames('decode', { fields: ['bytes'], color: 'gre
 /** @returns {Promise<{ decodeAllSync(packet: import('node-av').Packet | null): Picture[], restart(): Promise<void>, close(): void }>} */
 async function openWasmDecoder() {
   // The package holds an ES module that is not marked as one.
-  const inPackage = (/** @type {string} */ name) => readFileSync(new URL(`node_modules/dav1d.js/${name}`, import.meta.url));
+  const inPackage = (/** @type {string} */ name) =>
+    readFileSync(new URL(`node_modules/dav1d.js/${name}`, import.meta.url));
   const { create } = await import(`data:text/javascript;base64,${inPackage('dav1d.js').toString('base64')}`);
   const wasmData = inPackage('dav1d.wasm');
   let dav1d;

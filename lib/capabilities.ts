@@ -22,7 +22,7 @@ export interface Capabilities {
 }
 
 const NO_NVTX =
-  'the addon was built without the NVTX headers. Install the CUDA toolkit or conda-forge\'s cuda-nvtx-dev, or put nsys on PATH, then run `npm rebuild framescope --build-from-source`';
+  "the addon was built without the NVTX headers. Install the CUDA toolkit or conda-forge's cuda-nvtx-dev, or put nsys on PATH, then run `npm rebuild framescope --build-from-source`";
 
 const NO_USER_READS =
   process.arch === 'arm64'
@@ -41,7 +41,10 @@ export function capabilities(): Capabilities {
   return {
     addon: unless(loadFailure),
     threadNames: unless(loadFailure),
-    nvtx: { ...unless(addon?.hasNvtx ? undefined : loadFailure || NO_NVTX), attached: addon?.isNvtxToolAttached() ?? false },
+    nvtx: {
+      ...unless(addon?.hasNvtx ? undefined : loadFailure || NO_NVTX),
+      attached: addon?.isNvtxToolAttached() ?? false,
+    },
     perfEvents: unless(unavailable['alignment-faults']),
     hardwareCounters: unless(unavailable.instructions),
     kernelCounts: unless(unavailable['cpu-migrations']),

@@ -25,16 +25,21 @@ export function suggestion(word: string, candidates: readonly string[]): string 
 }
 
 export function checkName(value: unknown, what: string): asserts value is string {
-  if (typeof value !== 'string' || value === '') throw invalid(`${what} must be a non-empty string, not ${shown(value)}.`);
+  if (typeof value !== 'string' || value === '')
+    throw invalid(`${what} must be a non-empty string, not ${shown(value)}.`);
   if (value.includes('\0')) throw invalid(`${what} must not hold a NUL character.`);
   if (value.length > MAX_NAME_LENGTH) {
-    throw new FramescopeError('limit-exceeded', `${what} has ${value.length} characters. Shorten it to ${MAX_NAME_LENGTH}.`);
+    throw new FramescopeError(
+      'limit-exceeded',
+      `${what} has ${value.length} characters. Shorten it to ${MAX_NAME_LENGTH}.`,
+    );
   }
 }
 
 export function checkNames(value: unknown, what: string, limit: number): asserts value is readonly string[] {
   if (!Array.isArray(value)) throw invalid(`${what} must be an array of names, not ${shown(value)}.`);
-  if (value.length > limit) throw new FramescopeError('limit-exceeded', `${what} has ${value.length} names. Keep at most ${limit}.`);
+  if (value.length > limit)
+    throw new FramescopeError('limit-exceeded', `${what} has ${value.length} names. Keep at most ${limit}.`);
   for (const [index, name] of value.entries()) {
     checkName(name, `Each name in ${what}`);
     if (value.indexOf(name) !== index) throw invalid(`${what} has ${shown(name)} twice. Remove one.`);
@@ -52,7 +57,8 @@ export function checkOptions(value: unknown, known: readonly string[], owner: st
 }
 
 export function checkChoice<T extends string>(value: unknown, choices: readonly T[], what: string): asserts value is T {
-  if (!choices.includes(value as T)) throw invalid(`${what} must be one of ${choices.join(', ')}, not ${shown(value)}.`);
+  if (!choices.includes(value as T))
+    throw invalid(`${what} must be one of ${choices.join(', ')}, not ${shown(value)}.`);
 }
 
 export function checkInteger(value: unknown, min: number, max: number, what: string): asserts value is number {

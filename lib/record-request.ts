@@ -13,6 +13,13 @@ export interface RunPosition {
   pass: number;
 }
 
-export interface RecordRequest extends RunPosition, EventChoice {
+export interface Counting extends EventChoice {
+  /** The most events in one pass. Without it, as many as really fit. */
+  groupSize?: number;
+}
+
+export interface RecordRequest extends RunPosition, Counting {
   directory: string;
+  /** Count only this pass's group of events, instead of multiplexing them all. */
+  inPasses: boolean;
 }

@@ -29,10 +29,10 @@ export function runNode(script, args = [], options = {}) {
   run(process.execPath, [join(root, script), ...args], options);
 }
 
-/** @returns {string[]} node-gyp's option for the headers that came with this Node, which saves a download */
-export function localHeaders() {
+/** @returns {string | undefined} where this Node's own headers are, which saves node-gyp a download */
+export function nodePrefix() {
   const prefix = join(process.execPath, '..', '..');
-  return existsSync(join(prefix, 'include/node/node_api.h')) ? [`--nodedir=${prefix}`] : [];
+  return existsSync(join(prefix, 'include/node/node_api.h')) ? prefix : undefined;
 }
 
 /**
@@ -40,6 +40,7 @@ export function localHeaders() {
  * @returns {void}
  */
 export function buildAddon(folder) {
-  const args = ['configure', 'build', `--directory=${folder}`, '--jobs=max', '--loglevel=error', ...localHeaders()];
+  const args = ['configure', 'build', `--directory=${folder}`, '--jobs=max', '--loglevel=error'];
+  if (nodePrefix()) args.push(`--nodedir=${nodePrefix()}`);
   runNode('node_modules/node-gyp/bin/node-gyp.js', args, { stdio: ['ignore', 'ignore', 'inherit'] });
 }

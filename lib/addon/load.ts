@@ -23,7 +23,8 @@ const CMAKE: Loader = {
 };
 
 function load(): { addon?: Addon; failure?: string } {
-  if (process.platform !== 'linux') return { failure: `framescope measures only on Linux, and this is ${process.platform}` };
+  if (process.platform !== 'linux')
+    return { failure: `framescope measures only on Linux, and this is ${process.platform}` };
   // A debug or sanitizer build is many times slower, so it is loaded only on request.
   const choice = process.env.FRAMESCOPE_ADDON;
   if (choice === 'none') return { failure: 'FRAMESCOPE_ADDON is "none". Unset it' };

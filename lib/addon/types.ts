@@ -74,7 +74,13 @@ export interface NativeCaptureOptions {
   path: string;
   process: string;
   events: EventList | undefined;
+  /** With it, only this pass's group of each list of events is counted. */
+  pass?: number;
+  groupSize?: number;
 }
+
+export type VendorEncoding =
+  { status: 'encoded'; counter: Counter } | { status: 'no-library' | 'unknown' | 'malformed'; cause: string };
 
 /** These take their arguments from the mailbox. */
 export type MailboxCall = 'begin' | 'end' | 'next' | 'set' | 'mark' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
@@ -86,12 +92,16 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
   declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
 
-  startCapture(slot: Slot, options: NativeCaptureOptions): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
+  startCapture(
+    slot: Slot,
+    options: NativeCaptureOptions,
+  ): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
   stopCapture(slot: Slot): { path: string; dropped: number; failure: string } | undefined;
   captureNumber(slot: Slot): number;
   processVariable(name: string): string | undefined;
 
   Counters: new (events: EventList, threads: Threads) => NativeCounters;
+  encodeVendorEvent(name: string): VendorEncoding;
 
   currentTid(): number;
   listThreads(): number[];

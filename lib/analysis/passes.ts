@@ -1,5 +1,6 @@
 import { groupBy } from '../collections.js';
-import type { CallTable, ScopeData } from '../recording/model.js';
+import type { CallTable, Recording, ScopeData } from '../recording/model.js';
+import { countUnmatched, type Keys, matchRows, scatter, threadNamesOf } from './match.js';
 
 export const ELAPSED = 'elapsed';
 
@@ -20,4 +21,49 @@ export function passWith(passes: CallTable[], metric: string): CallTable | undef
 /** One table for each run that has the metric, so that no call is counted once per pass. */
 export function tablesWith(scope: ScopeData, metric: string): CallTable[] {
   return runsOf(scope).flatMap((passes) => passWith(passes, metric) ?? []);
+}
+
+/** One run's calls, with the events of its later passes joined on by frame. */
+export interface JoinedRun extends Keys {
+  first: CallTable;
+  /** By metric, `elapsed` included. */
+  values: Map<string, Float64Array>;
+  /** For the events of later passes, the elapsed time of that pass. */
+  ownElapsed: Map<string, Float64Array>;
+  /** Calls that one pass had and another lacked. */
+  unjoined: number;
+}
+
+function joinPasses([first, ...later]: CallTable[], threadNames: readonly string[]): JoinedRun {
+  const { frame, frameRest, thread, elapsed, length } = first;
+  const values = new Map([
+    [ELAPSED, elapsed],
+    ...[...first.columns].map(([name, column]) => [name, column.values] as const),
+  ]);
+  const joined: JoinedRun = {
+    frame,
+    frameRest,
+    thread,
+    threadNames,
+    first,
+    values,
+    ownElapsed: new Map(),
+    unjoined: 0,
+  };
+  for (const table of later) {
+    const partners = matchRows(joined, { ...table, threadNames });
+    joined.unjoined += length - table.length + 2 * countUnmatched(partners);
+    const ownElapsed = scatter(table.elapsed, partners, length);
+    for (const [name, column] of table.columns) {
+      if (values.has(name)) continue;
+      values.set(name, scatter(column.values, partners, length));
+      joined.ownElapsed.set(name, ownElapsed);
+    }
+  }
+  return joined;
+}
+
+export function joinedRuns(recording: Recording, scope: ScopeData): JoinedRun[] {
+  const threadNames = threadNamesOf(recording);
+  return runsOf(scope).map((passes) => joinPasses(passes, threadNames));
 }

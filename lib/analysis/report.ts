@@ -1,6 +1,15 @@
 import { sumBy } from '../collections.js';
-import { type CallTable, frameKey, type ProcessData, type Recording, type ScopeData, threadLabel, type Warning } from '../recording/model.js';
-import { ELAPSED, runsOf, tablesWith, valuesOf } from './passes.js';
+import {
+  type CallTable,
+  frameKey,
+  type ProcessData,
+  type Recording,
+  type ScopeData,
+  threadLabel,
+  type Warning,
+} from '../recording/model.js';
+import { type Derived, deriveMetrics } from './derived.js';
+import { ELAPSED, type JoinedRun, joinedRuns, runsOf, tablesWith, valuesOf } from './passes.js';
 import { scopeWarnings } from './scope-warnings.js';
 import { largestRows } from './select.js';
 import { type Stats, statsOf } from './stats.js';
@@ -12,7 +21,7 @@ export interface SlowCall {
   run: number;
   thread: string;
   elapsed: number;
-  /** The events and fields of the same pass. */
+  /** Its events and fields. */
   values: Record<string, number | null>;
 }
 
@@ -36,6 +45,7 @@ export interface ScopeReport {
   missing: Record<string, Caveat>;
   estimates: Record<string, Caveat>;
   notes: Record<string, string>;
+  derived: Record<string, Derived>;
   slowest: SlowCall[];
 }
 
@@ -61,14 +71,16 @@ export function orNull(value: number): number | null {
   return Number.isFinite(value) ? value : null;
 }
 
-function slowestCalls(recording: Recording, tables: CallTable[]): SlowCall[] {
-  const calls = tables.flatMap((table) =>
+function slowestCalls(recording: Recording, runs: JoinedRun[]): SlowCall[] {
+  const calls = runs.flatMap(({ first: table, values }) =>
     Array.from(largestRows(table.elapsed, SLOWEST_CALLS), (row) => ({
       frame: frameKey(table.frame[row], table.frameRest?.[row]),
       run: table.run,
       thread: threadLabel(recording.threads[table.thread[row]]),
       elapsed: table.elapsed[row],
-      values: Object.fromEntries([...table.columns].map(([name, { values }]) => [name, orNull(values[row])])),
+      values: Object.fromEntries(
+        [...values].flatMap(([name, column]) => (name === ELAPSED ? [] : [[name, orNull(column[row])] as const])),
+      ),
     })),
   );
   return calls.sort((a, b) => b.elapsed - a.elapsed).slice(0, SLOWEST_CALLS);
@@ -76,10 +88,15 @@ function slowestCalls(recording: Recording, tables: CallTable[]): SlowCall[] {
 
 function countEstimates(table: CallTable, name: string): number {
   const column = table.columns.get(name);
-  return column?.estimates?.reduce((count, why, row) => count + Number(why !== 0 && !Number.isNaN(column.values[row])), 0) ?? 0;
+  return (
+    column?.estimates?.reduce((count, why, row) => count + Number(why !== 0 && !Number.isNaN(column.values[row])), 0) ??
+    0
+  );
 }
 
-function reportMetrics(scope: ScopeData): Pick<ScopeReport, 'metrics' | 'unavailable' | 'missing' | 'estimates' | 'notes'> {
+function reportMetrics(
+  scope: ScopeData,
+): Pick<ScopeReport, 'metrics' | 'unavailable' | 'missing' | 'estimates' | 'notes'> {
   const metrics = new Map([[ELAPSED, statsOf(...tablesWith(scope, ELAPSED).map(({ elapsed }) => elapsed))]]);
   const [unavailable, notes] = [new Map<string, string>(), new Map<string, string>()];
   const [missing, estimates] = [new Map<string, Caveat>(), new Map<string, Caveat>()];
@@ -110,6 +127,8 @@ function reportMetrics(scope: ScopeData): Pick<ScopeReport, 'metrics' | 'unavail
 function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
   const tables = tablesWith(scope, ELAPSED);
   const marks = runsOf({ ...scope, tables: scope.marks });
+  const runs = joinedRuns(recording, scope);
+  const measured = reportMetrics(scope);
   return {
     name: scope.name,
     kind: scope.kind,
@@ -117,8 +136,9 @@ function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
     runs: tables.length || marks.length,
     dropped: scope.dropped,
     marks: sumBy(marks, ([first]) => first.length),
-    ...reportMetrics(scope),
-    slowest: slowestCalls(recording, tables),
+    ...measured,
+    derived: deriveMetrics(runs, Object.keys(measured.metrics), Object.keys(measured.estimates)),
+    slowest: slowestCalls(recording, runs),
   };
 }
 
@@ -131,13 +151,16 @@ function reportThreads({ threads }: Recording): ThreadReport[] {
 }
 
 export function recordingWarnings(recording: Recording): Warning[] {
-  return [...recording.warnings, ...recording.scopes.flatMap(scopeWarnings)];
+  return [...recording.warnings, ...recording.scopes.flatMap((scope) => scopeWarnings(recording, scope))];
 }
 
 export function makeReport(recording: Recording): Report {
   const warnings = recordingWarnings(recording);
   if (recording.scopes.length === 0) {
-    warnings.push({ code: 'no-calls', message: 'No scope was called during the capture. Wrap the work in a range or a frame scope.' });
+    warnings.push({
+      code: 'no-calls',
+      message: 'No scope was called during the capture. Wrap the work in a range or a frame scope.',
+    });
   }
   return {
     scopes: recording.scopes.map((scope) => reportScope(recording, scope)),

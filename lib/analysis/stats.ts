@@ -52,7 +52,10 @@ export function sampleVariance(values: Float64Array, mean: number): number {
 /** Interpolates linearly between ranks, and leaves the values rearranged. No NaN. */
 export function quantiles(values: Float64Array, shares: readonly number[]): number[] {
   const positions = shares.map((share) => share * (values.length - 1));
-  placeRanks(values, positions.flatMap((position) => [Math.floor(position), Math.ceil(position)]));
+  placeRanks(
+    values,
+    positions.flatMap((position) => [Math.floor(position), Math.ceil(position)]),
+  );
   return positions.map((position) => {
     const below = values[Math.floor(position)];
     return below + (values[Math.ceil(position)] - below) * (position - Math.floor(position));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
-import type { Addon, EventList, Slot } from '../addon/types.js';
+import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
 import { FramescopeError } from '../errors.js';
 import { RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
@@ -36,23 +36,25 @@ function describeProcess(position: RunPosition | undefined): string {
   });
 }
 
-export interface Beginning {
+export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process'> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
-  events: EventList | undefined;
   position?: RunPosition;
 }
 
 /** Starts a capture under a name that is free. False if the slot already has one. */
-export function beginCapture(native: Addon, slot: Slot, { stem, events, position }: Beginning): boolean {
+export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
   const described = describeProcess(position);
   for (let tried = 0; ; tried++) {
     const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
-    const { status, cause = '' } = native.startCapture(slot, { path, process: described, events });
+    const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described });
     if (status === 'started' || status === 'running') return status === 'started';
     if (status === 'failed' || tried === MAX_NAME_TRIES) {
-      throw new FramescopeError('output-unwritable', `Cannot start a capture${path && ` in ${path}`} (${cause}). Choose a writable folder with free space.`);
+      throw new FramescopeError(
+        'output-unwritable',
+        `Cannot start a capture${path && ` in ${path}`} (${cause}). Choose a writable folder with free space.`,
+      );
     }
   }
 }

@@ -22,7 +22,10 @@ export function startCapture(options: CaptureOptions = {}): Disposable {
   const events = chosenEventList(options);
   const stem = stemOf(options);
   if (addon && !beginCapture(addon, 'program', { stem, events })) {
-    throw new FramescopeError('capture-running', 'A capture is already running in this process. Call stopCapture() first.');
+    throw new FramescopeError(
+      'capture-running',
+      'A capture is already running in this process. Call stopCapture() first.',
+    );
   }
   const number = addon?.captureNumber('program');
   return {

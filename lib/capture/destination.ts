@@ -26,7 +26,10 @@ function existingFolder(outputPath: string): string {
     if (!statSync(folder).isDirectory()) throw new Error('it is a file');
     return folder;
   } catch (error) {
-    throw new FramescopeError('output-unwritable', `outputPath ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`);
+    throw new FramescopeError(
+      'output-unwritable',
+      `outputPath ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
+    );
   }
 }
 
@@ -35,9 +38,11 @@ export function stemOf(destination: Destination): string | undefined {
   if (destination.outputPath === undefined && destination.fileName === undefined) return undefined;
   const { outputPath = '', fileName = '' } = destination;
   for (const [option, value] of Object.entries<unknown>({ outputPath, fileName })) {
-    if (typeof value !== 'string' || value.includes('\0')) throw invalid(`${option} must be a string without NUL characters, not ${shown(value)}.`);
+    if (typeof value !== 'string' || value.includes('\0'))
+      throw invalid(`${option} must be a string without NUL characters, not ${shown(value)}.`);
   }
-  if (/[/\\]/.test(fileName)) throw invalid(`fileName ${shown(fileName)} has a path separator. Give the folder as outputPath.`);
+  if (/[/\\]/.test(fileName))
+    throw invalid(`fileName ${shown(fileName)} has a path separator. Give the folder as outputPath.`);
   const name = fileName.endsWith(RECORDING_EXTENSION) ? fileName.slice(0, -RECORDING_EXTENSION.length) : fileName;
   // Not join(), which would read a name of ".." as a step out of the folder.
   return `${existingFolder(outputPath).replace(/\/$/, '')}/${name || timestamp()}`;

@@ -3,7 +3,8 @@ import { LEVELS } from '../counters/levels.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
-    if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max) throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+    if (!/^\d+$/.test(text) || Number(text) < min || Number(text) > max)
+      throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
     return Number(text);
   };
 }
@@ -20,13 +21,24 @@ function eventList(text: string, earlier: string[] = []): string[] {
 }
 
 export function runsOption(byDefault: number): Option {
-  return new Option('--runs <n>', 'how many times to run the command').argParser(wholeNumber(1, 10_000)).default(byDefault);
+  return new Option('--runs <n>', 'how many times to run the command')
+    .argParser(wholeNumber(1, 10_000))
+    .default(byDefault);
 }
 
 export function addEventOptions(command: Command): Command {
   return command
-    .addOption(new Option('--level <level>', "a named set of events, in place of each scope's own").choices(LEVELS).conflicts('events'))
-    .option('--events <a,b>', "the events to count, in place of each scope's own", eventList);
+    .addOption(
+      new Option('--level <level>', "a named set of events, in place of each scope's own")
+        .choices(LEVELS)
+        .conflicts('events'),
+    )
+    .option('--events <a,b>', "the events to count, in place of each scope's own", eventList)
+    .option(
+      '--group-size <n>',
+      'count at most this many events in one pass (default: as many as fit)',
+      wholeNumber(1, 64),
+    );
 }
 
 export function examples(...lines: string[]): string {

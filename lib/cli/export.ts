@@ -17,7 +17,11 @@ async function exportRecording(path: string, { output, ranges }: Options): Promi
   const recording = openRecording(path);
   const warnings = recordingWarnings(recording);
   const scopes = recording.scopes.filter(({ kind }) => ranges === true || kind === 'frames');
-  if (scopes.length === 0) warnings.push({ code: 'no-calls', message: 'The recording has no frame calls. --ranges exports plain ranges too.' });
+  if (scopes.length === 0)
+    warnings.push({
+      code: 'no-calls',
+      message: 'The recording has no frame calls. --ranges exports plain ranges too.',
+    });
   const chunks = inChunks(framesCsv(recording, scopes));
   if (output === undefined) await printChunks(chunks);
   else writeNewFile(output, chunks);
@@ -30,7 +34,11 @@ export function addExport(program: Command): void {
     .summary('write a recording in a form that other tools read')
     .description('Write a recording in a form that other tools read. Times are in nanoseconds.')
     .argument('<recording>', 'a capture file, or a folder of them')
-    .addOption(new Option('--format <format>', 'frames: one CSV row for each frame call').choices(['frames']).makeOptionMandatory())
+    .addOption(
+      new Option('--format <format>', 'frames: one CSV row for each frame call')
+        .choices(['frames'])
+        .makeOptionMandatory(),
+    )
     .option('-o, --output <path>', 'a new file to write, in place of stdout')
     .option('--ranges', 'with --format frames, include the calls of plain ranges')
     .addHelpText('after', examples('export rec --format frames -o frames.csv'))

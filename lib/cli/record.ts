@@ -1,27 +1,26 @@
 import type { Command } from 'commander';
-import { chosenEventList, type EventChoice } from '../counters/event-list.js';
-import { Recorder } from '../profilers/recorder.js';
-import { runProgram } from '../profilers/run-program.js';
+import type { Counting } from '../record-request.js';
 import { addEventOptions, examples, runsOption } from './arguments.js';
 import { say } from './print.js';
 
-interface Options extends EventChoice {
+interface Options extends Counting {
   output: string;
   runs: number;
 }
 
-async function record(command: string[], { output, runs, events, level }: Options): Promise<void> {
-  chosenEventList({ events, level });
-  const recorder = new Recorder(output);
+async function record(command: string[], { output, runs, ...counting }: Options): Promise<void> {
+  const { Recorder } = await import('../profilers/recorder.js');
+  const recorder = new Recorder(output, counting);
   for (let run = 0; run < runs; run++) {
-    if (runs > 1) say(`run ${run + 1} of ${runs}`);
-    const status = await runProgram(command, { env: recorder.environment(run, 0, { events, level }) });
+    const status = await recorder.recordRun(command, run, (pass, passes) => {
+      if (runs > 1 || passes > 1)
+        say(`run ${run + 1} of ${runs}${passes > 1 ? `, pass ${pass + 1} of ${passes}` : ''}`);
+    });
     if (status !== 0) {
       say(`the command ended with status ${status}. What it recorded is in ${output}`);
       process.exitCode = status;
       return;
     }
-    recorder.checkRecorded(run, 0);
   }
   say(`recorded into ${output}`);
 }
@@ -30,7 +29,9 @@ export function addRecord(program: Command): void {
   const command = program
     .command('record')
     .summary('run a program and record its frames')
-    .description('Run a program that imports framescope, and record all its threads and child processes.')
+    .description(
+      'Run a program that imports framescope, and record all its threads and child processes. With more events than counters, a run takes one pass of the command for each group of events.',
+    )
     .usage('-o DIR [options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')
     .requiredOption('-o, --output <dir>', 'the folder to record into')

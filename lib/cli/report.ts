@@ -16,7 +16,9 @@ export function addReport(program: Command): void {
   program
     .command('report')
     .summary("show each scope's times, counters and slowest frames")
-    .description('Show the statistics of time and of each counter for every scope, its slowest frames, and why any counter is missing.')
+    .description(
+      'Show the statistics of time and of each counter for every scope, its slowest frames, and why any counter is missing.',
+    )
     .argument('<recording>', 'a capture file, or a folder of them')
     .option('--json', 'print JSON, with times in nanoseconds')
     .addHelpText('after', examples('report rec'))

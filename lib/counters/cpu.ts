@@ -11,7 +11,12 @@ export interface Cpu {
 }
 
 const ARM_LIMITED = 0x41;
-const ARM_PARTS = new Map([[0xd0c, 'Neoverse N1'], [0xd40, 'Neoverse V1'], [0xd49, 'Neoverse N2'], [0xd4f, 'Neoverse V2']]);
+const ARM_PARTS = new Map([
+  [0xd0c, 'Neoverse N1'],
+  [0xd40, 'Neoverse V1'],
+  [0xd49, 'Neoverse N2'],
+  [0xd4f, 'Neoverse V2'],
+]);
 
 export function parseCpuInfo(text: string): Cpu {
   const field = (name: string): string | undefined => new RegExp(`^${name}\\s*: *(.*)$`, 'm').exec(text)?.[1];
@@ -23,7 +28,12 @@ export function parseCpuInfo(text: string): Cpu {
   }
   const vendorId = field('vendor_id');
   const vendor = vendorId === 'GenuineIntel' ? 'intel' : vendorId === 'AuthenticAMD' ? 'amd' : 'other';
-  return { name: field('model name') ?? 'an unknown CPU', vendor, family: Number(field('cpu family')), model: Number(field('model')) };
+  return {
+    name: field('model name') ?? 'an unknown CPU',
+    vendor,
+    family: Number(field('cpu family')),
+    model: Number(field('model')),
+  };
 }
 
 let cached: Cpu | undefined;

@@ -22,7 +22,11 @@ const cache = family(PERF_TYPE.cache);
 
 function cacheEvents(): GenericEvent[] {
   const units = ['L1-dcache', 'L1-icache', 'LLC', 'dTLB', 'iTLB', 'branch', 'node'];
-  const operations = [['load', 'loads'], ['store', 'stores'], ['prefetch', 'prefetches']];
+  const operations = [
+    ['load', 'loads'],
+    ['store', 'stores'],
+    ['prefetch', 'prefetches'],
+  ];
   const MISS = 1 << 16;
   return units.flatMap((unit, unitId) =>
     operations.flatMap(([one, many], operationId) => [

@@ -54,7 +54,8 @@ export class Counters<Event extends string = string> implements Disposable {
   measure<T>(fn: () => T): Measured<T, Event>;
   measure(fn: () => unknown): unknown {
     checkFunction(fn, 'The argument of measure()');
-    if (this.#isClosed) throw new FramescopeError('counters-closed', 'These counters are closed. Open new ones with openCounters().');
+    if (this.#isClosed)
+      throw new FramescopeError('counters-closed', 'These counters are closed. Open new ones with openCounters().');
     const state = new BigUint64Array(this.#stateWords);
     const startNs = process.hrtime.bigint();
     this.#native?.begin(state);
@@ -81,8 +82,13 @@ export class Counters<Event extends string = string> implements Disposable {
     return {
       value,
       elapsed,
-      counts: byName(this.events, (_, index) => (isMissing(index) ? null : unpackCount(packed(index)))) as Record<string, number | null>,
-      unavailable: byName(this.events, ({ source, reason }, index) => (source === 'none' ? reason : MISSING_REASONS.at(packed(index)))),
+      counts: byName(this.events, (_, index) => (isMissing(index) ? null : unpackCount(packed(index)))) as Record<
+        string,
+        number | null
+      >,
+      unavailable: byName(this.events, ({ source, reason }, index) =>
+        source === 'none' ? reason : MISSING_REASONS.at(packed(index)),
+      ),
       estimates: byName(this.events, ({ source, approximate }, index) => {
         if (isMissing(index)) return undefined;
         return packed(index) % 2 === 1 ? estimateReason(source) : approximate;
@@ -100,7 +106,10 @@ function byName<Event extends string, T>(
 }
 
 /** Opens counters for the calling thread, or with `threads: 'process'` for all threads. */
-export function openCounters<const Event extends string>(events: readonly Event[], options: { threads?: Threads } = {}): Counters<Event> {
+export function openCounters<const Event extends string>(
+  events: readonly Event[],
+  options: { threads?: Threads } = {},
+): Counters<Event> {
   checkOptions(options, ['threads'], 'openCounters()');
   const { threads = 'self' } = options;
   checkChoice(threads, ['self', 'process'], 'threads');

@@ -1,8 +1,17 @@
 import { invalid, shown } from '../checks.js';
 
 const NAMED_COLORS = {
-  black: 0x000000, blue: 0x0000ff, cyan: 0x00ffff, gray: 0x808080, green: 0x008000, magenta: 0xff00ff,
-  orange: 0xffa500, purple: 0x800080, red: 0xff0000, white: 0xffffff, yellow: 0xffff00,
+  black: 0x000000,
+  blue: 0x0000ff,
+  cyan: 0x00ffff,
+  gray: 0x808080,
+  green: 0x008000,
+  magenta: 0xff00ff,
+  orange: 0xffa500,
+  purple: 0x800080,
+  red: 0xff0000,
+  white: 0xffffff,
+  yellow: 0xffff00,
 };
 
 /** `0xRRGGBB`, `0xAARRGGBB`, `'#rrggbb'`, `'#rgb'` or a name. */
@@ -21,7 +30,9 @@ function toNumber(color: unknown): number | undefined {
 export function toArgb(color: unknown): number {
   const number = toNumber(color);
   if (number === undefined) {
-    throw invalid(`color must be 0xRRGGBB, 0xAARRGGBB, '#rrggbb' or one of ${Object.keys(NAMED_COLORS).join(', ')}, not ${shown(color)}.`);
+    throw invalid(
+      `color must be 0xRRGGBB, 0xAARRGGBB, '#rrggbb' or one of ${Object.keys(NAMED_COLORS).join(', ')}, not ${shown(color)}.`,
+    );
   }
   return number > 0xffffff ? number : number + OPAQUE;
 }

@@ -42,7 +42,12 @@ export interface Registered {
 const RANGE_OPTIONS = ['color', 'category', 'fields', 'group'];
 const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads'];
 
-export function toDeclaration(kind: Declaration['kind'], domain: string, name: string, options: FramesOptions<string>): Declaration {
+export function toDeclaration(
+  kind: Declaration['kind'],
+  domain: string,
+  name: string,
+  options: FramesOptions<string>,
+): Declaration {
   checkName(name, "A scope's name");
   checkOptions(options, kind === 'frames' ? FRAMES_OPTIONS : RANGE_OPTIONS, `${kind}()`);
   const { color, category, fields, group, threads } = options;
@@ -71,7 +76,10 @@ export function register(declaration: Declaration): Registered {
   const fullName = `${declaration.domain}:${declaration.name}`;
   const registered = registeredHere.get(fullName) ?? registerInProcess(declaration);
   if (!registered) {
-    throw new FramescopeError('limit-exceeded', `${fullName} would be one more than ${MAX_SCOPES} scopes. Declare a name once, and tell calls apart by their id.`);
+    throw new FramescopeError(
+      'limit-exceeded',
+      `${fullName} would be one more than ${MAX_SCOPES} scopes. Declare a name once, and tell calls apart by their id.`,
+    );
   }
   registeredHere.set(fullName, registered);
   for (const [option, value] of Object.entries(declaration)) {

@@ -1,5 +1,18 @@
 // Writes a call's arguments into the mailbox. `address` is the scope's id times ID_TYPES.
-import { ADDRESS, BIGINT, bigints, DETAIL, NUMBER, NUMBER_ID, numbers, sendMisuse, SIGNAL, SIGNED_ID, UNSIGNED_ID, words } from '../addon/mailbox.js';
+import {
+  ADDRESS,
+  BIGINT,
+  bigints,
+  DETAIL,
+  NUMBER,
+  NUMBER_ID,
+  numbers,
+  sendMisuse,
+  SIGNAL,
+  SIGNED_ID,
+  UNSIGNED_ID,
+  words,
+} from '../addon/mailbox.js';
 import { Misuse } from '../misuse.js';
 
 const INT64_MIN = -(2n ** 63n);

@@ -115,7 +115,10 @@ export class Scope<Field extends string = never> {
   /** Runs `fn` as one call, which ends when its promise settles. */
   runAsync<T>(fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
   runAsync<T>(id: FrameId | undefined, fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
-  runAsync(idOrFn: FrameId | undefined | ((span: Span<Field>) => unknown), fn?: (span: Span<Field>) => unknown): Promise<unknown> {
+  runAsync(
+    idOrFn: FrameId | undefined | ((span: Span<Field>) => unknown),
+    fn?: (span: Span<Field>) => unknown,
+  ): Promise<unknown> {
     const hasId = typeof idOrFn !== 'function';
     const work = hasId ? fn : idOrFn;
     checkFunction(work, 'The last argument of runAsync()');
@@ -177,7 +180,9 @@ export class Scope<Field extends string = never> {
     try {
       return finishAfter(
         () => work(span),
-        () => { span[Symbol.dispose](); },
+        () => {
+          span[Symbol.dispose]();
+        },
       );
     } finally {
       this.#starting = outer;

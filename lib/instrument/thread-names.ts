@@ -58,7 +58,10 @@ export async function nameThreadPool(prefix: string): Promise<string[]> {
     for (const tid of await Promise.all(native.visitPool(size))) tids.add(tid);
   }
   if (tids.size < size) {
-    emitWarning('thread-pool-busy', `Only ${tids.size} of libuv's ${size} threads were free to be named. Call nameThreadPool() before long jobs start.`);
+    emitWarning(
+      'thread-pool-busy',
+      `Only ${tids.size} of libuv's ${size} threads were free to be named. Call nameThreadPool() before long jobs start.`,
+    );
   }
   return [...tids].sort((a, b) => a - b).map((tid, index) => assign(native, tid, prefix, { index }));
 }
@@ -70,7 +73,9 @@ function nameArrivals(native: Addon, prefix: string, known: Set<number>, isOnlyO
   const named = native.namedThreads();
   const ownName = native.readOsName(native.currentTid());
   // A thread starts with its creator's name, which gives away those that other workers started.
-  const foreignNames = new Set(named.filter((thread) => thread.chosenByItself && thread.os !== ownName).map((thread) => thread.os));
+  const foreignNames = new Set(
+    named.filter((thread) => thread.chosenByItself && thread.os !== ownName).map((thread) => thread.os),
+  );
   let index = 0;
   for (const tid of arrivals) {
     known.add(tid);
@@ -93,7 +98,9 @@ export function nameNewThreads<T>(prefix: string, fn: () => T): T {
   if (known.size === 0) return fn();
   let poll: NodeJS.Timeout | undefined;
   // Asynchronous work may start its threads from the pool, whose names say nothing of the owner.
-  const sweep = (): void => { nameArrivals(native, prefix, known, poll === undefined); };
+  const sweep = (): void => {
+    nameArrivals(native, prefix, known, poll === undefined);
+  };
   const result = finishAfter(fn, () => {
     clearInterval(poll);
     sweep();

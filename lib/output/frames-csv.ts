@@ -1,5 +1,13 @@
 import { getOrAdd } from '../collections.js';
-import { type CallTable, ESTIMATED_COLUMN, FIXED_COLUMNS, frameKey, type Recording, type ScopeData, threadLabel } from '../recording/model.js';
+import {
+  type CallTable,
+  ESTIMATED_COLUMN,
+  FIXED_COLUMNS,
+  frameKey,
+  type Recording,
+  type ScopeData,
+  threadLabel,
+} from '../recording/model.js';
 import { numberCell, textCell } from './csv.js';
 
 function estimatedIn(table: CallTable, row: number): string {
@@ -12,9 +20,12 @@ function estimatedIn(table: CallTable, row: number): string {
 
 /** One line for each call. A last column names the estimates in each row, if there are any. */
 export function* framesCsv(recording: Recording, scopes: ScopeData[]): Generator<string> {
-  const withRole = (role: string): string[] => scopes.flatMap(({ metrics }) => [...metrics].flatMap(([name, metric]) => (metric.role === role ? name : [])));
+  const withRole = (role: string): string[] =>
+    scopes.flatMap(({ metrics }) => [...metrics].flatMap(([name, metric]) => (metric.role === role ? name : [])));
   const names = [...new Set([...withRole('event'), ...withRole('field')])];
-  const hasEstimates = scopes.some(({ tables }) => tables.some(({ columns }) => [...columns.values()].some(({ estimates }) => estimates)));
+  const hasEstimates = scopes.some(({ tables }) =>
+    tables.some(({ columns }) => [...columns.values()].some(({ estimates }) => estimates)),
+  );
   yield [...FIXED_COLUMNS, ...names, ...(hasEstimates ? [ESTIMATED_COLUMN] : [])].map(textCell).join(',');
 
   const threads = recording.threads.map((thread) => textCell(threadLabel(thread)));

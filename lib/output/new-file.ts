@@ -1,8 +1,12 @@
-import { closeSync, lstatSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
 
 function exists(path: string): FramescopeError {
-  return new FramescopeError('output-exists', `${path} exists, and framescope never overwrites. Remove it, or choose another name.`);
+  return new FramescopeError(
+    'output-exists',
+    `${path} exists, and framescope never overwrites. Remove it, or choose another name.`,
+  );
 }
 
 /** Lets a command fail before its long work rather than after. */
@@ -20,8 +24,25 @@ export function writeNewFile(path: string, chunks: Iterable<string | Uint8Array>
     if (fd !== undefined) rmSync(path, { force: true });
     if (systemCodeOf(error) === 'EEXIST') throw exists(path);
     if (!(error instanceof Error && 'syscall' in error)) throw error;
-    throw new FramescopeError('output-unwritable', `Cannot write ${path} (${messageOf(error)}). Choose a writable folder with free space.`);
+    throw new FramescopeError(
+      'output-unwritable',
+      `Cannot write ${path} (${messageOf(error)}). Choose a writable folder with free space.`,
+    );
   } finally {
     if (fd !== undefined) closeSync(fd);
+  }
+}
+
+/** Creates the folder if it is not there, and returns its absolute path. */
+export function ensureFolder(path: string): string {
+  try {
+    mkdirSync(path, { recursive: true });
+    accessSync(path, constants.W_OK | constants.R_OK);
+    return resolve(path);
+  } catch (error) {
+    throw new FramescopeError(
+      'output-unwritable',
+      `Cannot write to the folder ${path} (${messageOf(error)}). Choose another.`,
+    );
   }
 }

@@ -4,14 +4,18 @@ const LINE_WIDTH = 100;
 
 /** Shows control and direction characters as escapes, so that a name cannot drive the terminal. */
 export function printable(text: string): string {
-  return text.replaceAll(/[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`);
+  return text.replaceAll(
+    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
+    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
 }
 
 /** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. */
 export function table(rows: string[][], textColumns = 1, indent = '  '): string[] {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
-  for (const row of cells) row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, stringWidth(cell))));
+  for (const row of cells)
+    row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, stringWidth(cell))));
   return cells.map((row) => {
     const padded = row.map((cell, column) => {
       const padding = ' '.repeat(widths[column] - stringWidth(cell));
@@ -39,5 +43,7 @@ export function sections(...parts: string[][]): string[] {
 
 /** An argument list as a shell would take it. */
 export function shellWords(words: readonly string[]): string {
-  return words.map((word) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`)).join(' ');
+  return words
+    .map((word) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`))
+    .join(' ');
 }

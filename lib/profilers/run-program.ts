@@ -10,7 +10,10 @@ export interface RunOptions {
 
 /** Runs a program in the foreground. Resolves to its exit status, as a shell would give it. */
 export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
-  const child = spawn(program, args, { stdio: [0, options.stdoutToStderr ? 2 : 1, 2], env: { ...process.env, ...options.env } });
+  const child = spawn(program, args, {
+    stdio: [0, options.stdoutToStderr ? 2 : 1, 2],
+    env: { ...process.env, ...options.env },
+  });
   let interruption: NodeJS.Signals | undefined;
   const passOn = (signal: NodeJS.Signals): void => {
     interruption = signal;
@@ -23,7 +26,12 @@ export async function runProgram([program, ...args]: readonly string[], options:
     return await new Promise<number>((resolve, reject) => {
       child.on('error', (error) => {
         const cause = systemCodeOf(error) === 'ENOENT' ? 'it was not found' : error.message;
-        reject(new FramescopeError('command-failed', `Cannot run ${program}: ${cause}. Give the program and its arguments as separate words after --.`));
+        reject(
+          new FramescopeError(
+            'command-failed',
+            `Cannot run ${program}: ${cause}. Give the program and its arguments as separate words after --.`,
+          ),
+        );
       });
       child.on('exit', (code, signal) => {
         // An interrupted program that ends cleanly must still stop the runs that would follow.

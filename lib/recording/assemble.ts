@@ -33,10 +33,24 @@ function placeSeries(recording: Recording, { run, pass, files }: Execution): Pla
     const threadIndexes = new Map<number, number>();
     for (const { id, tid, name, named, cpuNs, endedUnseen } of file.threads.values()) {
       threadIndexes.set(id, recording.threads.length);
-      recording.threads.push({ run, pass, pid, tid, name, named, cpuNs, cpuIsLowerBound: endedUnseen || !file.isComplete });
+      recording.threads.push({
+        run,
+        pass,
+        pid,
+        tid,
+        name,
+        named,
+        cpuNs,
+        cpuIsLowerBound: endedUnseen || !file.isComplete,
+      });
     }
     const startOffsetNs = Number(starts[index] - earliest);
-    return file.series.map((series) => ({ ...series, file, startOffsetNs, threadIndex: threadIndexes.get(series.entry.thread) ?? 0 }));
+    return file.series.map((series) => ({
+      ...series,
+      file,
+      startOffsetNs,
+      threadIndex: threadIndexes.get(series.entry.thread) ?? 0,
+    }));
   });
 }
 
@@ -51,16 +65,27 @@ function addTally(scope: ScopeData, { tally }: PlacedSeries): void {
   }
 }
 
-function addExecution(scopeOf: (series: PlacedSeries) => ScopeData, { run, pass }: Execution, allSeries: PlacedSeries[]): void {
+function addExecution(
+  scopeOf: (series: PlacedSeries) => ScopeData,
+  { run, pass }: Execution,
+  allSeries: PlacedSeries[],
+): void {
   for (const series of allSeries) addTally(scopeOf(series), series);
   const used = allSeries.filter(({ length }) => length > 0);
-  for (const [scope, marks] of groupBy(used.filter(({ entry }) => entry.kind === 'mark'), scopeOf)) {
+  for (const [scope, marks] of groupBy(
+    used.filter(({ entry }) => entry.kind === 'mark'),
+    scopeOf,
+  )) {
     scope.marks.push(sortedByStart(buildTable(scope, run, pass, marks).table));
   }
-  const calls = groupBy(used.filter(({ entry }) => entry.kind !== 'mark'), scopeOf);
+  const calls = groupBy(
+    used.filter(({ entry }) => entry.kind !== 'mark'),
+    scopeOf,
+  );
   const built = [...calls].map(([scope, series]) => ({ scope, ...buildTable(scope, run, pass, series) }));
   const byCounters = new Map<string, Sharers[]>();
-  for (const [counters, sharers] of built.flatMap((each) => [...each.sharers])) getOrAdd(byCounters, counters, () => []).push(sharers);
+  for (const [counters, sharers] of built.flatMap((each) => [...each.sharers]))
+    getOrAdd(byCounters, counters, () => []).push(sharers);
   for (const sharers of byCounters.values()) shareCounts(sharers);
   for (const { scope, table } of built) scope.tables.push(sortedByStart(table));
 }
@@ -70,7 +95,12 @@ function isUsed({ tables, marks, dropped, unfinished, misuses }: ScopeData): boo
 }
 
 export function assemble(files: CaptureFile[]): Recording {
-  const recording: Recording = { scopes: [], threads: [], processes: [], warnings: files.flatMap(({ warnings }) => warnings) };
+  const recording: Recording = {
+    scopes: [],
+    threads: [],
+    processes: [],
+    warnings: files.flatMap(({ warnings }) => warnings),
+  };
   const scopes = new Map<string, ScopeData>();
   const scopeOf = ({ declaration: { domain, name, kind } }: PlacedSeries): ScopeData =>
     getOrAdd(scopes, `${domain}:${name}`, () => newScope(`${domain}:${name}`, kind));

@@ -26,11 +26,17 @@ export function damaged(path: string, offset: number, cause: string): Framescope
 function checkFileHeader(path: string, bytes: Buffer): void {
   if (bytes.length === 0) throw new FramescopeError('recording-empty', `${path} is empty. Record it again.`);
   if (!bytes.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, bytes.length))) {
-    throw new FramescopeError('recording-foreign', `${path} is not a framescope recording. Give a .fscope file, or the folder that \`framescope record -o\` wrote.`);
+    throw new FramescopeError(
+      'recording-foreign',
+      `${path} is not a framescope recording. Give a .fscope file, or the folder that \`framescope record -o\` wrote.`,
+    );
   }
   const version = bytes.length < FILE_HEADER_BYTES ? VERSION : bytes.readUInt32LE(MAGIC.length);
   if (version !== VERSION) {
-    throw new FramescopeError('recording-too-new', `${path} has format version ${version}, and this framescope reads version ${VERSION}. Upgrade framescope.`);
+    throw new FramescopeError(
+      'recording-too-new',
+      `${path} has format version ${version}, and this framescope reads version ${VERSION}. Upgrade framescope.`,
+    );
   }
 }
 
@@ -44,7 +50,7 @@ function endOfData(bytes: Buffer): number {
 /** Every whole block, checked. It stops quietly where the file is cut off. */
 export function* readBlocks(path: string, bytes: Buffer): Generator<Block> {
   checkFileHeader(path, bytes);
-  for (let offset = FILE_HEADER_BYTES; offset + BLOCK_HEADER_BYTES <= bytes.length; ) {
+  for (let offset = FILE_HEADER_BYTES; offset + BLOCK_HEADER_BYTES <= bytes.length;) {
     const start = offset + BLOCK_HEADER_BYTES;
     const isHeaderSound = crc32(bytes.subarray(offset, start - 4)) === bytes.readUInt32LE(start - 4);
     const end = isHeaderSound ? start + bytes.readUInt32LE(offset + 4) : start;

@@ -4,7 +4,15 @@ import { estimateReason, MISSING_REASONS } from '../packed-count.js';
 import { damaged } from './blocks.js';
 import type { CaptureFile, Series } from './capture-file.js';
 import { decodeCalls, type EventTarget } from './decode-calls.js';
-import { type CallTable, Estimate, ESTIMATED_COLUMN, FIXED_COLUMNS, type Metric, metricOf, type ScopeData } from './model.js';
+import {
+  type CallTable,
+  Estimate,
+  ESTIMATED_COLUMN,
+  FIXED_COLUMNS,
+  type Metric,
+  metricOf,
+  type ScopeData,
+} from './model.js';
 import type { Sharers } from './shared-counts.js';
 import { columnOf, markEstimate, newTable } from './table.js';
 
@@ -42,7 +50,13 @@ function fieldColumnName(scope: ScopeData, field: string): string {
   return isTaken ? `field:${field}` : field;
 }
 
-function fillRows(scope: ScopeData, table: CallTable, origins: Map<string, Float64Array>, series: PlacedSeries, firstRow: number): void {
+function fillRows(
+  scope: ScopeData,
+  table: CallTable,
+  origins: Map<string, Float64Array>,
+  series: PlacedSeries,
+  firstRow: number,
+): void {
   const { entry, file, startOffsetNs } = series;
   const endRow = firstRow + series.length;
   const events = entry.events.map(({ name }): EventTarget => ({
@@ -69,25 +83,33 @@ function fillRows(scope: ScopeData, table: CallTable, origins: Map<string, Float
   if (entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
   entry.events.forEach((status, index) => {
     noteEvent(metricOf(scope, status.name, 'event'), status, events[index]);
-    if (status.approximate) for (row = firstRow; row < endRow; row++) markEstimate(events[index].column, row, Estimate.approximate);
+    if (status.approximate)
+      for (row = firstRow; row < endRow; row++) markEstimate(events[index].column, row, Estimate.approximate);
   });
 }
 
 /** Decodes one scope's series of one execution, one after the other. */
 export function buildTable(scope: ScopeData, run: number, pass: number, allSeries: PlacedSeries[]): BuiltTable {
-  const table = newTable(run, pass, sumBy(allSeries, ({ length }) => length));
+  const table = newTable(
+    run,
+    pass,
+    sumBy(allSeries, ({ length }) => length),
+  );
   const origins = new Map<string, Float64Array>();
   const sharedRows = new Map<string, number[]>();
   let firstRow = 0;
   for (const series of allSeries) {
     fillRows(scope, table, origins, series, firstRow);
     if (series.entry.origins) {
-      const counters = series.entry.threads === 'process' ? `process ${series.file.path}` : `thread ${series.threadIndex}`;
+      const counters =
+        series.entry.threads === 'process' ? `process ${series.file.path}` : `thread ${series.threadIndex}`;
       const rows = getOrAdd(sharedRows, counters, () => []);
       for (let row = firstRow; row < firstRow + series.length; row++) rows.push(row);
     }
     firstRow += series.length;
   }
-  const sharers = [...sharedRows].map(([counters, rows]) => [counters, { scope, table, origins, rows: Uint32Array.from(rows) }] as const);
+  const sharers = [...sharedRows].map(
+    ([counters, rows]) => [counters, { scope, table, origins, rows: Uint32Array.from(rows) }] as const,
+  );
   return { table, sharers: new Map(sharers) };
 }

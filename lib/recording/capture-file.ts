@@ -99,7 +99,11 @@ export function parseCaptureFile(path: string, bytes: Buffer): CaptureFile {
     }
   }
   const { header, series, threads, warnings, isComplete } = contents;
-  if (!header) throw new FramescopeError('recording-empty', `${path} is cut off before its first block, and holds nothing. Record it again.`);
+  if (!header)
+    throw new FramescopeError(
+      'recording-empty',
+      `${path} is cut off before its first block, and holds nothing. Record it again.`,
+    );
   if (!isComplete) {
     warnings.push({
       code: 'truncated',

@@ -62,7 +62,8 @@ export function decodeCalls(payload: Buffer, target: Target, firstRow: number): 
     const encoding = flags & KEY_BITS;
     if (encoding === Key.callIndex) table.frame[row] = call;
     else if (encoding === Key.smallInteger) table.frame[row] = smallKey += cursor.difference();
-    else if (encoding === Key.int64 || encoding === Key.uint64) setLargeFrame(table, row, cursor.int64(encoding === Key.int64));
+    else if (encoding === Key.int64 || encoding === Key.uint64)
+      setLargeFrame(table, row, cursor.int64(encoding === Key.int64));
     else table.frame[row] = encoding === Key.double ? cursor.double() : NaN;
     if (!Number.isFinite(table.frame[row])) throw new RangeError("a frame's key is no number");
     decodeValues(cursor, target, row);

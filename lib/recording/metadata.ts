@@ -46,6 +46,7 @@ const seriesEntry = v.object({
   kind: v.picklist(['sync', 'async', 'mark']),
   threads: v.picklist(['self', 'process']),
   origins: v.boolean(),
+  passes: v.pipe(count, v.maxValue(64)),
   events: v.pipe(v.array(eventStatus), v.maxLength(64)),
 });
 

@@ -93,18 +93,36 @@ export interface Recording {
 }
 
 export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
-  return { name, kind, tables: [], marks: [], metrics: new Map(), dropped: 0, unfinished: 0, misuses: new Map(), sampledOwnNs: 0, sampledOtherNs: 0 };
+  return {
+    name,
+    kind,
+    tables: [],
+    marks: [],
+    metrics: new Map(),
+    dropped: 0,
+    unfinished: 0,
+    misuses: new Map(),
+    sampledOwnNs: 0,
+    sampledOtherNs: 0,
+  };
 }
 
 export function metricOf(scope: ScopeData, name: string, role: Metric['role']): Metric {
-  const metric = scope.metrics.get(name) ?? { role, missingBecause: new Set(), estimatedBecause: new Set(), notes: new Set() };
+  const metric = scope.metrics.get(name) ?? {
+    role,
+    missingBecause: new Set(),
+    estimatedBecause: new Set(),
+    notes: new Set(),
+  };
   scope.metrics.set(name, metric);
   return metric;
 }
 
 /** A frame's key as JSON can hold it: a string of digits beyond 2^53. */
 export function frameKey(frame: number, rest = 0): number | string {
-  return Math.abs(frame) > Number.MAX_SAFE_INTEGER && Math.abs(frame) <= 2 ** 64 ? String(BigInt(frame) + BigInt(rest)) : frame;
+  return Math.abs(frame) > Number.MAX_SAFE_INTEGER && Math.abs(frame) <= 2 ** 64
+    ? String(BigInt(frame) + BigInt(rest))
+    : frame;
 }
 
 /** What stands for a thread in a table: the name that the program gave it, or else its id. */

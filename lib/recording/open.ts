@@ -20,14 +20,18 @@ function findFiles(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
   const files = filesIn(path, [RECORDING_EXTENSION]);
   if (files.length === 0) {
-    throw new FramescopeError('recording-empty', `The folder ${path} holds no ${RECORDING_EXTENSION} files. Make some with \`framescope record -o\`.`);
+    throw new FramescopeError(
+      'recording-empty',
+      `The folder ${path} holds no ${RECORDING_EXTENSION} files. Make some with \`framescope record -o\`.`,
+    );
   }
   return files;
 }
 
 function sizeOf(path: string): number {
   const stats = statSync(path);
-  if (!stats.isFile()) throw new FramescopeError('recording-foreign', `${path} is not a plain file. Save the recording to one first.`);
+  if (!stats.isFile())
+    throw new FramescopeError('recording-foreign', `${path} is not a plain file. Save the recording to one first.`);
   return stats.size;
 }
 
@@ -45,8 +49,16 @@ function readCaptures(source: string, paths: string[]): Recording {
     }
   }
   const series = files.flatMap((file) => file.series);
-  checkSize(source, 'records', sumBy(series, ({ length }) => length));
-  checkSize(source, 'values', sumBy(series, ({ length, entry, fields }) => length * (5 + entry.events.length + fields.length)));
+  checkSize(
+    source,
+    'records',
+    sumBy(series, ({ length }) => length),
+  );
+  checkSize(
+    source,
+    'values',
+    sumBy(series, ({ length, entry, fields }) => length * (5 + entry.events.length + fields.length)),
+  );
   const recording = assemble(files);
   recording.warnings.push(...skipped);
   return recording;
@@ -60,7 +72,11 @@ export function openRecording(path: string): Recording {
     return readCaptures(path, paths);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
-    const cause = systemCodeOf(error) === 'ENOENT' ? `${path} does not exist` : `${path} cannot be read (${messageOf(error)})`;
-    throw new FramescopeError('recording-missing', `${cause}. Give a capture file, or the folder that \`framescope record -o\` wrote.`);
+    const cause =
+      systemCodeOf(error) === 'ENOENT' ? `${path} does not exist` : `${path} cannot be read (${messageOf(error)})`;
+    throw new FramescopeError(
+      'recording-missing',
+      `${cause}. Give a capture file, or the folder that \`framescope record -o\` wrote.`,
+    );
   }
 }

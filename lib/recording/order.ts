@@ -1,4 +1,11 @@
-function merge(values: Float64Array, from: Uint32Array, to: Uint32Array, start: number, middle: number, end: number): void {
+function merge(
+  values: Float64Array,
+  from: Uint32Array,
+  to: Uint32Array,
+  start: number,
+  middle: number,
+  end: number,
+): void {
   let [left, right, out] = [start, middle, start];
   while (left < middle && right < end) {
     to[out++] = values[from[right]] < values[from[left]] ? from[right++] : from[left++];
@@ -29,7 +36,14 @@ export function ascendingOrder(values: Float64Array): Uint32Array {
   let to: Uint32Array = new Uint32Array(bounds.length > 1 ? values.length : 0);
   while (bounds.length > 1) {
     for (let stretch = 0; stretch < bounds.length; stretch += 2) {
-      merge(values, from, to, bounds[stretch], bounds.at(stretch + 1) ?? values.length, bounds.at(stretch + 2) ?? values.length);
+      merge(
+        values,
+        from,
+        to,
+        bounds[stretch],
+        bounds.at(stretch + 1) ?? values.length,
+        bounds.at(stretch + 2) ?? values.length,
+      );
     }
     bounds = bounds.filter((_, stretch) => stretch % 2 === 0);
     [from, to] = [to, from];

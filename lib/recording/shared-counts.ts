@@ -5,7 +5,8 @@ import { evenShares, findOverlapping } from './overlap.js';
 import { markEstimate } from './table.js';
 
 const SPLIT = 'shared: calls overlapped, and what was counted meanwhile is split evenly among them';
-const ACROSS_SCOPES = "shared: calls of another scope were open too, and that scope counts the same work. Do not add the scopes up";
+const ACROSS_SCOPES =
+  'shared: calls of another scope were open too, and that scope counts the same work. Do not add the scopes up';
 
 /** The rows of one table that read the same counters: one thread's, or one process's. */
 export interface Sharers {
@@ -70,7 +71,11 @@ export function shareCounts(scopes: Sharers[]): void {
   offset = 0;
   for (const [position, sharers] of scopes.entries()) {
     const first = offset;
-    markRows(sharers, sharers.rows.filter((_, index) => overlapping[first + index] && !withinScope[position][index]), ACROSS_SCOPES);
+    markRows(
+      sharers,
+      sharers.rows.filter((_, index) => overlapping[first + index] && !withinScope[position][index]),
+      ACROSS_SCOPES,
+    );
     offset += sharers.rows.length;
   }
 }

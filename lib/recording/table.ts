@@ -3,7 +3,17 @@ import { ascendingOrder, gather, isAscending } from './order.js';
 
 export function newTable(run: number, pass: number, length: number): CallTable {
   const numbers = (): Float64Array => new Float64Array(length);
-  return { run, pass, length, call: numbers(), frame: numbers(), thread: new Uint32Array(length), start: numbers(), elapsed: numbers(), columns: new Map() };
+  return {
+    run,
+    pass,
+    length,
+    call: numbers(),
+    frame: numbers(),
+    thread: new Uint32Array(length),
+    start: numbers(),
+    elapsed: numbers(),
+    columns: new Map(),
+  };
 }
 
 /** The table's column of this name. A new one has every value missing. */

@@ -75,7 +75,8 @@ template <bool IsBegin>
 [[gnu::always_inline]] inline napi_value beginOrEnd(const ThreadState* state) {
   if (capture::Recorder* recorder = state != nullptr ? state->soleListener() : nullptr) [[likely]] {
     const Mailbox& box = state->mailbox;
-    if (IsBegin ? recorder->tryBegin(box.scope(), box.key()) : recorder->tryEnd(box.scope())) [[likely]] return nullptr;
+    if (IsBegin ? recorder->tryBegin(box.scope(), box.key()) : recorder->tryEnd(box.scope())) [[likely]]
+      return nullptr;
   }
   return call<IsBegin ? begin : end>(nullptr, nullptr);
 }

@@ -25,6 +25,8 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
   options.path = textOf(from, "path");
   options.process = textOf(from, "process");
   if (from.Get("events").IsObject()) options.events = toEventList(from.Get("events").As<Napi::Object>());
+  if (from.Get("pass").IsNumber())
+    options.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
 
   auto result = Napi::Object::New(info.Env());
   try {

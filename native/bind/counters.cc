@@ -4,6 +4,7 @@
 
 #include "bind/bindings.h"
 #include "perf/counter_set.h"
+#include "perf/libpfm.h"
 
 namespace framescope::bind {
 
@@ -20,7 +21,8 @@ auto mapArray(const Napi::Value& value, const Convert& convert) {
   const auto array = value.As<Napi::Array>();
   std::vector<decltype(convert(Napi::Object()))> items;
   items.reserve(array.Length());
-  for (uint32_t index = 0; index < array.Length(); ++index) items.push_back(convert(array.Get(index).As<Napi::Object>()));
+  for (uint32_t index = 0; index < array.Length(); ++index)
+    items.push_back(convert(array.Get(index).As<Napi::Object>()));
   return items;
 }
 
@@ -45,12 +47,31 @@ perf::Fallback toFallback(const std::string& name) {
 perf::Event toEvent(const Napi::Object& from) {
   return {.name = textOf(from, "name"),
           .pmu = textOf(from, "pmu"),
-          .countersByCore = mapArray(from.Get("countersByCore"), [](const Napi::Object& list) { return mapArray(list, toCounter); }),
+          .countersByCore =
+              mapArray(from.Get("countersByCore"), [](const Napi::Object& list) { return mapArray(list, toCounter); }),
           .fallback = toFallback(textOf(from, "fallback")),
           .needsKernel = flagOf(from, "needsKernel"),
           .neverZero = flagOf(from, "neverZero"),
           .unavailable = textOf(from, "unavailable"),
           .approximate = textOf(from, "approximate")};
+}
+
+Napi::Value encodeVendorName(const Napi::CallbackInfo& info) {
+  constexpr std::array kStatusNames{"encoded", "no-library", "unknown", "malformed"};
+  const Napi::Env env = info.Env();
+  const perf::VendorEvent event = perf::encodeVendorEvent(info[0].As<Napi::String>());
+  auto counter = Napi::Object::New(env);
+  counter.Set("type", event.counter.type);
+  counter.Set("config", Napi::BigInt::New(env, event.counter.config));
+  counter.Set("config1", Napi::BigInt::New(env, event.counter.config1));
+  counter.Set("config2", Napi::BigInt::New(env, event.counter.config2));
+  counter.Set("excludeUser", event.counter.excludeUser);
+  counter.Set("excludeKernel", event.counter.excludeKernel);
+  auto result = Napi::Object::New(env);
+  result.Set("status", kStatusNames.at(static_cast<size_t>(event.status)));
+  result.Set("counter", counter);
+  result.Set("cause", event.cause);
+  return result;
 }
 
 // Counters outside a capture.
@@ -126,6 +147,9 @@ perf::Threads toThreads(const Napi::Value& name) {
   return name.As<Napi::String>().Utf8Value() == "process" ? perf::Threads::kProcess : perf::Threads::kSelf;
 }
 
-void exportCounters(Napi::Env env, Napi::Object exports) { exports.Set("Counters", Counters::define(env)); }
+void exportCounters(Napi::Env env, Napi::Object exports) {
+  exports.Set("Counters", Counters::define(env));
+  exports.Set("encodeVendorEvent", Napi::Function::New<encodeVendorName>(env));
+}
 
 }  // namespace framescope::bind

@@ -13,7 +13,9 @@ capture::Declaration toDeclaration(const Napi::Object& from) {
   declaration.domain = textOf(from, "domain");
   declaration.name = textOf(from, "name");
   declaration.json = textOf(from, "json");
-  declaration.style = {.color = numberOf(from, "color"), .category = numberOf(from, "category"), .categoryName = textOf(from, "category")};
+  declaration.style = {.color = numberOf(from, "color"),
+                       .category = numberOf(from, "category"),
+                       .categoryName = textOf(from, "category")};
   declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), capture::kMaxFields);
   declaration.isFrames = from.Get("events").IsObject();
   if (declaration.isFrames) declaration.events = toEventList(from.Get("events").As<Napi::Object>());
@@ -22,7 +24,8 @@ capture::Declaration toDeclaration(const Napi::Object& from) {
 }
 
 Napi::Value declare(const Napi::CallbackInfo& info) {
-  const capture::Scope* scope = os::immortal<capture::ScopeRegistry>().declare(toDeclaration(info[0].As<Napi::Object>()));
+  const capture::Scope* scope =
+      os::immortal<capture::ScopeRegistry>().declare(toDeclaration(info[0].As<Napi::Object>()));
   if (scope == nullptr) return info.Env().Undefined();
   withInstrument([&](capture::Instrument& instrument) { instrument.declare(*scope); });
   auto result = Napi::Object::New(info.Env());

@@ -82,11 +82,13 @@ Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kin
   series->fieldCount = kind == SeriesKind::kMark ? 0 : scope.declaration.fieldCount;
   series->keepsOrigins = isProcessWide || (counters != nullptr && kind == SeriesKind::kAsync);
   series->recordWords = kRecordWords + series->fieldsOffset() + series->fieldCount;
+  const size_t passes = scope.declaration.isFrames ? passOf(scope).passes : 1;
 
   const std::scoped_lock lock(mutex_);
   series->id = nextSeriesId_++;
   if (describedScopes_.insert(scope.id).second) {
-    entries_.push_back(JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
+    entries_.push_back(
+        JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
   }
   entries_.push_back(JsonObject()
                          .text("type", "series")
@@ -96,13 +98,18 @@ Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kin
                          .text("kind", kindName(kind))
                          .text("threads", isProcessWide ? "process" : "self")
                          .flag("origins", series->keepsOrigins)
+                         .number("passes", passes)
                          .json("events", counters != nullptr ? describeEvents(*counters) : "[]")
                          .str());
   return channel.add(std::move(series));
 }
 
-const perf::EventList& Capture::eventsOf(const Scope& scope) const {
-  return options_.events ? *options_.events : scope.declaration.events;
+const perf::Pass& Capture::passOf(const Scope& scope) {
+  const perf::EventList& all = options_.events ? *options_.events : scope.declaration.events;
+  const std::scoped_lock lock(countersMutex_);
+  const auto [entry, isNew] = passes_.try_emplace(all.signature(), perf::Pass{.list = all});
+  if (isNew && options_.pass) entry->second = perf::selectPass(all, *options_.pass);
+  return entry->second;
 }
 
 std::shared_ptr<perf::CounterSet> Capture::processCounters(const perf::EventList& events) {

@@ -15,13 +15,15 @@
 #include "capture/timeline.h"
 #include "os/file.h"
 #include "perf/counter_set.h"
+#include "perf/passes.h"
 
 namespace framescope::capture {
 
 struct CaptureOptions {
-  std::string path;     // empty: nothing is saved
-  std::string process;  // JSON that describes the program and the machine
+  std::string path;                       // empty: nothing is saved
+  std::string process;                    // JSON that describes the program and the machine
   std::optional<perf::EventList> events;  // in place of each scope's own
+  std::optional<perf::PassChoice> pass;
 };
 
 struct CaptureResult {
@@ -38,7 +40,8 @@ class Capture {
 
   std::shared_ptr<Channel> openChannel();
   Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters);
-  [[nodiscard]] const perf::EventList& eventsOf(const Scope& scope) const;
+  // The events to count for a frame scope in this execution.
+  const perf::Pass& passOf(const Scope& scope);
   // All threads and scopes that count the same events process-wide share one set.
   std::shared_ptr<perf::CounterSet> processCounters(const perf::EventList& events);
   void warn(const std::string& code, const std::string& message);
@@ -69,6 +72,7 @@ class Capture {
   uint32_t nextSeriesId_ = 0;
 
   std::mutex countersMutex_;
+  std::map<std::string, perf::Pass> passes_;
   std::map<std::string, std::shared_ptr<perf::CounterSet>> processCounters_;
 
   CaptureResult result_;

@@ -52,7 +52,8 @@ uint64_t Channel::drain(const Timeline& timeline, std::string* bytes) {
     Outlet& outlet = outlets_[record.series];
     const Series& series = *outlet.series;
     const uint64_t startNs = timeline.toNs(record.start);
-    const Call call{.record = record, .startNs = startNs, .elapsedNs = std::max(timeline.toNs(record.end), startNs) - startNs};
+    const Call call{
+        .record = record, .startNs = startNs, .elapsedNs = std::max(timeline.toNs(record.end), startNs) - startNs};
     if (bytes != nullptr) {
       outlet.encoder.add(series, call);
       if (outlet.encoder.size() >= kBlockBytes) outlet.encoder.flush(series, *bytes);

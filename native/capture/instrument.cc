@@ -46,7 +46,9 @@ void Instrument::giveUp(const char* cause) noexcept {
   recorders_ = {};
   try {
     for (const auto& capture : Hub::instance().running()) {
-      if (capture) capture->warn("thread-lost", "Thread " + std::to_string(os::currentTid()) + " stopped recording: " + cause + ".");
+      if (capture)
+        capture->warn("thread-lost",
+                      "Thread " + std::to_string(os::currentTid()) + " stopped recording: " + cause + ".");
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): not even memory to say so
   }

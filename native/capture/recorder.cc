@@ -31,9 +31,6 @@ void Recorder::prepare(const Scope& scope) {
   if (tracks_[scope.id]) return;
   auto track = std::make_unique<Track>();
   track->sync = openSource(scope, SeriesKind::kSync);
-  if (track->sync.counters && track->sync.counters->threads() == perf::Threads::kSelf) {
-    track->coverage.emplace(capture_->countedThreads(), tid_);
-  }
   makeRoom(*track);
   if (track->sync.stateWords == 0 && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
   tracks_[scope.id] = std::move(track);
@@ -45,13 +42,16 @@ Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
     const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
     source.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
   }
+  if (source.counters && source.counters->threads() == perf::Threads::kSelf) {
+    source.coverage = std::make_unique<CoverageSampler>(capture_->countedThreads(), tid_);
+  }
   source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
   source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
   return source;
 }
 
 std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf::Threads threads) {
-  const perf::EventList& events = capture_->eventsOf(scope);
+  const perf::EventList& events = capture_->passOf(scope).list;
   if (events.events.empty()) return nullptr;
   if (threads == perf::Threads::kProcess) return capture_->processCounters(events);
   auto& counters = ownCounters_[events.signature()];
@@ -91,7 +91,13 @@ inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks) {
 }
 
 Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
-  return {.series = series.index, .parent = current_, .keyType = key.type, .call = index, .start = 0, .end = 0, .key = key.bits};
+  return {.series = series.index,
+          .parent = current_,
+          .keyType = key.type,
+          .call = index,
+          .start = 0,
+          .end = 0,
+          .key = key.bits};
 }
 
 // Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
@@ -124,7 +130,7 @@ void Recorder::begin(uint16_t scope, Key key) {
   Track& track = *tracks_[scope];
   Record& call = pushWithState(track, scope, key);
   if (track.sync.counters) {
-    if (track.coverage && track.depth() == 1) track.coverage->beforeCall();
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
     track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
   }
   call.start = clock_.now();
@@ -136,7 +142,7 @@ void Recorder::end(uint16_t scope) {
   if (track.depth() == 0) return;  // it began before this capture
   if (track.sync.counters) {
     track.sync.counters->readAfter(lastReading_.data());
-    if (track.coverage && track.depth() == 1) track.coverage->afterCall(*track.sync.series);
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
   }
   pop(track, scope, endTicks);
 }
@@ -150,8 +156,9 @@ void Recorder::next(uint16_t scope, Key key) {
   end(scope);
   Record& call = pushWithState(track, scope, key);
   if (track.sync.counters) {
-    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(), track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
-    if (track.coverage && track.depth() == 1) track.coverage->beforeCall();
+    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(),
+                track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
   }
   call.start = clock_.now();
 }
@@ -172,6 +179,10 @@ void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
                                .call = newCall(*source.series, track.nextCall++, key),
                                .state = std::vector(source.stateWords, kUnsetField)};
   source.series->begun.add();
+  if (source.coverage && sampledSpan_ == 0) {
+    sampledSpan_ = span;
+    source.coverage->beforeCall();
+  }
   if (source.counters) source.counters->readBefore(open.state.data() + source.series->fieldCount);
   open.call.start = clock_.now();
 }
@@ -182,6 +193,10 @@ void Recorder::endSpan(uint64_t span) {
   if (found == spans_.end()) return;
   const Span& open = found->second;
   if (open.source->counters) open.source->counters->readAfter(lastReading_.data());
+  if (span == sampledSpan_) {
+    sampledSpan_ = 0;
+    open.source->coverage->afterCall(*open.source->series);
+  }
   emit(*open.source, open.call, open.state.data(), endTicks);
   spans_.erase(found);
 }
@@ -199,7 +214,7 @@ void Recorder::mark(uint16_t scope, Key key) {
   Record instant = newCall(*track.marks, track.marks->begun.get(), key);
   instant.start = now;
   track.marks->begun.add();
-  emit({.series = track.marks, .counters = nullptr}, instant, lastReading_.data(), now);
+  emit({.series = track.marks, .counters = nullptr, .coverage = nullptr}, instant, lastReading_.data(), now);
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

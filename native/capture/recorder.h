@@ -3,7 +3,6 @@
 #include <array>
 #include <map>
 #include <memory>
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -16,7 +15,7 @@
 namespace framescope::capture {
 
 // Past these, the oldest open call is given up and reported as unfinished.
-constexpr size_t kMaxDepth = 4096;  // of one scope on one thread
+constexpr size_t kMaxDepth = 4096;   // of one scope on one thread
 constexpr size_t kMaxSpans = 65536;  // on one thread
 
 // One thread's open calls in one capture. Only that thread uses it.
@@ -47,7 +46,13 @@ class Recorder {
     // Volatile keeps the loads as narrow as the stores were. A wider one would wait for them.
     const volatile Record& call = *--track->top;
     const uint16_t parent = call.parent;
-    auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series, .parent = parent, .keyType = call.keyType, .call = call.call, .start = call.start, .end = 0, .key = call.key};
+    auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series,
+                                                             .parent = parent,
+                                                             .keyType = call.keyType,
+                                                             .call = call.call,
+                                                             .start = call.start,
+                                                             .end = 0,
+                                                             .key = call.key};
     current_ = enclosingScope(parent);
     record->end = os::readCycleCounter();
     ring_->commit(kRecordWords);
@@ -70,6 +75,7 @@ class Recorder {
   struct Source {
     Series* series = nullptr;
     std::shared_ptr<perf::CounterSet> counters;
+    std::unique_ptr<CoverageSampler> coverage;
     // An open call's state is its fields, then its first reading.
     size_t stateWords = 0;
   };
@@ -80,7 +86,6 @@ class Recorder {
     Source sync;
     std::vector<Record> stack;  // the open calls
     std::vector<uint64_t> states;
-    std::optional<CoverageSampler> coverage;
     Source async;
     Series* marks = nullptr;
 
@@ -123,6 +128,7 @@ class Recorder {
   std::shared_ptr<Channel> channel_;
   pid_t tid_;
   std::map<uint64_t, Span> spans_;
+  uint64_t sampledSpan_ = 0;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<perf::CounterSet>> ownCounters_;
   std::array<uint64_t, perf::CounterSet::kMaxReadingSize> lastReading_{};
   // By scope. The size is a power of two, which makes the bounds check a mask.

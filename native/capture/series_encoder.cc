@@ -48,7 +48,8 @@ KeyEncoding encodingOf(Key given) {
 
 void SeriesEncoder::add(const Series& series, const Call& call) {
   const size_t needed = size_ + ((series.recordWords + 1) * kMaxVarintBytes);
-  if (buffer_.size() < needed) [[unlikely]] buffer_.resize(2 * needed);
+  if (buffer_.size() < needed) [[unlikely]]
+    buffer_.resize(2 * needed);
   if (count_++ == 0) firstStartNs_ = startNs_ = call.startNs;
 
   // All is read before the first byte is written, because a write through char* could change anything.

@@ -31,9 +31,7 @@ uint32_t namedCategory(Domain& domain, const std::string& name) {
   return entry->second;
 }
 
-nvtxDomainHandle_t domainOf(const Label& label) {
-  return static_cast<nvtxDomainHandle_t>(label.domain);
-}
+nvtxDomainHandle_t domainOf(const Label& label) { return static_cast<nvtxDomainHandle_t>(label.domain); }
 
 nvtxPayloadType_t nvtxTypeOf(Payload::Type type) {
   switch (type) {
@@ -83,8 +81,7 @@ Label registerLabel(const std::string& domain, const std::string& name, const St
   return {.domain = known.handle,
           .name = nvtxDomainRegisterStringA(known.handle, name.c_str()),
           .color = style.color,
-          .category = style.categoryName.empty() ? style.category
-                                                 : namedCategory(known, style.categoryName)};
+          .category = style.categoryName.empty() ? style.category : namedCategory(known, style.categoryName)};
 }
 
 void push(const Label& label, Payload payload) {

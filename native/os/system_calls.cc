@@ -16,20 +16,15 @@ namespace {
 
 int openEvent(const perf_event_attr& attributes, pid_t tid, int groupFd) {
   constexpr int kAnyCpu = -1;
-  return static_cast<int>(
-      syscall(SYS_perf_event_open, &attributes, tid, kAnyCpu, groupFd, PERF_FLAG_FD_CLOEXEC));
+  return static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, kAnyCpu, groupFd, PERF_FLAG_FD_CLOEXEC));
 }
 
 // The C library's read() is a cancellation point, which costs two atomic operations a call.
-ssize_t readUncancellable(int fd, void* buffer, size_t size) {
-  return syscall(SYS_read, fd, buffer, size);
-}
+ssize_t readUncancellable(int fd, void* buffer, size_t size) { return syscall(SYS_read, fd, buffer, size); }
 
 int enableGroup(int leaderFd) { return ioctl(leaderFd, PERF_EVENT_IOC_ENABLE, 0); }
 
-void* mapCounterPage(int fd) {
-  return mmap(nullptr, static_cast<size_t>(getpagesize()), PROT_READ, MAP_SHARED, fd, 0);
-}
+void* mapCounterPage(int fd) { return mmap(nullptr, static_cast<size_t>(getpagesize()), PROT_READ, MAP_SHARED, fd, 0); }
 
 }  // namespace
 
@@ -41,12 +36,23 @@ constinit SystemCalls systemCalls{.perfEventOpen = openEvent,
                                   .close = ::close};
 
 std::string describeErrno(int error) {
-  static constexpr auto kNames = std::to_array<std::pair<int, const char*>>(
-      {{EACCES, "EACCES"}, {EBUSY, "EBUSY"},   {EDQUOT, "EDQUOT"}, {EEXIST, "EEXIST"},
-       {EFBIG, "EFBIG"},   {EINVAL, "EINVAL"}, {EIO, "EIO"},       {EMFILE, "EMFILE"},
-       {ENFILE, "ENFILE"}, {ENODEV, "ENODEV"}, {ENOENT, "ENOENT"}, {ENOMEM, "ENOMEM"},
-       {ENOSPC, "ENOSPC"}, {ENOSYS, "ENOSYS"}, {EPERM, "EPERM"},   {EOPNOTSUPP, "EOPNOTSUPP"},
-       {EROFS, "EROFS"}});
+  static constexpr auto kNames = std::to_array<std::pair<int, const char*>>({{EACCES, "EACCES"},
+                                                                             {EBUSY, "EBUSY"},
+                                                                             {EDQUOT, "EDQUOT"},
+                                                                             {EEXIST, "EEXIST"},
+                                                                             {EFBIG, "EFBIG"},
+                                                                             {EINVAL, "EINVAL"},
+                                                                             {EIO, "EIO"},
+                                                                             {EMFILE, "EMFILE"},
+                                                                             {ENFILE, "ENFILE"},
+                                                                             {ENODEV, "ENODEV"},
+                                                                             {ENOENT, "ENOENT"},
+                                                                             {ENOMEM, "ENOMEM"},
+                                                                             {ENOSPC, "ENOSPC"},
+                                                                             {ENOSYS, "ENOSYS"},
+                                                                             {EPERM, "EPERM"},
+                                                                             {EOPNOTSUPP, "EOPNOTSUPP"},
+                                                                             {EROFS, "EROFS"}});
   std::string name = "errno " + std::to_string(error);
   for (const auto& [number, known] : kNames) {
     if (number == error) name = known;

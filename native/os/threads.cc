@@ -40,8 +40,7 @@ std::optional<uint64_t> threadCpuNs(pid_t tid) {
   // The kernel's encoding of a thread's scheduler clock. pthread_getcpuclockid() computes the same,
   // but needs a pthread_t, which we do not have for a codec's threads.
   constexpr uint32_t kPerThreadSchedulerClock = 6;
-  return readClock(
-      static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock));
+  return readClock(static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock));
 }
 
 std::optional<std::string> readOsName(pid_t tid) { return readLine(namePath(tid)); }

@@ -8,9 +8,7 @@ namespace framescope::perf::count {
 constexpr uint64_t kDidNotRun = 0;
 constexpr uint64_t kUnread = 1;
 
-constexpr uint64_t of(uint64_t value, bool estimated) {
-  return ((value + 1) << 1U) | (estimated ? 1U : 0U);
-}
+constexpr uint64_t of(uint64_t value, bool estimated) { return ((value + 1) << 1U) | (estimated ? 1U : 0U); }
 
 constexpr bool isMissing(uint64_t packed) { return packed <= kUnread; }
 constexpr bool isEstimate(uint64_t packed) { return (packed & 1U) != 0; }

@@ -39,8 +39,8 @@ CounterSet::CounterSet(const EventList& list, Threads threads)
   const auto hardwareGroups = std::ranges::count_if(plan.groups, [](const auto& group) { return !group.pmu.empty(); });
   for (PlannedGroup& planned : plan.groups) {
     // Multiplexed and hybrid groups need current times, and inherited ones have no page to map.
-    const bool mayReadInUserSpace = threads == Threads::kSelf && hardwareGroups == 1 &&
-                                    planned.pmu == "cpu" && planned.byCore.size() == 1;
+    const bool mayReadInUserSpace =
+        threads == Threads::kSelf && hardwareGroups == 1 && planned.pmu == "cpu" && planned.byCore.size() == 1;
     openPart(std::move(planned), list, mayReadInUserSpace && UserReader::isWorthTrying());
   }
   for (size_t event = 0; event < size_; ++event) {
@@ -64,12 +64,15 @@ void CounterSet::openPart(PlannedGroup planned, const EventList& list, bool mayR
   }
   for (const size_t index : planned.events) {
     const Event& event = list.events[index];
-    if (opened.error != 0) demote(statuses_[index], event, threads_, explainRefusal(event, opened.error));
-    else if (opened.approximate != nullptr) statuses_[index].approximate = opened.approximate;
+    if (opened.error != 0)
+      demote(statuses_[index], event, threads_, explainRefusal(event, opened.error));
+    else if (opened.approximate != nullptr)
+      statuses_[index].approximate = opened.approximate;
   }
   if (opened.error != 0) return;
   auto userReader = mayReadInUserSpace ? UserReader::create(opened.groups.front()) : nullptr;
-  parts_.push_back({.planned = std::move(planned), .groups = std::move(opened.groups), .userReader = std::move(userReader)});
+  parts_.push_back(
+      {.planned = std::move(planned), .groups = std::move(opened.groups), .userReader = std::move(userReader)});
 }
 
 bool CounterSet::readsInUserSpace() const {

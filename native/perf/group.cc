@@ -38,8 +38,7 @@ perf_event_attr attributesOf(const Counter& counter, const GroupOptions& options
   attributes.config = counter.config;
   attributes.config1 = counter.config1;
   attributes.config2 = counter.config2;
-  attributes.read_format =
-      PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+  attributes.read_format = PERF_FORMAT_GROUP | PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   attributes.exclude_user = counter.excludeUser;
   attributes.exclude_kernel = counter.excludeKernel;
   attributes.exclude_hv = counter.excludeUser || counter.excludeKernel;
@@ -57,8 +56,7 @@ perf_event_attr attributesOf(const Counter& counter, const GroupOptions& options
 
 }  // namespace
 
-Group::Group(std::span<const Counter> counters, const GroupOptions& options)
-    : error_(open(counters, options)) {
+Group::Group(std::span<const Counter> counters, const GroupOptions& options) : error_(open(counters, options)) {
   if (error_ != 0) files_.clear();
   openDescriptors += files_.size();
 }
@@ -72,8 +70,8 @@ int Group::open(std::span<const Counter> counters, const GroupOptions& options) 
   files_.reserve(counters.size());
   for (const Counter& counter : counters) {
     const bool isLeader = files_.empty();
-    const int fd = os::systemCalls.perfEventOpen(attributesOf(counter, options, isLeader),
-                                                 options.tid, isLeader ? -1 : files_.front().fd());
+    const int fd = os::systemCalls.perfEventOpen(attributesOf(counter, options, isLeader), options.tid,
+                                                 isLeader ? -1 : files_.front().fd());
     if (fd < 0) return errno;
     files_.emplace_back(fd);
     if (static_cast<rlim_t>(fd) + kSpareDescriptors > limit) return kOverBudget;

@@ -69,12 +69,12 @@ int makeOpenable(Event& event, EventStatus& status) {
 }
 
 // Returns why the event found no place, or nothing.
-std::string placeHardware(std::vector<PlannedGroup>& groups, const Event& event, size_t index,
-                          bool singleGroup) {
+std::string placeHardware(std::vector<PlannedGroup>& groups, const Event& event, size_t index, bool singleGroup) {
   PlannedGroup alone = withEvent({}, event, index);
   const auto reading = trialRun(alone);
   if (!reading) {
-    return "it opens but never runs: others hold the counters. Stop other profilers, and run `sudo sysctl kernel.nmi_watchdog=0`";
+    return "it opens but never runs: others hold the counters. Stop other profilers, and run `sudo sysctl "
+           "kernel.nmi_watchdog=0`";
   }
   if (event.neverZero && reading->values[0] == 0) {
     return "the PMU accepts it but counts nothing, as under a hypervisor that only imitates one";
@@ -97,7 +97,8 @@ std::string placeHardware(std::vector<PlannedGroup>& groups, const Event& event,
 // A thread's own clock is as exact as task-clock, and cheaper than a read() for that alone.
 bool clockWouldDo(const PlannedGroup& software, const Plan& plan, const EventList& list) {
   return std::ranges::any_of(plan.statuses, [](const auto& status) { return status.source == Source::kUsage; }) &&
-         std::ranges::all_of(software.events, [&](size_t index) { return list.events[index].fallback == Fallback::kCpuTime; });
+         std::ranges::all_of(software.events,
+                             [&](size_t index) { return list.events[index].fallback == Fallback::kCpuTime; });
 }
 
 }  // namespace
@@ -144,7 +145,9 @@ void demote(EventStatus& status, const Event& event, Threads threads, std::strin
   if (event.fallback == Fallback::kNone) return;
   status.source = event.fallback == Fallback::kCpuTime ? Source::kClock : Source::kUsage;
   if (status.source == Source::kClock && threads == Threads::kProcess) {
-    status.approximate = "the process's CPU clock sees other running threads only at scheduler ticks, so a few milliseconds can move to the next call";
+    status.approximate =
+        "the process's CPU clock sees other running threads only at scheduler ticks, so a few milliseconds can move to "
+        "the next call";
   }
 }
 

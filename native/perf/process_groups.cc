@@ -12,8 +12,7 @@ namespace {
 
 OpenedGroups failure(int error) { return {.groups = {}, .error = error}; }
 
-OpenedGroups openOnEach(const PlannedGroup& planned, const std::vector<pid_t>& tids, pid_t ownTid,
-                        bool threadsOnly) {
+OpenedGroups openOnEach(const PlannedGroup& planned, const std::vector<pid_t>& tids, pid_t ownTid, bool threadsOnly) {
   OpenedGroups all;
   for (const pid_t tid : tids) {
     if (tid == ownTid) continue;

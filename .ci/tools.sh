@@ -1,0 +1,47 @@
+#!/usr/bin/env bash
+# Installs the real tools that the tests and linters use, and puts them on PATH:
+#   source .ci/tools.sh
+# It needs Debian or Ubuntu on x64, root or sudo, and micromamba. What is installed already is left alone.
+
+framescope_install_tools() {
+  local tools=$1 as_root=() missing=() package
+  [ "$(id -u)" = 0 ] || as_root=(sudo)
+  for package in g++ make cmake ninja-build python3 procps util-linux linux-perf libpfm4 doctest-dev \
+    libpapi-dev qemu-system-arm cpio chromium debian-archive-keyring; do
+    dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
+  done
+  if [ ${#missing[@]} -gt 0 ]; then
+    # One unreachable source of the machine's own must not stop us.
+    "${as_root[@]}" apt-get update -qq || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
+      return
+  fi
+
+  local name packages
+  while read -r name packages; do
+    [ -e "$tools/$name/.complete" ] && continue
+    if ! command -v micromamba >/dev/null; then
+      echo "micromamba is needed to install $packages from conda-forge. Put it on PATH." >&2
+      return 1
+    fi
+    rm -rf "${tools:?}/$name"
+    # shellcheck disable=SC2086 # a list of words
+    micromamba create -qy -p "$tools/$name" --override-channels -c conda-forge $packages </dev/null || return
+    touch "$tools/$name/.complete"
+  done <<'END'
+nsight --no-deps nsight-compute=2026.1
+clang clang-tools=22 clang-22
+zig zig=0.15.2
+pandas pandas scipy
+END
+
+  mkdir -p "$tools/bin"
+  ln -sf "$tools"/nsight/nsight-compute-*/host/target-linux-x64/nsys "$tools"/nsight/nsight-compute-*/ncu \
+    "$tools"/clang/bin/clang-{tidy,format} "$tools/zig/bin/zig" "$tools/bin"
+  bash "$(dirname "${BASH_SOURCE[0]}")/guest.sh" "$tools/guest"
+}
+
+export FRAMESCOPE_TOOLS=${FRAMESCOPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/framescope}
+export PATH=$FRAMESCOPE_TOOLS/bin:$PATH
+export FRAMESCOPE_PYTHON=$FRAMESCOPE_TOOLS/pandas/bin/python
+framescope_install_tools "$FRAMESCOPE_TOOLS"

@@ -1,0 +1,108 @@
+// Every errno, at every call of the seam.
+#include <doctest/doctest.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <filesystem>
+#include <system_error>
+
+#include "capture/capture.h"
+#include "capture/recorder.h"
+#include "perf/count.h"
+#include "staged_kernel.h"
+
+using namespace framescope;
+using test::StagedKernel;
+
+namespace {
+
+int stagedErrno = 0;
+
+template <typename Result, typename... Arguments>
+Result refuse(Arguments... /*arguments*/) {
+  errno = stagedErrno;
+  return -1;
+}
+
+std::ptrdiff_t countDescriptors() {
+  return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), std::filesystem::directory_iterator());
+}
+
+auto measureNothing(perf::CounterSet& counters) {
+  return test::measure(counters, [] {});
+}
+
+std::string scratchFile() {
+  const auto path = std::filesystem::temp_directory_path() / ("framescope-native-" + std::to_string(getpid()));
+  std::filesystem::remove(path);
+  return path;
+}
+
+capture::CaptureOptions savingTo(const std::string& path) {
+  capture::CaptureOptions options;
+  options.path = path;
+  options.process = "{}";
+  return options;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(StagedKernel, "a counter that does not open gets a fallback or a reason, and leaks nothing") {
+  SUBCASE("perf_event_open") { os::systemCalls.perfEventOpen = refuse; }
+  SUBCASE("ioctl") { os::systemCalls.enableGroup = refuse; }
+  const auto descriptors = countDescriptors();
+  for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno) {
+    for (const auto threads : {perf::Threads::kSelf, perf::Threads::kProcess}) {
+      CAPTURE(stagedErrno);
+      perf::CounterSet counters(test::softwareEvents(), threads);
+      const auto counts = measureNothing(counters);
+      CHECK(counters.statuses()[0].source == perf::Source::kClock);
+      CHECK_FALSE(perf::count::isMissing(counts[0]));
+      CHECK(perf::count::isMissing(counts[1]));
+      CHECK(counters.statuses()[1].reason.find(os::describeErrno(stagedErrno)) != std::string::npos);
+    }
+  }
+  CHECK(countDescriptors() == descriptors);
+}
+
+TEST_CASE_FIXTURE(StagedKernel, "a read that fails gives no count") {
+  perf::CounterSet counters(test::softwareEvents(), perf::Threads::kSelf);
+  os::systemCalls.read = refuse;
+  for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno)
+    CHECK(measureNothing(counters)[1] == perf::count::kUnread);
+}
+
+TEST_CASE_FIXTURE(StagedKernel, "a read that gives ECHILD for a moment is tried again") {
+  perf::CounterSet counters(test::softwareEvents(), perf::Threads::kSelf);
+  REQUIRE(counters.statuses()[1].source == perf::Source::kPerf);
+  stagedErrno = ECHILD;
+  os::systemCalls.read = [](int fd, void* buffer, size_t size) {
+    static int calls = 0;
+    return ++calls % 3 == 0 ? real.read(fd, buffer, size) : refuse<ssize_t>();
+  };
+  CHECK(measureNothing(counters)[1] == perf::count::of(0, false));
+}
+
+TEST_CASE_FIXTURE(StagedKernel, "a write that fails ends the capture, and its records count as dropped") {
+  capture::Scope scope;
+  scope.id = 1;
+  for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno) {
+    if (stagedErrno == EINTR) continue;  // that one is tried again
+    os::systemCalls = real;
+    const auto running = std::make_shared<capture::Capture>(savingTo(scratchFile()));
+    capture::Recorder recorder(running);
+    recorder.prepare(scope);
+    recorder.begin(1, {});
+    recorder.end(1);
+    os::systemCalls.write = refuse;
+    running->drain();
+    CHECK(running->hasFailed());
+    const auto result = running->finish();
+    CHECK(result.dropped == 1);
+    CHECK(result.failure.find(os::describeErrno(stagedErrno)) != std::string::npos);
+  }
+  stagedErrno = ENOSPC;
+  const std::string path = scratchFile();
+  CHECK_THROWS_AS(capture::Capture(savingTo(path)), std::system_error);
+  CHECK_FALSE(std::filesystem::exists(path));
+}

@@ -1,0 +1,90 @@
+#include "capture/ring.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "capture/timeline.h"
+
+using framescope::capture::Ring;
+using framescope::capture::Timeline;
+
+namespace {
+
+// A record is its size, then its number over and over.
+bool put(Ring& ring, uint64_t number) {
+  const size_t words = 2 + (number % 40);
+  uint64_t* record = ring.reserve(words);
+  if (record == nullptr) return false;
+  std::fill_n(record, words, number);
+  record[0] = words;
+  ring.commit(words);
+  return true;
+}
+
+struct Taker {
+  uint64_t taken = 0;
+  bool intact = true;
+
+  void takeAll(Ring& ring) {
+    ring.read(ring.written(), [&](const uint64_t* record) {
+      intact = intact && std::all_of(record + 1, record + record[0], [&](uint64_t word) { return word == taken; });
+      ++taken;
+      return record[0];
+    });
+  }
+};
+
+}  // namespace
+
+TEST_CASE("a ring carries records whole and in order between threads") {
+  constexpr uint64_t kRecords = 100'000;
+  Ring ring(4);
+  std::thread writer([&] {
+    for (uint64_t number = 0; number < kRecords; ++number) {
+      while (!put(ring, number)) std::this_thread::yield();
+    }
+  });
+  Taker taker;
+  while (taker.taken < kRecords) taker.takeAll(ring);
+  writer.join();
+  CHECK(taker.intact);
+}
+
+TEST_CASE("a full ring refuses, and takes records again once read") {
+  Ring ring(2);
+  uint64_t written = 0;
+  while (put(ring, written)) ++written;
+  Taker taker;
+  taker.takeAll(ring);
+  CHECK(taker.taken == written);
+  CHECK(put(ring, written));
+  taker.takeAll(ring);
+  CHECK(taker.intact);
+}
+
+TEST_CASE("a ring's memory follows the backlog, not the total") {
+  Ring ring;
+  Taker taker;
+  for (uint64_t number = 0; number < 100'000; ++number) {
+    put(ring, number);
+    if (number % 100 == 0) taker.takeAll(ring);
+  }
+  CHECK(ring.chunksUsed() <= 3);
+}
+
+TEST_CASE("a tick keeps its time as the rate is refined, and stays near the truth") {
+  constexpr uint64_t kTicksPerNs = 3;
+  Timeline timeline({.ticks = 1000 * kTicksPerNs, .ns = 1000});
+  uint64_t earlierTicks = 0;
+  uint64_t earlierNs = 0;
+  for (uint64_t ns = 100'000'000; ns < 3'600'000'000'000; ns += 100'000'000) {
+    const uint64_t jitterNs = ns % 47;
+    timeline.advance({.ticks = (1000 + ns) * kTicksPerNs, .ns = 1000 + ns + jitterNs});
+    REQUIRE(timeline.toNs(earlierTicks) == earlierNs);
+    earlierTicks = (1000 + ns) * kTicksPerNs;
+    earlierNs = timeline.toNs(earlierTicks);
+    REQUIRE(std::max(earlierNs, ns) - std::min(earlierNs, ns) < 2000);
+  }
+}

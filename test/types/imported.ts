@@ -1,0 +1,29 @@
+import { domain, openCounters, startCapture } from 'framescope';
+
+const decode = domain('media').frames('decode', { fields: ['bytes'] });
+decode.set('bytes', 1);
+// @ts-expect-error only declared fields compile
+decode.set('size', 1);
+
+export const result: number = decode.run(1n, () => 1);
+// @ts-expect-error a promise needs runAsync
+decode.run(async () => 1);
+// @ts-expect-error a promise needs wrapAsync
+decode.wrap(async () => 1);
+
+const identity = decode.wrap(<T>(value: T): T => value);
+export const text: string = identity('kept');
+const later = decode.wrapAsync(
+  async (packet: { pts: number }) => packet.pts,
+  (packet) => packet.pts,
+);
+export const promised: Promise<number> = later({ pts: 1 });
+// @ts-expect-error the arguments keep their types
+later('packet');
+
+export function withDisposal(): number | null {
+  using capture = startCapture();
+  using span = decode.start(1);
+  span.set('bytes', 2);
+  return openCounters(['cycles']).measure(() => capture).counts.cycles;
+}
