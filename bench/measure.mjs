@@ -1,4 +1,5 @@
 // What the benchmarks share: interleaved rounds, and the table of ratios.
+import { execFileSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -79,4 +80,15 @@ export function printRatio(name, baselineName, { subject, baseline, ratio, low, 
   console.log(
     `${name.padEnd(34)}${figure(subject)}  ${baselineName.padEnd(30)}${figure(baseline)}  ${ratio.toFixed(3).padStart(7)}× ${range}${target}`,
   );
+}
+
+/**
+ * @param {string[]} command
+ * @param {import('node:child_process').ExecFileSyncOptions} [options]
+ * @returns {number}
+ */
+export function msOfCommand([program, ...args], options = {}) {
+  const start = performance.now();
+  execFileSync(program, args, { stdio: ['ignore', 'ignore', 'pipe'], ...options });
+  return performance.now() - start;
 }

@@ -1,4 +1,4 @@
-// Records a real decode and prints the report.
+// Records a real decode and prints the report. Then compares dav1d with its WebAssembly build.
 //   npm run demo                 encodes a test clip first
 //   npm run demo -- video.mp4    takes your own
 import { mkdirSync, mkdtempSync } from 'node:fs';
@@ -13,7 +13,7 @@ const folder = relative(root, mkdtempSync(join(root, 'examples/output/demo-')));
  * @returns {void}
  */
 function framescope(...args) {
-  console.log(`\n$ framescope ${args.join(' ')}`);
+  console.log(`\n$ framescope ${args.map((word) => (word.includes(' ') ? `'${word}'` : word)).join(' ')}`);
   runNode('dist/cli.js', args);
 }
 
@@ -28,3 +28,20 @@ if (!ownFile) {
 const recording = join(folder, 'decode');
 framescope('record', '-o', recording, '--', 'node', 'examples/decode.mjs', clip);
 framescope('report', recording);
+
+// The WebAssembly build takes 8-bit AV1 alone, so the user's own file may not suit it.
+if (!ownFile) {
+  const decode = `node examples/decode.mjs ${clip} --workers 0`;
+  framescope(
+    'compare',
+    '--exec',
+    decode,
+    `${decode} --wasm`,
+    '--runs',
+    '3',
+    '-o',
+    folder,
+    '--html',
+    join(folder, 'compare.html'),
+  );
+}

@@ -12,6 +12,8 @@ export type ErrorCode =
   | 'recording-foreign'
   | 'recording-damaged'
   | 'recording-too-new'
+  | 'csv-invalid'
+  | 'nothing-in-common'
   | 'command-failed';
 
 /** `code` is stable. The message names the cause and the cure. */

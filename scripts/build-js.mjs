@@ -1,9 +1,10 @@
 // Builds dist/. The library is one file, because each further module would slow `import`.
-import { chmodSync, cpSync, rmSync, writeFileSync } from 'node:fs';
-import { isAbsolute, join } from 'node:path';
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { build } from 'rolldown';
 import { root, runNode } from './run.mjs';
 
+const { dependencies, peerDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const dist = join(root, 'dist');
 rmSync(dist, { recursive: true, force: true });
 
@@ -12,7 +13,7 @@ const shared = {
   cwd: root,
   platform: 'node',
   transform: { target: 'node20.19' },
-  external: (id) => !id.startsWith('.') && !isAbsolute(id) && !id.startsWith('lib/'),
+  external: Object.keys({ ...dependencies, ...peerDependencies }),
 };
 
 await build([
@@ -20,7 +21,9 @@ await build([
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
   { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.cjs', format: 'cjs' } },
   { ...shared, input: { cli: 'lib/cli/main.ts' }, output: { dir: 'dist', chunkFileNames: 'cli-[name].js' } },
+  { cwd: root, input: 'lib/output/browser/main.ts', output: { file: 'dist/page.js', format: 'iife' } },
 ]);
+cpSync(join(root, 'lib/output/browser/page.css'), join(dist, 'page.css'));
 chmodSync(join(dist, 'cli.js'), 0o755);
 
 runNode('node_modules/typescript/bin/tsc', ['-p', 'scripts/tsconfig.types.json']);

@@ -8,11 +8,14 @@ import {
   threadLabel,
   type Warning,
 } from '../recording/model.js';
+import { type Correlation, correlator } from './correlation.js';
 import { type Derived, deriveMetrics } from './derived.js';
+import { foldRuns } from './fold.js';
 import { ELAPSED, type JoinedRun, joinedRuns, runsOf, tablesWith, valuesOf } from './passes.js';
-import { scopeWarnings } from './scope-warnings.js';
+import { recordingWarnings } from './scope-warnings.js';
 import { largestRows } from './select.js';
-import { type Stats, statsOf } from './stats.js';
+import { orNull, present, type Stats, statsOf, sum } from './stats.js';
+import { type WhatIf, whatIf } from './what-if.js';
 
 const SLOWEST_CALLS = 10;
 
@@ -33,6 +36,7 @@ export interface Caveat {
 
 export interface ScopeReport {
   name: string;
+  device?: string;
   kind: ScopeData['kind'];
   calls: number;
   runs: number;
@@ -47,6 +51,9 @@ export interface ScopeReport {
   notes: Record<string, string>;
   derived: Record<string, Derived>;
   slowest: SlowCall[];
+  /** These two are of frames, each folded over the runs by its median. */
+  whatIf: WhatIf[];
+  correlations: Correlation[];
 }
 
 export interface ThreadReport {
@@ -65,10 +72,6 @@ export interface Report {
   threads: ThreadReport[];
   processes: ProcessData[];
   warnings: Warning[];
-}
-
-export function orNull(value: number): number | null {
-  return Number.isFinite(value) ? value : null;
 }
 
 function slowestCalls(recording: Recording, runs: JoinedRun[]): SlowCall[] {
@@ -124,6 +127,21 @@ function reportMetrics(
   };
 }
 
+function explainTime(
+  runs: JoinedRun[],
+  measured: ScopeReport['metrics'],
+): Pick<ScopeReport, 'whatIf' | 'correlations'> {
+  if (runs.length === 0) return { whatIf: [], correlations: [] };
+  const { elapsed, metrics } = foldRuns(runs);
+  const correlate = correlator(elapsed);
+  return {
+    whatIf: whatIf('time', elapsed, sum(present(elapsed))),
+    correlations: [...metrics].flatMap(([name, metric]) =>
+      name !== ELAPSED && measured[name] ? correlate(name, metric.elapsed, metric.values) : [],
+    ),
+  };
+}
+
 function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
   const tables = tablesWith(scope, ELAPSED);
   const marks = runsOf({ ...scope, tables: scope.marks });
@@ -131,6 +149,7 @@ function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
   const measured = reportMetrics(scope);
   return {
     name: scope.name,
+    device: scope.device,
     kind: scope.kind,
     calls: sumBy(tables, ({ length }) => length),
     runs: tables.length || marks.length,
@@ -139,6 +158,7 @@ function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
     ...measured,
     derived: deriveMetrics(runs, Object.keys(measured.metrics), Object.keys(measured.estimates)),
     slowest: slowestCalls(recording, runs),
+    ...explainTime(runs, measured.metrics),
   };
 }
 
@@ -146,12 +166,8 @@ function reportThreads({ threads }: Recording): ThreadReport[] {
   const firstPass = new Map<number, number>();
   for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
   return threads
-    .filter(({ run, pass }) => pass === firstPass.get(run))
+    .filter(({ run, pass, pid }) => pid !== null && pass === firstPass.get(run))
     .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
-}
-
-export function recordingWarnings(recording: Recording): Warning[] {
-  return [...recording.warnings, ...recording.scopes.flatMap((scope) => scopeWarnings(recording, scope))];
 }
 
 export function makeReport(recording: Recording): Report {

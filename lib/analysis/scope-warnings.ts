@@ -29,7 +29,7 @@ function isAlwaysZero(scope: ScopeData, event: string): boolean {
   return columns.some((values) => values.includes(0)) && !columns.some((values) => values.some((value) => value > 0));
 }
 
-export function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
+function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, message: string): void => {
     warnings.push({ code, message: `${scope.name}: ${message}.` });
@@ -70,4 +70,8 @@ export function scopeWarnings(recording: Recording, scope: ScopeData): Warning[]
   }
   for (const [name, count] of scope.misuses) warn('misuse', `${counted(count, 'time')}, ${MISUSE_ADVICE[name]}`);
   return warnings;
+}
+
+export function recordingWarnings(recording: Recording): Warning[] {
+  return [...recording.warnings, ...recording.scopes.flatMap((scope) => scopeWarnings(recording, scope))];
 }

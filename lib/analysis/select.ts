@@ -6,7 +6,7 @@ function medianOfThree(a: number, b: number, c: number): number {
   return Math.max(Math.min(a, b), Math.min(Math.max(a, b), c));
 }
 
-function insertionSort(values: Float64Array, low: number, high: number): void {
+export function insertionSort(values: Float64Array, low: number, high: number): void {
   for (let next = low + 1; next <= high; next++) {
     const value = values[next];
     let slot = next;
@@ -45,13 +45,13 @@ export function placeRanks(values: Float64Array, ranks: readonly number[]): void
   place(values, 0, values.length - 1, ranks, 64);
 }
 
-/** The rows of the `count` largest values, largest first, ties in their own order. No NaN. */
+/** The rows of the `count` largest values, largest first, ties in their own order. Missing ones are left out. */
 export function largestRows(values: Float64Array, count: number): Uint32Array {
-  const taken = Math.min(count, values.length);
+  const scratch = values.includes(NaN) ? values.filter((value) => !Number.isNaN(value)) : values.slice();
+  const taken = Math.min(count, scratch.length);
   if (taken === 0) return new Uint32Array();
-  const scratch = values.slice();
-  placeRanks(scratch, [values.length - taken]);
-  const least = scratch[values.length - taken];
+  placeRanks(scratch, [scratch.length - taken]);
+  const least = scratch[scratch.length - taken];
   const rows = new Uint32Array(taken);
   let found = 0;
   for (let row = 0; row < values.length; row++) if (values[row] > least) rows[found++] = row;

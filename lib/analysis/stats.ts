@@ -73,3 +73,13 @@ export function statsOf(...columns: Float64Array[]): Stats | null {
   const [min, p25, p50, p75, p90, p95, p99, max] = quantiles(values, QUANTILES);
   return { count, total, mean, std, min, p25, p50, p75, p90, p95, p99, max };
 }
+
+export function countPresent(values: Float64Array): number {
+  let count = 0;
+  for (let row = 0; row < values.length; row++) if (!Number.isNaN(values[row])) count++;
+  return count;
+}
+
+export function orNull(value: number): number | null {
+  return Number.isFinite(value) ? value : null;
+}

@@ -44,3 +44,12 @@ export function addEventOptions(command: Command): Command {
 export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  $ framescope ${line}`).join('\n')}`;
 }
+
+export function percentage(max: number): (text: string) => number {
+  return (text) => {
+    const value = /^(\d+\.?\d*|\.\d+)%?$/.test(text) ? Number.parseFloat(text) : NaN;
+    if (!(value <= max))
+      throw new InvalidArgumentError(`Give a percentage${max === Infinity ? '' : ` up to ${max}`}, such as 5.`);
+    return value;
+  };
+}

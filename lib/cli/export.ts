@@ -1,20 +1,20 @@
 import { type Command, Option } from 'commander';
-import { recordingWarnings } from '../analysis/report.js';
+import { recordingWarnings } from '../analysis/scope-warnings.js';
 import { writeNewFile } from '../output/new-file.js';
-import { openRecording } from '../recording/open.js';
 import { examples } from './arguments.js';
 import { printChunks, printWarnings } from './print.js';
+import { addReadingOptions, read, type ReadingOptions, RECORDING_HELP } from './reading.js';
 
-interface Options {
+interface Options extends ReadingOptions {
   format: 'frames';
   output?: string;
   ranges?: boolean;
 }
 
-async function exportRecording(path: string, { output, ranges }: Options): Promise<void> {
+async function exportRecording(path: string, { output, ranges, ...reading }: Options): Promise<void> {
   const { inChunks } = await import('../output/csv.js');
   const { framesCsv } = await import('../output/frames-csv.js');
-  const recording = openRecording(path);
+  const recording = await read(path, reading);
   const warnings = recordingWarnings(recording);
   const scopes = recording.scopes.filter(({ kind }) => ranges === true || kind === 'frames');
   if (scopes.length === 0)
@@ -29,11 +29,11 @@ async function exportRecording(path: string, { output, ranges }: Options): Promi
 }
 
 export function addExport(program: Command): void {
-  program
+  const command = program
     .command('export')
     .summary('write a recording in a form that other tools read')
     .description('Write a recording in a form that other tools read. Times are in nanoseconds.')
-    .argument('<recording>', 'a capture file, or a folder of them')
+    .argument('<recording>', RECORDING_HELP)
     .addOption(
       new Option('--format <format>', 'frames: one CSV row for each frame call')
         .choices(['frames'])
@@ -43,4 +43,5 @@ export function addExport(program: Command): void {
     .option('--ranges', 'with --format frames, include the calls of plain ranges')
     .addHelpText('after', examples('export rec --format frames -o frames.csv'))
     .action(exportRecording);
+  addReadingOptions(command);
 }

@@ -3,6 +3,7 @@ import { Command, CommanderError } from 'commander';
 import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../errors.js';
 import { requireLazily } from '../package.js';
 import { examples } from './arguments.js';
+import { addCompare } from './compare.js';
 import { addDoctor } from './doctor.js';
 import { addEvents } from './events.js';
 import { addExport } from './export.js';
@@ -29,7 +30,7 @@ const program = new Command('framescope')
   .exitOverride()
   .addHelpText('after', examples('record -o rec -- node decode.js clip.ivf', 'report rec'));
 
-for (const add of [addRecord, addReport, addExport, addDoctor, addEvents]) add(program);
+for (const add of [addRecord, addReport, addCompare, addExport, addDoctor, addEvents]) add(program);
 
 try {
   await program.parseAsync();

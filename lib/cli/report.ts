@@ -1,26 +1,32 @@
 import type { Command } from 'commander';
-import { makeReport } from '../analysis/report.js';
-import { reportText } from '../output/report-text.js';
-import { openRecording } from '../recording/open.js';
 import { examples } from './arguments.js';
-import { printJson, printLines, printWarnings } from './print.js';
+import { addPresentOptions, present, type PresentOptions } from './present.js';
+import { addReadingOptions, read, type ReadingOptions, RECORDING_HELP } from './reading.js';
 
-function report(path: string, options: { json?: boolean }): void {
-  const result = makeReport(openRecording(path));
-  if (options.json) printJson(result);
-  else printLines(reportText(result));
-  printWarnings(result.warnings);
+async function report(path: string, options: PresentOptions & ReadingOptions): Promise<void> {
+  const [{ makeReport }, { reportDocument }] = await Promise.all([
+    import('../analysis/report.js'),
+    import('../output/report-document.js'),
+  ]);
+  const recording = await read(path, options);
+  const result = makeReport(recording);
+  await present(
+    `framescope report: ${path}`,
+    result,
+    (isForPage) => reportDocument(result, isForPage ? recording : undefined),
+    options,
+  );
 }
 
 export function addReport(program: Command): void {
-  program
+  const command = program
     .command('report')
     .summary("show each scope's times, counters and slowest frames")
     .description(
       'Show the statistics of time and of each counter for every scope, its slowest frames, and why any counter is missing.',
     )
-    .argument('<recording>', 'a capture file, or a folder of them')
-    .option('--json', 'print JSON, with times in nanoseconds')
-    .addHelpText('after', examples('report rec'))
+    .argument('<recording>', RECORDING_HELP)
+    .addHelpText('after', examples('report rec', 'report frames.csv --html report.html'))
     .action(report);
+  addReadingOptions(addPresentOptions(command));
 }

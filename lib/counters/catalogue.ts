@@ -1,5 +1,5 @@
 import type { EventStatus } from '../addon/types.js';
-import { GENERIC_EVENTS, PERF_TYPE } from './generic-events.js';
+import { GENERIC_EVENTS, PERF_TYPE } from '../generic-events.js';
 import { eventsOfLevel, type Level, LEVELS } from './levels.js';
 import { thisMachine } from './machine.js';
 import { openCounters } from './open-counters.js';

@@ -3,7 +3,7 @@ import type { Counter, EventSpec } from '../addon/types.js';
 import { shown, suggestion } from '../checks.js';
 import { FramescopeError } from '../errors.js';
 import { coresOf, type Encoded, encodeGeneric, encodeOnCores, encodePreset, encodeRaw, unavailable } from './encode.js';
-import { findGenericEvent, GENERIC_EVENTS, PERF_TYPE } from './generic-events.js';
+import { findGenericEvent, GENERIC_EVENTS, PERF_TYPE } from '../generic-events.js';
 import { type Machine, thisMachine } from './machine.js';
 import { eventNamesOf, termsOfEvent } from './pmus.js';
 import { findPreset, PRESETS } from './presets.js';

@@ -1,4 +1,5 @@
 // Numbers for people. Files and JSON keep every digit.
+import { isTime } from '../generic-events.js';
 
 export const MISSING = '-';
 
@@ -15,20 +16,30 @@ export function formatTime(ns: number | null): string {
   return `${formatCount(ns)} ns`;
 }
 
+const WHOLE = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
+const THREE_DIGITS = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
+
 export function formatCount(value: number | null): string {
-  if (value === null) return MISSING;
-  const digits = Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 };
-  return (value === 0 ? 0 : value).toLocaleString('en', digits);
+  return value === null ? MISSING : (Math.abs(value) >= 100 ? WHOLE : THREE_DIGITS).format(value === 0 ? 0 : value);
 }
 
 export function formatPercent(share: number | null): string {
   return share === null ? MISSING : `${formatCount(100 * share)}%`;
 }
 
-export function isTime(metric: string): boolean {
-  return /^(elapsed|(task|cpu)-clock(:[uk]+)?)$/i.test(metric);
+/** With its sign: +9.1%. */
+export function formatChange(share: number | null): string {
+  return `${share !== null && share > 0 ? '+' : ''}${formatPercent(share)}`;
 }
 
-export function formatMetric(metric: string, value: number | null): string {
-  return isTime(metric) ? formatTime(value) : formatCount(value);
+export function formatRatio(ratio: number | null): string {
+  return ratio === null ? MISSING : `${formatCount(ratio)}×`;
+}
+
+export function formatR(r: number | null): string {
+  return r === null ? MISSING : r.toFixed(2);
+}
+
+export function formatterOf(metric: string): (value: number | null) => string {
+  return isTime(metric) ? formatTime : formatCount;
 }

@@ -3,7 +3,7 @@ import { getOrAdd, groupBy } from '../collections.js';
 import { Misuse, type MisuseName } from '../misuse.js';
 import { buildTable, type PlacedSeries } from './build-table.js';
 import type { CaptureFile } from './capture-file.js';
-import { metricOf, newScope, type Recording, type ScopeData } from './model.js';
+import { metricOf, newRecording, newScope, type Recording, type ScopeData } from './model.js';
 import { shareCounts, type Sharers } from './shared-counts.js';
 import { sortedByStart } from './table.js';
 
@@ -95,12 +95,7 @@ function isUsed({ tables, marks, dropped, unfinished, misuses }: ScopeData): boo
 }
 
 export function assemble(files: CaptureFile[]): Recording {
-  const recording: Recording = {
-    scopes: [],
-    threads: [],
-    processes: [],
-    warnings: files.flatMap(({ warnings }) => warnings),
-  };
+  const recording: Recording = { ...newRecording(), warnings: files.flatMap(({ warnings }) => warnings) };
   const scopes = new Map<string, ScopeData>();
   const scopeOf = ({ declaration: { domain, name, kind } }: PlacedSeries): ScopeData =>
     getOrAdd(scopes, `${domain}:${name}`, () => newScope(`${domain}:${name}`, kind));

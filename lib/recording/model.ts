@@ -48,6 +48,8 @@ export interface Metric {
 
 export interface ScopeData {
   name: string;
+  /** The device whose work this is. */
+  device?: string;
   kind: 'range' | 'frames';
   /** By run, then by pass. */
   tables: CallTable[];
@@ -90,6 +92,10 @@ export interface Recording {
   threads: ThreadData[];
   processes: ProcessData[];
   warnings: Warning[];
+}
+
+export function newRecording(): Recording {
+  return { scopes: [], threads: [], processes: [], warnings: [] };
 }
 
 export function newScope(name: string, kind: ScopeData['kind']): ScopeData {

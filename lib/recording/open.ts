@@ -1,10 +1,13 @@
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { sumBy } from '../collections.js';
 import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
 import { RECORDING_EXTENSION } from '../record-request.js';
 import { assemble } from './assemble.js';
+import { MAGIC } from './blocks.js';
 import { type CaptureFile, parseCaptureFile } from './capture-file.js';
+import { CSV_EXTENSIONS, importCsv } from './csv/import.js';
+import type { DecimalMark } from './csv/numbers.js';
 import { checkSize } from './limits.js';
 import type { Recording, Warning } from './model.js';
 
@@ -18,11 +21,12 @@ export function filesIn(folder: string, extensions: readonly string[]): string[]
 
 function findFiles(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
-  const files = filesIn(path, [RECORDING_EXTENSION]);
+  const captures = filesIn(path, [RECORDING_EXTENSION]);
+  const files = captures.length > 0 ? captures : filesIn(path, CSV_EXTENSIONS);
   if (files.length === 0) {
     throw new FramescopeError(
       'recording-empty',
-      `The folder ${path} holds no ${RECORDING_EXTENSION} files. Make some with \`framescope record -o\`.`,
+      `The folder ${path} holds no ${RECORDING_EXTENSION} or CSV files. Make some with \`framescope record -o\`.`,
     );
   }
   return files;
@@ -64,12 +68,27 @@ function readCaptures(source: string, paths: string[]): Recording {
   return recording;
 }
 
-/** Reads a capture file, or a folder of them. */
-export function openRecording(path: string): Recording {
+/** By its name, or else by its first bytes. An empty file is reported as an empty capture. */
+function isCapture(path: string): boolean {
+  if (path.toLowerCase().endsWith(RECORDING_EXTENSION)) return true;
+  const [fd, start] = [openSync(path, 'r'), Buffer.alloc(MAGIC.length)];
+  try {
+    return readSync(fd, start) === 0 || start.equals(MAGIC);
+  } finally {
+    closeSync(fd);
+  }
+}
+
+function* contentsOf(paths: string[]): Generator<[string, Buffer]> {
+  for (const path of paths) yield [path, readFileSync(path)];
+}
+
+/** Reads a capture file, a CSV file, or a folder of either. */
+export function openRecording(path: string, decimalMark?: DecimalMark): Recording {
   try {
     const paths = findFiles(path);
     checkSize(path, 'bytes', sumBy(paths, sizeOf));
-    return readCaptures(path, paths);
+    return isCapture(paths[0]) ? readCaptures(path, paths) : importCsv(path, contentsOf(paths), decimalMark);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     const cause =

@@ -1,7 +1,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <system_error>
-#include <utility>
 
 #include "bind/bindings.h"
 
@@ -30,7 +29,7 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
 
   auto result = Napi::Object::New(info.Env());
   try {
-    result.Set("status", Hub::instance().start(toSlot(info[0]), std::move(options)) ? "started" : "running");
+    result.Set("status", Hub::instance().start(toSlot(info[0]), options) ? "started" : "running");
   } catch (const std::system_error& error) {
     result.Set("status", error.code().value() == EEXIST ? "exists" : "failed");
     result.Set("cause", os::describeErrno(error.code().value()));

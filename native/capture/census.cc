@@ -63,7 +63,7 @@ void Census::update(std::vector<std::string>& entries, bool thorough) {
     const auto cpuNs = os::threadCpuNs(tid);
     thread.cpuNs = cpuNs.value_or(thread.cpuNs);
     // Threads that name themselves do so just after they start.
-    if (!thread.named && thread.sightings < 2 && ++thread.sightings == 2) {
+    if (++thread.sightings == 2 && !thread.named) {
       const std::string name = os::readOsName(tid).value_or(thread.name);
       thread.hasNews |= name != thread.name;
       thread.name = name;

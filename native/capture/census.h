@@ -32,7 +32,7 @@ class Census {
     bool named = false;  // by the program, as opposed to inherited
     bool leaving = false;
     bool hasNews = true;
-    int sightings = 0;
+    uint64_t sightings = 0;
     uint64_t startCpuNs = 0;
     uint64_t cpuNs = 0;
     uint64_t reportedCpuNs = 0;

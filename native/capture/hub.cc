@@ -55,13 +55,13 @@ Captures Hub::runningLocked() {
   return captures;
 }
 
-bool Hub::start(Slot slot, CaptureOptions options) {
+bool Hub::start(Slot slot, const CaptureOptions& options) {
   // Releasing these may join the service thread, so they are declared before the locks.
   auto serviceThread = os::ServiceThread::acquire();
   std::shared_ptr<Capture> capture;
   const std::scoped_lock drainLock(drainMutex_);
   if (running()[slot]) return false;
-  capture = std::make_shared<Capture>(std::move(options));
+  capture = std::make_shared<Capture>(options);
   std::call_once(exitHook_, [] { static_cast<void>(std::atexit(flushAtExit)); });
   serviceThread->setTask([] { instance().drainAll(); });
 

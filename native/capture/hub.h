@@ -34,7 +34,7 @@ class Hub {
   Captures running();
 
   // False if the slot is taken. Throws std::system_error.
-  bool start(Slot slot, CaptureOptions options);
+  bool start(Slot slot, const CaptureOptions& options);
   std::optional<CaptureResult> stop(Slot slot);
   // How many captures the slot has had.
   [[nodiscard]] uint32_t starts(Slot slot) const { return starts_[slot]; }

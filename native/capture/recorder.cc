@@ -110,7 +110,7 @@ void Recorder::noteCrossing(Track& track) {
 
 inline void Recorder::emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks) {
   Series& series = *source.series;
-  uint64_t* words = ring_->reserve(series.recordWords);
+  void* words = ring_->reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
   if (words == nullptr) {
     series.dropped.add();
     return;

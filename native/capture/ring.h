@@ -11,7 +11,7 @@ namespace framescope::capture {
 //
 // Its whole cap is reserved as address space and handed out in chunks. The writer takes a chunk
 // that has been read before it takes a new one, so memory follows the backlog and not the total.
-class Ring {
+class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has its own cache lines
  public:
   static constexpr size_t kChunkWords = 8192;  // 64 KiB
   static constexpr size_t kMaxChunks = 1024;   // 64 MiB

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 namespace framescope::perf {
 
@@ -85,7 +86,7 @@ bool Group::readAgain(GroupReading& reading, size_t bytes) const {
   for (int tried = 0; tried < kTries && (errno == ECHILD || errno == EINTR); ++tried) {
     sched_yield();
     const ssize_t got = os::systemCalls.read(files_.front().fd(), &reading, bytes);
-    if (got >= 0) return static_cast<size_t>(got) == bytes;
+    if (got >= 0) return std::cmp_equal(got, bytes);
   }
   return false;
 }

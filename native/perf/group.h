@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "os/file.h"
@@ -51,7 +52,7 @@ class Group {
   bool read(GroupReading& reading) const {
     const size_t bytes = (3 + files_.size()) * sizeof(uint64_t);
     const ssize_t got = os::systemCalls.read(files_.front().fd(), &reading, bytes);
-    return got == static_cast<ssize_t>(bytes) || (got < 0 && readAgain(reading, bytes));
+    return std::cmp_equal(got, bytes) || (got < 0 && readAgain(reading, bytes));
   }
 
  private:

@@ -1,5 +1,5 @@
 // The events that the kernel names alike on every CPU. The numbers are those of linux/perf_event.h.
-import type { EventSpec } from '../addon/types.js';
+import type { EventSpec } from './addon/types.js';
 
 export const PERF_TYPE = { hardware: 0, software: 1, cache: 3, raw: 4 } as const;
 
@@ -63,4 +63,9 @@ export const GENERIC_EVENTS: readonly GenericEvent[] = [
 export function findGenericEvent(name: string): GenericEvent | undefined {
   const lowered = name.toLowerCase();
   return GENERIC_EVENTS.find((event) => event.name.toLowerCase() === lowered || event.aliases.includes(lowered));
+}
+
+/** Whether the metric is in nanoseconds. */
+export function isTime(metric: string): boolean {
+  return /^(elapsed|(task|cpu)-clock(:[uk]+)?)$/i.test(metric);
 }

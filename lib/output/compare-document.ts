@@ -1,0 +1,137 @@
+import type { Comparison, ScopeComparison } from '../analysis/compare.js';
+import type { Pairing } from '../analysis/pairing.js';
+import { counted } from '../analysis/scope-warnings.js';
+import { sumBy } from '../collections.js';
+import { formatFrameList } from '../frame-list.js';
+import { type Block, figure, frameCell, type Section, type Table } from './document.js';
+import { formatChange, formatCount, formatPercent, formatR, formatRatio, formatterOf, formatTime } from './format.js';
+import { frameCharts } from './frame-charts.js';
+import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+
+const SHOWN_FRAMES = 10;
+const NOTABLE_R = 0.5;
+
+function howMuch({ verdict, change: { estimate, low, high, confidence }, runs }: ScopeComparison): string {
+  if (estimate === null) return 'There is no time to compare in the frames that all runs share.';
+  const size = `${formatPercent(Math.abs(estimate))} ${estimate < 0 ? 'faster' : 'slower'}`;
+  const interval = `${formatPercent(confidence)} interval ${formatChange(low)} to ${formatChange(high)}`;
+  if (verdict === 'unknown')
+    return `The new side was ${size}, but with ${counted(Math.min(runs.base, runs.new), 'run')} on a side it is unknown whether that is noise.`;
+  return verdict === 'same'
+    ? `The runs show no real difference (${formatChange(estimate)}, ${interval}).`
+    : `The new side is ${size} (${interval}).`;
+}
+
+function whichFrames({ slowest, frames, metrics }: ScopeComparison): string {
+  const losers = slowest.filter(({ diff }) => diff > 0);
+  if (losers.length === 0) return 'No frame is slower.';
+  const [lostNs, gapNs] = [sumBy(losers, ({ diff }) => diff), metrics.elapsed.diff.total];
+  const ofGap = lostNs <= gapNs ? `, ${formatPercent(lostNs / gapNs)} of the gap` : '';
+  const first = [...new Set(losers.map(({ frame }) => frame))].slice(0, 3).join(', ');
+  return `The worst ${formatCount(losers.length)} of ${counted(frames, 'frame')} lose ${formatTime(lostNs)}${ofGap}, led by ${first}.`;
+}
+
+function whichCounter({ correlations }: ScopeComparison): string {
+  const ranked = correlations
+    .filter(({ slowestPercent, r }) => slowestPercent === 100 && r !== null)
+    .sort((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
+  // CPU time nearly always follows time, so the next counter says more.
+  const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
+  if (notable.length > 0)
+    return `The difference goes with ${notable.map(({ metric, r }) => `${metric} (r = ${formatR(r)})`).join(' and ')}.`;
+  return ranked.length > 0 ? 'No counter goes closely with the difference.' : '';
+}
+
+/** The first paragraph. */
+export function summaryOf(scope: ScopeComparison): string {
+  return 'elapsed' in scope.metrics
+    ? [howMuch(scope), whichFrames(scope), whichCounter(scope)].join(' ').trim()
+    : 'No frame has a time on both sides.';
+}
+
+function statsTable({ metrics, estimates }: ScopeComparison): Table {
+  const rows = Object.entries(metrics).flatMap(([name, metric]) => {
+    const [label, format] = [Object.hasOwn(estimates, name) ? `${name} ~` : name, formatterOf(name)];
+    return [
+      ...(['base', 'new'] as const).map((side) => [
+        label,
+        side,
+        ...statsCells(metric[side], format),
+        figure(metric.meanStd[side], format),
+      ]),
+      [label, 'diff', ...statsCells(metric.diff, format), ''],
+      // A sum of ratios means nothing.
+      ...(metric.ratio ? [[label, 'ratio', '', ...statsCells(metric.ratio, formatRatio).slice(1), '']] : []),
+    ];
+  });
+  const brief = rows.map(([label, side, ...rest]) => [side === 'base' ? label : '', side, ...rest]);
+  return {
+    title: 'Per frame ("runs ±" is a frame\'s mean standard deviation across runs)',
+    header: ['', 'side', ...SHOWN_STATS, 'runs ±'],
+    rows,
+    brief,
+    textColumns: 2,
+  };
+}
+
+function slowestBlocks({ slowest }: ScopeComparison): Block[] {
+  if (slowest.length === 0) return [];
+  const hasThreads = slowest.some(({ thread }) => thread);
+  const rows = slowest.map(({ frame, thread, base, new: next, diff, ratio, samplesAt100kHz }) => [
+    frameCell(frame, thread),
+    ...(hasThreads ? [thread ?? ''] : []),
+    ...[base, next, diff].map((ns) => figure(ns, formatTime)),
+    figure(ratio, formatRatio),
+    figure(samplesAt100kHz, formatCount),
+  ]);
+  const header = ['frame', ...(hasThreads ? ['thread'] : []), 'base', 'new', 'diff', 'ratio', 'samples at 100 kHz'];
+  const samples = counted(
+    sumBy(slowest, ({ samplesAt100kHz }) => samplesAt100kHz),
+    'sample',
+  );
+  return [
+    { title: 'Slowest frames, by difference', header, rows, brief: rows.slice(0, SHOWN_FRAMES), textColumns: 0 },
+    {
+      verbatim: [
+        `To profile these ${slowest.length} (${samples} at 100 kHz), give framescope focus:`,
+        `--frames ${formatFrameList(slowest.map(({ frame }) => frame))}`,
+      ],
+    },
+  ];
+}
+
+function charts(pairing: Pairing, scope: ScopeComparison): Block {
+  const sides = [
+    { ...pairing.base, label: 'base', nameOf: (name: string) => pairing.metricNames.get(name) ?? name },
+    { ...pairing.new, label: 'new', nameOf: (name: string) => name },
+  ];
+  const metrics = [...pairing.new.folded.metrics.keys()].filter((name) => Object.hasOwn(scope.metrics, name));
+  return frameCharts(pairing.keys, sides, metrics, scope.correlations, Object.keys(scope.estimates));
+}
+
+function scopeSection(scope: ScopeComparison, pairing?: Pairing): Section {
+  const { name, baseName, frames, runs, unmatched, metrics } = scope;
+  const hasTimes = 'elapsed' in metrics;
+  const facts = `${counted(frames, 'frame')} matched; unmatched: ${formatCount(unmatched.base)} of the base, ${formatCount(unmatched.new)} of the new side. Runs: ${runs.base} and ${runs.new}.`;
+  return {
+    title: `${baseName === name ? '' : `${baseName} against `}${scopeTitle(scope)}: ${scope.verdict}`,
+    blocks: [
+      { lead: summaryOf(scope) },
+      { notes: [facts] },
+      ...(pairing && hasTimes ? [charts(pairing, scope)] : []),
+      statsTable(scope),
+      remarksBlock([
+        ...Object.entries(scope.unavailable).map(([metric, reason]) => [metric, `not compared: ${reason}`]),
+        ...Object.entries(scope.estimates).map(([metric, reason]) => [metric, `~ an estimate, ${reason}`]),
+      ]),
+      ...slowestBlocks(scope),
+      whatIfTable(scope.whatIf, hasTimes && metrics.elapsed.diff.total > 0),
+      correlationTable("Whose difference goes with the time's (Pearson's r)", scope.correlations),
+    ],
+  };
+}
+
+/** With the pairings, it has charts for the page. */
+export function compareDocument({ scopes }: Comparison, pairings?: Pairing[]): Section[] {
+  return scopes.map((scope, index) => scopeSection(scope, pairings?.[index]));
+}

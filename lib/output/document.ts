@@ -1,0 +1,60 @@
+// What a command has to say, laid out once for both the terminal and the page.
+import type { Html } from './html.js';
+import { paragraph, printable, sections, table } from './terminal.js';
+
+export interface Figure {
+  text: string;
+  /** What the page sorts by. */
+  value: number | null;
+  /** The text is a frame's key, which the page can pick. This is its thread's name, or empty. */
+  onThread?: string;
+}
+
+export type Cell = string | Figure;
+
+export interface Table {
+  title?: string;
+  header: string[];
+  rows: Cell[][];
+  /** How many columns are text. One by default. */
+  textColumns?: number;
+  /** The terminal shows only these rows. */
+  brief?: Cell[][];
+}
+
+export type Block = { lead: string } | { notes: string[] } | { verbatim: string[] } | Table | { pageOnly: Html };
+
+export interface Section {
+  title?: string;
+  blocks: Block[];
+}
+
+export function figure(value: number | null, format: (value: number | null) => string): Figure {
+  return { text: format(value), value };
+}
+
+export function frameCell(frame: number | string, onThread = ''): Figure {
+  return { text: String(frame), value: Number(frame), onThread };
+}
+
+function blockLines(block: Block, indent: string): string[] {
+  if ('lead' in block) return paragraph(block.lead, indent);
+  if ('notes' in block) return block.notes.flatMap((note) => paragraph(note, indent, `${indent}  `));
+  if ('verbatim' in block) return block.verbatim.map((line) => indent + printable(line));
+  if ('pageOnly' in block) return [];
+  const rows = (block.brief ?? block.rows).map((row) =>
+    row.map((cell) => (typeof cell === 'string' ? cell : cell.text)),
+  );
+  return rows.length === 0
+    ? []
+    : [...(block.title ? paragraph(block.title, indent) : []), ...table([block.header, ...rows], block.textColumns)];
+}
+
+export function toLines(document: Section[]): string[] {
+  return sections(
+    ...document.map(({ title, blocks }) => {
+      const lines = sections(...blocks.map((block) => blockLines(block, title === undefined ? '' : '  ')));
+      return title === undefined || lines.length === 0 ? lines : [printable(title), ...lines];
+    }),
+  );
+}

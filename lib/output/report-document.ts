@@ -1,0 +1,146 @@
+import { foldScope } from '../analysis/fold.js';
+import { keyOrder } from '../analysis/match.js';
+import { keysAt } from '../analysis/pairing.js';
+import type { Report, ScopeReport } from '../analysis/report.js';
+import { counted } from '../analysis/scope-warnings.js';
+import { groupBy, sumBy } from '../collections.js';
+import type { Recording, ScopeData } from '../recording/model.js';
+import { type Block, figure, frameCell, type Section, type Table } from './document.js';
+import { formatCount, formatPercent, formatterOf, formatTime } from './format.js';
+import { frameCharts } from './frame-charts.js';
+import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+import { shellWords } from './terminal.js';
+
+const SHOWN_THREADS = 12;
+const SHOWN_COLUMNS = 6;
+
+function heading({ processes }: Report): Section {
+  const lines = processes
+    .slice(0, 1)
+    .flatMap(({ command, cpu, cores, kernel, node }) => [
+      shellWords(command),
+      `${cpu}, ${counted(cores, 'core')}, Linux ${kernel}, Node ${node}`,
+    ]);
+  return { blocks: [{ verbatim: lines }] };
+}
+
+function label(scope: ScopeReport, metric: string): string {
+  return Object.hasOwn(scope.estimates, metric) ? `${metric} ~` : metric;
+}
+
+function statsTable(scope: ScopeReport): Table {
+  const rows = Object.entries(scope.metrics).flatMap(([name, stats]) =>
+    stats ? [[label(scope, name), ...statsCells(stats, formatterOf(name))]] : [],
+  );
+  return { header: ['', ...SHOWN_STATS], rows };
+}
+
+function derivedTable({ derived }: ScopeReport): Table {
+  const rows = Object.entries(derived).map(([name, { formula, overall, perCall, estimated }]) => {
+    const format = name.includes('-rate') ? formatPercent : formatCount;
+    return [
+      estimated ? `${name} ~` : name,
+      formula,
+      ...[overall, perCall.min, perCall.p50, perCall.max].map((value) => figure(value, format)),
+    ];
+  });
+  return { header: ['', 'formula', 'overall', 'min', 'p50', 'max'], rows, textColumns: 2 };
+}
+
+function caveats(scope: ScopeReport): Block {
+  return remarksBlock([
+    ...Object.entries(scope.unavailable).map(([name, reason]) => [name, `not measured: ${reason}`]),
+    ...Object.entries(scope.missing).map(([name, { calls, reason }]) => [
+      name,
+      `missing for ${counted(calls, 'call')}: ${reason}`,
+    ]),
+    ...Object.entries(scope.estimates).map(([name, { calls, reason }]) => [
+      name,
+      `~ an estimate for ${counted(calls, 'call')}, ${reason}`,
+    ]),
+    ...Object.entries(scope.notes),
+  ]);
+}
+
+function slowestTable(scope: ScopeReport): Table {
+  const { slowest, runs } = scope;
+  const names = Object.keys(scope.metrics)
+    .filter((name) => name !== 'elapsed' && scope.metrics[name])
+    .slice(0, SHOWN_COLUMNS);
+  return {
+    title: 'Slowest frames',
+    header: ['frame', ...(runs > 1 ? ['run'] : []), 'thread', 'elapsed', ...names.map((name) => label(scope, name))],
+    textColumns: 0,
+    rows: slowest.map(({ frame, run, thread, elapsed, values }) => [
+      frameCell(frame, thread),
+      ...(runs > 1 ? [figure(run, String)] : []),
+      thread,
+      figure(elapsed, formatTime),
+      ...names.map((name) => figure(values[name] ?? null, formatterOf(name))),
+    ]),
+  };
+}
+
+function charts(recording: Recording, data: ScopeData, scope: ScopeReport): Block {
+  const folded = foldScope(recording, data);
+  const rows = keyOrder(folded);
+  const metrics = [...folded.metrics.keys()].filter((name) => scope.metrics[name]);
+  return frameCharts(
+    keysAt(folded, rows),
+    [{ label: 'time', folded, rows, nameOf: (name) => name }],
+    metrics,
+    scope.correlations,
+    Object.keys(scope.estimates),
+  );
+}
+
+function scopeSection(scope: ScopeReport, chart: Block[]): Section {
+  const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
+  const ofFrames = [
+    slowestTable(scope),
+    whatIfTable(scope.whatIf, false),
+    correlationTable("What goes with time (Pearson's r)", scope.correlations),
+  ];
+  return {
+    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}`,
+    blocks: [
+      statsTable(scope),
+      derivedTable(scope),
+      caveats(scope),
+      ...chart,
+      ...(scope.kind === 'frames' ? ofFrames : []),
+    ],
+  };
+}
+
+function threadSection({ threads }: Report): Section {
+  const rows = [
+    ...groupBy(
+      threads.filter(({ cpuNs }) => cpuNs !== null),
+      ({ name }) => name,
+    ),
+  ]
+    .map(([name, alike]) => ({ name, alike, cpuNs: sumBy(alike, ({ cpuNs }) => cpuNs ?? 0) }))
+    .sort((a, b) => b.cpuNs - a.cpuNs)
+    .map(({ name, alike, cpuNs }) => [
+      name,
+      figure(alike.length, formatCount),
+      {
+        value: cpuNs,
+        text: `${alike.some(({ cpuIsLowerBound }) => cpuIsLowerBound) ? 'at least ' : ''}${formatTime(cpuNs)}`,
+      },
+    ]);
+  const more = rows.length > SHOWN_THREADS ? [[`and ${counted(rows.length - SHOWN_THREADS, 'more name')}`]] : [];
+  return {
+    title: 'CPU time by thread name',
+    blocks: [{ header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, SHOWN_THREADS), ...more] }],
+  };
+}
+
+/** With the recording, it has charts for the page. */
+export function reportDocument(report: Report, recording?: Recording): Section[] {
+  const scopes = report.scopes.map((scope, index) =>
+    scopeSection(scope, recording && scope.metrics.elapsed ? [charts(recording, recording.scopes[index], scope)] : []),
+  );
+  return [heading(report), ...scopes, threadSection(report)];
+}

@@ -1,0 +1,160 @@
+// Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
+import { getOrAdd } from '../../collections.js';
+import { FramescopeError } from '../../errors.js';
+import { checkSize } from '../limits.js';
+import {
+  type CallTable,
+  Estimate,
+  ESTIMATED_COLUMN,
+  metricOf,
+  newRecording,
+  newScope,
+  type Recording,
+  type ScopeData,
+} from '../model.js';
+import { markEstimate, selectRows, setLargeFrame } from '../table.js';
+import { toUtf8 } from './encoding.js';
+import { findHeader } from './header.js';
+import type { DecimalMark } from './numbers.js';
+import { type CsvColumn, readSheet, type Sheet } from './rows.js';
+
+export const CSV_EXTENSIONS = ['.csv', '.tsv'];
+const DEFAULT_SCOPE = ':frames';
+const MAX_TABLES = 100_000;
+
+const find = ({ columns }: Sheet, wanted: string): CsvColumn | undefined => columns.find(({ name }) => name === wanted);
+/** An empty cell has no index, and counts as one more text. */
+const textIndexes = ({ values, texts }: CsvColumn): Uint32Array =>
+  Uint32Array.from(values, (index) => (Number.isNaN(index) ? texts.size : index));
+
+function markEstimates(table: CallTable, estimated: CsvColumn): void {
+  const columnsByText = [...estimated.texts.keys()].map((text) =>
+    text.split(' ').flatMap((name) => table.columns.get(name) ?? []),
+  );
+  estimated.values.forEach((index, row) => {
+    if (!Number.isNaN(index))
+      for (const column of columnsByText[index]) markEstimate(column, row, Estimate.approximate);
+  });
+}
+
+function addThreads(recording: Recording, sheet: Sheet, run: number): Uint32Array {
+  const column = find(sheet, 'thread');
+  const first = recording.threads.length;
+  for (const name of [...(column?.texts.keys() ?? []), '']) {
+    // Our export gives the id of a thread that has no name.
+    const tid = /^\d+$/.test(name) ? Number(name) : null;
+    recording.threads.push({
+      run,
+      pass: 0,
+      pid: null,
+      tid,
+      name,
+      named: tid === null && name !== '',
+      cpuNs: null,
+      cpuIsLowerBound: false,
+    });
+  }
+  return column ? textIndexes(column).map((index) => first + index) : new Uint32Array(sheet.length).fill(first);
+}
+
+function wholeTable(recording: Recording, sheet: Sheet, run: number): CallTable {
+  const { length, columns, largeIds } = sheet;
+  const numbers = (name: string): Float64Array => find(sheet, name)?.values ?? new Float64Array(length).fill(NaN);
+  const table: CallTable = {
+    run,
+    pass: 0,
+    length,
+    call: numbers('call'),
+    frame: numbers('frame'),
+    thread: addThreads(recording, sheet, run),
+    start: numbers('start'),
+    elapsed: numbers('elapsed'),
+    columns: new Map(columns.filter(({ kind }) => kind === 'counter').map(({ name, values }) => [name, { values }])),
+  };
+  for (const [row, id] of largeIds) setLargeFrame(table, row, id);
+  const estimated = find(sheet, ESTIMATED_COLUMN);
+  if (estimated) markEstimates(table, estimated);
+  return table;
+}
+
+interface Part {
+  scope: string;
+  run: number;
+  pass: number;
+  rows: number[];
+}
+
+/** The rows of each scope, run and pass. A sole part need not list its rows. */
+function partsOf(path: string, sheet: Sheet): Part[] {
+  const [scope, run, pass] = ['scope', 'run', 'pass'].map((name) => find(sheet, name));
+  if (!scope && !run && !pass) return [{ scope: DEFAULT_SCOPE, run: 0, pass: 0, rows: [] }];
+  const names = [...(scope?.texts.keys() ?? []), DEFAULT_SCOPE];
+  const scopes = scope && textIndexes(scope);
+  const parts = new Map<string, Part>();
+  let part: Part | undefined;
+  for (let row = 0; row < sheet.length; row++) {
+    const place = {
+      scope: names[scopes?.[row] ?? 0],
+      run: Number(run?.values[row]) || 0,
+      pass: Number(pass?.values[row]) || 0,
+    };
+    if (part?.scope !== place.scope || part.run !== place.run || part.pass !== place.pass) {
+      part = getOrAdd(parts, `${place.run} ${place.pass} ${place.scope}`, () => ({ ...place, rows: [] }));
+      if (parts.size > MAX_TABLES)
+        throw new FramescopeError(
+          'limit-exceeded',
+          `${path} has over ${MAX_TABLES} different scopes, runs and passes. Rename the column that is not one of those.`,
+        );
+    }
+    part.rows.push(row);
+  }
+  return [...parts.values()].sort((a, b) => a.run - b.run || a.pass - b.pass);
+}
+
+/** Without a column for it, a call's index is its place among its thread's rows. */
+function numberCalls({ call, thread, length }: CallTable): void {
+  const counts: number[] = [];
+  for (let row = 0; row < length; row++)
+    if (Number.isNaN(call[row])) call[row] = (counts[thread[row]] = (counts.at(thread[row]) ?? 0) + 1) - 1;
+}
+
+function addTable(scope: ScopeData, table: CallTable): void {
+  numberCalls(table);
+  for (const [name, { values, estimates }] of table.columns) {
+    const metric = metricOf(scope, name, 'event');
+    metric.missingBecause.add('its cells in the CSV file are empty');
+    if (estimates) metric.estimatedBecause.add('marked so in the CSV file');
+    // Another pass may have it.
+    if (values.every(Number.isNaN)) table.columns.delete(name);
+  }
+  scope.tables.push(table);
+}
+
+export function importCsv(
+  source: string,
+  files: Iterable<[path: string, bytes: Buffer]>,
+  mark?: DecimalMark,
+): Recording {
+  const recording = newRecording();
+  const scopes = new Map<string, ScopeData>();
+  let [runs, records] = [0, 0];
+  for (const [path, bytes] of files) {
+    const text = toUtf8(bytes);
+    const sheet = readSheet(path, text, findHeader(path, text), mark);
+    if (sheet.length === 0) throw new FramescopeError('recording-empty', `${path} has a header and no rows.`);
+    checkSize(source, 'records', (records += sheet.length));
+    recording.warnings.push(...sheet.warnings);
+    const whole = wholeTable(recording, sheet, runs);
+    const parts = partsOf(path, sheet);
+    const runNumbers = new Map<number, number>();
+    for (const { scope, run, pass, rows } of parts) {
+      const table = parts.length === 1 ? whole : selectRows(whole, Uint32Array.from(rows));
+      addTable(
+        getOrAdd(scopes, scope, () => newScope(scope, 'frames')),
+        { ...table, run: getOrAdd(runNumbers, run, () => runs++), pass },
+      );
+    }
+  }
+  recording.scopes = [...scopes.values()];
+  return recording;
+}

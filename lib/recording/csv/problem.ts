@@ -1,0 +1,5 @@
+import { FramescopeError } from '../../errors.js';
+
+export function csvProblem(path: string, line: number, message: string): FramescopeError {
+  return new FramescopeError('csv-invalid', `${path}, line ${line}: ${message}`);
+}

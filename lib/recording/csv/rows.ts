@@ -1,0 +1,205 @@
+// Reads a CSV file's rows into columns.
+import { shown } from '../../checks.js';
+import { getOrAdd } from '../../collections.js';
+import { checkSize } from '../limits.js';
+import type { Warning } from '../model.js';
+import { type Header, type Heading, plainText } from './header.js';
+import { type DecimalMark, NumberReader } from './numbers.js';
+import { csvProblem } from './problem.js';
+import { Scanner } from './scanner.js';
+
+export interface CsvColumn extends Heading {
+  /** For text, indexes into `texts`. */
+  values: Float64Array;
+  texts: Map<string, number>;
+}
+
+export interface Sheet {
+  length: number;
+  columns: CsvColumn[];
+  /** Frame ids that a double cannot hold, by row. */
+  largeIds: Map<number, bigint>;
+  warnings: Warning[];
+}
+
+interface Stray {
+  line: number;
+  text: string;
+}
+
+class ColumnReader implements CsvColumn {
+  readonly name: string;
+  readonly kind: Heading['kind'];
+  readonly exponent: number;
+  values: Float64Array;
+  readonly texts = new Map<string, number>();
+  /** The first cell that is no number, and that of the current row. */
+  firstStray: Stray | undefined;
+  stray: string | undefined;
+  #last = { start: 0, end: 0, index: -1 };
+
+  constructor({ name, kind, exponent }: Heading, capacity: number) {
+    [this.name, this.kind, this.exponent] = [name, kind, exponent];
+    this.values = new Float64Array(capacity);
+  }
+
+  /** Text repeats from row to row, so it is first compared with the cell above. */
+  readText(scanner: Scanner, nextText: () => string): number {
+    if (this.#last.index < 0 || !scanner.skipIfSame(this.#last.start, this.#last.end)) {
+      const start = scanner.position;
+      const text = plainText(nextText());
+      this.#last = {
+        start,
+        end: scanner.cellEnd,
+        index: text === '' ? NaN : getOrAdd(this.texts, text, () => this.texts.size),
+      };
+    }
+    return this.#last.index;
+  }
+}
+
+function countLines(bytes: Buffer, offset: number): number {
+  let lines = 1;
+  for (let at = offset; at < bytes.length; at++) if (bytes[at] === 0x0a) lines++;
+  return lines;
+}
+
+class SheetReader {
+  readonly #scanner: Scanner;
+  readonly #columns: ColumnReader[];
+  readonly #frame: ColumnReader;
+  readonly #elapsed: ColumnReader;
+  readonly #largeIds = new Map<number, bigint>();
+  readonly #skippedLines: number[] = [];
+  #row = 0;
+  #line = 0;
+
+  constructor(
+    readonly path: string,
+    bytes: Buffer,
+    header: Header,
+    numbers: NumberReader,
+  ) {
+    const capacity = countLines(bytes, header.offset);
+    checkSize(path, 'records', capacity - 1);
+    checkSize(path, 'values', (capacity - 1) * header.headings.length);
+    this.#scanner = new Scanner(bytes, header, numbers);
+    this.#columns = header.headings.map((heading) => new ColumnReader(heading, capacity));
+    [this.#frame, this.#elapsed] = ['frame', 'elapsed'].map(
+      (wanted) => this.#columns[header.headings.findIndex(({ name }) => name === wanted)],
+    );
+  }
+
+  read(): Sheet {
+    while (!this.#scanner.isDone) this.#readRow();
+    const warnings: Warning[] = [];
+    if (this.#skippedLines.length > 0) {
+      warnings.push({
+        code: 'rows-skipped',
+        message: `${this.path}: left out ${this.#skippedLines.length} of its rows as notes, totals or cut off, first on line ${this.#skippedLines[0]}.`,
+      });
+    }
+    for (const column of this.#columns) column.values = column.values.subarray(0, this.#row);
+    const columns = this.#columns.filter(({ name, kind, firstStray, values }) => {
+      if (kind === 'unnamed' || !firstStray) return kind !== 'unnamed';
+      if (kind === 'number' || values.some((value) => !Number.isNaN(value))) throw this.#notANumber(name, firstStray);
+      warnings.push({
+        code: 'column-skipped',
+        message: `${this.path}: the column ${shown(name)} holds text, and was left out.`,
+      });
+      return false;
+    });
+    return { length: this.#row, columns, largeIds: this.#largeIds, warnings };
+  }
+
+  #notANumber(column: string, { line, text }: Stray): Error {
+    return csvProblem(
+      this.path,
+      line,
+      `${shown(text)} in the column ${shown(column)} is not a number. Correct it, or leave the cell empty.`,
+    );
+  }
+
+  readonly #nextText = (): string => {
+    const text = this.#scanner.text();
+    if (text === undefined) throw csvProblem(this.path, this.#scanner.line, 'a quote is opened and never closed.');
+    return text;
+  };
+
+  #readOddNumber(column: ColumnReader): number {
+    const text = this.#nextText();
+    if (column === this.#frame && /^-?\d{16,20}$/.test(text)) this.#largeIds.set(this.#row, BigInt(text));
+    const value = column.kind === 'unnamed' ? undefined : this.#scanner.toNumber(text, column.exponent, this.#line);
+    if (value === undefined) column.stray = text;
+    return value ?? NaN;
+  }
+
+  #readRow(): void {
+    const scanner = this.#scanner;
+    const columns = this.#columns;
+    const row = this.#row;
+    this.#line = scanner.line;
+    let cells = 0;
+    let isPlain = true;
+    do {
+      const column = columns[cells++];
+      const value =
+        column.kind === 'text' ? column.readText(scanner, this.#nextText) : scanner.plainNumber(column.exponent);
+      column.values[row] = value ?? this.#readOddNumber(column);
+      isPlain &&= value !== undefined;
+    } while (!scanner.endedRow && cells < columns.length);
+    isPlain &&= scanner.endedRow && cells === columns.length && !Number.isNaN(this.#frame.values[row]);
+    if (isPlain || this.#isData(cells)) this.#row++;
+  }
+
+  /** Judges a row that is not plainly one of data. */
+  #isData(cells: number): boolean {
+    const [scanner, columns, row, line] = [this.#scanner, this.#columns, this.#row, this.#line];
+    let surplus = '';
+    while (!scanner.endedRow) surplus += this.#nextText();
+    for (let index = cells; index < columns.length; index++) columns[index].values[row] = NaN;
+    const strays = columns
+      .filter(({ stray }) => stray !== undefined)
+      .map((column) => ({ column, text: column.stray ?? '' }));
+    for (const { column } of strays) column.stray = undefined;
+
+    const isCutOff = cells < columns.length && scanner.position > scanner.bytes.length;
+    if (isCutOff || Number.isNaN(this.#frame.values[row])) {
+      const hasNumbers = columns.some(
+        ({ kind, values }) => kind !== 'text' && kind !== 'unnamed' && !Number.isNaN(values[row]),
+      );
+      const label = strays.at(0)?.text ?? '';
+      const frameText = strays.find(({ column }) => column === this.#frame)?.text;
+      if (/^frame/i.test(frameText ?? ''))
+        throw csvProblem(
+          this.path,
+          line,
+          'the header comes a second time. Give each run a file of its own, in one folder.',
+        );
+      if (hasNumbers && !isCutOff && !/^(#|(grand |sub)?totals?\b|sum\b|mean\b|average\b)/i.test(label)) {
+        throw frameText === undefined
+          ? csvProblem(this.path, line, 'the row has no frame. Frames are matched by it, so fill it in.')
+          : this.#notANumber('frame', { line, text: frameText });
+      }
+      if (hasNumbers || label !== '') this.#skippedLines.push(line);
+      this.#largeIds.delete(row);
+      return false;
+    }
+    if (surplus !== '')
+      throw csvProblem(
+        this.path,
+        line,
+        `the row has more cells than the header's ${columns.length}. Quote any number that holds the delimiter.`,
+      );
+    if (this.#elapsed.values[row] < 0) throw csvProblem(this.path, line, 'elapsed is negative, which no time can be.');
+    for (const { column, text } of strays) column.firstStray ??= { line, text };
+    return true;
+  }
+}
+
+export function readSheet(path: string, bytes: Buffer, header: Header, mark?: DecimalMark): Sheet {
+  const numbers = new NumberReader(mark);
+  const sheet = new SheetReader(path, bytes, header, numbers).read();
+  const settled = numbers.settle(path, header.delimiter);
+  return settled ? readSheet(path, bytes, header, settled) : sheet;
+}
