@@ -1,6 +1,6 @@
 // What a capture keeps up with, and what it takes.
 import { statSync } from 'node:fs';
-import { domain, startCapture, stopCapture } from 'framescope';
+import { createReader, domain, startCapture, stopCapture } from 'framescope';
 import { scratchFolder } from './measure.mjs';
 
 const outputPath = scratchFolder();
@@ -34,3 +34,17 @@ record('A burst of 50,000 ranges', range, 50_000);
 record('A steady million ranges a second, for 5 s', range, 5_000_000, 1000);
 record('Twenty million ranges, flat out', range, 20_000_000);
 record('200,000 frames at level single', frame, 200_000);
+
+startCapture({ outputPath });
+const reader = createReader();
+const resident = [];
+for (let id = 1, polledAt = 0; id <= 10_000_000; id++) {
+  range.begin(id);
+  range.end();
+  if (id % 1000 !== 0) continue;
+  for (const due = performance.now() + 0.5; performance.now() < due;);
+  if (performance.now() - polledAt >= 250 && reader.read()) polledAt = performance.now();
+  if (id % 2_000_000 === 0) resident.push(Math.round(process.memoryUsage.rss() / 2 ** 20));
+}
+stopCapture();
+console.log(`Resident MiB after every two million samples, read every 250 ms: ${resident.join(', ')}`);

@@ -10,7 +10,7 @@ Promise.withResolvers ??= () => {
 process.env.SVT_LOG ??= '1';
 
 export const { Decoder, Demuxer, Encoder, FilterAPI, Muxer } = await import('node-av/api');
-const { Log } = await import('node-av/lib');
+export const { Frame, Log } = await import('node-av/lib');
 const { AV_LOG_ERROR } = await import('node-av/constants');
 Log.setLevel(AV_LOG_ERROR);
 

@@ -8,6 +8,8 @@ export const Misuse = {
   promiseInSyncCall: 5,
   spanEndedTwice: 6,
   ambiguousSet: 7,
+  badNumber: 8,
+  badSide: 9,
 } as const;
 
 export type MisuseName = keyof typeof Misuse;

@@ -1,14 +1,18 @@
-// A call's count as native/perf/count.h packs it: 0 and 1 are missing, and odd numbers estimates.
+// A call's count as native/perf/count.h packs it: those below 4 are missing, and odd numbers estimates.
 
 /** By packed value. */
 export const MISSING_REASONS = [
   'its group was not on the PMU during the call, because there are more events than counters. `framescope record` counts them in passes',
   'its counter could not be read',
+  'maxOverhead left its counters unread',
+  'it was not counted',
 ] as const;
+
+export const THINNED = 2;
 
 /** NaN if it is missing. */
 export function unpackCount(packed: number): number {
-  return packed < 2 ? NaN : Math.floor(packed / 2) - 1;
+  return packed < MISSING_REASONS.length ? NaN : Math.floor(packed / 2) - 2;
 }
 
 export function estimateReason(source: string): string {

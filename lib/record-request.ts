@@ -23,3 +23,8 @@ export interface RecordRequest extends RunPosition, Counting {
   /** Count only this pass's group of events, instead of multiplexing them all. */
   inPasses: boolean;
 }
+
+/** The three CSV files of a capture saved under this name. */
+export function csvPathsOf(stem: string): string[] {
+  return ['info', 'data', 'summary'].map((table) => `${stem}.rpm_${table}.csv`);
+}

@@ -20,6 +20,18 @@ await build([
   { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.js' } },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
   { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.cjs', format: 'cjs' } },
+  ...['js', 'cjs'].map((extension) => ({
+    ...shared,
+    input: 'lib/otel.ts',
+    external: ['./index.js'],
+    makeAbsoluteExternalsRelative: false,
+    output: {
+      file: `dist/otel.${extension}`,
+      format: extension === 'js' ? 'es' : 'cjs',
+      paths: { './index.js': `./index.${extension}` },
+    },
+  })),
+  { ...shared, input: 'lib/output/metrics-csv.ts', output: { file: 'dist/save-csv.cjs', format: 'cjs' } },
   { ...shared, input: { cli: 'lib/cli/main.ts' }, output: { dir: 'dist', chunkFileNames: 'cli-[name].js' } },
   { cwd: root, input: 'lib/output/browser/main.ts', output: { file: 'dist/page.js', format: 'iife' } },
 ]);

@@ -257,7 +257,12 @@ describe('real runs', () => {
     await project.cliOk('export', path, '--format', 'frames', '-o', 'frames.csv');
     expect(project.read('frames.csv')).not.toMatch(/(^|,)"?[=+@-]/m);
     expect((await project.report('frames.csv')).scopes).toEqual(
-      report.scopes.map((scope) => ({ ...scope, notes: {} })),
+      report.scopes.map((scope) => ({
+        ...scope,
+        notes: {},
+        gc: undefined,
+        slowest: scope.slowest.map((call) => ({ ...call, gcNs: undefined })),
+      })),
     );
     expect((await project.cliOk('report', path)).stdout).toMatch(/=1\+1:a,"b"[^]*@main\\u001b/);
   });

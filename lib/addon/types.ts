@@ -45,6 +45,7 @@ export type Threads = 'self' | 'process';
 export type Slot = 'command' | 'program';
 
 export interface NativeDeclaration {
+  kind: string;
   domain: string;
   name: string;
   json: string;
@@ -77,13 +78,34 @@ export interface NativeCaptureOptions {
   /** With it, only this pass's group of each list of events is counted. */
   pass?: number;
   groupSize?: number;
+  memoryGauges: number[];
+  /** Without it, there is nothing for readers. */
+  history?: number;
+  maxOverhead?: number;
+  csv?: boolean;
+}
+
+/** native/capture/live.h explains the fields. */
+export interface NativeMetric extends Record<
+  'uid' | 'wholeUid' | 'samples' | 'finite' | 'unsampled' | 'estimates' | 'timeNs' | 'total' | 'minimum' | 'maximum',
+  number
+> {
+  part: 'whole' | 'event' | 'field' | 'share';
+  partName: string;
+  /** These three are JSON, or empty. */
+  declaration: string;
+  device: string;
+  events: string;
+  /** Four numbers for each sample. */
+  values: Float64Array;
 }
 
 export type VendorEncoding =
   { status: 'encoded'; counter: Counter } | { status: 'no-library' | 'unknown' | 'malformed'; cause: string };
 
 /** These take their arguments from the mailbox. */
-export type MailboxCall = 'begin' | 'end' | 'next' | 'set' | 'mark' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
+export type MailboxCall =
+  'begin' | 'end' | 'next' | 'set' | 'mark' | 'leaveState' | 'timed' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
 
 export interface Addon extends Record<MailboxCall, () => void> {
   mailbox: ArrayBuffer;
@@ -96,8 +118,17 @@ export interface Addon extends Record<MailboxCall, () => void> {
     slot: Slot,
     options: NativeCaptureOptions,
   ): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
-  stopCapture(slot: Slot): { path: string; dropped: number; failure: string } | undefined;
+  stopCapture(slot: Slot): { path: string; dropped: number; failure: string; csv: boolean } | undefined;
   captureNumber(slot: Slot): number;
+  isCapturing(): boolean;
+  /** Called before this thread's next call, when another has started or stopped a capture. */
+  onCapturesChanged(listener: () => void): void;
+  readLive(
+    capture: number,
+    seen: Float64Array,
+  ): { capture: number; nowNs: number; metrics: NativeMetric[] } | undefined;
+  publishHeap(total: number, used: number, external: number, buffers: number): void;
+  deviceOrigin(device: number, proposal: number): number;
   processVariable(name: string): string | undefined;
 
   Counters: new (events: EventList, threads: Threads) => NativeCounters;

@@ -9,7 +9,7 @@ export function valuesOf(table: CallTable, metric: string): Float64Array | undef
 }
 
 /** Each run's tables, by pass. */
-export function runsOf(scope: ScopeData): CallTable[][] {
+export function runsOf(scope: Pick<ScopeData, 'tables'>): CallTable[][] {
   return [...groupBy(scope.tables, ({ run }) => run).values()];
 }
 

@@ -1,6 +1,7 @@
 import { sumBy } from '../collections.js';
 import {
   type CallTable,
+  type DeviceFit,
   frameKey,
   type ProcessData,
   type Recording,
@@ -11,7 +12,17 @@ import {
 import { type Correlation, correlator } from './correlation.js';
 import { type Derived, deriveMetrics } from './derived.js';
 import { foldRuns } from './fold.js';
-import { ELAPSED, type JoinedRun, joinedRuns, runsOf, tablesWith, valuesOf } from './passes.js';
+import { ELAPSED, type JoinedRun, joinedRuns, tablesWith, valuesOf } from './passes.js';
+import { type GcReport, pauseFinder, reportPauses } from './pauses.js';
+import {
+  findBottleneck,
+  firstPasses,
+  type GaugeReport,
+  reportGauges,
+  reportStages,
+  type StageReport,
+  unseenStages,
+} from './pipeline.js';
 import { recordingWarnings } from './scope-warnings.js';
 import { largestRows } from './select.js';
 import { orNull, present, type Stats, statsOf, sum } from './stats.js';
@@ -24,6 +35,8 @@ export interface SlowCall {
   run: number;
   thread: string;
   elapsed: number;
+  /** How long the garbage collector paused it. */
+  gcNs?: number | null;
   /** Its events and fields. */
   values: Record<string, number | null>;
 }
@@ -41,6 +54,8 @@ export interface ScopeReport {
   calls: number;
   runs: number;
   dropped: number;
+  /** Of the calls, those that `maxOverhead` left without a record. */
+  thinned: number;
   marks: number;
   metrics: Record<string, Stats | null>;
   /** Why a metric is `null`. */
@@ -51,6 +66,7 @@ export interface ScopeReport {
   notes: Record<string, string>;
   derived: Record<string, Derived>;
   slowest: SlowCall[];
+  gc?: GcReport;
   /** These two are of frames, each folded over the runs by its median. */
   whatIf: WhatIf[];
   correlations: Correlation[];
@@ -67,20 +83,23 @@ export interface ThreadReport {
 
 export interface Report {
   scopes: ScopeReport[];
-  stages: never[];
+  stages: StageReport[];
+  gauges: GaugeReport[];
+  devices: DeviceFit[];
   bottleneck: string | null;
   threads: ThreadReport[];
   processes: ProcessData[];
   warnings: Warning[];
 }
 
-function slowestCalls(recording: Recording, runs: JoinedRun[]): SlowCall[] {
-  const calls = runs.flatMap(({ first: table, values }) =>
+function slowestCalls(recording: Recording, runs: JoinedRun[], paused?: Float64Array[]): SlowCall[] {
+  const calls = runs.flatMap(({ first: table, values }, run) =>
     Array.from(largestRows(table.elapsed, SLOWEST_CALLS), (row) => ({
       frame: frameKey(table.frame[row], table.frameRest?.[row]),
       run: table.run,
       thread: threadLabel(recording.threads[table.thread[row]]),
       elapsed: table.elapsed[row],
+      gcNs: paused && orNull(paused[run][row]),
       values: Object.fromEntries(
         [...values].flatMap(([name, column]) => (name === ELAPSED ? [] : [[name, orNull(column[row])] as const])),
       ),
@@ -142,22 +161,30 @@ function explainTime(
   };
 }
 
-function reportScope(recording: Recording, scope: ScopeData): ScopeReport {
+function reportScope(
+  recording: Recording,
+  scope: ScopeData,
+  pausesOf: (table: CallTable) => Float64Array,
+): ScopeReport {
   const tables = tablesWith(scope, ELAPSED);
-  const marks = runsOf({ ...scope, tables: scope.marks });
+  const marks = firstPasses(scope.marks);
   const runs = joinedRuns(recording, scope);
+  const isWatched = recording.processes.length > 0 && scope.device === undefined;
+  const paused = isWatched ? runs.map(({ first }) => pausesOf(first)) : undefined;
   const measured = reportMetrics(scope);
   return {
     name: scope.name,
     device: scope.device,
     kind: scope.kind,
-    calls: sumBy(tables, ({ length }) => length),
+    calls: sumBy(tables, ({ length }) => length) + scope.thinned,
     runs: tables.length || marks.length,
     dropped: scope.dropped,
-    marks: sumBy(marks, ([first]) => first.length),
+    thinned: scope.thinned,
+    marks: sumBy(marks, ({ length }) => length),
     ...measured,
     derived: deriveMetrics(runs, Object.keys(measured.metrics), Object.keys(measured.estimates)),
-    slowest: slowestCalls(recording, runs),
+    slowest: slowestCalls(recording, runs, paused),
+    gc: paused && reportPauses(paused),
     ...explainTime(runs, measured.metrics),
   };
 }
@@ -172,16 +199,21 @@ function reportThreads({ threads }: Recording): ThreadReport[] {
 
 export function makeReport(recording: Recording): Report {
   const warnings = recordingWarnings(recording);
-  if (recording.scopes.length === 0) {
+  const stages = reportStages(recording);
+  warnings.push(...unseenStages(recording, stages));
+  const pausesOf = pauseFinder(recording);
+  if (recording.scopes.length + stages.length === 0) {
     warnings.push({
       code: 'no-calls',
       message: 'No scope was called during the capture. Wrap the work in a range or a frame scope.',
     });
   }
   return {
-    scopes: recording.scopes.map((scope) => reportScope(recording, scope)),
-    stages: [],
-    bottleneck: null,
+    scopes: recording.scopes.map((scope) => reportScope(recording, scope, pausesOf)),
+    stages,
+    bottleneck: findBottleneck(stages),
+    gauges: reportGauges(recording),
+    devices: recording.devices,
     threads: reportThreads(recording),
     processes: recording.processes,
     warnings,

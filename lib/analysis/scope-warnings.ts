@@ -1,5 +1,6 @@
 import { sumBy } from '../collections.js';
 import type { MisuseName } from '../misuse.js';
+import { MISSING_REASONS, THINNED } from '../packed-count.js';
 import type { Recording, ScopeData, Warning } from '../recording/model.js';
 import { joinedRuns, tablesWith, valuesOf } from './passes.js';
 
@@ -16,6 +17,9 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   badId: "an id that is no finite number or 64-bit bigint, or an idOf that threw. The call's index took its place",
   promiseInSyncCall:
     'run() or wrap() around a function that returned a promise, so only its synchronous part was measured. Use runAsync() or wrapAsync()',
+  badNumber:
+    'a value or ticks that are no number, work that ends before it starts, or a record() without a range. It was left out',
+  badSide: "a wait() whose side is neither 'input' nor 'output'. It counted as input",
   spanEndedTwice: 'end() on a span that had ended',
   ambiguousSet: "set() on the scope while several of its spans were open. Use the span's own set()",
 };
@@ -46,6 +50,19 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
       `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out. The last next() needs an end() too`,
     );
   }
+  const uncounted = [...scope.metrics.values()].some(({ missingBecause }) =>
+    missingBecause.has(MISSING_REASONS[THINNED]),
+  );
+  if (scope.thinned > 0 || uncounted) {
+    const what = [
+      uncounted && 'counters were read on only some calls',
+      scope.thinned > 0 && `${counted(scope.thinned, 'call')} had no record`,
+    ].filter(Boolean);
+    warn(
+      'thinned',
+      `to stay under maxOverhead, ${what.join(', and ')}. The number of calls is exact. Statistics and totals cover only those kept, which were chosen at random`,
+    );
+  }
   const share = scope.sampledOwnNs / (scope.sampledOwnNs + scope.sampledOtherNs);
   if (share < LOW_COVERAGE.share && scope.sampledOtherNs >= LOW_COVERAGE.otherNs) {
     warn(
@@ -53,7 +70,7 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
       `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest. Declare it with { threads: 'process' } to count them too`,
     );
   }
-  const unjoined = sumBy(joinedRuns(recording, scope), (run) => run.unjoined);
+  const unjoined = scope.kind === 'frames' ? sumBy(joinedRuns(recording, scope), (run) => run.unjoined) : 0;
   if (unjoined > 0) {
     warn(
       'passes-differ',
@@ -73,5 +90,14 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
 }
 
 export function recordingWarnings(recording: Recording): Warning[] {
-  return [...recording.warnings, ...recording.scopes.flatMap((scope) => scopeWarnings(recording, scope))];
+  const { warnings, scopes, stages, gauges, clocks, devices } = recording;
+  const unsynced = new Set(devices.filter(({ syncPoints }) => syncPoints === 0).map(({ name }) => name));
+  return [
+    ...warnings,
+    ...[...scopes, ...stages, ...gauges, ...clocks].flatMap((scope) => scopeWarnings(recording, scope)),
+    ...[...unsynced].map((name) => ({
+      code: 'device-unsynced',
+      message: `The device ${name} had no sync() during the capture, so its work has lengths but no place on the timeline.`,
+    })),
+  ];
 }

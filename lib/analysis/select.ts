@@ -15,6 +15,30 @@ export function insertionSort(values: Float64Array, low: number, high: number): 
   }
 }
 
+/** Moves the values below the bound to the front, without a branch to mispredict. Returns where the rest begin. */
+function partition(values: Float64Array, low: number, high: number, bound: number): number {
+  let split = low;
+  for (let at = low; at <= high; at++) {
+    const value = values[at];
+    values[at] = values[split];
+    values[split] = value;
+    split += Number(value < bound);
+  }
+  return split;
+}
+
+/** The same for values that equal the pivot, among none that are smaller. */
+function partitionEqual(values: Float64Array, low: number, high: number, pivot: number): number {
+  let split = low;
+  for (let at = low; at <= high; at++) {
+    const value = values[at];
+    values[at] = values[split];
+    values[split] = value;
+    split += Number(value === pivot);
+  }
+  return split;
+}
+
 function place(values: Float64Array, low: number, high: number, ranks: readonly number[], depthLeft: number): void {
   if (!ranks.some((rank) => rank >= low && rank <= high)) return;
   if (high - low < SORT_BELOW) {
@@ -25,19 +49,11 @@ function place(values: Float64Array, low: number, high: number, ranks: readonly 
     values.subarray(low, high + 1).sort(); // unlucky pivots must not make this quadratic
     return;
   }
-  const pivot = medianOfThree(values[low], values[(low + high) >>> 1], values[high]);
-  let left = low;
-  let right = high;
-  while (left <= right) {
-    while (values[left] < pivot) left++;
-    while (values[right] > pivot) right--;
-    if (left > right) break;
-    const swapped = values[left];
-    values[left++] = values[right];
-    values[right--] = swapped;
-  }
-  place(values, low, right, ranks, depthLeft - 1);
-  place(values, left, high, ranks, depthLeft - 1);
+  const quarter = (high - low) >>> 2;
+  const pivot = medianOfThree(values[low + quarter], values[low + 2 * quarter], values[high - quarter]);
+  const split = partition(values, low, high, pivot);
+  place(values, low, split - 1, ranks, depthLeft - 1);
+  place(values, split === low ? partitionEqual(values, low, high, pivot) : split, high, ranks, depthLeft - 1);
 }
 
 /** Rearranges the values so that each of the ranks holds what it would if they were sorted. No NaN. */

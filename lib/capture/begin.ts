@@ -1,9 +1,10 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
 import { FramescopeError } from '../errors.js';
-import { RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
+import { csvPathsOf, RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
+import { declareMemoryGauges, watchRuntime } from './runtime.js';
 
 const MAX_NAME_TRIES = 1000;
 
@@ -36,7 +37,7 @@ function describeProcess(position: RunPosition | undefined): string {
   });
 }
 
-export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process'> {
+export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'memoryGauges'> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
   position?: RunPosition;
@@ -44,11 +45,13 @@ export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process'
 
 /** Starts a capture under a name that is free. False if the slot already has one. */
 export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
-  const described = describeProcess(position);
+  const [described, memoryGauges] = [describeProcess(position), declareMemoryGauges()];
   for (let tried = 0; ; tried++) {
     const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
-    const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described });
+    if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
+    const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described, memoryGauges });
+    watchRuntime();
     if (status === 'started' || status === 'running') return status === 'started';
     if (status === 'failed' || tried === MAX_NAME_TRIES) {
       throw new FramescopeError(

@@ -7,7 +7,10 @@ const NAME_WIDTH = 18;
 
 async function doctor({ json }: { json?: boolean }): Promise<void> {
   const diagnosis = (await import('../profilers/doctor.js')).diagnose();
-  if (json) { printJson(diagnosis); return; }
+  if (json) {
+    printJson(diagnosis);
+    return;
+  }
   const { cpu, arch, kernel, node } = diagnosis.machine;
   const lines = diagnosis.checks.flatMap(({ name, ok, detail }) => {
     const label = `${ok ? 'ok' : 'NO'}  ${name.padEnd(NAME_WIDTH)}`;

@@ -17,7 +17,10 @@ function remarks({ description, source, userOnly, approximate }: CatalogueEntry)
 
 async function events({ json }: { json?: boolean }): Promise<void> {
   const entries = (await import('../counters/catalogue.js')).catalogue();
-  if (json) { printJson({ events: entries }); return; }
+  if (json) {
+    printJson({ events: entries });
+    return;
+  }
   const rows = entries
     .filter(({ available }) => available)
     .map((entry) => [entry.name, entry.aliases.join(', '), entry.level ?? '', remarks(entry)]);

@@ -28,10 +28,19 @@ export interface FramesOptions<Field extends string = never> extends RangeOption
 
 /** Goes into recordings as it is. */
 export interface Declaration extends FramesOptions<string> {
-  kind: 'range' | 'frames';
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
   domain: string;
   name: string;
   color?: number;
+  units?: string;
+  info?: string;
+  parent?: string;
+  parentId?: number;
+  ticksPerSecond?: number;
+}
+
+export function fullNameOf({ domain, name }: Declaration): string {
+  return `${domain}:${name}`;
 }
 
 export interface Registered {
@@ -66,22 +75,24 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
   const counted = kind !== 'frames' ? undefined : events === undefined ? levelEventList('single') : eventListOf(events);
   const json = JSON.stringify(declaration);
   const first = addon
-    ? addon.declare({ domain, name, json, color, category, threads, fieldCount: fields.length, events: counted })
+    ? addon.declare({ kind, domain, name, json, color, category, threads, fieldCount: fields.length, events: counted })
     : registeredHere.size < MAX_SCOPES && { id: 0, json };
   return first ? { id: first.id, declaration: JSON.parse(first.json) as Declaration } : undefined;
 }
 
 /** Finds or creates the scope. A later declaration may leave options out, but not change them. */
 export function register(declaration: Declaration): Registered {
-  const fullName = `${declaration.domain}:${declaration.name}`;
-  const registered = registeredHere.get(fullName) ?? registerInProcess(declaration);
+  const fullName = fullNameOf(declaration);
+  // Ranges and frame scopes share their names. The other kinds each have their own.
+  const key = `${declaration.kind === 'range' ? 'frames' : declaration.kind} ${fullName}`;
+  const registered = registeredHere.get(key) ?? registerInProcess(declaration);
   if (!registered) {
     throw new FramescopeError(
       'limit-exceeded',
       `${fullName} would be one more than ${MAX_SCOPES} scopes. Declare a name once, and tell calls apart by their id.`,
     );
   }
-  registeredHere.set(fullName, registered);
+  registeredHere.set(key, registered);
   for (const [option, value] of Object.entries(declaration)) {
     const first = registered.declaration[option as keyof Declaration];
     if (value === undefined || JSON.stringify(value) === JSON.stringify(first)) continue;

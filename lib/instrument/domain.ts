@@ -1,15 +1,35 @@
-import { checkName } from '../checks.js';
-import { type Declaration, type FramesOptions, type RangeOptions, register, toDeclaration } from './declaration.js';
+import { watchRuntime } from '../capture/runtime.js';
+import { checkName, checkOptions, invalid, shown } from '../checks.js';
+import { getOrAdd } from '../collections.js';
+import {
+  type Declaration,
+  type FramesOptions,
+  fullNameOf,
+  type RangeOptions,
+  register,
+  type Registered,
+  toDeclaration,
+} from './declaration.js';
+import { Device, type DeviceOptions } from './device.js';
+import { Gauge, type GaugeOptions } from './gauge.js';
 import { Scope } from './scope.js';
+import { Stage } from './stage.js';
 
-const scopes = new Map<string, Scope<string>>();
+const objects = new Map<Registered, unknown>();
+const gauges = new Map<string, Gauge>();
 
-function scopeOf(declaration: Declaration): Scope<string> {
-  const fullName = `${declaration.domain}:${declaration.name}`;
-  const { id, declaration: first } = register(declaration);
-  const scope = scopes.get(fullName) ?? new Scope<string>(id, fullName, first.fields ?? []);
-  scopes.set(fullName, scope);
-  return scope;
+/** The thread's one object for these names. */
+function declare<T>(declaration: Declaration, create: (id: number, fullName: string, first: Declaration) => T): T {
+  const registered = register(declaration);
+  if (!objects.has(registered)) watchRuntime();
+  return getOrAdd(objects, registered, () =>
+    create(registered.id, fullNameOf(declaration), registered.declaration),
+  ) as T;
+}
+
+function checkTexts(options: Record<string, unknown>): void {
+  for (const [option, value] of Object.entries(options))
+    if (value !== undefined && value !== '') checkName(value, option);
 }
 
 /** An NVTX domain, in which scopes are declared. */
@@ -24,12 +44,57 @@ export class Domain {
 
   /** Declares a timed NVTX range. */
   range<const Field extends string = never>(name: string, options: RangeOptions<Field> = {}): Scope<Field> {
-    return scopeOf(toDeclaration('range', this.name, name, options));
+    return this.#scope(toDeclaration('range', this.name, name, options));
   }
 
   /** Declares a range that also reads counters, and is analysed call by call. */
   frames<const Field extends string = never>(name: string, options: FramesOptions<Field> = {}): Scope<Field> {
-    return scopeOf(toDeclaration('frames', this.name, name, options));
+    return this.#scope(toDeclaration('frames', this.name, name, options));
+  }
+
+  /** Declares a pipeline stage, whose active time is split into busy, starved and blocked. */
+  stage(name: string, options: { group?: string } = {}): Stage {
+    checkName(name, "A stage's name");
+    checkOptions(options, ['group'], 'stage()');
+    checkTexts(options);
+    return declare({ ...options, kind: 'stage', domain: this.name, name }, (id, fullName) => new Stage(id, fullName));
+  }
+
+  /** Declares a level, such as a queue's depth. */
+  gauge(name: string, options: GaugeOptions = {}): Gauge {
+    checkName(name, "A gauge's name");
+    checkOptions(options, ['units', 'info', 'parent', 'group'], 'gauge()');
+    const { parent: given, ...texts } = options;
+    checkTexts(texts);
+    const parent: unknown =
+      typeof given === 'string' ? (gauges.get(`${this.name}:${given}`) ?? gauges.get(given)) : given;
+    if (given !== undefined && !(parent instanceof Gauge))
+      throw invalid(`parent must be a gauge that is declared already, or its name, not ${shown(given)}.`);
+    const lineage = parent instanceof Gauge && { parent: parent.fullName, parentId: parent.id };
+    const gauge = declare(
+      { ...texts, ...lineage, kind: 'gauge', domain: this.name, name },
+      (id, fullName) => new Gauge(id, fullName),
+    );
+    gauges.set(gauge.fullName, gauge);
+    return gauge;
+  }
+
+  /** Declares another clock, on which work is timed. */
+  device(name: string, options: DeviceOptions): Device {
+    checkName(name, "A device's name");
+    checkOptions(options, ['ticksPerSecond'], 'device()');
+    const ticksPerSecond =
+      typeof options.ticksPerSecond === 'bigint' ? Number(options.ticksPerSecond) : options.ticksPerSecond;
+    if (!Number.isFinite(ticksPerSecond) || ticksPerSecond <= 0)
+      throw invalid(`ticksPerSecond must be a positive number, not ${shown(options.ticksPerSecond)}.`);
+    return declare(
+      { kind: 'device', domain: this.name, name, ticksPerSecond },
+      (id, fullName) => new Device(id, fullName, ticksPerSecond),
+    );
+  }
+
+  #scope(declaration: Declaration): Scope<string> {
+    return declare(declaration, (id, fullName, { fields = [] }) => new Scope<string>(id, fullName, fields));
   }
 }
 

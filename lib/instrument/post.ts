@@ -4,10 +4,14 @@ import {
   BIGINT,
   bigints,
   DETAIL,
+  ELAPSED,
   NUMBER,
   NUMBER_ID,
   numbers,
+  sendMark,
   sendMisuse,
+  sendTimed,
+  START,
   SIGNAL,
   SIGNED_ID,
   UNSIGNED_ID,
@@ -60,4 +64,20 @@ export function postField(address: number, fields: readonly string[], field: str
   words[DETAIL] = index;
   numbers[NUMBER] = number;
   return true;
+}
+
+/** A gauge's sample or a sync point. Unlike an id, the number need not be finite. */
+export function sendNumber(address: number, value: number): void {
+  numbers[NUMBER] = value;
+  words[ADDRESS] = address + NUMBER_ID;
+  sendMark();
+}
+
+/** A call that was timed on a device's clock, or with device 0, relative to now. */
+export function sendTimedCall(address: number, device: number, id: unknown, startNs: number, elapsedNs: number): void {
+  postId(address, id);
+  words[DETAIL] = device;
+  numbers[START] = startNs;
+  numbers[ELAPSED] = elapsedNs;
+  sendTimed();
 }

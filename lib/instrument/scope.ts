@@ -38,6 +38,11 @@ export class Scope<Field extends string = never> {
     this.#spans = new OpenSpans(this.#address, fields);
   }
 
+  /** @internal */
+  get address(): number {
+    return this.#address;
+  }
+
   /** Opens a synchronous call. Calls nest, and must not cross `await`. */
   begin(id?: FrameId): void {
     if ((words[SIGNAL] | this.#heard) === 0) {

@@ -32,7 +32,7 @@ export function* framesCsv(recording: Recording, scopes: ScopeData[]): Generator
   const estimateCells = new Map<string, string>();
   for (const scope of scopes) {
     for (const table of scope.tables) {
-      const prefix = `${textCell(scope.name)},${table.run},${table.pass}`;
+      const prefix = `${textCell(scope.device === undefined ? scope.name : `${scope.name} on ${scope.device}`)},${table.run},${table.pass}`;
       const columns = [table.start, table.elapsed, ...names.map((name) => table.columns.get(name)?.values)];
       for (let row = 0; row < table.length; row++) {
         let line = `${prefix},${table.call[row]},${frameKey(table.frame[row], table.frameRest?.[row])},${threads[table.thread[row]]}`;

@@ -8,6 +8,7 @@ import type { Recording, ScopeData } from '../recording/model.js';
 import { type Block, figure, frameCell, type Section, type Table } from './document.js';
 import { formatCount, formatPercent, formatterOf, formatTime } from './format.js';
 import { frameCharts } from './frame-charts.js';
+import { pipelineSections } from './pipeline-document.js';
 import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
 import { shellWords } from './terminal.js';
 
@@ -47,6 +48,15 @@ function derivedTable({ derived }: ScopeReport): Table {
   return { header: ['', 'formula', 'overall', 'min', 'p50', 'max'], rows, textColumns: 2 };
 }
 
+function pauseRemarks({ gc }: ScopeReport): string[][] {
+  const remarks = [
+    gc?.calls && `paused ${counted(gc.calls, 'call')} for ${formatTime(gc.pausedNs)} in all`,
+    gc?.unobserved &&
+      `unknown for the last ${counted(gc.unobserved, 'call')}, because Node tells of it only when the event loop turns`,
+  ].filter(Boolean);
+  return remarks.length > 0 ? [['garbage collection', remarks.join('; ')]] : [];
+}
+
 function caveats(scope: ScopeReport): Block {
   return remarksBlock([
     ...Object.entries(scope.unavailable).map(([name, reason]) => [name, `not measured: ${reason}`]),
@@ -59,6 +69,7 @@ function caveats(scope: ScopeReport): Block {
       `~ an estimate for ${counted(calls, 'call')}, ${reason}`,
     ]),
     ...Object.entries(scope.notes),
+    ...pauseRemarks(scope),
   ]);
 }
 
@@ -67,15 +78,24 @@ function slowestTable(scope: ScopeReport): Table {
   const names = Object.keys(scope.metrics)
     .filter((name) => name !== 'elapsed' && scope.metrics[name])
     .slice(0, SHOWN_COLUMNS);
+  const hasPauses = slowest.some(({ gcNs }) => gcNs);
   return {
     title: 'Slowest frames',
-    header: ['frame', ...(runs > 1 ? ['run'] : []), 'thread', 'elapsed', ...names.map((name) => label(scope, name))],
+    header: [
+      'frame',
+      ...(runs > 1 ? ['run'] : []),
+      'thread',
+      'elapsed',
+      ...(hasPauses ? ['GC'] : []),
+      ...names.map((name) => label(scope, name)),
+    ],
     textColumns: 0,
-    rows: slowest.map(({ frame, run, thread, elapsed, values }) => [
+    rows: slowest.map(({ frame, run, thread, elapsed, gcNs = null, values }) => [
       frameCell(frame, thread),
       ...(runs > 1 ? [figure(run, String)] : []),
       thread,
       figure(elapsed, formatTime),
+      ...(hasPauses ? [figure(gcNs, formatTime)] : []),
       ...names.map((name) => figure(values[name] ?? null, formatterOf(name))),
     ]),
   };
@@ -142,5 +162,5 @@ export function reportDocument(report: Report, recording?: Recording): Section[]
   const scopes = report.scopes.map((scope, index) =>
     scopeSection(scope, recording && scope.metrics.elapsed ? [charts(recording, recording.scopes[index], scope)] : []),
   );
-  return [heading(report), ...scopes, threadSection(report)];
+  return [heading(report), ...scopes, ...pipelineSections(report), threadSection(report)];
 }

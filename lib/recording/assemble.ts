@@ -3,9 +3,11 @@ import { getOrAdd, groupBy } from '../collections.js';
 import { Misuse, type MisuseName } from '../misuse.js';
 import { buildTable, type PlacedSeries } from './build-table.js';
 import type { CaptureFile } from './capture-file.js';
+import type { ClockFit } from './clock-fit.js';
 import { metricOf, newRecording, newScope, type Recording, type ScopeData } from './model.js';
 import { shareCounts, type Sharers } from './shared-counts.js';
 import { sortedByStart } from './table.js';
+import { fitSyncPoints, placeTimedCalls } from './timed-calls.js';
 
 interface Execution {
   run: number;
@@ -45,8 +47,17 @@ function placeSeries(recording: Recording, { run, pass, files }: Execution): Pla
       });
     }
     const startOffsetNs = Number(starts[index] - earliest);
+    const parentIndexes = new Map<number, number>();
+    for (const [id, { declaration }] of file.scopes) {
+      const name = `${declaration.domain}:${declaration.name}`;
+      parentIndexes.set(
+        id,
+        recording.parents.includes(name) ? recording.parents.indexOf(name) : recording.parents.push(name) - 1,
+      );
+    }
     return file.series.map((series) => ({
       ...series,
+      parentIndexes,
       file,
       startOffsetNs,
       threadIndex: threadIndexes.get(series.entry.thread) ?? 0,
@@ -57,6 +68,7 @@ function placeSeries(recording: Recording, { run, pass, files }: Execution): Pla
 function addTally(scope: ScopeData, { tally }: PlacedSeries): void {
   if (!tally) return;
   scope.dropped += tally.dropped;
+  scope.thinned += tally.thinned;
   scope.unfinished += tally.unfinished;
   scope.sampledOwnNs += tally.sampledOwnNs;
   scope.sampledOtherNs += tally.sampledOtherNs;
@@ -65,11 +77,44 @@ function addTally(scope: ScopeData, { tally }: PlacedSeries): void {
   }
 }
 
-function addExecution(
-  scopeOf: (series: PlacedSeries) => ScopeData,
+type ScopeFinder = (series: PlacedSeries) => ScopeData;
+
+/** Each process has its own sync points for a device. */
+function addTimedCalls(
+  recording: Recording,
+  scopeOf: ScopeFinder,
   { run, pass }: Execution,
+  used: PlacedSeries[],
+): void {
+  const fits = new Map<string, ClockFit>();
+  const fitOf = ({ file, entry: { device: id }, device: name = '' }: PlacedSeries): ClockFit =>
+    getOrAdd(fits, `${id} ${file.path}`, () => {
+      const syncs = used.filter((other) => other.file === file && other.entry.scope === id);
+      const fit = fitSyncPoints(buildTable(newScope(name, 'device'), run, pass, syncs).table);
+      const { syncPoints, outliers, driftPpm, errorNs } = fit;
+      if (pass === 0) recording.devices.push({ name, run, syncPoints, outliers, driftPpm, errorNs });
+      return fit;
+    });
+  for (const [scope, allSeries] of groupBy(
+    used.filter(({ entry }) => entry.kind === 'timed'),
+    scopeOf,
+  )) {
+    const { table } = buildTable(scope, run, pass, allSeries);
+    let row = 0;
+    for (const series of allSeries)
+      placeTimedCalls(table, row, (row += series.length), series.device === undefined ? undefined : fitOf(series));
+    table.columns.clear();
+    scope.tables.push(sortedByStart(table));
+  }
+}
+
+function addExecution(
+  recording: Recording,
+  scopeOf: ScopeFinder,
+  execution: Execution,
   allSeries: PlacedSeries[],
 ): void {
+  const { run, pass } = execution;
   for (const series of allSeries) addTally(scopeOf(series), series);
   const used = allSeries.filter(({ length }) => length > 0);
   for (const [scope, marks] of groupBy(
@@ -79,7 +124,7 @@ function addExecution(
     scope.marks.push(sortedByStart(buildTable(scope, run, pass, marks).table));
   }
   const calls = groupBy(
-    used.filter(({ entry }) => entry.kind !== 'mark'),
+    used.filter(({ entry }) => entry.kind !== 'mark' && entry.kind !== 'timed'),
     scopeOf,
   );
   const built = [...calls].map(([scope, series]) => ({ scope, ...buildTable(scope, run, pass, series) }));
@@ -88,17 +133,21 @@ function addExecution(
     getOrAdd(byCounters, counters, () => []).push(sharers);
   for (const sharers of byCounters.values()) shareCounts(sharers);
   for (const { scope, table } of built) scope.tables.push(sortedByStart(table));
+  addTimedCalls(recording, scopeOf, execution, used);
 }
 
-function isUsed({ tables, marks, dropped, unfinished, misuses }: ScopeData): boolean {
-  return tables.length + marks.length + dropped + unfinished + misuses.size > 0;
+function isUsed({ tables, marks, dropped, thinned, unfinished, misuses }: ScopeData): boolean {
+  return tables.length + marks.length + dropped + thinned + unfinished + misuses.size > 0;
 }
 
 export function assemble(files: CaptureFile[]): Recording {
   const recording: Recording = { ...newRecording(), warnings: files.flatMap(({ warnings }) => warnings) };
   const scopes = new Map<string, ScopeData>();
-  const scopeOf = ({ declaration: { domain, name, kind } }: PlacedSeries): ScopeData =>
-    getOrAdd(scopes, `${domain}:${name}`, () => newScope(`${domain}:${name}`, kind));
+  const scopeOf: ScopeFinder = ({ declaration, device }) => {
+    const { kind, domain, name } = declaration;
+    const key = JSON.stringify([kind === 'range' ? 'frames' : kind, `${domain}:${name}`, device]);
+    return getOrAdd(scopes, key, () => ({ ...newScope(`${domain}:${name}`, kind), device, declared: declaration }));
+  };
 
   const executions = toExecutions(files).map((execution) => ({ execution, series: placeSeries(recording, execution) }));
   // The events of all passes come first, so that no field takes the name of one.
@@ -106,12 +155,21 @@ export function assemble(files: CaptureFile[]): Recording {
     if (series.length > 0) for (const { name } of series.entry.events) metricOf(scopeOf(series), name, 'event');
   }
   for (const { execution, series } of executions) {
-    addExecution(scopeOf, execution, series);
+    addExecution(recording, scopeOf, execution, series);
     for (const { header } of execution.files) {
       const { position, ...described } = header.process;
       if (!position?.pass) recording.processes.push(described);
     }
   }
-  recording.scopes = [...scopes.values()].filter(isUsed);
+  const lists = {
+    range: 'scopes',
+    frames: 'scopes',
+    stage: 'stages',
+    gauge: 'gauges',
+    device: 'clocks',
+    pauses: 'pauses',
+  } as const;
+  for (const scope of scopes.values())
+    if (isUsed(scope) || scope.kind === 'stage') recording[lists[scope.kind]].push(scope);
   return recording;
 }

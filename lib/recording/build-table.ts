@@ -21,6 +21,7 @@ export interface PlacedSeries extends Series {
   file: CaptureFile;
   startOffsetNs: number;
   threadIndex: number;
+  parentIndexes: Map<number, number>;
 }
 
 export interface BuiltTable {
@@ -67,14 +68,18 @@ function fillRows(
   }));
   const fields = series.fields.map((field) => {
     const name = fieldColumnName(scope, field);
-    metricOf(scope, name, 'field').missingBecause.add('the program did not set it');
+    if (entry.kind !== 'timed') metricOf(scope, name, 'field').missingBecause.add('the program did not set it');
     return columnOf(table, name).values;
   });
 
   let row = firstRow;
   for (const block of series.blocks) {
     try {
-      row = decodeCalls(block.payload, { table, startOffsetNs, events, fields }, row);
+      row = decodeCalls(
+        block.payload,
+        { table, startOffsetNs, events, fields, parentIndexes: series.parentIndexes, isGauge: scope.kind === 'gauge' },
+        row,
+      );
     } catch (error) {
       throw damaged(file.path, block.offset, messageOf(error));
     }

@@ -3,11 +3,14 @@ import { type Block, BlockType, damaged, readBlocks } from './blocks.js';
 import { Cursor } from './cursor.js';
 import { type Entry, type EntryOf, parseEntries } from './metadata.js';
 import type { Warning } from './model.js';
+import { TIMED_FIELDS } from './timed-calls.js';
 
 /** One thread's calls of one kind to one scope, still encoded. */
 export interface Series {
   entry: EntryOf<'series'>;
   declaration: EntryOf<'scope'>['declaration'];
+  /** The name of the device that it ran on. */
+  device?: string;
   fields: string[];
   tally?: EntryOf<'tally'>;
   blocks: Block[];
@@ -17,6 +20,7 @@ export interface Series {
 export interface CaptureFile {
   path: string;
   header: EntryOf<'capture'>;
+  scopes: Map<number, EntryOf<'scope'>>;
   series: Series[];
   threads: Map<number, EntryOf<'thread'>>;
   warnings: Warning[];
@@ -72,8 +76,15 @@ class Contents {
         break;
       case 'series': {
         const { declaration } = lookUp(this.scopes, entry.scope, 'scope');
-        const fields = entry.kind === 'mark' ? [] : declaration.fields;
-        this.series.set(entry.id, { entry, declaration, fields, blocks: [], length: 0 });
+        const fields = {
+          sync: declaration.fields,
+          async: declaration.fields,
+          timed: TIMED_FIELDS,
+          mark: [],
+          stage: [],
+        }[entry.kind];
+        const device = entry.device === 0 ? undefined : lookUp(this.scopes, entry.device, 'device').declaration.name;
+        this.series.set(entry.id, { entry, declaration, device, fields, blocks: [], length: 0 });
         break;
       }
       case 'tally':
@@ -98,7 +109,7 @@ export function parseCaptureFile(path: string, bytes: Buffer): CaptureFile {
       throw damaged(path, block.offset, messageOf(error));
     }
   }
-  const { header, series, threads, warnings, isComplete } = contents;
+  const { header, scopes, series, threads, warnings, isComplete } = contents;
   if (!header)
     throw new FramescopeError(
       'recording-empty',
@@ -110,5 +121,5 @@ export function parseCaptureFile(path: string, bytes: Buffer): CaptureFile {
       message: `${path} is cut off, and was read up to its last whole block. Its program was killed or is still running, the disk was full, or the copy is partial.`,
     });
   }
-  return { path, header, series: [...series.values()], threads, warnings, isComplete };
+  return { path, header, scopes, series: [...series.values()], threads, warnings, isComplete };
 }

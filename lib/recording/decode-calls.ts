@@ -13,7 +13,7 @@ export interface EventTarget {
   column: Column;
   /** The event's running total when each call began, if the series has it. */
   origins: Float64Array | undefined;
-  /** Set to bit 0 or 1 for each kind of missing value that was met. */
+  /** A bit for each kind of missing value that was met. */
   missingKinds: number;
   hasScaled: boolean;
 }
@@ -23,13 +23,17 @@ export interface Target {
   startOffsetNs: number;
   events: EventTarget[];
   fields: Float64Array[];
+  /** From a scope's id in the file to its index in `Recording.parents`. */
+  parentIndexes: Map<number, number>;
+  /** Only a gauge's key may be infinite or NaN. */
+  isGauge: boolean;
 }
 
 function decodeValues(cursor: Cursor, { events, fields }: Target, row: number): void {
   for (const event of events) {
     const packed = cursor.varint();
     event.column.values[row] = unpackCount(packed);
-    if (packed < 2) {
+    if (Number.isNaN(event.column.values[row])) {
       event.missingKinds |= 1 << packed;
     } else if ((packed & 1) === 1) {
       event.hasScaled = true;
@@ -52,10 +56,12 @@ export function decodeCalls(payload: Buffer, target: Target, firstRow: number): 
   let start = cursor.varint() + target.startOffsetNs;
   let call = 0;
   let smallKey = 0;
+  let parent = 0;
   for (let row = firstRow; row < endRow; row++, call++) {
     const flags = cursor.byte();
     if (flags & CALL_JUMPS) call += cursor.difference();
-    if (flags & PARENT_CHANGES) cursor.varint();
+    if (flags & PARENT_CHANGES) parent = target.parentIndexes.get(cursor.varint()) ?? 0;
+    if (parent !== 0) (table.parent ??= new Uint32Array(table.length))[row] = parent;
     table.call[row] = call;
     table.start[row] = start += cursor.difference();
     table.elapsed[row] = cursor.varint();
@@ -65,7 +71,7 @@ export function decodeCalls(payload: Buffer, target: Target, firstRow: number): 
     else if (encoding === Key.int64 || encoding === Key.uint64)
       setLargeFrame(table, row, cursor.int64(encoding === Key.int64));
     else table.frame[row] = encoding === Key.double ? cursor.double() : NaN;
-    if (!Number.isFinite(table.frame[row])) throw new RangeError("a frame's key is no number");
+    if (!Number.isFinite(table.frame[row]) && !target.isGauge) throw new RangeError("a frame's key is no number");
     decodeValues(cursor, target, row);
   }
   if (cursor.position !== payload.length) throw new RangeError('a block is longer than its calls');

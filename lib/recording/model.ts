@@ -1,5 +1,6 @@
 // What a recording is once it has been read: columns of numbers, with NaN for a missing value.
 import type { MisuseName } from '../misuse.js';
+import type { ClockFit } from './clock-fit.js';
 
 export interface Warning {
   code: string;
@@ -32,6 +33,8 @@ export interface CallTable {
   elapsed: Float64Array;
   /** 1 for a span, which may overlap others. Absent if there are none. */
   isSpan?: Uint8Array;
+  /** The enclosing call's scope, as an index into `Recording.parents`. Absent if none has one. */
+  parent?: Uint32Array;
   columns: Map<string, Column>;
 }
 
@@ -50,12 +53,15 @@ export interface ScopeData {
   name: string;
   /** The device whose work this is. */
   device?: string;
-  kind: 'range' | 'frames';
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
+  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string };
   /** By run, then by pass. */
   tables: CallTable[];
   marks: CallTable[];
   metrics: Map<string, Metric>;
   dropped: number;
+  /** Calls that `maxOverhead` left out. */
+  thinned: number;
   unfinished: number;
   misuses: Map<MisuseName, number>;
   /** CPU time during sampled calls: the calling threads', and that of threads which nobody counts. */
@@ -87,15 +93,42 @@ export interface ProcessData {
   startedAt: string;
 }
 
+export interface DeviceFit extends Omit<ClockFit, 'toHostNs'> {
+  name: string;
+  run: number;
+}
+
 export interface Recording {
   scopes: ScopeData[];
+  /** Their calls are intervals, and the key is the state. */
+  stages: ScopeData[];
+  /** Their marks are samples, and the key is the value. */
+  gauges: ScopeData[];
+  /** The calls are the collector's pauses. A mark says that its thread's earlier pauses are all known. */
+  pauses: ScopeData[];
+  /** Their marks are sync points. */
+  clocks: ScopeData[];
+  devices: DeviceFit[];
+  /** Scopes' full names. The first is empty, and stands for no parent. */
+  parents: string[];
   threads: ThreadData[];
   processes: ProcessData[];
   warnings: Warning[];
 }
 
 export function newRecording(): Recording {
-  return { scopes: [], threads: [], processes: [], warnings: [] };
+  return {
+    scopes: [],
+    stages: [],
+    gauges: [],
+    pauses: [],
+    clocks: [],
+    devices: [],
+    parents: [''],
+    threads: [],
+    processes: [],
+    warnings: [],
+  };
 }
 
 export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
@@ -106,6 +139,7 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
     marks: [],
     metrics: new Map(),
     dropped: 0,
+    thinned: 0,
     unfinished: 0,
     misuses: new Map(),
     sampledOwnNs: 0,

@@ -48,6 +48,7 @@ export function selectRows(table: CallTable, rows: Uint32Array): CallTable {
     start: gather(table.start, rows),
     elapsed: gather(table.elapsed, rows),
     isSpan: table.isSpan && gather(table.isSpan, rows),
+    parent: table.parent && gather(table.parent, rows),
     columns: new Map(columns),
   };
 }

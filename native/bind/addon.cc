@@ -7,6 +7,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportCalls(env, exports);
   exportScopes(env, exports);
   exportCapture(env, exports);
+  exportLive(env, exports);
   exportCounters(env, exports);
   exportThreads(env, exports);
   return exports;

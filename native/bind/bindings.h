@@ -14,6 +14,7 @@ namespace framescope::bind {
 void exportCalls(Napi::Env env, Napi::Object exports);
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
+void exportLive(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
 

@@ -19,11 +19,11 @@ using capture::Key;
 struct Mailbox {
   static constexpr unsigned kIdTypeBits = 2;
 
-  capture::Signal signal;
   uint32_t scopeAndIdType;
-  uint32_t detail;  // a field, or a kind of misuse
+  uint32_t detail;  // a field, a state, a device, or a kind of misuse
   uint64_t value;   // an id, or a field's double
-  double span;
+  double span;      // or a timed call's start
+  double elapsed;
 
   [[nodiscard]] uint32_t scope() const { return scopeAndIdType >> kIdTypeBits; }
   [[nodiscard]] double number() const { return std::bit_cast<double>(value); }
@@ -32,13 +32,33 @@ struct Mailbox {
   }
 };
 
+struct SharedMemory {
+  capture::Signal signal;
+  Mailbox mailbox;
+};
+
 struct ThreadState {
-  Mailbox mailbox{};
-  Instrument instrument{mailbox.signal};
+  SharedMemory shared{};
+  Instrument instrument{shared.signal};
+  Napi::FunctionReference onCapturesChanged;
   int loads = 0;  // test runners load an addon several times on one thread
 
   [[nodiscard]] capture::Recorder* soleListener() const {
-    return mailbox.signal.load(std::memory_order_relaxed) == capture::kActive ? instrument.soleListener() : nullptr;
+    return shared.signal.load(std::memory_order_relaxed) == capture::kActive ? instrument.soleListener() : nullptr;
+  }
+
+  // A thread whose event loop never turns can hear of a capture only here, before one of its calls.
+  void catchUp() {
+    if ((shared.signal.load(std::memory_order_relaxed) & capture::kCapturesChanged) == 0) return;
+    instrument.refresh();
+    if (onCapturesChanged.IsEmpty()) return;
+    const Mailbox arguments = shared.mailbox;
+    napi_env env = onCapturesChanged.Env();
+    napi_value function = nullptr;
+    // It throws nothing, and fails only while the thread is being terminated.
+    if (napi_get_reference_value(env, onCapturesChanged, &function) == napi_ok)
+      napi_call_function(env, function, function, 0, nullptr, nullptr);
+    shared.mailbox = arguments;
   }
 };
 
@@ -55,11 +75,12 @@ void guarded(const Action& action) noexcept {
   }
 }
 
-template <void (*Operation)(Instrument&, uint16_t, Mailbox&)>
+template <void (*Operation)(Instrument&, uint16_t, Mailbox&), bool Opens = false>
 [[gnu::noinline]] napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   guarded([](ThreadState& state) {
-    const uint32_t scope = state.mailbox.scope();
-    if (state.instrument.knows(scope)) Operation(state.instrument, static_cast<uint16_t>(scope), state.mailbox);
+    if constexpr (Opens) state.catchUp();
+    const uint32_t scope = state.shared.mailbox.scope();
+    if (state.instrument.knows(scope)) Operation(state.instrument, static_cast<uint16_t>(scope), state.shared.mailbox);
   });
   return nullptr;
 }
@@ -70,15 +91,19 @@ void next(Instrument& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key
 void set(Instrument& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
 void mark(Instrument& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
 void misuse(Instrument& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
+void leaveState(Instrument& to, uint16_t scope, Mailbox& box) { to.leaveState(scope, box.detail); }
+void timed(Instrument& to, uint16_t scope, Mailbox& box) {
+  to.addTimed(scope, box.detail, box.key(), box.span, box.elapsed);
+}
 
 template <bool IsBegin>
 [[gnu::always_inline]] inline napi_value beginOrEnd(const ThreadState* state) {
   if (capture::Recorder* recorder = state != nullptr ? state->soleListener() : nullptr) [[likely]] {
-    const Mailbox& box = state->mailbox;
+    const Mailbox& box = state->shared.mailbox;
     if (IsBegin ? recorder->tryBegin(box.scope(), box.key()) : recorder->tryEnd(box.scope())) [[likely]]
       return nullptr;
   }
-  return call<IsBegin ? begin : end>(nullptr, nullptr);
+  return call<IsBegin ? begin : end, IsBegin>(nullptr, nullptr);
 }
 
 // In a shared library, finding a thread_local is a function call, and a quarter of what a range
@@ -118,6 +143,10 @@ void setOnSpan(Instrument& to, uint16_t /*scope*/, Mailbox& box) {
   to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number());
 }
 
+void onCapturesChanged(const Napi::CallbackInfo& info) {
+  if (threadState != nullptr) threadState->onCapturesChanged = Napi::Persistent(info[0].As<Napi::Function>());
+}
+
 // Napi::Function would ask for the arguments on every call.
 void exportRaw(Napi::Env env, Napi::Object exports, const char* name, napi_callback callback) {
   napi_value function = nullptr;
@@ -140,17 +169,21 @@ void exportCalls(Napi::Env env, Napi::Object exports) {
   const size_t lane = takeLane(threadState);
   env.AddCleanupHook([lane] {
     if (lane < kLanes) lanes[lane] = nullptr;
+    threadState->onCapturesChanged.Reset();
     if (--threadState->loads == 0) delete std::exchange(threadState, nullptr);
   });
 
-  exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->mailbox, sizeof(Mailbox)));
+  exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->shared, sizeof(SharedMemory)));
+  exports.Set("onCapturesChanged", Napi::Function::New<onCapturesChanged>(env));
+  exportRaw(env, exports, "leaveState", call<leaveState, true>);
+  exportRaw(env, exports, "timed", call<timed, true>);
   exportRaw(env, exports, "begin", callbackOf<true>(lane, std::make_index_sequence<kLanes + 1>()));
   exportRaw(env, exports, "end", callbackOf<false>(lane, std::make_index_sequence<kLanes + 1>()));
-  exportRaw(env, exports, "next", call<next>);
+  exportRaw(env, exports, "next", call<next, true>);
   exportRaw(env, exports, "set", call<set>);
-  exportRaw(env, exports, "mark", call<mark>);
+  exportRaw(env, exports, "mark", call<mark, true>);
   exportRaw(env, exports, "misuse", call<misuse>);
-  exportRaw(env, exports, "startSpan", call<startSpan>);
+  exportRaw(env, exports, "startSpan", call<startSpan, true>);
   exportRaw(env, exports, "endSpan", call<endSpan>);
   exportRaw(env, exports, "setOnSpan", call<setOnSpan>);
 }

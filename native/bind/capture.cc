@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "bind/bindings.h"
+#include "os/immortal.h"
 
 namespace framescope::bind {
 
@@ -26,6 +27,16 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
   if (from.Get("events").IsObject()) options.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("pass").IsNumber())
     options.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
+  if (from.Get("history").IsNumber()) options.history = numberOf(from, "history");
+  if (from.Get("maxOverhead").IsNumber())
+    options.maxOverhead = from.Get("maxOverhead").As<Napi::Number>().DoubleValue();
+  options.wantsCsv = flagOf(from, "csv");
+  const auto gauges = from.Get("memoryGauges").As<Napi::Array>();
+  for (uint32_t index = 0; index < gauges.Length(); ++index) {
+    const capture::Scope* gauge =
+        os::immortal<capture::ScopeRegistry>().find(gauges.Get(index).As<Napi::Number>().Uint32Value());
+    if (gauge != nullptr) options.memoryGauges.push_back(gauge);
+  }
 
   auto result = Napi::Object::New(info.Env());
   try {
@@ -45,6 +56,7 @@ Napi::Value stopCapture(const Napi::CallbackInfo& info) {
   auto result = Napi::Object::New(info.Env());
   result.Set("path", stopped->path);
   result.Set("dropped", static_cast<double>(stopped->dropped));
+  result.Set("csv", stopped->wantsCsv);
   result.Set("failure", stopped->failure);
   return result;
 }

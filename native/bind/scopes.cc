@@ -8,8 +8,16 @@ namespace framescope::bind {
 
 namespace {
 
+capture::Role toRole(const std::string& kind) {
+  if (kind == "stage") return capture::Role::kStage;
+  if (kind == "gauge") return capture::Role::kGauge;
+  if (kind == "device") return capture::Role::kDevice;
+  return kind == "pauses" ? capture::Role::kPauses : capture::Role::kCalls;
+}
+
 capture::Declaration toDeclaration(const Napi::Object& from) {
   capture::Declaration declaration;
+  declaration.role = toRole(textOf(from, "kind"));
   declaration.domain = textOf(from, "domain");
   declaration.name = textOf(from, "name");
   declaration.json = textOf(from, "json");
@@ -34,6 +42,12 @@ Napi::Value declare(const Napi::CallbackInfo& info) {
   return result;
 }
 
+Napi::Value deviceOrigin(const Napi::CallbackInfo& info) {
+  const auto device = static_cast<uint16_t>(info[0].As<Napi::Number>().Uint32Value());
+  return Napi::Number::New(info.Env(),
+                           os::immortal<capture::ScopeRegistry>().agreeOnOrigin(device, info[1].As<Napi::Number>()));
+}
+
 Napi::Value isNvtxToolAttached(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), nvtx::isToolAttached());
 }
@@ -42,6 +56,7 @@ Napi::Value isNvtxToolAttached(const Napi::CallbackInfo& info) {
 
 void exportScopes(Napi::Env env, Napi::Object exports) {
   exports.Set("declare", Napi::Function::New<declare>(env));
+  exports.Set("deviceOrigin", Napi::Function::New<deviceOrigin>(env));
   exports.Set("hasNvtx", nvtx::isCompiledIn());
   exports.Set("isNvtxToolAttached", Napi::Function::New<isNvtxToolAttached>(env));
 }

@@ -9,6 +9,8 @@
 
 #include "capture/block_file.h"
 #include "capture/json.h"
+#include "capture/memory.h"
+#include "os/immortal.h"
 #include "os/threads.h"
 
 namespace framescope::capture {
@@ -16,6 +18,8 @@ namespace framescope::capture {
 namespace {
 
 constexpr uint64_t kCensusGapNs = 90'000'000;
+// Behind a stalled disk, readers stop collecting here, and the rings fill up as they would without them.
+constexpr size_t kMaxUnwrittenBytes = size_t{64} << 20U;
 constexpr uint64_t kThoroughGapNs = 1'000'000'000;
 
 os::File createFile(const std::string& path) {
@@ -26,8 +30,8 @@ os::File createFile(const std::string& path) {
 }
 
 const char* kindName(SeriesKind kind) {
-  if (kind == SeriesKind::kMark) return "mark";
-  return kind == SeriesKind::kSync ? "sync" : "async";
+  constexpr std::array kNames{"sync", "async", "mark", "stage", "timed"};
+  return kNames.at(static_cast<size_t>(kind));
 }
 
 void appendMetadata(std::string& bytes, const std::vector<std::string>& entries) {
@@ -50,9 +54,18 @@ std::string describeEvents(const perf::CounterSet& counters) {
   return jsonList(events);
 }
 
-Capture::Capture(CaptureOptions options)
-    : options_(std::move(options)), file_(createFile(options_.path)), timeline_(ClockPair::take(clock_)) {
+Capture::Capture(CaptureOptions options, uint32_t number)
+    : options_(std::move(options)),
+      number_(number),
+      file_(createFile(options_.path)),
+      timeline_(ClockPair::take(clock_)) {
   result_.path = options_.path;
+  result_.wantsCsv = options_.wantsCsv;
+  if (options_.history) live_.emplace(*options_.history);
+  // The drain samples the process's memory, in the name of the main thread.
+  memoryChannel_ = channels_.emplace_back(std::make_shared<Channel>(census_.idOf(getpid()), getpid(), 2));
+  for (const Scope* gauge : options_.memoryGauges)
+    memorySeries_.push_back(&openSeries(*memoryChannel_, *gauge, SeriesKind::kMark, nullptr));
   if (!file_.isOpen()) return;
   std::string bytes;
   appendFileHeader(bytes);
@@ -68,38 +81,50 @@ Capture::Capture(CaptureOptions options)
 }
 
 std::shared_ptr<Channel> Capture::openChannel() {
-  auto channel = std::make_shared<Channel>(census_.idOf(os::currentTid()));
+  auto channel = std::make_shared<Channel>(census_.idOf(os::currentTid()), os::currentTid());
   const std::scoped_lock lock(mutex_);
   return channels_.emplace_back(std::move(channel));
 }
 
-Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters) {
+void Capture::describeOnce(const Scope& scope) {
+  if (!describedScopes_.insert(scope.id).second) return;
+  entries_.push_back(
+      JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
+}
+
+Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters,
+                            const Scope* device) {
   const bool isProcessWide = counters != nullptr && counters->threads() == perf::Threads::kProcess;
   auto series = std::make_unique<Series>();
   series->scope = &scope;
   series->kind = kind;
   series->eventCount = counters != nullptr ? counters->size() : 0;
-  series->fieldCount = kind == SeriesKind::kMark ? 0 : scope.declaration.fieldCount;
+  series->device = device;
+  if (kind == SeriesKind::kSync || kind == SeriesKind::kAsync) series->fieldCount = scope.declaration.fieldCount;
+  if (kind == SeriesKind::kTimed) series->fieldCount = kTimedFields;
+  if (counters != nullptr) {
+    series->events = describeEvents(*counters);
+    for (const perf::EventStatus& status : counters->statuses()) series->eventNames.push_back(status.name);
+  }
   series->keepsOrigins = isProcessWide || (counters != nullptr && kind == SeriesKind::kAsync);
   series->recordWords = kRecordWords + series->fieldsOffset() + series->fieldCount;
   const size_t passes = scope.declaration.isFrames ? passOf(scope).passes : 1;
 
   const std::scoped_lock lock(mutex_);
   series->id = nextSeriesId_++;
-  if (describedScopes_.insert(scope.id).second) {
-    entries_.push_back(
-        JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
-  }
+  describeOnce(scope);
+  if (device != nullptr) describeOnce(*device);
   entries_.push_back(JsonObject()
                          .text("type", "series")
                          .number("id", series->id)
                          .number("scope", scope.id)
+                         .number("device", device != nullptr ? device->id : 0)
                          .number("thread", channel.threadId())
                          .text("kind", kindName(kind))
                          .text("threads", isProcessWide ? "process" : "self")
                          .flag("origins", series->keepsOrigins)
                          .number("passes", passes)
-                         .json("events", counters != nullptr ? describeEvents(*counters) : "[]")
+                         .json("events", series->events)
                          .str());
   return channel.add(std::move(series));
 }
@@ -127,12 +152,49 @@ void Capture::warn(const std::string& code, const std::string& message) {
 CaptureResult Capture::finish() {
   flush(true);
   file_ = os::File();
-  const std::scoped_lock lock(mutex_);
-  channels_.clear();
+  const std::scoped_lock lock(collectMutex_);
   return result_;
 }
 
+uint64_t Capture::readLive(const std::function<void(const KeptMetric&)>& visit) {
+  const std::scoped_lock lock(collectMutex_);
+  if (unwritten_.size() < kMaxUnwrittenBytes) collect(Occasion::kReading);
+  if (live_) std::ranges::for_each(live_->metrics(), visit);
+  return timeline_.latestNs();
+}
+
 void Capture::flush(bool isLast) {
+  std::unique_lock lock(collectMutex_);
+  collect(isLast ? Occasion::kEnd : Occasion::kPeriod);
+  const std::string bytes = std::exchange(unwritten_, {});
+  const uint64_t records = std::exchange(unwrittenRecords_, 0);
+  lock.unlock();
+  const int error = file_.isOpen() ? writeAll(file_.fd(), bytes) : 0;
+  if (error != 0) fail("cannot write " + options_.path + " (" + os::describeErrno(error) + ")");
+  lock.lock();
+  if (failed_) result_.dropped += records;
+}
+
+void Capture::sampleMemory() {
+  const MemoryFigures figures = os::immortal<Memory>().measure(heapsVersion_);
+  const uint64_t now = clock_.now();
+  for (size_t index = 0; index < memorySeries_.size(); ++index) {
+    const auto& figure = figures.at(index);
+    if (!figure) continue;
+    nvtx::sample(memorySeries_[index]->scope->counter, *figure);
+    memoryChannel_->put(
+        *memorySeries_[index],
+        {.key = {.type = Key::Type::kDouble, .bits = std::bit_cast<uint64_t>(*figure)}, .start = now, .end = now});
+  }
+}
+
+void Capture::collect(Occasion occasion) {
+  if (!memoryChannel_) return;  // a reader came just after the end
+  const bool isLast = occasion == Occasion::kEnd;
+  if (isLast || timeline_.latestNs() >= memoryDueNs_) {
+    memoryDueNs_ = timeline_.latestNs() + kCensusGapNs;
+    sampleMemory();
+  }
   std::unique_lock lock(mutex_);
   const auto channels = channels_;
   lock.unlock();
@@ -141,35 +203,30 @@ void Capture::flush(bool isLast) {
   timeline_.advance(ClockPair::take(clock_));
   lock.lock();
   std::vector<std::string> entries = std::exchange(entries_, {});
-  std::erase_if(channels_, [](const auto& channel) { return channel->wasClosed(); });
+  std::erase_if(channels_, [&](const auto& channel) { return isLast || channel->wasClosed(); });
   lock.unlock();
 
   const uint64_t nowNs = timeline_.latestNs();
-  const bool thorough = isLast || nowNs - thoroughAtNs_ >= kThoroughGapNs;
+  const bool isPeriod = occasion == Occasion::kPeriod;
+  const bool thorough = isLast || (isPeriod && nowNs - thoroughAtNs_ >= kThoroughGapNs);
   if (thorough) thoroughAtNs_ = nowNs;
-  if (thorough || !entries.empty() || nowNs - censusAtNs_ >= kCensusGapNs) {
+  if (thorough || !entries.empty() || (isPeriod && nowNs - censusAtNs_ >= kCensusGapNs)) {
     censusAtNs_ = nowNs;
     census_.update(entries, thorough);
   }
 
-  std::string bytes;
-  appendMetadata(bytes, std::exchange(entries, {}));
-  uint64_t records = 0;
+  appendMetadata(unwritten_, std::exchange(entries, {}));
   for (const auto& channel : channels) {
-    records += channel->drain(timeline_, file_.isOpen() ? &bytes : nullptr);
+    unwrittenRecords_ +=
+        channel->drain(timeline_, options_.path.empty() ? nullptr : &unwritten_, live_ ? &*live_ : nullptr);
     const bool isChannelsLast = isLast || channel->wasClosed();
     channel->reportTallies(entries, isChannelsLast);
     if (isChannelsLast) result_.dropped += channel->dropped();
   }
-  appendMetadata(bytes, entries);
-  if (isLast) appendBlock(bytes, BlockType::kEnd, JsonObject().number("durationNs", nowNs).str());
-  write(bytes, records);
-}
-
-void Capture::write(const std::string& bytes, uint64_t records) {
-  const int error = file_.isOpen() ? writeAll(file_.fd(), bytes) : 0;
-  if (error != 0) fail("cannot write " + options_.path + " (" + os::describeErrno(error) + ")");
-  if (failed_) result_.dropped += records;
+  appendMetadata(unwritten_, entries);
+  if (!isLast) return;
+  appendBlock(unwritten_, BlockType::kEnd, JsonObject().number("durationNs", nowNs).str());
+  memoryChannel_.reset();
 }
 
 void Capture::fail(const std::string& cause) {

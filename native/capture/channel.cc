@@ -1,6 +1,8 @@
 #include "capture/channel.h"
 
 #include <algorithm>
+#include <cstring>
+#include <stdexcept>
 #include <utility>
 
 #include "capture/json.h"
@@ -20,6 +22,7 @@ std::string describeTally(const Series& series, uint64_t unfinished) {
       .text("type", "tally")
       .number("series", series.id)
       .number("dropped", series.dropped.get())
+      .number("thinned", series.thinned.get())
       .number("unfinished", unfinished)
       .list("misuses", misuses)
       .number("sampledOwnNs", series.sampledOwnNs.get())
@@ -31,8 +34,29 @@ std::string describeTally(const Series& series, uint64_t unfinished) {
 
 Series& Channel::add(std::unique_ptr<Series> series) {
   const std::scoped_lock lock(mutex_);
+  if (series_.size() == UINT16_MAX) throw std::length_error("it has too many scopes and devices");
   series->index = static_cast<uint16_t>(series_.size());
   return *series_.emplace_back(std::move(series));
+}
+
+void Channel::put(Series& series, const Entry& entry) {
+  const uint64_t call = series.begun.get();
+  series.begun.add();
+  void* words = ring_.reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
+  if (words == nullptr) {
+    series.dropped.add();
+    return;
+  }
+  auto* record = new (words) Record{.series = series.index,
+                                    .parent = entry.parent,
+                                    .keyType = entry.key.type,
+                                    .detail = Detail::kAll,
+                                    .call = call,
+                                    .start = entry.start,
+                                    .end = entry.end,
+                                    .key = entry.key.bits};
+  std::memcpy(record->values(), entry.fields.data(), series.fieldCount * sizeof(double));
+  ring_.commit(series.recordWords);
 }
 
 void Channel::freeze() {
@@ -41,11 +65,14 @@ void Channel::freeze() {
   const std::scoped_lock lock(mutex_);
   while (outlets_.size() < series_.size()) {
     Series* series = series_[outlets_.size()].get();
-    outlets_.push_back({.series = series, .encoder = {}, .reportedTally = {}});
+    outlets_.push_back({.series = series, .encoder = {}, .reportedTally = {}, .feed = {}});
   }
 }
 
-uint64_t Channel::drain(const Timeline& timeline, std::string* bytes) {
+uint64_t Channel::drain(const Timeline& timeline, std::string* bytes, Live* live) {
+  for (Outlet& outlet : outlets_) {
+    if (live != nullptr && outlet.feed.whole == nullptr) outlet.feed = live->open(*outlet.series, tid_);
+  }
   uint64_t records = 0;
   ring_.read(frozenAt_, [&](const uint64_t* words) {
     const auto& record = *reinterpret_cast<const Record*>(words);
@@ -58,12 +85,18 @@ uint64_t Channel::drain(const Timeline& timeline, std::string* bytes) {
       outlet.encoder.add(series, call);
       if (outlet.encoder.size() >= kBlockBytes) outlet.encoder.flush(series, *bytes);
     }
+    if (live != nullptr) live->add(outlet.feed, series, call);
     ++outlet.drained;
     ++records;
     return series.recordWords;
   });
-  if (bytes != nullptr) {
-    for (Outlet& outlet : outlets_) outlet.encoder.flush(*outlet.series, *bytes);
+  for (Outlet& outlet : outlets_) {
+    const Series& series = *outlet.series;
+    if (bytes != nullptr) outlet.encoder.flush(series, *bytes);
+    if (live == nullptr) continue;
+    live->settle(outlet.feed, series, timeline.latestNs());
+    const uint64_t unsampled = series.dropped.get() + series.thinned.get();
+    outlet.feed.whole->unsampled += unsampled - std::exchange(outlet.unsampled, unsampled);
   }
   ring_.prefault();
   return records;
@@ -72,9 +105,9 @@ uint64_t Channel::drain(const Timeline& timeline, std::string* bytes) {
 void Channel::reportTallies(std::vector<std::string>& entries, bool isLast) {
   for (Outlet& outlet : outlets_) {
     const Series& series = *outlet.series;
-    const uint64_t ended = outlet.drained + series.dropped.get();
+    const uint64_t ended = outlet.drained + series.dropped.get() + series.thinned.get();
     const uint64_t unfinished = isLast ? std::max(series.begun.get(), ended) - ended : 0;
-    const bool isEmpty = unfinished == 0 && series.dropped.get() == 0 && series.sampledOwnNs.get() == 0 &&
+    const bool isEmpty = unfinished == 0 && ended == outlet.drained && series.sampledOwnNs.get() == 0 &&
                          std::ranges::all_of(series.misuses, [](const Tally& tally) { return tally.get() == 0; });
     if (isEmpty) continue;
     std::string tally = describeTally(series, unfinished);

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "capture/live.h"
 #include "capture/ring.h"
 #include "capture/series.h"
 #include "capture/series_encoder.h"
@@ -18,12 +19,23 @@ namespace framescope::capture {
 // Carries one thread's records to one capture. It outlives the thread until it has been drained.
 class Channel {
  public:
-  explicit Channel(uint32_t threadId) : threadId_(threadId) {}
+  // A record that was never an open call.
+  struct Entry {
+    uint16_t parent = 0;
+    Key key;
+    uint64_t start = 0;
+    uint64_t end = 0;
+    std::array<double, kTimedFields> fields{};
+  };
+
+  Channel(uint32_t threadId, pid_t tid, size_t maxChunks = Ring::kMaxChunks)
+      : ring_(maxChunks), threadId_(threadId), tid_(tid) {}
 
   // The recording thread's side.
   Ring& ring() { return ring_; }
   [[nodiscard]] uint32_t threadId() const { return threadId_; }
   Series& add(std::unique_ptr<Series> series);
+  void put(Series& series, const Entry& entry);
   void close() { closed_.store(true, std::memory_order_release); }
 
   // The capture's side. `freeze` fixes what `drain` takes, so that the capture can first write the
@@ -31,8 +43,8 @@ class Channel {
   void freeze();
   [[nodiscard]] bool wasClosed() const { return wasClosed_; }
 
-  // Appends blocks to `bytes` unless it is null, and returns the number of records.
-  uint64_t drain(const Timeline& timeline, std::string* bytes);
+  // Feeds `bytes` with blocks and `live` with samples, unless null. Returns the number of records.
+  uint64_t drain(const Timeline& timeline, std::string* bytes, Live* live);
 
   // Appends the metadata entries for tallies that have changed.
   void reportTallies(std::vector<std::string>& entries, bool isLast);
@@ -44,10 +56,13 @@ class Channel {
     SeriesEncoder encoder;
     uint64_t drained = 0;
     std::string reportedTally;
+    Live::Feed feed;
+    uint64_t unsampled = 0;
   };
 
   Ring ring_;
   uint32_t threadId_;
+  pid_t tid_;
   std::atomic<bool> closed_ = false;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Series>> series_;

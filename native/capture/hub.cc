@@ -61,7 +61,7 @@ bool Hub::start(Slot slot, const CaptureOptions& options) {
   std::shared_ptr<Capture> capture;
   const std::scoped_lock drainLock(drainMutex_);
   if (running()[slot]) return false;
-  capture = std::make_shared<Capture>(options);
+  capture = std::make_shared<Capture>(options, starts_[slot] + 1);
   std::call_once(exitHook_, [] { static_cast<void>(std::atexit(flushAtExit)); });
   serviceThread->setTask([] { instance().drainAll(); });
 

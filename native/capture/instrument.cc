@@ -2,6 +2,8 @@
 
 #include <exception>
 
+#include "capture/memory.h"
+#include "os/immortal.h"
 #include "os/threads.h"
 
 namespace framescope::capture {
@@ -10,6 +12,7 @@ Instrument::Instrument(Signal& signal) : signal_(signal) { Hub::instance().join(
 
 Instrument::~Instrument() {
   Hub::instance().leave(signal_);
+  os::immortal<Memory>().noteLeaving(os::currentTid());
   for (const auto& capture : Hub::instance().running()) {
     if (capture) capture->census().noteLeaving(os::currentTid());
   }
@@ -89,8 +92,22 @@ void Instrument::setOnSpan(uint64_t span, size_t field, double value) {
 
 void Instrument::mark(uint16_t scope, Key key) {
   refresh();
-  if (toolAttached_) nvtx::mark(scopes_[scope]->label, key);
+  const Scope& known = *scopes_[scope];
+  if (toolAttached_ && known.declaration.role == Role::kCalls) nvtx::mark(known.label, key);
+  if (toolAttached_ && known.declaration.role == Role::kGauge)
+    nvtx::sample(known.counter, std::bit_cast<double>(key.bits));
   inward([&](Recorder& recorder) { recorder.mark(scope, key); });
+}
+
+void Instrument::leaveState(uint16_t stage, size_t state) {
+  refresh();
+  inward([&](Recorder& recorder) { recorder.leaveState(stage, state); });
+}
+
+void Instrument::addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs) {
+  refresh();
+  const Scope* clock = knows(device) ? scopes_[device] : nullptr;
+  inward([&](Recorder& recorder) { recorder.addTimed(scope, clock, key, startNs, elapsedNs); });
 }
 
 void Instrument::misuse(uint16_t scope, size_t kind) {

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "os/threads.h"
+#include "perf/count.h"
 
 namespace framescope::capture {
 
@@ -19,6 +20,7 @@ constexpr size_t kFirstDepth = 8;
 Recorder::Recorder(std::shared_ptr<Capture> capture)
     : capture_(std::move(capture)), channel_(capture_->openChannel()), tid_(os::currentTid()) {
   ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
+  if (const auto limit = capture_->maxOverhead()) governor_.emplace(*limit);
 }
 
 Recorder::~Recorder() {
@@ -30,21 +32,27 @@ void Recorder::prepare(const Scope& scope) {
   if (tracks_.size() <= scope.id) tracks_.resize(scope.id + 1U);
   if (tracks_[scope.id]) return;
   auto track = std::make_unique<Track>();
-  track->sync = openSource(scope, SeriesKind::kSync);
-  makeRoom(*track);
-  if (track->sync.stateWords == 0 && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
+  track->scope = &scope;
+  if (scope.declaration.role == Role::kCalls) {
+    track->sync = openSource(scope, SeriesKind::kSync);
+    makeRoom(*track);
+    if (track->sync.stateWords == 0 && !governor_ && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
+  }
   tracks_[scope.id] = std::move(track);
+  // So that a recording lists a stage that never waits.
+  if (scope.declaration.role == Role::kStage) sideSeries(scope.id, SeriesKind::kStage, nullptr);
 }
 
 Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
   Source source;
-  if (scope.declaration.isFrames && kind != SeriesKind::kMark) {
+  if (scope.declaration.isFrames) {
     const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
     source.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
   }
   if (source.counters && source.counters->threads() == perf::Threads::kSelf) {
     source.coverage = std::make_unique<CoverageSampler>(capture_->countedThreads(), tid_);
   }
+  if (source.counters && governor_) source.countersNs = Governor::measureNs(*source.counters);
   source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
   source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
   return source;
@@ -94,6 +102,7 @@ Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
   return {.series = series.index,
           .parent = current_,
           .keyType = key.type,
+          .detail = Detail::kAll,
           .call = index,
           .start = 0,
           .end = 0,
@@ -110,6 +119,10 @@ void Recorder::noteCrossing(Track& track) {
 
 inline void Recorder::emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks) {
   Series& series = *source.series;
+  if (call.detail == Detail::kNothing) {
+    series.thinned.add();
+    return;
+  }
   void* words = ring_->reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
   if (words == nullptr) {
     series.dropped.add();
@@ -119,7 +132,11 @@ inline void Recorder::emit(const Source& source, const Record& call, const uint6
   record->end = endTicks;
   if (source.stateWords > 0) {
     const uint64_t* firstReading = state + series.fieldCount;
-    if (source.counters) source.counters->subtract(firstReading, lastReading_.data(), record->values());
+    if (call.detail == Detail::kTime) {
+      std::fill_n(record->values(), series.eventCount, perf::count::kThinned);
+    } else if (source.counters) {
+      source.counters->subtract(firstReading, lastReading_.data(), record->values());
+    }
     if (series.keepsOrigins) std::copy_n(firstReading, series.eventCount, record->values() + series.eventCount);
     std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
   }
@@ -128,19 +145,22 @@ inline void Recorder::emit(const Source& source, const Record& call, const uint6
 
 void Recorder::begin(uint16_t scope, Key key) {
   Track& track = *tracks_[scope];
+  if (track.sync.series == nullptr) return;  // a stage's wait, which is for NVTX alone
   Record& call = pushWithState(track, scope, key);
-  if (track.sync.counters) {
+  call.detail = admit(track.sync);
+  if (track.sync.counters && call.detail == Detail::kAll) {
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
     track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
   }
-  call.start = clock_.now();
+  if (call.detail != Detail::kNothing) call.start = clock_.now();
 }
 
 void Recorder::end(uint16_t scope) {
-  const uint64_t endTicks = clock_.now();
   Track& track = *tracks_[scope];
   if (track.depth() == 0) return;  // it began before this capture
-  if (track.sync.counters) {
+  const Detail detail = track.top[-1].detail;
+  const uint64_t endTicks = detail == Detail::kNothing ? 0 : clock_.now();
+  if (track.sync.counters && detail == Detail::kAll) {
     track.sync.counters->readAfter(lastReading_.data());
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
   }
@@ -149,11 +169,12 @@ void Recorder::end(uint16_t scope) {
 
 void Recorder::next(uint16_t scope, Key key) {
   Track& track = *tracks_[scope];
-  if (track.depth() == 0) {
+  const bool sharesReading = track.depth() > 0 && !governor_;
+  end(scope);
+  if (!sharesReading) {
     begin(scope, key);
     return;
   }
-  end(scope);
   Record& call = pushWithState(track, scope, key);
   if (track.sync.counters) {
     std::copy_n(lastReading_.data(), track.sync.counters->readingSize(),
@@ -171,19 +192,22 @@ void Recorder::set(uint16_t scope, size_t field, double value) {
 
 void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
   Track& track = *tracks_[scope];
+  if (track.sync.series == nullptr) return;
   // Process-wide counters cost every thread a little, so only a scope's first span opens them.
-  if (track.async.series == nullptr) track.async = openSource(*track.sync.series->scope, SeriesKind::kAsync);
+  if (track.async.series == nullptr) track.async = openSource(*track.scope, SeriesKind::kAsync);
   if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
   const Source& source = track.async;
   Span& open = spans_[span] = {.source = &source,
                                .call = newCall(*source.series, track.nextCall++, key),
                                .state = std::vector(source.stateWords, kUnsetField)};
   source.series->begun.add();
+  open.call.detail = admit(source);
   if (source.coverage && sampledSpan_ == 0) {
     sampledSpan_ = span;
     source.coverage->beforeCall();
   }
-  if (source.counters) source.counters->readBefore(open.state.data() + source.series->fieldCount);
+  if (source.counters && open.call.detail == Detail::kAll)
+    source.counters->readBefore(open.state.data() + source.series->fieldCount);
   open.call.start = clock_.now();
 }
 
@@ -192,7 +216,7 @@ void Recorder::endSpan(uint64_t span) {
   const auto found = spans_.find(span);
   if (found == spans_.end()) return;
   const Span& open = found->second;
-  if (open.source->counters) open.source->counters->readAfter(lastReading_.data());
+  if (open.source->counters && open.call.detail == Detail::kAll) open.source->counters->readAfter(lastReading_.data());
   if (span == sampledSpan_) {
     sampledSpan_ = 0;
     open.source->coverage->afterCall(*open.source->series);
@@ -207,18 +231,10 @@ void Recorder::setOnSpan(uint64_t span, size_t field, double value) {
   found->second.state[field] = std::bit_cast<uint64_t>(value);
 }
 
-void Recorder::mark(uint16_t scope, Key key) {
-  const uint64_t now = clock_.now();
-  Track& track = *tracks_[scope];
-  if (track.marks == nullptr) track.marks = openSource(*track.sync.series->scope, SeriesKind::kMark).series;
-  Record instant = newCall(*track.marks, track.marks->begun.get(), key);
-  instant.start = now;
-  track.marks->begun.add();
-  emit({.series = track.marks, .counters = nullptr, .coverage = nullptr}, instant, lastReading_.data(), now);
-}
-
 void Recorder::misuse(uint16_t scope, size_t kind) {
-  if (kind < kMisuseKinds) tracks_[scope]->sync.series->misuses[kind].add();
+  Series* calls = tracks_[scope]->sync.series;
+  if (kind < kMisuseKinds)
+    (calls != nullptr ? *calls : sideSeries(scope, SeriesKind::kMark, nullptr)).misuses[kind].add();
 }
 
 }  // namespace framescope::capture

@@ -3,11 +3,13 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <optional>
 #include <utility>
 #include <vector>
 
 #include "capture/capture.h"
 #include "capture/coverage.h"
+#include "capture/governor.h"
 #include "capture/series.h"
 #include "os/clock.h"
 #include "perf/counter_set.h"
@@ -49,6 +51,7 @@ class Recorder {
     auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series,
                                                              .parent = parent,
                                                              .keyType = call.keyType,
+                                                             .detail = Detail::kAll,
                                                              .call = call.call,
                                                              .start = call.start,
                                                              .end = 0,
@@ -69,6 +72,10 @@ class Recorder {
   void setOnSpan(uint64_t span, size_t field, double value);
 
   void mark(uint16_t scope, Key key);
+  // The stage was in this state until now. One past the last stands for being inactive.
+  void leaveState(uint16_t stage, size_t state);
+  // Without a device, the start is relative to now.
+  void addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs);
   void misuse(uint16_t scope, size_t kind);
 
  private:
@@ -78,6 +85,7 @@ class Recorder {
     std::unique_ptr<CoverageSampler> coverage;
     // An open call's state is its fields, then its first reading.
     size_t stateWords = 0;
+    double countersNs = 0;  // what its readings cost, if overhead is limited
   };
   struct Track {
     Record* top = nullptr;  // the first free place in `stack`
@@ -87,7 +95,9 @@ class Recorder {
     std::vector<Record> stack;  // the open calls
     std::vector<uint64_t> states;
     Source async;
-    Series* marks = nullptr;
+    const Scope* scope = nullptr;
+    std::map<std::pair<SeriesKind, const Scope*>, Series*> sideSeries;  // by kind and device
+    uint64_t stateSince = 0;
 
     [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
@@ -100,6 +110,8 @@ class Recorder {
 
   Source openSource(const Scope& scope, SeriesKind kind);
   std::shared_ptr<perf::CounterSet> countersFor(const Scope& scope, perf::Threads threads);
+  Series& sideSeries(uint16_t scope, SeriesKind kind, const Scope* device);
+  Detail admit(const Source& source) { return governor_ ? governor_->admit(source.countersNs) : Detail::kAll; }
   static void makeRoom(Track& track);
   [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
     return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
@@ -127,6 +139,7 @@ class Recorder {
   std::shared_ptr<Capture> capture_;
   std::shared_ptr<Channel> channel_;
   pid_t tid_;
+  std::optional<Governor> governor_;
   std::map<uint64_t, Span> spans_;
   uint64_t sampledSpan_ = 0;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<perf::CounterSet>> ownCounters_;

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "capture/scope.h"
 #include "nvtx/nvtx.h"
@@ -13,12 +14,16 @@ namespace framescope::capture {
 // A call's id. Without one, its key is the index of the call.
 using Key = nvtx::Payload;
 
+// How much of a call is kept, under a limit on overhead.
+enum class Detail : uint8_t { kAll, kTime, kNothing };
+
 // How a finished call lies in a ring. Its values follow: a count for each event, then each event's
 // total at the start if the series keeps origins, then the fields as doubles.
 struct Record {
   uint16_t series;  // within its channel
   uint16_t parent;  // the scope of the enclosing call
   Key::Type keyType;
+  Detail detail;
   uint64_t call;
   uint64_t start;  // ticks
   uint64_t end;
@@ -41,14 +46,19 @@ class Tally {
 };
 
 // The numbers are those of Misuse in lib/misuse.ts.
-constexpr size_t kMisuseKinds = 8;
+constexpr size_t kMisuseKinds = 10;
 constexpr size_t kCrossedMisuse = 0;
 
-enum class SeriesKind : uint8_t { kSync, kAsync, kMark };
+// Marks also carry a gauge's samples and a device's sync points, as their keys. A stage's key is its
+// state. Timed calls have two fields: their start and their length on another clock.
+enum class SeriesKind : uint8_t { kSync, kAsync, kMark, kStage, kTimed };
+constexpr size_t kTimedFields = 2;
+constexpr size_t kStageStates = 3;
 
 // The calls of one kind to one scope on one thread. All its records have the same size.
 struct Series {
   const Scope* scope = nullptr;
+  const Scope* device = nullptr;
   SeriesKind kind = SeriesKind::kSync;
   uint16_t index = 0;  // within its channel
   uint32_t id = 0;     // within its capture
@@ -57,10 +67,13 @@ struct Series {
   // Where calls can overlap, readers need the running totals to share the counts out.
   bool keepsOrigins = false;
   size_t recordWords = kRecordWords;
+  std::vector<std::string> eventNames;
+  std::string events = "[]";  // JSON: how each is counted
 
   // On a cache line of their own, or each call would take the fields above from the drain thread.
   alignas(64) Tally begun;
   Tally dropped;
+  Tally thinned;
   std::array<Tally, kMisuseKinds> misuses;
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;

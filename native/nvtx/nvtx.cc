@@ -2,6 +2,10 @@
 
 #include <nvtx3/nvToolsExt.h>
 
+#if __has_include(<nvtx3/nvToolsExtCounters.h>)
+#include <nvtx3/nvToolsExtCounters.h>
+#endif
+
 #include <map>
 #include <mutex>
 
@@ -17,11 +21,18 @@ constexpr uint32_t kFirstNamedCategory = 65536;
 struct Domain {
   nvtxDomainHandle_t handle = nullptr;
   std::map<std::string, uint32_t> categories;
+  std::map<std::string, nvtxStringHandle_t> strings;
 };
 
 struct Domains {
   std::mutex mutex;
   std::map<std::string, Domain> byName;
+
+  Domain& find(const std::string& name) {
+    const auto [entry, isNew] = byName.try_emplace(name);
+    if (isNew && !name.empty()) entry->second.handle = nvtxDomainCreateA(name.c_str());
+    return entry->second;
+  }
 };
 
 uint32_t namedCategory(Domain& domain, const std::string& name) {
@@ -75,14 +86,37 @@ Label registerLabel(const std::string& domain, const std::string& name, const St
   if (!isToolAttached()) return {};
   auto& domains = os::immortal<Domains>();
   const std::scoped_lock lock(domains.mutex);
-  const auto [entry, isNew] = domains.byName.try_emplace(domain);
-  Domain& known = entry->second;
-  if (isNew && !domain.empty()) known.handle = nvtxDomainCreateA(domain.c_str());
+  Domain& known = domains.find(domain);
+  const auto [string, isNew] = known.strings.try_emplace(name);
+  if (isNew) string->second = nvtxDomainRegisterStringA(known.handle, name.c_str());
   return {.domain = known.handle,
-          .name = nvtxDomainRegisterStringA(known.handle, name.c_str()),
+          .name = string->second,
           .color = style.color,
           .category = style.categoryName.empty() ? style.category : namedCategory(known, style.categoryName)};
 }
+
+// The first headers with counters had another interface, and lack this macro.
+#ifdef NVTX_COUNTER_ID_NONE
+Counter registerCounter(const std::string& domain, const std::string& name) {
+  if (!isToolAttached()) return {};
+  auto& domains = os::immortal<Domains>();
+  const std::scoped_lock lock(domains.mutex);
+  nvtxDomainHandle_t handle = domains.find(domain).handle;
+  nvtxCounterAttr_t attributes{};
+  attributes.structSize = sizeof attributes;
+  attributes.schemaId = NVTX_PAYLOAD_ENTRY_TYPE_DOUBLE;
+  attributes.name = name.c_str();
+  return {.domain = handle, .id = nvtxCounterRegister(handle, &attributes)};
+}
+
+void sample(const Counter& counter, double value) {
+  if (counter.id != 0 && std::isfinite(value))
+    nvtxCounterSampleFloat64(static_cast<nvtxDomainHandle_t>(counter.domain), counter.id, value);
+}
+#else
+Counter registerCounter(const std::string& /*domain*/, const std::string& /*name*/) { return {}; }
+void sample(const Counter& /*counter*/, double /*value*/) {}
+#endif
 
 void push(const Label& label, Payload payload) {
   const auto attributes = attributesOf(label, payload);

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <bit>
+#include <cmath>
 #include <cstdint>
 #include <string>
 
@@ -37,7 +38,7 @@ struct Payload {
   [[nodiscard]] Payload normalized() const {
     constexpr double kInt64Bound = 0x1p63;
     const auto number = std::bit_cast<double>(bits);
-    if (type != Type::kDouble || number < -kInt64Bound || number >= kInt64Bound) return *this;
+    if (type != Type::kDouble || std::isnan(number) || std::abs(number) >= kInt64Bound) return *this;
     const auto integer = static_cast<int64_t>(number);
     if (static_cast<double>(integer) != number) return *this;
     return {.type = Type::kSigned, .bits = static_cast<uint64_t>(integer)};
@@ -47,6 +48,14 @@ struct Payload {
 // An empty domain is the default one. Each domain is created once per process: a second one with
 // the same name would double its rows in Nsight Systems' summaries.
 Label registerLabel(const std::string& domain, const std::string& name, const Style& style);
+
+struct Counter {
+  void* domain = nullptr;
+  uint64_t id = 0;  // 0 without a tool, or with headers that lack counters
+};
+
+Counter registerCounter(const std::string& domain, const std::string& name);
+void sample(const Counter& counter, double value);
 
 void push(const Label& label, Payload payload);
 void pop(const Label& label);

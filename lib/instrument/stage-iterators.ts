@@ -1,0 +1,85 @@
+import { invalid, shown } from '../checks.js';
+import type { StageWorker } from './stage-worker.js';
+
+export type AnyIterable<T> = AsyncIterable<T> | Iterable<T | PromiseLike<T>>;
+
+interface Hooks {
+  /** Calls `pull`, which asks the source for its next item. */
+  around<R>(pull: () => R): R;
+  onItem(): void;
+  onEnd(): void;
+}
+
+async function* awaitingEach<T>(source: Iterable<T | PromiseLike<T>>): AsyncGenerator<T> {
+  for (const item of source) yield await item;
+}
+
+function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterator<T> {
+  if (!(Symbol.asyncIterator in Object(source)) && !(Symbol.iterator in Object(source)))
+    throw invalid(`A stage needs an iterable, not ${shown(source)}.`);
+  const iterator = (
+    Symbol.asyncIterator in Object(source) ? (source as AsyncIterable<T>) : awaitingEach(source as Iterable<T>)
+  )[Symbol.asyncIterator]();
+  const step = async (pull: () => Promise<IteratorResult<T>>): Promise<IteratorResult<T>> => {
+    let hasItem = false;
+    try {
+      const result = await hooks.around(pull);
+      hasItem = !result.done;
+      return result;
+    } finally {
+      if (hasItem) hooks.onItem();
+      else hooks.onEnd();
+    }
+  };
+  return {
+    next: (...args) => step(() => iterator.next(...args)),
+    return: (value) => step(() => iterator.return?.(value) ?? Promise.resolve({ done: true, value: value as unknown })),
+    ...(iterator.throw && { throw: (error) => step(() => (iterator as Required<AsyncIterator<T>>).throw(error)) }),
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+}
+
+// While a stage first pulls from a generator, this gathers the stage whose input that generator reads.
+let upstreamOfPuller: StageWorker[] | undefined;
+
+export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): AsyncIterableIterator<T> {
+  // A generator runs only while it is pulled, so the stage inside it is blocked between two pulls.
+  const upstream: StageWorker[] = [];
+  let mayLink = Object.prototype.toString.call(source) === '[object AsyncGenerator]';
+  return observed(source, {
+    around(pull) {
+      const outer = upstreamOfPuller;
+      outer?.push(worker);
+      worker.turnTo('input');
+      for (const each of upstream) each.turnTo();
+      upstreamOfPuller = mayLink ? upstream : undefined;
+      mayLink = false;
+      try {
+        return pull();
+      } finally {
+        upstreamOfPuller = outer;
+      }
+    },
+    onItem() {
+      for (const each of upstream) each.turnTo('output');
+      worker.turnTo();
+    },
+    onEnd: worker.finish,
+  });
+}
+
+/** `beginWait` starts a wait on output, and returns what ends it. */
+export function observeOutput<T>(source: AnyIterable<T>, beginWait: () => () => void): AsyncIterableIterator<T> {
+  let endWait: (() => void) | undefined;
+  return observed(source, {
+    around(pull) {
+      endWait?.();
+      endWait = undefined;
+      return pull();
+    },
+    onItem: () => (endWait ??= beginWait()),
+    onEnd: () => undefined,
+  });
+}

@@ -1,0 +1,49 @@
+import type { Report } from '../analysis/report.js';
+import { STAGE_STATES } from '../stage-states.js';
+import { figure, type Section } from './document.js';
+import { formatCount, formatPercent, formatTime } from './format.js';
+
+function stageSection({ stages, bottleneck }: Report): Section {
+  const rows = stages.map((stage) => [
+    stage.name,
+    ...STAGE_STATES.map((state) => figure(stage[state], formatPercent)),
+    figure(stage.activeNs, formatTime),
+    figure(stage.threads, formatCount),
+  ]);
+  const verdict =
+    bottleneck === null
+      ? 'No stage is the bottleneck: they mostly wait, for something outside them.'
+      : `The bottleneck is ${bottleneck}.`;
+  return {
+    title: 'Stages',
+    blocks: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdict }],
+  };
+}
+
+function gaugeSection({ gauges }: Report): Section {
+  const rows = gauges.map(({ name, depth, units, stats, last }) => [
+    depth === 0 ? name : `${'\u00a0\u00a0'.repeat(depth - 1)}└ ${name}`,
+    units,
+    ...[stats?.count, stats?.mean, stats?.min, stats?.max, last].map((value) => figure(value ?? null, formatCount)),
+  ]);
+  return {
+    title: 'Gauges (a parent includes its children)',
+    blocks: [{ header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'], rows, textColumns: 2 }],
+  };
+}
+
+function deviceSection({ devices }: Report): Section {
+  const rows = devices.map(({ name, run, syncPoints, outliers, driftPpm, errorNs }) => [
+    name,
+    ...[run, syncPoints, outliers, driftPpm].map((value) => figure(value, formatCount)),
+    figure(errorNs, formatTime),
+  ]);
+  return {
+    title: 'Device clocks',
+    blocks: [{ header: ['', 'run', 'sync points', 'late', 'drift, ppm', "the fit's error"], rows }],
+  };
+}
+
+export function pipelineSections(report: Report): Section[] {
+  return [stageSection(report), gaugeSection(report), deviceSection(report)];
+}
