@@ -16,3 +16,14 @@ export function sumBy<T>(items: Iterable<T>, valueOf: (item: T) => number): numb
   for (const item of items) sum += valueOf(item);
   return sum;
 }
+
+/** How many of the first indexes pass the test, given that those which pass all come first. */
+export function partitionPoint(length: number, passes: (index: number) => boolean): number {
+  let [low, high] = [0, length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (passes(middle)) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}

@@ -14,6 +14,9 @@ export type ErrorCode =
   | 'recording-too-new'
   | 'csv-invalid'
   | 'nothing-in-common'
+  | 'config-invalid'
+  | 'tool-unavailable'
+  | 'tool-failed'
   | 'command-failed';
 
 /** `code` is stable. The message names the cause and the cure. */

@@ -1,5 +1,6 @@
 // Lists of frames, as `--frames` takes them: 7,40-44
 import { invalid, shown } from './checks.js';
+import { partitionPoint } from './collections.js';
 
 /** Whole numbers are bigints, so that ids beyond 2^53 stay exact. */
 export type FrameValue = number | bigint;
@@ -40,13 +41,8 @@ export function parseFrameList(text: string): FrameRange[] {
 }
 
 export function listHas(ranges: readonly FrameRange[], key: FrameValue): boolean {
-  let [low, high] = [0, ranges.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (ranges[middle][1] < key) low = middle + 1;
-    else high = middle;
-  }
-  return low < ranges.length && ranges[low][0] <= key;
+  const before = partitionPoint(ranges.length, (index) => ranges[index][1] < key);
+  return before < ranges.length && ranges[before][0] <= key;
 }
 
 /** Each id once, in ascending order. */

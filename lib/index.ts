@@ -2,6 +2,7 @@ import { addon } from './addon/load.js';
 import { startCommandCapture } from './capture/command-capture.js';
 import { watchRuntime } from './capture/runtime.js';
 
+export type { Stats } from './analysis/stats.js';
 export type { EventStatus, Threads } from './addon/types.js';
 export { type Capabilities, capabilities, type Capability } from './capabilities.js';
 export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './capture/capture.js';
@@ -19,6 +20,7 @@ export { type Domain, domain } from './instrument/domain.js';
 export type { FrameId, Scope } from './instrument/scope.js';
 export type { Span } from './instrument/span.js';
 export { nameNewThreads, nameThread, nameThreadPool, type ThreadNameOptions } from './instrument/thread-names.js';
+export { replay, type Replayed, type ReplayOptions } from './replay.js';
 
 addon?.onCapturesChanged(watchRuntime);
 startCommandCapture();

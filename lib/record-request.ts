@@ -28,3 +28,26 @@ export interface RecordRequest extends RunPosition, Counting {
 export function csvPathsOf(stem: string): string[] {
   return ['info', 'data', 'summary'].map((table) => `${stem}.rpm_${table}.csv`);
 }
+
+/** The environment variables through which a program switches a sampler on inside chosen frames. */
+export const FOCUS_VARIABLES = {
+  /** A list such as `7,40-44`, or `@` and the path of a file that holds one. */
+  frames: 'FRAMESCOPE_FRAMES',
+  /** Without it, every frame scope. */
+  scope: 'FRAMESCOPE_SCOPE',
+  /** `CONTROL,ACK`, as after perf's `--control=fifo:`. Without it, an NVTX capture range. */
+  control: 'FRAMESCOPE_PERF_CONTROL',
+} as const;
+
+/** People may leave the domain out of a scope's name. */
+export function isCalled(fullName: string, name: string): boolean {
+  return fullName === name || fullName.endsWith(`:${name}`);
+}
+
+/** Where V8 lists the code that it compiles, for perf. */
+export function perfMapPath(pid: number): string {
+  return `/tmp/perf-${pid}.map`;
+}
+
+/** A built-in gauge: that list's length at the end of each chosen frame. */
+export const MAP_LENGTH_GAUGE = 'perf-map';

@@ -27,8 +27,9 @@ const MULTIPLEX = `${LOAD_LOOP}
   const long = many.measure(() => loop(2e8));
   const shorts = Array.from({ length: 5 }, () => many.measure(() => loop(10)));
   many.close();
+  const replayed = await replay(domain().frames('f'), { frame: 0, repeat: 8, events: ${JSON.stringify(TEN_EVENTS)}, open() {}, step: () => loop(1e6) });
   const mixed = openCounters(['branch-misses', 'r03', 'PAPI_L2_ICM', 'PAPI_TOT_CYC']);
-  print({ long, shorts, groups: many.events.map(({ group }) => group), mixed: mixed.measure(() => loop(10)) });`;
+  print({ long, shorts, replayed, groups: many.events.map(({ group }) => group), mixed: mixed.measure(() => loop(10)) });`;
 
 const FRAMES = `${LOAD_LOOP}
   const frame = domain().frames('loop');
@@ -110,6 +111,19 @@ test('an event that the PMU lacks is null, and takes no other down', 'multiplexe
   });
   expect(mixed.unavailable.r03).toContain('does not implement');
 });
+
+test(
+  'replay rotates the groups, so that every event is exact',
+  'multiplexed',
+  ({ replayed: { metrics, estimates } }) => {
+    expect(estimates).toEqual({});
+    for (const event of TEN_EVENTS)
+      expect(metrics[event]).toMatchObject({
+        count: 4,
+        min: expect.toSatisfy((count) => count >= 2e6 && count < 2.01e6),
+      });
+  },
+);
 
 test('in passes, every event is exact', 'passes', (rows) => {
   expect(rows.map(({ pass }) => pass)).toEqual([...Array(30).fill(0), ...Array(30).fill(1)]);

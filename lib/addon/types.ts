@@ -129,6 +129,9 @@ export interface Addon extends Record<MailboxCall, () => void> {
   ): { capture: number; nowNs: number; metrics: NativeMetric[] } | undefined;
   publishHeap(total: number, used: number, external: number, buffers: number): void;
   deviceOrigin(device: number, proposal: number): number;
+  configureSampler(controlPath: string, ackPath: string): void;
+  holdSampler(): void;
+  releaseSampler(): void;
   processVariable(name: string): string | undefined;
 
   Counters: new (events: EventList, threads: Threads) => NativeCounters;

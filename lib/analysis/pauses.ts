@@ -1,5 +1,5 @@
 // Which calls the garbage collector's pauses hit.
-import { getOrAdd } from '../collections.js';
+import { getOrAdd, partitionPoint } from '../collections.js';
 import type { CallTable, Recording } from '../recording/model.js';
 
 interface ThreadPauses {
@@ -20,13 +20,8 @@ export interface GcReport {
 }
 
 function pausedBefore({ starts, ends, sums }: ThreadPauses, time: number): number {
-  let [low, high] = [0, starts.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (starts[middle] < time) low = middle + 1;
-    else high = middle;
-  }
-  return low === 0 ? 0 : sums[low] - Math.max(0, ends[low - 1] - time);
+  const begun = partitionPoint(starts.length, (index) => starts[index] < time);
+  return begun === 0 ? 0 : sums[begun] - Math.max(0, ends[begun - 1] - time);
 }
 
 /** Returns a function that gives each of a table's calls its paused time, or NaN where that is unknown. */

@@ -21,7 +21,7 @@ const MEMORY_GAUGES: [name: string, info: string, parent?: string][] = [
 ];
 
 /** Undefined if the program has used up all scopes. */
-function declareOwn(declaration: Omit<Declaration, 'domain'>): number | undefined {
+export function declareOwn(declaration: Omit<Declaration, 'domain'>): number | undefined {
   try {
     return register({ ...declaration, domain: DOMAIN }).id;
   } catch {

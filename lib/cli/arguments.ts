@@ -1,4 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { invalid } from '../checks.js';
 import { LEVELS } from '../counters/levels.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
@@ -52,4 +53,11 @@ export function percentage(max: number): (text: string) => number {
       throw new InvalidArgumentError(`Give a percentage${max === Infinity ? '' : ` up to ${max}`}, such as 5.`);
     return value;
   };
+}
+
+/** The command is what follows `--`. The words before it that we do not know are the tool's. */
+export function splitToolArguments(words: string[]): [command: string[], extra: string[]] {
+  const command = process.argv.includes('--') ? process.argv.slice(process.argv.indexOf('--') + 1) : [];
+  if (command.length === 0) throw invalid('Give the command to run after --.');
+  return [command, words.slice(0, -command.length).filter((word) => word !== '--')];
 }

@@ -3,17 +3,20 @@ import { Command, CommanderError } from 'commander';
 import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../errors.js';
 import { requireLazily } from '../package.js';
 import { examples } from './arguments.js';
+import { addBench } from './bench.js';
 import { addCompare } from './compare.js';
 import { addDoctor } from './doctor.js';
 import { addEvents } from './events.js';
 import { addExport } from './export.js';
+import { addFocus } from './focus.js';
 import { say } from './print.js';
+import { addProfile } from './profile.js';
 import { addRecord } from './record.js';
 import { addReport } from './report.js';
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
-const USAGE_CODES: ErrorCode[] = ['invalid-argument', 'unknown-event'];
+const USAGE_CODES: ErrorCode[] = ['invalid-argument', 'unknown-event', 'config-invalid'];
 
 process.stdout.on('error', (error) => {
   // A reader such as `head` has had enough.
@@ -30,7 +33,8 @@ const program = new Command('framescope')
   .exitOverride()
   .addHelpText('after', examples('record -o rec -- node decode.js clip.ivf', 'report rec'));
 
-for (const add of [addRecord, addReport, addCompare, addExport, addDoctor, addEvents]) add(program);
+for (const add of [addRecord, addReport, addCompare, addFocus, addExport, addProfile, addBench, addDoctor, addEvents])
+  add(program);
 
 try {
   await program.parseAsync();

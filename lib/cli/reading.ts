@@ -2,6 +2,7 @@
 import { type Command, Option } from 'commander';
 import { suggestion } from '../checks.js';
 import { FramescopeError } from '../errors.js';
+import { isCalled } from '../record-request.js';
 import type { Recording } from '../recording/model.js';
 
 export const RECORDING_HELP = 'a capture file, a CSV file, or a folder of either';
@@ -27,7 +28,7 @@ export async function read(path: string, { decimal }: ReadingOptions): Promise<R
 /** Keeps the scope with this name, which may lack its domain. A recording's only scope is kept whatever its name, if `orOnly`. */
 export function withScope(recording: Recording, name: string | undefined, orOnly = false): Recording {
   if (name === undefined || (orOnly && recording.scopes.length === 1)) return recording;
-  const scopes = recording.scopes.filter((scope) => scope.name === name || scope.name.endsWith(`:${name}`));
+  const scopes = recording.scopes.filter((scope) => isCalled(scope.name, name));
   if (scopes.length > 0) return { ...recording, scopes };
   throw new FramescopeError(
     'invalid-argument',

@@ -17,9 +17,13 @@ export function eventListOf(names: readonly string[]): EventList {
   return { events: names.map((name) => resolveEvent(name)), singleGroup: false };
 }
 
-export function levelEventList(level: Level): EventList {
+function levelEventList(level: Level): EventList {
   checkChoice(level, LEVELS, 'level');
   return { ...eventListOf(eventsOfLevel(level)), singleGroup: level === 'single' };
+}
+
+export function scopeEventList(names: readonly string[] | undefined): EventList {
+  return names === undefined ? levelEventList('single') : eventListOf(names);
 }
 
 /** Undefined if the choice names no events, which leaves each scope its own. */

@@ -1,7 +1,7 @@
 import { addon } from '../addon/load.js';
 import type { Threads } from '../addon/types.js';
 import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '../checks.js';
-import { eventListOf, levelEventList } from '../counters/event-list.js';
+import { scopeEventList } from '../counters/event-list.js';
 import { FramescopeError } from '../errors.js';
 import { type Color, toArgb } from './color.js';
 
@@ -72,7 +72,7 @@ const registeredHere = new Map<string, Registered>();
 
 function registerInProcess(declaration: Declaration): Registered | undefined {
   const { kind, domain, name, color, category, fields = [], events, threads } = declaration;
-  const counted = kind !== 'frames' ? undefined : events === undefined ? levelEventList('single') : eventListOf(events);
+  const counted = kind !== 'frames' ? undefined : scopeEventList(events);
   const json = JSON.stringify(declaration);
   const first = addon
     ? addon.declare({ kind, domain, name, json, color, category, threads, fieldCount: fields.length, events: counted })

@@ -11,20 +11,19 @@ import {
   toDeclaration,
 } from './declaration.js';
 import { Device, type DeviceOptions } from './device.js';
+import { createScope } from './focus.js';
 import { Gauge, type GaugeOptions } from './gauge.js';
-import { Scope } from './scope.js';
+import type { Scope } from './scope.js';
 import { Stage } from './stage.js';
 
 const objects = new Map<Registered, unknown>();
 const gauges = new Map<string, Gauge>();
 
 /** The thread's one object for these names. */
-function declare<T>(declaration: Declaration, create: (id: number, fullName: string, first: Declaration) => T): T {
+function declare<T>(declaration: Declaration, create: (id: number, first: Declaration) => T): T {
   const registered = register(declaration);
   if (!objects.has(registered)) watchRuntime();
-  return getOrAdd(objects, registered, () =>
-    create(registered.id, fullNameOf(declaration), registered.declaration),
-  ) as T;
+  return getOrAdd(objects, registered, () => create(registered.id, registered.declaration)) as T;
 }
 
 function checkTexts(options: Record<string, unknown>): void {
@@ -57,7 +56,7 @@ export class Domain {
     checkName(name, "A stage's name");
     checkOptions(options, ['group'], 'stage()');
     checkTexts(options);
-    return declare({ ...options, kind: 'stage', domain: this.name, name }, (id, fullName) => new Stage(id, fullName));
+    return declare({ ...options, kind: 'stage', domain: this.name, name }, (id, first) => new Stage(id, first));
   }
 
   /** Declares a level, such as a queue's depth. */
@@ -73,7 +72,7 @@ export class Domain {
     const lineage = parent instanceof Gauge && { parent: parent.fullName, parentId: parent.id };
     const gauge = declare(
       { ...texts, ...lineage, kind: 'gauge', domain: this.name, name },
-      (id, fullName) => new Gauge(id, fullName),
+      (id, first) => new Gauge(id, fullNameOf(first)),
     );
     gauges.set(gauge.fullName, gauge);
     return gauge;
@@ -89,12 +88,12 @@ export class Domain {
       throw invalid(`ticksPerSecond must be a positive number, not ${shown(options.ticksPerSecond)}.`);
     return declare(
       { kind: 'device', domain: this.name, name, ticksPerSecond },
-      (id, fullName) => new Device(id, fullName, ticksPerSecond),
+      (id, first) => new Device(id, fullNameOf(first), ticksPerSecond),
     );
   }
 
   #scope(declaration: Declaration): Scope<string> {
-    return declare(declaration, (id, fullName, { fields = [] }) => new Scope<string>(id, fullName, fields));
+    return declare(declaration, createScope);
   }
 }
 

@@ -2,6 +2,7 @@ import { ADDRESS, ID_TYPES, sendBegin, sendEnd, sendMark, sendNext, sendSet, SIG
 import { checkFunction } from '../checks.js';
 import { Misuse } from '../misuse.js';
 import { finishAfter } from '../settle.js';
+import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
 import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span } from './span.js';
 
@@ -18,6 +19,8 @@ type IdOf<F extends AnyFunction> = (this: ThisParameterType<F>, ...args: Paramet
 export class Scope<Field extends string = never> {
   /** `domain:name`, as Nsight Systems prints it. */
   readonly fullName: string;
+  /** @internal */
+  readonly declaration: Declaration;
 
   // With a first value of 0, V8 keeps it as a small integer and checks nothing when it is read.
   readonly #address: number = 0;
@@ -31,8 +34,9 @@ export class Scope<Field extends string = never> {
   #starting: Span<string> | undefined;
 
   /** @internal */
-  constructor(id: number, fullName: string, fields: readonly string[]) {
-    this.fullName = fullName;
+  constructor(id: number, declaration: Declaration) {
+    const { fields = [] } = (this.declaration = declaration);
+    this.fullName = fullNameOf(declaration);
     this.#address = id * ID_TYPES;
     this.#fields = fields;
     this.#spans = new OpenSpans(this.#address, fields);
@@ -114,7 +118,7 @@ export class Scope<Field extends string = never> {
 
   /** Opens a call that may cross `await` and overlap others. */
   start(id?: FrameId): Span<Field> {
-    return words[SIGNAL] === 0 ? IDLE_SPAN : new RecordedSpan(this.#spans, id);
+    return words[SIGNAL] === 0 ? IDLE_SPAN : this.openSpan(id);
   }
 
   /** Runs `fn` as one call, which ends when its promise settles. */
@@ -173,6 +177,11 @@ export class Scope<Field extends string = never> {
     sendMark();
   }
 
+  /** @internal */
+  protected openSpan(id: FrameId | undefined, afterEnd?: () => void): Span<string> {
+    return new RecordedSpan(this.#spans, id, afterEnd);
+  }
+
   #notePromise(result: unknown): unknown {
     if (this.#heard > 0 && result instanceof Promise) countMisuse(this.#address, Misuse.promiseInSyncCall);
     return result;
@@ -181,7 +190,7 @@ export class Scope<Field extends string = never> {
   #inSpan(id: FrameId | undefined, work: (span: Span<Field>) => unknown): unknown {
     if (words[SIGNAL] === 0) return work(IDLE_SPAN);
     const outer = this.#starting;
-    const span = (this.#starting = new RecordedSpan(this.#spans, id));
+    const span = (this.#starting = this.openSpan(id));
     try {
       return finishAfter(
         () => work(span),

@@ -57,9 +57,11 @@ export class OpenSpans {
 export class RecordedSpan implements Span<string> {
   readonly #spans: OpenSpans;
   readonly #handle: number;
+  readonly #afterEnd: (() => void) | undefined;
   #isOpen = true;
 
-  constructor(spans: OpenSpans, id: unknown) {
+  constructor(spans: OpenSpans, id: unknown, afterEnd?: () => void) {
+    this.#afterEnd = afterEnd;
     this.#spans = spans;
     this.#handle = spans.start(id);
   }
@@ -78,5 +80,6 @@ export class RecordedSpan implements Span<string> {
     if (!this.#isOpen) return;
     this.#isOpen = false;
     this.#spans.end(this.#handle);
+    this.#afterEnd?.();
   }
 }

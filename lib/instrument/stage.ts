@@ -3,6 +3,7 @@ import { addon } from '../addon/load.js';
 import { ID_TYPES } from '../addon/mailbox.js';
 import { Misuse } from '../misuse.js';
 import { finishAfter, isThenable } from '../settle.js';
+import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse } from './post.js';
 import { Scope } from './scope.js';
 import { StageClock, type WaitSide } from './stage-clock.js';
@@ -19,11 +20,11 @@ export class Stage {
   readonly #waitRange: Scope | undefined;
 
   /** @internal */
-  constructor(id: number, fullName: string) {
-    this.fullName = fullName;
+  constructor(id: number, declaration: Declaration) {
+    this.fullName = fullNameOf(declaration);
     this.#id = id;
     this.#clock = new StageClock(id);
-    this.#waitRange = addon?.isNvtxToolAttached() ? new Scope(id, fullName, []) : undefined;
+    this.#waitRange = addon?.isNvtxToolAttached() ? new Scope(id, declaration) : undefined;
   }
 
   /** Counts the time until a promise settles, or until a function returns, as waiting. Returns the result. */

@@ -1,5 +1,16 @@
-import { accessSync, closeSync, constants, lstatSync, mkdirSync, openSync, rmSync, writeFileSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { randomUUID } from 'node:crypto';
+import {
+  accessSync,
+  closeSync,
+  constants,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
 
 function exists(path: string): FramescopeError {
@@ -45,4 +56,11 @@ export function ensureFolder(path: string): string {
       `Cannot write to the folder ${path} (${messageOf(error)}). Choose another.`,
     );
   }
+}
+
+/** For a file of our own that is made from others. A reader sees the old one or the new one, whole. */
+export function replaceFile(path: string, text: string): void {
+  const draft = join(dirname(path), `.${randomUUID()}`);
+  writeNewFile(draft, [text]);
+  renameSync(draft, path);
 }

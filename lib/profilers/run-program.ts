@@ -1,6 +1,9 @@
-import { spawn } from 'node:child_process';
+import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import { FramescopeError, systemCodeOf } from '../errors.js';
+
+// A profiler that is told to stop still has its report to write.
+const GRACE_MS = 10_000;
 
 export interface RunOptions {
   env?: NodeJS.ProcessEnv;
@@ -8,38 +11,94 @@ export interface RunOptions {
   stdoutToStderr?: boolean;
 }
 
-/** Runs a program in the foreground. Resolves to its exit status, as a shell would give it. */
-export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
-  const child = spawn(program, args, {
-    stdio: [0, options.stdoutToStderr ? 2 : 1, 2],
-    env: { ...process.env, ...options.env },
-  });
+export interface Ending {
+  /** As a shell would give it. */
+  status: number;
+  wasInterrupted: boolean;
+  timedOut: boolean;
+  elapsedNs: number;
+}
+
+async function waitFor(
+  child: ChildProcess,
+  onSignal: (signal: NodeJS.Signals) => void,
+): Promise<Pick<Ending, 'status' | 'wasInterrupted'>> {
   let interruption: NodeJS.Signals | undefined;
-  const passOn = (signal: NodeJS.Signals): void => {
-    interruption = signal;
-    // A terminal has sent Ctrl-C to the program too, and a second one often means "quit now".
-    if (signal !== 'SIGINT' || !process.stdin.isTTY) child.kill(signal);
-  };
+  const passOn = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   for (const signal of signals) process.on(signal, passOn);
   try {
-    return await new Promise<number>((resolve, reject) => {
+    return await new Promise((resolve, reject) => {
       child.on('error', (error) => {
         const cause = systemCodeOf(error) === 'ENOENT' ? 'it was not found' : error.message;
         reject(
           new FramescopeError(
             'command-failed',
-            `Cannot run ${program}: ${cause}. Give the program and its arguments as separate words after --.`,
+            `Cannot run ${child.spawnfile}: ${cause}. Give the program and its arguments as separate words after --.`,
           ),
         );
       });
       child.on('exit', (code, signal) => {
         // An interrupted program that ends cleanly must still stop the runs that would follow.
         const fatal = signal ?? (code === 0 ? interruption : undefined);
-        resolve(fatal ? 128 + constants.signals[fatal] : (code ?? 1));
+        resolve({
+          status: fatal ? 128 + constants.signals[fatal] : (code ?? 1),
+          wasInterrupted: interruption !== undefined,
+        });
       });
     });
   } finally {
     for (const signal of signals) process.off(signal, passOn);
+  }
+}
+
+/** Runs a program in the foreground. Resolves to its exit status. */
+export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
+  const child = spawn(program, args, {
+    stdio: [0, options.stdoutToStderr ? 2 : 1, 2],
+    env: { ...process.env, ...options.env },
+  });
+  // A terminal has sent Ctrl-C to the program too, and a second one often means "quit now".
+  return (await waitFor(child, (signal) => (signal !== 'SIGINT' || !process.stdin.isTTY) && child.kill(signal))).status;
+}
+
+/** Runs a program in a process group of its own, so that a time-out ends its children too. */
+export async function runInBackground(
+  [program, ...args]: readonly string[],
+  options: { cwd: string; env: NodeJS.ProcessEnv; log: number; timeoutMs?: number },
+): Promise<Ending> {
+  const start = process.hrtime.bigint();
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    stdio: ['ignore', options.log, options.log],
+    env: { ...process.env, ...options.env },
+    detached: true,
+  });
+  const signalGroup = (signal: NodeJS.Signals): void => {
+    try {
+      if (child.pid !== undefined) process.kill(-child.pid, signal);
+    } catch {
+      // They have all ended.
+    }
+  };
+  const timers: NodeJS.Timeout[] = [];
+  const state = { isStopped: false };
+  const stop = (): void => {
+    state.isStopped = true;
+    signalGroup('SIGTERM');
+    timers.push(setTimeout(signalGroup, GRACE_MS, 'SIGKILL'));
+  };
+  if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
+  try {
+    const { status, wasInterrupted } = await waitFor(child, stop);
+    return {
+      status: state.isStopped ? status || 1 : status,
+      wasInterrupted,
+      timedOut: state.isStopped && !wasInterrupted,
+      elapsedNs: Number(process.hrtime.bigint() - start),
+    };
+  } finally {
+    timers.forEach(clearTimeout);
+    if (state.isStopped) signalGroup('SIGKILL');
   }
 }

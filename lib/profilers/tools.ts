@@ -4,6 +4,7 @@ import { accessSync, constants, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { readSetting } from '../counters/pmus.js';
+import { FramescopeError } from '../errors.js';
 
 export const TOOLS = ['perf', 'nsys', 'ncu', 'fapp'] as const;
 export type Tool = (typeof TOOLS)[number];
@@ -15,7 +16,7 @@ const HOW_TO_INSTALL: Record<Tool, string> = {
   fapp: "It comes with Fujitsu's compilers on A64FX machines. Load their module",
 };
 
-const ASK_TIMEOUT_MS = 60_000;
+const ASK_TIMEOUT_MS = 600_000;
 
 function isProgram(path: string): boolean {
   try {
@@ -26,10 +27,10 @@ function isProgram(path: string): boolean {
   }
 }
 
-export function isOnPath(program: string): boolean {
+export function isOnPath(program: string, path = process.env.PATH ?? ''): boolean {
   return program.includes('/')
     ? isProgram(program)
-    : (process.env.PATH ?? '').split(delimiter).some((folder) => isProgram(join(folder, program)));
+    : path.split(delimiter).some((folder) => isProgram(join(folder, program)));
 }
 
 /** The cause and the cure, if the tool is not installed. */
@@ -77,4 +78,33 @@ export function gist(text: string): string {
 export function paranoidLevel(): number | undefined {
   const setting = readSetting('/proc/sys/kernel/perf_event_paranoid');
   return setting === undefined ? undefined : Number(setting);
+}
+
+export function askOrFail(command: readonly string[]): string {
+  const { ok, text } = ask(command);
+  if (!ok) throw new FramescopeError('tool-failed', `${command.slice(0, 2).join(' ')} failed: ${gist(text)}.`);
+  return text;
+}
+
+export async function inScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+  const folder = mkdtempSync(join(tmpdir(), 'framescope-'));
+  try {
+    return await use(folder);
+  } finally {
+    rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Throws a trial's failure. */
+export function requireTool(failure: string | undefined): void {
+  if (failure) throw new FramescopeError('tool-unavailable', `${failure}.`);
+}
+
+/** A profiler would say this less clearly, and only after it has started. */
+export function requireProgram(program: string): void {
+  if (!isOnPath(program))
+    throw new FramescopeError(
+      'command-failed',
+      `Cannot run ${program}: it was not found. Give the program and its arguments as separate words after --.`,
+    );
 }

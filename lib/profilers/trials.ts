@@ -3,26 +3,19 @@ import { existsSync } from 'node:fs';
 import { capabilities } from '../capabilities.js';
 import { ask, askInScratch, gist, whyMissing } from './tools.js';
 
+/** Without these, perf copies every binary into the home folder, and takes a second longer to stop. */
+export const PERF_RECORD = ['perf', 'record', '--no-buildid', '--no-buildid-cache', '--no-bpf-event'];
+
 /** What the kernel's refusal means says more than the tool's own words. */
-function whyRefused(tool: string, said: string): string {
+export function whyRefused(tool: string, said: string): string {
   const { addon, perfEvents } = capabilities();
-  return `${tool} cannot sample: ${addon.available && perfEvents.reason ? perfEvents.reason : gist(said)}`;
+  return `${tool} does not work here: ${addon.available && perfEvents.reason ? perfEvents.reason : gist(said)}`;
 }
 
-export function whyPerfCannotSample(event = 'cpu-clock'): string | undefined {
+export function whyPerfCannotSample(options = ['-e', 'cpu-clock']): string | undefined {
   const missing = whyMissing('perf');
   if (missing) return missing;
-  const { ok, text } = askInScratch([
-    'perf',
-    'record',
-    '--no-buildid',
-    '--no-buildid-cache',
-    '--no-bpf-event',
-    '-e',
-    event,
-    '--',
-    'true',
-  ]);
+  const { ok, text } = askInScratch([...PERF_RECORD, ...options, '--', 'true']);
   return ok ? undefined : whyRefused('perf', text);
 }
 

@@ -44,6 +44,7 @@ function placeSeries(recording: Recording, { run, pass, files }: Execution): Pla
         named,
         cpuNs,
         cpuIsLowerBound: endedUnseen || !file.isComplete,
+        originNs: Number(earliest),
       });
     }
     const startOffsetNs = Number(starts[index] - earliest);

@@ -1,5 +1,6 @@
 // Maps a device's clock onto the capture's, from sync points. Short stretches are each fitted with a
 // line that ignores late points. The stretch's length is whichever best predicts points left out of the fit.
+import { partitionPoint } from '../collections.js';
 
 export interface SyncPoint {
   deviceNs: number;
@@ -73,11 +74,9 @@ function fitCurve(points: Knot[], stretch: number): (at: number) => number {
     return { line: fitLine(points.slice(start, start + stretch)), at: points[start + (stretch >> 1)].at };
   });
   return (at) => {
-    let [low, high] = [0, count - 1];
-    if (at <= pieces[low].at || at >= pieces[high].at) return pieces[at <= pieces[low].at ? low : high].line(at);
-    while (high - low > 1)
-      [low, high] = pieces[(low + high) >> 1].at <= at ? [(low + high) >> 1, high] : [low, (low + high) >> 1];
-    const [before, after] = [pieces[low], pieces[high]];
+    const passed = partitionPoint(count, (index) => pieces[index].at <= at);
+    if (passed === 0 || passed === count) return pieces[Math.max(0, passed - 1)].line(at);
+    const [before, after] = [pieces[passed - 1], pieces[passed]];
     const weight = (at - before.at) / (after.at - before.at);
     return (1 - weight) * before.line(before.at) + weight * after.line(after.at);
   };

@@ -80,6 +80,8 @@ export interface ThreadData {
   cpuNs: number | null;
   /** It ended between two looks, or the file is cut off, so it may have used more. */
   cpuIsLowerBound: boolean;
+  /** CLOCK_MONOTONIC where its calls' `start` is 0. */
+  originNs?: number;
 }
 
 export interface ProcessData {

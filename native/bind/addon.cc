@@ -8,6 +8,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportScopes(env, exports);
   exportCapture(env, exports);
   exportLive(env, exports);
+  exportFocus(env, exports);
   exportCounters(env, exports);
   exportThreads(env, exports);
   return exports;

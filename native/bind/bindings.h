@@ -15,6 +15,7 @@ void exportCalls(Napi::Env env, Napi::Object exports);
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
 void exportLive(Napi::Env env, Napi::Object exports);
+void exportFocus(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
 

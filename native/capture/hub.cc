@@ -38,8 +38,14 @@ void Hub::leave(Signal& signal) {
 Captures Hub::acknowledge(Signal& signal, bool toolAttached) {
   const std::scoped_lock lock(mutex_);
   Captures captures = runningLocked();
-  signal = toolAttached || captures != Captures() ? kActive : 0;
+  signal = toolAttached || staysActive_ || captures != Captures() ? kActive : 0;
   return captures;
+}
+
+void Hub::stayActive() {
+  const std::scoped_lock lock(mutex_);
+  staysActive_ = true;
+  signalAll();
 }
 
 Captures Hub::running() {

@@ -32,6 +32,8 @@ class Hub {
   // The running captures. Sets the signal to say whether anything listens.
   Captures acknowledge(Signal& signal, bool toolAttached);
   Captures running();
+  // From now on, threads report their calls although no capture or tool listens.
+  void stayActive();
 
   // False if the slot is taken. Throws std::system_error.
   bool start(Slot slot, const CaptureOptions& options);
@@ -47,6 +49,7 @@ class Hub {
   std::mutex drainMutex_;  // taken first, and held during I/O
   std::mutex mutex_;
   std::vector<Signal*> signals_;
+  bool staysActive_ = false;
   Captures captures_;
   std::array<std::shared_ptr<os::ServiceThread>, kSlots> serviceThreads_;
   std::array<std::atomic<uint32_t>, kSlots> starts_{};

@@ -1,0 +1,114 @@
+import * as v from 'valibot';
+import { type FrameRange, sortedFrames } from '../frame-list.js';
+import type { Warning } from '../recording/model.js';
+import { type Call, type FrameKey, neverRan } from './focus.js';
+import { counted } from './scope-warnings.js';
+import { type Contrast, contrast, countSamples, type HotFunction, hotFunctions, type Stacks } from './stacks.js';
+
+// With fewer, a share of 10% is uncertain by half of itself.
+const ENOUGH_SAMPLES = 150;
+const NOTABLE_SHARE = 0.2;
+
+export interface Profile {
+  tool: string;
+  event: string;
+  frequency: number;
+  /** The chosen frames' calls, in all runs. */
+  calls: number;
+  samples: number;
+  functions: HotFunction[];
+}
+
+export interface Contrasted {
+  calls: number;
+  samples: number;
+  /** Those that are hotter here come first. */
+  functions: Contrast[];
+}
+
+export interface FocusResult extends Profile {
+  frames: FrameKey[];
+  /** Parts of the list in which no frame ran. */
+  neverRan: string[];
+  scope: string | null;
+  predictedSamples: number;
+  ordinary?: Contrasted & { frames: FrameKey[] };
+  versus?: Contrasted;
+  warnings: Warning[];
+}
+
+const savedProfile = v.object({
+  tool: v.string(),
+  event: v.string(),
+  frequency: v.number(),
+  calls: v.number(),
+  samples: v.number(),
+  functions: v.array(v.object({ name: v.string(), self: v.number(), total: v.number() })),
+});
+
+export function parseProfile(json: string): Profile {
+  return v.parse(savedProfile, JSON.parse(json));
+}
+
+export function toProfile(
+  { tool, event, frequency }: Pick<Profile, 'tool' | 'event' | 'frequency'>,
+  calls: Call[],
+  stacks: Stacks,
+): Profile {
+  return {
+    tool,
+    event,
+    frequency,
+    calls: calls.filter(({ isChosen }) => isChosen).length,
+    samples: countSamples(stacks),
+    functions: hotFunctions(stacks),
+  };
+}
+
+/** By samples a call if `byCost` and both were sampled alike, and otherwise by share. */
+export function contrasted(here: Profile, there: Profile, byCost: boolean): Contrasted {
+  const areAlike = here.tool === there.tool && here.event === there.event && here.frequency === there.frequency;
+  const weight = there.samples / there.calls / (here.samples / here.calls);
+  return {
+    calls: there.calls,
+    samples: there.samples,
+    functions: contrast(here.functions, there.functions, byCost && areAlike && Number.isFinite(weight) ? weight : 1),
+  };
+}
+
+export function fewSamples(samples: number, when: 'predicted' | 'taken'): Warning[] {
+  if (samples >= ENOUGH_SAMPLES) return [];
+  return [
+    {
+      code: 'few-samples',
+      message: `Only ${counted(samples, 'sample')} ${when}, which is too few to rank functions. Raise --runs or --frequency, choose more frames, or replay the frame.`,
+    },
+  ];
+}
+
+export function framesThatRan(
+  list: FrameRange[],
+  calls: Call[],
+): Pick<FocusResult, 'frames' | 'neverRan' | 'warnings'> {
+  const frames = sortedFrames(calls.filter(({ isChosen }) => isChosen).map(({ key }) => key));
+  const missing = neverRan(list, frames);
+  const shown = missing.length > 20 ? `${missing.slice(0, 20).join()} and more` : missing.join();
+  const advice =
+    calls.length === 0 ? 'No such scope was called: check --scope' : "Check the ids against this program's recording";
+  return {
+    frames,
+    neverRan: missing,
+    warnings:
+      missing.length > 0
+        ? [{ code: 'frames-never-ran', message: `These chosen frames never ran: ${shown}. ${advice}.` }]
+        : [],
+  };
+}
+
+export function missingSymbols({ functions }: Profile): Warning[] {
+  return functions.flatMap(({ name, self }) => {
+    const library = /^\[unknown in (.*)\]$/.exec(name)?.[1];
+    const message = `${Math.round(100 * self)}% of the samples are in ${library ?? ''}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`;
+    return library && self > NOTABLE_SHARE ? { code: 'no-symbols', message } : [];
+  });
+}

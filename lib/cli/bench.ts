@@ -1,0 +1,95 @@
+import { type Command, InvalidArgumentError } from 'commander';
+import { printable, shellWords } from '../output/terminal.js';
+import { examples } from './arguments.js';
+import { printLines, say } from './print.js';
+import { startProgress } from './progress.js';
+
+interface Options {
+  shard?: { number: number; count: number };
+  tag?: string;
+  merge?: boolean;
+  dryRun?: boolean;
+}
+
+function parseShard(text: string): Options['shard'] {
+  const [number, count] = text.split('/').map(Number);
+  if (!/^\d+\/\d+$/.test(text) || number < 1 || number > count)
+    throw new InvalidArgumentError('Give K/N, where K is from 1 to N.');
+  return { number, count };
+}
+
+function parseTag(text: string): string {
+  if (!/^\w[\w.-]*$/.test(text)) throw new InvalidArgumentError('Use letters, digits, _, . and -.');
+  return text;
+}
+
+async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge, dryRun }: Options): Promise<void> {
+  const [
+    { ConfigFile },
+    { matrixOf, PLATFORM },
+    { outcomesOf, saveOutcome },
+    { runRow },
+    { claimFolder, titleOf, writeTable },
+  ] = await Promise.all([
+    import('../harness/config.js'),
+    import('../harness/matrix.js'),
+    import('../harness/outcome.js'),
+    import('../harness/run-row.js'),
+    import('../harness/table.js'),
+  ]);
+  const matrix = matrixOf(new ConfigFile(path), tag);
+  const own = merge ? [] : matrix.rows.filter((_, index) => index % shard.count === shard.number - 1);
+  if (dryRun) {
+    const executions = own.map((row) => row.execution('{job_dir}', row.id));
+    printLines(
+      executions.map(({ profiler, command }) =>
+        printable(shellWords([...(profiler && 'prefix' in profiler ? profiler.prefix : []), ...command])),
+      ),
+    );
+    return;
+  }
+
+  claimFolder(matrix);
+  const waiting = own.filter(
+    (row) => !outcomesOf(matrix, row).some(({ platform, status }) => platform === PLATFORM && status === 'ok'),
+  );
+  if (waiting.length < own.length)
+    say(`${own.length - waiting.length} of ${own.length} rows are done already. Another --tag starts afresh`);
+  const progress = await startProgress(waiting.length);
+  const failures: string[] = [];
+  try {
+    for (const [done, row] of waiting.entries()) {
+      progress.update(done, titleOf(row));
+      const outcome = await runRow(matrix, row);
+      if (typeof outcome === 'number') {
+        process.exitCode = outcome;
+        break;
+      }
+      saveOutcome(matrix, row, outcome);
+      if (outcome.status !== 'ok') failures.push(`${titleOf(row)} failed: ${outcome.error}`);
+    }
+  } finally {
+    progress.stop();
+  }
+  const { finished, paths } = writeTable(matrix);
+  for (const failure of failures) say(failure);
+  say(`the table has ${new Set(finished.map(({ row }) => row)).size} of the ${matrix.rows.length} rows`);
+  printLines(paths);
+  if (failures.length > 0) process.exitCode ??= 1;
+}
+
+export function addBench(program: Command): void {
+  program
+    .command('bench')
+    .summary('run a matrix of jobs, and tabulate them')
+    .description(
+      'Run every job, input, parameter and repeat of a YAML file, and write a results table and page. Run it again to resume. The exit status is 1 if a row failed.',
+    )
+    .argument('<config>', 'the YAML file')
+    .option('--shard <k/n>', 'run only the Kth of N slices', parseShard)
+    .option('--tag <name>', "names the results, in place of the file's tag", parseTag)
+    .option('--merge', 'run nothing, and make the table of all shards in the folder')
+    .option('--dry-run', 'check the file, and print the commands')
+    .addHelpText('after', examples('bench nightly.yaml', 'bench nightly.yaml --shard 2/8'))
+    .action(bench);
+}

@@ -1,0 +1,122 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ordinaryFrames, totalTime } from '../analysis/focus.js';
+import {
+  contrasted,
+  fewSamples,
+  type FocusResult,
+  framesThatRan,
+  missingSymbols,
+  parseProfile,
+  type Profile,
+  toProfile,
+} from '../analysis/focus-result.js';
+import { counted } from '../analysis/scope-warnings.js';
+import { FramescopeError, messageOf } from '../errors.js';
+import { formatFrameList, parseFrameList } from '../frame-list.js';
+import { foldedLines } from '../output/flame-graph.js';
+import { focusDocument } from '../output/focus-document.js';
+import { checkIsFree, writeNewFile } from '../output/new-file.js';
+import { toPage } from '../output/page.js';
+import { type Focused, type FocusRun, runFocused } from '../profilers/focus-run.js';
+import { nsysSampler } from '../profilers/nsys-sampler.js';
+import { perfSampler } from '../profilers/perf-sampler.js';
+import { requireProgram } from '../profilers/tools.js';
+import { type ChoiceOptions, chooseFrames } from './focus-choice.js';
+import { present, type PresentOptions } from './present.js';
+import { printWarnings, say } from './print.js';
+
+const OUTPUTS = {
+  json: 'focus.json',
+  stacks: 'stacks.folded',
+  page: 'focus.html',
+  ordinary: 'ordinary',
+  perf: 'perf.data',
+  nsys: 'run0.1.nsys-rep',
+};
+
+export interface FocusOptions extends ChoiceOptions, PresentOptions {
+  output: string;
+  tool: 'perf' | 'nsys';
+  frequency?: number;
+  event?: string;
+  runs: number;
+  ordinary: boolean;
+  versus?: string;
+}
+
+function readProfile(folder: string): Profile {
+  try {
+    return parseProfile(readFileSync(join(folder, OUTPUTS.json), 'utf8'));
+  } catch (error) {
+    throw new FramescopeError(
+      'recording-missing',
+      `--versus needs a folder that \`framescope focus -o\` wrote, and ${folder} is not one (${messageOf(error)}).`,
+    );
+  }
+}
+
+/** In a run of their own, so that the raw profile holds the chosen frames alone. */
+async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focused): Promise<void> {
+  const frames = ordinaryFrames(calls, run.sampler.mostOrdinaryFrames);
+  if (frames.length === 0 || result.samples === 0) return;
+  say(`running once more, to sample ${counted(frames.length, 'ordinary frame')}`);
+  const ordinary = await runFocused({
+    ...run,
+    folder: join(run.folder, OUTPUTS.ordinary),
+    frames: formatFrameList(frames),
+    runs: 1,
+    stdoutToStderr: true,
+  });
+  if (typeof ordinary === 'number')
+    result.warnings.push({
+      code: 'no-ordinary-frames',
+      message: `The run for ordinary frames ended with status ${ordinary}. --no-ordinary leaves it out.`,
+    });
+  else
+    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks), false) };
+}
+
+export async function focus(command: string[], extra: string[], options: FocusOptions): Promise<void> {
+  const { output: folder, runs, frequency = 10_000 } = options;
+  const { frames, scope, timeNs } = await chooseFrames(options);
+  const other = options.versus === undefined ? undefined : readProfile(options.versus);
+  for (const name of Object.values(OUTPUTS)) checkIsFree(join(folder, name));
+  const sampler = (options.tool === 'perf' ? perfSampler : nsysSampler)({ frequency, event: options.event, extra });
+  requireProgram(command[0]);
+  if (options.frequency !== undefined && sampler.frequency !== frequency)
+    say(`${sampler.tool} cannot sample at ${frequency} Hz here, and uses ${sampler.frequency}`);
+  const samplesIn = (ns: number): number => Math.floor((ns * sampler.frequency) / 1e9);
+  if (timeNs !== undefined) {
+    say(`expecting about ${counted(samplesIn(runs * timeNs), 'sample')} for each busy thread`);
+    printWarnings(fewSamples(samplesIn(runs * timeNs), 'predicted'));
+  }
+
+  const run: FocusRun = { sampler, command, folder, frames, scope, runs, stdoutToStderr: options.json === true };
+  const focused = await runFocused(run);
+  if (typeof focused === 'number') {
+    say(`the command ended with status ${focused}. What was gathered is in ${folder}`);
+    process.exitCode = focused;
+    return;
+  }
+  const { calls, stacks, recording } = focused;
+  const predictedSamples = samplesIn(
+    timeNs === undefined ? totalTime(calls.filter(({ isChosen }) => isChosen)) : runs * timeNs,
+  );
+  const result: FocusResult = {
+    scope: scope ?? null,
+    ...framesThatRan(parseFrameList(frames), calls),
+    predictedSamples,
+    ...toProfile(sampler, calls, stacks),
+  };
+  result.warnings.push(...fewSamples(result.samples, 'taken'), ...missingSymbols(result), ...recording.warnings);
+  if (options.ordinary) await addOrdinary(result, run, focused);
+  if (other) result.versus = contrasted(result, other, true);
+
+  const title = `framescope focus: ${folder}`;
+  writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
+  writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks));
+  writeNewFile(join(folder, OUTPUTS.page), [toPage(title, focusDocument(result, stacks), result.warnings)]);
+  await present(title, result, (isForPage) => focusDocument(result, isForPage ? stacks : undefined), options);
+  say(`the flame graph is in ${join(folder, OUTPUTS.page)}, beside the folded stacks and the raw profile`);
+}

@@ -1,0 +1,78 @@
+// Runs a program under a sampler that is on only inside chosen frames.
+import { join } from 'node:path';
+import { type Call, callsOf, sampleFilter } from '../analysis/focus.js';
+import { addSample, type Stacks } from '../analysis/stacks.js';
+import { parseFrameList } from '../frame-list.js';
+import { writeNewFile } from '../output/new-file.js';
+import { FOCUS_VARIABLES, isCalled } from '../record-request.js';
+import type { Recording } from '../recording/model.js';
+import { openRecording } from '../recording/open.js';
+import { Recorder } from './recorder.js';
+import type { Sampler } from './sampler.js';
+import { removeFiles, v8Logs } from './v8-logs.js';
+import { keepMap, namingEnvironment, stackNamer } from './v8-symbols.js';
+
+// Hardware counters would compete with the sampler's.
+const EVENTS = ['task-clock', 'page-faults', 'context-switches'];
+
+export interface FocusRun {
+  sampler: Sampler;
+  command: readonly string[];
+  folder: string;
+  /** As `--frames` takes them. */
+  frames: string;
+  scope: string | undefined;
+  runs: number;
+  stdoutToStderr: boolean;
+}
+
+export interface Focused {
+  recording: Recording;
+  calls: Call[];
+  stacks: Stacks;
+}
+
+/** Resolves to the command's exit status if it failed. */
+export async function runFocused({
+  sampler,
+  command,
+  folder,
+  frames,
+  scope,
+  runs,
+  stdoutToStderr,
+}: FocusRun): Promise<Focused | number> {
+  const recorder = new Recorder(folder, { events: EVENTS });
+  // In a file, because a variable's length is limited.
+  const list = join(recorder.directory, 'frames.txt');
+  writeNewFile(list, [`${frames}\n`]);
+  const env = { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
+  for (let run = 0; run < runs; run++) {
+    const status = await sampler.run(
+      command,
+      recorder.directory,
+      run,
+      { ...env, ...recorder.environment(run) },
+      stdoutToStderr,
+    );
+    if (status !== 0) return status;
+    recorder.filesOf(run, 0);
+  }
+
+  const recording = openRecording(recorder.directory);
+  for (const { pid } of recording.processes) {
+    keepMap(pid, recorder.directory);
+    removeFiles(v8Logs(pid));
+  }
+  const scopes = recording.scopes.filter(
+    ({ name, kind, device }) =>
+      device === undefined && (scope === undefined ? kind === 'frames' : isCalled(name, scope)),
+  );
+  const calls = callsOf(recording, scopes, parseFrameList(frames));
+  const counts = sampleFilter(calls);
+  const nameStack = stackNamer(recording);
+  const stacks: Stacks = new Map();
+  for await (const sample of sampler.samples(recorder.directory))
+    if (counts(sample)) addSample(stacks, nameStack(sample));
+  return { recording, calls, stacks };
+}

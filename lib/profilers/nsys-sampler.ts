@@ -1,0 +1,84 @@
+import { join } from 'node:path';
+import { capabilities } from '../capabilities.js';
+import { invalid } from '../checks.js';
+import { getOrAdd } from '../collections.js';
+import { FOCUS_VARIABLES } from '../record-request.js';
+import { filesIn } from '../recording/open.js';
+import { nsysOptions, nsysOffers } from './nsys.js';
+import { literalOutput, type Query, queryReport } from './nsys-report.js';
+import { runProgram } from './run-program.js';
+import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice } from './sampler.js';
+import { requireTool } from './tools.js';
+import { whyNsysCannotSample } from './trials.js';
+
+const FREQUENCIES = { least: 100, most: 8000 };
+
+interface StackRow {
+  id: number;
+  timeNs: number;
+  pid: number;
+  tid: number;
+  symbol: string;
+  module: string;
+}
+
+// A global thread id holds the process's id above the thread's, in 24 bits each.
+const STACKS = `
+  select sample.id, sample.start * 1.0 as timeNs, (sample.globalTid >> 24) & 16777215 as pid, sample.globalTid & 16777215 as tid,
+    symbol.value as symbol, module.value as module
+  from COMPOSITE_EVENTS as sample join SAMPLING_CALLCHAINS as frame on frame.id = sample.id
+    join StringIds as symbol on symbol.id = frame.symbol join StringIds as module on module.id = frame.module
+  where sample.cpuCycles = 1 and frame.specialEntry is not 1
+  order by sample.id, frame.stackDepth desc`;
+const CLOCK_OFFSET = `
+  select (int64Value - start) * 1.0 as offsetNs from NVTX_EVENTS join StringIds on StringIds.id = textId where value = 'monotonic-clock'`;
+const OWN_THREADS = `select globalTid & 16777215 as tid from ThreadNames join StringIds on StringIds.id = nameId where value = '${OWN_THREAD}'`;
+
+function samplesOf(query: Query): RawSample[] {
+  const offsetNs = query<{ offsetNs: number }>(['NVTX_EVENTS'], CLOCK_OFFSET).at(0)?.offsetNs ?? NaN;
+  const own = new Set(query<{ tid: number }>(['ThreadNames'], OWN_THREADS).map(({ tid }) => tid));
+  const samples = new Map<number, RawSample>();
+  for (const { id, pid, tid, timeNs, symbol, module } of query<StackRow>(
+    ['COMPOSITE_EVENTS', 'SAMPLING_CALLCHAINS'],
+    STACKS,
+  )) {
+    // A function that nsys cannot name has its address as its symbol.
+    if (!own.has(tid))
+      getOrAdd(samples, id, () => ({ pid, tid, timeNs: timeNs + offsetNs, stack: [] })).stack.push({
+        address: Number(symbol),
+        symbol,
+        module,
+      });
+  }
+  return [...samples.values()];
+}
+
+export function nsysSampler({ frequency: wanted, event, extra }: SamplerChoice): Sampler {
+  if (event !== undefined) throw invalid('--event is for --tool perf. nsys chooses its own.');
+  requireTool(whyNsysCannotSample());
+  const { nvtx } = capabilities();
+  requireTool(nvtx.reason && `nsys is switched through NVTX, and ${nvtx.reason}`);
+  const frequency = Math.max(FREQUENCIES.least, Math.min(wanted, FREQUENCIES.most));
+  // The period is in nanoseconds of the CPU clock, or with a PMU in cycles, which gives a few times more samples.
+  const rate = nsysOffers('--sampling-frequency')
+    ? `--sampling-frequency=${frequency}`
+    : `--sampling-period=${Math.round(1e9 / frequency)}`;
+  const trigger = ['--capture-range=nvtx', '--nvtx-capture=focus@framescope', '--capture-range-end=repeat'];
+  const options = nsysOptions(['--trace=nvtx', '--sample=process-tree', '--backtrace=fp', rate, ...trigger], extra);
+  return {
+    tool: 'nsys',
+    event: "nsys's own",
+    frequency,
+    // Each costs a second's stall, and a report.
+    mostOrdinaryFrames: 5,
+    // nsys prints its own progress on stdout.
+    run: (command, folder, run, env) =>
+      runProgram(['nsys', 'profile', ...options, `--output=${literalOutput(join(folder, `run${run}`))}`, ...command], {
+        env: { ...env, [FOCUS_VARIABLES.control]: '' },
+        stdoutToStderr: true,
+      }),
+    *samples(folder) {
+      for (const report of filesIn(folder, ['.nsys-rep'])) yield* queryReport(report, samplesOf);
+    },
+  };
+}

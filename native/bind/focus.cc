@@ -1,0 +1,38 @@
+#include "bind/bindings.h"
+#include "capture/sampler_gate.h"
+#include "os/immortal.h"
+
+namespace framescope::bind {
+
+namespace {
+
+thread_local size_t framesHeld = 0;
+
+capture::SamplerGate& gate() { return os::immortal<capture::SamplerGate>(); }
+
+void configureSampler(const Napi::CallbackInfo& info) {
+  gate().configure(info[0].As<Napi::String>(), info[1].As<Napi::String>());
+  // A worker can end in the middle of a chosen frame.
+  info.Env().AddCleanupHook([] { gate().leave(std::exchange(framesHeld, 0)); });
+}
+
+void holdSampler(const Napi::CallbackInfo& /*info*/) {
+  ++framesHeld;
+  gate().enter();
+}
+
+void releaseSampler(const Napi::CallbackInfo& /*info*/) {
+  if (framesHeld == 0) return;
+  --framesHeld;
+  gate().leave();
+}
+
+}  // namespace
+
+void exportFocus(Napi::Env env, Napi::Object exports) {
+  exports.Set("configureSampler", Napi::Function::New<configureSampler>(env));
+  exports.Set("holdSampler", Napi::Function::New<holdSampler>(env));
+  exports.Set("releaseSampler", Napi::Function::New<releaseSampler>(env));
+}
+
+}  // namespace framescope::bind

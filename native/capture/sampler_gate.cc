@@ -1,0 +1,59 @@
+#include "capture/sampler_gate.h"
+
+#include <unistd.h>
+
+#include "capture/block_file.h"
+#include "capture/hub.h"
+#include "os/clock.h"
+
+namespace framescope::capture {
+
+void SamplerGate::configure(const std::string& controlPath, const std::string& ackPath) {
+  const std::scoped_lock lock(mutex_);
+  if (isConfigured_) return;
+  isConfigured_ = true;
+  drivesPerf_ = !controlPath.empty();
+  Hub::instance().stayActive();
+  if (drivesPerf_) {
+    giveUpIf(control_.connect(controlPath, ackPath));
+    return;
+  }
+  // lib/profilers/nsys-sampler.ts has the same names.
+  range_ = nvtx::registerLabel("framescope", "focus", {});
+  clock_ = nvtx::registerLabel("framescope", "monotonic-clock", {});
+  giveUpIf(nvtx::isToolAttached() ? "" : "no NVTX tool is attached, and FRAMESCOPE_PERF_CONTROL is not set");
+}
+
+void SamplerGate::enter() {
+  const std::scoped_lock lock(mutex_);
+  if (open_++ > 0 || hasFailed_) return;
+  if (drivesPerf_) {
+    giveUpIf(control_.enable());
+    return;
+  }
+  // A start and an end, because the last frame to leave may be on another thread.
+  rangeId_ = nvtx::start(range_, {});
+  // Each report has a clock of its own. This ties it to the recording's.
+  nvtx::mark(clock_, {.type = nvtx::Payload::Type::kSigned, .bits = os::monotonicNs()});
+}
+
+void SamplerGate::leave(size_t frames) {
+  const std::scoped_lock lock(mutex_);
+  open_ -= frames;
+  if (frames == 0 || open_ > 0 || hasFailed_) return;
+  if (drivesPerf_) {
+    giveUpIf(control_.disable());
+  } else {
+    nvtx::end(range_, rangeId_);
+  }
+}
+
+void SamplerGate::giveUpIf(const std::string& failure) {
+  if (failure.empty()) return;
+  hasFailed_ = true;
+  const std::string message = "The sampler is no longer switched: " + failure + ". The program goes on.";
+  writeAll(STDERR_FILENO, "framescope: warning: " + message + "\n");
+  if (const auto capture = Hub::instance().running()[kCommandSlot]) capture->warn("sampler-lost", message);
+}
+
+}  // namespace framescope::capture
