@@ -14,6 +14,10 @@
 #include <nvtx3/nvToolsExt.h>
 #endif
 
+#if __has_include("/usr/include/papi.h")
+#include <papi.h>
+#endif
+
 namespace {
 
 volatile uint64_t lastStamp = 0;
@@ -58,6 +62,31 @@ napi_value startIdleThread(napi_env /*env*/, napi_callback_info /*info*/) {
   return nullptr;
 }
 
+#ifdef PAPI_VERSION
+// The given number of pairs of reads, in one call. False if PAPI cannot count here.
+napi_value papiPairs(napi_env env, napi_callback_info info) {
+  static const int events = [] {
+    int set = PAPI_NULL;
+    if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT || PAPI_create_eventset(&set) != PAPI_OK)
+      return PAPI_NULL;
+    for (const char* name : {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"}) {
+      if (PAPI_add_named_event(set, name) != PAPI_OK) return PAPI_NULL;
+    }
+    return PAPI_start(set) == PAPI_OK ? set : PAPI_NULL;
+  }();
+  size_t count = 1;
+  napi_value value = nullptr;
+  int64_t pairs = 0;
+  napi_get_cb_info(env, info, &count, &value, nullptr, nullptr);
+  napi_get_value_int64(env, value, &pairs);
+  std::array<long long, 4> counts{};
+  bool counted = events != PAPI_NULL;
+  for (int64_t done = 0; counted && done < 2 * pairs; ++done) counted = PAPI_read(events, counts.data()) == PAPI_OK;
+  napi_get_boolean(env, counted, &value);
+  return value;
+}
+#endif
+
 #ifdef NVTX_VERSION
 nvtxDomainHandle_t domain = nullptr;
 nvtxEventAttributes_t range{};
@@ -97,6 +126,9 @@ NAPI_MODULE_INIT() {
   add("openGroup", openGroup);
   add("readGroup", readGroup);
   add("startIdleThread", startIdleThread);
+#ifdef PAPI_VERSION
+  add("papiPairs", papiPairs);
+#endif
 #ifdef NVTX_VERSION
   add("declareRange", declareRange);
   add("push", push);

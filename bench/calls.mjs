@@ -4,7 +4,7 @@ import { domain, startCapture, stopCapture } from 'framescope';
 import { loadBaseline, nsPerTurn, paired, printRatio, scratchFolder } from './measure.mjs';
 
 const ROUNDS = 101;
-const { empty, stamp, openGroup, readGroup } = loadBaseline();
+const { empty, stamp, openGroup, readGroup, papiPairs } = loadBaseline();
 const range = domain('bench').range('range');
 const frame = domain('bench').frames('frame', {
   events: ['task-clock', 'page-faults', 'minor-faults', 'major-faults'],
@@ -14,6 +14,7 @@ const tracer = new BasicTracerProvider().getTracer('bench');
 // Each has a loop of its own, so that V8 compiles each for what it calls.
 /** @type {Record<string, (count: number) => void>} */
 const loops = {
+  papi: papiPairs,
   empty(count) {
     for (let i = 0; i < count; i++) {
       empty();
@@ -86,6 +87,9 @@ printRatio('A frame, four software counters', 'two bare group reads', await race
   atMost: 1.15,
 });
 printRatio('The same with next()', 'two bare group reads', await race('next', 'read', 5000), { atMost: 0.65 });
+if (papiPairs?.(1))
+  printRatio('The same frame', 'two PAPI_reads from C', await race('frame', 'papi', 5000), { atMost: 1.1 });
+else console.log('PAPI is skipped: libpapi-dev is not installed, or cannot count here.');
 printRatio('performance.measure', 'a range, recording', await race('measure', 'range', 5000));
 printRatio('An OpenTelemetry span', 'a range, recording', await race('span', 'range', 5000));
 console.log(`Records dropped: ${stopCapture().dropped}`);

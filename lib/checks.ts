@@ -18,10 +18,14 @@ export function shown(value: unknown): string {
 /** ` Did you mean "x"?` for the nearest candidate. */
 export function suggestion(word: string, candidates: readonly string[]): string {
   if (candidates.length === 0) return '';
-  const { closest } = requireLazily('fastest-levenshtein') as typeof import('fastest-levenshtein');
-  const lowered = candidates.map((candidate) => candidate.toLowerCase());
-  const nearest = closest(word.slice(0, MAX_NAME_LENGTH).toLowerCase(), lowered);
-  return ` Did you mean ${shown(candidates[lowered.indexOf(nearest)])}?`;
+  try {
+    const { closest } = requireLazily('fastest-levenshtein') as typeof import('fastest-levenshtein');
+    const lowered = candidates.map((candidate) => candidate.toLowerCase());
+    const nearest = closest(word.slice(0, MAX_NAME_LENGTH).toLowerCase(), lowered);
+    return ` Did you mean ${shown(candidates[lowered.indexOf(nearest)])}?`;
+  } catch {
+    return ''; // inside a bundle, our dependencies are out of reach
+  }
 }
 
 export function checkName(value: unknown, what: string): asserts value is string {

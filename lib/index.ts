@@ -1,6 +1,6 @@
 import { addon } from './addon/load.js';
 import { startCommandCapture } from './capture/command-capture.js';
-import { watchRuntime } from './capture/runtime.js';
+import { watchRuntime } from './instrument/runtime.js';
 
 export type { Stats } from './analysis/stats.js';
 export type { EventStatus, Threads } from './addon/types.js';

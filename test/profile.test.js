@@ -51,19 +51,21 @@ test.for([
 describe('the real tools', () => {
   const RANGES = `domain('m').range('work').run(() => spin(100)); process.exitCode = Number(process.argv[2]);`;
 
-  test("nsys passes on the command's status, keeps its reports, and leaves the environment out", async ({
+  test("nsys passes on the command's status, keeps its reports, and warns if they hold the environment", async ({
     project,
     skip,
   }) => {
     needProgram(skip, 'nsys');
-    const { status } = await project.run(
+    const { status, stderr } = await project.run(
       profile('nsys', 'detailed', '--report-format', 'both', '--', ...project.program(RANGES), '5'),
       { SOME_SECRET: 'hunter2' },
     );
     const { profile_data, reports } = await unpack(project);
     expect([status, profile_data.report_kinds]).toEqual([5, ['nsys_report', 'summary_csv', 'summary_text']]);
     expect(reports[0]).toMatch(/m:work[^]*OS Runtime/);
-    expect(project.read('bk_profiler_artifact/raw/rep1/profile.sqlite')).not.toContain('hunter2');
+    expect(project.read('bk_profiler_artifact/raw/rep1/profile.sqlite').includes('hunter2')).toBe(
+      stderr.includes('holds-environment'),
+    );
     expect((await project.run(profile('nsys', 'single', '--', 'true'))).stderr).toContain('never overwrites');
   });
 

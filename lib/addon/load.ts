@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { messageOf } from '../errors.js';
 import { packageRoot, requireLazily } from '../package.js';
 import type { Addon } from './types.js';
@@ -7,9 +8,25 @@ interface Loader {
   load(): unknown;
 }
 
+/** Another copy of this version lends its addon, so that the process has one capture and one of each NVTX domain. */
+function rootOfLoadedCopy(): string | undefined {
+  const versionAt = (root: string): unknown =>
+    (JSON.parse(readFileSync(`${root}/package.json`, 'utf8')) as { version: unknown }).version;
+  try {
+    const loaded = readFileSync('/proc/self/maps', 'utf8').matchAll(
+      / (\/.*)\/(?:build\/Release|prebuilds\/[^/]+)\/framescope[.\w]*\.node$/gm,
+    );
+    return [...new Set(Array.from(loaded, ([, root]) => root))].find(
+      (root) => root === packageRoot() || versionAt(root) === versionAt(packageRoot()),
+    );
+  } catch {
+    return undefined;
+  }
+}
+
 const RELEASE: Loader = {
   what: 'build/Release, then prebuilds/',
-  load: () => (requireLazily('node-gyp-build') as (root: string) => unknown)(packageRoot()),
+  load: () => (requireLazily('node-gyp-build') as (root: string) => unknown)(rootOfLoadedCopy() ?? packageRoot()),
 };
 
 const CMAKE: Loader = {

@@ -107,8 +107,15 @@ export type VendorEncoding =
 export type MailboxCall =
   'begin' | 'end' | 'next' | 'set' | 'mark' | 'leaveState' | 'timed' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
 
+export interface RuntimeWatch {
+  flush(): void;
+  stop(): void;
+}
+
 export interface Addon extends Record<MailboxCall, () => void> {
   mailbox: ArrayBuffer;
+  /** Not the addon's own. It is kept here because copies of the library share this object. */
+  watch?: RuntimeWatch;
   hasNvtx: boolean;
   isNvtxToolAttached(): boolean;
   /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */

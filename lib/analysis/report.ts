@@ -1,4 +1,4 @@
-import { sumBy } from '../collections.js';
+import { groupBy, sumBy } from '../collections.js';
 import {
   type CallTable,
   type DeviceFit,
@@ -192,8 +192,13 @@ function reportScope(
 function reportThreads({ threads }: Recording): ThreadReport[] {
   const firstPass = new Map<number, number>();
   for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
-  return threads
-    .filter(({ run, pass, pid }) => pid !== null && pass === firstPass.get(run))
+  // Two versions of framescope in one process each list its threads.
+  const listed = groupBy(
+    threads.filter(({ run, pass, pid }) => pid !== null && pass === firstPass.get(run)),
+    ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
+  );
+  return [...listed.values()]
+    .map((alike) => alike.find(({ named }) => named) ?? alike[0])
     .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
 }
 

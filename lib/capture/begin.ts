@@ -4,7 +4,7 @@ import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
 import { FramescopeError } from '../errors.js';
 import { csvPathsOf, RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
-import { declareMemoryGauges, watchRuntime } from './runtime.js';
+import { declareMemoryGauges, watchRuntime } from '../instrument/runtime.js';
 
 const MAX_NAME_TRIES = 1000;
 

@@ -5,7 +5,7 @@ import { emitWarning, FramescopeError, messageOf } from '../errors.js';
 import { requireLazily } from '../package.js';
 import { beginCapture } from './begin.js';
 import { type Destination, stemOf } from './destination.js';
-import { flushRuntime, watchRuntime } from './runtime.js';
+import { flushRuntime, watchRuntime } from '../instrument/runtime.js';
 
 const DEFAULT_HISTORY = 10_000;
 const MAX_HISTORY = 10_000_000;

@@ -3,7 +3,7 @@ import type { EventStatus, NativeMetric } from '../addon/types.js';
 import { type Declaration, fullNameOf } from '../instrument/declaration.js';
 import { isTime } from '../generic-events.js';
 import { STAGE_STATES } from '../stage-states.js';
-import { flushRuntime } from './runtime.js';
+import { flushRuntime } from '../instrument/runtime.js';
 
 export interface MetricValue {
   /** Since the capture began. Null for work on a device that has had no `sync` yet. */

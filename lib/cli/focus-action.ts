@@ -16,7 +16,7 @@ import { FramescopeError, messageOf } from '../errors.js';
 import { formatFrameList, parseFrameList } from '../frame-list.js';
 import { foldedLines } from '../output/flame-graph.js';
 import { focusDocument } from '../output/focus-document.js';
-import { checkIsFree, writeNewFile } from '../output/new-file.js';
+import { checkIsFree, writeNewFile } from '../new-file.js';
 import { toPage } from '../output/page.js';
 import { type Focused, type FocusRun, runFocused } from '../profilers/focus-run.js';
 import { nsysSampler } from '../profilers/nsys-sampler.js';

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { type Level, LEVELS } from '../counters/levels.js';
-import { checkIsFree, writeNewFile } from '../output/new-file.js';
+import { checkIsFree, writeNewFile } from '../new-file.js';
 import { printable, shellWords } from '../output/terminal.js';
 import { REPORT_FORMATS, type ReportFormat } from '../profilers/adapter.js';
 import { runProgram } from '../profilers/run-program.js';
@@ -51,6 +51,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
       },
     ]),
   ]);
+  if (profiling.plan.caution) printWarnings([{ code: 'holds-environment', message: profiling.plan.caution }]);
   for (const problem of problems) say(`${problem}.`);
   say(
     `${status === 0 ? 'wrote' : `the run ended with status ${status}. What was gathered is in`} ${join(folder, ARCHIVE)}`,

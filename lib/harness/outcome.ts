@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { FramescopeError, messageOf } from '../errors.js';
-import { replaceFile } from '../output/new-file.js';
+import { replaceFile } from '../new-file.js';
 import { filesIn } from '../recording/open.js';
 import type { Matrix, Row } from './matrix.js';
 

@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readFileSync, statSync } from 'node:fs
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { makeReport } from '../analysis/report.js';
 import { messageOf } from '../errors.js';
-import { ensureFolder } from '../output/new-file.js';
+import { ensureFolder } from '../new-file.js';
 import { ARCHIVE, Profiling } from '../profilers/artifact.js';
 import { figuresOf, queryReport } from '../profilers/nsys-report.js';
 import { Recorder } from '../profilers/recorder.js';

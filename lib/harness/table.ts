@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { numberCell, textCell } from '../output/csv.js';
-import { checkIsFree, ensureFolder, replaceFile } from '../output/new-file.js';
+import { checkIsFree, ensureFolder, replaceFile } from '../new-file.js';
 import { type ListedResult, resultsPage } from '../output/results-page.js';
 import { shellWords } from '../output/terminal.js';
 import type { Matrix, Row } from './matrix.js';

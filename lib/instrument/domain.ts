@@ -1,4 +1,4 @@
-import { watchRuntime } from '../capture/runtime.js';
+import { watchRuntime } from './runtime.js';
 import { checkName, checkOptions, invalid, shown } from '../checks.js';
 import { getOrAdd } from '../collections.js';
 import {

@@ -3,7 +3,7 @@ import { existsSync, readFileSync, statSync } from 'node:fs';
 import { addon } from '../addon/load.js';
 import { ID_TYPES } from '../addon/mailbox.js';
 import type { Addon } from '../addon/types.js';
-import { declareOwn } from '../capture/runtime.js';
+import { declareOwn } from './runtime.js';
 import { emitWarning, messageOf } from '../errors.js';
 import { type FrameRange, type FrameValue, listHas, parseFrameList } from '../frame-list.js';
 import { FOCUS_VARIABLES, isCalled, MAP_LENGTH_GAUGE, perfMapPath } from '../record-request.js';

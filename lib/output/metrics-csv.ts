@@ -7,7 +7,7 @@ import type { CallTable, Recording, ScopeData } from '../recording/model.js';
 import { openRecording } from '../recording/open.js';
 import { STAGE_STATES } from '../stage-states.js';
 import { inChunks, numberCell, textCell } from './csv.js';
-import { checkIsFree, writeNewFile } from './new-file.js';
+import { checkIsFree, writeNewFile } from '../new-file.js';
 
 const SUMMARY = ['count', 'total', 'mean', 'std', 'min', 'p25', 'p50', 'p75', 'p90', 'p95', 'p99', 'max'] as const;
 

@@ -35,6 +35,8 @@ export interface ProfilePlan {
   runs: RunPlan[];
   /** What the level asks for and is refused here, each with its reason. */
   dropped: string[];
+  /** What to know before sharing the archive. */
+  caution?: string;
   /** The tool's own part of meta.json's `measurement`. */
   measurement?: Record<string, string[]>;
   /** Why a run failed, if the machine tells. */

@@ -4,7 +4,7 @@ import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { create } from 'tar';
 import type { Level } from '../counters/levels.js';
-import { checkIsFree, ensureFolder, writeNewFile } from '../output/new-file.js';
+import { checkIsFree, ensureFolder, writeNewFile } from '../new-file.js';
 import type { Adapter, Places, ProfilePlan, ReportFormat, ReportPlan } from './adapter.js';
 import { planFapp } from './fapp.js';
 import { planNcu } from './ncu.js';

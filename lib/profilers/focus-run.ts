@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { type Call, callsOf, sampleFilter } from '../analysis/focus.js';
 import { addSample, type Stacks } from '../analysis/stacks.js';
 import { parseFrameList } from '../frame-list.js';
-import { writeNewFile } from '../output/new-file.js';
+import { writeNewFile } from '../new-file.js';
 import { FOCUS_VARIABLES, isCalled } from '../record-request.js';
 import type { Recording } from '../recording/model.js';
 import { openRecording } from '../recording/open.js';

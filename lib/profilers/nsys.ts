@@ -6,6 +6,7 @@ import { ask, gist, isOnPath, paranoidLevel } from './tools.js';
 import { whyNsysCannotSample } from './trials.js';
 
 const SHORT_NAMES: Partial<Record<string, string>> = { '-t': '--trace', '-s': '--sample', '-b': '--backtrace' };
+const DISCARD_ENVIRONMENT = '--discard-environment=true';
 const PMU_EVENTS = {
   cycles: /\b(cpu|core|clock)[ _]cycles\b/i,
   instructions: /\binst(ructions)?[ _]retired\b/i,
@@ -23,8 +24,7 @@ export function nsysOffers(option: string): boolean {
 /** nsys refuses an option that is given twice, so ours give way to the user's. */
 export function nsysOptions(ours: string[], extra: string[]): string[] {
   const nameOf = (word: string): string => SHORT_NAMES[word] ?? word.split('=')[0];
-  // A report would otherwise hold the environment, secrets and all.
-  const all = nsysOffers('--discard-environment') ? [...ours, '--discard-environment=true'] : ours;
+  const all = nsysOffers('--discard-environment') ? [...ours, DISCARD_ENVIRONMENT] : ours;
   return [...all.filter((option) => !extra.some((word) => nameOf(word) === nameOf(option))), ...extra];
 }
 
@@ -76,6 +76,9 @@ export const planNsys: Adapter = (level, extra) => {
     ...(depth > 2 && !refusal ? pmuOptions(dropped) : []),
   ];
   const options = nsysOptions(ours, extra);
+  const caution = options.includes(DISCARD_ENVIRONMENT)
+    ? undefined
+    : 'The raw report holds the environment, secrets and all, and this nsys cannot leave it out.';
   const run: RunPlan = {
     event: level,
     prefix: ({ raw }) => ['nsys', 'profile', ...options, `--output=${literalOutput(join(raw, 'profile'))}`],
@@ -108,5 +111,5 @@ export const planNsys: Adapter = (level, extra) => {
       ];
     },
   };
-  return { runs: [run], dropped, measurement: { nsys_options: options } };
+  return { runs: [run], dropped, caution, measurement: { nsys_options: options } };
 };

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { chosenEventList } from '../counters/event-list.js';
 import { FramescopeError, systemCodeOf } from '../errors.js';
-import { ensureFolder } from '../output/new-file.js';
+import { ensureFolder } from '../new-file.js';
 import { type Counting, RECORD_VARIABLE, RECORDING_EXTENSION, type RecordRequest } from '../record-request.js';
 import { parseCaptureFile } from '../recording/capture-file.js';
 import { filesIn } from '../recording/open.js';

@@ -30,10 +30,10 @@ export function functionName(symbol: string, module: string): string {
   if (compiled === '') return symbol;
   const wasm = /^(.*)-\d+-(?:liftoff|turbofan)$/.exec(compiled);
   if (wasm) return `${wasm[1]} (WebAssembly)`;
-  const [, name = compiled, file = '', line = ''] = /^((?:[gs]et )?\S*) (.*?):(\d+)(?::\d+)?$/.exec(compiled) ?? [];
-  return line === ''
-    ? name
-    : `${name || 'anonymous'} (${file.startsWith('data:') ? 'data URL' : basename(file)}:${line})`;
+  const [, name = compiled, file = '', line = ''] =
+    /^((?:[gs]et )?\S*) (.*?)(?::(\d+)(?::\d+)?)?$/.exec(compiled) ?? [];
+  const place = file.startsWith('data:') ? 'data URL' : basename(file);
+  return `${name || 'anonymous'}${place && ` (${place}${line && `:${line}`})`}`;
 }
 
 interface MapEntry {

@@ -157,7 +157,7 @@ export function assemble(files: CaptureFile[]): Recording {
   }
   for (const { execution, series } of executions) {
     addExecution(recording, scopeOf, execution, series);
-    for (const { header } of execution.files) {
+    for (const [{ header }] of groupBy(execution.files, (file) => file.header.process.pid).values()) {
       const { position, ...described } = header.process;
       if (!position?.pass) recording.processes.push(described);
     }

@@ -1,6 +1,7 @@
 #include "capture/capture.h"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -171,6 +172,8 @@ void Capture::flush(bool isLast) {
   lock.unlock();
   const int error = file_.isOpen() ? writeAll(file_.fd(), bytes) : 0;
   if (error != 0) fail("cannot write " + options_.path + " (" + os::describeErrno(error) + ")");
+  struct stat status{};
+  if (file_.isOpen() && fstat(file_.fd(), &status) == 0 && status.st_nlink == 0) fail(options_.path + " was deleted");
   lock.lock();
   if (failed_) result_.dropped += records;
 }
@@ -234,8 +237,7 @@ void Capture::fail(const std::string& cause) {
   file_ = os::File();
   result_.failure = cause;
   // Straight to the descriptor, because the event loop may be blocked.
-  writeAll(STDERR_FILENO, "framescope: warning: the capture has stopped: " + cause +
-                              ". The program goes on, and what was written can be read.\n");
+  writeAll(STDERR_FILENO, "framescope: warning: the capture has stopped: " + cause + ". The program goes on.\n");
 }
 
 }  // namespace framescope::capture

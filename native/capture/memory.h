@@ -10,7 +10,7 @@
 
 namespace framescope::capture {
 
-// Bytes, in the order of lib/capture/runtime.ts: a JavaScript heap's four figures.
+// Bytes, in the order of lib/instrument/runtime.ts: a JavaScript heap's four figures.
 using HeapBytes = std::array<double, 4>;
 // MiB: resident and virtual memory, then the sums of the heaps' figures.
 using MemoryFigures = std::array<std::optional<double>, 6>;

@@ -2,9 +2,9 @@
 import type { PerformanceEntry } from 'node:perf_hooks';
 import { addon } from '../addon/load.js';
 import { ID_TYPES } from '../addon/mailbox.js';
-import type { Addon } from '../addon/types.js';
-import { type Declaration, register } from '../instrument/declaration.js';
-import { sendNumber, sendTimedCall } from '../instrument/post.js';
+import type { Addon, RuntimeWatch } from '../addon/types.js';
+import { type Declaration, register } from './declaration.js';
+import { sendNumber, sendTimedCall } from './post.js';
 import { requireLazily } from '../package.js';
 
 const DOMAIN = 'framescope';
@@ -47,12 +47,7 @@ export function declareMemoryGauges(): number[] {
   return [...ids.values()];
 }
 
-interface Watch {
-  flush(): void;
-  stop(): void;
-}
-
-function startWatch(native: Addon): Watch {
+function startWatch(native: Addon): RuntimeWatch {
   // From the modules, because a test runner may have replaced the globals.
   const { performance, PerformanceObserver } = requireLazily('node:perf_hooks') as typeof import('node:perf_hooks');
   const { setInterval, clearInterval, setImmediate } = requireLazily('node:timers') as typeof import('node:timers');
@@ -91,12 +86,10 @@ function startWatch(native: Addon): Watch {
   };
 }
 
-let watch: Watch | undefined;
-
 /** Passes on what is known so far. False if that failed, as it does without file descriptors. */
 export function flushRuntime(): boolean {
   try {
-    watch?.flush();
+    addon?.watch?.flush();
     return true;
   } catch {
     return false;
@@ -105,10 +98,10 @@ export function flushRuntime(): boolean {
 
 /** Watches this thread while any capture runs. Call it when that may have changed. Never throws. */
 export function watchRuntime(): void {
-  if (!addon || addon.isCapturing() === (watch !== undefined)) return;
+  if (!addon || addon.isCapturing() === (addon.watch !== undefined)) return;
   try {
-    watch?.stop();
-    watch = watch ? undefined : startWatch(addon);
+    addon.watch?.stop();
+    addon.watch = addon.watch ? undefined : startWatch(addon);
     flushRuntime();
   } catch {
     // Another runtime may lack these modules. Its calls then count as not watched.

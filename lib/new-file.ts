@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
-import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
+import { FramescopeError, messageOf, systemCodeOf } from './errors.js';
 
 function exists(path: string): FramescopeError {
   return new FramescopeError(
