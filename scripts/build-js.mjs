@@ -1,4 +1,5 @@
-// Builds dist/. The library is one file, because each further module would slow `import`.
+// Builds dist/. The library is one file, because each further module would slow `import`, and
+// minified for the same reason. index.cjs has the same code, readable.
 import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { build } from 'rolldown';
@@ -16,10 +17,33 @@ const shared = {
   external: Object.keys({ ...dependencies, ...peerDependencies }),
 };
 
+// Importing a built-in module runs all its lazy getters, which for node:fs takes 2 ms. And finding
+// node-gyp-build would take 3 ms, so the library has it inside, where it needs only built-in modules.
+/** @type {import('rolldown').Plugin} */
+const quickBuiltins = {
+  name: 'quick-builtins',
+  transform: (code, id) =>
+    id.includes('/node-gyp-build/') ? code.replaceAll(/\brequire\b(?!\('\.)/g, 'process.getBuiltinModule') : null,
+  renderChunk: (code) =>
+    code.replaceAll(
+      /^import (\{.*\}) from ("node:\w+");$/gm,
+      (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
+    ),
+};
+const library = {
+  ...shared,
+  input: 'lib/index.ts',
+  external: shared.external.filter((name) => name !== 'node-gyp-build'),
+};
+
 await build([
-  { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.js' } },
+  {
+    ...library,
+    plugins: [quickBuiltins],
+    output: { file: 'dist/index.js', minify: { compress: false, mangle: { toplevel: false } } },
+  },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
-  { ...shared, input: 'lib/index.ts', output: { file: 'dist/index.cjs', format: 'cjs' } },
+  { ...library, output: { file: 'dist/index.cjs', format: 'cjs' } },
   ...['js', 'cjs'].map((extension) => ({
     ...shared,
     input: 'lib/otel.ts',

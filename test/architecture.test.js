@@ -65,8 +65,8 @@ test('includes point one way, and only bind/ knows of Node-API', () => {
 });
 
 test("import 'framescope' holds no command-line or report code", () => {
-  const parts = [...readFileSync(join(root, 'dist/index.js'), 'utf8').matchAll(/^\/\/#region lib\/(\w+)\/(.*)$/gm)].map(
-    ([, part, file]) => (part === 'analysis' || part === 'recording' ? file : part),
-  );
+  const parts = [
+    ...readFileSync(join(root, 'dist/index.cjs'), 'utf8').matchAll(/^\/\/ ?(?:#region )?lib\/(\w+)\/(.*)$/gm),
+  ].map(([, part, file]) => (part === 'analysis' || part === 'recording' ? file : part));
   expect([...new Set(parts)].sort()).toEqual(['addon', 'capture', 'counters', 'instrument', 'select.ts', 'stats.ts']);
 });

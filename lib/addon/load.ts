@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { path as findBuild } from 'node-gyp-build';
 import { messageOf } from '../errors.js';
 import { packageRoot, requireLazily } from '../package.js';
 import type { Addon } from './types.js';
@@ -13,9 +14,9 @@ function rootOfLoadedCopy(): string | undefined {
   const versionAt = (root: string): unknown =>
     (JSON.parse(readFileSync(`${root}/package.json`, 'utf8')) as { version: unknown }).version;
   try {
-    const loaded = readFileSync('/proc/self/maps', 'utf8').matchAll(
-      / (\/.*)\/(?:build\/Release|prebuilds\/[^/]+)\/framescope[.\w]*\.node$/gm,
-    );
+    const maps = readFileSync('/proc/self/maps', 'utf8');
+    if (!maps.includes('.node\n')) return undefined;
+    const loaded = maps.matchAll(/ (\/.*)\/(?:build\/Release|prebuilds\/[^/]+)\/framescope[.\w]*\.node$/gm);
     return [...new Set(Array.from(loaded, ([, root]) => root))].find(
       (root) => root === packageRoot() || versionAt(root) === versionAt(packageRoot()),
     );
@@ -24,9 +25,20 @@ function rootOfLoadedCopy(): string | undefined {
   }
 }
 
+/** Like require(), whose first use would take a millisecond more. */
+function openOnce(path: string): unknown {
+  const key = Symbol.for(`framescope addon ${path}`);
+  if (!(key in globalThis)) {
+    const module = { exports: {} };
+    process.dlopen(module, path);
+    Object.defineProperty(globalThis, key, { value: module.exports });
+  }
+  return Reflect.get(globalThis, key);
+}
+
 const RELEASE: Loader = {
   what: 'build/Release, then prebuilds/',
-  load: () => (requireLazily('node-gyp-build') as (root: string) => unknown)(rootOfLoadedCopy() ?? packageRoot()),
+  load: () => openOnce(findBuild(rootOfLoadedCopy() ?? packageRoot())),
 };
 
 const CMAKE: Loader = {

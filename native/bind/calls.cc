@@ -48,8 +48,7 @@ struct ThreadState {
   }
 
   // A thread whose event loop never turns can hear of a capture only here, before one of its calls.
-  void catchUp() {
-    if ((shared.signal.load(std::memory_order_relaxed) & capture::kCapturesChanged) == 0) return;
+  [[gnu::noinline]] void catchUp() {
     instrument.refresh();
     if (onCapturesChanged.IsEmpty()) return;
     const Mailbox arguments = shared.mailbox;
@@ -75,10 +74,12 @@ void guarded(const Action& action) noexcept {
   }
 }
 
+// Flattened, so that a read() of the counters returns through no function of ours. What is rare is noinline.
 template <void (*Operation)(Instrument&, uint16_t, Mailbox&), bool Opens = false>
-[[gnu::noinline]] napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
+[[gnu::noinline, gnu::flatten]] napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   guarded([](ThreadState& state) {
-    if constexpr (Opens) state.catchUp();
+    if (Opens && (state.shared.signal.load(std::memory_order_relaxed) & capture::kCapturesChanged) != 0)
+      state.catchUp();
     const uint32_t scope = state.shared.mailbox.scope();
     if (state.instrument.knows(scope)) Operation(state.instrument, static_cast<uint16_t>(scope), state.shared.mailbox);
   });
@@ -112,7 +113,7 @@ constexpr size_t kLanes = 32;
 std::array<std::atomic<ThreadState*>, kLanes> lanes{};
 
 template <bool IsBegin, size_t Lane>
-napi_value callInLane(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
+[[gnu::flatten]] napi_value callInLane(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   if constexpr (Lane == kLanes) {
     return beginOrEnd<IsBegin>(threadState);
   } else {

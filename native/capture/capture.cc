@@ -93,8 +93,8 @@ void Capture::describeOnce(const Scope& scope) {
       JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
 }
 
-Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters,
-                            const Scope* device) {
+[[gnu::noinline]] Series& Capture::openSeries(Channel& channel, const Scope& scope, SeriesKind kind,
+                                              const perf::CounterSet* counters, const Scope* device) {
   const bool isProcessWide = counters != nullptr && counters->threads() == perf::Threads::kProcess;
   auto series = std::make_unique<Series>();
   series->scope = &scope;

@@ -50,7 +50,7 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   return result;
 }
 
-void CoverageSampler::startSample() {
+[[gnu::noinline]] void CoverageSampler::startSample() {
   if (samples_ == 0) threads_.add(tid_);
   const uint64_t now = os::monotonicNs();
   if (++samples_ > kEagerSamples) {
@@ -62,7 +62,7 @@ void CoverageSampler::startSample() {
   before_ = threads_.snapshot(tid_);
 }
 
-void CoverageSampler::finishSample(Series& series) {
+[[gnu::noinline]] void CoverageSampler::finishSample(Series& series) {
   const auto after = threads_.snapshot(tid_);
   if (before_ && after && after->membership == before_->membership) {
     series.sampledOwnNs.add(after->ownNs - before_->ownNs);

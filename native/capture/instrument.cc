@@ -26,7 +26,7 @@ void Instrument::declare(const Scope& scope) {
   inward([&](Recorder& recorder) { recorder.prepare(scope); });
 }
 
-void Instrument::reattach() {
+[[gnu::noinline]] void Instrument::reattach() {
   if (scopes_.empty()) return;  // a thread without scopes needs no ring
   sole_ = nullptr;
   const Captures captures = Hub::instance().acknowledge(signal_, toolAttached_);
@@ -44,7 +44,7 @@ void Instrument::reattach() {
   if (!toolAttached_ && !(first && second)) sole_ = first ? first.get() : second.get();
 }
 
-void Instrument::giveUp(const char* cause) noexcept {
+[[gnu::noinline]] void Instrument::giveUp(const char* cause) noexcept {
   sole_ = nullptr;
   recorders_ = {};
   try {

@@ -43,7 +43,7 @@ void Recorder::prepare(const Scope& scope) {
   if (scope.declaration.role == Role::kStage) sideSeries(scope.id, SeriesKind::kStage, nullptr);
 }
 
-Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
+[[gnu::noinline]] Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
   Source source;
   if (scope.declaration.isFrames) {
     const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
@@ -67,7 +67,7 @@ std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf
   return counters;
 }
 
-void Recorder::makeRoom(Track& track) {
+[[gnu::noinline]] void Recorder::makeRoom(Track& track) {
   size_t depth = track.stack.size();
   if (depth < kMaxDepth) {
     const size_t room = std::max(kFirstDepth, 2 * depth);

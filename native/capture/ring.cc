@@ -36,7 +36,7 @@ Ring::Ring(size_t maxChunks)
 
 Ring::~Ring() { munmap(memory_, maxChunks_ * kChunkBytes); }
 
-uint64_t* Ring::takeChunk() {
+[[gnu::noinline]] uint64_t* Ring::takeChunk() {
   if (room_ > 0) {
     *cursor_ = kPadding;
     commit(room_);

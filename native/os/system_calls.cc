@@ -19,14 +19,13 @@ int openEvent(const perf_event_attr& attributes, pid_t tid, int groupFd) {
   return static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, kAnyCpu, groupFd, PERF_FLAG_FD_CLOEXEC));
 }
 
-// The C library's read() is a cancellation point, which costs two atomic operations a call.
-ssize_t readUncancellable(int fd, void* buffer, size_t size) { return syscall(SYS_read, fd, buffer, size); }
-
 int enableGroup(int leaderFd) { return ioctl(leaderFd, PERF_EVENT_IOC_ENABLE, 0); }
 
 void* mapCounterPage(int fd) { return mmap(nullptr, static_cast<size_t>(getpagesize()), PROT_READ, MAP_SHARED, fd, 0); }
 
 }  // namespace
+
+ssize_t readUncancellable(int fd, void* buffer, size_t size) { return syscall(SYS_read, fd, buffer, size); }
 
 constinit SystemCalls systemCalls{.perfEventOpen = openEvent,
                                   .read = readUncancellable,

@@ -51,7 +51,7 @@ class Group {
 
   bool read(GroupReading& reading) const {
     const size_t bytes = (3 + files_.size()) * sizeof(uint64_t);
-    const ssize_t got = os::systemCalls.read(files_.front().fd(), &reading, bytes);
+    const ssize_t got = os::readInPlace(files_.front().fd(), &reading, bytes);
     return std::cmp_equal(got, bytes) || (got < 0 && readAgain(reading, bytes));
   }
 
