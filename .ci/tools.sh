@@ -43,7 +43,7 @@ END
   mkdir -p "$tools/bin"
   ln -sf "$tools"/nsight/nsight-compute-*/host/target-linux-x64/nsys "$tools"/nsight/nsight-compute-*/ncu \
     "$tools"/clang/bin/clang-{tidy,format} "$tools/zig/bin/zig" "$tools/bin"
-  bash "$(dirname "${BASH_SOURCE[0]}")/guest.sh" "$tools/guest"
+  for name in guest musl; do bash "$(dirname "${BASH_SOURCE[0]}")/$name.sh" "$tools/$name" || return; done
 }
 
 export FRAMESCOPE_TOOLS=${FRAMESCOPE_TOOLS:-${XDG_CACHE_HOME:-$HOME/.cache}/framescope}

@@ -127,6 +127,19 @@ describe('installed', { timeout: 600_000 }, () => {
     await project.succeed([bin('attw'), tarball]);
   });
 
+  test('the musl prebuild runs under musl', async ({ project, skip }) => {
+    await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
+    const folder = needInstalled(skip, 'musl');
+    // node-gyp-build knows musl by Alpine's release file, or by this variable.
+    const runtime = ['env', 'LIBC=musl', `LD_LIBRARY_PATH=${folder}`, 'DO_NOT_TRACK=1', join(folder, 'bun')];
+    expect((await expectMainJob(project, runtime)).nvtx.available).toBe(true);
+    const maps = await project.json([
+      ...runtime,
+      project.program(`print(fs.readFileSync('/proc/self/maps', 'utf8'));`).at(-1),
+    ]);
+    expect([maps.includes('framescope.musl.node'), maps.includes('libc.so.6')]).toEqual([true, false]);
+  });
+
   test('with pnpm', async ({ project, skip }) => {
     await install(project, [bin('pnpm'), 'add', '--store-dir', project.path('store'), await getTarball(skip)]);
     expect((await expectMainJob(project)).nvtx.available).toBe(true);

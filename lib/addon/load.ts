@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { path as findBuild } from 'node-gyp-build';
+import builds from 'node-gyp-build';
 import { messageOf } from '../errors.js';
 import { packageRoot, requireLazily } from '../package.js';
 import type { Addon } from './types.js';
@@ -38,7 +38,7 @@ function openOnce(path: string): unknown {
 
 const RELEASE: Loader = {
   what: 'build/Release, then prebuilds/',
-  load: () => openOnce(findBuild(rootOfLoadedCopy() ?? packageRoot())),
+  load: () => openOnce(builds.path(rootOfLoadedCopy() ?? packageRoot())),
 };
 
 const CMAKE: Loader = {

@@ -1,4 +1,7 @@
 declare module 'node-gyp-build' {
-  /** The path of the local build, or else of the prebuild that fits. Throws if there is none. */
-  export function path(root: string): string;
+  const builds: {
+    /** The path of the local build, or else of the prebuild that fits. Throws if there is none. */
+    path(root: string): string;
+  };
+  export default builds;
 }
