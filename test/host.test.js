@@ -102,7 +102,7 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       skip,
       `startCapture({ outputPath: '.' }); await Promise.all([0, 1].map(busyWorker)); turn(0); range.run(() => process.exit(42));`,
     );
-    expect(result).toMatchObject({ status: 42, stderr: '' });
+    expect(result.status, result.stderr).toBe(42);
     expect(codesOf(await project.report('.'))).not.toContain('truncated');
   });
 

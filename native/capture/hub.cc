@@ -10,7 +10,7 @@ namespace framescope::capture {
 
 namespace {
 
-// Node ends by exit() whether the program returns, calls process.exit() or throws.
+// Node ends by exit() whether the program returns, calls process.exit() or throws. Bun ends by quick_exit().
 void flushAtExit() {
   for (const Slot slot : {kProgramSlot, kCommandSlot}) {
     try {
@@ -68,7 +68,10 @@ bool Hub::start(Slot slot, const CaptureOptions& options) {
   const std::scoped_lock drainLock(drainMutex_);
   if (running()[slot]) return false;
   capture = std::make_shared<Capture>(options, starts_[slot] + 1);
-  std::call_once(exitHook_, [] { static_cast<void>(std::atexit(flushAtExit)); });
+  std::call_once(exitHook_, [] {
+    static_cast<void>(std::atexit(flushAtExit));
+    static_cast<void>(std::at_quick_exit(flushAtExit));
+  });
   serviceThread->setTask([] { instance().drainAll(); });
 
   const std::scoped_lock lock(mutex_);
