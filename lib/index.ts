@@ -1,6 +1,6 @@
 import { addon } from './addon/load.js';
 import { startCommandCapture } from './capture/command-capture.js';
-import { watchRuntime } from './instrument/runtime.js';
+import { catchUp } from './capture/begin.js';
 
 export type { Stats } from './analysis/stats.js';
 export type { EventStatus, Threads } from './addon/types.js';
@@ -22,5 +22,5 @@ export type { Span } from './instrument/span.js';
 export { nameNewThreads, nameThread, nameThreadPool, type ThreadNameOptions } from './instrument/thread-names.js';
 export { replay, type Replayed, type ReplayOptions } from './replay.js';
 
-addon?.onCapturesChanged(watchRuntime);
+addon?.onCapturesChanged(catchUp);
 startCommandCapture();

@@ -10,6 +10,7 @@ export const Misuse = {
   ambiguousSet: 7,
   badNumber: 8,
   badSide: 9,
+  openAcrossAwait: 10,
 } as const;
 
 export type MisuseName = keyof typeof Misuse;

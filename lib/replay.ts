@@ -47,7 +47,7 @@ function rotationOf(list: EventList): EventList[] {
 }
 
 async function dispose(state: unknown): Promise<void> {
-  const owner = Object(state) as Partial<Disposable & AsyncDisposable>;
+  const owner = Object(state) as Partial<Record<symbol, () => unknown>>;
   await (owner[Symbol.asyncDispose] ?? owner[Symbol.dispose])?.call(owner);
 }
 
@@ -99,7 +99,7 @@ export async function replay<State>(scope: Scope<string> | Scope, options: Repla
     const measured = await once(rotation[done % rotation.length]);
     if (!measured) continue;
     for (const [name, value] of Object.entries({ ...measured.counts, elapsed: measured.elapsed }))
-      getOrAdd(values, name, () => []).push((value as number | null) ?? NaN);
+      getOrAdd(values, name, () => []).push(typeof value === 'number' ? value : NaN);
     Object.assign(reasons, measured.unavailable);
     Object.assign(estimates, measured.estimates);
     done++;

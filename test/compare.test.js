@@ -94,6 +94,36 @@ test('--fail-above fails only on a slowdown that the interval supports', async (
   });
 });
 
+test('a run that was cut short does not hide a slowdown in the frames that it lacks', () => {
+  const run = (frames, slowdown) => (_, index) =>
+    `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < 10 ? 1 : slowdown)}`).join('\n')}`;
+  const [base, next] = [1, 2].map((slowdown) => Array.from({ length: 3 }, run(1000, slowdown)));
+  const short = run(10, 1)(0, 0);
+  expect(compareTexts([short, ...base], next)).toMatchObject({
+    verdict: 'slower',
+    change: { estimate: expect.closeTo(0.99, 6) },
+    runs: { base: 4, new: 3 },
+    judgedRuns: { base: 3, new: 3 },
+    codes: ['incomplete-runs'],
+  });
+  expect(compareTexts([short, base[0]], next).verdict).toBe('unknown');
+});
+
+test('sides whose calls overlap differently get a warning', async ({ project }) => {
+  const [, program] = project.program(`
+    const work = (id) => domain().frames('f').runAsync(id, () => delay(20));
+    if (process.argv[2]) await Promise.all([0, 1, 2, 3].map(work));
+    else for (const id of [0, 1, 2, 3]) await work(id);`);
+  const sides = ['', 'together'].map((how) => `'${process.execPath}' ${program} ${how}`);
+  const exec = ['compare', '--exec', ...sides, '--runs', '1'];
+  expect(codesOf(await project.cliJson(...exec, '--json', '-o', 'sides'))).toEqual(['different-overlap']);
+  expect((await project.cli('report', 'sides')).stderr).toContain('sides/base or sides/new');
+  expect(await project.cli(...exec, '--fail-above', '5')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--runs 2'),
+  });
+});
+
 describe('matching', () => {
   test('is by key, then by thread name where both sides have the same names, then in order', () => {
     const calls = fc.array(fc.tuple(fc.nat(4), fc.nat(2)), { maxLength: 25 });

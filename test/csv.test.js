@@ -54,6 +54,7 @@ test('a doubtful mark is settled by another number, by the delimiter or by the o
 
 test.for([
   ['frame;elapsed\n0;7\n1;1.234', 'line 3: "1.234" is ambiguous'],
+  ['frame;elapsed;cycles\n0;7;12,345', 'line 2: "12,345" is ambiguous'],
   ['frame;elapsed\n0;1.5\n1;2,5', 'line 3: "2,5" has another decimal mark than "1.5" on line 2'],
   ['frame,elapsed\n0,1,5', 'line 2: the row has more cells'],
   ['frame,elapsed\n0,fast', 'line 2: "fast" in the column "elapsed" is not a number'],
@@ -68,6 +69,10 @@ test.for([
   ['name,age\nx,1', 'not a framescope recording'],
 ])('%j is refused: %s', ([contents, message]) => {
   expect(() => read(contents)).toThrow(message);
+});
+
+test('a counter named starts is not start in seconds', () => {
+  expect(read('frame,elapsedMs,starts\n0,1,2')).toMatchObject({ elapsed: [1e6], starts: [2] });
 });
 
 test('past the limit, a file is refused before its rows are read', () => {

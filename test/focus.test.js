@@ -129,6 +129,16 @@ test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', a
   expect((await hottest.boundingBox()).width / (await flames.boundingBox()).width).toBeGreaterThan(0.95);
 });
 
+test('focus fails when its only frame began and never ended, and says so', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  const program = project.program(`for (const id of [0, 1]) domain().frames('f').next(id);`);
+  const { status, stdout } = await project.cli('focus', '-o', 'out', '--frames', '1', '--json', '--', ...program);
+  expect([status, JSON.parse(stdout).warnings]).toEqual([
+    1,
+    [{ code: 'frames-never-ran', message: expect.stringContaining('began and never ended') }],
+  ]);
+});
+
 describe('before the program is run', () => {
   const focus = (project, tool) => [
     process.execPath,

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { machine } from 'node:os';
 import { join } from 'node:path';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { describe, expect } from 'vitest';
@@ -156,6 +157,29 @@ jobs:
     project.read('runs'),
     project.list().includes('survived'),
   ]).toEqual([['ok', 'ok', 'failed', 'ok'], 'ran\n', false]);
+});
+
+test('a row runs again when its binary changes, and its error is the message and not the stack', async ({
+  project,
+}) => {
+  project.write('good.js', '');
+  project.write('bad.js', "(function invalidParameterError() { throw new Error('effort is 0 to 6'); })();");
+  const config = (script) =>
+    `binaries: { linux_${machine()}: { encoder: ${script} } }\njobs: [{ name: a, command: '{node} {encoder}' }]`;
+  expect((await bench(project, config('good.js'))).status).toBe(0);
+  expect((await bench(project, config('bad.js'))).status).toBe(1);
+  expect(tableOf(project)).toMatchObject([{ error: expect.stringMatching(/^status 1: (Error: )?effort is 0 to 6/) }]);
+});
+
+test('output_size is what the job wrote, to a file or a folder', async ({ project }) => {
+  project.write('old', 'from an earlier night');
+  await bench(
+    project,
+    `jobs:
+    - { name: idle, command: 'true', output: old }
+    - { name: segments, command: [sh, -c, 'mkdir -p "$0/v"; printf 123 > "$0/a"; printf 45 > "$0/v/b"', '{output}'] }`,
+  );
+  expect(tableOf(project).map(({ output_size }) => output_size)).toEqual([null, 5]);
 });
 
 test('shards that ran apart merge into one table', async ({ project }) => {

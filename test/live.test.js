@@ -192,6 +192,22 @@ test('maxOverhead thins counters first, then records, and the number of calls st
   expect([tight.thinned > 150_000, tight.metrics.elapsed.count + tight.thinned]).toEqual([true, 200_000]);
 });
 
+test('under maxOverhead, a hot range does not cost slow frames their records', async ({ project }) => {
+  const { files } = await project.evaluate(`startCapture({ outputPath: '.', maxOverhead: 0.01 });
+    const [hot, slow] = [domain().range('hot'), domain().frames('slow')];
+    for (let id = 0; id < 25; id++) {
+      for (let call = 0; call < 100_000; call++) { hot.begin(); hot.end(); }
+      slow.run(id, () => sleep(10));
+    }
+    for (let id = 0; id < 25; id++) hot.run(-1, () => sleep(10));
+    print(stopCapture());`);
+  const report = await project.report(files[0]);
+  const [hot, slow] = [':hot', ':slow'].map((name) => scopeNamed(report, name));
+  expect(slow).toMatchObject({ thinned: 0, metrics: { 'task-clock': { count: 25 } } });
+  expect(hot.thinned).toBeGreaterThan(2_000_000);
+  expect((await project.rows(files[0])).filter(({ frame }) => frame === -1).length).toBeGreaterThanOrEqual(22);
+});
+
 test("framescope/otel publishes through the real SDK's meter", async ({ project }) => {
   const points = await project.evaluate(`
     import { createRequire } from 'node:module';

@@ -86,6 +86,12 @@ describe('the real tools', () => {
     expect(reports).toEqual([expect.stringMatching(/\d +page-faults/), expect.stringMatching(/\d%.* node /)]);
   });
 
+  test.for(['perf', 'nsys'])('a crash under %s is a failure', async (tool, { project, skip }) => {
+    needProgram(skip, tool);
+    const { status } = await project.cli('profile', '-o', 'out', '--tool', tool, '--', 'sh', '-c', 'kill -SEGV $$');
+    expect([status, JSON.parse(project.read('out/result.json')).status]).toEqual([139, 139]);
+  });
+
   test("perf passes on the command's status", async ({ project, skip }) => {
     needProgram(skip, 'perf');
     expect((await project.run(profile('perf', 'standard', '--', 'sh', '-c', 'exit 6'))).status).toBe(6);

@@ -33,6 +33,7 @@ test('a recording of format version 1 opens whole, even without the addon', asyn
     ],
     stages: [{ name: 'media:decode', threads: 1 }],
     devices: [{ name: 'gpu', syncPoints: 7 }],
+    processes: [{ childCpuNs: expect.any(Number) }],
   });
   expect(report.gauges.find(({ name }) => name === 'media:depth')).toMatchObject({
     parent: 'media:all',

@@ -158,3 +158,42 @@ describe('wrong declarations throw at once', () => {
     });
   });
 });
+
+test('wrapAsync keeps what a promise carries, a subclass, and a thenable that must start only once', async ({
+  project,
+}) => {
+  const { stdout, rows } = await project.record(`
+    import { execFile } from 'node:child_process';
+    import { promisify } from 'node:util';
+    const wrap = (fn) => domain().range('r').wrapAsync(fn);
+    const running = wrap(promisify(execFile))('sleep', ['0.03']);
+    class Job extends Promise { #id = 7; get id() { return this.#id; } }
+    const job = wrap(() => new Job((resolve) => setTimeout(resolve, 30, 'job')))();
+    const query = { starts: 0, then(ok, fail) { return delay(30, ++this.starts).then(ok, fail); } };
+    const refused = { then: (ok, fail) => delay(30).then(() => Promise.reject('no')).then(ok, fail) };
+    print([typeof running.child.pid, (await running).stdout, job.id, await job, wrap(() => query)() === query, await query, query.starts,
+      await wrap(() => refused)().then(() => 'yes').catch((error) => error)]);`);
+  expect(JSON.parse(stdout)).toEqual(['number', '', 7, 'job', true, 1, 1, 'no']);
+  expect(rows.map(({ elapsed }) => elapsed > 25e6)).toEqual([true, true, true, true]);
+});
+
+test('begin() calls that overlap across an await are misuse, and recursion is not', async ({ project }) => {
+  const { report } = await project.record(`
+    const [crossed, nested] = [domain().range('crossed'), domain().range('nested')];
+    await Promise.all([1, 2].map(async (id) => { crossed.begin(id); await delay(id); crossed.end(); }));
+    nested.begin();
+    nested.run(() => nested.run(() => {}));
+    await delay(1);
+    nested.end();`);
+  expect(report.warnings).toEqual([{ code: 'misuse', message: expect.stringMatching(/^:crossed: .*across an await/) }]);
+});
+
+test("the report says what overlapping calls' total means, and that children are not counted", async ({ project }) => {
+  const { scope, report, path } = await project.record(`
+    import { execFileSync } from 'node:child_process';
+    await Promise.all([0, 1, 2].map((id) => domain().frames('f').runAsync(id, () => delay(100))));
+    execFileSync(process.execPath, ['-e', 'while (process.cpuUsage().user < 100e3);']);`);
+  expect(scope.notes.elapsed).toMatch(/^calls overlap, [23]\.\d at once/);
+  expect(report.processes[0].childCpuNs).toBeGreaterThan(100e6);
+  expect((await project.cliOk('report', path)).stdout).toContain('Child processes used');
+});

@@ -44,6 +44,85 @@ test('generators that pull from each other are blocked while they are not pulled
   });
 });
 
+test('a generator that awaits before it reads its input is blocked all the same', async ({ project }) => {
+  const { report } = await project.record(`
+    const [a, b] = ['a', 'b'].map((name) => domain().stage(name));
+    async function* first() { await delay(0); for await (const item of a.input(Array(40).fill(1))) { sleep(2); yield item; } }
+    for await (const item of b.input(first())) sleep(18);`);
+  expect(report).toMatchObject({ bottleneck: ':b', stages: [{ busy: near(0.12), blocked: near(0.88) }, {}] });
+});
+
+describe('a pipeline that is stuck in its last stage', () => {
+  const STUCK = `
+    import { Readable, Transform, Writable } from 'node:stream';
+    const [first, last] = [
+      domain().stage('first').stream(new Transform({ objectMode: true, transform: (item, _, done) => done(null, item) })),
+      domain().stage('last').stream(new Writable({ objectMode: true, write: (item, _, done) => item < 3 && done() })),
+    ];
+    Readable.from(Array(200).keys()).pipe(first).pipe(last);`;
+  const stuckShares = { ':first': { blocked: near(1) }, ':last': { busy: near(1) } };
+
+  test('is named in the report, and the trace has each long interval whole', async ({ project }) => {
+    const { report, path } = await project.record(`${STUCK} await delay(700);`);
+    expect([report.bottleneck, byName(report), report.warnings]).toMatchObject([':last', stuckShares, []]);
+    await project.cliOk('export', path, '--format', 'trace', '-o', 'trace.json');
+    const long = JSON.parse(project.read('trace.json')).traceEvents.filter(
+      ({ cat, dur }) => cat === 'stage' && dur > 600e3,
+    );
+    expect(long.map(({ name }) => name).sort()).toEqual(['blocked', 'busy']);
+  });
+
+  test('is seen at every read of a capture that started only afterwards', async ({ project }) => {
+    const reads = await project.evaluate(`${STUCK} await delay(50);
+      startCapture();
+      const [reader, reads] = [createReader(), []];
+      for (const _ of [0, 1]) {
+        await delay(20);
+        const { metrics } = reader.read();
+        const full = metrics.filter(({ kind, values }) => kind === 'share' && values.at(-1)?.value === 1);
+        reads.push(full.map(({ name, parentUid }) => metrics.find(({ uid }) => uid === parentUid).name + ' ' + name));
+      }
+      print(reads);`);
+    expect(reads).toEqual(Array(2).fill([':first blocked', ':last busy']));
+  });
+});
+
+test('a stage is not busy after its last wait, nor waiting after its worker was terminated', async ({ project }) => {
+  const { report } = await project.record(`
+    if (isMainThread) {
+      domain().stage('done').wait(() => sleep(50));
+      const worker = startWorker();
+      await once(worker, 'message');
+      await delay(100);
+      await worker.terminate();
+      await delay(600);
+    } else domain().stage('gone').wait(() => (parentPort.postMessage(0), sleep(1e6)));`);
+  expect(byName(report)).toMatchObject({ ':done': { starved: 1 }, ':gone': { starved: 1 } });
+  expectBetween(byName(report)[':gone'].activeNs / 1e6, 95, 500);
+});
+
+test('a source is busy between the pushes of one read', async ({ project }) => {
+  const { report } = await project.record(`
+    import { Readable } from 'node:stream';
+    let left = 10;
+    const read = function () { for (let i = 0; i < 5; i++) { sleep(5); this.push(i); } if (--left === 0) this.push(null); };
+    await once(domain().stage('demux').stream(new Readable({ objectMode: true, read })).resume(), 'close');`);
+  expect(report).toMatchObject({ bottleneck: ':demux', stages: [{ busy: near(1) }] });
+});
+
+test('a Duplex that works after its input has ended is the bottleneck, and not a stage that is briefly flat out', async ({
+  project,
+}) => {
+  const { report } = await project.record(`
+    import { Duplex, Readable, Writable } from 'node:stream';
+    import { pipeline } from 'node:stream/promises';
+    const resize = new Duplex({ write: (_, __, done) => setTimeout(done, 1), read() {} });
+    resize.on('finish', () => setTimeout(() => (resize.push('image'), resize.push(null)), 300));
+    await pipeline(Readable.from(['a', 'b']), domain().stage('resize').stream(resize), new Writable({ write: (_, __, done) => done() }));
+    await once(domain().stage('brief').stream(new Duplex({ read() { sleep(10); this.push(null); } })).resume(), 'end');`);
+  expect(report).toMatchObject({ bottleneck: ':resize', stages: [{ busy: near(1) }, { busy: 1 }], warnings: [] });
+});
+
 test("a synchronous transform is not charged for the next one's work", async ({ project }) => {
   const { report } = await project.record(`
     import { Readable, Transform, Writable } from 'node:stream';

@@ -105,7 +105,17 @@ export type VendorEncoding =
 
 /** These take their arguments from the mailbox. */
 export type MailboxCall =
-  'begin' | 'end' | 'next' | 'set' | 'mark' | 'leaveState' | 'timed' | 'misuse' | 'startSpan' | 'endSpan' | 'setOnSpan';
+  | 'begin'
+  | 'end'
+  | 'next'
+  | 'set'
+  | 'mark'
+  | 'changeState'
+  | 'timed'
+  | 'misuse'
+  | 'startSpan'
+  | 'endSpan'
+  | 'setOnSpan';
 
 export interface RuntimeWatch {
   flush(): void;

@@ -2,11 +2,13 @@ import type { Recording, Warning } from '../recording/model.js';
 import type { ScopeComparison } from './compare.js';
 import { countsInstructions } from './derived.js';
 import { mapSides, pairedValues, type Pairing, type Sides } from './pairing.js';
+import { callsAtOnce } from './passes.js';
 import { counted, recordingWarnings } from './scope-warnings.js';
 import { present, sum } from './stats.js';
 
 // Two builds of one algorithm differ by far more than this share of their instructions.
 const SAME_INSTRUCTIONS = 0.001;
+const UNLIKE_OVERLAP = 1.2;
 
 function isSameProgram(pairing: Pairing): boolean {
   const counts = mapSides(
@@ -19,7 +21,10 @@ function isSameProgram(pairing: Pairing): boolean {
   return sum(present(diff).map(Math.abs)) < SAME_INSTRUCTIONS * sum(present(base));
 }
 
-function scopeWarningsOf(pairing: Pairing, { name, unmatched, change, verdict }: ScopeComparison): Warning[] {
+function scopeWarningsOf(
+  pairing: Pairing,
+  { name, unmatched, change, verdict, runs, judgedRuns }: ScopeComparison,
+): Warning[] {
   const warnings: Warning[] = [];
   const warn = (code: string, message: string): number => warnings.push({ code, message: `${name}: ${message}.` });
   if (isSameProgram(pairing))
@@ -31,6 +36,19 @@ function scopeWarningsOf(pairing: Pairing, { name, unmatched, change, verdict }:
     warn(
       'unmatched',
       `${counted(unmatched.base, 'frame')} of the base and ${counted(unmatched.new, 'frame')} of the new side have no partner, and are left out`,
+    );
+  }
+  if (judgedRuns.base + judgedRuns.new < runs.base + runs.new) {
+    warn(
+      'incomplete-runs',
+      `the verdict leaves out ${counted(runs.base - judgedRuns.base, 'run')} of the base and ${counted(runs.new - judgedRuns.new, 'run')} of the new side, for lacking too many frames`,
+    );
+  }
+  const atOnce = mapSides(pairing, ({ scope }) => callsAtOnce(scope));
+  if (Math.max(atOnce.base, atOnce.new) > UNLIKE_OVERLAP * Math.min(atOnce.base, atOnce.new)) {
+    warn(
+      'different-overlap',
+      `on average the base has ${atOnce.base.toFixed(1)} calls open at once, and the new side ${atOnce.new.toFixed(1)}. A call's time includes waiting for the others, so this compares latency, not throughput. For that, compare a range around all the work`,
     );
   }
   const paired = { base: [...pairing.metricNames.values()], new: [...pairing.metricNames.keys()] };

@@ -1,13 +1,13 @@
 import { FramescopeError } from '../errors.js';
 import { frameKey, type Recording, type Warning } from '../recording/model.js';
-import { gather } from '../recording/order.js';
 import { comparisonWarnings } from './compare-warnings.js';
 import { type Correlation, correlator } from './correlation.js';
 import type { FoldedMetric } from './fold.js';
 import { mapSides, pairedValues, type Pairing, type Side, type Sides } from './pairing.js';
 import { ELAPSED } from './passes.js';
+import { runTotals } from './run-totals.js';
 import { largestRows } from './select.js';
-import { countPresent, orNull, type Stats, statsOf, sum } from './stats.js';
+import { countPresent, orNull, type Stats, statsOf } from './stats.js';
 import { type Change, judge, type Verdict } from './verdict.js';
 import { type WhatIf, whatIf } from './what-if.js';
 
@@ -36,6 +36,8 @@ export interface ScopeComparison {
   device?: string;
   frames: number;
   runs: Sides<number>;
+  /** Those that have enough of the frames to count in the verdict. */
+  judgedRuns: Sides<number>;
   unmatched: Sides<number>;
   verdict: Verdict;
   change: Change;
@@ -85,16 +87,6 @@ function slowestFrames({ keys }: Pairing, time: Paired): SlowFrame[] {
   );
 }
 
-/** Each run's time for the frames that every run of both sides has. */
-function runTotals(pairing: Pairing): Sides<number[]> {
-  const times = mapSides(pairing, ({ folded, rows }) => folded.runs.map((run) => gather(run, rows)));
-  const all = [...times.base, ...times.new];
-  for (const run of all) {
-    for (let row = 0; row < run.length; row++) if (Number.isNaN(run[row])) for (const other of all) other[row] = 0;
-  }
-  return mapSides(times, (runs) => runs.map(sum));
-}
-
 function whyNot(pairing: Pairing, names: Sides<string | undefined>): string {
   for (const side of ['base', 'new'] as const) {
     const { scope, folded } = pairing[side];
@@ -141,14 +133,15 @@ function compareScope(pairing: Pairing): ScopeComparison {
     );
   }
 
-  const totals = runTotals(pairing);
+  const totals = runTotals(pairing, time);
   const [totalNs, gapNs] = [elapsed?.new.total ?? NaN, elapsed?.diff.total ?? NaN];
   return {
     name: pairing.name,
     baseName: pairing.base.scope.name,
     device: pairing.new.scope.device,
     frames: time.diff.length,
-    runs: mapSides(totals, ({ length }) => length),
+    runs: mapSides(pairing, ({ folded }) => folded.runs.length),
+    judgedRuns: mapSides(totals, ({ length }) => length),
     unmatched: mapSides(pairing, ({ folded, rows }: Side) => folded.frame.length - rows.length),
     ...judge(totals.base, totals.new),
     metrics: Object.fromEntries(metrics),

@@ -5,11 +5,19 @@ import { percentOf } from './what-if.js';
 
 export const CORRELATION_PERCENTS = [100, 20, 10, 5, 1];
 
+const LEAST_TELLING = 4;
+
 export interface Correlation {
   metric: string;
   slowestPercent: number;
+  frames: number;
   /** Null where a column is constant, or has under two values. */
   r: number | null;
+}
+
+/** For people. Among very few frames, an r near ±1 comes by chance. */
+export function tellingR({ frames, r }: Correlation): number | null {
+  return frames < LEAST_TELLING ? null : r;
 }
 
 /** Over the rows that have both values. */
@@ -54,6 +62,7 @@ export function correlator(
       return {
         metric,
         slowestPercent,
+        frames: count,
         r:
           slowestPercent === 100
             ? pearson(time, values)

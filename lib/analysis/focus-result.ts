@@ -89,12 +89,15 @@ export function fewSamples(samples: number, when: 'predicted' | 'taken'): Warnin
 export function framesThatRan(
   list: FrameRange[],
   calls: Call[],
+  unfinished: number,
 ): Pick<FocusResult, 'frames' | 'neverRan' | 'warnings'> {
   const frames = sortedFrames(calls.filter(({ isChosen }) => isChosen).map(({ key }) => key));
   const missing = neverRan(list, frames);
   const shown = missing.length > 20 ? `${missing.slice(0, 20).join()} and more` : missing.join();
-  const advice =
+  let advice =
     calls.length === 0 ? 'No such scope was called: check --scope' : "Check the ids against this program's recording";
+  if (unfinished > 0)
+    advice = `${counted(unfinished, 'call')} began and never ended, so they may be among those. The last next() needs an end() too`;
   return {
     frames,
     neverRan: missing,

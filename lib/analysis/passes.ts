@@ -1,6 +1,8 @@
-import { groupBy } from '../collections.js';
+import { groupBy, sumBy } from '../collections.js';
 import type { CallTable, Recording, ScopeData } from '../recording/model.js';
+import { coveredNs } from '../recording/overlap.js';
 import { countUnmatched, type Keys, matchRows, scatter, threadNamesOf } from './match.js';
+import { sum } from './stats.js';
 
 export const ELAPSED = 'elapsed';
 
@@ -21,6 +23,12 @@ export function passWith(passes: CallTable[], metric: string): CallTable | undef
 /** One table for each run that has the metric, so that no call is counted once per pass. */
 export function tablesWith(scope: ScopeData, metric: string): CallTable[] {
   return runsOf(scope).flatMap((passes) => passWith(passes, metric) ?? []);
+}
+
+/** How many of a scope's calls a thread has open, on average while it has any. */
+export function callsAtOnce(scope: ScopeData): number {
+  const tables = tablesWith(scope, ELAPSED).filter(({ isSpan }) => isSpan);
+  return sumBy(tables, ({ elapsed }) => sum(elapsed)) / sumBy(tables, (table) => coveredNs(table, table.thread)) || 1;
 }
 
 /** One run's calls, with the events of its later passes joined on by frame. */

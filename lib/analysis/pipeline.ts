@@ -1,6 +1,7 @@
 // The stages and gauges of a recording.
 import { sumBy } from '../collections.js';
 import type { CallTable, Recording, ScopeData, Warning } from '../recording/model.js';
+import { coveredNs } from '../recording/overlap.js';
 import { STAGE_STATES, type StageState } from '../stage-states.js';
 import { runsOf } from './passes.js';
 import { type Stats, statsOf } from './stats.js';
@@ -13,7 +14,10 @@ const LEAST_SEEN = 0.25;
 /** The shares are of 1. */
 export interface StageReport extends Record<StageState, number> {
   name: string;
+  /** Summed over its threads. */
   activeNs: number;
+  /** During which it was active on any thread. */
+  seenNs: number;
   threads: number;
 }
 
@@ -44,24 +48,30 @@ export function reportStages({ stages }: Recording): StageReport[] {
     );
     const activeNs = sumBy(stateNs, (ns) => ns);
     const [busy, starved, blocked] = stateNs.map((ns) => ns / activeNs);
-    return activeNs > 0 ? [{ name, busy, starved, blocked, activeNs, threads: new Set(tables[0].thread).size }] : [];
+    const seenNs = sumBy(tables, (table) => coveredNs(table));
+    return activeNs > 0
+      ? [{ name, busy, starved, blocked, activeNs, seenNs, threads: new Set(tables[0].thread).size }]
+      : [];
   });
 }
 
-/** A stage is timed from its first wait to its last, so one that seldom has to wait can go unseen. */
+/** A stage with only `wait` is timed from its first wait to its last, so one that seldom has to wait can go unseen. */
 export function unseenStages({ stages }: Recording, reports: StageReport[]): Warning[] {
-  const seenNs = new Map(reports.map(({ name, activeNs, threads }) => [name, activeNs / threads]));
-  const unseen = stages.filter(({ name }) => (seenNs.get(name) ?? 0) <= LEAST_SEEN * Math.max(0, ...seenNs.values()));
+  const seen = new Map(reports.map(({ name, seenNs }) => [name, seenNs]));
+  const leastNs = LEAST_SEEN * Math.max(0, ...seen.values());
+  const unseen = stages.filter(({ name, isFollowed }) => !isFollowed && (seen.get(name) ?? 0) <= leastNs);
   return unseen.map(({ name }) => ({
     code: 'stage-unseen',
     message: `${name} was timed for little or none of the run. If it ran throughout, it may be the bottleneck: call its wait() for every item, even when there is nothing to wait for.`,
   }));
 }
 
+/** By time and not by share, or a stage that was flat out for a moment would win. */
 export function findBottleneck(stages: StageReport[]): string | null {
-  return sumBy(stages, ({ busy }) => busy) < LEAST_BUSY
+  const busyNs = ({ busy, seenNs }: StageReport): number => busy * seenNs;
+  return sumBy(stages, busyNs) <= LEAST_BUSY * Math.max(0, ...stages.map(({ seenNs }) => seenNs))
     ? null
-    : stages.reduce((most, stage) => (stage.busy > most.busy ? stage : most)).name;
+    : stages.reduce((most, stage) => (busyNs(stage) > busyNs(most) ? stage : most)).name;
 }
 
 /** Each gauge is followed by its children. A parent that was never set is still listed. */

@@ -12,7 +12,7 @@ import {
 import { type Correlation, correlator } from './correlation.js';
 import { type Derived, deriveMetrics } from './derived.js';
 import { foldRuns } from './fold.js';
-import { ELAPSED, type JoinedRun, joinedRuns, tablesWith, valuesOf } from './passes.js';
+import { callsAtOnce, ELAPSED, type JoinedRun, joinedRuns, tablesWith, valuesOf } from './passes.js';
 import { type GcReport, pauseFinder, reportPauses } from './pauses.js';
 import {
   findBottleneck,
@@ -29,6 +29,7 @@ import { orNull, present, type Stats, statsOf, sum } from './stats.js';
 import { type WhatIf, whatIf } from './what-if.js';
 
 const SLOWEST_CALLS = 10;
+const NOTABLE_OVERLAP = 1.05;
 
 export interface SlowCall {
   frame: number | string;
@@ -122,7 +123,17 @@ function reportMetrics(
   const metrics = new Map([[ELAPSED, statsOf(...tablesWith(scope, ELAPSED).map(({ elapsed }) => elapsed))]]);
   const [unavailable, notes] = [new Map<string, string>(), new Map<string, string>()];
   const [missing, estimates] = [new Map<string, Caveat>(), new Map<string, Caveat>()];
-  if (scope.tables.length === 0) unavailable.set(ELAPSED, 'no call ended');
+  if (scope.tables.length === 0)
+    unavailable.set(
+      ELAPSED,
+      scope.thinned + scope.dropped > 0 ? 'every call was thinned out or dropped' : 'no call ended',
+    );
+  const atOnce = callsAtOnce(scope);
+  if (atOnce > NOTABLE_OVERLAP)
+    notes.set(
+      ELAPSED,
+      `calls overlap, ${atOnce.toFixed(1)} at once on average, so their total is more than the time that passed`,
+    );
   const joined = (reasons: Set<string>): string => [...reasons].join('; ');
 
   for (const [name, metric] of scope.metrics) {

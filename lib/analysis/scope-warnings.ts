@@ -18,8 +18,10 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   promiseInSyncCall:
     'run() or wrap() around a function that returned a promise, so only its synchronous part was measured. Use runAsync() or wrapAsync()',
   badNumber:
-    'a value or ticks that are no number, work that ends before it starts, or a record() without a range. It was left out',
+    'ticks that are no number, work that ends before it starts, or a record() without a range. It was left out',
   badSide: "a wait() whose side is neither 'input' nor 'output'. It counted as input",
+  openAcrossAwait:
+    'several calls of begin() were open across an await. Each end() closes the latest, so they may have swapped times. Use start() or runAsync()',
   spanEndedTwice: 'end() on a span that had ended',
   ambiguousSet: "set() on the scope while several of its spans were open. Use the span's own set()",
 };
@@ -85,7 +87,11 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
       );
     }
   }
-  for (const [name, count] of scope.misuses) warn('misuse', `${counted(count, 'time')}, ${MISUSE_ADVICE[name]}`);
+  for (const [name, count] of scope.misuses) {
+    const advice =
+      scope.kind === 'gauge' ? 'set() with a value that is no number. It was left out' : MISUSE_ADVICE[name];
+    warn('misuse', `${counted(count, 'time')}, ${advice}`);
+  }
   return warnings;
 }
 

@@ -35,7 +35,8 @@ export function judge(baseTotals: number[], newTotals: number[]): { verdict: Ver
   const difference = next.mean - base.mean;
   const error = base.error + next.error;
   const known = { estimate: orNull(Math.expm1(difference)), confidence: CONFIDENCE };
-  if (!Number.isFinite(error)) return { verdict: 'unknown', change: { ...known, low: null, high: null, noise: null } };
+  if (!Number.isFinite(error + difference))
+    return { verdict: 'unknown', change: { ...known, low: null, high: null, noise: null } };
   const freedom = error ** 2 / (base.error ** 2 / base.freedom + next.error ** 2 / next.freedom);
   // Runs that are all alike still differ by the rounding of their sums.
   const margin = 1e-12 + (error === 0 ? 0 : studentQuantile((1 + CONFIDENCE) / 2, freedom) * Math.sqrt(error));

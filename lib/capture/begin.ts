@@ -5,6 +5,7 @@ import { thisCpu } from '../counters/cpu.js';
 import { FramescopeError } from '../errors.js';
 import { csvPathsOf, RECORDING_EXTENSION, type RunPosition } from '../record-request.js';
 import { declareMemoryGauges, watchRuntime } from '../instrument/runtime.js';
+import { StageClock } from '../instrument/stage-clock.js';
 
 const MAX_NAME_TRIES = 1000;
 
@@ -37,6 +38,12 @@ function describeProcess(position: RunPosition | undefined): string {
   });
 }
 
+/** What this thread does when it learns that a capture has started or stopped. */
+export function catchUp(): void {
+  watchRuntime();
+  StageClock.announceAll();
+}
+
 export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'memoryGauges'> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
@@ -51,7 +58,7 @@ export function beginCapture(native: Addon, slot: Slot, { stem, position, ...opt
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
     if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
     const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described, memoryGauges });
-    watchRuntime();
+    catchUp();
     if (status === 'started' || status === 'running') return status === 'started';
     if (status === 'failed' || tried === MAX_NAME_TRIES) {
       throw new FramescopeError(

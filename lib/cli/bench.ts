@@ -24,19 +24,14 @@ function parseTag(text: string): string {
 }
 
 async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge, dryRun }: Options): Promise<void> {
-  const [
-    { ConfigFile },
-    { matrixOf, PLATFORM },
-    { outcomesOf, saveOutcome },
-    { runRow },
-    { claimFolder, titleOf, writeTable },
-  ] = await Promise.all([
-    import('../harness/config.js'),
-    import('../harness/matrix.js'),
-    import('../harness/outcome.js'),
-    import('../harness/run-row.js'),
-    import('../harness/table.js'),
-  ]);
+  const [{ ConfigFile }, { matrixOf }, { isDone, saveOutcome }, { runRow }, { claimFolder, titleOf, writeTable }] =
+    await Promise.all([
+      import('../harness/config.js'),
+      import('../harness/matrix.js'),
+      import('../harness/outcome.js'),
+      import('../harness/run-row.js'),
+      import('../harness/table.js'),
+    ]);
   const matrix = matrixOf(new ConfigFile(path), tag);
   const own = merge ? [] : matrix.rows.filter((_, index) => index % shard.count === shard.number - 1);
   if (dryRun) {
@@ -50,9 +45,7 @@ async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge
   }
 
   claimFolder(matrix);
-  const waiting = own.filter(
-    (row) => !outcomesOf(matrix, row).some(({ platform, status }) => platform === PLATFORM && status === 'ok'),
-  );
+  const waiting = own.filter((row) => !isDone(matrix, row));
   if (waiting.length < own.length)
     say(`${own.length - waiting.length} of ${own.length} rows are done already. Another --tag starts afresh`);
   const progress = await startProgress(waiting.length);

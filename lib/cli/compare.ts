@@ -53,7 +53,7 @@ async function recordSides(commands: Sides<string>, options: Options): Promise<S
 function failAbove({ scopes }: Comparison, percent: number): void {
   for (const { name, change } of scopes) {
     if (change.low === null) {
-      say(`--fail-above cannot judge ${name}: that takes two runs a side`);
+      say(`--fail-above cannot judge ${name}: that takes two whole runs a side`);
     } else if (100 * change.low > percent) {
       say(`${name} is slower by at least ${formatChange(change.low)}, which is above ${percent}%`);
       process.exitCode = 1;
@@ -67,6 +67,8 @@ async function compareSides(base: string, next: string, options: Options, comman
   );
   if (misplaced && !options.exec)
     throw invalid('--runs, --output, --events, --level and --group-size say how to record, so they need --exec.');
+  if (options.exec && options.runs < 2 && options.failAbove !== undefined)
+    throw invalid('--fail-above could never fail with one run a side. Give --runs 2 or more.');
   const paths = options.exec ? await recordSides({ base, new: next }, options) : { base, new: next };
   if (!paths) return;
   const [{ compare }, { compareDocument }] = await Promise.all([

@@ -99,17 +99,18 @@ export async function focus(command: string[], extra: string[], options: FocusOp
     process.exitCode = focused;
     return;
   }
-  const { calls, stacks, recording } = focused;
+  const { calls, unfinished, stacks, recording } = focused;
   const predictedSamples = samplesIn(
     timeNs === undefined ? totalTime(calls.filter(({ isChosen }) => isChosen)) : runs * timeNs,
   );
   const result: FocusResult = {
     scope: scope ?? null,
-    ...framesThatRan(parseFrameList(frames), calls),
+    ...framesThatRan(parseFrameList(frames), calls, unfinished),
     predictedSamples,
     ...toProfile(sampler, calls, stacks),
   };
-  result.warnings.push(...fewSamples(result.samples, 'taken'), ...missingSymbols(result), ...recording.warnings);
+  if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
+  result.warnings.push(...missingSymbols(result), ...recording.warnings);
   if (options.ordinary) await addOrdinary(result, run, focused);
   if (other) result.versus = contrasted(result, other, true);
 
@@ -118,5 +119,6 @@ export async function focus(command: string[], extra: string[], options: FocusOp
   writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks));
   writeNewFile(join(folder, OUTPUTS.page), [toPage(title, focusDocument(result, stacks), result.warnings)]);
   await present(title, result, (isForPage) => focusDocument(result, isForPage ? stacks : undefined), options);
-  say(`the flame graph is in ${join(folder, OUTPUTS.page)}, beside the folded stacks and the raw profile`);
+  if (result.calls === 0) process.exitCode = 1;
+  else say(`the flame graph is in ${join(folder, OUTPUTS.page)}, beside the folded stacks and the raw profile`);
 }

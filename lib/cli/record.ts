@@ -17,7 +17,8 @@ async function record(command: string[], { output, runs, ...counting }: Options)
         say(`run ${run + 1} of ${runs}${passes > 1 ? `, pass ${pass + 1} of ${passes}` : ''}`);
     });
     if (status !== 0) {
-      say(`the command ended with status ${status}. What it recorded is in ${output}`);
+      const kept = recorder.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
+      say(`the command ended with status ${status}. ${kept}`);
       process.exitCode = status;
       return;
     }

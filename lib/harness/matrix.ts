@@ -45,6 +45,8 @@ export interface Row {
   parameters: Values;
   repeat: number;
   timeoutMs: number | undefined;
+  /** What this platform's binaries stand for in it. They are no part of the id, and may change too. */
+  binaries: string[];
   /** Fills in the placeholders for one attempt, which has a folder and a name of its own. */
   execution(jobDir: string, attemptName: string): Execution;
 }
@@ -138,6 +140,10 @@ function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
     config.profiler?.enabled && (config.profiler.apply_to?.includes(job.name) ?? true)
       ? { ...config.profiler, apply_to: undefined }
       : undefined;
+  const templates = JSON.stringify([job, inputs, profiler]);
+  const binaries = Object.entries(config.binaries?.[PLATFORM] ?? {})
+    .flatMap(([name, path]) => (templates.includes(`{${name}}`) ? `${name}=${path}` : []))
+    .sort();
   const at = (...keys: KeyPath): KeyPath => ['jobs', index, ...keys];
 
   const toRow = (template: string, inputIndex: number, parameters: Values, repeat: number): Row => {
@@ -183,7 +189,7 @@ function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
     };
     // So that a wrong placeholder is found before anything runs.
     if (repeat === 1) execution('', id);
-    return { id, job: job.name, input, parameters, repeat, timeoutMs: timeout && 1000 * timeout, execution };
+    return { id, job: job.name, input, parameters, repeat, timeoutMs: timeout && 1000 * timeout, binaries, execution };
   };
   return inputs.flatMap((input, inputIndex) =>
     combinations(job.parameters).flatMap((parameters) =>

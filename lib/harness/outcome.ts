@@ -5,7 +5,7 @@ import * as v from 'valibot';
 import { FramescopeError, messageOf } from '../errors.js';
 import { replaceFile } from '../new-file.js';
 import { filesIn } from '../recording/open.js';
-import type { Matrix, Row } from './matrix.js';
+import { type Matrix, PLATFORM, type Row } from './matrix.js';
 
 const texts = v.array(v.string());
 
@@ -13,6 +13,7 @@ const outcomeSchema = v.object({
   platform: v.string(),
   status: v.picklist(['ok', 'failed', 'timeout']),
   command: texts,
+  binaries: texts,
   /** The table's further columns. */
   figures: v.record(v.string(), v.nullable(v.union([v.number(), v.string()]))),
   error: v.string(),
@@ -55,4 +56,12 @@ export function outcomesOf(matrix: Matrix, row: Row): Outcome[] {
       );
     }
   });
+}
+
+/** Whether it has succeeded on this platform, with the binaries that it has now. */
+export function isDone(matrix: Matrix, row: Row): boolean {
+  return outcomesOf(matrix, row).some(
+    ({ platform, status, binaries }) =>
+      platform === PLATFORM && status === 'ok' && binaries.join() === row.binaries.join(),
+  );
 }

@@ -12,6 +12,7 @@ import { gist, isOnPath } from '../profilers/tools.js';
 import { openRecording } from '../recording/open.js';
 import { type Execution, type Matrix, PLATFORM, type Row } from './matrix.js';
 import { folderOf, type Outcome } from './outcome.js';
+import { listOutput, writtenBytes } from './output-size.js';
 
 type Figures = Outcome['figures'];
 
@@ -58,6 +59,7 @@ class Attempt {
       platform: PLATFORM,
       status: 'ok',
       command: this.#execution.command,
+      binaries: row.binaries,
       figures: {},
       error: '',
       notes: [],
@@ -70,16 +72,18 @@ class Attempt {
     try {
       const [program] = outcome.command;
       if (!this.#canRun(program)) throw new Error(`${program} was not found, or is not executable`);
-      ensureFolder(dirname(this.#execution.output));
+      const { output } = this.#execution;
+      ensureFolder(dirname(output));
+      const before = listOutput(output);
       await this.#runProfiled();
+      this.#gather('the output', () => ({ output_size: writtenBytes(output, before) }));
     } catch (error) {
       [outcome.status, outcome.error] = ['failed', messageOf(error)];
     }
     if (outcome.status === 'ok') {
-      outcome.figures.output_size = statSync(this.#execution.output, { throwIfNoEntry: false })?.size ?? null;
       this.#gather('the recording', () => frameFigures(this.#recorder));
     } else {
-      outcome.figures.encode_time = outcome.figures.timed_by = null;
+      outcome.figures.encode_time = outcome.figures.timed_by = outcome.figures.output_size = null;
     }
     return this.#ending?.wasInterrupted ? this.#ending.status : undefined;
   }
@@ -174,7 +178,7 @@ class Attempt {
 
 function lastWords(logPath: string): string {
   const lines = statSync(logPath).size > 2 ** 26 ? [] : readFileSync(logPath, 'utf8').trim().split('\n').slice(-200);
-  return `${gist(lines.findLast((line) => /error/i.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
+  return `${gist(lines.findLast((line) => /error/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
 }
 
 /** Resolves to the outcome, or to an exit status if we were interrupted. */

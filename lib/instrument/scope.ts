@@ -30,6 +30,7 @@ export class Scope<Field extends string = never> {
   // are always the innermost.
   #heard = 0;
   #unheard = 0;
+  #isCheckDue = false;
   // The span whose function is running its first, synchronous part.
   #starting: Span<string> | undefined;
 
@@ -53,7 +54,7 @@ export class Scope<Field extends string = never> {
       this.#unheard++;
       return;
     }
-    this.#heard++;
+    if (this.#heard++ > 0) this.#checkNesting();
     postId(this.#address, id);
     sendBegin();
   }
@@ -180,6 +181,16 @@ export class Scope<Field extends string = never> {
   /** @internal */
   protected openSpan(id: FrameId | undefined, afterEnd?: () => void): Span<string> {
     return new RecordedSpan(this.#spans, id, afterEnd);
+  }
+
+  /** Recursion has unwound by the next microtask. Calls that are still open then overlap. */
+  #checkNesting(): void {
+    if (this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    void Promise.resolve().then(() => {
+      this.#isCheckDue = false;
+      if (this.#heard > 1) countMisuse(this.#address, Misuse.openAcrossAwait);
+    });
   }
 
   #notePromise(result: unknown): unknown {

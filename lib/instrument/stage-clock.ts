@@ -1,9 +1,9 @@
-import { ADDRESS, DETAIL, ID_TYPES, sendLeaveState, SIGNAL, words } from '../addon/mailbox.js';
+import { ADDRESS, DETAIL, ID_TYPES, sendChangeState, SIGNAL, words } from '../addon/mailbox.js';
+import { BETWEEN_WAITS, BLOCKED, BUSY, INACTIVE, STARVED } from '../stage-states.js';
 
 export type WaitSide = 'input' | 'output';
 
-// Indexes into STAGE_STATES, and one more for time that is not the stage's.
-const [BUSY, STARVED, BLOCKED, INACTIVE] = [0, 1, 2, 3];
+const clocks: StageClock[] = [];
 
 /**
  * One stage's state on one thread. Each of its open iterators and streams is a worker, and the stage
@@ -17,6 +17,12 @@ export class StageClock {
 
   constructor(id: number) {
     this.#address = id * ID_TYPES;
+    clocks.push(this);
+  }
+
+  /** Tells a new capture of this thread's stages, which may be stuck and never change again. */
+  static announceAll(): void {
+    for (const clock of clocks) if (clock.#state < BETWEEN_WAITS) clock.#send(clock.#state);
   }
 
   /** Ends a wait on one side, begins one on the other, or both at once. */
@@ -24,7 +30,8 @@ export class StageClock {
     if (from) this.#waits[from]--;
     if (to) this.#waits[to]++;
     const { input, output } = this.#waits;
-    this.#enter(input + output < Math.max(1, this.#workers) ? BUSY : output > 0 ? BLOCKED : STARVED);
+    if (input + output < this.#workers) this.#enter(BUSY);
+    else this.#enter(output > 0 ? BLOCKED : input > 0 ? STARVED : BETWEEN_WAITS);
   }
 
   /** A worker starts by working or by waiting. */
@@ -40,12 +47,14 @@ export class StageClock {
   }
 
   #enter(state: number): void {
-    if (state === this.#state) return;
-    if (words[SIGNAL] !== 0) {
-      words[ADDRESS] = this.#address;
-      words[DETAIL] = this.#state;
-      sendLeaveState();
-    }
+    if (state !== this.#state) this.#send(state);
     this.#state = state;
+  }
+
+  #send(next: number): void {
+    if (words[SIGNAL] === 0) return;
+    words[ADDRESS] = this.#address;
+    words[DETAIL] = (this.#state << 8) | next;
+    sendChangeState();
   }
 }

@@ -41,21 +41,23 @@ function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterato
   };
 }
 
-// While a stage first pulls from a generator, this gathers the stage whose input that generator reads.
-let upstreamOfPuller: StageWorker[] | undefined;
+// While a stage resumes a generator, this gathers the stages whose input that generator reads.
+let upstreamOfPuller: Set<StageWorker> | undefined;
 
 export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): AsyncIterableIterator<T> {
   // A generator runs only while it is pulled, so the stage inside it is blocked between two pulls.
-  const upstream: StageWorker[] = [];
-  let mayLink = Object.prototype.toString.call(source) === '[object AsyncGenerator]';
+  const isGenerator = Object.prototype.toString.call(source) === '[object AsyncGenerator]';
+  const upstream = new Set<StageWorker>();
   return observed(source, {
     around(pull) {
       const outer = upstreamOfPuller;
-      outer?.push(worker);
+      outer?.add(worker);
       worker.turnTo('input');
-      for (const each of upstream) each.turnTo();
-      upstreamOfPuller = mayLink ? upstream : undefined;
-      mayLink = false;
+      for (const each of upstream) {
+        if (each.isFinished) upstream.delete(each);
+        else if (each.waitingOn === 'output') each.turnTo();
+      }
+      upstreamOfPuller = isGenerator ? upstream : undefined;
       try {
         return pull();
       } finally {
@@ -63,7 +65,8 @@ export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): As
       }
     },
     onItem() {
-      for (const each of upstream) each.turnTo('output');
+      // One that is waiting for input runs beside the generator, not in it.
+      for (const each of upstream) if (!each.waitingOn) each.turnTo('output');
       worker.turnTo();
     },
     onEnd: worker.finish,

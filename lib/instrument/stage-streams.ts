@@ -24,24 +24,58 @@ function interceptWork(stream: object, name: string, worker: StageWorker, then: 
   });
 }
 
+/** A source works from a `_read` until it has pushed all that it has, or all that there is room for. */
+function observeSource(stream: Readable | Writable, worker: StageWorker, isSource: () => boolean): void {
+  const read = { isRunning: false, pushes: 0 };
+  // Its first `_read` may have come before we did, as a child process's does.
+  stream.once('resume', () => isSource() && !worker.waitingOn && worker.turnTo());
+  intercept(stream, '_read', (proceed, args) => {
+    if (!isSource()) return proceed(...args);
+    const { pushes } = read;
+    read.isRunning = true;
+    worker.turnTo();
+    try {
+      return proceed(...args);
+    } finally {
+      read.isRunning = false;
+      if (read.pushes > pushes) worker.turnTo('output');
+    }
+  });
+  intercept(stream, 'push', (proceed, args) => {
+    if (!isSource()) return proceed(...args);
+    read.pushes++;
+    if (args[0] === null) worker.finish();
+    else worker.turnTo('output');
+    const hasRoom = proceed(...args);
+    if (hasRoom || read.isRunning) worker.turnTo();
+    return hasRoom;
+  });
+}
+
 export function observeStream(stream: Readable | Writable, worker: StageWorker): void {
   const has = (name: string): boolean => typeof Reflect.get(Object(stream) as object, name) === 'function';
   if (!has('_write') && !has('_read'))
     throw invalid(`stream() needs a Node stream, not ${shown(stream)}. For an iterator or a web stream, use input().`);
   stream.once('close', worker.finish);
-
   if (!has('_write')) {
-    intercept(stream, '_read', (proceed, args) => (worker.turnTo(), proceed(...args)));
-    intercept(stream, 'push', (proceed, args) => {
-      if (args[0] === null) worker.finish();
-      else worker.turnTo('output');
-      return proceed(...args);
-    });
+    observeSource(stream, worker, () => true);
     return;
   }
 
-  stream.once('pipe', () => worker.turnTo('input')).once('finish', worker.finish);
-  for (const name of ['_write', '_writev']) interceptWork(stream, name, worker, () => worker.turnTo('input'));
+  let hasInput = false;
+  const awaitInput = (): void => {
+    hasInput = true;
+    worker.turnTo('input');
+  };
+  stream.once('pipe', awaitInput);
+  for (const name of ['_write', '_writev']) interceptWork(stream, name, worker, awaitInput);
+  if (has('_read') && !has('_transform')) {
+    // A Duplex such as sharp does its work after its input has ended, and may have none.
+    observeSource(stream, worker, () => !hasInput || (stream as Writable).writableFinished);
+    stream.once('finish', () => ((stream as Readable).readable ? worker.turnTo() : worker.finish()));
+    return;
+  }
+  stream.once('finish', worker.finish);
   interceptWork(stream, '_final', worker, worker.finish);
   if (!has('_transform')) return;
   // A transform holds a write's callback back until its output has room.

@@ -13,6 +13,10 @@ export class StageWorker {
     readonly waitRange: Scope | undefined,
   ) {}
 
+  get isFinished(): boolean {
+    return this.#phase === 'finished';
+  }
+
   /** Without a side, it turns to work. */
   turnTo(side?: WaitSide): void {
     if (this.#phase === 'finished' || (this.#phase === 'active' && side === this.waitingOn)) return;

@@ -30,6 +30,7 @@ export class Stage {
   /** Counts the time until a promise settles, or until a function returns, as waiting. Returns the result. */
   wait<T>(fn: () => T, side?: WaitSide): T;
   wait<T>(promise: PromiseLike<T>, side?: WaitSide): Promise<T>;
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- merged with the first, it would come before promises
   wait<T>(value: T, side?: WaitSide): T;
   wait(awaited: unknown, named: unknown = 'input'): unknown {
     const side = named === 'output' ? named : 'input';

@@ -1,4 +1,5 @@
 import type { Comparison, ScopeComparison } from '../analysis/compare.js';
+import { tellingR } from '../analysis/correlation.js';
 import type { Pairing } from '../analysis/pairing.js';
 import { counted } from '../analysis/scope-warnings.js';
 import { sumBy } from '../collections.js';
@@ -11,9 +12,10 @@ import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, wh
 const SHOWN_FRAMES = 10;
 const NOTABLE_R = 0.5;
 
-function howMuch({ verdict, change: { estimate, low, high, confidence }, runs }: ScopeComparison): string {
-  if (estimate === null) return 'There is no time to compare in the frames that all runs share.';
-  const size = `${formatPercent(Math.abs(estimate))} ${estimate < 0 ? 'faster' : 'slower'}`;
+function howMuch({ verdict, change: { estimate, low, high, confidence }, judgedRuns: runs }: ScopeComparison): string {
+  if (estimate === null) return 'The runs share too little time for a verdict.';
+  const size =
+    estimate === 0 ? 'just as fast' : `${formatPercent(Math.abs(estimate))} ${estimate < 0 ? 'faster' : 'slower'}`;
   const interval = `${formatPercent(confidence)} interval ${formatChange(low)} to ${formatChange(high)}`;
   if (verdict === 'unknown')
     return `The new side was ${size}, but with ${counted(Math.min(runs.base, runs.new), 'run')} on a side it is unknown whether that is noise.`;
@@ -33,7 +35,7 @@ function whichFrames({ slowest, frames, metrics }: ScopeComparison): string {
 
 function whichCounter({ correlations }: ScopeComparison): string {
   const ranked = correlations
-    .filter(({ slowestPercent, r }) => slowestPercent === 100 && r !== null)
+    .filter((each) => each.slowestPercent === 100 && tellingR(each) !== null)
     .sort((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
   // CPU time nearly always follows time, so the next counter says more.
   const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
@@ -112,7 +114,8 @@ function charts(pairing: Pairing, scope: ScopeComparison): Block {
 function scopeSection(scope: ScopeComparison, pairing?: Pairing): Section {
   const { name, baseName, frames, runs, unmatched, metrics } = scope;
   const hasTimes = 'elapsed' in metrics;
-  const facts = `${counted(frames, 'frame')} matched; unmatched: ${formatCount(unmatched.base)} of the base, ${formatCount(unmatched.new)} of the new side. Runs: ${runs.base} and ${runs.new}.`;
+  const untimed = hasTimes ? frames - metrics.elapsed.diff.count : 0;
+  const facts = `${counted(frames, 'frame')} matched${untimed > 0 ? `, ${formatCount(untimed)} of them without a time on both sides` : ''}; unmatched: ${formatCount(unmatched.base)} of the base, ${formatCount(unmatched.new)} of the new side. Runs: ${runs.base} and ${runs.new}.`;
   return {
     title: `${baseName === name ? '' : `${baseName} against `}${scopeTitle(scope)}: ${scope.verdict}`,
     blocks: [

@@ -50,7 +50,7 @@ function derivedTable({ derived }: ScopeReport): Table {
 
 function pauseRemarks({ gc }: ScopeReport): string[][] {
   const remarks = [
-    gc?.calls && `paused ${counted(gc.calls, 'call')} for ${formatTime(gc.pausedNs)} in all`,
+    gc?.calls && `paused ${counted(gc.calls, 'call')} for ${formatTime(gc.pausedNs)} of their time`,
     gc?.unobserved &&
       `unknown for the last ${counted(gc.unobserved, 'call')}, because Node tells of it only when the event loop turns`,
   ].filter(Boolean);
@@ -133,7 +133,7 @@ function scopeSection(scope: ScopeReport, chart: Block[]): Section {
   };
 }
 
-function threadSection({ threads }: Report): Section {
+function threadSection({ threads, processes }: Report): Section {
   const rows = [
     ...groupBy(
       threads.filter(({ cpuNs }) => cpuNs !== null),
@@ -151,9 +151,15 @@ function threadSection({ threads }: Report): Section {
       },
     ]);
   const more = rows.length > SHOWN_THREADS ? [[`and ${counted(rows.length - SHOWN_THREADS, 'more name')}`]] : [];
+  const childNs = sumBy(processes, ({ childCpuNs }) => childCpuNs ?? 0);
+  const notes =
+    childNs > 0 ? [`Child processes used ${formatTime(childNs)}, which their parent's counters leave out.`] : [];
   return {
     title: 'CPU time by thread name',
-    blocks: [{ header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, SHOWN_THREADS), ...more] }],
+    blocks: [
+      { header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, SHOWN_THREADS), ...more] },
+      { notes },
+    ],
   };
 }
 

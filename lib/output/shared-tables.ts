@@ -1,5 +1,5 @@
 // The parts that a report and a comparison have in common.
-import { type Correlation, CORRELATION_PERCENTS } from '../analysis/correlation.js';
+import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/correlation.js';
 import type { Stats } from '../analysis/stats.js';
 import type { WhatIf } from '../analysis/what-if.js';
 import { groupBy } from '../collections.js';
@@ -59,7 +59,7 @@ export function correlationTable(title: string, correlations: Correlation[]): Ta
     title,
     header: ['', ...CORRELATION_PERCENTS.map((percent) => (percent === 100 ? 'all frames' : `slowest ${percent}%`))],
     rows: [...groupBy(correlations, ({ metric }) => metric)]
-      .filter(([, all]) => all.some(({ r }) => r !== null))
-      .map(([metric, all]) => [metric, ...all.map(({ r }) => figure(r, formatR))]),
+      .filter(([, all]) => all.some((each) => tellingR(each) !== null))
+      .map(([metric, all]) => [metric, ...all.map((each) => figure(tellingR(each), formatR))]),
   };
 }

@@ -2,6 +2,7 @@
 import { join } from 'node:path';
 import { type Call, callsOf, sampleFilter } from '../analysis/focus.js';
 import { addSample, type Stacks } from '../analysis/stacks.js';
+import { sumBy } from '../collections.js';
 import { parseFrameList } from '../frame-list.js';
 import { writeNewFile } from '../new-file.js';
 import { FOCUS_VARIABLES, isCalled } from '../record-request.js';
@@ -29,6 +30,8 @@ export interface FocusRun {
 export interface Focused {
   recording: Recording;
   calls: Call[];
+  /** Calls that never ended, and so are not among those. */
+  unfinished: number;
   stacks: Stacks;
 }
 
@@ -74,5 +77,5 @@ export async function runFocused({
   const stacks: Stacks = new Map();
   for await (const sample of sampler.samples(recorder.directory))
     if (counts(sample)) addSample(stacks, nameStack(sample));
-  return { recording, calls, stacks };
+  return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), stacks };
 }

@@ -47,6 +47,7 @@ export interface NsysFigures {
 }
 
 export function figuresOf(query: Query): NsysFigures {
+  // eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- the SQL decides the type
   const one = <Value>(table: string, sql: string): Value | null =>
     query<{ value: Value | null }>([table], sql).at(0)?.value ?? null;
   return {

@@ -9,6 +9,9 @@ import { PERF_RECORD, whyPerfCannotSample, whyRefused } from './trials.js';
 
 const SAMPLED_EVENTS = ['cycles', 'instructions', 'cache-misses', 'branch-misses'];
 
+// perf stat ends with 0 when a signal kills its command. A shell in between turns that into a status.
+const SIGNAL_TO_STATUS = ['/bin/sh', '-c', 'trap : INT; (exec "$@"); exit', '--'];
+
 function whyNotCounted(event: string): string | undefined {
   if (!isOnPath('perf')) return undefined;
   const { ok, text } = ask(['perf', 'stat', '-x,', '-e', event, '--', 'true']);
@@ -34,6 +37,7 @@ function countingRun(events: string[], extra: string[]): RunPlan {
       join(raw, 'perf.data'),
       ...extra,
       '--',
+      ...SIGNAL_TO_STATUS,
     ],
     reports({ name, raw, reports }) {
       const report = (...format: string[]): Pick<ReportPlan, 'command' | 'output'> => ({

@@ -6,6 +6,7 @@ import type { CaptureFile } from './capture-file.js';
 import type { ClockFit } from './clock-fit.js';
 import { metricOf, newRecording, newScope, type Recording, type ScopeData } from './model.js';
 import { shareCounts, type Sharers } from './shared-counts.js';
+import { joinIntervals } from './stage-intervals.js';
 import { sortedByStart } from './table.js';
 import { fitSyncPoints, placeTimedCalls } from './timed-calls.js';
 
@@ -133,7 +134,10 @@ function addExecution(
   for (const [counters, sharers] of built.flatMap((each) => [...each.sharers]))
     getOrAdd(byCounters, counters, () => []).push(sharers);
   for (const sharers of byCounters.values()) shareCounts(sharers);
-  for (const { scope, table } of built) scope.tables.push(sortedByStart(table));
+  for (const { scope, table } of built) {
+    const sorted = sortedByStart(table);
+    scope.tables.push(scope.kind === 'stage' ? joinIntervals(scope, sorted) : sorted);
+  }
   addTimedCalls(recording, scopeOf, execution, used);
 }
 
@@ -157,9 +161,9 @@ export function assemble(files: CaptureFile[]): Recording {
   }
   for (const { execution, series } of executions) {
     addExecution(recording, scopeOf, execution, series);
-    for (const [{ header }] of groupBy(execution.files, (file) => file.header.process.pid).values()) {
+    for (const [{ header, childCpuNs }] of groupBy(execution.files, (file) => file.header.process.pid).values()) {
       const { position, ...described } = header.process;
-      if (!position?.pass) recording.processes.push(described);
+      if (!position?.pass) recording.processes.push({ ...described, childCpuNs });
     }
   }
   const lists = {

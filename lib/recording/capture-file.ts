@@ -23,6 +23,7 @@ export interface CaptureFile {
   scopes: Map<number, EntryOf<'scope'>>;
   series: Series[];
   threads: Map<number, EntryOf<'thread'>>;
+  childCpuNs?: number;
   warnings: Warning[];
   isComplete: boolean;
 }
@@ -39,6 +40,7 @@ class Contents {
   readonly series = new Map<number, Series>();
   readonly threads = new Map<number, EntryOf<'thread'>>();
   readonly warnings: Warning[] = [];
+  childCpuNs: number | undefined;
   isComplete = false;
 
   add(block: Block): void {
@@ -93,6 +95,9 @@ class Contents {
       case 'thread':
         this.threads.set(entry.id, entry);
         break;
+      case 'children':
+        this.childCpuNs = entry.cpuNs;
+        break;
       case 'warning':
         this.warnings.push({ code: entry.code, message: entry.message });
     }
@@ -109,7 +114,7 @@ export function parseCaptureFile(path: string, bytes: Buffer): CaptureFile {
       throw damaged(path, block.offset, messageOf(error));
     }
   }
-  const { header, scopes, series, threads, warnings, isComplete } = contents;
+  const { header, scopes, series, threads, childCpuNs, warnings, isComplete } = contents;
   if (!header)
     throw new FramescopeError(
       'recording-empty',
@@ -121,5 +126,5 @@ export function parseCaptureFile(path: string, bytes: Buffer): CaptureFile {
       message: `${path} is cut off, and was read up to its last whole block. Its program was killed or is still running, the disk was full, or the copy is partial.`,
     });
   }
-  return { path, header, scopes, series: [...series.values()], threads, warnings, isComplete };
+  return { path, header, scopes, series: [...series.values()], threads, childCpuNs, warnings, isComplete };
 }

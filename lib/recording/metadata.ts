@@ -76,9 +76,19 @@ const threadEntry = v.object({
   endedUnseen: v.boolean(),
 });
 
+const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
+
 const warningEntry = v.object({ type: v.literal('warning'), code: v.string(), message: v.string() });
 
-const entry = v.variant('type', [captureEntry, scopeEntry, seriesEntry, tallyEntry, threadEntry, warningEntry]);
+const entry = v.variant('type', [
+  captureEntry,
+  scopeEntry,
+  seriesEntry,
+  tallyEntry,
+  threadEntry,
+  childrenEntry,
+  warningEntry,
+]);
 const entries = v.array(entry);
 
 export type Entry = v.InferOutput<typeof entry>;

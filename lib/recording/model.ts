@@ -55,6 +55,8 @@ export interface ScopeData {
   device?: string;
   kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
   declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string };
+  /** Of a stage: an iterator or a stream of it was timed, and not only its waits. */
+  isFollowed?: boolean;
   /** By run, then by pass. */
   tables: CallTable[];
   marks: CallTable[];
@@ -93,6 +95,8 @@ export interface ProcessData {
   kernel: string;
   node: string;
   startedAt: string;
+  /** Of the child processes that ended during the capture, if any did. */
+  childCpuNs?: number;
 }
 
 export interface DeviceFit extends Omit<ClockFit, 'toHostNs'> {

@@ -11,6 +11,8 @@ import type { DecimalMark } from './csv/numbers.js';
 import { checkSize } from './limits.js';
 import type { Recording, Warning } from './model.js';
 
+const MAX_INNER_FOLDERS = 20;
+
 /** Hidden files are left out: macOS puts a `._name` beside every file that it copies. */
 export function filesIn(folder: string, extensions: readonly string[]): string[] {
   return readdirSync(folder)
@@ -19,14 +21,24 @@ export function filesIn(folder: string, extensions: readonly string[]): string[]
     .map((name) => join(folder, name));
 }
 
+function holdsCaptures(folder: string): boolean {
+  try {
+    return filesIn(folder, [RECORDING_EXTENSION]).length > 0;
+  } catch {
+    return false;
+  }
+}
+
 function findFiles(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
   const captures = filesIn(path, [RECORDING_EXTENSION]);
   const files = captures.length > 0 ? captures : filesIn(path, CSV_EXTENSIONS);
   if (files.length === 0) {
+    const inner = filesIn(path, ['']).slice(0, MAX_INNER_FOLDERS).filter(holdsCaptures);
+    const cure = inner.length > 0 ? `Did you mean ${inner.join(' or ')}?` : 'Make some with `framescope record -o`.';
     throw new FramescopeError(
       'recording-empty',
-      `The folder ${path} holds no ${RECORDING_EXTENSION} or CSV files. Make some with \`framescope record -o\`.`,
+      `The folder ${path} holds no ${RECORDING_EXTENSION} or CSV files. ${cure}`,
     );
   }
   return files;

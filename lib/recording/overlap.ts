@@ -1,3 +1,4 @@
+import type { CallTable } from './model.js';
 import { ascendingOrder } from './order.js';
 
 /**
@@ -33,4 +34,18 @@ export function findOverlapping(starts: Float64Array, lengths: Float64Array): Ui
     if (starts[index] + lengths[index] > furthestEnd) [furthest, furthestEnd] = [index, starts[index] + lengths[index]];
   }
   return overlapping;
+}
+
+/** The time during which any call of a table was open. Calls of different lanes count apart. */
+export function coveredNs({ start, elapsed, length }: CallTable, lanes?: Uint32Array): number {
+  const reaches = new Map<number, number>();
+  let covered = 0;
+  for (let row = 0; row < length; row++) {
+    const lane = lanes?.[row] ?? 0;
+    const [from, end] = [Math.max(start[row], reaches.get(lane) ?? -Infinity), start[row] + elapsed[row]];
+    if (end <= from) continue;
+    covered += end - from;
+    reaches.set(lane, end);
+  }
+  return covered;
 }

@@ -20,7 +20,7 @@ struct Mailbox {
   static constexpr unsigned kIdTypeBits = 2;
 
   uint32_t scopeAndIdType;
-  uint32_t detail;  // a field, a state, a device, or a kind of misuse
+  uint32_t detail;  // a field, two states, a device, or a kind of misuse
   uint64_t value;   // an id, or a field's double
   double span;      // or a timed call's start
   double elapsed;
@@ -92,7 +92,9 @@ void next(Instrument& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key
 void set(Instrument& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
 void mark(Instrument& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
 void misuse(Instrument& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
-void leaveState(Instrument& to, uint16_t scope, Mailbox& box) { to.leaveState(scope, box.detail); }
+void changeState(Instrument& to, uint16_t scope, Mailbox& box) {
+  to.changeState(scope, box.detail >> 8U, box.detail & 0xFFU);
+}
 void timed(Instrument& to, uint16_t scope, Mailbox& box) {
   to.addTimed(scope, box.detail, box.key(), box.span, box.elapsed);
 }
@@ -176,7 +178,7 @@ void exportCalls(Napi::Env env, Napi::Object exports) {
 
   exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->shared, sizeof(SharedMemory)));
   exports.Set("onCapturesChanged", Napi::Function::New<onCapturesChanged>(env));
-  exportRaw(env, exports, "leaveState", call<leaveState, true>);
+  exportRaw(env, exports, "changeState", call<changeState, true>);
   exportRaw(env, exports, "timed", call<timed, true>);
   exportRaw(env, exports, "begin", callbackOf<true>(lane, std::make_index_sequence<kLanes + 1>()));
   exportRaw(env, exports, "end", callbackOf<false>(lane, std::make_index_sequence<kLanes + 1>()));

@@ -60,7 +60,8 @@ Capture::Capture(CaptureOptions options, uint32_t number)
     : options_(std::move(options)),
       number_(number),
       file_(createFile(options_.path)),
-      timeline_(ClockPair::take(clock_)) {
+      timeline_(ClockPair::take(clock_)),
+      earlierChildrenNs_(os::childrenCpuNs()) {
   result_.path = options_.path;
   result_.wantsCsv = options_.wantsCsv;
   if (options_.history) live_.emplace(*options_.history);
@@ -227,6 +228,8 @@ void Capture::collect(Occasion occasion) {
     channel->reportTallies(entries, isChannelsLast);
     if (isChannelsLast) result_.dropped += channel->dropped();
   }
+  if (const uint64_t childrenNs = isLast ? os::childrenCpuNs() : 0; childrenNs > earlierChildrenNs_)
+    entries.push_back(JsonObject().text("type", "children").number("cpuNs", childrenNs - earlierChildrenNs_).str());
   appendMetadata(unwritten_, entries);
   if (!isLast) return;
   appendBlock(unwritten_, BlockType::kEnd, JsonObject().number("durationNs", nowNs).str());

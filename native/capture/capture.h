@@ -81,6 +81,7 @@ class Capture {
   Census census_;
   CountedThreads countedThreads_;
   Timeline timeline_;
+  uint64_t earlierChildrenNs_;
   std::atomic<bool> failed_ = false;
 
   std::mutex mutex_;  // never held during I/O

@@ -60,7 +60,7 @@ void Channel::put(Series& series, const Entry& entry) {
 }
 
 void Channel::freeze() {
-  wasClosed_ = closed_.load(std::memory_order_acquire);
+  wasClosedAt_ = closedAt_.load(std::memory_order_acquire);
   frozenAt_ = ring_.written();
   const std::scoped_lock lock(mutex_);
   while (outlets_.size() < series_.size()) {
@@ -73,10 +73,7 @@ uint64_t Channel::drain(const Timeline& timeline, std::string* bytes, Live* live
   for (Outlet& outlet : outlets_) {
     if (live != nullptr && outlet.feed.whole == nullptr) outlet.feed = live->open(*outlet.series, tid_);
   }
-  uint64_t records = 0;
-  ring_.read(frozenAt_, [&](const uint64_t* words) {
-    const auto& record = *reinterpret_cast<const Record*>(words);
-    Outlet& outlet = outlets_[record.series];
+  const auto deliver = [&](Outlet& outlet, const Record& record) {
     const Series& series = *outlet.series;
     const uint64_t startNs = timeline.toNs(record.start);
     const Call call{
@@ -86,12 +83,28 @@ uint64_t Channel::drain(const Timeline& timeline, std::string* bytes, Live* live
       if (outlet.encoder.size() >= kBlockBytes) outlet.encoder.flush(series, *bytes);
     }
     if (live != nullptr) live->add(outlet.feed, series, call);
+  };
+  uint64_t records = 0;
+  ring_.read(frozenAt_, [&](const uint64_t* words) {
+    const auto& record = *reinterpret_cast<const Record*>(words);
+    Outlet& outlet = outlets_[record.series];
+    deliver(outlet, record);
     ++outlet.drained;
     ++records;
-    return series.recordWords;
+    return outlet.series->recordWords;
   });
   for (Outlet& outlet : outlets_) {
-    const Series& series = *outlet.series;
+    Series& series = *outlet.series;
+    if (const auto open = series.interval.take(std::min(timeline.latestTicks(), wasClosedAt_))) {
+      deliver(outlet, {.series = series.index,
+                       .parent = 0,
+                       .keyType = Key::Type::kSigned,
+                       .detail = Detail::kAll,
+                       .call = outlet.drained,
+                       .start = open->start,
+                       .end = open->end,
+                       .key = open->state});
+    }
     if (bytes != nullptr) outlet.encoder.flush(series, *bytes);
     if (live == nullptr) continue;
     live->settle(outlet.feed, series, timeline.latestNs());

@@ -36,12 +36,12 @@ class Channel {
   [[nodiscard]] uint32_t threadId() const { return threadId_; }
   Series& add(std::unique_ptr<Series> series);
   void put(Series& series, const Entry& entry);
-  void close() { closed_.store(true, std::memory_order_release); }
+  void close(uint64_t ticks) { closedAt_.store(ticks, std::memory_order_release); }
 
   // The capture's side. `freeze` fixes what `drain` takes, so that the capture can first write the
   // metadata that those records refer to.
   void freeze();
-  [[nodiscard]] bool wasClosed() const { return wasClosed_; }
+  [[nodiscard]] bool wasClosed() const { return wasClosedAt_ != kOpen; }
 
   // Feeds `bytes` with blocks and `live` with samples, unless null. Returns the number of records.
   uint64_t drain(const Timeline& timeline, std::string* bytes, Live* live);
@@ -51,6 +51,8 @@ class Channel {
   [[nodiscard]] uint64_t dropped() const;
 
  private:
+  static constexpr uint64_t kOpen = UINT64_MAX;
+
   struct Outlet {
     Series* series;
     SeriesEncoder encoder;
@@ -63,13 +65,13 @@ class Channel {
   Ring ring_;
   uint32_t threadId_;
   pid_t tid_;
-  std::atomic<bool> closed_ = false;
+  std::atomic<uint64_t> closedAt_ = kOpen;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Series>> series_;
 
   std::vector<Outlet> outlets_;
   uint64_t frozenAt_ = 0;
-  bool wasClosed_ = false;
+  uint64_t wasClosedAt_ = kOpen;
 };
 
 }  // namespace framescope::capture

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 
 #include "capture/series.h"
 #include "perf/counter_set.h"
@@ -11,24 +12,33 @@ namespace framescope::capture {
 // so that those which are kept stand for the rest.
 class Governor {
  public:
+  // Each scope has its own, so that a hot range does not use up what a few slow frames need.
+  struct Account {
+    double callCountersNs = 0;  // what a call's two readings cost
+    uint64_t lookedAtNs = 0;    // by the coarse clock
+    uint64_t windowStartNs = 0;
+    uint64_t calls = 0;
+    double spending = 0;  // a share of the thread's time
+    double shareCounted = 1;
+    double shareRecorded = 1;
+  };
+
   explicit Governor(double maxOverhead);
 
-  // What a call's two readings cost.
-  static double measureNs(const perf::CounterSet& counters);
-
-  // How much to keep of a call whose counters cost this.
-  Detail admit(double countersNs);
+  Account& open(const perf::CounterSet* counters);
+  // How much to keep of a call.
+  Detail admit(Account& account);
 
  private:
-  void adjust();
+  void adjust(Account& account);
+  void setSpending(Account& account, double spending);
 
   double maxOverhead_;
   double recordNs_;
-  uint64_t windowStartNs_;
-  uint64_t calls_ = 0;
-  double countersNs_ = 0;
-  double shareCounted_ = 1;
-  double shareRecorded_ = 1;
+  std::deque<Account> accounts_;
+  double spending_ = 0;
+  int spenders_ = 0;
+  uint64_t sweptAtNs_ = 0;
   uint64_t random_ = 0x9E3779B97F4A7C15;
 };
 

@@ -99,9 +99,9 @@ void Instrument::mark(uint16_t scope, Key key) {
   inward([&](Recorder& recorder) { recorder.mark(scope, key); });
 }
 
-void Instrument::leaveState(uint16_t stage, size_t state) {
+void Instrument::changeState(uint16_t stage, uint64_t from, uint64_t to) {
   refresh();
-  inward([&](Recorder& recorder) { recorder.leaveState(stage, state); });
+  inward([&](Recorder& recorder) { recorder.changeState(stage, from, to); });
 }
 
 void Instrument::addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs) {

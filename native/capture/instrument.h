@@ -48,7 +48,7 @@ class Instrument {
   void endSpan(uint16_t scope, uint64_t span);
   void setOnSpan(uint64_t span, size_t field, double value);
   void mark(uint16_t scope, Key key);
-  void leaveState(uint16_t stage, size_t state);
+  void changeState(uint16_t stage, uint64_t from, uint64_t to);
   void addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs);
   void misuse(uint16_t scope, size_t kind);
 

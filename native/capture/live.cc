@@ -116,7 +116,7 @@ void Live::add(Feed& feed, const Series& series, const Call& call) {
   if (series.kind == SeriesKind::kSync || series.kind == SeriesKind::kAsync) {
     addCall(feed, series, call);
   } else if (series.kind == SeriesKind::kStage) {
-    feed.stateNs.at(record.key) += call.elapsedNs;
+    feed.stateNs.at(record.key == kBetweenWaits ? 0 : record.key) += call.elapsedNs;
   } else if (series.kind == SeriesKind::kTimed) {
     addTimed(feed, series, call);
   } else if (series.scope->declaration.role == Role::kGauge) {

@@ -25,7 +25,7 @@ Recorder::Recorder(std::shared_ptr<Capture> capture)
 
 Recorder::~Recorder() {
   capture_->countedThreads().remove(tid_);
-  channel_->close();
+  channel_->close(clock_.now());
 }
 
 void Recorder::prepare(const Scope& scope) {
@@ -52,7 +52,7 @@ void Recorder::prepare(const Scope& scope) {
   if (source.counters && source.counters->threads() == perf::Threads::kSelf) {
     source.coverage = std::make_unique<CoverageSampler>(capture_->countedThreads(), tid_);
   }
-  if (source.counters && governor_) source.countersNs = Governor::measureNs(*source.counters);
+  if (governor_) source.account = &governor_->open(source.counters.get());
   source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
   source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
   return source;

@@ -72,8 +72,7 @@ class Recorder {
   void setOnSpan(uint64_t span, size_t field, double value);
 
   void mark(uint16_t scope, Key key);
-  // The stage was in this state until now. One past the last stands for being inactive.
-  void leaveState(uint16_t stage, size_t state);
+  void changeState(uint16_t stage, uint64_t from, uint64_t to);
   // Without a device, the start is relative to now.
   void addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs);
   void misuse(uint16_t scope, size_t kind);
@@ -85,7 +84,7 @@ class Recorder {
     std::unique_ptr<CoverageSampler> coverage;
     // An open call's state is its fields, then its first reading.
     size_t stateWords = 0;
-    double countersNs = 0;  // what its readings cost, if overhead is limited
+    Governor::Account* account = nullptr;  // if overhead is limited
   };
   struct Track {
     Record* top = nullptr;  // the first free place in `stack`
@@ -97,7 +96,6 @@ class Recorder {
     Source async;
     const Scope* scope = nullptr;
     std::map<std::pair<SeriesKind, const Scope*>, Series*> sideSeries;  // by kind and device
-    uint64_t stateSince = 0;
 
     [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
@@ -111,7 +109,7 @@ class Recorder {
   Source openSource(const Scope& scope, SeriesKind kind);
   std::shared_ptr<perf::CounterSet> countersFor(const Scope& scope, perf::Threads threads);
   Series& sideSeries(uint16_t scope, SeriesKind kind, const Scope* device);
-  Detail admit(const Source& source) { return governor_ ? governor_->admit(source.countersNs) : Detail::kAll; }
+  Detail admit(const Source& source) { return governor_ ? governor_->admit(*source.account) : Detail::kAll; }
   static void makeRoom(Track& track);
   [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
     return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;

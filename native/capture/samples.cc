@@ -18,13 +18,12 @@ void Recorder::mark(uint16_t scope, Key key) {
                 {.parent = current_, .key = key, .start = now, .end = now});
 }
 
-void Recorder::leaveState(uint16_t stage, size_t state) {
-  const uint64_t now = clock_.now();
-  // The first interval began before the capture, and tick 0 stands for the capture's start.
-  const uint64_t since = std::exchange(tracks_[stage]->stateSince, now);
-  if (state >= kStageStates) return;
-  channel_->put(sideSeries(stage, SeriesKind::kStage, nullptr),
-                {.key = {.type = Key::Type::kSigned, .bits = state}, .start = since, .end = now});
+void Recorder::changeState(uint16_t stage, uint64_t from, uint64_t to) {
+  Series& series = sideSeries(stage, SeriesKind::kStage, nullptr);
+  // Only the caller knows the state that the capture began in.
+  const OpenInterval::Taken rest = series.interval.enter(std::min(to, kInactive), clock_.now());
+  if (from >= kInactive) return;
+  channel_->put(series, {.key = {.type = Key::Type::kSigned, .bits = from}, .start = rest.start, .end = rest.end});
 }
 
 void Recorder::addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "capture/scope.h"
+#include "capture/stage_state.h"
 #include "nvtx/nvtx.h"
 
 namespace framescope::capture {
@@ -46,17 +47,16 @@ class Tally {
 };
 
 // The numbers are those of Misuse in lib/misuse.ts.
-constexpr size_t kMisuseKinds = 10;
+constexpr size_t kMisuseKinds = 11;
 constexpr size_t kCrossedMisuse = 0;
 
 // Marks also carry a gauge's samples and a device's sync points, as their keys. A stage's key is its
 // state. Timed calls have two fields: their start and their length on another clock.
 enum class SeriesKind : uint8_t { kSync, kAsync, kMark, kStage, kTimed };
 constexpr size_t kTimedFields = 2;
-constexpr size_t kStageStates = 3;
 
 // The calls of one kind to one scope on one thread. All its records have the same size.
-struct Series {
+struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps the tallies apart
   const Scope* scope = nullptr;
   const Scope* device = nullptr;
   SeriesKind kind = SeriesKind::kSync;
@@ -78,6 +78,7 @@ struct Series {
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;
   Tally sampledOtherNs;
+  OpenInterval interval;  // of a stage
 
   [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }
 };

@@ -31,6 +31,7 @@ class Timeline {
   }
 
   [[nodiscard]] uint64_t originNs() const { return origin_.ns; }
+  [[nodiscard]] uint64_t latestTicks() const { return latest_.ticks; }
   [[nodiscard]] uint64_t latestNs() const { return toNs(latest_.ticks); }
 
  private:

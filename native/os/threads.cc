@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -41,6 +42,13 @@ std::optional<uint64_t> threadCpuNs(pid_t tid) {
   // but needs a pthread_t, which we do not have for a codec's threads.
   constexpr uint32_t kPerThreadSchedulerClock = 6;
   return readClock(static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock));
+}
+
+uint64_t childrenCpuNs() {
+  rusage usage{};
+  if (getrusage(RUSAGE_CHILDREN, &usage) != 0) return 0;
+  const auto toNs = [](timeval time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000) + time.tv_usec) * 1000; };
+  return toNs(usage.ru_utime) + toNs(usage.ru_stime);
 }
 
 std::optional<std::string> readOsName(pid_t tid) { return readLine(namePath(tid)); }

@@ -17,6 +17,9 @@ std::optional<std::vector<pid_t>> listThreads();
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);
 
+// Of the child processes that have ended and been waited for.
+uint64_t childrenCpuNs();
+
 std::optional<std::string> readOsName(pid_t tid);
 bool writeOsName(pid_t tid, const std::string& name);
 

@@ -1,5 +1,6 @@
 // Writes the sample of a format version, with every kind of entry. Keep each version's file for ever.
 //   node write-sample.mjs v1
+import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { domain, nameThread, startCapture, stopCapture } from 'framescope';
 
@@ -24,6 +25,7 @@ depth.set(NaN);
 parse.mark(9);
 parse.end();
 parse.begin();
+for await (const program of stage.input([delay(150, 'true')])) execFileSync(program);
 globalThis.gc?.();
 await delay(300);
 stopCapture();

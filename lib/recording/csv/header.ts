@@ -58,7 +58,7 @@ function toHeading(cell: string, keepsCase: boolean): Heading {
     .replace(/^frame[ _-]?(id|no\.?|num(ber)?|index|idx|#)$/, 'frame')
     .replace(/^elapsed[ _-]?time/, 'elapsed');
   const [, stem = plain, unit = ''] =
-    /^(elapsed|start|(?:task|cpu)-clock)[ _/([-]*(?:in[ _])?(.*?)[)\]]?$/.exec(plain) ?? [];
+    /^(elapsed|start|(?:task|cpu)-clock)(?!s$)[ _/([-]*(?:in[ _])?(.*?)[)\]]?$/.exec(plain) ?? [];
   const exponent = unit === '' ? 0 : UNITS.find(([pattern]) => pattern.test(unit))?.[1];
   if (exponent !== undefined && [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(stem)) {
     return { name: stem, kind: ['scope', 'thread', ESTIMATED_COLUMN].includes(stem) ? 'text' : 'number', exponent };

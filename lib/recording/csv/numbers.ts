@@ -55,7 +55,7 @@ export class NumberReader {
   }
 
   /** The mark to read the file again with, if some of its numbers were misread. */
-  settle(path: string, delimiter: string): DecimalMark | undefined {
+  settle(path: string, delimiter: string, hasFractionalCounts: () => boolean): DecimalMark | undefined {
     const { '.': point, ',': comma } = this.proofs;
     if (point && comma) {
       const [first, second] = [point, comma].sort((a, b) => a.line - b.line);
@@ -69,11 +69,12 @@ export class NumberReader {
     const mark = point ? '.' : comma ? ',' : usual;
     const misread = this.doubts[otherMark(mark)];
     // In a file that commas divide, a quoted comma sets thousands apart.
-    if (misread && !point && !comma && delimiter !== ',') {
+    const doubt = point || comma || delimiter === ',' ? undefined : (misread ?? this.doubts[mark]);
+    if (doubt && (misread || hasFractionalCounts())) {
       throw csvProblem(
         path,
-        misread.line,
-        `${shown(misread.text)} is ambiguous: its mark may be decimal, or set thousands apart. Give --decimal point or --decimal comma.`,
+        doubt.line,
+        `${shown(doubt.text)} is ambiguous: its mark may be decimal, or set thousands apart. Give --decimal point or --decimal comma.`,
       );
     }
     return misread && mark;

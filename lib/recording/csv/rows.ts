@@ -1,6 +1,7 @@
 // Reads a CSV file's rows into columns.
 import { shown } from '../../checks.js';
 import { getOrAdd } from '../../collections.js';
+import { findGenericEvent, isTime } from '../../generic-events.js';
 import { checkSize } from '../limits.js';
 import type { Warning } from '../model.js';
 import { type Header, type Heading, plainText } from './header.js';
@@ -197,9 +198,15 @@ class SheetReader {
   }
 }
 
+function isFractionalCount({ name, values }: CsvColumn): boolean {
+  const isCount =
+    name === 'frame' || name.startsWith('PAPI_') || (findGenericEvent(name) !== undefined && !isTime(name));
+  return isCount && values.some((value) => value % 1 > 0);
+}
+
 export function readSheet(path: string, bytes: Buffer, header: Header, mark?: DecimalMark): Sheet {
   const numbers = new NumberReader(mark);
   const sheet = new SheetReader(path, bytes, header, numbers).read();
-  const settled = numbers.settle(path, header.delimiter);
+  const settled = numbers.settle(path, header.delimiter, () => sheet.columns.some(isFractionalCount));
   return settled ? readSheet(path, bytes, header, settled) : sheet;
 }
