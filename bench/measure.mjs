@@ -40,8 +40,24 @@ export function nsPerTurn(loop, count) {
 /** @typedef {{ subject: number, baseline: number, ratio: number, low: number, high: number }} Paired */
 
 /**
- * Takes turns between two measurements, so that both meet the same noise. The ratio is the median
- * of the rounds' ratios; `low` and `high` are its 95% interval, by the sign test.
+ * The ratio is the median of the rounds' ratios; `low` and `high` are its 95% interval, by the sign test.
+ * @param {number[][]} pairs each round's subject and baseline
+ * @returns {Paired}
+ */
+export function summarize(pairs) {
+  const ratios = pairs.map(([ours, theirs]) => ours / theirs).sort((a, b) => a - b);
+  const tail = Math.max(0, Math.floor(pairs.length / 2 - 0.98 * Math.sqrt(pairs.length)));
+  return {
+    subject: median(pairs.map(([ours]) => ours)),
+    baseline: median(pairs.map(([, theirs]) => theirs)),
+    ratio: median(ratios),
+    low: ratios[tail],
+    high: ratios[pairs.length - 1 - tail],
+  };
+}
+
+/**
+ * Takes turns between two measurements, so that both meet the same noise.
  * @param {() => number | Promise<number>} subject
  * @param {() => number | Promise<number>} baseline
  * @param {number} rounds
@@ -54,15 +70,7 @@ export async function paired(subject, baseline, rounds, warmups = 3) {
     const pair = round % 2 === 0 ? [await subject(), await baseline()] : [await baseline(), await subject()].reverse();
     if (round >= 0) pairs.push(pair);
   }
-  const ratios = pairs.map(([ours, theirs]) => ours / theirs).sort((a, b) => a - b);
-  const tail = Math.max(0, Math.floor(rounds / 2 - 0.98 * Math.sqrt(rounds)));
-  return {
-    subject: median(pairs.map(([ours]) => ours)),
-    baseline: median(pairs.map(([, theirs]) => theirs)),
-    ratio: median(ratios),
-    low: ratios[tail],
-    high: ratios[rounds - 1 - tail],
-  };
+  return summarize(pairs);
 }
 
 /**

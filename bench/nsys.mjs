@@ -26,9 +26,9 @@ if (process.env.NVTX_INJECTION64_PATH) {
     'A range under nsys',
     'a bare addon',
     await paired(
-      () => nsPerTurn(ours, 4000),
-      () => nsPerTurn(bare, 4000),
-      61,
+      () => nsPerTurn(ours, 1000),
+      () => nsPerTurn(bare, 1000),
+      401,
       10,
     ),
     { atMost: 1.15 },

@@ -42,7 +42,7 @@ function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
   const passedOn = Promise.resolve(pending).finally(finish);
   // Such as the `child` of a promisified execFile. The symbols are async_hooks' own.
   for (const name of Object.getOwnPropertyNames(pending))
-    Object.defineProperty(passedOn, name, Object.getOwnPropertyDescriptor(pending, name) ?? {});
+    Reflect.defineProperty(passedOn, name, Object.getOwnPropertyDescriptor(pending, name) ?? {});
   return passedOn;
 }
 

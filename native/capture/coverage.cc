@@ -10,9 +10,11 @@ namespace framescope::capture {
 
 namespace {
 
-// The first calls are all sampled, so that short runs get an answer. Then about one in 10 ms.
-constexpr uint64_t kEagerSamples = 64;
-constexpr uint64_t kSampleGapNs = 10'000'000;
+// A sample costs as much as a frame's counters. So that short runs get an answer, the first calls are all
+// sampled, and more of them while other threads are seen to work. Then about one in 50 ms is.
+constexpr uint64_t kEagerSamples = 8;
+constexpr uint64_t kEagerSamplesIfShared = 64;
+constexpr uint64_t kSampleGapNs = 50'000'000;
 constexpr int64_t kMaxStride = 4096;
 
 }  // namespace
@@ -53,7 +55,9 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
 [[gnu::noinline]] void CoverageSampler::startSample() {
   if (samples_ == 0) threads_.add(tid_);
   const uint64_t now = os::monotonicNs();
-  if (++samples_ > kEagerSamples) {
+  if (++samples_ <= (seemsShared_ ? kEagerSamplesIfShared : kEagerSamples)) {
+    stride_ = 1;
+  } else {
     const bool tooSoon = now - sampledAtNs_ < kSampleGapNs;
     stride_ = std::clamp<int64_t>(tooSoon ? stride_ * 2 : stride_ / 2, 1, kMaxStride);
   }
@@ -68,6 +72,7 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
     series.sampledOwnNs.add(after->ownNs - before_->ownNs);
     const auto otherNs = static_cast<int64_t>(after->otherNs - before_->otherNs);
     series.sampledOtherNs.add(static_cast<uint64_t>(std::max<int64_t>(otherNs, 0)));
+    seemsShared_ = 4 * series.sampledOtherNs.get() > series.sampledOwnNs.get();
   }
   before_.reset();
 }

@@ -51,6 +51,7 @@ class CoverageSampler {
   int64_t stride_ = 1;
   uint64_t samples_ = 0;
   uint64_t sampledAtNs_ = 0;
+  bool seemsShared_ = false;
   std::optional<CountedThreads::Snapshot> before_;
 };
 
