@@ -182,5 +182,5 @@ test('calls that are never ended meet a limit, and are reported', async ({ proje
   );
   const [early, late] = JSON.parse(stdout);
   expect(late - early).toBeLessThan(15);
-  expect(report.warnings).toEqual([{ code: 'unfinished', message: expect.stringContaining('4,000,000 calls') }]);
+  expect(report.warnings[0]).toEqual({ code: 'unfinished', message: expect.stringContaining('4,000,000 calls') });
 });

@@ -89,8 +89,8 @@ describe('installed', { timeout: 600_000 }, () => {
     const nodes = [process.execPath, ...[22, 24, 26].map((version) => needInstalled(skip, `node${version}/bin/node`))];
     for (const runtime of [
       ...nodes.map((node) => [node]),
-      [needInstalled(skip, 'runtimes/bin/bun')],
-      [needInstalled(skip, 'runtimes/bin/deno'), 'run', '-A'],
+      [needInstalled(skip, 'bun/bun')],
+      [needInstalled(skip, 'deno/bin/deno'), 'run', '-A'],
     ]) {
       expect(
         (await expectMainJob(project, runtime, { PATH: '/nonexistent', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }))
