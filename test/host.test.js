@@ -87,7 +87,7 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       await delay(100);
       print([before, [countIn('fd'), countIn('task')]]);`,
       );
-      expect([status, stderr]).toEqual([0, '']);
+      expect([status, stderr], stderr).toEqual([0, '']);
       expect(JSON.parse(stdout)[1]).toEqual(JSON.parse(stdout)[0]);
       expect(codesOf(await project.report('.'))).not.toContain('truncated');
     },
@@ -163,7 +163,7 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       'prlimit',
       '--nofile=400',
     );
-    expect([status, stderr]).toEqual([0, '']);
+    expect([status, stderr], stderr).toEqual([0, '']);
     expect((await project.report('.')).scopes.find(({ name }) => name === 'm:late').metrics['task-clock'].count).toBe(
       20,
     );

@@ -21,7 +21,7 @@ export function tellingR({ frames, r }: Correlation): number | null {
 }
 
 /** Over the rows that have both values. */
-export function pearson(xs: Float64Array, ys: Float64Array): number | null {
+function pearson(xs: Float64Array, ys: Float64Array): number | null {
   let first = 0;
   while (first < xs.length && Number.isNaN(xs[first] + ys[first])) first++;
   // Measured from the first pair, a constant column is exactly 0, and large values lose no digits.

@@ -16,7 +16,7 @@ export function runsOf(scope: Pick<ScopeData, 'tables'>): CallTable[][] {
 }
 
 /** The pass that stands for a run in this metric: the first that has it. */
-export function passWith(passes: CallTable[], metric: string): CallTable | undefined {
+function passWith(passes: CallTable[], metric: string): CallTable | undefined {
   return passes.find((table) => valuesOf(table, metric));
 }
 

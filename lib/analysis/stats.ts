@@ -50,7 +50,7 @@ export function sampleVariance(values: Float64Array, mean: number): number {
 }
 
 /** Interpolates linearly between ranks, and leaves the values rearranged. No NaN. */
-export function quantiles(values: Float64Array, shares: readonly number[]): number[] {
+function quantiles(values: Float64Array, shares: readonly number[]): number[] {
   const positions = shares.map((share) => share * (values.length - 1));
   placeRanks(
     values,

@@ -11,7 +11,7 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
 }
 
 /** Splits at commas, but not at those within `pmu/event=1,umask=2/`. */
-export function splitEvents(text: string): string[] {
+function splitEvents(text: string): string[] {
   return (text.match(/(?:[^,/]|\/[^/]*\/?)+/g) ?? []).map((name) => name.trim()).filter(Boolean);
 }
 

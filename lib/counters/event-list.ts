@@ -3,7 +3,7 @@ import { checkChoice, checkNames, invalid } from '../checks.js';
 import { eventsOfLevel, type Level, LEVELS } from './levels.js';
 import { resolveEvent } from './resolve.js';
 
-export const MAX_EVENTS = 64;
+const MAX_EVENTS = 64;
 
 export interface EventChoice {
   /** The events to count for every frame scope, in place of the scopes' own. */

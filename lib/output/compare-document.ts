@@ -45,7 +45,7 @@ function whichCounter({ correlations }: ScopeComparison): string {
 }
 
 /** The first paragraph. */
-export function summaryOf(scope: ScopeComparison): string {
+function summaryOf(scope: ScopeComparison): string {
   return 'elapsed' in scope.metrics
     ? [howMuch(scope), whichFrames(scope), whichCounter(scope)].join(' ').trim()
     : 'No frame has a time on both sides.';
