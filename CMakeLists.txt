@@ -47,7 +47,8 @@ target_include_directories(framescope SYSTEM PRIVATE ${addon_api_include} ${node
 target_compile_definitions(framescope PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
                                               NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_libraries(framescope PRIVATE core)
-target_link_options(framescope PRIVATE -Wl,-z,nodelete)
+# -Bsymbolic: otherwise node's own copies of std templates are used, whose atomics a sanitizer cannot see.
+target_link_options(framescope PRIVATE -Wl,-z,nodelete -Wl,-Bsymbolic)
 
 find_path(doctest_include doctest/doctest.h)
 if(doctest_include)
