@@ -1,6 +1,7 @@
 import { describe, expect } from 'vitest';
 import { normal, uniformFrom } from '../bench/synthetic.mjs';
 import { fitClock } from '../lib/recording/clock-fit.ts';
+import { followClock } from '../lib/recording/device-clock.ts';
 import { openInPerfetto } from './support/perfetto.js';
 import { codesOf, expectBetween, test } from './support/project.js';
 
@@ -18,18 +19,19 @@ describe('over a simulated hour, with 20 µs of jitter and one sync point in fif
     '%s lands within 50 µs (seed %i)',
     ([name, seed]) => {
       const [deviceAt, random] = [clocks[name], uniformFrom(seed)];
-      const fit = fitClock(
+      const fit = followClock(
         Array.from({ length: 3601 }, (_, second) => ({
           deviceNs: deviceAt(second * 1e9),
           hostNs: second * 1e9 + 20e3 * normal(random) + (random() < 0.02 ? 20e6 * random() : 0),
         })),
       );
       const errors = Array.from({ length: 5000 }, () => random() * HOUR_NS).map((hostNs) =>
-        Math.abs(fit.toHostNs(deviceAt(hostNs)) - hostNs),
+        Math.abs(fit.place(deviceAt(hostNs), 0, hostNs).startNs - hostNs),
       );
       expect(Math.max(...errors)).toBeLessThan(50e3);
       expectBetween(fit.errorNs, 15e3, 25e3);
       expectBetween(fit.outliers, 45, 110);
+      expect(fit.doubts).toEqual([]);
     },
   );
 });
@@ -43,6 +45,54 @@ test('few sync points give a fit, but no figure that they cannot support', () =>
   expect(fitClock(points.slice(0, 2))).toMatchObject({ driftPpm: expect.closeTo(200, 3), errorNs: null });
   expect(fitClock(points)).toMatchObject({ driftPpm: expect.closeTo(200, 3), outliers: 1 });
   expect(fitClock(points).toHostNs(4.0008e9)).toBeCloseTo(4e9 + 500, 0);
+});
+
+describe('work of 2 ms keeps its length', () => {
+  const pointsOf = (count, deviceAt) =>
+    Array.from({ length: count }, (_, second) => ({ hostNs: second * 1e9, deviceNs: deviceAt(second * 1e9) }));
+  const expectPlaced = (clock, deviceNs, hostNs) =>
+    expect(clock.place(deviceNs, 2e6, hostNs + 5e6)).toEqual({
+      startNs: expect.closeTo(hostNs, -1),
+      elapsedNs: expect.closeTo(2e6, -1),
+    });
+
+  test('and its place, when one of two sync points is late', () => {
+    const clock = followClock([
+      { deviceNs: 0, hostNs: 0 },
+      { deviceNs: 30e6, hostNs: 45e6 },
+    ]);
+    expectPlaced(clock, 10e6, 10e6);
+    expect(clock).toMatchObject({ driftPpm: null, doubts: [expect.stringContaining('too few')] });
+  });
+
+  test('and its place, on a clock that wraps', () => {
+    const deviceAt = (hostNs) => hostNs % 20.5e9;
+    const clock = followClock(pointsOf(63, deviceAt));
+    for (let hostNs = 0; hostNs < 63e9; hostNs += 0.0997e9) expectPlaced(clock, deviceAt(hostNs), hostNs);
+    expect(clock).toMatchObject({ syncPoints: 63, outliers: 0, driftPpm: 0, doubts: [] });
+  });
+
+  test('on a clock that jumps, with a warning', () => {
+    const deviceAt = (hostNs) => hostNs + (hostNs > 30.5e9 ? 5e9 : 0);
+    const clock = followClock(pointsOf(60, deviceAt));
+    for (let hostNs = 0; hostNs < 60e9; hostNs += 0.25e9)
+      expect(clock.place(deviceAt(hostNs), 2e6, hostNs).elapsedNs).toBeCloseTo(2e6, -4);
+    expect(clock.doubts).toEqual([expect.stringContaining('jumped')]);
+  });
+
+  test('when ticksPerSecond is wrong, and the report says so', async ({ project }) => {
+    const { report, scope } = await project.record(`
+      const gpu = domain().device('gpu', { ticksPerSecond: 1e9 });
+      const ticks = () => 2n * process.hrtime.bigint();
+      for (let i = 0; i < 30; i++) { sleep(10); gpu.sync(ticks()); }
+      const start = ticks();
+      gpu.record(domain().range('draw'), start - 4_000_000n, start);`);
+    expectBetween(scope.metrics.elapsed.total, 1.96e6, 2.04e6);
+    expect(report.warnings).toContainEqual({
+      code: 'device-clock',
+      message: expect.stringContaining('ticksPerSecond'),
+    });
+  });
 });
 
 const TWO_DEVICES = `

@@ -3,7 +3,7 @@ import { getOrAdd, groupBy } from '../collections.js';
 import { Misuse, type MisuseName } from '../misuse.js';
 import { buildTable, type PlacedSeries } from './build-table.js';
 import type { CaptureFile } from './capture-file.js';
-import type { ClockFit } from './clock-fit.js';
+import type { DeviceClock } from './device-clock.js';
 import { metricOf, newRecording, newScope, type Recording, type ScopeData } from './model.js';
 import { shareCounts, type Sharers } from './shared-counts.js';
 import { joinIntervals } from './stage-intervals.js';
@@ -88,13 +88,17 @@ function addTimedCalls(
   { run, pass }: Execution,
   used: PlacedSeries[],
 ): void {
-  const fits = new Map<string, ClockFit>();
-  const fitOf = ({ file, entry: { device: id }, device: name = '' }: PlacedSeries): ClockFit =>
+  const fits = new Map<string, DeviceClock>();
+  const fitOf = ({ file, entry: { device: id }, device: name = '' }: PlacedSeries): DeviceClock =>
     getOrAdd(fits, `${id} ${file.path}`, () => {
       const syncs = used.filter((other) => other.file === file && other.entry.scope === id);
       const fit = fitSyncPoints(buildTable(newScope(name, 'device'), run, pass, syncs).table);
       const { syncPoints, outliers, driftPpm, errorNs } = fit;
       if (pass === 0) recording.devices.push({ name, run, syncPoints, outliers, driftPpm, errorNs });
+      for (const message of fit.doubts.map((doubt) => `The clock of the device ${name} ${doubt}.`)) {
+        if (!recording.warnings.some((known) => known.message === message))
+          recording.warnings.push({ code: 'device-clock', message });
+      }
       return fit;
     });
   for (const [scope, allSeries] of groupBy(

@@ -32,7 +32,7 @@ const OUTLIER_DISTANCE = 6;
 
 const mean = (values: number[]): number => values.reduce((sum, value) => sum + value, 0) / values.length;
 
-function lowMedian(values: number[]): number {
+export function lowMedian(values: number[]): number {
   return Float64Array.from(values).sort()[(values.length - 1) >> 1];
 }
 
@@ -95,12 +95,11 @@ function bestStretch(points: Knot[]): number {
   return trials[errors.lastIndexOf(Math.min(...errors))].stretch;
 }
 
-/** Without a sync point, every time is NaN. */
+/** It takes at least one point. */
 export function fitClock(syncPoints: SyncPoint[]): ClockFit {
   const points = syncPoints
     .map(({ deviceNs, hostNs }) => ({ at: deviceNs, offset: hostNs - deviceNs }))
     .sort((a, b) => a.at - b.at);
-  if (points.length === 0) return { toHostNs: () => NaN, syncPoints: 0, outliers: 0, driftPpm: null, errorNs: null };
   const curve = fitCurve(points, points.length <= SHORTEST_STRETCH ? SHORTEST_STRETCH : bestStretch(points));
   const distances = points.map(({ at, offset }) => offset - curve(at));
   const usual = distances.filter(usualAmong(distances));
