@@ -109,6 +109,19 @@ test('a run that was cut short does not hide a slowdown in the frames that it la
   expect(compareTexts([short, base[0]], next).verdict).toBe('unknown');
 });
 
+test('nor does one that lacks only its last tenth, unless nothing changed there', () => {
+  const run = (frames, slowdown) => (_, index) =>
+    `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < 90 ? 1 : slowdown)}`).join('\n')}`;
+  const [base, next] = [1, 2.5].map((slowdown) => Array.from({ length: 3 }, run(100, slowdown)));
+  const short = run(90, 1)(0, 1);
+  expect(compareTexts([short, ...base], next)).toMatchObject({
+    verdict: 'slower',
+    change: { estimate: expect.closeTo(0.15, 6) },
+    codes: ['incomplete-runs'],
+  });
+  expect(compareTexts([short, ...base], base)).toMatchObject({ verdict: 'same', judgedRuns: { base: 4, new: 3 } });
+});
+
 test('sides whose calls overlap differently get a warning', async ({ project }) => {
   const [, program] = project.program(`
     const work = (id) => domain().frames('f').runAsync(id, () => delay(20));

@@ -3,8 +3,11 @@ import { gather } from '../recording/order.js';
 import { mapSides, type Pairing, type Sides } from './pairing.js';
 import { sum } from './stats.js';
 
-// Of each side's time. With less, a run that was cut short could hide a slowdown in the other frames.
+// Of each side's time.
 const LEAST_SHARED = 0.75;
+// How far the shared frames' new ÷ base may be from that of all frames. A run that was cut short
+// would otherwise hide a slowdown in the frames that it lacks.
+const MOST_HIDDEN = 0.005;
 
 /** `time` is the matched frames' folded time. The runs that lack most are left out until the rest share enough. */
 export function runTotals(pairing: Pairing, time: Sides<Float64Array>): Sides<number[]> {
@@ -20,13 +23,16 @@ export function runTotals(pairing: Pairing, time: Sides<Float64Array>): Sides<nu
     return lackedNs;
   };
   const sharedNs = (values: Float64Array): number => sum(values.map((ns, row) => (lackedBy[row] === 0 && ns) || 0));
-  const sharesEnough = (values: Float64Array): boolean =>
-    sharedNs(values) >= LEAST_SHARED * sum(values.map((ns) => ns || 0));
+  const sharesEnough = (): boolean => {
+    const shared = mapSides(time, (values) => sharedNs(values) / sum(values.map((ns) => ns || 0)));
+    // Written so that a side without any time, whose share is NaN, passes.
+    return !(Math.min(shared.base, shared.new) < LEAST_SHARED || Math.abs(shared.new / shared.base - 1) > MOST_HIDDEN);
+  };
 
   const kept = [...times.base, ...times.new]
     .map((run) => ({ run, lackedNs: countGaps(run, 1) }))
     .sort((a, b) => b.lackedNs - a.lackedNs);
   if (lackedBy.every((runs) => runs === 0)) return mapSides(times, (runs) => runs.map(sum));
-  while (!sharesEnough(time.base) || !sharesEnough(time.new)) countGaps(kept.splice(0, 1)[0].run, -1);
+  while (!sharesEnough()) countGaps(kept.splice(0, 1)[0].run, -1);
   return mapSides(times, (runs) => runs.filter((run) => kept.some((each) => each.run === run)).map(sharedNs));
 }
