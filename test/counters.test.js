@@ -82,3 +82,14 @@ test("a thread's counters are opened once, and closed when it ends", async ({ pr
     }`);
   expect(counts).toEqual([0, 2, 2, 0]);
 });
+
+test('measure marks counts that overlap others, or that leave out the threads of awaited work', async ({ project }) => {
+  const marks = await project.evaluate(`
+    const [unset, own] = [{}, { threads: 'self' }].map((options) => openCounters(['page-faults'], options));
+    const wait = () => delay(5);
+    await own.measure(() => Promise.reject(new Error())).catch(() => {});
+    const results = [await own.measure(wait), ...await Promise.all([own.measure(wait), own.measure(wait), own.measure(() => {})]), await unset.measure(wait)];
+    print(results.map(({ estimates }) => estimates['page-faults']));`);
+  const shared = expect.stringContaining('overlapped');
+  expect(marks).toEqual([null, shared, shared, null, expect.stringContaining("threads: 'process'")]);
+});

@@ -25,6 +25,11 @@ type Measured<T, Event extends string> = 0 extends 1 & T
       ? Promise<Measurement<Value, Event>>
       : Measurement<T, Event>;
 
+const CAVEATS = {
+  shared: 'shared with another measure() that overlapped it',
+  self: "the function was awaited, and only the calling thread was counted. For all threads, open with { threads: 'process' }",
+};
+
 /** Counters that need no capture. They belong to the thread that opened them. */
 export class Counters<Event extends string = string> implements Disposable {
   /** The events that cannot be counted here, each with its reason. */
@@ -36,11 +41,16 @@ export class Counters<Event extends string = string> implements Disposable {
 
   readonly #native: NativeCounters | undefined;
   readonly #stateWords: number;
+  readonly #threads: Threads | undefined;
+  // Measurements whose promises have not settled, and how many have begun in all.
+  #pending = 0;
+  #begun = 0;
   #isClosed = false;
 
   /** @internal */
-  constructor(list: EventList, threads: Threads) {
-    this.#native = addon && new addon.Counters(list, threads);
+  constructor(list: EventList, threads: Threads | undefined) {
+    this.#threads = threads;
+    this.#native = addon && new addon.Counters(list, threads ?? 'self');
     const described = this.#native?.describe();
     this.#stateWords = described?.stateWords ?? 0;
     this.readsInUserSpace = described?.readsInUserSpace ?? false;
@@ -58,11 +68,28 @@ export class Counters<Event extends string = string> implements Disposable {
       throw new FramescopeError('counters-closed', 'These counters are closed. Open new ones with openCounters().');
     const state = new BigUint64Array(this.#stateWords);
     const startNs = process.hrtime.bigint();
+    const beganBesideOthers = this.#pending > 0;
+    this.#begun++;
     this.#native?.begin(state);
     const value = fn();
-    if (!isThenable(value)) return this.#toMeasurement(value, this.#native?.end(state), startNs);
-    return Promise.resolve(value).then((settled) =>
-      this.#toMeasurement(settled, this.#isClosed ? undefined : this.#native?.end(state), startNs),
+    if (!isThenable(value)) {
+      const isShared = beganBesideOthers && this.#threads === 'process';
+      return this.#toMeasurement(value, this.#native?.end(state), startNs, isShared ? CAVEATS.shared : undefined);
+    }
+    const begun = this.#begun;
+    this.#pending++;
+    return Promise.resolve(value).then(
+      (settled) => {
+        const words = this.#isClosed ? undefined : this.#native?.end(state);
+        this.#pending--;
+        const isShared = beganBesideOthers || this.#begun > begun;
+        const caveats = [isShared && CAVEATS.shared, !this.#threads && CAVEATS.self];
+        return this.#toMeasurement(settled, words, startNs, caveats.filter(Boolean).join('; ') || undefined);
+      },
+      (error: unknown) => {
+        this.#pending--;
+        throw error;
+      },
     );
   }
 
@@ -75,7 +102,12 @@ export class Counters<Event extends string = string> implements Disposable {
     this.close();
   }
 
-  #toMeasurement(value: unknown, words: BigUint64Array | undefined, startNs: bigint): Measurement<unknown> {
+  #toMeasurement(
+    value: unknown,
+    words: BigUint64Array | undefined,
+    startNs: bigint,
+    caveat?: string,
+  ): Measurement<unknown> {
     const elapsed = Number(words?.[0] ?? process.hrtime.bigint() - startNs);
     const packed = (index: number): number => Number(words?.[index + 1] ?? 1);
     const isMissing = (index: number): boolean => Number.isNaN(unpackCount(packed(index)));
@@ -91,7 +123,8 @@ export class Counters<Event extends string = string> implements Disposable {
       ),
       estimates: byName(this.events, ({ source, approximate }, index) => {
         if (isMissing(index)) return undefined;
-        return packed(index) % 2 === 1 ? estimateReason(source) : approximate;
+        const own = packed(index) % 2 === 1 ? estimateReason(source) : approximate;
+        return own && caveat ? `${own}; ${caveat}` : (own ?? caveat);
       }),
     };
   }
@@ -111,7 +144,7 @@ export function openCounters<const Event extends string>(
   options: { threads?: Threads } = {},
 ): Counters<Event> {
   checkOptions(options, ['threads'], 'openCounters()');
-  const { threads = 'self' } = options;
-  checkChoice(threads, ['self', 'process'], 'threads');
+  const { threads } = options;
+  if (threads !== undefined) checkChoice(threads, ['self', 'process'], 'threads');
   return new Counters(eventListOf(events), threads);
 }
