@@ -8,15 +8,19 @@ function isPlainPromise(value: object): boolean {
   return Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value === 'Promise';
 }
 
+// What waits for each thenable's next `then`. One may be handed to us again and again.
+const finishersOf = new WeakMap<object, (() => void)[]>();
+
 /** Some thenables start their work at every `then`, so this joins the program's own call and makes none. */
 function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): boolean {
+  if (finishersOf.get(thenable)?.push(finish)) return true;
   const then = Reflect.get(thenable, 'then') as (...args: unknown[]) => unknown;
-  let isFinished = false;
-  const finishOnce = (): void => {
-    if (!isFinished) finish();
-    isFinished = true;
-  };
+  const waiting = [finish];
   function value(this: unknown, onValue?: unknown, onError?: unknown, ...rest: unknown[]): unknown {
+    const finishers = waiting.splice(0);
+    const finishOnce = (): void => {
+      for (const each of finishers.splice(0)) each();
+    };
     const passValue = (result: unknown): unknown => {
       finishOnce();
       return typeof onValue === 'function' ? Reflect.apply(onValue, undefined, [result]) : result;
@@ -28,13 +32,15 @@ function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): 
     };
     return then.call(this, passValue, passError, ...rest);
   }
-  return Reflect.defineProperty(thenable, 'then', { value, writable: true, configurable: true });
+  if (!Reflect.defineProperty(thenable, 'then', { value, writable: true, configurable: true })) return false;
+  finishersOf.set(thenable, waiting);
+  return true;
 }
 
 /** Returns what the program gets in place of `pending`. */
 function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
   if (!isPlainPromise(pending)) {
-    if (!(pending instanceof Promise) && finishWhenAwaited(pending, finish)) return pending;
+    if (pending.then !== Promise.prototype.then && finishWhenAwaited(pending, finish)) return pending;
     void Promise.resolve(pending).then(finish, finish);
     return pending;
   }

@@ -197,3 +197,16 @@ test("the report says what overlapping calls' total means, and that children are
   expect(report.processes[0].childCpuNs).toBeGreaterThan(100e6);
   expect((await project.cliOk('report', path)).stdout).toContain('Child processes used');
 });
+
+test('a thenable may be waited for without end, and a subclass that starts at each then starts once', async ({
+  project,
+}) => {
+  const { stdout, rows } = await project.record(`
+    const ready = { then: (ok) => ok(1) };
+    for (let i = 0; i < 30_000; i++) await domain().stage('s').wait(ready);
+    let starts = 0;
+    class Query extends Promise { then(ok, fail) { return delay(30, ++starts).then(ok, fail); } }
+    print([await domain().range('r').wrapAsync(() => new Query((resolve) => resolve()))(), starts]);`);
+  expect(JSON.parse(stdout)).toEqual([1, 1]);
+  expect(rows.map(({ elapsed }) => elapsed > 25e6)).toEqual([true]);
+});

@@ -123,6 +123,52 @@ test('a Duplex that works after its input has ended is the bottleneck, and not a
   expect(report).toMatchObject({ bottleneck: ':resize', stages: [{ busy: near(1) }, { busy: 1 }], warnings: [] });
 });
 
+describe('in stream.pipeline', () => {
+  const STREAMS = `
+    import { Duplex, Readable, Transform, Writable } from 'node:stream';
+    import { pipeline } from 'node:stream/promises';
+    import zlib from 'node:zlib';
+    const stage = (name) => domain().stage(name);
+    const sink = (ms) => stage('sink').stream(new Writable({ objectMode: true, highWaterMark: 1, write: (_, __, done) => setTimeout(done, ms) }));`;
+
+  test('a flush that comes after its own final is work', async ({ project }) => {
+    const { report } = await project.record(`${STREAMS}
+      const late = new Transform({ transform: (item, _, done) => done(null, item), final: (done) => done(), flush: (done) => setTimeout(done, 400) });
+      await pipeline(Readable.from(['a']), stage('late').stream(late), sink(5));`);
+    expect(report).toMatchObject({ bottleneck: ':late', stages: [{ busy: near(1) }, {}] });
+  });
+
+  test('zlib is blocked while it pauses inside a chunk', async ({ project }) => {
+    const { report } = await project.record(`${STREAMS}
+      await pipeline(Readable.from([zlib.gzipSync(Buffer.alloc(40 << 14))]), stage('gunzip').stream(zlib.createGunzip()), sink(20));`);
+    expect(report.bottleneck).toBe(':sink');
+    expect(byName(report)[':gunzip'].blocked).toBeGreaterThan(0.8);
+  });
+
+  test.for([
+    [':sink', 0, 10, 'blocked'],
+    [':duplex', 10, 0, 'busy'],
+  ])('a Duplex made from a generator leaves %s as the bottleneck', async ([slow, own, next, state], { project }) => {
+    const { report } = await project.record(`${STREAMS}
+      const duplex = Duplex.from(async function* (items) { for await (const item of items) { if (${own}) await delay(${own}); yield item; } });
+      await pipeline(Readable.from(Array(80).fill(1)), stage('duplex').stream(duplex), sink(${next}));`);
+    expect(report.bottleneck).toBe(slow);
+    expect(byName(report)[':duplex'][state]).toBeGreaterThan(0.8);
+  });
+
+  test('a stage with only output() is busy before its first item, after its last, and while it is stuck', async ({
+    project,
+  }) => {
+    const { report } = await project.record(`${STREAMS}
+      async function* single() { await delay(200); yield 1; await delay(200); }
+      async function* stuck() { yield 1; await new Promise(() => {}); }
+      void pipeline(stage('stuck').output(stuck()), new Writable({ objectMode: true, write: (_, __, done) => done() }));
+      await pipeline(stage('once').output(single()), sink(0));`);
+    expect(byName(report)).toMatchObject({ ':once': { busy: near(1) }, ':stuck': { busy: near(1) } });
+    expect(byName(report)[':once'].activeNs).toBeGreaterThan(390e6);
+  });
+});
+
 test("a synchronous transform is not charged for the next one's work", async ({ project }) => {
   const { report } = await project.record(`
     import { Readable, Transform, Writable } from 'node:stream';
@@ -200,4 +246,18 @@ test('a stage that never waits cannot be timed, and the report says so', async (
     `domain().stage('never'); for (let i = 0; i < 3; i++) domain().stage('other').wait(() => sleep(5));`,
   );
   expect(report.warnings).toEqual([{ code: 'stage-unseen', message: expect.stringContaining(':never') }]);
+});
+
+test('so does one whose worker was stuck before the capture began', async ({ project }) => {
+  await project.succeed(
+    project.program(`
+    if (!isMainThread) domain().stage('stuck').wait(() => (parentPort.postMessage(0), sleep(1e6)));
+    await once(startWorker(), 'message');
+    startCapture({ outputPath: '.' });
+    domain().range('r').run(() => {});
+    process.exit();`),
+  );
+  expect((await project.report('.')).warnings).toEqual([
+    { code: 'stage-unseen', message: expect.stringContaining(':stuck') },
+  ]);
 });

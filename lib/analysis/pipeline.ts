@@ -62,7 +62,7 @@ export function unseenStages({ stages }: Recording, reports: StageReport[]): War
   const unseen = stages.filter(({ name, isFollowed }) => !isFollowed && (seen.get(name) ?? 0) <= leastNs);
   return unseen.map(({ name }) => ({
     code: 'stage-unseen',
-    message: `${name} was timed for little or none of the run. If it ran throughout, it may be the bottleneck: call its wait() for every item, even when there is nothing to wait for.`,
+    message: `${name} was timed for little or none of the run. If it ran throughout, it may be the bottleneck: call its wait() for every item, even when there is nothing to wait for. Or its worker has been stuck since before the capture began.`,
   }));
 }
 

@@ -62,7 +62,7 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
     ].filter(Boolean);
     warn(
       'thinned',
-      `to stay under maxOverhead, ${what.join(', and ')}. The number of calls is exact. Statistics and totals cover only those kept, which were chosen at random`,
+      `to stay under maxOverhead, ${what.join(', and ')}. The number of calls is exact. Statistics and totals cover only those kept. Fewer are kept while calls come fast, so they lean towards the slower stretches`,
     );
   }
   const share = scope.sampledOwnNs / (scope.sampledOwnNs + scope.sampledOtherNs);

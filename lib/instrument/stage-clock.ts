@@ -13,6 +13,8 @@ export class StageClock {
   readonly #address: number;
   readonly #waits = { input: 0, output: 0 };
   #workers = 0;
+  // Open `output` generators. One that reads an `input` is the same worker as that iterator.
+  #producers = 0;
   #state = INACTIVE;
 
   constructor(id: number) {
@@ -30,7 +32,7 @@ export class StageClock {
     if (from) this.#waits[from]--;
     if (to) this.#waits[to]++;
     const { input, output } = this.#waits;
-    if (input + output < this.#workers) this.#enter(BUSY);
+    if (input + output < Math.max(this.#workers, this.#producers)) this.#enter(BUSY);
     else this.#enter(output > 0 ? BLOCKED : input > 0 ? STARVED : BETWEEN_WAITS);
   }
 
@@ -42,7 +44,22 @@ export class StageClock {
 
   leave(waitingOn?: WaitSide): void {
     if (waitingOn) this.#waits[waitingOn]--;
-    if (--this.#workers + this.#waits.input + this.#waits.output === 0) this.#enter(INACTIVE);
+    this.#workers--;
+    this.#afterLeaving();
+  }
+
+  joinAsProducer(): void {
+    this.#producers++;
+    this.changeWait(undefined, undefined);
+  }
+
+  leaveAsProducer(): void {
+    this.#producers--;
+    this.#afterLeaving();
+  }
+
+  #afterLeaving(): void {
+    if (this.#workers + this.#producers + this.#waits.input + this.#waits.output === 0) this.#enter(INACTIVE);
     else this.changeWait(undefined, undefined);
   }
 

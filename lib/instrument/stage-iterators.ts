@@ -1,4 +1,5 @@
 import { invalid, shown } from '../checks.js';
+import type { StageClock } from './stage-clock.js';
 import type { StageWorker } from './stage-worker.js';
 
 export type AnyIterable<T> = AsyncIterable<T> | Iterable<T | PromiseLike<T>>;
@@ -74,15 +75,29 @@ export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): As
 }
 
 /** `beginWait` starts a wait on output, and returns what ends it. */
-export function observeOutput<T>(source: AnyIterable<T>, beginWait: () => () => void): AsyncIterableIterator<T> {
+export function observeOutput<T>(
+  source: AnyIterable<T>,
+  clock: StageClock,
+  beginWait: () => () => void,
+): AsyncIterableIterator<T> {
   let endWait: (() => void) | undefined;
+  let hasJoined = false;
+  const stopWaiting = (): void => {
+    endWait?.();
+    endWait = undefined;
+  };
   return observed(source, {
     around(pull) {
-      endWait?.();
-      endWait = undefined;
+      if (!hasJoined) clock.joinAsProducer();
+      hasJoined = true;
+      stopWaiting();
       return pull();
     },
     onItem: () => (endWait ??= beginWait()),
-    onEnd: () => undefined,
+    onEnd() {
+      stopWaiting();
+      if (hasJoined) clock.leaveAsProducer();
+      hasJoined = false;
+    },
   });
 }

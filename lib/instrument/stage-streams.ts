@@ -1,5 +1,5 @@
 // Follows a Node stream through the methods that its implementers override, on that one object.
-import type { Readable, Writable } from 'node:stream';
+import type { Duplex, Readable, Writable } from 'node:stream';
 import { invalid, shown } from '../checks.js';
 import type { StageWorker } from './stage-worker.js';
 
@@ -52,6 +52,87 @@ function observeSource(stream: Readable | Writable, worker: StageWorker, isSourc
   });
 }
 
+/** Such as sharp, which works after its input has ended and may have none, or `Duplex.from` a generator. */
+function observeDuplex(stream: Duplex, worker: StageWorker, hasInput: () => boolean): void {
+  const isSource = (): boolean => !hasInput() || stream.writableFinished;
+  observeSource(stream, worker, isSource);
+  interceptWork(stream, '_final', worker, () => undefined);
+  stream.once('finish', () => (stream.readable ? worker.turnTo() : worker.finish()));
+
+  // While its reader has no room, a write that is not yet done counts as held back by that.
+  let isFull = false;
+  const noteHeldBack = (): void => {
+    if (isFull && !isSource() && !worker.waitingOn) worker.turnTo('output');
+  };
+  for (const name of ['_write', '_writev', '_final']) {
+    intercept(stream, name, (proceed, args) => {
+      const result = proceed(...args);
+      noteHeldBack();
+      return result;
+    });
+  }
+  intercept(stream, 'push', (proceed, args) => {
+    const hasRoom = proceed(...args);
+    isFull = !hasRoom && args[0] !== null && stream.readableFlowing !== null;
+    noteHeldBack();
+    return hasRoom;
+  });
+  intercept(stream, '_read', (proceed, args) => {
+    isFull = false;
+    if (!isSource() && worker.waitingOn === 'output') worker.turnTo();
+    return proceed(...args);
+  });
+}
+
+/** Transform's usual `_final` must stay as it is. Node knows it by identity, and would flush a second time. */
+function hasOwnFinal(stream: object): boolean {
+  let usual: unknown;
+  for (let owner: object | null = stream; owner; owner = Reflect.getPrototypeOf(owner))
+    if (Object.hasOwn(owner, '_final')) usual = Reflect.get(owner, '_final');
+  return Reflect.get(stream, '_final') !== usual;
+}
+
+function observeTransform(stream: Duplex, worker: StageWorker): void {
+  // A transform holds a write's callback back until its output has room.
+  interceptWork(stream, '_transform', worker, () => worker.turnTo('output'));
+
+  // One with its own `_final`, as zlib has, flushes only after that. Either side may end first.
+  const ended = { input: false, output: false };
+  for (const name of hasOwnFinal(stream) ? ['_final', '_flush'] : ['_flush']) {
+    intercept(stream, name, (proceed, args) => {
+      ended.input = true;
+      worker.turnTo();
+      return proceed(...args);
+    });
+  }
+  stream.once('finish', () => ended.output && worker.finish());
+  intercept(stream, 'push', (proceed, args) => {
+    ended.output ||= args[0] === null;
+    if (ended.input && args[0] === null) worker.finish();
+    if (worker.waitingOn) return proceed(...args);
+    // A push may run the next stage's work at once.
+    worker.turnTo('output');
+    try {
+      return proceed(...args);
+    } finally {
+      worker.turnTo();
+    }
+  });
+
+  // zlib pauses in the middle of a chunk when its output is full, by swapping `_read` until that is called.
+  const usualRead: unknown = Reflect.get(stream, '_read');
+  let read = usualRead;
+  if (!('bytesWritten' in stream)) return;
+  Object.defineProperty(stream, '_read', {
+    configurable: true,
+    get: () => read,
+    set(next: unknown) {
+      read = next;
+      worker.turnTo(next === usualRead ? undefined : 'output');
+    },
+  });
+}
+
 export function observeStream(stream: Readable | Writable, worker: StageWorker): void {
   const has = (name: string): boolean => typeof Reflect.get(Object(stream) as object, name) === 'function';
   if (!has('_write') && !has('_read'))
@@ -69,25 +150,12 @@ export function observeStream(stream: Readable | Writable, worker: StageWorker):
   };
   stream.once('pipe', awaitInput);
   for (const name of ['_write', '_writev']) interceptWork(stream, name, worker, awaitInput);
-  if (has('_read') && !has('_transform')) {
-    // A Duplex such as sharp does its work after its input has ended, and may have none.
-    observeSource(stream, worker, () => !hasInput || (stream as Writable).writableFinished);
-    stream.once('finish', () => ((stream as Readable).readable ? worker.turnTo() : worker.finish()));
-    return;
+  if (has('_transform')) {
+    observeTransform(stream as Duplex, worker);
+  } else if (has('_read')) {
+    observeDuplex(stream as Duplex, worker, () => hasInput);
+  } else {
+    stream.once('finish', worker.finish);
+    interceptWork(stream, '_final', worker, worker.finish);
   }
-  stream.once('finish', worker.finish);
-  interceptWork(stream, '_final', worker, worker.finish);
-  if (!has('_transform')) return;
-  // A transform holds a write's callback back until its output has room.
-  interceptWork(stream, '_transform', worker, () => worker.turnTo('output'));
-  // A push may run the next stage's work at once.
-  intercept(stream, 'push', (proceed, args) => {
-    if (worker.waitingOn) return proceed(...args);
-    worker.turnTo('output');
-    try {
-      return proceed(...args);
-    } finally {
-      worker.turnTo();
-    }
-  });
 }

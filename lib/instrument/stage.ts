@@ -55,7 +55,7 @@ export class Stage {
 
   /** For the stage's own generator, where no other stage's `input` reads it. The stage is blocked between two pulls. */
   output<T>(source: AnyIterable<T>): AsyncIterableIterator<T> {
-    return observeOutput(source, () => this.#beginWait('output'));
+    return observeOutput(source, this.#clock, () => this.#beginWait('output'));
   }
 
   /** Follows a Transform, Writable or Readable, and returns it. It is busy until its callback. */

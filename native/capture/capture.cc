@@ -69,6 +69,10 @@ Capture::Capture(CaptureOptions options, uint32_t number)
   memoryChannel_ = channels_.emplace_back(std::make_shared<Channel>(census_.idOf(getpid()), getpid(), 2));
   for (const Scope* gauge : options_.memoryGauges)
     memorySeries_.push_back(&openSeries(*memoryChannel_, *gauge, SeriesKind::kMark, nullptr));
+  // A stage's thread may be stuck, and never learn of this capture. The report can then say so.
+  for (size_t id = 1; const Scope* scope = os::immortal<ScopeRegistry>().find(id); ++id) {
+    if (scope->declaration.role == Role::kStage) openSeries(*memoryChannel_, *scope, SeriesKind::kStage, nullptr);
+  }
   if (!file_.isOpen()) return;
   std::string bytes;
   appendFileHeader(bytes);

@@ -9,7 +9,7 @@
 namespace framescope::capture {
 
 // Keeps what one thread spends on recording under a share of its time. It chooses calls at random,
-// so that those which are kept stand for the rest.
+// so that no rhythm of the program's, such as its key frames, is always kept or always missed.
 class Governor {
  public:
   // Each scope has its own, so that a hot range does not use up what a few slow frames need.
