@@ -37,19 +37,44 @@ function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): 
   return true;
 }
 
+/** Such as the `child` of a promisified execFile, or a `cancel()`. What `to` has already is async_hooks' own. */
+function forwardProperties(from: object, to: object): void {
+  for (const key of Reflect.ownKeys(from)) {
+    if (Object.hasOwn(to, key)) continue;
+    Object.defineProperty(to, key, {
+      configurable: true,
+      enumerable: Object.prototype.propertyIsEnumerable.call(from, key),
+      get(): unknown {
+        const value: unknown = Reflect.get(from, key);
+        return typeof value === 'function' ? value.bind(from) : value;
+      },
+      set: (value: unknown) => void Reflect.set(from, key, value),
+    });
+  }
+}
+
 /** Returns what the program gets in place of `pending`. */
 function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
-  if (!isPlainPromise(pending)) {
-    if (pending.then !== Promise.prototype.then && finishWhenAwaited(pending, finish)) return pending;
-    void Promise.resolve(pending).then(finish, finish);
+  if (isPlainPromise(pending)) {
+    // A new one, so that a rejection which nobody handles still surfaces.
+    const passedOn = pending.then(
+      (value) => (finish(), value),
+      (error: unknown) => {
+        finish();
+        throw error;
+      },
+    );
+    forwardProperties(pending, passedOn);
+    return passedOn;
+  }
+  if (pending.then === Promise.prototype.then) {
+    void pending.then(finish, finish);
     return pending;
   }
-  // A new one, so that a rejection which nobody handles still surfaces.
-  const passedOn = Promise.resolve(pending).finally(finish);
-  // Such as the `child` of a promisified execFile. The symbols are async_hooks' own.
-  for (const name of Object.getOwnPropertyNames(pending))
-    Reflect.defineProperty(passedOn, name, Object.getOwnPropertyDescriptor(pending, name) ?? {});
-  return passedOn;
+  if (finishWhenAwaited(pending, finish)) return pending;
+  // It is frozen, so an heir takes the new `then`.
+  const then = { value: pending.then.bind(pending), configurable: true };
+  return followed(Object.create(pending, { then }) as PromiseLike<unknown>, finish);
 }
 
 /** Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles. */

@@ -156,6 +156,42 @@ describe('in stream.pipeline', () => {
     expect(byName(report)[':duplex'][state]).toBeGreaterThan(0.8);
   });
 
+  test.for([
+    [':feed', 15, 0, 'starved', 'stdin', 'stdout'],
+    [':sink', 0, 15, 'blocked', 'stdout', 'stdin'],
+  ])(
+    "a child's stdin and stdout are one flow, which leaves %s as the bottleneck",
+    async ([slow, before, after, state, ...order], { project }) => {
+      const { report } = await project.record(`${STREAMS}
+      import { spawn } from 'node:child_process';
+      const child = spawn('cat');
+      for (const name of ${JSON.stringify(order)}) stage('cat').stream(child[name]);
+      const feed = stage('feed').stream(new Transform({ transform: (chunk, _, done) => setTimeout(done, ${before}, null, chunk) }));
+      await Promise.all([pipeline(Readable.from(Array(50).fill(Buffer.alloc(1 << 16))), feed, child.stdin), pipeline(child.stdout, sink(${after}))]);`);
+      expect(report.bottleneck).toBe(slow);
+      expect(byName(report)[':cat'][state]).toBeGreaterThan(0.7);
+    },
+  );
+
+  test('a piped input() is busy while its reader is, and an HTTP response is starved of a slow source', async ({
+    project,
+  }) => {
+    const { report } = await project.record(`${STREAMS}
+      import http from 'node:http';
+      async function* slow() { for (let i = 0; i < 20; i++) { await delay(20); yield 'a'; } }
+      const server = http.createServer((_, response) => pipeline(Readable.from(slow()), stage('response').stream(response))).listen(0, '127.0.0.1');
+      await once(server, 'listening');
+      const [reply] = await once(http.get({ host: '127.0.0.1', port: server.address().port, agent: false }), 'response');
+      await pipeline(stage('client').input(reply), new Writable({ write: (_, __, done) => (sleep(1), done()) }));
+      server.close();
+      await pipeline(stage('reader').input(Readable.from(Array(30).fill(1))), sink(10));`);
+    expect(byName(report)).toMatchObject({
+      ':response': { starved: near(1) },
+      ':client': { starved: near(0.93) },
+      ':reader': { busy: near(1) },
+    });
+  });
+
   test('a stage with only output() is busy before its first item, after its last, and while it is stuck', async ({
     project,
   }) => {

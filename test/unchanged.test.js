@@ -57,6 +57,64 @@ describe.for([
     expect(staged).toEqual(bare);
   });
 
+  test('a stream given to input() or output() is still destroyed by an abort or a failing sink', async ({
+    project,
+  }) => {
+    const results = await project.evaluate(`${start}
+      import { PassThrough, Writable } from 'node:stream';
+      import { pipeline } from 'node:stream/promises';
+      const results = [];
+      for (const method of ['input', 'output']) for (const error of [null, new RangeError()]) {
+        const [source, alive] = [new PassThrough(), setTimeout(() => {}, 5000)];
+        source.write('a');
+        const sink = new Writable({ write: (_, __, done) => done(error) });
+        const name = await pipeline(domain().stage('s')[method](source), sink, { signal: AbortSignal.timeout(error ? 4000 : 20) }).catch(({ name }) => name);
+        results.push(name + ' ' + source.destroyed);
+        clearTimeout(alive);
+      }
+      print(results);`);
+    expect(results).toEqual(['AbortError true', 'RangeError true', 'AbortError true', 'RangeError true']);
+  });
+
+  test('a stream may be given to a stage again and again', async ({ project }) => {
+    const { stdout, stderr } = await project.succeed(
+      project.program(`${start}
+      import { PassThrough } from 'node:stream';
+      const [stream, stage] = [new PassThrough({ highWaterMark: 1e6 }), domain().stage('s')];
+      for (let i = 0; i < 10_000; i++) stage.input(stage.stream(stream)).write('a');
+      for await (const chunk of stream.end()) print(chunk.length);`),
+    );
+    expect([stdout, stderr]).toEqual(['10000\n', '']);
+  });
+
+  test("wrappers keep a function's and a promise's properties, and start a frozen thenable once", async ({
+    project,
+  }) => {
+    const results = await project.evaluate(`${start}
+      import { execFile } from 'node:child_process';
+      import { promisify } from 'node:util';
+      const range = domain().range('r');
+      const job = range.wrapAsync(() => {
+        const own = new Promise((resolve) => setTimeout(() => resolve([own.progress++, own.isCancelled]), 5));
+        return Object.assign(own, { progress: 0, cancel() { this.isCancelled = true; }, [Symbol.for('tag')]: 7 });
+      })();
+      job.cancel();
+      let starts = 0;
+      await range.wrapAsync(() => Object.freeze({ then: (ok) => ok(++starts) }))();
+      print([await promisify(range.wrap(execFile))('echo', ['a']), await job, job.progress, job[Symbol.for('tag')], starts]);`);
+    expect(results).toEqual([{ stdout: 'a\n', stderr: '' }, [0, true], 1, 7, 1]);
+  });
+
+  test("a synchronous program ends without running its unref'd timer", async ({ project }) => {
+    project.write(
+      'job.cjs',
+      `const { startCapture } = require('framescope'); ${start}
+      setTimeout(() => process.exit(3), 1).unref();
+      for (const end = Date.now() + 20; Date.now() < end; );`,
+    );
+    expect((await project.run([process.execPath, 'job.cjs'])).status).toBe(0);
+  });
+
   test('a rejection that nobody handles surfaces once, and a handled one not at all', async ({ project }) => {
     const unhandled = await project.evaluate(`${start}
       const unhandled = [];

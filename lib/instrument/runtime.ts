@@ -68,20 +68,27 @@ function startWatch(native: Addon): RuntimeWatch {
     sendPauses(observer.takeRecords());
   };
   // Node tells of pauses only when the event loop turns. A mark says that all before it are known.
+  let hasTurned = false;
   const noteTurn = (): void => {
+    hasTurned = true;
     if (!flushRuntime()) return;
     if (reportsPauses) sendNumber(address, 0);
     watchRuntime();
   };
   const timer = setInterval(() => setImmediate(noteTurn).unref(), PERIOD_MS).unref();
-  setImmediate(noteTurn);
-  process.on('beforeExit', noteTurn).on('exit', flushRuntime);
+  // A turn lets overdue unref'd timers fire, so only `framescope record` forces one on a wholly synchronous program.
+  const firstTurn = setImmediate(noteTurn);
+  if (!native.captureNumber('command')) firstTurn.unref();
+  const noteLastTurn = (): void => {
+    if (hasTurned) noteTurn();
+  };
+  process.on('beforeExit', noteLastTurn).on('exit', flushRuntime);
   return {
     flush,
     stop() {
       clearInterval(timer);
       observer.disconnect();
-      process.off('beforeExit', noteTurn).off('exit', flushRuntime);
+      process.off('beforeExit', noteLastTurn).off('exit', flushRuntime);
     },
   };
 }

@@ -215,9 +215,10 @@ export class Scope<Field extends string = never> {
   }
 }
 
-/** Gives a wrapper the name and length of `fn`, which some frameworks act on. */
+/** Gives a wrapper the name, length and properties of `fn`, which `promisify` and some frameworks act on. */
 function disguised<F extends AnyFunction>(fn: F, idOf: unknown, wrapper: AnyFunction): F {
   checkFunction(fn, 'The function to wrap');
   if (idOf !== undefined) checkFunction(idOf, 'idOf');
+  Object.setPrototypeOf(wrapper, fn);
   return Object.defineProperties(wrapper, { name: { value: fn.name }, length: { value: fn.length } }) as F;
 }

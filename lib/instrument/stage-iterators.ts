@@ -1,4 +1,6 @@
+import type { Readable } from 'node:stream';
 import { invalid, shown } from '../checks.js';
+import { intercept } from './intercept.js';
 import type { StageClock } from './stage-clock.js';
 import type { StageWorker } from './stage-worker.js';
 
@@ -32,7 +34,7 @@ function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterato
       else hooks.onEnd();
     }
   };
-  return {
+  const followed: AsyncIterableIterator<T> = {
     next: (...args) => step(() => iterator.next(...args)),
     return: (value) => step(() => iterator.return?.(value) ?? Promise.resolve({ done: true, value: value as unknown })),
     ...(iterator.throw && { throw: (error) => step(() => (iterator as Required<AsyncIterator<T>>).throw(error)) }),
@@ -40,6 +42,12 @@ function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterato
       return this;
     },
   };
+  if (!(Symbol.asyncDispose in iterator)) return followed;
+  return Object.assign(followed, {
+    [Symbol.asyncDispose]: async () => {
+      await followed.return?.();
+    },
+  });
 }
 
 // While a stage resumes a generator, this gathers the stages whose input that generator reads.
@@ -71,6 +79,34 @@ export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): As
       worker.turnTo();
     },
     onEnd: worker.finish,
+  });
+}
+
+const newWorkerOf = new WeakMap<Readable, () => StageWorker>();
+
+/** A stream is not hidden behind an iterator, because `pipeline` could then not destroy it, and would hang. */
+export function observeInputStream(stream: Readable, newWorker: () => StageWorker): void {
+  const isFollowed = newWorkerOf.has(stream);
+  newWorkerOf.set(stream, newWorker);
+  if (isFollowed) return;
+  const latestWorker = (): StageWorker => (newWorkerOf.get(stream) ?? newWorker)();
+  intercept(stream, Symbol.asyncIterator, (proceed) =>
+    observeInput({ [Symbol.asyncIterator]: () => proceed() as AsyncIterator<unknown> }, latestWorker()),
+  );
+
+  // What it is piped to works while it takes an item, and while it keeps the stream paused.
+  let piped: StageWorker | undefined;
+  intercept(stream, 'pipe', (proceed, args) => {
+    piped ??= latestWorker();
+    return proceed(...args);
+  });
+  intercept(stream, 'emit', (proceed, args) => {
+    const [event] = args;
+    if (event === 'end' || event === 'close') piped?.finish();
+    if (event === 'data') piped?.turnTo();
+    const result = proceed(...args);
+    if ((event === 'data' || event === 'resume') && stream.readableFlowing) piped?.turnTo('input');
+    return result;
   });
 }
 

@@ -1,28 +1,10 @@
 // Follows a Node stream through the methods that its implementers override, on that one object.
+import type { OutgoingMessage } from 'node:http';
 import type { Duplex, Readable, Writable } from 'node:stream';
 import { invalid, shown } from '../checks.js';
+import { hasMethod, intercept, interceptWork } from './intercept.js';
+import type { StageClock } from './stage-clock.js';
 import type { StageWorker } from './stage-worker.js';
-
-type Method = (...args: unknown[]) => unknown;
-
-function intercept(stream: object, name: string, around: (proceed: Method, args: unknown[]) => unknown): void {
-  const original: unknown = Reflect.get(stream, name);
-  if (typeof original !== 'function') return;
-  const value: Method = (...args) => around((...passed) => original.apply(stream, passed), args);
-  Object.defineProperty(stream, name, { value, writable: true, configurable: true });
-}
-
-/** The method starts work, and `then` runs just before the callback that ends it. */
-function interceptWork(stream: object, name: string, worker: StageWorker, then: () => void): void {
-  intercept(stream, name, (proceed, args) => {
-    const callback = args.at(-1) as Method;
-    worker.turnTo();
-    return proceed(...args.slice(0, -1), (...results: unknown[]) => {
-      then();
-      return callback(...results);
-    });
-  });
-}
 
 /** A source works from a `_read` until it has pushed all that it has, or all that there is room for. */
 function observeSource(stream: Readable | Writable, worker: StageWorker, isSource: () => boolean): void {
@@ -52,36 +34,80 @@ function observeSource(stream: Readable | Writable, worker: StageWorker, isSourc
   });
 }
 
-/** Such as sharp, which works after its input has ended and may have none, or `Duplex.from` a generator. */
-function observeDuplex(stream: Duplex, worker: StageWorker, hasInput: () => boolean): void {
-  const isSource = (): boolean => !hasInput() || stream.writableFinished;
-  observeSource(stream, worker, isSource);
-  interceptWork(stream, '_final', worker, () => undefined);
-  stream.once('finish', () => (stream.readable ? worker.turnTo() : worker.finish()));
+/** What goes through a Duplex such as sharp, or through a child process from its stdin to its stdout. */
+interface Flow {
+  worker: StageWorker;
+  /** Once it has been given input. */
+  fed?: Writable;
+  output?: Readable;
+  isFull?: boolean;
+}
 
-  // While its reader has no room, a write that is not yet done counts as held back by that.
-  let isFull = false;
-  const noteHeldBack = (): void => {
-    if (isFull && !isSource() && !worker.waitingOn) worker.turnTo('output');
-  };
+/** It works on its own after its input has ended, and may have none. */
+const isSource = ({ fed }: Flow): boolean => fed?.writableFinished ?? true;
+
+/** While the output has no room, a write that is not yet done counts as held back by that. */
+function noteHeldBack(flow: Flow): void {
+  if (flow.isFull && !isSource(flow) && !flow.worker.waitingOn) flow.worker.turnTo('output');
+}
+
+function observeFlowInput(stream: Writable, flow: Flow): void {
+  const { worker } = flow;
+  interceptWork(stream, '_final', worker, () => undefined);
+  stream.once('finish', () => (flow.output?.readable ? worker.turnTo() : worker.finish()));
   for (const name of ['_write', '_writev', '_final']) {
     intercept(stream, name, (proceed, args) => {
       const result = proceed(...args);
-      noteHeldBack();
+      noteHeldBack(flow);
       return result;
     });
   }
+}
+
+function observeFlowOutput(stream: Readable, flow: Flow): void {
+  flow.output = stream;
+  observeSource(stream, flow.worker, () => isSource(flow));
   intercept(stream, 'push', (proceed, args) => {
     const hasRoom = proceed(...args);
-    isFull = !hasRoom && args[0] !== null && stream.readableFlowing !== null;
-    noteHeldBack();
+    flow.isFull = !hasRoom && args[0] !== null && stream.readableFlowing !== null;
+    noteHeldBack(flow);
     return hasRoom;
   });
   intercept(stream, '_read', (proceed, args) => {
-    isFull = false;
-    if (!isSource() && worker.waitingOn === 'output') worker.turnTo();
+    flow.isFull = false;
+    if (!isSource(flow) && flow.worker.waitingOn === 'output') flow.worker.turnTo();
     return proceed(...args);
   });
+}
+
+const isStdin = (stream: object): boolean => 'connecting' in stream && !Reflect.get(stream, 'readable');
+const unpairedSockets = new WeakMap<StageClock, { flow: Flow; isStdin: boolean }>();
+
+/** A child's stdin and stdout that are given to one stage, in either order, make one flow. */
+function flowOf(stream: object, worker: StageWorker): Flow {
+  if (!('connecting' in stream)) return { worker };
+  const other = unpairedSockets.get(worker.clock);
+  if (other && other.isStdin !== isStdin(stream) && !other.flow.worker.isFinished) {
+    unpairedSockets.delete(worker.clock);
+    return other.flow;
+  }
+  const flow = { worker };
+  unpairedSockets.set(worker.clock, { flow, isStdin: isStdin(stream) });
+  return flow;
+}
+
+/** An HTTP request or response shows no callbacks. It works from a write that finds no room until it has drained. */
+function observeOutgoing(message: OutgoingMessage, worker: StageWorker): void {
+  intercept(message, 'write', (proceed, args) => {
+    worker.turnTo();
+    const hasRoom = proceed(...args);
+    if (hasRoom) worker.turnTo('input');
+    return hasRoom;
+  });
+  intercept(message, 'end', (proceed, args) => (worker.turnTo(), proceed(...args)));
+  message.prependListener('drain', () => worker.turnTo('input'));
+  message.once('pipe', () => worker.turnTo('input'));
+  message.once('finish', worker.finish).once('close', worker.finish);
 }
 
 /** Transform's usual `_final` must stay as it is. Node knows it by identity, and would flush a second time. */
@@ -133,19 +159,28 @@ function observeTransform(stream: Duplex, worker: StageWorker): void {
   });
 }
 
-export function observeStream(stream: Readable | Writable, worker: StageWorker): void {
-  const has = (name: string): boolean => typeof Reflect.get(Object(stream) as object, name) === 'function';
-  if (!has('_write') && !has('_read'))
-    throw invalid(`stream() needs a Node stream, not ${shown(stream)}. For an iterator or a web stream, use input().`);
-  stream.once('close', worker.finish);
+export function observeStream(stream: Readable | Writable, ownWorker: StageWorker): void {
+  const has = (name: string): boolean => hasMethod(stream, name);
+  if (has('setHeader') && has('write') && !has('_write')) {
+    observeOutgoing(stream as OutgoingMessage, ownWorker);
+    return;
+  }
+  // streamx has these methods too, but holds data back in another way, which would look like work.
+  if ((!has('_write') && !has('_read')) || '_duplexState' in stream) {
+    throw invalid(
+      `stream() needs one of Node's own kinds of stream, not ${shown(stream)}. For an iterator or any other stream, use input() and output().`,
+    );
+  }
+  const flow = flowOf(stream, ownWorker);
+  const { worker } = flow;
+  stream.once('close', () => (isStdin(stream) && flow.output && flow.output !== stream) || worker.finish());
   if (!has('_write')) {
     observeSource(stream, worker, () => true);
     return;
   }
 
-  let hasInput = false;
   const awaitInput = (): void => {
-    hasInput = true;
+    flow.fed = stream as Writable;
     worker.turnTo('input');
   };
   stream.once('pipe', awaitInput);
@@ -153,7 +188,8 @@ export function observeStream(stream: Readable | Writable, worker: StageWorker):
   if (has('_transform')) {
     observeTransform(stream as Duplex, worker);
   } else if (has('_read')) {
-    observeDuplex(stream as Duplex, worker, () => hasInput);
+    observeFlowInput(stream as Writable, flow);
+    if (!isStdin(stream)) observeFlowOutput(stream as Readable, flow);
   } else {
     stream.once('finish', worker.finish);
     interceptWork(stream, '_final', worker, worker.finish);

@@ -4,10 +4,11 @@ import { ID_TYPES } from '../addon/mailbox.js';
 import { Misuse } from '../misuse.js';
 import { finishAfter, isThenable } from '../settle.js';
 import { type Declaration, fullNameOf } from './declaration.js';
+import { hasMethod } from './intercept.js';
 import { countMisuse } from './post.js';
 import { Scope } from './scope.js';
 import { StageClock, type WaitSide } from './stage-clock.js';
-import { type AnyIterable, observeInput, observeOutput } from './stage-iterators.js';
+import { type AnyIterable, observeInput, observeInputStream, observeOutput } from './stage-iterators.js';
 import { observeStream } from './stage-streams.js';
 import { StageWorker } from './stage-worker.js';
 
@@ -16,6 +17,7 @@ export class Stage {
   readonly fullName: string;
   readonly #id: number;
   readonly #clock: StageClock;
+  readonly #streams = new WeakSet<object>();
   // Under a tool, the stage's NVTX range, which is named `wait`.
   readonly #waitRange: Scope | undefined;
 
@@ -48,19 +50,30 @@ export class Stage {
     }
   }
 
-  /** Returns an iterable to read in place of `source`. The stage is starved while it waits for an item. */
-  input<T>(source: AnyIterable<T>): AsyncIterableIterator<T> {
-    return observeInput(source, new StageWorker(this.#clock, this.#waitRange));
+  /** Returns what to read in place of `source`: a Node stream itself. The stage is starved while it waits for an item. */
+  input<S extends Readable>(source: S): S;
+  input<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
+  input(source: AnyIterable<unknown>): AsyncIterable<unknown> {
+    const newWorker = (): StageWorker => new StageWorker(this.#clock, this.#waitRange);
+    if (!hasMethod(source, 'pipe') || !hasMethod(source, Symbol.asyncIterator))
+      return observeInput(source, newWorker());
+    observeInputStream(source as Readable, newWorker);
+    return source as Readable;
   }
 
   /** For the stage's own generator, where no other stage's `input` reads it. The stage is blocked between two pulls. */
-  output<T>(source: AnyIterable<T>): AsyncIterableIterator<T> {
+  output<S extends Readable>(source: S): S;
+  output<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
+  output(source: AnyIterable<unknown>): AsyncIterable<unknown> {
+    if (hasMethod(source, 'pipe') && hasMethod(source, '_read')) return this.stream(source as Readable);
     return observeOutput(source, this.#clock, () => this.#beginWait('output'));
   }
 
   /** Follows a Transform, Writable or Readable, and returns it. It is busy until its callback. */
   stream<S extends Readable | Writable>(stream: S): S {
+    if (this.#streams.has(stream)) return stream;
     observeStream(stream, new StageWorker(this.#clock, this.#waitRange));
+    this.#streams.add(stream);
     return stream;
   }
 

@@ -2,6 +2,7 @@ import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
 import { checkFunction, checkInteger, checkName, checkOptions, shown } from '../checks.js';
 import { emitWarning } from '../errors.js';
+import { requireLazily } from '../package.js';
 import { finishAfter, isThenable } from '../settle.js';
 import { toOsName } from './os-name.js';
 
@@ -13,6 +14,10 @@ export interface ThreadNameOptions {
 }
 
 const MAX_INDEX = 999_999_999;
+type Timers = typeof import('node:timers/promises');
+
+const QUICK_ROUNDS = 4;
+const POOL_PAUSE_MS = 50;
 const POOL_TIMEOUT_MS = 2000;
 const NEW_THREAD_POLL_MS = 20;
 
@@ -54,7 +59,9 @@ export async function nameThreadPool(prefix: string): Promise<string[]> {
   const size = poolSize(native);
   const tids = new Set<number>();
   const deadline = Date.now() + POOL_TIMEOUT_MS;
-  while (tids.size < size && Date.now() < deadline) {
+  // A visit parks the free threads, so with one taken by a long job, visits get rarer.
+  for (let round = 0; tids.size < size && Date.now() < deadline; round++) {
+    if (round >= QUICK_ROUNDS) await (requireLazily('node:timers/promises') as Timers).setTimeout(POOL_PAUSE_MS);
     for (const tid of await Promise.all(native.visitPool(size))) tids.add(tid);
   }
   if (tids.size < size) {

@@ -10,6 +10,7 @@ import { FOCUS_VARIABLES } from '../record-request.js';
 import { filesIn } from '../recording/open.js';
 import { runProgram } from './run-program.js';
 import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
+import { SHIELD } from './signals.js';
 import { askOrFail, gist, inScratch, requireTool } from './tools.js';
 import { PERF_RECORD, whyPerfCannotSample } from './trials.js';
 
@@ -72,6 +73,7 @@ export function perfSampler({ frequency: wanted, event: named, extra }: SamplerC
           '-o',
           data,
           '--',
+          ...SHIELD,
           ...command,
         ];
         return runProgram(perf, { env: { ...env, [FOCUS_VARIABLES.control]: fifos.join() }, stdoutToStderr });

@@ -4,13 +4,11 @@ import { groupBy } from '../collections.js';
 import { eventsOfLevel, LEVELS } from '../counters/levels.js';
 import { findGenericEvent } from '../generic-events.js';
 import type { Adapter, ReportPlan, RunPlan } from './adapter.js';
+import { SHIELD } from './signals.js';
 import { ask, isOnPath } from './tools.js';
 import { PERF_RECORD, whyPerfCannotSample, whyRefused } from './trials.js';
 
 const SAMPLED_EVENTS = ['cycles', 'instructions', 'cache-misses', 'branch-misses'];
-
-// perf stat ends with 0 when a signal kills its command. A shell in between turns that into a status.
-const SIGNAL_TO_STATUS = ['/bin/sh', '-c', 'trap : INT; (exec "$@"); exit', '--'];
 
 function whyNotCounted(event: string): string | undefined {
   if (!isOnPath('perf')) return undefined;
@@ -37,7 +35,7 @@ function countingRun(events: string[], extra: string[]): RunPlan {
       join(raw, 'perf.data'),
       ...extra,
       '--',
-      ...SIGNAL_TO_STATUS,
+      ...SHIELD,
     ],
     reports({ name, raw, reports }) {
       const report = (...format: string[]): Pick<ReportPlan, 'command' | 'output'> => ({
@@ -66,6 +64,7 @@ function samplingRun(events: string[], extra: string[]): RunPlan {
       join(raw, 'perf.data'),
       ...extra,
       '--',
+      ...SHIELD,
     ],
     // perf report has no CSV.
     reports: ({ name, raw, reports }) => [

@@ -1,9 +1,13 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import { FramescopeError, systemCodeOf } from '../errors.js';
+import { withDescriptors } from './descriptors.js';
+import { SignalRelay } from './signals.js';
 
 // A profiler that is told to stop still has its report to write.
 const GRACE_MS = 10_000;
+// They mean what the program makes of them, and end nothing of ours.
+const USER_SIGNALS = ['SIGUSR1', 'SIGUSR2'] as const;
 
 export interface RunOptions {
   env?: NodeJS.ProcessEnv;
@@ -24,9 +28,9 @@ async function waitFor(
   onSignal: (signal: NodeJS.Signals) => void,
 ): Promise<Pick<Ending, 'status' | 'wasInterrupted'>> {
   let interruption: NodeJS.Signals | undefined;
-  const passOn = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
+  const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  for (const signal of signals) process.on(signal, passOn);
+  for (const signal of signals) process.on(signal, interrupt);
   try {
     return await new Promise((resolve, reject) => {
       child.on('error', (error) => {
@@ -48,18 +52,23 @@ async function waitFor(
       });
     });
   } finally {
-    for (const signal of signals) process.off(signal, passOn);
+    for (const signal of signals) process.off(signal, interrupt);
   }
 }
 
 /** Runs a program in the foreground. Resolves to its exit status. */
 export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
-  const child = spawn(program, args, {
-    stdio: [0, options.stdoutToStderr ? 2 : 1, 2],
-    env: { ...process.env, ...options.env },
-  });
-  // A terminal has sent Ctrl-C to the program too, and a second one often means "quit now".
-  return (await waitFor(child, (signal) => (signal !== 'SIGINT' || !process.stdin.isTTY) && child.kill(signal))).status;
+  const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
+    spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
+  );
+  const relay = new SignalRelay(child);
+  for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
+  try {
+    return (await waitFor(child, relay.passOn)).status;
+  } finally {
+    for (const signal of USER_SIGNALS) process.off(signal, relay.passOn);
+    await relay.close();
+  }
 }
 
 /** Runs a program in a process group of its own, so that a time-out ends its children too. */

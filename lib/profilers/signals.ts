@@ -1,0 +1,70 @@
+// Lets a signal reach the program once, even with perf in between.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { readdirSync, readFileSync } from 'node:fs';
+
+const SHIELD_SCRIPT = 'trap : INT TERM HUP; (exec "$@"); exit';
+
+/**
+ * Goes between perf and its command. perf stat ends with 0 when a signal kills its command, and
+ * perf record answers Ctrl-C by terminating it, in the middle of its own shutdown.
+ */
+export const SHIELD = ['/bin/sh', '-c', SHIELD_SCRIPT, '--'];
+
+/** Empty if the process has ended. */
+function readProcess(pid: number, file: string): string {
+  try {
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
+  } catch {
+    return '';
+  }
+}
+
+function parentOf(pid: number): number {
+  return Number(/^PPid:\s*(\d+)/m.exec(readProcess(pid, 'status'))?.[1]);
+}
+
+function shieldedProgramOf(tool: number | undefined): number | undefined {
+  return readdirSync('/proc')
+    .map(Number)
+    .filter(Number.isInteger)
+    .find((pid) => {
+      const parent = parentOf(pid);
+      return parentOf(parent) === tool && readProcess(parent, 'cmdline').startsWith(SHIELD.join('\0'));
+    });
+}
+
+function signalProgram(child: ChildProcess, signal: NodeJS.Signals): void {
+  const program = child.spawnargs.includes(SHIELD_SCRIPT) ? shieldedProgramOf(child.pid) : undefined;
+  try {
+    if (program === undefined) child.kill(signal);
+    else process.kill(program, signal);
+  } catch {
+    // It has just ended.
+  }
+}
+
+/** Starts an idle process in our group. The result ends it, and tells which signal it died of. */
+function startWitness(): () => Promise<unknown> {
+  const witness = spawn('/bin/cat', { stdio: ['pipe', 'ignore', 'ignore'] });
+  const ended = new Promise((resolve) => witness.on('error', resolve).on('exit', (_, signal) => resolve(signal)));
+  return () => (witness.pid !== undefined && witness.kill('SIGKILL'), ended);
+}
+
+/**
+ * Passes on what was sent to us alone. A signal to the whole group, such as Ctrl-C, has reached the
+ * program already, and a second one often means "quit now". Node does not tell the two apart, so a witness does.
+ */
+export class SignalRelay {
+  #endWitness = startWitness();
+
+  constructor(readonly child: ChildProcess) {}
+
+  readonly passOn = (signal: NodeJS.Signals): void => {
+    void this.#endWitness().then((fatal) => fatal === signal || signalProgram(this.child, signal));
+    this.#endWitness = startWitness();
+  };
+
+  async close(): Promise<void> {
+    await this.#endWitness();
+  }
+}
