@@ -40,7 +40,8 @@ afterAll(project.remove);
 
 async function boot(skip) {
   await installForGuest(project, skip);
-  await buildCountedLoop(project, ['zig', 'c++', '-target', 'aarch64-linux-gnu.2.17']);
+  // Without -s, zig spends a minute on a second C++ library, with debug information.
+  await buildCountedLoop(project, ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
   // Without compilers, the JavaScript around the loop takes the same instructions every time.
   const [measure, multiplex, frames] = [MEASURE, MULTIPLEX, FRAMES].map(
     (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,

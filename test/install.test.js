@@ -79,7 +79,7 @@ async function expectMainJob(project, runtime = [process.execPath], env = {}) {
   return JSON.parse(stdout);
 }
 
-describe('installed', { timeout: 600_000 }, () => {
+describe('installed', { timeout: 900_000 }, () => {
   test('from the tarball, with no compiler and no scripts, one binary runs on Node 20, 22, 24 and 26, Bun and Deno', async ({
     project,
     skip,

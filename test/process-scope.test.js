@@ -9,7 +9,7 @@ const AV = `const av = await import(${JSON.stringify(join(root, 'examples/av.mjs
 const ON_THE_POOL = `import { pbkdf2 } from 'node:crypto';
   const hashOnThePool = () => new Promise((resolve) => pbkdf2('a', 'b', 800000, 32, 'sha256', resolve));`;
 
-// Each frame runs until the next begins, so the frames cover the whole stretch.
+// What runs between two frames, such as the reading of the counters, is in neither. So the frames here are large.
 const STRETCH = `
   const frame = domain().frames('f', { threads: 'process' });
   const cpuNs = () => { const { user, system } = process.cpuUsage(); return 1000 * (user + system); };
@@ -30,7 +30,7 @@ describe("the frames' task-clock is within 5% of the process's CPU time", () => 
   test('on the real threaded, awaited decode', async ({ project }) => {
     expectAllCpuTime(
       await project.record(`${AV}${STRETCH}
-      const video = av.openVideo(${JSON.stringify(testClip())});
+      const video = av.openVideo(${JSON.stringify(testClip(24, '1920x1080'))});
       const packets = [...av.packetsOf(video)];
       const decoder = av.Decoder.createSync(video.stream, { threadCount: 4 });
       await stretch(Array(8).fill(packets).flat(), async (packet) => (await decoder.decodeAll(packet)).forEach((picture) => picture.free()));
@@ -42,7 +42,7 @@ describe("the frames' task-clock is within 5% of the process's CPU time", () => 
     expectAllCpuTime(
       await project.record(`${AV}${STRETCH}
       const encoder = av.createAv1Encoder(10);
-      await stretch([...av.testPictures(40, '640x360'), null], (picture) => encoder.encodeAll(picture));
+      await stretch([...av.testPictures(16, '1920x1080'), null], (picture) => encoder.encodeAll(picture));
       encoder.close();`),
     );
   });

@@ -5,11 +5,11 @@ import { builtTool, root } from './tools.js';
 
 export const example = (name, ...args) => [process.execPath, join(root, 'examples', name), ...args];
 
-/** An AV1 clip of 90 frames, with key frames at 0 and 60. It is encoded once. */
-export function testClip() {
-  const clip = builtTool('clip.ivf');
+/** An AV1 clip, with a key frame every 60. It is encoded once. */
+export function testClip(frames = 90, size = '640x360') {
+  const clip = builtTool(`clip-${frames}-${size}.ivf`);
   if (!existsSync(clip)) {
-    const [node, ...args] = example('encode.mjs', `${clip}.${process.pid}`, '--frames', '90');
+    const [node, ...args] = example('encode.mjs', `${clip}.${process.pid}`, '--frames', String(frames), '--size', size);
     execFileSync(node, args);
     renameSync(`${clip}.${process.pid}`, clip);
   }
