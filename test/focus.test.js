@@ -16,10 +16,14 @@ const THREE_SLOW = `${BURNERS}
   console.log('own output');
   for (let id = 0; id < 150; id++) frame.run(id, () => ([20, 21, 90].includes(id) ? onlyInSlowFrames(6e7) : inAllTheRest(2e6)));`;
 
+// nsys's agent sometimes crashes when a capture range ends.
+const MAY_CRASH = { retry: 1 };
+
 const shareOf = ({ functions }, name) => functions.find((each) => each.name.startsWith(name))?.total ?? 0;
 
 test.for(['perf', 'nsys'])(
   'with the real %s, --slowest puts the slow frames’ function on top, and the other under 2%%',
+  MAY_CRASH,
   async (tool, { project, skip }) => {
     needProgram(skip, tool);
     const program = project.program(THREE_SLOW);
@@ -67,6 +71,7 @@ test.for(['perf', 'nsys'])(
 
 test.for(['perf', 'nsys'])(
   '%s follows frames on several workers, and leaves out a worker that is in another frame',
+  MAY_CRASH,
   async (tool, { project, skip }) => {
     needProgram(skip, tool);
     const result = await project.cliJson(
@@ -89,6 +94,19 @@ test.for(['perf', 'nsys'])(
     expect([shareOf(result, 'onlyInSlowFrames') > 0.6, shareOf(result, 'inAllTheRest')]).toEqual([true, 0]);
   },
 );
+
+test('an nsys that dies is named as the cause, and the program goes on', async ({ project, skip }) => {
+  needProgram(skip, 'nsys');
+  const program = project.program(`
+    const read = (pid, file) => { try { return fs.readFileSync('/proc/' + pid + '/' + file, 'utf8'); } catch { return ''; } };
+    const session = 'profile-' + /PPid:\\s*(\\d+)/.exec(read(process.ppid, 'status'))[1];
+    const agent = fs.readdirSync('/proc').find((pid) => read(pid, 'cmdline').split('\\0').includes(session));
+    domain().frames('f').run(0, () => (process.kill(Number(agent), 'SIGKILL'), sleep(4000)));
+    fs.writeFileSync('went-on', '');`);
+  const result = await project.cli('focus', '-o', 'out', '--frames', '0', '--tool', 'nsys', '--', ...program);
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('nsys ended before the program did') });
+  expect(project.list()).toContain('went-on');
+});
 
 test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', async ({ project, skip }) => {
   needProgram(skip, 'perf');

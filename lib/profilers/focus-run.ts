@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { type Call, callsOf, sampleFilter } from '../analysis/focus.js';
 import { addSample, type Stacks } from '../analysis/stacks.js';
 import { sumBy } from '../collections.js';
+import { FramescopeError } from '../errors.js';
 import { parseFrameList } from '../frame-list.js';
 import { writeNewFile } from '../new-file.js';
 import { FOCUS_VARIABLES, isCalled } from '../record-request.js';
@@ -10,6 +11,7 @@ import type { Recording } from '../recording/model.js';
 import { openRecording } from '../recording/open.js';
 import { Recorder } from './recorder.js';
 import type { Sampler } from './sampler.js';
+import { isRunning } from './signals.js';
 import { removeFiles, v8Logs } from './v8-logs.js';
 import { keepMap, namingEnvironment, stackNamer } from './v8-symbols.js';
 
@@ -33,6 +35,16 @@ export interface Focused {
   /** Calls that never ended, and so are not among those. */
   unfinished: number;
   stacks: Stacks;
+}
+
+/** nsys waits for all its processes, unless its agent has crashed. Its status is 0 even then. */
+function checkHaveEnded(files: string[]): void {
+  const running = files.map((path) => Number(/-pid(\d+)[^/]*$/.exec(path)?.[1])).find(isRunning);
+  if (running === undefined) return;
+  throw new FramescopeError(
+    'tool-failed',
+    `nsys ended before the program did, which goes on as process ${running}. Try again, or use --tool perf.`,
+  );
 }
 
 /** Resolves to the command's exit status if it failed. */
@@ -59,7 +71,8 @@ export async function runFocused({
       stdoutToStderr,
     );
     if (status !== 0) return status;
-    recorder.filesOf(run, 0);
+    const files = recorder.filesOf(run, 0);
+    if (sampler.tool === 'nsys') checkHaveEnded(files);
   }
 
   const recording = openRecording(recorder.directory);

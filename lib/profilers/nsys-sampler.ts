@@ -7,29 +7,27 @@ import { filesIn } from '../recording/open.js';
 import { nsysOptions, nsysOffers } from './nsys.js';
 import { literalOutput, type Query, queryReport } from './nsys-report.js';
 import { runProgram } from './run-program.js';
-import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice } from './sampler.js';
+import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
 import { requireTool } from './tools.js';
 import { whyNsysCannotSample } from './trials.js';
 
 const FREQUENCIES = { least: 100, most: 8000 };
 
 interface StackRow {
-  id: number;
   timeNs: number;
   pid: number;
   tid: number;
-  symbol: string;
-  module: string;
+  /** From the outside in, each as the ids of its symbol and its module. */
+  stack: string | null;
 }
 
-// A global thread id holds the process's id above the thread's, in 24 bits each.
+// A global thread id holds the process's id above the thread's, in 24 bits each. A stack comes as one
+// text, because a row for each of its functions takes several times as long to fetch.
 const STACKS = `
-  select sample.id, sample.start * 1.0 as timeNs, (sample.globalTid >> 24) & 16777215 as pid, sample.globalTid & 16777215 as tid,
-    symbol.value as symbol, module.value as module
-  from COMPOSITE_EVENTS as sample join SAMPLING_CALLCHAINS as frame on frame.id = sample.id
-    join StringIds as symbol on symbol.id = frame.symbol join StringIds as module on module.id = frame.module
-  where sample.cpuCycles = 1 and frame.specialEntry is not 1
-  order by sample.id, frame.stackDepth desc`;
+  select sample.start * 1.0 as timeNs, (sample.globalTid >> 24) & 16777215 as pid, sample.globalTid & 16777215 as tid,
+    (select group_concat(symbol || ' ' || module, ',' order by stackDepth desc)
+     from SAMPLING_CALLCHAINS as frame where frame.id = sample.id and specialEntry is not 1) as stack
+  from COMPOSITE_EVENTS as sample where sample.cpuCycles = 1`;
 const CLOCK_OFFSET = `
   select (int64Value - start) * 1.0 as offsetNs from NVTX_EVENTS join StringIds on StringIds.id = textId where value = 'monotonic-clock'`;
 const OWN_THREADS = `select globalTid & 16777215 as tid from ThreadNames join StringIds on StringIds.id = nameId where value = '${OWN_THREAD}'`;
@@ -37,20 +35,22 @@ const OWN_THREADS = `select globalTid & 16777215 as tid from ThreadNames join St
 function samplesOf(query: Query): RawSample[] {
   const offsetNs = query<{ offsetNs: number }>(['NVTX_EVENTS'], CLOCK_OFFSET).at(0)?.offsetNs ?? NaN;
   const own = new Set(query<{ tid: number }>(['ThreadNames'], OWN_THREADS).map(({ tid }) => tid));
-  const samples = new Map<number, RawSample>();
-  for (const { id, pid, tid, timeNs, symbol, module } of query<StackRow>(
-    ['COMPOSITE_EVENTS', 'SAMPLING_CALLCHAINS'],
-    STACKS,
-  )) {
-    // A function that nsys cannot name has its address as its symbol.
-    if (!own.has(tid))
-      getOrAdd(samples, id, () => ({ pid, tid, timeNs: timeNs + offsetNs, stack: [] })).stack.push({
-        address: Number(symbol),
-        symbol,
-        module,
-      });
-  }
-  return [...samples.values()];
+  const texts = new Map(
+    query<{ id: number; value: string }>(['StringIds'], 'select id, value from StringIds').map(({ id, value }) => [
+      id,
+      value,
+    ]),
+  );
+  const entries = new Map<string, StackEntry>();
+  const entryOf = (ids: string): StackEntry =>
+    getOrAdd(entries, ids, () => {
+      const [symbol, module] = ids.split(' ').map((id) => texts.get(Number(id)) ?? '');
+      // A function that nsys cannot name has its address as its symbol.
+      return { address: Number(symbol), symbol, module };
+    });
+  return query<StackRow>(['COMPOSITE_EVENTS', 'SAMPLING_CALLCHAINS'], STACKS).flatMap(({ pid, tid, timeNs, stack }) =>
+    stack === null || own.has(tid) ? [] : { pid, tid, timeNs: timeNs + offsetNs, stack: stack.split(',').map(entryOf) },
+  );
 }
 
 export function nsysSampler({ frequency: wanted, event, extra }: SamplerChoice): Sampler {

@@ -19,6 +19,10 @@ function readProcess(pid: number, file: string): string {
   }
 }
 
+export function isRunning(pid: number): boolean {
+  return readProcess(pid, 'cmdline') !== '';
+}
+
 function parentOf(pid: number): number {
   return Number(/^PPid:\s*(\d+)/m.exec(readProcess(pid, 'status'))?.[1]);
 }

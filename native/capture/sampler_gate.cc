@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <utility>
+
 #include "capture/block_file.h"
 #include "capture/hub.h"
 #include "os/clock.h"
@@ -22,6 +24,7 @@ void SamplerGate::configure(const std::string& controlPath, const std::string& a
   range_ = nvtx::registerLabel("framescope", "focus", {});
   clock_ = nvtx::registerLabel("framescope", "monotonic-clock", {});
   giveUpIf(nvtx::isToolAttached() ? "" : "no NVTX tool is attached, and FRAMESCOPE_PERF_CONTROL is not set");
+  if (!hasFailed_) nvtxCaller_.emplace();
 }
 
 void SamplerGate::enter() {
@@ -31,10 +34,11 @@ void SamplerGate::enter() {
     giveUpIf(control_.enable());
     return;
   }
-  // A start and an end, because the last frame to leave may be on another thread.
-  rangeId_ = nvtx::start(range_, {});
-  // Each report has a clock of its own. This ties it to the recording's.
-  nvtx::mark(clock_, {.type = nvtx::Payload::Type::kSigned, .bits = os::monotonicNs()});
+  callNvtx([this] {
+    rangeId_ = nvtx::start(range_, {});
+    // Each report has a clock of its own. This ties it to the recording's.
+    nvtx::mark(clock_, {.type = nvtx::Payload::Type::kSigned, .bits = os::monotonicNs()});
+  });
 }
 
 void SamplerGate::leave(size_t frames) {
@@ -44,8 +48,14 @@ void SamplerGate::leave(size_t frames) {
   if (drivesPerf_) {
     giveUpIf(control_.disable());
   } else {
-    nvtx::end(range_, rangeId_);
+    callNvtx([this] { nvtx::end(range_, rangeId_); });
   }
+}
+
+// nsys holds these calls while it starts or stops, and for ever if it has crashed.
+void SamplerGate::callNvtx(std::function<void()> calls) {
+  if (nvtxCaller_ && !nvtxCaller_->call(std::move(calls), std::chrono::seconds(30)))
+    giveUpIf("nsys did not answer within 30 s");
 }
 
 void SamplerGate::giveUpIf(const std::string& failure) {

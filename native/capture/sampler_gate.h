@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "nvtx/nvtx.h"
+#include "os/timed_caller.h"
 #include "perf/control.h"
 
 namespace framescope::capture {
@@ -18,6 +21,7 @@ class SamplerGate {
   void leave(size_t frames = 1);
 
  private:
+  void callNvtx(std::function<void()> calls);
   void giveUpIf(const std::string& failure);
 
   std::mutex mutex_;
@@ -26,6 +30,7 @@ class SamplerGate {
   bool drivesPerf_ = false;
   size_t open_ = 0;
   perf::Control control_;
+  std::optional<os::TimedCaller> nvtxCaller_;
   nvtx::Label range_;
   nvtx::Label clock_;
   uint64_t rangeId_ = 0;
