@@ -1,4 +1,3 @@
-import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -9,5 +8,5 @@ export function packageRoot(): string {
 
 /** Loads a dependency when it is first needed, not when framescope is imported. */
 export function requireLazily(name: string): unknown {
-  return createRequire(import.meta.url)(name);
+  return process.getBuiltinModule('node:module').createRequire(import.meta.url)(name);
 }

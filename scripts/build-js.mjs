@@ -30,6 +30,18 @@ const quickBuiltins = {
       (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
     ),
 };
+// Node decodes and parses a file sooner when it is all ASCII.
+/** @type {import('rolldown').Plugin} */
+const asciiOnly = {
+  name: 'ascii-only',
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks))
+      chunk.code = chunk.code.replaceAll(
+        /[\u0080-\uffff]/g,
+        (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+      );
+  },
+};
 const library = {
   ...shared,
   input: 'lib/index.ts',
@@ -39,7 +51,7 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [quickBuiltins],
+    plugins: [quickBuiltins, asciiOnly],
     output: { file: 'dist/index.js', minify: { compress: false, mangle: { toplevel: false } } },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
