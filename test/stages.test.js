@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { describe, expect } from 'vitest';
 import { example, testClip } from './support/clip.js';
 import { querySqlite, underNsys } from './support/nsys.js';
@@ -190,6 +191,26 @@ describe('in stream.pipeline', () => {
       ':client': { starved: near(0.93) },
       ':reader': { busy: near(1) },
     });
+  });
+
+  test.for([
+    ['streamx', 'PassThrough'],
+    ['minipass', 'Minipass'],
+  ])('a stream of %s is timed while it is iterated, and not when it is piped', async ([library, kind], { project }) => {
+    const { report } = await project.record(`${STREAMS}
+      import library from ${JSON.stringify(createRequire(import.meta.url).resolve(library))};
+      function slow() {
+        const stream = new library.${kind}();
+        (async () => { for (let i = 0; i < 10; i++) { await delay(20); stream.write('a'); } stream.end(); })();
+        return stream;
+      }
+      await Promise.all([
+        (async () => { for await (const _ of stage('reader').input(slow())); })(),
+        ...[stage('source').output(slow()), stage('piped').input(slow())].map((source) => pipeline(source, new Writable({ write: (_, __, done) => done() }))),
+      ]);`);
+    expect(byName(report)).toMatchObject({ ':reader': { starved: near(1) }, ':source': { busy: near(1) } });
+    expect(byName(report)).not.toHaveProperty([':piped']);
+    expect(report.warnings).toEqual([{ code: 'stage-unseen', message: expect.stringContaining(':piped') }]);
   });
 
   test('a stage with only output() is busy before its first item, after its last, and while it is stuck', async ({

@@ -95,6 +95,8 @@ export function observeInputStream(stream: Readable, newWorker: () => StageWorke
   );
 
   // What it is piped to works while it takes an item, and while it keeps the stream paused.
+  // Other libraries' streams do not show that, and all their time would look like work.
+  if (!('readableFlowing' in (stream as object))) return;
   let piped: StageWorker | undefined;
   intercept(stream, 'pipe', (proceed, args) => {
     piped ??= latestWorker();

@@ -159,14 +159,18 @@ function observeTransform(stream: Duplex, worker: StageWorker): void {
   });
 }
 
+/** streamx has these methods too, but holds data back in another way, which would look like work. */
+export function isNodeStream(stream: unknown): stream is Readable | Writable {
+  return (hasMethod(stream, '_write') || hasMethod(stream, '_read')) && !('_duplexState' in (stream as object));
+}
+
 export function observeStream(stream: Readable | Writable, ownWorker: StageWorker): void {
   const has = (name: string): boolean => hasMethod(stream, name);
   if (has('setHeader') && has('write') && !has('_write')) {
     observeOutgoing(stream as OutgoingMessage, ownWorker);
     return;
   }
-  // streamx has these methods too, but holds data back in another way, which would look like work.
-  if ((!has('_write') && !has('_read')) || '_duplexState' in stream) {
+  if (!isNodeStream(stream)) {
     throw invalid(
       `stream() needs one of Node's own kinds of stream, not ${shown(stream)}. For an iterator or any other stream, use input() and output().`,
     );

@@ -9,7 +9,7 @@ import { countMisuse } from './post.js';
 import { Scope } from './scope.js';
 import { StageClock, type WaitSide } from './stage-clock.js';
 import { type AnyIterable, observeInput, observeInputStream, observeOutput } from './stage-iterators.js';
-import { observeStream } from './stage-streams.js';
+import { isNodeStream, observeStream } from './stage-streams.js';
 import { StageWorker } from './stage-worker.js';
 
 /** A pipeline stage. Its time is busy, except while it is starved of input or blocked on output. */
@@ -65,7 +65,7 @@ export class Stage {
   output<S extends Readable>(source: S): S;
   output<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
   output(source: AnyIterable<unknown>): AsyncIterable<unknown> {
-    if (hasMethod(source, 'pipe') && hasMethod(source, '_read')) return this.stream(source as Readable);
+    if (hasMethod(source, 'pipe') && hasMethod(source, '_read') && isNodeStream(source)) return this.stream(source);
     return observeOutput(source, this.#clock, () => this.#beginWait('output'));
   }
 
