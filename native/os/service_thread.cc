@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include <climits>
-#include <csignal>
 #include <mutex>
 #include <system_error>
 
@@ -47,17 +46,12 @@ void ServiceThread::wake() {
 pid_t ServiceThread::runningTid() { return newestTid; }
 
 ServiceThread::ServiceThread() {
-  // It starts with every signal blocked, so the program's signals never land on it.
-  sigset_t all;
-  sigset_t previous;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &previous);
+  const SignalsBlocked blocked;
   const auto entry = [](void* self) -> void* {
     static_cast<ServiceThread*>(self)->run();
     return nullptr;
   };
   const int error = pthread_create(&thread_, nullptr, entry, this);
-  pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   if (error != 0) throw std::system_error(error, std::generic_category(), "starting a thread");
   tid_.wait(0);
   newestTid = tid_.load();
@@ -79,7 +73,7 @@ ServiceThread::Usage ServiceThread::usage() const {
 }
 
 void ServiceThread::run() {
-  writeOsName(currentTid(), "framescope");
+  writeOsName(currentTid(), kOwnThreadName);
   // A batch thread gets its fair share, but does not preempt the pipeline when it wakes.
   const sched_param priority{};
   pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);

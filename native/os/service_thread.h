@@ -9,8 +9,8 @@
 
 namespace framescope::os {
 
-// framescope's only thread. It lives while a capture or a process-wide counter holds it. The
-// counters hold it so that it is older than they are: a younger thread would inherit them.
+// framescope's only thread, except under `focus --tool nsys`. It lives while a capture or a process-wide
+// counter holds it. The counters hold it so that it is older than they are: a younger thread would inherit them.
 class ServiceThread {
  public:
   struct Usage {

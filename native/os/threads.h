@@ -2,12 +2,28 @@
 
 #include <sys/types.h>
 
+#include <csignal>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace framescope::os {
+
+// Profiles leave out the samples of threads with this name.
+constexpr const char* kOwnThreadName = "framescope";
+
+// A thread that is started while this lives has every signal blocked, so the program's never land on it.
+class SignalsBlocked {
+ public:
+  SignalsBlocked();
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked();
+
+ private:
+  sigset_t previous_{};
+};
 
 pid_t currentTid();
 

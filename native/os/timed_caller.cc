@@ -1,11 +1,11 @@
 #include "os/timed_caller.h"
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <mutex>
 #include <thread>
 #include <utility>
+
+#include "os/threads.h"
 
 namespace framescope::os {
 
@@ -16,9 +16,9 @@ struct TimedCaller::Shared {
 };
 
 TimedCaller::TimedCaller() : shared_(std::make_shared<Shared>()) {
+  const SignalsBlocked blocked;
   std::thread([shared = shared_] {
-    // Under this name, its samples are left out of profiles.
-    pthread_setname_np(pthread_self(), "framescope");
+    writeOsName(currentTid(), kOwnThreadName);
     std::unique_lock lock(shared->mutex);
     while (true) {
       shared->changed.wait(lock, [&] { return shared->work != nullptr; });
