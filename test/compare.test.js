@@ -94,9 +94,11 @@ test('--fail-above fails only on a slowdown that the interval supports', async (
   });
 });
 
+const slowerFrom = (first) => (frames, slowdown) => (_, index) =>
+  `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < first ? 1 : slowdown)}`).join('\n')}`;
+
 test('a run that was cut short does not hide a slowdown in the frames that it lacks', () => {
-  const run = (frames, slowdown) => (_, index) =>
-    `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < 10 ? 1 : slowdown)}`).join('\n')}`;
+  const run = slowerFrom(10);
   const [base, next] = [1, 2].map((slowdown) => Array.from({ length: 3 }, run(1000, slowdown)));
   const short = run(10, 1)(0, 0);
   expect(compareTexts([short, ...base], next)).toMatchObject({
@@ -110,8 +112,7 @@ test('a run that was cut short does not hide a slowdown in the frames that it la
 });
 
 test('nor does one that lacks only its last tenth, unless nothing changed there', () => {
-  const run = (frames, slowdown) => (_, index) =>
-    `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < 90 ? 1 : slowdown)}`).join('\n')}`;
+  const run = slowerFrom(90);
   const [base, next] = [1, 2.5].map((slowdown) => Array.from({ length: 3 }, run(100, slowdown)));
   const short = run(90, 1)(0, 1);
   expect(compareTexts([short, ...base], next)).toMatchObject({

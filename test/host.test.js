@@ -183,4 +183,6 @@ test('calls that are never ended meet a limit, and are reported', async ({ proje
   const [early, late] = JSON.parse(stdout);
   expect(late - early).toBeLessThan(15);
   expect(report.warnings[0]).toEqual({ code: 'unfinished', message: expect.stringContaining('4,000,000 calls') });
+  // Open calls of begin() may also be reported as misuse.
+  expect(report.warnings.slice(1).filter(({ code }) => code !== 'misuse')).toEqual([]);
 });
