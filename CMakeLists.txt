@@ -29,7 +29,8 @@ ask_node(addon_api_include -p "require('path').resolve(require('node-addon-api')
 ask_node(node_api_include -p "require('node-api-headers').include_dir")
 
 # All that does not know of Node.
-file(GLOB core_sources CONFIGURE_DEPENDS native/capture/*.cc native/os/*.cc native/perf/*.cc)
+file(GLOB core_sources CONFIGURE_DEPENDS native/counters/*.cc native/os/*.cc native/producer/*.cc native/session/*.cc
+     native/sinks/*.cc native/sources/*.cc)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC native)
 target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS} pthread)

@@ -5,10 +5,10 @@
 #include <functional>
 #include <string>
 
-#include "capture/instrument.h"
-#include "perf/event.h"
+#include "counters/event.h"
+#include "producer/dispatcher.h"
 
-// lib/addon/types.ts describes everything exported here. JavaScript checks the arguments.
+// lib/runtime/addon/types.ts describes everything exported here. JavaScript checks the arguments.
 namespace framescope::bind {
 
 void exportCalls(Napi::Env env, Napi::Object exports);

@@ -15,7 +15,7 @@ namespace {
 using capture::Instrument;
 using capture::Key;
 
-// lib/addon/mailbox.ts has the same layout.
+// lib/runtime/addon/mailbox.ts has the same layout.
 struct Mailbox {
   static constexpr unsigned kIdTypeBits = 2;
 

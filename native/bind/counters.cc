@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "bind/bindings.h"
-#include "perf/counter_set.h"
-#include "perf/libpfm.h"
+#include "counters/counter_set.h"
+#include "counters/libpfm.h"
 
 namespace framescope::bind {
 

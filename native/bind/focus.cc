@@ -1,6 +1,6 @@
 #include "bind/bindings.h"
-#include "capture/sampler_gate.h"
 #include "os/immortal.h"
+#include "session/sampler_gate.h"
 
 namespace framescope::bind {
 

@@ -1,9 +1,9 @@
 #include <cstring>
 
 #include "bind/bindings.h"
-#include "capture/memory.h"
 #include "os/immortal.h"
 #include "os/threads.h"
+#include "sources/memory.h"
 
 namespace framescope::bind {
 

@@ -6,9 +6,9 @@
 #include <filesystem>
 #include <system_error>
 
-#include "capture/capture.h"
-#include "capture/recorder.h"
-#include "perf/count.h"
+#include "counters/count.h"
+#include "producer/recorder.h"
+#include "session/capture.h"
 #include "staged_kernel.h"
 
 using namespace framescope;

@@ -5,8 +5,8 @@
 #include <cstring>
 #include <map>
 
-#include "perf/count.h"
-#include "perf/user_reader.h"
+#include "counters/count.h"
+#include "counters/user_reader.h"
 #include "staged_kernel.h"
 
 using namespace framescope;

@@ -1,4 +1,4 @@
-#include "capture/recorder.h"
+#include "producer/recorder.h"
 
 #include <doctest/doctest.h>
 

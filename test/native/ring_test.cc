@@ -1,11 +1,11 @@
-#include "capture/ring.h"
+#include "producer/ring.h"
 
 #include <doctest/doctest.h>
 
 #include <algorithm>
 #include <thread>
 
-#include "capture/timeline.h"
+#include "session/timeline.h"
 
 using framescope::capture::Ring;
 using framescope::capture::Timeline;

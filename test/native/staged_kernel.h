@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "counters/counter_set.h"
 #include "os/system_calls.h"
-#include "perf/counter_set.h"
 
 namespace framescope::test {
 

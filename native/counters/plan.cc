@@ -1,0 +1,164 @@
+#include "counters/plan.h"
+
+#include <algorithm>
+#include <cerrno>
+#include <optional>
+#include <utility>
+
+#include "counters/group.h"
+#include "counters/reasons.h"
+
+namespace framescope::perf {
+
+namespace {
+
+PlannedGroup withEvent(PlannedGroup group, const Event& event, size_t index) {
+  group.pmu = event.pmu;
+  group.events.push_back(index);
+  group.byCore.resize(event.countersByCore.size());
+  for (size_t core = 0; core < group.byCore.size(); ++core) {
+    for (const Counter& counter : event.countersByCore[core]) {
+      group.byCore[core].counters.push_back(counter);
+      group.byCore[core].eventOfCounter.push_back(index);
+    }
+  }
+  return group;
+}
+
+int openError(const Event& event) {
+  for (const auto& counters : event.countersByCore) {
+    if (const int error = Group(counters, {}).error()) return error;
+  }
+  return event.countersByCore.empty() ? EINVAL : 0;
+}
+
+// Opening proves nothing: a watchdog or a hypervisor may hold counters that the kernel believes
+// free. A pinned group goes ahead of our other groups, and reads as empty if it cannot run.
+std::optional<GroupReading> trialRun(const PlannedGroup& group) {
+  std::optional<GroupReading> ran;
+  for (const auto& members : group.byCore) {
+    const Group trial(members.counters, {.pinned = true});
+    GroupReading reading{};
+    if (trial.error() != 0 || !trial.read(reading)) return std::nullopt;
+    // On a hybrid CPU only the group for the core that we are on gets to run.
+    if (reading.timeRunning > 0) ran = reading;
+  }
+  // A group for one kind of core alone cannot be tried from the other kind.
+  if (!ran && group.byCore.size() == 1 && group.pmu.starts_with("cpu_")) {
+    return GroupReading{.size = 1, .timeEnabled = 0, .timeRunning = 0, .values = {1}};
+  }
+  return ran;
+}
+
+// Returns 0 once the event opens, narrowing it to user space if that is allowed and still true.
+int makeOpenable(Event& event, EventStatus& status) {
+  const int error = openError(event);
+  if (error != EACCES && error != EPERM) return error;
+  // getrusage() sees the faults taken inside system calls, which a narrowed counter would miss.
+  const bool fallbackIsTruer = event.fallback != Fallback::kNone && event.fallback != Fallback::kCpuTime;
+  if (event.needsKernel || fallbackIsTruer) return error;
+  for (auto& counters : event.countersByCore) {
+    for (Counter& counter : counters) {
+      if (counter.excludeUser) return error;
+      counter.excludeKernel = true;
+    }
+  }
+  // The clocks take no notice of exclude_kernel when they count.
+  status.userOnly = event.fallback != Fallback::kCpuTime;
+  return openError(event);
+}
+
+// Returns why the event found no place, or nothing.
+std::string placeHardware(std::vector<PlannedGroup>& groups, const Event& event, size_t index, bool singleGroup) {
+  PlannedGroup alone = withEvent({}, event, index);
+  const auto reading = trialRun(alone);
+  if (!reading) {
+    return "it opens but never runs: others hold the counters. Stop other profilers, and run `sudo sysctl "
+           "kernel.nmi_watchdog=0`";
+  }
+  if (event.neverZero && reading->values[0] == 0) {
+    return "the PMU accepts it but counts nothing, as under a hypervisor that only imitates one";
+  }
+  for (PlannedGroup& group : groups) {
+    if (group.pmu != event.pmu || group.byCore.size() != alone.byCore.size()) continue;
+    PlannedGroup grown = withEvent(group, event, index);
+    if (trialRun(grown)) {
+      group = std::move(grown);
+      return {};
+    }
+  }
+  if (singleGroup && !groups.empty()) {
+    return "it does not fit the one group of level `single`. Use level `simple`, or name it in `events`";
+  }
+  groups.push_back(std::move(alone));
+  return {};
+}
+
+// A thread's own clock is as exact as task-clock, and cheaper than a read() for that alone.
+bool clockWouldDo(const PlannedGroup& software, const Plan& plan, const EventList& list) {
+  return std::ranges::any_of(plan.statuses, [](const auto& status) { return status.source == Source::kUsage; }) &&
+         std::ranges::all_of(software.events,
+                             [&](size_t index) { return list.events[index].fallback == Fallback::kCpuTime; });
+}
+
+}  // namespace
+
+Plan makePlan(const EventList& list, Threads threads) {
+  Plan plan;
+  PlannedGroup software;
+  for (size_t index = 0; index < list.events.size(); ++index) {
+    Event event = list.events[index];
+    EventStatus& status = plan.statuses.emplace_back();
+    status.name = event.name;
+    status.source = Source::kPerf;
+    status.approximate = event.approximate;
+
+    std::string reason = event.unavailable;
+    if (reason.empty()) {
+      if (const int error = makeOpenable(event, status)) reason = explainRefusal(event, error);
+    }
+    if (reason.empty() && !event.pmu.empty()) {
+      reason = placeHardware(plan.groups, event, index, list.singleGroup);
+    }
+    if (!reason.empty()) {
+      demote(status, event, threads, std::move(reason));
+    } else if (event.pmu.empty()) {
+      software = withEvent(std::move(software), event, index);
+    }
+  }
+
+  for (size_t group = 0; group < plan.groups.size(); ++group) {
+    for (const size_t index : plan.groups[group].events) plan.statuses[index].group = static_cast<int>(group);
+  }
+  if (threads == Threads::kSelf && clockWouldDo(software, plan, list)) {
+    for (const size_t index : software.events) plan.statuses[index].source = Source::kClock;
+  } else if (!software.events.empty()) {
+    plan.groups.insert(plan.groups.begin(), std::move(software));
+  }
+  return plan;
+}
+
+void demote(EventStatus& status, const Event& event, Threads threads, std::string reason) {
+  status = {};
+  status.name = event.name;
+  status.reason = std::move(reason);
+  if (event.fallback == Fallback::kNone) return;
+  status.source = event.fallback == Fallback::kCpuTime ? Source::kClock : Source::kUsage;
+  if (status.source == Source::kClock && threads == Threads::kProcess) {
+    status.approximate =
+        "the process's CPU clock sees other running threads only at scheduler ticks, so a few milliseconds can move to "
+        "the next call";
+  }
+}
+
+const char* sourceName(Source source) {
+  switch (source) {
+    case Source::kPerf: return "perf";
+    case Source::kClock: return "clock";
+    case Source::kUsage: return "getrusage";
+    case Source::kNone: break;
+  }
+  return "none";
+}
+
+}  // namespace framescope::perf

@@ -1,0 +1,80 @@
+#include "producer/coverage.h"
+
+#include <algorithm>
+
+#include "os/clock.h"
+#include "os/service_thread.h"
+#include "os/threads.h"
+
+namespace framescope::capture {
+
+namespace {
+
+// A sample costs as much as a frame's counters. So that short runs get an answer, the first calls are all
+// sampled, and more of them while other threads are seen to work. Then about one in 50 ms is.
+constexpr uint64_t kEagerSamples = 8;
+constexpr uint64_t kEagerSamplesIfShared = 64;
+constexpr uint64_t kSampleGapNs = 50'000'000;
+constexpr int64_t kMaxStride = 4096;
+
+}  // namespace
+
+void CountedThreads::add(pid_t tid) {
+  if (std::ranges::any_of(tids_, [tid](const auto& slot) { return slot == tid; })) return;
+  for (auto& slot : tids_) {
+    pid_t vacant = 0;
+    if (slot.compare_exchange_strong(vacant, tid)) return;
+  }
+}
+
+void CountedThreads::remove(pid_t tid) {
+  for (auto& slot : tids_) {
+    if (slot == tid) slot = 0;
+  }
+}
+
+std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) const {
+  Snapshot result;
+  uint64_t countedNs = 0;
+  const auto take = [&](pid_t tid) {
+    const auto cpuNs = tid != 0 && tid != ownTid ? os::threadCpuNs(tid) : std::nullopt;
+    if (!cpuNs) return;
+    countedNs += *cpuNs;
+    result.membership += static_cast<uint64_t>(tid);
+  };
+  for (const auto& slot : tids_) take(slot.load(std::memory_order_relaxed));
+  take(os::ServiceThread::runningTid());
+  const auto ownNs = os::readClock(CLOCK_THREAD_CPUTIME_ID);
+  const auto processNs = os::readClock(CLOCK_PROCESS_CPUTIME_ID);
+  if (!ownNs || !processNs) return std::nullopt;
+  result.ownNs = *ownNs;
+  result.otherNs = *processNs - *ownNs - countedNs;
+  return result;
+}
+
+[[gnu::noinline]] void CoverageSampler::startSample() {
+  if (samples_ == 0) threads_.add(tid_);
+  const uint64_t now = os::monotonicNs();
+  if (++samples_ <= (seemsShared_ ? kEagerSamplesIfShared : kEagerSamples)) {
+    stride_ = 1;
+  } else {
+    const bool tooSoon = now - sampledAtNs_ < kSampleGapNs;
+    stride_ = std::clamp<int64_t>(tooSoon ? stride_ * 2 : stride_ / 2, 1, kMaxStride);
+  }
+  sampledAtNs_ = now;
+  callsToSkip_ = stride_ - 1;
+  before_ = threads_.snapshot(tid_);
+}
+
+[[gnu::noinline]] void CoverageSampler::finishSample(Series& series) {
+  const auto after = threads_.snapshot(tid_);
+  if (before_ && after && after->membership == before_->membership) {
+    series.sampledOwnNs.add(after->ownNs - before_->ownNs);
+    const auto otherNs = static_cast<int64_t>(after->otherNs - before_->otherNs);
+    series.sampledOtherNs.add(static_cast<uint64_t>(std::max<int64_t>(otherNs, 0)));
+    seemsShared_ = 4 * series.sampledOtherNs.get() > series.sampledOwnNs.get();
+  }
+  before_.reset();
+}
+
+}  // namespace framescope::capture

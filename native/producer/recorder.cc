@@ -1,0 +1,240 @@
+#include "producer/recorder.h"
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+#include <utility>
+
+#include "counters/count.h"
+#include "os/threads.h"
+
+namespace framescope::capture {
+
+namespace {
+
+constexpr auto kUnsetField = std::bit_cast<uint64_t>(std::numeric_limits<double>::quiet_NaN());
+constexpr size_t kFirstDepth = 8;
+
+}  // namespace
+
+Recorder::Recorder(std::shared_ptr<Capture> capture)
+    : capture_(std::move(capture)), channel_(capture_->openChannel()), tid_(os::currentTid()) {
+  ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
+  if (const auto limit = capture_->maxOverhead()) governor_.emplace(*limit);
+}
+
+Recorder::~Recorder() {
+  capture_->countedThreads().remove(tid_);
+  channel_->close(clock_.now());
+}
+
+void Recorder::prepare(const Scope& scope) {
+  if (tracks_.size() <= scope.id) tracks_.resize(scope.id + 1U);
+  if (tracks_[scope.id]) return;
+  auto track = std::make_unique<Track>();
+  track->scope = &scope;
+  if (scope.declaration.role == Role::kCalls) {
+    track->sync = openSource(scope, SeriesKind::kSync);
+    makeRoom(*track);
+    if (track->sync.stateWords == 0 && !governor_ && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
+  }
+  tracks_[scope.id] = std::move(track);
+  // So that a recording lists a stage that never waits.
+  if (scope.declaration.role == Role::kStage) sideSeries(scope.id, SeriesKind::kStage, nullptr);
+}
+
+[[gnu::noinline]] Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
+  Source source;
+  if (scope.declaration.isFrames) {
+    const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
+    source.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
+  }
+  if (source.counters && source.counters->threads() == perf::Threads::kSelf) {
+    source.coverage = std::make_unique<CoverageSampler>(capture_->countedThreads(), tid_);
+  }
+  if (governor_) source.account = &governor_->open(source.counters.get());
+  source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
+  source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
+  return source;
+}
+
+std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf::Threads threads) {
+  const perf::EventList& events = capture_->passOf(scope).list;
+  if (events.events.empty()) return nullptr;
+  if (threads == perf::Threads::kProcess) return capture_->processCounters(events);
+  auto& counters = ownCounters_[events.signature()];
+  if (!counters) counters = std::make_shared<perf::CounterSet>(events, threads);
+  return counters;
+}
+
+[[gnu::noinline]] void Recorder::makeRoom(Track& track) {
+  size_t depth = track.stack.size();
+  if (depth < kMaxDepth) {
+    const size_t room = std::max(kFirstDepth, 2 * depth);
+    track.states.resize(room * track.sync.stateWords);
+    Record blank{};
+    blank.series = track.sync.series->index;
+    track.stack.resize(room, blank);
+  } else {
+    // Calls this deep were begun and never ended. The newer half may still be.
+    depth /= 2;
+    std::copy_n(track.stack.data() + depth, depth, track.stack.data());
+    std::copy_n(track.stateAt(depth), depth * track.sync.stateWords, track.stateAt(0));
+  }
+  track.top = track.stack.data() + depth;
+  track.limit = track.stack.data() + track.stack.size();
+}
+
+inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
+  if (track.top == track.limit) makeRoom(track);
+  std::fill_n(track.stateAt(track.depth()), track.sync.series->fieldCount, kUnsetField);
+  return push(track, scope, key);
+}
+
+inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks) {
+  const Record& call = *--track.top;
+  emit(track.sync, call, track.stateAt(track.depth()), endTicks);
+  if (current_ != scope) noteCrossing(track);
+  current_ = enclosingScope(call.parent);
+}
+
+Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
+  return {.series = series.index,
+          .parent = current_,
+          .keyType = key.type,
+          .detail = Detail::kAll,
+          .call = index,
+          .start = 0,
+          .end = 0,
+          .key = key.bits};
+}
+
+// Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
+void Recorder::noteCrossing(Track& track) {
+  Series& series = *track.sync.series;
+  if (current_ != 0 && tracks_[current_]->sync.series->scope->declaration.domain == series.scope->declaration.domain) {
+    series.misuses[kCrossedMisuse].add();
+  }
+}
+
+inline void Recorder::emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks) {
+  Series& series = *source.series;
+  if (call.detail == Detail::kNothing) {
+    series.thinned.add();
+    return;
+  }
+  void* words = ring_->reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
+  if (words == nullptr) {
+    series.dropped.add();
+    return;
+  }
+  auto* record = new (words) Record(call);
+  record->end = endTicks;
+  if (source.stateWords > 0) {
+    const uint64_t* firstReading = state + series.fieldCount;
+    if (call.detail == Detail::kTime) {
+      std::fill_n(record->values(), series.eventCount, perf::count::kThinned);
+    } else if (source.counters) {
+      source.counters->subtract(firstReading, lastReading_.data(), record->values());
+    }
+    if (series.keepsOrigins) std::copy_n(firstReading, series.eventCount, record->values() + series.eventCount);
+    std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
+  }
+  ring_->commit(series.recordWords);
+}
+
+void Recorder::begin(uint16_t scope, Key key) {
+  Track& track = *tracks_[scope];
+  if (track.sync.series == nullptr) return;  // a stage's wait, which is for NVTX alone
+  Record& call = pushWithState(track, scope, key);
+  call.detail = admit(track.sync);
+  if (track.sync.counters && call.detail == Detail::kAll) {
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
+    track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
+  }
+  if (call.detail != Detail::kNothing) call.start = clock_.now();
+}
+
+void Recorder::end(uint16_t scope) {
+  Track& track = *tracks_[scope];
+  if (track.depth() == 0) return;  // it began before this capture
+  const Detail detail = track.top[-1].detail;
+  const uint64_t endTicks = detail == Detail::kNothing ? 0 : clock_.now();
+  if (track.sync.counters && detail == Detail::kAll) {
+    track.sync.counters->readAfter(lastReading_.data());
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
+  }
+  pop(track, scope, endTicks);
+}
+
+void Recorder::next(uint16_t scope, Key key) {
+  Track& track = *tracks_[scope];
+  const bool sharesReading = track.depth() > 0 && !governor_;
+  end(scope);
+  if (!sharesReading) {
+    begin(scope, key);
+    return;
+  }
+  Record& call = pushWithState(track, scope, key);
+  if (track.sync.counters) {
+    std::copy_n(lastReading_.data(), track.sync.counters->readingSize(),
+                track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
+    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
+  }
+  call.start = clock_.now();
+}
+
+void Recorder::set(uint16_t scope, size_t field, double value) {
+  Track& track = *tracks_[scope];
+  if (track.depth() == 0 || field >= track.sync.series->fieldCount) return;
+  track.stateAt(track.depth() - 1)[field] = std::bit_cast<uint64_t>(value);
+}
+
+void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
+  Track& track = *tracks_[scope];
+  if (track.sync.series == nullptr) return;
+  // Process-wide counters cost every thread a little, so only a scope's first span opens them.
+  if (track.async.series == nullptr) track.async = openSource(*track.scope, SeriesKind::kAsync);
+  if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
+  const Source& source = track.async;
+  Span& open = spans_[span] = {.source = &source,
+                               .call = newCall(*source.series, track.nextCall++, key),
+                               .state = std::vector(source.stateWords, kUnsetField)};
+  source.series->begun.add();
+  open.call.detail = admit(source);
+  if (source.coverage && sampledSpan_ == 0) {
+    sampledSpan_ = span;
+    source.coverage->beforeCall();
+  }
+  if (source.counters && open.call.detail == Detail::kAll)
+    source.counters->readBefore(open.state.data() + source.series->fieldCount);
+  open.call.start = clock_.now();
+}
+
+void Recorder::endSpan(uint64_t span) {
+  const uint64_t endTicks = clock_.now();
+  const auto found = spans_.find(span);
+  if (found == spans_.end()) return;
+  const Span& open = found->second;
+  if (open.source->counters && open.call.detail == Detail::kAll) open.source->counters->readAfter(lastReading_.data());
+  if (span == sampledSpan_) {
+    sampledSpan_ = 0;
+    open.source->coverage->afterCall(*open.source->series);
+  }
+  emit(*open.source, open.call, open.state.data(), endTicks);
+  spans_.erase(found);
+}
+
+void Recorder::setOnSpan(uint64_t span, size_t field, double value) {
+  const auto found = spans_.find(span);
+  if (found == spans_.end() || field >= found->second.source->series->fieldCount) return;
+  found->second.state[field] = std::bit_cast<uint64_t>(value);
+}
+
+void Recorder::misuse(uint16_t scope, size_t kind) {
+  Series* calls = tracks_[scope]->sync.series;
+  if (kind < kMisuseKinds)
+    (calls != nullptr ? *calls : sideSeries(scope, SeriesKind::kMark, nullptr)).misuses[kind].add();
+}
+
+}  // namespace framescope::capture

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <array>
+#include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "counters/counter_set.h"
+#include "os/clock.h"
+#include "producer/coverage.h"
+#include "producer/governor.h"
+#include "producer/series.h"
+#include "session/capture.h"
+
+namespace framescope::capture {
+
+// Past these, the oldest open call is given up and reported as unfinished.
+constexpr size_t kMaxDepth = 4096;   // of one scope on one thread
+constexpr size_t kMaxSpans = 65536;  // on one thread
+
+// One thread's open calls in one capture. Only that thread uses it.
+class Recorder {
+ public:
+  explicit Recorder(std::shared_ptr<Capture> capture);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder();
+
+  [[nodiscard]] const Capture* capture() const { return capture_.get(); }
+
+  // Opens the scope's counters, so that no frame pays for that. The rest need it done first.
+  void prepare(const Scope& scope);
+
+  // begin() and end() for the common case of a range without fields. False if it is not that case.
+  [[gnu::always_inline]] bool tryBegin(uint32_t scope, Key key) {
+    Track* track = plainTracks_[scope % plainTracks_.size()];
+    if (track == nullptr || track->top == track->limit) return false;
+    push(*track, static_cast<uint16_t>(scope), key).start = os::readCycleCounter();
+    return true;
+  }
+
+  [[gnu::always_inline]] bool tryEnd(uint32_t scope) {
+    Track* track = plainTracks_[scope % plainTracks_.size()];
+    // Only a call of this scope, begun in this capture, can have made it the current one.
+    if (track == nullptr || current_ != scope || !ring_->hasRoomInChunk(kRecordWords)) return false;
+    // Volatile keeps the loads as narrow as the stores were. A wider one would wait for them.
+    const volatile Record& call = *--track->top;
+    const uint16_t parent = call.parent;
+    auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series,
+                                                             .parent = parent,
+                                                             .keyType = call.keyType,
+                                                             .detail = Detail::kAll,
+                                                             .call = call.call,
+                                                             .start = call.start,
+                                                             .end = 0,
+                                                             .key = call.key};
+    current_ = enclosingScope(parent);
+    record->end = os::readCycleCounter();
+    ring_->commit(kRecordWords);
+    return true;
+  }
+
+  void begin(uint16_t scope, Key key);
+  void end(uint16_t scope);
+  void next(uint16_t scope, Key key);
+  void set(uint16_t scope, size_t field, double value);
+
+  void startSpan(uint16_t scope, uint64_t span, Key key);
+  void endSpan(uint64_t span);
+  void setOnSpan(uint64_t span, size_t field, double value);
+
+  void mark(uint16_t scope, Key key);
+  void changeState(uint16_t stage, uint64_t from, uint64_t to);
+  // Without a device, the start is relative to now.
+  void addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs);
+  void misuse(uint16_t scope, size_t kind);
+
+ private:
+  struct Source {
+    Series* series = nullptr;
+    std::shared_ptr<perf::CounterSet> counters;
+    std::unique_ptr<CoverageSampler> coverage;
+    // An open call's state is its fields, then its first reading.
+    size_t stateWords = 0;
+    Governor::Account* account = nullptr;  // if overhead is limited
+  };
+  struct Track {
+    Record* top = nullptr;  // the first free place in `stack`
+    Record* limit = nullptr;
+    uint64_t nextCall = 0;
+    Source sync;
+    std::vector<Record> stack;  // the open calls
+    std::vector<uint64_t> states;
+    Source async;
+    const Scope* scope = nullptr;
+    std::map<std::pair<SeriesKind, const Scope*>, Series*> sideSeries;  // by kind and device
+
+    [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
+    [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
+  };
+  struct Span {
+    const Source* source;
+    Record call;
+    std::vector<uint64_t> state;
+  };
+
+  Source openSource(const Scope& scope, SeriesKind kind);
+  std::shared_ptr<perf::CounterSet> countersFor(const Scope& scope, perf::Threads threads);
+  Series& sideSeries(uint16_t scope, SeriesKind kind, const Scope* device);
+  Detail admit(const Source& source) { return governor_ ? governor_->admit(*source.account) : Detail::kAll; }
+  static void makeRoom(Track& track);
+  [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
+    return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
+  }
+  void noteCrossing(Track& track);
+
+  Record& push(Track& track, uint16_t scope, Key key) {
+    track.sync.series->begun.add();
+    Record& call = *track.top++;
+    call.parent = std::exchange(current_, scope);
+    call.keyType = key.type;
+    call.call = track.nextCall++;
+    call.key = key.bits;
+    return call;
+  }
+  Record& pushWithState(Track& track, uint16_t scope, Key key);
+  [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
+  void pop(Track& track, uint16_t scope, uint64_t endTicks);
+  void emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks);
+
+  os::TickClock clock_;
+  uint16_t current_ = 0;  // the innermost open scope
+  Ring* ring_;
+  std::vector<std::unique_ptr<Track>> tracks_;
+  std::shared_ptr<Capture> capture_;
+  std::shared_ptr<Channel> channel_;
+  pid_t tid_;
+  std::optional<Governor> governor_;
+  std::map<uint64_t, Span> spans_;
+  uint64_t sampledSpan_ = 0;  // coverage is sampled on one at a time
+  std::map<std::string, std::shared_ptr<perf::CounterSet>> ownCounters_;
+  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> lastReading_{};
+  // By scope. The size is a power of two, which makes the bounds check a mask.
+  std::array<Track*, 2 * kMaxScopes> plainTracks_{};
+};
+
+}  // namespace framescope::capture

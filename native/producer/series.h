@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "nvtx/nvtx.h"
+#include "producer/scope.h"
+#include "producer/stage_state.h"
+
+namespace framescope::capture {
+
+// A call's id. Without one, its key is the index of the call.
+using Key = nvtx::Payload;
+
+// How much of a call is kept, under a limit on overhead.
+enum class Detail : uint8_t { kAll, kTime, kNothing };
+
+// How a finished call lies in a ring. Its values follow: a count for each event, then each event's
+// total at the start if the series keeps origins, then the fields as doubles.
+struct Record {
+  uint16_t series;  // within its channel
+  uint16_t parent;  // the scope of the enclosing call
+  Key::Type keyType;
+  Detail detail;
+  uint64_t call;
+  uint64_t start;  // ticks
+  uint64_t end;
+  uint64_t key;
+
+  [[nodiscard]] uint64_t* values() { return reinterpret_cast<uint64_t*>(this + 1); }
+  [[nodiscard]] const uint64_t* values() const { return reinterpret_cast<const uint64_t*>(this + 1); }
+};
+
+constexpr size_t kRecordWords = sizeof(Record) / sizeof(uint64_t);
+
+// A total with one writer, which therefore needs no locked instruction.
+class Tally {
+ public:
+  void add(uint64_t amount = 1) { total_.store(get() + amount, std::memory_order_relaxed); }
+  [[nodiscard]] uint64_t get() const { return total_.load(std::memory_order_relaxed); }
+
+ private:
+  std::atomic<uint64_t> total_ = 0;
+};
+
+// The numbers are those of Misuse in lib/protocol/misuse.ts.
+constexpr size_t kMisuseKinds = 11;
+constexpr size_t kCrossedMisuse = 0;
+
+// Marks also carry a gauge's samples and a device's sync points, as their keys. A stage's key is its
+// state. Timed calls have two fields: their start and their length on another clock.
+enum class SeriesKind : uint8_t { kSync, kAsync, kMark, kStage, kTimed };
+constexpr size_t kTimedFields = 2;
+
+// The calls of one kind to one scope on one thread. All its records have the same size.
+struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps the tallies apart
+  const Scope* scope = nullptr;
+  const Scope* device = nullptr;
+  SeriesKind kind = SeriesKind::kSync;
+  uint16_t index = 0;  // within its channel
+  uint32_t id = 0;     // within its capture
+  size_t eventCount = 0;
+  size_t fieldCount = 0;
+  // Where calls can overlap, readers need the running totals to share the counts out.
+  bool keepsOrigins = false;
+  size_t recordWords = kRecordWords;
+  std::vector<std::string> eventNames;
+  std::string events = "[]";  // JSON: how each is counted
+
+  // On a cache line of their own, or each call would take the fields above from the drain thread.
+  alignas(64) Tally begun;
+  Tally dropped;
+  Tally thinned;
+  std::array<Tally, kMisuseKinds> misuses;
+  // CPU time during sampled calls: this thread's, and that of threads that record no frames.
+  Tally sampledOwnNs;
+  Tally sampledOtherNs;
+  OpenInterval interval;  // of a stage
+
+  [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }
+};
+
+// A record on the capture's timeline.
+struct Call {
+  const Record& record;
+  uint64_t startNs;
+  uint64_t elapsedNs;
+};
+
+}  // namespace framescope::capture

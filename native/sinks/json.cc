@@ -1,0 +1,46 @@
+#include "sinks/json.h"
+
+namespace framescope::capture {
+
+namespace {
+
+std::string quote(std::string_view text) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte < ' ' || letter == '"' || letter == '\\') {
+      quoted += "\\u00";
+      quoted += kHex[byte >> 4U];
+      quoted += kHex[byte & 0xFU];
+    } else {
+      quoted += letter;
+    }
+  }
+  return quoted + '"';
+}
+
+}  // namespace
+
+JsonObject& JsonObject::text(std::string_view key, std::string_view value) { return json(key, quote(value)); }
+
+JsonObject& JsonObject::list(std::string_view key, const std::vector<std::string>& encodedItems) {
+  return json(key, jsonList(encodedItems));
+}
+
+JsonObject& JsonObject::json(std::string_view key, std::string_view encoded) {
+  if (!members_.empty()) members_ += ',';
+  members_.append(quote(key)).append(":").append(encoded);
+  return *this;
+}
+
+std::string jsonList(const std::vector<std::string>& encodedItems) {
+  std::string list = "[";
+  for (const std::string& item : encodedItems) {
+    if (list.size() > 1) list += ',';
+    list += item;
+  }
+  return list + ']';
+}
+
+}  // namespace framescope::capture
