@@ -1,26 +1,31 @@
-import { addon } from './addon/load.js';
-import { startCommandCapture } from './capture/command-capture.js';
-import { catchUp } from './capture/begin.js';
+import { addon } from './runtime/addon/load.js';
+import { catchUp } from './runtime/capture/begin.js';
+import { startCommandCapture } from './runtime/capture/command-capture.js';
 
-export type { Stats } from './analysis/stats.js';
-export type { EventStatus, Threads } from './addon/types.js';
-export { type Capabilities, capabilities, type Capability } from './capabilities.js';
-export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './capture/capture.js';
-export { createReader, type Metric, type MetricValue, type Reader, type Reading } from './capture/reader.js';
-export type { Level } from './counters/levels.js';
-export { type Counters, type Measurement, openCounters } from './counters/open-counters.js';
-export { type ErrorCode, FramescopeError } from './errors.js';
-export type { Color } from './instrument/color.js';
-export type { FramesOptions, RangeOptions } from './instrument/declaration.js';
-export type { Device, DeviceOptions, Ticks } from './instrument/device.js';
-export type { Gauge, GaugeOptions } from './instrument/gauge.js';
-export type { Stage } from './instrument/stage.js';
-export type { WaitSide } from './instrument/stage-clock.js';
-export { type Domain, domain } from './instrument/domain.js';
-export type { FrameId, Scope } from './instrument/scope.js';
-export type { Span } from './instrument/span.js';
-export { nameNewThreads, nameThread, nameThreadPool, type ThreadNameOptions } from './instrument/thread-names.js';
-export { replay, type Replayed, type ReplayOptions } from './replay.js';
+export type { Stats } from './base/stats.js';
+export type { EventStatus, Threads } from './runtime/addon/types.js';
+export { type Capabilities, capabilities, type Capability } from './runtime/capabilities.js';
+export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './runtime/capture/capture.js';
+export { createReader, type Metric, type MetricValue, type Reader, type Reading } from './runtime/capture/reader.js';
+export type { Level } from './protocol/levels.js';
+export { type Counters, type Measurement, openCounters } from './runtime/counters/open-counters.js';
+export { type ErrorCode, FramescopeError } from './base/errors.js';
+export type { Color } from './runtime/instrument/color.js';
+export type { FramesOptions, RangeOptions } from './runtime/instrument/declaration.js';
+export type { Device, DeviceOptions, Ticks } from './runtime/instrument/device.js';
+export type { Gauge, GaugeOptions } from './runtime/instrument/gauge.js';
+export type { Stage } from './runtime/stages/stage.js';
+export type { WaitSide } from './runtime/stages/stage-clock.js';
+export { type Domain, domain } from './runtime/instrument/domain.js';
+export type { FrameId, Scope } from './runtime/instrument/scope.js';
+export type { Span } from './runtime/instrument/span.js';
+export {
+  nameNewThreads,
+  nameThread,
+  nameThreadPool,
+  type ThreadNameOptions,
+} from './runtime/instrument/thread-names.js';
+export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 
 addon?.onCapturesChanged(catchUp);
 startCommandCapture();

@@ -1,6 +1,6 @@
 // `framescope/otel`: publishes the live capture through the program's own OpenTelemetry meter.
 import type { Attributes, BatchObservableResult, Meter } from '@opentelemetry/api';
-import { checkInteger, checkOptions } from './checks.js';
+import { checkInteger, checkOptions } from './base/checks.js';
 import { createReader, type Metric } from './index.js';
 
 const NS_PER_SECOND = 1e9;

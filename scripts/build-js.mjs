@@ -68,7 +68,7 @@ await build([
     },
   })),
   { ...shared, input: 'lib/output/metrics-csv.ts', output: { file: 'dist/save-csv.cjs', format: 'cjs' } },
-  { ...shared, input: 'lib/profilers/remove-own-logs.ts', output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' } },
+  { ...shared, input: 'lib/tools/focus/remove-own-logs.ts', output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' } },
   { ...shared, input: { cli: 'lib/cli/main.ts' }, output: { dir: 'dist', chunkFileNames: 'cli-[name].js' } },
   { cwd: root, input: 'lib/output/browser/main.ts', output: { file: 'dist/page.js', format: 'iife' } },
 ]);

@@ -1,10 +1,10 @@
+import { present, sum } from '../base/stats.js';
 import type { Recording, Warning } from '../recording/model.js';
 import type { ScopeComparison } from './compare.js';
 import { countsInstructions } from './derived.js';
 import { mapSides, pairedValues, type Pairing, type Sides } from './pairing.js';
 import { callsAtOnce } from './passes.js';
 import { counted, recordingWarnings } from './scope-warnings.js';
-import { present, sum } from './stats.js';
 
 // Two builds of one algorithm differ by far more than this share of their instructions.
 const SAME_INSTRUCTIONS = 0.001;

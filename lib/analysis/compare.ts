@@ -1,4 +1,6 @@
-import { FramescopeError } from '../errors.js';
+import { FramescopeError } from '../base/errors.js';
+import { largestRows } from '../base/select.js';
+import { countPresent, orNull, type Stats, statsOf } from '../base/stats.js';
 import { frameKey, type Recording, type Warning } from '../recording/model.js';
 import { comparisonWarnings } from './compare-warnings.js';
 import { type Correlation, correlator } from './correlation.js';
@@ -6,10 +8,8 @@ import type { FoldedMetric } from './fold.js';
 import { mapSides, pairedValues, type Pairing, type Side, type Sides } from './pairing.js';
 import { ELAPSED } from './passes.js';
 import { runTotals } from './run-totals.js';
-import { largestRows } from './select.js';
-import { countPresent, orNull, type Stats, statsOf } from './stats.js';
 import { type Change, judge, type Verdict } from './verdict.js';
-import { type WhatIf, whatIf } from './what-if.js';
+import { whatIf, type WhatIf } from './what-if.js';
 
 const LEAST_SLOWEST = 10;
 const NS_PER_SAMPLE = 1e9 / 100e3;

@@ -1,6 +1,6 @@
-import { gather } from '../recording/order.js';
-import { largestRows } from './select.js';
-import { countPresent } from './stats.js';
+import { gather } from '../base/order.js';
+import { largestRows } from '../base/select.js';
+import { countPresent } from '../base/stats.js';
 import { percentOf } from './what-if.js';
 
 export const CORRELATION_PERCENTS = [100, 20, 10, 5, 1];

@@ -1,6 +1,6 @@
 // Ratios of counters: IPC, miss rates and misses per thousand instructions.
+import { type Stats, statsOf } from '../base/stats.js';
 import type { JoinedRun } from './passes.js';
-import { type Stats, statsOf } from './stats.js';
 
 const INSTRUCTIONS = [
   'instructions',

@@ -1,12 +1,12 @@
 // Which frames to sample, and which samples fell inside them.
-import { getOrAdd, partitionPoint, sumBy } from '../collections.js';
-import { type FrameRange, listHas, sortedFrames, toFrameValue } from '../frame-list.js';
+import { getOrAdd, partitionPoint, sumBy } from '../base/collections.js';
+import { largestRows } from '../base/select.js';
+import { countPresent } from '../base/stats.js';
+import { type FrameRange, listHas, sortedFrames, toFrameValue } from '../protocol/frame-list.js';
 import { frameKey, type Recording, type ScopeData } from '../recording/model.js';
 import { foldScope } from './fold.js';
 import type { Keys } from './match.js';
 import { pairedValues, pairRecordings } from './pairing.js';
-import { largestRows } from './select.js';
-import { countPresent } from './stats.js';
 import { percentOf } from './what-if.js';
 
 export type FrameKey = number | string;

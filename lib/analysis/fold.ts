@@ -1,10 +1,10 @@
 // Folds a scope's runs into one value for each frame.
+import { gather, identityOrder } from '../base/order.js';
+import { insertionSort } from '../base/select.js';
 import type { Recording, ScopeData } from '../recording/model.js';
-import { gather, identityOrder } from '../recording/order.js';
 import { selectRows } from '../recording/table.js';
 import { type Keys, matchRows, scatter, UNMATCHED } from './match.js';
 import { ELAPSED, type JoinedRun, joinedRuns } from './passes.js';
-import { insertionSort } from './select.js';
 
 export const AGGREGATES = ['median', 'mean'] as const;
 export type Aggregate = (typeof AGGREGATES)[number];

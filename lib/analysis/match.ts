@@ -1,6 +1,6 @@
 // Pairs the calls of two tables by their frames' keys.
+import { ascendingOrder, gather } from '../base/order.js';
 import type { Recording } from '../recording/model.js';
-import { ascendingOrder, gather } from '../recording/order.js';
 
 export interface Keys {
   frame: Float64Array;

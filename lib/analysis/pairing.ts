@@ -1,8 +1,8 @@
 // Lines two recordings up: scope with scope, frame with frame, metric with metric.
-import { FramescopeError } from '../errors.js';
-import { findGenericEvent } from '../generic-events.js';
+import { FramescopeError } from '../base/errors.js';
+import { gather } from '../base/order.js';
+import { findGenericEvent } from '../protocol/generic-events.js';
 import type { Recording, ScopeData } from '../recording/model.js';
-import { gather } from '../recording/order.js';
 import { countsInstructions } from './derived.js';
 import { type Folded, type FoldOptions, foldScope } from './fold.js';
 import { keyOrder, type Keys, matchRows, UNMATCHED } from './match.js';

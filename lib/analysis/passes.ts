@@ -1,8 +1,8 @@
-import { groupBy, sumBy } from '../collections.js';
+import { groupBy, sumBy } from '../base/collections.js';
+import { sum } from '../base/stats.js';
 import type { CallTable, Recording, ScopeData } from '../recording/model.js';
 import { coveredNs } from '../recording/overlap.js';
 import { countUnmatched, type Keys, matchRows, scatter, threadNamesOf } from './match.js';
-import { sum } from './stats.js';
 
 export const ELAPSED = 'elapsed';
 

@@ -1,5 +1,5 @@
 // Which calls the garbage collector's pauses hit.
-import { getOrAdd, partitionPoint } from '../collections.js';
+import { getOrAdd, partitionPoint } from '../base/collections.js';
 import type { CallTable, Recording } from '../recording/model.js';
 
 interface ThreadPauses {

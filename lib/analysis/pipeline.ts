@@ -1,10 +1,10 @@
 // The stages and gauges of a recording.
-import { sumBy } from '../collections.js';
+import { sumBy } from '../base/collections.js';
+import { type Stats, statsOf } from '../base/stats.js';
+import { STAGE_STATES, type StageState } from '../protocol/stage-states.js';
 import type { CallTable, Recording, ScopeData, Warning } from '../recording/model.js';
 import { coveredNs } from '../recording/overlap.js';
-import { STAGE_STATES, type StageState } from '../stage-states.js';
 import { runsOf } from './passes.js';
-import { type Stats, statsOf } from './stats.js';
 
 // With less work than this in all stages together, something outside them holds the pipeline up.
 const LEAST_BUSY = 0.5;

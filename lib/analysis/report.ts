@@ -1,4 +1,6 @@
-import { groupBy, sumBy } from '../collections.js';
+import { groupBy, sumBy } from '../base/collections.js';
+import { largestRows } from '../base/select.js';
+import { orNull, present, type Stats, statsOf, sum } from '../base/stats.js';
 import {
   type CallTable,
   type DeviceFit,
@@ -24,9 +26,7 @@ import {
   unseenStages,
 } from './pipeline.js';
 import { recordingWarnings } from './scope-warnings.js';
-import { largestRows } from './select.js';
-import { orNull, present, type Stats, statsOf, sum } from './stats.js';
-import { type WhatIf, whatIf } from './what-if.js';
+import { whatIf, type WhatIf } from './what-if.js';
 
 const SLOWEST_CALLS = 10;
 const NOTABLE_OVERLAP = 1.05;

@@ -1,7 +1,7 @@
 // Each run's time, for the verdict. Runs can be set against each other only over frames that they all have.
-import { gather } from '../recording/order.js';
+import { gather } from '../base/order.js';
+import { sum } from '../base/stats.js';
 import { mapSides, type Pairing, type Sides } from './pairing.js';
-import { sum } from './stats.js';
 
 // Of each side's time.
 const LEAST_SHARED = 0.75;

@@ -1,6 +1,6 @@
-import { sumBy } from '../collections.js';
-import type { MisuseName } from '../misuse.js';
-import { MISSING_REASONS, THINNED } from '../packed-count.js';
+import { sumBy } from '../base/collections.js';
+import type { MisuseName } from '../protocol/misuse.js';
+import { MISSING_REASONS, THINNED } from '../protocol/packed-count.js';
 import type { Recording, ScopeData, Warning } from '../recording/model.js';
 import { joinedRuns, tablesWith, valuesOf } from './passes.js';
 

@@ -1,5 +1,5 @@
 // Sampled call stacks: which functions are hot in them.
-import { getOrAdd, sumBy } from '../collections.js';
+import { getOrAdd, sumBy } from '../base/collections.js';
 
 /** Samples by folded stack: the functions' names, joined by semicolons. */
 export type Stacks = Map<string, number>;

@@ -1,6 +1,6 @@
 // Whether two sides really differ. A run's frames share its luck, so the unit is the run.
-import { requireLazily } from '../package.js';
-import { orNull, sampleVariance, sum } from './stats.js';
+import { requireLazily } from '../base/package.js';
+import { orNull, sampleVariance, sum } from '../base/stats.js';
 
 // Above 95%, so that identical sides stay under one false alarm in twenty when their noise is skewed.
 const CONFIDENCE = 0.98;

@@ -1,5 +1,5 @@
-import { placeRanks } from './select.js';
-import { orNull, present, sum } from './stats.js';
+import { placeRanks } from '../base/select.js';
+import { orNull, present, sum } from '../base/stats.js';
 
 const SLOWEST_PERCENTS = [50, 25, 10, 5, 1];
 const SPEEDUP_PERCENTS = [1, 5, 10, 20, 50];

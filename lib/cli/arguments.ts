@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { invalid } from '../checks.js';
-import { LEVELS } from '../counters/levels.js';
+import { invalid } from '../base/checks.js';
+import { LEVELS } from '../protocol/levels.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {

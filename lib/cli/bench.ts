@@ -26,11 +26,11 @@ function parseTag(text: string): string {
 async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge, dryRun }: Options): Promise<void> {
   const [{ ConfigFile }, { matrixOf }, { isDone, saveOutcome }, { runRow }, { claimFolder, titleOf, writeTable }] =
     await Promise.all([
-      import('../harness/config.js'),
-      import('../harness/matrix.js'),
-      import('../harness/outcome.js'),
-      import('../harness/run-row.js'),
-      import('../harness/table.js'),
+      import('../tools/harness/config.js'),
+      import('../tools/harness/matrix.js'),
+      import('../tools/harness/outcome.js'),
+      import('../tools/harness/run-row.js'),
+      import('../tools/harness/table.js'),
     ]);
   const matrix = matrixOf(new ConfigFile(path), tag);
   const own = merge ? [] : matrix.rows.filter((_, index) => index % shard.count === shard.number - 1);

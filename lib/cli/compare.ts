@@ -5,9 +5,9 @@ import { type Command, Option } from 'commander';
 import type { Comparison } from '../analysis/compare.js';
 import { AGGREGATES, type FoldOptions } from '../analysis/fold.js';
 import { mapSides, pairRecordings, type Sides } from '../analysis/pairing.js';
-import { invalid } from '../checks.js';
+import { invalid } from '../base/checks.js';
 import { formatChange } from '../output/format.js';
-import type { Counting } from '../record-request.js';
+import type { Counting } from '../protocol/record-request.js';
 import { addEventOptions, examples, percentage, runsOption, wholeNumber } from './arguments.js';
 import { addPresentOptions, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
@@ -24,7 +24,7 @@ interface Options extends PresentOptions, ReadingOptions, FoldOptions, Counting 
 
 /** The folders of both sides' recordings, or nothing if a command failed. */
 async function recordSides(commands: Sides<string>, options: Options): Promise<Sides<string> | undefined> {
-  const { Recorder } = await import('../profilers/recorder.js');
+  const { Recorder } = await import('../tools/launch/recording-folder.js');
   const folder = options.output ?? mkdtempSync(join(tmpdir(), 'framescope-'));
   if (options.output === undefined) process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   const recorders = mapSides({ base: 'base', new: 'new' }, (side) => new Recorder(join(folder, side), options));

@@ -6,7 +6,7 @@ import { printJson, printLines } from './print.js';
 const NAME_WIDTH = 18;
 
 async function doctor({ json }: { json?: boolean }): Promise<void> {
-  const diagnosis = (await import('../profilers/doctor.js')).diagnose();
+  const diagnosis = (await import('../tools/doctor/doctor.js')).diagnose();
   if (json) {
     printJson(diagnosis);
     return;

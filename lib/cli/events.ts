@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { groupBy } from '../collections.js';
-import type { CatalogueEntry } from '../counters/catalogue.js';
+import { groupBy } from '../base/collections.js';
 import { paragraph, sections, table } from '../output/terminal.js';
+import type { CatalogueEntry } from '../tools/doctor/catalogue.js';
 import { examples } from './arguments.js';
 import { printJson, printLines } from './print.js';
 
@@ -16,7 +16,7 @@ function remarks({ description, source, userOnly, approximate }: CatalogueEntry)
 }
 
 async function events({ json }: { json?: boolean }): Promise<void> {
-  const entries = (await import('../counters/catalogue.js')).catalogue();
+  const entries = (await import('../tools/doctor/catalogue.js')).catalogue();
   if (json) {
     printJson({ events: entries });
     return;

@@ -1,8 +1,8 @@
 import { statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { invalid } from '../checks.js';
-import { writeNewFile } from '../new-file.js';
+import { invalid } from '../base/checks.js';
+import { writeNewFile } from '../base/new-file.js';
 import type { Recording } from '../recording/model.js';
 import { examples } from './arguments.js';
 import { printChunks, printLines, printWarnings } from './print.js';

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
+import type { FocusOptions } from '../tools/focus/workflow.js';
 import { examples, percentage, runsOption, splitToolArguments, wholeNumber } from './arguments.js';
-import type { FocusOptions } from './focus-action.js';
 import { addPresentOptions } from './present.js';
 import { addReadingOptions } from './reading.js';
 
@@ -42,7 +42,7 @@ export function addFocus(program: Command): void {
       ),
     )
     .action(async (words: string[], options: FocusOptions) => {
-      await (await import('./focus-action.js')).focus(...splitToolArguments(words), options);
+      await (await import('../tools/focus/workflow.js')).focus(...splitToolArguments(words), options);
     });
   addReadingOptions(addPresentOptions(command));
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
-import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../errors.js';
-import { requireLazily } from '../package.js';
+import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
+import { requireLazily } from '../base/package.js';
 import { examples } from './arguments.js';
 import { addBench } from './bench.js';
 import { addCompare } from './compare.js';

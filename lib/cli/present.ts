@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
+import { checkIsFree, writeNewFile } from '../base/new-file.js';
 import type { Section } from '../output/document.js';
-import { checkIsFree, writeNewFile } from '../new-file.js';
 import type { Warning } from '../recording/model.js';
 import { printJson, printLines, printWarnings, say } from './print.js';
 

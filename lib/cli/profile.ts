@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { type Level, LEVELS } from '../counters/levels.js';
-import { checkIsFree, writeNewFile } from '../new-file.js';
+import { checkIsFree, writeNewFile } from '../base/new-file.js';
 import { printable, shellWords } from '../output/terminal.js';
-import { REPORT_FORMATS, type ReportFormat } from '../profilers/adapter.js';
-import { runProgram } from '../profilers/run-program.js';
-import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../profilers/tools.js';
+import { type Level, LEVELS } from '../protocol/levels.js';
+import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../tools/launch/programs.js';
+import { runProgram } from '../tools/launch/run-program.js';
+import { REPORT_FORMATS, type ReportFormat } from '../tools/profilers/adapter.js';
 import { examples, splitToolArguments } from './arguments.js';
 import { printLines, printWarnings, say } from './print.js';
 
@@ -20,7 +20,7 @@ interface Options {
 async function profile(words: string[], { output: folder, dryRun, ...choice }: Options): Promise<void> {
   const [command, extra] = splitToolArguments(words);
   const [{ ARCHIVE, Profiling }, { resultsPage }] = await Promise.all([
-    import('../profilers/artifact.js'),
+    import('../tools/profilers/artifact.js'),
     import('../output/results-page.js'),
   ]);
   const page = join(folder, 'index.html');

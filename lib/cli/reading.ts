@@ -1,8 +1,8 @@
 // What the commands that read recordings share.
 import { type Command, Option } from 'commander';
-import { suggestion } from '../checks.js';
-import { FramescopeError } from '../errors.js';
-import { isCalled } from '../record-request.js';
+import { suggestion } from '../base/checks.js';
+import { FramescopeError } from '../base/errors.js';
+import { isCalled } from '../protocol/record-request.js';
 import type { Recording } from '../recording/model.js';
 
 export const RECORDING_HELP = 'a capture file, a CSV file, or a folder of either';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { Counting } from '../record-request.js';
+import type { Counting } from '../protocol/record-request.js';
 import { addEventOptions, examples, runsOption } from './arguments.js';
 import { say } from './print.js';
 
@@ -9,7 +9,7 @@ interface Options extends Counting {
 }
 
 async function record(command: string[], { output, runs, ...counting }: Options): Promise<void> {
-  const { Recorder } = await import('../profilers/recorder.js');
+  const { Recorder } = await import('../tools/launch/recording-folder.js');
   const recorder = new Recorder(output, counting);
   for (let run = 0; run < runs; run++) {
     const status = await recorder.recordRun(command, run, (pass, passes) => {

@@ -1,5 +1,5 @@
 import { countSamples, type Stacks } from '../analysis/stacks.js';
-import { getOrAdd } from '../collections.js';
+import { getOrAdd } from '../base/collections.js';
 import { formatPercent } from './format.js';
 import { type Html, markup } from './html.js';
 

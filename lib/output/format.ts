@@ -1,5 +1,5 @@
 // Numbers for people. Files and JSON keep every digit.
-import { isTime } from '../generic-events.js';
+import { isTime } from '../protocol/generic-events.js';
 
 export const MISSING = '-';
 

@@ -2,7 +2,7 @@ import { deflateSync } from 'node:zlib';
 import type { Correlation } from '../analysis/correlation.js';
 import type { Keys } from '../analysis/match.js';
 import type { Side } from '../analysis/pairing.js';
-import { gather } from '../recording/order.js';
+import { gather } from '../base/order.js';
 import type { ChartData, Packed } from './chart-data.js';
 import type { Block } from './document.js';
 import { embeddedJson, markup } from './html.js';

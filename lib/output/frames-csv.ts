@@ -1,4 +1,4 @@
-import { getOrAdd } from '../collections.js';
+import { getOrAdd } from '../base/collections.js';
 import {
   type CallTable,
   ESTIMATED_COLUMN,

@@ -1,13 +1,13 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
 import { rmSync } from 'node:fs';
-import { statsOf } from '../analysis/stats.js';
-import { isTime } from '../generic-events.js';
-import { csvPathsOf, RECORDING_EXTENSION } from '../record-request.js';
+import { checkIsFree, writeNewFile } from '../base/new-file.js';
+import { statsOf } from '../base/stats.js';
+import { isTime } from '../protocol/generic-events.js';
+import { csvPathsOf, RECORDING_EXTENSION } from '../protocol/record-request.js';
+import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { CallTable, Recording, ScopeData } from '../recording/model.js';
 import { openRecording } from '../recording/open.js';
-import { STAGE_STATES } from '../stage-states.js';
 import { inChunks, numberCell, textCell } from './csv.js';
-import { checkIsFree, writeNewFile } from '../new-file.js';
 
 const SUMMARY = ['count', 'total', 'mean', 'std', 'min', 'p25', 'p50', 'p75', 'p90', 'p95', 'p99', 'max'] as const;
 

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { packageRoot } from '../package.js';
+import { packageRoot } from '../base/package.js';
 import type { Warning } from '../recording/model.js';
 import type { Block, Cell, Section, Table } from './document.js';
 import { type Content, Html, markup } from './html.js';

@@ -1,5 +1,5 @@
 import type { Report } from '../analysis/report.js';
-import { STAGE_STATES } from '../stage-states.js';
+import { STAGE_STATES } from '../protocol/stage-states.js';
 import { figure, type Section } from './document.js';
 import { formatCount, formatPercent, formatTime } from './format.js';
 

@@ -3,7 +3,7 @@ import { keyOrder } from '../analysis/match.js';
 import { keysAt } from '../analysis/pairing.js';
 import type { Report, ScopeReport } from '../analysis/report.js';
 import { counted } from '../analysis/scope-warnings.js';
-import { groupBy, sumBy } from '../collections.js';
+import { groupBy, sumBy } from '../base/collections.js';
 import type { Recording, ScopeData } from '../recording/model.js';
 import { type Block, figure, frameCell, type Section, type Table } from './document.js';
 import { formatCount, formatPercent, formatterOf, formatTime } from './format.js';

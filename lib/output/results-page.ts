@@ -1,6 +1,6 @@
 // The list of a benchmark's or a profile's results, each with a summary of its archive.
-import type { ProfileData } from '../profilers/artifact.js';
 import { counted } from '../analysis/scope-warnings.js';
+import type { ProfileData } from '../tools/profilers/artifact.js';
 import type { Section } from './document.js';
 import { formatCount, formatTime, MISSING } from './format.js';
 import { type Html, markup } from './html.js';

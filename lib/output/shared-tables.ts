@@ -1,8 +1,8 @@
 // The parts that a report and a comparison have in common.
 import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/correlation.js';
-import type { Stats } from '../analysis/stats.js';
 import type { WhatIf } from '../analysis/what-if.js';
-import { groupBy } from '../collections.js';
+import { groupBy } from '../base/collections.js';
+import type { Stats } from '../base/stats.js';
 import { type Block, figure, type Figure, type Table } from './document.js';
 import { formatCount, formatPercent, formatR, formatTime } from './format.js';
 

@@ -1,8 +1,8 @@
 // A recording in the Trace Event format's JSON, which Perfetto opens.
-import { getOrAdd } from '../collections.js';
+import { getOrAdd } from '../base/collections.js';
+import { ascendingOrder } from '../base/order.js';
+import { STAGE_STATES } from '../protocol/stage-states.js';
 import { type CallTable, frameKey, type Recording, type ScopeData } from '../recording/model.js';
-import { ascendingOrder } from '../recording/order.js';
-import { STAGE_STATES } from '../stage-states.js';
 
 // Above any id that Linux gives, so that a lane cannot be taken for a thread.
 const FIRST_MADE_UP_ID = 2 ** 23;

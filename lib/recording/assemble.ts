@@ -1,6 +1,6 @@
 // Joins capture files into one recording: processes into executions, executions into runs.
-import { getOrAdd, groupBy } from '../collections.js';
-import { Misuse, type MisuseName } from '../misuse.js';
+import { getOrAdd, groupBy } from '../base/collections.js';
+import { Misuse, type MisuseName } from '../protocol/misuse.js';
 import { buildTable, type PlacedSeries } from './build-table.js';
 import type { CaptureFile } from './capture-file.js';
 import type { DeviceClock } from './device-clock.js';

@@ -1,6 +1,6 @@
 // The container of a capture file. docs/file-format.md defines it.
 import { crc32 } from 'node:zlib';
-import { FramescopeError } from '../errors.js';
+import { FramescopeError } from '../base/errors.js';
 
 export const MAGIC = Buffer.from('FSCOPE\r\n');
 const VERSION = 1;

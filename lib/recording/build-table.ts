@@ -1,6 +1,6 @@
-import { getOrAdd, sumBy } from '../collections.js';
-import { messageOf } from '../errors.js';
-import { estimateReason, MISSING_REASONS } from '../packed-count.js';
+import { getOrAdd, sumBy } from '../base/collections.js';
+import { messageOf } from '../base/errors.js';
+import { estimateReason, MISSING_REASONS } from '../protocol/packed-count.js';
 import { damaged } from './blocks.js';
 import type { CaptureFile, Series } from './capture-file.js';
 import { decodeCalls, type EventTarget } from './decode-calls.js';

@@ -1,4 +1,4 @@
-import { FramescopeError, messageOf } from '../errors.js';
+import { FramescopeError, messageOf } from '../base/errors.js';
 import { type Block, BlockType, damaged, readBlocks } from './blocks.js';
 import { Cursor } from './cursor.js';
 import { type Entry, type EntryOf, parseEntries } from './metadata.js';

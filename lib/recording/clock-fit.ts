@@ -1,6 +1,6 @@
 // Maps a device's clock onto the capture's, from sync points. Short stretches are each fitted with a
 // line that ignores late points. The stretch's length is whichever best predicts points left out of the fit.
-import { partitionPoint } from '../collections.js';
+import { partitionPoint } from '../base/collections.js';
 
 export interface SyncPoint {
   deviceNs: number;

@@ -1,5 +1,5 @@
 // Decodes blocks of calls into a table's rows. docs/file-format.md defines them.
-import { unpackCount } from '../packed-count.js';
+import { unpackCount } from '../protocol/packed-count.js';
 import { Cursor } from './cursor.js';
 import { type CallTable, type Column, Estimate } from './model.js';
 import { markEstimate, setLargeFrame } from './table.js';

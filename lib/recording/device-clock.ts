@@ -1,5 +1,5 @@
 // Places a device's work by its sync points, allowing for a clock that starts over, jumps or was seldom synced.
-import { partitionPoint, sumBy } from '../collections.js';
+import { partitionPoint, sumBy } from '../base/collections.js';
 import { type ClockFit, fitClock, lowMedian, type SyncPoint } from './clock-fit.js';
 
 export interface Placement {

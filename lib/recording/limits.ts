@@ -1,4 +1,4 @@
-import { FramescopeError } from '../errors.js';
+import { FramescopeError } from '../base/errors.js';
 
 // A recording is analysed in memory, at about 8 bytes a value.
 export const LIMITS = { bytes: 2 ** 31 - 1, records: 50_000_000, values: 500_000_000 };

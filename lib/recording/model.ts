@@ -1,5 +1,5 @@
 // What a recording is once it has been read: columns of numbers, with NaN for a missing value.
-import type { MisuseName } from '../misuse.js';
+import type { MisuseName } from '../protocol/misuse.js';
 import type { ClockFit } from './clock-fit.js';
 
 export interface Warning {

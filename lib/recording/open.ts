@@ -1,8 +1,8 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { sumBy } from '../collections.js';
-import { FramescopeError, messageOf, systemCodeOf } from '../errors.js';
-import { RECORDING_EXTENSION } from '../record-request.js';
+import { sumBy } from '../base/collections.js';
+import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
+import { RECORDING_EXTENSION } from '../protocol/record-request.js';
 import { assemble } from './assemble.js';
 import { MAGIC } from './blocks.js';
 import { type CaptureFile, parseCaptureFile } from './capture-file.js';

@@ -1,5 +1,5 @@
+import { ascendingOrder } from '../base/order.js';
 import type { CallTable } from './model.js';
-import { ascendingOrder } from './order.js';
 
 /**
  * Splits each stretch of an axis evenly among the intervals that cover it. Returns what each

@@ -1,6 +1,6 @@
 // Calls that overlap on the same counters each saw the others' work too.
+import { gather } from '../base/order.js';
 import { type CallTable, type Column, Estimate, metricOf, type ScopeData } from './model.js';
-import { gather } from './order.js';
 import { evenShares, findOverlapping } from './overlap.js';
 import { markEstimate } from './table.js';
 

@@ -1,6 +1,6 @@
-import { BETWEEN_WAITS, BUSY } from '../stage-states.js';
+import { identityOrder } from '../base/order.js';
+import { BETWEEN_WAITS, BUSY } from '../protocol/stage-states.js';
 import type { CallTable, ScopeData } from './model.js';
-import { identityOrder } from './order.js';
 import { selectRows } from './table.js';
 
 /** A capture writes a long interval piece by piece. This joins the pieces of a table that is sorted by start. */

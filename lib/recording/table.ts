@@ -1,5 +1,5 @@
+import { ascendingOrder, gather, isAscending } from '../base/order.js';
 import type { CallTable, Column } from './model.js';
-import { ascendingOrder, gather, isAscending } from './order.js';
 
 export function newTable(run: number, pass: number, length: number): CallTable {
   const numbers = (): Float64Array => new Float64Array(length);

@@ -1,8 +1,8 @@
 // Finds a CSV file's header and delimiter, and what each column means.
 import Papa from 'papaparse';
-import { shown } from '../../checks.js';
-import { FramescopeError } from '../../errors.js';
-import { GENERIC_EVENTS, isTime } from '../../generic-events.js';
+import { shown } from '../../base/checks.js';
+import { FramescopeError } from '../../base/errors.js';
+import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
 import { ESTIMATED_COLUMN, FIXED_COLUMNS } from '../model.js';
 import { csvProblem } from './problem.js';
 

@@ -1,6 +1,6 @@
 // Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
-import { getOrAdd } from '../../collections.js';
-import { FramescopeError } from '../../errors.js';
+import { getOrAdd } from '../../base/collections.js';
+import { FramescopeError } from '../../base/errors.js';
 import { checkSize } from '../limits.js';
 import {
   type CallTable,

@@ -1,5 +1,5 @@
 // Numbers as people and spreadsheets write them.
-import { shown } from '../../checks.js';
+import { shown } from '../../base/checks.js';
 import { csvProblem } from './problem.js';
 
 export type DecimalMark = '.' | ',';

@@ -1,4 +1,4 @@
-import { FramescopeError } from '../../errors.js';
+import { FramescopeError } from '../../base/errors.js';
 
 export function csvProblem(path: string, line: number, message: string): FramescopeError {
   return new FramescopeError('csv-invalid', `${path}, line ${line}: ${message}`);

@@ -1,7 +1,7 @@
 // Reads a CSV file's rows into columns.
-import { shown } from '../../checks.js';
-import { getOrAdd } from '../../collections.js';
-import { findGenericEvent, isTime } from '../../generic-events.js';
+import { shown } from '../../base/checks.js';
+import { getOrAdd } from '../../base/collections.js';
+import { findGenericEvent, isTime } from '../../protocol/generic-events.js';
 import { checkSize } from '../limits.js';
 import type { Warning } from '../model.js';
 import { type Header, type Heading, plainText } from './header.js';

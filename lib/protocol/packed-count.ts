@@ -1,0 +1,22 @@
+// A call's count as native/counters/count.h packs it: those below 4 are missing, and odd numbers estimates.
+
+/** By packed value. */
+export const MISSING_REASONS = [
+  'its group was not on the PMU during the call, because there are more events than counters. `framescope record` counts them in passes',
+  'its counter could not be read',
+  'maxOverhead left its counters unread',
+  'it was not counted',
+] as const;
+
+export const THINNED = 2;
+
+/** NaN if it is missing. */
+export function unpackCount(packed: number): number {
+  return packed < MISSING_REASONS.length ? NaN : Math.floor(packed / 2) - 2;
+}
+
+export function estimateReason(source: string): string {
+  return source === 'perf'
+    ? 'multiplexed: counted for part of the call, and scaled up'
+    : "may include a few from framescope's own thread";
+}

@@ -1,0 +1,164 @@
+/** One kernel counter: the fields of `perf_event_attr` that say what it counts. */
+export interface Counter {
+  type: number;
+  config: bigint;
+  config1?: bigint;
+  config2?: bigint;
+  excludeUser?: boolean;
+  excludeKernel?: boolean;
+  subtract?: boolean;
+}
+
+/** native/counters/event.h explains the fields. */
+export interface EventSpec {
+  name: string;
+  pmu?: string;
+  countersByCore: Counter[][];
+  fallback?: 'cpu-time' | 'faults' | 'minor-faults' | 'major-faults' | 'switches';
+  needsKernel?: boolean;
+  neverZero?: boolean;
+  unavailable?: string;
+  approximate?: string;
+}
+
+export interface EventList {
+  events: EventSpec[];
+  singleGroup: boolean;
+}
+
+/** How an event is counted here. */
+export interface EventStatus {
+  name: string;
+  source: 'perf' | 'clock' | 'getrusage' | 'none';
+  /** Why the source is not `perf`. */
+  reason?: string;
+  approximate?: string;
+  /** The kernel's share is hidden from this user. */
+  userOnly?: boolean;
+  /** Which hardware group counts it. */
+  group?: number;
+}
+
+/** Whose work is counted: the calling thread's, or that of all the process's threads. */
+export type Threads = 'self' | 'process';
+
+export type Slot = 'command' | 'program';
+
+export interface NativeDeclaration {
+  kind: string;
+  domain: string;
+  name: string;
+  json: string;
+  color: number | undefined;
+  category: number | string | undefined;
+  fieldCount: number;
+  events: EventList | undefined;
+  threads: Threads | undefined;
+}
+
+export interface NativeCounters {
+  describe(): { events: string; stateWords: number; readsInUserSpace: boolean };
+  begin(state: BigUint64Array): void;
+  /** The elapsed time, then a packed count for each event. */
+  end(state: BigUint64Array): BigUint64Array;
+  close(): void;
+}
+
+export interface NamedThread {
+  tid: number;
+  full: string;
+  os: string;
+  chosenByItself: boolean;
+}
+
+export interface NativeCaptureOptions {
+  path: string;
+  process: string;
+  events: EventList | undefined;
+  /** With it, only this pass's group of each list of events is counted. */
+  pass?: number;
+  groupSize?: number;
+  memoryGauges: number[];
+  /** Without it, there is nothing for readers. */
+  history?: number;
+  maxOverhead?: number;
+  csv?: boolean;
+}
+
+/** native/sinks/live_sink.h explains the fields. */
+export interface NativeMetric extends Record<
+  'uid' | 'wholeUid' | 'samples' | 'finite' | 'unsampled' | 'estimates' | 'timeNs' | 'total' | 'minimum' | 'maximum',
+  number
+> {
+  part: 'whole' | 'event' | 'field' | 'share';
+  partName: string;
+  /** These three are JSON, or empty. */
+  declaration: string;
+  device: string;
+  events: string;
+  /** Four numbers for each sample. */
+  values: Float64Array;
+}
+
+export type VendorEncoding =
+  { status: 'encoded'; counter: Counter } | { status: 'no-library' | 'unknown' | 'malformed'; cause: string };
+
+/** These take their arguments from the mailbox. */
+export type MailboxCall =
+  | 'begin'
+  | 'end'
+  | 'next'
+  | 'set'
+  | 'mark'
+  | 'changeState'
+  | 'timed'
+  | 'misuse'
+  | 'startSpan'
+  | 'endSpan'
+  | 'setOnSpan';
+
+export interface RuntimeWatch {
+  flush(): void;
+  stop(): void;
+}
+
+export interface Addon extends Record<MailboxCall, () => void> {
+  mailbox: ArrayBuffer;
+  /** Not the addon's own. It is kept here because copies of the library share this object. */
+  watch?: RuntimeWatch;
+  hasNvtx: boolean;
+  isNvtxToolAttached(): boolean;
+  /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
+  declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
+
+  startCapture(
+    slot: Slot,
+    options: NativeCaptureOptions,
+  ): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
+  stopCapture(slot: Slot): { path: string; dropped: number; failure: string; csv: boolean } | undefined;
+  captureNumber(slot: Slot): number;
+  isCapturing(): boolean;
+  /** Called before this thread's next call, when another has started or stopped a capture. */
+  onCapturesChanged(listener: () => void): void;
+  readLive(
+    capture: number,
+    seen: Float64Array,
+  ): { capture: number; nowNs: number; metrics: NativeMetric[] } | undefined;
+  publishHeap(total: number, used: number, external: number, buffers: number): void;
+  deviceOrigin(device: number, proposal: number): number;
+  configureSampler(controlPath: string, ackPath: string): void;
+  holdSampler(): void;
+  releaseSampler(): void;
+  processVariable(name: string): string | undefined;
+
+  Counters: new (events: EventList, threads: Threads) => NativeCounters;
+  encodeVendorEvent(name: string): VendorEncoding;
+
+  currentTid(): number;
+  listThreads(): number[];
+  readOsName(tid: number): string;
+  namedThreads(): NamedThread[];
+  nameThread(tid: number, fullName: string, osName: string): boolean;
+  /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
+  visitPool(count: number): Promise<number>[];
+}

@@ -1,0 +1,70 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { availableParallelism, release } from 'node:os';
+import { FramescopeError } from '../../base/errors.js';
+import { csvPathsOf, RECORDING_EXTENSION, type RunPosition } from '../../protocol/record-request.js';
+import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
+import { thisCpu } from '../counters/cpu.js';
+import { declareMemoryGauges, watchRuntime } from '../instrument/heap-watch.js';
+import { StageClock } from '../stages/stage-clock.js';
+
+const MAX_NAME_TRIES = 1000;
+
+/** `20261225T061532.123Z`: sortable, and allowed in a file's name everywhere. */
+export function timestamp(): string {
+  return new Date().toISOString().replaceAll(/[-:]/g, '');
+}
+
+// A worker's process.argv is its own, not the process's.
+function commandLine(): string[] {
+  try {
+    return readFileSync('/proc/self/cmdline', 'utf8').replace(/\0+$/, '').split('\0');
+  } catch {
+    return process.argv;
+  }
+}
+
+// The environment often holds secrets, so nothing of it is recorded.
+function describeProcess(position: RunPosition | undefined): string {
+  return JSON.stringify({
+    pid: process.pid,
+    command: commandLine(),
+    cpu: thisCpu().name,
+    cores: availableParallelism(),
+    arch: process.arch,
+    kernel: release(),
+    node: process.version,
+    startedAt: new Date().toISOString(),
+    position,
+  });
+}
+
+/** What this thread does when it learns that a capture has started or stopped. */
+export function catchUp(): void {
+  watchRuntime();
+  StageClock.announceAll();
+}
+
+export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'memoryGauges'> {
+  /** The file's path without its extension. Without it, nothing is saved. */
+  stem: string | undefined;
+  position?: RunPosition;
+}
+
+/** Starts a capture under a name that is free. False if the slot already has one. */
+export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
+  const [described, memoryGauges] = [describeProcess(position), declareMemoryGauges()];
+  for (let tried = 0; ; tried++) {
+    const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
+    const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
+    if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
+    const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described, memoryGauges });
+    catchUp();
+    if (status === 'started' || status === 'running') return status === 'started';
+    if (status === 'failed' || tried === MAX_NAME_TRIES) {
+      throw new FramescopeError(
+        'output-unwritable',
+        `Cannot start a capture${path && ` in ${path}`} (${cause}). Choose a writable folder with free space.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,83 @@
+import { checkInteger, checkOptions, invalid, shown } from '../../base/checks.js';
+import { emitWarning, FramescopeError, messageOf } from '../../base/errors.js';
+import { requireLazily } from '../../base/package.js';
+import { addon } from '../addon/load.js';
+import { chosenEventList, type EventChoice } from '../counters/event-list.js';
+import { flushRuntime, watchRuntime } from '../instrument/heap-watch.js';
+import { beginCapture } from './begin.js';
+import { type Destination, stemOf } from './destination.js';
+
+const DEFAULT_HISTORY = 10_000;
+const MAX_HISTORY = 10_000_000;
+
+export interface CaptureOptions extends Destination, EventChoice {
+  /** When the capture stops, also write its metrics as three CSV files. */
+  csv?: boolean;
+  /** How many samples of each metric are kept for readers. 10,000 by default. */
+  history?: number;
+  /** The share of a thread's time that recording may take, above 0 and up to 1. */
+  maxOverhead?: number;
+}
+
+export interface CaptureResult {
+  /** The paths that were written. */
+  files: string[];
+  /** Records lost to a full buffer or a failed write. */
+  dropped: number;
+  /** Why the capture stopped early, or its CSV files are missing. Calls after that are not among the dropped. */
+  failure?: string;
+}
+
+/** Starts the one capture of the process, for all its threads. Disposing of the result stops it. */
+export function startCapture(options: CaptureOptions = {}): Disposable {
+  checkOptions(
+    options,
+    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead'],
+    'startCapture()',
+  );
+  const { csv = false, history = DEFAULT_HISTORY, maxOverhead } = options;
+  if (typeof csv !== 'boolean') throw invalid(`csv must be true or false, not ${shown(csv)}.`);
+  checkInteger(history, 0, MAX_HISTORY, 'history');
+  if (maxOverhead !== undefined && !(typeof maxOverhead === 'number' && maxOverhead > 0 && maxOverhead <= 1)) {
+    throw invalid(`maxOverhead must be a share above 0 and up to 1, such as 0.01 for 1%, not ${shown(maxOverhead)}.`);
+  }
+  const events = chosenEventList(options);
+  const stem = stemOf(options);
+  if (addon && !beginCapture(addon, 'program', { stem, events, csv, history, maxOverhead })) {
+    throw new FramescopeError(
+      'capture-running',
+      'A capture is already running in this process. Call stopCapture() first.',
+    );
+  }
+  const number = addon?.captureNumber('program');
+  if (csv && stem === undefined)
+    emitWarning('nothing-saved', 'csv has no effect on a capture that is live only. Give outputPath or fileName too.');
+  // The addon closes the capture at exit by itself, but JavaScript writes the CSV files.
+  if (csv && addon?.currentTid() === process.pid) process.off('exit', stopCapture).on('exit', stopCapture);
+  return {
+    [Symbol.dispose]() {
+      // It may have been stopped already, and another started.
+      if (addon?.captureNumber('program') === number) stopCapture();
+    },
+  };
+}
+
+function saveCsv(path: string): Omit<CaptureResult, 'dropped'> {
+  try {
+    return { files: [path, ...(requireLazily('./save-csv.cjs') as { saveCsv(path: string): string[] }).saveCsv(path)] };
+  } catch (error) {
+    const failure = `the CSV files were not written: ${messageOf(error)}`;
+    emitWarning('csv-failed', `${path} is saved, but ${failure}`);
+    return { files: [path], failure };
+  }
+}
+
+/** Flushes and closes the capture. With none running, it does nothing. */
+export function stopCapture(): CaptureResult {
+  flushRuntime();
+  const stopped = addon?.stopCapture('program');
+  watchRuntime();
+  if (!stopped) return { files: [], dropped: 0 };
+  const { path, dropped, failure, csv } = stopped;
+  return { files: path ? [path] : [], ...(path && csv && saveCsv(path)), dropped, ...(failure && { failure }) };
+}

@@ -1,0 +1,49 @@
+import { mkdirSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { isAbsolute, join, resolve } from 'node:path';
+import { invalid, shown } from '../../base/checks.js';
+import { FramescopeError, messageOf } from '../../base/errors.js';
+import { RECORDING_EXTENSION } from '../../protocol/record-request.js';
+import { timestamp } from './begin.js';
+
+export interface Destination {
+  /** A folder that exists. If empty, or unset beside a `fileName`: the user's state folder. */
+  outputPath?: string;
+  /** Without a folder. If empty, or unset beside an `outputPath`: a timestamp. */
+  fileName?: string;
+}
+
+function stateFolder(): string {
+  const state = process.env.XDG_STATE_HOME ?? '';
+  const folder = join(isAbsolute(state) ? state : join(homedir(), '.local', 'state'), 'framescope');
+  mkdirSync(folder, { recursive: true });
+  return folder;
+}
+
+function existingFolder(outputPath: string): string {
+  try {
+    const folder = outputPath === '' ? stateFolder() : resolve(outputPath);
+    if (!statSync(folder).isDirectory()) throw new Error('it is a file');
+    return folder;
+  } catch (error) {
+    throw new FramescopeError(
+      'output-unwritable',
+      `outputPath ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
+    );
+  }
+}
+
+/** The path to save under, without its extension. Undefined for a capture that is live only. */
+export function stemOf(destination: Destination): string | undefined {
+  if (destination.outputPath === undefined && destination.fileName === undefined) return undefined;
+  const { outputPath = '', fileName = '' } = destination;
+  for (const [option, value] of Object.entries<unknown>({ outputPath, fileName })) {
+    if (typeof value !== 'string' || value.includes('\0'))
+      throw invalid(`${option} must be a string without NUL characters, not ${shown(value)}.`);
+  }
+  if (/[/\\]/.test(fileName))
+    throw invalid(`fileName ${shown(fileName)} has a path separator. Give the folder as outputPath.`);
+  const name = fileName.endsWith(RECORDING_EXTENSION) ? fileName.slice(0, -RECORDING_EXTENSION.length) : fileName;
+  // Not join(), which would read a name of ".." as a step out of the folder.
+  return `${existingFolder(outputPath).replace(/\/$/, '')}/${name || timestamp()}`;
+}

@@ -1,0 +1,106 @@
+import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '../../base/checks.js';
+import { FramescopeError } from '../../base/errors.js';
+import { addon } from '../addon/load.js';
+import type { Threads } from '../addon/types.js';
+import { scopeEventList } from '../counters/event-list.js';
+import { type Color, toArgb } from './color.js';
+
+const MAX_FIELDS = 16;
+const MAX_SCOPES = 4096;
+const MAX_CATEGORY = 65535;
+
+export interface RangeOptions<Field extends string = never> {
+  color?: Color;
+  /** An NVTX category, by name or number. */
+  category?: string | number;
+  /** The numbers that `set` may give a call. */
+  fields?: readonly Field[];
+  /** Groups metrics in the live reader. The domain's name by default. */
+  group?: string;
+}
+
+export interface FramesOptions<Field extends string = never> extends RangeOptions<Field> {
+  /** Counted unless the capture names events. Level `single` by default. */
+  events?: readonly string[];
+  /** Unset, synchronous calls count `'self'` and asynchronous ones `'process'`. */
+  threads?: Threads;
+}
+
+/** Goes into recordings as it is. */
+export interface Declaration extends FramesOptions<string> {
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
+  domain: string;
+  name: string;
+  color?: number;
+  units?: string;
+  info?: string;
+  parent?: string;
+  parentId?: number;
+  ticksPerSecond?: number;
+}
+
+export function fullNameOf({ domain, name }: Declaration): string {
+  return `${domain}:${name}`;
+}
+
+export interface Registered {
+  id: number;
+  declaration: Declaration;
+}
+
+const RANGE_OPTIONS = ['color', 'category', 'fields', 'group'];
+const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads'];
+
+export function toDeclaration(
+  kind: Declaration['kind'],
+  domain: string,
+  name: string,
+  options: FramesOptions<string>,
+): Declaration {
+  checkName(name, "A scope's name");
+  checkOptions(options, kind === 'frames' ? FRAMES_OPTIONS : RANGE_OPTIONS, `${kind}()`);
+  const { color, category, fields, group, threads } = options;
+  if (typeof category === 'string') checkName(category, 'category');
+  else if (category !== undefined) checkInteger(category, 0, MAX_CATEGORY, 'category, if it is no name,');
+  if (fields !== undefined) checkNames(fields, 'fields', MAX_FIELDS);
+  if (group !== undefined) checkName(group, 'group');
+  if (threads !== undefined) checkChoice(threads, ['self', 'process'], 'threads');
+  return { ...options, kind, domain, name, color: color === undefined ? undefined : toArgb(color) };
+}
+
+const registeredHere = new Map<string, Registered>();
+
+function registerInProcess(declaration: Declaration): Registered | undefined {
+  const { kind, domain, name, color, category, fields = [], events, threads } = declaration;
+  const counted = kind !== 'frames' ? undefined : scopeEventList(events);
+  const json = JSON.stringify(declaration);
+  const first = addon
+    ? addon.declare({ kind, domain, name, json, color, category, threads, fieldCount: fields.length, events: counted })
+    : registeredHere.size < MAX_SCOPES && { id: 0, json };
+  return first ? { id: first.id, declaration: JSON.parse(first.json) as Declaration } : undefined;
+}
+
+/** Finds or creates the scope. A later declaration may leave options out, but not change them. */
+export function register(declaration: Declaration): Registered {
+  const fullName = fullNameOf(declaration);
+  // Ranges and frame scopes share their names. The other kinds each have their own.
+  const key = `${declaration.kind === 'range' ? 'frames' : declaration.kind} ${fullName}`;
+  const registered = registeredHere.get(key) ?? registerInProcess(declaration);
+  if (!registered) {
+    throw new FramescopeError(
+      'limit-exceeded',
+      `${fullName} would be one more than ${MAX_SCOPES} scopes. Declare a name once, and tell calls apart by their id.`,
+    );
+  }
+  registeredHere.set(key, registered);
+  for (const [option, value] of Object.entries(declaration)) {
+    const first = registered.declaration[option as keyof Declaration];
+    if (value === undefined || JSON.stringify(value) === JSON.stringify(first)) continue;
+    const before = first === undefined ? `without ${option}` : `with ${option} ${JSON.stringify(first)}`;
+    throw new FramescopeError(
+      'declaration-conflict',
+      `${fullName} was first declared ${before}, and now with ${JSON.stringify(value)}. Declare it alike everywhere, or give this one another name.`,
+    );
+  }
+  return registered;
+}

@@ -1,0 +1,224 @@
+import { checkFunction } from '../../base/checks.js';
+import { Misuse } from '../../protocol/misuse.js';
+import { ADDRESS, ID_TYPES, sendBegin, sendEnd, sendMark, sendNext, sendSet, SIGNAL, words } from '../addon/mailbox.js';
+import { type Declaration, fullNameOf } from './declaration.js';
+import { countMisuse, postField, postId } from './post.js';
+import { finishAfter } from './settle.js';
+import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span } from './span.js';
+
+/** A frame's key. It reaches NVTX as the payload. */
+export type FrameId = number | bigint;
+
+type Synchronous<T> = T extends PromiseLike<unknown> ? never : T;
+// eslint-disable-next-line @typescript-eslint/no-explicit-any -- only `any` admits every function
+type AnyFunction<Result = unknown> = (this: any, ...args: any[]) => Result;
+type SynchronousFunction<F extends AnyFunction> = F & ((...args: Parameters<F>) => Synchronous<ReturnType<F>>);
+type IdOf<F extends AnyFunction> = (this: ThisParameterType<F>, ...args: Parameters<F>) => FrameId | undefined;
+
+/** A range or a frame scope. None of its methods throws an error of its own once it is declared. */
+export class Scope<Field extends string = never> {
+  /** `domain:name`, as Nsight Systems prints it. */
+  readonly fullName: string;
+  /** @internal */
+  readonly declaration: Declaration;
+
+  // With a first value of 0, V8 keeps it as a small integer and checks nothing when it is read.
+  readonly #address: number = 0;
+  readonly #fields: readonly string[];
+  readonly #spans: OpenSpans;
+  // Open calls that the addon has heard of, and those begun while nobody listened. The heard ones
+  // are always the innermost.
+  #heard = 0;
+  #unheard = 0;
+  #isCheckDue = false;
+  // The span whose function is running its first, synchronous part.
+  #starting: Span<string> | undefined;
+
+  /** @internal */
+  constructor(id: number, declaration: Declaration) {
+    const { fields = [] } = (this.declaration = declaration);
+    this.fullName = fullNameOf(declaration);
+    this.#address = id * ID_TYPES;
+    this.#fields = fields;
+    this.#spans = new OpenSpans(this.#address, fields);
+  }
+
+  /** @internal */
+  get address(): number {
+    return this.#address;
+  }
+
+  /** Opens a synchronous call. Calls nest, and must not cross `await`. */
+  begin(id?: FrameId): void {
+    if ((words[SIGNAL] | this.#heard) === 0) {
+      this.#unheard++;
+      return;
+    }
+    if (this.#heard++ > 0) this.#checkNesting();
+    postId(this.#address, id);
+    sendBegin();
+  }
+
+  end(): void {
+    if (this.#heard > 0) {
+      words[ADDRESS] = this.#address;
+      sendEnd();
+      this.#heard--;
+    } else if (this.#unheard > 0) {
+      this.#unheard--;
+    } else {
+      countMisuse(this.#address, Misuse.endWithoutBegin);
+    }
+  }
+
+  /** Ends the open call, if any, and begins another, on one reading of the counters. */
+  next(id?: FrameId): void {
+    if (this.#heard > 0 && words[SIGNAL] !== 0) {
+      postId(this.#address, id);
+      sendNext();
+      return;
+    }
+    if (this.#heard + this.#unheard > 0) this.end();
+    this.begin(id);
+  }
+
+  /** Runs `fn` as one call, which a throw closes too. For a promise, use `runAsync`. */
+  run<T>(fn: () => Synchronous<T>): T;
+  run<T>(id: FrameId | undefined, fn: () => Synchronous<T>): T;
+  run(idOrFn: FrameId | undefined | (() => unknown), fn?: () => unknown): unknown {
+    const hasId = typeof idOrFn !== 'function';
+    const work = hasId ? fn : idOrFn;
+    checkFunction(work, 'The last argument of run()');
+    this.begin(hasId ? idOrFn : undefined);
+    try {
+      return this.#notePromise(work());
+    } finally {
+      this.end();
+    }
+  }
+
+  /** Returns a function like `fn` whose every call is one call of this scope. */
+  wrap<F extends AnyFunction>(fn: SynchronousFunction<F>, idOf?: IdOf<F>): F {
+    // eslint-disable-next-line @typescript-eslint/no-this-alias -- the wrapper has a `this` of its own
+    const scope = this;
+    return disguised<F>(fn, idOf, function (this: unknown, ...args: unknown[]): unknown {
+      let id: FrameId | undefined;
+      try {
+        if (words[SIGNAL] !== 0) id = (idOf as AnyFunction<FrameId> | undefined)?.apply(this, args);
+      } catch {
+        countMisuse(scope.#address, Misuse.badId);
+      }
+      scope.begin(id);
+      try {
+        return scope.#notePromise((fn as AnyFunction).apply(this, args));
+      } finally {
+        scope.end();
+      }
+    });
+  }
+
+  /** Opens a call that may cross `await` and overlap others. */
+  start(id?: FrameId): Span<Field> {
+    return words[SIGNAL] === 0 ? IDLE_SPAN : this.openSpan(id);
+  }
+
+  /** Runs `fn` as one call, which ends when its promise settles. */
+  runAsync<T>(fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
+  runAsync<T>(id: FrameId | undefined, fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
+  runAsync(
+    idOrFn: FrameId | undefined | ((span: Span<Field>) => unknown),
+    fn?: (span: Span<Field>) => unknown,
+  ): Promise<unknown> {
+    const hasId = typeof idOrFn !== 'function';
+    const work = hasId ? fn : idOrFn;
+    checkFunction(work, 'The last argument of runAsync()');
+    try {
+      return Promise.resolve(this.#inSpan(hasId ? idOrFn : undefined, work));
+    } catch (error) {
+      // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- it is the program's own
+      return Promise.reject(error);
+    }
+  }
+
+  /** Returns a function like `fn` whose every call lasts until its promise settles. */
+  wrapAsync<F extends AnyFunction>(fn: F, idOf?: IdOf<F>): F {
+    // eslint-disable-next-line @typescript-eslint/no-this-alias -- the wrapper has a `this` of its own
+    const scope = this;
+    return disguised<F>(fn, idOf, function (this: unknown, ...args: unknown[]): unknown {
+      if (words[SIGNAL] === 0) return fn.apply(this, args);
+      let id: FrameId | undefined;
+      try {
+        id = (idOf as AnyFunction<FrameId> | undefined)?.apply(this, args);
+      } catch {
+        countMisuse(scope.#address, Misuse.badId);
+      }
+      return scope.#inSpan(id, () => fn.apply(this, args));
+    });
+  }
+
+  /** Gives the open call a number. Where spans overlap, use the span's own `set`. */
+  set(field: Field, value: number | bigint): void {
+    if (this.#heard > 0) {
+      if (postField(this.#address, this.#fields, field, value)) sendSet();
+    } else if (this.#unheard > 0) {
+      // The call began while nobody listened.
+    } else if (this.#starting) {
+      this.#starting.set(field, value);
+    } else if (this.#spans.count > 0) {
+      this.#spans.setOnOnly(field, value);
+    } else {
+      countMisuse(this.#address, Misuse.setWithoutCall);
+    }
+  }
+
+  /** Records an instant. */
+  mark(id?: FrameId): void {
+    if (words[SIGNAL] === 0) return;
+    postId(this.#address, id);
+    sendMark();
+  }
+
+  /** @internal */
+  protected openSpan(id: FrameId | undefined, afterEnd?: () => void): Span<string> {
+    return new RecordedSpan(this.#spans, id, afterEnd);
+  }
+
+  /** Recursion has unwound by the next microtask. Calls that are still open then overlap. */
+  #checkNesting(): void {
+    if (this.#isCheckDue) return;
+    this.#isCheckDue = true;
+    void Promise.resolve().then(() => {
+      this.#isCheckDue = false;
+      if (this.#heard > 1) countMisuse(this.#address, Misuse.openAcrossAwait);
+    });
+  }
+
+  #notePromise(result: unknown): unknown {
+    if (this.#heard > 0 && result instanceof Promise) countMisuse(this.#address, Misuse.promiseInSyncCall);
+    return result;
+  }
+
+  #inSpan(id: FrameId | undefined, work: (span: Span<Field>) => unknown): unknown {
+    if (words[SIGNAL] === 0) return work(IDLE_SPAN);
+    const outer = this.#starting;
+    const span = (this.#starting = this.openSpan(id));
+    try {
+      return finishAfter(
+        () => work(span),
+        () => {
+          span[Symbol.dispose]();
+        },
+      );
+    } finally {
+      this.#starting = outer;
+    }
+  }
+}
+
+/** Gives a wrapper the name, length and properties of `fn`, which `promisify` and some frameworks act on. */
+function disguised<F extends AnyFunction>(fn: F, idOf: unknown, wrapper: AnyFunction): F {
+  checkFunction(fn, 'The function to wrap');
+  if (idOf !== undefined) checkFunction(idOf, 'idOf');
+  Object.setPrototypeOf(wrapper, fn);
+  return Object.defineProperties(wrapper, { name: { value: fn.name }, length: { value: fn.length } }) as F;
+}

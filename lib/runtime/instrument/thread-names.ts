@@ -1,0 +1,117 @@
+import { checkFunction, checkInteger, checkName, checkOptions, shown } from '../../base/checks.js';
+import { emitWarning } from '../../base/errors.js';
+import { requireLazily } from '../../base/package.js';
+import { addon } from '../addon/load.js';
+import type { Addon } from '../addon/types.js';
+import { toOsName } from './os-name.js';
+import { finishAfter, isThenable } from './settle.js';
+
+export interface ThreadNameOptions {
+  /** Appended to the name, and never cut off. */
+  index?: number;
+  /** Left out of the OS name, to make room for what tells threads apart. */
+  stripPrefix?: string;
+}
+
+const MAX_INDEX = 999_999_999;
+type Timers = typeof import('node:timers/promises');
+
+const QUICK_ROUNDS = 4;
+const POOL_PAUSE_MS = 50;
+const POOL_TIMEOUT_MS = 2000;
+const NEW_THREAD_POLL_MS = 20;
+
+function assign(native: Addon, tid: number, name: string, { index, stripPrefix }: ThreadNameOptions): string {
+  const full = `${name}${index ?? ''}`;
+  const os = toOsName(name, index, stripPrefix);
+  if (!native.nameThread(tid, full, os)) return os;
+  const rival = native.namedThreads().find((other) => other.os === os && other.full !== full);
+  if (rival) {
+    emitWarning(
+      'thread-name-collision',
+      `The thread names ${shown(rival.full)} and ${shown(full)} collide: Linux keeps 15 bytes, so both are ${shown(os)} in ps and perf. Shorten them, or use stripPrefix.`,
+    );
+  }
+  return os;
+}
+
+/** Names the calling thread for the OS, NVTX and recordings. Returns the OS name. */
+export function nameThread(name: string, options: ThreadNameOptions = {}): string {
+  checkName(name, "A thread's name");
+  checkOptions(options, ['index', 'stripPrefix'], 'nameThread()');
+  const { index, stripPrefix = '' } = options;
+  if (index !== undefined) checkInteger(index, 0, MAX_INDEX, 'index');
+  if (stripPrefix !== '') checkName(stripPrefix, 'stripPrefix');
+  return addon ? assign(addon, addon.currentTid(), name, options) : toOsName(name, index, stripPrefix);
+}
+
+/** As libuv reads it. */
+function poolSize(native: Addon): number {
+  const setting = native.processVariable('UV_THREADPOOL_SIZE');
+  return setting === undefined ? 4 : Math.min(Math.max(Number.parseInt(setting, 10) || 1, 1), 1024);
+}
+
+/** Names libuv's threads `prefix0` to `prefixN`. Returns their OS names. */
+export async function nameThreadPool(prefix: string): Promise<string[]> {
+  checkName(prefix, 'The prefix');
+  if (!addon) return [];
+  const native = addon;
+  const size = poolSize(native);
+  const tids = new Set<number>();
+  const deadline = Date.now() + POOL_TIMEOUT_MS;
+  // A visit parks the free threads, so with one taken by a long job, visits get rarer.
+  for (let round = 0; tids.size < size && Date.now() < deadline; round++) {
+    if (round >= QUICK_ROUNDS) await (requireLazily('node:timers/promises') as Timers).setTimeout(POOL_PAUSE_MS);
+    for (const tid of await Promise.all(native.visitPool(size))) tids.add(tid);
+  }
+  if (tids.size < size) {
+    emitWarning(
+      'thread-pool-busy',
+      `Only ${tids.size} of libuv's ${size} threads were free to be named. Call nameThreadPool() before long jobs start.`,
+    );
+  }
+  return [...tids].sort((a, b) => a - b).map((tid, index) => assign(native, tid, prefix, { index }));
+}
+
+/** Names the threads not in `known`, with the lowest indexes that no living thread has. */
+function nameArrivals(native: Addon, prefix: string, known: Set<number>, isOnlyOurs: boolean): void {
+  const arrivals = native.listThreads().filter((tid) => !known.has(tid));
+  if (arrivals.length === 0) return;
+  const named = native.namedThreads();
+  const ownName = native.readOsName(native.currentTid());
+  // A thread starts with its creator's name, which gives away those that other workers started.
+  const foreignNames = new Set(
+    named.filter((thread) => thread.chosenByItself && thread.os !== ownName).map((thread) => thread.os),
+  );
+  let index = 0;
+  for (const tid of arrivals) {
+    known.add(tid);
+    if (named.some((thread) => thread.tid === tid)) continue;
+    if (isOnlyOurs && foreignNames.has(native.readOsName(tid))) continue;
+    const taken = new Set(native.namedThreads().map((thread) => thread.full));
+    while (taken.has(`${prefix}${index}`)) index++;
+    assign(native, tid, prefix, { index });
+  }
+}
+
+/** Names the threads that appear while `fn` runs, such as a codec's. Returns what `fn` does. */
+export function nameNewThreads<T>(prefix: string, fn: () => T): T {
+  checkName(prefix, 'The prefix');
+  checkFunction(fn, 'The last argument of nameNewThreads()');
+  if (!addon) return fn();
+  const native = addon;
+  const known = new Set(native.listThreads());
+  // Without /proc every thread would look new later.
+  if (known.size === 0) return fn();
+  let poll: NodeJS.Timeout | undefined;
+  // Asynchronous work may start its threads from the pool, whose names say nothing of the owner.
+  const sweep = (): void => {
+    nameArrivals(native, prefix, known, poll === undefined);
+  };
+  const result = finishAfter(fn, () => {
+    clearInterval(poll);
+    sweep();
+  });
+  if (isThenable(result)) poll = setInterval(sweep, NEW_THREAD_POLL_MS).unref();
+  return result;
+}

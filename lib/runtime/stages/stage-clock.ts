@@ -1,0 +1,77 @@
+import { BETWEEN_WAITS, BLOCKED, BUSY, INACTIVE, STARVED } from '../../protocol/stage-states.js';
+import { ADDRESS, DETAIL, ID_TYPES, sendChangeState, SIGNAL, words } from '../addon/mailbox.js';
+
+export type WaitSide = 'input' | 'output';
+
+const clocks: StageClock[] = [];
+
+/**
+ * One stage's state on one thread. Each of its open iterators and streams is a worker, and the stage
+ * is busy while any worker is not waiting.
+ */
+export class StageClock {
+  readonly #address: number;
+  readonly #waits = { input: 0, output: 0 };
+  #workers = 0;
+  // Open `output` generators. One that reads an `input` is the same worker as that iterator.
+  #producers = 0;
+  #state = INACTIVE;
+
+  constructor(id: number) {
+    this.#address = id * ID_TYPES;
+    clocks.push(this);
+  }
+
+  /** Tells a new capture of this thread's stages, which may be stuck and never change again. */
+  static announceAll(): void {
+    for (const clock of clocks) if (clock.#state < BETWEEN_WAITS) clock.#send(clock.#state);
+  }
+
+  /** Ends a wait on one side, begins one on the other, or both at once. */
+  changeWait(from: WaitSide | undefined, to: WaitSide | undefined): void {
+    if (from) this.#waits[from]--;
+    if (to) this.#waits[to]++;
+    const { input, output } = this.#waits;
+    if (input + output < Math.max(this.#workers, this.#producers)) this.#enter(BUSY);
+    else this.#enter(output > 0 ? BLOCKED : input > 0 ? STARVED : BETWEEN_WAITS);
+  }
+
+  /** A worker starts by working or by waiting. */
+  join(waitingOn?: WaitSide): void {
+    this.#workers++;
+    this.changeWait(undefined, waitingOn);
+  }
+
+  leave(waitingOn?: WaitSide): void {
+    if (waitingOn) this.#waits[waitingOn]--;
+    this.#workers--;
+    this.#afterLeaving();
+  }
+
+  joinAsProducer(): void {
+    this.#producers++;
+    this.changeWait(undefined, undefined);
+  }
+
+  leaveAsProducer(): void {
+    this.#producers--;
+    this.#afterLeaving();
+  }
+
+  #afterLeaving(): void {
+    if (this.#workers + this.#producers + this.#waits.input + this.#waits.output === 0) this.#enter(INACTIVE);
+    else this.changeWait(undefined, undefined);
+  }
+
+  #enter(state: number): void {
+    if (state !== this.#state) this.#send(state);
+    this.#state = state;
+  }
+
+  #send(next: number): void {
+    if (words[SIGNAL] === 0) return;
+    words[ADDRESS] = this.#address;
+    words[DETAIL] = (this.#state << 8) | next;
+    sendChangeState();
+  }
+}

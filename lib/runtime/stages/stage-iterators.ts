@@ -1,0 +1,141 @@
+import type { Readable } from 'node:stream';
+import { invalid, shown } from '../../base/checks.js';
+import { intercept } from './intercept.js';
+import type { StageClock } from './stage-clock.js';
+import type { StageWorker } from './stage-member.js';
+
+export type AnyIterable<T> = AsyncIterable<T> | Iterable<T | PromiseLike<T>>;
+
+interface Hooks {
+  /** Calls `pull`, which asks the source for its next item. */
+  around<R>(pull: () => R): R;
+  onItem(): void;
+  onEnd(): void;
+}
+
+async function* awaitingEach<T>(source: Iterable<T | PromiseLike<T>>): AsyncGenerator<T> {
+  for (const item of source) yield await item;
+}
+
+function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterator<T> {
+  if (!(Symbol.asyncIterator in Object(source)) && !(Symbol.iterator in Object(source)))
+    throw invalid(`A stage needs an iterable, not ${shown(source)}.`);
+  const iterator = (
+    Symbol.asyncIterator in Object(source) ? (source as AsyncIterable<T>) : awaitingEach(source as Iterable<T>)
+  )[Symbol.asyncIterator]();
+  const step = async (pull: () => Promise<IteratorResult<T>>): Promise<IteratorResult<T>> => {
+    let hasItem = false;
+    try {
+      const result = await hooks.around(pull);
+      hasItem = !result.done;
+      return result;
+    } finally {
+      if (hasItem) hooks.onItem();
+      else hooks.onEnd();
+    }
+  };
+  const followed: AsyncIterableIterator<T> = {
+    next: (...args) => step(() => iterator.next(...args)),
+    return: (value) => step(() => iterator.return?.(value) ?? Promise.resolve({ done: true, value: value as unknown })),
+    ...(iterator.throw && { throw: (error) => step(() => (iterator as Required<AsyncIterator<T>>).throw(error)) }),
+    [Symbol.asyncIterator]() {
+      return this;
+    },
+  };
+  if (!(Symbol.asyncDispose in iterator)) return followed;
+  return Object.assign(followed, {
+    [Symbol.asyncDispose]: async () => {
+      await followed.return?.();
+    },
+  });
+}
+
+// While a stage resumes a generator, this gathers the stages whose input that generator reads.
+let upstreamOfPuller: Set<StageWorker> | undefined;
+
+export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): AsyncIterableIterator<T> {
+  // A generator runs only while it is pulled, so the stage inside it is blocked between two pulls.
+  const isGenerator = Object.prototype.toString.call(source) === '[object AsyncGenerator]';
+  const upstream = new Set<StageWorker>();
+  return observed(source, {
+    around(pull) {
+      const outer = upstreamOfPuller;
+      outer?.add(worker);
+      worker.turnTo('input');
+      for (const each of upstream) {
+        if (each.isFinished) upstream.delete(each);
+        else if (each.waitingOn === 'output') each.turnTo();
+      }
+      upstreamOfPuller = isGenerator ? upstream : undefined;
+      try {
+        return pull();
+      } finally {
+        upstreamOfPuller = outer;
+      }
+    },
+    onItem() {
+      // One that is waiting for input runs beside the generator, not in it.
+      for (const each of upstream) if (!each.waitingOn) each.turnTo('output');
+      worker.turnTo();
+    },
+    onEnd: worker.finish,
+  });
+}
+
+const newWorkerOf = new WeakMap<Readable, () => StageWorker>();
+
+/** A stream is not hidden behind an iterator, because `pipeline` could then not destroy it, and would hang. */
+export function observeInputStream(stream: Readable, newWorker: () => StageWorker): void {
+  const isFollowed = newWorkerOf.has(stream);
+  newWorkerOf.set(stream, newWorker);
+  if (isFollowed) return;
+  const latestWorker = (): StageWorker => (newWorkerOf.get(stream) ?? newWorker)();
+  intercept(stream, Symbol.asyncIterator, (proceed) =>
+    observeInput({ [Symbol.asyncIterator]: () => proceed() as AsyncIterator<unknown> }, latestWorker()),
+  );
+
+  // What it is piped to works while it takes an item, and while it keeps the stream paused.
+  // Other libraries' streams do not show that, and all their time would look like work.
+  if (!('readableFlowing' in (stream as object))) return;
+  let piped: StageWorker | undefined;
+  intercept(stream, 'pipe', (proceed, args) => {
+    piped ??= latestWorker();
+    return proceed(...args);
+  });
+  intercept(stream, 'emit', (proceed, args) => {
+    const [event] = args;
+    if (event === 'end' || event === 'close') piped?.finish();
+    if (event === 'data') piped?.turnTo();
+    const result = proceed(...args);
+    if ((event === 'data' || event === 'resume') && stream.readableFlowing) piped?.turnTo('input');
+    return result;
+  });
+}
+
+/** `beginWait` starts a wait on output, and returns what ends it. */
+export function observeOutput<T>(
+  source: AnyIterable<T>,
+  clock: StageClock,
+  beginWait: () => () => void,
+): AsyncIterableIterator<T> {
+  let endWait: (() => void) | undefined;
+  let hasJoined = false;
+  const stopWaiting = (): void => {
+    endWait?.();
+    endWait = undefined;
+  };
+  return observed(source, {
+    around(pull) {
+      if (!hasJoined) clock.joinAsProducer();
+      hasJoined = true;
+      stopWaiting();
+      return pull();
+    },
+    onItem: () => (endWait ??= beginWait()),
+    onEnd() {
+      stopWaiting();
+      if (hasJoined) clock.leaveAsProducer();
+      hasJoined = false;
+    },
+  });
+}

@@ -1,0 +1,88 @@
+import type { Readable, Writable } from 'node:stream';
+import { Misuse } from '../../protocol/misuse.js';
+import { addon } from '../addon/load.js';
+import { ID_TYPES } from '../addon/mailbox.js';
+import { type Declaration, fullNameOf } from '../instrument/declaration.js';
+import { countMisuse } from '../instrument/post.js';
+import { Scope } from '../instrument/scope.js';
+import { finishAfter, isThenable } from '../instrument/settle.js';
+import { hasMethod } from './intercept.js';
+import { StageClock, type WaitSide } from './stage-clock.js';
+import { type AnyIterable, observeInput, observeInputStream, observeOutput } from './stage-iterators.js';
+import { StageWorker } from './stage-member.js';
+import { isNodeStream, observeStream } from './stage-streams.js';
+
+/** A pipeline stage. Its time is busy, except while it is starved of input or blocked on output. */
+export class Stage {
+  readonly fullName: string;
+  readonly #id: number;
+  readonly #clock: StageClock;
+  readonly #streams = new WeakSet<object>();
+  // Under a tool, the stage's NVTX range, which is named `wait`.
+  readonly #waitRange: Scope | undefined;
+
+  /** @internal */
+  constructor(id: number, declaration: Declaration) {
+    this.fullName = fullNameOf(declaration);
+    this.#id = id;
+    this.#clock = new StageClock(id);
+    this.#waitRange = addon?.isNvtxToolAttached() ? new Scope(id, declaration) : undefined;
+  }
+
+  /** Counts the time until a promise settles, or until a function returns, as waiting. Returns the result. */
+  wait<T>(fn: () => T, side?: WaitSide): T;
+  wait<T>(promise: PromiseLike<T>, side?: WaitSide): Promise<T>;
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- merged with the first, it would come before promises
+  wait<T>(value: T, side?: WaitSide): T;
+  wait(awaited: unknown, named: unknown = 'input'): unknown {
+    const side = named === 'output' ? named : 'input';
+    if (side !== named) countMisuse(this.#id * ID_TYPES, Misuse.badSide);
+    if (typeof awaited !== 'function')
+      return isThenable(awaited) ? finishAfter(() => awaited, this.#beginWait(side)) : awaited;
+    this.#clock.changeWait(undefined, side);
+    this.#waitRange?.begin();
+    try {
+      const result: unknown = (awaited as () => unknown)();
+      return isThenable(result) ? finishAfter(() => result, this.#beginWait(side)) : result;
+    } finally {
+      this.#waitRange?.end();
+      this.#clock.changeWait(side, undefined);
+    }
+  }
+
+  /** Returns what to read in place of `source`: a Node stream itself. The stage is starved while it waits for an item. */
+  input<S extends Readable>(source: S): S;
+  input<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
+  input(source: AnyIterable<unknown>): AsyncIterable<unknown> {
+    const newWorker = (): StageWorker => new StageWorker(this.#clock, this.#waitRange);
+    if (!hasMethod(source, 'pipe') || !hasMethod(source, Symbol.asyncIterator))
+      return observeInput(source, newWorker());
+    observeInputStream(source as Readable, newWorker);
+    return source as Readable;
+  }
+
+  /** For the stage's own generator, where no other stage's `input` reads it. The stage is blocked between two pulls. */
+  output<S extends Readable>(source: S): S;
+  output<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
+  output(source: AnyIterable<unknown>): AsyncIterable<unknown> {
+    if (hasMethod(source, 'pipe') && hasMethod(source, '_read') && isNodeStream(source)) return this.stream(source);
+    return observeOutput(source, this.#clock, () => this.#beginWait('output'));
+  }
+
+  /** Follows a Transform, Writable or Readable, and returns it. It is busy until its callback. */
+  stream<S extends Readable | Writable>(stream: S): S {
+    if (this.#streams.has(stream)) return stream;
+    observeStream(stream, new StageWorker(this.#clock, this.#waitRange));
+    this.#streams.add(stream);
+    return stream;
+  }
+
+  #beginWait(side: WaitSide): () => void {
+    this.#clock.changeWait(undefined, side);
+    const range = this.#waitRange?.start();
+    return () => {
+      range?.end();
+      this.#clock.changeWait(side, undefined);
+    };
+  }
+}

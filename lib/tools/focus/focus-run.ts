@@ -1,0 +1,94 @@
+// Runs a program under a sampler that is on only inside chosen frames.
+import { join } from 'node:path';
+import { type Call, callsOf, sampleFilter } from '../../analysis/focus.js';
+import { addSample, type Stacks } from '../../analysis/stacks.js';
+import { sumBy } from '../../base/collections.js';
+import { FramescopeError } from '../../base/errors.js';
+import { writeNewFile } from '../../base/new-file.js';
+import { parseFrameList } from '../../protocol/frame-list.js';
+import { FOCUS_VARIABLES, isCalled } from '../../protocol/record-request.js';
+import type { Recording } from '../../recording/model.js';
+import { openRecording } from '../../recording/open.js';
+import { keepMap, namingEnvironment, stackNamer } from '../../symbols/v8-map.js';
+import { Recorder } from '../launch/recording-folder.js';
+import { isRunning } from '../launch/signals.js';
+import type { Sampler } from './sampler.js';
+import { removeFiles, v8Logs } from './v8-logs.js';
+
+// Hardware counters would compete with the sampler's.
+const EVENTS = ['task-clock', 'page-faults', 'context-switches'];
+
+export interface FocusRun {
+  sampler: Sampler;
+  command: readonly string[];
+  folder: string;
+  /** As `--frames` takes them. */
+  frames: string;
+  scope: string | undefined;
+  runs: number;
+  stdoutToStderr: boolean;
+}
+
+export interface Focused {
+  recording: Recording;
+  calls: Call[];
+  /** Calls that never ended, and so are not among those. */
+  unfinished: number;
+  stacks: Stacks;
+}
+
+/** nsys waits for all its processes, unless its agent has crashed. Its status is 0 even then. */
+function checkHaveEnded(files: string[]): void {
+  const running = files.map((path) => Number(/-pid(\d+)[^/]*$/.exec(path)?.[1])).find(isRunning);
+  if (running === undefined) return;
+  throw new FramescopeError(
+    'tool-failed',
+    `nsys ended before the program did, which goes on as process ${running}. Try again, or use --tool perf.`,
+  );
+}
+
+/** Resolves to the command's exit status if it failed. */
+export async function runFocused({
+  sampler,
+  command,
+  folder,
+  frames,
+  scope,
+  runs,
+  stdoutToStderr,
+}: FocusRun): Promise<Focused | number> {
+  const recorder = new Recorder(folder, { events: EVENTS });
+  // In a file, because a variable's length is limited.
+  const list = join(recorder.directory, 'frames.txt');
+  writeNewFile(list, [`${frames}\n`]);
+  const env = { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
+  for (let run = 0; run < runs; run++) {
+    const status = await sampler.run(
+      command,
+      recorder.directory,
+      run,
+      { ...env, ...recorder.environment(run) },
+      stdoutToStderr,
+    );
+    if (status !== 0) return status;
+    const files = recorder.filesOf(run, 0);
+    if (sampler.tool === 'nsys') checkHaveEnded(files);
+  }
+
+  const recording = openRecording(recorder.directory);
+  for (const { pid } of recording.processes) {
+    keepMap(pid, recorder.directory);
+    removeFiles(v8Logs(pid));
+  }
+  const scopes = recording.scopes.filter(
+    ({ name, kind, device }) =>
+      device === undefined && (scope === undefined ? kind === 'frames' : isCalled(name, scope)),
+  );
+  const calls = callsOf(recording, scopes, parseFrameList(frames));
+  const counts = sampleFilter(calls);
+  const nameStack = stackNamer(recording);
+  const stacks: Stacks = new Map();
+  for await (const sample of sampler.samples(recorder.directory))
+    if (counts(sample)) addSample(stacks, nameStack(sample));
+  return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), stacks };
+}

@@ -1,0 +1,85 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { join } from 'node:path';
+import { createInterface } from 'node:readline';
+import { getOrAdd } from '../../base/collections.js';
+import { FramescopeError } from '../../base/errors.js';
+import { FOCUS_VARIABLES } from '../../protocol/record-request.js';
+import { filesIn } from '../../recording/open.js';
+import { capabilities } from '../../runtime/capabilities.js';
+import { readSetting } from '../../runtime/counters/pmus.js';
+import { askOrFail, gist, inScratch, requireTool } from '../launch/programs.js';
+import { runProgram } from '../launch/run-program.js';
+import { SHIELD } from '../launch/signals.js';
+import { PERF_RECORD, whyPerfCannotSample } from '../profilers/trials.js';
+import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
+
+const HEADING = /^(.*?) +(\d+)\/(\d+) +(\d+)\.(\d{9}): *(.*)$/;
+const FUNCTION = /^\s*([\da-f]+) (.*) \((.*?(?: \(deleted\))?)\)$/;
+
+/** Reads `perf script`, which prints a heading for each sample, and then its stack from the inside out. */
+async function* samplesIn(path: string): AsyncGenerator<RawSample> {
+  const perf = spawn('perf', ['script', '-i', path, '--ns', '--no-inline', '-F', 'comm,pid,tid,time,ip,sym,dso'], {
+    stdio: ['ignore', 'pipe', 'pipe'],
+  });
+  let complaints = '';
+  perf.stderr.on('data', (text: Buffer) => (complaints += text.toString()));
+  const closed = once(perf, 'close');
+  const entries = new Map<string, StackEntry | undefined>();
+  let sample: RawSample | undefined;
+  for await (const line of createInterface({ input: perf.stdout })) {
+    const [heading = '', thread = '', pid, tid, seconds, ns, rest = line] =
+      (line.startsWith('\t') ? null : HEADING.exec(line)) ?? [];
+    if (heading) {
+      if (sample) yield sample;
+      sample =
+        thread.trim() === OWN_THREAD
+          ? undefined
+          : { pid: Number(pid), tid: Number(tid), timeNs: Number(seconds) * 1e9 + Number(ns), stack: [] };
+    }
+    const entry = getOrAdd(entries, rest, () => {
+      const found = FUNCTION.exec(rest);
+      return found ? { address: Number.parseInt(found[1], 16), symbol: found[2], module: found[3] } : undefined;
+    });
+    if (entry) sample?.stack.unshift(entry);
+  }
+  if (sample) yield sample;
+  if ((await closed)[0] !== 0)
+    throw new FramescopeError('tool-failed', `perf script cannot read ${path}: ${gist(complaints)}.`);
+}
+
+export function perfSampler({ frequency: wanted, event: named, extra }: SamplerChoice): Sampler {
+  const event = named ?? (capabilities().hardwareCounters.available ? 'cycles' : 'cpu-clock');
+  const frequency = Math.min(wanted, Number(readSetting('/proc/sys/kernel/perf_event_max_sample_rate') ?? Infinity));
+  const options = ['-g', '-e', event, '-F', String(frequency), '--clockid', 'monotonic', ...extra];
+  requireTool(whyPerfCannotSample(options));
+  return {
+    tool: 'perf',
+    event,
+    frequency,
+    mostOrdinaryFrames: 500,
+    run: (command, folder, run, env, stdoutToStderr) =>
+      // Not in the output folder: a comma in its name would split the pair, and some file systems have no FIFOs.
+      inScratch((scratch) => {
+        const fifos = ['control', 'ack'].map((name) => join(scratch, name));
+        askOrFail(['mkfifo', ...fifos]);
+        const data = join(folder, run === 0 ? 'perf.data' : `run${run}.perf.data`);
+        const perf = [
+          ...PERF_RECORD,
+          '--quiet',
+          ...options,
+          '--delay=-1',
+          `--control=fifo:${fifos.join()}`,
+          '-o',
+          data,
+          '--',
+          ...SHIELD,
+          ...command,
+        ];
+        return runProgram(perf, { env: { ...env, [FOCUS_VARIABLES.control]: fifos.join() }, stdoutToStderr });
+      }),
+    async *samples(folder) {
+      for (const path of filesIn(folder, ['perf.data'])) yield* samplesIn(path);
+    },
+  };
+}

@@ -1,0 +1,188 @@
+// Runs one row of the matrix, and gathers its figures. Whatever goes wrong becomes part of the outcome.
+import { closeSync, existsSync, openSync, readFileSync, statSync } from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { makeReport } from '../../analysis/report.js';
+import { messageOf } from '../../base/errors.js';
+import { ensureFolder } from '../../base/new-file.js';
+import { openRecording } from '../../recording/open.js';
+import { gist, isOnPath } from '../launch/programs.js';
+import { Recorder } from '../launch/recording-folder.js';
+import { type Ending, runInBackground } from '../launch/run-program.js';
+import { ARCHIVE, Profiling } from '../profilers/artifact.js';
+import { figuresOf, queryReport } from '../profilers/nsys-report.js';
+import { type Execution, type Matrix, PLATFORM, type Row } from './matrix.js';
+import { folderOf, type Outcome } from './outcome.js';
+import { listOutput, writtenBytes } from './output-size.js';
+
+type Figures = Outcome['figures'];
+
+function frameFigures(recorder: Recorder): Figures {
+  if (recorder.files().length === 0) return {};
+  const { scopes, bottleneck } = makeReport(openRecording(recorder.directory));
+  const timed = scopes.flatMap(({ name, kind, device, metrics: { elapsed } }) =>
+    kind === 'frames' && !device && elapsed ? { name, ...elapsed } : [],
+  );
+  const main = timed.sort((a, b) => b.total - a.total).at(0);
+  return {
+    bottleneck,
+    ...(main && {
+      frame_scope: main.name,
+      frames: main.count,
+      frame_p50: main.p50,
+      frame_p90: main.p90,
+      frame_p95: main.p95,
+      frame_p99: main.p99,
+    }),
+  };
+}
+
+class Attempt {
+  readonly outcome: Outcome;
+  readonly #execution: Execution;
+  readonly #folder: string;
+  readonly #recorder: Recorder;
+  #ending: Ending | undefined;
+  #nsys = 'nsys';
+
+  constructor(
+    readonly matrix: Matrix,
+    readonly row: Row,
+  ) {
+    // An earlier attempt's files stay as they are.
+    const nameOf = (number: number): string => `${PLATFORM}-${number}`;
+    let number = 1;
+    while (existsSync(join(folderOf(matrix, row), nameOf(number)))) number++;
+    this.#folder = ensureFolder(join(folderOf(matrix, row), nameOf(number)));
+    this.#execution = row.execution(this.#folder, `${row.id}-${nameOf(number)}`);
+    this.#recorder = new Recorder(join(this.#folder, 'recording'));
+    this.outcome = {
+      platform: PLATFORM,
+      status: 'ok',
+      command: this.#execution.command,
+      binaries: row.binaries,
+      figures: {},
+      error: '',
+      notes: [],
+    };
+  }
+
+  /** Resolves to the signal's status if we were interrupted. */
+  async run(): Promise<number | undefined> {
+    const { outcome } = this;
+    try {
+      const [program] = outcome.command;
+      if (!this.#canRun(program)) throw new Error(`${program} was not found, or is not executable`);
+      const { output } = this.#execution;
+      ensureFolder(dirname(output));
+      const before = listOutput(output);
+      await this.#runProfiled();
+      this.#gather('the output', () => ({ output_size: writtenBytes(output, before) }));
+    } catch (error) {
+      [outcome.status, outcome.error] = ['failed', messageOf(error)];
+    }
+    if (outcome.status === 'ok') {
+      this.#gather('the recording', () => frameFigures(this.#recorder));
+    } else {
+      outcome.figures.encode_time = outcome.figures.timed_by = outcome.figures.output_size = null;
+    }
+    return this.#ending?.wasInterrupted ? this.#ending.status : undefined;
+  }
+
+  #canRun(program: string): boolean {
+    return isOnPath(program.includes('/') ? resolve(this.matrix.rootDir, program) : program, this.#execution.env.PATH);
+  }
+
+  readonly #launch = async (words: string[], run: number): Promise<number> => {
+    const { outcome, row } = this;
+    const logPath = join(this.#folder, 'log.txt');
+    const log = openSync(logPath, 'a');
+    const options = {
+      cwd: this.matrix.rootDir,
+      env: { ...this.#recorder.environment(run), ...this.#execution.env },
+      log,
+      timeoutMs: row.timeoutMs,
+    };
+    const { status, elapsedNs, timedOut } = (this.#ending = await runInBackground(words, options).finally(() =>
+      closeSync(log),
+    ));
+    if (run === 0)
+      Object.assign(outcome.figures, {
+        encode_time: elapsedNs,
+        timed_by: words.length > outcome.command.length ? 'clock, with the profiler' : 'clock',
+      });
+    if (timedOut)
+      [outcome.status, outcome.error] = ['timeout', `it was stopped after ${(row.timeoutMs ?? 0) / 1000} s`];
+    else if (status !== 0) [outcome.status, outcome.error] = ['failed', `status ${status}: ${lastWords(logPath)}`];
+    return status;
+  };
+
+  async #runProfiled(): Promise<void> {
+    const { outcome } = this;
+    const { profiler, profilePath, command } = this.#execution;
+    const program = profiler && ('prefix' in profiler ? profiler.prefix[0] : profiler.tool);
+    if (!profiler || !this.#canRun(program ?? '')) {
+      if (profiler) outcome.notes.push(`${program} was not found, so the job ran without it`);
+      await this.#launch(command, 0);
+    } else if ('prefix' in profiler) {
+      ensureFolder(dirname(profilePath));
+      await this.#launch([...profiler.prefix, ...command], 0);
+      const tool = basename(profiler.prefix[0]);
+      if (tool === 'nsys' && profiler.prefix[0] !== tool) this.#nsys = resolve(this.matrix.rootDir, profiler.prefix[0]);
+      const hasReport = this.#addNsysReport(`${profilePath}.nsys-rep`);
+      if (tool === 'nsys' && !hasReport) outcome.notes.push('nsys wrote no report at {profile_path}');
+      outcome.profile = {
+        tool,
+        level: 'custom',
+        report_format: 'raw',
+        raw_dir: dirname(profilePath),
+        run_count: 1,
+        events: [],
+        ncu_options: [],
+        report_kinds: hasReport ? ['nsys_report'] : [],
+      };
+    } else {
+      const { profile_data, dropped, problems } = await new Profiling({
+        ...profiler,
+        extra: [],
+        command,
+        folder: profilePath,
+      }).run(this.#launch);
+      outcome.notes.push(...dropped.map((what) => `dropped ${what}`), ...problems);
+      [outcome.profile, outcome.archive] = [profile_data, relative(this.matrix.folder, join(profilePath, ARCHIVE))];
+      this.#addNsysReport(join(profilePath, 'bk_profiler_artifact/raw/rep1/profile.nsys-rep'));
+    }
+  }
+
+  #addNsysReport(path: string): boolean {
+    if (!existsSync(path)) return false;
+    this.outcome.figures.nsys_report_path = path;
+    this.#gather('the nsys report', () => {
+      const { durationNs, osrtTotalMs, topFunction } = queryReport(path, figuresOf, this.#nsys);
+      return {
+        osrt_total_ms: osrtTotalMs,
+        cpu_sampling_top1_func: topFunction,
+        ...(durationNs && { encode_time: durationNs, timed_by: 'nsys' }),
+      };
+    });
+    return true;
+  }
+
+  #gather(source: string, read: () => Figures): void {
+    try {
+      Object.assign(this.outcome.figures, read());
+    } catch (error) {
+      this.outcome.notes.push(`${source} cannot be read: ${messageOf(error)}`);
+    }
+  }
+}
+
+function lastWords(logPath: string): string {
+  const lines = statSync(logPath).size > 2 ** 26 ? [] : readFileSync(logPath, 'utf8').trim().split('\n').slice(-200);
+  return `${gist(lines.findLast((line) => /error/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
+}
+
+/** Resolves to the outcome, or to an exit status if we were interrupted. */
+export async function runRow(matrix: Matrix, row: Row): Promise<Outcome | number> {
+  const attempt = new Attempt(matrix, row);
+  return (await attempt.run()) ?? attempt.outcome;
+}

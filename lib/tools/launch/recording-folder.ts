@@ -1,0 +1,93 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
+import { FramescopeError, systemCodeOf } from '../../base/errors.js';
+import { ensureFolder } from '../../base/new-file.js';
+import {
+  type Counting,
+  RECORD_VARIABLE,
+  RECORDING_EXTENSION,
+  type RecordRequest,
+} from '../../protocol/record-request.js';
+import { parseCaptureFile } from '../../recording/capture-file.js';
+import { filesIn } from '../../recording/open.js';
+import { chosenEventList } from '../../runtime/counters/event-list.js';
+import { type RunOptions, runProgram } from './run-program.js';
+
+function passesNeededBy(path: string): number {
+  try {
+    return parseCaptureFile(path, readFileSync(path)).series.reduce(
+      (most, { entry }) => Math.max(most, entry.passes),
+      1,
+    );
+  } catch (error) {
+    if (systemCodeOf(error) === 'recording-empty') return 1;
+    throw error;
+  }
+}
+
+/** A folder that executions of a command are recorded into. */
+export class Recorder {
+  readonly directory: string;
+  readonly #session = randomUUID();
+  readonly #counting: Counting;
+  // The program plans its passes, because only it knows its scopes' events and its privileges.
+  #passes: number | undefined;
+
+  /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
+  constructor(directory: string, { events, level, groupSize }: Counting = {}) {
+    chosenEventList({ events, level });
+    this.directory = ensureFolder(directory);
+    this.#counting = { events, level, groupSize };
+    if (this.files().length > 0) {
+      throw new FramescopeError(
+        'output-exists',
+        `${directory} already holds a recording, and framescope never overwrites. Remove it, or choose another folder.`,
+      );
+    }
+  }
+
+  files(prefix = ''): string[] {
+    return filesIn(this.directory, [RECORDING_EXTENSION]).filter((path) => basename(path).startsWith(prefix));
+  }
+
+  /** The variables that make a program record itself when it imports framescope. Without a pass, it multiplexes. */
+  environment(run: number, pass?: number): NodeJS.ProcessEnv {
+    const request: RecordRequest = {
+      directory: this.directory,
+      session: this.#session,
+      run,
+      pass: pass ?? 0,
+      inPasses: pass !== undefined,
+      ...this.#counting,
+    };
+    return { [RECORD_VARIABLE]: JSON.stringify(request) };
+  }
+
+  /** The files of one execution, which must have some. */
+  filesOf(run: number, pass: number): string[] {
+    const files = this.files(`run${run}-pass${pass}-`);
+    if (files.length > 0) return files;
+    throw new FramescopeError(
+      'recording-empty',
+      'The command ran, but nothing was recorded. Its program must import framescope, and keep the environment variables that it is given.',
+    );
+  }
+
+  /** Runs the command once for each group of events. Resolves to the first failing status, or 0. */
+  async recordRun(
+    command: readonly string[],
+    run: number,
+    onPass: (pass: number, passes: number) => void,
+    options: RunOptions = {},
+  ): Promise<number> {
+    for (let pass = 0; pass < (this.#passes ?? 1); pass++) {
+      onPass(pass, this.#passes ?? 1);
+      const status = await runProgram(command, { ...options, env: this.environment(run, pass) });
+      if (status !== 0) return status;
+      const files = this.filesOf(run, pass);
+      this.#passes ??= Math.max(...files.map(passesNeededBy));
+    }
+    return 0;
+  }
+}

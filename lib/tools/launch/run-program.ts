@@ -1,0 +1,113 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { constants } from 'node:os';
+import { FramescopeError, systemCodeOf } from '../../base/errors.js';
+import { withDescriptors } from './descriptors.js';
+import { SignalRelay } from './signals.js';
+
+// A profiler that is told to stop still has its report to write.
+const GRACE_MS = 10_000;
+// They mean what the program makes of them, and end nothing of ours.
+const USER_SIGNALS = ['SIGUSR1', 'SIGUSR2'] as const;
+
+export interface RunOptions {
+  env?: NodeJS.ProcessEnv;
+  /** Keeps our own stdout clean for JSON. */
+  stdoutToStderr?: boolean;
+}
+
+export interface Ending {
+  /** As a shell would give it. */
+  status: number;
+  wasInterrupted: boolean;
+  timedOut: boolean;
+  elapsedNs: number;
+}
+
+async function waitFor(
+  child: ChildProcess,
+  onSignal: (signal: NodeJS.Signals) => void,
+): Promise<Pick<Ending, 'status' | 'wasInterrupted'>> {
+  let interruption: NodeJS.Signals | undefined;
+  const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
+  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+  for (const signal of signals) process.on(signal, interrupt);
+  try {
+    return await new Promise((resolve, reject) => {
+      child.on('error', (error) => {
+        const cause = systemCodeOf(error) === 'ENOENT' ? 'it was not found' : error.message;
+        reject(
+          new FramescopeError(
+            'command-failed',
+            `Cannot run ${child.spawnfile}: ${cause}. Give the program and its arguments as separate words after --.`,
+          ),
+        );
+      });
+      child.on('exit', (code, signal) => {
+        // An interrupted program that ends cleanly must still stop the runs that would follow.
+        const fatal = signal ?? (code === 0 ? interruption : undefined);
+        resolve({
+          status: fatal ? 128 + constants.signals[fatal] : (code ?? 1),
+          wasInterrupted: interruption !== undefined,
+        });
+      });
+    });
+  } finally {
+    for (const signal of signals) process.off(signal, interrupt);
+  }
+}
+
+/** Runs a program in the foreground. Resolves to its exit status. */
+export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
+  const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
+    spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
+  );
+  const relay = new SignalRelay(child);
+  for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
+  try {
+    return (await waitFor(child, relay.passOn)).status;
+  } finally {
+    for (const signal of USER_SIGNALS) process.off(signal, relay.passOn);
+    await relay.close();
+  }
+}
+
+/** Runs a program in a process group of its own, so that a time-out ends its children too. */
+export async function runInBackground(
+  [program, ...args]: readonly string[],
+  options: { cwd: string; env: NodeJS.ProcessEnv; log: number; timeoutMs?: number },
+): Promise<Ending> {
+  const start = process.hrtime.bigint();
+  const child = spawn(program, args, {
+    cwd: options.cwd,
+    stdio: ['ignore', options.log, options.log],
+    env: { ...process.env, ...options.env },
+    detached: true,
+  });
+  const signalGroup = (signal: NodeJS.Signals): void => {
+    try {
+      if (child.pid !== undefined) process.kill(-child.pid, signal);
+    } catch {
+      // They have all ended.
+    }
+  };
+  const timers: NodeJS.Timeout[] = [];
+  const state = { isStopped: false };
+  const stop = (): void => {
+    state.isStopped = true;
+    signalGroup('SIGTERM');
+    timers.push(setTimeout(signalGroup, GRACE_MS, 'SIGKILL'));
+  };
+  if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
+  try {
+    const { status, wasInterrupted } = await waitFor(child, stop);
+    return {
+      status: state.isStopped ? status || 1 : status,
+      wasInterrupted,
+      timedOut: state.isStopped && !wasInterrupted,
+      elapsedNs: Number(process.hrtime.bigint() - start),
+    };
+  } finally {
+    timers.forEach(clearTimeout);
+    if (state.isStopped) signalGroup('SIGKILL');
+  }
+}

@@ -1,0 +1,167 @@
+// Runs a command under a profiler, and packs what was gathered as BenchKit's portal takes it.
+import { spawnSync } from 'node:child_process';
+import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import { create } from 'tar';
+import { checkIsFree, ensureFolder, writeNewFile } from '../../base/new-file.js';
+import type { Level } from '../../protocol/levels.js';
+import { gist, type Tool } from '../launch/programs.js';
+import type { Adapter, Places, ProfilePlan, ReportFormat, ReportPlan } from './adapter.js';
+import { planFapp } from './fapp.js';
+import { planNcu } from './ncu.js';
+import { planNsys } from './nsys.js';
+import { planPerf } from './perf.js';
+
+const ADAPTERS: Record<Tool, Adapter> = { fapp: planFapp, ncu: planNcu, nsys: planNsys, perf: planPerf };
+const STAGE = 'bk_profiler_artifact';
+export const ARCHIVE = 'padata.tgz';
+
+export interface ProfileRequest {
+  tool: Tool;
+  level: Level;
+  reportFormat?: ReportFormat;
+  /** Further arguments for the tool. */
+  extra: string[];
+  command: readonly string[];
+  folder: string;
+}
+
+/** BenchKit's compact summary of an archive. */
+export interface ProfileData {
+  tool: string;
+  level: string;
+  report_format: string;
+  raw_dir: string;
+  run_count: number;
+  events: string[];
+  ncu_options: string[];
+  report_kinds: string[];
+}
+
+export interface ProfileResult {
+  profile_data: ProfileData;
+  command: readonly string[];
+  status: number;
+  /** What the level asks for and was refused, each with its reason. */
+  dropped: string[];
+  /** Reports that could not be made, and why a run failed. */
+  problems: string[];
+}
+
+/** Runs the words, and resolves to the exit status. */
+export type Launch = (words: string[], run: number) => Promise<number>;
+
+/** Returns why the report could not be made. */
+function makeReport({ path, command, output }: ReportPlan): string | undefined {
+  if (!command) return existsSync(path) ? undefined : 'the run did not write it';
+  const file = output === 'file' ? 'ignore' : openSync(path, 'wx');
+  const { status, stderr, error } = spawnSync(command[0], command.slice(1), {
+    stdio: ['ignore', file, output === 'stderr' ? file : 'pipe'],
+  });
+  if (file !== 'ignore') closeSync(file);
+  if (status === 0 && statSync(path, { throwIfNoEntry: false })?.size) return undefined;
+  rmSync(path, { force: true });
+  if (error ?? status === 0) return error?.message ?? 'there was nothing to put in it';
+  return `${command.slice(0, 2).join(' ')} ended with status ${status}${output === 'stderr' ? '' : `: ${gist(stderr.toString())}`}`;
+}
+
+export class Profiling {
+  readonly plan: ProfilePlan;
+  readonly #format: ReportFormat;
+  readonly #stage: string;
+
+  constructor(readonly request: ProfileRequest) {
+    const { tool, level, extra, reportFormat, folder } = request;
+    this.plan = ADAPTERS[tool](level, extra);
+    this.#format = reportFormat ?? (tool === 'fapp' && level !== 'single' ? 'both' : 'text');
+    this.#stage = join(folder, STAGE);
+  }
+
+  #steps(): { event: string; places: Places; prefix: string[]; reports: ReportPlan[] }[] {
+    return this.plan.runs.map((run, index) => {
+      const name = `rep${index + 1}`;
+      const places = { name, raw: join(this.#stage, 'raw', name), reports: join(this.#stage, 'reports') };
+      const reports = run
+        .reports(places)
+        .filter(({ format = this.#format }) => this.#format === 'both' || format === this.#format);
+      return { event: run.event, places, prefix: run.prefix(places), reports };
+    });
+  }
+
+  /** Every command that `run` would start. */
+  commands(): string[][] {
+    return this.#steps().flatMap(({ prefix, reports }) => [
+      [...prefix, ...this.request.command],
+      ...reports.flatMap(({ command }) => (command ? [command] : [])),
+    ]);
+  }
+
+  /** Stops at the first run that fails, and packs what there is. */
+  async run(launch: Launch): Promise<ProfileResult> {
+    const { tool, level, extra, command, folder } = this.request;
+    for (const name of [STAGE, ARCHIVE, 'result.json']) checkIsFree(join(folder, name));
+    const runs = [];
+    const problems: string[] = [];
+    let status = 0;
+    for (const { event, places, prefix, reports: planned } of this.#steps()) {
+      for (const path of [places.raw, places.reports]) ensureFolder(path);
+      status = await launch([...prefix, ...command], runs.length);
+      const failures = planned.map(makeReport);
+      const cause = status === 0 ? undefined : this.plan.whyFailed?.();
+      problems.push(
+        ...(cause
+          ? [cause]
+          : failures.flatMap((failure, index) =>
+              failure ? `${relative(this.#stage, planned[index].path)} is missing: ${failure}` : [],
+            )),
+      );
+      const made = planned.filter((_, index) => !failures[index]);
+      if (made.length === 0) {
+        made.push({ kind: 'run_log', path: join(places.reports, `${tool}_log_${places.name}.txt`) });
+        writeNewFile(made[0].path, [
+          [
+            `${tool} gathered nothing, and the run ended with status ${status}.`,
+            ...this.plan.dropped,
+            ...problems,
+            '',
+          ].join('\n'),
+        ]);
+      }
+      const reports = made.map(({ kind, path }) => ({ kind, path: relative(this.#stage, path) }));
+      const options = prefix.slice(1).map((word) => word.replace(`${this.#stage}/`, ''));
+      runs.push({
+        name: places.name,
+        event,
+        raw_path: `raw/${places.name}`,
+        measurement: { ...(tool === 'fapp' && { counter: event }), options },
+        status,
+        reports,
+      });
+      if (status !== 0) break;
+    }
+
+    const shared = { tool, level, report_format: this.#format, raw_dir: 'raw' };
+    const events = tool === 'fapp' ? runs.map(({ event }) => event) : [];
+    const measurement = {
+      run_count: runs.length,
+      profiler_args: extra.join(' '),
+      report_args: '',
+      ...this.plan.measurement,
+      ...(tool === 'fapp' && { fapp_events: events }),
+      dropped: this.plan.dropped,
+    };
+    writeNewFile(join(this.#stage, 'meta.json'), [JSON.stringify({ ...shared, measurement, runs }, null, 2)]);
+    await create({ gzip: true, portable: true, cwd: folder, file: join(folder, ARCHIVE) }, [STAGE]);
+    const kinds = [...new Set(runs.flatMap(({ reports }) => reports.map(({ kind }) => kind)))].sort();
+    const data = {
+      ...shared,
+      run_count: runs.length,
+      events,
+      ncu_options: this.plan.measurement?.ncu_options ?? [],
+      report_kinds: kinds,
+    };
+    const result = { profile_data: data, command, status, dropped: this.plan.dropped, problems };
+    writeNewFile(join(folder, 'result.json'), [JSON.stringify(result, null, 2)]);
+    return result;
+  }
+}

@@ -1,0 +1,280 @@
+// The package as users get it, outside the checkout.
+import { execFileSync } from 'node:child_process';
+import { cpSync, existsSync, readdirSync, rmSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { buildSync } from 'esbuild';
+import { afterAll, describe, expect } from 'vitest';
+import { CLI, Project, test } from '../support/project.js';
+import { needInstalled, needProgram, nvtxInclude, onPath, root } from '../support/tools.js';
+
+const MAIN_JOB = `
+  const frame = domain('media').frames('decode');
+  const work = () => frame.run(() => touchPages(new Uint8Array(new WebAssembly.Memory({ initial: 25 }).buffer)));
+  work();
+  if (isMainThread) { await inWorkers(1); print(capabilities()); }`;
+
+const bin = (name) => join(root, 'node_modules/.bin', name);
+// `npm test` passes on settings that belong to this checkout.
+const OUTSIDE = Object.fromEntries(
+  Object.keys(process.env)
+    .filter((name) => /^npm_(config_(local_prefix|prefix)|package_|lifecycle_)/.test(name))
+    .map((name) => [name, undefined]),
+);
+
+const shared = new Project();
+afterAll(shared.remove);
+
+/** A git repository of the checkout's files as they are now. */
+async function repository() {
+  const files = execFileSync('git', ['ls-files', '--cached', '--others', '--exclude-standard', '-z'], {
+    cwd: root,
+    encoding: 'utf8',
+  }).split('\0');
+  for (const file of files.filter((each) => each && existsSync(join(root, each))))
+    cpSync(join(root, file), shared.path('repo', file));
+  await shared.succeed([
+    'sh',
+    '-c',
+    'cd repo && git init -q && git add -A && git -c user.name=test -c user.email=test@example.invalid commit -qm test',
+  ]);
+  return shared.path('repo');
+}
+
+const made = {};
+const getRepository = () => (made.repository ??= repository());
+function getTarball(skip) {
+  needProgram(skip, 'zig');
+  return (made.tarball ??= getRepository().then(async (folder) => {
+    symlinkSync(join(root, 'node_modules'), join(folder, 'node_modules'));
+    await shared.succeed(['sh', '-c', 'cd repo && npm pack --silent --pack-destination ..'], OUTSIDE);
+    return shared.path(shared.list().find((name) => name.endsWith('.tgz')));
+  }));
+}
+
+async function install(project, command, env) {
+  rmSync(project.path('node_modules'), { recursive: true });
+  project.write('package.json', '{ "private": true }');
+  await project.succeed(command, { ...OUTSIDE, ...env });
+}
+const npmInstall = (...args) => ['npm', 'install', '--no-audit', '--no-fund', '--prefer-offline', ...args];
+
+/** Records two frames with the installed command, and returns the program's capabilities. */
+async function expectMainJob(project, runtime = [process.execPath], env = {}) {
+  const [cli, folder] = [
+    [runtime[0].endsWith('node') ? runtime[0] : process.execPath, 'node_modules/framescope/dist/cli.js'],
+    `rec${project.list().length}`,
+  ];
+  const { stdout } = await project.succeed(
+    [...cli, 'record', '-o', folder, '--', ...runtime, project.program(MAIN_JOB).at(-1)],
+    env,
+  );
+  const { scopes } = await project.json([...cli, 'report', folder, '--json', '--html', `${folder}.html`], env);
+  expect(scopes).toMatchObject([
+    {
+      name: 'media:decode',
+      calls: 2,
+      metrics: { 'page-faults': { min: expect.toSatisfy((faults) => faults >= 400) } },
+    },
+  ]);
+  return JSON.parse(stdout);
+}
+
+describe('installed', { timeout: 900_000 }, () => {
+  test('from the tarball, with no compiler and no scripts, one binary runs on Node 20, 22, 24 and 26, Bun and Deno', async ({
+    project,
+    skip,
+  }) => {
+    await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
+    expect(existsSync(project.path('node_modules/framescope/build'))).toBe(false);
+    const nodes = [process.execPath, ...[22, 24, 26].map((version) => needInstalled(skip, `node${version}/bin/node`))];
+    for (const runtime of [
+      ...nodes.map((node) => [node]),
+      [needInstalled(skip, 'bun/bun')],
+      [needInstalled(skip, 'deno/bin/deno'), 'run', '-A'],
+    ]) {
+      expect(
+        (await expectMainJob(project, runtime, { PATH: '/nonexistent', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }))
+          .nvtx.available,
+        runtime[0],
+      ).toBe(true);
+    }
+  });
+
+  test('the tarball has four prebuilds that need no C++ library or new glibc, and passes publint and arethetypeswrong', async ({
+    project,
+    skip,
+  }) => {
+    const tarball = await getTarball(skip);
+    await project.succeed(['tar', 'xzf', tarball]);
+    const prebuilds = readdirSync(project.path('package/prebuilds'), { recursive: true })
+      .filter((path) => path.endsWith('.node'))
+      .sort();
+    expect(prebuilds).toEqual(
+      ['arm64', 'x64'].flatMap((arch) => ['glibc', 'musl'].map((libc) => `linux-${arch}/framescope.${libc}.node`)),
+    );
+    for (const path of prebuilds) {
+      const { stdout } = await project.succeed([
+        'readelf',
+        '--dynamic',
+        '--version-info',
+        join('package/prebuilds', path),
+      ]);
+      expect(stdout).not.toMatch(/libstdc|libc\+\+|libgcc|GLIBC_2\.(29|[3-9]\d)/);
+      expect(project.read(join('package/prebuilds', path)).includes('NVTX_INJECTION64_PATH')).toBe(true);
+    }
+    expect(project.list('package')).toEqual(expect.arrayContaining(['LICENSE', 'NOTICE']));
+    await project.succeed([bin('publint'), '--strict', tarball]);
+    await project.succeed([bin('attw'), tarball]);
+  });
+
+  test('the musl prebuild runs under musl', async ({ project, skip }) => {
+    await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
+    const folder = needInstalled(skip, 'musl');
+    // node-gyp-build knows musl by Alpine's release file, or by this variable.
+    const runtime = ['env', 'LIBC=musl', `LD_LIBRARY_PATH=${folder}`, 'DO_NOT_TRACK=1', join(folder, 'bun')];
+    expect((await expectMainJob(project, runtime)).nvtx.available).toBe(true);
+    const maps = await project.json([
+      ...runtime,
+      project.program(`print(fs.readFileSync('/proc/self/maps', 'utf8'));`).at(-1),
+    ]);
+    expect([maps.includes('framescope.musl.node'), maps.includes('libc.so.6')]).toEqual([true, false]);
+  });
+
+  test('with pnpm', async ({ project, skip }) => {
+    await install(project, [bin('pnpm'), 'add', '--store-dir', project.path('store'), await getTarball(skip)]);
+    expect((await expectMainJob(project)).nvtx.available).toBe(true);
+  });
+
+  test('from source without the NVTX headers, it counts, and says how to get NVTX', async ({ project, skip }) => {
+    const env = { npm_config_build_from_source: 'true', FRAMESCOPE_NVTX_INCLUDE: 'none' };
+    await install(project, npmInstall(await getTarball(skip)), env);
+    expect((await expectMainJob(project)).nvtx).toMatchObject({
+      available: false,
+      reason: expect.stringContaining('cuda-nvtx-dev'),
+    });
+  });
+
+  test('from a git URL, it builds itself', async ({ project }) => {
+    await install(project, npmInstall(`git+file://${await getRepository()}`));
+    expect((await expectMainJob(project)).nvtx.available).toBe(nvtxInclude() !== '');
+  });
+
+  test('where the addon cannot be built, the install succeeds all the same', async ({ project, skip }) => {
+    await install(project, npmInstall(await getTarball(skip)), {
+      npm_config_build_from_source: 'true',
+      CXX: onPath('false'),
+    });
+    expect((await expectMainJob(project)).addon.available).toBe(true);
+  });
+});
+
+describe('where nothing can be measured', () => {
+  const EVERYTHING = `
+    const d = domain('m');
+    const [frame, capture] = [d.frames('f', { events: ['cycles', 'PAPI_L2_DCM', 'L2_RQSTS:MISS'] }), startCapture({ outputPath: '.' })];
+    d.gauge('g').set(1); d.device('gpu', { ticksPerSecond: 1 }).record(frame, 0, 1); await nameThreadPool('io');
+    const { counts, unavailable } = openCounters(['task-clock']).measure(() => {});
+    print([frame.run(() => 1), await frame.wrapAsync(async () => 2)(), d.stage('s').wait(() => 3), nameNewThreads('t', () => 4), nameThread('name'), counts,
+      createReader().read().metrics, stopCapture().files, (await replay(frame, { frame: 0, open() {}, step() {} })).metrics.cycles,
+      failureOf(() => d.range('r', { colour: 1 })).code, capabilities().addon.reason === unavailable['task-clock'] && unavailable['task-clock']]);`;
+  const expected = (reason) => [
+    1,
+    2,
+    3,
+    4,
+    'name',
+    { 'task-clock': null },
+    [],
+    [],
+    null,
+    'invalid-argument',
+    expect.stringMatching(reason),
+  ];
+
+  test.for(['darwin', 'win32'])(
+    'on a pretended %s, functions run and recordings can be read',
+    async (platform, { project }) => {
+      const pretend = [
+        '--import',
+        `data:text/javascript,Object.defineProperty(process, 'platform', { value: '${platform}' })`,
+      ];
+      expect(await project.json(project.program(EVERYTHING, ...pretend))).toEqual(expected(/only on Linux/));
+      expect(
+        (
+          await project.json([
+            process.execPath,
+            ...pretend,
+            CLI,
+            'report',
+            join(root, 'test/samples/v1.fscope'),
+            '--json',
+          ])
+        ).scopes[0].calls,
+      ).toBe(9);
+    },
+  );
+
+  test('with a damaged addon, capabilities() says what was tried and the cure', async ({ project }) => {
+    project.copyLibrary();
+    project.write('node_modules/framescope/build/Release/framescope.node', 'damaged');
+    expect(await project.evaluate(EVERYTHING)).toEqual(expected(/Tried build\/Release.*npm rebuild framescope/));
+  });
+
+  test.for(['esm', 'cjs'])(
+    'inside an esbuild bundle as %s, it says to mark the package as external',
+    async (format, { project }) => {
+      const outfile = project.path(`bundle/out.${format === 'esm' ? 'mjs' : 'cjs'}`);
+      project.write(
+        'entry.mjs',
+        `import { capabilities, domain } from 'framescope'; console.log(JSON.stringify([domain().frames('f').run(() => 1), capabilities().addon]));`,
+      );
+      const bundle = (external) => {
+        buildSync({
+          entryPoints: [project.path('entry.mjs')],
+          bundle: true,
+          platform: 'node',
+          format,
+          outfile,
+          external,
+          logLevel: 'silent',
+        });
+        return project.json([process.execPath, outfile]);
+      };
+      expect(await bundle([])).toEqual([
+        1,
+        { available: false, reason: expect.stringContaining('mark framescope as external') },
+      ]);
+      expect(await bundle(['framescope'])).toEqual([1, { available: true }]);
+    },
+  );
+});
+
+test.for([
+  ['one version share a capture', undefined, 'capture-running'],
+  ['two versions each have their own', '0.0.1', undefined],
+])('two copies of %s, and record counts nothing twice', async ([, version, secondStart], { project }) => {
+  const copy = project.copyLibrary();
+  cpSync(copy, join(dirname(copy), 'other'), { recursive: true });
+  if (version)
+    project.write(
+      'node_modules/other/package.json',
+      JSON.stringify({ ...JSON.parse(project.read('node_modules/other/package.json')), version }),
+    );
+  const { stdout, scope, report } = await project.record(
+    project.program(
+      `import * as other from 'other';
+    startCapture();
+    print(failureOf(() => other.startCapture())?.code ?? null);
+    for (const each of [framescope, other]) each.domain('m').frames('f').run(gc);`,
+      '--expose-gc',
+    ),
+  );
+  expect([JSON.parse(stdout) ?? undefined, scope.calls, scope.runs, report.processes.length]).toEqual([
+    secondStart,
+    2,
+    1,
+    1,
+  ]);
+  expect(scope.gc.pausedNs).toBeLessThanOrEqual(scope.metrics.elapsed.total);
+  expect(new Set(report.threads.map(({ tid }) => tid)).size).toBe(report.threads.length);
+});

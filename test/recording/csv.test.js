@@ -1,0 +1,126 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { importCsv } from '../../lib/recording/csv/import.ts';
+
+function read(contents, mark) {
+  const { scopes, warnings } = importCsv('in.csv', [['in.csv', Buffer.from(contents)]], mark);
+  const [{ frame, elapsed, columns }] = scopes[0].tables;
+  return {
+    frame: [...frame],
+    elapsed: [...elapsed],
+    ...Object.fromEntries([...columns].map(([name, { values }]) => [name, [...values]])),
+    codes: warnings.map(({ code }) => code),
+  };
+}
+
+const CLEAN = 'frame,elapsed,instructions\n0,1234.5,8200000\n1,1100000,\n';
+const VALUES = { frame: [0, 1], elapsed: [1234.5, 1_100_000], instructions: [8_200_000, NaN] };
+
+test.for(
+  Object.entries({
+    clean: CLEAN,
+    'a BOM and CRLF': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+    'CR alone': CLEAN.replaceAll('\n', '\r'),
+    'UTF-16 with tabs': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
+    'big-endian UTF-16 without a BOM': Buffer.from(CLEAN, 'utf16le').swap16(),
+    'Windows-1252': Buffer.from('frame,elapsed (µs),instructions\n0,1.2345,8200000\n1,1100,', 'latin1'),
+    'semicolons, decimal commas and points for thousands':
+      'sep=;\nframe;elapsed;instructions\n0;1.234,5;8.200.000\n1;1 100 000;\n',
+    'quoted thousands': '"frame","elapsed","instructions"\n"0","1,234.5","8,200,000"\n1,"1,100,000",""\n',
+    exponents: 'frame,elapsed,instructions\n0.0,1.2345E+03,8.2e+06\n1.0,1.1e6,NaN\n',
+    'upper case and spaces': 'FRAME , ELAPSED , INSTRUCTIONS\n0 , 1234.5 , 8200000\n1 , 1100000 , N/A\n',
+    'a title and blank rows':
+      'Decoder run, frame times\n\n,,\nframe,elapsed,instructions\n\n0,1234.5,8200000\n,,\n1,1100000\n\n',
+    'an unnamed index': ',frame,elapsed,instructions,\n7,0,1234.5,8200000,\n8,1,1100000,,\n',
+    milliseconds: 'elapsed_ms,instructions,Frame ID\n0.0012345,8200000,0\n1.100,,1\n',
+  }),
+)('%s', ([, contents]) => {
+  expect(read(contents)).toEqual({ ...VALUES, codes: [] });
+});
+
+test('a column of text, a total and a last row that is cut off are left out with a warning', () => {
+  expect(
+    read('frame,elapsed,type,instructions\n0,1234.5,"I\nkey",8200000\n1,1100000,P,\nTotal,1101234.5,,8200000\n2,12'),
+  ).toEqual({ ...VALUES, codes: ['rows-skipped', 'column-skipped'] });
+});
+
+test('a doubtful mark is settled by another number, by the delimiter or by the option', () => {
+  expect(read('frame;elapsed\n0;1.234\n1;2,5').elapsed).toEqual([1234, 2.5]);
+  expect(read('frame;elapsed\n0;1.234\n1;2.345\n2;2.5').elapsed).toEqual([1.234, 2.345, 2.5]);
+  expect(read('frame;elapsed\n0;1,234').elapsed).toEqual([1.234]);
+  expect(read('frame,elapsed\n0,"1,234"\n1,1.234').elapsed).toEqual([1234, 1.234]);
+  expect(read('frame;elapsed\n0;1.234', ',').elapsed).toEqual([1234]);
+});
+
+test.for([
+  ['frame;elapsed\n0;7\n1;1.234', 'line 3: "1.234" is ambiguous'],
+  ['frame;elapsed;cycles\n0;7;12,345', 'line 2: "12,345" is ambiguous'],
+  ['frame;elapsed\n0;1.5\n1;2,5', 'line 3: "2,5" has another decimal mark than "1.5" on line 2'],
+  ['frame,elapsed\n0,1,5', 'line 2: the row has more cells'],
+  ['frame,elapsed\n0,fast', 'line 2: "fast" in the column "elapsed" is not a number'],
+  ['frame,elapsed,n\n0,1,2\n1,1,0x10', 'line 3: "0x10" in the column "n"'],
+  ['frame,elapsed\n0,1\n,2', 'line 3: the row has no frame'],
+  ['frame,elapsed\n0,-1', 'line 2: elapsed is negative'],
+  ['frame,elapsed\n0,"1', 'line 2: a quote is opened'],
+  ['frame,elapsed\n0,1\nframe,elapsed\n', 'line 3: the header comes a second time'],
+  ['frame,elapsed,elapsed_ms\n0,1,1', 'line 1: two columns are both "elapsed"'],
+  ['frame,elapsed (ticks)\n0,1', 'line 1: the header has no elapsed column'],
+  ['frame,elapsed\n', 'a header and no rows'],
+  ['name,age\nx,1', 'not a framescope recording'],
+])('%j is refused: %s', ([contents, message]) => {
+  expect(() => read(contents)).toThrow(message);
+});
+
+test('a counter named starts is not start in seconds', () => {
+  expect(read('frame,elapsedMs,starts\n0,1,2')).toMatchObject({ elapsed: [1e6], starts: [2] });
+});
+
+test('past the limit, a file is refused before its rows are read', () => {
+  expect(() =>
+    read(Buffer.concat([Buffer.from('frame,elapsed\nnot a number'), Buffer.alloc(50_000_001, '\n')])),
+  ).toThrow('the limit is 50,000,000');
+});
+
+test('every number reads back exactly, with either decimal mark', () => {
+  const number = fc.oneof(
+    fc.double({ min: 0, noNaN: true, noDefaultInfinity: true }),
+    fc.nat().map((value) => value / 1000),
+  );
+  fc.assert(
+    fc.property(fc.array(number, { minLength: 1 }), fc.boolean(), (values, isGerman) => {
+      const text = `frame,elapsed\n${values.map((value, frame) => `${frame},${value}`).join('\n')}`;
+      expect(read(isGerman ? text.replaceAll(',', ';').replaceAll('.', ',') : text).elapsed).toEqual(values);
+    }),
+  );
+});
+
+test('any damage gives a recording or a coded error', () => {
+  const piece = fc.constantFrom(
+    ',',
+    ';',
+    '"',
+    '\n',
+    '\r',
+    '.',
+    '-',
+    'e',
+    '1',
+    '999',
+    '9'.repeat(19),
+    ' ',
+    'x',
+    '\0',
+    '\ufeff',
+  );
+  const header = fc.constantFrom('frame,elapsed,n\n', 'scope;run;pass;frame;thread;elapsed;estimated\n');
+  fc.assert(
+    fc.property(header, fc.array(piece, { maxLength: 40, size: 'max' }), (start, pieces) => {
+      try {
+        return read(start + pieces.join('')).frame.every(Number.isFinite);
+      } catch (error) {
+        return error.name === 'FramescopeError';
+      }
+    }),
+    { numRuns: 20 * fc.readConfigureGlobal().numRuns },
+  );
+});

@@ -1,0 +1,159 @@
+// The real addon on the real arm64 kernel's PMU driver. It proves logic, not speed.
+import { afterAll, expect, test as plainTest } from 'vitest';
+import { buildCountedLoop, LOAD_LOOP } from '../support/counted-loop.js';
+import { installForGuest, runInGuest } from '../support/guest.js';
+import { expectBetween, parseCsv, Project } from '../support/project.js';
+
+// Ten names for the instructions of user space, where six counters can count them.
+const TEN_EVENTS = [
+  'instructions:u',
+  'PAPI_TOT_INS:u',
+  'inst_retired:u',
+  'cpu/event=8/u',
+  ...['8', '08', '008', '0008', '00008', '000008'].map((code) => `r${code}:u`),
+];
+
+const MEASURE = `${LOAD_LOOP}
+  const one = openCounters(['instructions:u', 'instructions', 'context-switches', 'task-clock']);
+  const least = (turns) => Math.min(...Array.from({ length: 20 }, () => one.measure(() => loop(turns)).counts['instructions:u']));
+  least(1);
+  const excess = [1e3, 1e4, 1e5].map((turns) => least(turns) - 2 * turns);
+  const sleeps = one.measure(() => { for (let i = 0; i < 20; i++) sleep(1); });
+  one.close();
+  print({ excess, sleeps, events: one.events, readsInUserSpace: one.readsInUserSpace });`;
+
+const MULTIPLEX = `${LOAD_LOOP}
+  const many = openCounters(${JSON.stringify(TEN_EVENTS)});
+  const long = many.measure(() => loop(2e8));
+  const shorts = Array.from({ length: 5 }, () => many.measure(() => loop(10)));
+  many.close();
+  const replayed = await replay(domain().frames('f'), { frame: 0, repeat: 8, events: ${JSON.stringify(TEN_EVENTS)}, open() {}, step: () => loop(1e6) });
+  const mixed = openCounters(['branch-misses', 'r03', 'PAPI_L2_ICM', 'PAPI_TOT_CYC']);
+  print({ long, shorts, replayed, groups: many.events.map(({ group }) => group), mixed: mixed.measure(() => loop(10)) });`;
+
+const FRAMES = `${LOAD_LOOP}
+  const frame = domain().frames('loop');
+  for (let id = 1; id <= 30; id++) { frame.begin(id); loop(1e4 * id); frame.end(); }`;
+
+const project = new Project();
+afterAll(project.remove);
+
+async function boot(skip) {
+  await installForGuest(project, skip);
+  // Without -s, zig spends a minute on a second C++ library, with debug information.
+  await buildCountedLoop(project, ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
+  // Without compilers, the JavaScript around the loop takes the same instructions every time.
+  const [measure, multiplex, frames] = [MEASURE, MULTIPLEX, FRAMES].map(
+    (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,
+  );
+  const cli = 'node node_modules/framescope/dist/cli.js';
+  const set = (name, value) => `echo ${value} >/proc/sys/kernel/${name}`;
+  return runInGuest(project, skip, {
+    byRead: `${set('perf_user_access', 0)}; FRAMESCOPE_USER_READS=always ${measure}`,
+    byMrs: `${set('perf_user_access', 1)}; ${measure}`,
+    multiplexed: multiplex,
+    passes: `${cli} record -o /tmp/rec --events ${TEN_EVENTS},cycles:u -- ${frames} 2>/dev/null; ${cli} export /tmp/rec --format frames`,
+    report: `${cli} report /tmp/rec --json`,
+    paranoid2: `${set('perf_event_paranoid', 2)}; su user -c '${measure}'`,
+    paranoid3: `${set('perf_event_paranoid', 3)}; su user -c '${measure}'`,
+  });
+}
+
+let booted;
+const test = (name, step, check) =>
+  plainTest(name, { timeout: 600_000 }, async ({ skip }) => {
+    const output = (await (booted ??= boot(skip)))[step];
+    expect(output).toMatch(/^(\{|scope,)/);
+    check(output.startsWith('{') ? JSON.parse(output) : parseCsv(output));
+  });
+
+function expectConstant(excess) {
+  expect(excess).toEqual(excess.map(() => excess[0]));
+  expectBetween(excess[0], 0, 10_000);
+}
+
+test(
+  'a counted loop reads its length plus a constant by read(), and a forbidden mrs is not tried',
+  'byRead',
+  ({ excess, readsInUserSpace }) => {
+    expect(readsInUserSpace).toBe(false);
+    expectConstant(excess);
+  },
+);
+
+test('and by mrs, which is chosen because it is faster', 'byMrs', ({ excess, readsInUserSpace }) => {
+  expect(readsInUserSpace).toBe(true);
+  expectConstant(excess);
+});
+
+test(
+  'too many events are multiplexed to within 1% and marked; a group that did not run gives null',
+  'multiplexed',
+  ({ long, shorts, groups }) => {
+    expect(groups).toEqual([0, 0, 0, 0, 0, 0, 1, 1, 1, 1]);
+    for (const event of TEN_EVENTS) {
+      expectBetween(long.counts[event] / 4e8, 0.99, 1.01);
+      expect(long.estimates[event]).toContain('multiplexed');
+    }
+    const missing = shorts.flatMap(({ counts, unavailable }) =>
+      TEN_EVENTS.flatMap((event) => (counts[event] === null ? unavailable[event] : [])),
+    );
+    expectBetween(missing.length, 12, 30);
+    expect(missing[0]).toContain('not on the PMU');
+  },
+);
+
+test('an event that the PMU lacks is null, and takes no other down', 'multiplexed', ({ mixed }) => {
+  expect(mixed.counts).toEqual({
+    'branch-misses': null,
+    r03: null,
+    PAPI_L2_ICM: null,
+    PAPI_TOT_CYC: expect.any(Number),
+  });
+  expect(mixed.unavailable.r03).toContain('does not implement');
+});
+
+test(
+  'replay rotates the groups, so that every event is exact',
+  'multiplexed',
+  ({ replayed: { metrics, estimates } }) => {
+    expect(estimates).toEqual({});
+    for (const event of TEN_EVENTS)
+      expect(metrics[event]).toMatchObject({
+        count: 4,
+        min: expect.toSatisfy((count) => count >= 2e6 && count < 2.01e6),
+      });
+  },
+);
+
+test('in passes, every event is exact', 'passes', (rows) => {
+  expect(rows.map(({ pass }) => pass)).toEqual([...Array(30).fill(0), ...Array(30).fill(1)]);
+  expect(rows[0]).not.toHaveProperty('estimated');
+  for (const event of TEN_EVENTS) {
+    const warm = rows.filter((row) => row[event] !== null && row.frame > 25);
+    expect(warm).toHaveLength(5);
+    expectConstant(warm.map((row) => row[event] - 2e4 * row.frame));
+  }
+});
+
+test('the report counts one pass of calls, and derives IPC', 'report', ({ scopes: [scope], warnings }) => {
+  expect([scope.calls, scope.runs, scope.estimates, warnings]).toEqual([30, 1, {}, []]);
+  expect(scope.derived['ipc:u'].overall).toBeCloseTo(1, 1);
+});
+
+test(
+  'at paranoid 2, a user counts user space, and gets context switches from getrusage',
+  'paranoid2',
+  ({ excess, events, sleeps }) => {
+    expectConstant(excess);
+    expect(events.slice(1, 3)).toMatchObject([{ source: 'perf', userOnly: true }, { source: 'getrusage' }]);
+    expectBetween(sleeps.counts['context-switches'], 20, 30);
+  },
+);
+
+test('at paranoid 3, a user gets the fallbacks, and the cure for the rest', 'paranoid3', ({ sleeps }) => {
+  expect(sleeps.counts.instructions).toBeNull();
+  expect(sleeps.unavailable.instructions).toMatch(/paranoid is 3.*sysctl kernel.perf_event_paranoid=2/);
+  expectBetween(sleeps.counts['context-switches'], 20, 30);
+  expectBetween(sleeps.counts['task-clock'], 1, sleeps.elapsed / 2);
+});

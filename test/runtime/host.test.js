@@ -1,0 +1,188 @@
+// framescope cannot hurt its host. Each case runs on the release build, and under the sanitizers.
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect } from 'vitest';
+import { codesOf, test } from '../support/project.js';
+import { buildSanitized, FIXED_ADDRESSES, SANITIZERS } from '../support/sanitizers.js';
+import { root } from '../support/tools.js';
+
+const WORKERS = Number(process.env.FRAMESCOPE_WORKERS ?? 40);
+
+const BUSY = `
+  if (!capabilities().addon.available) throw new Error(capabilities().addon.reason);
+  const d = domain('m');
+  const [frame, range, stage, gauge, gpu] = [d.frames('f', { fields: ['n'] }), d.range('r'), d.stage('s'), d.gauge('g'), d.device('gpu', { ticksPerSecond: 1e3 })];
+  const turn = (id) => { frame.next(id); frame.set('n', id); range.run(() => gauge.set(id)); frame.start(id).end(); stage.wait(() => {}); gpu.sync(id); gpu.record(range, id, id + 1); };
+  const countIn = (folder) => fs.readdirSync('/proc/self/' + folder).length;
+  if (!isMainThread) {
+    nameThread('worker', { index: workerData });
+    const reader = createReader();
+    openCounters(['task-clock'], { threads: workerData % 2 ? 'self' : 'process' });
+    for (let id = 0; ; id++) {
+      turn(id);
+      if (id === 3) parentPort.postMessage('busy');
+      if (id % 20 === 0) reader.read();
+      if (id % 50 === 49 && workerData % 5 === 4) { stopCapture(); failureOf(() => startCapture()); }
+    }
+  }
+  const busyWorker = async (index) => { const worker = startWorker(index); await once(worker, 'message'); return worker; };`;
+
+const built = {};
+const runtimeOf = (library) => execFileSync('c++', [`-print-file-name=${library}`], { encoding: 'utf8' }).trim();
+
+/** Returns a function that starts a source on this build. */
+async function starter(project, skip, build) {
+  if (build === 'release') return (source, ...prefix) => project.start([...prefix, ...project.program(BUSY + source)]);
+  const folder = await (built[build] ??= buildSanitized(project, skip, build));
+  const copy = project.copyLibrary(['package.json', 'dist', 'node_modules/bindings', 'node_modules/file-uri-to-path']);
+  cpSync(join(folder, 'framescope.node'), join(copy, 'out/Debug/framescope.node'));
+  const variables = [
+    'FRAMESCOPE_ADDON=cmake',
+    `LD_PRELOAD=${runtimeOf(build === 'thread' ? 'libtsan.so' : 'libasan.so')}`,
+    'ASAN_OPTIONS=handle_segv=0',
+    `LSAN_OPTIONS=print_suppressions=0:suppressions=${join(root, 'test/support/node-leaks.txt')}`,
+    `TSAN_OPTIONS=ignore_noninstrumented_modules=1:report_thread_leaks=0:die_after_fork=0`,
+  ];
+  return (source, ...prefix) =>
+    project.start([...prefix, ...FIXED_ADDRESSES, 'env', ...variables, ...project.program(BUSY + source)]);
+}
+
+test.for(Object.keys(SANITIZERS))(
+  'the native tests pass under the %s sanitizer',
+  { timeout: 400_000 },
+  async (build, { project, skip }) => {
+    const folder = await (built[build] ??= buildSanitized(project, skip, build));
+    expect((await project.succeed([...FIXED_ADDRESSES, join(folder, 'native-tests')])).stdout).toMatch(
+      /0 failed \| 0 skipped/,
+    );
+  },
+);
+
+describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build) => {
+  const run = async (project, skip, source, ...prefix) =>
+    (await starter(project, skip, build))(source, ...prefix).result;
+
+  test(
+    `${WORKERS} workers are terminated mid-frame, while captures start and stop and readers read`,
+    { timeout: 3_000_000 },
+    async ({ project, skip }) => {
+      const { status, stdout, stderr } = await run(
+        project,
+        skip,
+        `
+      await (await busyWorker(0)).terminate();
+      const before = [countIn('fd'), countIn('task')];
+      await Promise.all([0, 1].map(async (lane) => {
+        for (let index = lane; index < ${WORKERS}; index += 2) {
+          const worker = await busyWorker(index);
+          if (index % 3 === 0) stopCapture(); else failureOf(() => startCapture({ outputPath: '.', maxOverhead: index % 4 ? undefined : 0.01 }));
+          await delay(index % 7);
+          createReader().readJson();
+          await worker.terminate();
+        }
+      }));
+      stopCapture();
+      await delay(100);
+      print([before, [countIn('fd'), countIn('task')]]);`,
+      );
+      expect([status, stderr], stderr).toEqual([0, '']);
+      expect(JSON.parse(stdout)[1]).toEqual(JSON.parse(stdout)[0]);
+      expect(codesOf(await project.report('.'))).not.toContain('truncated');
+    },
+  );
+
+  test('process.exit() inside a frame, while workers record, keeps its status and a whole file', async ({
+    project,
+    skip,
+  }) => {
+    const result = await run(
+      project,
+      skip,
+      `startCapture({ outputPath: '.' }); await Promise.all([0, 1].map(busyWorker)); turn(0); range.run(() => process.exit(42));`,
+    );
+    expect(result.status, result.stderr).toBe(42);
+    expect(codesOf(await project.report('.'))).not.toContain('truncated');
+  });
+
+  test("signals stay the program's own", async ({ project, skip }) => {
+    const start = await starter(project, skip, build);
+    const { child, result } = start(
+      `startCapture({ outputPath: '.' }); process.on('SIGINT', () => print('handled')); setInterval(turn, 1, 1); print('ready');`,
+    );
+    for (const signal of ['SIGINT', 'SIGTERM']) {
+      await once(child.stdout, 'data');
+      child.kill(signal);
+    }
+    expect(await result).toEqual({ status: null, signal: 'SIGTERM', stdout: '"ready"\n"handled"\n', stderr: '' });
+  });
+
+  test('children inherit none of our descriptors', async ({ project, skip }) => {
+    const { stdout, stderr } = await run(
+      project,
+      skip,
+      `import { execSync } from 'node:child_process';
+      startCapture({ outputPath: '.' }); turn(0); print(execSync('ls -l /proc/self/fd', { encoding: 'utf8', env: {} }));`,
+    );
+    expect([stdout, stderr]).toEqual([expect.stringMatching(/^(?!.*(perf_event|fscope)).* 2 -> /), '']);
+  });
+
+  test.for([
+    ['a full disk', '', 'EFBIG', 'prlimit', '--fsize=30000'],
+    ['a deleted output folder', `fs.rmSync('out', { recursive: true });`, 'deleted'],
+  ])('%s gives one warning, and the program goes on', async ([, mishap, cause, ...prefix], { project, skip }) => {
+    project.write('out/.keep', '');
+    const { status, stdout, stderr } = await run(
+      project,
+      skip,
+      `startCapture({ outputPath: 'out' }); ${mishap}
+      for (let id = 0; id < 1000; id++) { turn(id); if (id % 100 === 0) await delay(30); }
+      print(stopCapture().failure);`,
+      ...prefix,
+    );
+    expect([status, stdout, stderr.trim().split('\n')]).toEqual([
+      0,
+      expect.stringContaining(cause),
+      [expect.stringContaining(cause)],
+    ]);
+  });
+
+  test('with every descriptor taken, calls are still recorded', async ({ project, skip }) => {
+    const { status, stderr } = await run(
+      project,
+      skip,
+      `startCapture({ outputPath: '.' });
+      // The undefined behaviour sanitizer needs descriptors the first time that it meets a type.
+      turn(0); createReader().read(); await delay(300);
+      const taken = [];
+      while (!failureOf(() => taken.push(fs.openSync('/dev/null'))));
+      const late = d.frames('late', { events: ['task-clock', 'minor-faults'] });
+      for (let id = 0; id < 10; id++) { turn(id); late.run(() => {}); await late.runAsync(() => delay(40)); createReader().read(); nameThread('main'); }
+      taken.forEach((fd) => fs.closeSync(fd));`,
+      'prlimit',
+      '--nofile=400',
+    );
+    expect([status, stderr], stderr).toEqual([0, '']);
+    expect((await project.report('.')).scopes.find(({ name }) => name === 'm:late').metrics['task-clock'].count).toBe(
+      20,
+    );
+  });
+});
+
+test('calls that are never ended meet a limit, and are reported', async ({ project }) => {
+  const { stdout, report } = await project.record(
+    project.program(
+      `
+    const range = domain().range('r');
+    const residentAfter = (calls) => { for (let id = 0; id < calls; id++) { range.start(id); range.begin(id); } gc(); return process.memoryUsage.rss() / 2 ** 20; };
+    print([residentAfter(500000), residentAfter(1500000)]);`,
+      '--expose-gc',
+    ),
+  );
+  const [early, late] = JSON.parse(stdout);
+  expect(late - early).toBeLessThan(15);
+  expect(report.warnings[0]).toEqual({ code: 'unfinished', message: expect.stringContaining('4,000,000 calls') });
+  // Open calls of begin() may also be reported as misuse.
+  expect(report.warnings.slice(1).filter(({ code }) => code !== 'misuse')).toEqual([]);
+});

@@ -1,0 +1,236 @@
+import { describe, expect } from 'vitest';
+import { codesOf, expectBetween, parseCsv, scopeNamed, test } from '../support/project.js';
+import { root } from '../support/tools.js';
+
+const HELPERS = `const named = ({ metrics }, name) => metrics.find((metric) => metric.name === name);
+  const valuesOf = (reading, name) => named(reading, name)?.values.map(({ value }) => value);`;
+
+describe('a reader', () => {
+  test('gets what is retained, then only news, apart from other readers', async ({ project }) => {
+    const [first, second, other, afresh, idle] = await project.evaluate(`${HELPERS}
+      const [depth, reader] = [domain('m').gauge('depth', { units: 'frames', info: 'Waiting', group: 'queues' }), createReader()];
+      domain('m').range('never');
+      startCapture({ history: 3 });
+      for (const value of [1, 2, 9, 4, 4]) depth.set(value);
+      const first = reader.read();
+      depth.set(NaN); depth.set(-Infinity);
+      const [second, other] = [JSON.parse(reader.readJson()), createReader().read()];
+      const isSpent = valuesOf(reader.read(), 'm:depth').length === 0;
+      sleep(300); stopCapture();
+      const idle = reader.read();
+      startCapture(); depth.set(7);
+      const afresh = reader.read();
+      print([first, named(second, 'm:depth'), named(other, 'm:depth'), afresh, [isSpent, idle]]);`);
+    const sample = (value) => ({
+      timestampNs: expect.any(Number),
+      value,
+      parentUid: null,
+      executionId: expect.any(Number),
+    });
+    expect(scopeNamed({ scopes: first.metrics }, 'm:depth')).toMatchObject({
+      parentUid: null,
+      units: 'frames',
+      info: 'Waiting',
+      groupName: 'queues',
+      average: 4,
+      minimum: 1,
+      maximum: 9,
+      missed: 2,
+      values: [9, 4, 4].map(sample),
+    });
+    expect(scopeNamed({ scopes: first.metrics }, 'm:never')).toBeUndefined();
+    expect(second).toMatchObject({ average: 4, missed: 0, values: [null, null].map(sample) });
+    expect(other).toMatchObject({ missed: 4, values: [4, null, null].map(sample) });
+    expect(scopeNamed({ scopes: afresh.metrics }, 'm:depth')).toMatchObject({
+      average: 7,
+      missed: 0,
+      values: [sample(7)],
+    });
+    expect(afresh.collectionTimeNs).toBeLessThan(300e6);
+    expect(idle).toEqual([true, { collectionTimeNs: null, metrics: [] }]);
+  });
+
+  test("gives each sample the scope that enclosed it, and a scope's counters and fields as children", async ({
+    project,
+  }) => {
+    const { metrics } = await project.evaluate(`startCapture({ events: ['task-clock', 'cs:u'] });
+      const d = domain('m');
+      const [a, b, part] = [d.frames('a', { fields: ['bytes'] }), d.range('b'), d.range('part')];
+      a.run(() => { a.set('bytes', 5); part.run(() => {}); }); b.run(() => part.run(() => {})); part.run(() => {});
+      print(createReader().read());`);
+    const [a, b, part] = ['m:a', 'm:b', 'm:part'].map((name) => scopeNamed({ scopes: metrics }, name));
+    expect(part.values.map(({ parentUid }) => parentUid)).toEqual([a.uid, b.uid, null]);
+    expect(metrics.filter(({ parentUid }) => parentUid === a.uid)).toMatchObject([
+      { name: 'task-clock', units: 'ns', groupName: 'm' },
+      { name: 'bytes', average: 5 },
+    ]);
+    expect(a.unavailable['cs:u']).toContain('false 0');
+  });
+
+  test('on a worker sees every thread, and loses no sample that was published late', async ({ project }) => {
+    const [counts, threads, late] = await project.evaluate(`${HELPERS}
+      const [tick, job] = [domain().gauge('tick'), domain().range('job')];
+      if (isMainThread) { startCapture({ history: 100000 }); await inWorkers(3); }
+      else if (workerData > 0) for (let i = 0; i < 20000; i++) tick.set(i);
+      else {
+        const [reader, seen, span] = [createReader(), new Map(), job.start()];
+        job.run(() => {});
+        const [early] = named(reader.read(), ':job').values;
+        span.end();
+        const [late] = named(reader.read(), ':job').values;
+        for (const all = createReader(); [...seen.values()].reduce((a, b) => a + b, 0) < 40000; ) {
+          for (const { value, executionId } of named(all.read(), ':tick')?.values ?? []) {
+            if (value !== (seen.get(executionId) ?? 0)) throw new Error('out of order');
+            seen.set(executionId, value + 1);
+          }
+        }
+        print([[...seen.values()], seen.has(process.pid), late.timestampNs < early.timestampNs]);
+      }`);
+    expect([counts, threads, late]).toEqual([[20_000, 20_000], false, true]);
+  });
+});
+
+test('files depend on neither polling nor history, and csv writes the three tables that export does', async ({
+  project,
+}) => {
+  project.write('out.rpm_data.csv', 'mine');
+  const { files } = await project.evaluate(`startCapture({ outputPath: '.', fileName: 'out', csv: true, history: 1 });
+    const [outer, level, reader] = [domain('=x').range('outer'), domain().gauge('level', { units: 'B' }), createReader()];
+    for (let i = 1; i <= 4; i++) { outer.run(() => level.set(i)); if (i % 2) reader.read(); }
+    print(stopCapture());`);
+  expect(files.map((path) => path.replace(/.*\/out-[\dT.]+Z/, ''))).toEqual([
+    '.fscope',
+    '.rpm_info.csv',
+    '.rpm_data.csv',
+    '.rpm_summary.csv',
+  ]);
+  const texts = files.slice(1).map((path) => project.read(path.slice(project.folder.length)));
+  const [info, data, summary] = texts.map(parseCsv);
+  const [outer, level] = ["'=x:outer", ':level'].map((name) => scopeNamed({ scopes: info }, name));
+  expect(data.filter(({ uid }) => uid === level.uid).map(({ value, parentUid }) => [value, parentUid])).toEqual(
+    [1, 2, 3, 4].map((value) => [value, outer.uid]),
+  );
+  expect(scopeNamed({ scopes: summary }, ':level')).toMatchObject({ units: 'B', count: 4, mean: 2.5, max: 4 });
+  await project.cliOk('export', files[0], '--format', 'csv', '-o', 'again');
+  expect(['info', 'data', 'summary'].map((table) => project.read(`again.rpm_${table}.csv`))).toEqual(texts);
+  expect([
+    project.read('out.rpm_data.csv'),
+    (await project.cli('export', files[0], '--format', 'csv', '-o', 'out')).status,
+  ]).toEqual(['mine', 1]);
+});
+
+test('csv is written at exit too', async ({ project }) => {
+  await project.succeed(
+    project.program(
+      `startCapture({ outputPath: '.', fileName: 'out', csv: true }); domain().gauge('g').set(1); process.exit();`,
+    ),
+  );
+  expect(project.read('out.rpm_info.csv')).toContain(':g');
+});
+
+test('gauges form trees, and memory is built in, in MiB', async ({ project }) => {
+  const { report, path } = await project.record(`
+    const pool = domain('m').gauge('pool', { units: 'MiB' });
+    domain('m').gauge('frames', { parent: pool }).set(3); pool.set(10);
+    globalThis.kept = Buffer.alloc(200 << 20, 1);`);
+  const gauges = Object.fromEntries(report.gauges.map((gauge) => [gauge.name.replace('framescope:', ''), gauge]));
+  expect(Object.fromEntries(Object.entries(gauges).map(([name, { parent }]) => [name, parent]))).toEqual({
+    'm:pool': null,
+    'm:frames': 'm:pool',
+    resident: null,
+    virtual: null,
+    heap: null,
+    'heap-used': 'framescope:heap',
+    external: null,
+    buffers: 'framescope:external',
+  });
+  expect(gauges['m:pool'].stats.max).toBe(10);
+  expectBetween(gauges.buffers.last, 200, 205);
+  expectBetween(gauges.resident.last, 220, 330);
+  expect((await project.cliOk('report', path)).stdout).toMatch(/m:pool .*\n +└ m:frames/);
+});
+
+describe("the collector's pauses", () => {
+  const FRAMES = `const frame = domain().frames('f'); for (let id = 0; id < 5; id++) frame.run(id, () => id === 3 && gc());`;
+
+  test('mark the frames that they hit, in a worker too', async ({ project }) => {
+    const { scope } = await project.record(
+      project.program(`${FRAMES} if (isMainThread) await inWorkers(1);`, '--expose-gc'),
+    );
+    expect(scope.slowest.slice(0, 2).map(({ frame, gcNs, elapsed }) => [frame, gcNs > 0 && gcNs <= elapsed])).toEqual([
+      [3, true],
+      [3, true],
+    ]);
+    expect([scope.slowest.at(-1).gcNs, scope.gc.unobserved]).toEqual([0, 0]);
+  });
+
+  test('are unknown, not 0, where the event loop never turned', async ({ project }) => {
+    const { scope } = await project.record(project.program(`${FRAMES} process.exit();`, '--expose-gc'));
+    expect([scope.gc.unobserved, scope.slowest[0].gcNs]).toEqual([5, null]);
+  });
+});
+
+test('maxOverhead thins counters first, then records, and the number of calls stays exact', async ({ project }) => {
+  const recordWith = async (maxOverhead, workMs, calls) => {
+    const [count, { files }] =
+      await project.evaluate(`${HELPERS} startCapture({ outputPath: '.', maxOverhead: ${maxOverhead} });
+      const frame = domain().frames('f');
+      for (let id = 0; id < ${calls}; id++) { frame.next(id); spin(${workMs}); }
+      frame.end();
+      print([named(createReader().read(), ':f').count, stopCapture()]);`);
+    const report = await project.report(files[0]);
+    expect([count, report.scopes[0].calls]).toEqual([calls, calls]);
+    return { ...report.scopes[0], codes: codesOf(report) };
+  };
+  expect(await recordWith(0.5, 0.2, 500)).toMatchObject({ thinned: 0, missing: {}, codes: [] });
+  expect(await recordWith(0.005, 0.05, 4000)).toMatchObject({
+    thinned: 0,
+    missing: { 'task-clock': { reason: expect.stringContaining('maxOverhead') } },
+    codes: ['thinned'],
+  });
+  const tight = await recordWith(0.001, 0, 200_000);
+  expect([tight.thinned > 150_000, tight.metrics.elapsed.count + tight.thinned]).toEqual([true, 200_000]);
+});
+
+test('under maxOverhead, a hot range does not cost slow frames their records', async ({ project }) => {
+  const { files } = await project.evaluate(`startCapture({ outputPath: '.', maxOverhead: 0.01 });
+    const [hot, slow] = [domain().range('hot'), domain().frames('slow')];
+    for (let id = 0; id < 25; id++) {
+      for (let call = 0; call < 100_000; call++) { hot.begin(); hot.end(); }
+      slow.run(id, () => sleep(10));
+    }
+    for (let id = 0; id < 25; id++) hot.run(-1, () => sleep(10));
+    print(stopCapture());`);
+  const report = await project.report(files[0]);
+  const [hot, slow] = [':hot', ':slow'].map((name) => scopeNamed(report, name));
+  expect(slow).toMatchObject({ thinned: 0, metrics: { 'task-clock': { count: 25 } } });
+  expect(hot.thinned).toBeGreaterThan(2_000_000);
+  expect((await project.rows(files[0])).filter(({ frame }) => frame === -1).length).toBeGreaterThanOrEqual(22);
+});
+
+test("framescope/otel publishes through the real SDK's meter", async ({ project }) => {
+  const points = await project.evaluate(`
+    import { createRequire } from 'node:module';
+    import { publishMetrics } from 'framescope/otel';
+    const { MeterProvider, MetricReader } = createRequire(${JSON.stringify(root)})('@opentelemetry/sdk-metrics');
+    const collector = new (class extends MetricReader { async onShutdown() {} async onForceFlush() {} })();
+    startCapture({ events: ['task-clock'] });
+    publishMetrics(new MeterProvider({ readers: [collector] }).getMeter('test'));
+    for (const level of [5, 8]) {
+      domain('m').stage('s').wait(() => sleep(50));
+      domain('m').frames('f').run(() => sleep(2));
+      domain('m').gauge('g', { units: 'B' }).set(level);
+    }
+    const { resourceMetrics, errors } = await collector.collect();
+    if (errors.length > 0) throw errors[0];
+    print(Object.fromEntries(resourceMetrics.scopeMetrics[0].metrics.flatMap(({ descriptor, dataPoints }) =>
+      dataPoints.map(({ attributes, value }) => [[descriptor.name, ...Object.values(attributes)].join(' '), value]))));`);
+  expect(points).toMatchObject({
+    'framescope.scope.calls m:f': 2,
+    'framescope.scope.duration m:f': { count: 2 },
+    'framescope.gauge m:g B': 8,
+  });
+  expectBetween(points['framescope.scope.duration m:f'].sum, 0.003, 1);
+  expectBetween(points['framescope.stage.share m:s starved'], 0.5, 1);
+  expect(points['framescope.scope.events m:f task-clock false']).toBeGreaterThan(0);
+});

@@ -1,0 +1,355 @@
+import { execFileSync } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
+import { describe, expect, onTestFinished } from 'vitest';
+import { functionName, symbolFinder } from '../../lib/symbols/v8-map.ts';
+import { openPage } from '../support/browser.js';
+import { example, testClip } from '../support/clip.js';
+import { CLI, codesOf, expectBetween, test } from '../support/project.js';
+import { builtTool, needProgram } from '../support/tools.js';
+
+// The padding makes each function too long for V8 to inline it into its caller.
+const burner = (name) =>
+  `function ${name}(turns) { let sum = 0; for (let i = 0; i < turns; i++) sum = (sum + Math.imul(i, i)) | 0; ${'sum = (sum ^ turns) + 1 | 0;'.repeat(60)} return sum; }`;
+const BURNERS = `${burner('onlyInSlowFrames')}\n${burner('inAllTheRest')}\nconst frame = domain('m').frames('f');`;
+const THREE_SLOW = `${BURNERS}
+  console.log('own output');
+  for (let id = 0; id < 150; id++) frame.run(id, () => ([20, 21, 90].includes(id) ? onlyInSlowFrames(6e7) : inAllTheRest(2e6)));`;
+
+// nsys's agent sometimes crashes when a capture range ends.
+const MAY_CRASH = { retry: 1 };
+
+const shareOf = ({ functions }, name) => functions.find((each) => each.name.startsWith(name))?.total ?? 0;
+
+test.for(['perf', 'nsys'])(
+  'with the real %s, --slowest puts the slow frames’ function on top, and the other under 2%%',
+  MAY_CRASH,
+  async (tool, { project, skip }) => {
+    needProgram(skip, tool);
+    const program = project.program(THREE_SLOW);
+    const { path, scope } = await project.record(program, '--runs', '3');
+    const before = project.list();
+    const result = await project.cliJson(
+      'focus',
+      '-o',
+      'out',
+      '--slowest',
+      '2.5',
+      '--from',
+      path,
+      '--tool',
+      tool,
+      '--json',
+      '--',
+      'sh',
+      '-c',
+      'mkdir in; cd in; "$0" ../"$1"',
+      ...program,
+    );
+    expect(result).toMatchObject({ frames: [20, 21, 90], scope: 'm:f', calls: 3 });
+    expect(result.functions[0].name).toMatch(/^onlyInSlowFrames \(program0.mjs:\d+\)$/);
+    expect(shareOf(result, 'inAllTheRest')).toBeLessThan(0.02);
+    expect(
+      [result.ordinary.functions[0].name, result.ordinary.functions.at(-1).name].map((name) => name.split(' ')[0]),
+    ).toEqual(['onlyInSlowFrames', 'inAllTheRest']);
+    expectBetween(result.samples / result.predictedSamples, 0.3, 6);
+    expect(
+      project
+        .read('out/stacks.folded')
+        .trim()
+        .split('\n')
+        .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0),
+    ).toBe(result.samples);
+    expect(project.list('out')).toContain(tool === 'perf' ? 'perf.data' : 'run0.3.nsys-rep');
+    expect([project.list(), project.list('in')]).toEqual([[...before, 'in', 'out'].sort(), []]);
+    // nsys stalls for about 0.7 s after each frame.
+    expect((await project.report('out')).scopes[0].metrics.elapsed.max).toBeLessThan(
+      2 * scope.metrics.elapsed.max + 400e6,
+    );
+  },
+);
+
+test.for(['perf', 'nsys'])(
+  '%s follows frames on several workers, and leaves out a worker that is in another frame',
+  MAY_CRASH,
+  async (tool, { project, skip }) => {
+    needProgram(skip, tool);
+    const result = await project.cliJson(
+      'focus',
+      '-o',
+      'out',
+      '--frames',
+      '0-1,7-9,500',
+      '--tool',
+      tool,
+      '--no-ordinary',
+      '--json',
+      '--',
+      ...project.program(`${BURNERS}
+    if (isMainThread) await inWorkers(3);
+    else frame.run(workerData, () => (workerData < 2 ? onlyInSlowFrames((1 + workerData) * 2e8) : inAllTheRest(6e8)));`),
+    );
+    expect(result).toMatchObject({ frames: [0, 1], neverRan: ['7-9', '500'] });
+    expect(codesOf(result)).toEqual(['frames-never-ran']);
+    expect([shareOf(result, 'onlyInSlowFrames') > 0.6, shareOf(result, 'inAllTheRest')]).toEqual([true, 0]);
+  },
+);
+
+test('an nsys that dies is named as the cause, and the program goes on', async ({ project, skip }) => {
+  needProgram(skip, 'nsys');
+  const program = project.program(`
+    const read = (pid, file) => { try { return fs.readFileSync('/proc/' + pid + '/' + file, 'utf8'); } catch { return ''; } };
+    const session = 'profile-' + /PPid:\\s*(\\d+)/.exec(read(process.ppid, 'status'))[1];
+    const agent = fs.readdirSync('/proc').find((pid) => read(pid, 'cmdline').split('\\0').includes(session));
+    domain().frames('f').run(0, () => (process.kill(Number(agent), 'SIGKILL'), sleep(4000)));
+    fs.writeFileSync('went-on', '');`);
+  const result = await project.cli('focus', '-o', 'out', '--frames', '0', '--tool', 'nsys', '--', ...program);
+  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('nsys ended before the program did') });
+  expect(project.list()).toContain('went-on');
+});
+
+test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  const native = example('decode.mjs', testClip(), '--workers', '0');
+  const [base, next] = [await project.record(native), await project.record([...native, '--wasm'])];
+  const choice = ['--slowest', '10', '--from', next.path, '--against', base.path, '--no-ordinary', '--json'];
+  const inNative = await project.cliJson(
+    'focus',
+    '-o',
+    'native',
+    ...choice,
+    '--runs',
+    '2',
+    '--call-graph',
+    'fp',
+    '--',
+    ...native,
+  );
+  const inWasm = await project.cliJson(
+    'focus',
+    '-o',
+    'wasm',
+    ...choice,
+    '--versus',
+    'native',
+    '--',
+    ...native,
+    '--wasm',
+  );
+  expect([inNative.calls, inWasm.calls, inNative.frames]).toEqual([18, 9, inWasm.frames]);
+  expect(inNative.warnings).toContainEqual({ code: 'no-symbols', message: expect.stringContaining('node-av.node') });
+  expect(['node::Start', 'decodeFile (decode.mjs:'].map((name) => shareOf(inWasm, name) > 0.4)).toEqual([true, true]);
+  expect(inWasm.versus.functions[0].name).toContain('(WebAssembly)');
+
+  const page = await openPage(skip, project.path('wasm/focus.html'));
+  const [flames, hottest] = [page.locator('.flames'), page.locator('.flames .wasm').last()];
+  await hottest.dispatchEvent('click');
+  expect((await hottest.boundingBox()).width / (await flames.boundingBox()).width).toBeGreaterThan(0.95);
+});
+
+test('focus fails when its only frame began and never ended, and says so', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  const program = project.program(`for (const id of [0, 1]) domain().frames('f').next(id);`);
+  const { status, stdout } = await project.cli('focus', '-o', 'out', '--frames', '1', '--json', '--', ...program);
+  expect([status, JSON.parse(stdout).warnings]).toEqual([
+    1,
+    [{ code: 'frames-never-ran', message: expect.stringContaining('began and never ended') }],
+  ]);
+});
+
+describe('before the program is run', () => {
+  const focus = (project, tool) => [
+    process.execPath,
+    CLI,
+    'focus',
+    '-o',
+    'out',
+    '--frames',
+    '1',
+    '--tool',
+    tool,
+    '--',
+    ...project.program(`fs.writeFileSync('ran', '');`),
+  ];
+
+  test.for(['perf', 'nsys'])(
+    'a missing %s, or a kernel that forbids sampling, gives the cause and the cure',
+    async (tool, { project, skip }) => {
+      needProgram(skip, tool);
+      expect(await project.run(focus(project, tool), { PATH: '/nonexistent' })).toMatchObject({
+        status: 1,
+        stderr: expect.stringMatching(/is not on PATH. Install/),
+      });
+      expect(await project.run([builtTool('refuse-perf'), '1', ...focus(project, tool)])).toMatchObject({
+        status: 1,
+        stderr: expect.stringContaining('PERFMON'),
+      });
+      expect(project.list().filter((name) => ['ran', 'out'].includes(name))).toEqual([]);
+    },
+  );
+
+  test('too few samples are predicted, and then the failure of the program is passed on', async ({ project, skip }) => {
+    needProgram(skip, 'perf');
+    project.write('from.csv', 'frame,elapsed_ms\n1,2\n2,1');
+    const { status, stderr } = await project.cli(
+      'focus',
+      '-o',
+      'out',
+      '--slowest',
+      '1',
+      '--from',
+      'from.csv',
+      '--',
+      'sh',
+      '-c',
+      'exit 7',
+    );
+    expect([status, stderr]).toEqual([7, expect.stringContaining('Only 20 samples predicted')]);
+  });
+});
+
+describe("a perf of the user's own, here a stand-in that lists its commands", () => {
+  function listen(project, isAnswering = true) {
+    execFileSync('mkfifo', [project.path('ctl'), project.path('ack')]);
+    const [control, ack] = ['ctl', 'ack'].map((name) =>
+      openSync(project.path(name), constants.O_RDWR | constants.O_NONBLOCK),
+    );
+    const [commands, buffer] = [[], Buffer.alloc(100)];
+    const timer = setInterval(() => {
+      try {
+        commands.push(buffer.toString('utf8', 0, readSync(control, buffer)).trim());
+        if (isAnswering) writeSync(ack, 'ack\n\0');
+      } catch {
+        // Nothing has been sent.
+      }
+    }, 2);
+    let isOpen = true;
+    const close = () => {
+      clearInterval(timer);
+      if (isOpen) [control, ack].forEach(closeSync);
+      isOpen = false;
+    };
+    onTestFinished(close);
+    return { commands, close };
+  }
+  const env = { FRAMESCOPE_FRAMES: '2-4,8', FRAMESCOPE_PERF_CONTROL: 'ctl,ack' };
+  const TEN = `const frame = domain().frames('f'); for (let id = 0; id < 10; id++) frame.run(() => {}); print('done');`;
+
+  test.for([
+    ['neighbours', TEN, 2],
+    [
+      'next()',
+      `const frame = domain().frames('f'); for (let id = 0; id < 10; id++) frame.next(BigInt(id)); frame.end();`,
+      2,
+    ],
+    [
+      'overlapping spans',
+      `const frame = domain().frames('f'); await Promise.all([4, 8, 9].map((id) => frame.runAsync(id, () => delay(id))));`,
+      1,
+    ],
+    [
+      'a worker that ends inside a frame',
+      `if (isMainThread) await inWorkers(1); else domain().frames('f').run(8, () => process.exit());`,
+      1,
+    ],
+    [
+      'a child process',
+      `import { execFileSync } from 'node:child_process';
+      domain().frames('f').run(8, () => process.argv[2] ?? execFileSync(process.execPath, [process.argv[1], 'child']));`,
+      1,
+    ],
+  ])('stays on without gaps through %s', async ([, source, stretches], { project }) => {
+    const { commands } = listen(project);
+    await project.succeed(project.program(source), env);
+    expect(commands.join(' ').replaceAll(/(enable )+/g, 'enable ')).toBe(
+      Array(stretches).fill('enable disable').join(' '),
+    );
+  });
+
+  test('that is silent, dead or absent gets one warning, and never hangs the pipeline', async ({ project }) => {
+    const expectGoesOn = ({ status, stdout, stderr }, cause) =>
+      expect([status, stdout.includes('done'), stderr.match(/warning: .*/g)]).toEqual([
+        0,
+        true,
+        [expect.stringContaining(cause)],
+      ]);
+    const { close } = listen(project, false);
+    expectGoesOn(await project.run(project.program(TEN), env), 'did not answer');
+    const { child, result } = project.start(project.program(`print('started'); ${TEN}`), env);
+    await once(child.stdout, 'data');
+    close();
+    expectGoesOn(await result, 'perf has ended');
+    expectGoesOn(await project.run(project.program(TEN), env), 'no perf is reading');
+  });
+});
+
+test.for([
+  ['JS:*decode /app/my codec/main.js:12:3', 'decode (main.js:12)'],
+  ['JS:~ file:///app/main.mjs:1:1', 'anonymous (main.mjs:1)'],
+  ['JS:^get size node:internal/a:5:9', 'get size (a:5)'],
+  ['JS:wasm-function[7]-7-turbofan', 'wasm-function[7] (WebAssembly)'],
+  ['[unknown]', '[unknown in libx.so]'],
+  ['dav1d_get_picture', 'dav1d_get_picture'],
+])('%s is shown as %s', ([symbol, name]) => {
+  expect(functionName(symbol, '/usr/lib/libx.so')).toBe(name);
+});
+
+test('an address that V8 used twice has the name that it had at the time', () => {
+  const find = symbolFinder('1000 40 first\n2000 10 other\n1020 40 second\n');
+  expect([find(0x1030, 20), find(0x1030, Infinity), find(0x1010, Infinity), find(0x1060, Infinity)]).toEqual([
+    'first',
+    'second',
+    'first',
+    undefined,
+  ]);
+});
+
+describe('replay', () => {
+  test('opens, warms up, measures and disposes for each repetition, and measures that frame alone', async ({
+    project,
+  }) => {
+    const [log, { metrics, repeat }] = await project.evaluate(`
+      const log = [];
+      const pages = (count) => touchPages(new Uint8Array(new WebAssembly.Memory({ initial: 30 }).buffer, 0, count * 4096));
+      const result = await replay(domain().frames('f'), { frame: 5, warmup: 2, repeat: 2,
+        open: async (first) => { log.push('open ' + first); return { async [Symbol.asyncDispose]() { await delay(1); log.push('close'); } }; },
+        step(state, frame) { log.push(frame); pages(frame === 5 ? 100 : 400); } });
+      print([log, result]);`);
+    expect([log, repeat, metrics.elapsed.count]).toEqual([[0, 1].flatMap(() => ['open 3', 3, 4, 5, 'close']), 2, 2]);
+    expectBetween(metrics['page-faults'].min, 100, 200);
+  });
+
+  test("counts all threads' work for an asynchronous step, and disposes after a throw", async ({ project }) => {
+    const [{ metrics }, message, disposed, wrong] = await project.evaluate(`import { pbkdf2 } from 'node:crypto';
+      const scope = domain().frames('f');
+      let disposed = 0;
+      const open = () => ({ [Symbol.dispose]: () => disposed++ });
+      print([await replay(scope, { frame: 0, repeat: 1, open: () => null, step: () => new Promise((resolve) => pbkdf2('a', 'b', 400000, 32, 'sha256', resolve)) }),
+        await replay(scope, { frame: 1, open, step() { throw new Error('own'); } }).catch(({ message }) => message), disposed,
+        await replay(scope, { frame: 1, warmup: 2, open, step() {} }).catch(({ code }) => code)]);`);
+    expect([metrics['task-clock'].min > 20e6, message, disposed, wrong]).toEqual([true, 'own', 1, 'invalid-argument']);
+  });
+
+  test('gives a real AV1 frame the same pixels every time, and under focus gathers its samples', async ({
+    project,
+    skip,
+  }) => {
+    needProgram(skip, 'perf');
+    const { stdout, stderr } = await project.cliOk(
+      'focus',
+      '-o',
+      'out',
+      '--frames',
+      '61',
+      '--json',
+      '--',
+      ...example('replay.mjs', testClip(), '61', '100'),
+    );
+    expect(stderr).toContain('the same pixels all 100 times');
+    expect(JSON.parse(stdout)).toMatchObject({
+      frames: [61],
+      calls: 100,
+      samples: expect.toSatisfy((samples) => samples > 1000),
+    });
+  });
+});
