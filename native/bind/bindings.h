@@ -19,11 +19,11 @@ void exportFocus(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
 
-// Runs `action` on the calling thread's instrument. Nothing that it throws reaches JavaScript.
-void withInstrument(const std::function<void(capture::Instrument&)>& action);
+// Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.
+void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);
 
-perf::EventList toEventList(const Napi::Object& list);
-perf::Threads toThreads(const Napi::Value& name);
+counters::EventList toEventList(const Napi::Object& list);
+counters::Threads toThreads(const Napi::Value& name);
 
 inline std::string textOf(const Napi::Object& object, const char* key) {
   const Napi::Value value = object.Get(key);

@@ -2,54 +2,37 @@
 // take none: JavaScript leaves them in the thread's mailbox.
 #include <array>
 #include <atomic>
-#include <bit>
 #include <exception>
 #include <utility>
 
 #include "bind/bindings.h"
+#include "os/immortal.h"
+#include "os/threads.h"
+#include "producer/mailbox.h"
+#include "session/capture_slots.h"
+#include "sources/memory.h"
 
 namespace framescope::bind {
 
 namespace {
 
-using capture::Instrument;
-using capture::Key;
-
-// lib/runtime/addon/mailbox.ts has the same layout.
-struct Mailbox {
-  static constexpr unsigned kIdTypeBits = 2;
-
-  uint32_t scopeAndIdType;
-  uint32_t detail;  // a field, two states, a device, or a kind of misuse
-  uint64_t value;   // an id, or a field's double
-  double span;      // or a timed call's start
-  double elapsed;
-
-  [[nodiscard]] uint32_t scope() const { return scopeAndIdType >> kIdTypeBits; }
-  [[nodiscard]] double number() const { return std::bit_cast<double>(value); }
-  [[nodiscard]] Key key() const {
-    return {.type = static_cast<Key::Type>(scopeAndIdType & ((1U << kIdTypeBits) - 1)), .bits = value};
-  }
-};
-
-struct SharedMemory {
-  capture::Signal signal;
-  Mailbox mailbox;
-};
+using producer::Dispatcher;
+using producer::Mailbox;
+using producer::SharedMemory;
 
 struct ThreadState {
   SharedMemory shared{};
-  Instrument instrument{shared.signal};
+  Dispatcher dispatcher{shared.signal};
   Napi::FunctionReference onCapturesChanged;
   int loads = 0;  // test runners load an addon several times on one thread
 
-  [[nodiscard]] capture::Recorder* soleListener() const {
-    return shared.signal.load(std::memory_order_relaxed) == capture::kActive ? instrument.soleListener() : nullptr;
+  [[nodiscard]] producer::Recorder* soleListener() const {
+    return shared.signal.load(std::memory_order_relaxed) == producer::kActive ? dispatcher.soleListener() : nullptr;
   }
 
   // A thread whose event loop never turns can hear of a capture only here, before one of its calls.
   [[gnu::noinline]] void catchUp() {
-    instrument.refresh();
+    dispatcher.refresh();
     if (onCapturesChanged.IsEmpty()) return;
     const Mailbox arguments = shared.mailbox;
     napi_env env = onCapturesChanged.Env();
@@ -70,38 +53,38 @@ void guarded(const Action& action) noexcept {
   try {
     action(*state);
   } catch (const std::exception& error) {
-    state->instrument.giveUp(error.what());
+    state->dispatcher.giveUp(error.what());
   }
 }
 
 // Flattened, so that a read() of the counters returns through no function of ours. What is rare is noinline.
-template <void (*Operation)(Instrument&, uint16_t, Mailbox&), bool Opens = false>
+template <void (*Operation)(Dispatcher&, uint16_t, Mailbox&), bool Opens = false>
 [[gnu::noinline, gnu::flatten]] napi_value call(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   guarded([](ThreadState& state) {
-    if (Opens && (state.shared.signal.load(std::memory_order_relaxed) & capture::kCapturesChanged) != 0)
+    if (Opens && (state.shared.signal.load(std::memory_order_relaxed) & producer::kCapturesChanged) != 0)
       state.catchUp();
     const uint32_t scope = state.shared.mailbox.scope();
-    if (state.instrument.knows(scope)) Operation(state.instrument, static_cast<uint16_t>(scope), state.shared.mailbox);
+    if (state.dispatcher.knows(scope)) Operation(state.dispatcher, static_cast<uint16_t>(scope), state.shared.mailbox);
   });
   return nullptr;
 }
 
-void begin(Instrument& to, uint16_t scope, Mailbox& box) { to.begin(scope, box.key()); }
-void end(Instrument& to, uint16_t scope, Mailbox& /*box*/) { to.end(scope); }
-void next(Instrument& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
-void set(Instrument& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
-void mark(Instrument& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
-void misuse(Instrument& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
-void changeState(Instrument& to, uint16_t scope, Mailbox& box) {
+void begin(Dispatcher& to, uint16_t scope, Mailbox& box) { to.begin(scope, box.key()); }
+void end(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.end(scope); }
+void next(Dispatcher& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
+void set(Dispatcher& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
+void mark(Dispatcher& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
+void misuse(Dispatcher& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
+void changeState(Dispatcher& to, uint16_t scope, Mailbox& box) {
   to.changeState(scope, box.detail >> 8U, box.detail & 0xFFU);
 }
-void timed(Instrument& to, uint16_t scope, Mailbox& box) {
+void timed(Dispatcher& to, uint16_t scope, Mailbox& box) {
   to.addTimed(scope, box.detail, box.key(), box.span, box.elapsed);
 }
 
 template <bool IsBegin>
 [[gnu::always_inline]] inline napi_value beginOrEnd(const ThreadState* state) {
-  if (capture::Recorder* recorder = state != nullptr ? state->soleListener() : nullptr) [[likely]] {
+  if (producer::Recorder* recorder = state != nullptr ? state->soleListener() : nullptr) [[likely]] {
     const Mailbox& box = state->shared.mailbox;
     if (IsBegin ? recorder->tryBegin(box.scope(), box.key()) : recorder->tryEnd(box.scope())) [[likely]]
       return nullptr;
@@ -137,17 +120,25 @@ size_t takeLane(ThreadState* state) {
   return kLanes;
 }
 
-void startSpan(Instrument& to, uint16_t scope, Mailbox& box) {
+void startSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
   box.span = 0;
   box.span = static_cast<double>(to.startSpan(scope, box.key()));
 }
-void endSpan(Instrument& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
-void setOnSpan(Instrument& to, uint16_t /*scope*/, Mailbox& box) {
+void endSpan(Dispatcher& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
+void setOnSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
   to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number());
 }
 
 void onCapturesChanged(const Napi::CallbackInfo& info) {
   if (threadState != nullptr) threadState->onCapturesChanged = Napi::Persistent(info[0].As<Napi::Function>());
+}
+
+// A thread's last figures can only be taken while it is still there.
+void noteLeaving() {
+  os::immortal<sources::Memory>().noteLeaving(os::currentTid());
+  for (const auto& capture : session::CaptureSlots::instance().running()) {
+    if (capture) capture->threads().noteLeaving(os::currentTid());
+  }
 }
 
 // Napi::Function would ask for the arguments on every call.
@@ -161,8 +152,8 @@ void exportRaw(Napi::Env env, Napi::Object exports, const char* name, napi_callb
 
 }  // namespace
 
-void withInstrument(const std::function<void(Instrument&)>& action) {
-  guarded([&](ThreadState& state) { action(state.instrument); });
+void withDispatcher(const std::function<void(Dispatcher&)>& action) {
+  guarded([&](ThreadState& state) { action(state.dispatcher); });
 }
 
 void exportCalls(Napi::Env env, Napi::Object exports) {
@@ -173,7 +164,9 @@ void exportCalls(Napi::Env env, Napi::Object exports) {
   env.AddCleanupHook([lane] {
     if (lane < kLanes) lanes[lane] = nullptr;
     threadState->onCapturesChanged.Reset();
-    if (--threadState->loads == 0) delete std::exchange(threadState, nullptr);
+    if (--threadState->loads > 0) return;
+    noteLeaving();
+    delete std::exchange(threadState, nullptr);
   });
 
   exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->shared, sizeof(SharedMemory)));

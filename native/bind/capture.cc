@@ -4,43 +4,44 @@
 
 #include "bind/bindings.h"
 #include "os/immortal.h"
+#include "session/capture_slots.h"
 
 namespace framescope::bind {
 
 namespace {
 
-using capture::Hub;
+using session::CaptureSlots;
 
-capture::Slot toSlot(const Napi::Value& name) {
-  return name.As<Napi::String>().Utf8Value() == "command" ? capture::kCommandSlot : capture::kProgramSlot;
+producer::Slot toSlot(const Napi::Value& name) {
+  return name.As<Napi::String>().Utf8Value() == "command" ? producer::kCommandSlot : producer::kProgramSlot;
 }
 
 void refreshThisThread() {
-  withInstrument([](capture::Instrument& instrument) { instrument.refresh(); });
+  withDispatcher([](producer::Dispatcher& dispatcher) { dispatcher.refresh(); });
 }
 
 Napi::Value startCapture(const Napi::CallbackInfo& info) {
   const auto from = info[1].As<Napi::Object>();
-  capture::CaptureOptions options;
+  session::CaptureOptions options;
   options.path = textOf(from, "path");
   options.process = textOf(from, "process");
-  if (from.Get("events").IsObject()) options.events = toEventList(from.Get("events").As<Napi::Object>());
+  if (from.Get("events").IsObject()) options.counting.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("pass").IsNumber())
-    options.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
+    options.counting.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
   if (from.Get("history").IsNumber()) options.history = numberOf(from, "history");
   if (from.Get("maxOverhead").IsNumber())
     options.maxOverhead = from.Get("maxOverhead").As<Napi::Number>().DoubleValue();
   options.wantsCsv = flagOf(from, "csv");
   const auto gauges = from.Get("memoryGauges").As<Napi::Array>();
   for (uint32_t index = 0; index < gauges.Length(); ++index) {
-    const capture::Scope* gauge =
-        os::immortal<capture::ScopeRegistry>().find(gauges.Get(index).As<Napi::Number>().Uint32Value());
+    const producer::Scope* gauge =
+        os::immortal<producer::ScopeRegistry>().find(gauges.Get(index).As<Napi::Number>().Uint32Value());
     if (gauge != nullptr) options.memoryGauges.push_back(gauge);
   }
 
   auto result = Napi::Object::New(info.Env());
   try {
-    result.Set("status", Hub::instance().start(toSlot(info[0]), options) ? "started" : "running");
+    result.Set("status", CaptureSlots::instance().start(toSlot(info[0]), options) ? "started" : "running");
   } catch (const std::system_error& error) {
     result.Set("status", error.code().value() == EEXIST ? "exists" : "failed");
     result.Set("cause", os::describeErrno(error.code().value()));
@@ -50,7 +51,7 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value stopCapture(const Napi::CallbackInfo& info) {
-  const auto stopped = Hub::instance().stop(toSlot(info[0]));
+  const auto stopped = CaptureSlots::instance().stop(toSlot(info[0]));
   refreshThisThread();
   if (!stopped) return info.Env().Undefined();
   auto result = Napi::Object::New(info.Env());
@@ -69,7 +70,7 @@ Napi::Value processVariable(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value captureNumber(const Napi::CallbackInfo& info) {
-  return Napi::Number::New(info.Env(), Hub::instance().starts(toSlot(info[0])));
+  return Napi::Number::New(info.Env(), CaptureSlots::instance().starts(toSlot(info[0])));
 }
 
 }  // namespace

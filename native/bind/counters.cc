@@ -5,6 +5,7 @@
 #include "bind/bindings.h"
 #include "counters/counter_set.h"
 #include "counters/libpfm.h"
+#include "sinks/json.h"
 
 namespace framescope::bind {
 
@@ -26,7 +27,7 @@ auto mapArray(const Napi::Value& value, const Convert& convert) {
   return items;
 }
 
-perf::Counter toCounter(const Napi::Object& from) {
+counters::Counter toCounter(const Napi::Object& from) {
   return {.type = numberOf(from, "type"),
           .config = bigintOf(from, "config"),
           .config1 = bigintOf(from, "config1"),
@@ -36,15 +37,15 @@ perf::Counter toCounter(const Napi::Object& from) {
           .subtract = flagOf(from, "subtract")};
 }
 
-perf::Fallback toFallback(const std::string& name) {
-  if (name == "cpu-time") return perf::Fallback::kCpuTime;
-  if (name == "faults") return perf::Fallback::kFaults;
-  if (name == "minor-faults") return perf::Fallback::kMinorFaults;
-  if (name == "major-faults") return perf::Fallback::kMajorFaults;
-  return name == "switches" ? perf::Fallback::kSwitches : perf::Fallback::kNone;
+counters::Fallback toFallback(const std::string& name) {
+  if (name == "cpu-time") return counters::Fallback::kCpuTime;
+  if (name == "faults") return counters::Fallback::kFaults;
+  if (name == "minor-faults") return counters::Fallback::kMinorFaults;
+  if (name == "major-faults") return counters::Fallback::kMajorFaults;
+  return name == "switches" ? counters::Fallback::kSwitches : counters::Fallback::kNone;
 }
 
-perf::Event toEvent(const Napi::Object& from) {
+counters::Event toEvent(const Napi::Object& from) {
   return {.name = textOf(from, "name"),
           .pmu = textOf(from, "pmu"),
           .countersByCore =
@@ -59,7 +60,7 @@ perf::Event toEvent(const Napi::Object& from) {
 Napi::Value encodeVendorName(const Napi::CallbackInfo& info) {
   constexpr std::array kStatusNames{"encoded", "no-library", "unknown", "malformed"};
   const Napi::Env env = info.Env();
-  const perf::VendorEvent event = perf::encodeVendorEvent(info[0].As<Napi::String>());
+  const counters::VendorEvent event = counters::encodeVendorEvent(info[0].As<Napi::String>());
   auto counter = Napi::Object::New(env);
   counter.Set("type", event.counter.type);
   counter.Set("config", Napi::BigInt::New(env, event.counter.config));
@@ -79,7 +80,7 @@ class Counters : public Napi::ObjectWrap<Counters> {
  public:
   explicit Counters(const Napi::CallbackInfo& info)
       : ObjectWrap(info),
-        set_(std::make_unique<perf::CounterSet>(toEventList(info[0].As<Napi::Object>()), toThreads(info[1]))) {}
+        set_(std::make_unique<counters::CounterSet>(toEventList(info[0].As<Napi::Object>()), toThreads(info[1]))) {}
 
   static Napi::Function define(Napi::Env env) {
     return DefineClass(env, "Counters",
@@ -88,29 +89,29 @@ class Counters : public Napi::ObjectWrap<Counters> {
   }
 
  private:
-  perf::CounterSet& open(Napi::Env env) {
+  counters::CounterSet& open(Napi::Env env) {
     if (!set_) throw Napi::Error::New(env, "the counters are closed");
     return *set_;
   }
 
   // A state is a time stamp and a reading. It lives in JavaScript, so measurements can overlap.
-  static uint64_t* stateOf(const Napi::CallbackInfo& info, const perf::CounterSet& set) {
+  static uint64_t* stateOf(const Napi::CallbackInfo& info, const counters::CounterSet& set) {
     auto state = info[0].As<Napi::BigUint64Array>();
     if (state.ElementLength() <= set.readingSize()) throw Napi::RangeError::New(info.Env(), "the state is too short");
     return state.Data();
   }
 
   Napi::Value describe(const Napi::CallbackInfo& info) {
-    const perf::CounterSet& set = open(info.Env());
+    const counters::CounterSet& set = open(info.Env());
     auto result = Napi::Object::New(info.Env());
-    result.Set("events", capture::describeEvents(set));
+    result.Set("events", sinks::describeEvents(set.statuses()));
     result.Set("stateWords", static_cast<double>(set.readingSize() + 1));
     result.Set("readsInUserSpace", set.readsInUserSpace());
     return result;
   }
 
   void begin(const Napi::CallbackInfo& info) {
-    const perf::CounterSet& set = open(info.Env());
+    const counters::CounterSet& set = open(info.Env());
     uint64_t* state = stateOf(info, set);
     state[0] = state[set.readingSize()] = 0;  // any page faults for these come before the reading
     set.readBefore(state + 1);
@@ -120,7 +121,7 @@ class Counters : public Napi::ObjectWrap<Counters> {
   // Returns the elapsed time, then a packed count for each event.
   Napi::Value end(const Napi::CallbackInfo& info) {
     const uint64_t endNs = os::monotonicNs();
-    perf::CounterSet& set = open(info.Env());
+    counters::CounterSet& set = open(info.Env());
     set.readAfter(reading_.data());
     const uint64_t* state = stateOf(info, set);
     auto result = Napi::BigUint64Array::New(info.Env(), set.size() + 1, napi_biguint64_array);
@@ -131,20 +132,21 @@ class Counters : public Napi::ObjectWrap<Counters> {
 
   void close(const Napi::CallbackInfo& /*info*/) { set_.reset(); }
 
-  std::unique_ptr<perf::CounterSet> set_;
-  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> reading_{};
+  std::unique_ptr<counters::CounterSet> set_;
+  std::array<uint64_t, counters::CounterSet::kMaxReadingSize> reading_{};
 };
 
 }  // namespace
 
-perf::EventList toEventList(const Napi::Object& list) {
-  perf::EventList result{.events = mapArray(list.Get("events"), toEvent), .singleGroup = flagOf(list, "singleGroup")};
-  if (result.events.size() > perf::kMaxEvents) throw Napi::RangeError::New(list.Env(), "too many events");
+counters::EventList toEventList(const Napi::Object& list) {
+  counters::EventList result{.events = mapArray(list.Get("events"), toEvent),
+                             .singleGroup = flagOf(list, "singleGroup")};
+  if (result.events.size() > counters::kMaxEvents) throw Napi::RangeError::New(list.Env(), "too many events");
   return result;
 }
 
-perf::Threads toThreads(const Napi::Value& name) {
-  return name.As<Napi::String>().Utf8Value() == "process" ? perf::Threads::kProcess : perf::Threads::kSelf;
+counters::Threads toThreads(const Napi::Value& name) {
+  return name.As<Napi::String>().Utf8Value() == "process" ? counters::Threads::kProcess : counters::Threads::kSelf;
 }
 
 void exportCounters(Napi::Env env, Napi::Object exports) {

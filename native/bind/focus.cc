@@ -8,7 +8,7 @@ namespace {
 
 thread_local size_t framesHeld = 0;
 
-capture::SamplerGate& gate() { return os::immortal<capture::SamplerGate>(); }
+session::SamplerGate& gate() { return os::immortal<session::SamplerGate>(); }
 
 void configureSampler(const Napi::CallbackInfo& info) {
   gate().configure(info[0].As<Napi::String>(), info[1].As<Napi::String>());

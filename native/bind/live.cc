@@ -3,6 +3,7 @@
 #include "bind/bindings.h"
 #include "os/immortal.h"
 #include "os/threads.h"
+#include "session/capture_slots.h"
 #include "sources/memory.h"
 
 namespace framescope::bind {
@@ -11,14 +12,14 @@ namespace {
 
 // A copy, so that no JavaScript runs while the capture is locked.
 struct MetricNews {
-  capture::LiveMetric metric;
-  std::vector<capture::Sample> samples;
+  sinks::LiveMetric metric;
+  std::vector<sinks::Sample> samples;
 };
 
 Napi::Object toObject(Napi::Env env, const MetricNews& news) {
   constexpr std::array kPartNames{"whole", "event", "field", "share"};
   const auto& [metric, samples] = news;
-  auto values = Napi::Float64Array::New(env, samples.size() * sizeof(capture::Sample) / sizeof(double));
+  auto values = Napi::Float64Array::New(env, samples.size() * sizeof(sinks::Sample) / sizeof(double));
   if (!samples.empty()) std::memcpy(values.Data(), samples.data(), values.ByteLength());
   auto result = Napi::Object::New(env);
   result.Set("uid", metric.uid);
@@ -42,15 +43,15 @@ Napi::Object toObject(Napi::Env env, const MetricNews& news) {
 
 // Takes the capture that the reader last saw, and how many samples of each metric.
 Napi::Value readLive(const Napi::CallbackInfo& info) {
-  const auto running = capture::Hub::instance().running()[capture::kProgramSlot];
+  const auto running = session::CaptureSlots::instance().running()[producer::kProgramSlot];
   if (!running) return info.Env().Undefined();
   const auto seen = info[1].As<Napi::Float64Array>();
   const size_t known = info[0].As<Napi::Number>().Uint32Value() == running->number() ? seen.ElementLength() : 0;
   std::vector<MetricNews> allNews;
-  const uint64_t nowNs = running->readLive([&](const capture::KeptMetric& metric) {
+  const uint64_t nowNs = running->readLive([&](const sinks::KeptMetric& metric) {
     const size_t index = allNews.size();
     allNews.push_back(
-        {.metric = static_cast<const capture::LiveMetric&>(metric),
+        {.metric = static_cast<const sinks::LiveMetric&>(metric),
          .samples = metric.history.last(metric.samples - (index < known ? static_cast<uint64_t>(seen[index]) : 0))});
   });
   auto metrics = Napi::Array::New(info.Env());
@@ -63,13 +64,13 @@ Napi::Value readLive(const Napi::CallbackInfo& info) {
 }
 
 void publishHeap(const Napi::CallbackInfo& info) {
-  capture::HeapBytes heap{};
+  sources::HeapBytes heap{};
   for (size_t index = 0; index < heap.size(); ++index) heap.at(index) = info[index].As<Napi::Number>();
-  os::immortal<capture::Memory>().publish(os::currentTid(), heap);
+  os::immortal<sources::Memory>().publish(os::currentTid(), heap);
 }
 
 Napi::Value isCapturing(const Napi::CallbackInfo& info) {
-  return Napi::Boolean::New(info.Env(), capture::Hub::instance().running() != capture::Captures());
+  return Napi::Boolean::New(info.Env(), session::CaptureSlots::instance().running() != session::Captures());
 }
 
 }  // namespace

@@ -8,15 +8,15 @@ namespace framescope::bind {
 
 namespace {
 
-capture::Role toRole(const std::string& kind) {
-  if (kind == "stage") return capture::Role::kStage;
-  if (kind == "gauge") return capture::Role::kGauge;
-  if (kind == "device") return capture::Role::kDevice;
-  return kind == "pauses" ? capture::Role::kPauses : capture::Role::kCalls;
+producer::Role toRole(const std::string& kind) {
+  if (kind == "stage") return producer::Role::kStage;
+  if (kind == "gauge") return producer::Role::kGauge;
+  if (kind == "device") return producer::Role::kDevice;
+  return kind == "pauses" ? producer::Role::kPauses : producer::Role::kCalls;
 }
 
-capture::Declaration toDeclaration(const Napi::Object& from) {
-  capture::Declaration declaration;
+producer::Declaration toDeclaration(const Napi::Object& from) {
+  producer::Declaration declaration;
   declaration.role = toRole(textOf(from, "kind"));
   declaration.domain = textOf(from, "domain");
   declaration.name = textOf(from, "name");
@@ -24,7 +24,7 @@ capture::Declaration toDeclaration(const Napi::Object& from) {
   declaration.style = {.color = numberOf(from, "color"),
                        .category = numberOf(from, "category"),
                        .categoryName = textOf(from, "category")};
-  declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), capture::kMaxFields);
+  declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), producer::kMaxFields);
   declaration.isFrames = from.Get("events").IsObject();
   if (declaration.isFrames) declaration.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("threads").IsString()) declaration.threads = toThreads(from.Get("threads"));
@@ -32,10 +32,10 @@ capture::Declaration toDeclaration(const Napi::Object& from) {
 }
 
 Napi::Value declare(const Napi::CallbackInfo& info) {
-  const capture::Scope* scope =
-      os::immortal<capture::ScopeRegistry>().declare(toDeclaration(info[0].As<Napi::Object>()));
+  const producer::Scope* scope =
+      os::immortal<producer::ScopeRegistry>().declare(toDeclaration(info[0].As<Napi::Object>()));
   if (scope == nullptr) return info.Env().Undefined();
-  withInstrument([&](capture::Instrument& instrument) { instrument.declare(*scope); });
+  withDispatcher([&](producer::Dispatcher& dispatcher) { dispatcher.declare(*scope); });
   auto result = Napi::Object::New(info.Env());
   result.Set("id", scope->id);
   result.Set("json", scope->declaration.json);
@@ -45,7 +45,7 @@ Napi::Value declare(const Napi::CallbackInfo& info) {
 Napi::Value deviceOrigin(const Napi::CallbackInfo& info) {
   const auto device = static_cast<uint16_t>(info[0].As<Napi::Number>().Uint32Value());
   return Napi::Number::New(info.Env(),
-                           os::immortal<capture::ScopeRegistry>().agreeOnOrigin(device, info[1].As<Napi::Number>()));
+                           os::immortal<producer::ScopeRegistry>().agreeOnOrigin(device, info[1].As<Napi::Number>()));
 }
 
 Napi::Value isNvtxToolAttached(const Napi::CallbackInfo& info) {

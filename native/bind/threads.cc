@@ -9,6 +9,7 @@
 #include "bind/bindings.h"
 #include "os/immortal.h"
 #include "os/thread_names.h"
+#include "session/capture_slots.h"
 
 namespace framescope::bind {
 
@@ -49,8 +50,8 @@ Napi::Value nameThread(const Napi::CallbackInfo& info) {
   const bool renamed = os::immortal<os::ThreadNames>().assign(tid, full, info[2].As<Napi::String>());
   if (renamed) {
     nvtx::nameThread(tid, full);
-    for (const auto& capture : capture::Hub::instance().running()) {
-      if (capture) capture->census().rename(tid, full);
+    for (const auto& capture : session::CaptureSlots::instance().running()) {
+      if (capture) capture->threads().rename(tid, full);
     }
   }
   return Napi::Boolean::New(info.Env(), renamed);

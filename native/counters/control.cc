@@ -11,7 +11,7 @@
 
 #include "os/clock.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -70,4 +70,4 @@ std::string Control::send(std::string_view command) {
   return "perf did not answer within 3 s";
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

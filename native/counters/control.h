@@ -5,7 +5,7 @@
 
 #include "os/file.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // The two FIFOs of `perf record --control`. Each call returns why it failed, or nothing, and none
 // waits for perf longer than a few seconds.
@@ -24,4 +24,4 @@ class Control {
   os::File ack_;
 };
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 // An event's result for one call, packed into one word. Recordings hold the same numbers.
-namespace framescope::perf::count {
+namespace framescope::counters::count {
 
 constexpr uint64_t kDidNotRun = 0;
 constexpr uint64_t kUnread = 1;
@@ -15,4 +15,4 @@ constexpr bool isMissing(uint64_t packed) { return packed < of(0, false); }
 constexpr bool isEstimate(uint64_t packed) { return (packed & 1U) != 0; }
 constexpr uint64_t value(uint64_t packed) { return (packed >> 1U) - 2; }
 
-}  // namespace framescope::perf::count
+}  // namespace framescope::counters::count

@@ -9,7 +9,7 @@
 #include "counters/reasons.h"
 #include "counters/usage.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -161,4 +161,4 @@ void CounterSet::subtractPart(size_t index, const uint64_t* before, const uint64
   }
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

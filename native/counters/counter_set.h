@@ -9,7 +9,7 @@
 #include "counters/user_reader.h"
 #include "os/service_thread.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // A list of events, open for the calling thread or for the whole process. A reading is an array of
 // words that starts with each event's running total. Any thread may read a process-wide set; a
@@ -30,7 +30,7 @@ class CounterSet {
   void readBefore(uint64_t* reading) const;
   void readAfter(uint64_t* reading) const;
 
-  // Writes one perf::count for each event.
+  // Writes one counters::count for each event.
   void subtract(const uint64_t* before, const uint64_t* after, uint64_t* counts);
 
  private:
@@ -61,4 +61,4 @@ class CounterSet {
   bool needsUsage_ = false;
 };
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

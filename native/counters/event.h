@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 constexpr size_t kMaxEvents = 64;
 
@@ -54,4 +54,4 @@ struct EventList {
   }
 };
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <utility>
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -91,4 +91,4 @@ bool Group::readAgain(GroupReading& reading, size_t bytes) const {
   return false;
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

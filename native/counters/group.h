@@ -11,7 +11,7 @@
 #include "counters/event.h"
 #include "os/file.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 constexpr size_t kMaxGroupSize = 64;
 
@@ -63,4 +63,4 @@ class Group {
   int error_;
 };
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -8,7 +8,7 @@
 
 #include "os/immortal.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -64,4 +64,4 @@ VendorEvent encodeVendorEvent(const std::string& name) {
   return event;
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

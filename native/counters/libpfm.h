@@ -4,7 +4,7 @@
 
 #include "counters/event.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 struct VendorEvent {
   enum class Status : uint8_t { kEncoded, kNoLibrary, kUnknown, kMalformed };
@@ -16,4 +16,4 @@ struct VendorEvent {
 // Asks libpfm4 for a vendor's event on this CPU. The first call loads it, if it is installed.
 VendorEvent encodeVendorEvent(const std::string& name);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

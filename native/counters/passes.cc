@@ -4,7 +4,7 @@
 
 #include "counters/plan.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 Pass selectPass(const EventList& list, PassChoice choice) {
   Pass result{.list = {.events = {}, .singleGroup = list.singleGroup}};
@@ -20,4 +20,4 @@ Pass selectPass(const EventList& list, PassChoice choice) {
   return result;
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -4,7 +4,7 @@
 
 #include "counters/event.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // `framescope record` runs a program once for each group of events, so that none is multiplexed.
 struct PassChoice {
@@ -20,4 +20,4 @@ struct Pass {
 // The first pass also takes what needs no hardware counter, and what cannot be counted at all.
 Pass selectPass(const EventList& list, PassChoice choice);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

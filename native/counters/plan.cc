@@ -8,7 +8,7 @@
 #include "counters/group.h"
 #include "counters/reasons.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -161,4 +161,4 @@ const char* sourceName(Source source) {
   return "none";
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

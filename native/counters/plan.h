@@ -5,7 +5,7 @@
 
 #include "counters/event.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 enum class Source : uint8_t { kNone, kPerf, kClock, kUsage };
 
@@ -44,4 +44,4 @@ void demote(EventStatus& status, const Event& event, Threads threads, std::strin
 
 const char* sourceName(Source source);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

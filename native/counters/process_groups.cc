@@ -6,7 +6,7 @@
 
 #include "os/threads.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -53,4 +53,4 @@ OpenedGroups openOnProcess(const PlannedGroup& planned, pid_t ownTid) {
   }
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -7,7 +7,7 @@
 #include "counters/group.h"
 #include "counters/plan.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 struct OpenedGroups {
   // For each thread in turn, one group for each kind of core.
@@ -22,4 +22,4 @@ OpenedGroups openOnThread(const PlannedGroup& planned, const GroupOptions& optio
 // and the kernel keeps the counts of those that end.
 OpenedGroups openOnProcess(const PlannedGroup& planned, pid_t ownTid);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

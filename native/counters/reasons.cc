@@ -6,7 +6,7 @@
 #include "counters/group.h"
 #include "os/file.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -65,4 +65,4 @@ std::string explainRefusal(const Event& event, int error) {
   return explainCause(event, error) + " (" + os::describeErrno(error) + ")";
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

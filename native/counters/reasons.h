@@ -4,9 +4,9 @@
 
 #include "counters/event.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // Why the event did not open, and the cure. `error` is Group::error().
 std::string explainRefusal(const Event& event, int error);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -5,7 +5,7 @@
 #include "os/clock.h"
 #include "os/threads.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 uint64_t Usage::get(Fallback fallback) const {
   switch (fallback) {
@@ -44,4 +44,4 @@ void readFaultsAndSwitches(Usage& usage, const os::ServiceThread* own) {
   usage.unsettled = !ours.settled;
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

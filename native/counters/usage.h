@@ -5,7 +5,7 @@
 #include "counters/event.h"
 #include "os/service_thread.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // What the kernel keeps for every thread, with or without perf_event_open.
 struct Usage {
@@ -24,4 +24,4 @@ struct Usage {
 void readCpuTime(Usage& usage, const os::ServiceThread* own);
 void readFaultsAndSwitches(Usage& usage, const os::ServiceThread* own);
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

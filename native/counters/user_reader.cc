@@ -12,7 +12,7 @@
 #include "os/clock.h"
 #include "os/file.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 namespace {
 
@@ -122,4 +122,4 @@ bool UserReader::read(GroupReading& reading) const {
   return leader.lock == sequence;
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

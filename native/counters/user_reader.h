@@ -7,7 +7,7 @@
 
 #include "counters/group.h"
 
-namespace framescope::perf {
+namespace framescope::counters {
 
 // Reads a group of the calling thread without a system call: rdpmc on x64, mrs on arm64.
 class UserReader {
@@ -37,4 +37,4 @@ constexpr uint64_t signExtend(uint64_t value, unsigned width) {
   return static_cast<uint64_t>(static_cast<int64_t>(value << spare) >> spare);
 }
 
-}  // namespace framescope::perf
+}  // namespace framescope::counters

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cerrno>
 
 namespace framescope::os {
 
@@ -16,6 +17,16 @@ std::optional<std::string> readLine(const std::string& path) {
   std::string text(buffer.data(), static_cast<size_t>(size));
   if (text.ends_with('\n')) text.pop_back();
   return text;
+}
+
+int writeAll(int fd, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = systemCalls.write(fd, bytes.data(), bytes.size());
+    if (written == 0) return EIO;
+    if (written < 0 && errno != EINTR) return errno;
+    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
+  }
+  return 0;
 }
 
 }  // namespace framescope::os

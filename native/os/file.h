@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "os/system_calls.h"
@@ -32,5 +33,8 @@ class File {
 
 // The text of a one-line file under /proc or /sys, without its newline.
 std::optional<std::string> readLine(const std::string& path);
+
+// Returns 0, or the errno that stopped it.
+int writeAll(int fd, std::string_view bytes);
 
 }  // namespace framescope::os

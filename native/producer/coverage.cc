@@ -6,7 +6,7 @@
 #include "os/service_thread.h"
 #include "os/threads.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 namespace {
 
@@ -52,7 +52,7 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   return result;
 }
 
-[[gnu::noinline]] void CoverageSampler::startSample() {
+[[gnu::noinline]] void CoverageEstimator::startSample() {
   if (samples_ == 0) threads_.add(tid_);
   const uint64_t now = os::monotonicNs();
   if (++samples_ <= (seemsShared_ ? kEagerSamplesIfShared : kEagerSamples)) {
@@ -66,7 +66,7 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   before_ = threads_.snapshot(tid_);
 }
 
-[[gnu::noinline]] void CoverageSampler::finishSample(Series& series) {
+[[gnu::noinline]] void CoverageEstimator::finishSample(Series& series) {
   const auto after = threads_.snapshot(tid_);
   if (before_ && after && after->membership == before_->membership) {
     series.sampledOwnNs.add(after->ownNs - before_->ownNs);
@@ -77,4 +77,4 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   before_.reset();
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

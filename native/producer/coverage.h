@@ -9,7 +9,7 @@
 
 #include "producer/series.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // The threads that count their own frames. Their work is accounted for, so it is not held against
 // the coverage of the others.
@@ -30,9 +30,9 @@ class CountedThreads {
 };
 
 // Estimates, from a few calls, how much of the process's work a thread's own counters see.
-class CoverageSampler {
+class CoverageEstimator {
  public:
-  CoverageSampler(CountedThreads& threads, pid_t tid) : threads_(threads), tid_(tid) {}
+  CoverageEstimator(CountedThreads& threads, pid_t tid) : threads_(threads), tid_(tid) {}
 
   void beforeCall() {
     if (--callsToSkip_ < 0) startSample();
@@ -55,4 +55,4 @@ class CoverageSampler {
   std::optional<CountedThreads::Snapshot> before_;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -2,23 +2,15 @@
 
 #include <exception>
 
-#include "os/immortal.h"
 #include "os/threads.h"
-#include "sources/memory.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
-Instrument::Instrument(Signal& signal) : signal_(signal) { Hub::instance().join(signal_); }
+Dispatcher::Dispatcher(Signal& signal) : signal_(signal) { Switchboard::instance().join(signal_); }
 
-Instrument::~Instrument() {
-  Hub::instance().leave(signal_);
-  os::immortal<Memory>().noteLeaving(os::currentTid());
-  for (const auto& capture : Hub::instance().running()) {
-    if (capture) capture->census().noteLeaving(os::currentTid());
-  }
-}
+Dispatcher::~Dispatcher() { Switchboard::instance().leave(signal_); }
 
-void Instrument::declare(const Scope& scope) {
+void Dispatcher::declare(const Scope& scope) {
   if (scopes_.size() <= scope.id) scopes_.resize(scope.id + 1U);
   scopes_[scope.id] = &scope;
   toolAttached_ = nvtx::isToolAttached();
@@ -26,16 +18,16 @@ void Instrument::declare(const Scope& scope) {
   inward([&](Recorder& recorder) { recorder.prepare(scope); });
 }
 
-[[gnu::noinline]] void Instrument::reattach() {
+[[gnu::noinline]] void Dispatcher::reattach() {
   if (scopes_.empty()) return;  // a thread without scopes needs no ring
   sole_ = nullptr;
-  const Captures captures = Hub::instance().acknowledge(signal_, toolAttached_);
+  const Intakes intakes = Switchboard::instance().acknowledge(signal_, toolAttached_);
   for (size_t slot = 0; slot < kSlots; ++slot) {
     auto& recorder = recorders_[slot];
-    if (recorder && recorder->capture() == captures[slot].get()) continue;
+    if (recorder && recorder->intake() == intakes[slot].get()) continue;
     recorder.reset();
-    if (!captures[slot]) continue;
-    recorder = std::make_unique<Recorder>(captures[slot]);
+    if (!intakes[slot]) continue;
+    recorder = std::make_unique<Recorder>(intakes[slot]);
     for (const Scope* scope : scopes_) {
       if (scope != nullptr) recorder->prepare(*scope);
     }
@@ -44,20 +36,19 @@ void Instrument::declare(const Scope& scope) {
   if (!toolAttached_ && !(first && second)) sole_ = first ? first.get() : second.get();
 }
 
-[[gnu::noinline]] void Instrument::giveUp(const char* cause) noexcept {
+[[gnu::noinline]] void Dispatcher::giveUp(const char* cause) noexcept {
   sole_ = nullptr;
   recorders_ = {};
   try {
-    for (const auto& capture : Hub::instance().running()) {
-      if (capture)
-        capture->warn("thread-lost",
-                      "Thread " + std::to_string(os::currentTid()) + " stopped recording: " + cause + ".");
+    const std::string message = "Thread " + std::to_string(os::currentTid()) + " stopped recording: " + cause + ".";
+    for (const auto& intake : Switchboard::instance().connected()) {
+      if (intake) intake->warn({.code = "thread-lost", .message = message});
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): not even memory to say so
   }
 }
 
-void Instrument::next(uint16_t scope, Key key) {
+void Dispatcher::next(uint16_t scope, Key key) {
   refresh();
   if (toolAttached_) {
     nvtx::pop(scopes_[scope]->label);
@@ -66,11 +57,11 @@ void Instrument::next(uint16_t scope, Key key) {
   inward([&](Recorder& recorder) { recorder.next(scope, key); });
 }
 
-void Instrument::set(uint16_t scope, size_t field, double value) {
+void Dispatcher::set(uint16_t scope, size_t field, double value) {
   inward([&](Recorder& recorder) { recorder.set(scope, field, value); });
 }
 
-uint64_t Instrument::startSpan(uint16_t scope, Key key) {
+uint64_t Dispatcher::startSpan(uint16_t scope, Key key) {
   refresh();
   const uint64_t span = ++lastSpan_;
   if (toolAttached_) {
@@ -81,16 +72,16 @@ uint64_t Instrument::startSpan(uint16_t scope, Key key) {
   return span;
 }
 
-void Instrument::endSpan(uint16_t scope, uint64_t span) {
+void Dispatcher::endSpan(uint16_t scope, uint64_t span) {
   outward([&](Recorder& recorder) { recorder.endSpan(span); });
   if (const auto range = nvtxRanges_.extract(span)) nvtx::end(scopes_[scope]->label, range.mapped());
 }
 
-void Instrument::setOnSpan(uint64_t span, size_t field, double value) {
+void Dispatcher::setOnSpan(uint64_t span, size_t field, double value) {
   inward([&](Recorder& recorder) { recorder.setOnSpan(span, field, value); });
 }
 
-void Instrument::mark(uint16_t scope, Key key) {
+void Dispatcher::mark(uint16_t scope, Key key) {
   refresh();
   const Scope& known = *scopes_[scope];
   if (toolAttached_ && known.declaration.role == Role::kCalls) nvtx::mark(known.label, key);
@@ -99,20 +90,20 @@ void Instrument::mark(uint16_t scope, Key key) {
   inward([&](Recorder& recorder) { recorder.mark(scope, key); });
 }
 
-void Instrument::changeState(uint16_t stage, uint64_t from, uint64_t to) {
+void Dispatcher::changeState(uint16_t stage, uint64_t from, uint64_t to) {
   refresh();
   inward([&](Recorder& recorder) { recorder.changeState(stage, from, to); });
 }
 
-void Instrument::addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs) {
+void Dispatcher::addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs) {
   refresh();
   const Scope* clock = knows(device) ? scopes_[device] : nullptr;
   inward([&](Recorder& recorder) { recorder.addTimed(scope, clock, key, startNs, elapsedNs); });
 }
 
-void Instrument::misuse(uint16_t scope, size_t kind) {
+void Dispatcher::misuse(uint16_t scope, size_t kind) {
   refresh();
   inward([&](Recorder& recorder) { recorder.misuse(scope, kind); });
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -7,18 +7,18 @@
 
 #include "producer/recorder.h"
 #include "producer/scope.h"
-#include "session/capture_slots.h"
+#include "producer/switchboard.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // One thread's entry point: passes each call to the NVTX tool and to the running captures.
 // Scopes are named by id, and must have been declared on this thread.
-class Instrument {
+class Dispatcher {
  public:
-  explicit Instrument(Signal& signal);
-  Instrument(const Instrument&) = delete;
-  Instrument& operator=(const Instrument&) = delete;
-  ~Instrument();
+  explicit Dispatcher(Signal& signal);
+  Dispatcher(const Dispatcher&) = delete;
+  Dispatcher& operator=(const Dispatcher&) = delete;
+  ~Dispatcher();
 
   void declare(const Scope& scope);
   [[nodiscard]] bool knows(uint32_t scope) const { return scope < scopes_.size() && scopes_[scope] != nullptr; }
@@ -80,4 +80,4 @@ class Instrument {
   std::map<uint64_t, uint64_t> nvtxRanges_;  // by span
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -6,7 +6,7 @@
 
 #include "os/clock.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 namespace {
 
@@ -35,8 +35,8 @@ double measureRecordNs() {
   return kStampsPerRecord * leastNs(64, [&] { stamp = clock.now(); });
 }
 
-double measureCountersNs(const perf::CounterSet& counters) {
-  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> reading{};
+double measureCountersNs(const counters::CounterSet& counters) {
+  std::array<uint64_t, counters::CounterSet::kMaxReadingSize> reading{};
   return 2 * leastNs(2, [&] { counters.readBefore(reading.data()); });
 }
 
@@ -44,7 +44,7 @@ double measureCountersNs(const perf::CounterSet& counters) {
 
 Governor::Governor(double maxOverhead) : maxOverhead_(maxOverhead), recordNs_(measureRecordNs()) {}
 
-Governor::Account& Governor::open(const perf::CounterSet* counters) {
+Governor::Account& Governor::open(const counters::CounterSet* counters) {
   return accounts_.emplace_back(Account{.callCountersNs = counters != nullptr ? measureCountersNs(*counters) : 0,
                                         .windowStartNs = os::monotonicNs()});
 }
@@ -88,4 +88,4 @@ void Governor::adjust(Account& account) {
   setSpending(account, std::min(budgetNs, recordsNs + countersNs) / windowNs);
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

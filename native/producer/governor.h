@@ -6,7 +6,7 @@
 #include "counters/counter_set.h"
 #include "producer/series.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // Keeps what one thread spends on recording under a share of its time. It chooses calls at random,
 // so that no rhythm of the program's, such as its key frames, is always kept or always missed.
@@ -25,7 +25,7 @@ class Governor {
 
   explicit Governor(double maxOverhead);
 
-  Account& open(const perf::CounterSet* counters);
+  Account& open(const counters::CounterSet* counters);
   // How much to keep of a call.
   Detail admit(Account& account);
 
@@ -42,4 +42,4 @@ class Governor {
   uint64_t random_ = 0x9E3779B97F4A7C15;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

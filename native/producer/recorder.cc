@@ -8,7 +8,7 @@
 #include "counters/count.h"
 #include "os/threads.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 namespace {
 
@@ -17,14 +17,14 @@ constexpr size_t kFirstDepth = 8;
 
 }  // namespace
 
-Recorder::Recorder(std::shared_ptr<Capture> capture)
-    : capture_(std::move(capture)), channel_(capture_->openChannel()), tid_(os::currentTid()) {
+Recorder::Recorder(std::shared_ptr<Intake> intake)
+    : intake_(std::move(intake)), channel_(intake_->openChannel()), tid_(os::currentTid()) {
   ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
-  if (const auto limit = capture_->maxOverhead()) governor_.emplace(*limit);
+  if (const auto limit = intake_->maxOverhead()) governor_.emplace(*limit);
 }
 
 Recorder::~Recorder() {
-  capture_->countedThreads().remove(tid_);
+  intake_->countedThreads().remove(tid_);
   channel_->close(clock_.now());
 }
 
@@ -34,7 +34,7 @@ void Recorder::prepare(const Scope& scope) {
   auto track = std::make_unique<Track>();
   track->scope = &scope;
   if (scope.declaration.role == Role::kCalls) {
-    track->sync = openSource(scope, SeriesKind::kSync);
+    track->sync = openMeter(scope, SeriesKind::kSync);
     makeRoom(*track);
     if (track->sync.stateWords == 0 && !governor_ && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
   }
@@ -43,27 +43,27 @@ void Recorder::prepare(const Scope& scope) {
   if (scope.declaration.role == Role::kStage) sideSeries(scope.id, SeriesKind::kStage, nullptr);
 }
 
-[[gnu::noinline]] Recorder::Source Recorder::openSource(const Scope& scope, SeriesKind kind) {
-  Source source;
+[[gnu::noinline]] Recorder::Meter Recorder::openMeter(const Scope& scope, SeriesKind kind) {
+  Meter meter;
   if (scope.declaration.isFrames) {
-    const auto usual = kind == SeriesKind::kSync ? perf::Threads::kSelf : perf::Threads::kProcess;
-    source.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
+    const auto usual = kind == SeriesKind::kSync ? counters::Threads::kSelf : counters::Threads::kProcess;
+    meter.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
   }
-  if (source.counters && source.counters->threads() == perf::Threads::kSelf) {
-    source.coverage = std::make_unique<CoverageSampler>(capture_->countedThreads(), tid_);
+  if (meter.counters && meter.counters->threads() == counters::Threads::kSelf) {
+    meter.coverage = std::make_unique<CoverageEstimator>(intake_->countedThreads(), tid_);
   }
-  if (governor_) source.account = &governor_->open(source.counters.get());
-  source.series = &capture_->openSeries(*channel_, scope, kind, source.counters.get());
-  source.stateWords = source.series->fieldCount + (source.counters ? source.counters->readingSize() : 0);
-  return source;
+  if (governor_) meter.account = &governor_->open(meter.counters.get());
+  meter.series = &intake_->openSeries(*channel_, scope, kind, meter.counters.get());
+  meter.stateWords = meter.series->fieldCount + (meter.counters ? meter.counters->readingSize() : 0);
+  return meter;
 }
 
-std::shared_ptr<perf::CounterSet> Recorder::countersFor(const Scope& scope, perf::Threads threads) {
-  const perf::EventList& events = capture_->passOf(scope).list;
+std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, counters::Threads threads) {
+  const counters::EventList& events = intake_->counterPlan().passOf(scope).list;
   if (events.events.empty()) return nullptr;
-  if (threads == perf::Threads::kProcess) return capture_->processCounters(events);
+  if (threads == counters::Threads::kProcess) return intake_->counterPlan().processCounters(events);
   auto& counters = ownCounters_[events.signature()];
-  if (!counters) counters = std::make_shared<perf::CounterSet>(events, threads);
+  if (!counters) counters = std::make_shared<counters::CounterSet>(events, threads);
   return counters;
 }
 
@@ -117,8 +117,8 @@ void Recorder::noteCrossing(Track& track) {
   }
 }
 
-inline void Recorder::emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks) {
-  Series& series = *source.series;
+inline void Recorder::emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks) {
+  Series& series = *meter.series;
   if (call.detail == Detail::kNothing) {
     series.thinned.add();
     return;
@@ -130,12 +130,12 @@ inline void Recorder::emit(const Source& source, const Record& call, const uint6
   }
   auto* record = new (words) Record(call);
   record->end = endTicks;
-  if (source.stateWords > 0) {
+  if (meter.stateWords > 0) {
     const uint64_t* firstReading = state + series.fieldCount;
     if (call.detail == Detail::kTime) {
-      std::fill_n(record->values(), series.eventCount, perf::count::kThinned);
-    } else if (source.counters) {
-      source.counters->subtract(firstReading, lastReading_.data(), record->values());
+      std::fill_n(record->values(), series.eventCount, counters::count::kThinned);
+    } else if (meter.counters) {
+      meter.counters->subtract(firstReading, lastReading_.data(), record->values());
     }
     if (series.keepsOrigins) std::copy_n(firstReading, series.eventCount, record->values() + series.eventCount);
     std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
@@ -194,20 +194,20 @@ void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
   Track& track = *tracks_[scope];
   if (track.sync.series == nullptr) return;
   // Process-wide counters cost every thread a little, so only a scope's first span opens them.
-  if (track.async.series == nullptr) track.async = openSource(*track.scope, SeriesKind::kAsync);
+  if (track.async.series == nullptr) track.async = openMeter(*track.scope, SeriesKind::kAsync);
   if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
-  const Source& source = track.async;
-  Span& open = spans_[span] = {.source = &source,
-                               .call = newCall(*source.series, track.nextCall++, key),
-                               .state = std::vector(source.stateWords, kUnsetField)};
-  source.series->begun.add();
-  open.call.detail = admit(source);
-  if (source.coverage && sampledSpan_ == 0) {
+  const Meter& meter = track.async;
+  Span& open = spans_[span] = {.meter = &meter,
+                               .call = newCall(*meter.series, track.nextCall++, key),
+                               .state = std::vector(meter.stateWords, kUnsetField)};
+  meter.series->begun.add();
+  open.call.detail = admit(meter);
+  if (meter.coverage && sampledSpan_ == 0) {
     sampledSpan_ = span;
-    source.coverage->beforeCall();
+    meter.coverage->beforeCall();
   }
-  if (source.counters && open.call.detail == Detail::kAll)
-    source.counters->readBefore(open.state.data() + source.series->fieldCount);
+  if (meter.counters && open.call.detail == Detail::kAll)
+    meter.counters->readBefore(open.state.data() + meter.series->fieldCount);
   open.call.start = clock_.now();
 }
 
@@ -216,18 +216,18 @@ void Recorder::endSpan(uint64_t span) {
   const auto found = spans_.find(span);
   if (found == spans_.end()) return;
   const Span& open = found->second;
-  if (open.source->counters && open.call.detail == Detail::kAll) open.source->counters->readAfter(lastReading_.data());
+  if (open.meter->counters && open.call.detail == Detail::kAll) open.meter->counters->readAfter(lastReading_.data());
   if (span == sampledSpan_) {
     sampledSpan_ = 0;
-    open.source->coverage->afterCall(*open.source->series);
+    open.meter->coverage->afterCall(*open.meter->series);
   }
-  emit(*open.source, open.call, open.state.data(), endTicks);
+  emit(*open.meter, open.call, open.state.data(), endTicks);
   spans_.erase(found);
 }
 
 void Recorder::setOnSpan(uint64_t span, size_t field, double value) {
   const auto found = spans_.find(span);
-  if (found == spans_.end() || field >= found->second.source->series->fieldCount) return;
+  if (found == spans_.end() || field >= found->second.meter->series->fieldCount) return;
   found->second.state[field] = std::bit_cast<uint64_t>(value);
 }
 
@@ -237,4 +237,4 @@ void Recorder::misuse(uint16_t scope, size_t kind) {
     (calls != nullptr ? *calls : sideSeries(scope, SeriesKind::kMark, nullptr)).misuses[kind].add();
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

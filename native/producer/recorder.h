@@ -11,10 +11,10 @@
 #include "os/clock.h"
 #include "producer/coverage.h"
 #include "producer/governor.h"
+#include "producer/intake.h"
 #include "producer/series.h"
-#include "session/capture.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // Past these, the oldest open call is given up and reported as unfinished.
 constexpr size_t kMaxDepth = 4096;   // of one scope on one thread
@@ -23,12 +23,12 @@ constexpr size_t kMaxSpans = 65536;  // on one thread
 // One thread's open calls in one capture. Only that thread uses it.
 class Recorder {
  public:
-  explicit Recorder(std::shared_ptr<Capture> capture);
+  explicit Recorder(std::shared_ptr<Intake> intake);
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
 
-  [[nodiscard]] const Capture* capture() const { return capture_.get(); }
+  [[nodiscard]] const Intake* intake() const { return intake_.get(); }
 
   // Opens the scope's counters, so that no frame pays for that. The rest need it done first.
   void prepare(const Scope& scope);
@@ -78,10 +78,10 @@ class Recorder {
   void misuse(uint16_t scope, size_t kind);
 
  private:
-  struct Source {
+  struct Meter {
     Series* series = nullptr;
-    std::shared_ptr<perf::CounterSet> counters;
-    std::unique_ptr<CoverageSampler> coverage;
+    std::shared_ptr<counters::CounterSet> counters;
+    std::unique_ptr<CoverageEstimator> coverage;
     // An open call's state is its fields, then its first reading.
     size_t stateWords = 0;
     Governor::Account* account = nullptr;  // if overhead is limited
@@ -90,10 +90,10 @@ class Recorder {
     Record* top = nullptr;  // the first free place in `stack`
     Record* limit = nullptr;
     uint64_t nextCall = 0;
-    Source sync;
+    Meter sync;
     std::vector<Record> stack;  // the open calls
     std::vector<uint64_t> states;
-    Source async;
+    Meter async;
     const Scope* scope = nullptr;
     std::map<std::pair<SeriesKind, const Scope*>, Series*> sideSeries;  // by kind and device
 
@@ -101,15 +101,15 @@ class Recorder {
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
   };
   struct Span {
-    const Source* source;
+    const Meter* meter;
     Record call;
     std::vector<uint64_t> state;
   };
 
-  Source openSource(const Scope& scope, SeriesKind kind);
-  std::shared_ptr<perf::CounterSet> countersFor(const Scope& scope, perf::Threads threads);
+  Meter openMeter(const Scope& scope, SeriesKind kind);
+  std::shared_ptr<counters::CounterSet> countersFor(const Scope& scope, counters::Threads threads);
   Series& sideSeries(uint16_t scope, SeriesKind kind, const Scope* device);
-  Detail admit(const Source& source) { return governor_ ? governor_->admit(*source.account) : Detail::kAll; }
+  Detail admit(const Meter& meter) { return governor_ ? governor_->admit(*meter.account) : Detail::kAll; }
   static void makeRoom(Track& track);
   [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
     return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
@@ -128,22 +128,22 @@ class Recorder {
   Record& pushWithState(Track& track, uint16_t scope, Key key);
   [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
   void pop(Track& track, uint16_t scope, uint64_t endTicks);
-  void emit(const Source& source, const Record& call, const uint64_t* state, uint64_t endTicks);
+  void emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks);
 
   os::TickClock clock_;
   uint16_t current_ = 0;  // the innermost open scope
   Ring* ring_;
   std::vector<std::unique_ptr<Track>> tracks_;
-  std::shared_ptr<Capture> capture_;
+  std::shared_ptr<Intake> intake_;
   std::shared_ptr<Channel> channel_;
   pid_t tid_;
   std::optional<Governor> governor_;
   std::map<uint64_t, Span> spans_;
   uint64_t sampledSpan_ = 0;  // coverage is sampled on one at a time
-  std::map<std::string, std::shared_ptr<perf::CounterSet>> ownCounters_;
-  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> lastReading_{};
+  std::map<std::string, std::shared_ptr<counters::CounterSet>> ownCounters_;
+  std::array<uint64_t, counters::CounterSet::kMaxReadingSize> lastReading_{};
   // By scope. The size is a power of two, which makes the bounds check a mask.
   std::array<Track*, 2 * kMaxScopes> plainTracks_{};
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -3,12 +3,12 @@
 
 #include "producer/recorder.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 Series& Recorder::sideSeries(uint16_t scope, SeriesKind kind, const Scope* device) {
   Track& track = *tracks_[scope];
   Series*& series = track.sideSeries[{kind, device}];
-  if (series == nullptr) series = &capture_->openSeries(*channel_, *track.scope, kind, nullptr, device);
+  if (series == nullptr) series = &intake_->openSeries(*channel_, *track.scope, kind, nullptr, device);
   return *series;
 }
 
@@ -32,4 +32,4 @@ void Recorder::addTimed(uint16_t scope, const Scope* device, Key key, double sta
                 {.parent = current_, .key = key, .start = now, .end = now, .fields = {startNs, elapsedNs}});
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -7,7 +7,7 @@
 
 #include "os/service_thread.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 namespace {
 
@@ -67,4 +67,4 @@ void Ring::prefault() {
   prefaulted_ = wanted;
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // A lock-free queue of words from one writing thread to one reading thread.
 //
@@ -81,4 +81,4 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   std::array<uint16_t, kMaxChunks> order_{};  // which chunk each turn took
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

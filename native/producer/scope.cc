@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 const Scope* ScopeRegistry::declare(Declaration declaration) {
   const std::pair fullName(declaration.role, declaration.domain + ":" + declaration.name);
@@ -31,4 +31,4 @@ double ScopeRegistry::agreeOnOrigin(uint16_t device, double ticks) {
   return origins_.try_emplace(device, ticks).first->second;
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -10,7 +10,7 @@
 #include "counters/event.h"
 #include "nvtx/nvtx.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 constexpr size_t kMaxScopes = 4096;
 constexpr size_t kMaxFields = 16;
@@ -26,8 +26,8 @@ struct Declaration {
   nvtx::Style style;
   size_t fieldCount = 0;
   bool isFrames = false;
-  perf::EventList events;
-  std::optional<perf::Threads> threads;
+  counters::EventList events;
+  std::optional<counters::Threads> threads;
 };
 
 struct Scope {
@@ -54,4 +54,4 @@ class ScopeRegistry {
   std::map<uint16_t, double> origins_;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

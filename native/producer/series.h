@@ -1,16 +1,18 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
-#include <string>
 #include <vector>
 
+#include "counters/plan.h"
 #include "nvtx/nvtx.h"
 #include "producer/scope.h"
 #include "producer/stage_state.h"
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // A call's id. Without one, its key is the index of the call.
 using Key = nvtx::Payload;
@@ -18,7 +20,7 @@ using Key = nvtx::Payload;
 // How much of a call is kept, under a limit on overhead.
 enum class Detail : uint8_t { kAll, kTime, kNothing };
 
-// How a finished call lies in a ring. Its values follow: a count for each event, then each event's
+// How a record lies in a ring. Its values follow: a count for each event, then each event's
 // total at the start if the series keeps origins, then the fields as doubles.
 struct Record {
   uint16_t series;  // within its channel
@@ -50,12 +52,17 @@ class Tally {
 constexpr size_t kMisuseKinds = 11;
 constexpr size_t kCrossedMisuse = 0;
 
+struct ThreadIdentity {
+  uint32_t number = 0;  // unique in a capture, which a tid is not
+  pid_t tid = 0;
+};
+
 // Marks also carry a gauge's samples and a device's sync points, as their keys. A stage's key is its
 // state. Timed calls have two fields: their start and their length on another clock.
 enum class SeriesKind : uint8_t { kSync, kAsync, kMark, kStage, kTimed };
 constexpr size_t kTimedFields = 2;
 
-// The calls of one kind to one scope on one thread. All its records have the same size.
+// The records of one kind for one scope on one thread. They all have the same size.
 struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps the tallies apart
   const Scope* scope = nullptr;
   const Scope* device = nullptr;
@@ -67,8 +74,10 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   // Where calls can overlap, readers need the running totals to share the counts out.
   bool keepsOrigins = false;
   size_t recordWords = kRecordWords;
-  std::vector<std::string> eventNames;
-  std::string events = "[]";  // JSON: how each is counted
+  std::vector<counters::EventStatus> events;
+  bool isProcessWide = false;
+  size_t passes = 1;  // how many executions its scope's events need
+  ThreadIdentity thread;
 
   // On a cache line of their own, or each call would take the fields above from the drain thread.
   alignas(64) Tally begun;
@@ -83,11 +92,4 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }
 };
 
-// A record on the capture's timeline.
-struct Call {
-  const Record& record;
-  uint64_t startNs;
-  uint64_t elapsedNs;
-};
-
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <optional>
 
-namespace framescope::capture {
+namespace framescope::producer {
 
 // The numbers are those of lib/protocol/stage-states.ts.
 constexpr size_t kStageStates = 3;
-// Busy if another wait follows, and otherwise the stage had ended.
+// The time after a wait, of a stage that only has waits. It counts as busy once another wait follows.
 constexpr uint64_t kBetweenWaits = 3;
 constexpr uint64_t kInactive = 4;
 
@@ -52,4 +52,4 @@ class OpenInterval {
   std::atomic<uint64_t> word_ = kInactive;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::producer

@@ -2,32 +2,30 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
+#include <list>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "counters/counter_set.h"
-#include "counters/passes.h"
-#include "os/file.h"
-#include "producer/channel.h"
-#include "producer/coverage.h"
+#include "producer/intake.h"
+#include "session/channel_drain.h"
 #include "session/timeline.h"
+#include "sinks/file_sink.h"
+#include "sinks/live_sink.h"
+#include "sources/source.h"
 #include "sources/threads.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 struct CaptureOptions {
-  std::string path;                       // empty: nothing is saved
-  std::string process;                    // JSON that describes the program and the machine
-  std::optional<perf::EventList> events;  // in place of each scope's own
-  std::optional<perf::PassChoice> pass;
+  std::string path;     // empty: nothing is saved
+  std::string process;  // JSON that describes the program and the machine
+  producer::CounterChoice counting;
   std::optional<size_t> history;  // without it, there is nothing for readers
   std::optional<double> maxOverhead;
-  std::vector<const Scope*> memoryGauges;  // in the order of MemoryFigures
+  std::vector<const producer::Scope*> memoryGauges;  // in the order of MemoryFigures
   bool wantsCsv = false;
 };
 
@@ -38,75 +36,46 @@ struct CaptureResult {
   std::string failure;  // why it stopped early, if it did
 };
 
-// One recording in progress. Any thread may feed it; any may read it; only one at a time may drain or finish it.
+// One recording in progress. It runs the rounds that take data from the rings and the sources to the sinks.
+// Any thread may read it, and only one at a time may drain or finish it.
 class Capture {
  public:
   // Creates the file, never replacing one. Throws std::system_error.
-  explicit Capture(CaptureOptions options, uint32_t number = 0);
+  explicit Capture(const CaptureOptions& options, uint32_t number = 0);
 
   // Tells it from the other captures of its slot.
   [[nodiscard]] uint32_t number() const { return number_; }
-  [[nodiscard]] std::optional<double> maxOverhead() const { return options_.maxOverhead; }
+  [[nodiscard]] const std::shared_ptr<producer::Intake>& intake() const { return intake_; }
+  sources::ThreadSource& threads() { return *threads_; }
 
-  std::shared_ptr<Channel> openChannel();
-  Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const perf::CounterSet* counters,
-                     const Scope* device = nullptr);
-  // The events to count for a frame scope in this execution.
-  const perf::Pass& passOf(const Scope& scope);
-  // All threads and scopes that count the same events process-wide share one set.
-  std::shared_ptr<perf::CounterSet> processCounters(const perf::EventList& events);
-  void warn(const std::string& code, const std::string& message);
-  Census& census() { return census_; }
-  CountedThreads& countedThreads() { return countedThreads_; }
-
-  void drain() { flush(false); }
+  void drain() { drainAndWrite(sinks::Round::Occasion::kPeriod); }
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
-  uint64_t readLive(const std::function<void(const KeptMetric&)>& visit);
+  uint64_t readLive(const std::function<void(const sinks::KeptMetric&)>& visit);
   CaptureResult finish();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }
 
  private:
-  enum class Occasion : uint8_t { kReading, kPeriod, kEnd };
+  void drainAndWrite(sinks::Round::Occasion occasion);
+  void runRound(sinks::Round::Occasion occasion);
 
-  void flush(bool isLast);
-  void collect(Occasion occasion);
-  void sampleMemory();
-  void describeOnce(const Scope& scope);
-
-  CaptureOptions options_;
   uint32_t number_;
-  os::File file_;
   os::TickClock clock_;
-  Census census_;
-  CountedThreads countedThreads_;
-  Timeline timeline_;
-  uint64_t earlierChildrenNs_;
+  std::shared_ptr<sources::ThreadSource> threads_;
+  std::shared_ptr<producer::Intake> intake_;
   std::atomic<bool> failed_ = false;
-
-  std::mutex mutex_;  // never held during I/O
-  std::vector<std::shared_ptr<Channel>> channels_;
-  std::vector<std::string> entries_;
-  std::set<uint16_t> describedScopes_;
-  uint32_t nextSeriesId_ = 0;
-
-  std::mutex countersMutex_;
-  std::map<std::string, perf::Pass> passes_;
-  std::map<std::string, std::shared_ptr<perf::CounterSet>> processCounters_;
-
-  std::mutex collectMutex_;  // guards the timeline, the channels' reading side, and all below
-  std::optional<Live> live_;
-  std::string unwritten_;
-  uint64_t unwrittenRecords_ = 0;
-  std::shared_ptr<Channel> memoryChannel_;
-  std::vector<Series*> memorySeries_;
-  uint64_t heapsVersion_ = 0;
   CaptureResult result_;
-  uint64_t memoryDueNs_ = 0;
-  uint64_t censusAtNs_ = 0;
+
+  std::mutex roundMutex_;  // guards all below, and is never held while the file is written
+  Timeline timeline_;
+  std::optional<sinks::FileSink> file_;
+  std::optional<sinks::LiveSink> live_;
+  sinks::Sinks sinks_;
+  std::vector<std::shared_ptr<sources::Source>> sources_;
+  std::list<ChannelDrain> channels_;
+  uint64_t droppedFromRings_ = 0;
   uint64_t thoroughAtNs_ = 0;
+  bool hasEnded_ = false;
 };
 
-std::string describeEvents(const perf::CounterSet& counters);
-
-}  // namespace framescope::capture
+}  // namespace framescope::session

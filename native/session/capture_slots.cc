@@ -6,15 +6,19 @@
 
 #include "os/immortal.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 namespace {
 
+using producer::kSlots;
+using producer::Slot;
+using producer::Switchboard;
+
 // Node ends by exit() whether the program returns, calls process.exit() or throws. Bun ends by quick_exit().
 void flushAtExit() {
-  for (const Slot slot : {kProgramSlot, kCommandSlot}) {
+  for (const Slot slot : {producer::kProgramSlot, producer::kCommandSlot}) {
     try {
-      Hub::instance().stop(slot);
+      CaptureSlots::instance().stop(slot);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the file then reads as cut off
     }
   }
@@ -22,38 +26,10 @@ void flushAtExit() {
 
 }  // namespace
 
-Hub& Hub::instance() { return os::immortal<Hub>(); }
+CaptureSlots& CaptureSlots::instance() { return os::immortal<CaptureSlots>(); }
 
-void Hub::join(Signal& signal) {
+Captures CaptureSlots::running() {
   const std::scoped_lock lock(mutex_);
-  signals_.push_back(&signal);
-  signal = kCapturesChanged;
-}
-
-void Hub::leave(Signal& signal) {
-  const std::scoped_lock lock(mutex_);
-  std::erase(signals_, &signal);
-}
-
-Captures Hub::acknowledge(Signal& signal, bool toolAttached) {
-  const std::scoped_lock lock(mutex_);
-  Captures captures = runningLocked();
-  signal = toolAttached || staysActive_ || captures != Captures() ? kActive : 0;
-  return captures;
-}
-
-void Hub::stayActive() {
-  const std::scoped_lock lock(mutex_);
-  staysActive_ = true;
-  signalAll();
-}
-
-Captures Hub::running() {
-  const std::scoped_lock lock(mutex_);
-  return runningLocked();
-}
-
-Captures Hub::runningLocked() {
   Captures captures;
   for (size_t slot = 0; slot < kSlots; ++slot) {
     if (captures_[slot] && !captures_[slot]->hasFailed()) captures[slot] = captures_[slot];
@@ -61,7 +37,7 @@ Captures Hub::runningLocked() {
   return captures;
 }
 
-bool Hub::start(Slot slot, const CaptureOptions& options) {
+bool CaptureSlots::start(Slot slot, const CaptureOptions& options) {
   // Releasing these may join the service thread, so they are declared before the locks.
   auto serviceThread = os::ServiceThread::acquire();
   std::shared_ptr<Capture> capture;
@@ -74,15 +50,18 @@ bool Hub::start(Slot slot, const CaptureOptions& options) {
   });
   serviceThread->setTask([] { instance().drainAll(); });
 
-  const std::scoped_lock lock(mutex_);
-  std::swap(captures_[slot], capture);
   std::swap(serviceThreads_[slot], serviceThread);
-  ++starts_[slot];
-  signalAll();
+  const auto intake = capture->intake();
+  {
+    const std::scoped_lock lock(mutex_);
+    std::swap(captures_[slot], capture);
+    ++starts_[slot];
+  }
+  Switchboard::instance().connect(slot, intake);
   return true;
 }
 
-std::optional<CaptureResult> Hub::stop(Slot slot) {
+std::optional<CaptureResult> CaptureSlots::stop(Slot slot) {
   std::shared_ptr<os::ServiceThread> serviceThread;
   std::shared_ptr<Capture> capture;
   const std::scoped_lock drainLock(drainMutex_);
@@ -90,29 +69,25 @@ std::optional<CaptureResult> Hub::stop(Slot slot) {
     const std::scoped_lock lock(mutex_);
     if (!captures_[slot]) return std::nullopt;
     std::swap(captures_[slot], capture);
-    std::swap(serviceThreads_[slot], serviceThread);
-    signalAll();
   }
+  std::swap(serviceThreads_[slot], serviceThread);
+  Switchboard::instance().connect(slot, nullptr);
   return capture->finish();
 }
 
-void Hub::drainAll() {
+void CaptureSlots::drainAll() {
   const std::scoped_lock drainLock(drainMutex_);
-  for (const auto& capture : running()) {
+  const Captures captures = running();
+  for (const Slot slot : {producer::kCommandSlot, producer::kProgramSlot}) {
+    const auto& capture = captures[slot];
     if (!capture) continue;
     try {
       capture->drain();
     } catch (const std::exception& error) {
       capture->fail(error.what());
     }
-    if (!capture->hasFailed()) continue;
-    const std::scoped_lock lock(mutex_);
-    signalAll();
+    if (capture->hasFailed()) Switchboard::instance().connect(slot, nullptr);
   }
 }
 
-void Hub::signalAll() {
-  for (Signal* signal : signals_) signal->fetch_or(kCapturesChanged);
-}
-
-}  // namespace framescope::capture
+}  // namespace framescope::session

@@ -5,17 +5,17 @@
 #include <utility>
 
 #include "os/clock.h"
-#include "session/capture_slots.h"
-#include "sinks/block_file.h"
+#include "os/file.h"
+#include "producer/switchboard.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 void SamplerGate::configure(const std::string& controlPath, const std::string& ackPath) {
   const std::scoped_lock lock(mutex_);
   if (isConfigured_) return;
   isConfigured_ = true;
   drivesPerf_ = !controlPath.empty();
-  Hub::instance().stayActive();
+  producer::Switchboard::instance().stayActive();
   if (drivesPerf_) {
     giveUpIf(control_.connect(controlPath, ackPath));
     return;
@@ -62,8 +62,9 @@ void SamplerGate::giveUpIf(const std::string& failure) {
   if (failure.empty()) return;
   hasFailed_ = true;
   const std::string message = "The sampler is no longer switched: " + failure + ". The program goes on.";
-  writeAll(STDERR_FILENO, "framescope: warning: " + message + "\n");
-  if (const auto capture = Hub::instance().running()[kCommandSlot]) capture->warn("sampler-lost", message);
+  os::writeAll(STDERR_FILENO, "framescope: warning: " + message + "\n");
+  if (const auto intake = producer::Switchboard::instance().connected()[producer::kCommandSlot])
+    intake->warn({.code = "sampler-lost", .message = message});
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::session

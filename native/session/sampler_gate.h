@@ -10,7 +10,7 @@
 #include "nvtx/nvtx.h"
 #include "os/timed_caller.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 // Keeps a sampler on while any thread is in a chosen frame. This alone may pause the pipeline.
 class SamplerGate {
@@ -29,11 +29,11 @@ class SamplerGate {
   bool hasFailed_ = false;
   bool drivesPerf_ = false;
   size_t open_ = 0;
-  perf::Control control_;
+  counters::Control control_;
   std::optional<os::TimedCaller> nvtxCaller_;
   nvtx::Label range_;
   nvtx::Label clock_;
   uint64_t rangeId_ = 0;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::session

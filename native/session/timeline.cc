@@ -1,6 +1,6 @@
 #include "session/timeline.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 ClockPair ClockPair::take(const os::TickClock& clock) {
   // The tightest of a few tries, because an interrupt can fall between the two clocks.
@@ -37,4 +37,4 @@ uint64_t Timeline::olderToNs(uint64_t ticks) const {
   return segment->toNs(ticks);
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::session

@@ -5,7 +5,7 @@
 
 #include "os/clock.h"
 
-namespace framescope::capture {
+namespace framescope::session {
 
 struct ClockPair {
   uint64_t ticks;
@@ -54,4 +54,4 @@ class Timeline {
   std::vector<Segment> older_;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::session

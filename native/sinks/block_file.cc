@@ -2,19 +2,20 @@
 
 #include <array>
 #include <bit>
-#include <cerrno>
 #include <cstring>
+#include <utility>
 
-#include "os/system_calls.h"
+#include "sinks/json.h"
 
-namespace framescope::capture {
+namespace framescope::sinks {
 
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "FSCOPE\r\n";
-constexpr uint32_t kVersion = 1;
+// A reader that wants a window reads whole segments, and visits every index block.
+constexpr uint64_t kSegmentBytes = uint64_t{1} << 20U;
 
 // Table n gives the CRC of a byte followed by n zeros, so that eight bytes can be taken at once.
 constexpr auto kCrcTables = [] {
@@ -34,8 +35,6 @@ void appendUint32(std::string& bytes, uint32_t value) {
   bytes.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-}  // namespace
-
 uint32_t crc32(std::string_view bytes) {
   uint32_t crc = UINT32_MAX;
   for (uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
@@ -48,29 +47,47 @@ uint32_t crc32(std::string_view bytes) {
   return ~crc;
 }
 
-void appendFileHeader(std::string& bytes) {
-  bytes += kMagic;
-  appendUint32(bytes, kVersion);
+}  // namespace
+
+BlockFile::BlockFile() : bytes_(kMagic) { appendUint32(bytes_, kFormatVersion); }
+
+void BlockFile::appendMetadata(std::string_view payload) {
+  segment_.metadataOffsets.push_back(std::to_string(offset()));
+  appendBlock(BlockType::kMetadata, payload);
 }
 
-void appendBlock(std::string& bytes, BlockType type, std::string_view payload) {
-  const size_t start = bytes.size();
-  appendUint32(bytes, static_cast<uint32_t>(type));
-  appendUint32(bytes, static_cast<uint32_t>(payload.size()));
-  appendUint32(bytes, crc32(payload));
+void BlockFile::append(BlockType type, std::string_view payload, TimeRange times) {
+  appendBlock(type, payload);
+  segment_.times.include(times);
+  if (type != BlockType::kEnd && offset() - segment_.previousIndex >= kSegmentBytes) appendIndex();
+}
+
+std::string BlockFile::take() {
+  taken_ += bytes_.size();
+  return std::exchange(bytes_, {});
+}
+
+void BlockFile::appendIndex() {
+  const uint64_t own = offset();
+  appendBlock(BlockType::kIndex, JsonObject()
+                                     .number("offset", own)
+                                     .number("previous", segment_.previousIndex)
+                                     .number("firstNs", segment_.times.firstNs)
+                                     .number("lastNs", segment_.times.lastNs)
+                                     .list("metadata", segment_.metadataOffsets)
+                                     .str());
+  segment_ = Segment();
+  segment_.previousIndex = own;
+}
+
+void BlockFile::appendBlock(BlockType type, std::string_view payload) {
+  const size_t start = bytes_.size();
+  appendUint32(bytes_, static_cast<uint32_t>(type));
+  appendUint32(bytes_, static_cast<uint32_t>(payload.size()));
+  appendUint32(bytes_, crc32(payload));
   // With a checksum of its own, a damaged length cannot pass for a file that was cut off.
-  appendUint32(bytes, crc32(std::string_view(bytes).substr(start)));
-  bytes += payload;
+  appendUint32(bytes_, crc32(std::string_view(bytes_).substr(start)));
+  bytes_ += payload;
 }
 
-int writeAll(int fd, std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t written = os::systemCalls.write(fd, bytes.data(), bytes.size());
-    if (written == 0) return EIO;
-    if (written < 0 && errno != EINTR) return errno;
-    if (written > 0) bytes.remove_prefix(static_cast<size_t>(written));
-  }
-  return 0;
-}
-
-}  // namespace framescope::capture
+}  // namespace framescope::sinks

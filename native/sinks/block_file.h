@@ -1,20 +1,52 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
-// The container of a recording. docs/file-format.md defines it.
-namespace framescope::capture {
+#include "sinks/format.h"
 
-enum class BlockType : uint8_t { kMetadata = 1, kCalls = 2, kEnd = 3 };
+namespace framescope::sinks {
 
-void appendFileHeader(std::string& bytes);
-void appendBlock(std::string& bytes, BlockType type, std::string_view payload);
+// The stretch of the capture that some records lie in. It starts empty.
+struct TimeRange {
+  uint64_t firstNs = UINT64_MAX;
+  uint64_t lastNs = 0;
 
-uint32_t crc32(std::string_view bytes);
+  void include(TimeRange other) {
+    firstNs = std::min(firstNs, other.firstNs);
+    lastNs = std::max(lastNs, other.lastNs);
+  }
+};
 
-// Returns 0, or the errno that stopped it.
-int writeAll(int fd, std::string_view bytes);
+// Lays blocks out as the bytes of a recording, and ends each segment of them with an index block.
+class BlockFile {
+ public:
+  BlockFile();
 
-}  // namespace framescope::capture
+  void appendMetadata(std::string_view payload);
+  void append(BlockType type, std::string_view payload, TimeRange times);
+
+  // The bytes that have been added since the last call.
+  std::string take();
+  [[nodiscard]] size_t untakenBytes() const { return bytes_.size(); }
+
+ private:
+  struct Segment {
+    uint64_t previousIndex = 0;
+    TimeRange times;
+    std::vector<std::string> metadataOffsets;
+  };
+
+  [[nodiscard]] uint64_t offset() const { return taken_ + bytes_.size(); }
+  void appendBlock(BlockType type, std::string_view payload);
+  void appendIndex();
+
+  std::string bytes_;
+  uint64_t taken_ = 0;
+  Segment segment_;
+};
+
+}  // namespace framescope::sinks

@@ -1,6 +1,6 @@
 #include "sinks/json.h"
 
-namespace framescope::capture {
+namespace framescope::sinks {
 
 namespace {
 
@@ -43,4 +43,18 @@ std::string jsonList(const std::vector<std::string>& encodedItems) {
   return list + ']';
 }
 
-}  // namespace framescope::capture
+std::string describeEvents(const std::vector<counters::EventStatus>& statuses) {
+  std::vector<std::string> events;
+  for (const counters::EventStatus& status : statuses) {
+    JsonObject event;
+    event.text("name", status.name).text("source", counters::sourceName(status.source));
+    if (!status.reason.empty()) event.text("reason", status.reason);
+    if (!status.approximate.empty()) event.text("approximate", status.approximate);
+    if (status.userOnly) event.flag("userOnly", true);
+    if (status.group >= 0) event.number("group", status.group);
+    events.push_back(event.str());
+  }
+  return jsonList(events);
+}
+
+}  // namespace framescope::sinks

@@ -5,7 +5,9 @@
 #include <string_view>
 #include <vector>
 
-namespace framescope::capture {
+#include "counters/plan.h"
+
+namespace framescope::sinks {
 
 // Builds one JSON object for a recording's metadata.
 class JsonObject {
@@ -23,5 +25,7 @@ class JsonObject {
 };
 
 std::string jsonList(const std::vector<std::string>& encodedItems);
+// How each event is counted, as recordings and JavaScript take it.
+std::string describeEvents(const std::vector<counters::EventStatus>& statuses);
 
-}  // namespace framescope::capture
+}  // namespace framescope::sinks

@@ -4,13 +4,19 @@
 #include <bit>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "counters/count.h"
+#include "sinks/json.h"
 
-namespace framescope::capture {
+namespace framescope::sinks {
 
 namespace {
 
+using producer::kStageStates;
+using producer::Role;
+using producer::Series;
+using producer::SeriesKind;
 using Part = LiveMetric::Part;
 
 constexpr size_t kRecentSyncs = 8;
@@ -28,13 +34,13 @@ std::vector<Sample> History::last(uint64_t wanted) const {
   return result;
 }
 
-KeptMetric& Live::find(const Series& series, Part part, const std::string& partName) {
+KeptMetric& LiveSink::find(const Series& series, Part part, const std::string& partName) {
   KeptMetric*& metric = byName_[{series.scope, series.device, part, partName}];
   if (metric != nullptr) return *metric;
   metric = &metrics_.emplace_back();
   // A scope's own metric has the scope's id, so that records name their parent by its uid.
   const bool isScopes = part == Part::kWhole && series.device == nullptr;
-  metric->uid = isScopes ? series.scope->id : static_cast<uint32_t>(kMaxScopes + metrics_.size());
+  metric->uid = isScopes ? series.scope->id : static_cast<uint32_t>(producer::kMaxScopes + metrics_.size());
   metric->scope = series.scope;
   metric->device = series.device;
   metric->part = part;
@@ -42,21 +48,7 @@ KeptMetric& Live::find(const Series& series, Part part, const std::string& partN
   return *metric;
 }
 
-Live::Feed Live::open(const Series& series, pid_t tid) {
-  Feed feed;
-  feed.executionId = series.device != nullptr ? -series.device->id : tid;
-  feed.whole = &find(series, Part::kWhole, "");
-  if (!series.eventNames.empty()) feed.whole->events = series.events;
-  for (const std::string& name : series.eventNames) feed.parts.push_back(&find(series, Part::kEvent, name));
-  const bool isStage = series.kind == SeriesKind::kStage;
-  for (size_t index = 0; index < (isStage ? kStageStates : series.fieldCount); ++index) {
-    feed.parts.push_back(&find(series, isStage ? Part::kShare : Part::kField, std::to_string(index)));
-  }
-  for (KeptMetric* part : feed.parts) part->wholeUid = feed.whole->uid;
-  return feed;
-}
-
-void Live::addSample(KeptMetric& metric, const Sample& sample) const {
+void LiveSink::addSample(KeptMetric& metric, const Sample& sample) const {
   ++metric.samples;
   if (std::isfinite(sample.value)) {
     ++metric.finite;
@@ -73,77 +65,119 @@ void Live::addSample(KeptMetric& metric, const Sample& sample) const {
   }
 }
 
-void Live::addCall(const Feed& feed, const Series& series, const Call& call) const {
+class LiveSink::SeriesFeed : public Feed {
+ public:
+  SeriesFeed(LiveSink& sink, const Series& series);
+
+  void add(const PlacedRecord& placed) override;
+  void endRound(const Round& round, bool isFeedsLast) override;
+
+ private:
+  void addCall(const PlacedRecord& call) const;
+  void addTimed(const PlacedRecord& call);
+  void addShares(uint64_t nowNs);
+
+  LiveSink& sink_;
+  const Series& series_;
+  KeptMetric* whole_;
+  std::vector<KeptMetric*> parts_;
+  double executionId_;
+  uint64_t unsampled_ = 0;
+  std::array<uint64_t, kStageStates> stateNs_{};  // in this round
+};
+
+std::unique_ptr<Feed> LiveSink::open(const Series& series) { return std::make_unique<SeriesFeed>(*this, series); }
+
+LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
+    : sink_(sink),
+      series_(series),
+      whole_(&sink.find(series, Part::kWhole, "")),
+      executionId_(series.device != nullptr ? -series.device->id : series.thread.tid) {
+  if (!series.events.empty()) whole_->events = describeEvents(series.events);
+  for (const auto& event : series.events) parts_.push_back(&sink.find(series, Part::kEvent, event.name));
+  const bool isStage = series.kind == SeriesKind::kStage;
+  for (size_t index = 0; index < (isStage ? kStageStates : series.fieldCount); ++index) {
+    parts_.push_back(&sink.find(series, isStage ? Part::kShare : Part::kField, std::to_string(index)));
+  }
+  for (KeptMetric* part : parts_) part->wholeUid = whole_->uid;
+}
+
+void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) const {
   Sample sample{.timestampNs = static_cast<double>(call.startNs),
                 .value = static_cast<double>(call.elapsedNs),
                 .parent = static_cast<double>(call.record.parent),
-                .executionId = feed.executionId};
-  addSample(*feed.whole, sample);
-  if (feed.parts.empty()) return;
-  const bool isShared = series.keepsOrigins && call.startNs < feed.whole->lastEndNs;
-  feed.whole->lastEndNs = std::max(feed.whole->lastEndNs, call.startNs + call.elapsedNs);
+                .executionId = executionId_};
+  sink_.addSample(*whole_, sample);
+  if (parts_.empty()) return;
+  const bool isShared = series_.keepsOrigins && call.startNs < whole_->lastEndNs;
+  whole_->lastEndNs = std::max(whole_->lastEndNs, call.startNs + call.elapsedNs);
   const uint64_t* values = call.record.values();
-  for (size_t event = 0; event < series.eventCount; ++event) {
-    if (perf::count::isMissing(values[event])) continue;
-    sample.value = static_cast<double>(perf::count::value(values[event]));
-    addSample(*feed.parts[event], sample);
-    if (isShared || perf::count::isEstimate(values[event])) ++feed.parts[event]->estimates;
+  for (size_t event = 0; event < series_.eventCount; ++event) {
+    if (counters::count::isMissing(values[event])) continue;
+    sample.value = static_cast<double>(counters::count::value(values[event]));
+    sink_.addSample(*parts_[event], sample);
+    if (isShared || counters::count::isEstimate(values[event])) ++parts_[event]->estimates;
   }
-  for (size_t field = 0; field < series.fieldCount; ++field) {
-    sample.value = asNumber(values[series.fieldsOffset() + field]);
-    if (!std::isnan(sample.value)) addSample(*feed.parts[series.eventCount + field], sample);
+  for (size_t field = 0; field < series_.fieldCount; ++field) {
+    sample.value = asNumber(values[series_.fieldsOffset() + field]);
+    if (!std::isnan(sample.value)) sink_.addSample(*parts_[series_.eventCount + field], sample);
   }
 }
 
-void Live::addTimed(const Feed& feed, const Series& series, const Call& call) {
+void LiveSink::SeriesFeed::addTimed(const PlacedRecord& call) {
   const double start = asNumber(call.record.values()[0]);
   const double elapsed = asNumber(call.record.values()[1]);
   auto offset = static_cast<double>(call.startNs);
-  if (series.device != nullptr) {
+  if (series_.device != nullptr) {
     // A sync point can be late but not early, so the least offset is the truest.
-    const auto& recent = offsets_[series.device];
+    const auto& recent = sink_.offsets_[series_.device];
     offset = recent.empty() ? std::nan("") : std::ranges::min(recent);
   }
-  addSample(*feed.whole, {.timestampNs = std::round(start + offset),
-                          .value = elapsed,
-                          .parent = series.device != nullptr ? static_cast<double>(call.record.parent) : 0,
-                          .executionId = feed.executionId});
+  sink_.addSample(*whole_, {.timestampNs = std::round(start + offset),
+                            .value = elapsed,
+                            .parent = series_.device != nullptr ? static_cast<double>(call.record.parent) : 0,
+                            .executionId = executionId_});
 }
 
-void Live::add(Feed& feed, const Series& series, const Call& call) {
-  const Record& record = call.record;
-  const auto startNs = static_cast<double>(call.startNs);
-  if (series.kind == SeriesKind::kSync || series.kind == SeriesKind::kAsync) {
-    addCall(feed, series, call);
-  } else if (series.kind == SeriesKind::kStage) {
-    feed.stateNs.at(record.key == kBetweenWaits ? 0 : record.key) += call.elapsedNs;
-  } else if (series.kind == SeriesKind::kTimed) {
-    addTimed(feed, series, call);
-  } else if (series.scope->declaration.role == Role::kGauge) {
-    addSample(*feed.whole, {.timestampNs = startNs,
-                            .value = asNumber(record.key),
-                            .parent = static_cast<double>(record.parent),
-                            .executionId = feed.executionId});
-  } else if (series.scope->declaration.role == Role::kDevice) {
-    auto& recent = offsets_[series.scope];
+void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
+  const producer::Record& record = placed.record;
+  const auto startNs = static_cast<double>(placed.startNs);
+  if (series_.kind == SeriesKind::kSync || series_.kind == SeriesKind::kAsync) {
+    addCall(placed);
+  } else if (series_.kind == SeriesKind::kStage) {
+    stateNs_.at(record.key == producer::kBetweenWaits ? 0 : record.key) += placed.elapsedNs;
+  } else if (series_.kind == SeriesKind::kTimed) {
+    addTimed(placed);
+  } else if (series_.scope->declaration.role == Role::kGauge) {
+    sink_.addSample(*whole_, {.timestampNs = startNs,
+                              .value = asNumber(record.key),
+                              .parent = static_cast<double>(record.parent),
+                              .executionId = executionId_});
+  } else if (series_.scope->declaration.role == Role::kDevice) {
+    auto& recent = sink_.offsets_[series_.scope];
     recent.push_back(startNs - asNumber(record.key));
     if (recent.size() > kRecentSyncs) recent.pop_front();
   }
 }
 
-void Live::settle(Feed& feed, const Series& series, uint64_t nowNs) {
-  if (series.kind != SeriesKind::kStage) return;
-  const auto activeNs = static_cast<double>(std::reduce(feed.stateNs.begin(), feed.stateNs.end()));
-  if (activeNs == 0) return;
-  Sample sample{
-      .timestampNs = static_cast<double>(nowNs), .value = activeNs, .parent = 0, .executionId = feed.executionId};
-  addSample(*feed.whole, sample);
-  for (size_t state = 0; state < kStageStates; ++state) {
-    sample.value = static_cast<double>(feed.stateNs.at(state)) / activeNs;
-    addSample(*feed.parts[state], sample);
-    feed.parts[state]->timeNs += feed.stateNs.at(state);
-  }
-  feed.stateNs = {};
+void LiveSink::SeriesFeed::endRound(const Round& round, bool /*isFeedsLast*/) {
+  const uint64_t unsampled = series_.dropped.get() + series_.thinned.get();
+  whole_->unsampled += unsampled - std::exchange(unsampled_, unsampled);
+  if (series_.kind == SeriesKind::kStage) addShares(round.nowNs);
 }
 
-}  // namespace framescope::capture
+// A round's intervals become one sample of each share.
+void LiveSink::SeriesFeed::addShares(uint64_t nowNs) {
+  const auto activeNs = static_cast<double>(std::reduce(stateNs_.begin(), stateNs_.end()));
+  if (activeNs == 0) return;
+  Sample sample{.timestampNs = static_cast<double>(nowNs), .value = activeNs, .parent = 0, .executionId = executionId_};
+  sink_.addSample(*whole_, sample);
+  for (size_t state = 0; state < kStageStates; ++state) {
+    sample.value = static_cast<double>(stateNs_.at(state)) / activeNs;
+    sink_.addSample(*parts_[state], sample);
+    parts_[state]->timeNs += stateNs_.at(state);
+  }
+  stateNs_ = {};
+}
+
+}  // namespace framescope::sinks

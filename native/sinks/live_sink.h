@@ -9,9 +9,9 @@
 #include <tuple>
 #include <vector>
 
-#include "producer/series.h"
+#include "sinks/sink.h"
 
-namespace framescope::capture {
+namespace framescope::sinks {
 
 // All doubles, as JavaScript takes them.
 struct Sample {
@@ -27,8 +27,8 @@ struct LiveMetric {
 
   uint32_t uid = 0;
   uint32_t wholeUid = 0;  // of the metric that it is a part of
-  const Scope* scope = nullptr;
-  const Scope* device = nullptr;
+  const producer::Scope* scope = nullptr;
+  const producer::Scope* device = nullptr;
   Part part = Part::kWhole;
   std::string partName;  // an event's name, or the index of a field or a stage's state
   std::string events;    // JSON: how the scope's events are counted
@@ -56,37 +56,27 @@ struct KeptMetric : LiveMetric {
   History history;
 };
 
-// What readers see of a running capture. The capture's lock guards it.
-class Live {
+// What readers see of a running capture.
+class LiveSink : public Sink {
  public:
-  // Where one series' records go.
-  struct Feed {
-    KeptMetric* whole = nullptr;
-    std::vector<KeptMetric*> parts;
-    double executionId = 0;
-    std::array<uint64_t, kStageStates> stateNs{};  // since the last `settle`
-  };
+  explicit LiveSink(size_t history) : history_(history) {}
 
-  explicit Live(size_t history) : history_(history) {}
-
-  Feed open(const Series& series, pid_t tid);
-  void add(Feed& feed, const Series& series, const Call& call);
-  // Ends a batch of records. A stage's intervals become one sample of each share.
-  void settle(Feed& feed, const Series& series, uint64_t nowNs);
+  std::unique_ptr<Feed> open(const producer::Series& series) override;
 
   [[nodiscard]] const std::deque<KeptMetric>& metrics() const { return metrics_; }
 
  private:
-  KeptMetric& find(const Series& series, LiveMetric::Part part, const std::string& partName);
+  class SeriesFeed;
+
+  KeptMetric& find(const producer::Series& series, LiveMetric::Part part, const std::string& partName);
   void addSample(KeptMetric& metric, const Sample& sample) const;
-  void addCall(const Feed& feed, const Series& series, const Call& call) const;
-  void addTimed(const Feed& feed, const Series& series, const Call& call);
 
   size_t history_;
   std::deque<KeptMetric> metrics_;
-  std::map<std::tuple<const Scope*, const Scope*, LiveMetric::Part, std::string>, KeptMetric*> byName_;
+  std::map<std::tuple<const producer::Scope*, const producer::Scope*, LiveMetric::Part, std::string>, KeptMetric*>
+      byName_;
   // For each device, the capture's time less its own at the latest sync points.
-  std::map<const Scope*, std::deque<double>> offsets_;
+  std::map<const producer::Scope*, std::deque<double>> offsets_;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::sinks

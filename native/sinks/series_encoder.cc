@@ -1,34 +1,25 @@
 #include "sinks/series_encoder.h"
 
-#include <array>
+#include <bit>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <utility>
 
-#include "sinks/block_file.h"
-
-namespace framescope::capture {
+namespace framescope::sinks {
 
 namespace {
 
-// The low three bits of a call's first byte.
-enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble };
-constexpr unsigned kCallJumps = 8;
-constexpr unsigned kParentChanges = 16;
+using producer::Key;
 
-constexpr size_t kMaxVarintBytes = 10;
-
-char* putVarint(char* out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7U) *out++ = static_cast<char>(value | 0x80U);
-  *out++ = static_cast<char>(value);
-  return out;
+template <typename Number>
+char* putRaw(char* out, Number number) {
+  std::memcpy(out, &number, sizeof number);
+  return out + sizeof number;
 }
 
-// Zigzag: small numbers of either sign stay short.
-char* putSigned(char* out, uint64_t value) { return putVarint(out, (value << 1U) ^ (0 - (value >> 63U))); }
-
-char* putWord(char* out, uint64_t word) {
-  std::memcpy(out, &word, sizeof word);
-  return out + sizeof word;
+bool fitsFloat(double number) {
+  return std::abs(number) <= std::numeric_limits<float>::max() && static_cast<float>(number) == number;
 }
 
 KeyEncoding encodingOf(Key given) {
@@ -38,60 +29,88 @@ KeyEncoding encodingOf(Key given) {
   switch (given.type) {
     case Key::Type::kSigned: return key > -kSmall && key < kSmall ? kSmallInteger : kInt64;
     case Key::Type::kUnsigned: return kUint64;
-    case Key::Type::kDouble: return kDouble;
+    case Key::Type::kDouble: return fitsFloat(std::bit_cast<double>(given.bits)) ? kFloat : kDouble;
     case Key::Type::kNone: break;
   }
   return kCallIndex;
 }
 
-}  // namespace
-
-void SeriesEncoder::add(const Series& series, const Call& call) {
-  const size_t needed = size_ + ((series.recordWords + 1) * kMaxVarintBytes);
-  if (buffer_.size() < needed) [[unlikely]]
-    buffer_.resize(2 * needed);
-  if (count_++ == 0) firstStartNs_ = startNs_ = call.startNs;
-
-  // All is read before the first byte is written, because a write through char* could change anything.
-  const Record& record = call.record;
-  const Key key = Key{.type = record.keyType, .bits = record.key}.normalized();
-  const KeyEncoding encoding = encodingOf(key);
-  const uint64_t jump = record.call - std::exchange(nextCall_, record.call + 1);
-  const uint16_t parent = record.parent;
-  const bool parentChanges = std::exchange(parent_, parent) != parent;
-  const uint64_t sinceLast = call.startNs - std::exchange(startNs_, call.startNs);
-  const uint64_t keyStep = encoding == kSmallInteger ? key.bits - std::exchange(key_, key.bits) : 0;
-  const uint64_t elapsedNs = call.elapsedNs;
-  const size_t varints = series.fieldsOffset();
-  const size_t fields = series.fieldCount;
-  char* const base = buffer_.data();
-  char* out = base + size_;
-
-  *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U));
-  if (jump != 0) out = putSigned(out, jump);
-  if (parentChanges) out = putVarint(out, parent);
-  out = putVarint(putSigned(out, sinceLast), elapsedNs);
-  if (encoding == kSmallInteger) {
-    out = putSigned(out, keyStep);
-  } else if (encoding != kCallIndex) {
-    out = putWord(out, key.bits);
-  }
-  const uint64_t* value = record.values();
-  for (size_t left = varints; left > 0; --left) out = putVarint(out, *value++);
-  for (size_t left = fields; left > 0; --left) out = putWord(out, *value++);
-  size_ = static_cast<size_t>(out - base);
+char* putField(char* out, uint64_t bits) {
+  if (std::isnan(std::bit_cast<double>(bits))) return putVarint(out, kFieldUnset);
+  const Key number = Key{.type = Key::Type::kDouble, .bits = bits}.normalized();
+  if (encodingOf(number) == kSmallInteger) return putVarint(out, kFieldWhole + zigzag(number.bits));
+  return putRaw(putVarint(out, kFieldDouble), bits);
 }
 
-void SeriesEncoder::flush(const Series& series, std::string& bytes) {
-  if (count_ == 0) {
+}  // namespace
+
+SeriesEncoder::SeriesEncoder(const producer::Series& series) : series_(series) {
+  for (size_t index = 0; index < series.events.size(); ++index) {
+    if (series.events[index].source != counters::Source::kNone) counted_.push_back({.index = index, .lastOrigin = 0});
+  }
+}
+
+void SeriesEncoder::add(const PlacedRecord& placed) {
+  const size_t needed = parcel_.size + ((series_.recordWords + 1) * kMaxVarintBytes);
+  if (buffer_.size() < needed) [[unlikely]]
+    buffer_.resize(2 * needed);
+  if (parcel_.count++ == 0) parcel_.firstStartNs = parcel_.startNs = placed.startNs;
+  parcel_.times.include({.firstNs = placed.startNs, .lastNs = placed.startNs + placed.elapsedNs});
+
+  // All is read before the first byte is written, because a write through char* could change anything.
+  const producer::Record& record = placed.record;
+  const Key key = Key{.type = record.keyType, .bits = record.key}.normalized();
+  const KeyEncoding encoding = encodingOf(key);
+  const uint64_t jump = record.call - std::exchange(parcel_.nextCall, record.call + 1);
+  const uint16_t parent = record.parent;
+  const bool parentChanges = std::exchange(parcel_.parent, parent) != parent;
+  const uint64_t sinceLast = placed.startNs - std::exchange(parcel_.startNs, placed.startNs);
+  const uint64_t keyStep = encoding == kSmallInteger ? key.bits - std::exchange(parcel_.key, key.bits) : 0;
+  const uint64_t elapsedNs = placed.elapsedNs;
+  const bool hasValues = series_.recordWords > producer::kRecordWords;
+  char* const base = buffer_.data();
+  char* out = base + parcel_.size;
+
+  *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U));
+  if (jump != 0) out = putVarint(out, zigzag(jump));
+  if (parentChanges) out = putVarint(out, parent);
+  out = putVarint(putVarint(out, zigzag(sinceLast)), elapsedNs);
+  if (encoding == kSmallInteger) {
+    out = putVarint(out, zigzag(keyStep));
+  } else if (encoding == kFloat) {
+    out = putRaw(out, static_cast<float>(std::bit_cast<double>(key.bits)));
+  } else if (encoding != kCallIndex) {
+    out = putRaw(out, key.bits);
+  }
+  if (hasValues) out = putValues(out, record.values());
+  parcel_.size = static_cast<size_t>(out - base);
+}
+
+char* SeriesEncoder::putValues(char* out, const uint64_t* values) {
+  for (const CountedEvent& event : counted_) out = putVarint(out, values[event.index]);
+  if (series_.keepsOrigins) {
+    for (CountedEvent& event : counted_) {
+      const uint64_t origin = values[series_.eventCount + event.index];
+      out = putVarint(out, zigzag(origin - std::exchange(event.lastOrigin, origin)));
+    }
+  }
+  for (size_t field = 0; field < series_.fieldCount; ++field)
+    out = putField(out, values[series_.fieldsOffset() + field]);
+  return out;
+}
+
+void SeriesEncoder::flush(Batch& batch) {
+  if (parcel_.count == 0) {
     std::string().swap(buffer_);  // a series that has gone quiet gives its memory back
     return;
   }
-  std::array<char, 3 * kMaxVarintBytes> header{};
-  char* end = putVarint(putVarint(putVarint(header.data(), series.id), count_), firstStartNs_);
-  appendBlock(bytes, BlockType::kCalls, std::string(header.data(), end).append(buffer_, 0, size_));
-  size_ = count_ = nextCall_ = key_ = 0;
-  parent_ = 0;
+  if (batch.parcels.empty()) batch.timeNs = parcel_.times.lastNs;
+  appendVarints(batch.parcels, {series_.id, parcel_.count, zigzag(parcel_.firstStartNs - batch.timeNs), parcel_.size});
+  batch.parcels.append(buffer_, 0, parcel_.size);
+  batch.times.include(parcel_.times);
+  batch.records += parcel_.count;
+  parcel_ = Parcel();
+  for (CountedEvent& event : counted_) event.lastOrigin = 0;
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::sinks

@@ -2,30 +2,55 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
-#include "producer/series.h"
+#include "sinks/block_file.h"
+#include "sinks/sink.h"
 
-namespace framescope::capture {
+namespace framescope::sinks {
 
-// Packs one series' calls into the payload of a block. docs/file-format.md defines it.
-class SeriesEncoder {
- public:
-  void add(const Series& series, const Call& call);
-
-  // Appends a block of the calls added since the last one, if there are any.
-  void flush(const Series& series, std::string& bytes);
-
-  [[nodiscard]] size_t size() const { return size_; }
-
- private:
-  std::string buffer_;
-  size_t size_ = 0;
-  uint64_t count_ = 0;
-  uint64_t firstStartNs_ = 0;
-  uint64_t startNs_ = 0;
-  uint64_t nextCall_ = 0;
-  uint64_t key_ = 0;
-  uint16_t parent_ = 0;
+// The payload of a batch block while it is being filled.
+struct Batch {
+  uint64_t timeNs = 0;
+  std::string parcels;
+  TimeRange times;
+  uint64_t records = 0;
 };
 
-}  // namespace framescope::capture
+// Packs one series' records into parcels. docs/file-format.md defines them.
+class SeriesEncoder {
+ public:
+  explicit SeriesEncoder(const producer::Series& series);
+
+  void add(const PlacedRecord& placed);
+  // Moves the records that were added since the last call into the batch, as one parcel.
+  void flush(Batch& batch);
+
+  [[nodiscard]] size_t size() const { return parcel_.size; }
+
+ private:
+  // A parcel decodes by itself, so its differences start afresh.
+  struct Parcel {
+    size_t size = 0;
+    uint64_t count = 0;
+    uint64_t firstStartNs = 0;
+    uint64_t startNs = 0;
+    uint64_t nextCall = 0;
+    uint64_t key = 0;
+    uint16_t parent = 0;
+    TimeRange times;
+  };
+  struct CountedEvent {
+    size_t index;
+    uint64_t lastOrigin;
+  };
+
+  char* putValues(char* out, const uint64_t* values);
+
+  const producer::Series& series_;
+  std::vector<CountedEvent> counted_;
+  std::string buffer_;
+  Parcel parcel_;
+};
+
+}  // namespace framescope::sinks

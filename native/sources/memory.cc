@@ -2,11 +2,13 @@
 
 #include <unistd.h>
 
+#include <bit>
 #include <cstdlib>
 
 #include "os/file.h"
+#include "os/immortal.h"
 
-namespace framescope::capture {
+namespace framescope::sources {
 
 constexpr const char* kPagesPath = "/proc/self/statm";
 
@@ -47,4 +49,29 @@ MemoryFigures Memory::measure(uint64_t& version) {
   return figures;
 }
 
-}  // namespace framescope::capture
+MemorySource::MemorySource(producer::Intake& intake, const std::vector<const producer::Scope*>& gauges) {
+  for (const producer::Scope* gauge : gauges)
+    gauges_.push_back({.series = intake.processSeries(*gauge, producer::SeriesKind::kMark), .feeds = {}});
+}
+
+void MemorySource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
+  MemoryFigures figures;
+  if (round.isLast() || round.nowNs >= dueNs_) {
+    dueNs_ = round.nowNs + kOncePerPeriodNs;
+    figures = os::immortal<Memory>().measure(heapsVersion_);
+  }
+  for (size_t index = 0; index < gauges_.size(); ++index) {
+    auto& [series, feeds] = gauges_[index];
+    if (!feeds) feeds = sinks.open(*series);
+    if (const auto& figure = figures.at(index)) {
+      nvtx::sample(series->scope->counter, *figure);
+      producer::Record record{};
+      record.keyType = producer::Key::Type::kDouble;
+      record.key = std::bit_cast<uint64_t>(*figure);
+      feeds->add({.record = record, .startNs = round.nowNs, .elapsedNs = 0});
+    }
+    feeds->endRound(round, round.isLast());
+  }
+}
+
+}  // namespace framescope::sources

@@ -1,12 +1,15 @@
 #include "sources/threads.h"
 
+#include <utility>
+#include <vector>
+
 #include "os/immortal.h"
 #include "os/service_thread.h"
 #include "os/thread_names.h"
 #include "os/threads.h"
 #include "sinks/json.h"
 
-namespace framescope::capture {
+namespace framescope::sources {
 
 namespace {
 
@@ -18,13 +21,13 @@ std::vector<pid_t> programThreads() {
 
 }  // namespace
 
-Census::Census() {
+ThreadSource::ThreadSource() {
   for (const pid_t tid : programThreads()) find(tid);
   for (const auto& name : os::immortal<os::ThreadNames>().living()) rename(name.tid, name.full);
-  for (auto& [tid, thread] : threads_) thread.startCpuNs = thread.reportedCpuNs = thread.cpuNs;
+  for (auto& [tid, thread] : threads_) thread.reportedCpuNs = thread.cpuNs;
 }
 
-Census::Thread& Census::find(pid_t tid) {
+ThreadSource::Thread& ThreadSource::find(pid_t tid) {
   const auto [entry, isNew] = threads_.try_emplace(tid);
   if (isNew) {
     entry->second.id = nextId_++;
@@ -34,28 +37,36 @@ Census::Thread& Census::find(pid_t tid) {
   return entry->second;
 }
 
-uint32_t Census::idOf(pid_t tid) {
+uint32_t ThreadSource::numberOf(pid_t tid) {
   const std::scoped_lock lock(mutex_);
   return find(tid).id;
 }
 
-void Census::rename(pid_t tid, const std::string& fullName) {
+void ThreadSource::rename(pid_t tid, const std::string& fullName) {
   const std::scoped_lock lock(mutex_);
   Thread& thread = find(tid);
   thread.name = fullName;
   thread.named = thread.hasNews = true;
 }
 
-void Census::noteLeaving(pid_t tid) {
+void ThreadSource::noteLeaving(pid_t tid) {
   const std::scoped_lock lock(mutex_);
   Thread& thread = find(tid);
   thread.cpuNs = os::threadCpuNs(tid).value_or(thread.cpuNs);
   thread.leaving = true;
 }
 
-void Census::update(std::vector<std::string>& entries, bool thorough) {
+bool ThreadSource::isDue(const sinks::Round& round) {
+  const std::scoped_lock lock(mutex_);
+  const bool isPeriod = round.occasion == sinks::Round::Occasion::kPeriod;
+  return round.isThorough || describedIds_ < nextId_ || (isPeriod && round.nowNs - lookedAtNs_ >= kOncePerPeriodNs);
+}
+
+void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
+  if (!isDue(round)) return;
   const auto tids = programThreads();
   const std::scoped_lock lock(mutex_);
+  std::string times;
   for (const pid_t tid : tids) find(tid);
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     const pid_t tid = entry->first;
@@ -68,25 +79,33 @@ void Census::update(std::vector<std::string>& entries, bool thorough) {
       thread.hasNews |= name != thread.name;
       thread.name = name;
     }
-    if (!cpuNs || thread.hasNews || (thorough && thread.cpuNs != thread.reportedCpuNs)) {
-      entries.push_back(describe(tid, thread, !cpuNs));
-      thread.hasNews = false;
-      thread.reportedCpuNs = thread.cpuNs;
-    }
+    const bool endedUnseen = !cpuNs && !thread.leaving;
+    if (std::exchange(thread.hasNews, false) || endedUnseen) sinks.describe(describe(tid, thread, endedUnseen));
+    // Every thread's first time is reported at once, so that a capture which is killed early has some.
+    const bool isTimeDue = round.isThorough || !cpuNs || thread.sightings == 1;
+    if (isTimeDue && thread.cpuNs > thread.reportedCpuNs)
+      sinks::appendVarints(times, {thread.id, thread.cpuNs - std::exchange(thread.reportedCpuNs, thread.cpuNs)});
     entry = cpuNs ? std::next(entry) : threads_.erase(entry);
   }
+  if (!times.empty()) {
+    std::string payload;
+    sinks::appendVarints(payload, {round.nowNs - timesReportedAtNs_});
+    sinks.addBlock(sinks::BlockType::kThreadTimes, payload + times, round);
+  }
+  if (round.isThorough) timesReportedAtNs_ = round.nowNs;
+  describedIds_ = nextId_;
+  lookedAtNs_ = round.nowNs;
 }
 
-std::string Census::describe(pid_t tid, const Thread& thread, bool ended) {
-  return JsonObject()
+std::string ThreadSource::describe(pid_t tid, const Thread& thread, bool endedUnseen) {
+  return sinks::JsonObject()
       .text("type", "thread")
       .number("id", thread.id)
       .number("tid", tid)
       .text("name", thread.name)
       .flag("named", thread.named)
-      .number("cpuNs", thread.cpuNs - thread.startCpuNs)
-      .flag("endedUnseen", ended && !thread.leaving)
+      .flag("endedUnseen", endedUnseen)
       .str();
 }
 
-}  // namespace framescope::capture
+}  // namespace framescope::sources

@@ -6,24 +6,23 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <vector>
 
-namespace framescope::capture {
+#include "sources/source.h"
+
+namespace framescope::sources {
 
 // The names and CPU times of the process's threads during one capture.
-class Census {
+class ThreadSource : public Source {
  public:
-  Census();
+  ThreadSource();
 
   // A number for the thread that is unique in this capture. The kernel uses tids again.
-  uint32_t idOf(pid_t tid);
+  uint32_t numberOf(pid_t tid);
   void rename(pid_t tid, const std::string& fullName);
   // The thread is about to end, so its CPU time as of now is all of it.
   void noteLeaving(pid_t tid);
 
-  // Looks at every thread, and appends a metadata entry for each that has news. CPU time alone
-  // counts as news only when `thorough`.
-  void update(std::vector<std::string>& entries, bool thorough);
+  void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
 
  private:
   struct Thread {
@@ -33,17 +32,20 @@ class Census {
     bool leaving = false;
     bool hasNews = true;
     uint64_t sightings = 0;
-    uint64_t startCpuNs = 0;
     uint64_t cpuNs = 0;
     uint64_t reportedCpuNs = 0;
   };
 
   Thread& find(pid_t tid);
-  static std::string describe(pid_t tid, const Thread& thread, bool ended);
+  static std::string describe(pid_t tid, const Thread& thread, bool endedUnseen);
+  bool isDue(const sinks::Round& round);
 
   std::mutex mutex_;
   std::map<pid_t, Thread> threads_;
   uint32_t nextId_ = 0;
+  uint32_t describedIds_ = 0;  // the sinks know the threads with lower ids
+  uint64_t lookedAtNs_ = 0;
+  uint64_t timesReportedAtNs_ = 0;
 };
 
-}  // namespace framescope::capture
+}  // namespace framescope::sources

@@ -28,7 +28,7 @@ std::ptrdiff_t countDescriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), std::filesystem::directory_iterator());
 }
 
-auto measureNothing(perf::CounterSet& counters) {
+auto measureNothing(counters::CounterSet& counters) {
   return test::measure(counters, [] {});
 }
 
@@ -38,8 +38,8 @@ std::string scratchFile() {
   return path;
 }
 
-capture::CaptureOptions savingTo(const std::string& path) {
-  capture::CaptureOptions options;
+session::CaptureOptions savingTo(const std::string& path) {
+  session::CaptureOptions options;
   options.path = path;
   options.process = "{}";
   return options;
@@ -52,13 +52,13 @@ TEST_CASE_FIXTURE(StagedKernel, "a counter that does not open gets a fallback or
   SUBCASE("ioctl") { os::systemCalls.enableGroup = refuse; }
   const auto descriptors = countDescriptors();
   for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno) {
-    for (const auto threads : {perf::Threads::kSelf, perf::Threads::kProcess}) {
+    for (const auto threads : {counters::Threads::kSelf, counters::Threads::kProcess}) {
       CAPTURE(stagedErrno);
-      perf::CounterSet counters(test::softwareEvents(), threads);
+      counters::CounterSet counters(test::softwareEvents(), threads);
       const auto counts = measureNothing(counters);
-      CHECK(counters.statuses()[0].source == perf::Source::kClock);
-      CHECK_FALSE(perf::count::isMissing(counts[0]));
-      CHECK(perf::count::isMissing(counts[1]));
+      CHECK(counters.statuses()[0].source == counters::Source::kClock);
+      CHECK_FALSE(counters::count::isMissing(counts[0]));
+      CHECK(counters::count::isMissing(counts[1]));
       CHECK(counters.statuses()[1].reason.find(os::describeErrno(stagedErrno)) != std::string::npos);
     }
   }
@@ -66,31 +66,31 @@ TEST_CASE_FIXTURE(StagedKernel, "a counter that does not open gets a fallback or
 }
 
 TEST_CASE_FIXTURE(StagedKernel, "a read that fails gives no count") {
-  perf::CounterSet counters(test::softwareEvents(), perf::Threads::kSelf);
+  counters::CounterSet counters(test::softwareEvents(), counters::Threads::kSelf);
   os::systemCalls.read = refuse;
   for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno)
-    CHECK(measureNothing(counters)[1] == perf::count::kUnread);
+    CHECK(measureNothing(counters)[1] == counters::count::kUnread);
 }
 
 TEST_CASE_FIXTURE(StagedKernel, "a read that gives ECHILD for a moment is tried again") {
-  perf::CounterSet counters(test::softwareEvents(), perf::Threads::kSelf);
-  REQUIRE(counters.statuses()[1].source == perf::Source::kPerf);
+  counters::CounterSet counters(test::softwareEvents(), counters::Threads::kSelf);
+  REQUIRE(counters.statuses()[1].source == counters::Source::kPerf);
   stagedErrno = ECHILD;
   os::systemCalls.read = [](int fd, void* buffer, size_t size) {
     static int calls = 0;
     return ++calls % 3 == 0 ? real.read(fd, buffer, size) : refuse<ssize_t>();
   };
-  CHECK(measureNothing(counters)[1] == perf::count::of(0, false));
+  CHECK(measureNothing(counters)[1] == counters::count::of(0, false));
 }
 
 TEST_CASE_FIXTURE(StagedKernel, "a write that fails ends the capture, and its records count as dropped") {
-  capture::Scope scope;
+  producer::Scope scope;
   scope.id = 1;
   for (stagedErrno = 1; stagedErrno <= EHWPOISON; ++stagedErrno) {
     if (stagedErrno == EINTR) continue;  // that one is tried again
     os::systemCalls = real;
-    const auto running = std::make_shared<capture::Capture>(savingTo(scratchFile()));
-    capture::Recorder recorder(running);
+    const auto running = std::make_shared<session::Capture>(savingTo(scratchFile()));
+    producer::Recorder recorder(running->intake());
     recorder.prepare(scope);
     recorder.begin(1, {});
     recorder.end(1);
@@ -103,6 +103,6 @@ TEST_CASE_FIXTURE(StagedKernel, "a write that fails ends the capture, and its re
   }
   stagedErrno = ENOSPC;
   const std::string path = scratchFile();
-  CHECK_THROWS_AS(capture::Capture(savingTo(path)), std::system_error);
+  CHECK_THROWS_AS(session::Capture(savingTo(path)), std::system_error);
   CHECK_FALSE(std::filesystem::exists(path));
 }

@@ -15,7 +15,7 @@ namespace {
 
 struct StagedHybrid : test::StagedKernel {
   static inline std::map<int, uint64_t> coreOfFd;
-  static inline std::array<perf::GroupReading, 2> readings;
+  static inline std::array<counters::GroupReading, 2> readings;
 
   StagedHybrid() {
     readings = {{{.size = 1, .timeEnabled = 1, .timeRunning = 1, .values = {1}},
@@ -34,10 +34,10 @@ struct StagedHybrid : test::StagedKernel {
 
   // A millisecond in which each kind of core runs the group for a while, and counts 300 or 100.
   static uint64_t countWith(uint64_t firstRunningNs, uint64_t secondRunningNs) {
-    perf::Event event;
+    counters::Event event;
     event.pmu = "cpu";
     event.countersByCore = {{{.config = 1}}, {{.config = (uint64_t{1} << 32U) | 1U}}};
-    perf::CounterSet counters({.events = {event}}, perf::Threads::kSelf);
+    counters::CounterSet counters({.events = {event}}, counters::Threads::kSelf);
     return test::measure(counters, [&] {
       for (auto& reading : readings) reading.timeEnabled += 1'000'000;
       readings[0].timeRunning += firstRunningNs;
@@ -51,13 +51,13 @@ struct StagedHybrid : test::StagedKernel {
 }  // namespace
 
 TEST_CASE_FIXTURE(StagedHybrid, "both kinds of core add up, and only time on neither is scaled for") {
-  CHECK(countWith(600'000, 400'000) == perf::count::of(400, false));
-  CHECK(countWith(300'000, 200'000) == perf::count::of(800, true));
-  CHECK(countWith(0, 0) == perf::count::kDidNotRun);
+  CHECK(countWith(600'000, 400'000) == counters::count::of(400, false));
+  CHECK(countWith(300'000, 200'000) == counters::count::of(800, true));
+  CHECK(countWith(0, 0) == counters::count::kDidNotRun);
 }
 
 TEST_CASE("a counter's register is sign-extended from its width") {
-  CHECK(perf::signExtend(0xFFFF'FFFF'FFFE, 48) == static_cast<uint64_t>(-2));
-  CHECK(perf::signExtend(0xAB00'7FFF'FFFF, 32) == 0x7FFF'FFFF);
-  CHECK(perf::signExtend(UINT64_MAX, 64) == UINT64_MAX);
+  CHECK(counters::signExtend(0xFFFF'FFFF'FFFE, 48) == static_cast<uint64_t>(-2));
+  CHECK(counters::signExtend(0xAB00'7FFF'FFFF, 32) == 0x7FFF'FFFF);
+  CHECK(counters::signExtend(UINT64_MAX, 64) == UINT64_MAX);
 }

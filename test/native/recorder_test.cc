@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include "session/capture.h"
 #include "staged_kernel.h"
 
 using namespace framescope;
@@ -14,8 +15,8 @@ namespace {
 
 thread_local uint64_t allocations = 0;
 
-capture::Scope frameScope() {
-  capture::Scope scope;
+producer::Scope frameScope() {
+  producer::Scope scope;
   scope.id = 1;
   scope.declaration.isFrames = true;
   scope.declaration.fieldCount = 1;
@@ -29,8 +30,8 @@ TEST_CASE("the synchronous path allocates nothing" *
           doctest::skip(__sanitizer_install_malloc_and_free_hooks == nullptr)) {
   __sanitizer_install_malloc_and_free_hooks([](const volatile void*, size_t) { ++allocations; },
                                             [](const volatile void*) {});
-  const capture::Scope scope = frameScope();
-  capture::Recorder recorder(std::make_shared<capture::Capture>(capture::CaptureOptions()));
+  const producer::Scope scope = frameScope();
+  producer::Recorder recorder(session::Capture(session::CaptureOptions()).intake());
   recorder.prepare(scope);
   const uint64_t prepared = allocations;
   REQUIRE(prepared > 0);
@@ -44,11 +45,11 @@ TEST_CASE("the synchronous path allocates nothing" *
 }
 
 TEST_CASE("past the ring's cap, records are dropped and counted") {
-  constexpr uint64_t kFitting = capture::Ring::kMaxChunks * (capture::Ring::kChunkWords / capture::kRecordWords);
-  capture::Scope scope;
+  constexpr uint64_t kFitting = producer::Ring::kMaxChunks * (producer::Ring::kChunkWords / producer::kRecordWords);
+  producer::Scope scope;
   scope.id = 1;
-  const auto running = std::make_shared<capture::Capture>(capture::CaptureOptions());
-  capture::Recorder recorder(running);
+  const auto running = std::make_shared<session::Capture>(session::CaptureOptions());
+  producer::Recorder recorder(running->intake());
   recorder.prepare(scope);
   for (uint64_t call = 0; call < kFitting + 123; ++call) {
     recorder.begin(1, {});

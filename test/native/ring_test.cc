@@ -7,8 +7,8 @@
 
 #include "session/timeline.h"
 
-using framescope::capture::Ring;
-using framescope::capture::Timeline;
+using framescope::producer::Ring;
+using framescope::session::Timeline;
 
 namespace {
 

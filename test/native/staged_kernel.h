@@ -17,25 +17,26 @@ struct StagedKernel {
   ~StagedKernel() { os::systemCalls = real; }
 };
 
-inline perf::Event softwareEvent(const char* name, uint64_t config, perf::Fallback fallback = perf::Fallback::kNone) {
-  perf::Event event;
+inline counters::Event softwareEvent(const char* name, uint64_t config,
+                                     counters::Fallback fallback = counters::Fallback::kNone) {
+  counters::Event event;
   event.name = name;
   event.countersByCore = {{{.type = PERF_TYPE_SOFTWARE, .config = config}}};
   event.fallback = fallback;
   return event;
 }
 
-inline perf::EventList softwareEvents() {
-  return {.events = {softwareEvent("task-clock", PERF_COUNT_SW_TASK_CLOCK, perf::Fallback::kCpuTime),
+inline counters::EventList softwareEvents() {
+  return {.events = {softwareEvent("task-clock", PERF_COUNT_SW_TASK_CLOCK, counters::Fallback::kCpuTime),
                      softwareEvent("alignment-faults", PERF_COUNT_SW_ALIGNMENT_FAULTS)}};
 }
 
 // The packed counts of what `work` does.
 template <typename Work>
-std::array<uint64_t, perf::kMaxEvents> measure(perf::CounterSet& counters, const Work& work) {
-  std::array<uint64_t, perf::CounterSet::kMaxReadingSize> before{};
+std::array<uint64_t, counters::kMaxEvents> measure(counters::CounterSet& counters, const Work& work) {
+  std::array<uint64_t, counters::CounterSet::kMaxReadingSize> before{};
   auto after = before;
-  std::array<uint64_t, perf::kMaxEvents> counts{};
+  std::array<uint64_t, counters::kMaxEvents> counts{};
   counters.readBefore(before.data());
   work();
   counters.readAfter(after.data());

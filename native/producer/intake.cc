@@ -1,0 +1,66 @@
+#include "producer/intake.h"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "os/threads.h"
+
+namespace framescope::producer {
+
+Intake::Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNumbering numberThread)
+    : counterPlan_(std::move(choice)), maxOverhead_(maxOverhead), numberThread_(std::move(numberThread)) {}
+
+std::shared_ptr<Channel> Intake::openChannel() {
+  const pid_t tid = os::currentTid();
+  auto channel = std::make_shared<Channel>(ThreadIdentity{.number = numberThread_(tid), .tid = tid});
+  const std::scoped_lock lock(mutex_);
+  return channels_.emplace_back(std::move(channel));
+}
+
+std::unique_ptr<Series> Intake::newSeries(const Scope& scope, SeriesKind kind, ThreadIdentity thread) {
+  auto series = std::make_unique<Series>();
+  series->id = nextSeriesId_++;
+  series->scope = &scope;
+  series->kind = kind;
+  series->thread = thread;
+  return series;
+}
+
+std::unique_ptr<Series> Intake::processSeries(const Scope& scope, SeriesKind kind) {
+  return newSeries(scope, kind, {.number = numberThread_(getpid()), .tid = getpid()});
+}
+
+[[gnu::noinline]] Series& Intake::openSeries(Channel& channel, const Scope& scope, SeriesKind kind,
+                                             const counters::CounterSet* set, const Scope* device) {
+  auto series = newSeries(scope, kind, channel.thread());
+  series->device = device;
+  if (kind == SeriesKind::kSync || kind == SeriesKind::kAsync) series->fieldCount = scope.declaration.fieldCount;
+  if (kind == SeriesKind::kTimed) series->fieldCount = kTimedFields;
+  if (set != nullptr) {
+    series->events = set->statuses();
+    series->eventCount = set->size();
+    series->isProcessWide = set->threads() == counters::Threads::kProcess;
+    series->keepsOrigins = series->isProcessWide || kind == SeriesKind::kAsync;
+  }
+  series->recordWords = kRecordWords + series->fieldsOffset() + series->fieldCount;
+  if (scope.declaration.isFrames) series->passes = counterPlan_.passOf(scope).passes;
+  return channel.add(std::move(series));
+}
+
+void Intake::warn(Warning warning) {
+  const std::scoped_lock lock(mutex_);
+  warnings_.push_back(std::move(warning));
+}
+
+std::vector<std::shared_ptr<Channel>> Intake::takeChannels() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(channels_, {});
+}
+
+std::vector<Warning> Intake::takeWarnings() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(warnings_, {});
+}
+
+}  // namespace framescope::producer

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "producer/channel.h"
+#include "producer/counter_plan.h"
+#include "producer/coverage.h"
+
+namespace framescope::producer {
+
+struct Warning {
+  std::string code;
+  std::string message;
+};
+
+// The side of a capture that the program's threads see. Nothing in it waits for a disk or for the drain.
+class Intake {
+ public:
+  // Gives a thread the number that it has in this capture.
+  using ThreadNumbering = std::function<uint32_t(pid_t)>;
+
+  Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNumbering numberThread);
+
+  [[nodiscard]] std::optional<double> maxOverhead() const { return maxOverhead_; }
+  CounterPlan& counterPlan() { return counterPlan_; }
+  CountedThreads& countedThreads() { return countedThreads_; }
+
+  // A channel for the calling thread.
+  std::shared_ptr<Channel> openChannel();
+  Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const counters::CounterSet* set,
+                     const Scope* device = nullptr);
+  // A series without a channel, which a source fills in the name of the main thread.
+  std::unique_ptr<Series> processSeries(const Scope& scope, SeriesKind kind);
+  void warn(Warning warning);
+
+  // The drain's side. Each channel and each warning is handed over once.
+  std::vector<std::shared_ptr<Channel>> takeChannels();
+  std::vector<Warning> takeWarnings();
+
+ private:
+  std::unique_ptr<Series> newSeries(const Scope& scope, SeriesKind kind, ThreadIdentity thread);
+
+  CounterPlan counterPlan_;
+  std::optional<double> maxOverhead_;
+  ThreadNumbering numberThread_;
+  CountedThreads countedThreads_;
+  std::atomic<uint32_t> nextSeriesId_ = 0;
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Channel>> channels_;
+  std::vector<Warning> warnings_;
+};
+
+}  // namespace framescope::producer

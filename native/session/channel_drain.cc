@@ -1,0 +1,50 @@
+#include "session/channel_drain.h"
+
+#include <algorithm>
+
+namespace framescope::session {
+
+void ChannelDrain::freeze() {
+  closedAt_ = channel_->closedAt();
+  frozenAt_ = channel_->ring().written();
+}
+
+void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, const sinks::Sinks& sinks) {
+  for (producer::Series* series : channel_->seriesFrom(outlets_.size()))
+    outlets_.push_back({.series = series, .feeds = sinks.open(*series)});
+
+  const auto deliver = [&](const Outlet& outlet, const producer::Record& record) {
+    const uint64_t startNs = timeline.toNs(record.start);
+    const uint64_t endNs = std::max(timeline.toNs(record.end), startNs);
+    outlet.feeds.add({.record = record, .startNs = startNs, .elapsedNs = endNs - startNs});
+  };
+  channel_->ring().read(frozenAt_, [&](const uint64_t* words) {
+    const auto& record = *reinterpret_cast<const producer::Record*>(words);
+    Outlet& outlet = outlets_[record.series];
+    deliver(outlet, record);
+    ++outlet.drained;
+    return outlet.series->recordWords;
+  });
+  for (const Outlet& outlet : outlets_) {
+    if (const auto open = outlet.series->interval.take(std::min(timeline.latestTicks(), closedAt_))) {
+      deliver(outlet, {.series = outlet.series->index,
+                       .parent = 0,
+                       .keyType = producer::Key::Type::kSigned,
+                       .detail = producer::Detail::kAll,
+                       .call = outlet.drained,
+                       .start = open->start,
+                       .end = open->end,
+                       .key = open->state});
+    }
+    outlet.feeds.endRound(round, round.isLast() || isSpent());
+  }
+  channel_->ring().prefault();
+}
+
+uint64_t ChannelDrain::dropped() const {
+  uint64_t total = 0;
+  for (const Outlet& outlet : outlets_) total += outlet.series->dropped.get();
+  return total;
+}
+
+}  // namespace framescope::session

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <iterator>
+#include <string>
+
+// The numbers and encodings of a recording. docs/file-format.md defines them, and lib/protocol/format.ts has the same.
+namespace framescope::sinks {
+
+constexpr uint32_t kFormatVersion = 2;
+
+enum class BlockType : uint8_t { kMetadata = 1, kEnd = 3, kBatch = 4, kIndex = 5, kTallies = 6, kThreadTimes = 7 };
+
+// The low three bits of a record's first byte, and its flags.
+enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble, kFloat };
+constexpr unsigned kCallJumps = 8;
+constexpr unsigned kParentChanges = 16;
+
+// The first varint of a field. A whole number is stored in it, after these.
+enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };
+
+enum TallyNumber : uint8_t { kDropped, kThinned, kUnfinished, kSampledOwnNs, kSampledOtherNs, kFirstMisuse = 16 };
+
+constexpr size_t kMaxVarintBytes = 10;
+
+template <typename Output>
+Output putVarint(Output out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7U) *out++ = static_cast<char>(value | 0x80U);
+  *out++ = static_cast<char>(value);
+  return out;
+}
+
+// Keeps small numbers of either sign short.
+constexpr uint64_t zigzag(uint64_t value) { return (value << 1U) ^ (0 - (value >> 63U)); }
+
+inline void appendVarints(std::string& bytes, std::initializer_list<uint64_t> values) {
+  for (const uint64_t value : values) putVarint(std::back_inserter(bytes), value);
+}
+
+}  // namespace framescope::sinks

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "producer/series.h"
+#include "sinks/format.h"
+
+namespace framescope::sinks {
+
+// One turn of the drain, in which the sources gather and the rings are emptied.
+struct Round {
+  enum class Occasion : uint8_t { kReading, kPeriod, kEnd };
+
+  Occasion occasion = Occasion::kPeriod;
+  uint64_t nowNs = 0;
+  // True about once a second, and at the end. What changes all the time is reported only then.
+  bool isThorough = false;
+
+  [[nodiscard]] bool isLast() const { return occasion == Occasion::kEnd; }
+};
+
+// A record on the capture's timeline.
+struct PlacedRecord {
+  const producer::Record& record;
+  uint64_t startNs;
+  uint64_t elapsedNs;
+};
+
+// Takes one series' records into one sink.
+class Feed {
+ public:
+  virtual ~Feed() = default;
+  virtual void add(const PlacedRecord& placed) = 0;
+  // After `isFeedsLast`, the series and the feed are destroyed.
+  virtual void endRound(const Round& round, bool isFeedsLast) = 0;
+};
+
+// Where a capture's data goes. These are called only during a round, and must not wait for a disk.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual std::unique_ptr<Feed> open(const producer::Series& series) = 0;
+  // A metadata entry, as JSON.
+  virtual void describe(const std::string& /*entry*/) {}
+  // Data that is no series, already encoded by its source.
+  virtual void addBlock(BlockType /*type*/, std::string_view /*payload*/, const Round& /*round*/) {}
+  virtual void endRound(const Round& /*round*/) {}
+};
+
+// One series' feeds into all the sinks of a capture.
+class Feeds {
+ public:
+  explicit Feeds(std::vector<std::unique_ptr<Feed>> feeds) : feeds_(std::move(feeds)) {}
+
+  void add(const PlacedRecord& placed) const {
+    for (const auto& feed : feeds_) feed->add(placed);
+  }
+  void endRound(const Round& round, bool isFeedsLast) const {
+    for (const auto& feed : feeds_) feed->endRound(round, isFeedsLast);
+  }
+
+ private:
+  std::vector<std::unique_ptr<Feed>> feeds_;
+};
+
+// All the sinks of a capture.
+class Sinks {
+ public:
+  void attach(Sink& sink) { sinks_.push_back(&sink); }
+
+  [[nodiscard]] Feeds open(const producer::Series& series) const {
+    std::vector<std::unique_ptr<Feed>> feeds;
+    feeds.reserve(sinks_.size());
+    for (Sink* sink : sinks_) feeds.push_back(sink->open(series));
+    return Feeds(std::move(feeds));
+  }
+  void describe(const std::string& entry) const {
+    for (Sink* sink : sinks_) sink->describe(entry);
+  }
+  void addBlock(BlockType type, std::string_view payload, const Round& round) const {
+    for (Sink* sink : sinks_) sink->addBlock(type, payload, round);
+  }
+  void endRound(const Round& round) const {
+    for (Sink* sink : sinks_) sink->endRound(round);
+  }
+
+ private:
+  std::vector<Sink*> sinks_;
+};
+
+}  // namespace framescope::sinks

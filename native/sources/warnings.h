@@ -1,0 +1,23 @@
+#pragma once
+
+#include "producer/intake.h"
+#include "sinks/json.h"
+#include "sources/source.h"
+
+namespace framescope::sources {
+
+// The warnings that the program's threads have left for the recording.
+class WarningSource : public Source {
+ public:
+  explicit WarningSource(producer::Intake& intake) : intake_(intake) {}
+
+  void gather(const sinks::Round& /*round*/, const sinks::Sinks& sinks) override {
+    for (const auto& [code, message] : intake_.takeWarnings())
+      sinks.describe(sinks::JsonObject().text("type", "warning").text("code", code).text("message", message).str());
+  }
+
+ private:
+  producer::Intake& intake_;
+};
+
+}  // namespace framescope::sources
