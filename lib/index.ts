@@ -1,5 +1,7 @@
+import { requireLazily } from './base/package.js';
 import { addon } from './runtime/addon/load.js';
 import { catchUp } from './runtime/capture/begin.js';
+import { setCsvWriter } from './runtime/capture/capture.js';
 import { startCommandCapture } from './runtime/capture/command-capture.js';
 
 export type { Stats } from './base/stats.js';
@@ -27,5 +29,6 @@ export {
 } from './runtime/instrument/thread-names.js';
 export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 
+setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./output/save-csv.js')).saveCsv(path));
 addon?.onCapturesChanged(catchUp);
 startCommandCapture();

@@ -24,9 +24,18 @@ export class FramescopeError extends Error {
   override readonly name = 'FramescopeError';
   readonly code: ErrorCode;
 
-  constructor(code: ErrorCode, message: string) {
-    super(message);
+  constructor(code: ErrorCode, message: string, options?: { cause?: unknown }) {
+    super(message, options);
     this.code = code;
+  }
+
+  /**
+   * Each entry point has its own copy of this class, and an error of one is an instance of all.
+   * @internal
+   */
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    if (this !== FramescopeError) return super[Symbol.hasInstance](value);
+    return (value as Partial<Error> | null | undefined)?.name === 'FramescopeError';
   }
 }
 
@@ -37,8 +46,4 @@ export function messageOf(error: unknown): string {
 /** The code of a system error, such as `ENOENT`. */
 export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
-}
-
-export function emitWarning(code: string, message: string): void {
-  process.emitWarning(message, { type: 'FramescopeWarning', code });
 }

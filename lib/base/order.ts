@@ -6,7 +6,9 @@ function merge(
   middle: number,
   end: number,
 ): void {
-  let [left, right, out] = [start, middle, start];
+  let left = start;
+  let right = middle;
+  let out = start;
   while (left < middle && right < end) {
     to[out++] = values[from[right]] < values[from[left]] ? from[right++] : from[left++];
   }
@@ -25,14 +27,34 @@ export function isAscending(values: Float64Array): boolean {
   return true;
 }
 
+// Records are stored by their ends, so by start most are only a few places out.
+const MOST_PLACES_BACK = 32;
+
+/** Sorts by insertion for as long as that is cheap. Returns where each stretch that it has put in order begins. */
+function orderStretches(values: Float64Array, order: Uint32Array): number[] {
+  const bounds = [0];
+  let first = 0;
+  for (let row = 1; row < values.length; row++) {
+    const value = values[row];
+    if (!(value < values[order[row - 1]])) continue;
+    if (row - first > MOST_PLACES_BACK && value < values[order[row - MOST_PLACES_BACK]]) {
+      bounds.push((first = row));
+      continue;
+    }
+    let slot = row;
+    for (; slot > first && value < values[order[slot - 1]]; slot--) order[slot] = order[slot - 1];
+    order[slot] = row;
+  }
+  return bounds;
+}
+
 /**
  * The rows in ascending order of value, ties in their own order. It merges the stretches that are
- * already in order, which in a recording are whole threads.
+ * nearly in order already, which in a recording are whole threads.
  */
 export function ascendingOrder(values: Float64Array): Uint32Array {
-  let bounds = [0];
-  for (let row = 1; row < values.length; row++) if (values[row] < values[row - 1]) bounds.push(row);
   let from = identityOrder(values.length);
+  let bounds = orderStretches(values, from);
   let to: Uint32Array = new Uint32Array(bounds.length > 1 ? values.length : 0);
   while (bounds.length > 1) {
     for (let stretch = 0; stretch < bounds.length; stretch += 2) {
@@ -49,6 +71,13 @@ export function ascendingOrder(values: Float64Array): Uint32Array {
     [from, to] = [to, from];
   }
   return from;
+}
+
+export function rowsWhere(length: number, passes: (row: number) => boolean): Uint32Array {
+  const rows = new Uint32Array(length);
+  let found = 0;
+  for (let row = 0; row < length; row++) if (passes(row)) rows[found++] = row;
+  return rows.subarray(0, found);
 }
 
 export type NumberArray = Float64Array | Uint32Array | Uint8Array;

@@ -1,4 +1,5 @@
 import { ascendingOrder, gather } from './order.js';
+import { inStretches } from './stretches.js';
 
 const SORT_BELOW = 24;
 
@@ -56,21 +57,33 @@ function place(values: Float64Array, low: number, high: number, ranks: readonly 
   place(values, split === low ? partitionEqual(values, low, high, pivot) : split, high, ranks, depthLeft - 1);
 }
 
-/** Rearranges the values so that each of the ranks holds what it would if they were sorted. No NaN. */
-export function placeRanks(values: Float64Array, ranks: readonly number[]): void {
+/** What would stand at these ranks if the values were sorted. It leaves them rearranged. No NaN. */
+export function valuesAtRanks(values: Float64Array, ranks: readonly number[]): number[] {
   place(values, 0, values.length - 1, ranks, 64);
+  return ranks.map((rank) => values[rank]);
 }
 
-/** The rows of the `count` largest values, largest first, ties in their own order. Missing ones are left out. */
-export function largestRows(values: Float64Array, count: number): Uint32Array {
-  const scratch = values.includes(NaN) ? values.filter((value) => !Number.isNaN(value)) : values.slice();
-  const taken = Math.min(count, scratch.length);
-  if (taken === 0) return new Uint32Array();
-  placeRanks(scratch, [scratch.length - taken]);
-  const least = scratch[scratch.length - taken];
-  const rows = new Uint32Array(taken);
-  let found = 0;
-  for (let row = 0; row < values.length; row++) if (values[row] > least) rows[found++] = row;
-  for (let row = 0; found < taken; row++) if (values[row] === least) rows[found++] = row;
-  return gather(rows, ascendingOrder(gather(values, rows).map((value) => -value)));
+/** Adds the rows whose value is above `floor`. */
+function addRowsAbove(rows: number[], values: Float64Array, floor: number, from: number, to: number): void {
+  for (let row = from; row < to; row++) if (values[row] > floor) rows.push(row);
+}
+
+/** The rows of the `count` largest values above `floor`, largest first, ties in their own order. */
+export function largestRows(values: Float64Array, count: number, floor = -Infinity): Uint32Array {
+  let rows: number[] = [];
+  let least = floor;
+  // Once there are enough rows, a later one has to beat the least of the best so far.
+  const keepBest = (): void => {
+    const kept = gather(values, new Uint32Array(rows));
+    [least] = valuesAtRanks(kept, [rows.length - count]);
+    let ties = count - kept.filter((value) => value > least).length;
+    rows = rows.filter((row) => values[row] > least || (values[row] === least && ties-- > 0));
+  };
+  inStretches(count > 0 ? values.length : 0, (from, to) => {
+    addRowsAbove(rows, values, least, from, to);
+    if (rows.length > 2 * count) keepBest();
+  });
+  if (rows.length > count) keepBest();
+  const best = new Uint32Array(rows);
+  return gather(best, ascendingOrder(gather(values, best).map((value) => -value)));
 }

@@ -1,5 +1,5 @@
 import { sumBy } from './collections.js';
-import { placeRanks } from './select.js';
+import { valuesAtRanks } from './select.js';
 
 export interface Stats {
   count: number;
@@ -15,6 +15,8 @@ export interface Stats {
   p95: number;
   p99: number;
   max: number;
+  /** There were too many values to hold, so the percentiles are within 0.1%. The rest is exact. */
+  approximate?: true;
 }
 
 const QUANTILES = [0, 0.25, 0.5, 0.75, 0.9, 0.95, 0.99, 1];
@@ -43,35 +45,42 @@ export function present(...columns: Float64Array[]): Float64Array {
   return values.subarray(0, count);
 }
 
-export function sampleVariance(values: Float64Array, mean: number): number {
+/** The sum of the squared distances from the mean. Missing values are left out. */
+export function squaresAbout(values: Float64Array, mean: number): number {
   let squares = 0;
-  for (let index = 0; index < values.length; index++) squares += (values[index] - mean) ** 2;
-  return squares / (values.length - 1);
+  for (let row = 0; row < values.length; row++) {
+    const distance = values[row] - mean;
+    if (!Number.isNaN(distance)) squares += distance * distance;
+  }
+  return squares;
 }
 
-/** Interpolates linearly between ranks, and leaves the values rearranged. No NaN. */
-function quantiles(values: Float64Array, shares: readonly number[]): number[] {
-  const positions = shares.map((share) => share * (values.length - 1));
-  placeRanks(
-    values,
-    positions.flatMap((position) => [Math.floor(position), Math.ceil(position)]),
-  );
-  return positions.map((position) => {
-    const below = values[Math.floor(position)];
-    return below + (values[Math.ceil(position)] - below) * (position - Math.floor(position));
+/** The same column with NaN for infinities. */
+export function finiteOnly(values: Float64Array): Float64Array {
+  const hasInfinity = values.includes(Infinity) || values.includes(-Infinity);
+  return hasInfinity ? values.map((value) => (Number.isFinite(value) ? value : NaN)) : values;
+}
+
+/** `squares` are about the mean, and `valuesAt` tells what stands at some ranks. Percentiles interpolate between two. */
+export function toStats(count: number, total: number, squares: number, valuesAt: (ranks: number[]) => number[]): Stats {
+  const positions = QUANTILES.map((share) => share * (count - 1));
+  const around = valuesAt(positions.flatMap((position) => [Math.floor(position), Math.ceil(position)]));
+  const [min, p25, p50, p75, p90, p95, p99, max] = positions.map((position, index) => {
+    const [below, above] = [around[2 * index], around[2 * index + 1]];
+    return below + (above - below) * (position - Math.floor(position));
   });
+  const std = count > 1 ? Math.sqrt(squares / (count - 1)) : null;
+  return { count, total, mean: total / count, std, min, p25, p50, p75, p90, p95, p99, max };
 }
 
 /** The statistics of all the columns' values together. Null if every one is missing. */
 export function statsOf(...columns: Float64Array[]): Stats | null {
   const values = present(...columns);
-  const count = values.length;
-  if (count === 0) return null;
+  if (values.length === 0) return null;
   const total = sum(values);
-  const mean = total / count;
-  const std = count > 1 ? Math.sqrt(sampleVariance(values, mean)) : null;
-  const [min, p25, p50, p75, p90, p95, p99, max] = quantiles(values, QUANTILES);
-  return { count, total, mean, std, min, p25, p50, p75, p90, p95, p99, max };
+  return toStats(values.length, total, squaresAbout(values, total / values.length), (ranks) =>
+    valuesAtRanks(values, ranks),
+  );
 }
 
 export function countPresent(values: Float64Array): number {

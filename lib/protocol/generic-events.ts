@@ -1,5 +1,5 @@
 // The events that the kernel names alike on every CPU. The numbers are those of linux/perf_event.h.
-import type { EventSpec } from '../runtime/addon/types.js';
+import type { EventSpec } from './events.js';
 
 export const PERF_TYPE = { hardware: 0, software: 1, cache: 3, raw: 4 } as const;
 

@@ -9,10 +9,11 @@ export const MISSING_REASONS = [
 ] as const;
 
 export const THINNED = 2;
+export const LEAST_PACKED_COUNT = 4;
 
 /** NaN if it is missing. */
 export function unpackCount(packed: number): number {
-  return packed < MISSING_REASONS.length ? NaN : Math.floor(packed / 2) - 2;
+  return packed < LEAST_PACKED_COUNT ? NaN : Math.floor(packed / 2) - 2;
 }
 
 export function estimateReason(source: string): string {

@@ -1,8 +1,9 @@
 import { checkChoice, checkFunction, checkInteger, checkOptions, invalid, shown } from '../base/checks.js';
 import { getOrAdd } from '../base/collections.js';
 import { type Stats, statsOf } from '../base/stats.js';
+import type { EventChoice } from '../protocol/events.js';
 import type { EventList, Threads } from './addon/types.js';
-import { chosenEventList, type EventChoice, scopeEventList } from './counters/event-list.js';
+import { chosenEventList, scopeEventList } from './counters/event-list.js';
 import { Counters, type Measurement } from './counters/open-counters.js';
 import { Scope } from './instrument/scope.js';
 import { isThenable } from './instrument/settle.js';

@@ -1,25 +1,6 @@
 // The names of JavaScript and WebAssembly functions, which V8 writes to a map for perf.
-import { constants, copyFileSync, existsSync, readFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { getOrAdd, groupBy, partitionPoint } from '../base/collections.js';
-import { packageRoot } from '../base/package.js';
-import { MAP_LENGTH_GAUGE, perfMapPath } from '../protocol/record-request.js';
-import type { Recording } from '../recording/model.js';
-import type { RawSample } from '../tools/focus/sampler.js';
-
-export function namingEnvironment(): NodeJS.ProcessEnv {
-  const preload = JSON.stringify(join(packageRoot(), 'dist', 'remove-own-logs.cjs'));
-  return {
-    NODE_OPTIONS:
-      `${process.env.NODE_OPTIONS ?? ''} --perf-basic-prof --interpreted-frames-native-stack --require ${preload}`.trim(),
-  };
-}
-
-/** The raw profile needs the map, and /tmp is emptied. */
-export function keepMap(pid: number, folder: string): void {
-  const copy = join(folder, basename(perfMapPath(pid)));
-  if (existsSync(perfMapPath(pid)) && !existsSync(copy)) copyFileSync(perfMapPath(pid), copy, constants.COPYFILE_EXCL);
-}
+import { basename } from 'node:path';
+import { getOrAdd, partitionPoint } from '../base/collections.js';
 
 /** One name for a function, whichever of V8's compilers made its code. */
 export function functionName(symbol: string, module: string): string {
@@ -68,35 +49,5 @@ export function symbolFinder(map: string): (address: number, mapLength: number) 
     });
     const name = holders.findLast(({ offset }) => offset < mapLength)?.name;
     return name && Buffer.from(name, 'latin1').toString();
-  };
-}
-
-/** Returns a function that names a sample's stack. perf would take any of an address's names, and nsys none. */
-export function stackNamer({ gauges, threads }: Recording): (sample: RawSample) => string[] {
-  const lengths = (gauges.find(({ name }) => name === `framescope:${MAP_LENGTH_GAUGE}`)?.marks ?? [])
-    .flatMap(({ frame, start, thread }) =>
-      Array.from(frame, (length, row) => ({
-        length,
-        pid: threads[thread[row]].pid,
-        timeNs: start[row] + (threads[thread[row]].originNs ?? NaN),
-      })),
-    )
-    .sort((a, b) => a.timeNs - b.timeNs);
-  const lengthsByPid = groupBy(lengths, ({ pid }) => pid);
-  const finders = new Map<number, ReturnType<typeof symbolFinder>>();
-  const names = new Map<string, string>();
-  return ({ pid, timeNs, stack }) => {
-    // Read as Latin-1, an index is a byte's offset.
-    const find = getOrAdd(finders, pid, () =>
-      symbolFinder(existsSync(perfMapPath(pid)) ? readFileSync(perfMapPath(pid), 'latin1') : ''),
-    );
-    const own = lengthsByPid.get(pid) ?? [];
-    const mapLength = own.at(partitionPoint(own.length, (index) => own[index].timeNs < timeNs))?.length ?? Infinity;
-    return stack.map(({ address, symbol, module }) => {
-      const [name, from] = /^\/tmp\/perf-\d+\.map$|^\/\/anon|^\[(unknown|JIT)/.test(module)
-        ? [find(address, mapLength) ?? '', '']
-        : [symbol, module];
-      return getOrAdd(names, `${name} ${from}`, () => functionName(name, from));
-    });
   };
 }

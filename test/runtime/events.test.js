@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { deriveMetrics } from '../../lib/analysis/derived.ts';
+import { DerivedMetrics } from '../../lib/analysis/derived.ts';
 import { parseCpuInfo } from '../../lib/runtime/counters/cpu.ts';
 import { findPmus } from '../../lib/runtime/counters/pmus.ts';
 import { PRESETS } from '../../lib/runtime/counters/presets.ts';
@@ -152,7 +152,9 @@ test('ratios are derived where both counts exist, under any of their names', () 
     'branches:u': [10, 10, 10],
   };
   const values = new Map(Object.entries(columns).map(([name, column]) => [name, Float64Array.from(column)]));
-  expect(deriveMetrics([{ values }], [...values.keys()], ['cycles'])).toEqual({
+  const derived = new DerivedMetrics([...values.keys()]);
+  derived.add(values);
+  expect(derived.finish(['cycles'])).toEqual({
     ipc: {
       formula: 'PAPI_TOT_INS / cycles',
       overall: 2,

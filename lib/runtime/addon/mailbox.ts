@@ -1,29 +1,12 @@
-// The memory that this thread shares with native/bind/calls.cc, which has the same layout.
+// This thread's views of the memory that it shares with the addon, and the calls that take their arguments from it.
+import { MAILBOX_BYTES } from '../../protocol/mailbox.js';
 import { addon } from './load.js';
 
-const MAILBOX_BYTES = 40;
 const buffer = addon?.mailbox ?? new ArrayBuffer(MAILBOX_BYTES);
 
 export const words = new Int32Array(buffer);
-/** 0 while no capture and no tool listens. Other threads write it. */
-export const SIGNAL = 0;
-/** The scope's id times four, plus the type of the call's id. */
-export const ADDRESS = 2;
-export const DETAIL = 3;
-
 export const numbers = new Float64Array(buffer);
-export const NUMBER = 2;
-export const SPAN = 3;
-export const START = 3;
-export const ELAPSED = 4;
-
 export const bigints = new BigInt64Array(buffer);
-export const BIGINT = 2;
-
-export const ID_TYPES = 4;
-export const SIGNED_ID = 1;
-export const UNSIGNED_ID = 2;
-export const NUMBER_ID = 3;
 
 function nothing(): void {
   // Without the addon the signal stays 0, so this is never reached.

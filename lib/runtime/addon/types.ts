@@ -1,25 +1,4 @@
-/** One kernel counter: the fields of `perf_event_attr` that say what it counts. */
-export interface Counter {
-  type: number;
-  config: bigint;
-  config1?: bigint;
-  config2?: bigint;
-  excludeUser?: boolean;
-  excludeKernel?: boolean;
-  subtract?: boolean;
-}
-
-/** native/counters/event.h explains the fields. */
-export interface EventSpec {
-  name: string;
-  pmu?: string;
-  countersByCore: Counter[][];
-  fallback?: 'cpu-time' | 'faults' | 'minor-faults' | 'major-faults' | 'switches';
-  needsKernel?: boolean;
-  neverZero?: boolean;
-  unavailable?: string;
-  approximate?: string;
-}
+import type { Counter, EventSpec } from '../../protocol/events.js';
 
 export interface EventList {
   events: EventSpec[];

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
 import { FramescopeError } from '../../base/errors.js';
-import { csvPathsOf, RECORDING_EXTENSION, type RunPosition } from '../../protocol/record-request.js';
+import { csvPathsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import type { RunPosition } from '../../protocol/record-request.js';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
 import { declareMemoryGauges, watchRuntime } from '../instrument/heap-watch.js';

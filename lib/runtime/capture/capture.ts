@@ -1,8 +1,9 @@
 import { checkInteger, checkOptions, invalid, shown } from '../../base/checks.js';
-import { emitWarning, FramescopeError, messageOf } from '../../base/errors.js';
-import { requireLazily } from '../../base/package.js';
+import { FramescopeError, messageOf } from '../../base/errors.js';
+import { emitWarning } from '../../base/warnings.js';
+import type { EventChoice } from '../../protocol/events.js';
 import { addon } from '../addon/load.js';
-import { chosenEventList, type EventChoice } from '../counters/event-list.js';
+import { chosenEventList } from '../counters/event-list.js';
 import { flushRuntime, watchRuntime } from '../instrument/heap-watch.js';
 import { beginCapture } from './begin.js';
 import { type Destination, stemOf } from './destination.js';
@@ -62,9 +63,19 @@ export function startCapture(options: CaptureOptions = {}): Disposable {
   };
 }
 
+/** Writes a capture file's CSV tables, and returns their paths. */
+type CsvWriter = (path: string) => string[];
+
+let writeCsv: CsvWriter = () => [];
+
+/** The tables are the reader's work, which the runtime knows nothing of. The entry point says who does it. */
+export function setCsvWriter(writer: CsvWriter): void {
+  writeCsv = writer;
+}
+
 function saveCsv(path: string): Omit<CaptureResult, 'dropped'> {
   try {
-    return { files: [path, ...(requireLazily('./save-csv.cjs') as { saveCsv(path: string): string[] }).saveCsv(path)] };
+    return { files: [path, ...writeCsv(path)] };
   } catch (error) {
     const failure = `the CSV files were not written: ${messageOf(error)}`;
     emitWarning('csv-failed', `${path} is saved, but ${failure}`);

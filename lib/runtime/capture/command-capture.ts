@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { emitWarning, messageOf } from '../../base/errors.js';
+import { messageOf } from '../../base/errors.js';
+import { emitWarning } from '../../base/warnings.js';
 import { RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
 import { addon, loadFailure } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';

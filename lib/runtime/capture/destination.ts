@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { invalid, shown } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
-import { RECORDING_EXTENSION } from '../../protocol/record-request.js';
+import { RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import { timestamp } from './begin.js';
 
 export interface Destination {
@@ -29,6 +29,7 @@ function existingFolder(outputPath: string): string {
     throw new FramescopeError(
       'output-unwritable',
       `outputPath ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
+      { cause: error },
     );
   }
 }

@@ -1,6 +1,6 @@
 // Turns an event of each kind into the counters to open, on every kind of core.
+import type { Counter, EventSpec } from '../../protocol/events.js';
 import { findGenericEvent, type GenericEvent, PERF_TYPE } from '../../protocol/generic-events.js';
-import type { Counter, EventSpec } from '../addon/types.js';
 import type { Machine } from './machine.js';
 import { eventNamesOf, type Pmu, termsOfEvent } from './pmus.js';
 import { type Preset, recipeOf } from './presets.js';

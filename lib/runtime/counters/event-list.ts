@@ -1,16 +1,8 @@
 import { checkChoice, checkNames, invalid } from '../../base/checks.js';
+import { type EventChoice, MAX_EVENTS } from '../../protocol/events.js';
 import { eventsOfLevel, type Level, LEVELS } from '../../protocol/levels.js';
 import type { EventList } from '../addon/types.js';
 import { resolveEvent } from './resolve.js';
-
-const MAX_EVENTS = 64;
-
-export interface EventChoice {
-  /** The events to count for every frame scope, in place of the scopes' own. */
-  events?: readonly string[];
-  /** A named set of events, in place of `events`. */
-  level?: Level;
-}
 
 export function eventListOf(names: readonly string[]): EventList {
   checkNames(names, 'events', MAX_EVENTS);

@@ -1,6 +1,7 @@
 // What the kernel says of its performance monitoring units, in sysfs.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { readSetting } from '../../base/files.js';
 
 export interface Pmu {
   name: string;
@@ -16,14 +17,6 @@ function namesIn(folder: string): string[] {
     return readdirSync(folder).sort();
   } catch {
     return [];
-  }
-}
-
-export function readSetting(...path: string[]): string | undefined {
-  try {
-    return readFileSync(join(...path), 'utf8').trim();
-  } catch {
-    return undefined;
   }
 }
 

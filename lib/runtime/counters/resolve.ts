@@ -1,8 +1,8 @@
 // From a name as people type it to what the addon opens.
 import { shown, suggestion } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
+import type { Counter, EventSpec } from '../../protocol/events.js';
 import { findGenericEvent, GENERIC_EVENTS, PERF_TYPE } from '../../protocol/generic-events.js';
-import type { Counter, EventSpec } from '../addon/types.js';
 import { coresOf, type Encoded, encodeGeneric, encodeOnCores, encodePreset, encodeRaw, unavailable } from './encode.js';
 import { type Machine, thisMachine } from './machine.js';
 import { eventNamesOf, termsOfEvent } from './pmus.js';

@@ -1,6 +1,6 @@
 // Encodes the terms of `pmu/event=0x3c,umask=1/` as the PMU's formats in sysfs direct.
 import { shown, suggestion } from '../../base/checks.js';
-import type { Counter } from '../addon/types.js';
+import type { Counter } from '../../protocol/events.js';
 import { eventNamesOf, formatsOf, type Pmu, termsOfEvent } from './pmus.js';
 
 type Words = Record<'config' | 'config1' | 'config2', bigint>;

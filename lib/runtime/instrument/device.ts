@@ -1,6 +1,7 @@
+import { ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
 import { addon } from '../addon/load.js';
-import { ID_TYPES, SIGNAL, words } from '../addon/mailbox.js';
+import { words } from '../addon/mailbox.js';
 import { countMisuse, sendNumber, sendTimedCall } from './post.js';
 import { type FrameId, Scope } from './scope.js';
 

@@ -1,10 +1,13 @@
 // Under `framescope focus`, scopes switch the sampler on just before a chosen frame, and off just after.
 import { existsSync, readFileSync, statSync } from 'node:fs';
-import { emitWarning, messageOf } from '../../base/errors.js';
+import { messageOf } from '../../base/errors.js';
+import { emitWarning } from '../../base/warnings.js';
+import { perfMapPath } from '../../protocol/file-names.js';
+import { FOCUS_VARIABLES, MAP_LENGTH_GAUGE } from '../../protocol/focus-request.js';
 import { type FrameRange, type FrameValue, listHas, parseFrameList } from '../../protocol/frame-list.js';
-import { FOCUS_VARIABLES, isCalled, MAP_LENGTH_GAUGE, perfMapPath } from '../../protocol/record-request.js';
+import { ID_TYPES } from '../../protocol/mailbox.js';
+import { isCalled } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
-import { ID_TYPES } from '../addon/mailbox.js';
 import type { Addon } from '../addon/types.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { declareOwn } from './heap-watch.js';

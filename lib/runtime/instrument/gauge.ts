@@ -1,5 +1,6 @@
+import { ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { ID_TYPES, SIGNAL, words } from '../addon/mailbox.js';
+import { words } from '../addon/mailbox.js';
 import { countMisuse, sendNumber } from './post.js';
 
 export interface GaugeOptions {

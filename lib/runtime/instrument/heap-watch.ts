@@ -1,8 +1,8 @@
 // What only JavaScript can see of a thread: its heap, and the collector's pauses.
 import type { PerformanceEntry } from 'node:perf_hooks';
 import { requireLazily } from '../../base/package.js';
+import { ID_TYPES } from '../../protocol/mailbox.js';
 import { addon } from '../addon/load.js';
-import { ID_TYPES } from '../addon/mailbox.js';
 import type { Addon, RuntimeWatch } from '../addon/types.js';
 import { type Declaration, register } from './declaration.js';
 import { sendNumber, sendTimedCall } from './post.js';

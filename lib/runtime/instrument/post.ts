@@ -1,23 +1,18 @@
 // Writes a call's arguments into the mailbox. `address` is the scope's id times ID_TYPES.
-import { Misuse } from '../../protocol/misuse.js';
 import {
   ADDRESS,
   BIGINT,
-  bigints,
   DETAIL,
-  ELAPSED,
+  LENGTH,
   NUMBER,
   NUMBER_ID,
-  numbers,
-  sendMark,
-  sendMisuse,
-  sendTimed,
   SIGNAL,
   SIGNED_ID,
   START,
   UNSIGNED_ID,
-  words,
-} from '../addon/mailbox.js';
+} from '../../protocol/mailbox.js';
+import { Misuse } from '../../protocol/misuse.js';
+import { bigints, numbers, sendMark, sendMisuse, sendTimed, words } from '../addon/mailbox.js';
 
 const INT64_MIN = -(2n ** 63n);
 const INT64_MAX = 2n ** 63n - 1n;
@@ -78,6 +73,6 @@ export function sendTimedCall(address: number, device: number, id: unknown, star
   postId(address, id);
   words[DETAIL] = device;
   numbers[START] = startNs;
-  numbers[ELAPSED] = elapsedNs;
+  numbers[LENGTH] = elapsedNs;
   sendTimed();
 }

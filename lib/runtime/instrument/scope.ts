@@ -1,6 +1,7 @@
 import { checkFunction } from '../../base/checks.js';
+import { ADDRESS, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { ADDRESS, ID_TYPES, sendBegin, sendEnd, sendMark, sendNext, sendSet, SIGNAL, words } from '../addon/mailbox.js';
+import { sendBegin, sendEnd, sendMark, sendNext, sendSet, words } from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter } from './settle.js';

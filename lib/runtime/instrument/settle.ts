@@ -2,13 +2,13 @@ export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as { then?: unknown } | null | undefined)?.then === 'function';
 }
 
-/** Of any realm, and of no subclass. */
+/** A native promise from any realm. An instance of a subclass is not one. */
 function isPlainPromise(value: object): boolean {
   const prototype = Object(Object.getPrototypeOf(value)) as object;
   return Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value === 'Promise';
 }
 
-// What waits for each thenable's next `then`. One may be handed to us again and again.
+// The calls that end when each thenable is next awaited. The program may hand us the same thenable many times.
 const finishersOf = new WeakMap<object, (() => void)[]>();
 
 /** Some thenables start their work at every `then`, so this joins the program's own call and makes none. */
@@ -37,7 +37,10 @@ function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): 
   return true;
 }
 
-/** Such as the `child` of a promisified execFile, or a `cancel()`. What `to` has already is async_hooks' own. */
+/**
+ * Lets `to` offer the extra properties of `from`, such as the `child` of a promisified execFile.
+ * The properties that `to` already has belong to async_hooks, and are left alone.
+ */
 function forwardProperties(from: object, to: object): void {
   for (const key of Reflect.ownKeys(from)) {
     if (Object.hasOwn(to, key)) continue;
@@ -72,7 +75,7 @@ function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
     return pending;
   }
   if (finishWhenAwaited(pending, finish)) return pending;
-  // It is frozen, so an heir takes the new `then`.
+  // A frozen thenable cannot get a new `then`, so the program gets an object that inherits from it.
   const then = { value: pending.then.bind(pending), configurable: true };
   return followed(Object.create(pending, { then }) as PromiseLike<unknown>, finish);
 }

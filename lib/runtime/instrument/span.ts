@@ -1,5 +1,6 @@
+import { ADDRESS, SPAN } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { ADDRESS, numbers, sendEndSpan, sendSetOnSpan, sendStartSpan, SPAN, words } from '../addon/mailbox.js';
+import { numbers, sendEndSpan, sendSetOnSpan, sendStartSpan, words } from '../addon/mailbox.js';
 import { countMisuse, postField, postId } from './post.js';
 
 /** A call that may cross `await` and overlap others. */

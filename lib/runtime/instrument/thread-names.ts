@@ -1,6 +1,6 @@
 import { checkFunction, checkInteger, checkName, checkOptions, shown } from '../../base/checks.js';
-import { emitWarning } from '../../base/errors.js';
 import { requireLazily } from '../../base/package.js';
+import { emitWarning } from '../../base/warnings.js';
 import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
 import { toOsName } from './os-name.js';

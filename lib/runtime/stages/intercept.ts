@@ -1,5 +1,5 @@
 // Wraps a stream's methods, on that one object.
-import type { StageWorker } from './stage-member.js';
+import type { StageMember } from './stage-member.js';
 
 type Method = (...args: unknown[]) => unknown;
 
@@ -15,10 +15,10 @@ export function intercept(
 }
 
 /** The method starts work, and `then` runs just before the callback that ends it. */
-export function interceptWork(stream: object, name: string, worker: StageWorker, then: () => void): void {
+export function interceptWork(stream: object, name: string, member: StageMember, then: () => void): void {
   intercept(stream, name, (proceed, args) => {
     const callback = args.at(-1) as Method;
-    worker.turnTo();
+    member.turnTo();
     return proceed(...args.slice(0, -1), (...results: unknown[]) => {
       then();
       return callback(...results);

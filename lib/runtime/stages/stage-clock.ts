@@ -1,19 +1,20 @@
+import { ADDRESS, DETAIL, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { BETWEEN_WAITS, BLOCKED, BUSY, INACTIVE, STARVED } from '../../protocol/stage-states.js';
-import { ADDRESS, DETAIL, ID_TYPES, sendChangeState, SIGNAL, words } from '../addon/mailbox.js';
+import { sendChangeState, words } from '../addon/mailbox.js';
 
 export type WaitSide = 'input' | 'output';
 
 const clocks: StageClock[] = [];
 
 /**
- * One stage's state on one thread. Each of its open iterators and streams is a worker, and the stage
- * is busy while any worker is not waiting.
+ * One stage's state on one thread. Each of its open iterators and streams is a member, and the stage
+ * is busy while any member is not waiting.
  */
 export class StageClock {
   readonly #address: number;
   readonly #waits = { input: 0, output: 0 };
-  #workers = 0;
-  // Open `output` generators. One that reads an `input` is the same worker as that iterator.
+  #members = 0;
+  // Open `output` generators. One that reads an `input` is the same member as that iterator.
   #producers = 0;
   #state = INACTIVE;
 
@@ -32,19 +33,19 @@ export class StageClock {
     if (from) this.#waits[from]--;
     if (to) this.#waits[to]++;
     const { input, output } = this.#waits;
-    if (input + output < Math.max(this.#workers, this.#producers)) this.#enter(BUSY);
+    if (input + output < Math.max(this.#members, this.#producers)) this.#enter(BUSY);
     else this.#enter(output > 0 ? BLOCKED : input > 0 ? STARVED : BETWEEN_WAITS);
   }
 
-  /** A worker starts by working or by waiting. */
+  /** A member starts by working or by waiting. */
   join(waitingOn?: WaitSide): void {
-    this.#workers++;
+    this.#members++;
     this.changeWait(undefined, waitingOn);
   }
 
   leave(waitingOn?: WaitSide): void {
     if (waitingOn) this.#waits[waitingOn]--;
-    this.#workers--;
+    this.#members--;
     this.#afterLeaving();
   }
 
@@ -59,7 +60,7 @@ export class StageClock {
   }
 
   #afterLeaving(): void {
-    if (this.#workers + this.#producers + this.#waits.input + this.#waits.output === 0) this.#enter(INACTIVE);
+    if (this.#members + this.#producers + this.#waits.input + this.#waits.output === 0) this.#enter(INACTIVE);
     else this.changeWait(undefined, undefined);
   }
 

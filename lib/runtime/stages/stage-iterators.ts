@@ -2,7 +2,7 @@ import type { Readable } from 'node:stream';
 import { invalid, shown } from '../../base/checks.js';
 import { intercept } from './intercept.js';
 import type { StageClock } from './stage-clock.js';
-import type { StageWorker } from './stage-member.js';
+import type { StageMember } from './stage-member.js';
 
 export type AnyIterable<T> = AsyncIterable<T> | Iterable<T | PromiseLike<T>>;
 
@@ -51,17 +51,17 @@ function observed<T>(source: AnyIterable<T>, hooks: Hooks): AsyncIterableIterato
 }
 
 // While a stage resumes a generator, this gathers the stages whose input that generator reads.
-let upstreamOfPuller: Set<StageWorker> | undefined;
+let upstreamOfPuller: Set<StageMember> | undefined;
 
-export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): AsyncIterableIterator<T> {
+export function observeInput<T>(source: AnyIterable<T>, member: StageMember): AsyncIterableIterator<T> {
   // A generator runs only while it is pulled, so the stage inside it is blocked between two pulls.
   const isGenerator = Object.prototype.toString.call(source) === '[object AsyncGenerator]';
-  const upstream = new Set<StageWorker>();
+  const upstream = new Set<StageMember>();
   return observed(source, {
     around(pull) {
       const outer = upstreamOfPuller;
-      outer?.add(worker);
-      worker.turnTo('input');
+      outer?.add(member);
+      member.turnTo('input');
       for (const each of upstream) {
         if (each.isFinished) upstream.delete(each);
         else if (each.waitingOn === 'output') each.turnTo();
@@ -76,30 +76,30 @@ export function observeInput<T>(source: AnyIterable<T>, worker: StageWorker): As
     onItem() {
       // One that is waiting for input runs beside the generator, not in it.
       for (const each of upstream) if (!each.waitingOn) each.turnTo('output');
-      worker.turnTo();
+      member.turnTo();
     },
-    onEnd: worker.finish,
+    onEnd: member.finish,
   });
 }
 
-const newWorkerOf = new WeakMap<Readable, () => StageWorker>();
+const newMemberOf = new WeakMap<Readable, () => StageMember>();
 
 /** A stream is not hidden behind an iterator, because `pipeline` could then not destroy it, and would hang. */
-export function observeInputStream(stream: Readable, newWorker: () => StageWorker): void {
-  const isFollowed = newWorkerOf.has(stream);
-  newWorkerOf.set(stream, newWorker);
+export function observeInputStream(stream: Readable, newMember: () => StageMember): void {
+  const isFollowed = newMemberOf.has(stream);
+  newMemberOf.set(stream, newMember);
   if (isFollowed) return;
-  const latestWorker = (): StageWorker => (newWorkerOf.get(stream) ?? newWorker)();
+  const latestMember = (): StageMember => (newMemberOf.get(stream) ?? newMember)();
   intercept(stream, Symbol.asyncIterator, (proceed) =>
-    observeInput({ [Symbol.asyncIterator]: () => proceed() as AsyncIterator<unknown> }, latestWorker()),
+    observeInput({ [Symbol.asyncIterator]: () => proceed() as AsyncIterator<unknown> }, latestMember()),
   );
 
   // What it is piped to works while it takes an item, and while it keeps the stream paused.
   // Other libraries' streams do not show that, and all their time would look like work.
   if (!('readableFlowing' in (stream as object))) return;
-  let piped: StageWorker | undefined;
+  let piped: StageMember | undefined;
   intercept(stream, 'pipe', (proceed, args) => {
-    piped ??= latestWorker();
+    piped ??= latestMember();
     return proceed(...args);
   });
   intercept(stream, 'emit', (proceed, args) => {

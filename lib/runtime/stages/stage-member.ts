@@ -3,7 +3,7 @@ import type { Span } from '../instrument/span.js';
 import type { StageClock, WaitSide } from './stage-clock.js';
 
 /** An iterator or a stream of a stage. It is active from its first `turnTo` to its `finish`. */
-export class StageWorker {
+export class StageMember {
   waitingOn: WaitSide | undefined;
   #phase: 'new' | 'active' | 'finished' = 'new';
   #range: Span | undefined;

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from 'node:stream';
+import { ID_TYPES } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
 import { addon } from '../addon/load.js';
-import { ID_TYPES } from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from '../instrument/declaration.js';
 import { countMisuse } from '../instrument/post.js';
 import { Scope } from '../instrument/scope.js';
@@ -9,7 +9,7 @@ import { finishAfter, isThenable } from '../instrument/settle.js';
 import { hasMethod } from './intercept.js';
 import { StageClock, type WaitSide } from './stage-clock.js';
 import { type AnyIterable, observeInput, observeInputStream, observeOutput } from './stage-iterators.js';
-import { StageWorker } from './stage-member.js';
+import { StageMember } from './stage-member.js';
 import { isNodeStream, observeStream } from './stage-streams.js';
 
 /** A pipeline stage. Its time is busy, except while it is starved of input or blocked on output. */
@@ -54,10 +54,10 @@ export class Stage {
   input<S extends Readable>(source: S): S;
   input<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
   input(source: AnyIterable<unknown>): AsyncIterable<unknown> {
-    const newWorker = (): StageWorker => new StageWorker(this.#clock, this.#waitRange);
+    const newMember = (): StageMember => new StageMember(this.#clock, this.#waitRange);
     if (!hasMethod(source, 'pipe') || !hasMethod(source, Symbol.asyncIterator))
-      return observeInput(source, newWorker());
-    observeInputStream(source as Readable, newWorker);
+      return observeInput(source, newMember());
+    observeInputStream(source as Readable, newMember);
     return source as Readable;
   }
 
@@ -72,7 +72,7 @@ export class Stage {
   /** Follows a Transform, Writable or Readable, and returns it. It is busy until its callback. */
   stream<S extends Readable | Writable>(stream: S): S {
     if (this.#streams.has(stream)) return stream;
-    observeStream(stream, new StageWorker(this.#clock, this.#waitRange));
+    observeStream(stream, new StageMember(this.#clock, this.#waitRange));
     this.#streams.add(stream);
     return stream;
   }

@@ -1,0 +1,9 @@
+const STRETCH_ROWS = 2048;
+
+/**
+ * Visits a long column's rows a stretch at a time. V8 compiles a small function that is called often sooner and
+ * better than one long loop, and short sums round less.
+ */
+export function inStretches(length: number, visit: (from: number, to: number) => void): void {
+  for (let from = 0; from < length; from += STRETCH_ROWS) visit(from, Math.min(from + STRETCH_ROWS, length));
+}

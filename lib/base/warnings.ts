@@ -1,0 +1,51 @@
+/** What a result can be warned about. Codes are stable. */
+export type WarningCode =
+  // Reading a recording
+  | 'truncated'
+  | 'unknown-data'
+  | 'rows-skipped'
+  | 'column-skipped'
+  | 'no-calls'
+  | 'approximate'
+  // What happened during the capture
+  | 'dropped'
+  | 'thinned'
+  | 'unfinished'
+  | 'misuse'
+  | 'thread-lost'
+  | 'low-coverage'
+  | 'passes-differ'
+  | 'always-zero'
+  | 'stage-unseen'
+  | 'device-unsynced'
+  | 'device-clock'
+  // Comparing
+  | 'same-program'
+  | 'noisy'
+  | 'unmatched'
+  | 'unmatched-scopes'
+  | 'incomplete-runs'
+  | 'different-machines'
+  | 'different-events'
+  | 'different-overlap'
+  // Running other programs
+  | 'input-spent'
+  | 'sampler-lost'
+  | 'few-samples'
+  | 'frames-never-ran'
+  | 'no-ordinary-frames'
+  | 'no-symbols'
+  | 'holds-environment';
+
+export interface Warning {
+  code: WarningCode;
+  message: string;
+}
+
+/** What the library can warn of inside the program. */
+export type ProcessWarningCode =
+  'not-recorded' | 'not-focused' | 'nothing-saved' | 'csv-failed' | 'thread-name-collision' | 'thread-pool-busy';
+
+export function emitWarning(code: ProcessWarningCode, message: string): void {
+  process.emitWarning(message, { type: 'FramescopeWarning', code });
+}

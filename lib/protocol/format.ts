@@ -1,0 +1,23 @@
+// The numbers of a recording. docs/file-format.md defines them, and native/sinks/format.h has the same.
+
+export const MAGIC = 'FSCOPE\r\n';
+export const FORMAT_VERSION = 2;
+
+/** Only version 1 has `calls` blocks. Version 2 has batches in their place. */
+export const BlockType = { metadata: 1, calls: 2, end: 3, batch: 4, index: 5, tallies: 6, threadTimes: 7 } as const;
+
+/** The low three bits of a record's first byte. */
+export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;
+export const RecordFlag = { callJumps: 8, parentChanges: 16 } as const;
+
+/** The first varint of a field. A whole number is stored in it, from `whole` upwards. */
+export const FieldEncoding = { unset: 0, double: 1, whole: 2 } as const;
+
+export const TallyNumber = {
+  dropped: 0,
+  thinned: 1,
+  unfinished: 2,
+  sampledOwnNs: 3,
+  sampledOtherNs: 4,
+  firstMisuse: 16,
+} as const;

@@ -1,0 +1,93 @@
+// Prints the numbers that C++ and TypeScript must agree on, as JSON in the shape of lib/protocol.
+#include <cstddef>
+#include <cstdio>
+#include <initializer_list>
+#include <utility>
+
+#include "counters/count.h"
+#include "producer/mailbox.h"
+#include "sinks/format.h"
+
+using namespace framescope;
+
+namespace {
+
+using Numbers = std::initializer_list<std::pair<const char*, uint64_t>>;
+
+void print(const char* name, Numbers numbers) {
+  static const char* before = "{";
+  std::printf("%s\"%s\":", std::exchange(before, ","), name);
+  const char* separator = "{";
+  for (const auto& [key, value] : numbers)
+    std::printf("%s\"%s\":%llu", std::exchange(separator, ","), key, static_cast<unsigned long long>(value));
+  std::printf("}");
+}
+
+template <typename Enum>
+uint64_t number(Enum value) {
+  return static_cast<uint64_t>(value);
+}
+
+void printMailbox() {
+  using producer::Key;
+  using producer::Mailbox;
+  using producer::SharedMemory;
+  constexpr size_t kBox = offsetof(SharedMemory, mailbox);
+  print("mailbox", {{"MAILBOX_BYTES", sizeof(SharedMemory)},
+                    {"SIGNAL", offsetof(SharedMemory, signal) / 4},
+                    {"ADDRESS", (kBox + offsetof(Mailbox, scopeAndIdType)) / 4},
+                    {"DETAIL", (kBox + offsetof(Mailbox, detail)) / 4},
+                    {"NUMBER", (kBox + offsetof(Mailbox, value)) / 8},
+                    {"BIGINT", (kBox + offsetof(Mailbox, value)) / 8},
+                    {"SPAN", (kBox + offsetof(Mailbox, span)) / 8},
+                    {"START", (kBox + offsetof(Mailbox, span)) / 8},
+                    {"LENGTH", (kBox + offsetof(Mailbox, elapsed)) / 8},
+                    {"ID_TYPES", 1U << Mailbox::kIdTypeBits},
+                    {"SIGNED_ID", number(Key::Type::kSigned)},
+                    {"UNSIGNED_ID", number(Key::Type::kUnsigned)},
+                    {"NUMBER_ID", number(Key::Type::kDouble)}});
+}
+
+void printFormat() {
+  using namespace sinks;
+  print("format", {{"FORMAT_VERSION", kFormatVersion}});
+  print("BlockType", {{"metadata", number(BlockType::kMetadata)},
+                      {"end", number(BlockType::kEnd)},
+                      {"batch", number(BlockType::kBatch)},
+                      {"index", number(BlockType::kIndex)},
+                      {"tallies", number(BlockType::kTallies)},
+                      {"threadTimes", number(BlockType::kThreadTimes)}});
+  print("KeyEncoding", {{"callIndex", kCallIndex},
+                        {"smallInteger", kSmallInteger},
+                        {"int64", kInt64},
+                        {"uint64", kUint64},
+                        {"double", kDouble},
+                        {"float", kFloat}});
+  print("RecordFlag", {{"callJumps", kCallJumps}, {"parentChanges", kParentChanges}});
+  print("FieldEncoding", {{"unset", kFieldUnset}, {"double", kFieldDouble}, {"whole", kFieldWhole}});
+  print("TallyNumber", {{"dropped", kDropped},
+                        {"thinned", kThinned},
+                        {"unfinished", kUnfinished},
+                        {"sampledOwnNs", kSampledOwnNs},
+                        {"sampledOtherNs", kSampledOtherNs},
+                        {"firstMisuse", kFirstMisuse}});
+}
+
+}  // namespace
+
+int main() {
+  using namespace counters::count;
+  printMailbox();
+  printFormat();
+  print("misuses", {{"kinds", producer::kMisuseKinds}, {"crossed", producer::kCrossedMisuse}});
+  print("stages", {{"states", producer::kStageStates},
+                   {"BETWEEN_WAITS", producer::kBetweenWaits},
+                   {"INACTIVE", producer::kInactive}});
+  print("counts", {{"didNotRun", kDidNotRun},
+                   {"unread", kUnread},
+                   {"thinned", kThinned},
+                   {"zero", of(0, false)},
+                   {"estimatedSeven", of(7, true)},
+                   {"MAX_EVENTS", counters::kMaxEvents}});
+  std::puts("}");
+}
