@@ -1,184 +1,216 @@
 // Joins capture files into one recording: processes into executions, executions into runs.
-import { getOrAdd, groupBy } from '../base/collections.js';
+import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
+import type { Warning } from '../base/warnings.js';
+import { TallyNumber } from '../protocol/format.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
-import { buildTable, type PlacedSeries } from './build-table.js';
-import type { CaptureFile } from './capture-file.js';
-import type { DeviceClock } from './device-clock.js';
-import { metricOf, newRecording, newScope, type Recording, type ScopeData } from './model.js';
-import { shareCounts, type Sharers } from './shared-counts.js';
-import { joinIntervals } from './stage-intervals.js';
-import { sortedByStart } from './table.js';
-import { fitSyncPoints, placeTimedCalls } from './timed-calls.js';
+import { followClock } from './device-clock.js';
+import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
+import type { Series } from './file-contents.js';
+import {
+  ESTIMATED_COLUMN,
+  FIXED_COLUMNS,
+  newRecording,
+  newScope,
+  notesOf,
+  type Recording,
+  type ScopeData,
+} from './model.js';
+import { readPortions } from './portions.js';
+import type { ProgressListener } from './progress.js';
+import type { SurveyedFile } from './survey.js';
+import { joinTables, type PauseTable, sortedByStart } from './tables.js';
 
-interface Execution {
-  run: number;
-  pass: number;
-  files: CaptureFile[];
+const LISTS = {
+  range: 'scopes',
+  frames: 'scopes',
+  stage: 'stages',
+  gauge: 'gauges',
+  device: 'clocks',
+  pauses: 'collectors',
+} as const;
+
+function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
+  const warnings = [...contents.warnings];
+  if (contents.unknown.size > 0) {
+    warnings.push({
+      code: 'unknown-data',
+      message: `${path} holds data from a later framescope, which was left out: ${[...contents.unknown].slice(0, 10).join(', ')}. Upgrade framescope to read it.`,
+    });
+  }
+  if (!isComplete) {
+    warnings.push({
+      code: 'truncated',
+      message: `${path} is cut off, and was read up to its last whole block. Its program was killed or is still running, the disk was full, or the copy is partial.`,
+    });
+  }
+  return warnings;
 }
 
-function toExecutions(files: CaptureFile[]): Execution[] {
-  const byStart = files.toSorted((a, b) => a.header.process.startedAt.localeCompare(b.header.process.startedAt));
-  const runs = groupBy(byStart, ({ path, header: { process } }) =>
-    process.position ? `${process.position.session} ${process.position.run}` : path,
-  );
-  return [...runs.values()].flatMap((filesOfRun, run) =>
-    [...groupBy(filesOfRun, ({ header }) => header.process.position?.pass ?? 0)]
-      .sort(([a], [b]) => a - b)
-      .map(([pass, filesOfPass]) => ({ run, pass, files: filesOfPass })),
-  );
+function addTallies(scope: ScopeData, { tallies }: Series): void {
+  for (const name of ['dropped', 'thinned', 'unfinished', 'sampledOwnNs', 'sampledOtherNs'] as const)
+    scope[name] += tallies.get(TallyNumber[name]) ?? 0;
+  for (const [name, kind] of Object.entries(Misuse) as [MisuseName, number][]) {
+    const count = tallies.get(TallyNumber.firstMisuse + kind);
+    if (count) scope.misuses.set(name, (scope.misuses.get(name) ?? 0) + count);
+  }
 }
 
-function placeSeries(recording: Recording, { run, pass, files }: Execution): PlacedSeries[] {
-  const starts = files.map(({ header }) => BigInt(header.monotonicStartNs));
-  const earliest = starts.reduce((a, b) => (a < b ? a : b));
-  return files.flatMap((file, index) => {
-    const { pid } = file.header.process;
+/** A field gives way to a column or event of the same name. */
+function fieldColumnName(scope: ScopeData, field: string): string {
+  const isTaken = [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(field) || scope.metrics.get(field)?.role === 'event';
+  return isTaken ? `field:${field}` : field;
+}
+
+function isUsed({ executions, others, dropped, thinned, unfinished, misuses }: ScopeData): boolean {
+  return executions.length + others.length + dropped + thinned + unfinished + misuses.size > 0;
+}
+
+class Assembly {
+  readonly recording: Recording;
+  readonly #executions: PlacedExecution[];
+  readonly #scopes = new Map<string, ScopeData>();
+  readonly #parentIndexes = new Map<string, number>();
+
+  constructor(surveyed: SurveyedExecution[], onProgress: ProgressListener | undefined) {
+    this.recording = newRecording((wanted, options = {}) =>
+      readPortions(this.#executions, new Set(wanted), options, onProgress),
+    );
+    // The events of all passes come first, so that no field takes the name of one.
+    for (const series of surveyed.flatMap(({ files }) => files.flatMap(({ contents }) => contents.allSeries()))) {
+      if (series.records > 0) for (const { name } of series.entry.events) notesOf(this.#scopeOf(series), name, 'event');
+    }
+    this.#executions = surveyed.map((execution) => this.#addExecution(execution));
+    for (const scope of this.#scopes.values())
+      if (isUsed(scope) || scope.kind === 'stage') this.recording[LISTS[scope.kind]].push(scope);
+  }
+
+  #scopeOf({ declaration, device }: Series): ScopeData {
+    const { kind, domain, name } = declaration;
+    const key = JSON.stringify([kind === 'range' ? 'frames' : kind, `${domain}:${name}`, device]);
+    return getOrAdd(this.#scopes, key, () => ({
+      ...newScope(`${domain}:${name}`, kind),
+      device,
+      declared: declaration,
+    }));
+  }
+
+  #addExecution(surveyed: SurveyedExecution): PlacedExecution {
+    const { run, pass, bounds } = surveyed;
+    const files = surveyed.files.map((file, index) => this.#placeFile(surveyed, file, surveyed.offsetsNs[index]));
+    const used = files.flatMap(({ series }) => [...series.values()]).filter(({ records }) => records > 0);
+    for (const [scope, allSeries] of groupBy(used, (series) => series.scope))
+      this.#addRecords(scope, surveyed, allSeries);
+    for (const [{ header, contents }] of groupBy(surveyed.files, (file) => file.header.process.pid).values()) {
+      const { position, ...described } = header.process;
+      // The children's time is known only for the whole capture.
+      if (!position?.pass)
+        this.recording.processes.push({ ...described, childCpuNs: bounds ? undefined : contents.childCpuNs });
+    }
+    return { run, pass, bounds, files, pauses: this.#addPauses(surveyed, files) };
+  }
+
+  #placeFile(execution: SurveyedExecution, surveyed: SurveyedFile, offsetNs: number): PlacedFile {
+    const { run, pass, bounds, originNs } = execution;
+    const { threads, parents, warnings } = this.recording;
+    const { contents, header, isComplete } = surveyed;
+    warnings.push(...fileWarnings(surveyed));
     const threadIndexes = new Map<number, number>();
-    for (const { id, tid, name, named, cpuNs, endedUnseen } of file.threads.values()) {
-      threadIndexes.set(id, recording.threads.length);
-      recording.threads.push({
+    for (const { entry, cpuNs } of contents.threads.values()) {
+      const { id, tid, name, named, endedUnseen } = entry;
+      threadIndexes.set(id, threads.length);
+      threads.push({
         run,
         pass,
-        pid,
+        pid: header.process.pid,
         tid,
         name,
         named,
         cpuNs,
-        cpuIsLowerBound: endedUnseen || !file.isComplete,
-        originNs: Number(earliest),
+        cpuIsLowerBound: endedUnseen || !isComplete || bounds !== undefined,
+        originNs,
       });
     }
-    const startOffsetNs = Number(starts[index] - earliest);
     const parentIndexes = new Map<number, number>();
-    for (const [id, { declaration }] of file.scopes) {
-      const name = `${declaration.domain}:${declaration.name}`;
-      parentIndexes.set(
-        id,
-        recording.parents.includes(name) ? recording.parents.indexOf(name) : recording.parents.push(name) - 1,
-      );
+    for (const [id, declaration] of contents.scopes) {
+      const name = declaration && `${declaration.domain}:${declaration.name}`;
+      if (name !== null)
+        parentIndexes.set(
+          id,
+          getOrAdd(this.#parentIndexes, name, () => parents.push(name) - 1),
+        );
     }
-    return file.series.map((series) => ({
-      ...series,
-      parentIndexes,
-      file,
-      startOffsetNs,
-      threadIndex: threadIndexes.get(series.entry.thread) ?? 0,
-    }));
-  });
-}
-
-function addTally(scope: ScopeData, { tally }: PlacedSeries): void {
-  if (!tally) return;
-  scope.dropped += tally.dropped;
-  scope.thinned += tally.thinned;
-  scope.unfinished += tally.unfinished;
-  scope.sampledOwnNs += tally.sampledOwnNs;
-  scope.sampledOtherNs += tally.sampledOtherNs;
-  for (const [name, kind] of Object.entries(Misuse) as [MisuseName, number][]) {
-    if (tally.misuses[kind]) scope.misuses.set(name, (scope.misuses.get(name) ?? 0) + tally.misuses[kind]);
+    const file: PlacedFile = { ...surveyed, offsetNs, parentIndexes, series: new Map(), clocks: new Map() };
+    for (const series of contents.allSeries()) {
+      const scope = this.#scopeOf(series);
+      addTallies(scope, series);
+      file.series.set(series, {
+        ...series,
+        file,
+        scope,
+        thread: threadIndexes.get(series.entry.thread) ?? 0,
+        fields:
+          series.entry.kind === 'timed' ? series.fields : series.fields.map((name) => fieldColumnName(scope, name)),
+      });
+      if (series.device !== undefined && series.records > 0) this.#fitClock(execution, file, series, series.device);
+    }
+    return file;
   }
-}
 
-type ScopeFinder = (series: PlacedSeries) => ScopeData;
+  /** Each process has its own sync points for a device. */
+  #fitClock({ run, pass }: SurveyedExecution, file: PlacedFile, { entry }: Series, name: string): void {
+    if (file.clocks.has(entry.device)) return;
+    const points = file.syncPoints.get(entry.device) ?? [];
+    const fit = followClock(points.map(({ deviceNs, hostNs }) => ({ deviceNs, hostNs: hostNs + file.offsetNs })));
+    file.clocks.set(entry.device, fit);
+    const { devices, warnings } = this.recording;
+    const { syncPoints, outliers, driftPpm, errorNs } = fit;
+    if (pass === 0) devices.push({ name, run, syncPoints, outliers, driftPpm, errorNs });
+    for (const message of fit.doubts.map((doubt) => `The clock of the device ${name} ${doubt}.`)) {
+      if (!warnings.some((known) => known.message === message)) warnings.push({ code: 'device-clock', message });
+    }
+  }
 
-/** Each process has its own sync points for a device. */
-function addTimedCalls(
-  recording: Recording,
-  scopeOf: ScopeFinder,
-  { run, pass }: Execution,
-  used: PlacedSeries[],
-): void {
-  const fits = new Map<string, DeviceClock>();
-  const fitOf = ({ file, entry: { device: id }, device: name = '' }: PlacedSeries): DeviceClock =>
-    getOrAdd(fits, `${id} ${file.path}`, () => {
-      const syncs = used.filter((other) => other.file === file && other.entry.scope === id);
-      const fit = fitSyncPoints(buildTable(newScope(name, 'device'), run, pass, syncs).table);
-      const { syncPoints, outliers, driftPpm, errorNs } = fit;
-      if (pass === 0) recording.devices.push({ name, run, syncPoints, outliers, driftPpm, errorNs });
-      for (const message of fit.doubts.map((doubt) => `The clock of the device ${name} ${doubt}.`)) {
-        if (!recording.warnings.some((known) => known.message === message))
-          recording.warnings.push({ code: 'device-clock', message });
+  #addRecords(scope: ScopeData, { run, pass }: SurveyedExecution, allSeries: PlacedSeries[]): void {
+    const byRole = groupBy(allSeries, ({ entry }) => entry.kind === 'mark' || entry.kind === 'stage');
+    const [others, called] = [byRole.get(true), byRole.get(false)];
+    if (others) scope.others.push({ run, pass, records: sumBy(others, ({ records }) => records) });
+    if (!called) return;
+    const metrics = new Set<string>();
+    for (const { entry, fields } of called.filter((series) => series.entry.kind !== 'timed')) {
+      for (const name of fields) notesOf(scope, name, 'field').missingBecause.add('the program did not set it');
+      for (const name of [...entry.events.map((event) => event.name), ...fields]) metrics.add(name);
+    }
+    const hasSpans = called.some(({ entry }) => entry.kind === 'async');
+    scope.executions.push({ run, pass, calls: sumBy(called, ({ records }) => records), hasSpans, metrics });
+  }
+
+  #addPauses({ run, pass }: SurveyedExecution, files: PlacedFile[]): Map<ScopeData, PauseTable> {
+    const tables = new Map<ScopeData, PauseTable[]>();
+    for (const { series, pauses, pausesKnownUntil, offsetNs, parentIndexes } of files) {
+      for (const [own, { scope, thread }] of series) {
+        const [held, knownUntil] = [pauses.get(own), pausesKnownUntil.get(own)];
+        if (!held && knownUntil === undefined) continue;
+        if (knownUntil !== undefined) this.recording.pausesKnownUntil.set(thread, knownUntil + offsetNs);
+        const { start = [], elapsed = [], parent = [] } = held ?? {};
+        scope.others.push({ run, pass, records: start.length });
+        getOrAdd(tables, scope, () => []).push({
+          run,
+          pass,
+          length: start.length,
+          thread: new Uint32Array(start.length).fill(thread),
+          start: new Float64Array(start).map((ns) => Math.round(ns + offsetNs)),
+          elapsed: new Float64Array(elapsed).map((ns) => Math.max(0, Math.round(ns))),
+          parent: new Uint32Array(parent).map((id) => parentIndexes.get(id) ?? 0),
+        });
       }
-      return fit;
-    });
-  for (const [scope, allSeries] of groupBy(
-    used.filter(({ entry }) => entry.kind === 'timed'),
-    scopeOf,
-  )) {
-    const { table } = buildTable(scope, run, pass, allSeries);
-    let row = 0;
-    for (const series of allSeries)
-      placeTimedCalls(table, row, (row += series.length), series.device === undefined ? undefined : fitOf(series));
-    table.columns.clear();
-    scope.tables.push(sortedByStart(table));
-  }
-}
-
-function addExecution(
-  recording: Recording,
-  scopeOf: ScopeFinder,
-  execution: Execution,
-  allSeries: PlacedSeries[],
-): void {
-  const { run, pass } = execution;
-  for (const series of allSeries) addTally(scopeOf(series), series);
-  const used = allSeries.filter(({ length }) => length > 0);
-  for (const [scope, marks] of groupBy(
-    used.filter(({ entry }) => entry.kind === 'mark'),
-    scopeOf,
-  )) {
-    scope.marks.push(sortedByStart(buildTable(scope, run, pass, marks).table));
-  }
-  const calls = groupBy(
-    used.filter(({ entry }) => entry.kind !== 'mark' && entry.kind !== 'timed'),
-    scopeOf,
-  );
-  const built = [...calls].map(([scope, series]) => ({ scope, ...buildTable(scope, run, pass, series) }));
-  const byCounters = new Map<string, Sharers[]>();
-  for (const [counters, sharers] of built.flatMap((each) => [...each.sharers]))
-    getOrAdd(byCounters, counters, () => []).push(sharers);
-  for (const sharers of byCounters.values()) shareCounts(sharers);
-  for (const { scope, table } of built) {
-    const sorted = sortedByStart(table);
-    scope.tables.push(scope.kind === 'stage' ? joinIntervals(scope, sorted) : sorted);
-  }
-  addTimedCalls(recording, scopeOf, execution, used);
-}
-
-function isUsed({ tables, marks, dropped, thinned, unfinished, misuses }: ScopeData): boolean {
-  return tables.length + marks.length + dropped + thinned + unfinished + misuses.size > 0;
-}
-
-export function assemble(files: CaptureFile[]): Recording {
-  const recording: Recording = { ...newRecording(), warnings: files.flatMap(({ warnings }) => warnings) };
-  const scopes = new Map<string, ScopeData>();
-  const scopeOf: ScopeFinder = ({ declaration, device }) => {
-    const { kind, domain, name } = declaration;
-    const key = JSON.stringify([kind === 'range' ? 'frames' : kind, `${domain}:${name}`, device]);
-    return getOrAdd(scopes, key, () => ({ ...newScope(`${domain}:${name}`, kind), device, declared: declaration }));
-  };
-
-  const executions = toExecutions(files).map((execution) => ({ execution, series: placeSeries(recording, execution) }));
-  // The events of all passes come first, so that no field takes the name of one.
-  for (const series of executions.flatMap((each) => each.series)) {
-    if (series.length > 0) for (const { name } of series.entry.events) metricOf(scopeOf(series), name, 'event');
-  }
-  for (const { execution, series } of executions) {
-    addExecution(recording, scopeOf, execution, series);
-    for (const [{ header, childCpuNs }] of groupBy(execution.files, (file) => file.header.process.pid).values()) {
-      const { position, ...described } = header.process;
-      if (!position?.pass) recording.processes.push({ ...described, childCpuNs });
+      pauses.clear();
     }
+    const joined = new Map([...tables].map(([scope, own]) => [scope, sortedByStart(joinTables(own))]));
+    this.recording.pauses.push(...joined.values());
+    return joined;
   }
-  const lists = {
-    range: 'scopes',
-    frames: 'scopes',
-    stage: 'stages',
-    gauge: 'gauges',
-    device: 'clocks',
-    pauses: 'pauses',
-  } as const;
-  for (const scope of scopes.values())
-    if (isUsed(scope) || scope.kind === 'stage') recording[lists[scope.kind]].push(scope);
-  return recording;
+}
+
+export function assemble(executions: SurveyedExecution[], onProgress?: ProgressListener): Recording {
+  return new Assembly(executions, onProgress).recording;
 }

@@ -1,66 +1,148 @@
-// The container of a capture file. docs/file-format.md defines it.
+// The container of a capture file, read through one small buffer. docs/file-format.md defines it.
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
-import { FramescopeError } from '../base/errors.js';
+import { FramescopeError, messageOf } from '../base/errors.js';
+import { FORMAT_VERSION, MAGIC } from '../protocol/format.js';
+import { Cursor } from './cursor.js';
 
-export const MAGIC = Buffer.from('FSCOPE\r\n');
-const VERSION = 1;
-const FILE_HEADER_BYTES = 12;
-const BLOCK_HEADER_BYTES = 16;
+export const FIRST_BLOCK = 12;
+const HEADER_BYTES = 16;
+const READ_BYTES = 1 << 18;
 
-export const BlockType = { metadata: 1, calls: 2, end: 3 } as const;
-
-export interface Block {
-  type: number;
-  /** Where in the file it starts. */
-  offset: number;
-  payload: Buffer;
+/** From a block's first byte to the byte after the last one. */
+export interface ByteRange {
+  from: number;
+  to: number;
 }
 
-export function damaged(path: string, offset: number, cause: string): FramescopeError {
+/** The cursor is at the payload, and is valid until it returns. It returns true to end the walk. */
+export type BlockVisitor = (type: number, payload: Cursor, offset: number, endOffset: number) => unknown;
+
+export function damaged(path: string, offset: number, cause: unknown): FramescopeError {
   return new FramescopeError(
     'recording-damaged',
-    `${path} is damaged at byte ${offset}: ${cause}. Copy it again, or cut a copy off at that byte (head -c ${offset}) to read what comes before.`,
+    `${path} is damaged at byte ${offset}: ${messageOf(cause)}. Copy it again, or cut a copy off at that byte (head -c ${offset}) to read what comes before.`,
+    cause instanceof Error ? { cause } : undefined,
   );
 }
 
-function checkFileHeader(path: string, bytes: Buffer): void {
-  if (bytes.length === 0) throw new FramescopeError('recording-empty', `${path} is empty. Record it again.`);
-  if (!bytes.subarray(0, MAGIC.length).equals(MAGIC.subarray(0, bytes.length))) {
-    throw new FramescopeError(
-      'recording-foreign',
-      `${path} is not a framescope recording. Give a .fscope file, or the folder that \`framescope record -o\` wrote.`,
-    );
+export class BlockFile {
+  readonly size: number;
+  readonly #fd: number;
+  readonly #cursor = new Cursor();
+  #memory = new ArrayBuffer(0);
+  // The part of the file that the cursor's buffer holds.
+  #from = 0;
+  #to = 0;
+
+  private constructor(readonly path: string) {
+    this.#fd = openSync(path, 'r');
+    this.size = fstatSync(this.#fd).size;
   }
-  const version = bytes.length < FILE_HEADER_BYTES ? VERSION : bytes.readUInt32LE(MAGIC.length);
-  if (version !== VERSION) {
+
+  /** Opens the file for the time of `use`, so that a folder of thousands needs one descriptor. */
+  static use<T>(path: string, use: (file: BlockFile) => T): T {
+    const file = new BlockFile(path);
+    try {
+      return use(file);
+    } finally {
+      closeSync(file.#fd);
+    }
+  }
+
+  /** Brings these bytes into the buffer, and more up to `aheadTo`. Returns their place, or -1 past the file's end. */
+  #load(offset: number, length: number, aheadTo = 0): number {
+    if (offset >= this.#from && offset + length <= this.#to) return offset - this.#from;
+    if (offset + length > this.size) return -1;
+    const wanted = Math.max(length, Math.min(READ_BYTES, Math.min(aheadTo, this.size) - offset));
+    if (this.#cursor.bytes.length < wanted) this.#allocate(wanted);
+    this.#from = offset;
+    this.#to = offset + readSync(this.#fd, this.#cursor.bytes, 0, wanted, offset);
+    return offset + length <= this.#to ? 0 : -1;
+  }
+
+  #allocate(length: number): void {
+    this.#memory = new ArrayBuffer(length);
+    this.#cursor.useBuffer(Buffer.from(this.#memory));
+  }
+
+  #bytesAt(offset: number, length: number): Buffer {
+    const at = this.#load(offset, length);
+    return this.#cursor.bytes.subarray(at, at < 0 ? at : at + length);
+  }
+
+  /** Throws unless it is a capture file of a version that we read. */
+  version(): number {
+    const { path, size } = this;
+    if (size === 0) throw new FramescopeError('recording-empty', `${path} is empty. Record it again.`);
+    const header = this.#bytesAt(0, Math.min(size, FIRST_BLOCK));
+    if (!MAGIC.startsWith(header.toString('latin1', 0, MAGIC.length))) {
+      throw new FramescopeError(
+        'recording-foreign',
+        `${path} is not a framescope recording. Give a .fscope file, or the folder that \`framescope record -o\` wrote.`,
+      );
+    }
+    const version = size < FIRST_BLOCK ? FORMAT_VERSION : header.readUInt32LE(MAGIC.length);
+    if (version === 0) throw damaged(path, MAGIC.length, 'there is no format version 0');
+    if (version <= FORMAT_VERSION) return version;
     throw new FramescopeError(
       'recording-too-new',
-      `${path} has format version ${version}, and this framescope reads version ${VERSION}. Upgrade framescope.`,
+      `${path} has format version ${version}, and this framescope reads up to version ${FORMAT_VERSION}. Upgrade framescope.`,
     );
   }
-}
 
-/** A power cut can leave a file at its full length, with zeros for what was never written. */
-function endOfData(bytes: Buffer): number {
-  let end = bytes.length;
-  while (end > 0 && bytes[end - 1] === 0) end--;
-  return end;
-}
+  #isSound(at: number, length: number, checksumAt: number): boolean {
+    return crc32(new Uint8Array(this.#memory, at, length)) === this.#cursor.uint32At(checksumAt);
+  }
 
-/** Every whole block, checked. It stops quietly where the file is cut off. */
-export function* readBlocks(path: string, bytes: Buffer): Generator<Block> {
-  checkFileHeader(path, bytes);
-  for (let offset = FILE_HEADER_BYTES; offset + BLOCK_HEADER_BYTES <= bytes.length;) {
-    const start = offset + BLOCK_HEADER_BYTES;
-    const isHeaderSound = crc32(bytes.subarray(offset, start - 4)) === bytes.readUInt32LE(start - 4);
-    const end = isHeaderSound ? start + bytes.readUInt32LE(offset + 4) : start;
-    if (end > bytes.length) return;
-    const payload = bytes.subarray(start, end);
-    if (!isHeaderSound || crc32(payload) !== bytes.readUInt32LE(offset + 8)) {
-      if (endOfData(bytes) < end) return;
-      throw damaged(path, offset, "a block's checksum is wrong");
+  /** A power cut can leave a file at its full length, with zeros for what was never written. */
+  #isZeroFrom(offset: number): boolean {
+    for (let from = offset; from < this.size; from += READ_BYTES)
+      if (this.#bytesAt(from, Math.min(READ_BYTES, this.size - from)).some((byte) => byte !== 0)) return false;
+    return true;
+  }
+
+  /**
+   * Visits every whole block that starts in the range, and stops quietly where the file is cut off.
+   * A range that has been walked before needs no check.
+   */
+  walk({ from, to }: ByteRange, isChecked: boolean, visit: BlockVisitor): void {
+    const cursor = this.#cursor;
+    for (let offset = from; offset < to;) {
+      let at = this.#load(offset, HEADER_BYTES, to);
+      if (at < 0) return;
+      const isHeaderSound = !isChecked || this.#isSound(at, HEADER_BYTES - 4, at + HEADER_BYTES - 4);
+      const length = isHeaderSound ? cursor.uint32At(at + 4) : 0;
+      const endOffset = offset + HEADER_BYTES + length;
+      if ((at = this.#load(offset, HEADER_BYTES + length, to)) < 0) return;
+      if (!isHeaderSound || (isChecked && !this.#isSound(at + HEADER_BYTES, length, at + 8))) {
+        if (this.#isZeroFrom(endOffset - 1)) return;
+        throw damaged(this.path, offset, "a block's checksum is wrong");
+      }
+      cursor.position = at + HEADER_BYTES;
+      cursor.end = cursor.position + length;
+      try {
+        if (visit(cursor.uint32At(at), cursor, offset, endOffset) === true) return;
+      } catch (error) {
+        throw error instanceof FramescopeError ? error : damaged(this.path, offset, error);
+      }
+      offset = endOffset;
     }
-    yield { type: bytes.readUInt32LE(offset), offset, payload };
-    offset = end;
+  }
+
+  /** Where blocks of this type may start, going by their headers alone. It searches from the file's end backwards. */
+  *headersFromEnd(type: number): Generator<number> {
+    const pattern = Buffer.alloc(4);
+    pattern.writeUInt32LE(type);
+    for (let to = this.size - HEADER_BYTES + 1; to > FIRST_BLOCK; to -= READ_BYTES) {
+      const from = Math.max(FIRST_BLOCK, to - READ_BYTES);
+      const bytes = this.#bytesAt(from, to - from + HEADER_BYTES - 1);
+      const found: number[] = [];
+      for (let at = bytes.indexOf(pattern); at >= 0 && from + at < to; at = bytes.indexOf(pattern, at + 1)) {
+        const inBuffer = from + at - this.#from;
+        if (this.#isSound(inBuffer, HEADER_BYTES - 4, inBuffer + HEADER_BYTES - 4)) found.unshift(from + at);
+      }
+      yield* found;
+    }
   }
 }

@@ -1,120 +1,169 @@
+// Lays out the records that one scope has in a portion, and gives them their types once they are decoded.
 import { getOrAdd, sumBy } from '../base/collections.js';
-import { messageOf } from '../base/errors.js';
 import { estimateReason, MISSING_REASONS } from '../protocol/packed-count.js';
-import { damaged } from './blocks.js';
-import type { CaptureFile, Series } from './capture-file.js';
-import { decodeCalls, type EventTarget } from './decode-calls.js';
+import { type EventTarget, RecordColumns, type RecordTarget } from './decode-records.js';
+import type { PlacedSeries } from './executions.js';
+import { targetFor } from './file-contents.js';
+import { type ColumnNotes, notesOf, type ScopeData } from './model.js';
+import type { LongCall } from './survey.js';
 import {
   type CallTable,
+  type Column,
   Estimate,
-  ESTIMATED_COLUMN,
-  FIXED_COLUMNS,
-  type Metric,
-  metricOf,
-  type ScopeData,
-} from './model.js';
-import type { Sharers } from './shared-counts.js';
-import { columnOf, markEstimate, newTable } from './table.js';
+  type Execution,
+  type GaugeTable,
+  type IntervalTable,
+  markEstimate,
+  type MarkTable,
+  type Rows,
+} from './tables.js';
 
-/** A series, placed in the recording. */
-export interface PlacedSeries extends Series {
-  file: CaptureFile;
-  startOffsetNs: number;
-  threadIndex: number;
-  parentIndexes: Map<number, number>;
+/** The rows that one series fills. */
+export interface SeriesRows {
+  series: PlacedSeries;
+  firstRow: number;
+  endRow: number;
+  target: RecordTarget;
 }
 
-export interface BuiltTable {
-  table: CallTable;
-  /** By the counters that they read. */
-  sharers: Map<string, Sharers>;
+/** A long call that is stored in a later portion. It gets a row here too, after the portion's own. */
+export interface Visitor {
+  series: PlacedSeries;
+  longCall: LongCall;
 }
 
-function noteEvent(metric: Metric, status: Series['entry']['events'][number], met: EventTarget): void {
+function noteEvent(notes: ColumnNotes, status: PlacedSeries['entry']['events'][number], met?: EventTarget): void {
   const { source, reason, approximate, userOnly } = status;
-  if (source === 'none') {
-    metric.missingBecause.add(reason ?? 'it was not counted');
+  if (!met?.column) {
+    notes.missingBecause.add(reason ?? 'it was not counted');
     return;
   }
   MISSING_REASONS.forEach((why, kind) => {
-    if (met.missingKinds & (1 << kind)) metric.missingBecause.add(why);
+    if (met.missingKinds & (1 << kind)) notes.missingBecause.add(why);
   });
-  if (met.hasScaled) metric.estimatedBecause.add(estimateReason(source));
-  if (approximate) metric.estimatedBecause.add(`approximate: ${approximate}`);
-  if (userOnly) metric.notes.add('user space only, because kernel.perf_event_paranoid hides the kernel');
-  if (reason) metric.notes.add(`from ${source === 'clock' ? 'the CPU clock' : source}, because ${reason}`);
+  if (met.hasScaled) notes.estimatedBecause.add(estimateReason(source));
+  if (approximate) notes.estimatedBecause.add(`approximate: ${approximate}`);
+  if (userOnly) notes.notes.add('user space only, because kernel.perf_event_paranoid hides the kernel');
+  if (reason) notes.notes.add(`from ${source === 'clock' ? 'the CPU clock' : source}, because ${reason}`);
 }
 
-/** A field gives way to a column or event of the same name. */
-function fieldColumnName(scope: ScopeData, field: string): string {
-  const isTaken = [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(field) || scope.metrics.get(field)?.role === 'event';
-  return isTaken ? `field:${field}` : field;
-}
+export class TableBuilder {
+  readonly parts: SeriesRows[];
+  /** The number of rows before the visitors'. */
+  readonly ownLength: number;
+  /** By event: its running total when each call began. */
+  readonly origins = new Map<string, Float64Array>();
+  readonly #records: RecordColumns;
+  readonly #columns = new Map<string, Column>();
 
-function fillRows(
-  scope: ScopeData,
-  table: CallTable,
-  origins: Map<string, Float64Array>,
-  series: PlacedSeries,
-  firstRow: number,
-): void {
-  const { entry, file, startOffsetNs } = series;
-  const endRow = firstRow + series.length;
-  const events = entry.events.map(({ name }): EventTarget => ({
-    column: columnOf(table, name),
-    origins: entry.origins ? getOrAdd(origins, name, () => new Float64Array(table.length)) : undefined,
-    missingKinds: 0,
-    hasScaled: false,
-  }));
-  const fields = series.fields.map((field) => {
-    const name = fieldColumnName(scope, field);
-    if (entry.kind !== 'timed') metricOf(scope, name, 'field').missingBecause.add('the program did not set it');
-    return columnOf(table, name).values;
-  });
+  constructor(
+    readonly scope: ScopeData,
+    readonly execution: Execution,
+    counts: [PlacedSeries, number][],
+    readonly visitors: Visitor[] = [],
+  ) {
+    this.ownLength = sumBy(counts, ([, count]) => count);
+    this.#records = new RecordColumns(this.ownLength + visitors.length);
+    const columns = {
+      event: (name: string) => this.#column(name),
+      origins: (name: string) => this.#originsOf(name),
+      field: (name: string) => this.#column(name).values,
+    };
+    let row = 0;
+    this.parts = counts.map(([series, count]) => {
+      const { version, offsetNs, parentIndexes } = series.file;
+      const target = targetFor(series, version, this.#records, columns);
+      Object.assign(target, { row, startOffsetNs: offsetNs, parentIndexes });
+      return { series, target, firstRow: row, endRow: (row += count) };
+    });
+  }
 
-  let row = firstRow;
-  for (const block of series.blocks) {
-    try {
-      row = decodeCalls(
-        block.payload,
-        { table, startOffsetNs, events, fields, parentIndexes: series.parentIndexes, isGauge: scope.kind === 'gauge' },
-        row,
-      );
-    } catch (error) {
-      throw damaged(file.path, block.offset, messageOf(error));
+  #column(name: string): Column {
+    return getOrAdd(this.#columns, name, () => ({ values: new Float64Array(this.#records.length) }));
+  }
+
+  /** The decoder writes every row of a column that its series has. The other rows are missing. */
+  #markAbsent(): void {
+    for (const { values } of this.#columns.values()) {
+      for (const { firstRow, endRow, target } of this.parts) {
+        const isWritten =
+          target.fields.includes(values) || target.events.some(({ column }) => column?.values === values);
+        if (!isWritten) values.fill(NaN, firstRow, endRow);
+      }
+      values.fill(NaN, this.ownLength);
     }
   }
-  table.thread.fill(series.threadIndex, firstRow, endRow);
-  if (entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
-  entry.events.forEach((status, index) => {
-    noteEvent(metricOf(scope, status.name, 'event'), status, events[index]);
-    if (status.approximate)
-      for (row = firstRow; row < endRow; row++) markEstimate(events[index].column, row, Estimate.approximate);
-  });
-}
 
-/** Decodes one scope's series of one execution, one after the other. */
-export function buildTable(scope: ScopeData, run: number, pass: number, allSeries: PlacedSeries[]): BuiltTable {
-  const table = newTable(
-    run,
-    pass,
-    sumBy(allSeries, ({ length }) => length),
-  );
-  const origins = new Map<string, Float64Array>();
-  const sharedRows = new Map<string, number[]>();
-  let firstRow = 0;
-  for (const series of allSeries) {
-    fillRows(scope, table, origins, series, firstRow);
-    if (series.entry.origins) {
-      const counters =
-        series.entry.threads === 'process' ? `process ${series.file.path}` : `thread ${series.threadIndex}`;
-      const rows = getOrAdd(sharedRows, counters, () => []);
-      for (let row = firstRow; row < firstRow + series.length; row++) rows.push(row);
-    }
-    firstRow += series.length;
+  #originsOf(name: string): Float64Array {
+    return getOrAdd(this.origins, name, () => new Float64Array(this.#records.length));
   }
-  const sharers = [...sharedRows].map(
-    ([counters, rows]) => [counters, { scope, table, origins, rows: Uint32Array.from(rows) }] as const,
-  );
-  return { table, sharers: new Map(sharers) };
+
+  #rows(): Rows {
+    const { length, start, parent } = this.#records;
+    const thread = new Uint32Array(length);
+    for (const { series, firstRow, endRow } of this.parts) thread.fill(series.thread, firstRow, endRow);
+    return { run: this.execution.run, pass: this.execution.pass, length, thread, start, parent };
+  }
+
+  toMarks(): MarkTable {
+    return { ...this.#rows(), frame: this.#records.key, frameRest: this.#records.keyRest };
+  }
+
+  toGauge(): GaugeTable {
+    return { ...this.#rows(), value: this.#records.key };
+  }
+
+  /** As the capture wrote them, which is in pieces. */
+  toIntervals(): IntervalTable {
+    return { ...this.#rows(), elapsed: this.#records.elapsed, state: new Uint8Array(this.#records.key) };
+  }
+
+  toCalls(): CallTable {
+    const { call, elapsed } = this.#records;
+    const table: CallTable = { ...this.toMarks(), call, elapsed, columns: this.#columns };
+    for (const { series, firstRow, endRow, target } of this.parts) {
+      if (series.entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
+      for (const status of series.entry.events) {
+        const met = target.events.find(({ name }) => name === status.name);
+        if (series.records > 0) noteEvent(notesOf(this.scope, status.name, 'event'), status, met);
+        if (status.approximate && met?.column)
+          for (let row = firstRow; row < endRow; row++) markEstimate(met.column, row, Estimate.approximate);
+      }
+    }
+    for (const { longCall } of this.visitors) for (const { name } of longCall.counts) this.#column(name);
+    this.#markAbsent();
+    this.visitors.forEach((visitor, index) => this.#addVisitor(table, this.ownLength + index, visitor));
+    return table;
+  }
+
+  #addVisitor(table: CallTable, row: number, { series, longCall }: Visitor): void {
+    table.thread[row] = series.thread;
+    table.call[row] = longCall.call;
+    table.start[row] = longCall.start + series.file.offsetNs;
+    table.elapsed[row] = longCall.elapsed;
+    for (const { name, value, origin, estimate } of longCall.counts) {
+      this.#column(name).values[row] = value;
+      this.#originsOf(name)[row] = origin;
+      if (estimate) markEstimate(this.#column(name), row, estimate);
+    }
+  }
+
+  /** Work that the program timed itself. Each row moves from when it was recorded to when it ran. */
+  placeTimedCalls(table: CallTable): void {
+    for (const { series, firstRow, endRow, target } of this.parts) {
+      if (series.entry.kind !== 'timed') continue;
+      const [starts, lengths] = target.fields;
+      const clock = series.file.clocks.get(series.entry.device);
+      for (let row = firstRow; row < endRow; row++) {
+        // Without a clock, the start is relative to the record's.
+        const { startNs, elapsedNs } = clock?.place(starts[row], lengths[row], table.start[row]) ?? {
+          startNs: table.start[row] + starts[row],
+          elapsedNs: lengths[row],
+        };
+        table.start[row] = Math.round(startNs);
+        table.elapsed[row] = Math.max(0, Math.round(elapsedNs));
+      }
+      for (const name of series.fields) table.columns.delete(name);
+    }
+  }
 }

@@ -1,7 +1,12 @@
 // The entries of a metadata block. Fields that a later framescope adds are ignored.
 import * as v from 'valibot';
+import { shown } from '../base/checks.js';
+import { MAX_EVENTS } from '../protocol/events.js';
 
-const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
+
+const SCOPE_KINDS = ['range', 'frames', 'stage', 'gauge', 'device', 'pauses'] as const;
+const SERIES_KINDS = ['sync', 'async', 'mark', 'stage', 'timed'] as const;
 
 const captureEntry = v.object({
   type: v.literal('capture'),
@@ -23,7 +28,7 @@ const scopeEntry = v.object({
   type: v.literal('scope'),
   id: count,
   declaration: v.object({
-    kind: v.picklist(['range', 'frames', 'stage', 'gauge', 'device', 'pauses']),
+    kind: v.picklist(SCOPE_KINDS),
     domain: v.string(),
     name: v.string(),
     fields: v.optional(v.pipe(v.array(v.string()), v.maxLength(16)), []),
@@ -48,22 +53,11 @@ const seriesEntry = v.object({
   scope: count,
   device: count,
   thread: count,
-  kind: v.picklist(['sync', 'async', 'mark', 'stage', 'timed']),
+  kind: v.picklist(SERIES_KINDS),
   threads: v.picklist(['self', 'process']),
   origins: v.boolean(),
   passes: v.pipe(count, v.maxValue(64)),
-  events: v.pipe(v.array(eventStatus), v.maxLength(64)),
-});
-
-const tallyEntry = v.object({
-  type: v.literal('tally'),
-  series: count,
-  dropped: count,
-  thinned: count,
-  unfinished: count,
-  misuses: v.array(count),
-  sampledOwnNs: count,
-  sampledOtherNs: count,
+  events: v.pipe(v.array(eventStatus), v.maxLength(MAX_EVENTS)),
 });
 
 const threadEntry = v.object({
@@ -72,7 +66,6 @@ const threadEntry = v.object({
   tid: count,
   name: v.string(),
   named: v.boolean(),
-  cpuNs: count,
   endedUnseen: v.boolean(),
 });
 
@@ -80,20 +73,31 @@ const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
 
 const warningEntry = v.object({ type: v.literal('warning'), code: v.string(), message: v.string() });
 
-const entry = v.variant('type', [
-  captureEntry,
-  scopeEntry,
-  seriesEntry,
-  tallyEntry,
-  threadEntry,
-  childrenEntry,
-  warningEntry,
-]);
-const entries = v.array(entry);
+const entry = v.variant('type', [captureEntry, scopeEntry, seriesEntry, threadEntry, childrenEntry, warningEntry]);
+const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);
 
-export type Entry = v.InferOutput<typeof entry>;
+type Entry = v.InferOutput<typeof entry>;
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
 
-export function parseEntries(payload: Buffer): Entry[] {
-  return v.parse(entries, JSON.parse(payload.toString()), { abortEarly: true });
+/** An entry of which only the type has been checked. */
+export type RawEntry = Record<string, unknown> & { type: string };
+
+export function rawEntries(json: unknown): RawEntry[] {
+  if (Array.isArray(json) && json.every((raw?: Partial<RawEntry> | null) => typeof raw?.type === 'string'))
+    return json as RawEntry[];
+  throw new TypeError('a metadata block is no list of entries');
+}
+
+/** Names the entry's type or kind, if only a later framescope knows it. */
+export function unknownPartOf({ type, kind, declaration }: RawEntry): string | undefined {
+  if (!ENTRY_TYPES.includes(type)) return `entries of type ${shown(type)}`;
+  const isNew = (given: unknown, known: readonly string[]): boolean =>
+    typeof given === 'string' && !known.includes(given);
+  if (type === 'series' && isNew(kind, SERIES_KINDS)) return `series of kind ${shown(kind)}`;
+  const declared = (declaration as Partial<RawEntry> | null | undefined)?.kind;
+  return type === 'scope' && isNew(declared, SCOPE_KINDS) ? `scopes of kind ${shown(declared)}` : undefined;
+}
+
+export function parseEntry(raw: RawEntry): Entry {
+  return v.parse(entry, raw, { abortEarly: true });
 }

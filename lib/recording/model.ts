@@ -1,45 +1,14 @@
-// What a recording is once it has been read: columns of numbers, with NaN for a missing value.
+// What is known of a recording once it is open. Its records stay on disk until they are read, a portion at a time.
+import { getOrAdd, sumBy } from '../base/collections.js';
+import type { Warning } from '../base/warnings.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import type { ClockFit } from './clock-fit.js';
+import type { TaskPart } from './progress.js';
+import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
+import type { Window } from './window.js';
 
-export interface Warning {
-  code: string;
-  message: string;
-}
-
-/** Why one value is not exact. */
-export const Estimate = { scaled: 1, shared: 2, approximate: 4 } as const;
-
-export interface Column {
-  values: Float64Array;
-  /** `Estimate` bits for each row. Absent if all are exact. */
-  estimates?: Uint8Array;
-}
-
-/** The calls of one scope in one execution, in the order that they began. */
-export interface CallTable {
-  run: number;
-  pass: number;
-  length: number;
-  /** The index of the call in its scope and thread. */
-  call: Float64Array;
-  frame: Float64Array;
-  /** What `frame` lost in rounding an id beyond 2^53. Absent if nothing. */
-  frameRest?: Float64Array;
-  /** Indexes into `Recording.threads`. */
-  thread: Uint32Array;
-  /** Since the execution's first capture began. */
-  start: Float64Array;
-  elapsed: Float64Array;
-  /** 1 for a span, which may overlap others. Absent if there are none. */
-  isSpan?: Uint8Array;
-  /** The enclosing call's scope, as an index into `Recording.parents`. Absent if none has one. */
-  parent?: Uint32Array;
-  columns: Map<string, Column>;
-}
-
-/** An event or a field. */
-export interface Metric {
+/** What there is to say of an event or a field. The reasons are complete once the scope's calls have been read. */
+export interface ColumnNotes {
   role: 'event' | 'field';
   /** Why some or all of its values are missing. */
   missingBecause: Set<string>;
@@ -49,18 +18,16 @@ export interface Metric {
   notes: Set<string>;
 }
 
-export interface ScopeData {
-  name: string;
-  /** The device whose work this is. */
-  device?: string;
-  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
-  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string };
-  /** Of a stage: an iterator or a stream of it was timed, and not only its waits. */
-  isFollowed?: boolean;
-  /** By run, then by pass. */
-  tables: CallTable[];
-  marks: CallTable[];
-  metrics: Map<string, Metric>;
+/** What one execution holds of a scope's calls. */
+export interface ScopeExecution extends Execution {
+  calls: number;
+  hasSpans: boolean;
+  /** The events and fields that it has, or tried to count. */
+  metrics: Set<string>;
+}
+
+/** What was counted in place of being recorded. */
+export interface Tallies {
   dropped: number;
   /** Calls that `maxOverhead` left out. */
   thinned: number;
@@ -71,16 +38,29 @@ export interface ScopeData {
   sampledOtherNs: number;
 }
 
-export interface ThreadData {
-  run: number;
-  pass: number;
+export interface ScopeData extends Tallies {
+  name: string;
+  /** The device whose work this is. */
+  device?: string;
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
+  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string };
+  /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
+  isFollowed?: boolean;
+  /** Those in which it has calls, by run and then by pass. */
+  executions: ScopeExecution[];
+  /** The same for its other records: marks, a gauge's samples or a stage's intervals. */
+  others: (Execution & { records: number })[];
+  metrics: Map<string, ColumnNotes>;
+}
+
+export interface ThreadData extends Execution {
   pid: number | null;
   tid: number | null;
   name: string;
   /** Whether the program chose the name. */
   named: boolean;
   cpuNs: number | null;
-  /** It ended between two looks, or the file is cut off, so it may have used more. */
+  /** It ended between two looks, the file is cut off, or a window cuts between two looks. So it may have used more. */
   cpuIsLowerBound: boolean;
   /** CLOCK_MONOTONIC where its calls' `start` is 0. */
   originNs?: number;
@@ -104,45 +84,76 @@ export interface DeviceFit extends Omit<ClockFit, 'toHostNs'> {
   run: number;
 }
 
+/** The records of one stretch of one execution. A scope without any in it is absent. */
+export interface Portion {
+  calls: Map<ScopeData, CallTable>;
+  marks: Map<ScopeData, MarkTable>;
+  gauges: Map<ScopeData, GaugeTable>;
+  intervals: Map<ScopeData, IntervalTable>;
+  pauses: Map<ScopeData, PauseTable>;
+}
+
+export interface ReadOptions {
+  /** The caller holds everything anyway, so a portion may be a whole execution. That saves a copy. */
+  mayBeWhole?: boolean;
+  part?: TaskPart;
+}
+
 export interface Recording {
   scopes: ScopeData[];
-  /** Their calls are intervals, and the key is the state. */
   stages: ScopeData[];
-  /** Their marks are samples, and the key is the value. */
   gauges: ScopeData[];
-  /** The calls are the collector's pauses. A mark says that its thread's earlier pauses are all known. */
-  pauses: ScopeData[];
-  /** Their marks are sync points. */
+  /** The garbage collector, if it was watched. */
+  collectors: ScopeData[];
+  /** The devices, for what was tallied of them. `devices` has their fits. */
   clocks: ScopeData[];
   devices: DeviceFit[];
+  /** All pauses that were read, with those near a window's edges. Any call may need any of them, so they are held. */
+  pauses: PauseTable[];
+  /** By thread: every pause before this time is known. */
+  pausesKnownUntil: Map<number, number>;
   /** Scopes' full names. The first is empty, and stands for no parent. */
   parents: string[];
   threads: ThreadData[];
   processes: ProcessData[];
   warnings: Warning[];
+  /** Present if it leaves something out. */
+  window?: Window;
+  /**
+   * The records of these scopes, stages, gauges and collectors, by execution and then by time. A record is in
+   * the portion in which it ended.
+   */
+  read(wanted: readonly ScopeData[], options?: ReadOptions): Iterable<Portion>;
 }
 
-export function newRecording(): Recording {
+export function newRecording(read: Recording['read']): Recording {
   return {
     scopes: [],
     stages: [],
     gauges: [],
-    pauses: [],
+    collectors: [],
     clocks: [],
     devices: [],
+    pauses: [],
+    pausesKnownUntil: new Map(),
     parents: [''],
     threads: [],
     processes: [],
     warnings: [],
+    read,
   };
+}
+
+export function newPortion(): Portion {
+  return { calls: new Map(), marks: new Map(), gauges: new Map(), intervals: new Map(), pauses: new Map() };
 }
 
 export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
   return {
     name,
     kind,
-    tables: [],
-    marks: [],
+    executions: [],
+    others: [],
     metrics: new Map(),
     dropped: 0,
     thinned: 0,
@@ -153,22 +164,22 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
   };
 }
 
-export function metricOf(scope: ScopeData, name: string, role: Metric['role']): Metric {
-  const metric = scope.metrics.get(name) ?? {
+export function notesOf(scope: ScopeData, metric: string, role: ColumnNotes['role']): ColumnNotes {
+  return getOrAdd(scope.metrics, metric, () => ({
     role,
     missingBecause: new Set(),
     estimatedBecause: new Set(),
     notes: new Set(),
-  };
-  scope.metrics.set(name, metric);
-  return metric;
+  }));
 }
 
-/** A frame's key as JSON can hold it: a string of digits beyond 2^53. */
-export function frameKey(frame: number, rest = 0): number | string {
-  return Math.abs(frame) > Number.MAX_SAFE_INTEGER && Math.abs(frame) <= 2 ** 64
-    ? String(BigInt(frame) + BigInt(rest))
-    : frame;
+export function hasCalls({ executions }: ScopeData): boolean {
+  return executions.length > 0;
+}
+
+/** The calls that a scope has records of, in all runs and passes. */
+export function countCalls({ executions }: ScopeData): number {
+  return sumBy(executions, ({ calls }) => calls);
 }
 
 /** What stands for a thread in a table: the name that the program gave it, or else its id. */

@@ -1,25 +1,17 @@
-import { closeSync, openSync, readdirSync, readFileSync, readSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { sumBy } from '../base/collections.js';
 import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
-import { RECORDING_EXTENSION } from '../protocol/record-request.js';
-import { assemble } from './assemble.js';
-import { MAGIC } from './blocks.js';
-import { type CaptureFile, parseCaptureFile } from './capture-file.js';
-import { CSV_EXTENSIONS, importCsv } from './csv/import.js';
-import type { DecimalMark } from './csv/numbers.js';
-import { checkSize } from './limits.js';
-import type { Recording, Warning } from './model.js';
+import { filesIn } from '../base/files.js';
+import { RECORDING_EXTENSION } from '../protocol/file-names.js';
+import { MAGIC } from '../protocol/format.js';
+import { checkCsvSize } from './limits.js';
+import type { Recording } from './model.js';
+import { openCaptures } from './open-captures.js';
+import type { ProgressListener } from './progress.js';
+import { toWindow, type WindowOptions } from './window.js';
 
+const CSV_EXTENSIONS = ['.csv', '.tsv'];
 const MAX_INNER_FOLDERS = 20;
-
-/** Hidden files are left out: macOS puts a `._name` beside every file that it copies. */
-export function filesIn(folder: string, extensions: readonly string[]): string[] {
-  return readdirSync(folder)
-    .filter((name) => !name.startsWith('.') && extensions.some((extension) => name.toLowerCase().endsWith(extension)))
-    .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
-    .map((name) => join(folder, name));
-}
 
 function holdsCaptures(folder: string): boolean {
   try {
@@ -51,41 +43,12 @@ function sizeOf(path: string): number {
   return stats.size;
 }
 
-function readCaptures(source: string, paths: string[]): Recording {
-  const files: CaptureFile[] = [];
-  const skipped: Warning[] = [];
-  for (const [index, path] of paths.entries()) {
-    try {
-      files.push(parseCaptureFile(path, readFileSync(path)));
-    } catch (error) {
-      // A child that was killed as it started should not make the other processes unreadable.
-      const hasOthers = files.length > 0 || index < paths.length - 1;
-      if (!hasOthers || systemCodeOf(error) !== 'recording-empty') throw error;
-      skipped.push({ code: 'truncated', message: `${path} holds nothing, and was left out.` });
-    }
-  }
-  const series = files.flatMap((file) => file.series);
-  checkSize(
-    source,
-    'records',
-    sumBy(series, ({ length }) => length),
-  );
-  checkSize(
-    source,
-    'values',
-    sumBy(series, ({ length, entry, fields }) => length * (5 + entry.events.length + fields.length)),
-  );
-  const recording = assemble(files);
-  recording.warnings.push(...skipped);
-  return recording;
-}
-
 /** By its name, or else by its first bytes. An empty file is reported as an empty capture. */
 function isCapture(path: string): boolean {
   if (path.toLowerCase().endsWith(RECORDING_EXTENSION)) return true;
   const [fd, start] = [openSync(path, 'r'), Buffer.alloc(MAGIC.length)];
   try {
-    return readSync(fd, start) === 0 || start.equals(MAGIC);
+    return readSync(fd, start) === 0 || start.toString('latin1') === MAGIC;
   } finally {
     closeSync(fd);
   }
@@ -95,12 +58,27 @@ function* contentsOf(paths: string[]): Generator<[string, Buffer]> {
   for (const path of paths) yield [path, readFileSync(path)];
 }
 
-/** Reads a capture file, a CSV file, or a folder of either. */
-export function openRecording(path: string, decimalMark?: DecimalMark): Recording {
+export interface ReadingOptions extends WindowOptions {
+  /** A CSV file's decimal mark, where its numbers leave a doubt. */
+  decimal?: 'point' | 'comma';
+}
+
+/** Opens a capture file, a CSV file, or a folder of either. */
+export async function openRecording(
+  path: string,
+  options: ReadingOptions = {},
+  onProgress?: ProgressListener,
+): Promise<Recording> {
+  const window = toWindow(options);
   try {
     const paths = findFiles(path);
-    checkSize(path, 'bytes', sumBy(paths, sizeOf));
-    return isCapture(paths[0]) ? readCaptures(path, paths) : importCsv(path, contentsOf(paths), decimalMark);
+    const bytes = sumBy(paths, sizeOf);
+    if (isCapture(paths[0])) return openCaptures(paths, window, onProgress);
+    checkCsvSize(path, 'bytes', bytes);
+    // Its detector of encodings takes longer to load than a small capture does to read.
+    const { importCsv } = await import('./csv/import.js');
+    const mark = options.decimal && (options.decimal === 'point' ? '.' : ',');
+    return importCsv(path, contentsOf(paths), mark, window);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     const cause =
@@ -108,6 +86,7 @@ export function openRecording(path: string, decimalMark?: DecimalMark): Recordin
     throw new FramescopeError(
       'recording-missing',
       `${cause}. Give a capture file, or the folder that \`framescope record -o\` wrote.`,
+      { cause: error },
     );
   }
 }

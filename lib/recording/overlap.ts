@@ -1,5 +1,4 @@
 import { ascendingOrder } from '../base/order.js';
-import type { CallTable } from './model.js';
 
 /**
  * Splits each stretch of an axis evenly among the intervals that cover it. Returns what each
@@ -7,20 +6,22 @@ import type { CallTable } from './model.js';
  */
 export function evenShares(starts: Float64Array, lengths: Float64Array): Float64Array {
   const count = starts.length;
-  const points = new Float64Array(2 * count);
-  for (let index = 0; index < count; index++) {
-    points[index] = starts[index];
-    points[count + index] = starts[index] + lengths[index];
-  }
+  const ends = new Float64Array(count);
+  for (let index = 0; index < count; index++) ends[index] = starts[index] + lengths[index];
+  const [byStart, byEnd] = [ascendingOrder(starts), ascendingOrder(ends)];
   const shares = new Float64Array(count);
-  let [open, previous, sharedSoFar] = [0, 0, 0];
-  for (const point of ascendingOrder(points)) {
+  let previous = 0;
+  let sharedSoFar = 0;
+  for (let begun = 0, ended = 0; ended < count;) {
+    const isStart = begun < count && starts[byStart[begun]] <= ends[byEnd[ended]];
+    const index = isStart ? byStart[begun] : byEnd[ended];
+    const point = isStart ? starts[index] : ends[index];
     // Starting afresh after each gap keeps an interval that overlaps nothing exact.
-    sharedSoFar = open === 0 ? 0 : sharedSoFar + (points[point] - previous) / open;
-    previous = points[point];
-    if (point < count) shares[point] = sharedSoFar;
-    else shares[point - count] = sharedSoFar - shares[point - count];
-    open += point < count ? 1 : -1;
+    sharedSoFar = begun === ended ? 0 : sharedSoFar + (point - previous) / (begun - ended);
+    previous = point;
+    shares[index] = isStart ? sharedSoFar : sharedSoFar - shares[index];
+    if (isStart) begun++;
+    else ended++;
   }
   return shares;
 }
@@ -28,24 +29,15 @@ export function evenShares(starts: Float64Array, lengths: Float64Array): Float64
 /** 1 for each interval that overlaps another. */
 export function findOverlapping(starts: Float64Array, lengths: Float64Array): Uint8Array {
   const overlapping = new Uint8Array(starts.length);
-  let [furthest, furthestEnd] = [0, -Infinity];
-  for (const index of ascendingOrder(starts)) {
+  const order = ascendingOrder(starts);
+  let furthest = 0;
+  let furthestEnd = -Infinity;
+  for (let at = 0; at < order.length; at++) {
+    const index = order[at];
     if (starts[index] < furthestEnd) overlapping[index] = overlapping[furthest] = 1;
-    if (starts[index] + lengths[index] > furthestEnd) [furthest, furthestEnd] = [index, starts[index] + lengths[index]];
+    if (starts[index] + lengths[index] <= furthestEnd) continue;
+    furthest = index;
+    furthestEnd = starts[index] + lengths[index];
   }
   return overlapping;
-}
-
-/** The time during which any call of a table was open. Calls of different lanes count apart. */
-export function coveredNs({ start, elapsed, length }: CallTable, lanes?: Uint32Array): number {
-  const reaches = new Map<number, number>();
-  let covered = 0;
-  for (let row = 0; row < length; row++) {
-    const lane = lanes?.[row] ?? 0;
-    const [from, end] = [Math.max(start[row], reaches.get(lane) ?? -Infinity), start[row] + elapsed[row]];
-    if (end <= from) continue;
-    covered += end - from;
-    reaches.set(lane, end);
-  }
-  return covered;
 }

@@ -1,10 +1,12 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { importCsv } from '../../lib/recording/csv/import.ts';
+import { readWhole } from '../../lib/recording/whole-tables.ts';
 
 function read(contents, mark) {
-  const { scopes, warnings } = importCsv('in.csv', [['in.csv', Buffer.from(contents)]], mark);
-  const [{ frame, elapsed, columns }] = scopes[0].tables;
+  const recording = importCsv('in.csv', [['in.csv', Buffer.from(contents)]], mark);
+  const { scopes, warnings } = recording;
+  const [{ frame, elapsed, columns }] = readWhole(recording, scopes).get(scopes[0]);
   return {
     frame: [...frame],
     elapsed: [...elapsed],
@@ -20,6 +22,8 @@ test.for(
   Object.entries({
     clean: CLEAN,
     'a BOM and CRLF': `\ufeff${CLEAN.replaceAll('\n', '\r\n')}`,
+    'a DOS end mark': `${CLEAN}\x1a`,
+    'big-endian UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
     'CR alone': CLEAN.replaceAll('\n', '\r'),
     'UTF-16 with tabs': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
     'big-endian UTF-16 without a BOM': Buffer.from(CLEAN, 'utf16le').swap16(),
@@ -37,6 +41,15 @@ test.for(
 )('%s', ([, contents]) => {
   expect(read(contents)).toEqual({ ...VALUES, codes: [] });
 });
+
+test.for(['utf8', 'latin1', 'utf16le'])(
+  'a name in %s is read right, however far down the file it comes',
+  (encoding) => {
+    const text = `scope,frame,elapsed\n${'a,0,1\n'.repeat(100_000)}Größe señal,0,1\n`;
+    const { scopes } = importCsv('in.csv', [['in.csv', Buffer.from(text, encoding)]]);
+    expect(scopes.map(({ name }) => name)).toEqual(['a', 'Größe señal']);
+  },
+);
 
 test('a column of text, a total and a last row that is cut off are left out with a warning', () => {
   expect(

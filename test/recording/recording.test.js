@@ -2,51 +2,24 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
+import { CaptureWriter, scopeEntry, seriesEntry, threadEntry } from '../../bench/capture-writer.mjs';
 import { makeReport } from '../../lib/analysis/report.ts';
 import { toLines } from '../../lib/output/document.ts';
 import { framesCsv } from '../../lib/output/frames-csv.ts';
 import { reportDocument } from '../../lib/output/report-document.ts';
 import { traceLines } from '../../lib/output/trace.ts';
-import { assemble } from '../../lib/recording/assemble.ts';
-import { readBlocks } from '../../lib/recording/blocks.ts';
-import { parseCaptureFile } from '../../lib/recording/capture-file.ts';
+import { openCaptures } from '../../lib/recording/open-captures.ts';
+import { blocksOf } from '../support/blocks.js';
 import { CLI, codesOf, test } from '../support/project.js';
 import { root } from '../support/tools.js';
 
-const SAMPLE = join(root, 'test/samples/v1.fscope');
-const sample = readFileSync(SAMPLE);
-const blocks = [...readBlocks(SAMPLE, sample)];
-
-test('a recording of format version 1 opens whole, even without the addon', async ({ project }) => {
-  const { stdout } = await project.succeed(
-    [process.execPath, CLI, 'export', SAMPLE, '--format', 'frames', '--ranges'],
-    { FRAMESCOPE_ADDON: 'none' },
-  );
-  expect(stdout).toBe(readFileSync(join(root, 'test/samples/v1.csv'), 'utf8'));
-  const report = await project.report(SAMPLE);
-  expect(report).toMatchObject({
-    scopes: [
-      { name: 'media:decode', calls: 9, metrics: { bytes: { total: 2100 } } },
-      { name: 'media:parse', calls: 7, marks: 1 },
-      { device: 'gpu', calls: 7 },
-    ],
-    stages: [{ name: 'media:decode', threads: 1 }],
-    devices: [{ name: 'gpu', syncPoints: 7 }],
-    processes: [{ childCpuNs: expect.any(Number) }],
-  });
-  expect(report.gauges.find(({ name }) => name === 'media:depth')).toMatchObject({
-    parent: 'media:all',
-    units: 'frames',
-    stats: { count: 7, max: 6 },
-  });
-  expect(codesOf(report)).toEqual(['unfinished', 'misuse']);
-});
-
 /** The report, or the error's code. Any other error is a fault. */
-function outcomeOf(bytes) {
+function outcomeOf(project, bytes) {
   try {
-    const recording = assemble([parseCaptureFile('damaged', bytes)]);
+    const path = project.path(project.write('damaged.fscope', bytes));
+    makeReport(openCaptures([path], { lastNs: 4e8 }));
+    const recording = openCaptures([path]);
     const report = makeReport(recording);
     Array.from(
       [toLines(reportDocument(report)), framesCsv(recording, recording.scopes), traceLines(recording)],
@@ -59,43 +32,148 @@ function outcomeOf(bytes) {
   }
 }
 
-test('a file that is cut off anywhere opens with a warning, once it has its first block', () => {
-  fc.assert(
-    fc.property(fc.nat(sample.length - 1), (length) => {
-      const outcome = outcomeOf(sample.subarray(0, length));
-      expect(length < blocks[1].offset ? [outcome] : codesOf(outcome)).toContain(
-        length < blocks[1].offset ? 'recording-empty' : 'truncated',
-      );
-    }),
-  );
-});
+describe.for([1, 2])('format version %i', (version) => {
+  const SAMPLE = join(root, `test/samples/v${version}.fscope`);
+  const sample = readFileSync(SAMPLE);
+  const blocks = blocksOf(sample);
 
-test('any flipped bit is noticed', () => {
-  fc.assert(
-    fc.property(fc.nat(sample.length - 1), fc.nat(7), (at, bit) => {
-      const bytes = Buffer.from(sample);
-      bytes[at] ^= 1 << bit;
-      expect(outcomeOf(bytes)).toMatch(/^recording-(damaged|foreign|too-new)$/);
-    }),
-  );
-});
+  test('its sample opens whole, even without the addon', async ({ project }) => {
+    const { stdout } = await project.succeed(
+      [process.execPath, CLI, 'export', SAMPLE, '--format', 'frames', '--ranges'],
+      { FRAMESCOPE_ADDON: 'none' },
+    );
+    expect([sample[8], stdout]).toEqual([version, readFileSync(join(root, `test/samples/v${version}.csv`), 'utf8')]);
+    const report = await project.report(SAMPLE);
+    expect(report).toMatchObject({
+      scopes: [
+        { name: 'media:decode', calls: 9, metrics: { bytes: { total: 2100 } } },
+        { name: 'media:parse', calls: 7, marks: 1 },
+        { device: 'gpu', calls: 7 },
+      ],
+      stages: [{ name: 'media:decode', threads: 1 }],
+      devices: [{ name: 'gpu', syncPoints: 7 }],
+      processes: [{ childCpuNs: expect.any(Number) }],
+    });
+    expect(report.gauges.find(({ name }) => name === 'media:depth')).toMatchObject({
+      parent: 'media:all',
+      units: 'frames',
+      stats: { count: 7, max: 6 },
+    });
+    expect(codesOf(report)).toEqual(['unfinished', 'misuse']);
+  });
 
-test('damage behind sound checksums gives a report or a coded error', () => {
-  const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xff, 0x80, ...Buffer.from('0123456789')));
-  fc.assert(
-    fc.property(
-      fc.array(fc.tuple(fc.nat(blocks.length - 1), fc.nat(), byte), { minLength: 1, maxLength: 4 }),
-      (changes) => {
+  test('what a later framescope adds is skipped with one warning, and the rest is read', async ({ project }) => {
+    const writer = new CaptureWriter(project.path('later.fscope'), version);
+    const [known, ofNewKind, ofNewScope] = [
+      seriesEntry(0, 1, 'sync'),
+      seriesEntry(1, 1, 'stall'),
+      seriesEntry(2, 2, 'sync'),
+    ];
+    const scopes = [scopeEntry(1, 'frames', 'f'), scopeEntry(2, 'journey', 'j')];
+    writer.describe(
+      threadEntry(0, 'main'),
+      ...scopes,
+      { type: 'library', path: '/x' },
+      { ...known, later: 1 },
+      ofNewKind,
+      ofNewScope,
+    );
+    writer.block(99, Buffer.from('anything at all'));
+    writer.batch(
+      100,
+      [ofNewKind, known, ofNewScope].map((series) => [
+        series,
+        [{ call: 0, key: 7, start: 10, elapsed: 20 + series.id }],
+      ]),
+    );
+    if (version === 2) writer.varintBlock(6, [100, 1, 0, 5, 0, 15, 5]);
+    writer.close(100);
+    const { scopes: read, warnings } = await project.report('later.fscope');
+    expect(read).toMatchObject([{ name: 'm:f', calls: 1, dropped: 0, slowest: [{ frame: 7, elapsed: 20 }] }]);
+    expect(warnings).toEqual([
+      { code: 'unknown-data', message: expect.stringMatching(/"journey".*"library".*"stall".*type 99.*Upgrade/) },
+    ]);
+  });
+
+  test('a file that a power cut left ending in zeros is cut off, and not damaged', ({ project }) => {
+    expect(codesOf(outcomeOf(project, Buffer.from(sample).fill(0, blocks.at(-3).offset + 18)))).toContain('truncated');
+  });
+
+  test('a file that is cut off anywhere opens with a warning, once it has its first block', ({ project }) => {
+    fc.assert(
+      fc.property(fc.nat(sample.length - 1), (length) => {
+        const outcome = outcomeOf(project, sample.subarray(0, length));
+        expect(length < blocks[1].offset ? [outcome] : codesOf(outcome)).toContain(
+          length < blocks[1].offset ? 'recording-empty' : 'truncated',
+        );
+      }),
+    );
+  });
+
+  test('any flipped bit is noticed', ({ project }) => {
+    fc.assert(
+      fc.property(fc.nat(sample.length - 1), fc.nat(7), (at, bit) => {
         const bytes = Buffer.from(sample);
-        for (const [index, at, value] of changes) {
-          const { offset, payload } = blocks[index];
-          bytes[offset + 16 + (at % payload.length)] = value;
-          bytes.writeUInt32LE(crc32(bytes.subarray(offset + 16, offset + 16 + payload.length)), offset + 8);
-          bytes.writeUInt32LE(crc32(bytes.subarray(offset, offset + 12)), offset + 12);
-        }
-        expect(outcomeOf(bytes)).toSatisfy((outcome) => outcome.scopes ?? outcome.startsWith('recording-'));
-      },
-    ),
-    { numRuns: 10 * fc.readConfigureGlobal().numRuns },
+        bytes[at] ^= 1 << bit;
+        expect(outcomeOf(project, bytes)).toMatch(/^recording-(damaged|foreign|too-new)$/);
+      }),
+    );
+  });
+
+  test('damage behind sound checksums gives a report or a coded error', ({ project }) => {
+    const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xff, 0x80, ...Buffer.from('0123456789')));
+    fc.assert(
+      fc.property(
+        fc.array(fc.tuple(fc.nat(blocks.length - 1), fc.nat(), byte), { minLength: 1, maxLength: 4 }),
+        (changes) => {
+          const bytes = Buffer.from(sample);
+          for (const [index, at, value] of changes) {
+            const { offset, payload } = blocks[index];
+            bytes[offset + 16 + (at % payload.length)] = value;
+            bytes.writeUInt32LE(crc32(bytes.subarray(offset + 16, offset + 16 + payload.length)), offset + 8);
+            bytes.writeUInt32LE(crc32(bytes.subarray(offset, offset + 12)), offset + 12);
+          }
+          expect(outcomeOf(project, bytes)).toSatisfy((outcome) => outcome.scopes ?? outcome.startsWith('recording-'));
+        },
+      ),
+      { numRuns: 10 * fc.readConfigureGlobal().numRuns },
+    );
+  });
+});
+
+test('every key and field that a program can give is read back exactly', async ({ project }) => {
+  const numbers = [
+    0,
+    1,
+    -1,
+    0.5,
+    0.1,
+    2 ** 31,
+    -(2 ** 31) - 1,
+    2 ** 51 - 1,
+    2 ** 51,
+    -(2 ** 53) + 1,
+    1e-300,
+    3.5e38,
+    1e300,
+  ];
+  const { rows } = await project.record(`const frame = domain().frames('f', { fields: ['unset', 'x'] });
+    for (const number of ${JSON.stringify(numbers)}) frame.run(number, () => frame.set('x', number));`);
+  expect(rows.map(({ frame, unset, x }) => [Number(frame), unset, Number(x)])).toEqual(
+    numbers.map((number) => [number, null, number]),
+  );
+});
+
+test('a running capture describes nothing twice', async ({ project }) => {
+  const { path, report } = await project.record(`const frame = domain().frames('f');
+    for (let id = 0; id < 120; id++) { frame.run(id, () => spin(2)); frame.end(); await delay(8); }`);
+  const blocks = blocksOf(readFileSync(project.path(path, project.list(path)[0])));
+  const entries = blocks.filter(({ type }) => type === 1).flatMap(({ payload }) => JSON.parse(payload));
+  const described = entries.filter(({ type }) => type !== 'thread').map(({ type, id }) => `${type} ${id}`);
+  expect(described).toEqual([...new Set(described)]);
+  expect(entries.length).toBe(new Set(entries.map((entry) => JSON.stringify(entry))).size);
+  expect(report.warnings).toContainEqual({ code: 'misuse', message: expect.stringContaining('120 times') });
+  expect(Math.max(...report.threads.map(({ cpuNs }) => cpuNs))).toBeGreaterThanOrEqual(
+    report.scopes[0].metrics['task-clock'].total / 2,
   );
 });

@@ -1,5 +1,5 @@
 // Writes the sample of a format version, with every kind of entry. Keep each version's file for ever.
-//   node write-sample.mjs v1
+//   node --expose-gc write-sample.mjs v2
 import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { domain, nameThread, startCapture, stopCapture } from 'framescope';

@@ -1,24 +1,26 @@
 // Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
+import { invalid } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
-import { checkSize } from '../limits.js';
+import { toUtf8 } from '../../base/text.js';
+import { checkCsvSize } from '../limits.js';
 import {
-  type CallTable,
-  Estimate,
   ESTIMATED_COLUMN,
-  metricOf,
+  hasCalls,
+  newPortion,
   newRecording,
   newScope,
+  notesOf,
+  type Portion,
   type Recording,
   type ScopeData,
 } from '../model.js';
-import { markEstimate, selectRows, setLargeFrame } from '../table.js';
-import { toUtf8 } from './encoding.js';
+import { type CallTable, Estimate, filterRows, markEstimate, selectRows, splitLargeId } from '../tables.js';
+import { boundsOf, isInside, type Window } from '../window.js';
 import { findHeader } from './header.js';
 import type { DecimalMark } from './numbers.js';
 import { type CsvColumn, readSheet, type Sheet } from './rows.js';
 
-export const CSV_EXTENSIONS = ['.csv', '.tsv'];
 const DEFAULT_SCOPE = ':frames';
 const MAX_TABLES = 100_000;
 
@@ -71,7 +73,11 @@ function wholeTable(recording: Recording, sheet: Sheet, run: number): CallTable 
     elapsed: numbers('elapsed'),
     columns: new Map(columns.filter(({ kind }) => kind === 'counter').map(({ name, values }) => [name, { values }])),
   };
-  for (const [row, id] of largeIds) setLargeFrame(table, row, id);
+  for (const [row, id] of largeIds) {
+    const [nearest, rest] = splitLargeId(id);
+    table.frame[row] = nearest;
+    if (rest !== 0) (table.frameRest ??= new Float64Array(length))[row] = rest;
+  }
   const estimated = find(sheet, ESTIMATED_COLUMN);
   if (estimated) markEstimates(table, estimated);
   return table;
@@ -118,43 +124,71 @@ function numberCalls({ call, thread, length }: CallTable): void {
     if (Number.isNaN(call[row])) call[row] = (counts[thread[row]] = (counts.at(thread[row]) ?? 0) + 1) - 1;
 }
 
-function addTable(scope: ScopeData, table: CallTable): void {
-  numberCalls(table);
+function noteTable(scope: ScopeData, table: CallTable): void {
   for (const [name, { values, estimates }] of table.columns) {
-    const metric = metricOf(scope, name, 'event');
-    metric.missingBecause.add('its cells in the CSV file are empty');
-    if (estimates) metric.estimatedBecause.add('marked so in the CSV file');
+    const notes = notesOf(scope, name, 'event');
+    notes.missingBecause.add('its cells in the CSV file are empty');
+    if (estimates) notes.estimatedBecause.add('marked so in the CSV file');
     // Another pass may have it.
     if (values.every(Number.isNaN)) table.columns.delete(name);
   }
-  scope.tables.push(table);
+  const { run, pass, length, columns } = table;
+  scope.executions.push({ run, pass, calls: length, hasSpans: false, metrics: new Set(columns.keys()) });
+}
+
+type ScopeTable = [ScopeData, CallTable];
+
+/** The window counts from 0 in the start column, and an execution ends with its last call. */
+function insideWindow(source: string, tables: ScopeTable[], window: Window): ScopeTable[] {
+  const endsNs = new Map<string, number>();
+  for (const [, { run, pass, start, elapsed }] of tables) {
+    if (start.includes(NaN))
+      throw invalid(`A window needs to know when each call began. Give every row of ${source} a column named start.`);
+    const endNs = start.reduce((latest, ns, row) => Math.max(latest, ns + (elapsed[row] || 0)), 0);
+    endsNs.set(`${run} ${pass}`, Math.max(endNs, endsNs.get(`${run} ${pass}`) ?? 0));
+  }
+  return tables.map(([scope, table]) => {
+    const bounds = boundsOf(window, endsNs.get(`${table.run} ${table.pass}`) ?? 0);
+    return [scope, filterRows(table, (row) => isInside(bounds, table.start[row]))];
+  });
+}
+
+/** The tables are in memory already, so each is a portion. */
+function* portionsOf(tables: ScopeTable[], wanted: Set<ScopeData>): Generator<Portion> {
+  for (const table of tables) if (wanted.has(table[0])) yield { ...newPortion(), calls: new Map([table]) };
 }
 
 export function importCsv(
   source: string,
   files: Iterable<[path: string, bytes: Buffer]>,
   mark?: DecimalMark,
+  window?: Window,
 ): Recording {
-  const recording = newRecording();
+  let tables: ScopeTable[] = [];
+  const recording = newRecording((wanted) => portionsOf(tables, new Set(wanted)));
   const scopes = new Map<string, ScopeData>();
   let [runs, records] = [0, 0];
   for (const [path, bytes] of files) {
     const text = toUtf8(bytes);
     const sheet = readSheet(path, text, findHeader(path, text), mark);
     if (sheet.length === 0) throw new FramescopeError('recording-empty', `${path} has a header and no rows.`);
-    checkSize(source, 'records', (records += sheet.length));
+    checkCsvSize(source, 'records', (records += sheet.length));
     recording.warnings.push(...sheet.warnings);
     const whole = wholeTable(recording, sheet, runs);
     const parts = partsOf(path, sheet);
     const runNumbers = new Map<number, number>();
     for (const { scope, run, pass, rows } of parts) {
       const table = parts.length === 1 ? whole : selectRows(whole, Uint32Array.from(rows));
-      addTable(
+      numberCalls(table);
+      tables.push([
         getOrAdd(scopes, scope, () => newScope(scope, 'frames')),
         { ...table, run: getOrAdd(runNumbers, run, () => runs++), pass },
-      );
+      ]);
     }
   }
-  recording.scopes = [...scopes.values()];
+  if (window) tables = insideWindow(source, tables, window).filter(([, { length }]) => length > 0);
+  for (const [scope, table] of tables) noteTable(scope, table);
+  recording.scopes = [...scopes.values()].filter(hasCalls);
+  recording.window = window;
   return recording;
 }

@@ -1,9 +1,9 @@
 // Reads a CSV file's rows into columns.
 import { shown } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
+import type { Warning } from '../../base/warnings.js';
 import { findGenericEvent, isTime } from '../../protocol/generic-events.js';
-import { checkSize } from '../limits.js';
-import type { Warning } from '../model.js';
+import { checkCsvSize } from '../limits.js';
 import { type Header, type Heading, plainText } from './header.js';
 import { type DecimalMark, NumberReader } from './numbers.js';
 import { csvProblem } from './problem.js';
@@ -82,8 +82,8 @@ class SheetReader {
     numbers: NumberReader,
   ) {
     const capacity = countLines(bytes, header.offset);
-    checkSize(path, 'records', capacity - 1);
-    checkSize(path, 'values', (capacity - 1) * header.headings.length);
+    checkCsvSize(path, 'records', capacity - 1);
+    checkCsvSize(path, 'values', (capacity - 1) * header.headings.length);
     this.#scanner = new Scanner(bytes, header, numbers);
     this.#columns = header.headings.map((heading) => new ColumnReader(heading, capacity));
     [this.#frame, this.#elapsed] = ['frame', 'elapsed'].map(

@@ -1,0 +1,91 @@
+// Which capture files belong together, and where each lies on their common clock.
+import { groupBy, sumBy } from '../base/collections.js';
+import { BlockFile } from './blocks.js';
+import type { CaptureFile } from './capture-file.js';
+import type { DeviceClock } from './device-clock.js';
+import type { Series } from './file-contents.js';
+import { endOf, rangesFor, readIndex } from './file-index.js';
+import type { ScopeData } from './model.js';
+import type { ProgressListener } from './progress.js';
+import { type SurveyedFile, surveyFile } from './survey.js';
+import type { Execution, PauseTable } from './tables.js';
+import { type Bounds, boundsOf, type Window } from './window.js';
+
+export interface SurveyedExecution extends Execution {
+  files: SurveyedFile[];
+  /** CLOCK_MONOTONIC when its first capture began, and how much later each file's did. */
+  originNs: number;
+  offsetsNs: number[];
+  bounds: Bounds | undefined;
+}
+
+/** A series with its place in the recording. Its fields have their columns' names. */
+export interface PlacedSeries extends Series {
+  file: PlacedFile;
+  scope: ScopeData;
+  thread: number;
+}
+
+export interface PlacedFile extends SurveyedFile {
+  offsetNs: number;
+  parentIndexes: Map<number, number>;
+  series: Map<Series, PlacedSeries>;
+  /** By the device's id in the file. */
+  clocks: Map<number, DeviceClock>;
+}
+
+export interface PlacedExecution extends Execution {
+  files: PlacedFile[];
+  bounds: Bounds | undefined;
+  pauses: Map<ScopeData, PauseTable>;
+}
+
+function groupFiles(files: CaptureFile[]): (Execution & { files: CaptureFile[] })[] {
+  const startOf = ({ header }: CaptureFile): string => header.process.startedAt;
+  const byStart = files.toSorted((a, b) => Number(startOf(a) > startOf(b)) - Number(startOf(a) < startOf(b)));
+  const runs = groupBy(byStart, ({ path, header: { process } }) =>
+    process.position ? `${process.position.session} ${process.position.run}` : path,
+  );
+  return [...runs.values()].flatMap((filesOfRun, run) =>
+    [...groupBy(filesOfRun, ({ header }) => header.process.position?.pass ?? 0)]
+      .sort(([a], [b]) => a - b)
+      .map(([pass, filesOfPass]) => ({ run, pass, files: filesOfPass })),
+  );
+}
+
+export function surveyExecutions(
+  allFiles: CaptureFile[],
+  window: Window | undefined,
+  onProgress?: ProgressListener,
+): SurveyedExecution[] {
+  const allBytes = sumBy(allFiles, ({ size }) => size);
+  let doneBytes = 0;
+  return groupFiles(allFiles).map(({ run, pass, files }) => {
+    const starts = files.map(({ header }) => BigInt(header.monotonicStartNs));
+    const earliest = starts.reduce((a, b) => (a < b ? a : b));
+    const offsetsNs = starts.map((start) => Number(start - earliest));
+    const indexed = (window ? files : []).map(({ path, version }, index) =>
+      BlockFile.use(path, (file) => {
+        const segments = readIndex(file, version);
+        return { segments, endNs: offsetsNs[index] + endOf(file, version, segments) };
+      }),
+    );
+    const bounds =
+      window &&
+      boundsOf(
+        window,
+        indexed.reduce((latest, { endNs }) => Math.max(latest, endNs), 0),
+      );
+    const surveyed = files.map((file, index) => {
+      const own = bounds && { sinceNs: bounds.sinceNs - offsetsNs[index], untilNs: bounds.untilNs - offsetsNs[index] };
+      const result = surveyFile(file, {
+        bounds: own,
+        ranges: own && rangesFor(file.size, indexed[index].segments, own),
+        onOffset: (offset) => onProgress?.('checking', (doneBytes + offset) / allBytes),
+      });
+      doneBytes += file.size;
+      return result;
+    });
+    return { run, pass, files: surveyed, originNs: Number(earliest), offsetsNs, bounds };
+  });
+}

@@ -1,0 +1,129 @@
+// What a capture file's metadata describes: its scopes, series and threads.
+import { getOrAdd } from '../base/collections.js';
+import type { Warning, WarningCode } from '../base/warnings.js';
+import type { RecordColumns, RecordTarget } from './decode-records.js';
+import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
+import type { Column } from './tables.js';
+
+/** The two numbers that follow each record of a `timed` series. */
+const TIMED_FIELDS = ['start', 'elapsed'];
+
+/** One thread's records of one kind for one scope. */
+export interface Series {
+  entry: EntryOf<'series'>;
+  declaration: EntryOf<'scope'>['declaration'];
+  /** The name of the device that it ran on. */
+  device?: string;
+  fields: string[];
+  /** By `TallyNumber`. This and the number of records are of the window. */
+  tallies: Map<number, number>;
+  records: number;
+}
+
+export interface Thread {
+  entry: EntryOf<'thread'>;
+  /** In the window. */
+  cpuNs: number;
+}
+
+/** Holds null for what is of a kind that a later framescope added. */
+function lookUp<T>(map: Map<number, T | null>, id: number, what: string): T | null {
+  const found = map.get(id);
+  if (found === undefined) throw new RangeError(`it refers to ${what} ${id}, which was never described`);
+  return found;
+}
+
+export class FileContents {
+  readonly scopes = new Map<number, EntryOf<'scope'>['declaration'] | null>();
+  readonly threads = new Map<number, Thread>();
+  readonly warnings: Warning[] = [];
+  /** What was skipped because a later framescope wrote it. */
+  readonly unknown = new Set<string>();
+  childCpuNs: number | undefined;
+  readonly #series = new Map<number, Series | null>();
+
+  /** Null if it is to be skipped. */
+  seriesOf(id: number): Series | null {
+    return lookUp(this.#series, id, 'series');
+  }
+
+  threadOf(id: number): Thread {
+    return lookUp(this.threads, id, 'thread') as Thread;
+  }
+
+  /** In the order that the program opened them. */
+  allSeries(): Series[] {
+    return [...this.#series.values()].filter((series) => series !== null).sort((a, b) => a.entry.id - b.entry.id);
+  }
+
+  /** Takes the entries of one metadata block. */
+  add(entries: RawEntry[]): void {
+    const added: Series[] = [];
+    for (const raw of entries) {
+      const unknown = unknownPartOf(raw);
+      if (unknown !== undefined) {
+        this.unknown.add(unknown);
+        if (raw.type === 'scope') this.scopes.set(Number(raw.id), null);
+        if (raw.type === 'series') this.#series.set(Number(raw.id), null);
+        continue;
+      }
+      const entry = parseEntry(raw);
+      if (entry.type === 'scope') this.scopes.set(entry.id, entry.declaration);
+      else if (entry.type === 'series') added.push(...this.#addSeries(entry));
+      else if (entry.type === 'thread') getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0 })).entry = entry;
+      else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
+      // A later framescope may have more codes. Its message still reads.
+      else if (entry.type === 'warning')
+        this.warnings.push({ code: entry.code as WarningCode, message: entry.message });
+    }
+    for (const { entry } of added) this.threadOf(entry.thread);
+  }
+
+  #addSeries(entry: EntryOf<'series'>): Series[] {
+    if (this.#series.has(entry.id)) throw new RangeError(`series ${entry.id} is described twice`);
+    const declaration = lookUp(this.scopes, entry.scope, 'scope');
+    const device = entry.device === 0 ? undefined : lookUp(this.scopes, entry.device, 'device');
+    this.#series.set(entry.id, null);
+    if (!declaration || device === null) return [];
+    const hasCalls = entry.kind === 'sync' || entry.kind === 'async';
+    const fields = hasCalls ? declaration.fields : entry.kind === 'timed' ? TIMED_FIELDS : [];
+    const series = { entry, declaration, device: device?.name, fields, tallies: new Map(), records: 0 };
+    this.#series.set(entry.id, series);
+    return [series];
+  }
+}
+
+/** Gives a series' values somewhere to go. */
+export interface ValueColumns {
+  event(name: string): Column;
+  origins(name: string): Float64Array;
+  field(name: string): Float64Array;
+}
+
+/** A target from the first row on, on the file's own clock. */
+export function targetFor(
+  { entry, declaration, fields }: Series,
+  version: number,
+  records: RecordColumns,
+  columns: ValueColumns,
+): RecordTarget {
+  const stored = entry.events.filter(({ source }) => version === 1 || source !== 'none');
+  return {
+    records,
+    row: 0,
+    version,
+    startOffsetNs: 0,
+    events: stored.map(({ name, source }) => ({
+      name,
+      column: source === 'none' ? undefined : columns.event(name),
+      origins: source === 'none' || !entry.origins ? undefined : columns.origins(name),
+      lastOrigin: 0,
+      missingKinds: 0,
+      hasScaled: false,
+    })),
+    hasOrigins: entry.origins,
+    fields: fields.map((name) => columns.field(name)),
+    parentIndexes: undefined,
+    isGauge: declaration.kind === 'gauge',
+  };
+}

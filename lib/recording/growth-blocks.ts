@@ -1,0 +1,29 @@
+// The blocks that say by how much a total has grown. A window adds up those that fall inside it.
+import { BlockType } from '../protocol/format.js';
+import type { Cursor } from './cursor.js';
+import type { FileContents } from './file-contents.js';
+import { type Bounds, isInside } from './window.js';
+
+type GrowthReader = (payload: Cursor, contents: FileContents, bounds: Bounds | undefined) => void;
+
+const readTallies: GrowthReader = (payload, contents, bounds) => {
+  if (!isInside(bounds, payload.varint())) return;
+  while (payload.hasMore) {
+    const [series, number, growth] = [contents.seriesOf(payload.varint()), payload.varint(), payload.varint()];
+    series?.tallies.set(number, (series.tallies.get(number) ?? 0) + growth);
+  }
+};
+
+/** Only what lies wholly inside the window is counted, so that the sum is a true lower bound. */
+const readThreadTimes: GrowthReader = (payload, contents, bounds) => {
+  const timeNs = payload.varint();
+  const sinceNs = timeNs - payload.varint();
+  if (!isInside(bounds, sinceNs) || !isInside(bounds, timeNs)) return;
+  while (payload.hasMore) contents.threadOf(payload.varint()).cpuNs += payload.varint();
+};
+
+/** By block type. */
+export const GROWTH_READERS = new Map<number, GrowthReader>([
+  [BlockType.tallies, readTallies],
+  [BlockType.threadTimes, readThreadTimes],
+]);

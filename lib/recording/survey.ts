@@ -1,0 +1,252 @@
+// The first walk through a capture file. It checks every block, reads the metadata, counts the records, and
+// cuts the file into pieces for later walks. It decodes only what those walks must know beforehand.
+import { getOrAdd } from '../base/collections.js';
+import { BlockType } from '../protocol/format.js';
+import { BlockFile, type ByteRange, damaged, FIRST_BLOCK } from './blocks.js';
+import type { CaptureFile } from './capture-file.js';
+import type { Cursor } from './cursor.js';
+import { decodeParcel, RecordColumns, type RecordTarget } from './decode-records.js';
+import { FileContents, type Series, targetFor } from './file-contents.js';
+import { GROWTH_READERS } from './growth-blocks.js';
+import { checkHeldRecords } from './limits.js';
+import { rawEntries } from './metadata.js';
+import { forEachParcel, type Parcel, parcelBlockType } from './parcels.js';
+import { RunningTotals } from './version1.js';
+import { type Bounds, isInside, reachesInto } from './window.js';
+
+const PIECE_RECORDS = 1 << 16;
+const LEAST_RECORD_BYTES = 3;
+
+/** Blocks that are always read together. */
+export interface Piece extends ByteRange {
+  /** How many records each series has in it, inside the window or not. */
+  counts: Map<Series, number>;
+  records: number;
+  /** About when its last records began. */
+  lastNs: number;
+  /** The latest end of any call on shared counters, in it or before it. */
+  horizonNs: number;
+}
+
+/** A call on shared counters that began before the horizon of an earlier piece, whose calls must know of it. */
+export interface LongCall {
+  series: Series;
+  /** The index of the piece that holds it. */
+  piece: number;
+  call: number;
+  start: number;
+  elapsed: number;
+  counts: { name: string; value: number; origin: number; estimate: number }[];
+}
+
+/** Records that other records' meaning depends on, so they are held from the survey on. */
+export interface HeldRecords {
+  /** Pauses: when each began, its length, and the scope that was open when Node told of it. */
+  pauses: Map<Series, { start: number[]; elapsed: number[]; parent: number[] }>;
+  /** By a collector's series: its thread's pauses before this time are all known. */
+  pausesKnownUntil: Map<Series, number>;
+  /** By the device's id in the file. */
+  syncPoints: Map<number, { deviceNs: number; hostNs: number }[]>;
+}
+
+export interface SurveyedFile extends CaptureFile, HeldRecords {
+  contents: FileContents;
+  pieces: Piece[];
+  longCalls: LongCall[];
+  isComplete: boolean;
+}
+
+export interface SurveyOptions {
+  /** On the file's own clock. */
+  bounds?: Bounds;
+  ranges?: ByteRange[];
+  onOffset?: (offset: number) => void;
+}
+
+/** Columns to decode one parcel into, used again for the next. */
+class Scratch {
+  #records = new RecordColumns(0);
+  #values: Float64Array[] = [];
+  readonly #targets = new Map<Series, RecordTarget>();
+
+  constructor(readonly version: number) {}
+
+  decode(payload: Cursor, parcel: Parcel, series: Series): RecordTarget {
+    if (this.#records.length < parcel.count) {
+      this.#records = new RecordColumns(2 * parcel.count);
+      this.#values = [];
+      this.#targets.clear();
+    }
+    const target = this.#targets.get(series) ?? this.#newTarget(series);
+    target.row = 0;
+    target.records.parent?.fill(0, 0, parcel.count);
+    for (const { column } of target.events) column?.estimates?.fill(0, 0, parcel.count);
+    decodeParcel(payload, parcel, target);
+    return target;
+  }
+
+  #newTarget(series: Series): RecordTarget {
+    let used = 0;
+    const next = (): Float64Array => (this.#values[used++] ??= new Float64Array(this.#records.length));
+    const columns = { event: () => ({ values: next() }), origins: next, field: next };
+    const target = targetFor(series, this.version, this.#records, columns);
+    this.#targets.set(series, target);
+    return target;
+  }
+}
+
+class Survey {
+  readonly result: SurveyedFile;
+  readonly #scratch: Scratch;
+  readonly #totals: RunningTotals | undefined;
+  #piece: Piece | undefined;
+  #isPieceNeeded = false;
+  #latestNs = 0;
+  #horizonNs = -Infinity;
+  #held = 0;
+  #lastMetadataOffset = FIRST_BLOCK;
+
+  constructor(
+    file: CaptureFile,
+    readonly options: SurveyOptions,
+  ) {
+    this.result = {
+      ...file,
+      contents: new FileContents(),
+      pieces: [],
+      longCalls: [],
+      pauses: new Map(),
+      pausesKnownUntil: new Map(),
+      syncPoints: new Map(),
+      isComplete: false,
+    };
+    this.#scratch = new Scratch(file.version);
+    this.#totals = file.version === 1 ? new RunningTotals(this.result.contents, options.bounds) : undefined;
+  }
+
+  run(file: BlockFile): void {
+    for (const range of this.options.ranges ?? [{ from: FIRST_BLOCK, to: this.result.size }]) {
+      file.walk(range, true, this.#addBlock);
+      this.#closePiece();
+    }
+    try {
+      this.#totals?.finish();
+    } catch (error) {
+      throw damaged(file.path, this.#lastMetadataOffset, error);
+    }
+  }
+
+  readonly #addBlock = (type: number, payload: Cursor, offset: number, endOffset: number): void => {
+    const { result } = this;
+    const { contents, version } = result;
+    const readGrowth = GROWTH_READERS.get(type);
+    if (type === parcelBlockType(version)) {
+      const piece = (this.#piece ??= { from: offset, to: 0, counts: new Map(), records: 0, lastNs: 0, horizonNs: 0 });
+      forEachParcel(payload, version, (parcel) => this.#addParcel(piece, payload, parcel));
+      piece.to = endOffset;
+      if (piece.records >= PIECE_RECORDS) this.#closePiece();
+    } else if (type === BlockType.metadata) {
+      this.#lastMetadataOffset = offset;
+      if (this.#totals) this.#totals.add(payload.text(), this.#latestNs);
+      else contents.add(rawEntries(payload.json()));
+    } else if (readGrowth) {
+      readGrowth(payload, contents, this.options.bounds);
+    } else if (type !== BlockType.end && type !== BlockType.index) {
+      contents.unknown.add(`blocks of type ${type}`);
+      return;
+    }
+    if (result.isComplete) throw new RangeError('there is more after its last block');
+    result.isComplete = type === BlockType.end;
+  };
+
+  #closePiece(): void {
+    const piece = this.#piece;
+    if (!piece) return;
+    if (this.#isPieceNeeded) this.result.pieces.push({ ...piece, lastNs: this.#latestNs, horizonNs: this.#horizonNs });
+    [this.#piece, this.#isPieceNeeded] = [undefined, false];
+    this.options.onOffset?.(piece.to);
+  }
+
+  #addParcel(piece: Piece, payload: Cursor, parcel: Parcel): void {
+    const series = this.result.contents.seriesOf(parcel.series);
+    if (!series) return;
+    const { entry, declaration } = series;
+    if (parcel.count * LEAST_RECORD_BYTES > parcel.end - payload.position)
+      throw new RangeError('a block is too short for its records');
+    this.#latestNs = Math.max(this.#latestNs, parcel.firstStartNs);
+    if (declaration.kind === 'pauses' || declaration.kind === 'device') {
+      this.#hold(series, this.#scratch.decode(payload, parcel, series));
+      return;
+    }
+    piece.counts.set(series, (piece.counts.get(series) ?? 0) + parcel.count);
+    piece.records += parcel.count;
+    const { bounds } = this.options;
+    const decoded = (bounds ?? entry.origins) && this.#scratch.decode(payload, parcel, series);
+    if (decoded && bounds) {
+      this.#countInside(series, decoded, bounds);
+    } else {
+      series.records += parcel.count;
+      this.#isPieceNeeded = true;
+    }
+    if (decoded && entry.origins) this.#findLongCalls(series, decoded);
+  }
+
+  #countInside(series: Series, { records: { start, elapsed }, row: count }: RecordTarget, bounds: Bounds): void {
+    const isStage = series.entry.kind === 'stage';
+    for (let row = 0; row < count; row++) {
+      const reaches = reachesInto(bounds, start[row], start[row] + elapsed[row]);
+      const isCounted = isStage ? reaches : isInside(bounds, start[row]);
+      if (isCounted) series.records++;
+      this.#isPieceNeeded ||= reaches || isCounted;
+    }
+  }
+
+  #findLongCalls(series: Series, { records: { call, start, elapsed }, row: count, events }: RecordTarget): void {
+    const { pieces, longCalls } = this.result;
+    const earlierHorizonNs = pieces.at(-1)?.horizonNs ?? -Infinity;
+    for (let row = 0; row < count; row++) {
+      this.#horizonNs = Math.max(this.#horizonNs, start[row] + elapsed[row]);
+      if (start[row] >= earlierHorizonNs) continue;
+      const counts = events.flatMap(({ name, column, origins }) =>
+        column && origins
+          ? { name, value: column.values[row], origin: origins[row], estimate: column.estimates?.[row] ?? 0 }
+          : [],
+      );
+      longCalls.push({
+        series,
+        piece: pieces.length,
+        call: call[row],
+        start: start[row],
+        elapsed: elapsed[row],
+        counts,
+      });
+      this.#isPieceNeeded = true;
+    }
+  }
+
+  #hold(series: Series, { records: { key, start, parent }, row: count, fields }: RecordTarget): void {
+    const { pauses, pausesKnownUntil, syncPoints, path } = this.result;
+    const sinceNs = this.options.bounds?.sinceNs ?? -Infinity;
+    for (let row = 0; row < count; row++) {
+      if (series.declaration.kind === 'device') {
+        getOrAdd(syncPoints, series.entry.scope, () => []).push({ deviceNs: key[row], hostNs: start[row] });
+      } else if (series.entry.kind !== 'timed') {
+        pausesKnownUntil.set(series, start[row]);
+        continue;
+      } else if (start[row] >= sinceNs) {
+        const own = getOrAdd(pauses, series, () => ({ start: [], elapsed: [], parent: [] }));
+        // The record's own time is when Node told of the pause.
+        own.start.push(start[row] + fields[0][row]);
+        own.elapsed.push(fields[1][row]);
+        own.parent.push(parent?.[row] ?? 0);
+      }
+      checkHeldRecords(path, ++this.#held, "collector's pauses and sync points");
+    }
+  }
+}
+
+export function surveyFile(file: CaptureFile, options: SurveyOptions = {}): SurveyedFile {
+  const survey = new Survey(file, options);
+  BlockFile.use(file.path, (blocks) => survey.run(blocks));
+  return survey.result;
+}
