@@ -1,33 +1,18 @@
-import { present, sum } from '../base/stats.js';
-import type { Recording, Warning } from '../recording/model.js';
-import type { ScopeComparison } from './compare.js';
-import { countsInstructions } from './derived.js';
-import { mapSides, pairedValues, type Pairing, type Sides } from './pairing.js';
-import { callsAtOnce } from './passes.js';
-import { counted, recordingWarnings } from './scope-warnings.js';
+import type { Warning, WarningCode } from '../base/warnings.js';
+import { counted } from '../base/words.js';
+import { hasCalls, type Recording } from '../recording/model.js';
+import { callsAtOnceIn } from './calls-at-once.js';
+import { mapSides, type Sides } from './pairing.js';
+import type { ComparedScope } from './scope-comparison.js';
+import { approximationWarnings, recordingWarnings } from './scope-warnings.js';
 
-// Two builds of one algorithm differ by far more than this share of their instructions.
-const SAME_INSTRUCTIONS = 0.001;
 const UNLIKE_OVERLAP = 1.2;
 
-function isSameProgram(pairing: Pairing): boolean {
-  const counts = mapSides(
-    pairing,
-    ({ folded }) =>
-      [...folded.metrics].find(([name, { values }]) => countsInstructions(name) && !values.every(Number.isNaN))?.[1],
-  );
-  if (!counts.base || !counts.new) return false;
-  const { base, diff } = pairedValues(pairing, counts.base.values, counts.new.values);
-  return sum(present(diff).map(Math.abs)) < SAME_INSTRUCTIONS * sum(present(base));
-}
-
-function scopeWarningsOf(
-  pairing: Pairing,
-  { name, unmatched, change, verdict, runs, judgedRuns }: ScopeComparison,
-): Warning[] {
+function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce: Sides<number>): Warning[] {
+  const { name, unmatched, change, verdict, runs, judgedRuns } = result;
   const warnings: Warning[] = [];
-  const warn = (code: string, message: string): number => warnings.push({ code, message: `${name}: ${message}.` });
-  if (isSameProgram(pairing))
+  const warn = (code: WarningCode, message: string): number => warnings.push({ code, message: `${name}: ${message}.` });
+  if (isSameProgram)
     warn(
       'same-program',
       'both sides ran almost exactly the same instructions in every frame. Check that one build was not measured twice',
@@ -44,16 +29,15 @@ function scopeWarningsOf(
       `the verdict leaves out ${counted(runs.base - judgedRuns.base, 'run')} of the base and ${counted(runs.new - judgedRuns.new, 'run')} of the new side, for lacking too many frames`,
     );
   }
-  const atOnce = mapSides(pairing, ({ scope }) => callsAtOnce(scope));
   if (Math.max(atOnce.base, atOnce.new) > UNLIKE_OVERLAP * Math.min(atOnce.base, atOnce.new)) {
     warn(
       'different-overlap',
       `on average the base has ${atOnce.base.toFixed(1)} calls open at once, and the new side ${atOnce.new.toFixed(1)}. A call's time includes waiting for the others, so this compares latency, not throughput. For that, compare a range around all the work`,
     );
   }
-  const paired = { base: [...pairing.metricNames.values()], new: [...pairing.metricNames.keys()] };
+  const paired = { base: [...pair.metricNames.values()], new: [...pair.metricNames.keys()] };
   const alone = (['base', 'new'] as const).flatMap((side) =>
-    [...pairing[side].scope.metrics.keys()].filter((metric) => !paired[side].includes(metric)),
+    [...pair[side].metrics.keys()].filter((metric) => !paired[side].includes(metric)),
   );
   if (alone.length > 0)
     warn('different-events', `only one side counted ${alone.join(', ')}. Record both with the same events`);
@@ -68,12 +52,21 @@ function scopeWarningsOf(
   return warnings;
 }
 
-export function comparisonWarnings(
-  recordings: Sides<Recording>,
-  pairings: Pairing[],
-  scopes: ScopeComparison[],
-): Warning[] {
-  const warnings = scopes.flatMap((scope, index) => scopeWarningsOf(pairings[index], scope));
+export function comparisonWarnings(recordings: Sides<Recording>, compared: ComparedScope[]): Warning[] {
+  const paired = mapSides(
+    { base: 'base', new: 'new' } as const,
+    (side) => new Set(compared.map(({ pair }) => pair[side])),
+  );
+  const atOnce = new Map([
+    ...callsAtOnceIn(recordings.base, [...paired.base]),
+    ...callsAtOnceIn(recordings.new, [...paired.new]),
+  ]);
+  const warnings = compared.flatMap((each) =>
+    scopeWarningsOf(
+      each,
+      mapSides(each.pair, (scope) => atOnce.get(scope)?.mean ?? 1),
+    ),
+  );
   const machines = mapSides(recordings, ({ processes }) =>
     processes
       .slice(0, 1)
@@ -87,9 +80,7 @@ export function comparisonWarnings(
     });
   }
   for (const side of ['base', 'new'] as const) {
-    const alone = recordings[side].scopes.filter(
-      (scope) => scope.tables.length > 0 && !pairings.some((pairing) => pairing[side].scope === scope),
-    );
+    const alone = recordings[side].scopes.filter((scope) => hasCalls(scope) && !paired[side].has(scope));
     if (alone.length > 0)
       warnings.push({
         code: 'unmatched-scopes',
@@ -99,5 +90,5 @@ export function comparisonWarnings(
       ...recordingWarnings(recordings[side]).map(({ code, message }) => ({ code, message: `${side}: ${message}` })),
     );
   }
-  return warnings;
+  return [...warnings, ...approximationWarnings(compared.flatMap(({ result }) => result.whatIf))];
 }

@@ -1,6 +1,6 @@
 // Ratios of counters: IPC, miss rates and misses per thousand instructions.
-import { type Stats, statsOf } from '../base/stats.js';
-import type { JoinedRun } from './passes.js';
+import type { Stats } from '../base/stats.js';
+import { Distribution } from './distribution.js';
 
 const INSTRUCTIONS = [
   'instructions',
@@ -66,44 +66,71 @@ export function countsInstructions(metric: string): boolean {
   return INSTRUCTIONS.includes(parseName(metric).base);
 }
 
-function divide(
-  runs: JoinedRun[],
-  above: string,
-  below: string,
-  scale: number,
-): Pick<Derived, 'overall' | 'perCall'> | undefined {
-  let [sumAbove, sumBelow] = [0, 0];
-  const ratios = runs.flatMap(({ values }) => {
-    const [tops, bottoms] = [values.get(above), values.get(below)];
-    if (!tops || !bottoms) return [];
-    return tops.map((top, row) => {
-      if (Number.isNaN(top + bottoms[row])) return NaN;
-      sumAbove += top;
-      sumBelow += bottoms[row];
-      return bottoms[row] > 0 ? (scale * top) / bottoms[row] : NaN;
-    });
-  });
-  const perCall = statsOf(...ratios);
-  return perCall ? { overall: (scale * sumAbove) / sumBelow, perCall } : undefined;
+/** One way to get a ratio. The first that gives a value is used. */
+interface Candidate {
+  name: string;
+  above: string;
+  below: string;
+  scale: number;
+  sumAbove: number;
+  sumBelow: number;
+  ratios: Distribution;
 }
 
-/** Each ratio whose two counts are among `metrics`, and cover the same privilege levels. */
-export function deriveMetrics(runs: JoinedRun[], metrics: string[], estimates: string[]): Record<string, Derived> {
-  const parsed = metrics.map((metric) => ({ metric, ...parseName(metric) }));
-  const derived = new Map<string, Derived>();
-  for (const [name, aboveNames, belowNames, scale] of FORMULAS) {
-    for (const above of parsed.filter(({ base }) => aboveNames.includes(base))) {
-      const below = parsed.find(({ base, modifier }) => belowNames.includes(base) && modifier === above.modifier);
-      const key = above.modifier ? `${name}:${above.modifier}` : name;
-      const ratio = below && !derived.has(key) && divide(runs, above.metric, below.metric, scale);
-      if (!ratio) continue;
-      const formula = `${scale === 1 ? '' : `${scale} × `}${above.metric} / ${below.metric}`;
-      derived.set(key, {
-        formula,
-        ...ratio,
-        estimated: estimates.includes(above.metric) || estimates.includes(below.metric),
-      });
+function divide(candidate: Candidate, tops: Float64Array, bottoms: Float64Array): void {
+  const ratios = new Float64Array(tops.length).fill(NaN);
+  for (let row = 0; row < tops.length; row++) {
+    if (Number.isNaN(tops[row] + bottoms[row])) continue;
+    candidate.sumAbove += tops[row];
+    candidate.sumBelow += bottoms[row];
+    if (bottoms[row] > 0) ratios[row] = (candidate.scale * tops[row]) / bottoms[row];
+  }
+  candidate.ratios.add(ratios);
+}
+
+/** Each ratio whose two counts are among the metrics, and cover the same privilege levels. */
+export class DerivedMetrics {
+  readonly #candidates: Candidate[] = [];
+
+  constructor(metrics: string[], mostHeld = Infinity) {
+    const parsed = metrics.map((metric) => ({ metric, ...parseName(metric) }));
+    for (const [name, aboveNames, belowNames, scale] of FORMULAS) {
+      for (const above of parsed.filter(({ base }) => aboveNames.includes(base))) {
+        const below = parsed.find(({ base, modifier }) => belowNames.includes(base) && modifier === above.modifier);
+        if (!below) continue;
+        this.#candidates.push({
+          name: above.modifier ? `${name}:${above.modifier}` : name,
+          above: above.metric,
+          below: below.metric,
+          scale,
+          sumAbove: 0,
+          sumBelow: 0,
+          ratios: new Distribution(mostHeld),
+        });
+      }
     }
   }
-  return Object.fromEntries(derived);
+
+  /** Takes some calls' columns, by metric. */
+  add(values: Map<string, Float64Array>): void {
+    for (const candidate of this.#candidates) {
+      const [tops, bottoms] = [values.get(candidate.above), values.get(candidate.below)];
+      if (tops && bottoms) divide(candidate, tops, bottoms);
+    }
+  }
+
+  finish(estimates: string[]): Record<string, Derived> {
+    const derived = new Map<string, Derived>();
+    for (const { name, above, below, scale, sumAbove, sumBelow, ratios } of this.#candidates) {
+      const perCall = ratios.finish();
+      if (!perCall || derived.has(name)) continue;
+      derived.set(name, {
+        formula: `${scale === 1 ? '' : `${scale} × `}${above} / ${below}`,
+        overall: (scale * sumAbove) / sumBelow,
+        perCall,
+        estimated: estimates.includes(above) || estimates.includes(below),
+      });
+    }
+    return Object.fromEntries(derived);
+  }
 }

@@ -1,8 +1,8 @@
 import * as v from 'valibot';
+import type { Warning } from '../base/warnings.js';
+import { counted } from '../base/words.js';
 import { type FrameRange, sortedFrames } from '../protocol/frame-list.js';
-import type { Warning } from '../recording/model.js';
 import { type Call, type FrameKey, neverRan } from './focus.js';
-import { counted } from './scope-warnings.js';
 import { contrast, type Contrast, countSamples, type HotFunction, hotFunctions, type Stacks } from './stacks.js';
 
 // With fewer, a share of 10% is uncertain by half of itself.

@@ -3,11 +3,13 @@ import { getOrAdd, partitionPoint, sumBy } from '../base/collections.js';
 import { largestRows } from '../base/select.js';
 import { countPresent } from '../base/stats.js';
 import { type FrameRange, listHas, sortedFrames, toFrameValue } from '../protocol/frame-list.js';
-import { frameKey, type Recording, type ScopeData } from '../recording/model.js';
+import type { Recording, ScopeData } from '../recording/model.js';
+import { frameKey } from '../recording/tables.js';
+import { readWhole } from '../recording/whole-tables.js';
 import { foldScope } from './fold.js';
 import type { Keys } from './match.js';
-import { pairedValues, pairRecordings } from './pairing.js';
-import { percentOf } from './what-if.js';
+import { pairedValues, pairFolded, pairScopes } from './pairing.js';
+import { percentOf } from './slowest-shares.js';
 
 export type FrameKey = number | string;
 
@@ -25,7 +27,8 @@ export function slowestFrames(recording: Recording, scope: ScopeData, percent: n
     const folded = foldScope(recording, scope);
     return slowestOf(folded, folded.elapsed, percent);
   }
-  const [pairing] = pairRecordings({ base, new: { ...recording, scopes: [scope] } });
+  const [pair] = pairScopes({ base, new: { ...recording, scopes: [scope] } });
+  const pairing = pairFolded({ base: foldScope(base, pair.base), new: foldScope(recording, scope) });
   return slowestOf(
     pairing.keys,
     pairedValues(pairing, pairing.base.folded.elapsed, pairing.new.folded.elapsed).diff,
@@ -53,22 +56,20 @@ export interface Call {
   endNs: number;
 }
 
-export function callsOf({ threads }: Recording, scopes: ScopeData[], frames: FrameRange[]): Call[] {
-  return scopes
-    .flatMap(({ tables }) => tables)
-    .flatMap((table) =>
-      Array.from(table.frame, (frame, row): Call => {
-        const { tid, originNs = NaN } = threads[table.thread[row]];
-        const [key, startNs] = [frameKey(frame, table.frameRest?.[row]), originNs + table.start[row]];
-        return {
-          key,
-          isChosen: listHas(frames, toFrameValue(key)),
-          tid: table.isSpan?.[row] ? undefined : (tid ?? undefined),
-          startNs,
-          endNs: startNs + table.elapsed[row],
-        };
-      }),
-    );
+export function callsOf(recording: Recording, scopes: ScopeData[], frames: FrameRange[]): Call[] {
+  return [...readWhole(recording, scopes).values()].flat().flatMap((table) =>
+    Array.from(table.frame, (frame, row): Call => {
+      const { tid, originNs = NaN } = recording.threads[table.thread[row]];
+      const [key, startNs] = [frameKey(frame, table.frameRest?.[row]), originNs + table.start[row]];
+      return {
+        key,
+        isChosen: listHas(frames, toFrameValue(key)),
+        tid: table.isSpan?.[row] ? undefined : (tid ?? undefined),
+        startNs,
+        endNs: startNs + table.elapsed[row],
+      };
+    }),
+  );
 }
 
 function coveredBy(calls: Call[]): (timeNs: number) => boolean {

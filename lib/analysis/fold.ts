@@ -2,14 +2,16 @@
 import { gather, identityOrder } from '../base/order.js';
 import { insertionSort } from '../base/select.js';
 import type { Recording, ScopeData } from '../recording/model.js';
-import { selectRows } from '../recording/table.js';
-import { type Keys, matchRows, scatter, UNMATCHED } from './match.js';
+import { type CallTable, filterRows } from '../recording/tables.js';
+import { readWhole } from '../recording/whole-tables.js';
+import { type Keys, matchRows, scatter, threadNamesOf, UNMATCHED } from './match.js';
 import { ELAPSED, type JoinedRun, joinedRuns } from './passes.js';
 
 export const AGGREGATES = ['median', 'mean'] as const;
 export type Aggregate = (typeof AGGREGATES)[number];
 
 export interface FoldOptions {
+  /** How a frame's runs are folded. By their median, unless this says otherwise. */
   aggregate?: Aggregate;
   /** Leaves out each thread's first calls. */
   skip?: number;
@@ -17,8 +19,9 @@ export interface FoldOptions {
 
 export interface FoldedMetric {
   values: Float64Array;
-  /** The mean over frames of their standard deviation across runs. One run has none. */
-  meanStd: number | null;
+  /** The sum of the frames' standard deviations across runs, and how many frames have one. */
+  stdTotal: number;
+  framesWithStd: number;
   /** The folded time of the pass that counted it. */
   elapsed: Float64Array;
 }
@@ -52,10 +55,11 @@ function withNewFrames(keys: Keys, run: Keys, partners: Int32Array): Keys {
 }
 
 function foldColumns(columns: Float64Array[], aggregate: Aggregate): Omit<FoldedMetric, 'elapsed'> {
-  if (columns.length === 1) return { values: columns[0], meanStd: null };
+  if (columns.length === 1) return { values: columns[0], stdTotal: 0, framesWithStd: 0 };
   const values = new Float64Array(columns[0].length);
   const sample = new Float64Array(columns.length);
-  let [stds, framesWithStd] = [0, 0];
+  let stdTotal = 0;
+  let framesWithStd = 0;
   for (let row = 0; row < values.length; row++) {
     let count = 0;
     let total = 0;
@@ -64,20 +68,21 @@ function foldColumns(columns: Float64Array[], aggregate: Aggregate): Omit<Folded
     if (count < 2) continue;
     let squares = 0;
     for (let index = 0; index < count; index++) squares += (sample[index] - mean) ** 2;
-    stds += Math.sqrt(squares / (count - 1));
+    stdTotal += Math.sqrt(squares / (count - 1));
     framesWithStd++;
     if (aggregate === 'mean') continue;
     insertionSort(sample, 0, count - 1);
     values[row] = (sample[(count - 1) >> 1] + sample[count >> 1]) / 2;
   }
-  return { values, meanStd: framesWithStd > 0 ? stds / framesWithStd : null };
+  return { values, stdTotal, framesWithStd };
 }
 
 export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Folded {
   const [{ frame, frameRest, thread, threadNames }] = runs;
   let keys: Keys = { frame, frameRest, thread, threadNames };
   const partners = runs.map((run, index) => {
-    if (index === 0) return new Int32Array(identityOrder(frame.length).buffer);
+    // A sole run is never moved, so it needs no partners.
+    if (index === 0) return new Int32Array(identityOrder(runs.length === 1 ? 0 : frame.length).buffer);
     const matched = matchRows(keys, run);
     keys = withNewFrames(keys, run, matched);
     return matched;
@@ -111,15 +116,17 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
   return { ...keys, metrics, elapsed: time.values, runs: times };
 }
 
-/** The scope must have calls. */
-export function foldScope(recording: Recording, scope: ScopeData, { aggregate, skip = 0 }: FoldOptions = {}): Folded {
-  const tables = scope.tables.map((table) =>
-    skip === 0
-      ? table
-      : selectRows(
-          table,
-          identityOrder(table.length).filter((row) => table.call[row] >= skip),
-        ),
-  );
-  return foldRuns(joinedRuns(recording, { ...scope, tables }), aggregate);
+/** `tables` are one scope's, and there is at least one. */
+export function foldTables(
+  tables: CallTable[],
+  threadNames: readonly string[],
+  { aggregate, skip = 0 }: FoldOptions = {},
+): Folded {
+  const kept = skip === 0 ? tables : tables.map((table) => filterRows(table, (row) => table.call[row] >= skip));
+  return foldRuns(joinedRuns(kept, threadNames), aggregate);
+}
+
+/** Reads a scope whole. It must have calls. */
+export function foldScope(recording: Recording, scope: ScopeData, options?: FoldOptions): Folded {
+  return foldTables(readWhole(recording, [scope]).get(scope) ?? [], threadNamesOf(recording), options);
 }

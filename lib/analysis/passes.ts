@@ -1,34 +1,20 @@
-import { groupBy, sumBy } from '../base/collections.js';
-import { sum } from '../base/stats.js';
-import type { CallTable, Recording, ScopeData } from '../recording/model.js';
-import { coveredNs } from '../recording/overlap.js';
-import { countUnmatched, type Keys, matchRows, scatter, threadNamesOf } from './match.js';
+import { groupBy } from '../base/collections.js';
+import type { ScopeData, ScopeExecution } from '../recording/model.js';
+import type { CallTable, Execution } from '../recording/tables.js';
+import { countUnmatched, type Keys, matchRows, scatter } from './match.js';
 
 export const ELAPSED = 'elapsed';
 
-export function valuesOf(table: CallTable, metric: string): Float64Array | undefined {
-  return metric === ELAPSED ? table.elapsed : table.columns.get(metric)?.values;
+/** By run, the pass that stands for it in a metric: the first that has it. So no call is counted once for each pass. */
+export function standingPasses({ executions }: ScopeData, metric: string): Map<number, ScopeExecution> {
+  const having = executions.filter(({ metrics }) => metric === ELAPSED || metrics.has(metric));
+  return new Map(having.reverse().map((execution) => [execution.run, execution]));
 }
 
-/** Each run's tables, by pass. */
-export function runsOf(scope: Pick<ScopeData, 'tables'>): CallTable[][] {
-  return [...groupBy(scope.tables, ({ run }) => run).values()];
-}
-
-/** The pass that stands for a run in this metric: the first that has it. */
-function passWith(passes: CallTable[], metric: string): CallTable | undefined {
-  return passes.find((table) => valuesOf(table, metric));
-}
-
-/** One table for each run that has the metric, so that no call is counted once per pass. */
-export function tablesWith(scope: ScopeData, metric: string): CallTable[] {
-  return runsOf(scope).flatMap((passes) => passWith(passes, metric) ?? []);
-}
-
-/** How many of a scope's calls a thread has open, on average while it has any. */
-export function callsAtOnce(scope: ScopeData): number {
-  const tables = tablesWith(scope, ELAPSED).filter(({ isSpan }) => isSpan);
-  return sumBy(tables, ({ elapsed }) => sum(elapsed)) / sumBy(tables, (table) => coveredNs(table, table.thread)) || 1;
+/** Tells whether something is of the first pass that its run has among these. */
+export function firstPassTest(executions: Execution[]): (execution: Execution) => boolean {
+  const firstPasses = new Map(executions.toReversed().map(({ run, pass }) => [run, pass]));
+  return ({ run, pass }) => firstPasses.get(run) === pass;
 }
 
 /** One run's calls, with the events of its later passes joined on by frame. */
@@ -71,7 +57,7 @@ function joinPasses([first, ...later]: CallTable[], threadNames: readonly string
   return joined;
 }
 
-export function joinedRuns(recording: Recording, scope: ScopeData): JoinedRun[] {
-  const threadNames = threadNamesOf(recording);
-  return runsOf(scope).map((passes) => joinPasses(passes, threadNames));
+/** `tables` are one scope's, by run and then by pass. */
+export function joinedRuns(tables: CallTable[], threadNames: readonly string[]): JoinedRun[] {
+  return [...groupBy(tables, ({ run }) => run).values()].map((passes) => joinPasses(passes, threadNames));
 }

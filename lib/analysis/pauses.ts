@@ -1,15 +1,7 @@
 // Which calls the garbage collector's pauses hit.
 import { getOrAdd, partitionPoint } from '../base/collections.js';
-import type { CallTable, Recording } from '../recording/model.js';
-
-interface ThreadPauses {
-  starts: number[];
-  ends: number[];
-  /** The length of all pauses before each, and lastly of all. */
-  sums: number[];
-  /** Every pause before this time is known. */
-  knownUntil: number;
-}
+import type { Recording } from '../recording/model.js';
+import type { CallTable } from '../recording/tables.js';
 
 export interface GcReport {
   /** Calls during which their own thread's collector paused. */
@@ -19,43 +11,67 @@ export interface GcReport {
   unobserved: number;
 }
 
-function pausedBefore({ starts, ends, sums }: ThreadPauses, time: number): number {
-  const begun = partitionPoint(starts.length, (index) => starts[index] < time);
-  return begun === 0 ? 0 : sums[begun] - Math.max(0, ends[begun - 1] - time);
+class ThreadPauses {
+  readonly #starts: number[] = [];
+  readonly #ends: number[] = [];
+  /** The length of all pauses before each, and lastly of all. */
+  readonly #sums = [0];
+  /** Every pause before this time is known. */
+  knownUntil = -Infinity;
+  // How many pauses began before the time that was last asked for. The next time is seldom far from it.
+  #begun = 0;
+
+  add(startNs: number, elapsedNs: number): void {
+    this.#sums.push(this.#sums[this.#starts.length] + elapsedNs);
+    this.#starts.push(startNs);
+    this.#ends.push((this.knownUntil = startNs + elapsedNs));
+  }
+
+  #pausedBefore(timeNs: number): number {
+    const starts = this.#starts;
+    let begun = this.#begun;
+    if ((begun > 0 && starts[begun - 1] >= timeNs) || (begun < starts.length && starts[begun] < timeNs))
+      begun = this.#begun = this.#countBegun(timeNs);
+    return begun === 0 ? 0 : this.#sums[begun] - Math.max(0, this.#ends[begun - 1] - timeNs);
+  }
+
+  #countBegun(timeNs: number): number {
+    return partitionPoint(this.#starts.length, (index) => this.#starts[index] < timeNs);
+  }
+
+  /** NaN where that is unknown. */
+  pausedDuring(startNs: number, endNs: number): number {
+    const pausedNs = -this.#pausedBefore(startNs) + this.#pausedBefore(endNs);
+    return pausedNs > 0 || endNs <= this.knownUntil ? pausedNs : NaN;
+  }
 }
 
-/** Returns a function that gives each of a table's calls its paused time, or NaN where that is unknown. */
-export function pauseFinder({ pauses }: Recording): (table: CallTable) => Float64Array {
-  const byThread = new Map<number, ThreadPauses>();
-  const of = (thread: number): ThreadPauses =>
-    getOrAdd(byThread, thread, () => ({ starts: [], ends: [], sums: [0], knownUntil: -Infinity }));
-  for (const { start, elapsed, thread, length } of pauses.flatMap(({ tables }) => tables)) {
+export class Pauses {
+  readonly #byThread = new Map<number, ThreadPauses>();
+
+  constructor({ pauses, pausesKnownUntil }: Recording) {
+    const of = (thread: number): ThreadPauses => getOrAdd(this.#byThread, thread, () => new ThreadPauses());
+    for (const { start, elapsed, thread, length } of pauses)
+      for (let row = 0; row < length; row++) of(thread[row]).add(start[row], elapsed[row]);
+    for (const [thread, timeNs] of pausesKnownUntil) of(thread).knownUntil = Math.max(timeNs, of(thread).knownUntil);
+  }
+
+  /** How long one call was paused, or NaN where that is unknown. */
+  ofCall({ thread, start, elapsed }: CallTable, row: number): number {
+    return this.#byThread.get(thread[row])?.pausedDuring(start[row], start[row] + elapsed[row]) ?? NaN;
+  }
+
+  addTo(report: GcReport, { thread, start, elapsed, length }: CallTable): void {
+    let own: ThreadPauses | undefined;
     for (let row = 0; row < length; row++) {
-      const own = of(thread[row]);
-      own.sums.push(own.sums[own.starts.length] + elapsed[row]);
-      own.starts.push(start[row]);
-      own.ends.push((own.knownUntil = start[row] + elapsed[row]));
+      if (row === 0 || thread[row] !== thread[row - 1]) own = this.#byThread.get(thread[row]);
+      const pausedNs = own === undefined ? NaN : own.pausedDuring(start[row], start[row] + elapsed[row]);
+      if (Number.isNaN(pausedNs)) {
+        report.unobserved++;
+      } else if (pausedNs > 0) {
+        report.calls++;
+        report.pausedNs += pausedNs;
+      }
     }
   }
-  for (const { start, thread } of pauses.flatMap(({ marks }) => marks)) {
-    start.forEach((time, row) => (of(thread[row]).knownUntil = Math.max(time, of(thread[row]).knownUntil)));
-  }
-  return ({ start, elapsed, thread }) =>
-    start.map((time, row) => {
-      const own = byThread.get(thread[row]);
-      if (!own) return NaN;
-      const paused = pausedBefore(own, time + elapsed[row]) - pausedBefore(own, time);
-      return paused > 0 || time + elapsed[row] <= own.knownUntil ? paused : NaN;
-    });
-}
-
-export function reportPauses(pausedByCall: Float64Array[]): GcReport {
-  const report = { calls: 0, pausedNs: 0, unobserved: 0 };
-  for (const paused of pausedByCall) {
-    for (const ns of paused) {
-      if (Number.isNaN(ns)) report.unobserved++;
-      else if (ns > 0) [report.calls, report.pausedNs] = [report.calls + 1, report.pausedNs + ns];
-    }
-  }
-  return report;
 }

@@ -1,8 +1,13 @@
 import { sumBy } from '../base/collections.js';
+import type { Warning, WarningCode } from '../base/warnings.js';
+import { counted } from '../base/words.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import { MISSING_REASONS, THINNED } from '../protocol/packed-count.js';
-import type { Recording, ScopeData, Warning } from '../recording/model.js';
-import { joinedRuns, tablesWith, valuesOf } from './passes.js';
+import { EXACT_CALLS } from '../recording/limits.js';
+import type { Recording, ScopeData } from '../recording/model.js';
+import { inBuckets } from './buckets.js';
+import { threadNamesOf } from './match.js';
+import { firstPassTest, joinedRuns } from './passes.js';
 
 // V8's compiler and collector threads take a few milliseconds beside any short program.
 const LOW_COVERAGE = { share: 0.4, otherNs: 10e6 };
@@ -26,18 +31,39 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   ambiguousSet: "set() on the scope while several of its spans were open. Use the span's own set()",
 };
 
-export function counted(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+/** For each scope that has passes, the calls that one pass had and another lacked. */
+function countUnjoined(recording: Recording): Map<ScopeData, number> {
+  const inPasses = recording.scopes.filter(
+    ({ kind, executions }) => kind === 'frames' && !executions.every(firstPassTest(executions)),
+  );
+  const threadNames = threadNamesOf(recording);
+  const unjoined = new Map<ScopeData, number>();
+  for (const { item, tables } of inBuckets([recording], inPasses, (scope) => [scope]))
+    unjoined.set(item, (unjoined.get(item) ?? 0) + sumBy(joinedRuns(tables[0], threadNames), (run) => run.unjoined));
+  return unjoined;
 }
 
-function isAlwaysZero(scope: ScopeData, event: string): boolean {
-  const columns = tablesWith(scope, event).flatMap((table) => valuesOf(table, event) ?? []);
-  return columns.some((values) => values.includes(0)) && !columns.some((values) => values.some((value) => value > 0));
+/** For each scope that counts raw events, those that have a value and never one above 0. */
+function findAlwaysZero(recording: Recording): Map<ScopeData, string[]> {
+  const greatest = new Map<ScopeData, Map<string, number>>();
+  for (const scope of recording.scopes) {
+    const raw = [...scope.metrics].filter(([name, { role }]) => role === 'event' && RAW_EVENT.test(name));
+    if (raw.length > 0) greatest.set(scope, new Map(raw.map(([name]) => [name, -Infinity])));
+  }
+  for (const { calls } of recording.read([...greatest.keys()])) {
+    for (const [scope, { columns }] of calls) {
+      const own = greatest.get(scope);
+      own?.forEach((most, name) => {
+        own.set(name, columns.get(name)?.values.reduce((a, b) => (b > a ? b : a), most) ?? most);
+      });
+    }
+  }
+  return new Map([...greatest].map(([scope, own]) => [scope, [...own.keys()].filter((name) => own.get(name) === 0)]));
 }
 
-function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
+function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []): Warning[] {
   const warnings: Warning[] = [];
-  const warn = (code: string, message: string): void => {
+  const warn = (code: WarningCode, message: string): void => {
     warnings.push({ code, message: `${scope.name}: ${message}.` });
   };
   if (scope.dropped > 0) {
@@ -72,20 +98,17 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
       `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest. Declare it with { threads: 'process' } to count them too`,
     );
   }
-  const unjoined = scope.kind === 'frames' ? sumBy(joinedRuns(recording, scope), (run) => run.unjoined) : 0;
   if (unjoined > 0) {
     warn(
       'passes-differ',
       `the passes saw different frames: ${counted(unjoined, 'call')} had no partner in another pass. Give frames ids that are the same in every execution, or count fewer events`,
     );
   }
-  for (const [event, { role }] of scope.metrics) {
-    if (role === 'event' && RAW_EVENT.test(event) && isAlwaysZero(scope, event)) {
-      warn(
-        'always-zero',
-        `${event} read 0 in every call, as a PMU does for a code that it lacks. Check it against this CPU's event list`,
-      );
-    }
+  for (const event of alwaysZero) {
+    warn(
+      'always-zero',
+      `${event} read 0 in every call, as a PMU does for a code that it lacks. Check it against this CPU's event list`,
+    );
   }
   for (const [name, count] of scope.misuses) {
     const advice =
@@ -95,15 +118,38 @@ function scopeWarnings(recording: Recording, scope: ScopeData): Warning[] {
   return warnings;
 }
 
+/** Some reasons are found in the calls, so ask once those have been read. */
 export function recordingWarnings(recording: Recording): Warning[] {
-  const { warnings, scopes, stages, gauges, clocks, devices } = recording;
+  const { warnings, scopes, stages, gauges, clocks, devices, window } = recording;
+  const [unjoined, alwaysZero] = [countUnjoined(recording), findAlwaysZero(recording)];
   const unsynced = new Set(devices.filter(({ syncPoints }) => syncPoints === 0).map(({ name }) => name));
   return [
     ...warnings,
-    ...[...scopes, ...stages, ...gauges, ...clocks].flatMap((scope) => scopeWarnings(recording, scope)),
-    ...[...unsynced].map((name) => ({
+    ...[...scopes, ...stages, ...gauges, ...clocks].flatMap((scope) =>
+      scopeWarnings(scope, unjoined.get(scope), alwaysZero.get(scope)),
+    ),
+    ...[...unsynced].map((name): Warning => ({
       code: 'device-unsynced',
-      message: `The device ${name} had no sync() during the capture, so its work has lengths but no place on the timeline.`,
+      message: `The device ${name} had no sync() ${window ? 'in or near the window' : 'during the capture'}, so its work has lengths but no place on the timeline.`,
     })),
+  ];
+}
+
+export function noCallsWarning({ window }: Recording): Warning {
+  return {
+    code: 'no-calls',
+    message: window
+      ? 'No call began in the window. Choose another: since and until count from the start of the run.'
+      : 'No scope was called during the capture. Wrap the work in a range or a frame scope.',
+  };
+}
+
+export function approximationWarnings(results: ({ approximate?: true } | null)[]): Warning[] {
+  if (!results.some((result) => result?.approximate)) return [];
+  return [
+    {
+      code: 'approximate',
+      message: `There are over ${EXACT_CALLS.toLocaleString('en')} calls or samples, so figures that depend on rank are marked as approximate. Percentiles are within 0.1%. Counts, totals, means and extremes are exact. A shorter window makes everything exact.`,
+    },
   ];
 }

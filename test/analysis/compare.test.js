@@ -2,9 +2,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { normal, syntheticCsv, uniformFrom } from '../../bench/synthetic.mjs';
-import { compare } from '../../lib/analysis/compare.ts';
+import { makeComparison } from '../../lib/analysis/compare.ts';
 import { matchRows } from '../../lib/analysis/match.ts';
-import { pairRecordings } from '../../lib/analysis/pairing.ts';
 import { formatFrameList, listHas, parseFrameList } from '../../lib/protocol/frame-list.ts';
 import { importCsv } from '../../lib/recording/csv/import.ts';
 import { example, testClip } from '../support/clip.js';
@@ -18,7 +17,7 @@ function compareTexts(base, next, options) {
       [runs].flat().map((text) => ['run.csv', Buffer.from(text)]),
     );
   const recordings = { base: read(base), new: read(next) };
-  const result = compare(recordings, pairRecordings(recordings, options));
+  const result = makeComparison(recordings, options);
   return { ...result.scopes[0], codes: codesOf(result) };
 }
 

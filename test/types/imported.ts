@@ -1,4 +1,5 @@
 import { domain, openCounters, startCapture } from 'framescope';
+import { calls, report } from 'framescope/analysis';
 
 const decode = domain('media').frames('decode', { fields: ['bytes'] });
 decode.set('bytes', 1);
@@ -27,3 +28,8 @@ export function withDisposal(): number | null {
   span.set('bytes', 2);
   return openCounters(['cycles']).measure(() => capture).counts.cycles;
 }
+
+export const p99: number | undefined = (await report('rec', { last: '30s' })).scopes[0].metrics.elapsed?.p99;
+for await (const call of calls('rec')) call.elapsed satisfies number | null;
+// @ts-expect-error only compare() skips calls
+await report('rec', { skip: 1 });

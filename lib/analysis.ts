@@ -1,0 +1,62 @@
+// `framescope/analysis`: what the command line gives, for programs and tests. It needs no addon.
+import { type CallRow, callRows, rowScopes } from './analysis/call-rows.js';
+import type { Comparison } from './analysis/compare.js';
+import { AGGREGATES } from './analysis/fold.js';
+import { type CompareOptions, compareRecordings, reportRecording } from './analysis/from-files.js';
+import type { Report } from './analysis/report.js';
+import { checkChoice, checkInteger, checkName, checkOptions, invalid, shown } from './base/checks.js';
+import { openRecording, type ReadingOptions } from './recording/open.js';
+
+export type { CallRow } from './analysis/call-rows.js';
+export type { Comparison } from './analysis/compare.js';
+export type { SlowCall } from './analysis/frame-totals.js';
+export type { CompareOptions } from './analysis/from-files.js';
+export type { Report, ScopeReport } from './analysis/report.js';
+export type { ScopeComparison } from './analysis/scope-comparison.js';
+export type { Duration } from './base/duration.js';
+export { type ErrorCode, FramescopeError } from './base/errors.js';
+export type { Stats } from './base/stats.js';
+export type { Warning, WarningCode } from './base/warnings.js';
+export type { ReadingOptions } from './recording/open.js';
+
+export interface CallsOptions extends ReadingOptions {
+  /** Include the calls of plain ranges. */
+  ranges?: boolean;
+}
+
+function checkRequest(owner: string, paths: unknown[], options: ReadingOptions, further: string[] = []): void {
+  for (const path of paths) {
+    if (typeof path !== 'string' || path === '' || path.includes('\0'))
+      throw invalid(`${owner} needs the path of a recording, not ${shown(path)}.`);
+  }
+  checkOptions(options, ['last', 'since', 'until', 'decimal', ...further], owner);
+  if (options.decimal !== undefined) checkChoice(options.decimal, ['point', 'comma'], 'decimal');
+}
+
+/** The very object that `--json` prints, which has no undefined properties. */
+const asPrinted = <Result>(result: Result): Result => JSON.parse(JSON.stringify(result)) as Result;
+
+/** What `framescope report --json` prints. `recording` is a capture file, a CSV file, or a folder of either. */
+export async function report(recording: string, options: ReadingOptions = {}): Promise<Report> {
+  checkRequest('report()', [recording], options);
+  return asPrinted((await reportRecording(recording, options)).result);
+}
+
+/** What `framescope compare --json` prints. */
+export async function compare(base: string, next: string, options: CompareOptions = {}): Promise<Comparison> {
+  checkRequest('compare()', [base, next], options, ['scope', 'aggregate', 'skip']);
+  const { scope, aggregate, skip } = options;
+  if (scope !== undefined) checkName(scope, 'scope');
+  if (aggregate !== undefined) checkChoice(aggregate, AGGREGATES, 'aggregate');
+  if (skip !== undefined) checkInteger(skip, 0, Number.MAX_SAFE_INTEGER, 'skip');
+  return asPrinted((await compareRecordings({ base, new: next }, options)).result);
+}
+
+/** The rows that `framescope export --format frames` writes. They are read as they are asked for. */
+export async function* calls(recording: string, options: CallsOptions = {}): AsyncGenerator<CallRow, void> {
+  checkRequest('calls()', [recording], options, ['ranges']);
+  const { ranges = false } = options;
+  if (typeof ranges !== 'boolean') throw invalid(`ranges must be true or false, not ${shown(ranges)}.`);
+  const opened = await openRecording(recording, options);
+  for (const row of callRows(opened, rowScopes(opened, ranges))) yield row;
+}

@@ -1,0 +1,34 @@
+// What `framescope/analysis` and the command line both do. The page also needs the recordings, for its charts.
+import type { Recording } from '../recording/model.js';
+import { openRecording, type ReadingOptions } from '../recording/open.js';
+import type { ProgressListener } from '../recording/progress.js';
+import { type Comparison, makeComparison } from './compare.js';
+import type { FoldOptions } from './fold.js';
+import type { Sides } from './pairing.js';
+import { makeReport, type Report } from './report.js';
+import { withScope } from './scope-choice.js';
+
+export interface CompareOptions extends ReadingOptions, FoldOptions {
+  /** Compare only this scope. Its domain may be left out. */
+  scope?: string;
+}
+
+export async function reportRecording(
+  path: string,
+  options: ReadingOptions,
+  onProgress?: ProgressListener,
+): Promise<{ result: Report; recording: Recording }> {
+  const recording = await openRecording(path, options, onProgress);
+  return { result: makeReport(recording), recording };
+}
+
+export async function compareRecordings(
+  paths: Sides<string>,
+  options: CompareOptions,
+  onProgress?: ProgressListener,
+): Promise<{ result: Comparison; recordings: Sides<Recording> }> {
+  const open = async (path: string): Promise<Recording> =>
+    withScope(await openRecording(path, options, onProgress), options.scope);
+  const recordings = { base: await open(paths.base), new: await open(paths.new) };
+  return { result: makeComparison(recordings, options), recordings };
+}
