@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { printable, shellWords } from '../output/terminal.js';
+import { join as shellCommand } from 'shlex';
+import { printable } from '../output/terminal.js';
 import { examples } from './arguments.js';
 import { printLines, say } from './print.js';
 import { startProgress } from './progress.js';
@@ -35,10 +36,10 @@ async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge
   const matrix = matrixOf(new ConfigFile(path), tag);
   const own = merge ? [] : matrix.rows.filter((_, index) => index % shard.count === shard.number - 1);
   if (dryRun) {
-    const executions = own.map((row) => row.execution('{job_dir}', row.id));
+    const invocations = own.map((row) => row.invocation('{job_dir}', row.id));
     printLines(
-      executions.map(({ profiler, command }) =>
-        printable(shellWords([...(profiler && 'prefix' in profiler ? profiler.prefix : []), ...command])),
+      invocations.map(({ profiler, command }) =>
+        printable(shellCommand([...(profiler && 'prefix' in profiler ? profiler.prefix : []), ...command])),
       ),
     );
     return;
@@ -54,21 +55,18 @@ async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge
     for (const [done, row] of waiting.entries()) {
       progress.update(done, titleOf(row));
       const outcome = await runRow(matrix, row);
-      if (typeof outcome === 'number') {
-        process.exitCode = outcome;
-        break;
-      }
       saveOutcome(matrix, row, outcome);
       if (outcome.status !== 'ok') failures.push(`${titleOf(row)} failed: ${outcome.error}`);
     }
   } finally {
+    // An interrupted run still gets the table of the rows that it finished.
     progress.stop();
+    const { finished, paths } = writeTable(matrix);
+    for (const failure of failures) say(failure);
+    say(`the table has ${new Set(finished.map(({ row }) => row)).size} of the ${matrix.rows.length} rows`);
+    printLines(paths);
   }
-  const { finished, paths } = writeTable(matrix);
-  for (const failure of failures) say(failure);
-  say(`the table has ${new Set(finished.map(({ row }) => row)).size} of the ${matrix.rows.length} rows`);
-  printLines(paths);
-  if (failures.length > 0) process.exitCode ??= 1;
+  if (failures.length > 0) process.exitCode = 1;
 }
 
 export function addBench(program: Command): void {

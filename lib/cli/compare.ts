@@ -3,51 +3,37 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import type { Comparison } from '../analysis/compare.js';
-import { AGGREGATES, type FoldOptions } from '../analysis/fold.js';
-import { mapSides, pairRecordings, type Sides } from '../analysis/pairing.js';
+import { AGGREGATES } from '../analysis/fold.js';
+import type { CompareOptions } from '../analysis/from-files.js';
+import type { Sides } from '../analysis/pairing.js';
 import { invalid } from '../base/checks.js';
+import type { Section } from '../output/document.js';
 import { formatChange } from '../output/format.js';
 import type { Counting } from '../protocol/record-request.js';
+import { toWindow } from '../recording/window.js';
 import { addEventOptions, examples, percentage, runsOption, wholeNumber } from './arguments.js';
-import { addPresentOptions, present, type PresentOptions } from './present.js';
+import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
-import { startProgress } from './progress.js';
-import { addReadingOptions, read, type ReadingOptions, RECORDING_HELP, withScope } from './reading.js';
+import { startProgress, withReadingBar } from './progress.js';
+import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-interface Options extends PresentOptions, ReadingOptions, FoldOptions, Counting {
+interface Options extends PresentOptions, CompareOptions, Counting {
   exec?: boolean;
   runs: number;
   output?: string;
-  scope?: string;
   failAbove?: number;
 }
 
-/** The folders of both sides' recordings, or nothing if a command failed. */
-async function recordSides(commands: Sides<string>, options: Options): Promise<Sides<string> | undefined> {
-  const { Recorder } = await import('../tools/launch/recording-folder.js');
+async function recordWithProgress(commands: Sides<string>, options: Options): Promise<Sides<string>> {
+  const { recordSides } = await import('../tools/launch/record-sides.js');
   const folder = options.output ?? mkdtempSync(join(tmpdir(), 'framescope-'));
   if (options.output === undefined) process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const recorders = mapSides({ base: 'base', new: 'new' }, (side) => new Recorder(join(folder, side), options));
   const progress = await startProgress(2 * options.runs);
   try {
-    for (let step = 0; step < 2 * options.runs; step++) {
-      // In the order base, new, new, base, a machine that drifts is no kinder to either side.
-      const [side, run] = [(step + 1) & 2 ? 'new' : 'base', step >> 1] as const;
-      const onPass = (pass: number): void =>
-        progress.update(step, `${side}, run ${run + 1}${pass > 0 ? `, pass ${pass + 1}` : ''}`);
-      const status = await recorders[side].recordRun(['/bin/sh', '-c', commands[side]], run, onPass, {
-        stdoutToStderr: true,
-      });
-      if (status === 0) continue;
-      progress.stop();
-      say(`the ${side} command ended with status ${status}`);
-      process.exitCode = status;
-      return undefined;
-    }
+    return await recordSides({ ...options, commands, folder }, (step, label) => progress.update(step, label));
   } finally {
     progress.stop();
   }
-  return mapSides(recorders, ({ directory }) => directory);
 }
 
 function failAbove({ scopes }: Comparison, percent: number): void {
@@ -69,25 +55,21 @@ async function compareSides(base: string, next: string, options: Options, comman
     throw invalid('--runs, --output, --events, --level and --group-size say how to record, so they need --exec.');
   if (options.exec && options.runs < 2 && options.failAbove !== undefined)
     throw invalid('--fail-above could never fail with one run a side. Give --runs 2 or more.');
-  const paths = options.exec ? await recordSides({ base, new: next }, options) : { base, new: next };
-  if (!paths) return;
-  const [{ compare }, { compareDocument }] = await Promise.all([
-    import('../analysis/compare.js'),
+  // A wrong window should fail before the runs rather than after.
+  toWindow(options);
+  const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
+  const [{ compareRecordings }, { compareDocument }] = await Promise.all([
+    import('../analysis/from-files.js'),
     import('../output/compare-document.js'),
   ]);
-  const recordings = mapSides(
-    { base: await read(paths.base, options), new: await read(paths.new, options) },
-    (recording) => withScope(recording, options.scope, true),
-  );
-  const pairings = pairRecordings(recordings, options);
-  const result = compare(recordings, pairings);
-  await present(
-    `framescope compare: ${base} → ${next}`,
-    result,
-    (isForPage) => compareDocument(result, isForPage ? pairings : undefined),
-    options,
-  );
-  if (options.failAbove !== undefined) failAbove(result, options.failAbove);
+  const shown = await withReadingBar(async (onProgress) => {
+    const { result, recordings } = await compareRecordings(paths, options, onProgress);
+    const documentOf = (isForPage: boolean): Section[] =>
+      compareDocument(result, isForPage ? recordings : undefined, options);
+    return { result, ...layOut(options, documentOf) };
+  });
+  await present({ title: `framescope compare: ${base} → ${next}`, ...shown }, options);
+  if (options.failAbove !== undefined) failAbove(shown.result, options.failAbove);
 }
 
 export function addCompare(program: Command): void {
@@ -118,5 +100,5 @@ export function addCompare(program: Command): void {
       ),
     )
     .action(compareSides);
-  addEventOptions(addReadingOptions(addPresentOptions(command)));
+  addEventOptions(addWindowOptions(addReadingOptions(addPresentOptions(command))));
 }

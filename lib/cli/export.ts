@@ -1,12 +1,17 @@
 import { statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { type Command, Option } from 'commander';
-import { invalid } from '../base/checks.js';
-import { writeNewFile } from '../base/new-file.js';
+import { checkIsFree, newFileSteps } from '../base/new-file.js';
+import type { Warning } from '../base/warnings.js';
+import { csvPathsOf } from '../protocol/file-names.js';
 import type { Recording } from '../recording/model.js';
+import type { ReadingOptions } from '../recording/open.js';
+import type { ProgressListener } from '../recording/progress.js';
 import { examples } from './arguments.js';
+import { runInterruptibly } from './interruptible.js';
 import { printChunks, printLines, printWarnings } from './print.js';
-import { addReadingOptions, read, type ReadingOptions, RECORDING_HELP } from './reading.js';
+import { withReadingBar } from './progress.js';
+import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
 const FORMATS = ['frames', 'csv', 'trace'] as const;
 
@@ -25,35 +30,49 @@ function csvStem(path: string, output: string | undefined): string {
     : output.replace(/\.csv$/i, '');
 }
 
-async function linesOf(recording: Recording, { format, ranges }: Options): Promise<Iterable<string>> {
-  if (format === 'trace') {
-    const hasNoStarts =
-      recording.processes.length === 0 &&
-      recording.scopes.every(({ tables }) => tables.every(({ start }) => start.every(Number.isNaN)));
-    if (hasNoStarts)
-      throw invalid('A trace needs to know when each call began. Give the CSV file a column named start.');
-    return (await import('../output/trace.js')).traceLines(recording);
-  }
-  const scopes = recording.scopes.filter(({ kind }) => ranges === true || kind === 'frames');
-  if (scopes.length === 0)
-    recording.warnings.push({
-      code: 'no-calls',
-      message: 'The recording has no frame calls. --ranges exports plain ranges too.',
-    });
-  return (await import('../output/frames-csv.js')).framesCsv(recording, scopes);
+async function exportMetrics(recording: Recording, stem: string): Promise<Warning[]> {
+  const [{ MetricTables }, { approximationWarnings }] = await Promise.all([
+    import('../output/metrics-csv.js'),
+    import('../analysis/scope-warnings.js'),
+  ]);
+  const tables = new MetricTables(recording);
+  await runInterruptibly(tables.writeSteps(stem));
+  return approximationWarnings(tables.allStats());
+}
+
+async function exportLines(recording: Recording, { format, ranges, output }: Options): Promise<Warning[]> {
+  const [{ inChunks }, { rowScopes }, { framesCsv }, { traceLines }] = await Promise.all([
+    import('../output/csv.js'),
+    import('../analysis/call-rows.js'),
+    import('../output/frames-csv.js'),
+    import('../output/trace.js'),
+  ]);
+  const scopes = rowScopes(recording, ranges);
+  const chunks = inChunks(format === 'trace' ? traceLines(recording) : framesCsv(recording, scopes));
+  await (output === undefined ? printChunks(chunks) : runInterruptibly(newFileSteps([[output, chunks]])));
+  if (format === 'trace' || scopes.length > 0) return [];
+  const where = recording.window ? 'window' : 'recording';
+  return [{ code: 'no-calls', message: `The ${where} has no frame calls. --ranges exports plain ranges too.` }];
 }
 
 async function exportRecording(path: string, options: Options): Promise<void> {
-  const [{ inChunks }, { recordingWarnings }] = await Promise.all([
-    import('../output/csv.js'),
+  const [{ openRecording }, { recordingWarnings }] = await Promise.all([
+    import('../recording/open.js'),
     import('../analysis/scope-warnings.js'),
   ]);
-  const recording = await read(path, options);
-  if (options.format === 'csv')
-    printLines((await import('../output/metrics-csv.js')).writeMetricsCsv(recording, csvStem(path, options.output)));
-  else if (options.output === undefined) await printChunks(inChunks(await linesOf(recording, options)));
-  else writeNewFile(options.output, inChunks(await linesOf(recording, options)));
-  printWarnings(recordingWarnings(recording));
+  const { format, output } = options;
+  const stem = format === 'csv' ? csvStem(path, output) : undefined;
+  const paths = stem === undefined ? [output ?? []].flat() : csvPathsOf(stem);
+  paths.forEach(checkIsFree);
+  const work = async (onProgress?: ProgressListener): Promise<Warning[]> => {
+    const recording = await openRecording(path, options, onProgress);
+    const own = await (stem === undefined ? exportLines(recording, options) : exportMetrics(recording, stem));
+    return [...own, ...recordingWarnings(recording)];
+  };
+  // A bar would get between the rows that go to the same terminal.
+  const warnings = await (paths.length === 0 && process.stdout.isTTY ? work() : withReadingBar(work));
+  if (stem !== undefined) printLines(paths);
+  printWarnings(warnings);
 }
 
 export function addExport(program: Command): void {
@@ -75,5 +94,5 @@ export function addExport(program: Command): void {
       examples('export rec --format frames -o frames.csv', 'export rec --format trace -o trace.json'),
     )
     .action(exportRecording);
-  addReadingOptions(command);
+  addWindowOptions(addReadingOptions(command));
 }

@@ -1,8 +1,28 @@
 import { type Command, Option } from 'commander';
 import type { FocusOptions } from '../tools/focus/workflow.js';
 import { examples, percentage, runsOption, splitToolArguments, wholeNumber } from './arguments.js';
-import { addPresentOptions } from './present.js';
+import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import { printWarnings, say } from './print.js';
 import { addReadingOptions } from './reading.js';
+
+async function focusAction(
+  words: string[],
+  options: Omit<FocusOptions, 'stdoutToStderr'> & PresentOptions,
+): Promise<void> {
+  const [{ focus }, { focusDocument }] = await Promise.all([
+    import('../tools/focus/workflow.js'),
+    import('../output/focus-document.js'),
+  ]);
+  const { title, result, stacks, pagePath } = await focus(
+    ...splitToolArguments(words),
+    { ...options, stdoutToStderr: options.json === true },
+    { say, warn: printWarnings },
+  );
+  const laidOut = layOut(options, (isForPage) => focusDocument(result, isForPage ? stacks : undefined));
+  await present({ title, result, ...laidOut }, options);
+  if (result.calls === 0) process.exitCode = 1;
+  else say(`the flame graph is in ${pagePath}, beside the folded stacks and the raw profile`);
+}
 
 export function addFocus(program: Command): void {
   const command = program
@@ -41,8 +61,6 @@ export function addFocus(program: Command): void {
         'focus -o slow --frames 7,40-44 --call-graph dwarf -- node decode.js',
       ),
     )
-    .action(async (words: string[], options: FocusOptions) => {
-      await (await import('../tools/focus/workflow.js')).focus(...splitToolArguments(words), options);
-    });
+    .action(focusAction);
   addReadingOptions(addPresentOptions(command));
 }

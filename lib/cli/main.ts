@@ -1,7 +1,7 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { requireLazily } from '../base/package.js';
+import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { examples } from './arguments.js';
 import { addBench } from './bench.js';
 import { addCompare } from './compare.js';
@@ -36,11 +36,12 @@ const program = new Command('framescope')
 for (const add of [addRecord, addReport, addCompare, addFocus, addExport, addProfile, addBench, addDoctor, addEvents])
   add(program);
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+  } else if (error instanceof ProgramFailure) {
+    say(error.message);
+    process.exitCode = error.status;
   } else if (error instanceof FramescopeError) {
     say(`error [${error.code}]: ${error.message}`);
     process.exitCode = USAGE_CODES.includes(error.code) ? WRONG_USAGE : FAILURE;
@@ -50,4 +51,4 @@ try {
   } else {
     throw error;
   }
-}
+});

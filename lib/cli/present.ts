@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
-import { checkIsFree, writeNewFile } from '../base/new-file.js';
+import { checkIsFree, newFileSteps } from '../base/new-file.js';
+import type { Warning } from '../base/warnings.js';
 import type { Section } from '../output/document.js';
-import type { Warning } from '../recording/model.js';
+import { runInterruptibly } from './interruptible.js';
 import { printJson, printLines, printWarnings, say } from './print.js';
 
 export interface PresentOptions {
@@ -19,18 +20,30 @@ export function addPresentOptions(command: Command): Command {
     });
 }
 
-/** Prints a result as text or JSON, and writes its page if one was asked for. */
-export async function present(
-  title: string,
-  result: { warnings: Warning[] },
-  documentOf: (isForPage: boolean) => Section[],
-  { json, html }: PresentOptions,
-): Promise<void> {
-  if (json) printJson(result);
-  else printLines((await import('../output/document.js')).toLines(documentOf(false)));
+export interface Presentation {
+  title: string;
+  result: { warnings: Warning[] };
+  /** What the terminal shows, unless JSON was asked for. */
+  text?: Section[];
+  /** What the page shows, if one was asked for. */
+  page?: Section[];
+}
+
+/** Prints a result as text or JSON, and writes its page. */
+export async function present({ title, result, text, page }: Presentation, { html }: PresentOptions): Promise<void> {
+  if (text) printLines((await import('../output/document.js')).toLines(text));
+  else printJson(result);
   printWarnings(result.warnings);
-  if (html === undefined) return;
+  if (!page || html === undefined) return;
   const { toPage } = await import('../output/page.js');
-  writeNewFile(html, [toPage(title, documentOf(true), result.warnings)]);
+  await runInterruptibly(newFileSteps([[html, [toPage(title, page, result.warnings)]]]));
   say(`wrote ${html}`);
+}
+
+/** Lays out only what the options ask for. */
+export function layOut(
+  { json, html }: PresentOptions,
+  documentOf: (isForPage: boolean) => Section[],
+): Pick<Presentation, 'text' | 'page'> {
+  return { text: json ? undefined : documentOf(false), page: html === undefined ? undefined : documentOf(true) };
 }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
+import type { Warning } from '../base/warnings.js';
 import { printable } from '../output/terminal.js';
-import type { Warning } from '../recording/model.js';
 
 export function printLines(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);

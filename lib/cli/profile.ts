@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
+import { join as shellCommand } from 'shlex';
 import { checkIsFree, writeNewFile } from '../base/new-file.js';
-import { printable, shellWords } from '../output/terminal.js';
+import { printable } from '../output/terminal.js';
 import { type Level, LEVELS } from '../protocol/levels.js';
 import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../tools/launch/programs.js';
 import { runProgram } from '../tools/launch/run-program.js';
@@ -32,7 +33,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   const profiling = new Profiling({ ...choice, extra, command, folder });
   printWarnings(profiling.plan.dropped.map((what) => ({ code: 'dropped', message: `${what}.` })));
   if (dryRun) {
-    printLines(profiling.commands().map((each) => printable(shellWords(each))));
+    printLines(profiling.commands().map((each) => printable(shellCommand(each))));
     return;
   }
   const { profile_data, status, dropped, problems } = await profiling.run((all) => runProgram(all));
@@ -43,7 +44,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   writeNewFile(page, [
     resultsPage('framescope profile', [
       {
-        title: shellWords(command),
+        title: shellCommand(command),
         status: status === 0 ? 'ok' : `status ${status}`,
         profile: profile_data,
         archive: ARCHIVE,

@@ -1,15 +1,9 @@
 // What the commands that read recordings share.
-import { type Command, Option } from 'commander';
-import { suggestion } from '../base/checks.js';
-import { FramescopeError } from '../base/errors.js';
-import { isCalled } from '../protocol/record-request.js';
-import type { Recording } from '../recording/model.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { durationNs } from '../base/duration.js';
+import { messageOf } from '../base/errors.js';
 
 export const RECORDING_HELP = 'a capture file, a CSV file, or a folder of either';
-
-export interface ReadingOptions {
-  decimal?: 'point' | 'comma';
-}
 
 export function addReadingOptions(command: Command): Command {
   return command.addOption(
@@ -20,21 +14,21 @@ export function addReadingOptions(command: Command): Command {
   );
 }
 
-export async function read(path: string, { decimal }: ReadingOptions): Promise<Recording> {
-  const { openRecording } = await import('../recording/open.js');
-  return openRecording(path, decimal && (decimal === 'point' ? '.' : ','));
+function duration(text: string): number {
+  try {
+    return durationNs(text, 'It');
+  } catch (error) {
+    throw new InvalidArgumentError(messageOf(error));
+  }
 }
 
-/** Keeps the scope with this name, which may lack its domain. A recording's only scope is kept whatever its name, if `orOnly`. */
-export function withScope(recording: Recording, name: string | undefined, orOnly = false): Recording {
-  if (name === undefined || (orOnly && recording.scopes.length === 1)) return recording;
-  const scopes = recording.scopes.filter((scope) => isCalled(scope.name, name));
-  if (scopes.length > 0) return { ...recording, scopes };
-  throw new FramescopeError(
-    'invalid-argument',
-    `The recording has no scope ${name}.${suggestion(
-      name,
-      recording.scopes.map((scope) => scope.name),
-    )}`,
-  );
+export function addWindowOptions(command: Command): Command {
+  return command
+    .addOption(
+      new Option('--last <duration>', 'only the last stretch of each run, such as 500ms, 30s, 10m or 2h')
+        .argParser(duration)
+        .conflicts(['since', 'until']),
+    )
+    .option('--since <duration>', "only the calls that began this long after their run's start, or later", duration)
+    .option('--until <duration>', "only the calls that began sooner than this after their run's start", duration);
 }

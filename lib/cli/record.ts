@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Counting } from '../protocol/record-request.js';
+import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { addEventOptions, examples, runsOption } from './arguments.js';
 import { say } from './print.js';
 
@@ -9,18 +10,16 @@ interface Options extends Counting {
 }
 
 async function record(command: string[], { output, runs, ...counting }: Options): Promise<void> {
-  const { Recorder } = await import('../tools/launch/recording-folder.js');
-  const recorder = new Recorder(output, counting);
+  const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
+  const recordings = new RecordingFolder(output, counting);
   for (let run = 0; run < runs; run++) {
-    const status = await recorder.recordRun(command, run, (pass, passes) => {
+    const status = await recordings.recordRun(command, run, (pass, passes) => {
       if (runs > 1 || passes > 1)
         say(`run ${run + 1} of ${runs}${passes > 1 ? `, pass ${pass + 1} of ${passes}` : ''}`);
     });
     if (status !== 0) {
-      const kept = recorder.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
-      say(`the command ended with status ${status}. ${kept}`);
-      process.exitCode = status;
-      return;
+      const kept = recordings.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
+      throw new ProgramFailure(status, `the command ended with status ${status}. ${kept}`);
     }
   }
   say(`recorded into ${output}`);

@@ -1,21 +1,20 @@
 import type { Command } from 'commander';
+import type { ReadingOptions } from '../recording/open.js';
 import { examples } from './arguments.js';
-import { addPresentOptions, present, type PresentOptions } from './present.js';
-import { addReadingOptions, read, type ReadingOptions, RECORDING_HELP } from './reading.js';
+import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import { withReadingBar } from './progress.js';
+import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
 async function report(path: string, options: PresentOptions & ReadingOptions): Promise<void> {
-  const [{ makeReport }, { reportDocument }] = await Promise.all([
-    import('../analysis/report.js'),
+  const [{ reportRecording }, { reportDocument }] = await Promise.all([
+    import('../analysis/from-files.js'),
     import('../output/report-document.js'),
   ]);
-  const recording = await read(path, options);
-  const result = makeReport(recording);
-  await present(
-    `framescope report: ${path}`,
-    result,
-    (isForPage) => reportDocument(result, isForPage ? recording : undefined),
-    options,
-  );
+  const shown = await withReadingBar(async (onProgress) => {
+    const { result, recording } = await reportRecording(path, options, onProgress);
+    return { result, ...layOut(options, (isForPage) => reportDocument(result, isForPage ? recording : undefined)) };
+  });
+  await present({ title: `framescope report: ${path}`, ...shown }, options);
 }
 
 export function addReport(program: Command): void {
@@ -26,7 +25,7 @@ export function addReport(program: Command): void {
       'Show the statistics of time and of each counter for every scope, its slowest frames, and why any counter is missing.',
     )
     .argument('<recording>', RECORDING_HELP)
-    .addHelpText('after', examples('report rec', 'report frames.csv --html report.html'))
+    .addHelpText('after', examples('report rec', 'report rec --last 30s', 'report frames.csv --html report.html'))
     .action(report);
-  addReadingOptions(addPresentOptions(command));
+  addWindowOptions(addReadingOptions(addPresentOptions(command)));
 }

@@ -1,13 +1,19 @@
-import type { Comparison, ScopeComparison } from '../analysis/compare.js';
+import { scopeTitle } from '../analysis/call-rows.js';
+import type { Comparison } from '../analysis/compare.js';
 import { tellingR } from '../analysis/correlation.js';
-import type { Pairing } from '../analysis/pairing.js';
-import { counted } from '../analysis/scope-warnings.js';
+import type { FoldOptions } from '../analysis/fold.js';
+import { threadNamesOf } from '../analysis/match.js';
+import { mapSides, pairFrames, type Pairing, pairScopes, type ScopePair, type Sides } from '../analysis/pairing.js';
+import type { ScopeComparison } from '../analysis/scope-comparison.js';
 import { sumBy } from '../base/collections.js';
+import { counted } from '../base/words.js';
 import { formatFrameList } from '../protocol/frame-list.js';
-import { type Block, figure, frameCell, type Section, type Table } from './document.js';
+import type { Recording } from '../recording/model.js';
+import { figure, frameCell, type Panel, type Section, type Table } from './document.js';
 import { formatChange, formatCount, formatPercent, formatR, formatRatio, formatterOf, formatTime } from './format.js';
-import { frameCharts } from './frame-charts.js';
-import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+import { drawCharts, frameCharts } from './frame-charts.js';
+import { detailedScopes, overviewSections } from './overview.js';
+import { correlationTable, remarksPanel, SHOWN_STATS, statsCells, whatIfTable, windowLines } from './shared-tables.js';
 
 const SHOWN_FRAMES = 10;
 const NOTABLE_R = 0.5;
@@ -76,7 +82,7 @@ function statsTable({ metrics, estimates }: ScopeComparison): Table {
   };
 }
 
-function slowestBlocks({ slowest }: ScopeComparison): Block[] {
+function slowestPanels({ slowest }: ScopeComparison): Panel[] {
   if (slowest.length === 0) return [];
   const hasThreads = slowest.some(({ thread }) => thread);
   const rows = slowest.map(({ frame, thread, base, new: next, diff, ratio, samplesAt100kHz }) => [
@@ -102,39 +108,78 @@ function slowestBlocks({ slowest }: ScopeComparison): Block[] {
   ];
 }
 
-function charts(pairing: Pairing, scope: ScopeComparison): Block {
+function charts(pairing: Pairing, { metricNames }: ScopePair, scope: ScopeComparison): Panel {
   const sides = [
-    { ...pairing.base, label: 'base', nameOf: (name: string) => pairing.metricNames.get(name) ?? name },
+    { ...pairing.base, label: 'base', nameOf: (name: string) => metricNames.get(name) ?? name },
     { ...pairing.new, label: 'new', nameOf: (name: string) => name },
   ];
   const metrics = [...pairing.new.folded.metrics.keys()].filter((name) => Object.hasOwn(scope.metrics, name));
   return frameCharts(pairing.keys, sides, metrics, scope.correlations, Object.keys(scope.estimates));
 }
 
-function scopeSection(scope: ScopeComparison, pairing?: Pairing): Section {
+function scopeSection(scope: ScopeComparison, isForPage: boolean, chart?: Panel): Section {
   const { name, baseName, frames, runs, unmatched, metrics } = scope;
   const hasTimes = 'elapsed' in metrics;
   const untimed = hasTimes ? frames - metrics.elapsed.diff.count : 0;
   const facts = `${counted(frames, 'frame')} matched${untimed > 0 ? `, ${formatCount(untimed)} of them without a time on both sides` : ''}; unmatched: ${formatCount(unmatched.base)} of the base, ${formatCount(unmatched.new)} of the new side. Runs: ${runs.base} and ${runs.new}.`;
   return {
     title: `${baseName === name ? '' : `${baseName} against `}${scopeTitle(scope)}: ${scope.verdict}`,
-    blocks: [
+    panels: [
       { lead: summaryOf(scope) },
       { notes: [facts] },
-      ...(pairing && hasTimes ? [charts(pairing, scope)] : []),
+      ...(chart ? [chart] : []),
       statsTable(scope),
-      remarksBlock([
+      remarksPanel([
         ...Object.entries(scope.unavailable).map(([metric, reason]) => [metric, `not compared: ${reason}`]),
         ...Object.entries(scope.estimates).map(([metric, reason]) => [metric, `~ an estimate, ${reason}`]),
       ]),
-      ...slowestBlocks(scope),
-      whatIfTable(scope.whatIf, hasTimes && metrics.elapsed.diff.total > 0),
+      ...slowestPanels(scope),
+      whatIfTable(scope.whatIf, hasTimes && metrics.elapsed.diff.total > 0, isForPage),
       correlationTable("Whose difference goes with the time's (Pearson's r)", scope.correlations),
     ],
   };
 }
 
-/** With the pairings, it has charts for the page. */
-export function compareDocument({ scopes }: Comparison, pairings?: Pairing[]): Section[] {
-  return scopes.map((scope, index) => scopeSection(scope, pairings?.[index]));
+const lostNsOf = ({ metrics }: ScopeComparison): number => ('elapsed' in metrics ? metrics.elapsed.diff.total : 0);
+
+function overviewTable(scopes: ScopeComparison[]): Table {
+  const rows = scopes
+    .toSorted((a, b) => lostNsOf(b) - lostNsOf(a))
+    .map((scope) => [
+      scopeTitle(scope),
+      scope.verdict,
+      figure(scope.frames, formatCount),
+      figure(scope.change.estimate, formatChange),
+      figure('elapsed' in scope.metrics ? lostNsOf(scope) : null, formatTime),
+    ]);
+  return { header: ['scope', 'verdict', 'frames', 'change', 'time lost'], rows, textColumns: 2 };
+}
+
+function pageSections({ scopes }: Comparison, recordings: Sides<Recording>, options: FoldOptions): Section[] {
+  const detailed = detailedScopes(scopes, lostNsOf);
+  const [pairs, threadNames] = [pairScopes(recordings), mapSides(recordings, threadNamesOf)];
+  const pairOf = (scope: ScopeComparison): ScopePair => pairs[scopes.indexOf(scope)];
+  const drawn = drawCharts(
+    [recordings.base, recordings.new],
+    detailed.filter(({ metrics }) => 'elapsed' in metrics),
+    (scope) => [pairOf(scope).base, pairOf(scope).new],
+    ({ metrics }) => Object.keys(metrics).length,
+    (scope, [base, next]) => charts(pairFrames({ base, new: next }, threadNames, options), pairOf(scope), scope),
+  );
+  return [
+    ...overviewSections(scopes.length, 'that lost most time', () => overviewTable(scopes)),
+    ...detailed.map((scope) => scopeSection(scope, true, drawn.get(scope))),
+  ];
+}
+
+/** With the recordings it is for the page, and has charts. `options` are those that the comparison was made with. */
+export function compareDocument(
+  comparison: Comparison,
+  recordings?: Sides<Recording>,
+  options: FoldOptions = {},
+): Section[] {
+  const scopes = recordings
+    ? pageSections(comparison, recordings, options)
+    : comparison.scopes.map((scope) => scopeSection(scope, false));
+  return [{ panels: [{ verbatim: windowLines(comparison.window) }] }, ...scopes];
 }

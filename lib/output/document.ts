@@ -20,13 +20,15 @@ export interface Table {
   textColumns?: number;
   /** The terminal shows only these rows. */
   brief?: Cell[][];
+  /** The page shows every row, however many there are. */
+  isNeverCut?: boolean;
 }
 
-export type Block = { lead: string } | { notes: string[] } | { verbatim: string[] } | Table | { pageOnly: Html };
+export type Panel = { lead: string } | { notes: string[] } | { verbatim: string[] } | Table | { pageOnly: Html };
 
 export interface Section {
   title?: string;
-  blocks: Block[];
+  panels: Panel[];
 }
 
 export function figure(value: number | null, format: (value: number | null) => string): Figure {
@@ -37,23 +39,23 @@ export function frameCell(frame: number | string, onThread = ''): Figure {
   return { text: String(frame), value: Number(frame), onThread };
 }
 
-function blockLines(block: Block, indent: string): string[] {
-  if ('lead' in block) return paragraph(block.lead, indent);
-  if ('notes' in block) return block.notes.flatMap((note) => paragraph(note, indent, `${indent}  `));
-  if ('verbatim' in block) return block.verbatim.map((line) => indent + printable(line));
-  if ('pageOnly' in block) return [];
-  const rows = (block.brief ?? block.rows).map((row) =>
+function panelLines(panel: Panel, indent: string): string[] {
+  if ('lead' in panel) return paragraph(panel.lead, indent);
+  if ('notes' in panel) return panel.notes.flatMap((note) => paragraph(note, indent, `${indent}  `));
+  if ('verbatim' in panel) return panel.verbatim.map((line) => indent + printable(line));
+  if ('pageOnly' in panel) return [];
+  const rows = (panel.brief ?? panel.rows).map((row) =>
     row.map((cell) => (typeof cell === 'string' ? cell : cell.text)),
   );
   return rows.length === 0
     ? []
-    : [...(block.title ? paragraph(block.title, indent) : []), ...table([block.header, ...rows], block.textColumns)];
+    : [...(panel.title ? paragraph(panel.title, indent) : []), ...table([panel.header, ...rows], panel.textColumns)];
 }
 
 export function toLines(document: Section[]): string[] {
   return sections(
-    ...document.map(({ title, blocks }) => {
-      const lines = sections(...blocks.map((block) => blockLines(block, title === undefined ? '' : '  ')));
+    ...document.map(({ title, panels }) => {
+      const lines = sections(...panels.map((panel) => panelLines(panel, title === undefined ? '' : '  ')));
       return title === undefined || lines.length === 0 ? lines : [printable(title), ...lines];
     }),
   );

@@ -1,7 +1,7 @@
 import type { Contrasted, FocusResult } from '../analysis/focus-result.js';
-import { counted } from '../analysis/scope-warnings.js';
 import type { Stacks } from '../analysis/stacks.js';
-import { type Block, type Cell, figure, type Section, type Table } from './document.js';
+import { counted } from '../base/words.js';
+import { type Cell, figure, type Panel, type Section, type Table } from './document.js';
 import { flameGraph } from './flame-graph.js';
 import { formatCount, formatPercent } from './format.js';
 
@@ -23,7 +23,7 @@ function hottestTable({ functions }: FocusResult): Table {
   return { title: 'Hottest functions', header: ['', 'self', 'total'], rows, brief: brief(rows, 12) };
 }
 
-function contrastTable(title: string, here: FocusResult, there: Contrasted | undefined): Block[] {
+function contrastTable(title: string, here: FocusResult, there: Contrasted | undefined): Panel[] {
   if (!there || there.samples === 0 || here.samples === 0) return [];
   const rows = there.functions.map(({ name, self, otherSelf }): [string, ...Cell[]] => [
     name,
@@ -48,7 +48,7 @@ export function focusDocument(result: FocusResult, stacks?: Stacks): Section[] {
   return [
     {
       title: `${scope ?? 'All frame scopes'}: ${counted(samples, 'sample')} in ${counted(calls, 'call')} of ${counted(frames.length, 'frame')}`,
-      blocks: [
+      panels: [
         { notes: [`Sampled by ${tool}, on ${event} at ${formatCount(frequency)} Hz.`] },
         ...(stacks && samples > 0 ? [{ pageOnly: flameGraph(stacks) }] : []),
         hottestTable(result),

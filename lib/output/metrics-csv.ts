@@ -1,138 +1,162 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
-import { rmSync } from 'node:fs';
-import { checkIsFree, writeNewFile } from '../base/new-file.js';
-import { statsOf } from '../base/stats.js';
+import { Distribution, isExact } from '../analysis/distribution.js';
+import { newFileSteps } from '../base/new-file.js';
+import { finiteOnly, type Stats } from '../base/stats.js';
+import { csvPathsOf } from '../protocol/file-names.js';
 import { isTime } from '../protocol/generic-events.js';
-import { csvPathsOf, RECORDING_EXTENSION } from '../protocol/record-request.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
-import type { CallTable, Recording, ScopeData } from '../recording/model.js';
-import { openRecording } from '../recording/open.js';
+import { EXACT_CALLS } from '../recording/limits.js';
+import type { Portion, Recording, ScopeData } from '../recording/model.js';
+import { inScopeOrder } from '../recording/scope-order.js';
+import type { IntervalTable, Rows } from '../recording/tables.js';
 import { inChunks, numberCell, textCell } from './csv.js';
 
 const SUMMARY = ['count', 'total', 'mean', 'std', 'min', 'p25', 'p50', 'p75', 'p90', 'p95', 'p99', 'max'] as const;
+const HELD_OF_MANY = 100_000;
 
 interface CsvMetric {
+  uid: number;
   scope: ScopeData;
   /** Empty for the scope's own metric. */
   part: string;
-  units: string;
-  info: string;
-  tables: CallTable[];
-  /** NaN for a row that has no sample. */
-  valuesOf: (table: CallTable) => Float64Array | undefined;
+  samples: Distribution;
 }
 
-function metricsOf(scope: ScopeData): CsvMetric[] {
-  const { kind, tables, declared } = scope;
-  const whole: CsvMetric = {
-    scope,
-    part: '',
-    units: 'ns',
-    info: declared?.info ?? '',
-    tables,
-    valuesOf: ({ elapsed }) => elapsed,
-  };
-  if (kind === 'gauge')
-    return [{ ...whole, units: declared?.units ?? '', tables: scope.marks, valuesOf: ({ frame }) => frame }];
-  if (kind === 'stage') {
-    return [
-      whole,
-      ...STAGE_STATES.map((part, state): CsvMetric => ({
-        ...whole,
-        part,
-        valuesOf: ({ elapsed, frame }) => elapsed.map((ns, row) => (frame[row] === state ? ns : NaN)),
-      })),
-    ];
-  }
-  const parts = [...scope.metrics].map(([part, { role, missingBecause, estimatedBecause }]): CsvMetric => ({
-    ...whole,
-    part,
-    units: role === 'field' ? '' : isTime(part) ? 'ns' : 'count',
-    info: role === 'field' ? '' : [...missingBecause, ...estimatedBecause].join('; '),
-    valuesOf: ({ columns }) => columns.get(part)?.values,
-  }));
-  return [whole, ...parts];
+function partsOf({ kind, metrics }: ScopeData): string[] {
+  return ['', ...(kind === 'stage' ? STAGE_STATES : metrics.keys())];
 }
 
-class MetricTables {
-  readonly #metrics: CsvMetric[];
+function unitsOf({ scope, part }: CsvMetric): string {
+  if (scope.kind === 'gauge') return scope.declared?.units ?? '';
+  const role = scope.metrics.get(part)?.role;
+  return role === 'field' ? '' : role === undefined || isTime(part) ? 'ns' : 'count';
+}
+
+function infoOf({ scope, part }: CsvMetric): string {
+  const notes = scope.metrics.get(part);
+  if (!notes) return scope.declared?.info ?? '';
+  return notes.role === 'field' ? '' : [...notes.missingBecause, ...notes.estimatedBecause].join('; ');
+}
+
+function timeInState({ elapsed, state }: IntervalTable, part: string): Float64Array {
+  return part === '' ? elapsed : elapsed.map((ns, row) => (STAGE_STATES[state[row]] === part ? ns : NaN));
+}
+
+export class MetricTables {
+  readonly #metrics = new Map<ScopeData, CsvMetric[]>();
   readonly #uids = new Map<string, number>();
 
   constructor(readonly recording: Recording) {
-    this.#metrics = [...recording.scopes, ...recording.stages, ...recording.gauges, ...recording.pauses].flatMap(
-      metricsOf,
-    );
-    this.#metrics.forEach(({ scope: { kind, name, device }, part }, index) => {
-      if (part === '' && device === undefined)
-        this.#uids.set(`${kind === 'range' ? 'frames' : kind} ${name}`, index + 1);
-    });
-  }
-
-  #names({ scope, part }: CsvMetric, index: number): string {
-    const parent =
-      part === ''
-        ? this.#uids.get(`gauge ${scope.declared?.parent ?? ''}`)
-        : this.#metrics.findIndex((other) => other.scope === scope) + 1;
-    return `${index + 1},${parent ?? ''},${textCell(part || scope.name)}`;
-  }
-
-  *info(): Generator<string> {
-    yield 'uid,parentUid,name,units,info,groupName,device';
-    for (const [index, metric] of this.#metrics.entries()) {
-      const { declared, device = '' } = metric.scope;
-      yield [
-        this.#names(metric, index),
-        ...[metric.units, metric.info, declared?.group ?? declared?.domain ?? '', device].map(textCell),
-      ].join();
+    const { scopes, stages, gauges, collectors } = recording;
+    const mostHeld = isExact(recording) ? EXACT_CALLS : HELD_OF_MANY;
+    let uid = 0;
+    for (const scope of [...scopes, ...stages, ...gauges, ...collectors]) {
+      const { kind, name, device } = scope;
+      if (device === undefined) this.#uids.set(`${kind === 'range' ? 'frames' : kind} ${name}`, uid + 1);
+      this.#metrics.set(
+        scope,
+        partsOf(scope).map((part) => ({ uid: ++uid, scope, part, samples: new Distribution(mostHeld) })),
+      );
     }
   }
 
-  *data(): Generator<string> {
+  /** The steps that write all three files, or none. */
+  writeSteps(stem: string): Generator<void> {
+    const [info, data, summary] = csvPathsOf(stem);
+    // The samples come first, because the other two tell what was found in them.
+    return newFileSteps([
+      [data, inChunks(this.#data())],
+      [info, inChunks(this.#info())],
+      [summary, inChunks(this.#summary())],
+    ]);
+  }
+
+  /** Ask once the files are written. */
+  allStats(): (Stats | null)[] {
+    return this.#all().map(({ samples }) => samples.finish());
+  }
+
+  #all(): CsvMetric[] {
+    return [...this.#metrics.values()].flat();
+  }
+
+  #names({ uid, scope, part }: CsvMetric): string {
+    const parent =
+      part === '' ? this.#uids.get(`gauge ${scope.declared?.parent ?? ''}`) : this.#metrics.get(scope)?.[0].uid;
+    return `${uid},${parent ?? ''},${textCell(part || scope.name)}`;
+  }
+
+  *#info(): Generator<string> {
+    yield 'uid,parentUid,name,units,info,groupName,device';
+    for (const metric of this.#all()) {
+      const { declared, device = '' } = metric.scope;
+      const texts = [unitsOf(metric), infoOf(metric), declared?.group ?? declared?.domain ?? '', device];
+      yield [this.#names(metric), ...texts.map(textCell)].join();
+    }
+  }
+
+  *#data(): Generator<string> {
+    const { scopes, stages, gauges, collectors } = this.recording;
     yield 'uid,timestampNs,value,parentUid,executionId';
+    yield* this.#samples(
+      scopes,
+      ({ calls }) => calls,
+      (table, part) => (part === '' ? table.elapsed : table.columns.get(part)?.values),
+    );
+    yield* this.#samples(stages, ({ intervals }) => intervals, timeInState);
+    yield* this.#samples(
+      gauges,
+      (portion) => portion.gauges,
+      ({ value }) => value,
+    );
+    yield* this.#samples(
+      collectors,
+      ({ pauses }) => pauses,
+      ({ elapsed }) => elapsed,
+    );
+  }
+
+  /** `valuesOf` gives NaN for a row that has no sample. */
+  *#samples<Table extends Rows>(
+    scopes: ScopeData[],
+    tablesOf: (portion: Portion) => Map<ScopeData, Table>,
+    valuesOf: (table: Table, part: string) => Float64Array | undefined,
+  ): Generator<string> {
+    const { threads } = this.recording;
     const parents = this.recording.parents.map((name) => this.#uids.get(`frames ${name}`) ?? '');
-    for (const [index, { scope, tables, valuesOf }] of this.#metrics.entries()) {
+    let previous: CsvMetric[] = [];
+    for (const [scope, tables] of inScopeOrder(this.recording, scopes, tablesOf)) {
+      const metrics = this.#metrics.get(scope) ?? [];
+      // Finishing lets the columns of the scope before go.
+      if (metrics !== previous) for (const { samples } of previous) samples.finish();
+      previous = metrics;
       const device = scope.device && textCell(scope.device);
-      for (const table of tables) {
-        const values = valuesOf(table) ?? [];
-        for (let row = 0; row < values.length; row++) {
-          if (Number.isNaN(values[row]) && scope.kind !== 'gauge') continue;
-          const execution = device ?? this.recording.threads[table.thread[row]].tid ?? '';
-          yield `${index + 1},${numberCell(table.start[row])},${numberCell(values[row])},${parents[table.parent?.[row] ?? 0]},${execution}`;
+      for (const { uid, part, samples } of metrics) {
+        for (const table of tables) {
+          const values = valuesOf(table, part) ?? new Float64Array();
+          samples.add(finiteOnly(values));
+          for (let row = 0; row < values.length; row++) {
+            if (Number.isNaN(values[row]) && scope.kind !== 'gauge') continue;
+            const execution = device ?? threads[table.thread[row]].tid ?? '';
+            yield `${uid},${numberCell(table.start[row])},${numberCell(values[row])},${parents[table.parent?.[row] ?? 0]},${execution}`;
+          }
         }
       }
     }
   }
 
-  *summary(): Generator<string> {
-    yield ['uid,parentUid,name,units', ...SUMMARY].join();
-    for (const [index, metric] of this.#metrics.entries()) {
-      const stats = statsOf(...metric.tables.flatMap((table) => metric.valuesOf(table)?.filter(Number.isFinite) ?? []));
+  /** A last column marks the rows whose percentiles are approximate, if there are any. */
+  *#summary(): Generator<string> {
+    const hasApproximate = this.allStats().some((stats) => stats?.approximate);
+    yield ['uid,parentUid,name,units', ...SUMMARY, ...(hasApproximate ? ['approximate'] : [])].join();
+    for (const metric of this.#all()) {
+      const stats = metric.samples.finish();
       yield [
-        this.#names(metric, index),
-        textCell(metric.units),
+        this.#names(metric),
+        textCell(unitsOf(metric)),
         ...SUMMARY.map((key) => numberCell(stats?.[key] ?? NaN)),
+        ...(hasApproximate ? [stats?.approximate ? 'percentiles' : ''] : []),
       ].join();
     }
   }
-}
-
-/** Writes all three files or none, and returns their paths. */
-export function writeMetricsCsv(recording: Recording, stem: string): string[] {
-  const paths = csvPathsOf(stem);
-  for (const path of paths) checkIsFree(path);
-  const tables = new MetricTables(recording);
-  [tables.info(), tables.data(), tables.summary()].forEach((lines, index) => {
-    try {
-      writeNewFile(paths[index], inChunks(lines));
-    } catch (error) {
-      for (const written of paths.slice(0, index)) rmSync(written, { force: true });
-      throw error;
-    }
-  });
-  return paths;
-}
-
-/** For `startCapture({ csv: true })`, which loads this file only when it stops. */
-export function saveCsv(path: string): string[] {
-  return writeMetricsCsv(openRecording(path), path.slice(0, -RECORDING_EXTENSION.length));
 }

@@ -1,18 +1,17 @@
 // One HTML file that needs nothing else.
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { packageRoot } from '../base/package.js';
-import type { Warning } from '../recording/model.js';
-import type { Block, Cell, Section, Table } from './document.js';
+import type { Warning } from '../base/warnings.js';
+import type { Cell, Panel, Section, Table } from './document.js';
 import { type Content, Html, markup } from './html.js';
 
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
 // A page stays quick with this many, and the JSON has them all.
 const MAX_ROWS = 1000;
 
-function inlined(...paths: string[]): Html {
-  return new Html(paths.map((path) => readFileSync(path, 'utf8')).join('\n'));
+function inlined(name: string): Html {
+  return new Html(readFileSync(join(packageRoot(), 'dist', name), 'utf8'));
 }
 
 function cellMarkup(cell: Cell, isText: boolean): Html {
@@ -33,33 +32,31 @@ export function sortableTable(title: string | undefined, header: string[], textC
   return markup`${title && markup`<h3>${title}</h3>`}<div class="scroll" tabindex="0" role="group" aria-label="${title ?? 'Table'}"><table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table></div>`;
 }
 
-function tableMarkup({ title, header, rows, textColumns = 1 }: Table): Content {
+function tableMarkup({ title, header, rows, textColumns = 1, isNeverCut }: Table): Content {
   const body = rows
-    .slice(0, MAX_ROWS)
+    .slice(0, isNeverCut ? Infinity : MAX_ROWS)
     .map((row) => markup`<tr>${row.map((cell, column) => cellMarkup(cell, column < textColumns))}</tr>\n`);
   return [
     rows.length > 0 && sortableTable(title, header, textColumns, body),
-    rows.length > MAX_ROWS &&
+    rows.length > body.length &&
       markup`<p class="note">These are the first ${MAX_ROWS} rows of ${rows.length}. --json has them all.</p>`,
   ];
 }
 
-function blockMarkup(block: Block): Content {
-  if ('lead' in block) return markup`<p class="lead">${block.lead}</p>`;
-  if ('notes' in block) return block.notes.map((note) => markup`<p class="note">${note}</p>`);
-  if ('verbatim' in block)
-    return block.verbatim.length > 0 && markup`<pre tabindex="0">${block.verbatim.join('\n')}</pre>`;
-  return 'pageOnly' in block ? block.pageOnly : tableMarkup(block);
+function panelMarkup(panel: Panel): Content {
+  if ('lead' in panel) return markup`<p class="lead">${panel.lead}</p>`;
+  if ('notes' in panel) return panel.notes.map((note) => markup`<p class="note">${note}</p>`);
+  if ('verbatim' in panel)
+    return panel.verbatim.length > 0 && markup`<pre tabindex="0">${panel.verbatim.join('\n')}</pre>`;
+  return 'pageOnly' in panel ? panel.pageOnly : tableMarkup(panel);
 }
 
-function sectionMarkup({ title, blocks }: Section): Content {
-  const body = markup`${blocks.map(blockMarkup)}`;
+function sectionMarkup({ title, panels }: Section): Content {
+  const body = markup`${panels.map(panelMarkup)}`;
   return body.markup !== '' && markup`<section>${title !== undefined && markup`<h2>${title}</h2>`}${body}</section>\n`;
 }
 
 export function toPage(title: string, document: Section[], warnings: Warning[] = []): string {
-  const ours = (name: string): string => join(packageRoot(), 'dist', name);
-  const charts = (name: string): string => createRequire(import.meta.url).resolve(`uplot/dist/${name}`);
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -68,13 +65,13 @@ export function toPage(title: string, document: Section[], warnings: Warning[] =
 <meta http-equiv="Content-Security-Policy" content="${POLICY}">
 <link rel="icon" href="data:,">
 <title>${title}</title>
-<style>${inlined(charts('uPlot.min.css'), ours('page.css'))}</style>
+<style>${inlined('page.css')}</style>
 </head>
 <body>
 <main>
 <h1>${title}</h1>
 ${warnings.map(({ code, message }) => markup`<p class="warning"><strong>${code}</strong> ${message}</p>\n`)}${document.map(sectionMarkup)}</main>
-<script>${inlined(charts('uPlot.iife.min.js'), ours('page.js'))}</script>
+<script>${inlined('page.js')}</script>
 </body>
 </html>
 `.markup;

@@ -16,7 +16,7 @@ function stageSection({ stages, bottleneck }: Report): Section {
       : `The bottleneck is ${bottleneck}.`;
   return {
     title: 'Stages',
-    blocks: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdict }],
+    panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdict }],
   };
 }
 
@@ -28,7 +28,7 @@ function gaugeSection({ gauges }: Report): Section {
   ]);
   return {
     title: 'Gauges (a parent includes its children)',
-    blocks: [{ header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'], rows, textColumns: 2 }],
+    panels: [{ header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'], rows, textColumns: 2 }],
   };
 }
 
@@ -40,7 +40,7 @@ function deviceSection({ devices }: Report): Section {
   ]);
   return {
     title: 'Device clocks',
-    blocks: [{ header: ['', 'run', 'sync points', 'late', 'drift, ppm', "the fit's error"], rows }],
+    panels: [{ header: ['', 'run', 'sync points', 'late', 'drift, ppm', "the fit's error"], rows }],
   };
 }
 

@@ -1,28 +1,38 @@
-import { foldScope } from '../analysis/fold.js';
-import { keyOrder } from '../analysis/match.js';
+import { join as shellCommand } from 'shlex';
+import { scopeTitle } from '../analysis/call-rows.js';
+import { type Folded, foldTables } from '../analysis/fold.js';
+import { keyOrder, threadNamesOf } from '../analysis/match.js';
 import { keysAt } from '../analysis/pairing.js';
 import type { Report, ScopeReport } from '../analysis/report.js';
-import { counted } from '../analysis/scope-warnings.js';
 import { groupBy, sumBy } from '../base/collections.js';
-import type { Recording, ScopeData } from '../recording/model.js';
-import { type Block, figure, frameCell, type Section, type Table } from './document.js';
+import { counted } from '../base/words.js';
+import type { Recording } from '../recording/model.js';
+import { figure, frameCell, type Panel, type Section, type Table } from './document.js';
 import { formatCount, formatPercent, formatterOf, formatTime } from './format.js';
-import { frameCharts } from './frame-charts.js';
+import { drawCharts, frameCharts } from './frame-charts.js';
+import { detailedScopes, overviewSections } from './overview.js';
 import { pipelineSections } from './pipeline-document.js';
-import { correlationTable, remarksBlock, scopeTitle, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
-import { shellWords } from './terminal.js';
+import {
+  correlationTable,
+  markedIf,
+  remarksPanel,
+  SHOWN_STATS,
+  statsCells,
+  whatIfTable,
+  windowLines,
+} from './shared-tables.js';
 
 const SHOWN_THREADS = 12;
 const SHOWN_COLUMNS = 6;
 
-function heading({ processes }: Report): Section {
+function heading({ processes, window }: Report): Section {
   const lines = processes
     .slice(0, 1)
     .flatMap(({ command, cpu, cores, kernel, node }) => [
-      shellWords(command),
+      shellCommand(command),
       `${cpu}, ${counted(cores, 'core')}, Linux ${kernel}, Node ${node}`,
     ]);
-  return { blocks: [{ verbatim: lines }] };
+  return { panels: [{ verbatim: [...lines, ...windowLines(window)] }] };
 }
 
 function label(scope: ScopeReport, metric: string): string {
@@ -42,7 +52,10 @@ function derivedTable({ derived }: ScopeReport): Table {
     return [
       estimated ? `${name} ~` : name,
       formula,
-      ...[overall, perCall.min, perCall.p50, perCall.max].map((value) => figure(value, format)),
+      figure(overall, format),
+      figure(perCall.min, format),
+      figure(perCall.p50, markedIf(perCall.approximate, format)),
+      figure(perCall.max, format),
     ];
   });
   return { header: ['', 'formula', 'overall', 'min', 'p50', 'max'], rows, textColumns: 2 };
@@ -57,8 +70,8 @@ function pauseRemarks({ gc }: ScopeReport): string[][] {
   return remarks.length > 0 ? [['garbage collection', remarks.join('; ')]] : [];
 }
 
-function caveats(scope: ScopeReport): Block {
-  return remarksBlock([
+function caveats(scope: ScopeReport): Panel {
+  return remarksPanel([
     ...Object.entries(scope.unavailable).map(([name, reason]) => [name, `not measured: ${reason}`]),
     ...Object.entries(scope.missing).map(([name, { calls, reason }]) => [
       name,
@@ -101,8 +114,7 @@ function slowestTable(scope: ScopeReport): Table {
   };
 }
 
-function charts(recording: Recording, data: ScopeData, scope: ScopeReport): Block {
-  const folded = foldScope(recording, data);
+function charts(folded: Folded, scope: ScopeReport): Panel {
   const rows = keyOrder(folded);
   const metrics = [...folded.metrics.keys()].filter((name) => scope.metrics[name]);
   return frameCharts(
@@ -114,20 +126,20 @@ function charts(recording: Recording, data: ScopeData, scope: ScopeReport): Bloc
   );
 }
 
-function scopeSection(scope: ScopeReport, chart: Block[]): Section {
+function scopeSection(scope: ScopeReport, isForPage: boolean, chart?: Panel): Section {
   const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
   const ofFrames = [
     slowestTable(scope),
-    whatIfTable(scope.whatIf, false),
+    whatIfTable(scope.whatIf, false, isForPage),
     correlationTable("What goes with time (Pearson's r)", scope.correlations),
   ];
   return {
     title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}`,
-    blocks: [
+    panels: [
       statsTable(scope),
       derivedTable(scope),
       caveats(scope),
-      ...chart,
+      ...(chart ? [chart] : []),
       ...(scope.kind === 'frames' ? ofFrames : []),
     ],
   };
@@ -156,17 +168,45 @@ function threadSection({ threads, processes }: Report): Section {
     childNs > 0 ? [`Child processes used ${formatTime(childNs)}, which their parent's counters leave out.`] : [];
   return {
     title: 'CPU time by thread name',
-    blocks: [
+    panels: [
       { header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, SHOWN_THREADS), ...more] },
       { notes },
     ],
   };
 }
 
-/** With the recording, it has charts for the page. */
-export function reportDocument(report: Report, recording?: Recording): Section[] {
-  const scopes = report.scopes.map((scope, index) =>
-    scopeSection(scope, recording && scope.metrics.elapsed ? [charts(recording, recording.scopes[index], scope)] : []),
+const totalNs = ({ metrics }: ScopeReport): number => metrics.elapsed?.total ?? 0;
+
+function overviewTable(scopes: ScopeReport[]): Table {
+  const shown = ['total', 'p50', 'p99', 'max'] as const;
+  const rows = scopes
+    .toSorted((a, b) => totalNs(b) - totalNs(a))
+    .map((scope) => [
+      scopeTitle(scope),
+      figure(scope.calls, formatCount),
+      ...(scope.metrics.elapsed ? statsCells(scope.metrics.elapsed, formatTime, shown) : []),
+    ]);
+  return { header: ['scope', 'calls', ...shown], rows };
+}
+
+function pageSections({ scopes }: Report, recording: Recording): Section[] {
+  const detailed = detailedScopes(scopes, totalNs);
+  const threadNames = threadNamesOf(recording);
+  const drawn = drawCharts(
+    [recording],
+    detailed.filter(({ metrics }) => metrics.elapsed),
+    (scope) => [recording.scopes[scopes.indexOf(scope)]],
+    ({ metrics }) => Object.values(metrics).filter(Boolean).length,
+    (scope, [tables]) => charts(foldTables(tables, threadNames), scope),
   );
+  return [
+    ...overviewSections(scopes.length, 'that took most time', () => overviewTable(scopes)),
+    ...detailed.map((scope) => scopeSection(scope, true, drawn.get(scope))),
+  ];
+}
+
+/** With the recording it is for the page, and has charts. */
+export function reportDocument(report: Report, recording?: Recording): Section[] {
+  const scopes = recording ? pageSections(report, recording) : report.scopes.map((scope) => scopeSection(scope, false));
   return [heading(report), ...scopes, ...pipelineSections(report), threadSection(report)];
 }

@@ -1,6 +1,6 @@
 // The list of a benchmark's or a profile's results, each with a summary of its archive.
-import { counted } from '../analysis/scope-warnings.js';
-import type { ProfileData } from '../tools/profilers/artifact.js';
+import { counted } from '../base/words.js';
+import type { ProfileData } from '../protocol/profile-data.js';
 import type { Section } from './document.js';
 import { formatCount, formatTime, MISSING } from './format.js';
 import { type Html, markup } from './html.js';
@@ -52,7 +52,7 @@ function summary(
 
 export function resultsPage(title: string, results: ListedResult[]): string {
   const details = results.map(({ title: name, facts, profile, archive }, index): Section => ({
-    blocks: [
+    panels: [
       {
         pageOnly: markup`<h2 id="result-${index}">${name}</h2>${definitions(facts)}${profile && summary(profile, archive)}`,
       },
@@ -60,7 +60,7 @@ export function resultsPage(title: string, results: ListedResult[]): string {
   }));
   return toPage(title, [
     {
-      blocks: [
+      panels: [
         {
           pageOnly: sortableTable(
             'Results',

@@ -3,21 +3,35 @@ import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/co
 import type { WhatIf } from '../analysis/what-if.js';
 import { groupBy } from '../base/collections.js';
 import type { Stats } from '../base/stats.js';
-import { type Block, figure, type Figure, type Table } from './document.js';
+import type { Window } from '../recording/window.js';
+import { figure, type Figure, type Panel, type Table } from './document.js';
 import { formatCount, formatPercent, formatR, formatTime } from './format.js';
 
 export const SHOWN_STATS = ['total', 'mean', 'std', 'min', 'p50', 'p95', 'p99', 'max'] as const;
 
-export function statsCells(stats: Stats, format: (value: number | null) => string): Figure[] {
-  return SHOWN_STATS.map((key) => figure(stats[key], format));
+export function statsCells(
+  stats: Stats,
+  format: (value: number | null) => string,
+  shown: readonly (typeof SHOWN_STATS)[number][] = SHOWN_STATS,
+): Figure[] {
+  return shown.map((key) => figure(stats[key], markedIf(key.startsWith('p') && stats.approximate, format)));
 }
 
-export function scopeTitle({ name, device }: { name: string; device?: string }): string {
-  return device === undefined ? name : `${name} on ${device}`;
+/** Puts a ~ before a figure that is approximate. */
+export function markedIf(isApproximate: boolean | undefined, format: (value: number | null) => string): typeof format {
+  return isApproximate ? (value) => (value === null ? '' : '~') + format(value) : format;
+}
+
+/** Says which stretch was read, if not all was. */
+export function windowLines(window: Window | undefined): string[] {
+  if (!window) return [];
+  const { lastNs, sinceNs = 0, untilNs } = window;
+  if (lastNs !== undefined) return [`Only the last ${lastNs / 1e9} s of each run`];
+  return [`Only from ${sinceNs / 1e9} s ${untilNs === undefined ? 'on in' : `to ${untilNs / 1e9} s of`} each run`];
 }
 
 /** Each remark once, after all the metrics that it holds for. */
-export function remarksBlock(remarks: string[][]): Block {
+export function remarksPanel(remarks: string[][]): Panel {
   return {
     notes: [...groupBy(remarks, ([, remark]) => remark)].map(
       ([remark, named]) => `${named.map(([name]) => name).join(', ')}: ${remark}.`,
@@ -26,7 +40,7 @@ export function remarksBlock(remarks: string[][]): Block {
 }
 
 /** The gap is shown only where there is one to close. */
-export function whatIfTable(all: WhatIf[], hasGap: boolean): Table {
+export function whatIfTable(all: WhatIf[], hasGap: boolean, isForPage: boolean): Table {
   const toRow = ({
     rankedBy,
     slowestPercent,
@@ -35,22 +49,22 @@ export function whatIfTable(all: WhatIf[], hasGap: boolean): Table {
     savedNs,
     shareOfTotal,
     shareOfGap,
+    approximate,
   }: WhatIf): Table['rows'][number] => [
     rankedBy === 'time' ? 'time' : 'difference',
     figure(slowestPercent / 100, formatPercent),
     figure(frames, formatCount),
     figure(speedupPercent / 100, formatPercent),
-    figure(savedNs, formatTime),
-    figure(shareOfTotal, formatPercent),
-    ...(hasGap ? [figure(shareOfGap, formatPercent)] : []),
+    figure(savedNs, markedIf(approximate, formatTime)),
+    figure(shareOfTotal, markedIf(approximate, formatPercent)),
+    ...(hasGap ? [figure(shareOfGap, markedIf(approximate, formatPercent))] : []),
   ];
   const matters = ({ rankedBy, slowestPercent, speedupPercent }: WhatIf): boolean =>
     [1, 10].includes(slowestPercent) && speedupPercent === 50 && (hasGap || rankedBy === 'time');
   return {
     title: 'What if the slowest frames were better',
     header: ['by', 'slowest', 'frames', 'better by', 'saves', 'of the total', ...(hasGap ? ['of the gap'] : [])],
-    rows: all.map(toRow),
-    brief: all.filter(matters).map(toRow),
+    rows: (isForPage ? all : all.filter(matters)).map(toRow),
   };
 }
 
@@ -60,6 +74,9 @@ export function correlationTable(title: string, correlations: Correlation[]): Ta
     header: ['', ...CORRELATION_PERCENTS.map((percent) => (percent === 100 ? 'all frames' : `slowest ${percent}%`))],
     rows: [...groupBy(correlations, ({ metric }) => metric)]
       .filter(([, all]) => all.some((each) => tellingR(each) !== null))
-      .map(([metric, all]) => [metric, ...all.map((each) => figure(tellingR(each), formatR))]),
+      .map(([metric, all]) => [
+        metric,
+        ...all.map((each) => figure(tellingR(each), markedIf(each.approximate, formatR))),
+      ]),
   };
 }

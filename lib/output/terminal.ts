@@ -10,15 +10,20 @@ export function printable(text: string): string {
   );
 }
 
+/** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
+function widthOf(text: string): number {
+  return /^[ -~µ×±\u00a0]*$/.test(text) ? text.length : stringWidth(text);
+}
+
 /** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. */
 export function table(rows: string[][], textColumns = 1, indent = '  '): string[] {
   const cells = rows.map((row) => row.map(printable));
   const widths: number[] = [];
   for (const row of cells)
-    row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, stringWidth(cell))));
+    row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, widthOf(cell))));
   return cells.map((row) => {
     const padded = row.map((cell, column) => {
-      const padding = ' '.repeat(widths[column] - stringWidth(cell));
+      const padding = ' '.repeat(widths[column] - widthOf(cell));
       return column < textColumns ? cell + padding : padding + cell;
     });
     return (indent + padded.join('  ')).trimEnd();
@@ -39,11 +44,4 @@ export function paragraph(text: string, indent = '', hangingIndent = indent): st
 /** Joins sections with a blank line between, leaving out the empty ones. */
 export function sections(...parts: string[][]): string[] {
   return parts.filter((lines) => lines.length > 0).flatMap((lines, index) => (index === 0 ? lines : ['', ...lines]));
-}
-
-/** An argument list as a shell would take it. */
-export function shellWords(words: readonly string[]): string {
-  return words
-    .map((word) => (/^[\w%+,./:=@-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`))
-    .join(' ');
 }

@@ -1,23 +1,34 @@
 // A recording in the Trace Event format's JSON, which Perfetto opens.
+import { invalid } from '../base/checks.js';
 import { getOrAdd } from '../base/collections.js';
 import { ascendingOrder } from '../base/order.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
-import { type CallTable, frameKey, type Recording, type ScopeData } from '../recording/model.js';
+import type { Portion, Recording, ScopeData } from '../recording/model.js';
+import { type CallTable, frameKey, type MarkTable, type Rows } from '../recording/tables.js';
 
 // Above any id that Linux gives, so that a lane cannot be taken for a thread.
 const FIRST_MADE_UP_ID = 2 ** 23;
 
+/** The rows of one table, as the bars that they become. */
+interface Bars {
+  scope: ScopeData;
+  table: Rows & { elapsed: Float64Array; isSpan?: Uint8Array };
+  describe(row: number): { name: string; args?: object };
+}
+
 interface Lane {
   pid: number;
   tid: number;
-  name: string;
-  slices: { scope: ScopeData; table: CallTable; row: number }[];
+  /** Those of the current portion. */
+  slices: { bars: Bars; row: number }[];
+  /** The latest end among the slices of earlier portions. */
+  drawnUntilNs: number;
 }
 
 const microseconds = (ns: number): number => ns / 1000;
 
-function argsOf(table: CallTable, row: number): object {
-  const counts = [...table.columns]
+function argsOf(table: MarkTable & Partial<CallTable>, row: number): object {
+  const counts = [...(table.columns ?? [])]
     .filter(([, { values }]) => !Number.isNaN(values[row]))
     .map(([name, { values, estimates }]) => [estimates?.[row] ? `${name} (estimate)` : name, values[row]] as const);
   return { frame: frameKey(table.frame[row], table.frameRest?.[row]), ...Object.fromEntries(counts) };
@@ -25,64 +36,65 @@ function argsOf(table: CallTable, row: number): object {
 
 class Tracer {
   readonly #lanes = new Map<string, Lane>();
-  readonly #pids = new Map<string, { pid: number; name: string }>();
+  readonly #pids = new Map<string, number>();
+  readonly #takenPids = new Set<number>();
+  /** The events that name new processes and lanes, until they are written. */
+  readonly #names: object[] = [];
   #madeUpIds = FIRST_MADE_UP_ID;
   #spans = 0;
 
   constructor(readonly recording: Recording) {}
 
-  /** A thread's own lane, or one for a device or a stage in its process. */
-  laneOf(threadIndex: number, name?: string): Lane {
-    const thread = this.recording.threads[threadIndex];
-    const { pid } = getOrAdd(this.#pids, `${thread.run} ${thread.pass} ${thread.pid}`, () => ({
+  #pidOf({ run, pass, pid: own }: Recording['threads'][number]): number {
+    return getOrAdd(this.#pids, `${run} ${pass} ${own}`, () => {
       // In containers, every run's process may have the same id.
-      pid:
-        thread.pid === null || [...this.#pids.values()].some((other) => other.pid === thread.pid)
-          ? this.#madeUpIds++
-          : thread.pid,
-      name: `run ${thread.run}${thread.pass > 0 ? `, pass ${thread.pass}` : ''}`,
-    }));
-    return getOrAdd(this.#lanes, name === undefined ? String(threadIndex) : `${pid} ${name}`, () => ({
-      pid,
-      tid: name === undefined && pid === thread.pid && thread.tid !== null ? thread.tid : this.#madeUpIds++,
-      name: name ?? thread.name,
-      slices: [],
-    }));
+      const pid = own === null || this.#takenPids.has(own) ? this.#madeUpIds++ : own;
+      this.#takenPids.add(pid);
+      const name = `run ${run}${pass > 0 ? `, pass ${pass}` : ''}`;
+      this.#names.push({ ph: 'M', name: 'process_name', pid, args: { name } });
+      return pid;
+    });
   }
 
-  place(scopes: ScopeData[], laneName: (scope: ScopeData, thread: string) => string | undefined): void {
-    for (const scope of scopes) {
-      const lanes = new Map<number, Lane>();
-      for (const table of scope.tables) {
-        table.thread.forEach((index, row) => {
-          const { name, tid } = this.recording.threads[index];
-          if (!Number.isNaN(table.start[row] + table.elapsed[row]))
-            getOrAdd(lanes, index, () => this.laneOf(index, laneName(scope, `${name} ${tid}`))).slices.push({
-              scope,
-              table,
-              row,
-            });
-        });
-      }
-    }
+  /** A thread's own lane, or one for a device or a stage in its process. */
+  #laneOf(threadIndex: number, name?: string): Lane {
+    const thread = this.recording.threads[threadIndex];
+    const pid = this.#pidOf(thread);
+    return getOrAdd(this.#lanes, name === undefined ? String(threadIndex) : `${pid} ${name}`, () => {
+      const tid = name === undefined && pid === thread.pid && thread.tid !== null ? thread.tid : this.#madeUpIds++;
+      this.#names.push({ ph: 'M', name: 'thread_name', pid, tid, args: { name: name ?? thread.name } });
+      return { pid, tid, slices: [], drawnUntilNs: -Infinity };
+    });
+  }
+
+  #place(bars: Bars, laneName: (thread: string) => string | undefined): void {
+    const { thread, start, elapsed } = bars.table;
+    const lanes = new Map<number, Lane>();
+    thread.forEach((index, row) => {
+      const { name, tid } = this.recording.threads[index];
+      if (!Number.isNaN(start[row] + elapsed[row]))
+        getOrAdd(lanes, index, () => this.#laneOf(index, laneName(`${name} ${tid}`))).slices.push({ bars, row });
+    });
   }
 
   /** A lane takes only slices that nest. Spans, and calls that cross another, get asynchronous tracks. */
-  *#slicesOf({ pid, tid, slices }: Lane): Generator<object> {
-    const longestFirst = ascendingOrder(Float64Array.from(slices, ({ table, row }) => -table.elapsed[row]));
+  *#slicesOf(lane: Lane): Generator<object> {
+    const { pid, tid, drawnUntilNs } = lane;
+    const slices = lane.slices.splice(0);
+    const longestFirst = ascendingOrder(Float64Array.from(slices, ({ bars, row }) => -bars.table.elapsed[row]));
     const openEnds: number[] = [];
     for (const position of ascendingOrder(
-      Float64Array.from(longestFirst, (index) => slices[index].table.start[slices[index].row]),
+      Float64Array.from(longestFirst, (index) => slices[index].bars.table.start[slices[index].row]),
     )) {
-      const { scope, table, row } = slices[longestFirst[position]];
+      const { bars, row } = slices[longestFirst[position]];
+      const { scope, table } = bars;
       const [start, end] = [table.start[row], table.start[row] + table.elapsed[row]];
-      const named =
-        scope.kind === 'stage'
-          ? { name: STAGE_STATES[table.frame[row]] }
-          : { name: scope.name, args: scope.kind === 'pauses' ? undefined : argsOf(table, row) };
-      const event = { ...named, cat: scope.kind, pid, tid, ts: microseconds(start) };
+      const event = { ...bars.describe(row), cat: scope.kind, pid, tid, ts: microseconds(start) };
       while ((openEnds.at(-1) ?? Infinity) <= start) openEnds.pop();
-      if (table.isSpan?.[row] || end > (openEnds.at(-1) ?? Infinity)) {
+      // A thread's call encloses what was drawn during it. A device's work may cross it.
+      const mayCrossEarlier = scope.device !== undefined && start < drawnUntilNs;
+      lane.drawnUntilNs = Math.max(lane.drawnUntilNs, end);
+      if (table.isSpan?.[row] || end > (openEnds.at(-1) ?? Infinity) || mayCrossEarlier) {
         const id2 = { local: `0x${(++this.#spans).toString(16)}` };
         yield { ...event, ph: 'b', id2 };
         yield { ...event, ph: 'e', id2, ts: microseconds(end), args: undefined };
@@ -93,42 +105,56 @@ class Tracer {
     }
   }
 
-  *#marksOf(scope: ScopeData): Generator<object> {
-    for (const table of scope.marks) {
-      for (let row = 0; row < table.length; row++) {
-        const { pid, tid } = this.laneOf(table.thread[row]);
-        const event = { name: scope.name, cat: scope.kind, pid, tid, ts: microseconds(table.start[row]) };
-        if (scope.kind !== 'gauge') yield { ...event, ph: 'i', s: 't', args: argsOf(table, row) };
-        else if (Number.isFinite(table.frame[row]))
-          yield {
-            ...event,
-            ph: 'C',
-            args: { [scope.declared?.units?.length ? scope.declared.units : 'value']: table.frame[row] },
-          };
-      }
-    }
+  #instant(scope: ScopeData, table: Rows, row: number): object {
+    const { pid, tid } = this.#laneOf(table.thread[row]);
+    return { name: scope.name, cat: scope.kind, pid, tid, ts: microseconds(table.start[row]) };
   }
 
-  *events(): Generator<object> {
-    const { scopes, stages, pauses, gauges } = this.recording;
-    this.place(scopes, ({ device }) => device && `device ${device}`);
-    this.place(stages, ({ name }, thread) => `stage ${name} on ${thread}`);
-    this.place(pauses, (_, thread) => `collector of ${thread}`);
-    for (const scope of [...scopes, ...gauges]) yield* this.#marksOf(scope);
-    for (const { pid, name } of this.#pids.values()) yield { ph: 'M', name: 'process_name', pid, args: { name } };
-    for (const lane of this.#lanes.values()) {
-      yield { ph: 'M', name: 'thread_name', pid: lane.pid, tid: lane.tid, args: { name: lane.name } };
-      yield* this.#slicesOf(lane);
+  *eventsOf({ calls, intervals, pauses, marks, gauges }: Portion): Generator<object> {
+    for (const [scope, table] of calls) {
+      const describe = (row: number) => ({ name: scope.name, args: argsOf(table, row) }) as const;
+      this.#place({ scope, table, describe }, () => scope.device && `device ${scope.device}`);
     }
+    for (const [scope, table] of intervals) {
+      const describe = (row: number) => ({ name: STAGE_STATES[table.state[row]] }) as const;
+      this.#place({ scope, table, describe }, (thread) => `stage ${scope.name} on ${thread}`);
+    }
+    for (const [scope, table] of pauses)
+      this.#place({ scope, table, describe: () => ({ name: scope.name }) }, (thread) => `collector of ${thread}`);
+    for (const [scope, table] of marks) {
+      for (let row = 0; row < table.length; row++)
+        yield { ...this.#instant(scope, table, row), ph: 'i', s: 't', args: argsOf(table, row) };
+    }
+    for (const [scope, table] of gauges) {
+      const units = scope.declared?.units?.length ? scope.declared.units : 'value';
+      for (let row = 0; row < table.length; row++)
+        if (Number.isFinite(table.value[row]))
+          yield { ...this.#instant(scope, table, row), ph: 'C', args: { [units]: table.value[row] } };
+    }
+    yield* this.#names.splice(0);
+    for (const lane of this.#lanes.values()) if (lane.slices.length > 0) yield* this.#slicesOf(lane);
   }
 }
 
-export function* traceLines(recording: Recording): Generator<string> {
+function* lines(recording: Recording): Generator<string> {
+  const { scopes, stages, gauges, collectors } = recording;
+  const tracer = new Tracer(recording);
   yield '{"displayTimeUnit":"ns","traceEvents":[';
   let separator = '';
-  for (const event of new Tracer(recording).events()) {
-    yield separator + JSON.stringify(event);
-    separator = ',';
+  for (const portion of recording.read([...scopes, ...stages, ...gauges, ...collectors])) {
+    for (const event of tracer.eventsOf(portion)) {
+      yield separator + JSON.stringify(event);
+      separator = ',';
+    }
   }
   yield ']}';
+}
+
+export function traceLines(recording: Recording): Generator<string> {
+  const lacksStarts = ({ calls }: Portion): boolean =>
+    [...calls.values()].every(({ start }) => start.every(Number.isNaN));
+  // Only CSV has no processes, and that is in memory already.
+  if (recording.processes.length === 0 && !recording.window && [...recording.read(recording.scopes)].every(lacksStarts))
+    throw invalid('A trace needs to know when each call began. Give the CSV file a column named start.');
+  return lines(recording);
 }

@@ -77,3 +77,19 @@ test('a million frames a side can be opened and zoomed', async ({ project, skip 
   const [first, last] = await viewOf(page);
   expect(Math.round((last - first) / 1000)).toBe(250);
 });
+
+test('a page of thousands of scopes lists them all, and has the details of the costliest', async ({
+  project,
+  skip,
+}) => {
+  const rows = Array.from({ length: 80_000 }, (_, row) => `s${row % 4000},${row},${1000 + (row % 4000)}`);
+  project.write('many.csv', `scope,frame,elapsed\n${rows.join('\n')}`);
+  await project.cliOk('report', 'many.csv', '--html', 'page.html');
+  expect(project.read('page.html').length).toBeLessThan(5e6);
+  const page = await openPage(skip, project.path('page.html'));
+  expect(await page.locator('table').first().locator('tbody tr').count()).toBe(4000);
+  expect((await page.locator('h2').allTextContents()).slice(0, 2)).toEqual([
+    '4,000 scopes',
+    's3999: 20 calls in 1 run',
+  ]);
+});

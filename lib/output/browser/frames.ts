@@ -1,4 +1,4 @@
-import { frameKey } from '../../recording/model.js';
+import { frameKey } from '../../recording/tables.js';
 import type { ChartData, Packed } from '../chart-data.js';
 
 export type Frames = ChartData<Float64Array>;

@@ -1,8 +1,6 @@
 // What the page's uPlot charts share: colours, axes and size.
-import type Plot from 'uplot';
+import Plot from 'uplot';
 import { element } from './dom.js';
-
-declare const uPlot: typeof Plot;
 
 const HEIGHT = 240;
 
@@ -16,7 +14,7 @@ export function axis(format: (value: number) => string, more: Plot.Axis = {}): P
   return { stroke: color('muted'), grid: lines, ticks: lines, values: (_, ticks) => ticks.map(format), ...more };
 }
 
-export const stepped = (): Plot.Series.PathBuilder | undefined => uPlot.paths.stepped?.({ align: 1 });
+export const stepped = (): Plot.Series.PathBuilder | undefined => Plot.paths.stepped?.({ align: 1 });
 
 /** uPlot draws a gap for null, and cannot place NaN. */
 export function withGaps(values: Float64Array): Float64Array | (number | null)[] {
@@ -30,7 +28,7 @@ export function addPlot(
   data: Plot.AlignedData,
 ): Plot {
   const holder = parent.appendChild(element('div', { className: 'plot', role: 'img', ariaLabel: description }));
-  const plot = new uPlot(
+  const plot = new Plot(
     {
       ...options,
       width: holder.clientWidth,

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { release } from 'node:os';
+import { readSetting } from '../../base/files.js';
 import { capabilities, type Capabilities } from '../../runtime/capabilities.js';
 import { thisMachine } from '../../runtime/counters/machine.js';
 import { Counters, openCounters } from '../../runtime/counters/open-counters.js';
-import { readSetting } from '../../runtime/counters/pmus.js';
 import { resolveEvent } from '../../runtime/counters/resolve.js';
 import { paranoidLevel, versionOf } from '../launch/programs.js';
 import { whyNcuCannotProfile, whyNsysCannotSample, whyPerfCannotSample } from '../profilers/trials.js';

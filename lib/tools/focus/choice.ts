@@ -1,10 +1,11 @@
 // Which frames `focus` samples, from its options.
 import { slowestFrames, timeIn } from '../../analysis/focus.js';
+import { withScope } from '../../analysis/scope-choice.js';
 import { invalid } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
-import { read, type ReadingOptions, withScope } from '../../cli/reading.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import { openRecording, type ReadingOptions } from '../../recording/open.js';
 
 export interface ChoiceOptions extends ReadingOptions {
   frames?: string;
@@ -22,7 +23,7 @@ export interface Choice {
 }
 
 function onlyScope(recording: Recording, isNamed: boolean): ScopeData {
-  const called = recording.scopes.filter(({ tables, device }) => tables.length > 0 && device === undefined);
+  const called = recording.scopes.filter((scope) => hasCalls(scope) && scope.device === undefined);
   const candidates = called.length === 1 || isNamed ? called : called.filter(({ kind }) => kind === 'frames');
   if (candidates.length === 1) return candidates[0];
   throw invalid(
@@ -40,9 +41,9 @@ export async function chooseFrames(options: ChoiceOptions): Promise<Choice> {
     parseFrameList(options.frames ?? '');
     return { frames: options.frames ?? '', scope: options.scope };
   }
-  const recording = withScope(await read(from, options), options.scope, true);
+  const recording = withScope(await openRecording(from, options), options.scope);
   const scope = onlyScope(recording, options.scope !== undefined);
-  const base = against === undefined ? undefined : await read(against, options);
+  const base = against === undefined ? undefined : await openRecording(against, options);
   const frames = options.frames ?? formatFrameList(slowestFrames(recording, scope, slowest ?? 0, base));
   if (frames === '')
     throw new FramescopeError(

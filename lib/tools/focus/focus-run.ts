@@ -5,13 +5,15 @@ import { addSample, type Stacks } from '../../analysis/stacks.js';
 import { sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
+import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { parseFrameList } from '../../protocol/frame-list.js';
-import { FOCUS_VARIABLES, isCalled } from '../../protocol/record-request.js';
+import { isCalled } from '../../protocol/scope-names.js';
 import type { Recording } from '../../recording/model.js';
 import { openRecording } from '../../recording/open.js';
-import { keepMap, namingEnvironment, stackNamer } from '../../symbols/v8-map.js';
-import { Recorder } from '../launch/recording-folder.js';
+import { ProgramFailure } from '../launch/program-failure.js';
+import { RecordingFolder } from '../launch/recording-folder.js';
 import { isRunning } from '../launch/signals.js';
+import { keepMap, namingEnvironment, stackNamer } from './naming.js';
 import type { Sampler } from './sampler.js';
 import { removeFiles, v8Logs } from './v8-logs.js';
 
@@ -47,7 +49,7 @@ function checkHaveEnded(files: string[]): void {
   );
 }
 
-/** Resolves to the command's exit status if it failed. */
+/** Throws a ProgramFailure if the command fails. */
 export async function runFocused({
   sampler,
   command,
@@ -56,28 +58,29 @@ export async function runFocused({
   scope,
   runs,
   stdoutToStderr,
-}: FocusRun): Promise<Focused | number> {
-  const recorder = new Recorder(folder, { events: EVENTS });
+}: FocusRun): Promise<Focused> {
+  const recordings = new RecordingFolder(folder, { events: EVENTS });
   // In a file, because a variable's length is limited.
-  const list = join(recorder.directory, 'frames.txt');
+  const list = join(recordings.directory, 'frames.txt');
   writeNewFile(list, [`${frames}\n`]);
   const env = { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
   for (let run = 0; run < runs; run++) {
     const status = await sampler.run(
       command,
-      recorder.directory,
+      recordings.directory,
       run,
-      { ...env, ...recorder.environment(run) },
+      { ...env, ...recordings.environment(run) },
       stdoutToStderr,
     );
-    if (status !== 0) return status;
-    const files = recorder.filesOf(run, 0);
+    if (status !== 0)
+      throw new ProgramFailure(status, `the command ended with status ${status}. What was gathered is in ${folder}`);
+    const files = recordings.filesOf(run, 0);
     if (sampler.tool === 'nsys') checkHaveEnded(files);
   }
 
-  const recording = openRecording(recorder.directory);
+  const recording = await openRecording(recordings.directory);
   for (const { pid } of recording.processes) {
-    keepMap(pid, recorder.directory);
+    keepMap(pid, recordings.directory);
     removeFiles(v8Logs(pid));
   }
   const scopes = recording.scopes.filter(
@@ -88,7 +91,7 @@ export async function runFocused({
   const counts = sampleFilter(calls);
   const nameStack = stackNamer(recording);
   const stacks: Stacks = new Map();
-  for await (const sample of sampler.samples(recorder.directory))
+  for await (const sample of sampler.samples(recordings.directory))
     if (counts(sample)) addSample(stacks, nameStack(sample));
   return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), stacks };
 }

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { invalid } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
-import { FOCUS_VARIABLES } from '../../protocol/record-request.js';
-import { filesIn } from '../../recording/open.js';
+import { filesIn } from '../../base/files.js';
+import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { capabilities } from '../../runtime/capabilities.js';
 import { requireTool } from '../launch/programs.js';
 import { runProgram } from '../launch/run-program.js';

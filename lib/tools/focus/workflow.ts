@@ -1,3 +1,4 @@
+// What `framescope focus` does: it chooses frames, samples them and some ordinary ones, and saves the profile.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -11,15 +12,16 @@ import {
   toProfile,
 } from '../../analysis/focus-result.js';
 import { ordinaryFrames, totalTime } from '../../analysis/focus.js';
-import { counted } from '../../analysis/scope-warnings.js';
+import type { Stacks } from '../../analysis/stacks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
 import { checkIsFree, writeNewFile } from '../../base/new-file.js';
-import { present, type PresentOptions } from '../../cli/present.js';
-import { printWarnings, say } from '../../cli/print.js';
+import type { Warning } from '../../base/warnings.js';
+import { counted } from '../../base/words.js';
 import { foldedLines } from '../../output/flame-graph.js';
 import { focusDocument } from '../../output/focus-document.js';
 import { toPage } from '../../output/page.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
+import { ProgramFailure } from '../launch/program-failure.js';
 import { requireProgram } from '../launch/programs.js';
 import { type ChoiceOptions, chooseFrames } from './choice.js';
 import { type Focused, type FocusRun, runFocused } from './focus-run.js';
@@ -35,7 +37,7 @@ const OUTPUTS = {
   nsys: 'run0.1.nsys-rep',
 };
 
-export interface FocusOptions extends ChoiceOptions, PresentOptions {
+export interface FocusOptions extends ChoiceOptions {
   output: string;
   tool: 'perf' | 'nsys';
   frequency?: number;
@@ -43,6 +45,21 @@ export interface FocusOptions extends ChoiceOptions, PresentOptions {
   runs: number;
   ordinary: boolean;
   versus?: string;
+  /** Keeps our own stdout clean for JSON. */
+  stdoutToStderr: boolean;
+}
+
+/** Hears what the user should know before the work is over. */
+export interface Narrator {
+  say(message: string): void;
+  warn(warnings: Warning[]): void;
+}
+
+export interface Focus {
+  title: string;
+  result: FocusResult;
+  stacks: Stacks;
+  pagePath: string;
 }
 
 function readProfile(folder: string): Profile {
@@ -52,32 +69,40 @@ function readProfile(folder: string): Profile {
     throw new FramescopeError(
       'recording-missing',
       `--versus needs a folder that \`framescope focus -o\` wrote, and ${folder} is not one (${messageOf(error)}).`,
+      { cause: error },
     );
   }
 }
 
 /** In a run of their own, so that the raw profile holds the chosen frames alone. */
-async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focused): Promise<void> {
+async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focused, narrator: Narrator): Promise<void> {
   const frames = ordinaryFrames(calls, run.sampler.mostOrdinaryFrames);
   if (frames.length === 0 || result.samples === 0) return;
-  say(`running once more, to sample ${counted(frames.length, 'ordinary frame')}`);
-  const ordinary = await runFocused({
-    ...run,
-    folder: join(run.folder, OUTPUTS.ordinary),
-    frames: formatFrameList(frames),
-    runs: 1,
-    stdoutToStderr: true,
-  });
-  if (typeof ordinary === 'number')
+  narrator.say(`running once more, to sample ${counted(frames.length, 'ordinary frame')}`);
+  try {
+    const ordinary = await runFocused({
+      ...run,
+      folder: join(run.folder, OUTPUTS.ordinary),
+      frames: formatFrameList(frames),
+      runs: 1,
+      stdoutToStderr: true,
+    });
+    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks), false) };
+  } catch (error) {
+    if (!(error instanceof ProgramFailure)) throw error;
     result.warnings.push({
       code: 'no-ordinary-frames',
-      message: `The run for ordinary frames ended with status ${ordinary}. --no-ordinary leaves it out.`,
+      message: `The run for ordinary frames ended with status ${error.status}. --no-ordinary leaves it out.`,
     });
-  else
-    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks), false) };
+  }
 }
 
-export async function focus(command: string[], extra: string[], options: FocusOptions): Promise<void> {
+export async function focus(
+  command: string[],
+  extra: string[],
+  options: FocusOptions,
+  narrator: Narrator,
+): Promise<Focus> {
   const { output: folder, runs, frequency = 10_000 } = options;
   const { frames, scope, timeNs } = await chooseFrames(options);
   const other = options.versus === undefined ? undefined : readProfile(options.versus);
@@ -85,20 +110,15 @@ export async function focus(command: string[], extra: string[], options: FocusOp
   const sampler = (options.tool === 'perf' ? perfSampler : nsysSampler)({ frequency, event: options.event, extra });
   requireProgram(command[0]);
   if (options.frequency !== undefined && sampler.frequency !== frequency)
-    say(`${sampler.tool} cannot sample at ${frequency} Hz here, and uses ${sampler.frequency}`);
+    narrator.say(`${sampler.tool} cannot sample at ${frequency} Hz here, and uses ${sampler.frequency}`);
   const samplesIn = (ns: number): number => Math.floor((ns * sampler.frequency) / 1e9);
   if (timeNs !== undefined) {
-    say(`expecting about ${counted(samplesIn(runs * timeNs), 'sample')} for each busy thread`);
-    printWarnings(fewSamples(samplesIn(runs * timeNs), 'predicted'));
+    narrator.say(`expecting about ${counted(samplesIn(runs * timeNs), 'sample')} for each busy thread`);
+    narrator.warn(fewSamples(samplesIn(runs * timeNs), 'predicted'));
   }
 
-  const run: FocusRun = { sampler, command, folder, frames, scope, runs, stdoutToStderr: options.json === true };
+  const run: FocusRun = { sampler, command, folder, frames, scope, runs, stdoutToStderr: options.stdoutToStderr };
   const focused = await runFocused(run);
-  if (typeof focused === 'number') {
-    say(`the command ended with status ${focused}. What was gathered is in ${folder}`);
-    process.exitCode = focused;
-    return;
-  }
   const { calls, unfinished, stacks, recording } = focused;
   const predictedSamples = samplesIn(
     timeNs === undefined ? totalTime(calls.filter(({ isChosen }) => isChosen)) : runs * timeNs,
@@ -111,14 +131,12 @@ export async function focus(command: string[], extra: string[], options: FocusOp
   };
   if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
   result.warnings.push(...missingSymbols(result), ...recording.warnings);
-  if (options.ordinary) await addOrdinary(result, run, focused);
+  if (options.ordinary) await addOrdinary(result, run, focused, narrator);
   if (other) result.versus = contrasted(result, other, true);
 
   const title = `framescope focus: ${folder}`;
   writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
   writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks));
   writeNewFile(join(folder, OUTPUTS.page), [toPage(title, focusDocument(result, stacks), result.warnings)]);
-  await present(title, result, (isForPage) => focusDocument(result, isForPage ? stacks : undefined), options);
-  if (result.calls === 0) process.exitCode = 1;
-  else say(`the flame graph is in ${join(folder, OUTPUTS.page)}, beside the folded stacks and the raw profile`);
+  return { title, result, stacks, pagePath: join(folder, OUTPUTS.page) };
 }

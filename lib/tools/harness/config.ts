@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { shown, suggestion } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
-import { toUtf8 } from '../../recording/csv/encoding.js';
+import { toUtf8 } from '../../base/text.js';
 import { type Config, configSchema, KEYS } from './schema.js';
 
 const MAX_BYTES = 1_000_000;

@@ -29,7 +29,7 @@ export const PLATFORM = `${process.platform}_${machine()}`;
 
 type Values = Record<string, string>;
 
-export interface Execution {
+export interface Invocation {
   command: string[];
   env: Values;
   output: string;
@@ -48,7 +48,7 @@ export interface Row {
   /** What this platform's binaries stand for in it. They are no part of the id, and may change too. */
   binaries: string[];
   /** Fills in the placeholders for one attempt, which has a folder and a name of its own. */
-  execution(jobDir: string, attemptName: string): Execution;
+  invocation(jobDir: string, attemptName: string): Invocation;
 }
 
 export interface Matrix {
@@ -149,7 +149,7 @@ function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
   const toRow = (template: string, inputIndex: number, parameters: Values, repeat: number): Row => {
     const id = idOf(job, profiler, template, parameters, repeat);
     const input = fill.text(template, shared, job.inputs ? at('inputs', inputIndex) : ['inputs', inputIndex]);
-    const execution = (jobDir: string, attemptName: string): Execution => {
+    const invocation = (jobDir: string, attemptName: string): Invocation => {
       const values: Values = {
         ...shared,
         ...parameters,
@@ -188,8 +188,8 @@ function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
       };
     };
     // So that a wrong placeholder is found before anything runs.
-    if (repeat === 1) execution('', id);
-    return { id, job: job.name, input, parameters, repeat, timeoutMs: timeout && 1000 * timeout, binaries, execution };
+    if (repeat === 1) invocation('', id);
+    return { id, job: job.name, input, parameters, repeat, timeoutMs: timeout && 1000 * timeout, binaries, invocation };
   };
   return inputs.flatMap((input, inputIndex) =>
     combinations(job.parameters).flatMap((parameters) =>

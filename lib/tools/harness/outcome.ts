@@ -3,8 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import * as v from 'valibot';
 import { FramescopeError, messageOf } from '../../base/errors.js';
+import { filesIn } from '../../base/files.js';
 import { replaceFile } from '../../base/new-file.js';
-import { filesIn } from '../../recording/open.js';
 import { type Matrix, PLATFORM, type Row } from './matrix.js';
 
 const texts = v.array(v.string());
@@ -53,6 +53,7 @@ export function outcomesOf(matrix: Matrix, row: Row): Outcome[] {
       throw new FramescopeError(
         'recording-damaged',
         `${path} is damaged (${messageOf(error)}). Remove it, and that row runs again.`,
+        { cause: error },
       );
     }
   });

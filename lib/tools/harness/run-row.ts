@@ -4,21 +4,23 @@ import { basename, dirname, join, relative, resolve } from 'node:path';
 import { makeReport } from '../../analysis/report.js';
 import { messageOf } from '../../base/errors.js';
 import { ensureFolder } from '../../base/new-file.js';
-import { openRecording } from '../../recording/open.js';
+import { openCaptures } from '../../recording/open-captures.js';
+import { ProgramFailure } from '../launch/program-failure.js';
 import { gist, isOnPath } from '../launch/programs.js';
-import { Recorder } from '../launch/recording-folder.js';
+import { RecordingFolder } from '../launch/recording-folder.js';
 import { type Ending, runInBackground } from '../launch/run-program.js';
 import { ARCHIVE, Profiling } from '../profilers/artifact.js';
 import { figuresOf, queryReport } from '../profilers/nsys-report.js';
-import { type Execution, type Matrix, PLATFORM, type Row } from './matrix.js';
+import { type Invocation, type Matrix, PLATFORM, type Row } from './matrix.js';
 import { folderOf, type Outcome } from './outcome.js';
 import { listOutput, writtenBytes } from './output-size.js';
 
 type Figures = Outcome['figures'];
 
-function frameFigures(recorder: Recorder): Figures {
-  if (recorder.files().length === 0) return {};
-  const { scopes, bottleneck } = makeReport(openRecording(recorder.directory));
+function frameFigures(recordings: RecordingFolder): Figures {
+  const files = recordings.files();
+  if (files.length === 0) return {};
+  const { scopes, bottleneck } = makeReport(openCaptures(files));
   const timed = scopes.flatMap(({ name, kind, device, metrics: { elapsed } }) =>
     kind === 'frames' && !device && elapsed ? { name, ...elapsed } : [],
   );
@@ -38,9 +40,9 @@ function frameFigures(recorder: Recorder): Figures {
 
 class Attempt {
   readonly outcome: Outcome;
-  readonly #execution: Execution;
+  readonly #invocation: Invocation;
   readonly #folder: string;
-  readonly #recorder: Recorder;
+  readonly #recordings: RecordingFolder;
   #ending: Ending | undefined;
   #nsys = 'nsys';
 
@@ -53,12 +55,12 @@ class Attempt {
     let number = 1;
     while (existsSync(join(folderOf(matrix, row), nameOf(number)))) number++;
     this.#folder = ensureFolder(join(folderOf(matrix, row), nameOf(number)));
-    this.#execution = row.execution(this.#folder, `${row.id}-${nameOf(number)}`);
-    this.#recorder = new Recorder(join(this.#folder, 'recording'));
+    this.#invocation = row.invocation(this.#folder, `${row.id}-${nameOf(number)}`);
+    this.#recordings = new RecordingFolder(join(this.#folder, 'recording'));
     this.outcome = {
       platform: PLATFORM,
       status: 'ok',
-      command: this.#execution.command,
+      command: this.#invocation.command,
       binaries: row.binaries,
       figures: {},
       error: '',
@@ -66,13 +68,12 @@ class Attempt {
     };
   }
 
-  /** Resolves to the signal's status if we were interrupted. */
-  async run(): Promise<number | undefined> {
+  async run(): Promise<Outcome> {
     const { outcome } = this;
     try {
       const [program] = outcome.command;
       if (!this.#canRun(program)) throw new Error(`${program} was not found, or is not executable`);
-      const { output } = this.#execution;
+      const { output } = this.#invocation;
       ensureFolder(dirname(output));
       const before = listOutput(output);
       await this.#runProfiled();
@@ -81,15 +82,17 @@ class Attempt {
       [outcome.status, outcome.error] = ['failed', messageOf(error)];
     }
     if (outcome.status === 'ok') {
-      this.#gather('the recording', () => frameFigures(this.#recorder));
+      this.#gather('the recording', () => frameFigures(this.#recordings));
     } else {
       outcome.figures.encode_time = outcome.figures.timed_by = outcome.figures.output_size = null;
     }
-    return this.#ending?.wasInterrupted ? this.#ending.status : undefined;
+    if (this.#ending?.wasInterrupted)
+      throw new ProgramFailure(this.#ending.status, 'interrupted. Run it again to resume');
+    return outcome;
   }
 
   #canRun(program: string): boolean {
-    return isOnPath(program.includes('/') ? resolve(this.matrix.rootDir, program) : program, this.#execution.env.PATH);
+    return isOnPath(program.includes('/') ? resolve(this.matrix.rootDir, program) : program, this.#invocation.env.PATH);
   }
 
   readonly #launch = async (words: string[], run: number): Promise<number> => {
@@ -98,7 +101,7 @@ class Attempt {
     const log = openSync(logPath, 'a');
     const options = {
       cwd: this.matrix.rootDir,
-      env: { ...this.#recorder.environment(run), ...this.#execution.env },
+      env: { ...this.#recordings.environment(run), ...this.#invocation.env },
       log,
       timeoutMs: row.timeoutMs,
     };
@@ -118,7 +121,7 @@ class Attempt {
 
   async #runProfiled(): Promise<void> {
     const { outcome } = this;
-    const { profiler, profilePath, command } = this.#execution;
+    const { profiler, profilePath, command } = this.#invocation;
     const program = profiler && ('prefix' in profiler ? profiler.prefix[0] : profiler.tool);
     if (!profiler || !this.#canRun(program ?? '')) {
       if (profiler) outcome.notes.push(`${program} was not found, so the job ran without it`);
@@ -181,8 +184,7 @@ function lastWords(logPath: string): string {
   return `${gist(lines.findLast((line) => /error/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
 }
 
-/** Resolves to the outcome, or to an exit status if we were interrupted. */
-export async function runRow(matrix: Matrix, row: Row): Promise<Outcome | number> {
-  const attempt = new Attempt(matrix, row);
-  return (await attempt.run()) ?? attempt.outcome;
+/** Throws a ProgramFailure if we were interrupted, since the row then has no outcome. */
+export function runRow(matrix: Matrix, row: Row): Promise<Outcome> {
+  return new Attempt(matrix, row).run();
 }

@@ -1,10 +1,10 @@
 // The results table and page. Both are made afresh from the rows' outcomes.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { join as shellCommand } from 'shlex';
 import { checkIsFree, ensureFolder, replaceFile } from '../../base/new-file.js';
 import { numberCell, textCell } from '../../output/csv.js';
 import { type ListedResult, resultsPage } from '../../output/results-page.js';
-import { shellWords } from '../../output/terminal.js';
 import type { Matrix, Row } from './matrix.js';
 import { type Outcome, outcomesOf } from './outcome.js';
 
@@ -69,7 +69,7 @@ function toListed({
   outcome: { platform, status, command, figures, error, notes, profile, archive },
 }: Finished): ListedResult {
   const facts = {
-    command: shellWords(command),
+    command: shellCommand(command),
     error,
     notes: notes.join('; '),
     ...Object.fromEntries(FIGURES.map((name) => [name, String(figures[name] ?? '')])),

@@ -1,5 +1,6 @@
 // The descriptors that a program gets from the command line, which may run it several times.
 import { closeSync, fstatSync, openSync, type Stats } from 'node:fs';
+import type { WarningCode } from '../../base/warnings.js';
 
 type Descriptor = number | 'ignore';
 
@@ -29,8 +30,9 @@ export function withDescriptors<T>(words: readonly string[], stdout: number, lau
     .filter((descriptor) => descriptor > 2 && statsOf(descriptor));
   const input = launches++ > 0 ? reopenedInput() : undefined;
   if (launches === 2 && [0, ...named].some((descriptor) => statsOf(descriptor)?.isFIFO())) {
+    const code: WarningCode = 'input-spent';
     process.stderr.write(
-      'framescope: warning [input-spent]: The command runs more than once, and its input is a pipe. If it reads that, later runs find it empty. Give it a file.\n',
+      `framescope: warning [${code}]: The command runs more than once, and its input is a pipe. If it reads that, later runs find it empty. Give it a file.\n`,
     );
   }
   const stdio = Array.from({ length: Math.max(2, ...named) + 1 }, (_, descriptor): Descriptor =>

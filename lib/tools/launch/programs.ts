@@ -4,7 +4,7 @@ import { accessSync, constants, mkdtempSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { FramescopeError } from '../../base/errors.js';
-import { readSetting } from '../../runtime/counters/pmus.js';
+import { readSetting } from '../../base/files.js';
 
 export const TOOLS = ['perf', 'nsys', 'ncu', 'fapp'] as const;
 export type Tool = (typeof TOOLS)[number];

@@ -1,25 +1,19 @@
 import { randomUUID } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import { basename } from 'node:path';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
+import { filesIn } from '../../base/files.js';
 import { ensureFolder } from '../../base/new-file.js';
-import {
-  type Counting,
-  RECORD_VARIABLE,
-  RECORDING_EXTENSION,
-  type RecordRequest,
-} from '../../protocol/record-request.js';
-import { parseCaptureFile } from '../../recording/capture-file.js';
-import { filesIn } from '../../recording/open.js';
+import { RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
+import { peekCapture } from '../../recording/capture-file.js';
+import { surveyFile } from '../../recording/survey.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
 import { type RunOptions, runProgram } from './run-program.js';
 
 function passesNeededBy(path: string): number {
   try {
-    return parseCaptureFile(path, readFileSync(path)).series.reduce(
-      (most, { entry }) => Math.max(most, entry.passes),
-      1,
-    );
+    const allSeries = surveyFile(peekCapture(path)).contents.allSeries();
+    return allSeries.reduce((most, { entry }) => Math.max(most, entry.passes), 1);
   } catch (error) {
     if (systemCodeOf(error) === 'recording-empty') return 1;
     throw error;
@@ -27,7 +21,7 @@ function passesNeededBy(path: string): number {
 }
 
 /** A folder that executions of a command are recorded into. */
-export class Recorder {
+export class RecordingFolder {
   readonly directory: string;
   readonly #session = randomUUID();
   readonly #counting: Counting;

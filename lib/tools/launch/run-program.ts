@@ -39,6 +39,7 @@ async function waitFor(
           new FramescopeError(
             'command-failed',
             `Cannot run ${child.spawnfile}: ${cause}. Give the program and its arguments as separate words after --.`,
+            { cause: error },
           ),
         );
       });

@@ -2,9 +2,10 @@
 import { spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { create } from 'tar';
-import { checkIsFree, ensureFolder, writeNewFile } from '../../base/new-file.js';
+import { create } from 'tar/create';
+import { checkIsFree, ensureFolder, writeNewFile, writeNewFileBy } from '../../base/new-file.js';
 import type { Level } from '../../protocol/levels.js';
+import type { ProfileData } from '../../protocol/profile-data.js';
 import { gist, type Tool } from '../launch/programs.js';
 import type { Adapter, Places, ProfilePlan, ReportFormat, ReportPlan } from './adapter.js';
 import { planFapp } from './fapp.js';
@@ -24,18 +25,6 @@ export interface ProfileRequest {
   extra: string[];
   command: readonly string[];
   folder: string;
-}
-
-/** BenchKit's compact summary of an archive. */
-export interface ProfileData {
-  tool: string;
-  level: string;
-  report_format: string;
-  raw_dir: string;
-  run_count: number;
-  events: string[];
-  ncu_options: string[];
-  report_kinds: string[];
 }
 
 export interface ProfileResult {
@@ -151,7 +140,9 @@ export class Profiling {
       dropped: this.plan.dropped,
     };
     writeNewFile(join(this.#stage, 'meta.json'), [JSON.stringify({ ...shared, measurement, runs }, null, 2)]);
-    await create({ gzip: true, portable: true, cwd: folder, file: join(folder, ARCHIVE) }, [STAGE]);
+    await writeNewFileBy(join(folder, ARCHIVE), (file) =>
+      create({ gzip: true, portable: true, cwd: folder, file }, [STAGE]),
+    );
     const kinds = [...new Set(runs.flatMap(({ reports }) => reports.map(({ kind }) => kind)))].sort();
     const data = {
       ...shared,
