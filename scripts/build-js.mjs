@@ -1,20 +1,26 @@
 // Builds dist/. The library is one file, because each further module would slow `import`, and
 // minified for the same reason. index.cjs has the same code, readable.
-import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
-import { root, runNode } from './run.mjs';
+import { licenceCollector } from './licences.mjs';
+import { root } from './run.mjs';
+import { writeTypes } from './types.mjs';
 
 const { dependencies, peerDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
 const dist = join(root, 'dist');
 rmSync(dist, { recursive: true, force: true });
+const licences = licenceCollector();
 
+// What is not among the dependencies is bundled, which keeps an install small.
 /** @type {import('rolldown').InputOptions} */
 const shared = {
   cwd: root,
   platform: 'node',
   transform: { target: 'node20.19' },
   external: Object.keys({ ...dependencies, ...peerDependencies }),
+  plugins: [licences.plugin],
 };
 
 // Importing a built-in module runs all its lazy getters, which for node:fs takes 2 ms. And finding
@@ -51,7 +57,7 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [quickBuiltins, asciiOnly],
+    plugins: [...shared.plugins, quickBuiltins, asciiOnly],
     output: { file: 'dist/index.js', minify: { compress: false, mangle: { toplevel: false } } },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
@@ -67,14 +73,40 @@ await build([
       paths: { './index.js': `./index.${extension}` },
     },
   })),
-  { ...shared, input: 'lib/output/metrics-csv.ts', output: { file: 'dist/save-csv.cjs', format: 'cjs' } },
-  { ...shared, input: 'lib/tools/focus/remove-own-logs.ts', output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' } },
-  { ...shared, input: { cli: 'lib/cli/main.ts' }, output: { dir: 'dist', chunkFileNames: 'cli-[name].js' } },
-  { cwd: root, input: 'lib/output/browser/main.ts', output: { file: 'dist/page.js', format: 'iife' } },
+  {
+    ...shared,
+    input: 'lib/tools/focus/remove-own-logs.ts',
+    output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' },
+  },
+  // The reader is built once, as CommonJS, which every loader takes. Its ES modules only pass that on.
+  {
+    ...shared,
+    input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts' },
+    output: {
+      dir: 'dist',
+      format: 'cjs',
+      entryFileNames: '[name].cjs',
+      chunkFileNames: 'reader-[name].cjs',
+      // A call from one chunk to another goes through a getter, which the tight loops must not pay for.
+      codeSplitting: {
+        groups: [{ name: 'core', test: /lib\/(base\/(?!text)|protocol\/|recording\/(?!csv)|analysis\/)/ }],
+      },
+    },
+  },
+  {
+    cwd: root,
+    plugins: shared.plugins,
+    input: 'lib/output/browser/main.ts',
+    output: { file: 'dist/page.js', format: 'iife', minify: true },
+  },
 ]);
-cpSync(join(root, 'lib/output/browser/page.css'), join(dist, 'page.css'));
-chmodSync(join(dist, 'cli.js'), 0o755);
+const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
+writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());
+// An import would scan the whole file for its exports first.
+const launcher = "process.getBuiltinModule('node:module').createRequire(import.meta.url)('./cli.cjs');";
+writeFileSync(join(dist, 'cli.js'), `#!/usr/bin/env node\n${launcher}\n`, { mode: 0o755 });
+const analysisNames = Object.keys(createRequire(import.meta.url)(join(dist, 'analysis.cjs'))).join(', ');
+writeFileSync(join(dist, 'analysis.js'), `export { ${analysisNames} } from './analysis.cjs';\n`);
 
-runNode('node_modules/typescript/bin/tsc', ['-p', 'scripts/tsconfig.types.json']);
-cpSync(join(dist, 'types'), join(dist, 'types-cjs'), { recursive: true });
-writeFileSync(join(dist, 'types-cjs', 'package.json'), '{ "type": "commonjs" }\n');
+writeTypes(dist);
