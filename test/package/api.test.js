@@ -1,11 +1,15 @@
-// docs/api.txt records what programs may rely on. Lines may be added to it, and never taken away.
-import { join } from 'node:path';
-import ts from 'typescript';
-import { expect } from 'vitest';
-import { test } from '../support/project.js';
+// docs/api.txt lists what programs may rely on today. released-api.txt lists what they could rely on at the last
+// release. No test writes that one, so updating the snapshot cannot accept a removal.
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { listApi, withdrawn } from '../support/api.js';
 import { root } from '../support/tools.js';
 
-const ENTRIES = { framescope: 'dist/types/index.d.ts', 'framescope/otel': 'dist/types/otel.d.ts' };
+const ENTRIES = {
+  framescope: 'dist/types/index.d.ts',
+  'framescope/analysis': 'dist/types/analysis.d.ts',
+  'framescope/otel': 'dist/types/otel.d.ts',
+};
 const JSON_TYPES = {
   report: ['lib/analysis/report.ts', 'Report'],
   compare: ['lib/analysis/compare.ts', 'Comparison'],
@@ -15,54 +19,27 @@ const JSON_TYPES = {
   'result.json': ['lib/tools/profilers/artifact.ts', 'ProfileResult'],
 };
 
-const files = [...Object.values(ENTRIES), ...Object.values(JSON_TYPES).map(([file]) => file)].map((file) =>
-  join(root, file),
-);
-const program = ts.createProgram(files, {
-  strict: true,
-  module: ts.ModuleKind.NodeNext,
-  target: ts.ScriptTarget.ESNext,
-  types: ['node'],
+const current = listApi(root, ENTRIES, JSON_TYPES);
+
+test('the public API is as recorded', async () => {
+  await expect(current).toMatchFileSnapshot('../../docs/api.txt');
 });
-const checker = program.getTypeChecker();
-const exportsOf = (file) =>
-  checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(join(root, file))));
 
-function declarationsOf(symbol) {
-  const { declarations } = symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
-  return declarations.map((node) =>
-    ts.createPrinter({ removeComments: true }).printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()),
-  );
-}
+test('the build offers everything that has been released', () => {
+  expect(withdrawn(readFileSync(new URL('released-api.txt', import.meta.url), 'utf8'), current)).toEqual([]);
+});
 
-function fieldsOf(path, nullable) {
-  const type = checker.getNonNullableType(nullable);
-  if (checker.isArrayType(type)) return fieldsOf(`${path}[]`, checker.getTypeArguments(type)[0]);
-  if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) || type.symbol?.name === 'Stats')
-    return [`${path}: ${checker.typeToString(nullable)}`];
-  const named = type
-    .getProperties()
-    .flatMap((field) => fieldsOf(`${path}.${field.name}`, checker.getTypeOfSymbol(field)));
-  return type.getStringIndexType() ? [...named, ...fieldsOf(`${path}.*`, type.getStringIndexType())] : named;
-}
-
-test('the public API is as recorded', async ({ project }) => {
-  const lines = Object.entries(ENTRIES).flatMap(([name, file]) => [
-    `## ${name}`,
-    ...exportsOf(file)
-      .sort((a, b) => (a.name < b.name ? -1 : 1))
-      .flatMap(declarationsOf),
-    '',
-  ]);
-  lines.push('## Command line');
-  for (const [, command] of (await project.cliOk('--help')).stdout.matchAll(/^ {2}(?!help)([a-z]+) /gm)) {
-    for (const [, flag] of (await project.cliOk(command, '--help')).stdout.matchAll(/^ {2}(-.*?) {2}/gm))
-      lines.push(`${command} ${flag}`);
-  }
-  lines.push('', '## JSON');
-  for (const [name, [file, type]] of Object.entries(JSON_TYPES))
-    lines.push(
-      ...fieldsOf(name, checker.getDeclaredTypeOfSymbol(exportsOf(file).find((symbol) => symbol.name === type))),
-    );
-  await expect(`${lines.join('\n')}\n`).toMatchFileSnapshot('../../docs/api.txt');
+test.for([
+  ['f(a: number): void', 'f(a: number, b?: string | undefined): void', true],
+  ['f(): void', 'f(b?: string): void', true],
+  ["Code: 'a' | 'b'", "Code: 'a' | 'c' | 'b'", true],
+  ['f(a: number): void', 'f(a: number, b: string): void', false],
+  ['f(a: number): void', 'g(a: number): void', false],
+  ['f(a: number): number', 'f(a: number): string', false],
+  ["Code: 'a' | 'b'", "Code: 'a'", false],
+  ["x.kind: 'a'", "x.kind: 'a' | null", false],
+  ['x.calls: number', 'x.calls: number | null', false],
+  ['report --json', 'compare --json', false],
+])('%s, then %s: kept is %s', ([released, later, isKept]) => {
+  expect(withdrawn(`## s\n${released}`, `## s\n${later}`)).toEqual(isKept ? [] : [released]);
 });

@@ -127,6 +127,15 @@ describe('installed', { timeout: 900_000 }, () => {
     await project.succeed([bin('attw'), tarball]);
   });
 
+  test('a production install is at most 15 packages and 7.5 MB', async ({ project, skip }) => {
+    await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
+    const { packages } = JSON.parse(project.read('node_modules/.package-lock.json'));
+    expect(Object.keys(packages).length).toBeLessThanOrEqual(15);
+    const { stdout } = await project.succeed(['du', '--summarize', '--block-size=1', 'node_modules']);
+    expect(Number.parseInt(stdout)).toBeLessThanOrEqual(7.5e6);
+    expect(project.read('node_modules/framescope/dist/THIRD-PARTY-LICENSES.txt')).toMatch(/commander[^]*uplot/);
+  });
+
   test('the musl prebuild runs under musl', async ({ project, skip }) => {
     await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
     const folder = needInstalled(skip, 'musl');
