@@ -69,7 +69,8 @@ napi_value papiPairs(napi_env env, napi_callback_info info) {
     int set = PAPI_NULL;
     if (PAPI_library_init(PAPI_VER_CURRENT) != PAPI_VER_CURRENT || PAPI_create_eventset(&set) != PAPI_OK)
       return PAPI_NULL;
-    for (const char* name : {"perf::TASK-CLOCK", "perf::PAGE-FAULTS", "perf::MINOR-FAULTS", "perf::MAJOR-FAULTS"}) {
+    for (const char* name :
+         {"counters::TASK-CLOCK", "counters::PAGE-FAULTS", "counters::MINOR-FAULTS", "counters::MAJOR-FAULTS"}) {
       if (PAPI_add_named_event(set, name) != PAPI_OK) return PAPI_NULL;
     }
     return PAPI_start(set) == PAPI_OK ? set : PAPI_NULL;

@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { domain, startCapture, stopCapture } from 'framescope';
 import { root } from '../scripts/run.mjs';
-import { msOfCommand, paired, printRatio, scratchFolder } from './measure.mjs';
+import { cliIn, printPeakMemory, printRatio, race, scratchFolder } from './measure.mjs';
 import { syntheticCsv } from './synthetic.mjs';
 
 const folder = scratchFolder();
@@ -30,31 +30,17 @@ const recordings = [0, 1].map(() => {
   return stopCapture().files[0];
 });
 
-/** @type {(sides: string[], ...flags: string[]) => string[]} */
-const ours = (sides, ...flags) => [
-  process.execPath,
-  ...flags,
-  join(root, 'dist/cli.js'),
-  'compare',
-  '--json',
-  ...sides,
-];
+/** @type {(sides: string[]) => string[]} */
+const ours = (sides) => cliIn(root, 'compare', '--json', ...sides);
 const [million, fiveMillion, halfMillion] = [1e6, 5e6, 5e5].map(csvSides);
 const pandas = [python, join(root, 'bench/compare_with_pandas.py'), ...million];
-/** @type {(subject: string[], baseline: string[], rounds: number) => Promise<import('./measure.mjs').Paired>} */
-const race = (subject, baseline, rounds) =>
-  paired(
-    () => msOfCommand(subject),
-    () => msOfCommand(baseline),
-    rounds,
-    0,
-  );
 
 printRatio('From CSV', 'pandas', await race(ours(million), pandas, 5), { atMost: 1, unit: 'ms' });
-printRatio('From recordings', 'from CSV', await race(ours(recordings), ours(million), 5), { atMost: 1, unit: 'ms' });
+printRatio('From recordings', 'pandas on the CSV', await race(ours(recordings), pandas, 7), {
+  atMost: 0.25,
+  unit: 'ms',
+});
 printRatio('Five million frames', 'half a million', await race(ours(fiveMillion), ours(halfMillion), 1), {
   unit: 'ms',
 });
-const printPeak =
-  'process.on("exit", () => console.error(`Peak memory from CSV: ${process.resourceUsage().maxRSS >> 10} MiB`))';
-msOfCommand(ours(million, '--import', `data:text/javascript,${printPeak}`), { stdio: ['ignore', 'ignore', 'inherit'] });
+printPeakMemory('From CSV', ours(million));

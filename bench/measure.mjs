@@ -1,5 +1,5 @@
 // What the benchmarks share: interleaved rounds, and the table of ratios.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
@@ -88,6 +88,56 @@ export function printRatio(name, baselineName, { subject, baseline, ratio, low, 
   console.log(
     `${name.padEnd(34)}${figure(subject)}  ${baselineName.padEnd(30)}${figure(baseline)}  ${ratio.toFixed(3).padStart(7)}× ${range}${target}`,
   );
+}
+
+/**
+ * @param {string} folder a built checkout
+ * @param {...string} args
+ * @returns {string[]}
+ */
+export function cliIn(folder, ...args) {
+  return [process.execPath, join(folder, 'dist/cli.js'), ...args];
+}
+
+/**
+ * @param {string[]} subject
+ * @param {string[]} baseline
+ * @param {number} rounds
+ * @returns {Promise<Paired>} in milliseconds
+ */
+export function race(subject, baseline, rounds) {
+  return paired(
+    () => msOfCommand(subject),
+    () => msOfCommand(baseline),
+    rounds,
+    0,
+  );
+}
+
+/**
+ * @param {string} name
+ * @param {string[]} command one that starts Node
+ * @param {number} [atMost] megabytes
+ * @returns {void}
+ */
+export function printPeakMemory(name, [node, ...args], atMost) {
+  const printPeak = 'process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))';
+  const { stderr } = spawnSync(node, ['--import', `data:text/javascript,${printPeak}`, ...args], {
+    stdio: ['ignore', 'ignore', 'pipe'],
+    encoding: 'utf8',
+  });
+  printSize(`${name}, peak memory`, 1024 * Number(/^peak (\d+)/m.exec(stderr)[1]), atMost);
+}
+
+/**
+ * @param {string} name
+ * @param {number} bytes
+ * @param {number} [atMost] megabytes
+ * @returns {void}
+ */
+export function printSize(name, bytes, atMost) {
+  const target = atMost === undefined ? '' : `  at most ${atMost} MB: ${bytes <= 1e6 * atMost ? 'met' : 'MISSED'}`;
+  console.log(`${name.padEnd(34)}${(bytes / 1e6).toPrecision(3).padStart(7)} MB${target}`);
 }
 
 /**
