@@ -20,7 +20,14 @@ constexpr unsigned kParentChanges = 16;
 // The first varint of a field. A whole number is stored in it, after these.
 enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };
 
-enum TallyNumber : uint8_t { kDropped, kThinned, kUnfinished, kSampledOwnNs, kSampledOtherNs, kFirstMisuse = 16 };
+enum TallyNumber : uint8_t {
+  kDropped = 0,
+  kThinned = 1,
+  kUnfinished = 2,
+  kSampledOwnNs = 3,
+  kSampledOtherNs = 4,
+  kFirstMisuse = 16,
+};
 
 constexpr size_t kMaxVarintBytes = 10;
 
