@@ -25,6 +25,9 @@ process.stdout.on('error', (error) => {
   process.exit(FAILURE);
 });
 
+// Remarks that nobody reads are no reason to fail, and there is nowhere left to say so.
+process.stderr.on('error', () => undefined);
+
 const program = new Command('framescope')
   .description('Find the slow frames of a Node media pipeline, and why they are slow.')
   .version((requireLazily('../package.json') as { version: string }).version)

@@ -120,3 +120,10 @@ test('a bad recording gets an error that names the cause, and a cut-off one a wa
   const cut = await project.report(project.write('cut.fscope', good.subarray(0, -3)));
   expect([cut.scopes[0].calls, codesOf(cut)]).toEqual([3, ['truncated']]);
 });
+
+test('a reader of the warnings that leaves early does not change the exit status', async ({ project }) => {
+  const side = project.write('side.csv', 'frame,elapsed,note\n0,1,text\n');
+  const { child, result } = project.start([process.execPath, CLI, 'compare', side, side]);
+  child.stderr.destroy();
+  expect((await result).status).toBe(0);
+});
