@@ -2,12 +2,12 @@
 import { basename } from 'node:path';
 import { getOrAdd, partitionPoint } from '../base/collections.js';
 
-/** One name for a function, whichever of V8's compilers made its code. */
+/** One name for a function. V8 marks which compiler made the code, and puts an `o` before the mark of a replaced loop. */
 export function functionName(symbol: string, module: string): string {
   if (symbol === '' || symbol === '[unknown]' || /^0x[\da-f]+$/.test(symbol))
     return module === '' || module.startsWith('[') ? '[unknown]' : `[unknown in ${basename(module)}]`;
   const [, compiled = ''] =
-    /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):[~^+*']*(.*)$/.exec(symbol) ?? [];
+    /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:o(?=[+*]))?[~^+*']*(.*)$/.exec(symbol) ?? [];
   if (compiled === '') return symbol;
   const wasm = /^(.*)-\d+-(?:liftoff|turbofan)$/.exec(compiled);
   if (wasm) return `${wasm[1]} (WebAssembly)`;

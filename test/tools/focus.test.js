@@ -285,6 +285,9 @@ describe("a perf of the user's own, here a stand-in that lists its commands", ()
 
 test.for([
   ['JS:*decode /app/my codec/main.js:12:3', 'decode (main.js:12)'],
+  ['JS:o+hot /app/main.js:1:1', 'hot (main.js:1)'],
+  ["JS:o*'hot /app/main.js:1:1", 'hot (main.js:1)'],
+  ['JS:*open /app/main.js:1:1', 'open (main.js:1)'],
   ['JS:~ file:///app/main.mjs:1:1', 'anonymous (main.mjs:1)'],
   ['JS:^get size node:internal/a:5:9', 'get size (a:5)'],
   ['JS:wasm-function[7]-7-turbofan', 'wasm-function[7] (WebAssembly)'],
