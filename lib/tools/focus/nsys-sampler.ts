@@ -7,7 +7,7 @@ import { capabilities } from '../../runtime/capabilities.js';
 import { requireTool } from '../launch/programs.js';
 import { runProgram } from '../launch/run-program.js';
 import { literalOutput, type Query, queryReport } from '../profilers/nsys-report.js';
-import { nsysOffers, nsysOptions } from '../profilers/nsys.js';
+import { nearestAllowed, nsysOffers, nsysOptions } from '../profilers/nsys.js';
 import { whyNsysCannotSample } from '../profilers/trials.js';
 import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
 
@@ -58,11 +58,13 @@ export function nsysSampler({ frequency: wanted, event, extra }: SamplerChoice):
   requireTool(whyNsysCannotSample());
   const { nvtx } = capabilities();
   requireTool(nvtx.reason && `nsys is switched through NVTX, and ${nvtx.reason}`);
-  const frequency = Math.max(FREQUENCIES.least, Math.min(wanted, FREQUENCIES.most));
+  const bounded = Math.max(FREQUENCIES.least, Math.min(wanted, FREQUENCIES.most));
   // The period is in nanoseconds of the CPU clock, or with a PMU in cycles, which gives a few times more samples.
-  const rate = nsysOffers('--sampling-frequency')
-    ? `--sampling-frequency=${frequency}`
-    : `--sampling-period=${Math.round(1e9 / frequency)}`;
+  const period = nsysOffers('--sampling-frequency')
+    ? undefined
+    : nearestAllowed('--sampling-period', Math.round(1e9 / bounded));
+  const frequency = period === undefined ? bounded : Math.round(1e9 / period);
+  const rate = period === undefined ? `--sampling-frequency=${frequency}` : `--sampling-period=${period}`;
   const trigger = ['--capture-range=nvtx', '--nvtx-capture=focus@framescope', '--capture-range-end=repeat'];
   const options = nsysOptions(['--trace=nvtx', '--sample=process-tree', '--backtrace=fp', rate, ...trigger], extra);
   return {

@@ -16,9 +16,18 @@ const PMU_EVENTS = {
 
 let help: string | undefined;
 
+const profileHelp = (): string => (help ??= ask(['nsys', 'profile', '--help']).text);
+
 export function nsysOffers(option: string): boolean {
-  help ??= ask(['nsys', 'profile', '--help']).text;
-  return help.includes(`${option}=`);
+  return profileHelp().includes(`${option}=`);
+}
+
+/** The nearest value that nsys accepts. Some ranges depend on the machine, and its help prints them. */
+export function nearestAllowed(option: string, wanted: number): number {
+  const range = new RegExp(`${option}=\\s+Possible values are integers between (\\d+) and (\\d+)`).exec(profileHelp());
+  if (!range) return wanted;
+  const ends = range.slice(1).map(Number);
+  return Math.max(Math.min(...ends), Math.min(wanted, Math.max(...ends)));
 }
 
 /** nsys refuses an option that is given twice, so ours give way to the user's. */
