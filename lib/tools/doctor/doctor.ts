@@ -7,6 +7,7 @@ import { Counters, openCounters } from '../../runtime/counters/open-counters.js'
 import { resolveEvent } from '../../runtime/counters/resolve.js';
 import { paranoidLevel, versionOf } from '../launch/programs.js';
 import { whyNcuCannotProfile, whyNsysCannotSample, whyPerfCannotSample } from '../profilers/trials.js';
+import { cpuQuota } from './cpu-quota.js';
 
 export interface Check {
   name: string;
@@ -49,11 +50,10 @@ function checkContainer(): Check {
   const isContainer =
     existsSync('/.dockerenv') || existsSync('/run/.containerenv') || 'KUBERNETES_SERVICE_HOST' in process.env;
   const hasFilter = /^Seccomp:\s*2/m.test(readSetting('/proc/self/status') ?? '');
-  const version1 = ['quota', 'period'].map((part) => readSetting(`/sys/fs/cgroup/cpu/cpu.cfs_${part}_us`));
-  const [quota, period] = (readSetting('/sys/fs/cgroup/cpu.max')?.split(' ') ?? version1).map(Number);
+  const cores = cpuQuota();
   const files = /^Max open files\s+(\S+)/m.exec(readSetting('/proc/self/limits') ?? '')?.[1] ?? 'an unknown number of';
-  const throttled = `the CPU quota is ${quota / period} cores, and frames that meet it are paused, which shows as elapsed time. Pin cores instead: \`--cpuset-cpus\` in place of \`--cpus\``;
-  return check('container', quota > 0 ? throttled : undefined, () =>
+  const throttled = `the CPU quota is ${cores} cores, and frames that meet it are paused, which shows as elapsed time. Pin cores instead: \`--cpuset-cpus\` in place of \`--cpus\``;
+  return check('container', Number.isFinite(cores) ? throttled : undefined, () =>
     [
       isContainer ? 'a container' : 'no container seen',
       hasFilter ? 'a seccomp filter' : 'no seccomp filter',
