@@ -26,7 +26,9 @@ std::string explainPermission(int error) {
            "CAP_PERFMON";
   }
   if (error == EACCES && level >= 3) {
-    return cause + ", which forbids all counters. Run `sudo sysctl kernel.perf_event_paranoid=2`, or grant CAP_PERFMON";
+    // This level is a patch of Debian's and Ubuntu's, which does not accept CAP_PERFMON.
+    return cause +
+           ", which forbids all counters. Run `sudo sysctl kernel.perf_event_paranoid=2`, or grant CAP_SYS_ADMIN";
   }
   if (anyCounterOpens) return "this event needs more privilege. Grant CAP_PERFMON";
   return "perf_event_open is blocked by a seccomp filter, a sandbox or the kernel's build. In Docker, add `--cap-add "

@@ -153,7 +153,7 @@ test(
 
 test('at paranoid 3, a user gets the fallbacks, and the cure for the rest', 'paranoid3', ({ sleeps }) => {
   expect(sleeps.counts.instructions).toBeNull();
-  expect(sleeps.unavailable.instructions).toMatch(/paranoid is 3.*sysctl kernel.perf_event_paranoid=2/);
+  expect(sleeps.unavailable.instructions).toMatch(/paranoid is 3.*sysctl kernel.perf_event_paranoid=2.*CAP_SYS_ADMIN/);
   expectBetween(sleeps.counts['context-switches'], 20, 30);
   expectBetween(sleeps.counts['task-clock'], 1, sleeps.elapsed / 2);
 });
