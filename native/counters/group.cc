@@ -55,6 +55,14 @@ perf_event_attr attributesOf(const Counter& counter, const GroupOptions& options
   return attributes;
 }
 
+// Apple's PMU opens only events that exclude guests. Other PMUs refuse that flag, so it is not set at first.
+int openEvent(perf_event_attr attributes, const GroupOptions& options, int leader) {
+  const int fd = os::systemCalls.perfEventOpen(attributes, options.tid, leader);
+  if (fd >= 0 || errno != EOPNOTSUPP) return fd;
+  attributes.exclude_guest = 1;
+  return os::systemCalls.perfEventOpen(attributes, options.tid, leader);
+}
+
 }  // namespace
 
 Group::Group(std::span<const Counter> counters, const GroupOptions& options) : error_(open(counters, options)) {
@@ -71,8 +79,7 @@ int Group::open(std::span<const Counter> counters, const GroupOptions& options) 
   files_.reserve(counters.size());
   for (const Counter& counter : counters) {
     const bool isLeader = files_.empty();
-    const int fd = os::systemCalls.perfEventOpen(attributesOf(counter, options, isLeader), options.tid,
-                                                 isLeader ? -1 : files_.front().fd());
+    const int fd = openEvent(attributesOf(counter, options, isLeader), options, isLeader ? -1 : files_.front().fd());
     if (fd < 0) return errno;
     files_.emplace_back(fd);
     if (static_cast<rlim_t>(fd) + kSpareDescriptors > limit) return kOverBudget;

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "counters/count.h"
+#include "counters/group.h"
 #include "producer/recorder.h"
 #include "session/capture.h"
 #include "staged_kernel.h"
@@ -46,6 +47,17 @@ session::CaptureOptions savingTo(const std::string& path) {
 }
 
 }  // namespace
+
+TEST_CASE_FIXTURE(StagedKernel, "a PMU that opens only events which exclude guests, as Apple's does, is used") {
+  os::systemCalls.perfEventOpen = [](const perf_event_attr& attributes, auto tid, auto leader) {
+    if (attributes.exclude_guest != 0) return real.perfEventOpen(attributes, tid, leader);
+    errno = EOPNOTSUPP;
+    return -1;
+  };
+  const counters::Counter counter{
+      .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_TASK_CLOCK, .excludeKernel = true};
+  CHECK(counters::Group({&counter, 1}, {}).error() == 0);
+}
 
 TEST_CASE_FIXTURE(StagedKernel, "a counter that does not open gets a fallback or a reason, and leaks nothing") {
   SUBCASE("perf_event_open") { os::systemCalls.perfEventOpen = refuse; }
