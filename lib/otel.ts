@@ -1,6 +1,7 @@
 // `framescope/otel`: publishes the live capture through the program's own OpenTelemetry meter.
 import type { Attributes, BatchObservableResult, Meter } from '@opentelemetry/api';
 import { checkInteger, checkOptions } from './base/checks.js';
+import { getOrAdd } from './base/collections.js';
 import { createReader, type Metric } from './index.js';
 
 const NS_PER_SECOND = 1e9;
@@ -16,6 +17,14 @@ export interface PublishOptions {
 
 function scopeAttributes({ name, device }: Metric): Attributes {
   return device === undefined ? { scope: name } : { scope: name, device };
+}
+
+/** An event's total is published in an exact and an estimated part. Each growth goes to one, so their sum is the total. */
+function addGrowth(parts: Map<boolean, number>, total: number, isEstimated: boolean): void {
+  const other = parts.get(!isEstimated);
+  // A total that fell belongs to a new capture.
+  if (other !== undefined && total < other + (parts.get(isEstimated) ?? 0)) parts.set(!isEstimated, 0);
+  parts.set(isEstimated, total - (parts.get(!isEstimated) ?? 0));
 }
 
 /** Publishes scopes, stages and gauges while a capture runs. Call it on one thread. Dispose of the result to stop. */
@@ -48,6 +57,7 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
   };
   const reader = createReader();
   const latest = new Map<number, number>();
+  const eventTotals = new Map<number, Map<boolean, number>>();
 
   const poll = (): Metric[] => {
     const { metrics } = reader.read();
@@ -71,12 +81,12 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
       if (kind === 'range' || kind === 'frames') result.observe(observed.calls, metric.count, scopeAttributes(metric));
       if (kind === 'gauge' && Number.isFinite(level)) result.observe(observed.gauge, level, { gauge: name, units });
       if (!parent || total === null || average === null) continue;
-      if (kind === 'event')
-        result.observe(observed.events, total, {
-          scope: parent.name,
-          event: name,
-          estimated: metric.estimates > 0 || metric.count < parent.count,
-        });
+      if (kind === 'event') {
+        const parts = getOrAdd(eventTotals, metric.uid, () => new Map<boolean, number>());
+        addGrowth(parts, total, metric.estimates > 0 || metric.count < parent.count);
+        for (const [estimated, part] of parts)
+          result.observe(observed.events, part, { scope: parent.name, event: name, estimated });
+      }
       if (kind !== 'share') continue;
       result.observe(observed.time, total / NS_PER_SECOND, { stage: parent.name, state: name });
       result.observe(observed.share, average, { stage: parent.name, state: name });

@@ -234,3 +234,25 @@ test("framescope/otel publishes through the real SDK's meter", async ({ project 
   expectBetween(points['framescope.stage.share m:s starved'], 0.5, 1);
   expect(points['framescope.scope.events m:f task-clock false']).toBeGreaterThan(0);
 });
+
+test("an event's series add up to its total when its counts become estimates", async ({ project }) => {
+  const { exact, parts, total } = await project.evaluate(`
+    import { createRequire } from 'node:module';
+    import { publishMetrics } from 'framescope/otel';
+    const { MeterProvider, MetricReader } = createRequire(${JSON.stringify(root)})('@opentelemetry/sdk-metrics');
+    const collector = new (class extends MetricReader { async onShutdown() {} async onForceFlush() {} })();
+    const collect = async () => Object.fromEntries((await collector.collect()).resourceMetrics.scopeMetrics[0].metrics
+      .find(({ descriptor }) => descriptor.name === 'framescope.scope.events').dataPoints.map(({ attributes, value }) => [attributes.estimated, value]));
+    startCapture({ events: ['task-clock'], maxOverhead: 0.01 });
+    publishMetrics(new MeterProvider({ readers: [collector] }).getMeter('test'));
+    const frame = domain('m').frames('f');
+    frame.run(0, () => spin(5));
+    const exact = await collect();
+    const isThinned = () => createReader().read().metrics.some(({ name, count }) => name === 'task-clock' && count < calls);
+    let calls = 1;
+    while (!isThinned()) for (let more = 0; more < 20_000; more++) frame.run(calls++, () => {});
+    const parts = await collect();
+    print({ exact, parts, total: createReader().read().metrics.find(({ name }) => name === 'task-clock').total });`);
+  expect(Object.keys(exact)).toEqual(['false']);
+  expect(parts).toEqual({ false: exact.false, true: total - exact.false });
+});
