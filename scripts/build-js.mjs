@@ -48,8 +48,21 @@ const asciiOnly = {
       );
   },
 };
+// node-gyp-build looks for Alpine's release file as it loads, which throws under `node --permission`.
+/** @type {import('rolldown').Plugin} */
+const permittedLook = {
+  name: 'permitted-look',
+  transform: (code, id) =>
+    id.includes('/node-gyp-build/')
+      ? code.replace(
+          /fs\.existsSync\(('\/etc\/alpine-release')\)/,
+          "(process.permission?.has('fs.read', $1) ?? true) && $&",
+        )
+      : null,
+};
 const library = {
   ...shared,
+  plugins: [...shared.plugins, permittedLook],
   input: 'lib/index.ts',
   external: shared.external.filter((name) => name !== 'node-gyp-build'),
 };
@@ -57,7 +70,7 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [...shared.plugins, quickBuiltins, asciiOnly],
+    plugins: [...library.plugins, quickBuiltins, asciiOnly],
     output: { file: 'dist/index.js', minify: { compress: false, mangle: { toplevel: false } } },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.

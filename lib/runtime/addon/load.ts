@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import builds from 'node-gyp-build';
-import { messageOf } from '../../base/errors.js';
+import { messageOf, systemCodeOf } from '../../base/errors.js';
 import { packageRoot, requireLazily } from '../../base/package.js';
 import type { Addon } from './types.js';
 
@@ -51,6 +51,15 @@ const CMAKE: Loader = {
     }),
 };
 
+function cureOf(error: unknown): string {
+  const permission = process.permission as NodeJS.ProcessPermission | undefined;
+  if (systemCodeOf(error) === 'ERR_DLOPEN_DISABLED')
+    return permission ? 'Run Node with --allow-addons' : 'Run Node without --no-addons';
+  if (permission && !permission.has('fs.read', `${packageRoot()}/build/Release`))
+    return `Run Node with --allow-fs-read=${packageRoot()}`;
+  return 'Install python3, make and g++ 11 or later, then run `npm rebuild framescope`. In a bundle, mark framescope as external';
+}
+
 function load(): { addon?: Addon; failure?: string } {
   if (process.platform !== 'linux')
     return { failure: `framescope measures only on Linux, and this is ${process.platform}` };
@@ -62,11 +71,7 @@ function load(): { addon?: Addon; failure?: string } {
     return { addon: loader.load() as Addon };
   } catch (error) {
     const cause = messageOf(error).trim().replaceAll(/\s+/g, ' ');
-    return {
-      failure:
-        `the addon did not load. Tried ${loader.what}: ${cause}. ` +
-        'Install python3, make and g++ 11 or later, then run `npm rebuild framescope`. In a bundle, mark framescope as external',
-    };
+    return { failure: `the addon did not load. Tried ${loader.what}: ${cause}. ${cureOf(error)}` };
   }
 }
 
