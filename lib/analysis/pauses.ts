@@ -1,11 +1,12 @@
 // Which calls the garbage collector's pauses hit.
-import { getOrAdd, partitionPoint } from '../base/collections.js';
+import { getOrAdd, partitionPoint, sumBy } from '../base/collections.js';
 import type { Recording } from '../recording/model.js';
 import type { CallTable } from '../recording/tables.js';
 
 export interface GcReport {
   /** Calls during which their own thread's collector paused. */
   calls: number;
+  /** A pause counts once, however many of the calls it hit. */
   pausedNs: number;
   /** Calls after their thread's event loop last turned, whose pauses Node had not told of. */
   unobserved: number;
@@ -20,6 +21,10 @@ class ThreadPauses {
   knownUntil = -Infinity;
   // How many pauses began before the time that was last asked for. The next time is seldom far from it.
   #begun = 0;
+
+  get count(): number {
+    return this.#starts.length;
+  }
 
   add(startNs: number, elapsedNs: number): void {
     this.#sums.push(this.#sums[this.#starts.length] + elapsedNs);
@@ -61,17 +66,55 @@ export class Pauses {
     return this.#byThread.get(thread[row])?.pausedDuring(start[row], start[row] + elapsed[row]) ?? NaN;
   }
 
-  addTo(report: GcReport, { thread, start, elapsed, length }: CallTable): void {
+  ofThread(thread: number): ThreadPauses | undefined {
+    return this.#byThread.get(thread);
+  }
+}
+
+type Stretch = [startNs: number, endNs: number];
+
+function joinOverlapping(stretches: Stretch[]): Stretch[] {
+  const joined: Stretch[] = [];
+  for (const stretch of stretches.sort(([a], [b]) => a - b)) {
+    const last = joined.at(-1);
+    if (last && stretch[0] <= last[1]) last[1] = Math.max(last[1], stretch[1]);
+    else joined.push(stretch);
+  }
+  return joined;
+}
+
+/** Adds up what the collector did to one scope's calls. */
+export class PauseTotals {
+  #calls = 0;
+  #unobserved = 0;
+  /** When each thread had a call open that was paused. Once joined, these are about as few as the pauses. */
+  readonly #hit = new Map<ThreadPauses, Stretch[]>();
+
+  constructor(readonly pauses: Pauses) {}
+
+  add({ thread, start, elapsed, length }: CallTable): void {
     let own: ThreadPauses | undefined;
     for (let row = 0; row < length; row++) {
-      if (row === 0 || thread[row] !== thread[row - 1]) own = this.#byThread.get(thread[row]);
+      if (row === 0 || thread[row] !== thread[row - 1]) own = this.pauses.ofThread(thread[row]);
       const pausedNs = own === undefined ? NaN : own.pausedDuring(start[row], start[row] + elapsed[row]);
       if (Number.isNaN(pausedNs)) {
-        report.unobserved++;
-      } else if (pausedNs > 0) {
-        report.calls++;
-        report.pausedNs += pausedNs;
+        this.#unobserved++;
+      } else if (own && pausedNs > 0) {
+        this.#noteHit(own, [start[row], start[row] + elapsed[row]]);
       }
     }
+  }
+
+  #noteHit(own: ThreadPauses, call: Stretch): void {
+    this.#calls++;
+    const stretches = getOrAdd(this.#hit, own, () => []);
+    if (stretches.push(call) > 4 * own.count) this.#hit.set(own, joinOverlapping(stretches));
+  }
+
+  finish(): GcReport {
+    const pausedNs = sumBy([...this.#hit], ([own, stretches]) =>
+      sumBy(joinOverlapping(stretches), (stretch) => own.pausedDuring(...stretch)),
+    );
+    return { calls: this.#calls, pausedNs, unobserved: this.#unobserved };
   }
 }

@@ -10,8 +10,8 @@ import { type GaugeReport, GaugeTotals } from './gauges.js';
 import { threadNamesOf } from './match.js';
 import { type MetricsReport, MetricTotals } from './metric-totals.js';
 import { firstPassTest, joinedRuns } from './passes.js';
-import { type GcReport, Pauses } from './pauses.js';
-import { approximationWarnings, noCallsWarning, recordingWarnings } from './scope-warnings.js';
+import { type GcReport, Pauses, PauseTotals } from './pauses.js';
+import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
 import { findBottleneck, type StageReport, StageTotals, unseenStages } from './stages.js';
 
 export interface ScopeReport extends MetricsReport, FramesReport {
@@ -55,7 +55,7 @@ const needsMatching = ({ executions }: ScopeData): boolean => executions.length 
 class ScopeReporter {
   readonly #metrics: MetricTotals;
   readonly #isFirstPass: (execution: Execution) => boolean;
-  readonly #gc: GcReport = { calls: 0, pausedNs: 0, unobserved: 0 };
+  readonly #gc: PauseTotals | undefined;
   #frames: FrameTotals | undefined;
 
   constructor(
@@ -67,11 +67,12 @@ class ScopeReporter {
   ) {
     this.#metrics = new MetricTotals(scope, mostHeld);
     this.#isFirstPass = firstPassTest(scope.executions);
+    this.#gc = pauses && new PauseTotals(pauses);
   }
 
   addCalls(table: CallTable): void {
     this.#metrics.add(table);
-    if (this.#isFirstPass(table)) this.pauses?.addTo(this.#gc, table);
+    if (this.#isFirstPass(table)) this.#gc?.add(table);
     if (!needsMatching(this.scope)) this.addFrames([table], this.mostHeld);
   }
 
@@ -101,7 +102,7 @@ class ScopeReporter {
       ...measured,
       derived,
       slowest,
-      gc: this.pauses && this.#gc,
+      gc: this.#gc?.finish(),
       ...explained,
     };
   }
@@ -160,7 +161,7 @@ export function makeReport(recording: Recording): Report {
     warnings: [
       ...recordingWarnings(recording),
       ...unseenStages(recording, stages),
-      ...(scopes.length + stages.length === 0 ? [noCallsWarning(recording)] : []),
+      ...(scopes.length + stages.length === 0 ? noCallsWarnings(recording) : []),
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),
     ],
   };

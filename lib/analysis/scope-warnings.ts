@@ -135,13 +135,13 @@ export function recordingWarnings(recording: Recording): Warning[] {
   ];
 }
 
-export function noCallsWarning({ window }: Recording): Warning {
-  return {
-    code: 'no-calls',
-    message: window
-      ? 'No call began in the window. Choose another: since and until count from the start of the run.'
-      : 'No scope was called during the capture. Wrap the work in a range or a frame scope.',
-  };
+export function noCallsWarnings({ window, warnings }: Recording): Warning[] {
+  // The calls may be in the part that is lost or unknown, and that has a warning already.
+  if (!window && warnings.some(({ code }) => code === 'truncated' || code === 'unknown-data')) return [];
+  const message = window
+    ? 'No call began in the window. Choose another: since and until count from the start of the run.'
+    : 'No scope was called during the capture. Wrap the work in a range or a frame scope.';
+  return [{ code: 'no-calls', message }];
 }
 
 export function approximationWarnings(results: ({ approximate?: true } | null)[]): Warning[] {

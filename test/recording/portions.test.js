@@ -86,6 +86,27 @@ describe.for([1, 2])('in format version %i', (version) => {
     expect(alone.columns.get('task-clock').estimates.filter(Boolean)).toHaveLength(200_000);
   });
 
+  test('a pause counts once, however many calls were open', ({ project }) => {
+    const spans = Array.from({ length: 100 }, (_, call) => ({ call, key: call, start: 100 + call, elapsed: 5000 }));
+    const pauses = [300, 2000].map((startNs, call) => ({
+      call,
+      key: 0,
+      start: 39e7,
+      elapsed: 0,
+      fields: [startNs - 39e7, 50],
+    }));
+    const recording = write(
+      project.path('a.fscope'),
+      version,
+      [scopeEntry(1, 'frames', 'f'), scopeEntry(2, 'pauses', 'gc')],
+      new Map([
+        [seriesEntry(0, 1, 'async'), spans],
+        [seriesEntry(1, 2, 'timed'), pauses],
+      ]),
+    );
+    expect(makeReport(recording).scopes[0].gc).toEqual({ calls: 100, pausedNs: 100, unobserved: 0 });
+  });
+
   test("a stage's pieces are joined, and a call is hit by a pause that Node told of much later", ({ project }) => {
     const pieces = Array.from({ length: 400_000 }, (_, call) => ({
       call,
