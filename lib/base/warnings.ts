@@ -2,9 +2,11 @@
 export type WarningCode =
   // Reading a recording
   | 'truncated'
+  | 'duplicate'
   | 'unknown-data'
   | 'rows-skipped'
   | 'column-skipped'
+  | 'running-clock'
   | 'no-calls'
   | 'approximate'
   // What happened during the capture

@@ -1,3 +1,4 @@
+import { groupBy } from '../base/collections.js';
 import { systemCodeOf } from '../base/errors.js';
 import type { Warning } from '../base/warnings.js';
 import { assemble } from './assemble.js';
@@ -6,6 +7,17 @@ import { surveyExecutions } from './executions.js';
 import type { Recording } from './model.js';
 import type { ProgressListener } from './progress.js';
 import type { Window } from './window.js';
+
+/** Two files are one capture if their headers are equal, because a header holds the start to the nanosecond. */
+function withoutCopies(files: CaptureFile[], warnings: Warning[]): CaptureFile[] {
+  return [...groupBy(files, ({ header }) => JSON.stringify(header)).values()].map((same) => {
+    // A copy that was taken while the program ran is shorter.
+    const [kept, ...copies] = same.toSorted((a, b) => b.size - a.size);
+    for (const { path } of copies)
+      warnings.push({ code: 'duplicate', message: `${path} is the same capture as ${kept.path}, and was left out.` });
+    return kept;
+  });
+}
 
 /** Opens capture files as one recording. */
 export function openCaptures(paths: string[], window?: Window, onProgress?: ProgressListener): Recording {
@@ -21,7 +33,7 @@ export function openCaptures(paths: string[], window?: Window, onProgress?: Prog
       skipped.push({ code: 'truncated', message: `${path} holds nothing, and was left out.` });
     }
   }
-  const executions = surveyExecutions(files, window, onProgress);
+  const executions = surveyExecutions(withoutCopies(files, skipped), window, onProgress);
   const recording = assemble(executions, onProgress);
   recording.warnings.push(...skipped);
   if (executions.some(({ bounds }) => bounds)) recording.window = window;
