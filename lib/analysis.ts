@@ -29,7 +29,9 @@ function checkRequest(owner: string, paths: unknown[], options: ReadingOptions, 
     if (typeof path !== 'string' || path === '' || path.includes('\0'))
       throw invalid(`${owner} needs the path of a recording, not ${shown(path)}.`);
   }
-  checkOptions(options, ['last', 'since', 'until', 'decimal', ...further], owner);
+  checkOptions(options, ['last', 'since', 'until', 'decimal', 'columns', ...further], owner);
+  if (options.columns !== undefined && typeof options.columns !== 'string')
+    throw invalid('columns must be text, such as "elapsed=frametime:ms".');
   if (options.decimal !== undefined) checkChoice(options.decimal, ['point', 'comma'], 'decimal');
 }
 

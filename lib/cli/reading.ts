@@ -6,12 +6,14 @@ import { messageOf } from '../base/errors.js';
 export const RECORDING_HELP = 'a capture file, a CSV file, or a folder of either';
 
 export function addReadingOptions(command: Command): Command {
-  return command.addOption(
-    new Option('--decimal <mark>', "a CSV file's decimal mark, where its numbers leave a doubt").choices([
-      'point',
-      'comma',
-    ]),
-  );
+  return command
+    .addOption(
+      new Option('--decimal <mark>', "a CSV file's decimal mark, where its numbers leave a doubt").choices([
+        'point',
+        'comma',
+      ]),
+    )
+    .option('--columns <pairs>', "which of a CSV file's columns to read, such as frame=POC,elapsed=frametime:ms");
 }
 
 function duration(text: string): number {

@@ -4,6 +4,7 @@ import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { filesIn } from '../base/files.js';
 import { RECORDING_EXTENSION } from '../protocol/file-names.js';
 import { MAGIC } from '../protocol/format.js';
+import { parseColumns } from './csv/chosen-columns.js';
 import { checkCsvSize } from './limits.js';
 import type { Recording } from './model.js';
 import { openCaptures } from './open-captures.js';
@@ -61,6 +62,8 @@ function* contentsOf(paths: string[]): Generator<[string, Buffer]> {
 export interface ReadingOptions extends WindowOptions {
   /** A CSV file's decimal mark, where its numbers leave a doubt. */
   decimal?: 'point' | 'comma';
+  /** Which of a CSV file's columns to read, such as `frame=POC,elapsed=frametime:ms`. */
+  columns?: string;
 }
 
 /** Opens a capture file, a CSV file, or a folder of either. */
@@ -70,6 +73,7 @@ export async function openRecording(
   onProgress?: ProgressListener,
 ): Promise<Recording> {
   const window = toWindow(options);
+  const chosen = options.columns === undefined ? [] : parseColumns(options.columns);
   try {
     const paths = findFiles(path);
     const bytes = sumBy(paths, sizeOf);
@@ -78,7 +82,7 @@ export async function openRecording(
     // Its detector of encodings takes longer to load than a small capture does to read.
     const { importCsv } = await import('./csv/import.js');
     const mark = options.decimal && (options.decimal === 'point' ? '.' : ',');
-    return importCsv(path, contentsOf(paths), mark, window);
+    return importCsv(path, contentsOf(paths), mark, window, chosen);
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     const cause =

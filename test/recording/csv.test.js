@@ -1,10 +1,17 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { parseColumns } from '../../lib/recording/csv/chosen-columns.ts';
 import { importCsv } from '../../lib/recording/csv/import.ts';
 import { readWhole } from '../../lib/recording/whole-tables.ts';
 
-function read(contents, mark) {
-  const recording = importCsv('in.csv', [['in.csv', Buffer.from(contents)]], mark);
+function read(contents, mark, chosen) {
+  const recording = importCsv(
+    'in.csv',
+    [['in.csv', Buffer.from(contents)]],
+    mark,
+    undefined,
+    chosen && parseColumns(chosen),
+  );
   const { scopes, warnings } = recording;
   const [{ frame, elapsed, columns }] = readWhole(recording, scopes).get(scopes[0]);
   return {
@@ -79,9 +86,74 @@ test.for([
   ['frame,elapsed,elapsed_ms\n0,1,1', 'line 1: two columns are both "elapsed"'],
   ['frame,elapsed (ticks)\n0,1', 'line 1: the header has no elapsed column'],
   ['frame,elapsed\n', 'a header and no rows'],
+  ['POC,Wall time\n0,1\nSummary\nCommand,Elapsed Time\nx,6', 'Its columns are "POC", "Wall time"'],
   ['name,age\nx,1', 'not a framescope recording'],
 ])('%j is refused: %s', ([contents, message]) => {
   expect(() => read(contents)).toThrow(message);
+});
+
+const TWO_FRAMES = { frame: [0, 1], elapsed: [12.5e6, 7e6] };
+const SKIPPED = 'column-skipped';
+
+test.for([
+  [
+    'MangoHud',
+    'os,cpu\nLinux,Zen\nfps,frametime,elapsed\n80,12.5,1000\n142,7,2000\n',
+    'elapsed=frametime:ms',
+    { fps: [80, 142], codes: [] },
+  ],
+  [
+    'PresentMon',
+    'Application,SwapChainAddress,msBetweenPresents\na.exe,0x1F,12.5\na.exe,0x1F,7\n',
+    'elapsed=MsBetweenPresents:ms',
+    { codes: [SKIPPED] },
+  ],
+  [
+    'x265',
+    'POC, List 0, Wall time (ms)\n0, -, 12.5\n1, 0 1, 7\n\nSummary\nCommand, Time, FPS, Y\n3, 1, 9, 4\n',
+    'frame=POC,elapsed=Wall time (ms)',
+    { codes: ['rows-skipped', SKIPPED] },
+  ],
+  [
+    'nsys',
+    'Processing [a.sqlite]...\nDuration (ns),Name\n12500000,a\n5,b\n7000000,a\n',
+    'scope=Name,elapsed=Duration (ns)',
+    { codes: [] },
+  ],
+  ['dav1d', '12500000\n7000000\n', undefined, { codes: [] }],
+  ['one column', 'elapsed_ms\n12,5\n7\nTotal\n', undefined, { codes: ['rows-skipped'] }],
+  [
+    'counters with one name',
+    'frame,n,m,n,elapsed_ms\n0,1%,2,3%,12.5\n1,1,2,3,7\n',
+    undefined,
+    { m: [2, 2], codes: [SKIPPED] },
+  ],
+  ['summed frames', 'thread,frame,elapsed_ms\na,0,12.5\na,1,7\nTotal,1,19.5\n', undefined, { codes: ['rows-skipped'] }],
+])('a log is read as it is: %s', ([, contents, chosen, rest]) => {
+  expect(read(contents, undefined, chosen)).toEqual({ ...TWO_FRAMES, ...rest });
+});
+
+test('a last row whose time is no sum is kept, whatever its name', () => {
+  expect(read('thread,frame,elapsed\na,0,5\na,1,7\ntotal,2,9\n').elapsed).toEqual([5, 7, 9]);
+});
+
+test('a time that only rises gets a warning', () => {
+  const times = Array.from({ length: 12 }, (_, row) => 10 * row);
+  expect([times, [50, ...times]].map((each) => read(`elapsed\n${each.join('\n')}`).codes)).toEqual([
+    ['running-clock'],
+    [],
+  ]);
+});
+
+test.for([
+  [undefined, /columns are "fps", "time".*--columns/],
+  ['elapsed=tim:ms', /no "tim" column. Its columns are "fps", "time"/],
+  ['elapsed=time', /unit of the column "time" is unknown/],
+  ['elapsed=time:hours', /unit of the column "time" is unknown/],
+  ['length=time', /"length=time" is not one/],
+  ['elapsed=time:ms,frame=time', /twice/],
+])('the columns %s are refused', ([chosen, message]) => {
+  expect(() => read('fps,time\n1,2\n', undefined, chosen)).toThrow(message);
 });
 
 test('a counter named starts is not start in seconds', () => {

@@ -3,6 +3,7 @@ import { invalid } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
 import { toUtf8 } from '../../base/text.js';
+import type { Warning } from '../../base/warnings.js';
 import { checkCsvSize } from '../limits.js';
 import {
   ESTIMATED_COLUMN,
@@ -17,11 +18,13 @@ import {
 } from '../model.js';
 import { type CallTable, Estimate, filterRows, markEstimate, selectRows, splitLargeId } from '../tables.js';
 import { boundsOf, isInside, type Window } from '../window.js';
+import type { ChosenColumn } from './chosen-columns.js';
 import { findHeader } from './header.js';
 import type { DecimalMark } from './numbers.js';
 import { type CsvColumn, readSheet, type Sheet } from './rows.js';
 
 const DEFAULT_SCOPE = ':frames';
+const LEAST_RISING_ROWS = 10;
 const MAX_TABLES = 100_000;
 
 const find = ({ columns }: Sheet, wanted: string): CsvColumn | undefined => columns.find(({ name }) => name === wanted);
@@ -124,6 +127,18 @@ function numberCalls({ call, thread, length }: CallTable): void {
     if (Number.isNaN(call[row])) call[row] = (counts[thread[row]] = (counts.at(thread[row]) ?? 0) + 1) - 1;
 }
 
+/** MangoHud's `elapsed` is the time since its log began. Frames' own times are almost never in rising order. */
+function runningClockWarnings(path: string, sheet: Sheet): Warning[] {
+  const times = find(sheet, 'elapsed')?.values ?? [];
+  if (times.length < LEAST_RISING_ROWS || !times.every((ns, row) => row === 0 || ns > times[row - 1])) return [];
+  return [
+    {
+      code: 'running-clock',
+      message: `${path}: the column elapsed only rises, as a running clock does. If it is one, these figures are wrong. Name the column with each frame's own time, as in --columns elapsed=frametime:ms.`,
+    },
+  ];
+}
+
 function noteTable(scope: ScopeData, table: CallTable): void {
   for (const [name, { values, estimates }] of table.columns) {
     const notes = notesOf(scope, name, 'event');
@@ -163,6 +178,7 @@ export function importCsv(
   files: Iterable<[path: string, bytes: Buffer]>,
   mark?: DecimalMark,
   window?: Window,
+  chosen?: ChosenColumn[],
 ): Recording {
   let tables: ScopeTable[] = [];
   const recording = newRecording((wanted) => portionsOf(tables, new Set(wanted)));
@@ -170,16 +186,17 @@ export function importCsv(
   let [runs, records] = [0, 0];
   for (const [path, bytes] of files) {
     const text = toUtf8(bytes);
-    const sheet = readSheet(path, text, findHeader(path, text), mark);
+    const sheet = readSheet(path, text, findHeader(path, text, chosen), mark);
     if (sheet.length === 0) throw new FramescopeError('recording-empty', `${path} has a header and no rows.`);
     checkCsvSize(source, 'records', (records += sheet.length));
-    recording.warnings.push(...sheet.warnings);
+    recording.warnings.push(...sheet.warnings, ...runningClockWarnings(path, sheet));
     const whole = wholeTable(recording, sheet, runs);
     const parts = partsOf(path, sheet);
     const runNumbers = new Map<number, number>();
     for (const { scope, run, pass, rows } of parts) {
       const table = parts.length === 1 ? whole : selectRows(whole, Uint32Array.from(rows));
       numberCalls(table);
+      if (!find(sheet, 'frame')) table.frame = table.frame.map((_, row) => row);
       tables.push([
         getOrAdd(scopes, scope, () => newScope(scope, 'frames')),
         { ...table, run: getOrAdd(runNumbers, run, () => runs++), pass },

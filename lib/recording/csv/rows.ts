@@ -4,10 +4,13 @@ import { getOrAdd } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { findGenericEvent, isTime } from '../../protocol/generic-events.js';
 import { checkCsvSize } from '../limits.js';
-import { type Header, type Heading, plainText } from './header.js';
+import { type Header, type Heading, plainText, repeatedNames } from './header.js';
 import { type DecimalMark, NumberReader } from './numbers.js';
 import { csvProblem } from './problem.js';
 import { Scanner } from './scanner.js';
+
+const TOTALS = /^((grand |sub)?totals?|sum|mean|average)\b/i;
+const ROUNDING = 0.005;
 
 export interface CsvColumn extends Heading {
   /** For text, indexes into `texts`. */
@@ -68,12 +71,15 @@ function countLines(bytes: Buffer, offset: number): number {
 class SheetReader {
   readonly #scanner: Scanner;
   readonly #columns: ColumnReader[];
-  readonly #frame: ColumnReader;
+  readonly #frame: ColumnReader | undefined;
   readonly #elapsed: ColumnReader;
+  readonly #isForeign: boolean;
   readonly #largeIds = new Map<number, bigint>();
   readonly #skippedLines: number[] = [];
+  #isInSummary = false;
   #row = 0;
   #line = 0;
+  #lastDataLine = 0;
 
   constructor(
     readonly path: string,
@@ -84,6 +90,7 @@ class SheetReader {
     const capacity = countLines(bytes, header.offset);
     checkCsvSize(path, 'records', capacity - 1);
     checkCsvSize(path, 'values', (capacity - 1) * header.headings.length);
+    this.#isForeign = header.isForeign;
     this.#scanner = new Scanner(bytes, header, numbers);
     this.#columns = header.headings.map((heading) => new ColumnReader(heading, capacity));
     [this.#frame, this.#elapsed] = ['frame', 'elapsed'].map(
@@ -92,7 +99,8 @@ class SheetReader {
   }
 
   read(): Sheet {
-    while (!this.#scanner.isDone) this.#readRow();
+    while (!this.#scanner.isDone && !this.#isInSummary) this.#readRow();
+    if (this.#endsWithTotals()) this.#skipLastRow();
     const warnings: Warning[] = [];
     if (this.#skippedLines.length > 0) {
       warnings.push({
@@ -101,16 +109,41 @@ class SheetReader {
       });
     }
     for (const column of this.#columns) column.values = column.values.subarray(0, this.#row);
+    const repeated = repeatedNames(this.#columns);
+    const textual: string[] = [];
     const columns = this.#columns.filter(({ name, kind, firstStray, values }) => {
+      if (repeated.has(name)) return false;
       if (kind === 'unnamed' || !firstStray) return kind !== 'unnamed';
-      if (kind === 'number' || values.some((value) => !Number.isNaN(value))) throw this.#notANumber(name, firstStray);
-      warnings.push({
-        code: 'column-skipped',
-        message: `${this.path}: the column ${shown(name)} holds text, and was left out.`,
-      });
+      const isMistyped = !this.#isForeign && values.some((value) => !Number.isNaN(value));
+      if (kind === 'number' || isMistyped) throw this.#notANumber(name, firstStray);
+      textual.push(name);
       return false;
     });
+    const skipped = (names: string[], why: string): Warning[] => {
+      const more = names.length > 1 ? ` The same goes for ${names.length - 1} more, such as ${shown(names[1])}.` : '';
+      const message = `${this.path}: the column ${shown(names.at(0))} ${why}, and was left out.${more}`;
+      return names.length > 0 ? [{ code: 'column-skipped', message }] : [];
+    };
+    warnings.push(...skipped([...repeated], 'shares its name with another'), ...skipped(textual, 'holds text'));
     return { length: this.#row, columns, largeIds: this.#largeIds, warnings };
+  }
+
+  /** A spreadsheet sums the frame column too, so only the label and the sum give such a row away. */
+  #endsWithTotals(): boolean {
+    const last = this.#row - 1;
+    const isLabelled = this.#columns.some(({ texts, values }) => {
+      const label = [...texts.keys()].at(-1) ?? '';
+      return TOTALS.test(label) && values.indexOf(texts.size - 1) === last;
+    });
+    if (!isLabelled || last < 1) return false;
+    const times = this.#elapsed.values;
+    const sum = times.subarray(0, last).reduce((total, ns) => total + (ns || 0), 0);
+    return [sum, sum / last].some((figure) => Math.abs(times[last] - figure) <= ROUNDING * figure);
+  }
+
+  #skipLastRow(): void {
+    this.#largeIds.delete(--this.#row);
+    this.#skippedLines.push(this.#lastDataLine);
   }
 
   #notANumber(column: string, { line, text }: Stray): Error {
@@ -149,8 +182,11 @@ class SheetReader {
       column.values[row] = value ?? this.#readOddNumber(column);
       isPlain &&= value !== undefined;
     } while (!scanner.endedRow && cells < columns.length);
-    isPlain &&= scanner.endedRow && cells === columns.length && !Number.isNaN(this.#frame.values[row]);
-    if (isPlain || this.#isData(cells)) this.#row++;
+    isPlain &&=
+      scanner.endedRow && cells === columns.length && !Number.isNaN((this.#frame ?? this.#elapsed).values[row]);
+    if (!isPlain && !this.#isData(cells)) return;
+    this.#row++;
+    this.#lastDataLine = this.#line;
   }
 
   /** Judges a row that is not plainly one of data. */
@@ -165,11 +201,15 @@ class SheetReader {
     for (const { column } of strays) column.stray = undefined;
 
     const isCutOff = cells < columns.length && scanner.position > scanner.bytes.length;
-    if (isCutOff || Number.isNaN(this.#frame.values[row])) {
-      const hasNumbers = columns.some(
-        ({ kind, values }) => kind !== 'text' && kind !== 'unnamed' && !Number.isNaN(values[row]),
-      );
-      const label = strays.at(0)?.text ?? '';
+    const hasNumbers = columns.some(
+      ({ kind, values }) => kind !== 'text' && kind !== 'unnamed' && !Number.isNaN(values[row]),
+    );
+    const label = strays.at(0)?.text ?? '';
+    const isNote = label.startsWith('#') || TOTALS.test(label);
+    const isFrame = this.#frame ? !Number.isNaN(this.#frame.values[row]) : !isNote && (hasNumbers || label !== '');
+    // x265 ends its log with a table of another shape.
+    this.#isInSummary = this.#isForeign && !hasNumbers && /^summary$/i.test(label);
+    if (isCutOff || this.#isInSummary || !isFrame) {
       const frameText = strays.find(({ column }) => column === this.#frame)?.text;
       if (/^frame/i.test(frameText ?? ''))
         throw csvProblem(
@@ -177,7 +217,7 @@ class SheetReader {
           line,
           'the header comes a second time. Give each run a file of its own, in one folder.',
         );
-      if (hasNumbers && !isCutOff && !/^(#|(grand |sub)?totals?\b|sum\b|mean\b|average\b)/i.test(label)) {
+      if (hasNumbers && !isCutOff && !isNote) {
         throw frameText === undefined
           ? csvProblem(this.path, line, 'the row has no frame. Frames are matched by it, so fill it in.')
           : this.#notANumber('frame', { line, text: frameText });
