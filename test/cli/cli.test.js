@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
-import { codesOf, test } from '../support/project.js';
+import { CLI, codesOf, test } from '../support/project.js';
 
 const THREE_FRAMES = `const frame = domain('media').frames('decode', { fields: ['bytes'] });
   for (const ms of [1, 120, 2]) frame.run(ms, () => { frame.set('bytes', ms); sleep(ms); });`;

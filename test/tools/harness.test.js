@@ -222,6 +222,6 @@ describe('a mistake is named with its line before anything runs', () => {
 
 test('the JSON Schema is that of the reader', async () => {
   await expect(`${JSON.stringify(toJsonSchema(configSchema), null, 2)}\n`).toMatchFileSnapshot(
-    '../docs/bench.schema.json',
+    '../../docs/bench.schema.json',
   );
 });
