@@ -19,7 +19,7 @@
           "cflags_cc!": ["-fno-exceptions", "-std=gnu++17"],
           "cflags_cc": ["-std=gnu++20", "-fexceptions", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-momit-leaf-frame-pointer"],
           # nodelete: Node unloads an addon with the last worker that used it, while our thread runs on.
-          "ldflags": ["-Wl,-z,nodelete"],
+          "ldflags": ["-Wl,-z,nodelete", "-Wl,--gc-sections", "-Wl,--version-script=../native/exports.map"],
           "libraries": ["-ldl"],
           "conditions": [
             ["nvtx_include == ''", {

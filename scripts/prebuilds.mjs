@@ -55,7 +55,7 @@ for (const name of chosen) {
     PATH: [join(root, 'node_modules/.bin'), process.env.PATH].join(delimiter),
     ...(hasZig && { CC: `zig cc -target ${TARGETS[name]}`, CXX: `zig c++ -target ${TARGETS[name]}` }),
     // zig adds debug information unless told otherwise.
-    CXXFLAGS: '-g0',
+    CXXFLAGS: '-g0 -ffunction-sections -fdata-sections',
     LDFLAGS: '-s',
     JOBS: 'max',
     npm_config_loglevel: 'error',
