@@ -4,6 +4,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { build } from 'rolldown';
+import { minifySync } from 'rolldown/utils';
 import { licenceCollector } from './licences.mjs';
 import { root } from './run.mjs';
 import { writeTypes } from './types.mjs';
@@ -60,6 +61,17 @@ const permittedLook = {
         )
       : null,
 };
+// Our own code stays readable in a stack trace. The chunks that are mostly other packages need only be small.
+/** @type {import('rolldown').Plugin} */
+const smallLibraries = {
+  name: 'small-libraries',
+  renderChunk(code, { fileName, moduleIds }) {
+    const libraries = moduleIds.filter((id) => id.includes('/node_modules/'));
+    return 2 * libraries.length > moduleIds.length
+      ? minifySync(fileName, code, { mangle: { toplevel: false } }).code
+      : null;
+  },
+};
 const library = {
   ...shared,
   plugins: [...shared.plugins, permittedLook],
@@ -91,15 +103,23 @@ await build([
     input: 'lib/tools/focus/remove-own-logs.ts',
     output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' },
   },
+  // package.json names this #cephes. The package itself ships its WebAssembly twice.
+  {
+    ...shared,
+    input: createRequire(import.meta.url).resolve('cephes'),
+    output: { file: 'dist/cephes.cjs', format: 'cjs', minify: true },
+  },
   // The reader is built once, as CommonJS, which every loader takes. Its ES modules only pass that on.
   {
     ...shared,
+    plugins: [...shared.plugins, smallLibraries],
     input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts' },
     output: {
       dir: 'dist',
       format: 'cjs',
       entryFileNames: '[name].cjs',
       chunkFileNames: 'reader-[name].cjs',
+      comments: { jsdoc: false },
       // A call from one chunk to another goes through a getter, which the tight loops must not pay for.
       codeSplitting: {
         groups: [{ name: 'core', test: /lib\/(base\/(?!text)|protocol\/|recording\/(?!csv)|analysis\/)/ }],

@@ -1,7 +1,10 @@
-// Writes the declarations that the entry points need, for `import` and for `require`.
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { runNode } from './run.mjs';
+// Writes the declarations of the entry points, one file each, for `import` and for `require`.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { generateDtsBundle } from 'dts-bundle-generator';
+import { root, runNode } from './run.mjs';
+
+const ENTRIES = ['index', 'analysis', 'otel'];
 
 /**
  * @param {string} dist
@@ -10,13 +13,18 @@ import { runNode } from './run.mjs';
 export function writeTypes(dist) {
   runNode('node_modules/typescript/bin/tsc', ['-p', 'scripts/tsconfig.types.json']);
   const all = join(dist, 'all-types');
-  // The set grows while it is walked. tsc also declares every file that only the code imports.
-  const needed = new Set(['index.d.ts', 'analysis.d.ts', 'otel.d.ts']);
-  for (const file of needed) {
-    for (const [, target] of readFileSync(join(all, file), 'utf8').matchAll(/(?:from |import\()['"](\.[^'"]*)\.js/g))
-      needed.add(join(dirname(file), `${target}.d.ts`));
-    for (const folder of ['types', 'types-cjs']) cpSync(join(all, file), join(dist, folder, file));
-  }
+  const bundles = generateDtsBundle(
+    ENTRIES.map((entry) => ({
+      filePath: join(all, `${entry}.d.ts`),
+      output: { noBanner: true, exportReferencedTypes: false },
+    })),
+    { preferredConfigPath: join(root, 'scripts/tsconfig.types.json') },
+  );
   rmSync(all, { recursive: true });
+  for (const folder of ['types', 'types-cjs']) mkdirSync(join(dist, folder));
   writeFileSync(join(dist, 'types-cjs', 'package.json'), '{ "type": "commonjs" }\n');
+  for (const [index, entry] of ENTRIES.entries()) {
+    writeFileSync(join(dist, 'types-cjs', `${entry}.d.ts`), bundles[index]);
+    writeFileSync(join(dist, 'types', `${entry}.d.ts`), `export * from '../types-cjs/${entry}.js';\n`);
+  }
 }

@@ -21,7 +21,7 @@ export interface Change {
 function criticalT(probability: number, degreesOfFreedom: number): number {
   // incbi inverts the incomplete beta function. Its library compiles WebAssembly when it loads,
   // which a comparison of single runs need not wait for.
-  const { incbi } = requireLazily('cephes') as { incbi: (a: number, b: number, probability: number) => number };
+  const { incbi } = requireLazily('#cephes') as { incbi: (a: number, b: number, probability: number) => number };
   return Math.sqrt(degreesOfFreedom * (1 / incbi(degreesOfFreedom / 2, 0.5, probability) - 1));
 }
 
