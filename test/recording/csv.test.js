@@ -120,6 +120,12 @@ test.for([
     'scope=Name,elapsed=Duration (ns)',
     { codes: [] },
   ],
+  [
+    'no frames, and a note',
+    'n,elapsed_ms\n1,12.5\npaused here\n2,7\n',
+    undefined,
+    { n: [1, 2], codes: ['rows-skipped'] },
+  ],
   ['dav1d', '12500000\n7000000\n', undefined, { codes: [] }],
   ['one column', 'elapsed_ms\n12,5\n7\nTotal\n', undefined, { codes: ['rows-skipped'] }],
   [

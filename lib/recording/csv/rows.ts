@@ -206,7 +206,9 @@ class SheetReader {
     );
     const label = strays.at(0)?.text ?? '';
     const isNote = label.startsWith('#') || TOTALS.test(label);
-    const isFrame = this.#frame ? !Number.isNaN(this.#frame.values[row]) : !isNote && (hasNumbers || label !== '');
+    const isFrame = this.#frame
+      ? !Number.isNaN(this.#frame.values[row])
+      : !isNote && (hasNumbers || strays.some(({ column }) => column === this.#elapsed));
     // x265 ends its log with a table of another shape.
     this.#isInSummary = this.#isForeign && !hasNumbers && /^summary$/i.test(label);
     if (isCutOff || this.#isInSummary || !isFrame) {
