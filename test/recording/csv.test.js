@@ -126,6 +126,7 @@ test.for([
     undefined,
     { n: [1, 2], codes: ['rows-skipped'] },
   ],
+  ["a spreadsheet's error", 'fps,time\n#DIV/0!,12.5\n2,7\n', 'elapsed=time:ms', { codes: [SKIPPED] }],
   ['dav1d', '12500000\n7000000\n', undefined, { codes: [] }],
   ['one column', 'elapsed_ms\n12,5\n7\nTotal\n', undefined, { codes: ['rows-skipped'] }],
   [

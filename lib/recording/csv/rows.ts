@@ -205,7 +205,9 @@ class SheetReader {
       ({ kind, values }) => kind !== 'text' && kind !== 'unnamed' && !Number.isNaN(values[row]),
     );
     const label = strays.at(0)?.text ?? '';
-    const isNote = label.startsWith('#') || TOTALS.test(label);
+    // Beside a time, a cell such as #DIV/0! is a spreadsheet's error and no comment.
+    const isTimed = !this.#frame && !Number.isNaN(this.#elapsed.values[row]);
+    const isNote = (label.startsWith('#') && !isTimed) || TOTALS.test(label);
     const isFrame = this.#frame
       ? !Number.isNaN(this.#frame.values[row])
       : !isNote && (hasNumbers || strays.some(({ column }) => column === this.#elapsed));
