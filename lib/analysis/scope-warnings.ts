@@ -91,8 +91,9 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
       `to stay under maxOverhead, ${what.join(', and ')}. The number of calls is exact. Statistics and totals cover only those kept. Fewer are kept while calls come fast, so they lean towards the slower stretches`,
     );
   }
-  const share = scope.sampledOwnNs / (scope.sampledOwnNs + scope.sampledOtherNs);
-  if (share < LOW_COVERAGE.share && scope.sampledOtherNs >= LOW_COVERAGE.otherNs) {
+  const otherNs = Math.max(0, scope.sampledOtherNs - scope.startupNs);
+  const share = scope.sampledOwnNs / (scope.sampledOwnNs + otherNs);
+  if (share < LOW_COVERAGE.share && otherNs >= LOW_COVERAGE.otherNs) {
     warn(
       'low-coverage',
       `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest. Declare it with { threads: 'process' } to count them too`,

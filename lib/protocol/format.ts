@@ -19,5 +19,6 @@ export const TallyNumber = {
   unfinished: 2,
   sampledOwnNs: 3,
   sampledOtherNs: 4,
+  startupNs: 5,
   firstMisuse: 16,
 } as const;

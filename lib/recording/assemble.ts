@@ -47,7 +47,7 @@ function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
 }
 
 function addTallies(scope: ScopeData, { tallies }: Series): void {
-  for (const name of ['dropped', 'thinned', 'unfinished', 'sampledOwnNs', 'sampledOtherNs'] as const)
+  for (const name of ['dropped', 'thinned', 'unfinished', 'sampledOwnNs', 'sampledOtherNs', 'startupNs'] as const)
     scope[name] += tallies.get(TallyNumber[name]) ?? 0;
   for (const [name, kind] of Object.entries(Misuse) as [MisuseName, number][]) {
     const count = tallies.get(TallyNumber.firstMisuse + kind);

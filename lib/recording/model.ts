@@ -36,6 +36,8 @@ export interface Tallies {
   /** CPU time during sampled calls: the calling threads', and that of threads which nobody counts. */
   sampledOwnNs: number;
   sampledOtherNs: number;
+  /** At most this much of sampledOtherNs was threads starting up that later made calls of their own. */
+  startupNs: number;
 }
 
 export interface ScopeData extends Tallies {
@@ -161,6 +163,7 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
     misuses: new Map(),
     sampledOwnNs: 0,
     sampledOtherNs: 0,
+    startupNs: 0,
   };
 }
 

@@ -1,6 +1,7 @@
 #include "producer/coverage.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "os/clock.h"
 #include "os/service_thread.h"
@@ -19,12 +20,14 @@ constexpr int64_t kMaxStride = 4096;
 
 }  // namespace
 
-void CountedThreads::add(pid_t tid) {
-  if (std::ranges::any_of(tids_, [tid](const auto& slot) { return slot == tid; })) return;
+uint64_t CountedThreads::add(pid_t tid) {
+  if (std::ranges::any_of(tids_, [tid](const auto& slot) { return slot == tid; })) return 0;
   for (auto& slot : tids_) {
     pid_t vacant = 0;
-    if (slot.compare_exchange_strong(vacant, tid)) return;
+    if (slot.compare_exchange_strong(vacant, tid)) break;
   }
+  uint64_t firstNs = 0;
+  return firstAddedAtNs_.compare_exchange_strong(firstNs, os::monotonicNs()) ? 0 : os::monotonicNs() - firstNs;
 }
 
 void CountedThreads::remove(pid_t tid) {
@@ -53,7 +56,8 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
 }
 
 [[gnu::noinline]] void CoverageEstimator::startSample() {
-  if (samples_ == 0) threads_.add(tid_);
+  if (samples_ == 0)
+    unreportedStartupNs_ = std::min(threads_.add(tid_), os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0));
   const uint64_t now = os::monotonicNs();
   if (++samples_ <= (seemsShared_ ? kEagerSamplesIfShared : kEagerSamples)) {
     stride_ = 1;
@@ -67,6 +71,7 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
 }
 
 [[gnu::noinline]] void CoverageEstimator::finishSample(Series& series) {
+  series.startupNs.add(std::exchange(unreportedStartupNs_, 0));
   const auto after = threads_.snapshot(tid_);
   if (before_ && after && after->membership == before_->membership) {
     series.sampledOwnNs.add(after->ownNs - before_->ownNs);

@@ -15,7 +15,8 @@ namespace framescope::producer {
 // the coverage of the others.
 class CountedThreads {
  public:
-  void add(pid_t tid);
+  // Returns how long other threads have been sampling without this one, in nanoseconds.
+  uint64_t add(pid_t tid);
   void remove(pid_t tid);
 
   struct Snapshot {
@@ -27,6 +28,7 @@ class CountedThreads {
 
  private:
   std::array<std::atomic<pid_t>, 256> tids_{};
+  std::atomic<uint64_t> firstAddedAtNs_ = 0;
 };
 
 // Estimates, from a few calls, how much of the process's work a thread's own counters see.
@@ -51,6 +53,7 @@ class CoverageEstimator {
   int64_t stride_ = 1;
   uint64_t samples_ = 0;
   uint64_t sampledAtNs_ = 0;
+  uint64_t unreportedStartupNs_ = 0;
   bool seemsShared_ = false;
   std::optional<CountedThreads::Snapshot> before_;
 };

@@ -87,6 +87,8 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;
   Tally sampledOtherNs;
+  // This thread's CPU time before its first call, as far as other threads' samples may have held it against them.
+  Tally startupNs;
   OpenInterval interval;  // of a stage
 
   [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }

@@ -26,6 +26,7 @@ enum TallyNumber : uint8_t {
   kUnfinished = 2,
   kSampledOwnNs = 3,
   kSampledOtherNs = 4,
+  kStartupNs = 5,
   kFirstMisuse = 16,
 };
 

@@ -27,6 +27,7 @@ class TallyEncoder {
     if (isThorough || isLast) {
       report(kSampledOwnNs, series_.sampledOwnNs.get());
       report(kSampledOtherNs, series_.sampledOtherNs.get());
+      report(kStartupNs, series_.startupNs.get());
     }
     const uint64_t ended = recorded + reported_[kDropped] + reported_[kThinned];
     if (isLast) report(kUnfinished, std::max(series_.begun.get(), ended) - ended);

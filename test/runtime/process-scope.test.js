@@ -103,6 +103,22 @@ describe('low-coverage', () => {
     expect(codesOf(report)).toEqual(['low-coverage']);
   });
 
+  test('is silent about a worker that is still starting, and later counts its own frames', async ({ project }) => {
+    const { report } = await project.record(`
+      const frame = domain().frames('f');
+      if (isMainThread) {
+        const isReady = new Int32Array(new SharedArrayBuffer(4));
+        frame.run(0, () => { startWorker(isReady); Atomics.wait(isReady, 0, 0, 60_000); });
+      } else {
+        spin(900);
+        Atomics.store(workerData, 0, 1);
+        Atomics.notify(workerData, 0);
+        sleep(200);
+        frame.run(1, () => spin(200));
+      }`);
+    expect([report.scopes[0].calls, codesOf(report)]).toEqual([2, []]);
+  });
+
   test('is silent when workers each count their own frames', async ({ project }) => {
     expect(codesOf((await project.record(example('decode.mjs', testClip(), '--workers', '3'))).report)).toEqual([]);
   });

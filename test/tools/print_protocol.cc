@@ -70,6 +70,7 @@ void printFormat() {
                         {"unfinished", kUnfinished},
                         {"sampledOwnNs", kSampledOwnNs},
                         {"sampledOtherNs", kSampledOtherNs},
+                        {"startupNs", kStartupNs},
                         {"firstMisuse", kFirstMisuse}});
 }
 
