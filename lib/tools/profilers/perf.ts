@@ -21,22 +21,14 @@ function whyNotCounted(event: string): string | undefined {
     : undefined;
 }
 
+function lastWords(events: string[], raw: string, extra: string[]): string[] {
+  return ['-e', events.join(), '-o', join(raw, 'perf.data'), ...extra, '--', ...SHIELD];
+}
+
 function countingRun(events: string[], extra: string[]): RunPlan {
   return {
     event: events.join(),
-    prefix: ({ raw }) => [
-      'perf',
-      'stat',
-      'record',
-      '--quiet',
-      '-e',
-      events.join(),
-      '-o',
-      join(raw, 'perf.data'),
-      ...extra,
-      '--',
-      ...SHIELD,
-    ],
+    prefix: ({ raw }) => ['perf', 'stat', 'record', '--quiet', ...lastWords(events, raw, extra)],
     reports({ name, raw, reports }) {
       const report = (...format: string[]): Pick<ReportPlan, 'command' | 'output'> => ({
         command: ['perf', 'stat', ...format, 'report', '-i', join(raw, 'perf.data')],
@@ -53,19 +45,7 @@ function countingRun(events: string[], extra: string[]): RunPlan {
 function samplingRun(events: string[], extra: string[]): RunPlan {
   return {
     event: events.join(),
-    prefix: ({ raw }) => [
-      ...PERF_RECORD,
-      '--quiet',
-      '-g',
-      '--switch-events',
-      '-e',
-      events.join(),
-      '-o',
-      join(raw, 'perf.data'),
-      ...extra,
-      '--',
-      ...SHIELD,
-    ],
+    prefix: ({ raw }) => [...PERF_RECORD, '--quiet', '-g', '--switch-events', ...lastWords(events, raw, extra)],
     // perf report has no CSV.
     reports: ({ name, raw, reports }) => [
       {
