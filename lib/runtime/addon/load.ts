@@ -55,9 +55,9 @@ function cureOf(error: unknown): string {
   const permission = process.permission as NodeJS.ProcessPermission | undefined;
   if (systemCodeOf(error) === 'ERR_DLOPEN_DISABLED')
     return permission ? 'Run Node with --allow-addons' : 'Run Node without --no-addons';
-  if (permission && !permission.has('fs.read', `${packageRoot()}/build/Release`))
-    return `Run Node with --allow-fs-read=${packageRoot()}`;
-  return 'Install python3, make and g++ 11 or later, then run `npm rebuild framescope`. In a bundle, mark framescope as external';
+  const cure =
+    'Install python3, make and g++ 11 or later, then run `npm rebuild framescope`. In a bundle, mark framescope as external';
+  return permission ? `Let --allow-fs-read cover framescope's folder. If it does: ${cure}` : cure;
 }
 
 function load(): { addon?: Addon; failure?: string } {
