@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <utility>
 
 #include "os/file.h"
@@ -33,6 +34,10 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
       sources_{threads_, std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
                std::make_shared<sources::StageSource>(*intake_), std::make_shared<sources::WarningSource>(*intake_),
                std::make_shared<sources::ChildrenSource>()} {
+  // A first rate, from 20 µs, lets the first round tell a jump. That round measures a better one.
+  constexpr uint64_t kFirstRateNs = 20'000;
+  while (os::monotonicNs() - timeline_.originNs() < kFirstRateNs) continue;
+  timeline_.advance(ClockPair::take(clock_));
   if (options.history) sinks_.attach(live_.emplace(*options.history));
   if (!options.path.empty()) sinks_.attach(file_.emplace(options.path, timeline_.originNs(), options.process));
 }
@@ -66,7 +71,7 @@ void Capture::runRound(Occasion occasion) {
   hasEnded_ = occasion == Occasion::kEnd;
   for (auto& channel : intake_->takeChannels()) channels_.emplace_back(std::move(channel));
   for (ChannelDrain& channel : channels_) channel.freeze();
-  timeline_.advance(ClockPair::take(clock_));
+  if (const int64_t jumpNs = timeline_.advance(ClockPair::take(clock_))) warnOfJump(jumpNs);
 
   const uint64_t nowNs = timeline_.latestNs();
   const bool isThorough = hasEnded_ || (occasion == Occasion::kPeriod && nowNs - thoroughAtNs_ >= kThoroughGapNs);
@@ -80,6 +85,17 @@ void Capture::runRound(Occasion occasion) {
     channel = isDone ? channels_.erase(channel) : std::next(channel);
   }
   sinks_.endRound(round);
+}
+
+void Capture::warnOfJump(int64_t jumpNs) {
+  constexpr int kMostWarnings = 10;
+  if (++jumps_ > kMostWarnings) return;
+  const auto ms = [](auto ns) { return std::to_string(ns / 1'000'000) + " ms"; };
+  intake_->warn({.code = "clock-jump",
+                 .message = "The CPU's counter jumped " + std::string(jumpNs > 0 ? "ahead" : "back") + " by about " +
+                            ms(std::abs(jumpNs)) + ", " + ms(timeline_.latestNs()) +
+                            " into the capture, as it does when a machine is suspended or migrated. The jump is "
+                            "left out. Calls within 100 ms of it may be misplaced."});
 }
 
 void Capture::fail(const std::string& cause) {

@@ -58,6 +58,7 @@ class Capture {
  private:
   void drainAndWrite(sinks::Round::Occasion occasion);
   void runRound(sinks::Round::Occasion occasion);
+  void warnOfJump(int64_t jumpNs);
 
   uint32_t number_;
   os::TickClock clock_;
@@ -75,6 +76,7 @@ class Capture {
   std::list<ChannelDrain> channels_;
   uint64_t droppedFromRings_ = 0;
   uint64_t thoroughAtNs_ = 0;
+  int jumps_ = 0;
   bool hasEnded_ = false;
 };
 

@@ -16,41 +16,54 @@ struct ClockPair {
 
 // Turns ticks into nanoseconds since the capture began.
 //
-// The tick rate is measured against CLOCK_MONOTONIC, and gets better as the capture gets longer.
-// A better rate applies only to later ticks, so that a tick always gives the same time and nested
-// calls stay nested.
+// The tick rate is measured against CLOCK_MONOTONIC, and is steered so that the timeline keeps to that clock,
+// as other processes' do. A new rate applies only to later ticks, so that a tick always gives the same time and
+// nested calls stay nested.
+//
+// The counter can jump against the clock, when the machine is suspended or migrated. The ticks just before a jump
+// are then counted forwards from the pair before it, and those after it backwards from the next.
 class Timeline {
  public:
-  explicit Timeline(ClockPair origin) : origin_(origin), latest_(origin) {}
-
-  // Call before converting ticks later than the previous pair.
-  void advance(ClockPair now);
-
-  [[nodiscard]] uint64_t toNs(uint64_t ticks) const {
-    return ticks >= newest_.ticks ? newest_.toNs(ticks) : olderToNs(ticks);
+  explicit Timeline(ClockPair origin) : originNs_(origin.ns), latest_(origin), anchor_(origin) {
+    newest_.ticks = newest_.endTicks = origin.ticks;
   }
 
-  [[nodiscard]] uint64_t originNs() const { return origin_.ns; }
+  // Call before converting ticks later than the previous pair. Returns by how many nanoseconds the counter has
+  // jumped since then, or 0.
+  int64_t advance(ClockPair now);
+
+  [[nodiscard]] uint64_t toNs(uint64_t ticks) const {
+    return newest_.holds(ticks) ? newest_.toNs(ticks) : olderToNs(ticks);
+  }
+
+  [[nodiscard]] uint64_t originNs() const { return originNs_; }
   [[nodiscard]] uint64_t latestTicks() const { return latest_.ticks; }
-  [[nodiscard]] uint64_t latestNs() const { return toNs(latest_.ticks); }
+  [[nodiscard]] uint64_t latestNs() const { return newest_.toNs(latest_.ticks); }
 
  private:
   struct Segment {
-    uint64_t ticks;
-    uint64_t ns;
-    uint64_t nsPerTick;  // times 2^32
+    uint64_t ticks = 0;
+    uint64_t endTicks = 0;
+    uint64_t ns = 0;
+    uint64_t nsPerTick = 0;  // times 2^32
 
+    [[nodiscard]] bool holds(uint64_t at) const { return at - ticks <= endTicks - ticks; }
     [[nodiscard]] uint64_t toNs(uint64_t at) const {
       return ns + static_cast<uint64_t>((static_cast<__uint128_t>(at - ticks) * nsPerTick) >> 32U);
     }
   };
 
   [[nodiscard]] uint64_t olderToNs(uint64_t ticks) const;
+  [[nodiscard]] int64_t jumpUntil(ClockPair now) const;
+  void bridgeJump(ClockPair now);
+  void steer(ClockPair now);
+  void startSegment(const Segment& segment);
 
-  ClockPair origin_;
+  uint64_t originNs_;
   ClockPair latest_;
-  uint64_t measuredOver_ = 0;
-  Segment newest_{.ticks = 0, .ns = 0, .nsPerTick = 0};
+  ClockPair anchor_;  // the rate is measured from here
+  uint64_t measuredOverNs_ = 0;
+  Segment newest_;
   std::vector<Segment> older_;
 };
 

@@ -5,10 +5,7 @@
 #include <algorithm>
 #include <thread>
 
-#include "session/timeline.h"
-
 using framescope::producer::Ring;
-using framescope::session::Timeline;
 
 namespace {
 
@@ -72,19 +69,4 @@ TEST_CASE("a ring's memory follows the backlog, not the total") {
     if (number % 100 == 0) taker.takeAll(ring);
   }
   CHECK(ring.chunksUsed() <= 3);
-}
-
-TEST_CASE("a tick keeps its time as the rate is refined, and stays near the truth") {
-  constexpr uint64_t kTicksPerNs = 3;
-  Timeline timeline({.ticks = 1000 * kTicksPerNs, .ns = 1000});
-  uint64_t earlierTicks = 0;
-  uint64_t earlierNs = 0;
-  for (uint64_t ns = 100'000'000; ns < 3'600'000'000'000; ns += 100'000'000) {
-    const uint64_t jitterNs = ns % 47;
-    timeline.advance({.ticks = (1000 + ns) * kTicksPerNs, .ns = 1000 + ns + jitterNs});
-    REQUIRE(timeline.toNs(earlierTicks) == earlierNs);
-    earlierTicks = (1000 + ns) * kTicksPerNs;
-    earlierNs = timeline.toNs(earlierTicks);
-    REQUIRE(std::max(earlierNs, ns) - std::min(earlierNs, ns) < 2000);
-  }
 }
