@@ -51,8 +51,8 @@ void Dispatcher::declare(const Scope& scope) {
 void Dispatcher::next(uint16_t scope, Key key) {
   refresh();
   if (toolAttached_) {
-    nvtx::pop(scopes_[scope]->label);
-    nvtx::push(scopes_[scope]->label, key);
+    nvtxStack_.pop(*scopes_[scope]);
+    nvtxStack_.push(*scopes_[scope], key);
   }
   inward([&](Recorder& recorder) { recorder.next(scope, key); });
 }

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "producer/nvtx_stack.h"
 #include "producer/recorder.h"
 #include "producer/scope.h"
 #include "producer/switchboard.h"
@@ -33,13 +34,13 @@ class Dispatcher {
 
   void begin(uint16_t scope, Key key) {
     refresh();
-    if (toolAttached_) nvtx::push(scopes_[scope]->label, key);
+    if (toolAttached_) nvtxStack_.push(*scopes_[scope], key);
     inward([&](Recorder& recorder) { recorder.begin(scope, key); });
   }
 
   void end(uint16_t scope) {
     outward([&](Recorder& recorder) { recorder.end(scope); });
-    if (toolAttached_) nvtx::pop(scopes_[scope]->label);
+    if (toolAttached_) nvtxStack_.pop(*scopes_[scope]);
   }
 
   void next(uint16_t scope, Key key);
@@ -76,6 +77,7 @@ class Dispatcher {
   bool toolAttached_ = false;
   std::array<std::unique_ptr<Recorder>, kSlots> recorders_;
   std::vector<const Scope*> scopes_;
+  NvtxStack nvtxStack_;
   uint64_t lastSpan_ = 0;
   std::map<uint64_t, uint64_t> nvtxRanges_;  // by span
 };

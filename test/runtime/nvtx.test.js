@@ -25,6 +25,21 @@ test('a tool that cannot be loaded leaves the program running', async ({ project
   expect(await project.evaluate(source, { NVTX_INJECTION64_PATH: '/nonexistent.so' })).toEqual([7, false]);
 });
 
+test.for([
+  ['one domain warn once', 'm', 1],
+  ['two domains do not warn', 'other', 0],
+])('under a tool, calls that cross in %s', async ([, second, warnings], { project, skip }) => {
+  const { stdout, stderr } = await underNsys(
+    project,
+    skip,
+    project.program(`
+    const [gop, frame] = [domain('m').frames('gop'), domain('${second}').frames('frame')];
+    for (let id = 0; id < 9; id++) { if (id % 3 === 0) gop.next(id / 3); frame.next(id); }
+    frame.end(); gop.end();`),
+  );
+  expect((stdout + stderr).split('a call of m:gop ended while one of m:frame').length - 1).toBe(warnings);
+});
+
 describe('the calls that a tool receives', () => {
   test('ranges nest, with style and payload, and pop although push answered -1', async ({ project, skip }) => {
     const calls = await nvtxCalls(
