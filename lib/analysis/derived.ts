@@ -92,8 +92,11 @@ function divide(candidate: Candidate, tops: Float64Array, bottoms: Float64Array)
 export class DerivedMetrics {
   readonly #candidates: Candidate[] = [];
 
-  constructor(metrics: string[], mostHeld = Infinity) {
-    const parsed = metrics.map((metric) => ({ metric, ...parseName(metric) }));
+  constructor(metrics: string[], mostHeld = Infinity, cpu = '') {
+    // On AMD, dTLB-loads counts first-level misses, so nothing divided by it is a rate of loads.
+    const parsed = metrics
+      .map((metric) => ({ metric, ...parseName(metric) }))
+      .filter(({ base }) => base !== 'dtlb-loads' || !cpu.includes('AMD'));
     for (const [name, aboveNames, belowNames, scale] of FORMULAS) {
       for (const above of parsed.filter(({ base }) => aboveNames.includes(base))) {
         const below = parsed.find(({ base, modifier }) => belowNames.includes(base) && modifier === above.modifier);

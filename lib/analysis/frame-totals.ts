@@ -50,7 +50,7 @@ export class FrameTotals {
     mostHeld: number,
     times?: Distribution,
   ) {
-    this.#derived = new DerivedMetrics([...scope.metrics.keys()], mostHeld);
+    this.#derived = new DerivedMetrics([...scope.metrics.keys()], mostHeld, recording.processes.at(0)?.cpu);
     this.#ranking = new Ranking(mostHeld, times);
     for (const { run, metrics } of scope.executions)
       for (const name of metrics) getOrAdd(this.#metricNames, run, () => new Set()).add(name);

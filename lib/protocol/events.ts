@@ -17,7 +17,10 @@ export interface Counter {
   config2?: bigint;
   excludeUser?: boolean;
   excludeKernel?: boolean;
-  subtract?: boolean;
+  /** What its count is multiplied by in its event's sum. 1 by default. */
+  weight?: number;
+  /** It must be the first of its group, which then needs it only once. */
+  leads?: boolean;
 }
 
 /** native/counters/event.h explains the fields. */

@@ -34,7 +34,8 @@ counters::Counter toCounter(const Napi::Object& from) {
           .config2 = bigintOf(from, "config2"),
           .excludeUser = flagOf(from, "excludeUser"),
           .excludeKernel = flagOf(from, "excludeKernel"),
-          .subtract = flagOf(from, "subtract")};
+          .weight = from.Get("weight").IsNumber() ? from.Get("weight").As<Napi::Number>().Int32Value() : 1,
+          .leads = flagOf(from, "leads")};
 }
 
 counters::Fallback toFallback(const std::string& name) {

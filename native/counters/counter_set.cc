@@ -110,7 +110,7 @@ void CounterSet::readPart(size_t index, uint64_t* reading) const {
     const auto& members = part.planned.byCore[core];
     for (size_t member = 0; member < members.counters.size(); ++member) {
       const uint64_t value = raw.values[member];
-      reading[members.eventOfCounter[member]] += members.counters[member].subtract ? -value : value;
+      reading[members.eventOfCounter[member]] += value * static_cast<uint64_t>(members.counters[member].weight);
     }
     if (++core == part.planned.byCore.size()) core = 0;
   }

@@ -22,7 +22,8 @@ struct Counter {
   uint64_t config2 = 0;
   bool excludeUser = false;
   bool excludeKernel = false;
-  bool subtract = false;
+  int32_t weight = 1;  // in its event's sum
+  bool leads = false;  // it must be the first of its group, which needs it only once
 };
 
 // What the user named: the sum, or difference, of one or more counters.

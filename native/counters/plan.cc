@@ -7,6 +7,7 @@
 
 #include "counters/group.h"
 #include "counters/reasons.h"
+#include "os/threads.h"
 
 namespace framescope::counters {
 
@@ -18,6 +19,7 @@ PlannedGroup withEvent(PlannedGroup group, const Event& event, size_t index) {
   group.byCore.resize(event.countersByCore.size());
   for (size_t core = 0; core < group.byCore.size(); ++core) {
     for (const Counter& counter : event.countersByCore[core]) {
+      if (counter.leads && !group.byCore[core].counters.empty()) continue;
       group.byCore[core].counters.push_back(counter);
       group.byCore[core].eventOfCounter.push_back(index);
     }
@@ -35,18 +37,26 @@ int openError(const Event& event) {
 // Opening proves nothing: a watchdog or a hypervisor may hold counters that the kernel believes
 // free. A pinned group goes ahead of our other groups, and reads as empty if it cannot run.
 std::optional<GroupReading> trialRun(const PlannedGroup& group) {
+  // On a hybrid CPU a group runs only on its own kind of core, and each kind has its own number of counters.
+  const bool isForOneKind = group.pmu.starts_with("cpu_");
   std::optional<GroupReading> ran;
-  for (const auto& members : group.byCore) {
-    const Group trial(members.counters, {.pinned = true});
-    GroupReading reading{};
-    if (trial.error() != 0 || !trial.read(reading)) return std::nullopt;
-    // On a hybrid CPU only the group for the core that we are on gets to run.
-    if (reading.timeRunning > 0) ran = reading;
-  }
-  // A group for one kind of core alone cannot be tried from the other kind.
-  if (!ran && group.byCore.size() == 1 && group.pmu.starts_with("cpu_")) {
-    return GroupReading{.size = 1, .timeEnabled = 0, .timeRunning = 0, .values = {1}};
-  }
+  bool hasFailed = false;
+  std::vector<bool> hasRun(group.byCore.size());
+  const auto tryHere = [&] {
+    for (size_t kind = 0; kind < hasRun.size() && !hasFailed; ++kind) {
+      if (hasRun[kind]) continue;
+      const Group trial(group.byCore[kind].counters, {.pinned = true});
+      GroupReading reading{};
+      hasFailed = trial.error() != 0 || !trial.read(reading);
+      hasRun[kind] = reading.timeRunning > 0;
+      if (hasRun[kind]) ran = reading;
+    }
+    return hasFailed || std::ranges::count(hasRun, false) == 0;
+  };
+  if (!tryHere() && (isForOneKind || hasRun.size() > 1)) os::visitCpusUntil(tryHere);
+  if (hasFailed) return std::nullopt;
+  // The thread may not use that kind of core now, but might later.
+  if (!ran && isForOneKind) return GroupReading{.size = 1, .timeEnabled = 0, .timeRunning = 0, .values = {1}};
   return ran;
 }
 

@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -19,7 +20,11 @@ namespace framescope::os {
 
 namespace {
 
-std::string namePath(pid_t tid) { return "/proc/self/task/" + std::to_string(tid) + "/comm"; }
+std::string threadFile(const std::string& process, pid_t tid, const char* name) {
+  return "/proc/" + process + "/task/" + std::to_string(tid) + "/" + name;
+}
+
+std::string namePath(pid_t tid) { return threadFile("self", tid, "comm"); }
 
 }  // namespace
 
@@ -33,8 +38,8 @@ SignalsBlocked::~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nul
 
 pid_t currentTid() { return static_cast<pid_t>(syscall(SYS_gettid)); }
 
-std::optional<std::vector<pid_t>> listThreads() {
-  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir("/proc/self/task"), closedir);
+std::optional<std::vector<pid_t>> listThreads(const std::string& process) {
+  const std::unique_ptr<DIR, int (*)(DIR*)> folder(opendir(("/proc/" + process + "/task").c_str()), closedir);
   if (!folder) return std::nullopt;
   std::vector<pid_t> tids;
   // NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is private to this call
@@ -44,6 +49,47 @@ std::optional<std::vector<pid_t>> listThreads() {
   }
   std::ranges::sort(tids);
   return tids;
+}
+
+bool isRunning(pid_t tid, const std::string& process) {
+  // The state follows the name, which is in parentheses and may hold any character.
+  const std::string line = readLine(threadFile(process, tid, "stat")).value_or("");
+  const size_t nameEnd = line.rfind(") ");
+  return nameEnd != std::string::npos && (line[nameEnd + 2] == 'R' || line[nameEnd + 2] == 'D');
+}
+
+bool isProcessRunning(pid_t pid) {
+  for (std::vector<pid_t> waiting{pid}; !waiting.empty();) {
+    const std::string process = std::to_string(waiting.back());
+    waiting.pop_back();
+    for (const pid_t tid : listThreads(process).value_or(std::vector<pid_t>())) {
+      if (isRunning(tid, process)) return true;
+    }
+    // A shell or a launcher starts its children from its main thread.
+    const std::string children = readLine("/proc/" + process + "/task/" + process + "/children").value_or("");
+    for (size_t at = 0, end = 0; (end = children.find(' ', at)) != std::string::npos; at = end + 1)
+      waiting.push_back(static_cast<pid_t>(std::strtol(&children[at], nullptr, 10)));
+  }
+  return false;
+}
+
+void visitCpusUntil(const std::function<bool()>& visit) {
+  const auto tour = [](void* function) -> void* {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return nullptr;
+    for (size_t cpu = CPU_SETSIZE; cpu-- > 0;) {
+      if (!CPU_ISSET(cpu, &allowed)) continue;
+      cpu_set_t only;
+      CPU_ZERO(&only);
+      CPU_SET(cpu, &only);
+      if (sched_setaffinity(0, sizeof only, &only) == 0 && (*static_cast<std::function<bool()>*>(function))()) break;
+    }
+    return nullptr;
+  };
+  std::function<bool()> copy = visit;
+  const SignalsBlocked blocked;
+  pthread_t thread{};
+  if (pthread_create(&thread, nullptr, tour, &copy) == 0) pthread_join(thread, nullptr);
 }
 
 std::optional<uint64_t> threadCpuNs(pid_t tid) {

@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -27,8 +28,17 @@ class SignalsBlocked {
 
 pid_t currentTid();
 
-// This process's threads in ascending order, or nothing if /proc cannot be read.
-std::optional<std::vector<pid_t>> listThreads();
+// A process's threads in ascending order, or nothing if /proc cannot be read.
+std::optional<std::vector<pid_t>> listThreads(const std::string& process = "self");
+
+// Whether a thread is on a CPU, ready for one, or waiting for a disk.
+bool isRunning(pid_t tid, const std::string& process = "self");
+// Whether that holds for any thread of a process, or of its descendants.
+bool isProcessRunning(pid_t pid);
+
+// Calls `visit` on each CPU that this thread may use, from the last, until it returns true. Another thread
+// makes the calls, so that this one stays where it is.
+void visitCpusUntil(const std::function<bool()>& visit);
 
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);

@@ -17,7 +17,7 @@ const X86_FORMAT = {
   'events/slots': 'event=0xa4,umask=0x1',
 };
 const armEvents = Object.fromEntries(
-  ['03', '04', '08', '17', '21', '22', '34', '35'].map((code) => [`events/e${code}`, `event=0x00${code}`]),
+  ['02', '03', '04', '08', '11', '17', '21', '22', '2d'].map((code) => [`events/e${code}`, `event=0x00${code}`]),
 );
 
 // Hardware that we lack: what /proc/cpuinfo and sysfs say on it.
@@ -26,7 +26,36 @@ const MACHINES = {
     'CPU implementer\t: 0x41\nCPU part\t: 0xd4f\n',
     { armv8_pmuv3_0: { type: 8, cpus: '0-71', 'format/event': 'config:0-15', ...armEvents } },
   ],
-  sapphireRapids: [x86('GenuineIntel', 6, 0x8f), { cpu: { type: 4, ...X86_FORMAT } }],
+  bigLittle: [
+    'CPU implementer\t: 0x41\nCPU part\t: 0xd05\n',
+    {
+      armv8_cortex_a55: { type: 8, cpus: '0-3', ...armEvents },
+      armv8_cortex_a76: { type: 9, cpus: '4-7', ...armEvents },
+    },
+  ],
+  skylake: [
+    x86('GenuineIntel', 6, 0x55),
+    {
+      cpu: {
+        type: 4,
+        ...X86_FORMAT,
+        'events/topdown-total-slots': 'event=0x3c',
+        'events/topdown-total-slots.scale': 4,
+      },
+      power: { type: 9, ...X86_FORMAT, 'events/energy-pkg': 'event=2', 'events/energy-pkg.scale': '2.5e-10' },
+    },
+  ],
+  sapphireRapids: [
+    x86('GenuineIntel', 6, 0x8f),
+    {
+      cpu: {
+        type: 4,
+        ...X86_FORMAT,
+        'events/slots': 'event=0,umask=4',
+        'events/topdown-retiring': 'event=0,umask=0x80',
+      },
+    },
+  ],
   alderLake: [
     x86('GenuineIntel', 6, 0x97),
     { cpu_atom: { type: 10, cpus: '16-23', ...X86_FORMAT }, cpu_core: { type: 4, cpus: '0-15', ...X86_FORMAT } },
@@ -46,8 +75,8 @@ function machineOf(project, name) {
   };
 }
 
-const codeOf = ({ subtract, type, config, excludeKernel, excludeUser }) =>
-  `${subtract ? '-' : ''}${type}:${config.toString(16)}${excludeKernel ? 'u' : ''}${excludeUser ? 'k' : ''}`;
+const codeOf = ({ weight = 1, type, config, excludeKernel, excludeUser }) =>
+  `${weight === 1 ? '' : weight === -1 ? '-' : `${weight}×`}${type}:${config.toString(16)}${excludeKernel ? 'u' : ''}${excludeUser ? 'k' : ''}`;
 
 test.for([
   ['zen4', 'Cycles:u', '0:0u'],
@@ -60,6 +89,17 @@ test.for([
   ['grace', 'papi_l1_dcm:u', '8:3u'],
   ['grace', 'PAPI_VEC_INS', '8:8005 8:8006'],
   ['sapphireRapids', 'PAPI_TLB_DM', '4:e12 4:e13'],
+  // These six are as PAPI's papi_events.csv defines them.
+  ['zen4', 'PAPI_TLB_DM', '4:ff45'],
+  ['zen4', 'PAPI_TLB_IM', '4:84 4:f85'],
+  ['grace', 'PAPI_TLB_DM', '8:2d'],
+  ['grace', 'PAPI_TLB_IM', '8:2'],
+  ['skylake', 'PAPI_L2_DCM', '4:4f2e -4:2424'],
+  ['sapphireRapids', 'PAPI_L2_DCM', '4:821'],
+  ['skylake', 'topdown-total-slots', '4×4:3c'],
+  ['sapphireRapids', 'topdown-retiring', '0×4:400 4:8000'],
+  ['bigLittle', 'cycles', '8:11 | 9:11'],
+  ['bigLittle', 'PAPI_TOT_INS', '8:8 | 9:8'],
   ['alderLake', 'instructions', '0:a00000001 | 0:400000001'],
   ['alderLake', 'PAPI_BR_NTK', '10:7ec4 -10:fec4 | 4:10c4'],
   ['alderLake', 'cpu_atom/event=0xc0/', '10:c0'],
@@ -70,6 +110,7 @@ test.for([
 
 test.for([
   ['grace', 'r10', 'does not implement'],
+  ['bigLittle', 'bus-cycles', 'does not implement'],
   ['grace', 'PAPI_BR_NTK', 'no event for branches'],
   ['alderLake', 'PAPI_VEC_INS', 'efficiency cores'],
   ['unknown', 'PAPI_L2_DCM', 'knows no event'],
@@ -79,6 +120,23 @@ test.for([
   ['zen4', 'L2_RQSTS:MISS', 'need libpfm4'],
 ])('on %s, %s is unavailable', ([machine, name, reason], { project }) => {
   expect(resolveEvent(name, machineOf(project, machine)).unavailable).toContain(reason);
+});
+
+test.for([
+  ['zen4', 'dTLB-loads', 'not loads'],
+  ['skylake', 'power/energy-pkg/', 'multiplies by 2.5e-10'],
+])('on %s, %s is marked', ([machine, name, reason], { project }) => {
+  expect(resolveEvent(name, machineOf(project, machine)).approximate).toContain(reason);
+});
+
+test.for([
+  ['AMD EPYC', []],
+  ['Intel Xeon', ['dtlb-miss-rate']],
+])('on %s, the rates from dTLB-loads are %j', ([cpu, rates]) => {
+  const values = new Map(['dTLB-loads', 'dTLB-load-misses'].map((name) => [name, Float64Array.of(4)]));
+  const derived = new DerivedMetrics([...values.keys()], Infinity, cpu);
+  derived.add(values);
+  expect(Object.keys(derived.finish([]))).toEqual(rates);
 });
 
 test.for([

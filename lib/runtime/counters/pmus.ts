@@ -42,6 +42,11 @@ export function termsOfEvent(pmu: Pmu, name: string): string | undefined {
   return /^[\w-]+$/.test(name) ? readSetting(pmu.folder, 'events', name.toLowerCase()) : undefined;
 }
 
+/** What perf multiplies the named event's count by. */
+export function scaleOfEvent(pmu: Pmu, name: string): number {
+  return termsOfEvent(pmu, name) ? Number(readSetting(pmu.folder, 'events', `${name.toLowerCase()}.scale`) ?? 1) : 1;
+}
+
 /** Each term's bits, such as `config:0-7,32-35`. */
 export function formatsOf(pmu: Pmu): Map<string, string> {
   const wholeWords = ['config', 'config1', 'config2'].map((word) => [word, `${word}:0-63`] as const);

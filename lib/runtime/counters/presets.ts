@@ -1,4 +1,4 @@
-// PAPI's presets on each family of CPUs. The codes are from the vendors' published event lists.
+// PAPI's presets on each family of CPUs. An exact one counts what PAPI does, where PAPI defines it.
 // docs/events.md has the same table, with the vendors' names and what has been tried.
 import type { Cpu } from './cpu.js';
 
@@ -53,7 +53,7 @@ const NEOVERSE: Recipes = {
   PAPI_L2_ICM: {
     unavailable: 'this Neoverse core does not count instruction misses of its unified level 2 cache apart',
   },
-  PAPI_TLB_DM: raw(0x34),
+  PAPI_TLB_DM: raw(0x2d),
   PAPI_TLB_IM: raw(0x35),
 };
 
@@ -62,12 +62,18 @@ const SKYLAKE: Recipes = {
   PAPI_BR_NTK: raw(0x10c4),
   PAPI_L1_DCM: raw(0x0151),
   PAPI_L1_DCA: near('it counts instructions that access memory, not their accesses', 0x83d0),
-  PAPI_L2_DCM: raw(0x2124, 0x2224),
+  PAPI_L2_DCM: raw(0x4f2e, -0x2424),
   PAPI_L2_ICM: raw(0x2424),
-  PAPI_TLB_DM: raw(0x0e08, 0x0e49),
-  PAPI_TLB_IM: raw(0x0e85),
+  PAPI_TLB_DM: raw(0x0108, 0x0149),
+  PAPI_TLB_IM: raw(0x0185),
 };
-const GOLDEN_COVE: Recipes = { ...SKYLAKE, PAPI_TLB_DM: raw(0x0e12, 0x0e13), PAPI_TLB_IM: raw(0x0e11) };
+const ICE_LAKE: Recipes = { ...SKYLAKE, PAPI_TLB_DM: raw(0x0e08, 0x0e49), PAPI_TLB_IM: raw(0x0e85) };
+const GOLDEN_COVE: Recipes = {
+  ...SKYLAKE,
+  PAPI_L2_DCM: raw(0x0821),
+  PAPI_TLB_DM: raw(0x0e12, 0x0e13),
+  PAPI_TLB_IM: raw(0x0e11),
+};
 
 const NOT_ON_E_CORES: Recipe = {
   unavailable:
@@ -89,13 +95,15 @@ const ZEN: Recipes = {
   PAPI_L1_DCA: near(SPECULATED, 0x0729),
   PAPI_L2_DCM: raw(0x0864),
   PAPI_L2_ICM: raw(0x0164),
-  PAPI_TLB_DM: raw(0xf045),
-  PAPI_TLB_IM: raw(0x0f85),
+  PAPI_TLB_DM: raw(0xff45),
+  PAPI_TLB_IM: raw(0x84, 0x0f85),
 };
 
 const INTEL_MODELS: [models: number[], recipes: Recipes][] = [
-  // Skylake to Rocket Lake, with Cascade Lake and Ice Lake servers.
-  [[0x4e, 0x55, 0x5e, 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0x8e, 0x9e, 0xa5, 0xa6, 0xa7], SKYLAKE],
+  // Skylake to Comet Lake, with Cascade Lake.
+  [[0x4e, 0x55, 0x5e, 0x8e, 0x9e, 0xa5, 0xa6], SKYLAKE],
+  // Ice, Tiger and Rocket Lake.
+  [[0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7], ICE_LAKE],
   // Sapphire, Emerald and Granite Rapids, and the performance cores of Alder, Raptor and Meteor Lake.
   [[0x8f, 0xcf, 0xad, 0xae, 0x97, 0x9a, 0xb7, 0xba, 0xbf, 0xaa, 0xac, 0xb5], GOLDEN_COVE],
   // Alder Lake-N and Sierra Forest.
@@ -104,8 +112,9 @@ const INTEL_MODELS: [models: number[], recipes: Recipes][] = [
 
 function recipesOf({ vendor, family, model, name }: Cpu, pmuName: string): Recipes | undefined {
   if (name === 'Neoverse N1') return { ...NEOVERSE, PAPI_VEC_INS: near(SPECULATED, 0x74) };
+  if (name === 'Neoverse V2') return { ...NEOVERSE, PAPI_TLB_IM: raw(0x02) };
   if (name.startsWith('Neoverse')) return NEOVERSE;
-  if (vendor === 'amd' && family === 0x17 && model >= 0x30) return { ...ZEN, PAPI_TLB_IM: raw(0x0785) };
+  if (vendor === 'amd' && family === 0x17 && model >= 0x30) return { ...ZEN, PAPI_TLB_IM: raw(0x84, 0x0785) };
   // Zen 3 and 4, then Zen 5.
   if (vendor === 'amd' && (family === 0x19 || (family === 0x1a && model < 0x80 && model >> 4 !== 5))) return ZEN;
   if (vendor !== 'intel' || family !== 6) return undefined;

@@ -5,7 +5,7 @@ import type { Counter, EventSpec } from '../../protocol/events.js';
 import { findGenericEvent, GENERIC_EVENTS, PERF_TYPE } from '../../protocol/generic-events.js';
 import { coresOf, type Encoded, encodeGeneric, encodeOnCores, encodePreset, encodeRaw, unavailable } from './encode.js';
 import { type Machine, thisMachine } from './machine.js';
-import { eventNamesOf, termsOfEvent } from './pmus.js';
+import { eventNamesOf, scaleOfEvent, termsOfEvent } from './pmus.js';
 import { findPreset, PRESETS } from './presets.js';
 import { encodeTerms } from './terms.js';
 
@@ -34,14 +34,22 @@ function encodePmuEvent(name: string, pmuName: string, terms: string, machine: M
     );
   }
   try {
-    const counters = named.map((pmu) => encodeTerms(pmu, terms));
-    return named.length === 1
-      ? encodeCounter(counters[0], machine)
-      : encodeOnCores(
-          named,
-          counters.map((counter) => [counter]),
-          machine,
-        );
+    const scales = named.map((pmu) =>
+      terms.split(',').reduce((scale, term) => scale * scaleOfEvent(pmu, term.trim()), 1),
+    );
+    // Counts are whole numbers, so a scale to joules or MiB is left to the user.
+    const fraction = scales.find((scale) => !Number.isInteger(scale));
+    const counters = named.map((pmu, index) => ({ ...encodeTerms(pmu, terms), weight: fraction ? 1 : scales[index] }));
+    return {
+      ...(named.length === 1
+        ? encodeCounter(counters[0], machine)
+        : encodeOnCores(
+            named,
+            counters.map((counter) => [counter]),
+            machine,
+          )),
+      ...(fraction && { approximate: `it is the raw count, which perf multiplies by ${fraction}` }),
+    };
   } catch (error) {
     throw error instanceof SyntaxError ? unknown(name, error.message) : error;
   }
