@@ -36,7 +36,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
     printLines(profiling.commands().map((each) => printable(shellCommand(each))));
     return;
   }
-  const { profile_data, status, dropped, problems } = await profiling.run((all) => runProgram(all));
+  const { profile_data, status, dropped, problems } = await profiling.run((all, _, env) => runProgram(all, { env }));
   const facts: [string, string][] = [
     ['Dropped', dropped.join('. ')],
     ['Problems', problems.join('. ')],

@@ -1,6 +1,7 @@
-import { delimiter } from 'node:path';
+import { realpathSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { CLI, test } from '../support/project.js';
+import { CLI, parseCsv, test } from '../support/project.js';
 import { builtTool, needProgram, onPath } from '../support/tools.js';
 
 const profile = (tool, level, ...rest) => [
@@ -147,6 +148,7 @@ describe('stand-ins for what we lack', () => {
     project.write(
       'bin/fapp',
       `#!/bin/sh
+      [ "$FLIB_FASTOMP" = TRUE ] || exit 98
       case "$1 $2 $4 $5 $6" in
         "-C -d -Hevent=pa"[1-5]" "*) echo "$4" >"$3/data"; shift 4; exec "$@" ;;
         "-A -d   ") cat "$3/data" ;;
@@ -177,11 +179,43 @@ describe('stand-ins for what we lack', () => {
     expect([project.read('runs'), reports[4]]).toEqual(['ran\n'.repeat(5), '-Hevent=pa5\n\n-Hevent=pa5\n']);
   });
 
-  test("an ncu with a GPU gives its import's text", async ({ project }) => {
-    project.write('bin/ncu', '#!/bin/sh\nif [ "$1" = -o ]; then echo kernels >"$2.ncu-rep"; else cat "$2"; fi', 0o755);
+  test("the real ncu imports a run's report, in base units", async ({ project, skip }) => {
+    const ncu = needProgram(skip, 'ncu');
+    const sample = join(dirname(realpathSync(ncu)), 'extras/samples/instructionMix/sobelDouble.ncu-rep');
+    project.write(
+      'bin/ncu',
+      `#!/bin/sh\nif [ "$1" = -o ]; then cp '${sample}' "$2.ncu-rep"; else exec '${ncu}' "$@"; fi`,
+      0o755,
+    );
+    await project.succeed(profile('ncu', 'single', '--report-format', 'both', '--', 'true'), withStandIns(project));
+    expect((await unpack(project)).profile_data.report_kinds).toEqual(['ncu_raw_csv', 'ncu_report', 'summary_text']);
+    expect(project.read('bk_profiler_artifact/reports/ncu_import_rep1.txt')).toContain('Sobel');
+    const [units, kernel] = parseCsv(project.read('bk_profiler_artifact/raw/rep1/profile_raw.csv'));
+    expect(units['gpu__time_duration.sum']).toBe('ns');
+    expect(kernel['gpu__time_duration.sum']).toBeGreaterThan(1e5);
+  });
+
+  test('an ncu that compresses its report has that file imported', async ({ project }) => {
+    project.write('bin/ncu', '#!/bin/sh\nif [ "$1" = -o ]; then echo kernels >"$2.ncu-repz"; else cat "$2"; fi', 0o755);
     await project.succeed(profile('ncu', 'single', '--', 'true'), withStandIns(project));
-    expect((await unpack(project)).profile_data.report_kinds).toEqual(['ncu_report', 'summary_text']);
-    expect(project.read('bk_profiler_artifact/reports/ncu_import_rep1.txt')).toBe('kernels\n');
+    expect((await unpack(project)).reports).toEqual(['kernels\n\nkernels\n']);
+  });
+
+  test('a perf from before 5.10 still counts, and focus says that it is too old', async ({ project, skip }) => {
+    const perf = needProgram(skip, 'perf');
+    project.write(
+      'bin/perf',
+      `#!/bin/sh
+      case "$*" in
+        *" -h") '${perf}' "$@" 2>&1 | grep -v -e --control -e --quiet ;;
+        stat*--quiet* | *--control*) exit 129 ;;
+        *) exec '${perf}' "$@" ;;
+      esac`,
+      0o755,
+    );
+    await project.succeed(profile('perf', 'single', '--', 'true'), withStandIns(project));
+    const focus = [process.execPath, CLI, 'focus', '-o', 'slow', '--frames', '0', '--', 'true'];
+    expect((await project.run(focus, withStandIns(project))).stderr).toContain('perf 5.10 or later');
   });
 
   test('an nsys with a PMU is given its own values for the events, where they are allowed', async ({ project }) => {

@@ -10,7 +10,7 @@ import { capabilities } from '../../runtime/capabilities.js';
 import { askOrFail, gist, inScratch, requireTool } from '../launch/programs.js';
 import { runProgram } from '../launch/run-program.js';
 import { SHIELD } from '../launch/signals.js';
-import { PERF_RECORD, whyPerfCannotSample } from '../profilers/trials.js';
+import { PERF_RECORD, perfOffers, whyPerfCannotSample } from '../profilers/trials.js';
 import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
 
 const HEADING = /^(.*?) +(\d+)\/(\d+) +(\d+)\.(\d{9}): *(.*)$/;
@@ -52,6 +52,8 @@ export function perfSampler({ frequency: wanted, event: named, extra }: SamplerC
   const frequency = Math.min(wanted, Number(readSetting('/proc/sys/kernel/perf_event_max_sample_rate') ?? Infinity));
   const options = ['-g', '-e', event, '-F', String(frequency), '--clockid', 'monotonic', ...extra];
   requireTool(whyPerfCannotSample(options));
+  if (!perfOffers('record', 'fifo:'))
+    requireTool('This perf lacks `--control fifo:`, which focus needs. Install perf 5.10 or later, or use --tool nsys');
   return {
     tool: 'perf',
     event,

@@ -95,13 +95,13 @@ class Attempt {
     return isOnPath(program.includes('/') ? resolve(this.matrix.rootDir, program) : program, this.#invocation.env.PATH);
   }
 
-  readonly #launch = async (words: string[], run: number): Promise<number> => {
+  readonly #launch = async (words: string[], run: number, toolEnv?: NodeJS.ProcessEnv): Promise<number> => {
     const { outcome, row } = this;
     const logPath = join(this.#folder, 'log.txt');
     const log = openSync(logPath, 'a');
     const options = {
       cwd: this.matrix.rootDir,
-      env: { ...this.#recordings.environment(run), ...this.#invocation.env },
+      env: { ...toolEnv, ...this.#recordings.environment(run), ...this.#invocation.env },
       log,
       timeoutMs: row.timeoutMs,
     };

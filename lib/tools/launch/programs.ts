@@ -10,7 +10,7 @@ export const TOOLS = ['perf', 'nsys', 'ncu', 'fapp'] as const;
 export type Tool = (typeof TOOLS)[number];
 
 const HOW_TO_INSTALL: Record<Tool, string> = {
-  perf: 'Install it: `apt install linux-perf` on Debian, linux-tools-generic on Ubuntu, or `dnf install perf`',
+  perf: 'Install it: `apt install linux-perf` on Debian, `apt install linux-tools-$(uname -r)` on Ubuntu, or `dnf install perf`',
   nsys: 'Install Nsight Systems (it comes with the CUDA toolkit and the HPC SDK), and put its bin folder on PATH',
   ncu: 'Install Nsight Compute (it comes with the CUDA toolkit and the HPC SDK), and put its folder on PATH',
   fapp: "It comes with Fujitsu's compilers on A64FX machines. Load their module",

@@ -28,6 +28,7 @@ export interface RunPlan {
   event: string;
   /** The words that go before the command. */
   prefix(places: Places): string[];
+  /** Asked once the run is over, except in a dry run. */
   reports(places: Places): ReportPlan[];
 }
 
@@ -35,6 +36,8 @@ export interface ProfilePlan {
   runs: RunPlan[];
   /** What the level asks for and is refused here, each with its reason. */
   dropped: string[];
+  /** For the runs and the reports. */
+  env?: NodeJS.ProcessEnv;
   /** What to know before sharing the archive. */
   caution?: string;
   /** The tool's own part of meta.json's `measurement`. */

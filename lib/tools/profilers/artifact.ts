@@ -38,13 +38,14 @@ export interface ProfileResult {
 }
 
 /** Runs the words, and resolves to the exit status. */
-export type Launch = (words: string[], run: number) => Promise<number>;
+export type Launch = (words: string[], run: number, env?: NodeJS.ProcessEnv) => Promise<number>;
 
 /** Returns why the report could not be made. */
-function makeReport({ path, command, output }: ReportPlan): string | undefined {
+function makeReport({ path, command, output }: ReportPlan, env?: NodeJS.ProcessEnv): string | undefined {
   if (!command) return existsSync(path) ? undefined : 'the run did not write it';
   const file = output === 'file' ? 'ignore' : openSync(path, 'wx');
   const { status, stderr, error } = spawnSync(command[0], command.slice(1), {
+    env: { ...process.env, ...env },
     stdio: ['ignore', file, output === 'stderr' ? file : 'pipe'],
   });
   if (file !== 'ignore') closeSync(file);
@@ -66,13 +67,12 @@ export class Profiling {
     this.#stage = join(folder, STAGE);
   }
 
-  #steps(): { event: string; places: Places; prefix: string[]; reports: ReportPlan[] }[] {
+  #steps(): { event: string; places: Places; prefix: string[]; reports: () => ReportPlan[] }[] {
     return this.plan.runs.map((run, index) => {
       const name = `rep${index + 1}`;
       const places = { name, raw: join(this.#stage, 'raw', name), reports: join(this.#stage, 'reports') };
-      const reports = run
-        .reports(places)
-        .filter(({ format = this.#format }) => this.#format === 'both' || format === this.#format);
+      const reports = (): ReportPlan[] =>
+        run.reports(places).filter(({ format = this.#format }) => this.#format === 'both' || format === this.#format);
       return { event: run.event, places, prefix: run.prefix(places), reports };
     });
   }
@@ -81,7 +81,7 @@ export class Profiling {
   commands(): string[][] {
     return this.#steps().flatMap(({ prefix, reports }) => [
       [...prefix, ...this.request.command],
-      ...reports.flatMap(({ command }) => (command ? [command] : [])),
+      ...reports().flatMap(({ command }) => (command ? [command] : [])),
     ]);
   }
 
@@ -92,10 +92,11 @@ export class Profiling {
     const runs = [];
     const problems: string[] = [];
     let status = 0;
-    for (const { event, places, prefix, reports: planned } of this.#steps()) {
+    for (const { event, places, prefix, reports: planReports } of this.#steps()) {
       for (const path of [places.raw, places.reports]) ensureFolder(path);
-      status = await launch([...prefix, ...command], runs.length);
-      const failures = planned.map(makeReport);
+      status = await launch([...prefix, ...command], runs.length, this.plan.env);
+      const planned = planReports();
+      const failures = planned.map((report) => makeReport(report, this.plan.env));
       const cause = status === 0 ? undefined : this.plan.whyFailed?.();
       problems.push(
         ...(cause

@@ -31,5 +31,7 @@ export const planFapp: Adapter = (level, extra) => {
       ];
     },
   }));
-  return { runs, dropped: [], measurement: { fapp_events: events } };
+  // BenchKit runs fapp with this setting.
+  const env = { FLIB_FASTOMP: process.env.FLIB_FASTOMP ?? 'TRUE' };
+  return { runs, env, dropped: [], measurement: { fapp_events: events } };
 };

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Adapter, RunPlan } from './adapter.js';
 import { literalOutput } from './nsys-report.js';
@@ -16,7 +17,8 @@ export const planNcu: Adapter = (level, extra) => {
     event: level,
     prefix: ({ raw }) => ['ncu', '-o', literalOutput(join(raw, 'profile')), ...options, ...extra],
     reports({ name, raw, reports }) {
-      const report = join(raw, 'profile.ncu-rep');
+      // Newer versions compress it.
+      const report = [join(raw, 'profile.ncu-repz')].find(existsSync) ?? join(raw, 'profile.ncu-rep');
       return [
         {
           kind: 'summary_text',
@@ -29,7 +31,8 @@ export const planNcu: Adapter = (level, extra) => {
           kind: 'ncu_raw_csv',
           format: 'csv',
           path: join(raw, 'profile_raw.csv'),
-          command: ['ncu', '--import', report, '--page', 'raw', '--csv'],
+          // In nanoseconds and bytes, as BenchKit reads it. Otherwise ncu picks a unit for each column.
+          command: ['ncu', '--import', report, '--page', 'raw', '--csv', '--print-units', 'base', '--print-fp'],
         },
       ];
     },

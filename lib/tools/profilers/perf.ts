@@ -6,7 +6,7 @@ import { eventsOfLevel, LEVELS } from '../../protocol/levels.js';
 import { ask, isOnPath } from '../launch/programs.js';
 import { SHIELD } from '../launch/signals.js';
 import type { Adapter, ReportPlan, RunPlan } from './adapter.js';
-import { PERF_RECORD, whyPerfCannotSample, whyRefused } from './trials.js';
+import { PERF_RECORD, perfOffers, whyPerfCannotSample, whyRefused } from './trials.js';
 
 const SAMPLED_EVENTS = ['cycles', 'instructions', 'cache-misses', 'branch-misses'];
 
@@ -26,9 +26,10 @@ function lastWords(events: string[], raw: string, extra: string[]): string[] {
 }
 
 function countingRun(events: string[], extra: string[]): RunPlan {
+  const quiet = !isOnPath('perf') || perfOffers('stat', '--quiet') ? ['--quiet'] : [];
   return {
     event: events.join(),
-    prefix: ({ raw }) => ['perf', 'stat', 'record', '--quiet', ...lastWords(events, raw, extra)],
+    prefix: ({ raw }) => ['perf', 'stat', 'record', ...quiet, ...lastWords(events, raw, extra)],
     reports({ name, raw, reports }) {
       const report = (...format: string[]): Pick<ReportPlan, 'command' | 'output'> => ({
         command: ['perf', 'stat', ...format, 'report', '-i', join(raw, 'perf.data')],

@@ -12,6 +12,11 @@ export function whyRefused(tool: string, said: string): string {
   return `${tool} does not work here: ${addon.available && perfEvents.reason ? perfEvents.reason : gist(said)}`;
 }
 
+/** Distributions port options to older versions, so perf's own help is asked. */
+export function perfOffers(command: 'record' | 'stat', option: string): boolean {
+  return ask(['perf', command, '-h']).text.includes(option);
+}
+
 export function whyPerfCannotSample(options = ['-e', 'cpu-clock']): string | undefined {
   const missing = whyMissing('perf');
   if (missing) return missing;
