@@ -2,12 +2,14 @@ import * as v from 'valibot';
 import type { Warning } from '../base/warnings.js';
 import { counted } from '../base/words.js';
 import { type FrameRange, sortedFrames } from '../protocol/frame-list.js';
-import { type Call, type FrameKey, neverRan } from './focus.js';
+import { type Call, type FrameKey, neverRan, totalTime } from './focus.js';
 import { contrast, type Contrast, countSamples, type HotFunction, hotFunctions, type Stacks } from './stacks.js';
 
 // With fewer, a share of 10% is uncertain by half of itself.
 const ENOUGH_SAMPLES = 150;
 const NOTABLE_SHARE = 0.2;
+// Chosen frames were not slow again if they took under this share of their recorded time, and under this many ordinary frames'.
+const [MUCH_FASTER, STILL_SLOW] = [0.6, 2];
 
 export interface Profile {
   tool: string;
@@ -65,14 +67,14 @@ export function toProfile(
   };
 }
 
-/** By samples a call if `byCost` and both were sampled alike, and otherwise by share. */
-export function contrasted(here: Profile, there: Profile, byCost: boolean): Contrasted {
+/** By samples a call if both were sampled alike, and otherwise by share. */
+export function contrasted(here: Profile, there: Profile): Contrasted {
   const areAlike = here.tool === there.tool && here.event === there.event && here.frequency === there.frequency;
   const weight = there.samples / there.calls / (here.samples / here.calls);
   return {
     calls: there.calls,
     samples: there.samples,
-    functions: contrast(here.functions, there.functions, byCost && areAlike && Number.isFinite(weight) ? weight : 1),
+    functions: contrast(here.functions, there.functions, areAlike && Number.isFinite(weight) ? weight : 1),
   };
 }
 
@@ -106,6 +108,32 @@ export function framesThatRan(
         ? [{ code: 'frames-never-ran', message: `These chosen frames never ran: ${shown}. ${advice}.` }]
         : [],
   };
+}
+
+/** For frames that were chosen as the slowest of a recording, in which they took `recordedNs`. */
+export function notSlowAgain(calls: Call[], recordedNs: number): Warning[] {
+  const [chosen, others] = [true, false].map((wanted) => calls.filter(({ isChosen }) => isChosen === wanted));
+  const times = others.map(({ startNs, endNs }) => endNs - startNs).sort((a, b) => a - b);
+  const [chosenNs, ordinaryNs] = [totalTime(chosen), chosen.length * times[times.length >> 1]];
+  if (!(chosenNs < MUCH_FASTER * recordedNs && chosenNs < STILL_SLOW * ordinaryNs)) return [];
+  return [
+    {
+      code: 'not-slow-again',
+      message: `The chosen frames were not slow this time: they took ${Math.round((100 * chosenNs) / recordedNs)}% of their recorded time, about as much as other frames. So this profile does not show what slowed them, which may hit other frames in each run.`,
+    },
+  ];
+}
+
+/** `unmapped` is how many of the recorded processes wrote no map of their JavaScript. */
+export function missingMaps({ functions }: Profile, unmapped: number): Warning[] {
+  const share = functions.find(({ name }) => name === '[unknown]')?.self ?? 0;
+  if (unmapped === 0 || share <= NOTABLE_SHARE) return [];
+  return [
+    {
+      code: 'no-symbols',
+      message: `${Math.round(100 * share)}% of the samples have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`,
+    },
+  ];
 }
 
 export function missingSymbols({ functions }: Profile): Warning[] {

@@ -41,12 +41,16 @@ export interface Contrast {
   name: string;
   self: number;
   otherSelf: number;
+  /** By how much it costs more here, as a share of all the samples here. Negative if it costs less. */
+  excess: number;
 }
 
 /** Functions by how much hotter they are here. `weight` is how many samples a call took there, for one here. */
 export function contrast(here: HotFunction[], there: HotFunction[], weight = 1): Contrast[] {
   const rows = new Map(there.map(({ name, self }) => [name, { name, self: 0, otherSelf: self }]));
   for (const { name, self } of here) rows.set(name, { name, self, otherSelf: rows.get(name)?.otherSelf ?? 0 });
-  const excess = ({ self, otherSelf }: Contrast): number => self - weight * otherSelf;
-  return [...rows.values()].filter(({ self, otherSelf }) => self + otherSelf > 0).sort((a, b) => excess(b) - excess(a));
+  return [...rows.values()]
+    .filter(({ self, otherSelf }) => self + otherSelf > 0)
+    .map((row) => ({ ...row, excess: row.self - weight * row.otherSelf }))
+    .sort((a, b) => b.excess - a.excess);
 }

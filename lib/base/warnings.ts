@@ -15,6 +15,7 @@ export type WarningCode =
   | 'unfinished'
   | 'misuse'
   | 'thread-lost'
+  | 'clock-jump'
   | 'low-coverage'
   | 'passes-differ'
   | 'always-zero'
@@ -30,12 +31,14 @@ export type WarningCode =
   | 'different-machines'
   | 'different-events'
   | 'different-overlap'
+  | 'recursive'
   // Running other programs
   | 'input-spent'
   | 'sampler-lost'
   | 'few-samples'
   | 'frames-never-ran'
   | 'no-ordinary-frames'
+  | 'not-slow-again'
   | 'no-symbols'
   | 'holds-environment';
 

@@ -25,7 +25,9 @@ function hottestTable({ functions }: FocusResult): Table {
 
 function contrastTable(title: string, here: FocusResult, there: Contrasted | undefined): Panel[] {
   if (!there || there.samples === 0 || here.samples === 0) return [];
-  const rows = there.functions.map(({ name, self, otherSelf }): [string, ...Cell[]] => [
+  const hotter = there.functions.filter(({ excess }) => excess > 0);
+  if (hotter.length === 0) return [{ notes: [`${title}: no function.`] }];
+  const rows = hotter.map(({ name, self, otherSelf }): [string, ...Cell[]] => [
     name,
     ...[self, otherSelf].map((share) => figure(share, formatPercent)),
     ...[(self * here.samples) / here.calls, (otherSelf * there.samples) / there.calls].map((samples) =>

@@ -42,6 +42,8 @@ export function parseCsv(text) {
 
 export class Project {
   #made = 0;
+  /** What runs its programs. */
+  node = process.execPath;
 
   constructor() {
     this.folder = mkdtempSync(join(tmpdir(), 'framescope-test-'));
@@ -62,7 +64,7 @@ export class Project {
 
   /** The command that runs this source. */
   program(source, ...nodeFlags) {
-    return [process.execPath, ...nodeFlags, this.write(`program${this.#made++}.mjs`, PRELUDE + source)];
+    return [this.node, ...nodeFlags, this.write(`program${this.#made++}.mjs`, PRELUDE + source)];
   }
 
   /** Replaces the link with a copy of the library that any user can load. Returns the copy's folder. */

@@ -31,3 +31,8 @@ export function needInstalled(skip, path) {
   const full = join(process.env.FRAMESCOPE_TOOLS ?? '/nonexistent', path);
   return need(skip, existsSync(full) && full, `${path} in FRAMESCOPE_TOOLS`);
 }
+
+export const NODE_VERSIONS = [20, 22, 24, 26];
+
+export const nodeOf = (skip, version) =>
+  process.versions.node.startsWith(`${version}.`) ? process.execPath : needInstalled(skip, `node${version}/bin/node`);

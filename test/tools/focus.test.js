@@ -2,11 +2,12 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { describe, expect, onTestFinished } from 'vitest';
+import { contrasted } from '../../lib/analysis/focus-result.ts';
 import { functionName, symbolFinder } from '../../lib/symbols/v8-map.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
 import { CLI, codesOf, expectBetween, test } from '../support/project.js';
-import { builtTool, needProgram } from '../support/tools.js';
+import { builtTool, needProgram, nodeOf } from '../support/tools.js';
 
 // The padding makes each function too long for V8 to inline it into its caller.
 const burner = (name) =>
@@ -94,6 +95,74 @@ test.for(['perf', 'nsys'])(
     expect([shareOf(result, 'onlyInSlowFrames') > 0.6, shareOf(result, 'inAllTheRest')]).toEqual([true, 0]);
   },
 );
+
+test('frames that are not slow again get a warning, and no function is called hotter', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  const program = project.program(`${BURNERS}
+    const stalled = fs.existsSync('out') ? 70 : 30;
+    for (let id = 0; id < 100; id++) frame.run(id, () => inAllTheRest(4e6) + (id === stalled && onlyInSlowFrames(2e8)));`);
+  const { path } = await project.record(program);
+  const result = await project.cliJson(
+    'focus',
+    '-o',
+    'out',
+    '--slowest',
+    '1',
+    '--from',
+    path,
+    '--json',
+    '--',
+    ...program,
+  );
+  expect([result.frames, codesOf(result), result.ordinary]).toEqual([
+    [30],
+    expect.arrayContaining(['not-slow-again']),
+    undefined,
+  ]);
+});
+
+test('functions are ranked by their cost a call, not by their share', () => {
+  const profile = (samples, a) => ({
+    calls: 1,
+    samples,
+    functions: [
+      { name: 'a', self: a },
+      { name: 'b', self: 1 - a },
+    ],
+  });
+  expect(contrasted(profile(100, 0.9), profile(200, 0.5)).functions.map(({ name, excess }) => [name, excess])).toEqual([
+    ['a', expect.closeTo(-0.1)],
+    ['b', expect.closeTo(-0.9)],
+  ]);
+});
+
+test('a script that replaces NODE_OPTIONS gets the cure, which gives the names', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  const [, program] = project.program(`${BURNERS} frame.run(0, () => onlyInSlowFrames(2e8));`);
+  const scripts = {
+    replace: `NODE_OPTIONS=--no-warnings node ${program}`,
+    add: `NODE_OPTIONS="$NODE_OPTIONS --no-warnings" node ${program}`,
+  };
+  project.write('package.json', JSON.stringify({ scripts }));
+  const focus = (name) => project.cliJson('focus', '-o', name, '--frames', '0', '--json', '--', 'npm', 'run', name);
+  expect((await focus('replace')).warnings).toEqual([
+    { code: 'no-symbols', message: expect.stringContaining('$NODE_OPTIONS') },
+  ]);
+  expect(await focus('add')).toMatchObject({
+    warnings: [],
+    functions: { 0: { name: expect.stringMatching(/^onlyInSlow/) } },
+  });
+});
+
+test('on Node 26, a function whose loop is replaced has one name', async ({ project, skip }) => {
+  needProgram(skip, 'perf');
+  project.node = nodeOf(skip, 26);
+  const program = project.program(`${BURNERS} frame.run(0, () => onlyInSlowFrames(3e8));`);
+  const { functions } = await project.cliJson('focus', '-o', 'out', '--frames', '0', '--json', '--', ...program);
+  expect(functions.filter(({ name }) => name.includes('onlyInSlow'))).toMatchObject([
+    { name: expect.stringMatching(/^onlyInSlowFrames \(/) },
+  ]);
+});
 
 test('an nsys that dies is named as the cause, and the program goes on', async ({ project, skip }) => {
   needProgram(skip, 'nsys');

@@ -1,10 +1,12 @@
 // Runs a program under a sampler that is on only inside chosen frames.
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Call, callsOf, sampleFilter } from '../../analysis/focus.js';
 import { addSample, type Stacks } from '../../analysis/stacks.js';
 import { sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
+import { perfMapPath } from '../../protocol/file-names.js';
 import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { parseFrameList } from '../../protocol/frame-list.js';
 import { isCalled } from '../../protocol/scope-names.js';
@@ -36,6 +38,8 @@ export interface Focused {
   calls: Call[];
   /** Calls that never ended, and so are not among those. */
   unfinished: number;
+  /** How many processes left no map of their JavaScript. */
+  unmapped: number;
   stacks: Stacks;
 }
 
@@ -93,5 +97,6 @@ export async function runFocused({
   const stacks: Stacks = new Map();
   for await (const sample of sampler.samples(recordings.directory))
     if (counts(sample)) addSample(stacks, nameStack(sample));
-  return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), stacks };
+  const unmapped = recording.processes.filter(({ pid }) => !existsSync(perfMapPath(pid))).length;
+  return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), unmapped, stacks };
 }

@@ -6,7 +6,9 @@ import {
   fewSamples,
   type FocusResult,
   framesThatRan,
+  missingMaps,
   missingSymbols,
+  notSlowAgain,
   parseProfile,
   type Profile,
   toProfile,
@@ -87,7 +89,7 @@ async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focuse
       runs: 1,
       stdoutToStderr: true,
     });
-    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks), false) };
+    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks)) };
   } catch (error) {
     if (!(error instanceof ProgramFailure)) throw error;
     result.warnings.push({
@@ -119,7 +121,7 @@ export async function focus(
 
   const run: FocusRun = { sampler, command, folder, frames, scope, runs, stdoutToStderr: options.stdoutToStderr };
   const focused = await runFocused(run);
-  const { calls, unfinished, stacks, recording } = focused;
+  const { calls, unfinished, stacks, recording, unmapped } = focused;
   const predictedSamples = samplesIn(
     timeNs === undefined ? totalTime(calls.filter(({ isChosen }) => isChosen)) : runs * timeNs,
   );
@@ -130,9 +132,10 @@ export async function focus(
     ...toProfile(sampler, calls, stacks),
   };
   if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
-  result.warnings.push(...missingSymbols(result), ...recording.warnings);
-  if (options.ordinary) await addOrdinary(result, run, focused, narrator);
-  if (other) result.versus = contrasted(result, other, true);
+  const notSlow = options.frames === undefined && timeNs !== undefined ? notSlowAgain(calls, runs * timeNs) : [];
+  result.warnings.push(...notSlow, ...missingMaps(result, unmapped), ...missingSymbols(result), ...recording.warnings);
+  if (options.ordinary && notSlow.length === 0) await addOrdinary(result, run, focused, narrator);
+  if (other) result.versus = contrasted(result, other);
 
   const title = `framescope focus: ${folder}`;
   writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
