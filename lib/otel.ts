@@ -94,10 +94,10 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
   };
 
   meter.addBatchObservableCallback(observe, Object.values(observed));
-  const timer = setInterval(poll, intervalMs).unref();
+  const stopPolling = reader.every(intervalMs, poll);
   return {
     [Symbol.dispose]() {
-      clearInterval(timer);
+      stopPolling();
       meter.removeBatchObservableCallback(observe, Object.values(observed));
       poll();
     },

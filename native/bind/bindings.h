@@ -18,6 +18,7 @@ void exportLive(Napi::Env env, Napi::Object exports);
 void exportFocus(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
+void exportTimers(Napi::Env env, Napi::Object exports);
 
 // Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.
 void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);

@@ -24,7 +24,6 @@ struct ThreadState {
   SharedMemory shared{};
   Dispatcher dispatcher{shared.signal};
   Napi::FunctionReference onCapturesChanged;
-  int loads = 0;  // test runners load an addon several times on one thread
 
   [[nodiscard]] producer::Recorder* soleListener() const {
     return shared.signal.load(std::memory_order_relaxed) == producer::kActive ? dispatcher.soleListener() : nullptr;
@@ -157,14 +156,11 @@ void withDispatcher(const std::function<void(Dispatcher&)>& action) {
 }
 
 void exportCalls(Napi::Env env, Napi::Object exports) {
-  if (threadState == nullptr) threadState = new ThreadState();
-  ++threadState->loads;
+  threadState = new ThreadState();
   // Runs on the thread itself when it ends, even if it was terminated, and closes its counters.
   const size_t lane = takeLane(threadState);
   env.AddCleanupHook([lane] {
     if (lane < kLanes) lanes[lane] = nullptr;
-    threadState->onCapturesChanged.Reset();
-    if (--threadState->loads > 0) return;
     noteLeaving();
     delete std::exchange(threadState, nullptr);
   });

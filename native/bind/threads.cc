@@ -1,5 +1,6 @@
 #include "os/threads.h"
 
+#include <algorithm>
 #include <chrono>
 #include <condition_variable>
 #include <memory>
@@ -57,6 +58,18 @@ Napi::Value nameThread(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), renamed);
 }
 
+Napi::Value isProcessRunning(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), os::isProcessRunning(toTid(info[0])));
+}
+
+Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
+  std::vector<pid_t> others = producer::Switchboard::instance().threads();
+  others.push_back(os::ServiceThread::runningTid());
+  const auto isRunningHelper = [&](pid_t tid) { return std::ranges::count(others, tid) == 0 && os::isRunning(tid); };
+  return Napi::Boolean::New(info.Env(),
+                            std::ranges::any_of(os::listThreads().value_or(std::vector<pid_t>()), isRunningHelper));
+}
+
 struct Gathering {
   std::mutex mutex;
   std::condition_variable complete;
@@ -109,6 +122,8 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("readOsName", Napi::Function::New<readOsName>(env));
   exports.Set("namedThreads", Napi::Function::New<namedThreads>(env));
   exports.Set("nameThread", Napi::Function::New<nameThread>(env));
+  exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
+  exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
   exports.Set("visitPool", Napi::Function::New<visitPool>(env));
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "os/immortal.h"
+#include "os/threads.h"
 
 namespace framescope::producer {
 
@@ -10,13 +11,21 @@ Switchboard& Switchboard::instance() { return os::immortal<Switchboard>(); }
 
 void Switchboard::join(Signal& signal) {
   const std::scoped_lock lock(mutex_);
-  signals_.push_back(&signal);
+  signals_[&signal] = os::currentTid();
   signal = kCapturesChanged;
 }
 
 void Switchboard::leave(Signal& signal) {
   const std::scoped_lock lock(mutex_);
-  std::erase(signals_, &signal);
+  signals_.erase(&signal);
+}
+
+std::vector<pid_t> Switchboard::threads() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<pid_t> tids;
+  tids.reserve(signals_.size());
+  for (const auto& [signal, tid] : signals_) tids.push_back(tid);
+  return tids;
 }
 
 void Switchboard::connect(Slot slot, std::shared_ptr<Intake> intake) {
@@ -44,7 +53,7 @@ void Switchboard::stayActive() {
 }
 
 void Switchboard::signalAll() {
-  for (Signal* signal : signals_) signal->fetch_or(kCapturesChanged);
+  for (const auto& [signal, tid] : signals_) signal->fetch_or(kCapturesChanged);
 }
 
 }  // namespace framescope::producer

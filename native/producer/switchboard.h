@@ -2,6 +2,7 @@
 
 #include <array>
 #include <atomic>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -26,6 +27,8 @@ class Switchboard {
 
   void join(Signal& signal);
   void leave(Signal& signal);
+  // The threads that have joined.
+  std::vector<pid_t> threads();
 
   // Null disconnects the slot.
   void connect(Slot slot, std::shared_ptr<Intake> intake);
@@ -39,7 +42,7 @@ class Switchboard {
   void signalAll();
 
   std::mutex mutex_;
-  std::vector<Signal*> signals_;
+  std::map<Signal*, pid_t> signals_;  // with their threads
   bool staysActive_ = false;
   Intakes intakes_;
 };

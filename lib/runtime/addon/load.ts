@@ -26,19 +26,15 @@ function rootOfLoadedCopy(): string | undefined {
 }
 
 /** Like require(), whose first use would take a millisecond more. */
-function openOnce(path: string): unknown {
-  const key = Symbol.for(`framescope addon ${path}`);
-  if (!(key in globalThis)) {
-    const module = { exports: {} };
-    process.dlopen(module, path);
-    Object.defineProperty(globalThis, key, { value: module.exports });
-  }
-  return Reflect.get(globalThis, key);
+function open(path: string): unknown {
+  const module = { exports: {} };
+  process.dlopen(module, path);
+  return module.exports;
 }
 
 const RELEASE: Loader = {
   what: 'build/Release, then prebuilds/',
-  load: () => openOnce(builds.path(rootOfLoadedCopy() ?? packageRoot())),
+  load: () => open(builds.path(rootOfLoadedCopy() ?? packageRoot())),
 };
 
 const CMAKE: Loader = {

@@ -66,7 +66,17 @@ export interface NativeCaptureOptions {
 
 /** native/sinks/live_sink.h explains the fields. */
 export interface NativeMetric extends Record<
-  'uid' | 'wholeUid' | 'samples' | 'finite' | 'unsampled' | 'estimates' | 'timeNs' | 'total' | 'minimum' | 'maximum',
+  | 'uid'
+  | 'wholeUid'
+  | 'samples'
+  | 'finite'
+  | 'unsampled'
+  | 'estimates'
+  | 'timeNs'
+  | 'total'
+  | 'correction'
+  | 'minimum'
+  | 'maximum',
   number
 > {
   part: 'whole' | 'event' | 'field' | 'share';
@@ -138,6 +148,14 @@ export interface Addon extends Record<MailboxCall, () => void> {
   readOsName(tid: number): string;
   namedThreads(): NamedThread[];
   nameThread(tid: number, fullName: string, osName: string): boolean;
+  /** Whether any thread of a process, or of its descendants, is running or ready to. */
+  isProcessRunning(pid: number): boolean;
+  /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
+  isHelperRunning(): boolean;
   /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
   visitPool(count: number): Promise<number>[];
+
+  setTimer(callback: () => void, ms: number, keepsAlive: boolean): number;
+  clearTimer(timer: number): void;
+  wallClockMs(): number;
 }

@@ -1,5 +1,6 @@
 import { isTime } from '../../protocol/generic-events.js';
 import { STAGE_STATES } from '../../protocol/stage-states.js';
+import { type Cancel, every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { EventStatus, NativeMetric } from '../addon/types.js';
 import { type Declaration, fullNameOf } from '../instrument/declaration.js';
@@ -29,11 +30,11 @@ export interface Metric {
   average: number | null;
   minimum: number | null;
   maximum: number | null;
-  /** The sum of the values. For a stage's share, its nanoseconds. */
+  /** The sum over the outermost calls, with an estimate for those left out. For a stage's share, its nanoseconds. */
   total: number | null;
   /** Calls or samples in the whole capture, with those that were thinned out or dropped. */
   count: number;
-  /** How many of its samples are estimates. */
+  /** How many of the calls in `total` are estimates. */
   estimates: number;
   /** Of a scope's events, those that cannot be counted, each with its reason. */
   unavailable?: Record<string, string>;
@@ -94,7 +95,7 @@ function describe(
       name: partName,
       units: isTime(partName) ? 'ns' : 'count',
       info: approximate ?? '',
-      ...(approximate && { estimates: metric.samples }),
+      ...(approximate && { estimates: Math.max(metric.samples, metric.estimates) }),
     };
   }
   const unavailable = eventsOf(metric).flatMap(({ name, source, reason = '' }) =>
@@ -136,7 +137,7 @@ export class Reader {
         average: known(total / finite),
         minimum: known(metric.minimum),
         maximum: known(metric.maximum),
-        total: known(total),
+        total: known(total + metric.correction),
         count: samples + metric.unsampled,
         estimates,
       };
@@ -151,6 +152,14 @@ export class Reader {
       ];
     });
     return { collectionTimeNs: live.nowNs, metrics };
+  }
+
+  /**
+   * For `framescope/otel`, which is a bundle of its own and so cannot reach the addon's timers.
+   * @internal
+   */
+  every(ms: number, callback: () => void): Cancel {
+    return every(ms, callback);
   }
 
   /** The same as JSON, in which a value that is not finite is `null`. */

@@ -2,6 +2,7 @@
 import type { PerformanceEntry } from 'node:perf_hooks';
 import { requireLazily } from '../../base/package.js';
 import { ID_TYPES } from '../../protocol/mailbox.js';
+import { after, type Cancel, nowMs } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon, RuntimeWatch } from '../addon/types.js';
 import { type Declaration, register } from './declaration.js';
@@ -48,15 +49,13 @@ export function declareMemoryGauges(): number[] {
 }
 
 function startWatch(native: Addon): RuntimeWatch {
-  // From the modules, because a test runner may have replaced the globals.
-  const { performance, PerformanceObserver } = requireLazily('node:perf_hooks') as typeof import('node:perf_hooks');
-  const { setInterval, clearInterval, setImmediate } = requireLazily('node:timers') as typeof import('node:timers');
+  const { PerformanceObserver } = requireLazily('node:perf_hooks') as typeof import('node:perf_hooks');
   const address =
     ID_TYPES *
     (declareOwn({ kind: 'pauses', name: 'gc', info: "The garbage collector's pauses", group: 'memory' }) ?? 0);
   const sendPauses = (entries: PerformanceEntry[]): void => {
     for (const { startTime, duration } of entries)
-      sendTimedCall(address, 0, undefined, 1e6 * (startTime - performance.now()), Math.round(1e6 * duration));
+      sendTimedCall(address, 0, undefined, 1e6 * (startTime - nowMs()), Math.round(1e6 * duration));
   };
   const observer = new PerformanceObserver((list) => sendPauses(list.getEntries()));
   const reportsPauses = (Reflect.get(PerformanceObserver, 'supportedEntryTypes') as string[]).includes('gc');
@@ -75,10 +74,17 @@ function startWatch(native: Addon): RuntimeWatch {
     if (reportsPauses) sendNumber(address, 0);
     watchRuntime();
   };
-  const timer = setInterval(() => setImmediate(noteTurn).unref(), PERIOD_MS).unref();
+  // Node passes pauses on between two timers, so the mark waits for a second one.
+  let cancelTurn: Cancel;
+  const awaitTurn = (ms: number, keepsAlive = false): void => {
+    const turn = (): void => {
+      awaitTurn(PERIOD_MS);
+      noteTurn();
+    };
+    cancelTurn = after(ms, () => (cancelTurn = after(1, turn, { keepsAlive })), { keepsAlive });
+  };
   // A turn lets overdue unref'd timers fire, so only `framescope record` forces one on a wholly synchronous program.
-  const firstTurn = setImmediate(noteTurn);
-  if (!native.captureNumber('command')) firstTurn.unref();
+  awaitTurn(0, native.captureNumber('command') > 0);
   const noteLastTurn = (): void => {
     if (hasTurned) noteTurn();
   };
@@ -86,7 +92,7 @@ function startWatch(native: Addon): RuntimeWatch {
   return {
     flush,
     stop() {
-      clearInterval(timer);
+      cancelTurn();
       observer.disconnect();
       process.off('beforeExit', noteLastTurn).off('exit', flushRuntime);
     },
