@@ -11,6 +11,8 @@ export const Misuse = {
   badNumber: 8,
   badSide: 9,
   openAcrossAwait: 10,
+  frozenThenable: 11,
+  generatorInCall: 12,
 } as const;
 
 export type MisuseName = keyof typeof Misuse;

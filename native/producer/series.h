@@ -49,7 +49,7 @@ class Tally {
 };
 
 // The numbers are those of Misuse in lib/protocol/misuse.ts.
-constexpr size_t kMisuseKinds = 11;
+constexpr size_t kMisuseKinds = 13;
 constexpr size_t kCrossedMisuse = 0;
 
 struct ThreadIdentity {
@@ -83,6 +83,7 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   alignas(64) Tally begun;
   Tally dropped;
   Tally thinned;
+  Tally givenUp;  // open calls that made room for newer ones
   std::array<Tally, kMisuseKinds> misuses;
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;

@@ -4,7 +4,7 @@ import { Misuse } from '../../protocol/misuse.js';
 import { sendBegin, sendEnd, sendMark, sendNext, sendSet, words } from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
-import { finishAfter } from './settle.js';
+import { finishAfter, isGenerator, isThenable } from './settle.js';
 import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span } from './span.js';
 
 /** A frame's key. It reaches NVTX as the payload. */
@@ -92,7 +92,7 @@ export class Scope<Field extends string = never> {
     checkFunction(work, 'The last argument of run()');
     this.begin(hasId ? idOrFn : undefined);
     try {
-      return this.#notePromise(work());
+      return this.#checkResult(work());
     } finally {
       this.end();
     }
@@ -111,7 +111,7 @@ export class Scope<Field extends string = never> {
       }
       scope.begin(id);
       try {
-        return scope.#notePromise((fn as AnyFunction).apply(this, args));
+        return scope.#checkResult((fn as AnyFunction).apply(this, args));
       } finally {
         scope.end();
       }
@@ -134,7 +134,12 @@ export class Scope<Field extends string = never> {
     const work = hasId ? fn : idOrFn;
     checkFunction(work, 'The last argument of runAsync()');
     try {
-      return Promise.resolve(this.#inSpan(hasId ? idOrFn : undefined, work));
+      // The result is a promise in any case, so a thenable is adopted first, and needs no patch.
+      const adopted = (span: Span<Field>): unknown => {
+        const result = work(span);
+        return isThenable(result) ? Promise.resolve(result) : result;
+      };
+      return Promise.resolve(this.#inSpan(hasId ? idOrFn : undefined, adopted));
     } catch (error) {
       // eslint-disable-next-line @typescript-eslint/prefer-promise-reject-errors -- it is the program's own
       return Promise.reject(error);
@@ -194,8 +199,14 @@ export class Scope<Field extends string = never> {
     });
   }
 
-  #notePromise(result: unknown): unknown {
-    if (this.#heard > 0 && result instanceof Promise) countMisuse(this.#address, Misuse.promiseInSyncCall);
+  #checkResult(result: unknown): unknown {
+    if (this.#heard === 0 || typeof result !== 'object') return result;
+    if (result instanceof Promise) countMisuse(this.#address, Misuse.promiseInSyncCall);
+    return this.#checkGenerator(result);
+  }
+
+  #checkGenerator(result: unknown): unknown {
+    if (isGenerator(result)) countMisuse(this.#address, Misuse.generatorInCall);
     return result;
   }
 
@@ -205,10 +216,9 @@ export class Scope<Field extends string = never> {
     const span = (this.#starting = this.openSpan(id));
     try {
       return finishAfter(
-        () => work(span),
-        () => {
-          span[Symbol.dispose]();
-        },
+        () => this.#checkGenerator(work(span)),
+        () => span[Symbol.dispose](),
+        () => countMisuse(this.#address, Misuse.frozenThenable),
       );
     } finally {
       this.#starting = outer;

@@ -1,6 +1,22 @@
+import { finishWhenAwaited } from './then-adapter.js';
+
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
   return typeof (value as { then?: unknown } | null | undefined)?.then === 'function';
 }
+
+const [GENERATOR, ASYNC_GENERATOR] = [
+  function* () {
+    yield;
+  },
+  async function* () {
+    yield await Promise.resolve();
+  },
+].map((made) => Object.getPrototypeOf(made.prototype) as object);
+
+/** It reads none of the value's properties, which might be the program's getters. */
+export const isGenerator = (value: unknown): boolean =>
+  Object.prototype.isPrototypeOf.call(GENERATOR, value as object) ||
+  Object.prototype.isPrototypeOf.call(ASYNC_GENERATOR, value as object);
 
 /** A native promise from any realm. An instance of a subclass is not one. */
 function isPlainPromise(value: object): boolean {
@@ -8,33 +24,9 @@ function isPlainPromise(value: object): boolean {
   return Object.getOwnPropertyDescriptor(prototype, Symbol.toStringTag)?.value === 'Promise';
 }
 
-// The calls that end when each thenable is next awaited. The program may hand us the same thenable many times.
-const finishersOf = new WeakMap<object, (() => void)[]>();
-
-/** Some thenables start their work at every `then`, so this joins the program's own call and makes none. */
-function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): boolean {
-  if (finishersOf.get(thenable)?.push(finish)) return true;
-  const then = Reflect.get(thenable, 'then') as (...args: unknown[]) => unknown;
-  const waiting = [finish];
-  function value(this: unknown, onValue?: unknown, onError?: unknown, ...rest: unknown[]): unknown {
-    const finishers = waiting.splice(0);
-    const finishOnce = (): void => {
-      for (const each of finishers.splice(0)) each();
-    };
-    const passValue = (result: unknown): unknown => {
-      finishOnce();
-      return typeof onValue === 'function' ? Reflect.apply(onValue, undefined, [result]) : result;
-    };
-    const passError = (error: unknown): unknown => {
-      finishOnce();
-      if (typeof onError !== 'function') throw error;
-      return Reflect.apply(onError, undefined, [error]);
-    };
-    return then.call(this, passValue, passError, ...rest);
-  }
-  if (!Reflect.defineProperty(thenable, 'then', { value, writable: true, configurable: true })) return false;
-  finishersOf.set(thenable, waiting);
-  return true;
+/** Whether following it needs no patch. */
+export function hasNativeThen(pending: PromiseLike<unknown>): boolean {
+  return isPlainPromise(pending) || pending.then === Promise.prototype.then;
 }
 
 /**
@@ -57,7 +49,7 @@ function forwardProperties(from: object, to: object): void {
 }
 
 /** Returns what the program gets in place of `pending`. */
-function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
+function followed(pending: PromiseLike<unknown>, finish: () => void, onFrozen?: () => void): unknown {
   if (isPlainPromise(pending)) {
     // A new one, so that a rejection which nobody handles still surfaces.
     const passedOn = pending.then(
@@ -74,20 +66,24 @@ function followed(pending: PromiseLike<unknown>, finish: () => void): unknown {
     void pending.then(finish, finish);
     return pending;
   }
-  if (finishWhenAwaited(pending, finish)) return pending;
-  // A frozen thenable cannot get a new `then`, so the program gets an object that inherits from it.
-  const then = { value: pending.then.bind(pending), configurable: true };
-  return followed(Object.create(pending, { then }) as PromiseLike<unknown>, finish);
+  if (!finishWhenAwaited(pending, finish)) {
+    onFrozen?.();
+    finish();
+  }
+  return pending;
 }
 
-/** Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles. */
-export function finishAfter<T>(fn: () => T, finish: () => void): T {
+/**
+ * Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles.
+ * A frozen thenable cannot be followed, so it finishes at once, after `onFrozen`.
+ */
+export function finishAfter<T>(fn: () => T, finish: () => void, onFrozen?: () => void): T {
   let isPending = false;
   try {
     const result = fn();
     if (!isThenable(result)) return result;
     isPending = true;
-    return followed(result, finish) as T;
+    return followed(result, finish, onFrozen) as T;
   } finally {
     if (!isPending) finish();
   }

@@ -1,10 +1,10 @@
 import { checkFunction, checkInteger, checkName, checkOptions, shown } from '../../base/checks.js';
-import { requireLazily } from '../../base/package.js';
 import { emitWarning } from '../../base/warnings.js';
+import { after, type Cancel, every, nowMs } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
 import { toOsName } from './os-name.js';
-import { finishAfter, isThenable } from './settle.js';
+import { finishAfter } from './settle.js';
 
 export interface ThreadNameOptions {
   /** Appended to the name, and never cut off. */
@@ -14,7 +14,6 @@ export interface ThreadNameOptions {
 }
 
 const MAX_INDEX = 999_999_999;
-type Timers = typeof import('node:timers/promises');
 
 const QUICK_ROUNDS = 4;
 const POOL_PAUSE_MS = 50;
@@ -58,10 +57,10 @@ export async function nameThreadPool(prefix: string): Promise<string[]> {
   const native = addon;
   const size = poolSize(native);
   const tids = new Set<number>();
-  const deadline = Date.now() + POOL_TIMEOUT_MS;
+  const deadline = nowMs() + POOL_TIMEOUT_MS;
   // A visit parks the free threads, so with one taken by a long job, visits get rarer.
-  for (let round = 0; tids.size < size && Date.now() < deadline; round++) {
-    if (round >= QUICK_ROUNDS) await (requireLazily('node:timers/promises') as Timers).setTimeout(POOL_PAUSE_MS);
+  for (let round = 0; tids.size < size && nowMs() < deadline; round++) {
+    if (round >= QUICK_ROUNDS) await new Promise<void>((resume) => after(POOL_PAUSE_MS, resume, { keepsAlive: true }));
     for (const tid of await Promise.all(native.visitPool(size))) tids.add(tid);
   }
   if (tids.size < size) {
@@ -103,15 +102,17 @@ export function nameNewThreads<T>(prefix: string, fn: () => T): T {
   const known = new Set(native.listThreads());
   // Without /proc every thread would look new later.
   if (known.size === 0) return fn();
-  let poll: NodeJS.Timeout | undefined;
+  let stopPolling: Cancel | undefined;
+  let isOver = false as boolean;
   // Asynchronous work may start its threads from the pool, whose names say nothing of the owner.
   const sweep = (): void => {
-    nameArrivals(native, prefix, known, poll === undefined);
+    nameArrivals(native, prefix, known, stopPolling === undefined);
   };
   const result = finishAfter(fn, () => {
-    clearInterval(poll);
+    isOver = true;
+    stopPolling?.();
     sweep();
   });
-  if (isThenable(result)) poll = setInterval(sweep, NEW_THREAD_POLL_MS).unref();
+  if (!isOver) stopPolling = every(NEW_THREAD_POLL_MS, sweep);
   return result;
 }
