@@ -1,7 +1,8 @@
 // Decodes, scales and encodes a video in three stages, and names the bottleneck while it runs.
 //   node examples/pipeline.mjs FILE [--workers] [--slow decode|scale|encode] [--pace 10]
-// The stages are Node streams, or with --workers threads on Atomics.wait. Each takes at least --pace
-// milliseconds a picture, and the --slow one three times that.
+// The stages are Node streams, or with --workers threads on Atomics.wait. The scaler denoises first, which
+// makes it the bottleneck. To plant another, --slow leaves that out and uses timers: each stage then takes at
+// least --pace milliseconds a picture, and the slow one three times that.
 import { once } from 'node:events';
 import { Transform, Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
@@ -14,9 +15,10 @@ import { transcodeSteps } from './transcode-steps.mjs';
 const NAMES = ['decode', 'scale', 'encode'];
 const { values, positionals } = parseArgs({
   allowPositionals: true,
-  options: { workers: { type: 'boolean' }, slow: { type: 'string' }, pace: { type: 'string', default: '10' } },
+  options: { workers: { type: 'boolean' }, slow: { type: 'string' }, pace: { type: 'string' } },
 });
-const { packets, pictureBytes, open } = transcodeSteps(positionals[0]);
+const paceMs = Number(values.pace ?? (values.slow ? 10 : 0));
+const { packets, pictureBytes, open } = transcodeSteps(positionals[0], paceMs > 0 ? 'null' : 'nlmeans=r=5');
 
 /**
  * @param {string} name
@@ -24,8 +26,8 @@ const { packets, pictureBytes, open } = transcodeSteps(positionals[0]);
  */
 function pacedStep(name) {
   const step = open[name]();
-  return async (item) =>
-    (await Promise.all([delay(Number(values.pace) * (name === values.slow ? 3 : 1)), step(item)]))[1];
+  if (paceMs === 0) return async (item) => step(item);
+  return async (item) => (await Promise.all([delay(paceMs * (name === values.slow ? 3 : 1)), step(item)]))[1];
 }
 
 /** @returns {Promise<void>} */

@@ -34,9 +34,10 @@ function toPixels(frames) {
 
 /**
  * @param {string} file 8-bit 4:2:0 video
+ * @param {string} filters what the scaling step applies first, as FFmpeg writes them
  * @returns {{ packets: Iterable<import('node-av').Packet>, pictureBytes: number, open: Record<string, () => Step> }}
  */
-export function transcodeSteps(file) {
+export function transcodeSteps(file, filters) {
   const video = openVideo(file);
   const size = video.stream.codecpar;
   const open = {
@@ -45,11 +46,12 @@ export function transcodeSteps(file) {
       return (packet) => toPixels(decoder.decodeAllSync(packet));
     },
     scale() {
-      const filter = FilterAPI.create(`scale=${SCALED.width}:${SCALED.height}`);
+      const filter = FilterAPI.create(`${filters},scale=${SCALED.width}:${SCALED.height}`);
       let index = 0;
-      return (pixels) => {
+      // In the pool. On the event loop it would hold up the encoder's callbacks, and make that look busy too.
+      return async (pixels) => {
         const frame = toFrame(pixels, size, index++);
-        const scaled = toPixels(filter.processAllSync(frame));
+        const scaled = toPixels(await filter.processAll(frame));
         frame.free();
         return scaled;
       };

@@ -9,6 +9,10 @@ import { firstPassTest } from './passes.js';
 
 // With less work than this in all stages together, something outside them holds the pipeline up.
 const LEAST_BUSY = 0.5;
+// A stage that holds the pipeline up, and those before it, are starved for less than this share of their time.
+const MOST_STARVED = 0.15;
+// A stage that was busy for at least this share of the busiest one's time ties with it.
+const TIE = 0.9;
 // A stage is unseen if it was timed for less than this share of the longest stage's time.
 const LEAST_SEEN = 0.25;
 
@@ -76,10 +80,16 @@ export function unseenStages({ stages }: Recording, reports: StageReport[]): War
   }));
 }
 
-/** Stages are ranked by their busy time. By share, one that was flat out for a moment would win. */
-export function findBottleneck(stages: StageReport[]): string | null {
+/**
+ * The stages that hold the pipeline up: none, one, or several that tie. They are ranked by their busy time.
+ * By share, one that was flat out for a moment would win.
+ */
+export function findBottlenecks(stages: StageReport[]): string[] {
   const busyNs = ({ busy, seenNs }: StageReport): number => busy * seenNs;
-  return sumBy(stages, busyNs) <= LEAST_BUSY * Math.max(0, ...stages.map(({ seenNs }) => seenNs))
-    ? null
-    : stages.reduce((most, stage) => (busyNs(stage) > busyNs(most) ? stage : most)).name;
+  const longestNs = Math.max(0, ...stages.map(({ seenNs }) => seenNs));
+  const lasting = stages.filter(({ seenNs }) => seenNs >= longestNs / 2);
+  const keepsUp = lasting.every(({ starved }) => starved >= MOST_STARVED);
+  if (keepsUp || sumBy(stages, busyNs) <= LEAST_BUSY * longestNs) return [];
+  const ranked = [...stages].sort((a, b) => busyNs(b) - busyNs(a));
+  return ranked.filter((stage) => busyNs(stage) >= TIE * busyNs(ranked[0])).map(({ name }) => name);
 }

@@ -3,20 +3,27 @@ import { STAGE_STATES } from '../protocol/stage-states.js';
 import { figure, type Section } from './document.js';
 import { formatCount, formatPercent, formatTime } from './format.js';
 
-function stageSection({ stages, bottleneck }: Report): Section {
+function verdictOf({ bottleneck, tiedStages }: Report): string {
+  if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
+  return tiedStages.length > 0
+    ? `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`
+    : 'No stage is the bottleneck: they keep up, and wait for something outside them.';
+}
+
+function stageSection(report: Report): Section {
+  const { stages } = report;
   const rows = stages.map((stage) => [
     stage.name,
     ...STAGE_STATES.map((state) => figure(stage[state], formatPercent)),
     figure(stage.activeNs, formatTime),
     figure(stage.threads, formatCount),
   ]);
-  const verdict =
-    bottleneck === null
-      ? 'No stage is the bottleneck: they mostly wait, for something outside them.'
-      : `The bottleneck is ${bottleneck}.`;
   return {
     title: 'Stages',
-    panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdict }],
+    panels:
+      rows.length === 0
+        ? []
+        : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdictOf(report) }],
   };
 }
 

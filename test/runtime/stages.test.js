@@ -7,6 +7,8 @@ import { expectBetween, test } from '../support/project.js';
 const byName = ({ stages }) => Object.fromEntries(stages.map((stage) => [stage.name, stage]));
 const near = (share) => expect.toSatisfy((value) => Math.abs(value - share) <= 0.05, `within 5 points of ${share}`);
 
+const mostly = expect.toSatisfy((share) => share > 0.6, 'above 0.6');
+
 /** Of stages in a row that take 1, 1 and 3 in some order, those before the slow one are blocked, and those after it starved. */
 function expectPlanted(report, names, slow) {
   expect(report.bottleneck).toBe(slow);
@@ -100,6 +102,84 @@ test('a stage is not busy after its last wait, nor waiting after its worker was 
     } else domain().stage('gone').wait(() => (parentPort.postMessage(0), sleep(1e6)));`);
   expect(byName(report)).toMatchObject({ ':done': { starved: 1 }, ':gone': { starved: 1 } });
   expectBetween(byName(report)[':gone'].activeNs / 1e6, 95, 500);
+});
+
+describe('a source', () => {
+  const FILTERED = `
+    import { spawn } from 'node:child_process';
+    import { pbkdf2 } from 'node:crypto';
+    import { Readable, Writable } from 'node:stream';
+    import { pipeline } from 'node:stream/promises';
+    import { promisify } from 'node:util';
+    const inPool = (rounds) => promisify(pbkdf2)('a', 'b', rounds, 32, 'sha256');
+    const items = (make) => Readable.from((async function* () { for (let i = 0; i < 40; i++) yield (await make(), 'a'); })());
+    const shell = (script) => spawn('sh', ['-c', script]).stdout;
+    const filtered = (source, work) => pipeline(domain().stage('source').stream(source),
+      domain().stage('filter').stream(new Writable({ objectMode: true, write: (_, __, done) => Promise.resolve(work()).then(() => done()) })));`;
+
+  test.for([
+    ['a paced child', `shell('for i in $(seq 40); do echo; sleep 0.04; done'), () => spin(15)`],
+    [
+      'a paced child, before a filter that has little to spare',
+      `shell('for i in $(seq 40); do echo; sleep 0.04; done'), () => sleep(26)`,
+    ],
+    ['a timer', 'items(() => delay(30)), () => spin(15)'],
+    [
+      'a timer, before a filter that works after an await',
+      'items(() => delay(40)), () => delay(1).then(() => spin(15))',
+    ],
+    ['a timer, before a filter that works in the pool', 'items(() => delay(50)), () => inPool(30000)'],
+  ])('that waits for %s is no bottleneck, and leaves none', { retry: 1 }, async ([, args], { project }) => {
+    const { report } = await project.record(`${FILTERED} await filtered(${args});`);
+    expect(report).toMatchObject({ bottleneck: null, tiedStages: [] });
+    expect(byName(report)[':source'].busy).toBeLessThan(0.3);
+  });
+
+  test.for([
+    [
+      "a child's child",
+      `shell('(for i in $(seq 40); do j=0; while [ $j -lt 15000 ]; do j=$((j+1)); done; echo; done) | cat')`,
+    ],
+    ['its own thread', 'items(() => delay(1).then(() => spin(20)))'],
+    ['the pool', 'items(() => inPool(100000))'],
+  ])('that is flat out in %s is the bottleneck', async ([, source], { project }) => {
+    const { report } = await project.record(`${FILTERED} await filtered(${source}, () => spin(1));`);
+    expect(report).toMatchObject({ bottleneck: ':source', stages: [{ busy: mostly }, { starved: mostly }] });
+  });
+});
+
+test('stages that are about equally busy are a tie', async ({ project }) => {
+  const { report, path } = await project.record(`
+    import { Readable, Transform } from 'node:stream';
+    const step = (name, ms) => domain().stage(name).stream(new Transform({ objectMode: true, transform: (item, _, done) => setTimeout(done, ms, null, item) }));
+    await once(Readable.from(Array(30).fill(1)).pipe(step('a', 41)).pipe(step('b', 40)).pipe(step('c', 10)).resume(), 'end');`);
+  expect([report.bottleneck, report.tiedStages.sort()]).toEqual([null, [':a', ':b']]);
+  expect((await project.cliOk('report', path)).stdout).toMatch(/No stage alone is the bottleneck: :. and :. are/);
+});
+
+test('without timers, the transcoder is held up by its denoiser', async ({ project }) => {
+  const { report } = await project.record(example('pipeline.mjs', testClip()));
+  expect(report.bottleneck).toBe('media:scale');
+});
+
+test('a stream that is under way when a capture starts is timed from then on', async ({ project }) => {
+  await project.succeed(
+    project.program(`
+    import { Readable, Transform, Writable } from 'node:stream';
+    import { pipeline } from 'node:stream/promises';
+    if (isMainThread) {
+      const worker = startWorker();
+      await once(worker, 'message');
+      startCapture({ outputPath: '.' });
+      await once(worker, 'exit');
+    } else {
+      const quick = new Transform({ objectMode: true, highWaterMark: 1, transform: (item, _, done) => setTimeout(done, 5, null, item) });
+      const slow = new Writable({ objectMode: true, highWaterMark: 1, write: (id, _, done) => (id === 5 && parentPort.postMessage(0), setTimeout(done, 20)) });
+      await pipeline(Readable.from(Array(60).keys()), domain().stage('quick').stream(quick), domain().stage('slow').stream(slow));
+    }`),
+  );
+  const report = await project.report('.');
+  expect(report).toMatchObject({ bottleneck: ':slow', stages: [{ blocked: mostly }, { busy: near(1) }], warnings: [] });
 });
 
 test('a source is busy between the pushes of one read', async ({ project }) => {
@@ -208,7 +288,7 @@ describe('in stream.pipeline', () => {
         (async () => { for await (const _ of stage('reader').input(slow())); })(),
         ...[stage('source').output(slow()), stage('piped').input(slow())].map((source) => pipeline(source, new Writable({ write: (_, __, done) => done() }))),
       ]);`);
-    expect(byName(report)).toMatchObject({ ':reader': { starved: near(1) }, ':source': { busy: near(1) } });
+    expect(byName(report)).toMatchObject({ ':reader': { starved: near(1) }, ':source': { starved: mostly } });
     expect(byName(report)).not.toHaveProperty([':piped']);
     expect(report.warnings).toEqual([{ code: 'stage-unseen', message: expect.stringContaining(':piped') }]);
   });

@@ -1,11 +1,18 @@
 // Instrumenting changes nothing that a program can see. Each case runs bare and instrumented, and logs what happened.
-import { describe, expect } from 'vitest';
+import { beforeEach, describe, expect } from 'vitest';
 import { test } from '../support/project.js';
+import { NODE_VERSIONS, nodeOf } from '../support/tools.js';
 
-describe.for([
-  ['idle', ''],
-  ['recording', 'startCapture();'],
-])('%s', ([, start]) => {
+const CASES = NODE_VERSIONS.flatMap((version) => [
+  [version, 'idle', ''],
+  [version, 'recording', 'startCapture();'],
+]);
+
+describe.for(CASES)('on Node %s, %s', ([version, , start]) => {
+  beforeEach(({ project, skip }) => {
+    project.node = nodeOf(skip, version);
+  });
+
   test('a stream has the same calls, events, output and error as without a stage', async ({ project }) => {
     const [bare, staged] = await project.evaluate(`${start}
       import crypto from 'node:crypto';
@@ -82,7 +89,7 @@ describe.for([
       import { PassThrough } from 'node:stream';
       const [stream, stage] = [new PassThrough({ highWaterMark: 1e6 }), domain().stage('s')];
       for (let i = 0; i < 10_000; i++) stage.input(stage.stream(stream)).write('a');
-      for await (const chunk of stream.end()) print(chunk.length);`),
+      print(Buffer.concat(await stream.end().toArray()).length);`),
     );
     expect([stdout, stderr]).toEqual(['10000\n', '']);
   });
@@ -105,6 +112,40 @@ describe.for([
     expect(results).toEqual([{ stdout: 'a\n', stderr: '' }, [0, true], 1, 7, 1]);
   });
 
+  test('a stream is patched only while it is open and recorded, and a thenable until it is awaited', async ({
+    project,
+  }) => {
+    const [ownAtFirst, ownWhileRecording, ownAfterStop, ownAfterClose, thens] = await project.evaluate(`${start}
+      import { Duplex, PassThrough, Readable, Writable } from 'node:stream';
+      import zlib from 'node:zlib';
+      const stage = domain().stage('s');
+      const streams = [new PassThrough(), new Readable({ read() {} }), new Writable({ write() {} }), new Duplex({ read() {}, write() {} }), zlib.createGzip()];
+      const METHODS = ['_read', '_write', '_writev', '_final', '_transform', '_flush', 'push'];
+      const methodsOf = (stream) => METHODS.map((name) => Object.getOwnPropertyDescriptor(stream, name)).map((own) => own?.get ?? own?.value);
+      const bare = streams.map(methodsOf);
+      const patched = () => streams.filter((stream, index) => methodsOf(stream).some((method, at) => method !== bare[index][at])).length;
+      streams.forEach((stream) => stage.stream(stream));
+      const counts = [patched()];
+      const thenable = new (class { then(ok) { ok(1); } })();
+      const thens = [Object.hasOwn(stage.wait(thenable), 'then'), await thenable, Object.hasOwn(thenable, 'then')];
+      failureOf(startCapture); counts.push(patched());
+      stopCapture(); counts.push(patched());
+      startCapture();
+      await Promise.all(streams.map((stream) => once(stream.destroy(), 'close')));
+      print([...counts, patched(), thens]);`);
+    expect([ownAtFirst, ownWhileRecording, ownAfterStop, ownAfterClose]).toEqual([start ? 5 : 0, 5, 0, 0]);
+    expect(thens).toEqual([start !== '', 1, false]);
+  });
+
+  test("a frozen thenable comes back as the program's own", async ({ project }) => {
+    const results = await project.evaluate(`${start}
+      class Query { #rows = 3; count() { return this.#rows; } then(ok) { ok(this.#rows); } }
+      const query = Object.freeze(new Query());
+      const returned = [domain().range('r').wrapAsync(() => query)(), domain().stage('s').wait(query), nameNewThreads('t', () => query)];
+      print([returned.map((each) => each === query), returned[0].count(), await returned[0], await domain().range('r').runAsync(() => query)]);`);
+    expect(results).toEqual([[true, true, true], 3, 3, 3]);
+  });
+
   test("a synchronous program ends without running its unref'd timer", async ({ project }) => {
     project.write(
       'job.cjs',
@@ -112,7 +153,7 @@ describe.for([
       setTimeout(() => process.exit(3), 1).unref();
       for (const end = Date.now() + 20; Date.now() < end; );`,
     );
-    expect((await project.run([process.execPath, 'job.cjs'])).status).toBe(0);
+    expect((await project.run([project.node, 'job.cjs'])).status).toBe(0);
   });
 
   test('a rejection that nobody handles surfaces once, and a handled one not at all', async ({ project }) => {

@@ -3,16 +3,18 @@ import { availableParallelism, release } from 'node:os';
 import { FramescopeError } from '../../base/errors.js';
 import { csvPathsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import type { RunPosition } from '../../protocol/record-request.js';
+import { today } from '../addon/clock.js';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
 import { declareMemoryGauges, watchRuntime } from '../instrument/heap-watch.js';
+import { FollowedStream } from '../stages/followed-stream.js';
 import { StageClock } from '../stages/stage-clock.js';
 
 const MAX_NAME_TRIES = 1000;
 
 /** `20261225T061532.123Z`: sortable, and allowed in a file's name everywhere. */
 export function timestamp(): string {
-  return new Date().toISOString().replaceAll(/[-:]/g, '');
+  return today().toISOString().replaceAll(/[-:]/g, '');
 }
 
 // A worker's process.argv is its own, not the process's.
@@ -34,7 +36,7 @@ function describeProcess(position: RunPosition | undefined): string {
     arch: process.arch,
     kernel: release(),
     node: process.version,
-    startedAt: new Date().toISOString(),
+    startedAt: today().toISOString(),
     position,
   });
 }
@@ -59,6 +61,7 @@ export function beginCapture(native: Addon, slot: Slot, { stem, position, ...opt
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
     if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
     const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described, memoryGauges });
+    FollowedStream.refreshAll();
     catchUp();
     if (status === 'started' || status === 'running') return status === 'started';
     if (status === 'failed' || tried === MAX_NAME_TRIES) {

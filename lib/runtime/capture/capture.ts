@@ -5,6 +5,7 @@ import type { EventChoice } from '../../protocol/events.js';
 import { addon } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
 import { flushRuntime, watchRuntime } from '../instrument/heap-watch.js';
+import { FollowedStream } from '../stages/followed-stream.js';
 import { beginCapture } from './begin.js';
 import { type Destination, stemOf } from './destination.js';
 
@@ -88,6 +89,7 @@ export function stopCapture(): CaptureResult {
   flushRuntime();
   const stopped = addon?.stopCapture('program');
   watchRuntime();
+  FollowedStream.refreshAll();
   if (!stopped) return { files: [], dropped: 0 };
   const { path, dropped, failure, csv } = stopped;
   return { files: path ? [path] : [], ...(path && csv && saveCsv(path)), dropped, ...(failure && { failure }) };

@@ -11,6 +11,10 @@ const clocks: StageClock[] = [];
  * is busy while any member is not waiting.
  */
 export class StageClock {
+  /** Called after any stage of this thread has changed its state. */
+  static readonly watchers = new Set<() => void>();
+  static #busyClocks = 0;
+
   readonly #address: number;
   readonly #waits = { input: 0, output: 0 };
   #members = 0;
@@ -26,6 +30,10 @@ export class StageClock {
   /** Tells a new capture of this thread's stages, which may be stuck and never change again. */
   static announceAll(): void {
     for (const clock of clocks) if (clock.#state < BETWEEN_WAITS) clock.#send(clock.#state);
+  }
+
+  get isAnotherBusy(): boolean {
+    return StageClock.#busyClocks > Number(this.#state === BUSY);
   }
 
   /** Ends a wait on one side, begins one on the other, or both at once. */
@@ -65,8 +73,11 @@ export class StageClock {
   }
 
   #enter(state: number): void {
-    if (state !== this.#state) this.#send(state);
+    if (state === this.#state) return;
+    this.#send(state);
+    StageClock.#busyClocks += Number(state === BUSY) - Number(this.#state === BUSY);
     this.#state = state;
+    for (const watcher of StageClock.watchers) watcher();
   }
 
   #send(next: number): void {

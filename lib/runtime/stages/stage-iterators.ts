@@ -1,6 +1,5 @@
-import type { Readable } from 'node:stream';
 import { invalid, shown } from '../../base/checks.js';
-import { intercept } from './intercept.js';
+import { producerOf, SourcePace } from './source-pace.js';
 import type { StageClock } from './stage-clock.js';
 import type { StageMember } from './stage-member.js';
 
@@ -82,33 +81,19 @@ export function observeInput<T>(source: AnyIterable<T>, member: StageMember): As
   });
 }
 
-const newMemberOf = new WeakMap<Readable, () => StageMember>();
-
-/** A stream is not hidden behind an iterator, because `pipeline` could then not destroy it, and would hang. */
-export function observeInputStream(stream: Readable, newMember: () => StageMember): void {
-  const isFollowed = newMemberOf.has(stream);
-  newMemberOf.set(stream, newMember);
-  if (isFollowed) return;
-  const latestMember = (): StageMember => (newMemberOf.get(stream) ?? newMember)();
-  intercept(stream, Symbol.asyncIterator, (proceed) =>
-    observeInput({ [Symbol.asyncIterator]: () => proceed() as AsyncIterator<unknown> }, latestMember()),
-  );
-
-  // What it is piped to works while it takes an item, and while it keeps the stream paused.
-  // Other libraries' streams do not show that, and all their time would look like work.
-  if (!('readableFlowing' in (stream as object))) return;
-  let piped: StageMember | undefined;
-  intercept(stream, 'pipe', (proceed, args) => {
-    piped ??= latestMember();
-    return proceed(...args);
-  });
-  intercept(stream, 'emit', (proceed, args) => {
-    const [event] = args;
-    if (event === 'end' || event === 'close') piped?.finish();
-    if (event === 'data') piped?.turnTo();
-    const result = proceed(...args);
-    if ((event === 'data' || event === 'resume') && stream.readableFlowing) piped?.turnTo('input');
-    return result;
+/** For another library's stream. Unlike a generator, it cannot tell its waits from its work by calling `wait`. */
+export function observeSource<T>(source: AnyIterable<T>, member: StageMember): AsyncIterableIterator<T> {
+  const pace = new SourcePace(member, producerOf(source));
+  return observed(source, {
+    around(pull) {
+      pace.beginFetch();
+      return pull();
+    },
+    onItem() {
+      pace.endFetch();
+      member.turnTo('output');
+    },
+    onEnd: member.finish,
   });
 }
 

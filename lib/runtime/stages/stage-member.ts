@@ -7,6 +7,7 @@ export class StageMember {
   waitingOn: WaitSide | undefined;
   #phase: 'new' | 'active' | 'finished' = 'new';
   #range: Span | undefined;
+  #isPaused = false;
 
   constructor(
     readonly clock: StageClock,
@@ -19,7 +20,7 @@ export class StageMember {
 
   /** Without a side, it turns to work. */
   turnTo(side?: WaitSide): void {
-    if (this.#phase === 'finished' || (this.#phase === 'active' && side === this.waitingOn)) return;
+    if (this.#isPaused || this.#phase === 'finished' || (this.#phase === 'active' && side === this.waitingOn)) return;
     this.#range?.end();
     if (this.#phase === 'new') this.clock.join(side);
     else this.clock.changeWait(this.waitingOn, side);
@@ -28,11 +29,20 @@ export class StageMember {
     this.#range = side && this.waitRange?.start();
   }
 
-  readonly finish = (): void => {
+  /** While it is paused, it is no part of its stage, because its state cannot be seen. */
+  setPaused(isPaused: boolean): void {
+    this.#isPaused = isPaused;
+    if (isPaused && this.#phase === 'active') this.#leave('new');
+  }
+
+  readonly finish = (): void => this.#leave('finished');
+
+  #leave(phase: 'new' | 'finished'): void {
     if (this.#phase === 'active') {
       this.#range?.end();
       this.clock.leave(this.waitingOn);
     }
-    this.#phase = 'finished';
-  };
+    this.#phase = phase;
+    this.#range = this.waitingOn = undefined;
+  }
 }

@@ -5,12 +5,14 @@ import { addon } from '../addon/load.js';
 import { type Declaration, fullNameOf } from '../instrument/declaration.js';
 import { countMisuse } from '../instrument/post.js';
 import { Scope } from '../instrument/scope.js';
-import { finishAfter, isThenable } from '../instrument/settle.js';
-import { hasMethod } from './intercept.js';
+import { finishAfter, hasNativeThen, isThenable } from '../instrument/settle.js';
+import { followInputStream } from './adapters/input-stream.js';
+import { isListening } from './followed-stream.js';
+import { hasMethod } from './patches.js';
 import { StageClock, type WaitSide } from './stage-clock.js';
-import { type AnyIterable, observeInput, observeInputStream, observeOutput } from './stage-iterators.js';
+import { type AnyIterable, observeInput, observeOutput, observeSource } from './stage-iterators.js';
 import { StageMember } from './stage-member.js';
-import { isNodeStream, observeStream } from './stage-streams.js';
+import { followStream, isNodeStream } from './stage-streams.js';
 
 /** A pipeline stage. Its time is busy, except while it is starved of input or blocked on output. */
 export class Stage {
@@ -37,13 +39,11 @@ export class Stage {
   wait(awaited: unknown, named: unknown = 'input'): unknown {
     const side = named === 'output' ? named : 'input';
     if (side !== named) countMisuse(this.#id * ID_TYPES, Misuse.badSide);
-    if (typeof awaited !== 'function')
-      return isThenable(awaited) ? finishAfter(() => awaited, this.#beginWait(side)) : awaited;
+    if (typeof awaited !== 'function') return this.#waitFor(awaited, side);
     this.#clock.changeWait(undefined, side);
     this.#waitRange?.begin();
     try {
-      const result: unknown = (awaited as () => unknown)();
-      return isThenable(result) ? finishAfter(() => result, this.#beginWait(side)) : result;
+      return this.#waitFor((awaited as () => unknown)(), side);
     } finally {
       this.#waitRange?.end();
       this.#clock.changeWait(side, undefined);
@@ -57,7 +57,7 @@ export class Stage {
     const newMember = (): StageMember => new StageMember(this.#clock, this.#waitRange);
     if (!hasMethod(source, 'pipe') || !hasMethod(source, Symbol.asyncIterator))
       return observeInput(source, newMember());
-    observeInputStream(source as Readable, newMember);
+    if (addon) followInputStream(source as Readable, newMember);
     return source as Readable;
   }
 
@@ -66,15 +66,26 @@ export class Stage {
   output<T>(source: AnyIterable<T>): AsyncIterableIterator<T>;
   output(source: AnyIterable<unknown>): AsyncIterable<unknown> {
     if (hasMethod(source, 'pipe') && hasMethod(source, '_read') && isNodeStream(source)) return this.stream(source);
+    if (hasMethod(source, 'pipe') || hasMethod(source, 'pipeTo'))
+      return observeSource(source, new StageMember(this.#clock, this.#waitRange));
     return observeOutput(source, this.#clock, () => this.#beginWait('output'));
   }
 
   /** Follows a Transform, Writable or Readable, and returns it. It is busy until its callback. */
   stream<S extends Readable | Writable>(stream: S): S {
     if (this.#streams.has(stream)) return stream;
-    observeStream(stream, new StageMember(this.#clock, this.#waitRange));
+    followStream(stream, new StageMember(this.#clock, this.#waitRange));
     this.#streams.add(stream);
     return stream;
+  }
+
+  #waitFor(awaited: unknown, side: WaitSide): unknown {
+    if (!isThenable(awaited) || !(hasNativeThen(awaited) || isListening())) return awaited;
+    return finishAfter(
+      () => awaited,
+      this.#beginWait(side),
+      () => countMisuse(this.#id * ID_TYPES, Misuse.frozenThenable),
+    );
   }
 
   #beginWait(side: WaitSide): () => void {

@@ -1,0 +1,99 @@
+// While a source has been asked for an item, it either works on it or only waits, as a camera does.
+// Its stream does not show which, so the threads that could be doing the work are sampled.
+import type { ChildProcess } from 'node:child_process';
+import { after, idleMs, nowMs } from '../addon/clock.js';
+import { addon } from '../addon/load.js';
+import { isListening } from './followed-stream.js';
+import { StageClock } from './stage-clock.js';
+import type { StageMember } from './stage-member.js';
+
+const LEAST_GAP_MS = 7;
+// The gap between two samples is at least this many times what a sample takes.
+const GAP_PER_COST = 200;
+const LEAST_EVIDENCE_MS = 2;
+
+/** Who makes the items: this process, a child by its id, or someone whom we cannot see. */
+export type Producer = 'self' | number | 'outside';
+
+export function producerOf(source: object): Producer {
+  if (!('connecting' in source)) return 'self';
+  // Node has no other way from a pipe to its child.
+  const handles = (process as { _getActiveHandles?: () => Partial<ChildProcess>[] })._getActiveHandles?.() ?? [];
+  return handles.find(({ stdio }) => (stdio as unknown[] | undefined)?.includes(source))?.pid ?? 'outside';
+}
+
+export class SourcePace {
+  readonly #member: StageMember;
+  readonly #producer: Producer;
+  #isWorking: boolean;
+  #hasEvidence = false;
+  #isFetching = false;
+  #isSampleDue = false;
+  #gapMs = LEAST_GAP_MS;
+  // The time since the last sample in which it fetched and no other stage of this thread was busy.
+  #aloneMs = 0;
+  #aloneIdleMs = 0;
+  #aloneSince: [nowMs: number, idleMs: number] | undefined;
+
+  constructor(member: StageMember, producer: Producer) {
+    this.#member = member;
+    this.#producer = producer;
+    this.#isWorking = producer !== 'outside';
+  }
+
+  /** It has been asked for an item, and has none at hand. */
+  beginFetch(): void {
+    this.#isFetching = true;
+    this.#member.turnTo(this.#isWorking ? undefined : 'input');
+    if (this.#producer === 'outside' || (!this.#isSampleDue && !this.#askForSample())) return;
+    this.#countAloneTime();
+  }
+
+  endFetch(): void {
+    this.#isFetching = false;
+    this.#countAloneTime();
+  }
+
+  #askForSample(): boolean {
+    if (!isListening()) return false;
+    this.#isSampleDue = true;
+    if (this.#producer === 'self') StageClock.watchers.add(this.#countAloneTime);
+    after(this.#gapMs, () => this.#sample());
+    return true;
+  }
+
+  #isAlone(): boolean {
+    return this.#isFetching && !this.#member.clock.isAnotherBusy;
+  }
+
+  readonly #countAloneTime = (): void => {
+    const isAlone = this.#producer === 'self' && this.#isSampleDue && this.#isAlone();
+    if (isAlone === (this.#aloneSince !== undefined)) return;
+    const [now, idle] = [nowMs(), idleMs()];
+    if (this.#aloneSince) {
+      this.#aloneMs += now - this.#aloneSince[0];
+      this.#aloneIdleMs += idle - this.#aloneSince[1];
+    }
+    this.#aloneSince = isAlone ? [now, idle] : undefined;
+  };
+
+  #sample(): void {
+    this.#isSampleDue = false;
+    this.#countAloneTime();
+    StageClock.watchers.delete(this.#countAloneTime);
+    if (!this.#isFetching || this.#member.isFinished) return;
+    const startMs = nowMs();
+    this.#isWorking = this.#seemsWorking();
+    this.#gapMs = Math.min(Math.max(LEAST_GAP_MS, GAP_PER_COST * (nowMs() - startMs)), 2 * this.#gapMs);
+    this.beginFetch();
+  }
+
+  #seemsWorking(): boolean {
+    if (typeof this.#producer === 'number') return addon?.isProcessRunning(this.#producer) ?? false;
+    // What runs while another stage is busy may be that stage's work.
+    if (!this.#isAlone() || this.#aloneMs < LEAST_EVIDENCE_MS) return this.#hasEvidence && this.#isWorking;
+    const isThisThreadWorking = 2 * this.#aloneIdleMs < this.#aloneMs;
+    [this.#hasEvidence, this.#aloneMs, this.#aloneIdleMs] = [true, 0, 0];
+    return isThisThreadWorking || (addon?.isHelperRunning() ?? false);
+  }
+}
