@@ -1,8 +1,9 @@
 // Builds dist/. The library is one file, because each further module would slow `import`, and
 // minified for the same reason. index.cjs has the same code, readable.
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
+import { transformSync } from 'esbuild';
 import { build } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
 import { licenceCollector } from './licences.mjs';
@@ -37,18 +38,6 @@ const quickBuiltins = {
       (_, names, id) => `const ${names.replaceAll(' as ', ': ')} = process.getBuiltinModule(${id});`,
     ),
 };
-// Node decodes and parses a file sooner when it is all ASCII.
-/** @type {import('rolldown').Plugin} */
-const asciiOnly = {
-  name: 'ascii-only',
-  generateBundle(_, chunks) {
-    for (const chunk of Object.values(chunks))
-      chunk.code = chunk.code.replaceAll(
-        /[\u0080-\uffff]/g,
-        (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
-      );
-  },
-};
 // node-gyp-build looks for Alpine's release file as it loads, which throws under `node --permission`.
 /** @type {import('rolldown').Plugin} */
 const permittedLook = {
@@ -61,17 +50,49 @@ const permittedLook = {
         )
       : null,
 };
-// Our own code stays readable in a stack trace. The chunks that are mostly other packages need only be small.
+
+/**
+ * Functions keep their names. Lines stay short, because Node prints the line that threw an uncaught error.
+ * The result is all ASCII, which Node decodes and parses sooner.
+ * @param {string} fileName
+ * @param {string} code
+ * @returns {string}
+ */
+function minified(fileName, code) {
+  const small = minifySync(fileName, code, {
+    compress: false,
+    mangle: { toplevel: false, keepNames: { class: true, function: false } },
+  }).code;
+  return transformSync(small, { minifyWhitespace: true, lineLimit: 100 }).code;
+}
+/** @type {import('rolldown').Plugin} */
+const smallLibrary = {
+  name: 'small-library',
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks)) chunk.code = minified(chunk.fileName, chunk.code);
+  },
+};
+// Of the reader, only the chunks that are mostly other packages are minified.
 /** @type {import('rolldown').Plugin} */
 const smallLibraries = {
   name: 'small-libraries',
-  renderChunk(code, { fileName, moduleIds }) {
-    const libraries = moduleIds.filter((id) => id.includes('/node_modules/'));
-    return 2 * libraries.length > moduleIds.length
-      ? minifySync(fileName, code, { mangle: { toplevel: false } }).code
-      : null;
+  generateBundle(_, chunks) {
+    for (const chunk of Object.values(chunks)) {
+      const libraries = chunk.moduleIds.filter((id) => id.includes('/node_modules/'));
+      if (2 * libraries.length > chunk.moduleIds.length) chunk.code = minified(chunk.fileName, chunk.code);
+    }
   },
 };
+
+// Tools such as @vercel/nft copy only the files whose paths they find in the source. Bundlers ignore this form.
+// Node 20 loads the ES modules for require() too, where a tracer expects the CommonJS ones.
+const TRACED_FILES = {
+  'index.js': ['../prebuilds', '../build/Release/framescope.node', 'save-csv.cjs'],
+  'index.cjs': ['index.js'],
+  'otel.cjs': ['otel.js'],
+  'analysis.cjs': ['analysis.js'],
+};
+
 const library = {
   ...shared,
   plugins: [...shared.plugins, permittedLook],
@@ -82,8 +103,8 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [...library.plugins, quickBuiltins, asciiOnly],
-    output: { file: 'dist/index.js', minify: { compress: false, mangle: { toplevel: false } } },
+    plugins: [...library.plugins, quickBuiltins, smallLibrary],
+    output: { file: 'dist/index.js' },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
   { ...library, output: { file: 'dist/index.cjs', format: 'cjs' } },
@@ -141,5 +162,10 @@ const launcher = "process.getBuiltinModule('node:module').createRequire(import.m
 writeFileSync(join(dist, 'cli.js'), `#!/usr/bin/env node\n${launcher}\n`, { mode: 0o755 });
 const analysisNames = Object.keys(createRequire(import.meta.url)(join(dist, 'analysis.cjs'))).join(', ');
 writeFileSync(join(dist, 'analysis.js'), `export { ${analysisNames} } from './analysis.cjs';\n`);
+
+for (const [file, needed] of Object.entries(TRACED_FILES)) {
+  const paths = needed.map((path) => `__dirname + '/${path}'`).join(', ');
+  appendFileSync(join(dist, file), `\nfunction filesForTracers() { return [${paths}]; }\n`);
+}
 
 writeTypes(dist);

@@ -21,6 +21,9 @@ export type ErrorCode =
 
 /** `code` is stable. The message names the cause and the cure. */
 export class FramescopeError extends Error {
+  // Node prints the class's name, which a bundler may change.
+  /** @internal */
+  static override readonly name = 'FramescopeError';
   override readonly name = 'FramescopeError';
   readonly code: ErrorCode;
 

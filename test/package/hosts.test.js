@@ -1,0 +1,104 @@
+// The tools that users run their programs under.
+import { cpSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { nodeFileTrace } from '@vercel/nft';
+import { expect } from 'vitest';
+import { codesOf, test } from '../support/project.js';
+import { root } from '../support/tools.js';
+
+const link = (project, name) => symlinkSync(join(root, 'node_modules', name), project.path('node_modules', name));
+
+test.for(['before', 'after'])(
+  'fake timers that are installed %s the import get none of ours',
+  async (when, { project }) => {
+    link(project, '@sinonjs');
+    link(project, '@opentelemetry');
+    project.write(
+      'faked.cjs',
+      `const install = () => require('@sinonjs/fake-timers').install({ toNotFake: ['nextTick', 'queueMicrotask'] });
+    const { setTimeout: realTimeout } = globalThis;
+    const early = ${when === 'before'} && install();
+    const { domain, nameNewThreads, nameThreadPool, startCapture, stopCapture } = require('framescope');
+    const clock = early || install();
+    (async () => {
+      startCapture({ outputPath: '.' });
+      require('framescope/otel').publishMetrics(require('@opentelemetry/api').metrics.getMeter('m'));
+      domain('m').stage('s').stream(new (require('node:stream').PassThrough)());
+      const named = nameNewThreads('t', () => new Promise((resolve) => realTimeout(resolve, 50)));
+      domain('m').frames('f').run(0, gc);
+      const timers = clock.countTimers();
+      clock.runAll();
+      await Promise.all([named, nameThreadPool('io')]);
+      console.log(JSON.stringify({ timers, files: stopCapture().files }));
+    })();`,
+    );
+    const { stdout, scope } = await project.record([process.execPath, '--expose-gc', 'faked.cjs']);
+    const { timers, files } = JSON.parse(stdout);
+    expect([timers, files[0]]).toEqual([0, expect.stringContaining(`/${new Date().getUTCFullYear()}`)]);
+    expect(scope.slowest[0].gcNs).toBeGreaterThan(0);
+  },
+);
+
+test('Jest runs several files that record, in silence, and no timer outlives a capture', async ({ project }) => {
+  project.copyLibrary();
+  project.write('package.json', '{}');
+  for (const name of ['a', 'b']) {
+    project.write(
+      `${name}.test.js`,
+      `const { domain, startCapture, stopCapture } = require('framescope');
+      const timers = () => process.report.getReport().libuv.filter(({ type, is_active }) => type === 'timer' && is_active).length;
+      test('records', () => {
+        const before = timers();
+        startCapture();
+        domain('m').frames('f').run(1, () => {});
+        expect([timers() > before, stopCapture().dropped, timers()]).toEqual([true, 0, before]);
+      });`,
+    );
+  }
+  const jest = [process.execPath, join(root, 'node_modules/jest/bin/jest.js'), '-i', '--no-cache', '--transform={}'];
+  for (const options of [[], ['--testEnvironmentOptions={"globalsCleanup":"on"}']]) {
+    const { stderr } = await project.succeed([...jest, ...options]);
+    expect([/2 passed, 2 total/.test(stderr), /warning|JEST-/i.test(stderr)], stderr).toEqual([true, false]);
+  }
+});
+
+test.for([
+  [
+    'app.cjs',
+    `const { capabilities, domain, startCapture, stopCapture } = require('framescope'); require('framescope/otel');`,
+  ],
+  [
+    'app.mjs',
+    `import { capabilities, domain, startCapture, stopCapture } from 'framescope'; import 'framescope/otel';`,
+  ],
+])('the files that @vercel/nft traces from %s measure, and write CSV', async ([entry, imports], { project }) => {
+  project.copyLibrary(['package.json', 'dist', 'build/Release/framescope.node', 'node_modules/fastest-levenshtein']);
+  project.write(
+    entry,
+    `${imports} startCapture({ outputPath: '.', csv: true }); domain().frames('f').run(() => {});
+    console.log(JSON.stringify([capabilities().addon, stopCapture().files.length]));`,
+  );
+  const { fileList } = await nodeFileTrace([project.path(entry)], { base: project.folder });
+  for (const file of fileList) cpSync(project.path(file), project.path('standalone', file));
+  expect(await project.json([process.execPath, join('standalone', entry)])).toEqual([{ available: true }, 4]);
+});
+
+test.for([
+  ['the library', `domain('m').frames('f', { colour: 1 });`, /FramescopeError: .*colour[^]*at checkOptions/],
+  ['the reader', `await (await import('framescope/analysis')).report('absent');`, /FramescopeError: .*absent/],
+])('an uncaught error of %s is short', async ([, source, said], { project }) => {
+  const { stderr } = await project.run(project.program(source));
+  expect([stderr, stderr.length < 2000]).toEqual([expect.stringMatching(said), true]);
+});
+
+test('a generator and a frozen thenable, which cannot be followed, each get a warning', async ({ project }) => {
+  const { report } = await project.record(`
+    [...domain().frames('sync').wrap(function* () { yield 1; })()];
+    for await (const _ of domain().frames('async').wrapAsync(async function* () { yield 1; })());
+    await domain().frames('frozen').wrapAsync(() => Object.freeze({ then: (ok) => ok() }))();
+    domain().frames('iterator').run(() => [].values());`);
+  expect(codesOf(report)).toEqual(['misuse', 'misuse', 'misuse']);
+  expect(
+    report.warnings.map(({ message }) => /^:(\w+).* a (generator|frozen)/.exec(message).slice(1).join(' ')),
+  ).toEqual(['sync generator', 'async generator', 'frozen frozen']);
+});
