@@ -35,6 +35,11 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
       `on average the base has ${atOnce.base.toFixed(1)} calls open at once, and the new side ${atOnce.new.toFixed(1)}. A call's time includes waiting for the others, so this compares latency, not throughput. For that, compare a range around all the work`,
     );
   }
+  if (pair.base.recurses === true || pair.new.recurses === true)
+    warn(
+      'recursive',
+      'its calls recurse, and the totals here count inner calls again. Compare a scope around the outermost call',
+    );
   const paired = { base: [...pair.metricNames.values()], new: [...pair.metricNames.keys()] };
   const alone = (['base', 'new'] as const).flatMap((side) =>
     [...pair[side].metrics.keys()].filter((metric) => !paired[side].includes(metric)),

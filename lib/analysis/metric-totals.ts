@@ -6,6 +6,7 @@ import type { CallTable, Column } from '../recording/tables.js';
 import { CallsAtOnce } from './calls-at-once.js';
 import { Distribution } from './distribution.js';
 import { ELAPSED, standingPasses } from './passes.js';
+import { withoutNested } from './recursion.js';
 
 const NOTABLE_OVERLAP = 1.05;
 
@@ -69,7 +70,8 @@ export class MetricTotals {
     }
   }
 
-  finish(): MetricsReport {
+  /** `nested` is how much of each metric lies in calls inside others of the scope. */
+  finish(nested?: Map<string, number>): MetricsReport {
     const { scope } = this;
     const metrics = new Map<string, Stats | null>();
     const [unavailable, notes] = [new Map<string, string>(), new Map<string, string>()];
@@ -80,7 +82,8 @@ export class MetricTotals {
         scope.thinned + scope.dropped > 0 ? 'every call was thinned out or dropped' : 'no call ended',
       );
     const atOnce = this.#atOnce.mean;
-    if (atOnce > NOTABLE_OVERLAP)
+    if (nested) notes.set(ELAPSED, 'calls recurse, so the totals of time and events count only the outermost');
+    else if (atOnce > NOTABLE_OVERLAP)
       notes.set(
         ELAPSED,
         `calls overlap, ${atOnce.toFixed(1)} at once on average, so their total is more than the time that passed`,
@@ -89,7 +92,7 @@ export class MetricTotals {
 
     for (const [name, { passes, values, estimated }] of this.#byMetric) {
       const stats = values.finish();
-      metrics.set(name, stats);
+      metrics.set(name, withoutNested(stats, nested?.get(name)));
       const column = scope.metrics.get(name);
       if (!column) continue;
       const lacking = sumBy(passes.values(), ({ calls }) => calls) - (stats?.count ?? 0);

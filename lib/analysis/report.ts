@@ -11,8 +11,9 @@ import { threadNamesOf } from './match.js';
 import { type MetricsReport, MetricTotals } from './metric-totals.js';
 import { firstPassTest, joinedRuns } from './passes.js';
 import { type GcReport, Pauses, PauseTotals } from './pauses.js';
+import { nestedTotals } from './recursion.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
-import { findBottleneck, type StageReport, StageTotals, unseenStages } from './stages.js';
+import { findBottlenecks, type StageReport, StageTotals, unseenStages } from './stages.js';
 
 export interface ScopeReport extends MetricsReport, FramesReport {
   name: string;
@@ -44,6 +45,8 @@ export interface Report {
   gauges: GaugeReport[];
   devices: DeviceFit[];
   bottleneck: string | null;
+  /** Stages that are about equally busy, so that none alone is the bottleneck. */
+  tiedStages: string[];
   threads: ThreadReport[];
   processes: ProcessData[];
   warnings: Warning[];
@@ -88,7 +91,8 @@ class ScopeReporter {
   finish(): ScopeReport {
     const { name, device, kind, executions, others, dropped, thinned } = this.scope;
     const [called, marked] = [executions.filter(this.#isFirstPass), others.filter(firstPassTest(others))];
-    const measured = this.#metrics.finish();
+    const { recurses } = this.scope;
+    const measured = this.#metrics.finish(recurses ? nestedTotals(this.recording, this.scope) : undefined);
     const { derived, slowest, ...explained } = this.#framesHolding(this.mostHeld).finish(measured);
     return {
       name,
@@ -104,6 +108,8 @@ class ScopeReporter {
       slowest,
       gc: this.#gc?.finish(),
       ...explained,
+      // Speeding up nested calls would save the same time several times over.
+      ...(recurses && { whatIf: [] }),
     };
   }
 }
@@ -148,12 +154,14 @@ export function makeReport(recording: Recording): Report {
 
   const scopes = recording.scopes.map((scope) => finished.get(scope) ?? reporterOf(scope).finish());
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
+  const busiest = findBottlenecks(stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   return {
     window: recording.window,
     scopes,
     stages,
-    bottleneck: findBottleneck(stages),
+    bottleneck: busiest.length === 1 ? busiest[0] : null,
+    tiedStages: busiest.length > 1 ? busiest : [],
     gauges,
     devices: recording.devices,
     threads: reportThreads(recording),

@@ -27,6 +27,10 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   badSide: "a wait() whose side is neither 'input' nor 'output'. It counted as input",
   openAcrossAwait:
     'several calls of begin() were open across an await. Each end() closes the latest, so they may have swapped times. Use start() or runAsync()',
+  frozenThenable:
+    'a call ended early, because it returned a frozen thenable, which cannot be followed. Use runAsync(), or return a promise',
+  generatorInCall:
+    'the function returned a generator, whose work comes later and was not measured. Wrap the work inside the generator, or the calls of its next()',
   spanEndedTwice: 'end() on a span that had ended',
   ambiguousSet: "set() on the scope while several of its spans were open. Use the span's own set()",
 };
@@ -76,6 +80,12 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
     warn(
       'unfinished',
       `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out. The last next() needs an end() too`,
+    );
+  }
+  if (scope.givenUp > 0) {
+    warn(
+      'unfinished',
+      `${counted(scope.givenUp, 'call')} went over the limit of 65,536 open spans, or 4,096 nested calls, on a thread. The oldest were given up, and the figures leave them out. End every call, and keep fewer open at once`,
     );
   }
   const uncounted = [...scope.metrics.values()].some(({ missingBecause }) =>

@@ -1,5 +1,7 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
 import { Distribution, isExact } from '../analysis/distribution.js';
+import { ELAPSED } from '../analysis/passes.js';
+import { nestedTotals, withoutNested } from '../analysis/recursion.js';
 import { newFileSteps } from '../base/new-file.js';
 import { finiteOnly, type Stats } from '../base/stats.js';
 import { csvPathsOf } from '../protocol/file-names.js';
@@ -149,8 +151,13 @@ export class MetricTables {
   *#summary(): Generator<string> {
     const hasApproximate = this.allStats().some((stats) => stats?.approximate);
     yield ['uid,parentUid,name,units', ...SUMMARY, ...(hasApproximate ? ['approximate'] : [])].join();
+    const nested = new Map(
+      [...this.#metrics.keys()]
+        .filter(({ recurses }) => recurses)
+        .map((scope) => [scope, nestedTotals(this.recording, scope)]),
+    );
     for (const metric of this.#all()) {
-      const stats = metric.samples.finish();
+      const stats = withoutNested(metric.samples.finish(), nested.get(metric.scope)?.get(metric.part || ELAPSED));
       yield [
         this.#names(metric),
         textCell(unitsOf(metric)),

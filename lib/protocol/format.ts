@@ -20,5 +20,6 @@ export const TallyNumber = {
   sampledOwnNs: 3,
   sampledOtherNs: 4,
   startupNs: 5,
+  givenUp: 6,
   firstMisuse: 16,
 } as const;

@@ -47,7 +47,15 @@ function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
 }
 
 function addTallies(scope: ScopeData, { tallies }: Series): void {
-  for (const name of ['dropped', 'thinned', 'unfinished', 'sampledOwnNs', 'sampledOtherNs', 'startupNs'] as const)
+  for (const name of [
+    'dropped',
+    'thinned',
+    'unfinished',
+    'givenUp',
+    'sampledOwnNs',
+    'sampledOtherNs',
+    'startupNs',
+  ] as const)
     scope[name] += tallies.get(TallyNumber[name]) ?? 0;
   for (const [name, kind] of Object.entries(Misuse) as [MisuseName, number][]) {
     const count = tallies.get(TallyNumber.firstMisuse + kind);
@@ -61,8 +69,8 @@ function fieldColumnName(scope: ScopeData, field: string): string {
   return isTaken ? `field:${field}` : field;
 }
 
-function isUsed({ executions, others, dropped, thinned, unfinished, misuses }: ScopeData): boolean {
-  return executions.length + others.length + dropped + thinned + unfinished + misuses.size > 0;
+function isUsed({ executions, others, dropped, thinned, unfinished, givenUp, misuses }: ScopeData): boolean {
+  return executions.length + others.length + dropped + thinned + unfinished + givenUp + misuses.size > 0;
 }
 
 class Assembly {

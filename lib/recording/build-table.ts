@@ -1,5 +1,6 @@
 // Lays out the records that one scope has in a portion, and gives them their types once they are decoded.
 import { getOrAdd, sumBy } from '../base/collections.js';
+import { isAscending } from '../base/order.js';
 import { estimateReason, MISSING_REASONS } from '../protocol/packed-count.js';
 import { type EventTarget, RecordColumns, type RecordTarget } from './decode-records.js';
 import type { PlacedSeries } from './executions.js';
@@ -123,6 +124,8 @@ export class TableBuilder {
     const table: CallTable = { ...this.toMarks(), call, elapsed, columns: this.#columns };
     for (const { series, firstRow, endRow, target } of this.parts) {
       if (series.entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
+      // Calls are stored as they end, and numbered as they begin.
+      if (series.entry.kind === 'sync') this.scope.recurses ||= !isAscending(call.subarray(firstRow, endRow));
       for (const status of series.entry.events) {
         const met = target.events.find(({ name }) => name === status.name);
         if (series.records > 0) noteEvent(notesOf(this.scope, status.name, 'event'), status, met);

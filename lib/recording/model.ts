@@ -32,6 +32,10 @@ export interface Tallies {
   /** Calls that `maxOverhead` left out. */
   thinned: number;
   unfinished: number;
+  /** Open calls that were forgotten, because too many were open. */
+  givenUp: number;
+  /** Whether a call lay inside another of this scope. It is known once the calls have been read. */
+  recurses?: boolean;
   misuses: Map<MisuseName, number>;
   /** CPU time during sampled calls: the calling threads', and that of threads which nobody counts. */
   sampledOwnNs: number;
@@ -160,6 +164,7 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
     dropped: 0,
     thinned: 0,
     unfinished: 0,
+    givenUp: 0,
     misuses: new Map(),
     sampledOwnNs: 0,
     sampledOtherNs: 0,

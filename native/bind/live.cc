@@ -35,6 +35,7 @@ Napi::Object toObject(Napi::Env env, const MetricNews& news) {
   result.Set("estimates", static_cast<double>(metric.estimates));
   result.Set("timeNs", static_cast<double>(metric.timeNs));
   result.Set("total", metric.total);
+  result.Set("correction", metric.correction);
   result.Set("minimum", metric.minimum);
   result.Set("maximum", metric.maximum);
   result.Set("values", values);

@@ -78,6 +78,7 @@ std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, 
   } else {
     // Calls this deep were begun and never ended. The newer half may still be.
     depth /= 2;
+    track.sync.series->givenUp.add(depth);
     std::copy_n(track.stack.data() + depth, depth, track.stack.data());
     std::copy_n(track.stateAt(depth), depth * track.sync.stateWords, track.stateAt(0));
   }
@@ -195,7 +196,12 @@ void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
   if (track.sync.series == nullptr) return;
   // Process-wide counters cost every thread a little, so only a scope's first span opens them.
   if (track.async.series == nullptr) track.async = openMeter(*track.scope, SeriesKind::kAsync);
-  if (spans_.size() == kMaxSpans) spans_.erase(spans_.begin());
+  if (spans_.size() == kMaxSpans) {
+    const auto oldest = spans_.begin();
+    oldest->second.meter->series->givenUp.add();
+    if (oldest->first == sampledSpan_) sampledSpan_ = 0;
+    spans_.erase(oldest);
+  }
   const Meter& meter = track.async;
   Span& open = spans_[span] = {.meter = &meter,
                                .call = newCall(*meter.series, track.nextCall++, key),

@@ -27,6 +27,7 @@ enum TallyNumber : uint8_t {
   kSampledOwnNs = 3,
   kSampledOtherNs = 4,
   kStartupNs = 5,
+  kGivenUp = 6,
   kFirstMisuse = 16,
 };
 

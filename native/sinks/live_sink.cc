@@ -8,6 +8,7 @@
 
 #include "counters/count.h"
 #include "sinks/json.h"
+#include "sinks/nesting.h"
 
 namespace framescope::sinks {
 
@@ -73,7 +74,17 @@ class LiveSink::SeriesFeed : public Feed {
   void endRound(const Round& round, bool isFeedsLast) override;
 
  private:
-  void addCall(const PlacedRecord& call) const;
+  // One metric's calls since its total was last filled in.
+  struct Recent {
+    double sum = 0;
+    uint64_t measured = 0;
+    uint64_t lacking = 0;
+    double mean = std::nan("");  // from the last time
+  };
+
+  KeptMetric& metricAt(size_t index) { return index == 0 ? *whole_ : *parts_[index - 1]; }
+  void addCall(const PlacedRecord& call);
+  void fillIn(uint64_t unsampled);
   void addTimed(const PlacedRecord& call);
   void addShares(uint64_t nowNs);
 
@@ -83,6 +94,10 @@ class LiveSink::SeriesFeed : public Feed {
   std::vector<KeptMetric*> parts_;
   double executionId_;
   uint64_t unsampled_ = 0;
+  // These have the time first, then the events. The fields follow in `recent_`.
+  Nesting nesting_;
+  std::vector<double> added_;
+  std::vector<Recent> recent_;
   std::array<uint64_t, kStageStates> stateNs_{};  // in this round
 };
 
@@ -92,7 +107,10 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
     : sink_(sink),
       series_(series),
       whole_(&sink.find(series, Part::kWhole, "")),
-      executionId_(series.device != nullptr ? -series.device->id : series.thread.tid) {
+      executionId_(series.device != nullptr ? -series.device->id : series.thread.tid),
+      nesting_(1 + series.eventCount),
+      added_(1 + series.eventCount),
+      recent_(1 + series.eventCount + series.fieldCount) {
   if (!series.events.empty()) whole_->events = describeEvents(series.events);
   for (const auto& event : series.events) parts_.push_back(&sink.find(series, Part::kEvent, event.name));
   const bool isStage = series.kind == SeriesKind::kStage;
@@ -102,25 +120,57 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
   for (KeptMetric* part : parts_) part->wholeUid = whole_->uid;
 }
 
-void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) const {
+void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
   Sample sample{.timestampNs = static_cast<double>(call.startNs),
-                .value = static_cast<double>(call.elapsedNs),
+                .value = 0,
                 .parent = static_cast<double>(call.record.parent),
                 .executionId = executionId_};
-  sink_.addSample(*whole_, sample);
-  if (parts_.empty()) return;
+  const auto add = [&](size_t index, double value) {
+    sample.value = value;
+    sink_.addSample(metricAt(index), sample);
+    metricAt(index).correction -= value;
+    added_[index] = value;
+  };
+  add(0, static_cast<double>(call.elapsedNs));
   const bool isShared = series_.keepsOrigins && call.startNs < whole_->lastEndNs;
   whole_->lastEndNs = std::max(whole_->lastEndNs, call.startNs + call.elapsedNs);
   const uint64_t* values = call.record.values();
   for (size_t event = 0; event < series_.eventCount; ++event) {
-    if (counters::count::isMissing(values[event])) continue;
-    sample.value = static_cast<double>(counters::count::value(values[event]));
-    sink_.addSample(*parts_[event], sample);
-    if (isShared || counters::count::isEstimate(values[event])) ++parts_[event]->estimates;
+    const uint64_t packed = values[event];
+    added_[1 + event] = 0;
+    if (packed == counters::count::kThinned) ++recent_[1 + event].lacking;
+    if (counters::count::isMissing(packed)) continue;
+    add(1 + event, static_cast<double>(counters::count::value(packed)));
+    ++recent_[1 + event].measured;
+    if (isShared || counters::count::isEstimate(packed)) ++parts_[event]->estimates;
+  }
+  ++recent_[0].measured;
+  if (series_.kind == SeriesKind::kSync) nesting_.deduct(call.record.call, added_);
+  for (size_t index = 0; index < added_.size(); ++index) {
+    metricAt(index).correction += added_[index];
+    recent_[index].sum += added_[index];
   }
   for (size_t field = 0; field < series_.fieldCount; ++field) {
+    const size_t index = added_.size() + field;
     sample.value = asNumber(values[series_.fieldsOffset() + field]);
-    if (!std::isnan(sample.value)) sink_.addSample(*parts_[series_.eventCount + field], sample);
+    ++recent_[index].measured;
+    if (std::isnan(sample.value)) continue;
+    sink_.addSample(metricAt(index), sample);
+    recent_[index].sum += sample.value;
+  }
+}
+
+// Calls that were left out count as those that were kept in the same round, because the share that is kept changes.
+void LiveSink::SeriesFeed::fillIn(uint64_t unsampled) {
+  for (size_t index = 0; index < recent_.size(); ++index) {
+    auto& [sum, measured, lacking, mean] = recent_[index];
+    if (measured > 0) mean = sum / static_cast<double>(measured);
+    sum = 0;
+    measured = 0;
+    lacking += unsampled;
+    if (lacking == 0 || std::isnan(mean)) continue;
+    metricAt(index).correction += mean * static_cast<double>(lacking);
+    metricAt(index).estimates += std::exchange(lacking, 0);
   }
 }
 
@@ -162,7 +212,9 @@ void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
 
 void LiveSink::SeriesFeed::endRound(const Round& round, bool /*isFeedsLast*/) {
   const uint64_t unsampled = series_.dropped.get() + series_.thinned.get();
-  whole_->unsampled += unsampled - std::exchange(unsampled_, unsampled);
+  const uint64_t growth = unsampled - std::exchange(unsampled_, unsampled);
+  whole_->unsampled += growth;
+  if (series_.kind == SeriesKind::kSync || series_.kind == SeriesKind::kAsync) fillIn(growth);
   if (series_.kind == SeriesKind::kStage) addShares(round.nowNs);
 }
 

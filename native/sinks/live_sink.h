@@ -38,6 +38,8 @@ struct LiveMetric {
   uint64_t unsampled = 0;  // calls that were thinned out or dropped
   uint64_t estimates = 0;
   double total = 0;
+  // What `total` lacks for calls that were thinned out or dropped, less what it has twice for nested ones.
+  double correction = 0;
   double minimum = std::numeric_limits<double>::infinity();
   double maximum = -std::numeric_limits<double>::infinity();
   uint64_t timeNs = 0;  // of a share: all the time spent in its state

@@ -22,6 +22,7 @@ class TallyEncoder {
     };
     report(kDropped, series_.dropped.get());
     report(kThinned, series_.thinned.get());
+    report(kGivenUp, series_.givenUp.get());
     for (size_t kind = 0; kind < producer::kMisuseKinds; ++kind)
       report(kFirstMisuse + kind, series_.misuses.at(kind).get());
     if (isThorough || isLast) {
@@ -29,7 +30,7 @@ class TallyEncoder {
       report(kSampledOtherNs, series_.sampledOtherNs.get());
       report(kStartupNs, series_.startupNs.get());
     }
-    const uint64_t ended = recorded + reported_[kDropped] + reported_[kThinned];
+    const uint64_t ended = recorded + reported_[kDropped] + reported_[kThinned] + reported_[kGivenUp];
     if (isLast) report(kUnfinished, std::max(series_.begun.get(), ended) - ended);
   }
 

@@ -182,7 +182,10 @@ test('calls that are never ended meet a limit, and are reported', async ({ proje
   );
   const [early, late] = JSON.parse(stdout);
   expect(late - early).toBeLessThan(15);
-  expect(report.warnings[0]).toEqual({ code: 'unfinished', message: expect.stringContaining('4,000,000 calls') });
+  const counts = report.warnings
+    .slice(0, 2)
+    .map(({ message }) => Number(/[\d,]+/.exec(message)[0].replaceAll(',', '')));
+  expect([codesOf(report).slice(0, 2), counts[0] + counts[1]]).toEqual([['unfinished', 'unfinished'], 4e6]);
   // Open calls of begin() may also be reported as misuse.
-  expect(report.warnings.slice(1).filter(({ code }) => code !== 'misuse')).toEqual([]);
+  expect(report.warnings.slice(2).filter(({ code }) => code !== 'misuse')).toEqual([]);
 });

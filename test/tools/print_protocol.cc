@@ -71,6 +71,7 @@ void printFormat() {
                         {"sampledOwnNs", kSampledOwnNs},
                         {"sampledOtherNs", kSampledOtherNs},
                         {"startupNs", kStartupNs},
+                        {"givenUp", kGivenUp},
                         {"firstMisuse", kFirstMisuse}});
 }
 
