@@ -9,7 +9,7 @@ const [GENERATOR, ASYNC_GENERATOR] = [
     yield;
   },
   async function* () {
-    yield await Promise.resolve();
+    yield await Promise.resolve(0);
   },
 ].map((made) => Object.getPrototypeOf(made.prototype) as object);
 

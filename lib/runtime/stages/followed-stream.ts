@@ -1,5 +1,5 @@
 // A stream that a stage follows. Its patches are on only while it is open and something listens.
-import type { Duplex, Stream } from 'node:stream';
+import type { Stream } from 'node:stream';
 import { type Cancel, every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import { methodPatch, type Patch } from './patches.js';
@@ -70,7 +70,7 @@ export class FollowedStream<S extends Stream = Stream> {
 
   /** Call it once the adapters have added their patches. */
   start(): void {
-    if ((this.stream as Partial<Duplex>).closed) return;
+    if (Reflect.get(this.stream, 'closed') === true) return;
     // The listener also keeps this object alive for as long as the stream is.
     this.stream.once('close', () => this.#forget());
     followed.add(this.#self);

@@ -3,7 +3,10 @@ import type { Readable } from 'node:stream';
 import type { FollowedStream } from '../followed-stream.js';
 import { producerOf, SourcePace } from '../source-pace.js';
 
-export const isFull = ({ readableLength = 0, readableHighWaterMark = 0 }: Partial<Readable>): boolean =>
+/** A stream that is not readable has neither. */
+export type Buffered = Partial<Pick<Readable, 'readableLength' | 'readableHighWaterMark'>>;
+
+export const isFull = ({ readableLength = 0, readableHighWaterMark = 0 }: Buffered): boolean =>
   readableLength > 0 && readableLength >= readableHighWaterMark;
 
 /** What a Duplex tells of its other side. */

@@ -1,7 +1,7 @@
 // A Writable, or the writing side of a Duplex. Patches `_write`, `_writev` and `_final`.
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import type { FollowedStream } from '../followed-stream.js';
-import { isFull } from './source.js';
+import { type Buffered, isFull } from './source.js';
 
 /** `onInput` runs whenever the stream is known to have input. */
 export function followWrites(followed: FollowedStream<Writable>, onInput?: () => void): void {
@@ -14,7 +14,7 @@ export function followWrites(followed: FollowedStream<Writable>, onInput?: () =>
   for (const name of ['_write', '_writev']) followed.wrapWork(name, awaitInput);
   followed.guessState = () => {
     if (stream.writableLength === 0 && !stream.writableEnded) member.turnTo('input');
-    else member.turnTo(isFull(stream as Partial<Readable>) ? 'output' : undefined);
+    else member.turnTo(isFull(stream as Buffered) ? 'output' : undefined);
   };
 }
 
