@@ -60,13 +60,14 @@ bool isRunning(pid_t tid, const std::string& process) {
 
 bool isProcessRunning(pid_t pid) {
   for (std::vector<pid_t> waiting{pid}; !waiting.empty();) {
-    const std::string process = std::to_string(waiting.back());
+    const pid_t next = waiting.back();
+    const std::string process = std::to_string(next);
     waiting.pop_back();
     for (const pid_t tid : listThreads(process).value_or(std::vector<pid_t>())) {
       if (isRunning(tid, process)) return true;
     }
     // A shell or a launcher starts its children from its main thread.
-    const std::string children = readLine("/proc/" + process + "/task/" + process + "/children").value_or("");
+    const std::string children = readLine(threadFile(process, next, "children")).value_or("");
     for (size_t at = 0, end = 0; (end = children.find(' ', at)) != std::string::npos; at = end + 1)
       waiting.push_back(static_cast<pid_t>(std::strtol(&children[at], nullptr, 10)));
   }

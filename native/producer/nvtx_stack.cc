@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 
 #include "os/file.h"
 
@@ -35,9 +36,10 @@ void NvtxStack::push(const Scope& scope, nvtx::Payload payload) {
 
 void NvtxStack::pop(const Scope& scope) {
   nvtx::pop(scope.label);
-  const auto top = std::find_if(open_.rbegin(), open_.rend(),
-                                [&](const Scope* open) { return open->label.domain == scope.label.domain; });
-  if (top == open_.rend()) return;
+  const auto innermostFirst = std::views::reverse(open_);
+  const auto top =
+      std::ranges::find(innermostFirst, scope.label.domain, [](const Scope* open) { return open->label.domain; });
+  if (top == innermostFirst.end()) return;
   if (*top != &scope) warnOfCrossing(scope, **top);
   open_.erase(std::next(top).base());
 }
