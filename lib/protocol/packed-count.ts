@@ -17,7 +17,8 @@ export function unpackCount(packed: number): number {
 }
 
 export function estimateReason(source: string): string {
-  return source === 'perf'
-    ? 'multiplexed: counted for part of the call, and scaled up'
+  if (source === 'perf') return 'multiplexed: counted for part of the call, and scaled up';
+  return source === 'clock'
+    ? 'a thread had just started, and a few milliseconds of its time may be in the next call'
     : "may include a few from framescope's own thread";
 }

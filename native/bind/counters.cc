@@ -80,8 +80,7 @@ Napi::Value encodeVendorName(const Napi::CallbackInfo& info) {
 class Counters : public Napi::ObjectWrap<Counters> {
  public:
   explicit Counters(const Napi::CallbackInfo& info)
-      : ObjectWrap(info),
-        set_(std::make_unique<counters::CounterSet>(toEventList(info[0].As<Napi::Object>()), toThreads(info[1]))) {}
+      : ObjectWrap(info), set_(openSet(toEventList(info[0].As<Napi::Object>()), toThreads(info[1]))) {}
 
   static Napi::Function define(Napi::Env env) {
     return DefineClass(env, "Counters",
@@ -90,6 +89,13 @@ class Counters : public Napi::ObjectWrap<Counters> {
   }
 
  private:
+  // A thread's own are often opened only to see what the kernel allows, so they take no shortcuts.
+  static std::unique_ptr<counters::CounterSet> openSet(const counters::EventList& list, counters::Threads threads) {
+    const bool isOwn = threads == counters::Threads::kSelf;
+    return std::make_unique<counters::CounterSet>(list, threads,
+                                                  isOwn ? counters::Shortcuts::kNone : counters::Shortcuts::kTried);
+  }
+
   counters::CounterSet& open(Napi::Env env) {
     if (!set_) throw Napi::Error::New(env, "the counters are closed");
     return *set_;
@@ -112,7 +118,7 @@ class Counters : public Napi::ObjectWrap<Counters> {
   }
 
   void begin(const Napi::CallbackInfo& info) {
-    const counters::CounterSet& set = open(info.Env());
+    counters::CounterSet& set = open(info.Env());
     uint64_t* state = stateOf(info, set);
     state[0] = state[set.readingSize()] = 0;  // any page faults for these come before the reading
     set.readBefore(state + 1);
@@ -123,8 +129,8 @@ class Counters : public Napi::ObjectWrap<Counters> {
   Napi::Value end(const Napi::CallbackInfo& info) {
     const uint64_t endNs = os::monotonicNs();
     counters::CounterSet& set = open(info.Env());
-    set.readAfter(reading_.data());
     const uint64_t* state = stateOf(info, set);
+    set.readAfter(state + 1, reading_.data());
     auto result = Napi::BigUint64Array::New(info.Env(), set.size() + 1, napi_biguint64_array);
     result[0] = endNs - state[0];
     set.subtract(state + 1, reading_.data(), result.Data() + 1);

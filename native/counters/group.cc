@@ -47,6 +47,8 @@ perf_event_attr attributesOf(const Counter& counter, const GroupOptions& options
   attributes.disabled = isLeader;
   attributes.pinned = isLeader && options.pinned;
   attributes.inherit = options.inherit;
+  attributes.sample_period = options.records == GroupOptions::Records::kEachCount ? 1 : 0;
+  attributes.context_switch = attributes.task = options.records == GroupOptions::Records::kSwitchesAndBirths;
   if (options.inheritThreadsOnly) setInheritThread(attributes);
 #ifdef __aarch64__
   constexpr uint64_t kAskForUserAccess = 2;
@@ -65,7 +67,8 @@ int openEvent(perf_event_attr attributes, const GroupOptions& options, int leade
 
 }  // namespace
 
-Group::Group(std::span<const Counter> counters, const GroupOptions& options) : error_(open(counters, options)) {
+Group::Group(std::span<const Counter> counters, const GroupOptions& options)
+    : error_(open(counters, options)), tid_(options.tid) {
   if (error_ != 0) files_.clear();
   openDescriptors += files_.size();
 }
@@ -84,6 +87,8 @@ int Group::open(std::span<const Counter> counters, const GroupOptions& options) 
     files_.emplace_back(fd);
     if (static_cast<rlim_t>(fd) + kSpareDescriptors > limit) return kOverBudget;
   }
+  // One that writes a record at each count is started by its owner, for a few at a time.
+  if (options.records == GroupOptions::Records::kEachCount) return 0;
   return os::systemCalls.enableGroup(files_.front().fd()) == 0 ? 0 : errno;
 }
 

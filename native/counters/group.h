@@ -24,12 +24,16 @@ struct GroupReading {
 };
 
 struct GroupOptions {
+  // What an event writes into its ring.
+  enum class Records : uint8_t { kNone, kEachCount, kSwitchesAndBirths };
+
   pid_t tid = 0;  // 0 is the calling thread
   bool inherit = false;
   // Without this (before Linux 5.13), inheriting also counts child processes.
   bool inheritThreadsOnly = false;
   bool pinned = false;
   bool userReads = false;
+  Records records = Records::kNone;
 };
 
 // Counters on one thread that the kernel schedules together, and that one read() returns.
@@ -47,6 +51,7 @@ class Group {
 
   // 0, or why the group did not open.
   [[nodiscard]] int error() const { return error_; }
+  [[nodiscard]] pid_t tid() const { return tid_; }
   [[nodiscard]] const std::vector<os::File>& files() const { return files_; }
 
   bool read(GroupReading& reading) const {
@@ -61,6 +66,7 @@ class Group {
 
   std::vector<os::File> files_;
   int error_;
+  pid_t tid_;
 };
 
 }  // namespace framescope::counters

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <iterator>
 #include <optional>
 #include <utility>
 
@@ -146,6 +147,22 @@ Plan makePlan(const EventList& list, Threads threads) {
     plan.groups.insert(plan.groups.begin(), std::move(software));
   }
   return plan;
+}
+
+std::vector<size_t> takeSoftwareEvents(Plan& plan, const std::function<bool(size_t event)>& isChosen) {
+  std::vector<size_t> taken;
+  if (plan.groups.empty() || !plan.groups.front().pmu.empty()) return taken;
+  PlannedGroup& software = plan.groups.front();
+  const auto [counters, eventOfCounter] = std::exchange(software.byCore.front(), {});
+  for (size_t member = 0; member < counters.size(); ++member) {
+    if (isChosen(eventOfCounter[member])) continue;
+    software.byCore.front().counters.push_back(counters[member]);
+    software.byCore.front().eventOfCounter.push_back(eventOfCounter[member]);
+  }
+  std::ranges::copy_if(software.events, std::back_inserter(taken), isChosen);
+  std::erase_if(software.events, isChosen);
+  if (software.events.empty()) plan.groups.erase(plan.groups.begin());
+  return taken;
 }
 
 void demote(EventStatus& status, const Event& event, Threads threads, std::string reason) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ struct Plan {
 
 // Tries every event on the calling thread, and packs those that work into groups that really run.
 Plan makePlan(const EventList& list, Threads threads);
+
+// Takes the chosen events out of the plan's software group, and returns their indexes.
+std::vector<size_t> takeSoftwareEvents(Plan& plan, const std::function<bool(size_t event)>& isChosen);
 
 // Hands an event that perf cannot count to its fallback, or marks it unavailable.
 void demote(EventStatus& status, const Event& event, Threads threads, std::string reason);

@@ -1,11 +1,17 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 
 #include "counters/event.h"
 #include "os/service_thread.h"
 
 namespace framescope::counters {
+
+// A difference of two counters, or a total less our own thread's, can dip by a few counts.
+inline uint64_t growth(uint64_t before, uint64_t after) {
+  return static_cast<uint64_t>(std::max<int64_t>(static_cast<int64_t>(after - before), 0));
+}
 
 // What the kernel keeps for every thread, with or without perf_event_open.
 struct Usage {
@@ -17,11 +23,22 @@ struct Usage {
   // Our own thread was awake, so some of its faults and switches are not yet taken off.
   bool unsettled = false;
 
-  [[nodiscard]] uint64_t get(Fallback fallback) const;
+  [[nodiscard]] uint64_t get(Fallback fallback) const {
+    switch (fallback) {
+      case Fallback::kCpuTime: return cpuNs;
+      case Fallback::kFaults: return minorFaults + majorFaults;
+      case Fallback::kMinorFaults: return minorFaults;
+      case Fallback::kMajorFaults: return majorFaults;
+      case Fallback::kSwitches: return contextSwitches;
+      case Fallback::kNone: break;
+    }
+    return 0;
+  }
 };
 
-// With `own`, these read the whole process less that thread. Without, the calling thread.
-void readCpuTime(Usage& usage, const os::ServiceThread* own);
-void readFaultsAndSwitches(Usage& usage, const os::ServiceThread* own);
+void readOwnCpuTime(Usage& usage);
+void readOwnFaultsAndSwitches(Usage& usage);
+// All of it for the whole process, less our own thread. The CPU time is in whole microseconds.
+void readProcessUsage(Usage& usage, const os::ServiceThread& own);
 
 }  // namespace framescope::counters

@@ -99,7 +99,7 @@ std::unique_ptr<UserReader> UserReader::create(const Group& group) {
   auto reader = std::make_unique<UserReader>();
   reader->pages_.reserve(group.files().size());
   for (const os::File& file : group.files()) {
-    void* page = os::systemCalls.mapCounterPage(file.fd());
+    void* page = os::systemCalls.mapEvent(file.fd(), static_cast<size_t>(getpagesize()));
     if (page == MAP_FAILED) return nullptr;
     reader->pages_.push_back(static_cast<perf_event_mmap_page*>(page));
   }

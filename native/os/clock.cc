@@ -7,7 +7,7 @@ namespace framescope::os {
 std::optional<uint64_t> readClock(clockid_t clock) {
   timespec time{};
   if (clock_gettime(clock, &time) != 0) return std::nullopt;
-  return (static_cast<uint64_t>(time.tv_sec) * 1'000'000'000) + static_cast<uint64_t>(time.tv_nsec);
+  return toNs(time);
 }
 
 uint64_t monotonicNs() { return readClock(CLOCK_MONOTONIC).value_or(0); }

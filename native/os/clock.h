@@ -1,10 +1,15 @@
 #pragma once
 
+#include <sys/time.h>
+
 #include <cstdint>
 #include <ctime>
 #include <optional>
 
 namespace framescope::os {
+
+constexpr uint64_t toNs(timespec time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000'000) + time.tv_nsec); }
+constexpr uint64_t toNs(timeval time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000) + time.tv_usec) * 1000; }
 
 std::optional<uint64_t> readClock(clockid_t clock);
 uint64_t monotonicNs();

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <system_error>
 
+#include "os/clock.h"
 #include "os/immortal.h"
 #include "os/threads.h"
 
@@ -66,7 +67,8 @@ ServiceThread::~ServiceThread() {
 }
 
 ServiceThread::Usage ServiceThread::usage() const {
-  return {.minorFaults = minorFaults_,
+  return {.cpuNs = cpuNs_,
+          .minorFaults = minorFaults_,
           .majorFaults = majorFaults_,
           .contextSwitches = contextSwitches_,
           .settled = asleep_};
@@ -92,6 +94,7 @@ void ServiceThread::run() {
 void ServiceThread::publishUsage() {
   rusage usage{};
   if (getrusage(RUSAGE_THREAD, &usage) != 0) return;
+  cpuNs_ = readClock(CLOCK_THREAD_CPUTIME_ID).value_or(cpuNs_);
   minorFaults_ = static_cast<uint64_t>(usage.ru_minflt);
   majorFaults_ = static_cast<uint64_t>(usage.ru_majflt);
   constexpr uint64_t kComingSleep = 1;

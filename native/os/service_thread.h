@@ -14,6 +14,7 @@ namespace framescope::os {
 class ServiceThread {
  public:
   struct Usage {
+    uint64_t cpuNs;
     uint64_t minorFaults;
     uint64_t majorFaults;
     uint64_t contextSwitches;
@@ -49,6 +50,7 @@ class ServiceThread {
   std::atomic<void (*)()> task_ = nullptr;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> asleep_ = false;
+  std::atomic<uint64_t> cpuNs_ = 0;
   std::atomic<uint64_t> minorFaults_ = 0;
   std::atomic<uint64_t> majorFaults_ = 0;
   std::atomic<uint64_t> contextSwitches_ = 0;

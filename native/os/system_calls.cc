@@ -21,17 +21,26 @@ int openEvent(const perf_event_attr& attributes, pid_t tid, int groupFd) {
 
 int enableGroup(int leaderFd) { return ioctl(leaderFd, PERF_EVENT_IOC_ENABLE, 0); }
 
-void* mapCounterPage(int fd) { return mmap(nullptr, static_cast<size_t>(getpagesize()), PROT_READ, MAP_SHARED, fd, 0); }
+int refreshEvent(int fd, int overflows) { return ioctl(fd, PERF_EVENT_IOC_REFRESH, overflows); }
+
+void* mapEvent(int fd, size_t bytes) { return mmap(nullptr, bytes, PROT_READ, MAP_SHARED, fd, 0); }
 
 }  // namespace
 
 ssize_t readUncancellable(int fd, void* buffer, size_t size) { return syscall(SYS_read, fd, buffer, size); }
 
+int getRealUsage(int who, rusage* usage) { return getrusage(who, usage); }
+
+int readRealCpuClock(clockid_t clock, timespec* time) { return clock_gettime(clock, time); }
+
 constinit SystemCalls systemCalls{.perfEventOpen = openEvent,
                                   .read = readUncancellable,
                                   .write = ::write,
                                   .enableGroup = enableGroup,
-                                  .mapCounterPage = mapCounterPage,
+                                  .refreshEvent = refreshEvent,
+                                  .mapEvent = mapEvent,
+                                  .getUsage = getRealUsage,
+                                  .readCpuClock = readRealCpuClock,
                                   .close = ::close};
 
 std::string describeErrno(int error) {

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/types.h>
 
+#include <array>
 #include <cerrno>
 #include <cstddef>
+#include <ctime>
 #include <string>
 
 namespace framescope::os {
@@ -17,7 +20,10 @@ struct SystemCalls {
   ssize_t (*read)(int fd, void* buffer, size_t size);
   ssize_t (*write)(int fd, const void* buffer, size_t size);
   int (*enableGroup)(int leaderFd);
-  void* (*mapCounterPage)(int fd);
+  int (*refreshEvent)(int fd, int overflows);
+  void* (*mapEvent)(int fd, size_t bytes);
+  int (*getUsage)(int who, rusage* usage);
+  int (*readCpuClock)(clockid_t clock, timespec* time);
   int (*close)(int fd);
 };
 
@@ -26,18 +32,36 @@ extern SystemCalls systemCalls;
 // The C library's read() is a cancellation point, which costs two atomic operations a call.
 ssize_t readUncancellable(int fd, void* buffer, size_t size);
 
-// systemCalls.read, made in place if it is the real one. A system call can wipe the CPU's
+// Calls an entry of the seam, in place if it is the real one. A system call can wipe the CPU's
 // predictions of return addresses, so each function between it and JavaScript costs a miss.
-inline ssize_t readInPlace(int fd, void* buffer, size_t size) {
+template <typename Result, typename... Arguments>
+[[gnu::always_inline]] inline Result callInPlace([[maybe_unused]] long number, Result (*entry)(Arguments...),
+                                                 [[maybe_unused]] bool isReal, Arguments... arguments) {
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-  if (systemCalls.read == readUncancellable) [[likely]] {
-    ssize_t result = SYS_read;  // NOLINT(misc-const-correctness): the assembly writes it
-    asm volatile("syscall" : "+a"(result) : "D"(fd), "S"(buffer), "d"(size) : "rcx", "r11", "memory");
-    if (result < 0) errno = static_cast<int>(-result);
-    return result < 0 ? -1 : result;
+  if (isReal) [[likely]] {
+    const std::array<long, 3> words{(long)arguments...};  // NOLINT(google-readability-casting): of numbers and pointers
+    asm volatile("syscall" : "+a"(number) : "D"(words[0]), "S"(words[1]), "d"(words[2]) : "rcx", "r11", "memory");
+    if (number < 0) errno = static_cast<int>(-number);
+    return number < 0 ? -1 : static_cast<Result>(number);
   }
 #endif
-  return systemCalls.read(fd, buffer, size);
+  return entry(arguments...);
+}
+
+int getRealUsage(int who, rusage* usage);
+int readRealCpuClock(clockid_t clock, timespec* time);
+
+inline ssize_t readInPlace(int fd, void* buffer, size_t size) {
+  return callInPlace(SYS_read, systemCalls.read, systemCalls.read == readUncancellable, fd, buffer, size);
+}
+
+inline int getUsageInPlace(int who, rusage* usage) {
+  return callInPlace(SYS_getrusage, systemCalls.getUsage, systemCalls.getUsage == getRealUsage, who, usage);
+}
+
+inline int readCpuClockInPlace(clockid_t clock, timespec* time) {
+  return callInPlace(SYS_clock_gettime, systemCalls.readCpuClock, systemCalls.readCpuClock == readRealCpuClock, clock,
+                     time);
 }
 
 // "ENOSPC: No space left on device"

@@ -97,13 +97,14 @@ std::optional<uint64_t> threadCpuNs(pid_t tid) {
   // The kernel's encoding of a thread's scheduler clock. pthread_getcpuclockid() computes the same,
   // but needs a pthread_t, which we do not have for a codec's threads.
   constexpr uint32_t kPerThreadSchedulerClock = 6;
-  return readClock(static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock));
+  const auto clock = static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock);
+  timespec time{};
+  return readCpuClockInPlace(clock, &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
 }
 
 uint64_t childrenCpuNs() {
   rusage usage{};
   if (getrusage(RUSAGE_CHILDREN, &usage) != 0) return 0;
-  const auto toNs = [](timeval time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000) + time.tv_usec) * 1000; };
   return toNs(usage.ru_utime) + toNs(usage.ru_stime);
 }
 

@@ -13,7 +13,8 @@ const counters::Pass& CounterPlan::passOf(const Scope& scope) {
 std::shared_ptr<counters::CounterSet> CounterPlan::processCounters(const counters::EventList& events) {
   const std::scoped_lock lock(mutex_);
   auto& set = processCounters_[events.signature()];
-  if (!set) set = std::make_shared<counters::CounterSet>(events, counters::Threads::kProcess);
+  if (!set)
+    set = std::make_shared<counters::CounterSet>(events, counters::Threads::kProcess, counters::Shortcuts::kTried);
   return set;
 }
 

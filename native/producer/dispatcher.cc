@@ -63,22 +63,22 @@ void Dispatcher::set(uint16_t scope, size_t field, double value) {
 
 uint64_t Dispatcher::startSpan(uint16_t scope, Key key) {
   refresh();
-  const uint64_t span = ++lastSpan_;
-  if (toolAttached_) {
-    if (nvtxRanges_.size() == kMaxSpans) nvtxRanges_.erase(nvtxRanges_.begin());
-    nvtxRanges_[span] = nvtx::start(scopes_[scope]->label, key);
-  }
-  inward([&](Recorder& recorder) { recorder.startSpan(scope, span, key); });
-  return span;
+  const SpanSlots::Taken taken = spans_.take();
+  if (toolAttached_) spans_.nvtxRange(taken.slot) = nvtx::start(scopes_[scope]->label, key);
+  inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key); });
+  return taken.handle;
 }
 
 void Dispatcher::endSpan(uint16_t scope, uint64_t span) {
-  outward([&](Recorder& recorder) { recorder.endSpan(span); });
-  if (const auto range = nvtxRanges_.extract(span)) nvtx::end(scopes_[scope]->label, range.mapped());
+  const auto slot = spans_.find(span);
+  if (!slot) return;
+  outward([&](Recorder& recorder) { recorder.endSpan(*slot); });
+  if (toolAttached_) nvtx::end(scopes_[scope]->label, spans_.nvtxRange(*slot));
+  spans_.release(*slot);
 }
 
 void Dispatcher::setOnSpan(uint64_t span, size_t field, double value) {
-  inward([&](Recorder& recorder) { recorder.setOnSpan(span, field, value); });
+  if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.setOnSpan(*slot, field, value); });
 }
 
 void Dispatcher::mark(uint16_t scope, Key key) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <memory>
 #include <vector>
 
 #include "producer/nvtx_stack.h"
 #include "producer/recorder.h"
 #include "producer/scope.h"
+#include "producer/span_slots.h"
 #include "producer/switchboard.h"
 
 namespace framescope::producer {
@@ -78,8 +78,7 @@ class Dispatcher {
   std::array<std::unique_ptr<Recorder>, kSlots> recorders_;
   std::vector<const Scope*> scopes_;
   NvtxStack nvtxStack_;
-  uint64_t lastSpan_ = 0;
-  std::map<uint64_t, uint64_t> nvtxRanges_;  // by span
+  SpanSlots spans_;
 };
 
 }  // namespace framescope::producer

@@ -35,16 +35,19 @@ double measureRecordNs() {
   return kStampsPerRecord * leastNs(64, [&] { stamp = clock.now(); });
 }
 
-double measureCountersNs(const counters::CounterSet& counters) {
+// A quiet call may cost far less, but the limit must also hold for calls that switch and fault.
+double measureCountersNs(counters::CounterSet& counters) {
   std::array<uint64_t, counters::CounterSet::kMaxReadingSize> reading{};
-  return 2 * leastNs(2, [&] { counters.readBefore(reading.data()); });
+  counters::Usage usage;
+  return 2 * std::max(leastNs(2, [&] { counters.readBefore(reading.data()); }),
+                      leastNs(2, [&] { counters::readOwnCpuTime(usage); }));
 }
 
 }  // namespace
 
 Governor::Governor(double maxOverhead) : maxOverhead_(maxOverhead), recordNs_(measureRecordNs()) {}
 
-Governor::Account& Governor::open(const counters::CounterSet* counters) {
+Governor::Account& Governor::open(counters::CounterSet* counters) {
   return accounts_.emplace_back(Account{.callCountersNs = counters != nullptr ? measureCountersNs(*counters) : 0,
                                         .windowStartNs = os::monotonicNs()});
 }

@@ -25,7 +25,7 @@ class Governor {
 
   explicit Governor(double maxOverhead);
 
-  Account& open(const counters::CounterSet* counters);
+  Account& open(counters::CounterSet* counters);
   // How much to keep of a call.
   Detail admit(Account& account);
 

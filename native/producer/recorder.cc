@@ -63,7 +63,7 @@ std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, 
   if (events.events.empty()) return nullptr;
   if (threads == counters::Threads::kProcess) return intake_->counterPlan().processCounters(events);
   auto& counters = ownCounters_[events.signature()];
-  if (!counters) counters = std::make_shared<counters::CounterSet>(events, threads);
+  if (!counters) counters = std::make_shared<counters::CounterSet>(events, threads, counters::Shortcuts::kTried);
   return counters;
 }
 
@@ -162,7 +162,8 @@ void Recorder::end(uint16_t scope) {
   const Detail detail = track.top[-1].detail;
   const uint64_t endTicks = detail == Detail::kNothing ? 0 : clock_.now();
   if (track.sync.counters && detail == Detail::kAll) {
-    track.sync.counters->readAfter(lastReading_.data());
+    track.sync.counters->readAfter(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount,
+                                   lastReading_.data());
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
   }
   pop(track, scope, endTicks);
@@ -191,25 +192,23 @@ void Recorder::set(uint16_t scope, size_t field, double value) {
   track.stateAt(track.depth() - 1)[field] = std::bit_cast<uint64_t>(value);
 }
 
-void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
+void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key) {
+  if (spans_.size() <= slot) spans_.resize(slot + 1U);
+  Span& open = spans_[slot];
+  if (open.meter != nullptr) std::exchange(open.meter, nullptr)->series->givenUp.add();
+  if (sampledSpan_ == slot) sampledSpan_.reset();
   Track& track = *tracks_[scope];
   if (track.sync.series == nullptr) return;
   // Process-wide counters cost every thread a little, so only a scope's first span opens them.
   if (track.async.series == nullptr) track.async = openMeter(*track.scope, SeriesKind::kAsync);
-  if (spans_.size() == kMaxSpans) {
-    const auto oldest = spans_.begin();
-    oldest->second.meter->series->givenUp.add();
-    if (oldest->first == sampledSpan_) sampledSpan_ = 0;
-    spans_.erase(oldest);
-  }
   const Meter& meter = track.async;
-  Span& open = spans_[span] = {.meter = &meter,
-                               .call = newCall(*meter.series, track.nextCall++, key),
-                               .state = std::vector(meter.stateWords, kUnsetField)};
+  open.meter = &meter;
+  open.call = newCall(*meter.series, track.nextCall++, key);
+  open.state.assign(meter.stateWords, kUnsetField);
   meter.series->begun.add();
   open.call.detail = admit(meter);
-  if (meter.coverage && sampledSpan_ == 0) {
-    sampledSpan_ = span;
+  if (meter.coverage && !sampledSpan_) {
+    sampledSpan_ = slot;
     meter.coverage->beforeCall();
   }
   if (meter.counters && open.call.detail == Detail::kAll)
@@ -217,24 +216,23 @@ void Recorder::startSpan(uint16_t scope, uint64_t span, Key key) {
   open.call.start = clock_.now();
 }
 
-void Recorder::endSpan(uint64_t span) {
+void Recorder::endSpan(uint32_t slot) {
   const uint64_t endTicks = clock_.now();
-  const auto found = spans_.find(span);
-  if (found == spans_.end()) return;
-  const Span& open = found->second;
-  if (open.meter->counters && open.call.detail == Detail::kAll) open.meter->counters->readAfter(lastReading_.data());
-  if (span == sampledSpan_) {
-    sampledSpan_ = 0;
-    open.meter->coverage->afterCall(*open.meter->series);
+  if (slot >= spans_.size() || spans_[slot].meter == nullptr) return;  // it began before this capture
+  Span& open = spans_[slot];
+  const Meter& meter = *std::exchange(open.meter, nullptr);
+  if (meter.counters && open.call.detail == Detail::kAll)
+    meter.counters->readAfter(open.state.data() + meter.series->fieldCount, lastReading_.data());
+  if (sampledSpan_ == slot) {
+    sampledSpan_.reset();
+    meter.coverage->afterCall(*meter.series);
   }
-  emit(*open.meter, open.call, open.state.data(), endTicks);
-  spans_.erase(found);
+  emit(meter, open.call, open.state.data(), endTicks);
 }
 
-void Recorder::setOnSpan(uint64_t span, size_t field, double value) {
-  const auto found = spans_.find(span);
-  if (found == spans_.end() || field >= found->second.meter->series->fieldCount) return;
-  found->second.state[field] = std::bit_cast<uint64_t>(value);
+void Recorder::setOnSpan(uint32_t slot, size_t field, double value) {
+  if (slot >= spans_.size() || spans_[slot].meter == nullptr || field >= spans_[slot].meter->series->fieldCount) return;
+  spans_[slot].state[field] = std::bit_cast<uint64_t>(value);
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

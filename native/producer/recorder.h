@@ -16,9 +16,8 @@
 
 namespace framescope::producer {
 
-// Past these, the oldest open call is given up and reported as unfinished.
-constexpr size_t kMaxDepth = 4096;   // of one scope on one thread
-constexpr size_t kMaxSpans = 65536;  // on one thread
+// Past this many calls of one scope on one thread, the oldest are given up.
+constexpr size_t kMaxDepth = 4096;
 
 // One thread's open calls in one capture. Only that thread uses it.
 class Recorder {
@@ -67,9 +66,10 @@ class Recorder {
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
 
-  void startSpan(uint16_t scope, uint64_t span, Key key);
-  void endSpan(uint64_t span);
-  void setOnSpan(uint64_t span, size_t field, double value);
+  // A span that is still in the slot is given up.
+  void startSpan(uint16_t scope, uint32_t slot, Key key);
+  void endSpan(uint32_t slot);
+  void setOnSpan(uint32_t slot, size_t field, double value);
 
   void mark(uint16_t scope, Key key);
   void changeState(uint16_t stage, uint64_t from, uint64_t to);
@@ -101,8 +101,8 @@ class Recorder {
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
   };
   struct Span {
-    const Meter* meter;
-    Record call;
+    const Meter* meter = nullptr;  // while it is open
+    Record call{};
     std::vector<uint64_t> state;
   };
 
@@ -138,8 +138,8 @@ class Recorder {
   std::shared_ptr<Channel> channel_;
   pid_t tid_;
   std::optional<Governor> governor_;
-  std::map<uint64_t, Span> spans_;
-  uint64_t sampledSpan_ = 0;  // coverage is sampled on one at a time
+  std::vector<Span> spans_;              // by slot
+  std::optional<uint32_t> sampledSpan_;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<counters::CounterSet>> ownCounters_;
   std::array<uint64_t, counters::CounterSet::kMaxReadingSize> lastReading_{};
   // By scope. The size is a power of two, which makes the bounds check a mask.

@@ -2,6 +2,10 @@
 
 #include <doctest/doctest.h>
 
+#include <deque>
+#include <random>
+
+#include "producer/span_slots.h"
 #include "session/capture.h"
 #include "staged_kernel.h"
 
@@ -26,13 +30,23 @@ producer::Scope frameScope() {
 
 }  // namespace
 
-TEST_CASE("the synchronous path allocates nothing" *
-          doctest::skip(__sanitizer_install_malloc_and_free_hooks == nullptr)) {
+TEST_CASE("calls and spans allocate nothing" * doctest::skip(__sanitizer_install_malloc_and_free_hooks == nullptr)) {
   __sanitizer_install_malloc_and_free_hooks([](const volatile void*, size_t) { ++allocations; },
                                             [](const volatile void*) {});
   const producer::Scope scope = frameScope();
   producer::Recorder recorder(session::Capture(session::CaptureOptions()).intake());
   recorder.prepare(scope);
+  producer::SpanSlots slots;
+  const auto overlapTwoSpans = [&] {
+    const std::array taken{slots.take().slot, slots.take().slot};
+    for (const uint32_t slot : taken) recorder.startSpan(1, slot, {});
+    for (const uint32_t slot : taken) {
+      recorder.setOnSpan(slot, 0, 1.5);
+      recorder.endSpan(slot);
+      slots.release(slot);
+    }
+  };
+  overlapTwoSpans();
   const uint64_t prepared = allocations;
   REQUIRE(prepared > 0);
   for (int call = 0; call < 10'000; ++call) {
@@ -40,8 +54,30 @@ TEST_CASE("the synchronous path allocates nothing" *
     recorder.set(1, 0, 1.5);
     recorder.next(1, {});
     recorder.end(1);
+    overlapTwoSpans();
   }
   CHECK(allocations == prepared);
+}
+
+TEST_CASE("a span's handle is good until it ends or, as the oldest of too many, is given up") {
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): the same cases in every run
+  producer::SpanSlots slots;
+  std::deque<producer::SpanSlots::Taken> open;
+  for (uint32_t step = 0; step < 4 * producer::kMaxSpans; ++step) {
+    if (open.size() < 8 || random() % 4 != 0) {
+      open.push_back(slots.take());
+      if (open.size() <= producer::kMaxSpans) continue;
+      REQUIRE_FALSE(slots.find(open.front().handle));
+      open.pop_front();
+    } else {
+      const auto offset = static_cast<std::ptrdiff_t>(random() % 8);
+      const auto ended = random() % 2 == 0 ? open.begin() + offset : open.end() - 1 - offset;
+      REQUIRE(slots.find(ended->handle) == ended->slot);
+      slots.release(ended->slot);
+      REQUIRE_FALSE(slots.find(ended->handle));
+      open.erase(ended);
+    }
+  }
 }
 
 TEST_CASE("past the ring's cap, records are dropped and counted") {

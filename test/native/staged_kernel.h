@@ -39,7 +39,7 @@ std::array<uint64_t, counters::kMaxEvents> measure(counters::CounterSet& counter
   std::array<uint64_t, counters::kMaxEvents> counts{};
   counters.readBefore(before.data());
   work();
-  counters.readAfter(after.data());
+  counters.readAfter(before.data(), after.data());
   counters.subtract(before.data(), after.data(), counts.data());
   return counts;
 }

@@ -1,6 +1,6 @@
 // The real addon on the real arm64 kernel's PMU driver. It proves logic, not speed.
 import { afterAll, expect, test as plainTest } from 'vitest';
-import { buildCountedLoop, LOAD_LOOP } from '../support/counted-loop.js';
+import { buildAddon, LOAD_LOOP } from '../support/addons.js';
 import { installForGuest, runInGuest } from '../support/guest.js';
 import { expectBetween, parseCsv, Project } from '../support/project.js';
 
@@ -35,15 +35,30 @@ const FRAMES = `${LOAD_LOOP}
   const frame = domain().frames('loop');
   for (let id = 1; id <= 30; id++) { frame.begin(id); loop(1e4 * id); frame.end(); }`;
 
+// The kernel's own tracepoint counts the system calls.
+const QUIET = `${LOAD_LOOP}
+  const id = fs.readFileSync('/sys/kernel/tracing/events/raw_syscalls/sys_enter/id', 'utf8').trim();
+  const systemCalls = openCounters(['tracepoint/config=' + id + '/']);
+  startCapture();
+  const frame = domain().frames('quiet');
+  const run = (count) => { for (let at = 0; at < count; at++) { frame.begin(at); loop(100); frame.end(); } };
+  run(5000);
+  const [calls] = Object.values(systemCalls.measure(() => run(10_000)).counts);
+  frame.run(() => touchPages(new Uint8Array(new WebAssembly.Memory({ initial: 16 }).buffer)));
+  const { metrics } = createReader().read();
+  const { minimum, count, estimates } = metrics.find(({ name }) => name === 'instructions');
+  const locked = fs.readFileSync('/proc/self/status', 'utf8').match(/(?<=Vm(Lck|Pin):\\s+)\\d+/g);
+  print({ calls, minimum, count, estimates, faults: metrics.find(({ name }) => name === 'page-faults').maximum, locked });`;
+
 const project = new Project();
 afterAll(project.remove);
 
 async function boot(skip) {
   await installForGuest(project, skip);
   // Without -s, zig spends a minute on a second C++ library, with debug information.
-  await buildCountedLoop(project, ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
+  await buildAddon(project, 'counted_loop', ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
   // Without compilers, the JavaScript around the loop takes the same instructions every time.
-  const [measure, multiplex, frames] = [MEASURE, MULTIPLEX, FRAMES].map(
+  const [measure, multiplex, frames, quiet] = [MEASURE, MULTIPLEX, FRAMES, QUIET].map(
     (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,
   );
   const cli = 'node node_modules/framescope/dist/cli.js';
@@ -51,6 +66,8 @@ async function boot(skip) {
   return runInGuest(project, skip, {
     byRead: `${set('perf_user_access', 0)}; FRAMESCOPE_USER_READS=always ${measure}`,
     byMrs: `${set('perf_user_access', 1)}; ${measure}`,
+    quiet: `mount -t tracefs none /sys/kernel/tracing; ${quiet}`,
+    unmapped: `${set('perf_event_mlock_kb', 0)}; ${quiet}; ${set('perf_event_mlock_kb', 516)}`,
     multiplexed: multiplex,
     passes: `${cli} record -o /tmp/rec --events ${TEN_EVENTS},cycles:u -- ${frames} 2>/dev/null; ${cli} export /tmp/rec --format frames`,
     report: `${cli} report /tmp/rec --json`,
@@ -84,6 +101,17 @@ test(
 test('and by mrs, which is chosen because it is faster', 'byMrs', ({ excess, readsInUserSpace }) => {
   expect(readsInUserSpace).toBe(true);
   expectConstant(excess);
+});
+
+test("a whole default frame makes no system call, and locks none of the program's memory", 'quiet', (result) => {
+  expect(result).toMatchObject({ count: 15_001, estimates: 0, locked: ['0', '0'] });
+  expectBetween(result.calls, 1, 200);
+  expectBetween(result.minimum, 200, 10_000);
+  expect(result.faults).toBeGreaterThan(200);
+});
+
+test('with no memory to lock, it reads the counters instead', 'unmapped', ({ calls, count, faults }) => {
+  expect([calls >= 20_000, count, faults > 200]).toEqual([true, 15_001, true]);
 });
 
 test(

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { example, testClip } from '../support/clip.js';
-import { buildCountedLoop, LOAD_LOOP } from '../support/counted-loop.js';
+import { buildAddon, LOAD_LOOP } from '../support/addons.js';
 import { codesOf, expectBetween, scopeNamed, test, total } from '../support/project.js';
 import { builtTool, needProgram, root } from '../support/tools.js';
 
@@ -56,15 +56,19 @@ describe("the frames' task-clock is within 5% of the process's CPU time", () => 
   });
 
   test('when descriptors are too few for counters, which then leave the program its own', async ({ project }) => {
-    const recorded = await project.record([
-      'prlimit',
-      '--nofile=64',
-      ...project.program(`${ON_THE_POOL}${STRETCH}
+    const recorded = await project.record(
+      [
+        'prlimit',
+        '--nofile=64',
+        ...project.program(`${ON_THE_POOL}${STRETCH}
       await stretch([0, 1], hashOnThePool);
       for (let i = 0; i < 20; i++) fs.openSync('/dev/null');`),
-    ]);
+      ],
+      '--events',
+      'task-clock,alignment-faults,emulation-faults',
+    );
     expectAllCpuTime(recorded);
-    expect(recorded.scope.notes['task-clock']).toContain('ulimit -n');
+    expect(recorded.scope.unavailable['alignment-faults']).toContain('ulimit -n');
   });
 });
 
@@ -182,7 +186,7 @@ test.for([
 test('on a real PMU, instructions agree with perf stat', async ({ project, skip }) => {
   needProgram(skip, 'perf');
   if (!(await project.evaluate('print(capabilities().hardwareCounters.available);'))) skip('this machine has no PMU');
-  await buildCountedLoop(project);
+  await buildAddon(project, 'counted_loop');
   const program = project.program(
     `${LOAD_LOOP} print(openCounters(['instructions:u']).measure(() => loop(4e9)).counts['instructions:u']);`,
   );

@@ -1,27 +1,15 @@
-// Runs a program under a seccomp filter that refuses perf_event_open, as container runtimes do.
+// Runs a program with perf_event_open refused.
 //   refuse-perf ERRNO PROGRAM ARGS...
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
+#include "refuse_perf.h"
+
 #include <unistd.h>
 
-#include <array>
-#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 
 int main(int argc, char** argv) {
   if (argc < 3) return 2;
-  const auto error = static_cast<unsigned>(std::strtoul(argv[1], nullptr, 10));
-  std::array<sock_filter, 4> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_perf_event_open, 0, 1),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | error),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)}};
-  const sock_fprog filter{.len = rules.size(), .filter = rules.data()};
-  if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0) {
-    execvp(argv[2], argv + 2);
-  }
+  if (refusePerfEventOpen(static_cast<unsigned>(std::strtoul(argv[1], nullptr, 10)))) execvp(argv[2], argv + 2);
   std::perror("refuse-perf");
   return 1;
 }

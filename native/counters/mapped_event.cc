@@ -1,0 +1,51 @@
+#include "counters/mapped_event.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <bit>
+#include <cstdlib>
+
+namespace framescope::counters {
+
+namespace {
+
+std::atomic<size_t> mappedBytes = 0;
+
+// The kernel lets each user lock this much for perf, beside RLIMIT_MEMLOCK. We map no more, even as root.
+size_t allowedBytes() {
+  static const size_t bytes = [] {
+    const std::string kilobytes = os::readLine("/proc/sys/kernel/perf_event_mlock_kb").value_or("516");
+    return std::strtoul(kilobytes.c_str(), nullptr, 10) * 1024 * static_cast<size_t>(sysconf(_SC_NPROCESSORS_ONLN));
+  }();
+  return bytes;
+}
+
+}  // namespace
+
+std::unique_ptr<MappedEvent> MappedEvent::create(const Group& event, Extent extent) {
+  const size_t bytes = static_cast<size_t>(extent) * static_cast<size_t>(getpagesize());
+  if (event.error() != 0 || mappedBytes + bytes > allowedBytes()) return nullptr;
+  void* memory = os::systemCalls.mapEvent(event.files().front().fd(), bytes);
+  if (memory == MAP_FAILED) return nullptr;
+  mappedBytes += bytes;
+  auto mapped = std::make_unique<MappedEvent>(memory, bytes);
+  // Older kernels map a page at its first use, and that fault must not fall into a frame.
+  for (size_t at = 0; at < bytes; at += static_cast<size_t>(getpagesize()))
+    static_cast<void>(static_cast<const volatile char*>(memory)[at]);
+  return mapped;
+}
+
+MappedEvent::~MappedEvent() {
+  munmap(memory_, bytes_);
+  mappedBytes -= bytes_;
+}
+
+perf_event_header MappedEvent::headerAt(uint64_t position) const {
+  const auto* words = static_cast<const volatile uint64_t*>(memory_);
+  const uint64_t word = words[(ringBytes() + (position % ringBytes())) / sizeof(uint64_t)];
+  return std::bit_cast<perf_event_header>(word);
+}
+
+}  // namespace framescope::counters

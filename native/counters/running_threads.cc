@@ -1,0 +1,100 @@
+#include "counters/running_threads.h"
+
+#include <algorithm>
+#include <mutex>
+
+#include "os/threads.h"
+
+namespace framescope::counters {
+
+ThreadDiary::ThreadDiary(pid_t tid) : tid_(tid) {
+  constexpr Counter kNothing{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .excludeKernel = true};
+  event_ =
+      MappedEvent::create(Group({&kNothing, 1}, {.tid = tid, .records = GroupOptions::Records::kSwitchesAndBirths}),
+                          MappedEvent::Extent::kStateAndRing);
+  // Until its first record, only /proc can tell whether it is running.
+  if (event_ && !os::isRunning(tid)) restsAt_ = 0;
+}
+
+ThreadDiary::News ThreadDiary::catchUp() {
+  if (!event_) return {.isRunning = true, .mayHaveBirths = true};
+  const uint64_t head = event_->head();
+  const uint64_t from = readUpTo_.load(std::memory_order_relaxed);
+  // A switch's record is only a header. Any other record, or one that was overwritten, may tell of a birth.
+  bool hasOthers = false;
+  for (uint64_t at = from; at < head && !hasOthers && head - from <= event_->ringBytes();
+       at += sizeof(perf_event_header))
+    hasOthers = event_->headerAt(at).type != PERF_RECORD_SWITCH;
+  const perf_event_header last = event_->headerAt(head - sizeof(perf_event_header));
+  hasOthers = hasOthers || event_->head() - from >= event_->ringBytes();
+  const bool hasLeft = head > 0 && last.type == PERF_RECORD_SWITCH && last.size == sizeof last &&
+                       (last.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
+  if (hasOthers) hadBirths_ = true;
+  readUpTo_.store(head, std::memory_order_relaxed);
+  if (hasLeft) restsAt_.store(head, std::memory_order_release);
+  return {.isRunning = !hasLeft, .mayHaveBirths = hasOthers};
+}
+
+std::optional<uint64_t> ThreadDiary::restStamp() const {
+  const uint64_t stamp = restsAt_.load(std::memory_order_acquire);
+  return event_ && event_->head() == stamp && !hadBirths_ ? std::optional(stamp) : std::nullopt;
+}
+
+std::unique_ptr<RunningThreads> RunningThreads::create(pid_t ownTid) {
+  auto threads = std::make_unique<RunningThreads>(ownTid);
+  const bool isWhole = threads->relist() && std::ranges::all_of(threads->diaries_, &ThreadDiary::isKept);
+  return isWhole ? std::move(threads) : nullptr;
+}
+
+bool RunningThreads::settle() {
+  if (!readRunning()) return false;
+  if (!isListStale_.load(std::memory_order_relaxed)) return true;
+  {
+    const std::unique_lock lock(mutex_, std::try_to_lock);
+    if (!lock || !relist()) return false;
+  }
+  return readRunning();
+}
+
+bool RunningThreads::readRunning() {
+  static thread_local const pid_t caller = os::currentTid();
+  const std::shared_lock lock(mutex_, std::try_to_lock);
+  if (!lock) return false;
+  for (const auto& diary : diaries_) {
+    if (diary->isAtRest()) continue;
+    const auto [isRunning, mayHaveBirths] = diary->catchUp();
+    // getrusage() brings the caller's own time up to date.
+    const bool hasEnded = isRunning && diary->tid() != caller && !os::threadCpuNs(diary->tid());
+    if (mayHaveBirths || hasEnded) isListStale_ = true;
+  }
+  return true;
+}
+
+bool RunningThreads::relist() {
+  // A thread that is not yet watched can start another unseen, so this goes on until a list holds no new one.
+  constexpr int kTries = 20;
+  for (int tried = 0; tried < kTries; ++tried) {
+    auto tids = os::listThreads();
+    if (!tids) return false;
+    std::erase(*tids, ownTid_);
+    const size_t ended =
+        std::erase_if(diaries_, [&](const auto& diary) { return !std::ranges::binary_search(*tids, diary->tid()); });
+    const size_t known = diaries_.size();
+    for (const pid_t tid : *tids) {
+      const auto place = std::ranges::lower_bound(diaries_, tid, {}, &ThreadDiary::tid);
+      if (place == diaries_.end() || (*place)->tid() != tid) diaries_.insert(place, std::make_shared<ThreadDiary>(tid));
+    }
+    if (diaries_.size() > known || ended > 0) continue;
+    isListStale_ = false;
+    return true;
+  }
+  return false;
+}
+
+std::shared_ptr<const ThreadDiary> RunningThreads::diaryOf(pid_t tid) {
+  const std::shared_lock lock(mutex_);
+  const auto found = std::ranges::find(diaries_, tid, &ThreadDiary::tid);
+  return found == diaries_.end() ? nullptr : *found;
+}
+
+}  // namespace framescope::counters
