@@ -3,7 +3,19 @@
 import { cpus } from 'node:os';
 import { buildAddon, runNode } from '../scripts/run.mjs';
 
-const BENCHMARKS = ['calls', 'nsys', 'import', 'threads', 'load', 'process', 'decode', 'compare', 'report', 'server'];
+const BENCHMARKS = [
+  'calls',
+  'frames',
+  'nsys',
+  'import',
+  'threads',
+  'load',
+  'process',
+  'decode',
+  'compare',
+  'report',
+  'server',
+];
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : BENCHMARKS;
 if (chosen.some((name) => !BENCHMARKS.includes(name))) {
   console.error(`The benchmarks are: ${BENCHMARKS.join(', ')}.`);

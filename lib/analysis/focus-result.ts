@@ -8,8 +8,7 @@ import { contrast, type Contrast, countSamples, type HotFunction, hotFunctions, 
 // With fewer, a share of 10% is uncertain by half of itself.
 const ENOUGH_SAMPLES = 150;
 const NOTABLE_SHARE = 0.2;
-// Chosen frames were not slow again if they took under this share of their recorded time, and under this many ordinary frames'.
-const [MUCH_FASTER, STILL_SLOW] = [0.6, 2];
+const MUCH_FASTER = 0.6;
 
 export interface Profile {
   tool: string;
@@ -115,11 +114,12 @@ export function notSlowAgain(calls: Call[], recordedNs: number): Warning[] {
   const [chosen, others] = [true, false].map((wanted) => calls.filter(({ isChosen }) => isChosen === wanted));
   const times = others.map(({ startNs, endNs }) => endNs - startNs).sort((a, b) => a - b);
   const [chosenNs, ordinaryNs] = [totalTime(chosen), chosen.length * times[times.length >> 1]];
-  if (!(chosenNs < MUCH_FASTER * recordedNs && chosenNs < STILL_SLOW * ordinaryNs)) return [];
+  const isNearerOrdinary = chosenNs / ordinaryNs < recordedNs / chosenNs;
+  if (!(chosenNs < MUCH_FASTER * recordedNs && isNearerOrdinary)) return [];
   return [
     {
       code: 'not-slow-again',
-      message: `The chosen frames were not slow this time: they took ${Math.round((100 * chosenNs) / recordedNs)}% of their recorded time, about as much as other frames. So this profile does not show what slowed them, which may hit other frames in each run.`,
+      message: `The chosen frames were not slow this time: they took ${Math.round((100 * chosenNs) / recordedNs)}% of their recorded time. So this profile does not show what slowed them, which may hit other frames in each run.`,
     },
   ];
 }
