@@ -2,7 +2,8 @@
 // minified for the same reason. index.cjs has the same code, readable.
 import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
+import { brotliCompressSync, constants } from 'node:zlib';
 import { transformSync } from 'esbuild';
 import { build } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
@@ -93,6 +94,22 @@ const TRACED_FILES = {
   'analysis.cjs': ['analysis.js'],
 };
 
+// SQLite's WebAssembly is a sixth of the install unless it is compressed, and only nsys's reports need it.
+const sqlite = createRequire(import.meta.url).resolve('node-sqlite3-wasm');
+/** @type {import('rolldown').Plugin} */
+const compressedWasm = {
+  name: 'compressed-wasm',
+  transform: (code) =>
+    code.replace(
+      'fs.readFileSync(filename)',
+      "require('node:zlib').brotliDecompressSync(fs.readFileSync(filename + '.br'))",
+    ),
+  generateBundle() {
+    const wasm = sqlite.replace(/\.js$/, '.wasm');
+    const source = brotliCompressSync(readFileSync(wasm), { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
+    this.emitFile({ type: 'asset', fileName: `${basename(wasm)}.br`, source });
+  },
+};
 const library = {
   ...shared,
   plugins: [...shared.plugins, permittedLook],
@@ -129,6 +146,13 @@ await build([
     ...shared,
     input: createRequire(import.meta.url).resolve('cephes'),
     output: { file: 'dist/cephes.cjs', format: 'cjs', minify: true },
+  },
+  // package.json names this #sqlite.
+  {
+    ...shared,
+    plugins: [...shared.plugins, compressedWasm],
+    input: sqlite,
+    output: { file: 'dist/sqlite.cjs', format: 'cjs', minify: true },
   },
   // The reader is built once, as CommonJS, which every loader takes. Its ES modules only pass that on.
   {

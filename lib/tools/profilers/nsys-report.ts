@@ -9,7 +9,7 @@ import { askOrFail } from '../launch/programs.js';
 export type Query = <Row>(tables: string[], sql: string) => Row[];
 
 export function querySqlite<T>(path: string, use: (query: Query) => T): T {
-  const { Database } = requireLazily('node-sqlite3-wasm') as typeof import('node-sqlite3-wasm');
+  const { Database } = requireLazily('#sqlite') as typeof import('node-sqlite3-wasm');
   const database = new Database(path, { readOnly: true });
   try {
     const present = new Set(
