@@ -112,7 +112,6 @@ const { readUsage } = loadBaseline();
 /** @type {Record<string, (id: number, decode: () => void) => void>} */
 const wraps = {
   frame: (id, decode) => frame.run(id, decode),
-  next: (id, decode) => [frame.next(id), decode()],
   bare: (_, decode) => [readUsage(), decode(), readUsage()],
 };
 const [small, large, audio] = [videoClip('640x360', 240), videoClip('1920x1080', 48), await audioClip()].map((path) => [
@@ -126,7 +125,6 @@ const CASES = {
   ],
   unprivileged: [
     ['640x360', small, wraps.frame, Infinity, 1.005],
-    ['  with next()', small, wraps.next, Infinity],
     ['  two bare getrusage() alone', small, wraps.bare, Infinity],
     [`  and a reader every ${POLL_MS} ms`, small, wraps.frame, POLL_MS],
     ['1920x1080', large, wraps.frame, Infinity, 1.005],
@@ -141,7 +139,6 @@ for (const rights of eachRights()) {
   for (const [name, decoders, wrap, pollMs, atMost] of CASES[rights]) {
     const pairs = [];
     while (pairs.length <= ROUNDS) pairs.push(await round(decoders, wrap, pollMs));
-    if (wrap === wraps.next) frame.end();
     printRatio(name, 'not wrapped', summarize(pairs.slice(1)), { atMost, unit: 'µs' });
   }
   console.log(`The drain thread used ${((100 * drainThreadMs()) / (performance.now() - start)).toFixed(2)}% of a core`);
