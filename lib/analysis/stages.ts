@@ -10,7 +10,7 @@ import { firstPassTest } from './passes.js';
 // With less work than this in all stages together, something outside them holds the pipeline up.
 const LEAST_BUSY = 0.5;
 // A stage that holds the pipeline up, and those before it, are starved for less than this share of their time.
-const MOST_STARVED = 0.15;
+const MOST_STARVED = 0.1;
 // A stage that was busy for at least this share of the busiest one's time ties with it.
 const TIE = 0.9;
 // A stage is unseen if it was timed for less than this share of the longest stage's time.
@@ -88,8 +88,8 @@ export function findBottlenecks(stages: StageReport[]): string[] {
   const busyNs = ({ busy, seenNs }: StageReport): number => busy * seenNs;
   const longestNs = Math.max(0, ...stages.map(({ seenNs }) => seenNs));
   const lasting = stages.filter(({ seenNs }) => seenNs >= longestNs / 2);
-  const keepsUp = lasting.every(({ starved }) => starved >= MOST_STARVED);
-  if (keepsUp || sumBy(stages, busyNs) <= LEAST_BUSY * longestNs) return [];
+  const allWaitForInput = lasting.every(({ starved }) => starved >= MOST_STARVED);
+  if (allWaitForInput || sumBy(stages, busyNs) <= LEAST_BUSY * longestNs) return [];
   const ranked = [...stages].sort((a, b) => busyNs(b) - busyNs(a));
   return ranked.filter((stage) => busyNs(stage) >= TIE * busyNs(ranked[0])).map(({ name }) => name);
 }

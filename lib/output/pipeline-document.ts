@@ -3,11 +3,12 @@ import { STAGE_STATES } from '../protocol/stage-states.js';
 import { figure, type Section } from './document.js';
 import { formatCount, formatPercent, formatTime } from './format.js';
 
-function verdictOf({ bottleneck, tiedStages }: Report): string {
+function verdictOf({ bottleneck, tiedStages, stages }: Report): string {
   if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
-  return tiedStages.length > 0
-    ? `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`
-    : 'No stage is the bottleneck: they keep up, and wait for something outside them.';
+  if (tiedStages.length > 0)
+    return `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`;
+  const most = Math.max(...stages.map(({ busy }) => busy));
+  return `No stage is the bottleneck: they also wait for something outside them, and none is over ${formatPercent(most)} busy.`;
 }
 
 function stageSection(report: Report): Section {

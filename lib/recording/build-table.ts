@@ -48,6 +48,9 @@ function noteEvent(notes: ColumnNotes, status: PlacedSeries['entry']['events'][n
   if (reason) notes.notes.add(`from ${source === 'clock' ? 'the CPU clock' : source}, because ${reason}`);
 }
 
+// Of each series, the last call in the portion that was read last.
+const latestCalls = new WeakMap<PlacedSeries, { call: number; endNs: number }>();
+
 export class TableBuilder {
   readonly parts: SeriesRows[];
   /** The number of rows before the visitors'. */
@@ -124,8 +127,7 @@ export class TableBuilder {
     const table: CallTable = { ...this.toMarks(), call, elapsed, columns: this.#columns };
     for (const { series, firstRow, endRow, target } of this.parts) {
       if (series.entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
-      // Calls are stored as they end, and numbered as they begin.
-      if (series.entry.kind === 'sync') this.scope.recurses ||= !isAscending(call.subarray(firstRow, endRow));
+      if (series.entry.kind === 'sync' && endRow > firstRow) this.#noteRecursion(series, firstRow, endRow);
       for (const status of series.entry.events) {
         const met = target.events.find(({ name }) => name === status.name);
         if (series.records > 0) noteEvent(notesOf(this.scope, status.name, 'event'), status, met);
@@ -137,6 +139,16 @@ export class TableBuilder {
     this.#markAbsent();
     this.visitors.forEach((visitor, index) => this.#addVisitor(table, this.ownLength + index, visitor));
     return table;
+  }
+
+  /** Calls are stored as they end, and numbered as they begin, so one that ends after a later one enclosed it. */
+  #noteRecursion(series: PlacedSeries, firstRow: number, endRow: number): void {
+    const { call, start, elapsed } = this.#records;
+    const [first, last] = [firstRow, endRow - 1].map((row) => ({ call: call[row], endNs: start[row] + elapsed[row] }));
+    const latest = latestCalls.get(series) ?? first;
+    this.scope.recurses ||=
+      (first.call < latest.call && first.endNs > latest.endNs) || !isAscending(call.subarray(firstRow, endRow));
+    latestCalls.set(series, last);
   }
 
   #addVisitor(table: CallTable, row: number, { series, longCall }: Visitor): void {

@@ -1,6 +1,6 @@
 // Timers on the thread's event loop. They go straight to libuv, because a program's tests may replace any of Node's.
+#include <algorithm>
 #include <cstddef>
-#include <map>
 #include <utility>
 #include <vector>
 
@@ -13,6 +13,8 @@ extern "C" {
 [[gnu::weak, gnu::visibility("default")]] size_t uv_handle_size(int type);
 [[gnu::weak, gnu::visibility("default")]] void* uv_handle_get_data(const void* handle);
 [[gnu::weak, gnu::visibility("default")]] void uv_handle_set_data(void* handle, void* data);
+[[gnu::weak, gnu::visibility("default")]] int uv_timer_stop(void* timer);
+[[gnu::weak, gnu::visibility("default")]] void uv_ref(void* handle);
 [[gnu::weak, gnu::visibility("default")]] void uv_unref(void* handle);
 [[gnu::weak, gnu::visibility("default")]] void uv_close(void* handle, void (*onClosed)(void*));
 [[gnu::weak, gnu::visibility("default")]] int uv_timer_init(uv_loop_s* loop, void* timer);
@@ -27,40 +29,39 @@ namespace {
 
 class Timer;
 // Not a plain thread_local object: the main thread's would be destroyed at exit, before Node's last callbacks.
-thread_local std::map<uint64_t, Timer*>* pendingTimers = nullptr;
-thread_local uint64_t lastTimer = 0;
+thread_local std::vector<Timer*>* threadTimers = nullptr;
+thread_local uint64_t lastTimerId = 0;
 
-// Fires once. It deletes itself when libuv has let go of it.
+// A handle that is used again and again, and closed only when its thread ends. Closing one makes the loop turn, and
+// would call a program's `beforeExit` handler a second time.
 class Timer {
  public:
-  Timer(const Napi::Function& callback, uint64_t ms, bool keepsAlive)
-      : id_(++lastTimer), handle_(uv_handle_size(kTimerType)), callback_(Napi::Persistent(callback)) {
+  explicit Timer(napi_env env) : env_(env), handle_(uv_handle_size(kTimerType)) {
     uv_loop_s* loop = nullptr;
     const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
       static_cast<Timer*>(self)->close();
     };
-    if (napi_get_uv_event_loop(callback.Env(), &loop) != napi_ok ||
-        napi_add_async_cleanup_hook(callback.Env(), onThreadEnd, this, &cleanup_) != napi_ok)
-      throw Napi::Error::New(callback.Env());
-    if (pendingTimers == nullptr) pendingTimers = new std::map<uint64_t, Timer*>();
-    pendingTimers->emplace(id_, this);
+    if (napi_get_uv_event_loop(env, &loop) != napi_ok ||
+        napi_add_async_cleanup_hook(env, onThreadEnd, this, &cleanup_) != napi_ok)
+      throw Napi::Error::New(env);
     uv_timer_init(loop, handle_.data());
     uv_handle_set_data(handle_.data(), this);
-    uv_timer_start(handle_.data(), [](void* handle) { owning(handle)->fire(); }, ms, 0);
-    if (!keepsAlive) uv_unref(handle_.data());
   }
 
+  // 0 while it is free.
   [[nodiscard]] uint64_t id() const { return id_; }
 
-  void close() {
-    if (pendingTimers == nullptr || pendingTimers->erase(id_) == 0) return;
-    if (pendingTimers->empty()) delete std::exchange(pendingTimers, nullptr);
-    uv_close(handle_.data(), [](void* handle) {
-      Timer* self = owning(handle);
-      self->callback_.Reset();
-      napi_remove_async_cleanup_hook(self->cleanup_);
-      delete self;
-    });
+  void start(const Napi::Function& callback, uint64_t ms, bool keepsAlive) {
+    callback_ = Napi::Persistent(callback);
+    id_ = ++lastTimerId;
+    (keepsAlive ? uv_ref : uv_unref)(handle_.data());
+    uv_timer_start(handle_.data(), [](void* handle) { owning(handle)->fire(); }, ms, 0);
+  }
+
+  void stop() {
+    uv_timer_stop(handle_.data());
+    callback_.Reset();
+    id_ = 0;
   }
 
  private:
@@ -68,35 +69,56 @@ class Timer {
 
   static Timer* owning(void* handle) { return static_cast<Timer*>(uv_handle_get_data(handle)); }
 
-  // Node-API's C functions, because the C++ ones throw while a worker is being terminated.
-  void fire() {
-    close();
-    napi_env env = callback_.Env();
-    const Napi::HandleScope scope(env);
-    napi_value function = nullptr;
-    napi_value error = nullptr;
-    if (napi_get_reference_value(env, callback_, &function) != napi_ok) return;
-    napi_make_callback(env, nullptr, function, function, 0, nullptr, nullptr);
-    napi_get_and_clear_last_exception(env, &error);
+  void close() {
+    stop();
+    std::erase(*threadTimers, this);
+    if (threadTimers->empty()) delete std::exchange(threadTimers, nullptr);
+    uv_close(handle_.data(), [](void* handle) {
+      napi_remove_async_cleanup_hook(owning(handle)->cleanup_);
+      delete owning(handle);
+    });
   }
 
-  uint64_t id_;
+  // Node-API's C functions, because the C++ ones throw while a worker is being terminated.
+  void fire() {
+    const Napi::HandleScope scope(env_);
+    napi_value function = nullptr;
+    const bool isCallable = napi_get_reference_value(env_, callback_, &function) == napi_ok;
+    stop();
+    if (!isCallable || napi_make_callback(env_, nullptr, function, function, 0, nullptr, nullptr) == napi_ok) return;
+    // The program's own ticks run in that call too, and what they throw is its uncaught exception.
+    bool hasThrown = false;
+    napi_value error = nullptr;
+    if (napi_is_exception_pending(env_, &hasThrown) == napi_ok && hasThrown &&
+        napi_get_and_clear_last_exception(env_, &error) == napi_ok)
+      napi_fatal_exception(env_, error);
+  }
+
+  napi_env env_;
+  uint64_t id_ = 0;
   std::vector<std::byte> handle_;
   Napi::FunctionReference callback_;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
 };
 
+Timer* findTimer(uint64_t id) {
+  if (threadTimers == nullptr) return nullptr;
+  const auto found = std::ranges::find(*threadTimers, id, &Timer::id);
+  return found == threadTimers->end() ? nullptr : *found;
+}
+
 Napi::Value setTimer(const Napi::CallbackInfo& info) {
-  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it deletes itself
-  const auto* timer =
-      new Timer(info[0].As<Napi::Function>(), info[1].As<Napi::Number>().Uint32Value(), info[2].ToBoolean());
+  Timer* timer = findTimer(0);
+  if (timer == nullptr) {
+    if (threadTimers == nullptr) threadTimers = new std::vector<Timer*>();
+    timer = threadTimers->emplace_back(new Timer(info.Env()));
+  }
+  timer->start(info[0].As<Napi::Function>(), info[1].As<Napi::Number>().Uint32Value(), info[2].ToBoolean());
   return Napi::Number::New(info.Env(), static_cast<double>(timer->id()));
 }
 
 void clearTimer(const Napi::CallbackInfo& info) {
-  if (pendingTimers == nullptr) return;
-  const auto found = pendingTimers->find(static_cast<uint64_t>(info[0].As<Napi::Number>().Int64Value()));
-  if (found != pendingTimers->end()) found->second->close();
+  if (Timer* timer = findTimer(static_cast<uint64_t>(info[0].As<Napi::Number>().Int64Value()))) timer->stop();
 }
 
 Napi::Value wallClockMs(const Napi::CallbackInfo& info) {

@@ -39,6 +39,19 @@ test.for(['before', 'after'])(
   },
 );
 
+test('what the program throws during one of our timers is still its uncaught exception', async ({ project }) => {
+  const { status, stderr } = await project.run(
+    project.program(`
+    import { publishMetrics } from 'framescope/otel';
+    const instrument = { record: () => process.nextTick(() => { throw new Error('own'); }), add() {} };
+    startCapture();
+    publishMetrics(new Proxy({}, { get: () => () => instrument }), { intervalMs: 1 });
+    domain().range('r').run(() => {});
+    await delay(10_000);`),
+  );
+  expect([status, stderr]).toEqual([1, expect.stringContaining('Error: own')]);
+});
+
 test('Jest runs several files that record, in silence, and no timer outlives a capture', async ({ project }) => {
   project.copyLibrary();
   project.write('package.json', '{}');

@@ -123,6 +123,10 @@ describe('a source', () => {
       'a paced child, before a filter that has little to spare',
       `shell('for i in $(seq 40); do echo; sleep 0.04; done'), () => sleep(26)`,
     ],
+    [
+      'a paced child whose input has ended',
+      `((child) => (domain().stage('source').stream(child.stdin).end('a'), child.stdout))(spawn('sh', ['-c', 'for i in $(seq 40); do echo; sleep 0.04; done'])), () => spin(5)`,
+    ],
     ['a timer', 'items(() => delay(30)), () => spin(15)'],
     [
       'a timer, before a filter that works after an await',
@@ -146,6 +150,16 @@ describe('a source', () => {
     const { report } = await project.record(`${FILTERED} await filtered(${source}, () => spin(1));`);
     expect(report).toMatchObject({ bottleneck: ':source', stages: [{ busy: mostly }, { starved: mostly }] });
   });
+});
+
+test('a flat-out source is busy although another stage always is too', async ({ project }) => {
+  const { report } = await project.record(`
+    import { Readable, Writable } from 'node:stream';
+    import { pipeline } from 'node:stream/promises';
+    async function* items() { for (let i = 0; i < 40; i++) { await new Promise(setImmediate); spin(20); yield i; } }
+    const sink = new Writable({ objectMode: true, write: (_, __, done) => setTimeout(done, 2) });
+    await pipeline(domain().stage('source').stream(Readable.from(items())), domain().stage('sink').stream(sink));`);
+  expect([byName(report)[':source'].busy, report.bottleneck === ':sink']).toEqual([mostly, false]);
 });
 
 test('stages that are about equally busy are a tie', async ({ project }) => {

@@ -2,7 +2,7 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { nestedTotals } from '../../lib/analysis/recursion.ts';
-import { codesOf, expectBetween, parseCsv, test } from '../support/project.js';
+import { codesOf, expectBetween, parseCsv, scopeNamed, test } from '../support/project.js';
 
 test('a recursive scope counts its time once: live, in the report and in the CSV summary', async ({ project }) => {
   const { stdout, path, report, scope, rows } = await project.record(`
@@ -21,6 +21,17 @@ test('a recursive scope counts its time once: live, in the report and in the CSV
   const summary = project.list().find((name) => name.includes('summary'));
   expect(parseCsv(project.read(summary)).find(({ name }) => name === ':walk').total).toBe(truth[0]);
   expect(codesOf(await project.cliJson('compare', path, path, '--json'))).toContain('recursive');
+});
+
+test('an outer call is found although it ends many blocks after its inner one', async ({ project }) => {
+  await project.succeed(
+    project.program(`
+    startCapture({ outputPath: '.' });
+    const [walk, other] = [domain().range('walk'), domain().range('other')];
+    walk.run(() => { walk.run(() => spin(50)); for (let turn = 0; turn < 15; turn++) { for (let i = 0; i < 1e5; i++) other.run(() => {}); sleep(30); } });`),
+  );
+  const { elapsed } = scopeNamed(await project.report('.'), ':walk').metrics;
+  expect([elapsed.count, elapsed.total]).toEqual([2, elapsed.max]);
 });
 
 test('the outermost calls are found, wherever the tables are cut', () => {
@@ -69,6 +80,16 @@ test('under maxOverhead, live totals cover every call, and say how many are esti
     bytes.estimates,
     500_000 - faults.count,
   ]);
+});
+
+test('a recursive scope that is thinned has no live total of its time', async ({ project }) => {
+  const totals = await project.evaluate(`
+    startCapture({ maxOverhead: 0.002 });
+    const frame = domain().frames('f');
+    const descend = (depth) => frame.run(() => depth && descend(depth - 1));
+    for (let turn = 0; turn < 50_000; turn++) descend(9);
+    print(createReader().read().metrics.filter(({ name }) => name === ':f' || name === 'task-clock').map(({ total }) => total));`);
+  expect(totals).toEqual([null, null]);
 });
 
 test('spans over the limit, which all end later, are reported as over the limit', async ({ project }) => {

@@ -137,6 +137,22 @@ describe.for(CASES)('on Node %s, %s', ([version, , start]) => {
     expect(thens).toEqual([start !== '', 1, false]);
   });
 
+  test('stages add one close listener to a stream between them', async ({ project }) => {
+    const listeners = await project.evaluate(`${start}
+      import { PassThrough } from 'node:stream';
+      const stream = domain().stage('b').input(domain().stage('a').stream(new PassThrough()));
+      stream.pipe(new PassThrough());
+      print(stream.listenerCount('close'));`);
+    expect(listeners).toBe(1);
+  });
+
+  test('a beforeExit handler that stops and starts captures runs once', async ({ project }) => {
+    const runs = await project.evaluate(`${start}
+      let runs = 0;
+      process.on('beforeExit', () => ++runs < 10 && (stopCapture(), startCapture())).on('exit', () => print(runs));`);
+    expect(runs).toBe(1);
+  });
+
   test("a frozen thenable comes back as the program's own", async ({ project }) => {
     const results = await project.evaluate(`${start}
       class Query { #rows = 3; count() { return this.#rows; } then(ok) { ok(this.#rows); } }

@@ -7,7 +7,7 @@ export type Cancel = () => void;
 // Bun and Deno have no libuv.
 const loop = process.versions.bun === undefined && process.versions.deno === undefined ? addon : undefined;
 
-/** Calls `callback` once, when the event loop turns. It must not throw. */
+/** Calls `callback` once, when the event loop turns. */
 export function after(ms: number, callback: () => void, { keepsAlive = false } = {}): Cancel {
   if (loop) {
     const timer = loop.setTimer(callback, Math.ceil(ms), keepsAlive);

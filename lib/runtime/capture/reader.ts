@@ -30,7 +30,7 @@ export interface Metric {
   average: number | null;
   minimum: number | null;
   maximum: number | null;
-  /** The sum over the outermost calls, with an estimate for those left out. For a stage's share, its nanoseconds. */
+  /** The sum, without synchronous calls inside their own scope, and with an estimate for those left out. For a stage's share, its nanoseconds. */
   total: number | null;
   /** Calls or samples in the whole capture, with those that were thinned out or dropped. */
   count: number;
@@ -137,7 +137,7 @@ export class Reader {
         average: known(total / finite),
         minimum: known(metric.minimum),
         maximum: known(metric.maximum),
-        total: known(total + metric.correction),
+        total: Number.isNaN(metric.correction) ? null : known(total + metric.correction),
         count: samples + metric.unsampled,
         estimates,
       };

@@ -2,6 +2,7 @@
 import type { Stream } from 'node:stream';
 import { type Cancel, every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
+import { onClose } from './on-close.js';
 import { methodPatch, type Patch } from './patches.js';
 import type { StageMember } from './stage-member.js';
 
@@ -72,7 +73,7 @@ export class FollowedStream<S extends Stream = Stream> {
   start(): void {
     if (Reflect.get(this.stream, 'closed') === true) return;
     // The listener also keeps this object alive for as long as the stream is.
-    this.stream.once('close', () => this.#forget());
+    onClose(this.stream, () => this.#forget());
     followed.add(this.#self);
     stopLooking ??= every(LOOK_MS, () => FollowedStream.refreshAll());
     this.#setPatched(isListening());

@@ -11,6 +11,9 @@ const LEAST_GAP_MS = 7;
 // The gap between two samples is at least this many times what a sample takes.
 const GAP_PER_COST = 200;
 const LEAST_EVIDENCE_MS = 2;
+const EVIDENCE_HOLDS_MS = 200;
+
+type Instant = [nowMs: number, idleMs: number];
 
 /** Who makes the items: this process, a child by its id, or someone whom we cannot see. */
 export type Producer = 'self' | number | 'outside';
@@ -26,14 +29,15 @@ export class SourcePace {
   readonly #member: StageMember;
   readonly #producer: Producer;
   #isWorking: boolean;
-  #hasEvidence = false;
+  #judgedAtMs = -Infinity;
+  #askedAt: Instant = [0, 0];
   #isFetching = false;
   #isSampleDue = false;
   #gapMs = LEAST_GAP_MS;
   // The time since the last sample in which it fetched and no other stage of this thread was busy.
   #aloneMs = 0;
   #aloneIdleMs = 0;
-  #aloneSince: [nowMs: number, idleMs: number] | undefined;
+  #aloneSince: Instant | undefined;
 
   constructor(member: StageMember, producer: Producer) {
     this.#member = member;
@@ -57,6 +61,7 @@ export class SourcePace {
   #askForSample(): boolean {
     if (!isListening()) return false;
     this.#isSampleDue = true;
+    this.#askedAt = [nowMs(), idleMs()];
     if (this.#producer === 'self') StageClock.watchers.add(this.#countAloneTime);
     after(this.#gapMs, () => this.#sample());
     return true;
@@ -90,10 +95,15 @@ export class SourcePace {
 
   #seemsWorking(): boolean {
     if (typeof this.#producer === 'number') return addon?.isProcessRunning(this.#producer) ?? false;
-    // What runs while another stage is busy may be that stage's work.
-    if (!this.#isAlone() || this.#aloneMs < LEAST_EVIDENCE_MS) return this.#hasEvidence && this.#isWorking;
-    const isThisThreadWorking = 2 * this.#aloneIdleMs < this.#aloneMs;
-    [this.#hasEvidence, this.#aloneMs, this.#aloneIdleMs] = [true, 0, 0];
-    return isThisThreadWorking || (addon?.isHelperRunning() ?? false);
+    const now = nowMs();
+    let [passedMs, passedIdleMs] = [now - this.#askedAt[0], idleMs() - this.#askedAt[1]];
+    // What runs while another stage is busy may be that stage's work, so it is used only if there is nothing better.
+    if (this.#isAlone() && this.#aloneMs >= LEAST_EVIDENCE_MS) {
+      [passedMs, passedIdleMs] = [this.#aloneMs, this.#aloneIdleMs];
+      [this.#judgedAtMs, this.#aloneMs, this.#aloneIdleMs] = [now, 0, 0];
+    } else if (now - this.#judgedAtMs < EVIDENCE_HOLDS_MS) {
+      return this.#isWorking;
+    }
+    return 2 * passedIdleMs < passedMs || (addon?.isHelperRunning() ?? false);
   }
 }

@@ -10,6 +10,7 @@ import { followTransform } from './adapters/transform.js';
 import { followWritable } from './adapters/writable.js';
 import { followZlibPauses } from './adapters/zlib.js';
 import { FollowedStream } from './followed-stream.js';
+import { onClose } from './on-close.js';
 import { hasMethod } from './patches.js';
 import type { StageMember } from './stage-member.js';
 
@@ -42,7 +43,7 @@ export function followStream(stream: Readable | Writable, member: StageMember): 
     followDuplex(stream as Duplex, member).start();
     return;
   }
-  stream.once('close', member.finish);
+  onClose(stream, member.finish);
   if (isMessage) start(stream as OutgoingMessage, member, followOutgoingMessage);
   else if (!has('_write')) start(stream as Readable, member, followSource);
   else if (!has('_transform')) start(stream as Writable, member, followWritable);

@@ -2,6 +2,7 @@
 // Patches what a Writable and a Readable have patched.
 import type { Duplex, Readable, Writable } from 'node:stream';
 import { FollowedStream } from '../followed-stream.js';
+import { onClose } from '../on-close.js';
 import type { StageClock } from '../stage-clock.js';
 import type { StageMember } from '../stage-member.js';
 import { followSource } from './source.js';
@@ -80,7 +81,7 @@ function flowOf(stream: object, member: StageMember): Flow {
 export function followDuplex(stream: Duplex, ownMember: StageMember): FollowedStream {
   const flow = flowOf(stream, ownMember);
   const followed = new FollowedStream(stream, flow.member);
-  stream.once('close', () => (isStdin(stream) && flow.output && flow.output !== stream) || flow.member.finish());
+  onClose(stream, () => (isStdin(stream) && flow.output && flow.output !== stream) || flow.member.finish());
   followInput(followed, flow);
   if (!isStdin(stream)) followOutput(followed, flow);
   return followed;

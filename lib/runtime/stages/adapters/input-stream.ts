@@ -3,6 +3,7 @@
 // any later capture. A piped one has `emit` patched too.
 import type { Readable } from 'node:stream';
 import { FollowedStream } from '../followed-stream.js';
+import { onClose } from '../on-close.js';
 import { methodPatch } from '../patches.js';
 import { observeInput } from '../stage-iterators.js';
 import type { StageMember } from '../stage-member.js';
@@ -12,10 +13,11 @@ const newMemberOf = new WeakMap<Readable, () => StageMember>();
 /** What it is piped to works while it takes an item, and while it keeps the stream paused. */
 function followPiped(stream: Readable, member: StageMember): void {
   const followed = new FollowedStream(stream, member);
-  stream.once('end', member.finish).once('close', member.finish);
+  onClose(stream, member.finish);
   followed.guessState = () => member.turnTo(stream.readableFlowing ? 'input' : undefined);
   followed.wrap('emit', (proceed, args) => {
     const [event] = args;
+    if (event === 'end') member.finish();
     if (event === 'data') member.turnTo();
     const result = proceed(...args);
     if ((event === 'data' || event === 'resume') && stream.readableFlowing) member.turnTo('input');
@@ -41,7 +43,7 @@ export function followInputStream(stream: Readable, newMember: () => StageMember
     return proceed(...args);
   });
   piping.apply();
-  stream.once('close', () => {
+  onClose(stream, () => {
     piping.remove();
     iteration.remove();
   });

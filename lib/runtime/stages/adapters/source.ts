@@ -13,7 +13,7 @@ export const isFull = ({ readableLength = 0, readableHighWaterMark = 0 }: Buffer
 export interface Feeding {
   /** Its input has ended, or it has none. */
   isSource(): boolean;
-  /** It has had input, so the time until its output is work. */
+  /** It has had input, so the time until its output is work, unless a child shows otherwise. */
   wasFed(): boolean;
 }
 
@@ -23,8 +23,10 @@ const UNFED: Feeding = { isSource: () => true, wasFed: () => false };
 export function followSource(followed: FollowedStream<Readable>, feeding = UNFED): void {
   const { stream, member } = followed;
   const read = { isRunning: false, pushes: 0 };
-  const pace = new SourcePace(member, producerOf(stream));
-  const fetch = (): void => (feeding.wasFed() ? member.turnTo() : pace.beginFetch());
+  const producer = producerOf(stream);
+  const pace = new SourcePace(member, producer);
+  const isChild = typeof producer === 'number';
+  const fetch = (): void => (feeding.wasFed() && !isChild ? member.turnTo() : pace.beginFetch());
   const rest = (): void => {
     pace.endFetch();
     member.turnTo('output');
