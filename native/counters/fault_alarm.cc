@@ -12,8 +12,6 @@ namespace {
 constexpr uint64_t kMostArmed = 32;
 // Up to this many faults between two readings, their records cost less than a read().
 constexpr uint64_t kFewFaults = 4;
-// Starting the event again costs about as much as this many reads, with the interrupt that stops it.
-constexpr unsigned kCalmReadings = 6;
 
 constexpr Counter kFaults{.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS};
 
@@ -32,13 +30,14 @@ bool hearsTheKernel(FaultAlarm& alarm) {
 
 FaultAlarm::FaultAlarm()
     : group_({&kFaults, 1}, {.records = GroupOptions::Records::kEachCount}),
-      event_(MappedEvent::create(group_, MappedEvent::Extent::kStateAndRing)),
-      calmReadings_(kCalmReadings) {}
+      event_(MappedEvent::create(group_, MappedEvent::Extent::kStateAndRing)) {}
 
 std::unique_ptr<FaultAlarm> FaultAlarm::create() {
   auto alarm = std::make_unique<FaultAlarm>();
+  if (!alarm->event_) return nullptr;
   // The first try may meet faults of its own code.
-  return alarm->event_ && (hearsTheKernel(*alarm) || hearsTheKernel(*alarm)) ? std::move(alarm) : nullptr;
+  hearsTheKernel(*alarm);
+  return hearsTheKernel(*alarm) ? std::move(alarm) : nullptr;
 }
 
 void FaultAlarm::pace(uint64_t newFaults) {

@@ -28,10 +28,13 @@ class FaultAlarm {
   void pace(uint64_t newFaults);
 
  private:
+  // Starting the event again costs about as much as this many reads, with the interrupt that stops it.
+  static constexpr unsigned kCalmReadings = 6;
+
   Group group_;
   std::unique_ptr<MappedEvent> event_;
   uint64_t stopsAt_ = 0;
-  unsigned calmReadings_;
+  unsigned calmReadings_ = kCalmReadings;
 };
 
 }  // namespace framescope::counters

@@ -1,8 +1,10 @@
 #include "counters/mapped_event.h"
 
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdlib>
@@ -13,11 +15,15 @@ namespace {
 
 std::atomic<size_t> mappedBytes = 0;
 
-// The kernel lets each user lock this much for perf, beside RLIMIT_MEMLOCK. We map no more, even as root.
+// The kernel lets each user lock some memory for perf, and charges any more to RLIMIT_MEMLOCK. That can be our own, or
+// that of the user's `perf record`, which takes all of the allowance. So we stay within it, and far under the limit.
 size_t allowedBytes() {
   static const size_t bytes = [] {
     const std::string kilobytes = os::readLine("/proc/sys/kernel/perf_event_mlock_kb").value_or("516");
-    return std::strtoul(kilobytes.c_str(), nullptr, 10) * 1024 * static_cast<size_t>(sysconf(_SC_NPROCESSORS_ONLN));
+    const size_t perCpu = std::strtoul(kilobytes.c_str(), nullptr, 10) * 1024;
+    rlimit lockable{};
+    getrlimit(RLIMIT_MEMLOCK, &lockable);
+    return std::min<size_t>(perCpu * static_cast<size_t>(sysconf(_SC_NPROCESSORS_ONLN)), lockable.rlim_cur / 4);
   }();
   return bytes;
 }
@@ -26,7 +32,9 @@ size_t allowedBytes() {
 
 std::unique_ptr<MappedEvent> MappedEvent::create(const Group& event, Extent extent) {
   const size_t bytes = static_cast<size_t>(extent) * static_cast<size_t>(getpagesize());
-  if (event.error() != 0 || mappedBytes + bytes > allowedBytes()) return nullptr;
+  // The threads that are only watched leave some for those that record.
+  const size_t mostBytes = event.tid() == 0 ? allowedBytes() : allowedBytes() / 4 * 3;
+  if (event.error() != 0 || mappedBytes + bytes > mostBytes) return nullptr;
   void* memory = os::systemCalls.mapEvent(event.files().front().fd(), bytes);
   if (memory == MAP_FAILED) return nullptr;
   mappedBytes += bytes;

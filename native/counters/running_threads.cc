@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <mutex>
 
+#include "os/clock.h"
+#include "os/immortal.h"
 #include "os/threads.h"
 
 namespace framescope::counters {
@@ -17,7 +19,7 @@ ThreadDiary::ThreadDiary(pid_t tid) : tid_(tid) {
 }
 
 ThreadDiary::News ThreadDiary::catchUp() {
-  if (!event_) return {.isRunning = true, .mayHaveBirths = true};
+  if (!event_) return {.isRunning = true, .mayHaveBirths = false};
   const uint64_t head = event_->head();
   const uint64_t from = readUpTo_.load(std::memory_order_relaxed);
   // A switch's record is only a header. Any other record, or one that was overwritten, may tell of a birth.
@@ -40,10 +42,18 @@ std::optional<uint64_t> ThreadDiary::restStamp() const {
   return event_ && event_->head() == stamp && !hadBirths_ ? std::optional(stamp) : std::nullopt;
 }
 
-std::unique_ptr<RunningThreads> RunningThreads::create(pid_t ownTid) {
-  auto threads = std::make_unique<RunningThreads>(ownTid);
-  const bool isWhole = threads->relist() && std::ranges::all_of(threads->diaries_, &ThreadDiary::isKept);
-  return isWhole ? std::move(threads) : nullptr;
+std::shared_ptr<RunningThreads> RunningThreads::acquire(pid_t ownTid) {
+  struct Shared {
+    std::mutex mutex;
+    std::weak_ptr<RunningThreads> threads;
+  };
+  auto& shared = os::immortal<Shared>();
+  const std::scoped_lock lock(shared.mutex);
+  if (auto threads = shared.threads.lock()) return threads;
+  auto threads = std::make_shared<RunningThreads>(ownTid);
+  if (!threads->relist() || !std::ranges::all_of(threads->diaries_, &ThreadDiary::isKept)) return nullptr;
+  shared.threads = threads;
+  return threads;
 }
 
 bool RunningThreads::settle() {
@@ -51,7 +61,11 @@ bool RunningThreads::settle() {
   if (!isListStale_.load(std::memory_order_relaxed)) return true;
   {
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (!lock || !relist()) return false;
+    if (!lock) return false;
+    const uint64_t startNs = os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
+    const bool isListed = relist();
+    spentNs_ += os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(startNs) - startNs;
+    if (!isListed) return false;
   }
   return readRunning();
 }
@@ -60,13 +74,17 @@ bool RunningThreads::readRunning() {
   static thread_local const pid_t caller = os::currentTid();
   const std::shared_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
+  bool areAllKept = true;
   for (const auto& diary : diaries_) {
     if (diary->isAtRest()) continue;
+    areAllKept = areAllKept && diary->isKept();
     const auto [isRunning, mayHaveBirths] = diary->catchUp();
     // getrusage() brings the caller's own time up to date.
     const bool hasEnded = isRunning && diary->tid() != caller && !os::threadCpuNs(diary->tid());
     if (mayHaveBirths || hasEnded) isListStale_ = true;
   }
+  // Nothing tells of the threads that one without a diary starts.
+  if (!areAllKept && os::countThreads() != diaries_.size() + 1) isListStale_ = true;
   return true;
 }
 

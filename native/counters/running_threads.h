@@ -47,13 +47,16 @@ class ThreadDiary {
 // process's total lacks up to a tick for each running thread, until that thread's clock has been read.
 class RunningThreads {
  public:
-  // Watches every thread but `ownTid`. Null if any cannot be watched.
-  static std::unique_ptr<RunningThreads> create(pid_t ownTid);
+  // The process's one watch of every thread but `ownTid`. Null if there is none, and not all can be watched.
+  static std::shared_ptr<RunningThreads> acquire(pid_t ownTid);
 
   explicit RunningThreads(pid_t ownTid) : ownTid_(ownTid) {}
 
   // Reads the clocks of the other threads that are running. False if some may have been missed. It never waits.
   bool settle();
+
+  // The CPU time that it has spent on new threads, which is not the program's.
+  [[nodiscard]] uint64_t spentNs() const { return spentNs_; }
 
   // Null for a thread that is not watched.
   std::shared_ptr<const ThreadDiary> diaryOf(pid_t tid);
@@ -66,6 +69,7 @@ class RunningThreads {
   std::shared_mutex mutex_;
   std::vector<std::shared_ptr<ThreadDiary>> diaries_;  // by tid
   std::atomic<bool> isListStale_ = true;
+  std::atomic<uint64_t> spentNs_ = 0;
 };
 
 }  // namespace framescope::counters

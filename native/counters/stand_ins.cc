@@ -23,7 +23,7 @@ void StandIns::takeOver(Plan& plan, const EventList& list) {
   };
   const auto isAny = [](Fallback /*fallback*/) { return true; };
   if (own_) {
-    if (has(Source::kPerf, isAny)) runningThreads_ = RunningThreads::create(own_->tid());
+    if (has(Source::kPerf, isAny)) runningThreads_ = RunningThreads::acquire(own_->tid());
     if (!runningThreads_) return;
     for (const size_t index :
          takeSoftwareEvents(plan, [&](size_t each) { return list.events[each].fallback != Fallback::kNone; }))
@@ -87,6 +87,7 @@ void StandIns::read(uint64_t* totals, Words& words, const Words* before) {
   if (own_) {
     if (runningThreads_ && !runningThreads_->settle()) words.flags = kThreadsMissed;
     readProcessUsage(usage, *own_);
+    if (runningThreads_) usage.cpuNs -= runningThreads_->spentNs();
   } else {
     readThread(usage, words.clock, before);
   }

@@ -58,7 +58,7 @@ class StandIns {
   bool needsUsage_ = false;
   bool infersCpuTime_ = false;
   std::shared_ptr<os::ServiceThread> own_;
-  std::unique_ptr<RunningThreads> runningThreads_;
+  std::shared_ptr<RunningThreads> runningThreads_;
 };
 
 }  // namespace framescope::counters

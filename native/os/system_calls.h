@@ -39,7 +39,8 @@ template <typename Result, typename... Arguments>
                                                  [[maybe_unused]] bool isReal, Arguments... arguments) {
 #if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
   if (isReal) [[likely]] {
-    const std::array<long, 3> words{(long)arguments...};  // NOLINT(google-readability-casting): of numbers and pointers
+    const std::array<long, 3> words{
+        (long)arguments...};  // NOLINT(modernize-avoid-c-style-cast): of numbers and pointers
     asm volatile("syscall" : "+a"(number) : "D"(words[0]), "S"(words[1]), "d"(words[2]) : "rcx", "r11", "memory");
     if (number < 0) errno = static_cast<int>(-number);
     return number < 0 ? -1 : static_cast<Result>(number);

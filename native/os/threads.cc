@@ -6,6 +6,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -49,6 +50,12 @@ std::optional<std::vector<pid_t>> listThreads(const std::string& process) {
   }
   std::ranges::sort(tids);
   return tids;
+}
+
+size_t countThreads() {
+  // A folder has a link for each folder in it, and two of its own.
+  struct stat folder{};
+  return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
 }
 
 bool isRunning(pid_t tid, const std::string& process) {

@@ -31,6 +31,9 @@ pid_t currentTid();
 // A process's threads in ascending order, or nothing if /proc cannot be read.
 std::optional<std::vector<pid_t>> listThreads(const std::string& process = "self");
 
+// Far cheaper than listing them. 0 if /proc cannot be read.
+size_t countThreads();
+
 // Whether a thread is on a CPU, ready for one, or waiting for a disk.
 bool isRunning(pid_t tid, const std::string& process = "self");
 // Whether that holds for any thread of a process, or of its descendants.

@@ -149,6 +149,7 @@ void Recorder::begin(uint16_t scope, Key key) {
   if (track.sync.series == nullptr) return;  // a stage's wait, which is for NVTX alone
   Record& call = pushWithState(track, scope, key);
   call.detail = admit(track.sync);
+  if (governor_ && track.depth() > 1) track.sync.series->nestedUnderLimit.add();
   if (track.sync.counters && call.detail == Detail::kAll) {
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
     track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);

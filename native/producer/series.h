@@ -83,7 +83,8 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   alignas(64) Tally begun;
   Tally dropped;
   Tally thinned;
-  Tally givenUp;  // open calls that made room for newer ones
+  Tally nestedUnderLimit;  // calls inside another of this series, while overhead is limited
+  Tally givenUp;           // open calls that made room for newer ones
   std::array<Tally, kMisuseKinds> misuses;
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;

@@ -41,7 +41,11 @@ ClockPair ClockPair::take(const os::TickClock& clock) {
 
 int64_t Timeline::advance(ClockPair now) {
   if (now.ns <= latest_.ns) return 0;
-  const int64_t jumpNs = jumpUntil(now);
+  // A counter that seems to jump alike in two rounds in a row has changed its rate.
+  const double ticksPerNs = difference(now.ticks, latest_.ticks) / difference(now.ns, latest_.ns);
+  const bool hasNewRate = std::abs(ticksPerNs - jumpTicksPerNs_) < kMostSlew * jumpTicksPerNs_;
+  const int64_t jumpNs = hasNewRate ? 0 : jumpUntil(now);
+  jumpTicksPerNs_ = jumpNs != 0 ? ticksPerNs : 0;
   if (jumpNs != 0) {
     bridgeJump(now);
   } else if (now.ticks > latest_.ticks) {

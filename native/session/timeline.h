@@ -63,6 +63,7 @@ class Timeline {
   ClockPair latest_;
   ClockPair anchor_;  // the rate is measured from here
   uint64_t measuredOverNs_ = 0;
+  double jumpTicksPerNs_ = 0;  // in the last round, if that had a jump
   Segment newest_;
   std::vector<Segment> older_;
 };

@@ -169,7 +169,9 @@ void LiveSink::SeriesFeed::fillIn(uint64_t unsampled) {
     measured = 0;
     lacking += unsampled;
     if (lacking == 0 || std::isnan(mean)) continue;
-    metricAt(index).correction += mean * static_cast<double>(lacking);
+    // Of calls that recurse, nothing tells how much of those left out lay inside others.
+    const bool isUnknown = index < added_.size() && series_.nestedUnderLimit.get() > 0;
+    metricAt(index).correction += isUnknown ? std::nan("") : mean * static_cast<double>(lacking);
     metricAt(index).estimates += std::exchange(lacking, 0);
   }
 }

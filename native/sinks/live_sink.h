@@ -39,6 +39,7 @@ struct LiveMetric {
   uint64_t estimates = 0;
   double total = 0;
   // What `total` lacks for calls that were thinned out or dropped, less what it has twice for nested ones.
+  // NaN if that is unknown.
   double correction = 0;
   double minimum = std::numeric_limits<double>::infinity();
   double maximum = -std::numeric_limits<double>::infinity();

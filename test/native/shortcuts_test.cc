@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <optional>
 #include <thread>
 #include <vector>
 
@@ -145,6 +146,21 @@ TEST_CASE_FIXTURE(CountingKernel, "a process-wide reading costs nothing for idle
   CHECK(usages == 2 * kFrames);
   // The one read is of this thread's group. A sanitizer may have a busy thread too.
   CHECK(reads + others < (2 * kFrames) + (kFrames / 2));
+}
+
+TEST_CASE_FIXTURE(CountingKernel,
+                  "what it takes to watch new threads is not counted, nor spent again on those without a page") {
+  CounterSet counters(levelSingle(), Threads::kProcess, Shortcuts::kTried);
+  static int refusals = 0;
+  os::systemCalls.mapEvent = [](int /*fd*/, size_t /*bytes*/) {
+    const auto cpuNs = [] { return os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(UINT64_MAX); };
+    for (const uint64_t endNs = cpuNs() + 100'000'000; cpuNs() < endNs;) continue;
+    return ++refusals, errno = EPERM, MAP_FAILED;
+  };
+  std::optional<Sleepers> born;
+  CHECK(counters::count::value(test::measure(counters, [&] { born.emplace(2); })[0]) < 100'000'000);
+  CHECK_FALSE(counters::count::isEstimate(test::measure(counters, [] {})[0]));
+  CHECK(refusals == 2);
 }
 
 TEST_CASE("a thread is counted while it runs, although the thread that started it sleeps") {

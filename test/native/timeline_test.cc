@@ -88,3 +88,16 @@ TEST_CASE("calls before, across and after a jump of the counter keep their lengt
     }
   }
 }
+
+TEST_CASE_FIXTURE(Machine, "a counter that changes its rate is one jump, and then has true lengths again") {
+  int jumps = 0;
+  for (int round = 0; round < 100; ++round) {
+    if (round == 50) ticksPerNs = 2;
+    const uint64_t start = pass(49 * kMs);
+    const uint64_t end = pass(2 * kMs);
+    pass(49 * kMs);
+    jumps += static_cast<int>(advance() != 0);
+    if (round != 50) REQUIRE(errorAt(end, timeline.toNs(start) + (2 * kMs)) < 1000);
+  }
+  CHECK(jumps == 1);
+}
