@@ -1,13 +1,21 @@
 import { defineConfig } from 'vitest/config';
 
+// These compare shares of wall time, which a busy neighbour would shift. So they run last, and alone.
+const ALONE = ['test/runtime/stages.test.js'];
+
+const shared = {
+  // Most tests start programs, and some start profilers or a virtual machine.
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+  setupFiles: 'test/support/seed.js',
+};
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.js'],
-    // Most tests start programs, and some start profilers or a virtual machine.
-    testTimeout: 180_000,
-    hookTimeout: 180_000,
-    maxWorkers: 2,
     globalSetup: 'test/support/global-setup.js',
-    setupFiles: 'test/support/seed.js',
+    projects: [
+      { test: { ...shared, name: 'together', include: ['test/**/*.test.js'], exclude: ALONE, maxWorkers: 2 } },
+      { test: { ...shared, name: 'alone', include: ALONE, maxWorkers: 1, sequence: { groupOrder: 1 } } },
+    ],
   },
 });
