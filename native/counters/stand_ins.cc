@@ -1,6 +1,6 @@
 #include "counters/stand_ins.h"
 
-#include <algorithm>
+#include <optional>
 
 #include "counters/count.h"
 
@@ -12,29 +12,37 @@ constexpr uint64_t kUsageFailed = 1;
 constexpr uint64_t kOwnThreadAwake = 2;
 constexpr uint64_t kThreadsMissed = 4;
 
+// Whether any event has this source, and this fallback if one is given.
+bool hasEvent(const Plan& plan, const EventList& list, Source source, std::optional<Fallback> fallback = {}) {
+  for (size_t index = 0; index < list.events.size(); ++index) {
+    if (plan.statuses[index].source == source && (!fallback || list.events[index].fallback == fallback)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 void StandIns::takeOver(Plan& plan, const EventList& list) {
-  const auto has = [&](Source source, auto isWanted) {
-    return std::ranges::any_of(plan.statuses, [&, index = size_t{0}](const EventStatus& status) mutable {
-      const Fallback fallback = list.events[index++].fallback;
-      return status.source == source && isWanted(fallback);
-    });
-  };
-  const auto isAny = [](Fallback /*fallback*/) { return true; };
   if (own_) {
-    if (has(Source::kPerf, isAny)) runningThreads_ = RunningThreads::acquire(own_->tid());
-    if (!runningThreads_) return;
-    for (const size_t index :
-         takeSoftwareEvents(plan, [&](size_t each) { return list.events[each].fallback != Fallback::kNone; }))
-      plan.statuses[index].source = list.events[index].fallback == Fallback::kCpuTime ? Source::kClock : Source::kUsage;
-    return;
+    takeOverProcess(plan, list);
+  } else {
+    takeOverThread(plan, list);
   }
+}
 
+void StandIns::takeOverProcess(Plan& plan, const EventList& list) {
+  if (hasEvent(plan, list, Source::kPerf)) runningThreads_ = RunningThreads::acquire(own_->tid());
+  if (!runningThreads_) return;
+  const auto isInUsage = [&](size_t index) { return list.events[index].fallback != Fallback::kNone; };
+  for (const size_t index : takeSoftwareEvents(plan, isInUsage))
+    plan.statuses[index].source = list.events[index].fallback == Fallback::kCpuTime ? Source::kClock : Source::kUsage;
+}
+
+void StandIns::takeOverThread(Plan& plan, const EventList& list) {
   // getrusage() tells of switches too, so where that is called anyway, no page is needed.
-  const bool countsSwitches = has(Source::kPerf, [](Fallback each) { return each == Fallback::kSwitches; });
-  const bool countsTime = has(Source::kPerf, [](Fallback each) { return each == Fallback::kCpuTime; });
-  infersCpuTime_ = has(Source::kUsage, isAny);
+  const bool countsSwitches = hasEvent(plan, list, Source::kPerf, Fallback::kSwitches);
+  const bool countsTime = hasEvent(plan, list, Source::kPerf, Fallback::kCpuTime);
+  infersCpuTime_ = hasEvent(plan, list, Source::kUsage);
   if (!infersCpuTime_ && (countsSwitches || countsTime)) switchPage_ = SwitchPage::create(countsSwitches);
   if (!switchPage_) return;
   infersCpuTime_ = true;

@@ -45,6 +45,8 @@ class StandIns {
     Fallback fallback;
   };
 
+  void takeOverProcess(Plan& plan, const EventList& list);
+  void takeOverThread(Plan& plan, const EventList& list);
   void readThread(Usage& usage, ThreadClock::Reading& reading, const Words* before);
   [[nodiscard]] uint64_t stampOf(const Usage& usage) const {
     return switchPage_ ? switchPage_->stamp() : usage.contextSwitches;
