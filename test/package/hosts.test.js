@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { nodeFileTrace } from '@vercel/nft';
 import { expect } from 'vitest';
 import { codesOf, test } from '../support/project.js';
-import { root } from '../support/tools.js';
+import { needInstalled, root } from '../support/tools.js';
 
 const link = (project, name) => symlinkSync(join(root, 'node_modules', name), project.path('node_modules', name));
 
@@ -51,6 +51,20 @@ test('what the program throws during one of our timers is still its uncaught exc
   );
   expect([status, stderr]).toEqual([1, expect.stringContaining('Error: own')]);
 });
+
+test.for([['bun/bun'], ['deno/bin/deno', 'run', '-A']])(
+  'under %s, which has other timers and clocks, a recorded source flows and new threads are watched for',
+  async ([runtime, ...words], { project, skip }) => {
+    const [, program] = project.program(`
+      import { Readable } from 'node:stream';
+      startCapture();
+      async function* items() { for (let i = 0; i < 5; i++) yield await delay(20, i); }
+      print(await nameNewThreads('t', () => domain().stage('s').stream(Readable.from(items())).toArray()));`);
+    const env = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
+    project.write('package.json', '{}');
+    expect(await project.json([needInstalled(skip, runtime), ...words, program], env)).toEqual([0, 1, 2, 3, 4]);
+  },
+);
 
 test('Jest runs several files that record, in silence, and no timer outlives a capture', async ({ project }) => {
   project.copyLibrary();

@@ -37,10 +37,10 @@ let ownPerformance: Performance | undefined;
 const performanceOfNode = (): Performance =>
   (ownPerformance ??= (requireLazily('node:perf_hooks') as typeof import('node:perf_hooks')).performance);
 
-/** `performance.now()`, from the prototype, because a spy may stand on the object. */
+/** `performance.now()`, from the prototype, because a spy may stand on the object. Bun has it only on the object. */
 export function nowMs(): number {
   const performance = performanceOfNode();
-  return (Reflect.getPrototypeOf(performance) as Performance).now.call(performance);
+  return (Reflect.getPrototypeOf(performance) as Partial<Performance>).now?.call(performance) ?? performance.now();
 }
 
 /** How long this thread's event loop has waited for something to do. */
