@@ -93,7 +93,7 @@ void Capture::warnOfJump(int64_t jumpNs) {
   const auto ms = [](auto ns) { return std::to_string(ns / 1'000'000) + " ms"; };
   intake_->warn({.code = "clock-jump",
                  .message = "The CPU's counter jumped " + std::string(jumpNs > 0 ? "ahead" : "back") + " by about " +
-                            ms(std::abs(jumpNs)) + ", " + ms(timeline_.latestNs()) +
+                            ms(std::max<int64_t>(std::abs(jumpNs), 1'000'000)) + ", " + ms(timeline_.latestNs()) +
                             " into the capture, as it does when a machine is suspended or migrated. The jump is "
                             "left out. Calls within 100 ms of it may be misplaced."});
 }
