@@ -66,24 +66,20 @@ function minified(fileName, code) {
   }).code;
   return transformSync(small, { minifyWhitespace: true, lineLimit: 100 }).code;
 }
-/** @type {import('rolldown').Plugin} */
-const smallLibrary = {
-  name: 'small-library',
+/**
+ * @param {(chunk: import('rolldown').OutputChunk) => boolean} isChosen
+ * @returns {import('rolldown').Plugin}
+ */
+const minifying = (isChosen) => ({
+  name: 'minifying',
   generateBundle(_, chunks) {
-    for (const chunk of Object.values(chunks)) chunk.code = minified(chunk.fileName, chunk.code);
+    for (const chunk of Object.values(chunks).filter(isChosen)) chunk.code = minified(chunk.fileName, chunk.code);
   },
-};
+});
 // Of the reader, only the chunks that are mostly other packages are minified.
-/** @type {import('rolldown').Plugin} */
-const smallLibraries = {
-  name: 'small-libraries',
-  generateBundle(_, chunks) {
-    for (const chunk of Object.values(chunks)) {
-      const libraries = chunk.moduleIds.filter((id) => id.includes('/node_modules/'));
-      if (2 * libraries.length > chunk.moduleIds.length) chunk.code = minified(chunk.fileName, chunk.code);
-    }
-  },
-};
+const smallLibraries = minifying(
+  ({ moduleIds }) => 2 * moduleIds.filter((id) => id.includes('/node_modules/')).length > moduleIds.length,
+);
 
 // Tools such as @vercel/nft copy only the files whose paths they find in the source. Bundlers ignore this form.
 // Node 20 loads the ES modules for require() too, where a tracer expects the CommonJS ones.
@@ -120,7 +116,7 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [...library.plugins, quickBuiltins, smallLibrary],
+    plugins: [...library.plugins, quickBuiltins, minifying(() => true)],
     output: { file: 'dist/index.js' },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.

@@ -7,8 +7,8 @@
 #include "bind/bindings.h"
 #include "os/clock.h"
 
-// The few functions of libuv that this needs, whose interface is fixed. They are weak, because other runtimes lack
-// them. NOLINTBEGIN(readability-identifier-naming)
+// The few functions of libuv that this needs, whose interface is fixed. They are weak, because Deno lacks them.
+// NOLINTBEGIN(readability-identifier-naming)
 extern "C" {
 [[gnu::weak, gnu::visibility("default")]] size_t uv_handle_size(int type);
 [[gnu::weak, gnu::visibility("default")]] void* uv_handle_get_data(const void* handle);

@@ -23,9 +23,8 @@ ThreadDiary::News ThreadDiary::catchUp() {
   const uint64_t head = event_->head();
   const uint64_t from = readUpTo_.load(std::memory_order_relaxed);
   // A switch's record is only a header. Any other record, or one that was overwritten, may tell of a birth.
-  bool hasOthers = false;
-  for (uint64_t at = from; at < head && !hasOthers && head - from <= event_->ringBytes();
-       at += sizeof(perf_event_header))
+  bool hasOthers = head - from >= event_->ringBytes();
+  for (uint64_t at = from; at < head && !hasOthers; at += sizeof(perf_event_header))
     hasOthers = event_->headerAt(at).type != PERF_RECORD_SWITCH;
   const perf_event_header last = event_->headerAt(head - sizeof(perf_event_header));
   hasOthers = hasOthers || event_->head() - from >= event_->ringBytes();

@@ -29,4 +29,6 @@ int writeAll(int fd, std::string_view bytes) {
   return 0;
 }
 
+void warnOnStderr(const std::string& message) { writeAll(STDERR_FILENO, "framescope: warning: " + message + "\n"); }
+
 }  // namespace framescope::os

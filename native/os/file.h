@@ -37,4 +37,7 @@ std::optional<std::string> readLine(const std::string& path);
 // Returns 0, or the errno that stopped it.
 int writeAll(int fd, std::string_view bytes);
 
+// Writes a warning straight to the descriptor, because the event loop may be blocked.
+void warnOnStderr(const std::string& message);
+
 }  // namespace framescope::os

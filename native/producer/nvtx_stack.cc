@@ -1,7 +1,5 @@
 #include "producer/nvtx_stack.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <ranges>
@@ -19,11 +17,9 @@ std::atomic<bool> hasWarnedOfCrossing = false;
 [[gnu::noinline]] void warnOfCrossing(const Scope& ended, const Scope& inner) {
   if (hasWarnedOfCrossing.exchange(true)) return;
   const auto nameOf = [](const Scope& scope) { return scope.declaration.domain + ":" + scope.declaration.name; };
-  // Straight to the descriptor, because the event loop may never turn.
-  os::writeAll(STDERR_FILENO, "framescope: warning: a call of " + nameOf(ended) + " ended while one of " +
-                                  nameOf(inner) +
-                                  " inside it was still open, so NVTX tools show wrong lengths for both. End the inner "
-                                  "call first, declare the two in different domains, or use start().\n");
+  os::warnOnStderr("a call of " + nameOf(ended) + " ended while one of " + nameOf(inner) +
+                   " inside it was still open, so NVTX tools show wrong lengths for both. End the inner "
+                   "call first, declare the two in different domains, or use start().");
 }
 
 }  // namespace

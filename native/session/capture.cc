@@ -1,7 +1,5 @@
 #include "session/capture.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <utility>
@@ -102,8 +100,7 @@ void Capture::fail(const std::string& cause) {
   failed_ = true;
   if (file_) file_->close();
   result_.failure = cause;
-  // Straight to the descriptor, because the event loop may be blocked.
-  os::writeAll(STDERR_FILENO, "framescope: warning: the capture has stopped: " + cause + ". The program goes on.\n");
+  os::warnOnStderr("the capture has stopped: " + cause + ". The program goes on.");
 }
 
 }  // namespace framescope::session

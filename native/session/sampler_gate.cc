@@ -62,7 +62,7 @@ void SamplerGate::giveUpIf(const std::string& failure) {
   if (failure.empty()) return;
   hasFailed_ = true;
   const std::string message = "The sampler is no longer switched: " + failure + ". The program goes on.";
-  os::writeAll(STDERR_FILENO, "framescope: warning: " + message + "\n");
+  os::warnOnStderr(message);
   if (const auto intake = producer::Switchboard::instance().connected()[producer::kCommandSlot])
     intake->warn({.code = "sampler-lost", .message = message});
 }

@@ -20,6 +20,8 @@ export type Producer = 'self' | number | 'outside';
 
 export function producerOf(source: object): Producer {
   if (!('connecting' in source)) return 'self';
+  // A server's sockets are no child's, and it may have thousands to search through.
+  if (Reflect.get(source, 'server')) return 'outside';
   // Node has no other way from a pipe to its child.
   const handles = (process as { _getActiveHandles?: () => Partial<ChildProcess>[] })._getActiveHandles?.() ?? [];
   return handles.find(({ stdio }) => (stdio as unknown[] | undefined)?.includes(source))?.pid ?? 'outside';
@@ -49,7 +51,7 @@ export class SourcePace {
   beginFetch(): void {
     this.#isFetching = true;
     this.#member.turnTo(this.#isWorking ? undefined : 'input');
-    if (this.#producer === 'outside' || (!this.#isSampleDue && !this.#askForSample())) return;
+    if (this.#producer !== 'outside' && !this.#isSampleDue && isListening()) this.#askForSample();
     this.#countAloneTime();
   }
 
@@ -58,13 +60,11 @@ export class SourcePace {
     this.#countAloneTime();
   }
 
-  #askForSample(): boolean {
-    if (!isListening()) return false;
+  #askForSample(): void {
     this.#isSampleDue = true;
     this.#askedAt = [nowMs(), idleMs()];
     if (this.#producer === 'self') StageClock.watchers.add(this.#countAloneTime);
     after(this.#gapMs, () => this.#sample());
-    return true;
   }
 
   #isAlone(): boolean {
