@@ -23,12 +23,23 @@ class CounterSet {
   static constexpr size_t kMaxReadingSize = ((1 + OpenGroup::kWords) * kMaxEvents) + StandIns::kWords;
 
   CounterSet(const EventList& list, Threads threads, Shortcuts shortcuts = Shortcuts::kNone);
+  // Counts nothing. Its readings have only the calling thread's clock.
+  struct Clock {};
+  explicit CounterSet(Clock /*only*/) : threads_(Threads::kSelf), size_(0), standIns_(nullptr) {
+    standIns_.keepClockOnly();
+  }
 
   [[nodiscard]] const std::vector<EventStatus>& statuses() const { return statuses_; }
   [[nodiscard]] size_t size() const { return size_; }
   [[nodiscard]] size_t readingSize() const { return size_ + StandIns::kWords + (OpenGroup::kWords * groups_.size()); }
   [[nodiscard]] Threads threads() const { return threads_; }
   [[nodiscard]] bool readsInUserSpace() const;
+
+  // As StandIns::keepUp(). If it is true, each reading has the thread's clock.
+  bool keepUp(ThreadWaits& waits) { return standIns_.keepUp(waits); }
+  [[nodiscard]] const ThreadClock::Reading& clockIn(const uint64_t* reading) const {
+    return reinterpret_cast<const StandIns::Words*>(reading + size_)->clock;
+  }
 
   // Hardware is read last before the work and first after it, so it sees least of our own.
   void readBefore(uint64_t* reading);

@@ -1,6 +1,7 @@
 #include "counters/stand_ins.h"
 
 #include <optional>
+#include <utility>
 
 #include "counters/count.h"
 
@@ -67,23 +68,40 @@ void StandIns::adopt(const std::vector<EventStatus>& statuses, const EventList& 
   }
 }
 
+inline void StandIns::readClock(Usage& usage, ThreadClock::Reading& reading, bool isFirst) {
+  // Longer than these system calls take, unless the thread loses its CPU in one.
+  constexpr uint64_t kInterruptedNs = 100'000;
+  if (waits_ != nullptr && std::exchange(waitsStamp_, reading.stamp) != reading.stamp) {
+    waits_->catchUp(reading.atNs);
+    const uint64_t spentNs = os::monotonicNs() - reading.atNs;
+    if (spentNs < kInterruptedNs) reading.ownNs = spentNs;
+  }
+  readOwnCpuTime(usage);
+  // A switch during this system call belongs to no frame, and under strace there always is one.
+  const uint64_t stamp = stampOf(usage);
+  if (isFirst) reading.stamp = stamp;
+  if (isFirst && switchPage_) usage.contextSwitches = switchPage_->switches();
+  reading.resumedNs = os::monotonicNs();
+  if (isFirst && waits_ != nullptr && reading.resumedNs - reading.atNs >= kInterruptedNs) {
+    waits_->catchUp(reading.resumedNs);
+    reading.resumedNs = os::monotonicNs();
+  }
+  if (!usage.failed)
+    clock_.anchor({.cpuNs = usage.cpuNs, .atNs = reading.resumedNs, .resumedNs = 0, .stamp = stamp, .ownNs = 0});
+}
+
 inline void StandIns::readThread(Usage& usage, ThreadClock::Reading& reading, const Words* before) {
   reading.atNs = reading.resumedNs = os::monotonicNs();
   if (needsUsage_) readOwnFaultsAndSwitches(usage);
   if (switchPage_) usage.contextSwitches = switchPage_->switches();
   reading.stamp = stampOf(usage);
+  reading.ownNs = 0;
   const uint64_t sinceNs = before != nullptr ? before->clock.resumedNs : lastReadNs_;
   if (infersCpuTime_ && clock_.knows(reading.atNs, reading.stamp, sinceNs)) {
     usage.cpuNs = clock_.cpuNsAt(reading.atNs);
     if (needsUsage_) reading.resumedNs = os::monotonicNs();
   } else if (needsClock_) {
-    readOwnCpuTime(usage);
-    // A switch during this system call belongs to no frame, and under strace there always is one.
-    const uint64_t stamp = stampOf(usage);
-    if (before == nullptr) reading.stamp = stamp;
-    if (before == nullptr && switchPage_) usage.contextSwitches = switchPage_->switches();
-    reading.resumedNs = os::monotonicNs();
-    if (!usage.failed) clock_.anchor({.cpuNs = usage.cpuNs, .atNs = reading.resumedNs, .resumedNs = 0, .stamp = stamp});
+    readClock(usage, reading, before == nullptr);
   }
   reading.cpuNs = usage.cpuNs;
   lastReadNs_ = reading.resumedNs;

@@ -7,6 +7,7 @@
 #include "counters/running_threads.h"
 #include "counters/switch_page.h"
 #include "counters/thread_clock.h"
+#include "counters/thread_waits.h"
 #include "counters/usage.h"
 #include "os/service_thread.h"
 
@@ -31,7 +32,20 @@ class StandIns {
   // Call it once the statuses are final.
   void adopt(const std::vector<EventStatus>& statuses, const EventList& list);
 
-  [[nodiscard]] bool isEmpty() const { return members_.empty() && !runningThreads_; }
+  // In place of the two above, for a set without events.
+  void keepClockOnly() {
+    switchPage_ = SwitchPage::create(false);
+    needsUsage_ = !switchPage_;
+    needsClock_ = infersCpuTime_ = true;
+  }
+
+  // From now on, each reading brings `waits` up to date. False if these events do not tell of CPU time and switches.
+  bool keepUp(ThreadWaits& waits) {
+    if (infersCpuTime_ && needsClock_) waits_ = &waits;
+    return waits_ != nullptr;
+  }
+
+  [[nodiscard]] bool isEmpty() const { return members_.empty() && !runningThreads_ && !needsClock_; }
   [[nodiscard]] RunningThreads* runningThreads() const { return runningThreads_.get(); }
 
   // `before` is the call's first reading if this is its last, and otherwise null.
@@ -48,6 +62,7 @@ class StandIns {
   void takeOverProcess(Plan& plan, const EventList& list);
   void takeOverThread(Plan& plan, const EventList& list);
   void readThread(Usage& usage, ThreadClock::Reading& reading, const Words* before);
+  void readClock(Usage& usage, ThreadClock::Reading& reading, bool isFirst);
   [[nodiscard]] uint64_t stampOf(const Usage& usage) const {
     return switchPage_ ? switchPage_->stamp() : usage.contextSwitches;
   }
@@ -56,6 +71,8 @@ class StandIns {
   std::unique_ptr<SwitchPage> switchPage_;
   ThreadClock clock_;
   uint64_t lastReadNs_ = 0;
+  ThreadWaits* waits_ = nullptr;
+  uint64_t waitsStamp_ = UINT64_MAX;
   bool needsClock_ = false;
   bool needsUsage_ = false;
   bool infersCpuTime_ = false;

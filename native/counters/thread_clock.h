@@ -24,6 +24,7 @@ class ThreadClock {
     uint64_t atNs;
     uint64_t resumedNs;  // when the program went on
     uint64_t stamp;
+    uint64_t ownNs;  // of `cpuNs`, what the reading itself spent after `atNs`
   };
 
   // The stamp must have been taken after `nowNs`. `sinceNs` is when the call began, or else the last reading's time.
@@ -36,7 +37,7 @@ class ThreadClock {
   static uint64_t between(const Reading& before, const Reading& after) {
     const uint64_t passedNs = after.atNs - before.resumedNs;
     if (before.stamp == after.stamp && passedNs < kLongNs) return passedNs;
-    return std::min(passedNs, growth(before.cpuNs, after.cpuNs));
+    return std::min(passedNs, growth(before.cpuNs, after.cpuNs - after.ownNs));
   }
 
  private:

@@ -11,7 +11,7 @@ namespace framescope::os {
 std::optional<std::string> readLine(const std::string& path) {
   const File file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file.isOpen()) return std::nullopt;
-  std::array<char, 256> buffer{};
+  std::array<char, 4096> buffer{};
   const ssize_t size = read(file.fd(), buffer.data(), buffer.size());
   if (size < 0) return std::nullopt;
   std::string text(buffer.data(), static_cast<size_t>(size));

@@ -31,7 +31,7 @@ class File {
   int fd_;
 };
 
-// The text of a one-line file under /proc or /sys, without its newline.
+// The text of a short file under /proc or /sys, without its last newline.
 std::optional<std::string> readLine(const std::string& path);
 
 // Returns 0, or the errno that stopped it.

@@ -23,6 +23,10 @@ int enableGroup(int leaderFd) { return ioctl(leaderFd, PERF_EVENT_IOC_ENABLE, 0)
 
 int refreshEvent(int fd, int overflows) { return ioctl(fd, PERF_EVENT_IOC_REFRESH, overflows); }
 
+ssize_t readAtOffset(int fd, void* buffer, size_t size, off_t offset) {
+  return syscall(SYS_pread64, fd, buffer, size, offset);
+}
+
 void* mapEvent(int fd, size_t bytes) { return mmap(nullptr, bytes, PROT_READ, MAP_SHARED, fd, 0); }
 
 }  // namespace
@@ -35,6 +39,7 @@ int readRealCpuClock(clockid_t clock, timespec* time) { return clock_gettime(clo
 
 constinit SystemCalls systemCalls{.perfEventOpen = openEvent,
                                   .read = readUncancellable,
+                                  .readAt = readAtOffset,
                                   .write = ::write,
                                   .enableGroup = enableGroup,
                                   .refreshEvent = refreshEvent,

@@ -18,6 +18,7 @@ namespace framescope::os {
 struct SystemCalls {
   int (*perfEventOpen)(const perf_event_attr& attributes, pid_t tid, int groupFd);
   ssize_t (*read)(int fd, void* buffer, size_t size);
+  ssize_t (*readAt)(int fd, void* buffer, size_t size, off_t offset);
   ssize_t (*write)(int fd, const void* buffer, size_t size);
   int (*enableGroup)(int leaderFd);
   int (*refreshEvent)(int fd, int overflows);

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "os/cpu_quota.h"
+#include "os/file.h"
+
+namespace framescope::counters {
+
+// Why the calling thread was off its CPU, as running totals.
+//
+// The kernel's schedstat has the time that a thread was ready and did not run, whether a rival or a quota held it.
+// It needs no privilege, and moves only at a context switch, so a thread that kept its CPU need not read it.
+class ThreadWaits {
+ public:
+  struct Totals {
+    uint64_t queueNs = 0;
+    uint64_t throttledNs = 0;
+    uint64_t groupThrottledNs = 0;  // in which the quota held any thread of the container
+    uint64_t sleeps = 0;            // it grows if the thread may have slept
+  };
+
+  explicit ThreadWaits(os::CpuQuota& quota);
+
+  // False on a kernel that keeps no such account. The totals then stay 0.
+  [[nodiscard]] bool isAvailable() const { return schedstat_.isOpen(); }
+  [[nodiscard]] const Totals& totals() const { return totals_; }
+  void catchUp(uint64_t nowNs);
+
+ private:
+  struct Account {
+    uint64_t ranNs = 0;
+    uint64_t waitedNs = 0;
+    uint64_t turns = 0;  // on a CPU
+  };
+
+  [[nodiscard]] Account readAccount() const;
+  bool mayHaveSlept(uint64_t nowNs);
+
+  os::CpuQuota& quota_;
+  os::File schedstat_;
+  Totals totals_;
+  Account account_;
+  uint64_t onAllCpusNs_ = 0;
+  uint64_t quotaReadAtNs_ = 0;
+  uint64_t unexplainedNs_ = 0;
+  long voluntarySwitches_ = 0;
+};
+
+}  // namespace framescope::counters
