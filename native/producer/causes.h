@@ -1,0 +1,60 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+#include <numeric>
+
+namespace framescope::producer {
+
+// In the order of lib/protocol/causes.ts. Recordings hold these numbers.
+enum Cause : uint8_t { kCpu, kGc, kRunQueue, kThrottled, kSleep, kEventLoop, kThreadPool, kAwaited, kUnknown, kCauses };
+
+// A stretch of time, split into nanoseconds for each cause.
+struct Causes {
+  std::array<uint64_t, kCauses> ns{};
+
+  uint64_t& operator[](size_t cause) { return ns[cause]; }
+  uint64_t operator[](size_t cause) const { return ns[cause]; }
+
+  Causes& operator+=(const Causes& more) {
+    for (size_t cause = 0; cause < kCauses; ++cause) ns[cause] += more[cause];
+    return *this;
+  }
+
+  [[nodiscard]] uint64_t total() const { return std::reduce(ns.begin(), ns.end()); }
+  [[nodiscard]] size_t largest() const { return static_cast<size_t>(std::ranges::max_element(ns) - ns.begin()); }
+
+  // Gives a cause as much of `wantedNs` as `roomNs` has left.
+  void take(Cause cause, uint64_t wantedNs, uint64_t& roomNs) {
+    const uint64_t takenNs = std::min(wantedNs, roomNs);
+    ns[cause] += takenNs;
+    roomNs -= takenNs;
+  }
+
+  // The parts were measured on another clock than the call, so the largest makes up the difference.
+  void fitTo(uint64_t elapsedNs) {
+    for (uint64_t totalNs = total(); totalNs != elapsedNs; totalNs = total()) {
+      uint64_t& part = ns[largest()];
+      part = totalNs - part < elapsedNs ? elapsedNs - (totalNs - part) : 0;
+    }
+  }
+};
+
+constexpr size_t kCauseWords = sizeof(Causes) / sizeof(uint64_t);
+
+constexpr bool isInferred(size_t cause, bool isSpan) { return isSpan ? cause != kUnknown : cause == kThrottled; }
+
+// What a series' calls can tell apart on this machine and runtime.
+struct Sight {
+  bool splitsCalls = false;
+  bool seesCollector = false;
+  bool seesScheduler = false;
+  bool seesLoop = false;
+};
+
+// A stall's key is its cause, plus these.
+constexpr uint64_t kKeptWaiting = 16;
+constexpr uint64_t kAtStartup = 32;
+
+}  // namespace framescope::producer
