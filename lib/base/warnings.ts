@@ -22,6 +22,8 @@ export type WarningCode =
   | 'stage-unseen'
   | 'device-unsynced'
   | 'device-clock'
+  | 'journey-skipped'
+  | 'ambiguous-ids'
   // Comparing
   | 'same-program'
   | 'noisy'

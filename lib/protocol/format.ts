@@ -8,7 +8,7 @@ export const BlockType = { metadata: 1, calls: 2, end: 3, batch: 4, index: 5, ta
 
 /** The low three bits of a record's first byte. */
 export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;
-export const RecordFlag = { callJumps: 8, parentChanges: 16 } as const;
+export const RecordFlag = { callJumps: 8, parentChanges: 16, hasCauses: 32 } as const;
 
 /** The first varint of a field. A whole number is stored in it, from `whole` upwards. */
 export const FieldEncoding = { unset: 0, double: 1, whole: 2 } as const;

@@ -1,6 +1,7 @@
 // Joins capture files into one recording: processes into executions, executions into runs.
 import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
+import { causeOfColumn, CAUSES, StallFlag, unseenCauses, whyInferred } from '../protocol/causes.js';
 import { TallyNumber } from '../protocol/format.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
 import { followClock } from './device-clock.js';
@@ -65,8 +66,31 @@ function addTallies(scope: ScopeData, { tallies }: Series): void {
 
 /** A field gives way to a column or event of the same name. */
 function fieldColumnName(scope: ScopeData, field: string): string {
-  const isTaken = [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(field) || scope.metrics.get(field)?.role === 'event';
+  const isTaken =
+    [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(field) ||
+    causeOfColumn(field) !== undefined ||
+    scope.metrics.get(field)?.role === 'event';
   return isTaken ? `field:${field}` : field;
+}
+
+function noteCauses({ causes }: ScopeData, { entry: { sees, kind } }: Series): void {
+  if (!sees.includes('causes')) {
+    const isOlder = !sees.includes('scheduler') && !sees.includes('collector');
+    causes.unseen.set(
+      'unknown',
+      isOlder
+        ? 'the framescope that recorded these calls did not split them'
+        : 'a scope that counts no events does not split its synchronous calls',
+    );
+    return;
+  }
+  const unseen = unseenCauses(sees, kind === 'async');
+  for (const cause of CAUSES) {
+    const [whyNot, why] = [unseen.get(cause), whyInferred(cause, kind === 'async')];
+    if (whyNot === undefined) causes.measured.add(cause);
+    else causes.unseen.set(cause, whyNot);
+    if (why !== undefined) causes.inferred.set(cause, why);
+  }
 }
 
 function isUsed({ executions, others, dropped, thinned, unfinished, givenUp, misuses }: ScopeData): boolean {
@@ -89,7 +113,8 @@ class Assembly {
     }
     this.#executions = surveyed.map((execution) => this.#addExecution(execution));
     for (const scope of this.#scopes.values())
-      if (isUsed(scope) || scope.kind === 'stage') this.recording[LISTS[scope.kind]].push(scope);
+      if (scope.kind !== 'stalls' && (isUsed(scope) || scope.kind === 'stage'))
+        this.recording[LISTS[scope.kind]].push(scope);
   }
 
   #scopeOf({ declaration, device }: Series): ScopeData {
@@ -114,16 +139,18 @@ class Assembly {
       if (!position?.pass)
         this.recording.processes.push({ ...described, childCpuNs: bounds ? undefined : contents.childCpuNs });
     }
+    for (const file of files) this.#addStalls(surveyed, file);
     return { run, pass, bounds, files, pauses: this.#addPauses(surveyed, files) };
   }
 
   #placeFile(execution: SurveyedExecution, surveyed: SurveyedFile, offsetNs: number): PlacedFile {
     const { run, pass, bounds, originNs } = execution;
-    const { threads, parents, warnings } = this.recording;
+    const { threads, parents, journeys, warnings } = this.recording;
     const { contents, header, isComplete } = surveyed;
     warnings.push(...fileWarnings(surveyed));
     const threadIndexes = new Map<number, number>();
-    for (const { entry, cpuNs } of contents.threads.values()) {
+    const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
+    for (const { entry, cpuNs, history } of contents.threads.values()) {
       const { id, tid, name, named, endedUnseen } = entry;
       threadIndexes.set(id, threads.length);
       threads.push({
@@ -136,7 +163,14 @@ class Assembly {
         cpuNs,
         cpuIsLowerBound: endedUnseen || !isComplete || bounds !== undefined,
         originNs,
+        isWatched: watched.has(id),
+        usedDuring: (startNs, endNs) => history.usedDuring(startNs - offsetNs, endNs - offsetNs),
+        limits: contents.limits,
       });
+    }
+    for (const { domain, name, steps, budgetMs } of contents.journeys) {
+      const journey = { name: `${domain}:${name}`, domain, steps, budgetMs };
+      if (!journeys.some((known) => known.name === journey.name)) journeys.push(journey);
     }
     const parentIndexes = new Map<number, number>();
     for (const [id, declaration] of contents.scopes) {
@@ -184,7 +218,9 @@ class Assembly {
     if (others) scope.others.push({ run, pass, records: sumBy(others, ({ records }) => records) });
     if (!called) return;
     const metrics = new Set<string>();
-    for (const { entry, fields } of called.filter((series) => series.entry.kind !== 'timed')) {
+    for (const series of called.filter(({ entry }) => entry.kind !== 'timed')) {
+      const { entry, fields } = series;
+      if (scope.kind === 'frames') noteCauses(scope, series);
       for (const name of fields) notesOf(scope, name, 'field').missingBecause.add('the program did not set it');
       for (const name of [...entry.events.map((event) => event.name), ...fields]) metrics.add(name);
     }
@@ -192,10 +228,26 @@ class Assembly {
     scope.executions.push({ run, pass, calls: sumBy(called, ({ records }) => records), hasSpans, metrics });
   }
 
+  #addStalls({ run, pass }: SurveyedExecution, { stalls, series, offsetNs }: PlacedFile): void {
+    for (const { series: own, start, elapsed, key } of stalls.splice(0)) {
+      this.recording.stalls.push({
+        run,
+        pass,
+        thread: series.get(own)?.thread ?? 0,
+        start: Math.round(start + offsetNs),
+        elapsed: Math.round(elapsed),
+        cause: CAUSES.at(key & (StallFlag.keptWaiting - 1)) ?? 'unknown',
+        keptWaiting: (key & StallFlag.keptWaiting) !== 0,
+        isFirst: (key & StallFlag.atStartup) !== 0,
+      });
+    }
+  }
+
   #addPauses({ run, pass }: SurveyedExecution, files: PlacedFile[]): Map<ScopeData, PauseTable> {
     const tables = new Map<ScopeData, PauseTable[]>();
     for (const { series, pauses, pausesKnownUntil, offsetNs, parentIndexes } of files) {
       for (const [own, { scope, thread }] of series) {
+        if (own.entry.sees.includes('collector')) this.recording.pausesKnownUntil.set(thread, Infinity);
         const [held, knownUntil] = [pauses.get(own), pausesKnownUntil.get(own)];
         if (!held && knownUntil === undefined) continue;
         if (knownUntil !== undefined) this.recording.pausesKnownUntil.set(thread, knownUntil + offsetNs);

@@ -1,6 +1,7 @@
 // Lays out the records that one scope has in a portion, and gives them their types once they are decoded.
 import { getOrAdd, sumBy } from '../base/collections.js';
 import { isAscending } from '../base/order.js';
+import { CAUSES } from '../protocol/causes.js';
 import { estimateReason, MISSING_REASONS } from '../protocol/packed-count.js';
 import { type EventTarget, RecordColumns, type RecordTarget } from './decode-records.js';
 import type { PlacedSeries } from './executions.js';
@@ -137,8 +138,21 @@ export class TableBuilder {
     }
     for (const { longCall } of this.visitors) for (const { name } of longCall.counts) this.#column(name);
     this.#markAbsent();
+    table.causes = this.#causes();
     this.visitors.forEach((visitor, index) => this.#addVisitor(table, this.ownLength + index, visitor));
     return table;
+  }
+
+  /** In a scope that has causes, all the time of a call that was not split is unknown. */
+  #causes(): CallTable['causes'] {
+    if (this.scope.causes.measured.size === 0) return undefined;
+    const { causes, elapsed, length } = this.#records;
+    for (const { firstRow, endRow } of this.parts.filter(({ series }) => !series.entry.sees.includes('causes')))
+      (causes[CAUSES.indexOf('unknown')] ??= new Float64Array(length)).set(
+        elapsed.subarray(firstRow, endRow),
+        firstRow,
+      );
+    return new Map(causes.flatMap((values, index) => (values ? [[CAUSES[index], { values }]] : [])));
   }
 
   /** Calls are stored as they end, and numbered as they begin, so one that ends after a later one enclosed it. */

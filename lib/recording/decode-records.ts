@@ -1,4 +1,5 @@
 // Decodes a parcel's records into columns. docs/file-format.md defines them.
+import { CAUSES } from '../protocol/causes.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { FieldEncoding, KeyEncoding, RecordFlag } from '../protocol/format.js';
 import { LEAST_PACKED_COUNT, unpackCount } from '../protocol/packed-count.js';
@@ -8,7 +9,7 @@ import { type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
 
 const KEY_BITS = 7;
 // V8 folds a constant into the loop, but not an object's property.
-const { callJumps: CALL_JUMPS, parentChanges: PARENT_CHANGES } = RecordFlag;
+const { callJumps: CALL_JUMPS, parentChanges: PARENT_CHANGES, hasCauses: HAS_CAUSES } = RecordFlag;
 const SMALL_INTEGER = KeyEncoding.smallInteger;
 // The varints of the record at hand: its start, length and key, and two for each event.
 const NUMBERS = new Float64Array(3 + 2 * MAX_EVENTS);
@@ -21,6 +22,8 @@ export class RecordColumns {
   readonly elapsed: Float64Array;
   keyRest: Float64Array | undefined;
   parent: Uint32Array | undefined;
+  /** By the index of the cause. */
+  readonly causes: (Float64Array | undefined)[] = CAUSES.map(() => undefined);
 
   constructor(readonly length: number) {
     this.call = new Float64Array(length);
@@ -87,6 +90,14 @@ function decodeField(cursor: Cursor, version: number, field: Float64Array, row: 
   }
 }
 
+function decodeCauses(cursor: Cursor, records: RecordColumns, row: number): void {
+  let restNs = records.elapsed[row];
+  for (let bits = cursor.bytes[cursor.position++], cause = 1; bits > 0; bits >>= 1, cause++) {
+    if (bits & 1) restNs -= (records.causes[cause] ??= new Float64Array(records.length))[row] = cursor.varint();
+  }
+  if (restNs < 0) throw new RangeError("a call's causes are longer than it is");
+}
+
 function storeOddCount(event: EventTarget, column: Column, packed: number, row: number): void {
   column.values[row] = unpackCount(packed);
   if (packed < LEAST_PACKED_COUNT) {
@@ -147,6 +158,7 @@ export function decodeParcel(cursor: Cursor, parcel: Parcel, target: RecordTarge
     }
     storeCounts(target, isUsual ? beforeCounts : 0, row);
     for (let index = 0; index < fields.length; index++) decodeField(cursor, version, fields[index], row);
+    if (flags & HAS_CAUSES) decodeCauses(cursor, records, row);
   }
   cursor.checkWithin(parcel.end);
   if (cursor.position < parcel.end) throw new RangeError('a block is longer than its records');

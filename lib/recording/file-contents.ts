@@ -1,8 +1,10 @@
 // What a capture file's metadata describes: its scopes, series and threads.
 import { getOrAdd } from '../base/collections.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
+import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
+import type { Limits } from './model.js';
 import type { Column } from './tables.js';
 
 /** The two numbers that follow each record of a `timed` series. */
@@ -24,6 +26,7 @@ export interface Thread {
   entry: EntryOf<'thread'>;
   /** In the window. */
   cpuNs: number;
+  history: CpuHistory;
 }
 
 /** Holds null for what is of a kind that a later framescope added. */
@@ -39,6 +42,9 @@ export class FileContents {
   readonly warnings: Warning[] = [];
   /** What was skipped because a later framescope wrote it. */
   readonly unknown = new Set<string>();
+  readonly journeys: EntryOf<'journey'>['declaration'][] = [];
+  /** The last that were known. */
+  readonly limits: Limits = {};
   childCpuNs: number | undefined;
   readonly #series = new Map<number, Series | null>();
 
@@ -70,13 +76,21 @@ export class FileContents {
       const entry = parseEntry(raw);
       if (entry.type === 'scope') this.scopes.set(entry.id, entry.declaration);
       else if (entry.type === 'series') added.push(...this.#addSeries(entry));
-      else if (entry.type === 'thread') getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0 })).entry = entry;
+      else if (entry.type === 'thread')
+        getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0, history: new CpuHistory() })).entry = entry;
       else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
+      else if (entry.type === 'journey') this.journeys.push(entry.declaration);
+      else if (entry.type === 'limits') this.#addLimits(entry);
       // A later framescope may have more codes. Its message still reads.
       else if (entry.type === 'warning')
         this.warnings.push({ code: entry.code as WarningCode, message: entry.message });
     }
     for (const { entry } of added) this.threadOf(entry.thread);
+  }
+
+  #addLimits({ quotaMillicores, poolThreads }: EntryOf<'limits'>): void {
+    if (quotaMillicores > 0) this.limits.quotaCores = quotaMillicores / 1000;
+    if (poolThreads > 0) this.limits.poolThreads = poolThreads;
   }
 
   #addSeries(entry: EntryOf<'series'>): Series[] {

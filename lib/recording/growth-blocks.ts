@@ -2,7 +2,7 @@
 import { BlockType } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
-import { type Bounds, isInside } from './window.js';
+import { type Bounds, isInside, reachesInto } from './window.js';
 
 type GrowthReader = (payload: Cursor, contents: FileContents, bounds: Bounds | undefined) => void;
 
@@ -18,8 +18,13 @@ const readTallies: GrowthReader = (payload, contents, bounds) => {
 const readThreadTimes: GrowthReader = (payload, contents, bounds) => {
   const timeNs = payload.varint();
   const sinceNs = timeNs - payload.varint();
-  if (!isInside(bounds, sinceNs) || !isInside(bounds, timeNs)) return;
-  while (payload.hasMore) contents.threadOf(payload.varint()).cpuNs += payload.varint();
+  const isCounted = isInside(bounds, sinceNs) && isInside(bounds, timeNs);
+  if (!isCounted && bounds && !reachesInto(bounds, sinceNs, timeNs)) return;
+  while (payload.hasMore) {
+    const [thread, usedNs] = [contents.threadOf(payload.varint()), payload.varint()];
+    if (isCounted) thread.cpuNs += usedNs;
+    thread.history.add(sinceNs, timeNs, usedNs);
+  }
 };
 
 /** By block type. */

@@ -2,11 +2,14 @@
 import * as v from 'valibot';
 import { shown } from '../base/checks.js';
 import { MAX_EVENTS } from '../protocol/events.js';
+import { MAX_STEPS } from '../protocol/journeys.js';
 
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
-const SCOPE_KINDS = ['range', 'frames', 'stage', 'gauge', 'device', 'pauses'] as const;
+const SCOPE_KINDS = ['range', 'frames', 'stage', 'gauge', 'device', 'pauses', 'stalls'] as const;
 const SERIES_KINDS = ['sync', 'async', 'mark', 'stage', 'timed'] as const;
+
+const budgetMs = v.optional(v.pipe(v.number(), v.gtValue(0)));
 
 const captureEntry = v.object({
   type: v.literal('capture'),
@@ -36,6 +39,7 @@ const scopeEntry = v.object({
     units: v.optional(v.string()),
     info: v.optional(v.string()),
     parent: v.optional(v.string()),
+    budgetMs,
   }),
 });
 
@@ -58,6 +62,7 @@ const seriesEntry = v.object({
   origins: v.boolean(),
   passes: v.pipe(count, v.maxValue(64)),
   events: v.pipe(v.array(eventStatus), v.maxLength(MAX_EVENTS)),
+  sees: v.optional(v.array(v.string()), []),
 });
 
 const threadEntry = v.object({
@@ -73,7 +78,28 @@ const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
 
 const warningEntry = v.object({ type: v.literal('warning'), code: v.string(), message: v.string() });
 
-const entry = v.variant('type', [captureEntry, scopeEntry, seriesEntry, threadEntry, childrenEntry, warningEntry]);
+const journeyEntry = v.object({
+  type: v.literal('journey'),
+  declaration: v.object({
+    domain: v.string(),
+    name: v.string(),
+    steps: v.pipe(v.array(v.string()), v.minLength(2), v.maxLength(MAX_STEPS)),
+    budgetMs,
+  }),
+});
+
+const limitsEntry = v.object({ type: v.literal('limits'), quotaMillicores: count, poolThreads: count });
+
+const entry = v.variant('type', [
+  captureEntry,
+  scopeEntry,
+  seriesEntry,
+  threadEntry,
+  childrenEntry,
+  warningEntry,
+  journeyEntry,
+  limitsEntry,
+]);
 const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);
 
 type Entry = v.InferOutput<typeof entry>;

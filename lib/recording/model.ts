@@ -1,6 +1,7 @@
 // What is known of a recording once it is open. Its records stay on disk until they are read, a portion at a time.
 import { getOrAdd, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
+import type { Cause } from '../protocol/causes.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
@@ -16,6 +17,15 @@ export interface ColumnNotes {
   estimatedBecause: Set<string>;
   /** What else a reader should know, such as a fallback. */
   notes: Set<string>;
+}
+
+/** What there is to say of the causes of a scope's calls. */
+export interface CauseNotes {
+  /** Those that some of its calls can measure. Empty if no call is split. */
+  measured: Set<Cause>;
+  /** Why the others cannot be. Under `unknown`, why some calls are not split at all. */
+  unseen: Map<Cause, string>;
+  inferred: Map<Cause, string>;
 }
 
 /** What one execution holds of a scope's calls. */
@@ -48,8 +58,8 @@ export interface ScopeData extends Tallies {
   name: string;
   /** The device whose work this is. */
   device?: string;
-  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
-  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string };
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses' | 'stalls';
+  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string; budgetMs?: number };
   /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
   isFollowed?: boolean;
   /** Those in which it has calls, by run and then by pass. */
@@ -57,6 +67,7 @@ export interface ScopeData extends Tallies {
   /** The same for its other records: marks, a gauge's samples or a stage's intervals. */
   others: (Execution & { records: number })[];
   metrics: Map<string, ColumnNotes>;
+  causes: CauseNotes;
 }
 
 export interface ThreadData extends Execution {
@@ -70,6 +81,38 @@ export interface ThreadData extends Execution {
   cpuIsLowerBound: boolean;
   /** CLOCK_MONOTONIC where its calls' `start` is 0. */
   originNs?: number;
+  /** Whether it runs JavaScript that imports framescope. */
+  isWatched?: boolean;
+  /** Its CPU time during a slow call, as an estimate. */
+  usedDuring?: (startNs: number, endNs: number) => number;
+  /** Those of its process. */
+  limits?: Limits;
+}
+
+export interface Limits {
+  quotaCores?: number;
+  /** Known once libuv's pool has been full. */
+  poolThreads?: number;
+}
+
+/** A stretch in which an event loop could not turn. */
+export interface Stall extends Execution {
+  thread: number;
+  start: number;
+  elapsed: number;
+  cause: Cause;
+  /** A timer, a socket, a port or a request was there to be served. */
+  keptWaiting: boolean;
+  /** The loop had not yet turned during the capture. */
+  isFirst: boolean;
+}
+
+export interface JourneyData {
+  name: string;
+  /** Where its steps' names are looked for first. */
+  domain?: string;
+  steps: readonly string[];
+  budgetMs?: number;
 }
 
 export interface ProcessData {
@@ -118,6 +161,8 @@ export interface Recording {
   pauses: PauseTable[];
   /** By thread: every pause before this time is known. */
   pausesKnownUntil: Map<number, number>;
+  stalls: Stall[];
+  journeys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
   parents: string[];
   threads: ThreadData[];
@@ -142,6 +187,8 @@ export function newRecording(read: Recording['read']): Recording {
     devices: [],
     pauses: [],
     pausesKnownUntil: new Map(),
+    stalls: [],
+    journeys: [],
     parents: [''],
     threads: [],
     processes: [],
@@ -161,6 +208,7 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
     executions: [],
     others: [],
     metrics: new Map(),
+    causes: { measured: new Set(), unseen: new Map(), inferred: new Map() },
     dropped: 0,
     thinned: 0,
     unfinished: 0,
@@ -193,6 +241,12 @@ export function countCalls({ executions }: ScopeData): number {
 /** What stands for a thread in a table: the name that the program gave it, or else its id. */
 export function threadLabel(thread: ThreadData): string {
   return thread.named ? thread.name : String(thread.tid ?? thread.name);
+}
+
+/** What people would call it. Node leaves most of its threads the name of the program, as it does the main one. */
+export function threadTitle({ name, named, tid, pid, isWatched }: ThreadData): string {
+  if (named || pid === null) return name;
+  return tid === pid ? 'main thread' : isWatched ? 'worker thread' : name;
 }
 
 /** The columns that every exported row has. */

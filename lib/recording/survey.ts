@@ -41,10 +41,12 @@ export interface LongCall {
 
 /** Records that other records' meaning depends on, so they are held from the survey on. */
 export interface HeldRecords {
-  /** Pauses: when each began, its length, and the scope that was open when Node told of it. */
+  /** Pauses: when each began, its length, and the scope that was open when it was told of. */
   pauses: Map<Series, { start: number[]; elapsed: number[]; parent: number[] }>;
   /** By a collector's series: its thread's pauses before this time are all known. */
   pausesKnownUntil: Map<Series, number>;
+  /** On the file's own clock. The key has a stall's cause and flags. */
+  stalls: { series: Series; start: number; elapsed: number; key: number }[];
   /** By the device's id in the file. */
   syncPoints: Map<number, { deviceNs: number; hostNs: number }[]>;
 }
@@ -117,6 +119,7 @@ class Survey {
       longCalls: [],
       pauses: new Map(),
       pausesKnownUntil: new Map(),
+      stalls: [],
       syncPoints: new Map(),
       isComplete: false,
     };
@@ -174,7 +177,7 @@ class Survey {
     if (parcel.count * LEAST_RECORD_BYTES > parcel.end - payload.position)
       throw new RangeError('a block is too short for its records');
     this.#latestNs = Math.max(this.#latestNs, parcel.firstStartNs);
-    if (declaration.kind === 'pauses' || declaration.kind === 'device') {
+    if (['pauses', 'stalls', 'device'].includes(declaration.kind)) {
       this.#hold(series, this.#scratch.decode(payload, parcel, series));
       return;
     }
@@ -225,7 +228,7 @@ class Survey {
   }
 
   #hold(series: Series, { records: { key, start, parent }, row: count, fields }: RecordTarget): void {
-    const { pauses, pausesKnownUntil, syncPoints, path } = this.result;
+    const { pauses, pausesKnownUntil, stalls, syncPoints, path } = this.result;
     const sinceNs = this.options.bounds?.sinceNs ?? -Infinity;
     for (let row = 0; row < count; row++) {
       if (series.declaration.kind === 'device') {
@@ -233,14 +236,19 @@ class Survey {
       } else if (series.entry.kind !== 'timed') {
         pausesKnownUntil.set(series, start[row]);
         continue;
+      } else if (series.declaration.kind === 'stalls') {
+        const stall = { series, start: start[row] + fields[0][row], elapsed: fields[1][row], key: key[row] };
+        const { bounds } = this.options;
+        if (stall.elapsed > 0 && (!bounds || reachesInto(bounds, stall.start, stall.start + stall.elapsed)))
+          stalls.push(stall);
       } else if (start[row] >= sinceNs) {
         const own = getOrAdd(pauses, series, () => ({ start: [], elapsed: [], parent: [] }));
-        // The record's own time is when Node told of the pause.
+        // The record's own time is when the pause was told of.
         own.start.push(start[row] + fields[0][row]);
         own.elapsed.push(fields[1][row]);
         own.parent.push(parent?.[row] ?? 0);
       }
-      checkHeldRecords(path, ++this.#held, "collector's pauses and sync points");
+      checkHeldRecords(path, ++this.#held, 'pauses, stalls and sync points');
     }
   }
 }

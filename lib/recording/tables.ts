@@ -1,6 +1,7 @@
 // Records once they are decoded: columns of numbers, with NaN for a missing value.
 import { sumBy } from '../base/collections.js';
 import { ascendingOrder, gather, isAscending, type NumberArray, rowsWhere } from '../base/order.js';
+import type { Cause } from '../protocol/causes.js';
 
 /** One start of the recorded command. A run has one pass for each group of events. */
 export interface Execution {
@@ -42,6 +43,8 @@ export interface CallTable extends MarkTable {
   isSpan?: Uint8Array;
   /** The events and fields. An event that could not be counted at all has no column. */
   columns: Map<string, Column>;
+  /** Without `cpu`, which is the rest of each call. A cause that took no time has no column. */
+  causes?: Map<Cause, Column>;
 }
 
 export interface GaugeTable extends Rows {
@@ -110,14 +113,14 @@ export function sortedByStart<Table extends Rows>(table: Table): Table {
 export function joinTables<Table extends Rows>(tables: Table[]): Table {
   if (tables.length === 1) return tables[0];
   const length = sumBy(tables, (table) => table.length);
-  function joinArrays(holders: (object | undefined)[]): object {
+  function joinArrays(holders: (object | undefined)[], lacking = 0): object {
     const joined: Record<string, NumberArray> = {};
     let offset = 0;
     for (const [index, holder = {}] of holders.entries()) {
       for (const [name, array] of Object.entries(holder)) {
         if (!ArrayBuffer.isView(array)) continue;
         joined[name] ??= new (array.constructor as new (length: number) => NumberArray)(length).fill(
-          name === 'values' ? NaN : 0,
+          name === 'values' ? lacking : 0,
         );
         joined[name].set(array as NumberArray, offset);
       }
@@ -125,8 +128,20 @@ export function joinTables<Table extends Rows>(tables: Table[]): Table {
     }
     return joined;
   }
-  const allColumns = tables.map((table) => (table as Partial<CallTable>).columns);
-  const names = [...new Set(allColumns.flatMap((columns) => [...(columns?.keys() ?? [])]))];
-  const columns = new Map(names.map((name) => [name, joinArrays(allColumns.map((each) => each?.get(name)))]));
-  return { ...tables[0], ...joinArrays(tables), ...(allColumns[0] && { columns }), length };
+  function joinColumns(part: 'columns' | 'causes', lacking: number): object | undefined {
+    const all = tables.map((table): Map<string, Column> | undefined => (table as Partial<CallTable>)[part]);
+    const names = [...new Set(all.flatMap((columns) => [...(columns?.keys() ?? [])]))];
+    const joined = names.map(
+      (name) =>
+        [
+          name,
+          joinArrays(
+            all.map((each) => each?.get(name)),
+            lacking,
+          ),
+        ] as const,
+    );
+    return all.some(Boolean) ? { [part]: new Map(joined) } : undefined;
+  }
+  return { ...tables[0], ...joinArrays(tables), ...joinColumns('columns', NaN), ...joinColumns('causes', 0), length };
 }

@@ -1,9 +1,10 @@
 // Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
 import { invalid } from '../../base/checks.js';
-import { getOrAdd } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
 import { toUtf8 } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
+import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import { checkCsvSize } from '../limits.js';
 import {
   ESTIMATED_COLUMN,
@@ -33,12 +34,31 @@ const textIndexes = ({ values, texts }: CsvColumn): Uint32Array =>
   Uint32Array.from(values, (index) => (Number.isNaN(index) ? texts.size : index));
 
 function markEstimates(table: CallTable, estimated: CsvColumn): void {
+  const causes = new Map([...(table.causes ?? [])].map(([cause, column]) => [causeColumn(cause), column]));
   const columnsByText = [...estimated.texts.keys()].map((text) =>
-    text.split(' ').flatMap((name) => table.columns.get(name) ?? []),
+    text.split(' ').flatMap((name) => table.columns.get(name) ?? causes.get(name) ?? []),
   );
   estimated.values.forEach((index, row) => {
     if (!Number.isNaN(index))
       for (const column of columnsByText[index]) markEstimate(column, row, Estimate.approximate);
+  });
+}
+
+/** Moves the columns of causes apart from the counters. Where a row's do not add up to its time, that is unknown. */
+function takeCauses(table: CallTable): void {
+  const given = CAUSES.flatMap((cause) => {
+    const column = table.columns.get(causeColumn(cause));
+    table.columns.delete(causeColumn(cause));
+    return column ? [[cause, column] as const] : [];
+  });
+  if (given.length === 0) return;
+  const causes = (table.causes = new Map(given));
+  const unknown = getOrAdd(causes, 'unknown', () => ({ values: new Float64Array(table.length) }));
+  table.elapsed.forEach((ns, row) => {
+    const partsNs = sumBy(given, ([, { values }]) => (values[row] ||= 0));
+    const isSound = partsNs <= ns && given.every(([, { values }]) => values[row] >= 0);
+    if (!isSound) for (const [, { values }] of given) values[row] = 0;
+    unknown.values[row] += ns - (isSound ? partsNs : 0) || 0;
   });
 }
 
@@ -81,6 +101,7 @@ function wholeTable(recording: Recording, sheet: Sheet, run: number): CallTable 
     table.frame[row] = nearest;
     if (rest !== 0) (table.frameRest ??= new Float64Array(length))[row] = rest;
   }
+  takeCauses(table);
   const estimated = find(sheet, ESTIMATED_COLUMN);
   if (estimated) markEstimates(table, estimated);
   return table;
@@ -147,6 +168,11 @@ function noteTable(scope: ScopeData, table: CallTable): void {
     // Another pass may have it.
     if (values.every(Number.isNaN)) table.columns.delete(name);
   }
+  for (const [cause, { estimates }] of table.causes ?? []) {
+    scope.causes.measured.add(cause);
+    if (estimates?.some(Boolean)) scope.causes.inferred.set(cause, 'marked so in the CSV file');
+  }
+  table.causes?.delete('cpu');
   const { run, pass, length, columns } = table;
   scope.executions.push({ run, pass, calls: length, hasSpans: false, metrics: new Set(columns.keys()) });
 }
