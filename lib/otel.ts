@@ -3,6 +3,7 @@ import type { Attributes, BatchObservableResult, Meter } from '@opentelemetry/ap
 import { checkInteger, checkOptions } from './base/checks.js';
 import { getOrAdd } from './base/collections.js';
 import { createReader, type Metric } from './index.js';
+import { causeOfColumn } from './protocol/causes.js';
 
 const NS_PER_SECOND = 1e9;
 // From 10 µs to 10 s, in seconds.
@@ -45,6 +46,10 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
     events: meter.createObservableCounter('framescope.scope.events', {
       description: "An event's total over a scope's calls",
     }),
+    causes: meter.createObservableCounter('framescope.scope.cause.time', {
+      unit: 's',
+      description: "A cause's part of the time of a scope's calls",
+    }),
     time: meter.createObservableCounter('framescope.stage.time', {
       unit: 's',
       description: "A stage's time in each state",
@@ -64,7 +69,7 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
     for (const metric of metrics) {
       const last = metric.values.at(-1);
       if (metric.kind === 'gauge' && last) latest.set(metric.uid, last.value);
-      if (!['range', 'frames', 'pauses'].includes(metric.kind)) continue;
+      if (!['range', 'frames', 'pauses', 'stalls'].includes(metric.kind)) continue;
       const attributes = scopeAttributes(metric);
       for (const { value } of metric.values) duration.record(value / NS_PER_SECOND, attributes);
       if (metric.missed > 0) missed.add(metric.missed, attributes);
@@ -81,11 +86,14 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
       if (kind === 'range' || kind === 'frames') result.observe(observed.calls, metric.count, scopeAttributes(metric));
       if (kind === 'gauge' && Number.isFinite(level)) result.observe(observed.gauge, level, { gauge: name, units });
       if (!parent || total === null || average === null) continue;
-      if (kind === 'event') {
+      if (kind === 'event' || kind === 'cause') {
         const parts = getOrAdd(eventTotals, metric.uid, () => new Map<boolean, number>());
-        addGrowth(parts, total, metric.estimates > 0 || metric.count < parent.count);
-        for (const [estimated, part] of parts)
-          result.observe(observed.events, part, { scope: parent.name, event: name, estimated });
+        addGrowth(parts, total, metric.estimates > 0 || (kind === 'event' && metric.count < parent.count));
+        for (const [estimated, part] of parts) {
+          const shared = { scope: parent.name, estimated };
+          if (kind === 'event') result.observe(observed.events, part, { ...shared, event: name });
+          else result.observe(observed.causes, part / NS_PER_SECOND, { ...shared, cause: causeOfColumn(name) });
+        }
       }
       if (kind !== 'share') continue;
       result.observe(observed.time, total / NS_PER_SECOND, { stage: parent.name, state: name });

@@ -10,7 +10,7 @@ thread_local Napi::ObjectReference* threadExports = nullptr;
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   using namespace framescope::bind;
   if (threadExports != nullptr) return threadExports->Value();
-  exportCalls(env, exports);
+  exportCalls(env, exports, exportRuntimeWatch(env, exports));
   exportScopes(env, exports);
   exportCapture(env, exports);
   exportLive(env, exports);

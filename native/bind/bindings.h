@@ -11,7 +11,8 @@
 // lib/runtime/addon/types.ts describes everything exported here. JavaScript checks the arguments.
 namespace framescope::bind {
 
-void exportCalls(Napi::Env env, Napi::Object exports);
+producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports);
+void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime);
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
 void exportLive(Napi::Env env, Napi::Object exports);

@@ -21,8 +21,10 @@ using producer::Mailbox;
 using producer::SharedMemory;
 
 struct ThreadState {
+  explicit ThreadState(producer::Runtime runtime) : dispatcher(shared.signal, runtime) {}
+
   SharedMemory shared{};
-  Dispatcher dispatcher{shared.signal};
+  Dispatcher dispatcher;
   Napi::FunctionReference onCapturesChanged;
 
   [[nodiscard]] producer::Recorder* soleListener() const {
@@ -72,6 +74,7 @@ void begin(Dispatcher& to, uint16_t scope, Mailbox& box) { to.begin(scope, box.k
 void end(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.end(scope); }
 void next(Dispatcher& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
 void set(Dispatcher& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
+void setId(Dispatcher& to, uint16_t scope, Mailbox& box) { to.setKey(scope, box.key()); }
 void mark(Dispatcher& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
 void misuse(Dispatcher& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
 void changeState(Dispatcher& to, uint16_t scope, Mailbox& box) {
@@ -123,6 +126,12 @@ void startSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
   box.span = 0;
   box.span = static_cast<double>(to.startSpan(scope, box.key()));
 }
+void suspendSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) { to.suspendSpan(static_cast<uint64_t>(box.span)); }
+
+void setSpanId(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
+  to.setSpanKey(static_cast<uint64_t>(box.span), box.key());
+}
+
 void endSpan(Dispatcher& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
 void setOnSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
   to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number());
@@ -155,8 +164,8 @@ void withDispatcher(const std::function<void(Dispatcher&)>& action) {
   guarded([&](ThreadState& state) { action(state.dispatcher); });
 }
 
-void exportCalls(Napi::Env env, Napi::Object exports) {
-  threadState = new ThreadState();
+void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime) {
+  threadState = new ThreadState(runtime);
   // Runs on the thread itself when it ends, even if it was terminated, and closes its counters.
   const size_t lane = takeLane(threadState);
   env.AddCleanupHook([lane] {
@@ -173,9 +182,12 @@ void exportCalls(Napi::Env env, Napi::Object exports) {
   exportRaw(env, exports, "end", callbackOf<false>(lane, std::make_index_sequence<kLanes + 1>()));
   exportRaw(env, exports, "next", call<next, true>);
   exportRaw(env, exports, "set", call<set>);
+  exportRaw(env, exports, "setId", call<setId>);
   exportRaw(env, exports, "mark", call<mark, true>);
   exportRaw(env, exports, "misuse", call<misuse>);
   exportRaw(env, exports, "startSpan", call<startSpan, true>);
+  exportRaw(env, exports, "suspendSpan", call<suspendSpan>);
+  exportRaw(env, exports, "setSpanId", call<setSpanId>);
   exportRaw(env, exports, "endSpan", call<endSpan>);
   exportRaw(env, exports, "setOnSpan", call<setOnSpan>);
 }

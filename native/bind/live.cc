@@ -17,7 +17,7 @@ struct MetricNews {
 };
 
 Napi::Object toObject(Napi::Env env, const MetricNews& news) {
-  constexpr std::array kPartNames{"whole", "event", "field", "share"};
+  constexpr std::array kPartNames{"whole", "event", "field", "share", "cause"};
   const auto& [metric, samples] = news;
   auto values = Napi::Float64Array::New(env, samples.size() * sizeof(sinks::Sample) / sizeof(double));
   if (!samples.empty()) std::memcpy(values.Data(), samples.data(), values.ByteLength());
@@ -28,6 +28,7 @@ Napi::Object toObject(Napi::Env env, const MetricNews& news) {
   result.Set("device", metric.device != nullptr ? metric.device->declaration.json : "");
   result.Set("part", kPartNames.at(static_cast<size_t>(metric.part)));
   result.Set("partName", metric.partName);
+  result.Set("sight", metric.sight);
   result.Set("events", metric.events);
   result.Set("samples", static_cast<double>(metric.samples));
   result.Set("finite", static_cast<double>(metric.finite));

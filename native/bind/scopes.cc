@@ -12,6 +12,8 @@ producer::Role toRole(const std::string& kind) {
   if (kind == "stage") return producer::Role::kStage;
   if (kind == "gauge") return producer::Role::kGauge;
   if (kind == "device") return producer::Role::kDevice;
+  if (kind == "stalls") return producer::Role::kStalls;
+  if (kind == "journey") return producer::Role::kJourney;
   return kind == "pauses" ? producer::Role::kPauses : producer::Role::kCalls;
 }
 

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "bind/bindings.h"
+#include "bind/node_loop.h"
 #include "os/immortal.h"
 #include "os/thread_names.h"
 #include "session/capture_slots.h"
@@ -70,6 +71,8 @@ Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
                             std::ranges::any_of(os::listThreads().value_or(std::vector<pid_t>()), isRunningHelper));
 }
 
+Napi::Value poolSize(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), poolSizeSetting()); }
+
 struct Gathering {
   std::mutex mutex;
   std::condition_variable complete;
@@ -124,6 +127,7 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("nameThread", Napi::Function::New<nameThread>(env));
   exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
   exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
+  exports.Set("poolSize", Napi::Function::New<poolSize>(env));
   exports.Set("visitPool", Napi::Function::New<visitPool>(env));
 }
 

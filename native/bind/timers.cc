@@ -5,23 +5,8 @@
 #include <vector>
 
 #include "bind/bindings.h"
+#include "bind/libuv.h"
 #include "os/clock.h"
-
-// The few functions of libuv that this needs, whose interface is fixed. They are weak, because Deno lacks them.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-[[gnu::weak, gnu::visibility("default")]] size_t uv_handle_size(int type);
-[[gnu::weak, gnu::visibility("default")]] void* uv_handle_get_data(const void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_handle_set_data(void* handle, void* data);
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_stop(void* timer);
-[[gnu::weak, gnu::visibility("default")]] void uv_ref(void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_unref(void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_close(void* handle, void (*onClosed)(void*));
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_init(uv_loop_s* loop, void* timer);
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_start(void* timer, void (*onDue)(void*), uint64_t ms,
-                                                             uint64_t repeatMs);
-}
-// NOLINTEND(readability-identifier-naming)
 
 namespace framescope::bind {
 
@@ -36,7 +21,7 @@ thread_local uint64_t lastTimerId = 0;
 // would call a program's `beforeExit` handler a second time.
 class Timer {
  public:
-  explicit Timer(napi_env env) : env_(env), handle_(uv_handle_size(kTimerType)) {
+  explicit Timer(napi_env env) : env_(env), handle_(uv_handle_size(kUvTimer)) {
     uv_loop_s* loop = nullptr;
     const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
       static_cast<Timer*>(self)->close();
@@ -65,8 +50,6 @@ class Timer {
   }
 
  private:
-  static constexpr int kTimerType = 13;  // UV_TIMER
-
   static Timer* owning(void* handle) { return static_cast<Timer*>(uv_handle_get_data(handle)); }
 
   void close() {

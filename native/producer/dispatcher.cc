@@ -6,7 +6,9 @@
 
 namespace framescope::producer {
 
-Dispatcher::Dispatcher(Signal& signal) : signal_(signal) { Switchboard::instance().join(signal_); }
+Dispatcher::Dispatcher(Signal& signal, Runtime runtime) : signal_(signal), runtime_(runtime) {
+  Switchboard::instance().join(signal_);
+}
 
 Dispatcher::~Dispatcher() { Switchboard::instance().leave(signal_); }
 
@@ -27,7 +29,7 @@ void Dispatcher::declare(const Scope& scope) {
     if (recorder && recorder->intake() == intakes[slot].get()) continue;
     recorder.reset();
     if (!intakes[slot]) continue;
-    recorder = std::make_unique<Recorder>(intakes[slot]);
+    recorder = std::make_unique<Recorder>(intakes[slot], runtime_);
     for (const Scope* scope : scopes_) {
       if (scope != nullptr) recorder->prepare(*scope);
     }
@@ -61,12 +63,24 @@ void Dispatcher::set(uint16_t scope, size_t field, double value) {
   inward([&](Recorder& recorder) { recorder.set(scope, field, value); });
 }
 
+void Dispatcher::setKey(uint16_t scope, Key key) {
+  inward([&](Recorder& recorder) { recorder.setKey(scope, key); });
+}
+
 uint64_t Dispatcher::startSpan(uint16_t scope, Key key) {
   refresh();
   const SpanSlots::Taken taken = spans_.take();
   if (toolAttached_) spans_.nvtxRange(taken.slot) = nvtx::start(scopes_[scope]->label, key);
   inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key); });
   return taken.handle;
+}
+
+void Dispatcher::suspendSpan(uint64_t span) {
+  if (const auto slot = spans_.find(span)) outward([&](Recorder& recorder) { recorder.suspendSpan(*slot); });
+}
+
+void Dispatcher::setSpanKey(uint64_t span, Key key) {
+  if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.setSpanKey(*slot, key); });
 }
 
 void Dispatcher::endSpan(uint16_t scope, uint64_t span) {
@@ -99,6 +113,18 @@ void Dispatcher::addTimed(uint16_t scope, uint32_t device, Key key, double start
   refresh();
   const Scope* clock = knows(device) ? scopes_[device] : nullptr;
   inward([&](Recorder& recorder) { recorder.addTimed(scope, clock, key, startNs, elapsedNs); });
+}
+
+void Dispatcher::beginPause() {
+  inward([](Recorder& recorder) { recorder.beginPause(); });
+}
+
+void Dispatcher::endPause(uint16_t pauses) {
+  outward([&](Recorder& recorder) { recorder.endPause(knows(pauses) ? pauses : 0); });
+}
+
+void Dispatcher::endStretch(uint16_t stalls, bool isLast) {
+  inward([&](Recorder& recorder) { recorder.endStretch(knows(stalls) ? stalls : 0, isLast); });
 }
 
 void Dispatcher::misuse(uint16_t scope, size_t kind) {

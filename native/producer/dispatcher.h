@@ -16,7 +16,7 @@ namespace framescope::producer {
 // Scopes are named by id, and must have been declared on this thread.
 class Dispatcher {
  public:
-  explicit Dispatcher(Signal& signal);
+  explicit Dispatcher(Signal& signal, Runtime runtime = {});
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher();
@@ -45,13 +45,21 @@ class Dispatcher {
 
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
+  void setKey(uint16_t scope, Key key);
   uint64_t startSpan(uint16_t scope, Key key);
+  void suspendSpan(uint64_t span);
   void endSpan(uint16_t scope, uint64_t span);
+  void setSpanKey(uint64_t span, Key key);
   void setOnSpan(uint64_t span, size_t field, double value);
   void mark(uint16_t scope, Key key);
   void changeState(uint16_t stage, uint64_t from, uint64_t to);
   void addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs);
   void misuse(uint16_t scope, size_t kind);
+
+  // As in Recorder. These never catch up with captures, because the collector calls them too.
+  void beginPause();
+  void endPause(uint16_t pauses);
+  void endStretch(uint16_t stalls, bool isLast);
 
   // Leaves the captures after an exception, and says so in them.
   void giveUp(const char* cause) noexcept;
@@ -73,6 +81,7 @@ class Dispatcher {
   }
 
   Signal& signal_;
+  Runtime runtime_;
   Recorder* sole_ = nullptr;
   bool toolAttached_ = false;
   std::array<std::unique_ptr<Recorder>, kSlots> recorders_;

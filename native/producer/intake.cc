@@ -32,9 +32,10 @@ std::unique_ptr<Series> Intake::processSeries(const Scope& scope, SeriesKind kin
 }
 
 [[gnu::noinline]] Series& Intake::openSeries(Channel& channel, const Scope& scope, SeriesKind kind,
-                                             const counters::CounterSet* set, const Scope* device) {
+                                             const counters::CounterSet* set, Sight sight, const Scope* device) {
   auto series = newSeries(scope, kind, channel.thread());
   series->device = device;
+  series->sight = sight;
   if (kind == SeriesKind::kSync || kind == SeriesKind::kAsync) series->fieldCount = scope.declaration.fieldCount;
   if (kind == SeriesKind::kTimed) series->fieldCount = kTimedFields;
   if (set != nullptr) {

@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "os/cpu_quota.h"
 #include "producer/channel.h"
 #include "producer/counter_plan.h"
 #include "producer/coverage.h"
@@ -33,10 +34,14 @@ class Intake {
   CounterPlan& counterPlan() { return counterPlan_; }
   CountedThreads& countedThreads() { return countedThreads_; }
 
+  os::CpuQuota& quota() { return quota_; }
+  // The size of libuv's pool, once a thread has found it full. Until then 0.
+  std::atomic<uint32_t>& poolSize() { return poolSize_; }
+
   // A channel for the calling thread.
   std::shared_ptr<Channel> openChannel();
   Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const counters::CounterSet* set,
-                     const Scope* device = nullptr);
+                     Sight sight, const Scope* device = nullptr);
   // A series without a channel, which a source fills in the name of the main thread.
   std::unique_ptr<Series> processSeries(const Scope& scope, SeriesKind kind);
   void warn(Warning warning);
@@ -52,6 +57,8 @@ class Intake {
   std::optional<double> maxOverhead_;
   ThreadNumbering numberThread_;
   CountedThreads countedThreads_;
+  os::CpuQuota quota_;
+  std::atomic<uint32_t> poolSize_ = 0;
   std::atomic<uint32_t> nextSeriesId_ = 0;
 
   std::mutex mutex_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <limits>
 #include <utility>
 
 #include "counters/count.h"
@@ -12,15 +11,19 @@ namespace framescope::producer {
 
 namespace {
 
-constexpr auto kUnsetField = std::bit_cast<uint64_t>(std::numeric_limits<double>::quiet_NaN());
 constexpr size_t kFirstDepth = 8;
 
 }  // namespace
 
-Recorder::Recorder(std::shared_ptr<Intake> intake)
-    : intake_(std::move(intake)), channel_(intake_->openChannel()), tid_(os::currentTid()) {
+Recorder::Recorder(std::shared_ptr<Intake> intake, Runtime runtime)
+    : intake_(std::move(intake)),
+      channel_(intake_->openChannel()),
+      tid_(os::currentTid()),
+      runtime_(runtime),
+      account_(intake_->quota()) {
   ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
   if (const auto limit = intake_->maxOverhead()) governor_.emplace(*limit);
+  if (runtime_.loop != nullptr) turns_.emplace(*runtime_.loop, account_.recent(os::monotonicNs()));
 }
 
 Recorder::~Recorder() {
@@ -53,8 +56,17 @@ void Recorder::prepare(const Scope& scope) {
     meter.coverage = std::make_unique<CoverageEstimator>(intake_->countedThreads(), tid_);
   }
   if (governor_) meter.account = &governor_->open(meter.counters.get());
-  meter.series = &intake_->openSeries(*channel_, scope, kind, meter.counters.get());
-  meter.stateWords = meter.series->fieldCount + (meter.counters ? meter.counters->readingSize() : 0);
+  if (kind == SeriesKind::kSync && meter.counters)
+    meter.callSplitter = std::make_unique<CallSplitter>(account_, *meter.counters);
+  if (kind == SeriesKind::kAsync && scope.declaration.isFrames)
+    meter.spanSplitter = std::make_unique<SpanSplitter>(runtime_.loop, turns_ ? &*turns_ : nullptr);
+  const Sight sight{.splitsCalls = meter.callSplitter || meter.spanSplitter,
+                    .seesCollector = runtime_.tellsOfPauses,
+                    .seesScheduler = account_.waits().isAvailable(),
+                    .seesLoop = runtime_.loop != nullptr};
+  meter.series = &intake_->openSeries(*channel_, scope, kind, meter.counters.get(), sight);
+  meter.splitterOffset = meter.series->fieldCount + (meter.counters ? meter.counters->readingSize() : 0);
+  meter.stateWords = meter.splitterOffset + (meter.callSplitter ? meter.callSplitter->stateWords() : 0);
   return meter;
 }
 
@@ -92,9 +104,9 @@ inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
   return push(track, scope, key);
 }
 
-inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks) {
+inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes) {
   const Record& call = *--track.top;
-  emit(track.sync, call, track.stateAt(track.depth()), endTicks);
+  emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
 }
@@ -118,13 +130,15 @@ void Recorder::noteCrossing(Track& track) {
   }
 }
 
-inline void Recorder::emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks) {
+void Recorder::emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks,
+                    const Causes* causes) {
   Series& series = *meter.series;
   if (call.detail == Detail::kNothing) {
     series.thinned.add();
     return;
   }
-  void* words = ring_->reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
+  const size_t recordWords = series.recordWords + (causes != nullptr ? kCauseWords : 0);
+  void* words = ring_->reserve(recordWords);  // NOLINT(misc-const-correctness): written below
   if (words == nullptr) {
     series.dropped.add();
     return;
@@ -141,7 +155,11 @@ inline void Recorder::emit(const Meter& meter, const Record& call, const uint64_
     if (series.keepsOrigins) std::copy_n(firstReading, series.eventCount, record->values() + series.eventCount);
     std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
   }
-  ring_->commit(series.recordWords);
+  if (causes != nullptr) {
+    record->hasCauses = true;
+    new (record->values() + (series.recordWords - kRecordWords)) Causes(*causes);
+  }
+  ring_->commit(recordWords);
 }
 
 void Recorder::begin(uint16_t scope, Key key) {
@@ -152,7 +170,9 @@ void Recorder::begin(uint16_t scope, Key key) {
   if (governor_ && track.depth() > 1) track.sync.series->nestedUnderLimit.add();
   if (track.sync.counters && call.detail == Detail::kAll) {
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
-    track.sync.counters->readBefore(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
+    uint64_t* state = track.stateAt(track.depth() - 1);
+    track.sync.counters->readBefore(state + track.sync.series->fieldCount);
+    track.sync.callSplitter->begin(state + track.sync.splitterOffset);
   }
   if (call.detail != Detail::kNothing) call.start = clock_.now();
 }
@@ -162,12 +182,15 @@ void Recorder::end(uint16_t scope) {
   if (track.depth() == 0) return;  // it began before this capture
   const Detail detail = track.top[-1].detail;
   const uint64_t endTicks = detail == Detail::kNothing ? 0 : clock_.now();
+  const Causes* causes = nullptr;
   if (track.sync.counters && detail == Detail::kAll) {
-    track.sync.counters->readAfter(track.stateAt(track.depth() - 1) + track.sync.series->fieldCount,
-                                   lastReading_.data());
+    const uint64_t* state = track.stateAt(track.depth() - 1);
+    const uint64_t* firstReading = state + track.sync.series->fieldCount;
+    track.sync.counters->readAfter(firstReading, lastReading_.data());
+    causes = track.sync.callSplitter->end(state + track.sync.splitterOffset, firstReading, lastReading_.data());
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
   }
-  pop(track, scope, endTicks);
+  pop(track, scope, endTicks, causes);
 }
 
 void Recorder::next(uint16_t scope, Key key) {
@@ -183,6 +206,7 @@ void Recorder::next(uint16_t scope, Key key) {
     std::copy_n(lastReading_.data(), track.sync.counters->readingSize(),
                 track.stateAt(track.depth() - 1) + track.sync.series->fieldCount);
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
+    track.sync.callSplitter->begin(track.stateAt(track.depth() - 1) + track.sync.splitterOffset);
   }
   call.start = clock_.now();
 }
@@ -193,47 +217,11 @@ void Recorder::set(uint16_t scope, size_t field, double value) {
   track.stateAt(track.depth() - 1)[field] = std::bit_cast<uint64_t>(value);
 }
 
-void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key) {
-  if (spans_.size() <= slot) spans_.resize(slot + 1U);
-  Span& open = spans_[slot];
-  if (open.meter != nullptr) std::exchange(open.meter, nullptr)->series->givenUp.add();
-  if (sampledSpan_ == slot) sampledSpan_.reset();
-  Track& track = *tracks_[scope];
-  if (track.sync.series == nullptr) return;
-  // Process-wide counters cost every thread a little, so only a scope's first span opens them.
-  if (track.async.series == nullptr) track.async = openMeter(*track.scope, SeriesKind::kAsync);
-  const Meter& meter = track.async;
-  open.meter = &meter;
-  open.call = newCall(*meter.series, track.nextCall++, key);
-  open.state.assign(meter.stateWords, kUnsetField);
-  meter.series->begun.add();
-  open.call.detail = admit(meter);
-  if (meter.coverage && !sampledSpan_) {
-    sampledSpan_ = slot;
-    meter.coverage->beforeCall();
-  }
-  if (meter.counters && open.call.detail == Detail::kAll)
-    meter.counters->readBefore(open.state.data() + meter.series->fieldCount);
-  open.call.start = clock_.now();
-}
-
-void Recorder::endSpan(uint32_t slot) {
-  const uint64_t endTicks = clock_.now();
-  if (slot >= spans_.size() || spans_[slot].meter == nullptr) return;  // it began before this capture
-  Span& open = spans_[slot];
-  const Meter& meter = *std::exchange(open.meter, nullptr);
-  if (meter.counters && open.call.detail == Detail::kAll)
-    meter.counters->readAfter(open.state.data() + meter.series->fieldCount, lastReading_.data());
-  if (sampledSpan_ == slot) {
-    sampledSpan_.reset();
-    meter.coverage->afterCall(*meter.series);
-  }
-  emit(meter, open.call, open.state.data(), endTicks);
-}
-
-void Recorder::setOnSpan(uint32_t slot, size_t field, double value) {
-  if (slot >= spans_.size() || spans_[slot].meter == nullptr || field >= spans_[slot].meter->series->fieldCount) return;
-  spans_[slot].state[field] = std::bit_cast<uint64_t>(value);
+void Recorder::setKey(uint16_t scope, Key key) {
+  const Track& track = *tracks_[scope];
+  if (track.depth() == 0) return;
+  track.top[-1].keyType = key.type;
+  track.top[-1].key = key.bits;
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -9,10 +11,12 @@
 
 #include "counters/counter_set.h"
 #include "os/clock.h"
+#include "producer/call_splitter.h"
 #include "producer/coverage.h"
 #include "producer/governor.h"
 #include "producer/intake.h"
 #include "producer/series.h"
+#include "producer/span_splitter.h"
 
 namespace framescope::producer {
 
@@ -22,7 +26,7 @@ constexpr size_t kMaxDepth = 4096;
 // One thread's open calls in one capture. Only that thread uses it.
 class Recorder {
  public:
-  explicit Recorder(std::shared_ptr<Intake> intake);
+  explicit Recorder(std::shared_ptr<Intake> intake, Runtime runtime = {});
   Recorder(const Recorder&) = delete;
   Recorder& operator=(const Recorder&) = delete;
   ~Recorder();
@@ -65,10 +69,14 @@ class Recorder {
   void end(uint16_t scope);
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
+  void setKey(uint16_t scope, Key key);
 
   // A span that is still in the slot is given up.
   void startSpan(uint16_t scope, uint32_t slot, Key key);
+  // Its synchronous start is over.
+  void suspendSpan(uint32_t slot);
   void endSpan(uint32_t slot);
+  void setSpanKey(uint32_t slot, Key key);
   void setOnSpan(uint32_t slot, size_t field, double value);
 
   void mark(uint16_t scope, Key key);
@@ -77,12 +85,23 @@ class Recorder {
   void addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs);
   void misuse(uint16_t scope, size_t kind);
 
+  // What the runtime tells of this thread. Each takes the scope that its records belong to, or 0.
+  void beginPause() { account_.beginPause(); }
+  void endPause(uint16_t pauses);
+  // The event loop is about to poll. With `isLast` it may never do so, because the capture or the thread ends.
+  void endStretch(uint16_t stalls, bool isLast);
+
  private:
+  static constexpr auto kUnsetField = std::bit_cast<uint64_t>(std::numeric_limits<double>::quiet_NaN());
+
   struct Meter {
     Series* series = nullptr;
     std::shared_ptr<counters::CounterSet> counters;
     std::unique_ptr<CoverageEstimator> coverage;
-    // An open call's state is its fields, then its first reading.
+    std::unique_ptr<CallSplitter> callSplitter;
+    std::unique_ptr<SpanSplitter> spanSplitter;
+    // An open call's state is its fields, then its first reading, then the splitter's words.
+    size_t splitterOffset = 0;
     size_t stateWords = 0;
     Governor::Account* account = nullptr;  // if overhead is limited
   };
@@ -104,6 +123,11 @@ class Recorder {
     const Meter* meter = nullptr;  // while it is open
     Record call{};
     std::vector<uint64_t> state;
+    SpanSplitter::Open parts;
+
+    [[nodiscard]] bool isSplit() const {
+      return meter != nullptr && meter->spanSplitter && call.detail == Detail::kAll;
+    }
   };
 
   Meter openMeter(const Scope& scope, SeriesKind kind);
@@ -127,8 +151,12 @@ class Recorder {
   }
   Record& pushWithState(Track& track, uint16_t scope, Key key);
   [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
-  void pop(Track& track, uint16_t scope, uint64_t endTicks);
-  void emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks);
+  void pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes);
+  void emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks, const Causes* causes);
+  Span* openSpan(uint32_t slot) {
+    return slot < spans_.size() && spans_[slot].meter != nullptr ? &spans_[slot] : nullptr;
+  }
+  void putStall(uint16_t stalls, const LoopTurns::Stretch& stretch);
 
   os::TickClock clock_;
   uint16_t current_ = 0;  // the innermost open scope
@@ -138,6 +166,9 @@ class Recorder {
   std::shared_ptr<Channel> channel_;
   pid_t tid_;
   std::optional<Governor> governor_;
+  Runtime runtime_;
+  ThreadAccount account_;
+  std::optional<LoopTurns> turns_;
   std::vector<Span> spans_;              // by slot
   std::optional<uint32_t> sampledSpan_;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<counters::CounterSet>> ownCounters_;

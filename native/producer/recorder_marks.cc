@@ -1,4 +1,4 @@
-// The part of Recorder that needs no open call: marks, gauges, stages and work timed elsewhere.
+// The part of Recorder that needs no open call: marks, gauges, stages, pauses and work timed elsewhere.
 #include <bit>
 
 #include "producer/recorder.h"
@@ -8,7 +8,7 @@ namespace framescope::producer {
 Series& Recorder::sideSeries(uint16_t scope, SeriesKind kind, const Scope* device) {
   Track& track = *tracks_[scope];
   Series*& series = track.sideSeries[{kind, device}];
-  if (series == nullptr) series = &intake_->openSeries(*channel_, *track.scope, kind, nullptr, device);
+  if (series == nullptr) series = &intake_->openSeries(*channel_, *track.scope, kind, nullptr, {}, device);
   return *series;
 }
 
@@ -24,6 +24,11 @@ void Recorder::changeState(uint16_t stage, uint64_t from, uint64_t to) {
   const OpenInterval::Taken rest = series.interval.enter(std::min(to, kInactive), clock_.now());
   if (from >= kInactive) return;
   channel_->put(series, {.key = {.type = Key::Type::kSigned, .bits = from}, .start = rest.start, .end = rest.end});
+}
+
+void Recorder::endPause(uint16_t pauses) {
+  const auto pauseNs = static_cast<double>(account_.endPause());
+  if (pauseNs > 0 && pauses != 0) addTimed(pauses, nullptr, {}, -pauseNs, pauseNs);
 }
 
 void Recorder::addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs) {

@@ -16,7 +16,7 @@ constexpr size_t kMaxScopes = 4096;
 constexpr size_t kMaxFields = 16;
 
 // Each has names of its own, so a stage and a frame scope may share one.
-enum class Role : uint8_t { kCalls, kStage, kGauge, kDevice, kPauses };
+enum class Role : uint8_t { kCalls, kStage, kGauge, kDevice, kPauses, kStalls, kJourney };
 
 struct Declaration {
   Role role = Role::kCalls;

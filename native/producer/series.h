@@ -9,6 +9,7 @@
 
 #include "counters/plan.h"
 #include "nvtx/nvtx.h"
+#include "producer/causes.h"
 #include "producer/scope.h"
 #include "producer/stage_state.h"
 
@@ -21,12 +22,14 @@ using Key = nvtx::Payload;
 enum class Detail : uint8_t { kAll, kTime, kNothing };
 
 // How a record lies in a ring. Its values follow: a count for each event, then each event's
-// total at the start if the series keeps origins, then the fields as doubles.
+// total at the start if the series keeps origins, then the fields as doubles, and
+// lastly its causes if it has any.
 struct Record {
   uint16_t series;  // within its channel
   uint16_t parent;  // the scope of the enclosing call
   Key::Type keyType;
   Detail detail;
+  bool hasCauses = false;  // without them, it did nothing but run
   uint64_t call;
   uint64_t start;  // ticks
   uint64_t end;
@@ -78,6 +81,7 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   bool isProcessWide = false;
   size_t passes = 1;  // how many executions its scope's events need
   ThreadIdentity thread;
+  Sight sight;
 
   // On a cache line of their own, or each call would take the fields above from the drain thread.
   alignas(64) Tally begun;

@@ -6,6 +6,8 @@
 
 #include "os/file.h"
 #include "sources/children.h"
+#include "sources/journeys.h"
+#include "sources/limits.h"
 #include "sources/memory.h"
 #include "sources/stages.h"
 #include "sources/warnings.h"
@@ -29,9 +31,13 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
       result_{.path = options.path, .dropped = 0, .wantsCsv = options.wantsCsv, .failure = ""},
       timeline_(ClockPair::take(clock_)),
       // The threads come first, because every series refers to one.
-      sources_{threads_, std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
-               std::make_shared<sources::StageSource>(*intake_), std::make_shared<sources::WarningSource>(*intake_),
-               std::make_shared<sources::ChildrenSource>()} {
+      sources_{threads_,
+               std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
+               std::make_shared<sources::StageSource>(*intake_),
+               std::make_shared<sources::WarningSource>(*intake_),
+               std::make_shared<sources::ChildrenSource>(),
+               std::make_shared<sources::LimitSource>(*intake_),
+               std::make_shared<sources::JourneySource>()} {
   // A first rate, from 20 µs, lets the first round tell a jump. That round measures a better one.
   constexpr uint64_t kFirstRateNs = 20'000;
   while (os::monotonicNs() - timeline_.originNs() < kFirstRateNs) continue;

@@ -33,6 +33,7 @@ std::string describeSeries(const producer::Series& series) {
       .flag("origins", series.keepsOrigins)
       .number("passes", series.passes)
       .json("events", describeEvents(series.events))
+      .json("sees", describeSight(series.sight))
       .str();
 }
 

@@ -16,6 +16,7 @@ enum class BlockType : uint8_t { kMetadata = 1, kEnd = 3, kBatch = 4, kIndex = 5
 enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble, kFloat };
 constexpr unsigned kCallJumps = 8;
 constexpr unsigned kParentChanges = 16;
+constexpr unsigned kHasCauses = 32;
 
 // The first varint of a field. A whole number is stored in it, after these.
 enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };

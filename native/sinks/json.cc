@@ -43,6 +43,15 @@ std::string jsonList(const std::vector<std::string>& encodedItems) {
   return list + ']';
 }
 
+std::string describeSight(const producer::Sight& sight) {
+  std::vector<std::string> names;
+  if (sight.splitsCalls) names.emplace_back("\"causes\"");
+  if (sight.seesCollector) names.emplace_back("\"collector\"");
+  if (sight.seesScheduler) names.emplace_back("\"scheduler\"");
+  if (sight.seesLoop) names.emplace_back("\"loop\"");
+  return jsonList(names);
+}
+
 std::string describeEvents(const std::vector<counters::EventStatus>& statuses) {
   std::vector<std::string> events;
   for (const counters::EventStatus& status : statuses) {

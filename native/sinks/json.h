@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "counters/plan.h"
+#include "producer/causes.h"
 
 namespace framescope::sinks {
 
@@ -25,6 +26,9 @@ class JsonObject {
 };
 
 std::string jsonList(const std::vector<std::string>& encodedItems);
+// The names of what a series sees, as lib/protocol/causes.ts has them.
+std::string describeSight(const producer::Sight& sight);
+
 // How each event is counted, as recordings and JavaScript take it.
 std::string describeEvents(const std::vector<counters::EventStatus>& statuses);
 

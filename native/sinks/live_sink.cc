@@ -84,6 +84,7 @@ class LiveSink::SeriesFeed : public Feed {
 
   KeptMetric& metricAt(size_t index) { return index == 0 ? *whole_ : *parts_[index - 1]; }
   void addCall(const PlacedRecord& call);
+  void addCauses(const PlacedRecord& call, Sample sample);
   void fillIn(uint64_t unsampled);
   void addTimed(const PlacedRecord& call);
   void addShares(uint64_t nowNs);
@@ -92,6 +93,7 @@ class LiveSink::SeriesFeed : public Feed {
   const Series& series_;
   KeptMetric* whole_;
   std::vector<KeptMetric*> parts_;
+  std::array<KeptMetric*, producer::kCauses> causes_{};  // each from its first time on
   double executionId_;
   uint64_t unsampled_ = 0;
   // These have the time first, then the events. The fields follow in `recent_`.
@@ -112,6 +114,7 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
       added_(1 + series.eventCount),
       recent_(1 + series.eventCount + series.fieldCount) {
   if (!series.events.empty()) whole_->events = describeEvents(series.events);
+  if (series.sight.splitsCalls) whole_->sight = describeSight(series.sight);
   for (const auto& event : series.events) parts_.push_back(&sink.find(series, Part::kEvent, event.name));
   const bool isStage = series.kind == SeriesKind::kStage;
   for (size_t index = 0; index < (isStage ? kStageStates : series.fieldCount); ++index) {
@@ -132,6 +135,7 @@ void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
     added_[index] = value;
   };
   add(0, static_cast<double>(call.elapsedNs));
+  if (series_.sight.splitsCalls) addCauses(call, sample);
   const bool isShared = series_.keepsOrigins && call.startNs < whole_->lastEndNs;
   whole_->lastEndNs = std::max(whole_->lastEndNs, call.startNs + call.elapsedNs);
   const uint64_t* values = call.record.values();
@@ -158,6 +162,26 @@ void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
     sink_.addSample(metricAt(index), sample);
     recent_[index].sum += sample.value;
   }
+}
+
+// A cause has a sample for each call in which it took any time.
+void LiveSink::SeriesFeed::addCauses(const PlacedRecord& call, Sample sample) {
+  const auto add = [&](size_t cause, uint64_t ns) {
+    if (ns == 0) return;
+    KeptMetric*& metric = causes_[cause];
+    if (metric == nullptr) {
+      metric = &sink_.find(series_, Part::kCause, std::to_string(cause));
+      metric->wholeUid = whole_->uid;
+    }
+    sample.value = static_cast<double>(ns);
+    sink_.addSample(*metric, sample);
+    if (producer::isInferred(cause, series_.kind == SeriesKind::kAsync)) ++metric->estimates;
+  };
+  if (call.causes == nullptr) {
+    add(producer::kCpu, call.elapsedNs);
+    return;
+  }
+  for (size_t cause = 0; cause < producer::kCauses; ++cause) add(cause, (*call.causes)[cause]);
 }
 
 // Calls that were left out count as those that were kept in the same round, because the share that is kept changes.

@@ -23,14 +23,15 @@ struct Sample {
 
 // One metric's totals over the whole capture.
 struct LiveMetric {
-  enum class Part : uint8_t { kWhole, kEvent, kField, kShare };
+  enum class Part : uint8_t { kWhole, kEvent, kField, kShare, kCause };
 
   uint32_t uid = 0;
   uint32_t wholeUid = 0;  // of the metric that it is a part of
   const producer::Scope* scope = nullptr;
   const producer::Scope* device = nullptr;
   Part part = Part::kWhole;
-  std::string partName;  // an event's name, or the index of a field or a stage's state
+  std::string partName;  // an event's name, or the index of a field, a cause or a stage's state
+  std::string sight;     // JSON: what the scope's calls can tell apart
   std::string events;    // JSON: how the scope's events are counted
 
   uint64_t samples = 0;

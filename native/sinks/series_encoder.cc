@@ -42,6 +42,19 @@ char* putField(char* out, uint64_t bits) {
   return putRaw(putVarint(out, kFieldDouble), bits);
 }
 
+// A byte has a bit for each cause after the first. `cpu` is the rest of the call.
+char* putCauses(char* out, const producer::Causes& causes) {
+  char* const present = out++;
+  unsigned bits = 0;
+  for (size_t cause = 1; cause < producer::kCauses; ++cause) {
+    if (causes[cause] == 0) continue;
+    bits |= 1U << (cause - 1);
+    out = putVarint(out, causes[cause]);
+  }
+  *present = static_cast<char>(bits);
+  return out;
+}
+
 }  // namespace
 
 SeriesEncoder::SeriesEncoder(const producer::Series& series) : series_(series) {
@@ -51,7 +64,7 @@ SeriesEncoder::SeriesEncoder(const producer::Series& series) : series_(series) {
 }
 
 void SeriesEncoder::add(const PlacedRecord& placed) {
-  const size_t needed = parcel_.size + ((series_.recordWords + 1) * kMaxVarintBytes);
+  const size_t needed = parcel_.size + ((series_.recordWords + producer::kCauseWords + 1) * kMaxVarintBytes);
   if (buffer_.size() < needed) [[unlikely]]
     buffer_.resize(2 * needed);
   if (parcel_.count++ == 0) parcel_.firstStartNs = parcel_.startNs = placed.startNs;
@@ -67,11 +80,13 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
   const uint64_t sinceLast = placed.startNs - std::exchange(parcel_.startNs, placed.startNs);
   const uint64_t keyStep = encoding == kSmallInteger ? key.bits - std::exchange(parcel_.key, key.bits) : 0;
   const uint64_t elapsedNs = placed.elapsedNs;
+  const producer::Causes* causes = placed.causes;
   const bool hasValues = series_.recordWords > producer::kRecordWords;
   char* const base = buffer_.data();
   char* out = base + parcel_.size;
 
-  *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U));
+  *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U) |
+                             (causes != nullptr ? kHasCauses : 0U));
   if (jump != 0) out = putVarint(out, zigzag(jump));
   if (parentChanges) out = putVarint(out, parent);
   out = putVarint(putVarint(out, zigzag(sinceLast)), elapsedNs);
@@ -83,6 +98,7 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
     out = putRaw(out, key.bits);
   }
   if (hasValues) out = putValues(out, record.values());
+  if (causes != nullptr) out = putCauses(out, *causes);
   parcel_.size = static_cast<size_t>(out - base);
 }
 

@@ -29,6 +29,8 @@ struct PlacedRecord {
   const producer::Record& record;
   uint64_t startNs;
   uint64_t elapsedNs;
+  // They add up to `elapsedNs`. Null if it did nothing but run, or its series splits no calls.
+  const producer::Causes* causes = nullptr;
 };
 
 // Takes one series' records into one sink.

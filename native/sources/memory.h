@@ -14,7 +14,7 @@
 
 namespace framescope::sources {
 
-// Bytes, in the order of lib/runtime/instrument/heap-watch.ts: a JavaScript heap's four figures.
+// Bytes, in the order of lib/runtime/instrument/runtime-watch.ts: a JavaScript heap's four figures.
 using HeapBytes = std::array<double, 4>;
 // MiB: resident and virtual memory, then the sums of the heaps' figures.
 using MemoryFigures = std::array<std::optional<double>, 6>;

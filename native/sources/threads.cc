@@ -13,6 +13,9 @@ namespace framescope::sources {
 
 namespace {
 
+// While a thread is this busy, times are written in every round, so that a reader can tell who ran during a call.
+constexpr uint64_t kBusyNs = 10'000'000;
+
 std::vector<pid_t> programThreads() {
   auto tids = os::listThreads().value_or(std::vector<pid_t>());
   std::erase(tids, os::ServiceThread::runningTid());
@@ -68,31 +71,37 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
   const std::scoped_lock lock(mutex_);
   std::string times;
   for (const pid_t tid : tids) find(tid);
+  bool isAnyBusy = false;
+  for (auto& [tid, thread] : threads_) {
+    const auto cpuNs = os::threadCpuNs(tid);
+    thread.cpuNs = cpuNs.value_or(thread.cpuNs);
+    thread.hasEnded = !cpuNs;
+    isAnyBusy |= thread.cpuNs >= thread.reportedCpuNs + kBusyNs;
+  }
+  const bool areAllDue = round.isThorough || isAnyBusy;
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     const pid_t tid = entry->first;
     Thread& thread = entry->second;
-    const auto cpuNs = os::threadCpuNs(tid);
-    thread.cpuNs = cpuNs.value_or(thread.cpuNs);
     // Threads that name themselves do so just after they start.
     if (++thread.sightings == 2 && !thread.named) {
       const std::string name = os::readOsName(tid).value_or(thread.name);
       thread.hasNews |= name != thread.name;
       thread.name = name;
     }
-    const bool endedUnseen = !cpuNs && !thread.leaving;
+    const bool endedUnseen = thread.hasEnded && !thread.leaving;
     if (std::exchange(thread.hasNews, false) || endedUnseen) sinks.describe(describe(tid, thread, endedUnseen));
     // Every thread's first time is reported at once, so that a capture which is killed early has some.
-    const bool isTimeDue = round.isThorough || !cpuNs || thread.sightings == 1;
+    const bool isTimeDue = areAllDue || thread.hasEnded || thread.sightings == 1;
     if (isTimeDue && thread.cpuNs > thread.reportedCpuNs)
       sinks::appendVarints(times, {thread.id, thread.cpuNs - std::exchange(thread.reportedCpuNs, thread.cpuNs)});
-    entry = cpuNs ? std::next(entry) : threads_.erase(entry);
+    entry = thread.hasEnded ? threads_.erase(entry) : std::next(entry);
   }
   if (!times.empty()) {
     std::string payload;
     sinks::appendVarints(payload, {round.nowNs - timesReportedAtNs_});
     sinks.addBlock(sinks::BlockType::kThreadTimes, payload + times, round);
   }
-  if (round.isThorough) timesReportedAtNs_ = round.nowNs;
+  if (areAllDue) timesReportedAtNs_ = round.nowNs;
   describedIds_ = nextId_;
   lookedAtNs_ = round.nowNs;
 }

@@ -30,6 +30,7 @@ class ThreadSource : public Source {
     std::string name;
     bool named = false;  // by the program, as opposed to inherited
     bool leaving = false;
+    bool hasEnded = false;
     bool hasNews = true;
     uint64_t sightings = 0;
     uint64_t cpuNs = 0;

@@ -63,7 +63,17 @@ void printFormat() {
                         {"uint64", kUint64},
                         {"double", kDouble},
                         {"float", kFloat}});
-  print("RecordFlag", {{"callJumps", kCallJumps}, {"parentChanges", kParentChanges}});
+  print("RecordFlag", {{"callJumps", kCallJumps}, {"parentChanges", kParentChanges}, {"hasCauses", kHasCauses}});
+  print("Cause", {{"cpu", producer::kCpu},
+                  {"gc", producer::kGc},
+                  {"run-queue", producer::kRunQueue},
+                  {"throttled", producer::kThrottled},
+                  {"sleep", producer::kSleep},
+                  {"event-loop", producer::kEventLoop},
+                  {"thread-pool", producer::kThreadPool},
+                  {"awaited", producer::kAwaited},
+                  {"unknown", producer::kUnknown}});
+  print("StallFlag", {{"keptWaiting", producer::kKeptWaiting}, {"atStartup", producer::kAtStartup}});
   print("FieldEncoding", {{"unset", kFieldUnset}, {"double", kFieldDouble}, {"whole", kFieldWhole}});
   print("TallyNumber", {{"dropped", kDropped},
                         {"thinned", kThinned},

@@ -79,12 +79,13 @@ export interface NativeMetric extends Record<
   | 'maximum',
   number
 > {
-  part: 'whole' | 'event' | 'field' | 'share';
+  part: 'whole' | 'event' | 'field' | 'share' | 'cause';
   partName: string;
-  /** These three are JSON, or empty. */
+  /** These four are JSON, or empty. */
   declaration: string;
   device: string;
   events: string;
+  sight: string;
   /** Four numbers for each sample. */
   values: Float64Array;
 }
@@ -98,11 +99,14 @@ export type MailboxCall =
   | 'end'
   | 'next'
   | 'set'
+  | 'setId'
   | 'mark'
   | 'changeState'
   | 'timed'
   | 'misuse'
   | 'startSpan'
+  | 'suspendSpan'
+  | 'setSpanId'
   | 'endSpan'
   | 'setOnSpan';
 
@@ -133,6 +137,11 @@ export interface Addon extends Record<MailboxCall, () => void> {
     capture: number,
     seen: Float64Array,
   ): { capture: number; nowNs: number; metrics: NativeMetric[] } | undefined;
+  /** Records this thread's collections and its loop's stalls in these scopes. */
+  watchThread(pauses: number, stalls: number): void;
+  unwatchThread(): void;
+  /** Records a stall that is still going on, because the loop may not turn again. */
+  endStretch(): void;
   publishHeap(total: number, used: number, external: number, buffers: number): void;
   deviceOrigin(device: number, proposal: number): number;
   configureSampler(controlPath: string, ackPath: string): void;
@@ -152,6 +161,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   isProcessRunning(pid: number): boolean;
   /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
   isHelperRunning(): boolean;
+  poolSize(): number;
   /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
   visitPool(count: number): Promise<number>[];
 

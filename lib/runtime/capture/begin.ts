@@ -6,7 +6,7 @@ import type { RunPosition } from '../../protocol/record-request.js';
 import { today } from '../addon/clock.js';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
 import { thisCpu } from '../counters/cpu.js';
-import { declareMemoryGauges, watchRuntime } from '../instrument/heap-watch.js';
+import { declareMemoryGauges, watchRuntime } from '../instrument/runtime-watch.js';
 import { FollowedStream } from '../stages/followed-stream.js';
 import { StageClock } from '../stages/stage-clock.js';
 

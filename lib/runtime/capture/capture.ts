@@ -4,7 +4,7 @@ import { emitWarning } from '../../base/warnings.js';
 import type { EventChoice } from '../../protocol/events.js';
 import { addon } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
-import { flushRuntime, watchRuntime } from '../instrument/heap-watch.js';
+import { finishRuntime, watchRuntime } from '../instrument/runtime-watch.js';
 import { FollowedStream } from '../stages/followed-stream.js';
 import { beginCapture } from './begin.js';
 import { type Destination, stemOf } from './destination.js';
@@ -86,7 +86,7 @@ function saveCsv(path: string): Omit<CaptureResult, 'dropped'> {
 
 /** Flushes and closes the capture. With none running, it does nothing. */
 export function stopCapture(): CaptureResult {
-  flushRuntime();
+  finishRuntime();
   const stopped = addon?.stopCapture('program');
   watchRuntime();
   FollowedStream.refreshAll();

@@ -1,10 +1,11 @@
+import { causeColumn, CAUSES, unseenCauses } from '../../protocol/causes.js';
 import { isTime } from '../../protocol/generic-events.js';
 import { STAGE_STATES } from '../../protocol/stage-states.js';
 import { type Cancel, every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { EventStatus, NativeMetric } from '../addon/types.js';
 import { type Declaration, fullNameOf } from '../instrument/declaration.js';
-import { flushRuntime } from '../instrument/heap-watch.js';
+import { flushRuntime } from '../instrument/runtime-watch.js';
 
 export interface MetricValue {
   /** Since the capture began. Null for work on a device that has had no `sync` yet. */
@@ -20,7 +21,7 @@ export interface Metric {
   uid: number;
   parentUid: number | null;
   name: string;
-  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'pauses' | 'event' | 'field' | 'share';
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'pauses' | 'stalls' | 'event' | 'field' | 'share' | 'cause';
   /** The device that the work ran on. */
   device?: string;
   units: string;
@@ -36,7 +37,7 @@ export interface Metric {
   count: number;
   /** How many of the calls in `total` are estimates. */
   estimates: number;
-  /** Of a scope's events, those that cannot be counted, each with its reason. */
+  /** Of a scope's events and causes, those that cannot be measured, each with its reason. */
   unavailable?: Record<string, string>;
   /** Samples that were overwritten before this reader came. */
   missed: number;
@@ -75,6 +76,10 @@ function describe(
   const shared = { groupName: declaration.group ?? declaration.domain, parentUid: metric.wholeUid };
   if (part === 'field')
     return { ...shared, kind: part, name: declaration.fields?.[Number(partName)] ?? '', units: '', info: '' };
+  if (part === 'cause') {
+    const name = causeColumn(CAUSES[Number(partName)]);
+    return { ...shared, kind: part, name, units: 'ns', info: 'A part of the time of the calls that have it' };
+  }
   if (part === 'share') {
     const average = metric.timeNs / (whole?.total ?? NaN);
     return {
@@ -101,6 +106,9 @@ function describe(
   const unavailable = eventsOf(metric).flatMap(({ name, source, reason = '' }) =>
     source === 'none' ? [[name, reason] as const] : [],
   );
+  if (metric.sight)
+    for (const [cause, reason] of unseenCauses(JSON.parse(metric.sight) as string[], true))
+      unavailable.push([causeColumn(cause), reason]);
   return {
     ...shared,
     parentUid: declaration.parentId ?? null,

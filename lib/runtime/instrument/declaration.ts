@@ -1,5 +1,6 @@
 import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
+import { checkBudget } from '../../protocol/journeys.js';
 import { addon } from '../addon/load.js';
 import type { Threads } from '../addon/types.js';
 import { scopeEventList } from '../counters/event-list.js';
@@ -24,11 +25,20 @@ export interface FramesOptions<Field extends string = never> extends RangeOption
   events?: readonly string[];
   /** Unset, synchronous calls count `'self'` and asynchronous ones `'process'`. */
   threads?: Threads;
+  /** A call that takes longer is late. */
+  budgetMs?: number;
+}
+
+export interface JourneyOptions {
+  /** Scopes' names, in order. Their domain may be left out. */
+  steps: readonly string[];
+  /** A frame that takes longer from the first step's start to the last one's end is late. */
+  budgetMs?: number;
 }
 
 /** Goes into recordings as it is. */
 export interface Declaration extends FramesOptions<string> {
-  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses';
+  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses' | 'stalls' | 'journey';
   domain: string;
   name: string;
   color?: number;
@@ -37,6 +47,7 @@ export interface Declaration extends FramesOptions<string> {
   parent?: string;
   parentId?: number;
   ticksPerSecond?: number;
+  steps?: readonly string[];
 }
 
 export function fullNameOf({ domain, name }: Declaration): string {
@@ -49,7 +60,7 @@ export interface Registered {
 }
 
 const RANGE_OPTIONS = ['color', 'category', 'fields', 'group'];
-const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads'];
+const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads', 'budgetMs'];
 
 export function toDeclaration(
   kind: Declaration['kind'],
@@ -59,12 +70,13 @@ export function toDeclaration(
 ): Declaration {
   checkName(name, "A scope's name");
   checkOptions(options, kind === 'frames' ? FRAMES_OPTIONS : RANGE_OPTIONS, `${kind}()`);
-  const { color, category, fields, group, threads } = options;
+  const { color, category, fields, group, threads, budgetMs } = options;
   if (typeof category === 'string') checkName(category, 'category');
   else if (category !== undefined) checkInteger(category, 0, MAX_CATEGORY, 'category, if it is no name,');
   if (fields !== undefined) checkNames(fields, 'fields', MAX_FIELDS);
   if (group !== undefined) checkName(group, 'group');
   if (threads !== undefined) checkChoice(threads, ['self', 'process'], 'threads');
+  if (budgetMs !== undefined) checkBudget(budgetMs, 'budgetMs');
   return { ...options, kind, domain, name, color: color === undefined ? undefined : toArgb(color) };
 }
 

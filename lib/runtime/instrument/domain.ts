@@ -1,10 +1,12 @@
 import { checkName, checkOptions, invalid, shown } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
+import { checkBudget, checkSteps } from '../../protocol/journeys.js';
 import { Stage } from '../stages/stage.js';
 import {
   type Declaration,
   type FramesOptions,
   fullNameOf,
+  type JourneyOptions,
   type RangeOptions,
   register,
   type Registered,
@@ -13,7 +15,7 @@ import {
 import { Device, type DeviceOptions } from './device.js';
 import { createScope } from './focus.js';
 import { Gauge, type GaugeOptions } from './gauge.js';
-import { watchRuntime } from './heap-watch.js';
+import { watchRuntime } from './runtime-watch.js';
 import type { Scope } from './scope.js';
 
 const objects = new Map<Registered, unknown>();
@@ -49,6 +51,16 @@ export class Domain {
   /** Declares a range that also reads counters, and is analysed call by call. */
   frames<const Field extends string = never>(name: string, options: FramesOptions<Field> = {}): Scope<Field> {
     return this.#scope(toDeclaration('frames', this.name, name, options));
+  }
+
+  /** Declares one frame's way through several scopes, whose calls and marks are joined by their ids. */
+  journey(name: string, options: JourneyOptions): void {
+    checkName(name, "A journey's name");
+    checkOptions(options, ['steps', 'budgetMs'], 'journey()');
+    const { steps, budgetMs } = options;
+    checkSteps(steps, 'steps');
+    if (budgetMs !== undefined) checkBudget(budgetMs, 'budgetMs');
+    register({ kind: 'journey', domain: this.name, name, steps, budgetMs });
   }
 
   /** Declares a pipeline stage, whose active time is split into busy, starved and blocked. */

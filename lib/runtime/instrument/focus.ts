@@ -10,10 +10,10 @@ import { isCalled } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
 import { type Declaration, fullNameOf } from './declaration.js';
-import { declareOwn } from './heap-watch.js';
 import { sendNumber } from './post.js';
+import { declareOwn } from './runtime-watch.js';
 import { type FrameId, Scope } from './scope.js';
-import type { Span } from './span.js';
+import type { RecordedSpan } from './span.js';
 
 interface Focus {
   native: Addon;
@@ -87,7 +87,7 @@ class FocusedScope extends Scope<string> {
     super.next(id);
   }
 
-  protected override openSpan(id: FrameId | undefined): Span<string> {
+  protected override openSpan(id: FrameId | undefined): RecordedSpan {
     const key = this.#enter(id);
     return super.openSpan(id, () => this.#leave(key));
   }

@@ -1,7 +1,7 @@
 import { checkFunction } from '../../base/checks.js';
 import { ADDRESS, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { sendBegin, sendEnd, sendMark, sendNext, sendSet, words } from '../addon/mailbox.js';
+import { sendBegin, sendEnd, sendMark, sendNext, sendSet, sendSetId, words } from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter, isGenerator, isThenable } from './settle.js';
@@ -41,7 +41,7 @@ export class Scope<Field extends string = never> {
     this.fullName = fullNameOf(declaration);
     this.#address = id * ID_TYPES;
     this.#fields = fields;
-    this.#spans = new OpenSpans(this.#address, fields);
+    this.#spans = new OpenSpans(this.#address, fields, declaration.kind === 'frames');
   }
 
   /** @internal */
@@ -120,7 +120,10 @@ export class Scope<Field extends string = never> {
 
   /** Opens a call that may cross `await` and overlap others. */
   start(id?: FrameId): Span<Field> {
-    return words[SIGNAL] === 0 ? IDLE_SPAN : this.openSpan(id);
+    if (words[SIGNAL] === 0) return IDLE_SPAN;
+    const span = this.openSpan(id);
+    this.#spans.suspendSoon(RecordedSpan.handleOf(span));
+    return span;
   }
 
   /** Runs `fn` as one call, which ends when its promise settles. */
@@ -170,10 +173,24 @@ export class Scope<Field extends string = never> {
       // The call began while nobody listened.
     } else if (this.#starting) {
       this.#starting.set(field, value);
-    } else if (this.#spans.count > 0) {
-      this.#spans.setOnOnly(field, value);
     } else {
-      countMisuse(this.#address, Misuse.setWithoutCall);
+      const handle = this.#spans.only();
+      if (handle !== 0) this.#spans.set(handle, field, value);
+    }
+  }
+
+  /** Gives the open call another key, for a decoder that learns the timestamp at the end. NVTX keeps the first. */
+  setId(id: FrameId): void {
+    if (this.#heard > 0) {
+      postId(this.#address, id);
+      sendSetId();
+    } else if (this.#unheard > 0) {
+      // The call began while nobody listened.
+    } else if (this.#starting) {
+      this.#starting.setId(id);
+    } else {
+      const handle = this.#spans.only();
+      if (handle !== 0) this.#spans.setId(handle, id);
     }
   }
 
@@ -185,7 +202,7 @@ export class Scope<Field extends string = never> {
   }
 
   /** @internal */
-  protected openSpan(id: FrameId | undefined, afterEnd?: () => void): Span<string> {
+  protected openSpan(id: FrameId | undefined, afterEnd?: () => void): RecordedSpan {
     return new RecordedSpan(this.#spans, id, afterEnd);
   }
 
@@ -222,6 +239,7 @@ export class Scope<Field extends string = never> {
       );
     } finally {
       this.#starting = outer;
+      this.#spans.suspend(RecordedSpan.handleOf(span));
     }
   }
 }

@@ -1,32 +1,52 @@
 import { ADDRESS, SPAN } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { numbers, sendEndSpan, sendSetOnSpan, sendStartSpan, words } from '../addon/mailbox.js';
+import {
+  numbers,
+  sendEndSpan,
+  sendSetOnSpan,
+  sendSetSpanId,
+  sendStartSpan,
+  sendSuspendSpan,
+  words,
+} from '../addon/mailbox.js';
 import { countMisuse, postField, postId } from './post.js';
 
 /** A call that may cross `await` and overlap others. */
 export interface Span<Field extends string = never> extends Disposable {
   end(): void;
   set(field: Field, value: number | bigint): void;
+  /** Gives it another key, for a decoder that learns the timestamp at the end. */
+  setId(id: number | bigint): void;
 }
 
 function nothing(): void {
   // Nobody listened when this span started.
 }
 
-export const IDLE_SPAN: Span<string> = Object.freeze({ end: nothing, set: nothing, [Symbol.dispose]: nothing });
+export const IDLE_SPAN: Span<string> = Object.freeze({
+  end: nothing,
+  set: nothing,
+  setId: nothing,
+  [Symbol.dispose]: nothing,
+});
 
 /** One scope's open spans on this thread. It holds none of them, so those never ended cannot leak. */
 export class OpenSpans {
   count = 0;
   // With one span open, the sum is its handle.
   #sumOfHandles = 0;
+  // The span from start() whose synchronous start may still be running.
+  #unsuspended = 0;
+  #isSuspensionDue = false;
 
   constructor(
     readonly address: number,
     readonly fields: readonly string[],
+    readonly hasCauses: boolean,
   ) {}
 
   start(id: unknown): number {
+    if (this.#unsuspended !== 0) this.#suspendLatest();
     postId(this.address, id);
     sendStartSpan();
     const handle = numbers[SPAN];
@@ -35,7 +55,35 @@ export class OpenSpans {
     return handle;
   }
 
+  /** Says that its synchronous start is over. */
+  suspend(handle: number): void {
+    if (!this.hasCauses) return;
+    words[ADDRESS] = this.address;
+    numbers[SPAN] = handle;
+    sendSuspendSpan();
+  }
+
+  /** Without a function to return from, that is at the next microtask, or when the next span starts. */
+  suspendSoon(handle: number): void {
+    if (!this.hasCauses) return;
+    this.#unsuspended = handle;
+    if (this.#isSuspensionDue) return;
+    this.#isSuspensionDue = true;
+    void Promise.resolve().then(this.#suspendWhenDue);
+  }
+
+  readonly #suspendWhenDue = (): void => {
+    this.#isSuspensionDue = false;
+    if (this.#unsuspended !== 0) this.#suspendLatest();
+  };
+
+  #suspendLatest(): void {
+    this.suspend(this.#unsuspended);
+    this.#unsuspended = 0;
+  }
+
   end(handle: number): void {
+    if (handle === this.#unsuspended) this.#unsuspended = 0;
     words[ADDRESS] = this.address;
     numbers[SPAN] = handle;
     sendEndSpan();
@@ -49,9 +97,17 @@ export class OpenSpans {
     sendSetOnSpan();
   }
 
-  setOnOnly(field: string, value: unknown): void {
-    if (this.count === 1) this.set(this.#sumOfHandles, field, value);
-    else countMisuse(this.address, Misuse.ambiguousSet);
+  setId(handle: number, id: unknown): void {
+    postId(this.address, id);
+    numbers[SPAN] = handle;
+    sendSetSpanId();
+  }
+
+  /** The handle of the only open span. With several, it is 0 and the misuse is counted. */
+  only(): number {
+    if (this.count === 1) return this.#sumOfHandles;
+    countMisuse(this.address, this.count === 0 ? Misuse.setWithoutCall : Misuse.ambiguousSet);
+    return 0;
   }
 }
 
@@ -75,6 +131,16 @@ export class RecordedSpan implements Span<string> {
   set(field: string, value: number | bigint): void {
     if (this.#isOpen) this.#spans.set(this.#handle, field, value);
     else countMisuse(this.#spans.address, Misuse.setWithoutCall);
+  }
+
+  setId(id: number | bigint): void {
+    if (this.#isOpen) this.#spans.setId(this.#handle, id);
+    else countMisuse(this.#spans.address, Misuse.setWithoutCall);
+  }
+
+  /** The program gets the span itself, so what only its scope may do is no method of it. */
+  static handleOf(span: RecordedSpan): number {
+    return span.#handle;
   }
 
   [Symbol.dispose](): void {

@@ -44,18 +44,12 @@ export function nameThread(name: string, options: ThreadNameOptions = {}): strin
   return addon ? assign(addon, addon.currentTid(), name, options) : toOsName(name, index, stripPrefix);
 }
 
-/** As libuv reads it. */
-function poolSize(native: Addon): number {
-  const setting = native.processVariable('UV_THREADPOOL_SIZE');
-  return setting === undefined ? 4 : Math.min(Math.max(Number.parseInt(setting, 10) || 1, 1), 1024);
-}
-
 /** Names libuv's threads `prefix0` to `prefixN`. Returns their OS names. */
 export async function nameThreadPool(prefix: string): Promise<string[]> {
   checkName(prefix, 'The prefix');
   if (!addon) return [];
   const native = addon;
-  const size = poolSize(native);
+  const size = native.poolSize();
   const tids = new Set<number>();
   const deadline = nowMs() + POOL_TIMEOUT_MS;
   // A visit parks the free threads, so with one taken by a long job, visits get rarer.

@@ -1,0 +1,93 @@
+// Watches a thread itself while a capture runs: its heap, its collector and its event loop.
+import { every } from '../addon/clock.js';
+import { addon } from '../addon/load.js';
+import type { Addon, RuntimeWatch } from '../addon/types.js';
+import { type Declaration, register } from './declaration.js';
+
+const DOMAIN = 'framescope';
+const PERIOD_MS = 250;
+
+// In the order of native/sources/memory.h.
+const MEMORY_GAUGES: [name: string, info: string, parent?: string][] = [
+  ['resident', "The process's resident memory"],
+  ['virtual', 'Address space that is reserved, and mostly not in use'],
+  ['heap', 'The JavaScript heaps of the threads that import framescope'],
+  ['heap-used', 'What objects take of those heaps', 'heap'],
+  ['external', 'Memory outside the heaps that JavaScript objects hold'],
+  ['buffers', 'ArrayBuffers and Buffers', 'external'],
+];
+
+/** Undefined if the program has used up all scopes. */
+export function declareOwn(declaration: Omit<Declaration, 'domain'>): number | undefined {
+  try {
+    return register({ ...declaration, domain: DOMAIN }).id;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The scopes of the built-in gauges, for the addon to sample. */
+export function declareMemoryGauges(): number[] {
+  const ids = new Map<string, number>();
+  for (const [name, info, parent] of MEMORY_GAUGES) {
+    const id = declareOwn({
+      kind: 'gauge',
+      name,
+      info,
+      units: 'MiB',
+      group: 'memory',
+      ...(parent && { parent: `${DOMAIN}:${parent}`, parentId: ids.get(parent) }),
+    });
+    if (id === undefined) return [];
+    ids.set(name, id);
+  }
+  return [...ids.values()];
+}
+
+function startWatch(native: Addon): RuntimeWatch {
+  native.watchThread(
+    declareOwn({ kind: 'pauses', name: 'gc', info: "The garbage collector's pauses", group: 'memory' }) ?? 0,
+    declareOwn({ kind: 'stalls', name: 'stall', info: 'Stretches of 50 ms or more without a turn of an event loop' }) ??
+      0,
+  );
+  const flush = (): void => {
+    const { heapTotal, heapUsed, external, arrayBuffers } = process.memoryUsage();
+    native.publishHeap(heapTotal, heapUsed, external, arrayBuffers);
+  };
+  const cancel = every(PERIOD_MS, () => {
+    flushRuntime();
+    watchRuntime();
+  });
+  process.on('exit', finishRuntime);
+  return {
+    flush,
+    stop() {
+      cancel();
+      native.unwatchThread();
+      process.off('exit', finishRuntime);
+    },
+  };
+}
+
+/** Passes on the heap's figures. */
+export function flushRuntime(): void {
+  try {
+    addon?.watch?.flush();
+  } catch {
+    // Node cannot measure memory without a free file descriptor.
+  }
+}
+
+/** Passes on all that is known, before a capture or the thread ends. */
+export function finishRuntime(): void {
+  flushRuntime();
+  if (addon?.watch) addon.endStretch();
+}
+
+/** Watches this thread while any capture runs. Call it when that may have changed. */
+export function watchRuntime(): void {
+  if (!addon || addon.isCapturing() === (addon.watch !== undefined)) return;
+  addon.watch?.stop();
+  addon.watch = addon.watch ? undefined : startWatch(addon);
+  flushRuntime();
+}

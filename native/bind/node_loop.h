@@ -1,0 +1,54 @@
+#pragma once
+
+#include <napi.h>
+
+#include <map>
+#include <vector>
+
+#include "producer/runtime.h"
+
+namespace framescope::bind {
+
+// How many threads libuv's pool has, or will have when it starts.
+uint32_t poolSizeSetting();
+
+// One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handle and its probes.
+class NodeLoop final : public producer::EventLoop {
+ public:
+  explicit NodeLoop(napi_env env);
+  NodeLoop(const NodeLoop&) = delete;
+  NodeLoop& operator=(const NodeLoop&) = delete;
+
+  // Calls `beforePoll` in every turn from now on, or with null no longer. It never keeps the loop alive.
+  void watch(void (*beforePoll)());
+
+  [[nodiscard]] uint64_t idleNs() const override;
+  [[nodiscard]] uint64_t callbackStartNs() const override;
+  [[nodiscard]] bool hasMoreToServe() const override;
+  [[nodiscard]] uint32_t requests() const override;
+  [[nodiscard]] uint64_t socketsStamp() const override;
+  uint32_t sizeOfFullPool() override;
+  std::shared_ptr<producer::PoolProbe> queueProbe() override;
+  void withdraw(const producer::PoolProbe& probe) override;
+
+ private:
+  struct Job;
+
+  ~NodeLoop() override = default;
+  void publishRequests(uint32_t requests);
+  void close();
+  void deleteIfDone();
+
+  uv_loop_s* loop_ = nullptr;
+  std::vector<std::byte> prepare_;
+  void (*beforePoll_)() = nullptr;
+  std::map<const producer::PoolProbe*, Job*> probes_;
+  uint32_t publishedRequests_ = 0;
+  uint32_t poolSize_ = 0;
+  uint64_t poolSizeReadAtMs_ = 0;
+  napi_async_cleanup_hook_handle cleanup_ = nullptr;
+  bool isClosing_ = false;
+  bool isClosed_ = false;
+};
+
+}  // namespace framescope::bind

@@ -1,0 +1,115 @@
+// Passes a thread's collections and the turns of its event loop on to its captures, as they happen.
+#include <dlfcn.h>
+
+#include <optional>
+
+#include "bind/bindings.h"
+#include "bind/libuv.h"
+#include "bind/node_loop.h"
+
+namespace framescope::bind {
+
+namespace {
+
+// Node's own `gc` entries come only when the event loop turns, which is too late for the call that was hit, and in a
+// batch program never. They come from these functions of V8. We look them up by their C++ names, which spell out
+// their types, so the addon is tied to no version: where one differs, collections are reported as not seen.
+struct CollectorHooks {
+  using Callback = void (*)(void* isolate, int type, int flags, void* data);
+  using Add = void (*)(void* isolate, Callback callback, void* data, int types);
+  using Remove = void (*)(void* isolate, Callback callback, void* data);
+  static constexpr int kAllTypes = -1;
+
+  template <typename Function>
+  static Function find(const std::string& name) {
+    return reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, ("_ZN2v87Isolate" + name).c_str()));
+  }
+
+  static constexpr const char* kCallback = "CallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_";
+  void* (*currentIsolate)() = find<void* (*)()>("10GetCurrentEv");
+  Add addBefore = find<Add>(std::string("21AddGCPrologue") + kCallback + "S2_");
+  Add addAfter = find<Add>(std::string("21AddGCEpilogue") + kCallback + "S2_");
+  Remove removeBefore = find<Remove>(std::string("24RemoveGCPrologue") + kCallback);
+  Remove removeAfter = find<Remove>(std::string("24RemoveGCEpilogue") + kCallback);
+
+  [[nodiscard]] bool areFound() const {
+    return currentIsolate != nullptr && addBefore != nullptr && addAfter != nullptr && removeBefore != nullptr &&
+           removeAfter != nullptr;
+  }
+};
+
+struct Watch {
+  const CollectorHooks* hooks = nullptr;
+  void* isolate = nullptr;
+  NodeLoop* loop = nullptr;
+  bool isOn = false;
+  unsigned pauseDepth = 0;
+  uint16_t pausesScope = 0;
+  uint16_t stallsScope = 0;
+};
+
+thread_local Watch threadWatch;
+
+// V8 can start one kind of collection inside another.
+void beforePause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) {
+  if (threadWatch.pauseDepth++ == 0) withDispatcher([](producer::Dispatcher& to) { to.beginPause(); });
+}
+
+void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) {
+  if (threadWatch.pauseDepth == 0 || --threadWatch.pauseDepth > 0) return;
+  withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
+}
+
+void beforePoll() {
+  withDispatcher([](producer::Dispatcher& to) { to.endStretch(threadWatch.stallsScope, false); });
+}
+
+void switchWatch(bool isOn) {
+  Watch& watch = threadWatch;
+  if (std::exchange(watch.isOn, isOn) == isOn) return;
+  if (watch.loop != nullptr) watch.loop->watch(isOn ? beforePoll : nullptr);
+  if (watch.hooks == nullptr) return;
+  if (isOn) {
+    watch.hooks->addBefore(watch.isolate, beforePause, nullptr, CollectorHooks::kAllTypes);
+    watch.hooks->addAfter(watch.isolate, afterPause, nullptr, CollectorHooks::kAllTypes);
+  } else {
+    watch.hooks->removeBefore(watch.isolate, beforePause, nullptr);
+    watch.hooks->removeAfter(watch.isolate, afterPause, nullptr);
+  }
+}
+
+void watchThread(const Napi::CallbackInfo& info) {
+  threadWatch.pausesScope = static_cast<uint16_t>(info[0].As<Napi::Number>().Uint32Value());
+  threadWatch.stallsScope = static_cast<uint16_t>(info[1].As<Napi::Number>().Uint32Value());
+  switchWatch(true);
+}
+
+void unwatchThread(const Napi::CallbackInfo& /*info*/) { switchWatch(false); }
+
+void endStretch(const Napi::CallbackInfo& /*info*/) {
+  withDispatcher([](producer::Dispatcher& to) { to.endStretch(threadWatch.stallsScope, true); });
+}
+
+}  // namespace
+
+producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
+  exports.Set("watchThread", Napi::Function::New<watchThread>(env));
+  exports.Set("unwatchThread", Napi::Function::New<unwatchThread>(env));
+  exports.Set("endStretch", Napi::Function::New<endStretch>(env));
+
+  // Bun has functions of these names too, and most of them end the process.
+  const Napi::Object versions = env.Global().Get("process").ToObject().Get("versions").ToObject();
+  if (versions.Has("bun") || versions.Has("deno") || uv_metrics_idle_time == nullptr) return {};
+  static const CollectorHooks hooks;
+  threadWatch = {.hooks = hooks.areFound() ? &hooks : nullptr,
+                 .isolate = hooks.areFound() ? hooks.currentIsolate() : nullptr,
+                 .loop = new NodeLoop(env)};
+  // Hooks run from the last to the first, so this one runs while the loop's object is still there.
+  env.AddCleanupHook([] {
+    switchWatch(false);
+    threadWatch = {};
+  });
+  return {.tellsOfPauses = hooks.areFound(), .loop = threadWatch.loop};
+}
+
+}  // namespace framescope::bind
