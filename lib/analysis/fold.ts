@@ -1,6 +1,7 @@
 // Folds a scope's runs into one value for each frame.
 import { gather, identityOrder } from '../base/order.js';
 import { insertionSort } from '../base/select.js';
+import { type Cause, CAUSES } from '../protocol/causes.js';
 import type { Recording, ScopeData } from '../recording/model.js';
 import { type CallTable, filterRows } from '../recording/tables.js';
 import { readWhole } from '../recording/whole-tables.js';
@@ -31,6 +32,8 @@ export interface Folded extends Keys {
   elapsed: Float64Array;
   /** Each run's time for every frame. */
   runs: Float64Array[];
+  /** Each frame's causes beside `cpu`, and its time. They are folded by their mean, so that they add up. */
+  split: () => { elapsed: Float64Array; causes: Map<Cause, Float64Array> };
 }
 
 function joinedArrays<T extends Float64Array | Uint32Array>(first: T, second: T): T {
@@ -113,7 +116,21 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
       elapsed,
     });
   }
-  return { ...keys, metrics, elapsed: time.values, runs: times };
+  const meanOf = (cause: Cause): Float64Array =>
+    foldColumns(
+      aligned(({ first }) => first.causes?.get(cause)?.values ?? new Float64Array(first.length)),
+      'mean',
+    ).values;
+  const split: Folded['split'] = () => ({
+    elapsed: foldColumns(times, 'mean').values,
+    causes: new Map(
+      CAUSES.filter((cause) => runs.some(({ first }) => first.causes?.has(cause))).map((cause) => [
+        cause,
+        meanOf(cause),
+      ]),
+    ),
+  });
+  return { ...keys, metrics, elapsed: time.values, runs: times, split };
 }
 
 /** `tables` are one scope's, and there is at least one. */

@@ -8,7 +8,7 @@ export interface GcReport {
   calls: number;
   /** A pause counts once, however many of the calls it hit. */
   pausedNs: number;
-  /** Calls after their thread's event loop last turned, whose pauses Node had not told of. */
+  /** Calls whose pauses were not told of: on Bun and Deno, and in version 1 after the event loop last turned. */
   unobserved: number;
 }
 

@@ -1,0 +1,120 @@
+// Where one scope's time went, what its ordinary call looks like, and which calls were slow or late.
+
+import { sumBy } from '../../base/collections.js';
+import { present, type Stats, sum } from '../../base/stats.js';
+import { inStretches } from '../../base/stretches.js';
+import { type Cause, CAUSES } from '../../protocol/causes.js';
+import type { ScopeData } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import { type Call, callAt, type Parts, partsAt, toParts } from './call.js';
+
+// A slow call takes twice the median and 2 ms more than it, and is far beyond the spread of the quicker half.
+const SLOW = { ratio: 2, marginNs: 2e6, spreads: 6 };
+const LEAST_CALLS = 5;
+
+export interface Late {
+  budgetNs: number;
+  calls: number;
+  /** Of 1. */
+  share: number;
+}
+
+export function slowAboveNs(times: Stats | null): number {
+  if (!times || times.count < LEAST_CALLS) return Infinity;
+  const { p25, p50 } = times;
+  return Math.max(SLOW.ratio * p50, p50 + SLOW.marginNs, p50 + SLOW.spreads * (p50 - p25));
+}
+
+/** Sums over some calls. */
+class PartSums {
+  calls = 0;
+  readonly parts: Parts = CAUSES.map(() => 0);
+
+  add(parts: Parts, calls = 1): void {
+    this.calls += calls;
+    parts.forEach((ns, cause) => (this.parts[cause] += ns));
+  }
+}
+
+/** What is known once all of a scope's calls have been seen. */
+export class ExplainedScope {
+  /** The mean call among those that are neither slow nor late. All 0 if there is none. */
+  readonly ordinary: Parts;
+  readonly ordinaryCalls: number;
+  readonly late: Late | undefined;
+
+  /** `slow` are the longest of the late calls, or without a budget of the slow ones. `unusual` sums them. */
+  constructor(
+    readonly scope: ScopeData,
+    readonly all: PartSums,
+    unusual: PartSums,
+    readonly slow: Call[],
+    readonly hasAllSlow: boolean,
+    budgetNs: number | undefined,
+  ) {
+    const calls = (this.ordinaryCalls = all.calls - unusual.calls);
+    this.ordinary = all.parts.map((ns, cause) => (calls > 0 ? (ns - unusual.parts[cause]) / calls : 0));
+    if (budgetNs !== undefined && all.calls > 0)
+      this.late = { budgetNs, calls: unusual.calls, share: unusual.calls / all.calls };
+  }
+
+  /** The cause that holds most of a call's excess over the ordinary one. Without any excess, its largest. */
+  causeOf({ parts }: Call): Cause {
+    const excess = parts.map((ns, cause) => ns - this.ordinary[cause]);
+    const ranked = sumBy(excess, (ns) => ns) > 0 ? excess : parts;
+    return CAUSES[ranked.indexOf(Math.max(...ranked))];
+  }
+
+  /** If every call is late, the budget stands in for the ordinary time. */
+  get ordinaryNs(): number {
+    return this.ordinaryCalls > 0 ? sumBy(this.ordinary, (ns) => ns) : (this.late?.budgetNs ?? 0);
+  }
+}
+
+export class ScopeCauses {
+  readonly #all = new PartSums();
+  readonly #late = new PartSums();
+  /** Which calls are slow is known only in the end, so the longest are held until then. */
+  #longest: Call[] = [];
+  #heldAboveNs: number;
+
+  constructor(
+    readonly scope: ScopeData,
+    readonly budgetNs: number | undefined,
+    readonly mostHeld: number,
+  ) {
+    this.#heldAboveNs = budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity);
+  }
+
+  add(table: CallTable): void {
+    const { causes, elapsed } = table;
+    const total = sum(elapsed);
+    // Only a CSV file has calls without a time.
+    const times = Number.isNaN(total) ? present(elapsed) : elapsed;
+    const sumOf = (cause: Cause): number => sum(causes?.get(cause)?.values ?? new Float64Array());
+    this.#all.add(toParts(times === elapsed ? total : sum(times), causes && sumOf), times.length);
+    inStretches(table.length, (from, to) => this.#addLong(table, from, to));
+  }
+
+  #addLong(table: CallTable, from: number, to: number): void {
+    const { elapsed } = table;
+    const notableNs = this.budgetNs ?? this.#heldAboveNs;
+    for (let row = from; row < to; row++) {
+      if (!(elapsed[row] > notableNs)) continue;
+      if (this.budgetNs !== undefined) this.#late.add(partsAt(table, row));
+      if (elapsed[row] > this.#heldAboveNs) this.#longest.push(callAt(this.scope, table, row));
+    }
+    if (this.#longest.length < 2 * this.mostHeld) return;
+    this.#longest = this.#longest.sort((a, b) => b.elapsed - a.elapsed).slice(0, this.mostHeld);
+    this.#heldAboveNs = this.#longest[this.mostHeld - 1].elapsed;
+  }
+
+  finish(times: Stats | null): ExplainedScope {
+    const aboveNs = this.budgetNs ?? slowAboveNs(times);
+    const slow = this.#longest.filter(({ elapsed }) => elapsed > aboveNs).sort((a, b) => b.elapsed - a.elapsed);
+    this.#longest = [];
+    const unusual = this.#late;
+    if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
+    return new ExplainedScope(this.scope, this.#all, unusual, slow, this.#heldAboveNs <= aboveNs, this.budgetNs);
+  }
+}

@@ -1,0 +1,88 @@
+// The stretches in which an event loop could not turn.
+import { groupBy, partitionPoint } from '../../base/collections.js';
+import type { Cause } from '../../protocol/causes.js';
+import { type Recording, type Stall, threadLabel } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import { firstPassTest } from '../passes.js';
+import type { Stretch } from './call.js';
+
+export const STALL_NS = 50e6;
+
+export interface StallReport {
+  thread: string;
+  run: number;
+  start: number;
+  elapsed: number;
+  /** What its thread spent most of it on. */
+  cause: Cause;
+  /** A timer, a socket, a port or a request was there to be served. */
+  keptWaiting: boolean;
+  /** It ended before its program's first frame began, or before its loop first turned. */
+  atStartup: boolean;
+}
+
+export interface JudgedStall extends Stall {
+  atStartup: boolean;
+  /** How much of it was synchronous frame calls, which are the program's work and have findings of their own. */
+  inFramesNs: number;
+}
+
+/** A batch program that never yields is one long stretch, and that is no stall. */
+export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting || !isFirst;
+
+export class Stalls {
+  readonly #byThread: Map<number, JudgedStall[]>;
+  /** By run. */
+  readonly #firstFrameNs = new Map<number, number>();
+
+  constructor(readonly recording: Recording) {
+    const ofFirstPasses = recording.stalls.filter(firstPassTest(recording.threads));
+    const judged = ofFirstPasses
+      .filter(isStall)
+      .map((stall) => ({ ...stall, atStartup: stall.isFirst, inFramesNs: 0 }));
+    this.#byThread = groupBy(judged, ({ thread }) => thread);
+  }
+
+  #threadsOf(thread: Uint32Array): Set<number> {
+    const threads = new Set<number>();
+    for (let row = 0; row < thread.length; row++)
+      if (row === 0 || thread[row] !== thread[row - 1]) threads.add(thread[row]);
+    return threads;
+  }
+
+  /** Takes a frame scope's calls. */
+  add({ run, thread, start, elapsed, isSpan, length }: CallTable): void {
+    this.#firstFrameNs.set(run, Math.min(start[0], this.#firstFrameNs.get(run) ?? Infinity));
+    for (const own of this.#byThread.size > 0 ? this.#threadsOf(thread) : []) {
+      const stalls = this.#byThread.get(own) ?? [];
+      let next = partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start[0]);
+      for (let row = 0; row < length && next < stalls.length; row++) {
+        if (thread[row] !== own || isSpan?.[row]) continue;
+        while (next < stalls.length && stalls[next].start + stalls[next].elapsed <= start[row]) next++;
+        if (next < stalls.length && stalls[next].start <= start[row]) stalls[next].inFramesNs += elapsed[row];
+      }
+    }
+  }
+
+  /** Longest first. */
+  finish(): JudgedStall[] {
+    const all = [...this.#byThread.values()].flat();
+    for (const stall of this.recording.window ? [] : all)
+      stall.atStartup ||= stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0);
+    return all.sort((a, b) => b.elapsed - a.elapsed);
+  }
+
+  /** The stalls of a thread that reach into a stretch. */
+  during(thread: number, { start, elapsed }: Stretch): JudgedStall[] {
+    const stalls = this.#byThread.get(thread) ?? [];
+    return stalls.slice(
+      partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start),
+      partitionPoint(stalls.length, (index) => stalls[index].start < start + elapsed),
+    );
+  }
+}
+
+export function reportStall({ threads }: Recording, stall: JudgedStall): StallReport {
+  const { run, start, elapsed, cause, keptWaiting, atStartup } = stall;
+  return { thread: threadLabel(threads[stall.thread]), run, start, elapsed, cause, keptWaiting, atStartup };
+}
