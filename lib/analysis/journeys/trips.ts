@@ -1,0 +1,68 @@
+// The times of the frames that went through a journey from its first step to its last.
+
+import { rowsWhere } from '../../base/order.js';
+import { type CallTable, frameKey } from '../../recording/tables.js';
+import { ABSENT, type JoinedJourney } from './join.js';
+
+/** One run's such frames, in the order that they entered. A step that a frame skipped has NaN. */
+export class Trips {
+  readonly length: number;
+  readonly latency: Float64Array;
+  /** By step: from the end of the steps before it to its start. */
+  readonly waits: Float64Array[];
+  readonly elapsed: Float64Array[];
+  /** By step: the part of its time that came after the steps before it had ended. With the waits, it makes the latency. */
+  readonly advances: Float64Array[];
+  /** The frames that entered and never left, each with the last step that it reached. */
+  readonly incomplete: { frame: number | string; step: number; isOvertaken: boolean }[] = [];
+  readonly #rows: Int32Array[];
+
+  constructor(readonly joined: JoinedJourney) {
+    const { rows, tables } = joined;
+    const [first, last] = [rows[0], rows[rows.length - 1]];
+    const whole = rowsWhere(first.length, (frame) => first[frame] !== ABSENT && last[frame] !== ABSENT);
+    this.length = whole.length;
+    this.#rows = rows.map((own) => Int32Array.from(whole, (frame) => own[frame]));
+    [this.waits, this.elapsed, this.advances] = [0, 1, 2].map(() =>
+      rows.map(() => new Float64Array(whole.length).fill(NaN)),
+    );
+    this.latency = Float64Array.from(whole, (_, trip) => this.#measure(trip));
+    last.forEach((lastRow, frame) => {
+      if (lastRow !== ABSENT || first[frame] === ABSENT || !tables[0]) return;
+      this.incomplete.push({
+        frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
+        step: rows.findLastIndex((own) => own[frame] !== ABSENT),
+        isOvertaken: frame < (whole.at(-1) ?? 0),
+      });
+    });
+  }
+
+  #measure(trip: number): number {
+    const enteredNs = this.startOf(0, trip);
+    let reachedNs = enteredNs;
+    this.joined.tables.forEach((table, step) => {
+      const row = this.#rows[step][trip];
+      if (!table || row === ABSENT) return;
+      const [startNs, endNs] = [table.start[row], table.start[row] + table.elapsed[row]];
+      this.waits[step][trip] = Math.max(0, startNs - reachedNs);
+      this.elapsed[step][trip] = table.elapsed[row];
+      this.advances[step][trip] = Math.max(0, endNs - Math.max(startNs, reachedNs));
+      reachedNs = Math.max(reachedNs, endNs);
+    });
+    return reachedNs - enteredNs;
+  }
+
+  /** The table and row of a step's call. The frame must have that step. */
+  placeOf(step: number, trip: number): [CallTable, number] {
+    return [this.joined.tables[step] as CallTable, this.#rows[step][trip]];
+  }
+
+  startOf(step: number, trip: number): number {
+    return this.joined.tables[step]?.start[this.#rows[step][trip]] ?? NaN;
+  }
+
+  frameOf(trip: number): number | string {
+    const [{ frame, frameRest }, row] = this.placeOf(0, trip);
+    return frameKey(frame[row], frameRest?.[row]);
+  }
+}
