@@ -1,0 +1,137 @@
+// The few sentences with which a report opens: most time lost first, and no time lost twice.
+import { groupBy, sumBy } from '../../base/collections.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { counted } from '../../base/words.js';
+import type { Cause } from '../../protocol/causes.js';
+import { type Recording, threadTitle } from '../../recording/model.js';
+import { partOf } from '../causes/call.js';
+import { type JudgedStall, STALL_NS } from '../causes/stalls.js';
+import type { ExplainedJourney } from '../journeys/journey.js';
+import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
+import { type Evidence, findLosses, type Loss } from './losses.js';
+import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
+
+const MOST_FINDINGS = 5;
+const MOST_FRAMES = 1000;
+// Without a budget, losses matter if one frame lost 25 ms, or all together 50 ms and 2% of their scope's time.
+const NOTABLE = { oneNs: 25e6, allNs: 50e6, share: 0.02 };
+// What holds frames up without being their work. It is a finding if it takes a third of even the ordinary ones.
+const HINDRANCES: Cause[] = ['gc', 'run-queue', 'throttled', 'event-loop', 'thread-pool'];
+const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
+// A worker's job is one long stretch. With this many stalls, only one of twice their median stands out.
+const ROUTINE_STALLS = 5;
+
+function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
+  const [{ subject, call, holdup }] = losses;
+  if (subject.hasBudget || losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
+  const times = holdup
+    ? journeys.find(({ report }) => report.name === subject.name)?.report.latency
+    : scopes.get(call.scope)?.metrics.elapsed;
+  return sumBy(losses, ({ lostNs }) => lostNs) >= Math.max(NOTABLE.allNs, NOTABLE.share * (times?.total ?? 0));
+}
+
+/** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
+function steadyFinding(cause: Cause, { scopes, recording }: Evidence): Finding[] {
+  const hindered = [...scopes.values()].flatMap(({ explained }) => {
+    const { late, ordinary, ordinaryNs, all } = explained;
+    const [eachNs, lostNs] = [partOf(ordinary, cause), partOf(all.parts, cause)];
+    const isSteady = eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && lostNs >= STEADY.leastNs;
+    return isSteady && !late ? [{ explained, lostNs }] : [];
+  });
+  return hindered
+    .sort((a, b) => b.lostNs - a.lostNs)
+    .slice(0, 1)
+    .map(({ explained: { scope, all, slow }, lostNs }) => {
+      const limits = recording.threads.find((thread) => Object.keys(thread.limits ?? {}).length > 0)?.limits;
+      const share = `${scope.causes.inferred.has(cause) ? 'about ' : ''}${Math.round((100 * lostNs) / sumBy(all.parts, (ns) => ns))}%`;
+      const message = `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all), and the ordinary ones too. ${ADVICE[cause]}`;
+      return { code: cause, scope: scope.name, message, frames: slow.map(({ frame }) => frame), lostNs };
+    });
+}
+
+function stallFindings(unexplained: JudgedStall[], all: JudgedStall[], { threads }: Recording): Finding[] {
+  const usualNs = new Map(
+    [...groupBy(all, ({ thread }) => thread)]
+      .filter(([thread, own]) => threads[thread].tid !== threads[thread].pid && own.length >= ROUTINE_STALLS)
+      .map(([thread, own]) => [thread, own[own.length >> 1].elapsed]),
+  );
+  const lostNsOf = ({ elapsed, inFramesNs }: JudgedStall): number => elapsed - inFramesNs;
+  const notable = unexplained.filter(
+    (stall) =>
+      stall.keptWaiting &&
+      !stall.atStartup &&
+      lostNsOf(stall) >= Math.max(STALL_NS, 2 * (usualNs.get(stall.thread) ?? 0)),
+  );
+  return [...groupBy(notable, ({ thread, cause }) => `${cause} ${threadTitle(threads[thread])}`).values()].map(
+    (stalls) => {
+      const [{ thread, cause, start, elapsed }] = stalls;
+      const lostNs = sumBy(stalls, lostNsOf);
+      const doing = STALLED_BY[cause];
+      const message = sentences(
+        `The event loop of ${nameOfThread(threads[thread])} was blocked ${stalls.length === 1 ? 'once' : counted(stalls.length, 'time')}${doing ? `, while it ${doing}` : ''} (${formatTime(lostNs)} lost in all).`,
+        `The longest stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run. Timers and requests that came meanwhile had to wait.`,
+        ADVICE[cause === 'cpu' || cause === 'sleep' ? 'event-loop' : cause],
+      );
+      return { code: 'stall', scope: null, message, frames: [], lostNs };
+    },
+  );
+}
+
+function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourney, isWhole: boolean): Finding[] {
+  const findings: Finding[] = [];
+  if (growth) {
+    const { fromNs, toNs, step, frames, lostNs } = growth;
+    const message = sentences(
+      `The latency of ${report.name} keeps growing, from ${formatTime(fromNs)} to ${formatTime(toNs)} over ${counted(report.frames, 'frame')} (${formatTime(lostNs)} lost in all).`,
+      report.late && `${formatCount(report.late.calls)} were late.`,
+      `Frames pile up at ${step}, which does not keep up. Try making it faster, running more of it at once, or dropping frames.`,
+    );
+    findings.push({ code: 'growing-latency', scope: report.name, message, frames, lostNs });
+  }
+  // The last frames may simply have been on their way when the recording ended.
+  const lost = incomplete.filter(({ isOvertaken }) => isOvertaken || (isWhole && report.frames === 0));
+  if (lost.length > 0) {
+    const [[step, stuck]] = [...groupBy(lost, (frame) => frame.step)].sort(([, a], [, b]) => b.length - a.length);
+    const frames = lost.map(({ frame }) => frame);
+    const message = `${formatCount(lost.length)} of ${counted(report.frames + report.incomplete, 'frame')} entered ${report.name} and never left (${listFrames(frames)}). ${formatCount(stuck.length)} got no further than ${scopes[step].name}. Look for a drop or an error after it, or for an id that changes.`;
+    findings.push({ code: 'incomplete', scope: report.name, message, frames, lostNs: 0 });
+  }
+  return findings;
+}
+
+export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding[] {
+  const { recording, journeys } = evidence;
+  const steady = HINDRANCES.flatMap((cause) => steadyFinding(cause, evidence));
+  const keyOf = (loss: Loss): string =>
+    JSON.stringify([
+      loss.subject.name,
+      codeOf(loss),
+      loss.call.scope.name,
+      loss.bigger?.field,
+      loss.pausedThread === undefined,
+    ]);
+  const groups = [...groupBy(findLosses(evidence), keyOf).values()].filter((losses) => isNotable(losses, evidence));
+  const isInSteady = ([{ subject, cause }]: Loss[]): boolean =>
+    steady.some(({ scope, code }) => scope === subject.name && code === cause);
+  const explained = new Set(groups.flat().flatMap((loss) => loss.stalls));
+  // Throttling and a lack of CPUs stall the loop too, and their finding has that time.
+  const isTold = (stall: JudgedStall): boolean =>
+    explained.has(stall) || steady.some(({ code }) => code === stall.cause || code === 'event-loop');
+  return [
+    ...steady,
+    ...groups.filter((losses) => !isInSteady(losses)).map((losses) => lossFinding(losses, evidence)),
+    ...stallFindings(
+      stalls.filter((stall) => !isTold(stall)),
+      stalls,
+      recording,
+    ),
+    ...journeys.flatMap((journey) => journeyFindings(journey, !recording.window)),
+  ]
+    .sort((a, b) => b.lostNs - a.lostNs)
+    .slice(0, MOST_FINDINGS)
+    .map((finding) => ({
+      ...finding,
+      frames: finding.frames.slice(0, MOST_FRAMES),
+      lostNs: Math.round(finding.lostNs),
+    }));
+}
