@@ -3,20 +3,28 @@ import { type CallRow, callRows, rowScopes } from './analysis/call-rows.js';
 import type { Comparison } from './analysis/compare.js';
 import { AGGREGATES } from './analysis/fold.js';
 import { type CompareOptions, compareRecordings, reportRecording } from './analysis/from-files.js';
-import type { Report } from './analysis/report.js';
+import { MOST_LISTED } from './analysis/listing.js';
+import { type Report, type ReportOptions } from './analysis/report.js';
 import { checkChoice, checkInteger, checkName, checkOptions, invalid, shown } from './base/checks.js';
+import { checkBudget, checkSteps } from './protocol/journeys.js';
 import { openRecording, type ReadingOptions } from './recording/open.js';
 
+export type { Budgets } from './analysis/budgets.js';
 export type { CallRow } from './analysis/call-rows.js';
+export type { StallReport } from './analysis/causes/stalls.js';
 export type { Comparison } from './analysis/compare.js';
+export type { Finding } from './analysis/findings/loss-finding.js';
 export type { SlowCall } from './analysis/frame-totals.js';
 export type { CompareOptions } from './analysis/from-files.js';
-export type { Report, ScopeReport } from './analysis/report.js';
+export type { JourneyReport } from './analysis/journeys/journey.js';
+export type { Report, ReportOptions } from './analysis/report.js';
 export type { ScopeComparison } from './analysis/scope-comparison.js';
+export type { ScopeReport } from './analysis/scope-report.js';
 export type { Duration } from './base/duration.js';
 export { type ErrorCode, FramescopeError } from './base/errors.js';
 export type { Stats } from './base/stats.js';
 export type { Warning, WarningCode } from './base/warnings.js';
+export type { Cause, Causes } from './protocol/causes.js';
 export type { ReadingOptions } from './recording/open.js';
 
 export interface CallsOptions extends ReadingOptions {
@@ -39,8 +47,14 @@ function checkRequest(owner: string, paths: unknown[], options: ReadingOptions, 
 const asPrinted = <Result>(result: Result): Result => JSON.parse(JSON.stringify(result)) as Result;
 
 /** What `framescope report --json` prints. `recording` is a capture file, a CSV file, or a folder of either. */
-export async function report(recording: string, options: ReadingOptions = {}): Promise<Report> {
-  checkRequest('report()', [recording], options);
+export async function report(recording: string, options: ReadingOptions & ReportOptions = {}): Promise<Report> {
+  checkRequest('report()', [recording], options, ['budgetMs', 'journey', 'limit']);
+  const { budgetMs = {}, journey, limit } = options;
+  const budgets: unknown[] =
+    typeof budgetMs === 'object' && (budgetMs as unknown) !== null ? Object.values(budgetMs) : [budgetMs];
+  for (const budget of budgets) checkBudget(budget, 'budgetMs');
+  if (journey !== undefined) checkSteps(journey, 'journey');
+  if (limit !== undefined) checkInteger(limit, 1, MOST_LISTED, 'limit');
   return asPrinted((await reportRecording(recording, options)).result);
 }
 

@@ -3,8 +3,9 @@ import { orNull } from '../base/stats.js';
 import { type Recording, type ScopeData, threadLabel } from '../recording/model.js';
 import { inScopeOrder } from '../recording/scope-order.js';
 import { type CallTable, frameKey } from '../recording/tables.js';
+import { causeNames, withCauseColumns } from './causes/cause-columns.js';
 
-/** One call. Its events and fields follow under their own names, with `null` for a missing value. */
+/** One call. Its events, fields and causes follow under their own names, with `null` for a missing value. */
 export interface CallRow {
   [metric: string]: string | number | null | undefined;
   scope: string;
@@ -29,11 +30,11 @@ export function scopeTitle({ name, device }: { name: string; device?: string }):
   return device === undefined ? name : `${name} on ${device}`;
 }
 
-/** The events of all the scopes, and then their fields. */
+/** The events of all the scopes, then their fields, and then their causes. */
 export function metricColumns(scopes: ScopeData[]): string[] {
   const withRole = (role: string): string[] =>
     scopes.flatMap(({ metrics }) => [...metrics].flatMap(([name, notes]) => (notes.role === role ? name : [])));
-  return [...new Set([...withRole('event'), ...withRole('field')])];
+  return [...new Set([...withRole('event'), ...withRole('field'), ...causeNames(scopes)])];
 }
 
 export function estimatedIn(table: CallTable, row: number): string {
@@ -70,5 +71,5 @@ function* rowsOf(scope: string, table: CallTable, names: string[], threads: stri
 export function* callRows(recording: Recording, scopes: ScopeData[]): Generator<CallRow> {
   const [names, threads] = [metricColumns(scopes), recording.threads.map(threadLabel)];
   for (const [scope, tables] of inScopeOrder(recording, scopes, ({ calls }) => calls))
-    for (const table of tables) yield* rowsOf(scopeTitle(scope), table, names, threads);
+    for (const table of tables) yield* rowsOf(scopeTitle(scope), withCauseColumns(scope, table), names, threads);
 }

@@ -2,7 +2,7 @@ import type { Ranking } from './ranking.js';
 
 export const CORRELATION_PERCENTS = [100, 20, 10, 5, 1] as const;
 
-const LEAST_TELLING = 4;
+const LEAST_TELLING = 20;
 
 export interface Correlation {
   metric: string;
@@ -14,7 +14,7 @@ export interface Correlation {
   approximate?: true;
 }
 
-/** The r that is worth showing to a reader. Among very few frames, one near ±1 comes by chance. */
+/** The r that is worth showing to a reader. Among few frames, a high one comes by chance. */
 export function tellingR({ frames, r }: Correlation): number | null {
   return frames < LEAST_TELLING ? null : r;
 }

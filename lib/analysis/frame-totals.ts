@@ -2,11 +2,15 @@
 import { getOrAdd } from '../base/collections.js';
 import { largestRows } from '../base/select.js';
 import { orNull } from '../base/stats.js';
+import type { Cause, Causes } from '../protocol/causes.js';
 import { type Recording, type ScopeData, threadLabel } from '../recording/model.js';
-import { frameKey } from '../recording/tables.js';
+import { callAt, namedCauses } from './causes/call.js';
+import type { BusyThreads, OtherThreads } from './causes/other-threads.js';
+import type { ExplainedScope } from './causes/scope-causes.js';
 import { type Correlation, correlationsOf } from './correlation.js';
 import { type Derived, DerivedMetrics } from './derived.js';
 import { Distribution } from './distribution.js';
+import type { Call } from './causes/call.js';
 import { foldRuns } from './fold.js';
 import type { MetricsReport } from './metric-totals.js';
 import { ELAPSED, type JoinedRun } from './passes.js';
@@ -14,13 +18,20 @@ import type { Pauses } from './pauses.js';
 import { type Pairs, Ranking } from './ranking.js';
 import { whatIf, type WhatIf } from './what-if.js';
 
-const SLOWEST_CALLS = 10;
-
 export interface SlowCall {
   frame: number | string;
   run: number;
   thread: string;
+  /** Since its run began. A CSV file may not say. */
+  start: number | null;
   elapsed: number;
+  causes: Causes;
+  /** The one that holds most of its excess over the scope's ordinary calls. */
+  cause: Cause;
+  /** If it mostly slept or awaited, the other threads that ran meanwhile. */
+  busyThreads?: BusyThreads[];
+  /** If it mostly slept or awaited, how long the collector paused another thread meanwhile. */
+  workerGc?: { thread: string; ns: number };
   /** How long the garbage collector paused it. */
   gcNs?: number | null;
   /** Its events and fields. */
@@ -40,13 +51,14 @@ export class FrameTotals {
   readonly #ranking: Ranking;
   /** By run: what any of its passes has. */
   readonly #metricNames = new Map<number, Set<string>>();
-  #slowest: SlowCall[] = [];
+  #slowest: (Pick<SlowCall, 'gcNs' | 'values'> & { call: Call })[] = [];
 
   /** `times` is the distribution of the frames' times, if that is gathered anyway. */
   constructor(
     readonly recording: Recording,
-    scope: ScopeData,
+    readonly scope: ScopeData,
     readonly pauses: Pauses | undefined,
+    readonly limit: number,
     mostHeld: number,
     times?: Distribution,
   ) {
@@ -70,24 +82,41 @@ export class FrameTotals {
 
   #addSlowest({ first: table, values }: JoinedRun): void {
     const names = [...(this.#metricNames.get(table.run) ?? [])];
-    const rows = largestRows(table.elapsed, SLOWEST_CALLS, this.#slowest.at(SLOWEST_CALLS - 1)?.elapsed);
+    const rows = largestRows(table.elapsed, this.limit, this.#slowest.at(this.limit - 1)?.call.elapsed);
     const calls = Array.from(rows, (row) => ({
-      frame: frameKey(table.frame[row], table.frameRest?.[row]),
-      run: table.run,
-      thread: threadLabel(this.recording.threads[table.thread[row]]),
-      elapsed: table.elapsed[row],
+      call: callAt(this.scope, table, row),
       gcNs: this.pauses && orNull(this.pauses.ofCall(table, row)),
       values: Object.fromEntries(names.map((name) => [name, orNull(values.get(name)?.[row] ?? NaN)])),
     }));
-    this.#slowest = [...this.#slowest, ...calls].sort((a, b) => b.elapsed - a.elapsed).slice(0, SLOWEST_CALLS);
+    this.#slowest = [...this.#slowest, ...calls].sort((a, b) => b.call.elapsed - a.call.elapsed).slice(0, this.limit);
   }
 
-  finish({ metrics, estimates }: MetricsReport): FramesReport {
+  #describe(call: Call, explained: ExplainedScope, others: OtherThreads): Omit<SlowCall, 'values'> {
+    const { threads } = this.recording;
+    const { frame, run, thread, start, elapsed, parts } = call;
+    const [busyThreads, pause] = [others.busyDuring([call]), others.longestPauseDuring(call)];
+    return {
+      frame,
+      run,
+      thread: threadLabel(threads[thread]),
+      start: orNull(start),
+      elapsed,
+      causes: namedCauses(this.scope, parts),
+      cause: explained.causeOf(call),
+      busyThreads: busyThreads.length > 0 ? busyThreads : undefined,
+      workerGc: pause && { thread: threadLabel(threads[pause.thread]), ns: pause.ns },
+    };
+  }
+
+  finish({ metrics, estimates }: MetricsReport, explained: ExplainedScope, others: OtherThreads): FramesReport {
     const ranking = this.#ranking;
     const names = new Set([...this.#metricNames.values()].flatMap((ofRun) => [...ofRun]));
     return {
       derived: this.#derived.finish(Object.keys(estimates)),
-      slowest: this.#slowest,
+      slowest: this.#slowest.map(({ call, ...measured }) => ({
+        ...this.#describe(call, explained, others),
+        ...measured,
+      })),
       whatIf: whatIf('time', ranking, ranking.amountIn(100)),
       correlations: [...names].flatMap((name) => (metrics[name] ? correlationsOf(ranking, name) : [])),
     };

@@ -5,7 +5,7 @@ import type { ProgressListener } from '../recording/progress.js';
 import { type Comparison, makeComparison } from './compare.js';
 import type { FoldOptions } from './fold.js';
 import type { Sides } from './pairing.js';
-import { makeReport, type Report } from './report.js';
+import { makeReport, type Report, type ReportOptions } from './report.js';
 import { withScope } from './scope-choice.js';
 
 export interface CompareOptions extends ReadingOptions, FoldOptions {
@@ -15,11 +15,11 @@ export interface CompareOptions extends ReadingOptions, FoldOptions {
 
 export async function reportRecording(
   path: string,
-  options: ReadingOptions,
+  options: ReadingOptions & ReportOptions,
   onProgress?: ProgressListener,
 ): Promise<{ result: Report; recording: Recording }> {
   const recording = await openRecording(path, options, onProgress);
-  return { result: makeReport(recording), recording };
+  return { result: makeReport(recording, options), recording };
 }
 
 export async function compareRecordings(

@@ -1,31 +1,42 @@
 import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
-import { countCalls, type DeviceFit, type ProcessData, type Recording, type ScopeData } from '../recording/model.js';
-import type { CallTable, Execution } from '../recording/tables.js';
+import {
+  countCalls,
+  type DeviceFit,
+  type JourneyData,
+  type ProcessData,
+  type Recording,
+  type ScopeData,
+} from '../recording/model.js';
 import type { Window } from '../recording/window.js';
 import { inBuckets } from './buckets.js';
+import { BudgetChoice, type Budgets } from './budgets.js';
+import { OtherThreads } from './causes/other-threads.js';
+import { reportStall, type StallReport, Stalls } from './causes/stalls.js';
 import { valuesToHold } from './distribution.js';
-import { type FramesReport, FrameTotals } from './frame-totals.js';
+import { makeFindings } from './findings/findings.js';
+import type { Finding } from './findings/loss-finding.js';
 import { type GaugeReport, GaugeTotals } from './gauges.js';
+import { journeysOf, usableSteps } from './journeys/join.js';
+import { type ExplainedJourney, explainJourney, type JourneyReport } from './journeys/journey.js';
+import { DEFAULT_LIMIT } from './listing.js';
 import { threadNamesOf } from './match.js';
-import { type MetricsReport, MetricTotals } from './metric-totals.js';
-import { firstPassTest, joinedRuns } from './passes.js';
-import { type GcReport, Pauses, PauseTotals } from './pauses.js';
-import { nestedTotals } from './recursion.js';
+import { Pauses } from './pauses.js';
+import { needsMatching, type ReportContext, type ScopeReport, ScopeReporter } from './scope-report.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
 import { findBottlenecks, type StageReport, StageTotals, unseenStages } from './stages.js';
 
-export interface ScopeReport extends MetricsReport, FramesReport {
-  name: string;
-  device?: string;
-  kind: ScopeData['kind'];
-  calls: number;
-  runs: number;
-  dropped: number;
-  /** Of the calls, those that `maxOverhead` left without a record. */
-  thinned: number;
-  marks: number;
-  gc?: GcReport;
+const MOST_STALLS = 1000;
+// How many long calls are held until it is known which are slow: in all, and the bounds for one scope.
+const LONG_CALLS = { all: 100_000, least: 1000, most: 10_000 };
+
+export interface ReportOptions {
+  /** In place of the declared budgets. */
+  budgetMs?: Budgets;
+  /** The steps of one more journey. */
+  journey?: readonly string[];
+  /** How many slowest frames are listed. 10 by default. */
+  limit?: number;
 }
 
 export interface ThreadReport {
@@ -40,7 +51,12 @@ export interface ThreadReport {
 export interface Report {
   /** Present if only a part of the recording was read. */
   window?: Window;
+  /** At most five, most time lost first. */
+  findings: Finding[];
   scopes: ScopeReport[];
+  journeys: JourneyReport[];
+  /** Longest first. */
+  stalls: StallReport[];
   stages: StageReport[];
   gauges: GaugeReport[];
   devices: DeviceFit[];
@@ -50,68 +66,6 @@ export interface Report {
   threads: ThreadReport[];
   processes: ProcessData[];
   warnings: Warning[];
-}
-
-/** The calls of a scope with several runs or passes must be matched, which takes a walk of its own. */
-const needsMatching = ({ executions }: ScopeData): boolean => executions.length > 1;
-
-class ScopeReporter {
-  readonly #metrics: MetricTotals;
-  readonly #isFirstPass: (execution: Execution) => boolean;
-  readonly #gc: PauseTotals | undefined;
-  #frames: FrameTotals | undefined;
-
-  constructor(
-    readonly recording: Recording,
-    readonly scope: ScopeData,
-    readonly pauses: Pauses | undefined,
-    readonly threadNames: string[],
-    readonly mostHeld: number,
-  ) {
-    this.#metrics = new MetricTotals(scope, mostHeld);
-    this.#isFirstPass = firstPassTest(scope.executions);
-    this.#gc = pauses && new PauseTotals(pauses);
-  }
-
-  addCalls(table: CallTable): void {
-    this.#metrics.add(table);
-    if (this.#isFirstPass(table)) this.#gc?.add(table);
-    if (!needsMatching(this.scope)) this.addFrames([table], this.mostHeld);
-  }
-
-  addFrames(tables: CallTable[], mostHeld: number): void {
-    this.#framesHolding(mostHeld).add(joinedRuns(tables, this.threadNames));
-  }
-
-  #framesHolding(mostHeld: number): FrameTotals {
-    const times = needsMatching(this.scope) ? undefined : this.#metrics.times;
-    return (this.#frames ??= new FrameTotals(this.recording, this.scope, this.pauses, mostHeld, times));
-  }
-
-  finish(): ScopeReport {
-    const { name, device, kind, executions, others, dropped, thinned } = this.scope;
-    const [called, marked] = [executions.filter(this.#isFirstPass), others.filter(firstPassTest(others))];
-    const { recurses } = this.scope;
-    const measured = this.#metrics.finish(recurses ? nestedTotals(this.recording, this.scope) : undefined);
-    const { derived, slowest, ...explained } = this.#framesHolding(this.mostHeld).finish(measured);
-    return {
-      name,
-      device,
-      kind,
-      calls: sumBy(called, ({ calls }) => calls) + thinned,
-      runs: called.length || marked.length,
-      dropped,
-      thinned,
-      marks: sumBy(marked, ({ records }) => records),
-      ...measured,
-      derived,
-      slowest,
-      gc: this.#gc?.finish(),
-      ...explained,
-      // Speeding up nested calls would save the same time several times over.
-      ...(recurses && { whatIf: [] }),
-    };
-  }
 }
 
 function reportThreads({ threads, window }: Recording): ThreadReport[] {
@@ -128,37 +82,87 @@ function reportThreads({ threads, window }: Recording): ThreadReport[] {
     .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
 }
 
-export function makeReport(recording: Recording): Report {
+function explainJourneys(
+  recording: Recording,
+  journeys: JourneyData[],
+  budgets: BudgetChoice,
+  limit: number,
+): { explained: ExplainedJourney[]; warnings: Warning[] } {
+  const warnings: Warning[] = [];
+  const explained = journeys.flatMap((journey) => {
+    const scopes = usableSteps(recording, journey, warnings);
+    return scopes
+      ? explainJourney(recording, journey.name, scopes, budgets.nsOf(journey.name, journey.budgetMs), limit)
+      : [];
+  });
+  return { explained, warnings: [...warnings, ...explained.flatMap((journey) => journey.warnings)] };
+}
+
+function contextOf(recording: Recording, limit: number): ReportContext {
+  const { scopes } = recording;
+  const pauses = new Pauses(recording);
+  return {
+    recording,
+    pauses,
+    others: new OtherThreads(recording, pauses),
+    threadNames: threadNamesOf(recording),
+    mostHeld: valuesToHold(sumBy(scopes, countCalls), scopes.length),
+    mostLongCalls: Math.min(LONG_CALLS.most, Math.max(LONG_CALLS.least, Math.floor(LONG_CALLS.all / scopes.length))),
+    limit,
+  };
+}
+
+export function makeReport(
+  recording: Recording,
+  { budgetMs, journey, limit = DEFAULT_LIMIT }: ReportOptions = {},
+): Report {
   const toMatch = inBuckets([recording], recording.scopes.filter(needsMatching), (scope) => [scope]);
-  const mostHeld = valuesToHold(sumBy(recording.scopes, countCalls), recording.scopes.length);
-  const [pauses, threadNames] = [new Pauses(recording), threadNamesOf(recording)];
+  const allJourneys = journeysOf(recording, journey);
+  const budgets = new BudgetChoice(
+    budgetMs,
+    [...recording.scopes, ...allJourneys].map(({ name }) => name),
+  );
+  const journeys = explainJourneys(recording, allJourneys, budgets, limit);
+  const [context, allStalls] = [contextOf(recording, limit), new Stalls(recording)];
   const reporters = new Map<ScopeData, ScopeReporter>();
   const reporterOf = (scope: ScopeData): ScopeReporter =>
-    getOrAdd(reporters, scope, () => {
-      const isWatched = recording.processes.length > 0 && scope.device === undefined;
-      return new ScopeReporter(recording, scope, isWatched ? pauses : undefined, threadNames, mostHeld);
-    });
+    getOrAdd(
+      reporters,
+      scope,
+      () =>
+        new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
+    );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
-    for (const [scope, table] of portion.calls) reporterOf(scope).addCalls(table);
+    for (const [scope, table] of portion.calls) {
+      reporterOf(scope).addCalls(table);
+      if (scope.kind === 'frames') allStalls.add(table);
+    }
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);
   }
-  const finished = new Map<ScopeData, ScopeReport>();
+  const finished = new Map<ScopeData, ReturnType<ScopeReporter['finish']>>();
   for (const { item: scope, tables, mostHeld: held, isLast } of toMatch) {
     reporterOf(scope).addFrames(tables[0], held);
     // Finishing lets the columns go before the next scope's are read.
     if (isLast) finished.set(scope, reporterOf(scope).finish());
   }
 
-  const scopes = recording.scopes.map((scope) => finished.get(scope) ?? reporterOf(scope).finish());
+  const scopes = recording.scopes.map((scope) => getOrAdd(finished, scope, () => reporterOf(scope).finish()).report);
+  const stalls = allStalls.finish();
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findBottlenecks(stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   return {
     window: recording.window,
+    findings: makeFindings(
+      { recording, scopes: finished, journeys: journeys.explained, stalls: allStalls, others: context.others },
+      stalls,
+    ),
     scopes,
+    journeys: journeys.explained.map(({ report }) => report),
+    stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(recording, stall)),
     stages,
     bottleneck: busiest.length === 1 ? busiest[0] : null,
     tiedStages: busiest.length > 1 ? busiest : [],
@@ -168,6 +172,7 @@ export function makeReport(recording: Recording): Report {
     processes: recording.processes,
     warnings: [
       ...recordingWarnings(recording),
+      ...journeys.warnings,
       ...unseenStages(recording, stages),
       ...(scopes.length + stages.length === 0 ? noCallsWarnings(recording) : []),
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),

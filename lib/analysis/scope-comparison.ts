@@ -2,8 +2,10 @@
 import { getOrAdd } from '../base/collections.js';
 import { largestRows } from '../base/select.js';
 import { orNull } from '../base/stats.js';
+import { type Cause, causeColumn } from '../protocol/causes.js';
 import { countCalls } from '../recording/model.js';
 import { frameKey } from '../recording/tables.js';
+import { CauseComparer, type CauseComparison } from './causes/cause-comparison.js';
 import { type Correlation, correlationsOf } from './correlation.js';
 import { countsInstructions } from './derived.js';
 import { MetricComparer, type MetricComparison } from './metric-comparison.js';
@@ -43,6 +45,8 @@ export interface ScopeComparison {
   /** Why a counter is not among the metrics. */
   unavailable: Record<string, string>;
   estimates: Record<string, string>;
+  /** Over the matched frames, for the mean run. Absent unless both sides have causes. */
+  causes?: Partial<Record<Cause, CauseComparison>>;
   slowest: SlowFrame[];
   whatIf: WhatIf[];
   correlations: Correlation[];
@@ -65,6 +69,7 @@ export class ScopeComparer {
   readonly #seen = { base: new Set<string>(), new: new Set<string>() };
   readonly #byTime: Ranking;
   readonly #byDiff: Ranking;
+  readonly #causes: CauseComparer;
   readonly #runTotals = new RunTotals();
   readonly #unmatched = { base: 0, new: 0 };
   readonly #instructions = { base: 0, distance: 0 };
@@ -78,6 +83,7 @@ export class ScopeComparer {
   ) {
     const time = new MetricComparer(mostHeld);
     this.#metrics.set(ELAPSED, time);
+    this.#causes = new CauseComparer(pair);
     this.#byTime = new Ranking(mostHeld, time.parts.new);
     this.#byDiff = new Ranking(mostHeld, time.parts.diff);
   }
@@ -109,6 +115,7 @@ export class ScopeComparer {
     this.#byTime.add(time.new);
     this.#byDiff.add(time.diff, pairs);
     this.#runTotals.add(pairing, time);
+    this.#causes.add(pairing, time.diff);
     this.#addSlowest(pairing, time);
     this.#addInstructions(pairing);
   }
@@ -149,7 +156,7 @@ export class ScopeComparer {
     return 'no matched frame has it on both sides';
   }
 
-  #finishMetrics(): Pick<ScopeComparison, 'metrics' | 'unavailable' | 'estimates'> {
+  #finishMetrics(): Pick<ScopeComparison, 'metrics' | 'unavailable' | 'estimates' | 'causes'> {
     const { base, new: next, metricNames } = this.pair;
     const elapsed = this.#metrics.get(ELAPSED)?.finish();
     const metrics = new Map(elapsed && [[ELAPSED, elapsed]]);
@@ -168,10 +175,14 @@ export class ScopeComparer {
       const reasons = new Set([...estimatedBecause, ...(base.metrics.get(baseName ?? '')?.estimatedBecause ?? [])]);
       if (reasons.size > 0) estimates.set(name, [...reasons].join('; '));
     }
+    const causes = this.#causes.finish();
+    for (const [cause, reason] of [...base.causes.inferred, ...next.causes.inferred])
+      if (causes?.[cause]?.base || causes?.[cause]?.new) estimates.set(causeColumn(cause), reason);
     return {
       metrics: Object.fromEntries(metrics),
       unavailable: Object.fromEntries(unavailable),
       estimates: Object.fromEntries(estimates),
+      causes,
     };
   }
 

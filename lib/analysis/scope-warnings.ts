@@ -17,7 +17,7 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   crossed:
     'end() while a call begun inside it was still open. The times here are right, but NVTX swaps the two ranges; use start() for calls that overlap',
   endWithoutBegin: 'end() without begin()',
-  setWithoutCall: 'set() with no call open',
+  setWithoutCall: 'set() or setId() with no call open',
   badField: 'set() with an undeclared field, or a value that is no finite number',
   badId: "an id that is no finite number or 64-bit bigint, or an idOf that threw. The call's index took its place",
   promiseInSyncCall:
@@ -32,7 +32,7 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   generatorInCall:
     'the function returned a generator, whose work comes later and was not measured. Wrap the work inside the generator, or the calls of its next()',
   spanEndedTwice: 'end() on a span that had ended',
-  ambiguousSet: "set() on the scope while several of its spans were open. Use the span's own set()",
+  ambiguousSet: "set() or setId() on the scope while several of its spans were open. Use the span's own",
 };
 
 /** For each scope that has passes, the calls that one pass had and another lacked. */

@@ -77,7 +77,7 @@ export function addCompare(program: Command): void {
     .command('compare')
     .summary('compare two implementations frame by frame')
     .description(
-      'Match the frames of two sides, and show how much slower the new one is, in which frames, and which counter goes with it.',
+      'Match the frames of two sides, and show how much slower the new one is, in which frames, and where the lost time went.',
     )
     .argument('<base>', `${RECORDING_HELP}; with --exec, a shell command`)
     .argument('<new>', 'the same for the new side')

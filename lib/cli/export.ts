@@ -1,6 +1,7 @@
+import { type Command, Option } from 'commander';
 import { statSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { type Command, Option } from 'commander';
+import { invalid } from '../base/checks.js';
 import { checkIsFree, newFileSteps } from '../base/new-file.js';
 import type { Warning } from '../base/warnings.js';
 import { csvPathsOf } from '../protocol/file-names.js';
@@ -9,6 +10,7 @@ import type { ReadingOptions } from '../recording/open.js';
 import type { ProgressListener } from '../recording/progress.js';
 import { examples } from './arguments.js';
 import { runInterruptibly } from './interruptible.js';
+import { journeyOption } from './judging.js';
 import { printChunks, printLines, printWarnings } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
@@ -19,6 +21,7 @@ interface Options extends ReadingOptions {
   format: (typeof FORMATS)[number];
   output?: string;
   ranges?: boolean;
+  journey?: string[];
 }
 
 /** Beside the recording, in the folder that is given, or under the name that is given. */
@@ -40,17 +43,19 @@ async function exportMetrics(recording: Recording, stem: string): Promise<Warnin
   return approximationWarnings(tables.allStats());
 }
 
-async function exportLines(recording: Recording, { format, ranges, output }: Options): Promise<Warning[]> {
-  const [{ inChunks }, { rowScopes }, { framesCsv }, { traceLines }] = await Promise.all([
+async function exportLines(recording: Recording, { format, ranges, output, journey }: Options): Promise<Warning[]> {
+  const [{ inChunks }, { rowScopes }, { framesCsv }, { traceLines }, { Arrows }] = await Promise.all([
     import('../output/csv.js'),
     import('../analysis/call-rows.js'),
     import('../output/frames-csv.js'),
     import('../output/trace.js'),
+    import('../output/trace-arrows.js'),
   ]);
   const scopes = rowScopes(recording, ranges);
-  const chunks = inChunks(format === 'trace' ? traceLines(recording) : framesCsv(recording, scopes));
+  const arrows = format === 'trace' ? new Arrows(recording, journey) : undefined;
+  const chunks = inChunks(arrows ? traceLines(recording, arrows) : framesCsv(recording, scopes));
   await (output === undefined ? printChunks(chunks) : runInterruptibly(newFileSteps([[output, chunks]])));
-  if (format === 'trace' || scopes.length > 0) return [];
+  if (arrows ?? scopes.length > 0) return arrows?.warnings ?? [];
   const where = recording.window ? 'window' : 'recording';
   return [{ code: 'no-calls', message: `The ${where} has no frame calls. --ranges exports plain ranges too.` }];
 }
@@ -60,7 +65,8 @@ async function exportRecording(path: string, options: Options): Promise<void> {
     import('../recording/open.js'),
     import('../analysis/scope-warnings.js'),
   ]);
-  const { format, output } = options;
+  const { format, output, journey } = options;
+  if (journey && format !== 'trace') throw invalid('--journey draws arrows in a trace, so it needs --format trace.');
   const stem = format === 'csv' ? csvStem(path, output) : undefined;
   const paths = stem === undefined ? [output ?? []].flat() : csvPathsOf(stem);
   paths.forEach(checkIsFree);
@@ -89,6 +95,7 @@ export function addExport(program: Command): void {
       'a new file to write, in place of stdout; for csv, a folder or the start of the names',
     )
     .option('--ranges', 'with --format frames, include the calls of plain ranges')
+    .addOption(journeyOption())
     .addHelpText(
       'after',
       examples('export rec --format frames -o frames.csv', 'export rec --format trace -o trace.json'),

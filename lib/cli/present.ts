@@ -7,6 +7,7 @@ import { printJson, printLines, printWarnings, say } from './print.js';
 
 export interface PresentOptions {
   json?: boolean;
+  markdown?: boolean;
   html?: string;
 }
 
@@ -30,8 +31,12 @@ export interface Presentation {
 }
 
 /** Prints a result as text or JSON, and writes its page. */
-export async function present({ title, result, text, page }: Presentation, { html }: PresentOptions): Promise<void> {
-  if (text) printLines((await import('../output/document.js')).toLines(text));
+export async function present(
+  { title, result, text, page }: Presentation,
+  { html, markdown }: PresentOptions,
+): Promise<void> {
+  if (text && markdown) printLines((await import('../output/markdown.js')).toMarkdown(text, result.warnings));
+  else if (text) printLines((await import('../output/document.js')).toLines(text));
   else printJson(result);
   printWarnings(result.warnings);
   if (!page || html === undefined) return;

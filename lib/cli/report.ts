@@ -1,31 +1,77 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import type { Budgets } from '../analysis/budgets.js';
+import { MOST_LISTED } from '../analysis/listing.js';
+import type { Report, ReportOptions } from '../analysis/report.js';
+import { invalid } from '../base/checks.js';
+import { formatPercent } from '../base/numbers.js';
+import { counted } from '../base/words.js';
 import type { ReadingOptions } from '../recording/open.js';
-import { examples } from './arguments.js';
+import { examples, percentage, wholeNumber } from './arguments.js';
+import { budgetOption, journeyOption } from './judging.js';
 import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import { say } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-async function report(path: string, options: PresentOptions & ReadingOptions): Promise<void> {
+interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'budgetMs'> {
+  budget?: Budgets;
+  failLate?: number;
+  all?: boolean;
+}
+
+function failLate({ scopes, journeys }: Report, percent: number): void {
+  const judged = [...scopes, ...journeys].flatMap(({ name, late }) => (late ? { name, ...late } : []));
+  if (judged.length === 0)
+    throw invalid('--fail-late could never fail, because no frame has a budget. Give --budget, or declare budgetMs.');
+  for (const { name, calls, share } of judged) {
+    // The product of a share can be a rounding error above the percentage that it equals.
+    if (100 * share - percent < 1e-9) continue;
+    say(`${name} has ${counted(calls, 'late frame')}, ${formatPercent(share)} of all, which is above ${percent}%`);
+    process.exitCode = 1;
+  }
+}
+
+async function report(path: string, options: Options): Promise<void> {
   const [{ reportRecording }, { reportDocument }] = await Promise.all([
     import('../analysis/from-files.js'),
     import('../output/report-document.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {
-    const { result, recording } = await reportRecording(path, options, onProgress);
-    return { result, ...layOut(options, (isForPage) => reportDocument(result, isForPage ? recording : undefined)) };
+    const { result, recording } = await reportRecording(path, { ...options, budgetMs: options.budget }, onProgress);
+    return {
+      result,
+      ...layOut(options, (isForPage) => reportDocument(result, options, isForPage ? recording : undefined)),
+    };
   });
   await present({ title: `framescope report: ${path}`, ...shown }, options);
+  if (options.failLate !== undefined) failLate(shown.result, options.failLate);
 }
 
 export function addReport(program: Command): void {
   const command = program
     .command('report')
-    .summary("show each scope's times, counters and slowest frames")
-    .description(
-      'Show the statistics of time and of each counter for every scope, its slowest frames, and why any counter is missing.',
-    )
+    .summary('say which frames were slow, and why')
+    .description("Say which frames were slow or late, and why. Each scope's times, causes and slowest frames follow.")
     .argument('<recording>', RECORDING_HELP)
-    .addHelpText('after', examples('report rec', 'report rec --last 30s', 'report frames.csv --html report.html'))
+    .addOption(budgetOption())
+    .option(
+      '--fail-late <percent>',
+      'exit with 1 if more than this share of any scope or journey is late',
+      percentage(100),
+    )
+    .addOption(journeyOption())
+    .option('--limit <n>', 'how many slowest frames and stalls to list (default: 10)', wholeNumber(1, MOST_LISTED))
+    .option('--all', 'also show what-if, correlations, and the built-in gauges')
+    .addOption(new Option('--markdown', 'print Markdown, for a pull request').conflicts('json'))
+    .addHelpText(
+      'after',
+      examples(
+        'report rec',
+        'report rec --budget decode=16.7 --fail-late 1',
+        'report rec --journey read,filter,write',
+        'report frames.csv --html report.html',
+      ),
+    )
     .action(report);
   addWindowOptions(addReadingOptions(addPresentOptions(command)));
 }

@@ -6,17 +6,22 @@ import { threadNamesOf } from '../analysis/match.js';
 import { mapSides, pairFrames, type Pairing, pairScopes, type ScopePair, type Sides } from '../analysis/pairing.js';
 import type { ScopeComparison } from '../analysis/scope-comparison.js';
 import { sumBy } from '../base/collections.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
+import { type Cause, causeColumn } from '../protocol/causes.js';
 import { formatFrameList } from '../protocol/frame-list.js';
+import { isTime } from '../protocol/generic-events.js';
 import type { Recording } from '../recording/model.js';
 import { figure, frameCell, type Panel, type Section, type Table } from './document.js';
-import { formatChange, formatCount, formatPercent, formatR, formatRatio, formatterOf, formatTime } from './format.js';
+import { formatChange, formatR, formatRatio, formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
 import { detailedScopes, overviewSections } from './overview.js';
 import { correlationTable, remarksPanel, SHOWN_STATS, statsCells, whatIfTable, windowLines } from './shared-tables.js';
 
 const SHOWN_FRAMES = 10;
 const NOTABLE_R = 0.5;
+// A cause is named if it holds this share of the difference.
+const NOTABLE_SHARE = 0.15;
 
 function howMuch({ verdict, change: { estimate, low, high, confidence }, judgedRuns: runs }: ScopeComparison): string {
   if (estimate === null) return 'The runs share too little time for a verdict.';
@@ -39,11 +44,38 @@ function whichFrames({ slowest, frames, metrics }: ScopeComparison): string {
   return `The worst ${formatCount(losers.length)} of ${counted(frames, 'frame')} lose ${formatTime(lostNs)}${ofGap}, led by ${first}.`;
 }
 
+function whichCauses({ causes = {}, estimates, verdict }: ScopeComparison): string {
+  const diffs = Object.entries(causes).map(([cause, { diff }]) => ({ cause: cause as Cause, diff }));
+  const gapNs = sumBy(diffs, ({ diff }) => diff);
+  if (verdict === 'same' || gapNs === 0) return '';
+  const named = diffs
+    .filter(({ diff }) => diff / gapNs >= NOTABLE_SHARE)
+    .sort((a, b) => (b.diff - a.diff) / gapNs)
+    .map(
+      ({ cause, diff }) =>
+        `${cause} (${Object.hasOwn(estimates, causeColumn(cause)) ? 'about ' : ''}${formatTime(Math.abs(diff))})`,
+    );
+  return named.length === 0
+    ? ''
+    : `${gapNs > 0 ? 'The lost time went to' : 'The saved time came from'} ${named.join(' and ')}.`;
+}
+
+function causeTable({ causes = {}, estimates }: ScopeComparison): Table {
+  const rows = Object.entries(causes)
+    .filter(([, totals]) => totals.base + totals.new > 0)
+    .sort(([, a], [, b]) => b.diff - a.diff)
+    .map(([cause, totals]) => [
+      Object.hasOwn(estimates, causeColumn(cause as Cause)) ? `${cause} ~` : cause,
+      ...[totals.base, totals.new, totals.diff].map((ns) => figure(ns, formatTime)),
+    ]);
+  return { title: 'Where the time went, in the mean run', header: ['cause', 'base', 'new', 'diff'], rows };
+}
+
 function whichCounter({ correlations }: ScopeComparison): string {
+  // That CPU time goes with time explains nothing.
   const ranked = correlations
-    .filter((each) => each.slowestPercent === 100 && tellingR(each) !== null)
+    .filter((each) => each.slowestPercent === 100 && !isTime(each.metric) && tellingR(each) !== null)
     .sort((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
-  // CPU time nearly always follows time, so the next counter says more.
   const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
   if (notable.length > 0)
     return `The difference goes with ${notable.map(({ metric, r }) => `${metric} (r = ${formatR(r)})`).join(' and ')}.`;
@@ -53,7 +85,7 @@ function whichCounter({ correlations }: ScopeComparison): string {
 /** The first paragraph. */
 function summaryOf(scope: ScopeComparison): string {
   return 'elapsed' in scope.metrics
-    ? [howMuch(scope), whichFrames(scope), whichCounter(scope)].join(' ').trim()
+    ? [howMuch(scope), whichCauses(scope), whichFrames(scope), whichCounter(scope)].filter(Boolean).join(' ')
     : 'No frame has a time on both sides.';
 }
 
@@ -128,6 +160,7 @@ function scopeSection(scope: ScopeComparison, isForPage: boolean, chart?: Panel)
       { lead: summaryOf(scope) },
       { notes: [facts] },
       ...(chart ? [chart] : []),
+      causeTable(scope),
       statsTable(scope),
       remarksPanel([
         ...Object.entries(scope.unavailable).map(([metric, reason]) => [metric, `not compared: ${reason}`]),

@@ -1,6 +1,6 @@
-// What a command has to say, laid out once for both the terminal and the page.
+// What a command has to say, laid out once for the terminal, Markdown and the page.
 import type { Html } from './html.js';
-import { paragraph, printable, sections, table } from './terminal.js';
+import { paragraph, printable, sections, shortened, table } from './terminal.js';
 
 export interface Figure {
   text: string;
@@ -24,7 +24,13 @@ export interface Table {
   isNeverCut?: boolean;
 }
 
-export type Panel = { lead: string } | { notes: string[] } | { verbatim: string[] } | Table | { pageOnly: Html };
+export type Panel =
+  | { lead: string }
+  | { ranked: string[] }
+  | { notes: string[] }
+  | { verbatim: string[]; mayBeCut?: boolean }
+  | Table
+  | { pageOnly: Html };
 
 export interface Section {
   title?: string;
@@ -39,14 +45,21 @@ export function frameCell(frame: number | string, onThread = ''): Figure {
   return { text: String(frame), value: Number(frame), onThread };
 }
 
+export function briefRows({ brief, rows }: Table): string[][] {
+  return (brief ?? rows).map((row) => row.map((cell) => (typeof cell === 'string' ? cell : cell.text)));
+}
+
 function panelLines(panel: Panel, indent: string): string[] {
   if ('lead' in panel) return paragraph(panel.lead, indent);
+  if ('ranked' in panel)
+    return sections(...panel.ranked.map((item, index) => paragraph(item, `${indent}${index + 1}. `, `${indent}   `)));
   if ('notes' in panel) return panel.notes.flatMap((note) => paragraph(note, indent, `${indent}  `));
-  if ('verbatim' in panel) return panel.verbatim.map((line) => indent + printable(line));
+  if ('verbatim' in panel)
+    return panel.verbatim
+      .map((line) => indent + printable(line))
+      .map((line) => (panel.mayBeCut ? shortened(line) : line));
   if ('pageOnly' in panel) return [];
-  const rows = (panel.brief ?? panel.rows).map((row) =>
-    row.map((cell) => (typeof cell === 'string' ? cell : cell.text)),
-  );
+  const rows = briefRows(panel);
   return rows.length === 0
     ? []
     : [...(panel.title ? paragraph(panel.title, indent) : []), ...table([panel.header, ...rows], panel.textColumns)];
@@ -56,7 +69,7 @@ export function toLines(document: Section[]): string[] {
   return sections(
     ...document.map(({ title, panels }) => {
       const lines = sections(...panels.map((panel) => panelLines(panel, title === undefined ? '' : '  ')));
-      return title === undefined || lines.length === 0 ? lines : [printable(title), ...lines];
+      return title === undefined || lines.length === 0 ? lines : [...paragraph(title, '', '  '), ...lines];
     }),
   );
 }

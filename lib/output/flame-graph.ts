@@ -1,6 +1,6 @@
 import { countSamples, type Stacks } from '../analysis/stacks.js';
 import { getOrAdd } from '../base/collections.js';
-import { formatPercent } from './format.js';
+import { formatPercent } from '../base/numbers.js';
 import { type Html, markup } from './html.js';
 
 const LEAST_SHARE = 0.001;

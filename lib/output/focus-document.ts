@@ -1,9 +1,9 @@
 import type { Contrasted, FocusResult } from '../analysis/focus-result.js';
 import type { Stacks } from '../analysis/stacks.js';
+import { formatCount, formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cell, figure, type Panel, type Section, type Table } from './document.js';
 import { flameGraph } from './flame-graph.js';
-import { formatCount, formatPercent } from './format.js';
 
 const NAME_WIDTH = 64;
 

@@ -1,4 +1,5 @@
 import { estimatedIn, metricColumns, scopeTitle } from '../analysis/call-rows.js';
+import { withCauseColumns } from '../analysis/causes/cause-columns.js';
 import { countEstimates } from '../analysis/metric-totals.js';
 import { getOrAdd } from '../base/collections.js';
 import { ESTIMATED_COLUMN, FIXED_COLUMNS, type Recording, type ScopeData, threadLabel } from '../recording/model.js';
@@ -7,8 +8,11 @@ import { frameKey } from '../recording/tables.js';
 import { numberCell, textCell } from './csv.js';
 
 function hasAnyEstimate(recording: Recording, scopes: ScopeData[]): boolean {
-  for (const { calls } of recording.read(scopes.filter(({ metrics }) => metrics.size > 0)))
-    for (const { columns } of calls.values()) if ([...columns.values()].some(countEstimates)) return true;
+  for (const { calls } of recording.read(
+    scopes.filter(({ metrics, causes }) => metrics.size + causes.inferred.size > 0),
+  ))
+    for (const [scope, table] of calls)
+      if ([...withCauseColumns(scope, table).columns.values()].some(countEstimates)) return true;
   return false;
 }
 
@@ -19,7 +23,8 @@ function* lines(recording: Recording, scopes: ScopeData[], hasEstimates: boolean
   const threads = recording.threads.map((thread) => textCell(threadLabel(thread)));
   const estimateCells = new Map<string, string>();
   for (const [scope, tables] of inScopeOrder(recording, scopes, ({ calls }) => calls)) {
-    for (const table of tables) {
+    for (const plain of tables) {
+      const table = withCauseColumns(scope, plain);
       const prefix = `${textCell(scopeTitle(scope))},${table.run},${table.pass}`;
       const columns = [table.start, table.elapsed, ...names.map((name) => table.columns.get(name)?.values)];
       for (let row = 0; row < table.length; row++) {

@@ -1,16 +1,18 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
+import { causeNames, causeValues } from '../analysis/causes/cause-columns.js';
 import { Distribution, isExact } from '../analysis/distribution.js';
 import { ELAPSED } from '../analysis/passes.js';
 import { nestedTotals, withoutNested } from '../analysis/recursion.js';
 import { newFileSteps } from '../base/new-file.js';
 import { finiteOnly, type Stats } from '../base/stats.js';
+import { causeOfColumn } from '../protocol/causes.js';
 import { csvPathsOf } from '../protocol/file-names.js';
 import { isTime } from '../protocol/generic-events.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { EXACT_CALLS } from '../recording/limits.js';
 import type { Portion, Recording, ScopeData } from '../recording/model.js';
 import { inScopeOrder } from '../recording/scope-order.js';
-import type { IntervalTable, Rows } from '../recording/tables.js';
+import type { CallTable, IntervalTable, Rows } from '../recording/tables.js';
 import { inChunks, numberCell, textCell } from './csv.js';
 
 const SUMMARY = ['count', 'total', 'mean', 'std', 'min', 'p25', 'p50', 'p75', 'p90', 'p95', 'p99', 'max'] as const;
@@ -36,12 +38,20 @@ function unitsOf({ scope, part }: CsvMetric): string {
 
 function infoOf({ scope, part }: CsvMetric): string {
   const notes = scope.metrics.get(part);
+  const cause = causeOfColumn(part);
+  if (cause) return scope.causes.inferred.get(cause) ?? '';
   if (!notes) return scope.declared?.info ?? '';
   return notes.role === 'field' ? '' : [...notes.missingBecause, ...notes.estimatedBecause].join('; ');
 }
 
 function timeInState({ elapsed, state }: IntervalTable, part: string): Float64Array {
   return part === '' ? elapsed : elapsed.map((ns, row) => (STAGE_STATES[state[row]] === part ? ns : NaN));
+}
+
+/** As for live readers, a cause has a sample for each call in which it took any time. */
+function timeInCause(table: CallTable, part: string): Float64Array | undefined {
+  const cause = causeOfColumn(part);
+  return cause && causeValues(table, cause)?.map((ns) => ns || NaN);
 }
 
 export class MetricTables {
@@ -52,14 +62,22 @@ export class MetricTables {
     const { scopes, stages, gauges, collectors } = recording;
     const mostHeld = isExact(recording) ? EXACT_CALLS : HELD_OF_MANY;
     let uid = 0;
+    const metricOf = (scope: ScopeData, part: string): CsvMetric => ({
+      uid: ++uid,
+      scope,
+      part,
+      samples: new Distribution(mostHeld),
+    });
     for (const scope of [...scopes, ...stages, ...gauges, ...collectors]) {
       const { kind, name, device } = scope;
       if (device === undefined) this.#uids.set(`${kind === 'range' ? 'frames' : kind} ${name}`, uid + 1);
       this.#metrics.set(
         scope,
-        partsOf(scope).map((part) => ({ uid: ++uid, scope, part, samples: new Distribution(mostHeld) })),
+        partsOf(scope).map((part) => metricOf(scope, part)),
       );
     }
+    for (const scope of scopes)
+      this.#metrics.get(scope)?.push(...causeNames([scope]).map((part) => metricOf(scope, part)));
   }
 
   /** The steps that write all three files, or none. */
@@ -79,7 +97,7 @@ export class MetricTables {
   }
 
   #all(): CsvMetric[] {
-    return [...this.#metrics.values()].flat();
+    return [...this.#metrics.values()].flat().sort((a, b) => a.uid - b.uid);
   }
 
   #names({ uid, scope, part }: CsvMetric): string {
@@ -103,7 +121,7 @@ export class MetricTables {
     yield* this.#samples(
       scopes,
       ({ calls }) => calls,
-      (table, part) => (part === '' ? table.elapsed : table.columns.get(part)?.values),
+      (table, part) => (part === '' ? table.elapsed : (table.columns.get(part)?.values ?? timeInCause(table, part))),
     );
     yield* this.#samples(stages, ({ intervals }) => intervals, timeInState);
     yield* this.#samples(

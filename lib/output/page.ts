@@ -45,6 +45,7 @@ function tableMarkup({ title, header, rows, textColumns = 1, isNeverCut }: Table
 
 function panelMarkup(panel: Panel): Content {
   if ('lead' in panel) return markup`<p class="lead">${panel.lead}</p>`;
+  if ('ranked' in panel) return markup`<ol class="lead">${panel.ranked.map((item) => markup`<li>${item}</li>`)}</ol>`;
   if ('notes' in panel) return panel.notes.map((note) => markup`<p class="note">${note}</p>`);
   if ('verbatim' in panel)
     return panel.verbatim.length > 0 && markup`<pre tabindex="0">${panel.verbatim.join('\n')}</pre>`;

@@ -1,7 +1,7 @@
 import type { Report } from '../analysis/report.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { figure, type Section } from './document.js';
-import { formatCount, formatPercent, formatTime } from './format.js';
 
 function verdictOf({ bottleneck, tiedStages, stages }: Report): string {
   if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
@@ -28,12 +28,14 @@ function stageSection(report: Report): Section {
   };
 }
 
-function gaugeSection({ gauges }: Report): Section {
-  const rows = gauges.map(({ name, depth, units, stats, last }) => [
-    depth === 0 ? name : `${'\u00a0\u00a0'.repeat(depth - 1)}└ ${name}`,
-    units,
-    ...[stats?.count, stats?.mean, stats?.min, stats?.max, last].map((value) => figure(value ?? null, formatCount)),
-  ]);
+function gaugeSection({ gauges }: Report, withOwn: boolean): Section {
+  const rows = gauges
+    .filter(({ name }) => withOwn || !name.startsWith('framescope:'))
+    .map(({ name, depth, units, stats, last }) => [
+      depth === 0 ? name : `${'\u00a0\u00a0'.repeat(depth - 1)}└ ${name}`,
+      units,
+      ...[stats?.count, stats?.mean, stats?.min, stats?.max, last].map((value) => figure(value ?? null, formatCount)),
+    ]);
   return {
     title: 'Gauges (a parent includes its children)',
     panels: [{ header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'], rows, textColumns: 2 }],
@@ -52,6 +54,6 @@ function deviceSection({ devices }: Report): Section {
   };
 }
 
-export function pipelineSections(report: Report): Section[] {
-  return [stageSection(report), gaugeSection(report), deviceSection(report)];
+export function pipelineSections(report: Report, withOwnGauges: boolean): Section[] {
+  return [stageSection(report), gaugeSection(report, withOwnGauges), deviceSection(report)];
 }

@@ -1,38 +1,49 @@
 import { join as shellCommand } from 'shlex';
 import { scopeTitle } from '../analysis/call-rows.js';
+import { describeBusy } from '../analysis/causes/other-threads.js';
+import { listFrames } from '../analysis/findings/wording.js';
 import { type Folded, foldTables } from '../analysis/fold.js';
+import type { SlowCall } from '../analysis/frame-totals.js';
+import { DEFAULT_LIMIT } from '../analysis/listing.js';
 import { keyOrder, threadNamesOf } from '../analysis/match.js';
 import { keysAt } from '../analysis/pairing.js';
-import type { Report, ScopeReport } from '../analysis/report.js';
+import type { Report } from '../analysis/report.js';
+import type { ScopeReport } from '../analysis/scope-report.js';
 import { groupBy, sumBy } from '../base/collections.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
+import { type Cause, causeColumn } from '../protocol/causes.js';
 import type { Recording } from '../recording/model.js';
-import { figure, frameCell, type Panel, type Section, type Table } from './document.js';
-import { formatCount, formatPercent, formatterOf, formatTime } from './format.js';
+import { type Cell, figure, frameCell, type Panel, type Section, type Table } from './document.js';
+import { findingSection, journeySection, lateWords, stallSection } from './findings-document.js';
+import { formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
+import { noticeSection } from './notices.js';
 import { detailedScopes, overviewSections } from './overview.js';
 import { pipelineSections } from './pipeline-document.js';
-import {
-  correlationTable,
-  markedIf,
-  remarksPanel,
-  SHOWN_STATS,
-  statsCells,
-  whatIfTable,
-  windowLines,
-} from './shared-tables.js';
+import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable, windowLines } from './shared-tables.js';
 
-const SHOWN_THREADS = 12;
-const SHOWN_COLUMNS = 6;
+const SHOWN_THREADS = { brief: 4, all: 12 };
+const SHOWN_COLUMNS = { brief: 3, all: 6 };
+// A cause under this share of the time is listed only with all the details.
+const LEAST_SHARE = 0.005;
 
-function heading({ processes, window }: Report): Section {
+export interface ReportLayout {
+  /** Also what-if, correlations and the built-in gauges. */
+  all?: boolean;
+  limit?: number;
+}
+
+type Detail = 'brief' | 'all';
+
+function footing({ processes }: Report): Section {
   const lines = processes
     .slice(0, 1)
     .flatMap(({ command, cpu, cores, kernel, node }) => [
       shellCommand(command),
       `${cpu}, ${counted(cores, 'core')}, Linux ${kernel}, Node ${node}`,
     ]);
-  return { panels: [{ verbatim: [...lines, ...windowLines(window)] }] };
+  return { panels: [{ verbatim: lines, mayBeCut: true }] };
 }
 
 function label(scope: ScopeReport, metric: string): string {
@@ -40,9 +51,11 @@ function label(scope: ScopeReport, metric: string): string {
 }
 
 function statsTable(scope: ScopeReport): Table {
-  const rows = Object.entries(scope.metrics).flatMap(([name, stats]) =>
+  const rows: Cell[][] = Object.entries(scope.metrics).flatMap(([name, stats]) =>
     stats ? [[label(scope, name), ...statsCells(stats, formatterOf(name))]] : [],
   );
+  // Intervals add up to no more than the time that passed.
+  if (scope.interval) rows.splice(1, 0, ['interval', '', ...statsCells(scope.interval, formatTime).slice(1)]);
   return { header: ['', ...SHOWN_STATS], rows };
 }
 
@@ -61,56 +74,62 @@ function derivedTable({ derived }: ScopeReport): Table {
   return { header: ['', 'formula', 'overall', 'min', 'p50', 'max'], rows, textColumns: 2 };
 }
 
-function pauseRemarks({ gc }: ScopeReport): string[][] {
-  const remarks = [
-    gc?.calls && `paused ${counted(gc.calls, 'call')} for ${formatTime(gc.pausedNs)} of their time`,
-    gc?.unobserved &&
-      `unknown for the last ${counted(gc.unobserved, 'call')}, because Node tells of it only when the event loop turns`,
-  ].filter(Boolean);
-  return remarks.length > 0 ? [['garbage collection', remarks.join('; ')]] : [];
+function causeLabel(scope: ScopeReport, cause: Cause): string {
+  return Object.hasOwn(scope.estimates, causeColumn(cause)) ? `${cause} ~` : cause;
 }
 
-function caveats(scope: ScopeReport): Panel {
-  return remarksPanel([
-    ...Object.entries(scope.unavailable).map(([name, reason]) => [name, `not measured: ${reason}`]),
-    ...Object.entries(scope.missing).map(([name, { calls, reason }]) => [
-      name,
-      `missing for ${counted(calls, 'call')}: ${reason}`,
-    ]),
-    ...Object.entries(scope.estimates).map(([name, { calls, reason }]) => [
-      name,
-      `~ an estimate for ${counted(calls, 'call')}, ${reason}`,
-    ]),
-    ...Object.entries(scope.notes),
-    ...pauseRemarks(scope),
-  ]);
+const hasCauses = ({ causes = {} }: ScopeReport): boolean => Object.keys(causes).some((cause) => cause !== 'unknown');
+
+function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
+  const { causes = {}, busyThreads, lateFrames = [], late } = scope;
+  const totalNs = sumBy(Object.values(causes), (ns) => ns);
+  const parts = (Object.entries(causes) as [Cause, number][])
+    .filter(([, ns]) => ns > (detail === 'all' ? 0 : LEAST_SHARE * totalNs))
+    .sort(([, a], [, b]) => b - a)
+    .map(([cause, ns]) => `${causeLabel(scope, cause)} ${formatTime(ns)} (${formatPercent(ns / totalNs)})`);
+  const lines = [
+    hasCauses(scope) && parts.length > 0 && `Causes: ${parts.join(', ')}.`,
+    busyThreads && `Meanwhile ${describeBusy(busyThreads)} of the time.`,
+    late && late.calls > 0 && `Late, worst first: ${listFrames(lateFrames, 3 * limit)}`,
+  ];
+  return { notes: lines.filter((line) => typeof line === 'string') };
 }
 
-function slowestTable(scope: ScopeReport): Table {
+function slowestTable(scope: ScopeReport, detail: Detail): Table {
   const { slowest, runs } = scope;
   const names = Object.keys(scope.metrics)
     .filter((name) => name !== 'elapsed' && scope.metrics[name])
-    .slice(0, SHOWN_COLUMNS);
-  const hasPauses = slowest.some(({ gcNs }) => gcNs);
+    .slice(0, SHOWN_COLUMNS[detail]);
+  const columns: [heading: string, isShown: boolean, cellOf: (call: SlowCall) => Cell][] = [
+    ['frame', true, ({ frame, thread }) => frameCell(frame, thread)],
+    ['run', runs > 1, ({ run }) => figure(run, String)],
+    ['thread', true, ({ thread }) => thread],
+    ['start', slowest.some(({ start }) => start !== null), ({ start }) => figure(start, formatTime)],
+    ['elapsed', true, ({ elapsed }) => figure(elapsed, formatTime)],
+    ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
+    ['its part', hasCauses(scope), ({ cause, causes }) => figure(causes[cause] ?? null, formatTime)],
+    [
+      'GC',
+      slowest.some(({ gcNs }) => gcNs) && (detail === 'all' || !hasCauses(scope)),
+      ({ gcNs = null }) => figure(gcNs, formatTime),
+    ],
+    [
+      "worker's GC",
+      slowest.some(({ workerGc }) => workerGc),
+      ({ workerGc }) => figure(workerGc?.ns ?? null, formatTime),
+    ],
+    ...names.map((name): (typeof columns)[number] => [
+      label(scope, name),
+      true,
+      ({ values }) => figure(values[name] ?? null, formatterOf(name)),
+    ]),
+  ];
+  const shown = columns.filter(([, isShown]) => isShown);
   return {
     title: 'Slowest frames',
-    header: [
-      'frame',
-      ...(runs > 1 ? ['run'] : []),
-      'thread',
-      'elapsed',
-      ...(hasPauses ? ['GC'] : []),
-      ...names.map((name) => label(scope, name)),
-    ],
+    header: shown.map(([heading]) => heading),
     textColumns: 0,
-    rows: slowest.map(({ frame, run, thread, elapsed, gcNs = null, values }) => [
-      frameCell(frame, thread),
-      ...(runs > 1 ? [figure(run, String)] : []),
-      thread,
-      figure(elapsed, formatTime),
-      ...(hasPauses ? [figure(gcNs, formatTime)] : []),
-      ...names.map((name) => figure(values[name] ?? null, formatterOf(name))),
-    ]),
+    rows: slowest.map((call) => shown.map(([, , cellOf]) => cellOf(call))),
   };
 }
 
@@ -126,30 +145,35 @@ function charts(folded: Folded, scope: ScopeReport): Panel {
   );
 }
 
-function scopeSection(scope: ScopeReport, isForPage: boolean, chart?: Panel): Section {
+function scopeSection(
+  scope: ScopeReport,
+  { all, limit = DEFAULT_LIMIT }: ReportLayout,
+  isForPage: boolean,
+  chart?: Panel,
+): Section {
+  const detail = all ? 'all' : 'brief';
   const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
-  const ofFrames = [
-    slowestTable(scope),
+  const further = [
     whatIfTable(scope.whatIf, false, isForPage),
     correlationTable("What goes with time (Pearson's r)", scope.correlations),
   ];
   return {
-    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}`,
+    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${lateWords(scope.late)}`,
     panels: [
       statsTable(scope),
       derivedTable(scope),
-      caveats(scope),
+      causeLines(scope, detail, limit),
       ...(chart ? [chart] : []),
-      ...(scope.kind === 'frames' ? ofFrames : []),
+      ...(scope.kind === 'frames' ? [slowestTable(scope, detail), ...(all ? further : [])] : []),
     ],
   };
 }
 
-function threadSection({ threads, processes }: Report): Section {
+function threadSection({ threads, processes }: Report, most: number): Section {
   const rows = [
     ...groupBy(
       threads.filter(({ cpuNs }) => cpuNs !== null),
-      ({ name }) => name,
+      ({ name, tid, pid }) => (tid === pid ? `${name} (main)` : name),
     ),
   ]
     .map(([name, alike]) => ({ name, alike, cpuNs: sumBy(alike, ({ cpuNs }) => cpuNs ?? 0) }))
@@ -162,16 +186,13 @@ function threadSection({ threads, processes }: Report): Section {
         text: `${alike.some(({ cpuIsLowerBound }) => cpuIsLowerBound) ? 'at least ' : ''}${formatTime(cpuNs)}`,
       },
     ]);
-  const more = rows.length > SHOWN_THREADS ? [[`and ${counted(rows.length - SHOWN_THREADS, 'more name')}`]] : [];
+  const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more name')}`]] : [];
   const childNs = sumBy(processes, ({ childCpuNs }) => childCpuNs ?? 0);
   const notes =
     childNs > 0 ? [`Child processes used ${formatTime(childNs)}, which their parent's counters leave out.`] : [];
   return {
     title: 'CPU time by thread name',
-    panels: [
-      { header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, SHOWN_THREADS), ...more] },
-      { notes },
-    ],
+    panels: [{ header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, most), ...more] }, { notes }],
   };
 }
 
@@ -189,7 +210,7 @@ function overviewTable(scopes: ScopeReport[]): Table {
   return { header: ['scope', 'calls', ...shown], rows };
 }
 
-function pageSections({ scopes }: Report, recording: Recording): Section[] {
+function pageSections({ scopes }: Report, layout: ReportLayout, recording: Recording): Section[] {
   const detailed = detailedScopes(scopes, totalNs);
   const threadNames = threadNamesOf(recording);
   const drawn = drawCharts(
@@ -201,12 +222,25 @@ function pageSections({ scopes }: Report, recording: Recording): Section[] {
   );
   return [
     ...overviewSections(scopes.length, 'that took most time', () => overviewTable(scopes)),
-    ...detailed.map((scope) => scopeSection(scope, true, drawn.get(scope))),
+    ...detailed.map((scope) => scopeSection(scope, layout, true, drawn.get(scope))),
   ];
 }
 
-/** With the recording it is for the page, and has charts. */
-export function reportDocument(report: Report, recording?: Recording): Section[] {
-  const scopes = recording ? pageSections(report, recording) : report.scopes.map((scope) => scopeSection(scope, false));
-  return [heading(report), ...scopes, ...pipelineSections(report), threadSection(report)];
+/** With the recording it is for the page, which has charts and all the details. */
+export function reportDocument(report: Report, asked: ReportLayout, recording?: Recording): Section[] {
+  const layout = recording ? { ...asked, all: true } : asked;
+  const { all = false, limit = DEFAULT_LIMIT } = layout;
+  return [
+    { panels: [{ verbatim: windowLines(report.window) }] },
+    findingSection(report),
+    ...report.journeys.map(journeySection),
+    ...(recording
+      ? pageSections(report, layout, recording)
+      : report.scopes.map((scope) => scopeSection(scope, layout, false))),
+    stallSection(report, limit, all),
+    ...pipelineSections(report, all),
+    threadSection(report, SHOWN_THREADS[all ? 'all' : 'brief']),
+    noticeSection(report.scopes),
+    footing(report),
+  ];
 }

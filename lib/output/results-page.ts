@@ -1,8 +1,8 @@
 // The list of a benchmark's or a profile's results, each with a summary of its archive.
+import { formatCount, formatTime, MISSING } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import type { ProfileData } from '../protocol/profile-data.js';
 import type { Section } from './document.js';
-import { formatCount, formatTime, MISSING } from './format.js';
 import { type Html, markup } from './html.js';
 import { sortableTable, toPage } from './page.js';
 

@@ -2,10 +2,11 @@
 import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/correlation.js';
 import type { WhatIf } from '../analysis/what-if.js';
 import { groupBy } from '../base/collections.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import type { Window } from '../recording/window.js';
 import { figure, type Figure, type Panel, type Table } from './document.js';
-import { formatCount, formatPercent, formatR, formatTime } from './format.js';
+import { formatR } from './format.js';
 
 export const SHOWN_STATS = ['total', 'mean', 'std', 'min', 'p50', 'p95', 'p99', 'max'] as const;
 

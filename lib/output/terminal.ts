@@ -1,6 +1,15 @@
 import stringWidth from 'string-width';
+import { sumBy } from '../base/collections.js';
 
-const LINE_WIDTH = 100;
+// Longer lines of prose are hard to read, however wide the terminal is.
+const PROSE_WIDTH = 100;
+const LEAST_WIDTH = 40;
+
+/** A pipe has no width, unless COLUMNS gives it one. */
+function terminalWidth(): number {
+  const columns = (process.stdout.isTTY && process.stdout.columns) || Number(process.env.COLUMNS);
+  return columns > 0 ? Math.max(LEAST_WIDTH, columns) : Infinity;
+}
 
 /** Shows control and direction characters as escapes, so that a name cannot drive the terminal. */
 export function printable(text: string): string {
@@ -15,28 +24,74 @@ function widthOf(text: string): number {
   return /^[ -~µ×±\u00a0]*$/.test(text) ? text.length : stringWidth(text);
 }
 
-/** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. */
-export function table(rows: string[][], textColumns = 1, indent = '  '): string[] {
-  const cells = rows.map((row) => row.map(printable));
-  const widths: number[] = [];
-  for (const row of cells)
-    row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, widthOf(cell))));
-  return cells.map((row) => {
-    const padded = row.map((cell, column) => {
-      const padding = ' '.repeat(widths[column] - widthOf(cell));
-      return column < textColumns ? cell + padding : padding + cell;
-    });
-    return (indent + padded.join('  ')).trimEnd();
-  });
+/** As many of its first letters as fit, and at least one. */
+function startOf(text: string, width: number): string {
+  let start = '';
+  for (const letter of text) {
+    if (start !== '' && widthOf(start + letter) > width) break;
+    start += letter;
+  }
+  return start;
 }
 
-/** Breaks text into lines at spaces. */
+export function shortened(text: string, width = terminalWidth()): string {
+  return widthOf(text) <= width ? text : `${startOf(text, width - 1)}…`;
+}
+
+/** Cuts the columns into parts that fit side by side. Each part begins with the first, which names the rows. */
+function partsThatFit(widths: number[], room: number): number[][] {
+  const parts = [[0]];
+  for (let column = 1; column < widths.length; column++) {
+    const last = parts[parts.length - 1];
+    const fits = sumBy([...last, column], (each) => widths[each] + 2) - 2 <= room;
+    if (fits || last.length === 1) last.push(column);
+    else parts.push([0, column]);
+  }
+  return parts;
+}
+
+/** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. What is too wide goes below. */
+export function table(rows: string[][], textColumns = 1, indent = '  '): string[] {
+  const room = terminalWidth() - indent.length;
+  const widthsOf = (cells: string[][]): number[] => {
+    const widths: number[] = [];
+    for (const row of cells)
+      row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, widthOf(cell))));
+    return widths;
+  };
+  let cells = rows.map((row) => row.map(printable));
+  if (sumBy(widthsOf(cells), (width) => width + 2) - 2 > room)
+    cells = cells.map((row) => row.map((cell) => shortened(cell, Math.floor(room / 2) - 1)));
+  const widths = widthsOf(cells);
+  const parts = partsThatFit(widths, room).map((columns) =>
+    cells.map((row) => {
+      const padded = columns.map((column) => {
+        const cell = row.at(column) ?? '';
+        const padding = ' '.repeat(widths[column] - widthOf(cell));
+        return column < textColumns ? cell + padding : padding + cell;
+      });
+      return (indent + padded.join('  ')).trimEnd();
+    }),
+  );
+  return sections(...parts);
+}
+
+/** Breaks text into lines at spaces, and a word only if it is wider than the terminal. */
 export function paragraph(text: string, indent = '', hangingIndent = indent): string[] {
+  const width = terminalWidth();
   const lines: string[] = [];
-  for (const word of printable(text).split(' ')) {
+  for (let word of printable(text).split(' ')) {
     const last = lines.at(-1);
-    if (last !== undefined && last.length + 1 + word.length <= LINE_WIDTH) lines[lines.length - 1] = `${last} ${word}`;
-    else lines.push((last === undefined ? indent : hangingIndent) + word);
+    if (last !== undefined && widthOf(last) + 1 + widthOf(word) <= Math.min(width, PROSE_WIDTH)) {
+      lines[lines.length - 1] = `${last} ${word}`;
+      continue;
+    }
+    do {
+      const before = lines.length === 0 ? indent : hangingIndent;
+      const piece = before.length + widthOf(word) <= width ? word : startOf(word, width - before.length);
+      lines.push(before + piece);
+      word = word.slice(piece.length);
+    } while (word !== '');
   }
   return lines;
 }

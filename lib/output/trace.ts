@@ -1,10 +1,14 @@
 // A recording in the Trace Event format's JSON, which Perfetto opens.
+import { withCauseColumns } from '../analysis/causes/cause-columns.js';
+import { isStall } from '../analysis/causes/stalls.js';
 import { invalid } from '../base/checks.js';
 import { getOrAdd } from '../base/collections.js';
 import { ascendingOrder } from '../base/order.js';
+import { causeOfColumn } from '../protocol/causes.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
-import type { Portion, Recording, ScopeData } from '../recording/model.js';
+import { hasCalls, type Portion, type Recording, type ScopeData } from '../recording/model.js';
 import { type CallTable, frameKey, type MarkTable, type Rows } from '../recording/tables.js';
+import type { Arrows } from './trace-arrows.js';
 
 // Above any id that Linux gives, so that a lane cannot be taken for a thread.
 const FIRST_MADE_UP_ID = 2 ** 23;
@@ -29,7 +33,7 @@ const microseconds = (ns: number): number => ns / 1000;
 
 function argsOf(table: MarkTable & Partial<CallTable>, row: number): object {
   const counts = [...(table.columns ?? [])]
-    .filter(([, { values }]) => !Number.isNaN(values[row]))
+    .filter(([name, { values }]) => !Number.isNaN(values[row]) && (values[row] > 0 || !causeOfColumn(name)))
     .map(([name, { values, estimates }]) => [estimates?.[row] ? `${name} (estimate)` : name, values[row]] as const);
   return { frame: frameKey(table.frame[row], table.frameRest?.[row]), ...Object.fromEntries(counts) };
 }
@@ -43,7 +47,10 @@ class Tracer {
   #madeUpIds = FIRST_MADE_UP_ID;
   #spans = 0;
 
-  constructor(readonly recording: Recording) {}
+  constructor(
+    readonly recording: Recording,
+    readonly arrows: Arrows,
+  ) {}
 
   #pidOf({ run, pass, pid: own }: Recording['threads'][number]): number {
     return getOrAdd(this.#pids, `${run} ${pass} ${own}`, () => {
@@ -97,7 +104,7 @@ class Tracer {
       if (table.isSpan?.[row] || end > (openEnds.at(-1) ?? Infinity) || mayCrossEarlier) {
         const id2 = { local: `0x${(++this.#spans).toString(16)}` };
         yield { ...event, ph: 'b', id2 };
-        yield { ...event, ph: 'e', id2, ts: microseconds(end), args: undefined };
+        yield { name: event.name, cat: event.cat, pid, tid, ph: 'e', id2, ts: microseconds(end) };
       } else {
         openEnds.push(end);
         yield { ...event, ph: 'X', dur: microseconds(end - start) };
@@ -110,9 +117,11 @@ class Tracer {
     return { name: scope.name, cat: scope.kind, pid, tid, ts: microseconds(table.start[row]) };
   }
 
-  *eventsOf({ calls, intervals, pauses, marks, gauges }: Portion): Generator<object> {
-    for (const [scope, table] of calls) {
-      const describe = (row: number) => ({ name: scope.name, args: argsOf(table, row) }) as const;
+  *#eventsOf({ calls, intervals, pauses, marks, gauges }: Portion): Generator<object> {
+    for (const [scope, plain] of calls) {
+      const table = withCauseColumns(scope, plain);
+      const describe = (row: number) =>
+        ({ name: scope.name, args: argsOf(table, row), ...this.arrows.of(scope, table, row) }) as const;
       this.#place({ scope, table, describe }, () => scope.device && `device ${scope.device}`);
     }
     for (const [scope, table] of intervals) {
@@ -123,7 +132,13 @@ class Tracer {
       this.#place({ scope, table, describe: () => ({ name: scope.name }) }, (thread) => `collector of ${thread}`);
     for (const [scope, table] of marks) {
       for (let row = 0; row < table.length; row++)
-        yield { ...this.#instant(scope, table, row), ph: 'i', s: 't', args: argsOf(table, row) };
+        yield {
+          ...this.#instant(scope, table, row),
+          ph: 'i',
+          s: 't',
+          args: argsOf(table, row),
+          ...(!hasCalls(scope) && this.arrows.of(scope, table, row)),
+        };
     }
     for (const [scope, table] of gauges) {
       const units = scope.declared?.units?.length ? scope.declared.units : 'value';
@@ -134,27 +149,48 @@ class Tracer {
     yield* this.#names.splice(0);
     for (const lane of this.#lanes.values()) if (lane.slices.length > 0) yield* this.#slicesOf(lane);
   }
+
+  *#stalls(): Generator<object> {
+    const { threads, stalls } = this.recording;
+    for (const { thread, start, elapsed, cause } of stalls.filter(isStall)) {
+      const { pid, tid } = this.#laneOf(thread, `event loop of ${threads[thread].name} ${threads[thread].tid}`);
+      yield {
+        name: 'framescope:stall',
+        cat: 'stalls',
+        ph: 'X',
+        pid,
+        tid,
+        ts: microseconds(start),
+        dur: microseconds(elapsed),
+        args: { cause },
+      };
+    }
+    yield* this.#names.splice(0);
+  }
+
+  *events(): Generator<object> {
+    const { scopes, stages, gauges, collectors } = this.recording;
+    for (const portion of this.recording.read([...scopes, ...stages, ...gauges, ...collectors]))
+      yield* this.#eventsOf(portion);
+    yield* this.#stalls();
+  }
 }
 
-function* lines(recording: Recording): Generator<string> {
-  const { scopes, stages, gauges, collectors } = recording;
-  const tracer = new Tracer(recording);
+function* lines(recording: Recording, arrows: Arrows): Generator<string> {
   yield '{"displayTimeUnit":"ns","traceEvents":[';
   let separator = '';
-  for (const portion of recording.read([...scopes, ...stages, ...gauges, ...collectors])) {
-    for (const event of tracer.eventsOf(portion)) {
-      yield separator + JSON.stringify(event);
-      separator = ',';
-    }
+  for (const event of new Tracer(recording, arrows).events()) {
+    yield separator + JSON.stringify(event);
+    separator = ',';
   }
   yield ']}';
 }
 
-export function traceLines(recording: Recording): Generator<string> {
+export function traceLines(recording: Recording, arrows: Arrows): Generator<string> {
   const lacksStarts = ({ calls }: Portion): boolean =>
     [...calls.values()].every(({ start }) => start.every(Number.isNaN));
   // Only CSV has no processes, and that is in memory already.
   if (recording.processes.length === 0 && !recording.window && [...recording.read(recording.scopes)].every(lacksStarts))
     throw invalid('A trace needs to know when each call began. Give the CSV file a column named start.');
-  return lines(recording);
+  return lines(recording, arrows);
 }

@@ -8,6 +8,7 @@ import { makeReport } from '../../lib/analysis/report.ts';
 import { toLines } from '../../lib/output/document.ts';
 import { framesCsv } from '../../lib/output/frames-csv.ts';
 import { reportDocument } from '../../lib/output/report-document.ts';
+import { Arrows } from '../../lib/output/trace-arrows.ts';
 import { traceLines } from '../../lib/output/trace.ts';
 import { openCaptures } from '../../lib/recording/open-captures.ts';
 import { blocksOf } from '../support/blocks.js';
@@ -22,7 +23,11 @@ function outcomeOf(project, bytes) {
     const recording = openCaptures([path]);
     const report = makeReport(recording);
     Array.from(
-      [toLines(reportDocument(report)), framesCsv(recording, recording.scopes), traceLines(recording)],
+      [
+        toLines(reportDocument(report, { all: true })),
+        framesCsv(recording, recording.scopes),
+        traceLines(recording, new Arrows(recording)),
+      ],
       (lines) => [...lines],
     );
     return report;

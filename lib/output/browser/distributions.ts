@@ -1,5 +1,6 @@
 // The histogram of times, and the scatter of a counter against time.
-import { formatCount, formatR, formatterOf, formatTime } from '../format.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { formatR, formatterOf } from '../format.js';
 import { element } from './dom.js';
 import { differenceOf, type Frames } from './frames.js';
 import { addPlot, axis, color, stepped } from './plot.js';

@@ -1,6 +1,6 @@
 // Time per frame and its difference, zoomed together, with one frame picked.
 import type Plot from 'uplot';
-import { formatTime } from '../format.js';
+import { formatTime } from '../../base/numbers.js';
 import { button, element } from './dom.js';
 import { differenceOf, type Frames, keyAt } from './frames.js';
 import { addPlot, axis, color, withGaps } from './plot.js';

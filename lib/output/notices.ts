@@ -1,0 +1,62 @@
+// What is missing or estimated in a report. Each notice stands once, however many scopes it holds for.
+import { scopeTitle } from '../analysis/call-rows.js';
+import type { ScopeReport } from '../analysis/scope-report.js';
+import { groupBy, sumBy } from '../base/collections.js';
+import { formatTime } from '../base/numbers.js';
+import { counted } from '../base/words.js';
+import { causeColumn, causeOfColumn } from '../protocol/causes.js';
+import type { Section } from './document.js';
+
+const NAMED_SCOPES = 3;
+// Nearly every scope loses a little time to interrupts.
+const NOTABLE_UNKNOWN = 0.05;
+
+interface Notice {
+  scope: ScopeReport;
+  metric: string;
+  /** It is the same for all that are told together, apart from their number of calls. */
+  words: (calls: string) => string;
+  calls?: number;
+}
+
+function isWorthTelling({ causes = {}, slowest }: ScopeReport, metric: string): boolean {
+  if (metric !== causeColumn('unknown')) return true;
+  const share = (causes.unknown ?? 0) / sumBy(Object.values(causes), (ns) => ns);
+  return share >= NOTABLE_UNKNOWN || slowest.some(({ cause }) => cause === 'unknown');
+}
+
+function noticesOf(scope: ScopeReport): Notice[] {
+  const { unavailable, missing, estimates, notes, gc, causes } = scope;
+  const notices: Notice[] = [];
+  const add = (metric: string, words: Notice['words'], calls?: number): number =>
+    notices.push({ scope, metric, words, calls });
+  for (const [name, reason] of Object.entries(unavailable))
+    if (isWorthTelling(scope, name))
+      add(name, () => (name === causeColumn('unknown') ? reason : `not measured: ${reason}`));
+  for (const [name, { calls, reason }] of Object.entries(missing))
+    add(name, (all) => `missing for ${all}: ${reason}`, calls);
+  for (const [name, { calls, reason }] of Object.entries(estimates))
+    add(name, (all) => `~ an estimate${causeOfColumn(name) ? '' : ` for ${all}`}, ${reason}`, calls);
+  for (const [name, note] of Object.entries(notes)) add(name, () => note);
+  if (gc?.calls && causes?.gc === undefined)
+    add('garbage collection', (all) => `paused ${all} for ${formatTime(gc.pausedNs)} of their time`, gc.calls);
+  if (gc?.unobserved && !Object.hasOwn(unavailable, causeColumn('gc')))
+    add('garbage collection', (all) => `unknown for ${all}, because the runtime had not told of it`, gc.unobserved);
+  return notices;
+}
+
+export function noticeSection(scopes: ScopeReport[]): Section {
+  const frameScopes = scopes.filter(({ kind }) => kind === 'frames');
+  const notes = [...groupBy(scopes.flatMap(noticesOf), ({ words }) => words('')).values()].map((alike) => {
+    const byScope = groupBy(alike, ({ scope }) => scope);
+    const calls = sumBy(byScope.values(), (own) => Math.max(...own.map((notice) => notice.calls ?? 0)));
+    const titles = [...byScope.keys()].map(scopeTitle);
+    const isEverywhere =
+      byScope.size === scopes.length || (byScope.size > 1 && frameScopes.every((scope) => byScope.has(scope)));
+    const where = isEverywhere
+      ? ''
+      : ` of ${titles.length > NAMED_SCOPES ? counted(titles.length, 'scope') : titles.join(' and ')}`;
+    return `${[...new Set(alike.map(({ metric }) => metric))].join(', ')}${where}: ${alike[0].words(counted(calls, 'call'))}.`;
+  });
+  return { title: 'Notes', panels: [{ notes }] };
+}
