@@ -1,7 +1,12 @@
 import { defineConfig } from 'vitest/config';
 
 // These compare shares of wall time, which a busy neighbour would shift. So they run last, and alone.
-const ALONE = ['test/runtime/stages.test.js'];
+const ALONE = [
+  'test/runtime/stages.test.js',
+  'test/runtime/causes.test.js',
+  'test/runtime/journeys.test.js',
+  'test/package/faulty-examples.test.js',
+];
 
 const shared = {
   // Most tests start programs, and some start profilers or a virtual machine.

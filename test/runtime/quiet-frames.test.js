@@ -3,6 +3,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { test } from '../support/project.js';
+import { needFullRights, RIGHTS } from '../support/rights.js';
 import { builtTool, need, needProgram } from '../support/tools.js';
 
 const [SPIN, TOUCH, READ, SLEEP, SHARE_CORE] = [0, 1, 2, 3, 4];
@@ -18,15 +19,6 @@ const WORK = fc.oneof(
   kindOf(1, SHARE_CORE, 10_000, 15_000),
 );
 const EVENTS = ['page-faults', 'context-switches', 'task-clock'];
-
-const needFullRights = async (project, skip) =>
-  need(skip, await project.evaluate('print(capabilities().kernelCounts.available);'), "perf's full rights");
-
-const RIGHTS = {
-  'with full rights': async (project, skip) => (await needFullRights(project, skip), []),
-  unprivileged: (project) => project.unprivileged(),
-  'under seccomp': () => [builtTool('refuse-perf'), '1'],
-};
 
 test.for(Object.keys(RIGHTS).flatMap((rights) => ['begin', 'next'].map((method) => [rights, method])))(
   '%s, each frame of a seeded mix agrees with getrusage and the CPU clock, by %s()',
