@@ -17,6 +17,8 @@ namespace {
 
 // A wait this long can afford one more system call.
 constexpr uint64_t kLongWaitNs = 1'000'000;
+// A quota may have been set since we last looked for one.
+constexpr uint64_t kWithoutQuotaNs = 20'000'000;
 
 }  // namespace
 
@@ -56,7 +58,7 @@ bool ThreadWaits::mayHaveSlept(uint64_t nowNs) {
   if (mayHaveSlept(nowNs)) ++totals_.sleeps;
 
   // Under a quota, the threads that this one slept for may have been held, while it never had to wait.
-  if (waitedNs >= kLongWaitNs || (quota_.cores() > 0 && nowNs - quotaReadAtNs_ >= kLongWaitNs)) {
+  if (waitedNs >= kLongWaitNs || nowNs - quotaReadAtNs_ >= (quota_.cores() > 0 ? kLongWaitNs : kWithoutQuotaNs)) {
     quota_.refresh();
     quotaReadAtNs_ = nowNs;
   }

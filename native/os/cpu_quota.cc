@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <utility>
 
 namespace framescope::os {
@@ -77,7 +78,9 @@ void CpuQuota::follow(bool isThorough) {
   const std::scoped_lock lock(mutex_);
   if (group.folder != group_.folder) {
     stat_ = File(group.folder.empty() ? -1 : open((group.folder + "/cpu.stat").c_str(), O_RDONLY | O_CLOEXEC));
-    last_ = readThrottling();
+    const Throttling now = readThrottling();
+    lastPeriods_ = now.periods;
+    lastNs_ = now.ns;
   }
   cores_ = group.cores;
   group_ = std::move(group);
@@ -91,15 +94,19 @@ CpuQuota::Throttling CpuQuota::readThrottling() const {
           .ns = numberAfter(text.data(), "throttled_time ") + (1000 * numberAfter(text.data(), "throttled_usec "))};
 }
 
+// When a hold ends, all threads wake at once, and each needs the new totals. So they read side by side.
 void CpuQuota::refresh() {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
+  const std::shared_lock lock(mutex_, std::try_to_lock);
   if (!lock) return;
   const Throttling now = readThrottling();
-  if (now.ns <= last_.ns) return;
-  const Throttling before = std::exchange(last_, now);
-  const uint64_t heldNs = now.ns - before.ns;
+  uint64_t beforeNs = lastNs_;
+  while (beforeNs < now.ns && !lastNs_.compare_exchange_weak(beforeNs, now.ns)) {
+  }
+  if (beforeNs >= now.ns) return;
+  const uint64_t heldNs = now.ns - beforeNs;
   // In a throttled period, each CPU in use either spends the quota or is held. That tells how many there were.
-  const auto periods = static_cast<double>(std::max<uint64_t>(now.periods - before.periods, 1));
+  const auto periods =
+      std::max(1.0, static_cast<double>(now.periods) - static_cast<double>(lastPeriods_.exchange(now.periods)));
   const double cpus = std::max(1.0, (static_cast<double>(heldNs) / periods / group_.periodNs) + group_.cores);
   onAllCpusNs_ += heldNs;
   passedNs_ += static_cast<uint64_t>(static_cast<double>(heldNs) / cpus);

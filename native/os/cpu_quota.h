@@ -2,7 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
-#include <mutex>
+#include <shared_mutex>
 #include <string>
 
 #include "os/file.h"
@@ -47,10 +47,11 @@ class CpuQuota {
 
   std::string root_;
   std::string membership_;
-  std::mutex mutex_;  // guards the next three
+  std::shared_mutex mutex_;  // guards the next two
   Group group_;
   File stat_;
-  Throttling last_;
+  std::atomic<uint64_t> lastPeriods_ = 0;
+  std::atomic<uint64_t> lastNs_ = 0;
   std::atomic<double> cores_ = 0;
   std::atomic<uint64_t> onAllCpusNs_ = 0;
   std::atomic<uint64_t> passedNs_ = 0;

@@ -12,6 +12,10 @@ using counters::growth;
 namespace {
 
 constexpr uint64_t kRecentNs = 2'000'000;
+// Node gives V8 four threads.
+constexpr uint64_t kCollectorHelpers = 4;
+
+uint64_t processCpuNs() { return os::readClock(CLOCK_PROCESS_CPUTIME_ID).value_or(0); }
 
 }  // namespace
 
@@ -31,20 +35,27 @@ ThreadAccount::Moment ThreadAccount::recent(uint64_t nowNs) {
 void ThreadAccount::beginPause() {
   ask(os::monotonicNs());
   pauseStart_ = recent(askedAtNs_);
+  processCpuAtPauseNs_ = processCpuNs();
 }
 
-// The collector's helpers compete with the thread that they paused, so its waits for a CPU belong to the pause.
-// What a quota took does not.
+// The collector's helpers compete with the thread that they paused, so a wait for a CPU belongs to the pause as far
+// as their work explains it. The rest is a rival's doing, or the quota's.
 uint64_t ThreadAccount::endPause() {
   if (pauseStart_.atNs == 0) return 0;  // it began before this capture
   ask(os::monotonicNs());
   const uint64_t pauseNs = askedAtNs_ - pauseStart_.atNs;
   const Causes parts = split(pauseNs, cpuNs_ - pauseStart_.cpuNs, pauseStart_.totals, totals());
-  const uint64_t groupNs = waits_.totals().groupThrottledNs - pauseStart_.totals.waits.groupThrottledNs;
-  const uint64_t helpersHeldNs = std::min(parts[kSleep], growth(parts[kThrottled], groupNs));
-  gcNs_ += pauseNs - parts[kThrottled] - helpersHeldNs;
-  gcThrottledNs_ += helpersHeldNs;
-  gcQueueNs_ += parts[kRunQueue];
+  const uint64_t workNs =
+      std::clamp(growth(processCpuAtPauseNs_, processCpuNs()), parts[kCpu], (1 + kCollectorHelpers) * parts[kCpu]);
+  uint64_t idleNs = growth(workNs + parts[kThrottled], pauseNs);
+  const bool wasThrottled = waits_.totals().groupThrottledNs != pauseStart_.totals.waits.groupThrottledNs;
+  Causes others;
+  others.take(kRunQueue, parts[kRunQueue], idleNs);
+  if (wasThrottled) others.take(kThrottled, idleNs, idleNs);
+  others.take(kUnknown, parts[kUnknown], idleNs);
+  gcNs_ += pauseNs - parts[kThrottled] - others.total();
+  gcThrottledNs_ += others[kThrottled];
+  gcQueueNs_ += parts[kRunQueue] - others[kRunQueue];
   gcCpuNs_ += parts[kCpu];
   pauseStart_ = {};
   return pauseNs;

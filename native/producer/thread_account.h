@@ -58,6 +58,7 @@ class ThreadAccount {
   uint64_t askedAtNs_ = 0;
   uint64_t cpuNs_ = 0;
   Moment pauseStart_;
+  uint64_t processCpuAtPauseNs_ = 0;
 };
 
 // The median of the latest few values.
