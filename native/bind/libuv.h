@@ -26,7 +26,8 @@ extern "C" {
 [[gnu::weak, gnu::visibility("default")]] int uv_prepare_start(void* prepare, void (*beforePoll)(void*));
 [[gnu::weak, gnu::visibility("default")]] int uv_prepare_stop(void* prepare);
 [[gnu::weak, gnu::visibility("default")]] size_t uv_stream_get_write_queue_size(const void* stream);
-[[gnu::weak, gnu::visibility("default")]] uint64_t uv_now(const uv_loop_s* loop);
+[[gnu::weak, gnu::visibility("default")]] int uv_is_writable(const void* stream);
+[[gnu::weak, gnu::visibility("default")]] size_t uv_udp_get_send_queue_count(const void* udp);
 [[gnu::weak, gnu::visibility("default")]] uint64_t uv_metrics_idle_time(uv_loop_s* loop);
 [[gnu::weak, gnu::visibility("default")]] size_t uv_req_size(int type);
 [[gnu::weak, gnu::visibility("default")]] void* uv_req_get_data(const void* request);
@@ -44,6 +45,7 @@ constexpr int kUvPipe = 7;
 constexpr int kUvPrepare = 9;
 constexpr int kUvTcp = 12;
 constexpr int kUvTimer = 13;
+constexpr int kUvUdp = 15;
 constexpr int kUvWork = 7;
 
 // The public fields with which a loop begins, in every libuv 1.x that Node has.

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <string>
 #include <utility>
 
 #include "bind/libuv.h"
 #include "os/clock.h"
+#include "os/file.h"
 
 namespace framescope::bind {
 
@@ -14,15 +16,21 @@ namespace {
 // Those of all the loops that are watched, which share one pool.
 std::atomic<uint32_t> allRequests = 0;
 
+// The pool took its size from the environment when it started, which we did not see. So it is one of these two: the
+// setting of the process's start, or that of the moment at which the pool was proved to exist. Until then they are 0.
+std::atomic<uint32_t> leastPoolSize = 0;
+std::atomic<uint32_t> mostPoolSize = 0;
+
 const UvLoopHead& headOf(const uv_loop_s* loop) { return *reinterpret_cast<const UvLoopHead*>(loop); }
+
+uint32_t poolSizeOf(const char* setting) {
+  return setting == nullptr ? 4 : std::clamp(static_cast<uint32_t>(std::strtol(setting, nullptr, 10)), 1U, 1024U);
+}
 
 }  // namespace
 
-uint32_t poolSizeSetting() {
-  // NOLINTNEXTLINE(concurrency-mt-unsafe): libuv reads it the same way
-  const char* setting = std::getenv("UV_THREADPOOL_SIZE");
-  return setting == nullptr ? 4 : std::clamp(static_cast<uint32_t>(std::strtol(setting, nullptr, 10)), 1U, 1024U);
-}
+// NOLINTNEXTLINE(concurrency-mt-unsafe): libuv reads it the same way
+uint32_t poolSizeSetting() { return poolSizeOf(std::getenv("UV_THREADPOOL_SIZE")); }
 
 struct NodeLoop::Job {
   NodeLoop* owner;
@@ -31,7 +39,7 @@ struct NodeLoop::Job {
   bool isWithdrawn = false;
 };
 
-NodeLoop::NodeLoop(napi_env env) : prepare_(uv_handle_size(kUvPrepare)) {
+NodeLoop::NodeLoop(napi_env env) : env_(env), prepare_(uv_handle_size(kUvPrepare)) {
   const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
     static_cast<NodeLoop*>(self)->close();
   };
@@ -54,6 +62,7 @@ void NodeLoop::watch(void (*beforePoll)()) {
     auto* self = static_cast<NodeLoop*>(uv_handle_get_data(handle));
     self->publishRequests(self->requests());
     self->beforePoll_();
+    self->polledFor_ = headOf(self->loop_).activeHandles + self->requests();
   });
 }
 
@@ -63,33 +72,63 @@ void NodeLoop::publishRequests(uint32_t requests) {
 
 uint64_t NodeLoop::idleNs() const { return uv_metrics_idle_time(loop_); }
 
-uint64_t NodeLoop::callbackStartNs() const { return uv_now(loop_) * 1'000'000; }
+void NodeLoop::noteCallbackEnd() { callbackEndNs_ = os::monotonicNs(); }
 
-bool NodeLoop::hasMoreToServe() const { return headOf(loop_).activeHandles + requests() > 0; }
+uint64_t NodeLoop::callbackEndNs() const { return callbackEndNs_; }
+
+// A request that is under way only now was made by this stretch, and has not waited for it.
+bool NodeLoop::hasMoreToServe() const { return headOf(loop_).activeHandles > 0 || polledFor_ > 1; }
 
 uint32_t NodeLoop::requests() const { return headOf(loop_).activeRequests - static_cast<uint32_t>(probes_.size()); }
 
 uint64_t NodeLoop::socketsStamp() const {
   const auto add = [](void* handle, void* sum) {
     const int type = uv_handle_get_type(handle);
-    if (type == kUvTcp || type == kUvPipe) *static_cast<uint64_t*>(sum) += 1 + uv_stream_get_write_queue_size(handle);
+    uint64_t& total = *static_cast<uint64_t*>(sum);
+    if (type == kUvUdp) total += uv_udp_get_send_queue_count(handle);
+    if (type != kUvTcp && type != kUvPipe) return;
+    total += 1 + uv_stream_get_write_queue_size(handle);
+    // Its own address stands for a stream, so that one which connects cannot cancel out one which shuts down.
+    if (uv_is_writable(handle) != 0) total += reinterpret_cast<uintptr_t>(handle);
   };
   uint64_t stamp = 0;
   uv_walk(loop_, add, &stamp);
   return stamp;
 }
 
-uint32_t NodeLoop::sizeOfFullPool() {
-  const uint32_t underWay = allRequests.load(std::memory_order_relaxed) - publishedRequests_ + requests();
-  if (underWay == 0) return 0;
-  // The program may set the size at any time before its first job.
-  constexpr uint64_t kRereadMs = 1000;
-  if (const uint64_t nowMs = uv_now(loop_); poolSize_ == 0 || nowMs - poolSizeReadAtMs_ >= kRereadMs) {
-    poolSize_ = poolSizeSetting();
-    poolSizeReadAtMs_ = nowMs;
+// Node lists its requests by their types. All are counted as sockets' if it cannot be asked.
+uint32_t NodeLoop::socketRequests() const {
+  try {
+    const Napi::Object process = Napi::Env(env_).Global().Get("process").ToObject();
+    const auto types = process.Get("getActiveResourcesInfo").As<Napi::Function>().Call(process, {}).As<Napi::Array>();
+    uint32_t count = 0;
+    for (uint32_t index = 0; index < types.Length(); ++index) {
+      const std::string type = types.Get(index).ToString();
+      for (const char* verb : {"Connect", "Write", "Shutdown", "Send"})
+        count += type.find(verb) != std::string::npos ? 1 : 0;
+    }
+    return count;
+  } catch (const Napi::Error&) {
+    return requests();
   }
-  return underWay >= poolSize_ ? poolSize_ : 0;
 }
+
+bool NodeLoop::hasPool() {
+  if (leastPoolSize.load(std::memory_order_relaxed) != 0) return true;
+  if (requests() <= socketRequests()) return false;
+  const auto first = os::firstSetting("UV_THREADPOOL_SIZE");
+  const auto [least, most] = std::minmax({poolSizeOf(first ? first->c_str() : nullptr), poolSizeSetting()});
+  mostPoolSize = most;
+  leastPoolSize = least;
+  return true;
+}
+
+bool NodeLoop::mayPoolBeFull() const {
+  const uint32_t underWay = allRequests.load(std::memory_order_relaxed) - publishedRequests_ + requests();
+  return underWay >= std::max(leastPoolSize.load(std::memory_order_relaxed), 1U);
+}
+
+uint32_t NodeLoop::poolSize() const { return leastPoolSize == mostPoolSize ? leastPoolSize.load() : 0; }
 
 std::shared_ptr<producer::PoolProbe> NodeLoop::queueProbe() {
   if (isClosing_) return nullptr;

@@ -9,7 +9,7 @@
 
 namespace framescope::bind {
 
-// How many threads libuv's pool has, or will have when it starts.
+// How many threads libuv's pool gets if it starts now.
 uint32_t poolSizeSetting();
 
 // One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handle and its probes.
@@ -21,13 +21,16 @@ class NodeLoop final : public producer::EventLoop {
 
   // Calls `beforePoll` in every turn from now on, or with null no longer. It never keeps the loop alive.
   void watch(void (*beforePoll)());
+  void noteCallbackEnd();
 
   [[nodiscard]] uint64_t idleNs() const override;
-  [[nodiscard]] uint64_t callbackStartNs() const override;
+  [[nodiscard]] uint64_t callbackEndNs() const override;
   [[nodiscard]] bool hasMoreToServe() const override;
   [[nodiscard]] uint32_t requests() const override;
   [[nodiscard]] uint64_t socketsStamp() const override;
-  uint32_t sizeOfFullPool() override;
+  bool hasPool() override;
+  [[nodiscard]] bool mayPoolBeFull() const override;
+  [[nodiscard]] uint32_t poolSize() const override;
   std::shared_ptr<producer::PoolProbe> queueProbe() override;
   void withdraw(const producer::PoolProbe& probe) override;
 
@@ -36,16 +39,18 @@ class NodeLoop final : public producer::EventLoop {
 
   ~NodeLoop() override = default;
   void publishRequests(uint32_t requests);
+  [[nodiscard]] uint32_t socketRequests() const;
   void close();
   void deleteIfDone();
 
+  napi_env env_;
   uv_loop_s* loop_ = nullptr;
   std::vector<std::byte> prepare_;
   void (*beforePoll_)() = nullptr;
   std::map<const producer::PoolProbe*, Job*> probes_;
   uint32_t publishedRequests_ = 0;
-  uint32_t poolSize_ = 0;
-  uint64_t poolSizeReadAtMs_ = 0;
+  uint32_t polledFor_ = 0;  // how many handles and requests
+  uint64_t callbackEndNs_ = 0;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
   bool isClosing_ = false;
   bool isClosed_ = false;

@@ -14,10 +14,12 @@ namespace {
 // Node's own `gc` entries come only when the event loop turns, which is too late for the call that was hit, and in a
 // batch program never. They come from these functions of V8. We look them up by their C++ names, which spell out
 // their types, so the addon is tied to no version: where one differs, collections are reported as not seen.
-struct CollectorHooks {
+// V8 also tells when it has run the microtasks, as Node has it do after every callback.
+struct V8Hooks {
   using Callback = void (*)(void* isolate, int type, int flags, void* data);
   using Add = void (*)(void* isolate, Callback callback, void* data, int types);
   using Remove = void (*)(void* isolate, Callback callback, void* data);
+  using AddOrRemove = void (*)(void* isolate, void (*callback)(void* isolate, void* data), void* data);
   static constexpr int kAllTypes = -1;
 
   template <typename Function>
@@ -31,15 +33,17 @@ struct CollectorHooks {
   Add addAfter = find<Add>(std::string("21AddGCEpilogue") + kCallback + "S2_");
   Remove removeBefore = find<Remove>(std::string("24RemoveGCPrologue") + kCallback);
   Remove removeAfter = find<Remove>(std::string("24RemoveGCEpilogue") + kCallback);
+  AddOrRemove addAfterMicrotasks = find<AddOrRemove>("30AddMicrotasksCompletedCallbackEPFvPS0_PvES2_");
+  AddOrRemove removeAfterMicrotasks = find<AddOrRemove>("33RemoveMicrotasksCompletedCallbackEPFvPS0_PvES2_");
 
   [[nodiscard]] bool areFound() const {
     return currentIsolate != nullptr && addBefore != nullptr && addAfter != nullptr && removeBefore != nullptr &&
-           removeAfter != nullptr;
+           removeAfter != nullptr && addAfterMicrotasks != nullptr && removeAfterMicrotasks != nullptr;
   }
 };
 
 struct Watch {
-  const CollectorHooks* hooks = nullptr;
+  const V8Hooks* hooks = nullptr;
   void* isolate = nullptr;
   NodeLoop* loop = nullptr;
   bool isOn = false;
@@ -56,9 +60,12 @@ void beforePause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/)
 }
 
 void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) {
-  if (threadWatch.pauseDepth == 0 || --threadWatch.pauseDepth > 0) return;
-  withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
+  if (threadWatch.pauseDepth == 0) return;
+  if (--threadWatch.pauseDepth == 0)
+    withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
 }
+
+void afterMicrotasks(void* /*isolate*/, void* loop) { static_cast<NodeLoop*>(loop)->noteCallbackEnd(); }
 
 void beforePoll() {
   withDispatcher([](producer::Dispatcher& to) { to.endStretch(threadWatch.stallsScope, false); });
@@ -70,9 +77,11 @@ void switchWatch(bool isOn) {
   if (watch.loop != nullptr) watch.loop->watch(isOn ? beforePoll : nullptr);
   if (watch.hooks == nullptr) return;
   if (isOn) {
-    watch.hooks->addBefore(watch.isolate, beforePause, nullptr, CollectorHooks::kAllTypes);
-    watch.hooks->addAfter(watch.isolate, afterPause, nullptr, CollectorHooks::kAllTypes);
+    watch.hooks->addBefore(watch.isolate, beforePause, nullptr, V8Hooks::kAllTypes);
+    watch.hooks->addAfter(watch.isolate, afterPause, nullptr, V8Hooks::kAllTypes);
+    watch.hooks->addAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
   } else {
+    watch.hooks->removeAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
     watch.hooks->removeBefore(watch.isolate, beforePause, nullptr);
     watch.hooks->removeAfter(watch.isolate, afterPause, nullptr);
   }
@@ -100,7 +109,7 @@ producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   // Bun has functions of these names too, and most of them end the process.
   const Napi::Object versions = env.Global().Get("process").ToObject().Get("versions").ToObject();
   if (versions.Has("bun") || versions.Has("deno") || uv_metrics_idle_time == nullptr) return {};
-  static const CollectorHooks hooks;
+  static const V8Hooks hooks;
   threadWatch = {.hooks = hooks.areFound() ? &hooks : nullptr,
                  .isolate = hooks.areFound() ? hooks.currentIsolate() : nullptr,
                  .loop = new NodeLoop(env)};

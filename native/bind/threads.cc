@@ -9,6 +9,7 @@
 
 #include "bind/bindings.h"
 #include "bind/node_loop.h"
+#include "os/cpu_quota.h"
 #include "os/immortal.h"
 #include "os/thread_names.h"
 #include "session/capture_slots.h"
@@ -73,6 +74,10 @@ Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
 
 Napi::Value poolSize(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), poolSizeSetting()); }
 
+Napi::Value cpuQuota(const Napi::CallbackInfo& info) {
+  return Napi::Number::New(info.Env(), os::CpuQuota(info[0].As<Napi::String>().Utf8Value()).cores());
+}
+
 struct Gathering {
   std::mutex mutex;
   std::condition_variable complete;
@@ -128,6 +133,7 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
   exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
   exports.Set("poolSize", Napi::Function::New<poolSize>(env));
+  exports.Set("cpuQuota", Napi::Function::New<cpuQuota>(env));
   exports.Set("visitPool", Napi::Function::New<visitPool>(env));
 }
 

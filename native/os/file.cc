@@ -19,6 +19,18 @@ std::optional<std::string> readLine(const std::string& path) {
   return text;
 }
 
+std::optional<std::string> firstSetting(const std::string& name) {
+  const File file(open("/proc/self/environ", O_RDONLY | O_CLOEXEC));
+  // Each entry ends with a NUL, and so the first gets one in front.
+  std::string entries(1, '\0');
+  std::array<char, 4096> buffer{};
+  for (ssize_t size = 0; (size = read(file.fd(), buffer.data(), buffer.size())) > 0;)
+    entries.append(buffer.data(), static_cast<size_t>(size));
+  const std::string start = '\0' + name + '=';
+  const size_t found = entries.find(start);
+  return found == std::string::npos ? std::nullopt : std::optional<std::string>(&entries[found + start.size()]);
+}
+
 int writeAll(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = systemCalls.write(fd, bytes.data(), bytes.size());

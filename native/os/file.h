@@ -34,6 +34,9 @@ class File {
 // The text of a short file under /proc or /sys, without its last newline.
 std::optional<std::string> readLine(const std::string& path);
 
+// An environment variable as it was when the process started.
+std::optional<std::string> firstSetting(const std::string& name);
+
 // Returns 0, or the errno that stopped it.
 int writeAll(int fd, std::string_view bytes);
 

@@ -35,7 +35,7 @@ class Intake {
   CountedThreads& countedThreads() { return countedThreads_; }
 
   os::CpuQuota& quota() { return quota_; }
-  // The size of libuv's pool, once a thread has found it full. Until then 0.
+  // The size of libuv's pool, once a thread has found it full and is sure of it. Otherwise 0.
   std::atomic<uint32_t>& poolSize() { return poolSize_; }
 
   // A channel for the calling thread.

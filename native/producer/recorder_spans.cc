@@ -31,10 +31,7 @@ void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key) {
     sampledSpan_ = slot;
     meter.coverage->beforeCall();
   }
-  if (open.isSplit()) {
-    if (const uint32_t poolSize = meter.spanSplitter->start(open.parts, account_.recent(os::monotonicNs())))
-      intake_->poolSize().store(poolSize, std::memory_order_relaxed);
-  }
+  if (open.isSplit()) meter.spanSplitter->start(open.parts, account_.recent(os::monotonicNs()));
   if (meter.counters && open.call.detail == Detail::kAll)
     meter.counters->readBefore(open.state.data() + meter.series->fieldCount);
   open.call.start = clock_.now();
@@ -59,6 +56,7 @@ void Recorder::endSpan(uint32_t slot) {
     sampledSpan_.reset();
     meter.coverage->afterCall(*meter.series);
   }
+  if (open.parts.probe) intake_->poolSize().store(runtime_.loop->poolSize(), std::memory_order_relaxed);
   const Causes causes = endNs != 0 ? meter.spanSplitter->end(open.parts, account_.recent(endNs)) : Causes();
   emit(meter, open.call, open.state.data(), endTicks, endNs != 0 ? &causes : nullptr);
 }

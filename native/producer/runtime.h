@@ -18,18 +18,21 @@ class EventLoop {
 
   // How long it has waited for something to do, in all.
   [[nodiscard]] virtual uint64_t idleNs() const = 0;
-  // When it last looked at the clock, as it does after a poll and before each timer. In whole milliseconds.
-  [[nodiscard]] virtual uint64_t callbackStartNs() const = 0;
-  // Whether a timer, a socket, a port or a request keeps it alive.
+  // When the latest callback ended, with the microtasks that followed it.
+  [[nodiscard]] virtual uint64_t callbackEndNs() const = 0;
+  // Whether a timer, a socket or a port keeps it alive, or its last poll had more than one thing to wait for.
   [[nodiscard]] virtual bool hasMoreToServe() const = 0;
 
-  // The program's requests that are under way: jobs for the pool, and sockets' connects and writes.
+  // The program's requests that are under way: jobs for the pool, and what sockets have yet to do.
   [[nodiscard]] virtual uint32_t requests() const = 0;
-  // A number that changes when a socket is opened, or has a write to wait for. It takes a walk through all of them.
+  // A number that changes when a socket is opened, connects, writes or shuts down. It takes a walk through them all.
   [[nodiscard]] virtual uint64_t socketsStamp() const = 0;
-  // The pool's size if all its threads may be taken, and otherwise 0.
-  virtual uint32_t sizeOfFullPool() = 0;
-  // Only once the program has given the pool work, because the first job fixes its size.
+  // Whether the program is known to have started the pool. It looks for proof among the requests under way.
+  virtual bool hasPool() = 0;
+  [[nodiscard]] virtual bool mayPoolBeFull() const = 0;
+  // 0 unless it is certain.
+  [[nodiscard]] virtual uint32_t poolSize() const = 0;
+  // Only if it `hasPool()`, because the first job fixes the pool's size.
   virtual std::shared_ptr<PoolProbe> queueProbe() = 0;
   // Takes one out of the queue, where it would keep the loop alive.
   virtual void withdraw(const PoolProbe& probe) = 0;

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { nodeFileTrace } from '@vercel/nft';
 import { expect } from 'vitest';
 import { codesOf, test } from '../support/project.js';
-import { needInstalled, root } from '../support/tools.js';
+import { needInstalled, NODE_VERSIONS, nodeOf, root } from '../support/tools.js';
 
 const link = (project, name) => symlinkSync(join(root, 'node_modules', name), project.path('node_modules', name));
 
@@ -63,6 +63,48 @@ test.for([['bun/bun'], ['deno/bin/deno', 'run', '-A']])(
     const env = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' };
     project.write('package.json', '{}');
     expect(await project.json([needInstalled(skip, runtime), ...words, program], env)).toEqual([0, 1, 2, 3, 4]);
+  },
+);
+
+test.for([['bun/bun'], ['deno/bin/deno', 'run', '-A']])(
+  'under %s, a call has causes, and what cannot be seen of a span is unknown with the reason',
+  async ([runtime, ...words], { project, skip }) => {
+    const [, program] = project.program(`
+      domain('m').frames('call').run(() => sleep(200));
+      await domain('m').frames('span').runAsync(() => delay(200));`);
+    project.write('package.json', '{}');
+    const quiet = ['env', 'DENO_NO_UPDATE_CHECK=1', 'DO_NOT_TRACK=1'];
+    const { report } = await project.record([...quiet, needInstalled(skip, runtime), ...words, program]);
+    expect(report.scopes.map(({ slowest }) => slowest[0].cause)).toEqual(['sleep', 'unknown']);
+    expect(Object.keys(report.scopes[1].causes)).not.toContain('event-loop');
+    expect(report.scopes[1].unavailable).toMatchObject({
+      'cause:gc': expect.stringContaining('does not tell of collections'),
+      'cause:event-loop': expect.stringContaining('no libuv loop'),
+    });
+  },
+);
+
+test.for(NODE_VERSIONS)(
+  'Node %i tells of its collections, its stalls and its pool',
+  async (version, { project, skip }) => {
+    project.node = nodeOf(skip, version);
+    const { report } = await project.record(
+      project.program(
+        `import { pbkdf2 } from 'node:crypto';
+      const hash = (rounds) => new Promise((done) => pbkdf2('a', 'b', rounds, 32, 'sha256', done));
+      const frame = domain('m').frames('f');
+      await frame.runAsync(() => hash(1));
+      frame.run(() => gc());
+      setTimeout(sleep, 1, 200);
+      await frame.runAsync(() => delay(5));
+      for (let job = 0; job < 4; job++) hash(300_000);
+      await frame.runAsync(() => hash(1));`,
+        '--expose-gc',
+      ),
+    );
+    const [{ causes }] = report.scopes;
+    expect(['gc', 'event-loop', 'thread-pool'].filter((cause) => !(causes[cause] > 0))).toEqual([]);
+    expect(report.stalls.map(({ cause }) => cause)).toContain('sleep');
   },
 );
 

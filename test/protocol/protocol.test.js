@@ -1,6 +1,7 @@
 // C++ and TypeScript each have these numbers. The C++ side is compiled afresh and prints its own.
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { CAUSES, StallFlag } from '../../lib/protocol/causes.ts';
 import { MAX_EVENTS } from '../../lib/protocol/events.ts';
 import { Misuse } from '../../lib/protocol/misuse.ts';
 import { LEAST_PACKED_COUNT, MISSING_REASONS, THINNED, unpackCount } from '../../lib/protocol/packed-count.ts';
@@ -10,7 +11,7 @@ import * as mailbox from '../../lib/protocol/mailbox.ts';
 import { test } from '../support/project.js';
 import { root } from '../support/tools.js';
 
-test('the addon and the library agree on the mailbox, the format, misuses, stage states and counts', async ({
+test('the addon and the library agree on the mailbox, the format, causes, misuses, stage states and counts', async ({
   project,
 }) => {
   const source = join(root, 'test/tools/print_protocol.cc');
@@ -24,6 +25,8 @@ test('the addon and the library agree on the mailbox, the format, misuses, stage
     BlockType: { ...BlockType, calls: undefined },
     KeyEncoding,
     RecordFlag,
+    Cause: Object.fromEntries(CAUSES.map((cause, index) => [cause, index])),
+    StallFlag,
     FieldEncoding,
     TallyNumber,
     misuses: { kinds: Math.max(...Object.values(Misuse)) + 1, crossed: Misuse.crossed },

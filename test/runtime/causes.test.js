@@ -80,6 +80,13 @@ const PLANTS = {
         return frame.runAsync(id, async () => { await delay(3); await delay(3); await delay(3); });
       });`,
   },
+  'a blocked loop in the callback before that of a span': {
+    cause: 'event-loop',
+    source: `await eachFrame((id, is) => {
+        if (is) setImmediate(spin, planted[id] = 120);
+        return frame.runAsync(id, () => new Promise(setImmediate));
+      });`,
+  },
   'a full pool': {
     cause: 'thread-pool',
     source: `await eachFrame(async (id, is) => {
@@ -99,7 +106,7 @@ const PLANTS = {
   },
   "a busy loop after a span's last await": {
     cause: 'cpu',
-    source: `await eachFrame((id, is) => frame.runAsync(id, async () => { await delay(2); if (is) burn(planted[id] = 100); }));`,
+    source: `await eachFrame((id, is) => frame.runAsync(id, async () => { await delay(2); if (is) burn(planted[id] = 100); setTimeout(() => 0, 1); }));`,
   },
 };
 
@@ -151,6 +158,7 @@ test.for(Object.keys(RIGHTS).flatMap((rights) => Object.keys(PLANTS).map((plant)
 test.for([
   ['a timer', 'delay(150)'],
   ['a socket', `once(net.connect(server.address().port, '127.0.0.1').resume(), 'close')`],
+  ['a socket that shuts down', `once(ready[id].end(), 'close')`],
   [
     'a large write to a socket',
     `new Promise((done) => { slow.write(Buffer.alloc(32 << 20), done); setTimeout(() => peer.resume(), 150); }).then(() => peer.pause())`,
@@ -158,8 +166,11 @@ test.for([
 ])('%s beside a full pool is awaited', async ([, awaited], { project }) => {
   const { rows } = await project.record(`${HELPERS}
     const server = net.createServer((socket) => setTimeout(() => socket.end(), 150)).listen(0, '127.0.0.1');
+    const polite = net.createServer({ allowHalfOpen: true }, (socket) => socket.resume().on('end', () => setTimeout(() => socket.end(), 150))).listen(0, '127.0.0.1');
     const sink = net.createServer().listen(0, '127.0.0.1');
-    await Promise.all([once(server, 'listening'), once(sink, 'listening')]);
+    await Promise.all([server, polite, sink].map((each) => once(each, 'listening')));
+    const ready = [0, 1, 2].map(() => net.connect(polite.address().port, '127.0.0.1').resume());
+    await Promise.all(ready.map((socket) => once(socket, 'connect')));
     const slow = net.connect(sink.address().port, '127.0.0.1'), [peer] = await once(sink, 'connection');
     for (let id = 0; id < 3; id++) {
       const waiting = poolWait(200_000);
@@ -179,6 +190,10 @@ test('the pool is never started, so the program may still set its size', async (
     const server = net.createServer((socket) => socket.end()).listen(0, async () => {
       const connect = () => new Promise((done) => net.connect(server.address().port, '127.0.0.1').resume().on('close', done));
       await Promise.all(Array.from({ length: 20 }, (_, id) => frame.runAsync(id, connect)));
+      const sockets = Array.from({ length: 8 }, () => net.connect({ port: server.address().port, host: '127.0.0.1', allowHalfOpen: true }).resume());
+      await Promise.all(sockets.map((socket) => new Promise((done) => socket.on('end', done))));
+      const closing = domain('m').frames('closing');
+      await Promise.all(sockets.map((socket) => closing.runAsync(() => new Promise((done) => socket.end(done)))));
       const before = threads();
       process.env.UV_THREADPOOL_SIZE = 9;
       fs.stat('.', () => { console.log(threads() - before); server.close(); });
@@ -186,6 +201,44 @@ test('the pool is never started, so the program may still set its size', async (
   );
   const { stdout } = await project.record(['env', 'UV_USE_IO_URING=0', project.node, 'late.cjs']);
   expect(Number(stdout)).toBe(9);
+});
+
+test('a size that is set too late does not hide a full pool, and is not repeated', async ({ project }) => {
+  const { report } = await project.record(`${HELPERS}
+    await hash(1);
+    process.env.UV_THREADPOOL_SIZE = 64;
+    ${PLANTS['a full pool'].source}`);
+  expect(report.findings[0].message).toContain("waited for one of libuv's threads");
+});
+
+test('awaited work that is slow by itself is not held against a busy loop', async ({ project }) => {
+  const { scope } = await project.record(`${HELPERS}
+    const ticker = setInterval(spin, 40, 22);
+    for (let id = 0; id < 20; id++) await frame.runAsync(id, () => delay(id === 12 ? 800 : 5));
+    clearInterval(ticker);`);
+  expect(scope.slowest[0]).toMatchObject({ frame: 12, cause: 'awaited' });
+  expect(scope.slowest[0].causes['event-loop']).toBeLessThan(100e6);
+});
+
+test("a timer's wait is not held against a quota that a worker meets", async ({ project, skip }) => {
+  const { prefix, quotaFile, quota } = makeCgroup(skip);
+  const { scope } = await project.record([
+    ...prefix,
+    ...project.program(`${HELPERS}
+      if (!isMainThread) { parentPort.postMessage(0); for (;;); }
+      await once(startWorker(), 'message');
+      fs.writeFileSync('${quotaFile}', '${quota(0.3)}');
+      for (let id = 0; id < 3; id++) await frame.runAsync(id, () => delay(600));
+      process.exit();`),
+  ]);
+  expect(scope.causes.throttled).toBeLessThan(0.25 * scope.metrics.elapsed.total);
+});
+
+test("a later worker's first call is no start-up if the others began quickly", async ({ project }) => {
+  const { report } = await project.record(`
+    if (isMainThread) for (let job = 0; job < 6; job++) await once(startWorker(job), 'exit');
+    else domain('m').frames('f', { budgetMs: 200 }).run(workerData, () => sleep([0, 4].includes(workerData) ? 300 : 1));`);
+  expect(report.findings).toMatchObject([{ code: 'sleep', frames: [4] }]);
 });
 
 test('a block that a span outlasts is not held against the loop', async ({ project }) => {
@@ -216,7 +269,7 @@ test("a span that waits on a worker shows that worker's collector, and the time 
   expect(slowest).toMatchObject({ frame: 5, cause: 'awaited', gcNs: 0, workerGc: { thread: 'filter' } });
   expect(slowest.workerGc.ns).toBeGreaterThan(0.5 * slowest.elapsed);
   expect(report.findings.filter(({ frames }) => frames.includes(5))).toMatchObject([
-    { code: 'gc', scope: 'm:whole', message: expect.stringContaining('garbage collector in m:filter') },
+    { code: 'gc', scope: 'm:whole', message: expect.stringContaining('garbage collector of the thread filter in m:filter') },
   ]);
 });
 
@@ -290,6 +343,11 @@ test.for([
   [
     'yields once, and then has nothing else to serve',
     'await delay(20); for (let id = 0; id < 50; id++) { frame.run(id, () => sleep(2)); sleep(2); }',
+    1,
+  ],
+  [
+    'reads, works and writes',
+    'frame.run(() => 0); await fs.promises.readdir("."); sleep(200); await fs.promises.readdir(".");',
     1,
   ],
   [

@@ -93,6 +93,32 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
     },
   );
 
+  test('workers are terminated, and captures stop, while their spans wait for a full pool', async ({
+    project,
+    skip,
+  }) => {
+    const start = await starter(project, skip, build);
+    project.write(
+      'hashing.mjs',
+      `import { pbkdf2 } from 'node:crypto';
+      import { promisify } from 'node:util';
+      import { parentPort } from 'node:worker_threads';
+      import { domain } from 'framescope';
+      const hash = domain('m').frames('hash').wrapAsync(() => promisify(pbkdf2)('a', 'b', 3000, 32, 'sha256'));
+      for (let lane = 0; lane < 12; lane++) (async () => { for (;;) parentPort.postMessage(await hash()); })();`,
+    );
+    const { status, stderr } = await start(`
+      for (let index = 0; index < 8; index++) {
+        failureOf(() => startCapture({ outputPath: '.' }));
+        const worker = new Worker('./hashing.mjs');
+        for (let hashes = 0; hashes < 20; hashes++) await once(worker, 'message');
+        if (index % 2) stopCapture();
+        await worker.terminate();
+      }`).result;
+    expect([status, stderr], stderr).toEqual([0, '']);
+    expect((await project.report('.')).scopes[0].causes['thread-pool']).toBeGreaterThan(0);
+  });
+
   test('process.exit() inside a frame, while workers record, keeps its status and a whole file', async ({
     project,
     skip,

@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { test } from '../support/project.js';
 import { needFullRights, RIGHTS } from '../support/rights.js';
-import { builtTool, need, needProgram } from '../support/tools.js';
+import { needProgram } from '../support/tools.js';
 
 const [SPIN, TOUCH, READ, SLEEP, SHARE_CORE] = [0, 1, 2, 3, 4];
 const kindOf = (weight, kind, min, max) => ({

@@ -1,6 +1,7 @@
 import { expect } from 'vitest';
-import { cpuQuota } from '../../lib/tools/doctor/cpu-quota.ts';
+import { createRequire } from 'node:module';
 import { test } from '../support/project.js';
+import { root } from '../support/tools.js';
 
 const version1 = (folder, quota) => ({
   [`cpu/${folder}/cpu.cfs_quota_us`]: quota,
@@ -24,9 +25,10 @@ test.for([
     { ...version1('.', '-1'), ...version1('job', '25000') },
     0.25,
   ],
-  ["none, beside another cgroup's", '0::/a', { ...version2('a', 'max'), ...version2('b', 100000) }, Infinity],
+  ["none, beside another cgroup's", '0::/a', { ...version2('a', 'max'), ...version2('b', 100000) }, 0],
 ])('the CPU quota of %s', ([, groups, files, cores], { project }) => {
   project.write('proc/self/cgroup', groups);
   for (const [path, text] of Object.entries(files)) project.write(`sys/fs/cgroup/${path}`, text);
-  expect(cpuQuota(project.folder)).toBe(cores);
+  const addon = createRequire(root)('./build/Release/framescope.node');
+  expect(addon.cpuQuota(project.folder)).toBe(cores);
 });

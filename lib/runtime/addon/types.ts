@@ -162,6 +162,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
   isHelperRunning(): boolean;
   poolSize(): number;
+  /** In cores, or 0 without a quota. `root` goes in front of /proc and /sys. */
+  cpuQuota(root: string): number;
   /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
   visitPool(count: number): Promise<number>[];
 

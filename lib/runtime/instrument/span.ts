@@ -19,6 +19,8 @@ export interface Span<Field extends string = never> extends Disposable {
   setId(id: number | bigint): void;
 }
 
+const RESOLVED = Promise.resolve();
+
 function nothing(): void {
   // Nobody listened when this span started.
 }
@@ -69,7 +71,7 @@ export class OpenSpans {
     this.#unsuspended = handle;
     if (this.#isSuspensionDue) return;
     this.#isSuspensionDue = true;
-    void Promise.resolve().then(this.#suspendWhenDue);
+    void RESOLVED.then(this.#suspendWhenDue);
   }
 
   readonly #suspendWhenDue = (): void => {

@@ -1,13 +1,13 @@
 import { existsSync } from 'node:fs';
 import { release } from 'node:os';
 import { readSetting } from '../../base/files.js';
+import { addon } from '../../runtime/addon/load.js';
 import { capabilities, type Capabilities } from '../../runtime/capabilities.js';
 import { thisMachine } from '../../runtime/counters/machine.js';
 import { Counters, openCounters } from '../../runtime/counters/open-counters.js';
 import { resolveEvent } from '../../runtime/counters/resolve.js';
 import { paranoidLevel, versionOf } from '../launch/programs.js';
 import { whyNcuCannotProfile, whyNsysCannotSample, whyPerfCannotSample } from '../profilers/trials.js';
-import { cpuQuota } from './cpu-quota.js';
 
 export interface Check {
   name: string;
@@ -50,24 +50,24 @@ function checkContainer(): Check {
   const isContainer =
     existsSync('/.dockerenv') || existsSync('/run/.containerenv') || 'KUBERNETES_SERVICE_HOST' in process.env;
   const hasFilter = /^Seccomp:\s*2/m.test(readSetting('/proc/self/status') ?? '');
-  const cores = cpuQuota();
+  const cores = addon?.cpuQuota('');
   const files = /^Max open files\s+(\S+)/m.exec(readSetting('/proc/self/limits') ?? '')?.[1] ?? 'an unknown number of';
-  const throttled = `the CPU quota is ${cores} cores, and frames that meet it are paused, which shows as elapsed time. Pin cores instead: \`--cpuset-cpus\` in place of \`--cpus\``;
-  return check('container', Number.isFinite(cores) ? throttled : undefined, () =>
+  const throttled = `the CPU quota is ${cores} cores, and frames that meet it are paused, which a report shows as \`throttled\`. Pin cores instead: \`--cpuset-cpus\` in place of \`--cpus\``;
+  return check('container', cores ? throttled : undefined, () =>
     [
       isContainer ? 'a container' : 'no container seen',
       hasFilter ? 'a seccomp filter' : 'no seccomp filter',
-      'no CPU quota',
+      cores === undefined ? 'an unknown CPU quota' : 'no CPU quota',
       `${files} file descriptors`,
     ].join(', '),
   );
 }
 
-function whyNoVendorNames({ addon }: Capabilities): string | undefined {
+function whyNoVendorNames(can: Capabilities): string | undefined {
   const isMissing = thisMachine.encodeVendorEvent('cycles')?.status === 'no-library';
   return isMissing
     ? "libpfm4 is not installed, so vendors' event names are unknown. Run `apt install libpfm4` or `dnf install libpfm`"
-    : addon.reason;
+    : can.addon.reason;
 }
 
 /** Tries everything that framescope can use. */
