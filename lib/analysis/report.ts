@@ -137,7 +137,7 @@ export function makeReport(
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
-      if (scope.kind === 'frames') allStalls.add(table);
+      if (scope.kind === 'frames') allStalls.add(scope, table);
     }
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);

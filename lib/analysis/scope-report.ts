@@ -73,7 +73,7 @@ function whyUnknown({ causes, executions, device, declared, metrics }: ScopeData
   return [
     'the thread neither ran nor waited, as when a hypervisor or an interrupt has its CPU',
     executions.some(({ hasSpans }) => hasSpans) &&
-      'the loop was blocked in the middle of a span, before any other showed how long the awaited work takes',
+      'its thread was held in the middle of a span, before any other showed how long the awaited work takes',
     isThinned && 'maxOverhead left calls unsplit',
     causes.unseen.get('sleep'),
     causes.unseen.get('awaited'),

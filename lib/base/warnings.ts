@@ -24,6 +24,7 @@ export type WarningCode =
   | 'device-clock'
   | 'journey-skipped'
   | 'ambiguous-ids'
+  | 'steps-out-of-order'
   // Comparing
   | 'same-program'
   | 'noisy'

@@ -23,6 +23,9 @@ export interface Call {
   fields: Map<string, number>;
 }
 
+// CSV does not say which columns are fields, so there the name must say that it is a size.
+const SIZE = /^field:|bytes|bits|size|length|pixels|samples/i;
+
 export const partOf = (parts: Parts, cause: Cause): number => parts[CAUSES.indexOf(cause)];
 
 /** `others` are the causes beside `cpu`. Without them, nothing is known of the time. */
@@ -39,7 +42,7 @@ export function partsAt({ causes, elapsed }: CallTable, row: number): Parts {
 export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
   const fields = new Map<string, number>();
   for (const [name, { values }] of table.columns)
-    if (scope.metrics.get(name)?.role === 'field') fields.set(name, values[row]);
+    if (scope.declared ? scope.metrics.get(name)?.role === 'field' : SIZE.test(name)) fields.set(name, values[row]);
   return {
     scope,
     run: table.run,

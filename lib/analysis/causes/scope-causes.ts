@@ -7,10 +7,13 @@ import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { type Call, callAt, type Parts, partsAt, toParts } from './call.js';
+import { WarmUp } from './warm-up.js';
 
 // A slow call takes twice the median and 2 ms more than it, and is far beyond the spread of the quicker half.
 const SLOW = { ratio: 2, marginNs: 2e6, spreads: 6 };
-const LEAST_CALLS = 5;
+export const LEAST_CALLS = 3;
+// Calls that are on time show what is ordinary only if they are this share of all.
+const LEAST_ON_TIME = 0.1;
 
 export interface Late {
   budgetNs: number;
@@ -38,7 +41,7 @@ class PartSums {
 
 /** What is known once all of a scope's calls have been seen. */
 export class ExplainedScope {
-  /** The mean call among those that are neither slow nor late. All 0 if there is none. */
+  /** The mean call among those that are neither slow nor late. All 0 if there are too few. */
   readonly ordinary: Parts;
   readonly ordinaryCalls: number;
   readonly late: Late | undefined;
@@ -51,21 +54,27 @@ export class ExplainedScope {
     readonly slow: Call[],
     readonly hasAllSlow: boolean,
     budgetNs: number | undefined,
+    readonly isWarmUp: (call: Call) => boolean,
   ) {
-    const calls = (this.ordinaryCalls = all.calls - unusual.calls);
+    const others = all.calls - unusual.calls;
+    const calls = (this.ordinaryCalls = others >= LEAST_ON_TIME * all.calls ? others : 0);
     this.ordinary = all.parts.map((ns, cause) => (calls > 0 ? (ns - unusual.parts[cause]) / calls : 0));
     if (budgetNs !== undefined && all.calls > 0)
       this.late = { budgetNs, calls: unusual.calls, share: unusual.calls / all.calls };
   }
 
+  excessOf({ parts }: Call): Parts {
+    return parts.map((ns, cause) => ns - this.ordinary[cause]);
+  }
+
   /** The cause that holds most of a call's excess over the ordinary one. Without any excess, its largest. */
-  causeOf({ parts }: Call): Cause {
-    const excess = parts.map((ns, cause) => ns - this.ordinary[cause]);
-    const ranked = sumBy(excess, (ns) => ns) > 0 ? excess : parts;
+  causeOf(call: Call): Cause {
+    const excess = this.excessOf(call);
+    const ranked = sumBy(excess, (ns) => ns) > 0 ? excess : call.parts;
     return CAUSES[ranked.indexOf(Math.max(...ranked))];
   }
 
-  /** If every call is late, the budget stands in for the ordinary time. */
+  /** If nearly every call is late, the budget stands in for the ordinary time. */
   get ordinaryNs(): number {
     return this.ordinaryCalls > 0 ? sumBy(this.ordinary, (ns) => ns) : (this.late?.budgetNs ?? 0);
   }
@@ -74,6 +83,7 @@ export class ExplainedScope {
 export class ScopeCauses {
   readonly #all = new PartSums();
   readonly #late = new PartSums();
+  readonly #warmUp = new WarmUp();
   /** Which calls are slow is known only in the end, so the longest are held until then. */
   #longest: Call[] = [];
   #heldAboveNs: number;
@@ -93,6 +103,8 @@ export class ScopeCauses {
     const times = Number.isNaN(total) ? present(elapsed) : elapsed;
     const sumOf = (cause: Cause): number => sum(causes?.get(cause)?.values ?? new Float64Array());
     this.#all.add(toParts(times === elapsed ? total : sum(times), causes && sumOf), times.length);
+    // Only a capture says where its program began.
+    if (this.scope.declared) this.#warmUp.add(table);
     inStretches(table.length, (from, to) => this.#addLong(table, from, to));
   }
 
@@ -115,6 +127,14 @@ export class ScopeCauses {
     this.#longest = [];
     const unusual = this.#late;
     if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
-    return new ExplainedScope(this.scope, this.#all, unusual, slow, this.#heldAboveNs <= aboveNs, this.budgetNs);
+    return new ExplainedScope(
+      this.scope,
+      this.#all,
+      unusual,
+      slow,
+      this.#heldAboveNs <= aboveNs,
+      this.budgetNs,
+      this.#warmUp.testGiven(slow),
+    );
   }
 }

@@ -1,7 +1,7 @@
 // The stretches in which an event loop could not turn.
 import { groupBy, partitionPoint } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
-import { type Recording, type Stall, threadLabel } from '../../recording/model.js';
+import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../passes.js';
 import type { Stretch } from './call.js';
@@ -25,6 +25,8 @@ export interface JudgedStall extends Stall {
   atStartup: boolean;
   /** How much of it was synchronous frame calls, which are the program's work and have findings of their own. */
   inFramesNs: number;
+  /** The frame scopes that had a call open on its thread. */
+  scopes: Set<ScopeData>;
 }
 
 /** A batch program that never yields is one long stretch, and that is no stall. */
@@ -39,7 +41,7 @@ export class Stalls {
     const ofFirstPasses = recording.stalls.filter(firstPassTest(recording.threads));
     const judged = ofFirstPasses
       .filter(isStall)
-      .map((stall) => ({ ...stall, atStartup: stall.isFirst, inFramesNs: 0 }));
+      .map((stall) => ({ ...stall, atStartup: stall.isFirst, inFramesNs: 0, scopes: new Set<ScopeData>() }));
     this.#byThread = groupBy(judged, ({ thread }) => thread);
   }
 
@@ -51,15 +53,18 @@ export class Stalls {
   }
 
   /** Takes a frame scope's calls. */
-  add({ run, thread, start, elapsed, isSpan, length }: CallTable): void {
+  add(scope: ScopeData, { run, thread, start, elapsed, isSpan, length }: CallTable): void {
     this.#firstFrameNs.set(run, Math.min(start[0], this.#firstFrameNs.get(run) ?? Infinity));
     for (const own of this.#byThread.size > 0 ? this.#threadsOf(thread) : []) {
       const stalls = this.#byThread.get(own) ?? [];
       let next = partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start[0]);
       for (let row = 0; row < length && next < stalls.length; row++) {
-        if (thread[row] !== own || isSpan?.[row]) continue;
+        if (thread[row] !== own) continue;
         while (next < stalls.length && stalls[next].start + stalls[next].elapsed <= start[row]) next++;
-        if (next < stalls.length && stalls[next].start <= start[row]) stalls[next].inFramesNs += elapsed[row];
+        for (let hit = next; hit < stalls.length && stalls[hit].start < start[row] + elapsed[row]; hit++)
+          stalls[hit].scopes.add(scope);
+        if (!isSpan?.[row] && next < stalls.length && stalls[next].start <= start[row])
+          stalls[next].inFramesNs += elapsed[row];
       }
     }
   }

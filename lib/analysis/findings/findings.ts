@@ -8,7 +8,8 @@ import { partOf } from '../causes/call.js';
 import { type JudgedStall, STALL_NS } from '../causes/stalls.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
-import { type Evidence, findLosses, type Loss } from './losses.js';
+import type { Evidence, Loss } from './losses.js';
+import { findLosses } from './lost-once.js';
 import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
 
 const MOST_FINDINGS = 5;
@@ -33,19 +34,22 @@ function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
 /** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
 function steadyFinding(cause: Cause, { scopes, recording }: Evidence): Finding[] {
   const hindered = [...scopes.values()].flatMap(({ explained }) => {
-    const { late, ordinary, ordinaryNs, all } = explained;
+    const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
     const [eachNs, lostNs] = [partOf(ordinary, cause), partOf(all.parts, cause)];
-    const isSteady = eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && lostNs >= STEADY.leastNs;
+    const isSteady =
+      eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
     return isSteady && !late ? [{ explained, lostNs }] : [];
   });
   return hindered
     .sort((a, b) => b.lostNs - a.lostNs)
     .slice(0, 1)
-    .map(({ explained: { scope, all, slow }, lostNs }) => {
+    .map(({ explained, lostNs }) => {
+      const { scope, all, slow, ordinary } = explained;
+      const frames = slow.filter((call) => explained.causeOf(call) === cause).map(({ frame }) => frame);
       const limits = recording.threads.find((thread) => Object.keys(thread.limits ?? {}).length > 0)?.limits;
       const share = `${scope.causes.inferred.has(cause) ? 'about ' : ''}${Math.round((100 * lostNs) / sumBy(all.parts, (ns) => ns))}%`;
-      const message = `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all), and the ordinary ones too. ${ADVICE[cause]}`;
-      return { code: cause, scope: scope.name, message, frames: slow.map(({ frame }) => frame), lostNs };
+      const message = `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all). An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way. ${ADVICE[cause]}`;
+      return { code: cause, scope: scope.name, message, frames, lostNs };
     });
 }
 
@@ -69,7 +73,7 @@ function stallFindings(unexplained: JudgedStall[], all: JudgedStall[], { threads
       const doing = STALLED_BY[cause];
       const message = sentences(
         `The event loop of ${nameOfThread(threads[thread])} was blocked ${stalls.length === 1 ? 'once' : counted(stalls.length, 'time')}${doing ? `, while it ${doing}` : ''} (${formatTime(lostNs)} lost in all).`,
-        `The longest stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run. Timers and requests that came meanwhile had to wait.`,
+        `${stalls.length === 1 ? 'That' : 'The longest'} stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run. Any timer or request that came meanwhile had to wait.`,
         ADVICE[cause === 'cpu' || cause === 'sleep' ? 'event-loop' : cause],
       );
       return { code: 'stall', scope: null, message, frames: [], lostNs };
@@ -77,10 +81,15 @@ function stallFindings(unexplained: JudgedStall[], all: JudgedStall[], { threads
   );
 }
 
-function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourney, isWhole: boolean): Finding[] {
+function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourney, losses: Loss[]): Finding[] {
   const findings: Finding[] = [];
   if (growth) {
-    const { fromNs, toNs, step, frames, lostNs } = growth;
+    const { fromNs, toNs, step, frames } = growth;
+    // Its steps' slow calls have findings of their own.
+    const lostNs = Math.max(
+      0,
+      growth.lostNs - sumBy(losses, (loss) => (scopes.includes(loss.call.scope) ? loss.lostNs : 0)),
+    );
     const message = sentences(
       `The latency of ${report.name} keeps growing, from ${formatTime(fromNs)} to ${formatTime(toNs)} over ${counted(report.frames, 'frame')} (${formatTime(lostNs)} lost in all).`,
       report.late && `${formatCount(report.late.calls)} were late.`,
@@ -88,8 +97,7 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
     );
     findings.push({ code: 'growing-latency', scope: report.name, message, frames, lostNs });
   }
-  // The last frames may simply have been on their way when the recording ended.
-  const lost = incomplete.filter(({ isOvertaken }) => isOvertaken || (isWhole && report.frames === 0));
+  const lost = incomplete.filter(({ isLost }) => isLost);
   if (lost.length > 0) {
     const [[step, stuck]] = [...groupBy(lost, (frame) => frame.step)].sort(([, a], [, b]) => b.length - a.length);
     const frames = lost.map(({ frame }) => frame);
@@ -101,7 +109,6 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
 
 export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding[] {
   const { recording, journeys } = evidence;
-  const steady = HINDRANCES.flatMap((cause) => steadyFinding(cause, evidence));
   const keyOf = (loss: Loss): string =>
     JSON.stringify([
       loss.subject.name,
@@ -111,21 +118,29 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
       loss.pausedThread === undefined,
     ]);
   const groups = [...groupBy(findLosses(evidence), keyOf).values()].filter((losses) => isNotable(losses, evidence));
-  const isInSteady = ([{ subject, cause }]: Loss[]): boolean =>
-    steady.some(({ scope, code }) => scope === subject.name && code === cause);
+  const isAlike = ({ scope, code }: Finding, [{ call, cause }]: Loss[]): boolean =>
+    scope === call.scope.name && code === cause;
+  // A steady hindrance has the time of the slow calls too. Where those made a journey late, that is told in its place.
+  const steady = HINDRANCES.flatMap((cause) => steadyFinding(cause, evidence)).filter(
+    (finding) => !groups.some((losses) => losses[0].subject.hasBudget && isAlike(finding, losses)),
+  );
   const explained = new Set(groups.flat().flatMap((loss) => loss.stalls));
-  // Throttling and a lack of CPUs stall the loop too, and their finding has that time.
   const isTold = (stall: JudgedStall): boolean =>
-    explained.has(stall) || steady.some(({ code }) => code === stall.cause || code === 'event-loop');
+    explained.has(stall) ||
+    steady.some(
+      ({ code, scope }) =>
+        (code === stall.cause || code === 'event-loop') && [...stall.scopes].some(({ name }) => name === scope),
+    );
+  const told = groups.filter((losses) => !steady.some((finding) => isAlike(finding, losses)));
   return [
     ...steady,
-    ...groups.filter((losses) => !isInSteady(losses)).map((losses) => lossFinding(losses, evidence)),
+    ...told.map((losses) => lossFinding(losses, evidence)),
     ...stallFindings(
       stalls.filter((stall) => !isTold(stall)),
       stalls,
       recording,
     ),
-    ...journeys.flatMap((journey) => journeyFindings(journey, !recording.window)),
+    ...journeys.flatMap((journey) => journeyFindings(journey, told.flat())),
   ]
     .sort((a, b) => b.lostNs - a.lostNs)
     .slice(0, MOST_FINDINGS)

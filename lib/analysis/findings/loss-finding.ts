@@ -4,8 +4,8 @@ import { sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { statsOf } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
-import { type Cause, whyInferred } from '../../protocol/causes.js';
-import { type Recording, type ThreadData, threadTitle } from '../../recording/model.js';
+import { type Cause, CAUSES, whyInferred } from '../../protocol/causes.js';
+import { type ThreadData, threadTitle } from '../../recording/model.js';
 import { scopeTitle } from '../call-rows.js';
 import { partOf } from '../causes/call.js';
 import { describeBusy } from '../causes/other-threads.js';
@@ -15,6 +15,8 @@ import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
 
 // The threads that ran are looked up for this many calls.
 const SAMPLED_CALLS = 50;
+// A cause stands alone if it holds this share of the excess. Otherwise all are named that hold the second.
+const [LEAST_ALONE, LEAST_NAMED] = [0.6, 0.1];
 
 export interface Finding {
   /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency` or `incomplete`. */
@@ -35,7 +37,7 @@ function howMany({ name, frames, slowFrames, hasBudget, isPartial }: Subject): s
   return `${count} of ${name} ${slowFrames === 1 ? 'was' : 'were'} ${hasBudget ? 'late' : 'slow'}.`;
 }
 
-function whatHappened(losses: Loss[], { threads }: Recording): string {
+function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
   const [{ cause, call, bigger, pausedThread, subject }] = losses;
   if (cause === 'wait') return `waited before ${call.scope.name}`;
   const where = scopeTitle(call.scope) === subject.name ? '' : ` in ${call.scope.name}`;
@@ -44,12 +46,13 @@ function whatHappened(losses: Loss[], { threads }: Recording): string {
     return `${losses.length === 1 ? 'was' : 'were'} simply bigger${where}, with ${formatCount(ratio)}× the usual ${bigger.field}`;
   }
   const whose = pausedThread === undefined ? '' : ` of ${nameOfThread(threads[pausedThread])}`;
-  return didOf(cause, threads[call.thread].limits) + whose + where;
+  const hasOrdinary = Boolean(scopes.get(call.scope)?.explained.ordinaryCalls);
+  return didOf(cause, threads[call.thread].limits, hasOrdinary) + whose + where;
 }
 
 export function nameOfThread(thread: ThreadData): string {
   const title = threadTitle(thread);
-  return thread.named ? title : title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
+  return thread.named ? `the thread ${title}` : title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
 }
 
 function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scopes }: Evidence): string {
@@ -58,15 +61,33 @@ function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scop
     return `Frame ${frame}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
   }
   const explained = scopes.get(call.scope)?.explained;
-  const usual = explained?.ordinaryCalls ? `, against ${formatTime(explained.ordinaryNs)} as a rule` : '';
+  const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'as a rule';
+  const usual = explained?.ordinaryCalls ? `, against ${formatTime(explained.ordinaryNs)} ${when}` : '';
   const partNs = cause === 'wait' || pausedThread !== undefined ? 0 : partOf(call.parts, cause);
   const isInferred = cause !== 'wait' && whyInferred(cause, call.isSpan) !== undefined;
   const part =
-    partNs > 0 && partNs < 0.95 * call.elapsed
-      ? `, and ${isInferred ? 'about ' : ''}${formatTime(partNs)} of it went to that`
-      : '';
+    partNs > 0 && partNs < 0.95 * call.elapsed ? ` (${cause}: ${isInferred ? 'about ' : ''}${formatTime(partNs)})` : '';
   const which = scopeTitle(call.scope) === subject.name ? 'Frame' : 'There, frame';
-  return `${which} ${call.frame} took ${formatTime(call.elapsed)}${usual}${part}.`;
+  return `${which} ${call.frame} took ${formatTime(call.elapsed)}${part}${usual}.`;
+}
+
+/** A call's cause is only the largest part of its excess. */
+function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
+  const [{ cause, bigger, pausedThread, call }] = losses;
+  const explained = scopes.get(call.scope)?.explained;
+  if (!explained || cause === 'wait' || bigger || pausedThread !== undefined) return false;
+  const excesses = losses.map((loss) => explained.excessOf(loss.call));
+  const parts = CAUSES.map((name) => ({
+    name,
+    ns: Math.max(
+      0,
+      sumBy(excesses, (excess) => partOf(excess, name)),
+    ),
+  }));
+  const totalNs = sumBy(parts, ({ ns }) => ns);
+  const named = parts.filter(({ ns }) => ns >= LEAST_NAMED * totalNs).sort((a, b) => b.ns - a.ns);
+  const shares = named.map(({ name, ns }) => `${name} ${Math.round((100 * ns) / totalNs)}%`);
+  return totalNs > 0 && named[0].ns < LEAST_ALONE * totalNs && `That is not the only cause: ${shares.join(', ')}.`;
 }
 
 function queuedFrames(losses: Loss[]): string | false {
@@ -80,20 +101,21 @@ function longestStall(losses: Loss[]): string | false {
   const stall = losses
     .flatMap(({ stalls }) => stalls)
     .reduce<JudgedStall | undefined>((most, each) => (each.elapsed > (most?.elapsed ?? 0) ? each : most), undefined);
-  if (!stall || losses[0].cause !== 'event-loop') return false;
+  if (!stall || !['event-loop', 'unknown'].includes(losses[0].cause)) return false;
   const doing = STALLED_BY[stall.cause];
   return `The loop's longest stall was ${formatTime(stall.elapsed)}${doing ? `, while its thread ${doing}` : ''}.`;
 }
 
 function whatToTry([{ cause, bigger, call }]: Loss[], hasBusyThreads: boolean): string {
-  if (bigger) return 'They are no slower for their size. Try smaller inputs, or allow for them.';
+  if (bigger) return 'Try smaller inputs, or allow for large ones.';
   if (cause === 'wait') return 'Try wrapping what happens before that step, and adding it to the journey.';
   if (cause === 'sleep' && hasBusyThreads) return 'It probably waited for them, so try a profile of those threads.';
   if (cause !== 'unknown') return ADVICE[cause];
+  if (call.scope.kind === 'range') return 'A range has no causes. Try declaring it with frames().';
   const { measured, unseen } = call.scope.causes;
   const reason = unseen.get('unknown') ?? unseen.get(call.isSpan ? 'awaited' : 'sleep');
   if (measured.size === 0 && !reason)
-    return 'This recording has no causes. Try wrapping the work in a frame scope, and `framescope record`.';
+    return 'This recording has no causes. Try wrapping the work in a frame scope, and running framescope record.';
   return reason ? `That is because ${reason}.` : ADVICE.unknown;
 }
 
@@ -108,7 +130,7 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
   const busy = isWaiting ? evidence.others.busyDuring(losses.slice(0, SAMPLED_CALLS).map(({ call }) => call)) : [];
   const who = subject.isPartial
     ? `At least ${formatCount(losses.length)}`
-    : subject.slowFrames === 1 && !worst.holdup
+    : subject.slowFrames === 1 && worst.frames[0] === culprits[0]
       ? 'It'
       : formatCount(losses.length);
   return {
@@ -116,8 +138,9 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
     scope: subject.name,
     message: sentences(
       howMany(subject),
-      `${who} ${whatHappened(losses, evidence.recording)} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
+      `${who} ${whatHappened(losses, evidence)} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
       worstFrame(worst, evidence),
+      otherCauses(losses, evidence),
       queuedFrames(losses),
       busy.length > 0 && `Meanwhile ${describeBusy(busy)} of the time.`,
       longestStall(losses),

@@ -1,23 +1,22 @@
-// Turns slow calls and slow journeys into losses, so that each stretch of lost time belongs to one of them.
+// Turns slow calls and slow journeys into losses, each with its cause.
 
-import { partitionPoint, sumBy } from '../../base/collections.js';
+import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../call-rows.js';
-import { overlapNs } from '../causes/call.js';
+import { type Call, overlapNs } from '../causes/call.js';
 import type { OtherThreads } from '../causes/other-threads.js';
 import type { ExplainedScope } from '../causes/scope-causes.js';
 import type { JudgedStall, Stalls } from '../causes/stalls.js';
-import type { Call } from '../causes/call.js';
 import type { ExplainedJourney, Holdup } from '../journeys/journey.js';
 
-// A program's first calls compile its code and fill its caches, which shows as one of these.
+// What warming up shows as.
 const WARM_UP_CAUSES: Cause[] = ['cpu', 'gc', 'sleep', 'awaited', 'unknown'];
 // What more data makes longer.
 const WORK_CAUSES: Cause[] = ['cpu', 'sleep', 'awaited', 'unknown'];
-// So many slow calls that begin during another are looked at, as the places where that one lost its time.
-const MOST_NEIGHBOURS = 256;
+// A field explains a time if it grew by this share of the time's growth.
+const LEAST_PROPORTION = 0.6;
 
 /** A scope or a journey, as a finding speaks of it. */
 export interface Subject {
@@ -59,15 +58,15 @@ export interface Evidence {
   others: OtherThreads;
 }
 
-/** Large values must be about as rare as slow frames are, and account for the time. */
-function biggerBy(call: Call, { explained, metrics }: ScopeFacts): Loss['bigger'] {
-  const timeRatio = call.elapsed / explained.ordinaryNs;
-  const isRare = explained.slow.length < explained.all.calls / 20;
+/** The field must account for the time, both beside the median frame and beside one that is nearly as large. */
+function biggerBy(call: Call, { metrics }: ScopeFacts): Loss['bigger'] {
   for (const [field, value] of call.fields) {
-    const { p50 = 0, p75 = 0, p90 = 0 } = metrics[field] ?? {};
-    const ratio = value / p50;
-    if (p50 > 0 && ratio >= Math.max(Math.min(2, timeRatio), timeRatio / 2, 1.25) && value >= (isRare ? p90 : p75))
-      return { field, ratio };
+    const [sizes, times] = [metrics[field], metrics.elapsed];
+    if (!sizes || !times || !(sizes.p50 > 0)) continue;
+    const [ratio, timeRatio] = [value / sizes.p50, call.elapsed / times.p50];
+    const explains = (key: 'p50' | 'p90'): boolean =>
+      value / sizes[key] >= LEAST_PROPORTION * (call.elapsed / times[key]);
+    if (ratio >= Math.max(Math.min(2, timeRatio), 1.25) && explains('p50') && explains('p90')) return { field, ratio };
   }
   return undefined;
 }
@@ -87,24 +86,12 @@ function diagnose(call: Call, { scopes, others, stalls }: Evidence): Omit<Loss, 
   return { ...loss, bigger: WORK_CAUSES.includes(cause) ? biggerBy(call, facts) : undefined };
 }
 
-/** A thread's first call of a scope, and the spans that began before that one ended. */
-function warmUpTest({ slow, ordinaryCalls }: ExplainedScope): (call: Call) => boolean {
-  const firstEnds = new Map(
-    slow.filter(({ index }) => index === 0).map(({ thread, start, elapsed }) => [thread, start + elapsed]),
-  );
-  return ({ index, thread, start }) => ordinaryCalls > 0 && (index === 0 || start < (firstEnds.get(thread) ?? 0));
+function isStartup({ call, cause, bigger }: Loss, { scopes }: Evidence): boolean {
+  const { ordinaryCalls, isWarmUp } = (scopes.get(call.scope) as ScopeFacts).explained;
+  return ordinaryCalls > 0 && !bigger && (cause === 'wait' || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
 }
 
-function isStartup({ call, cause, bigger }: Loss, isWarmUp: (call: Call) => boolean): boolean {
-  return (
-    call.scope.declared !== undefined &&
-    !bigger &&
-    (cause === 'wait' || WARM_UP_CAUSES.includes(cause)) &&
-    isWarmUp(call)
-  );
-}
-
-function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
+export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
   const { scope, slow, late, all, hasAllSlow, ordinaryNs } = explained;
   const subject = {
     name: scopeTitle(scope),
@@ -113,10 +100,9 @@ function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
     hasBudget: late !== undefined,
     isPartial: !hasAllSlow,
   };
-  const isWarmUp = warmUpTest(explained);
   return slow
     .map((call) => ({ subject, frames: [call.frame], lostNs: call.elapsed - ordinaryNs, ...diagnose(call, evidence) }))
-    .filter((loss) => !isStartup(loss, isWarmUp));
+    .filter((loss) => !isStartup(loss, evidence));
 }
 
 /** A wait before a step is explained if that step's thread was stalled for most of it. */
@@ -127,7 +113,7 @@ function diagnoseWait({ call, stepNs }: Holdup, { stalls }: Evidence): Pick<Loss
   return isStalled ? { call, cause: 'event-loop', stalls: during } : { call, cause: 'wait', stalls: [] };
 }
 
-function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourney, evidence: Evidence): Loss[] {
+export function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourney, evidence: Evidence): Loss[] {
   const isPartial = sumBy(holdups, ({ frames }) => frames.length) < slowFrames;
   const subject = {
     name: report.name,
@@ -147,67 +133,5 @@ function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourney, evid
         ...(waited ? diagnoseWait(holdup, evidence) : diagnose(call, evidence)),
       };
     })
-    .filter(
-      (loss) => !isStartup(loss, ({ index, elapsed }) => index === 0 && elapsed > 0 && slowFrames < report.frames),
-    );
-}
-
-/** Whether `inner` is where most of `outer`'s time went: as the same frame, or by holding its thread. */
-function explains(inner: Loss, outer: Loss): boolean {
-  const [small, large] = [inner.call, outer.call];
-  if (small.scope === large.scope || small.run !== large.run || small.elapsed > large.elapsed) return false;
-  const isRelated = small.frame === large.frame || (small.thread === large.thread && !small.isSpan);
-  return isRelated && overlapNs(small, large) >= small.elapsed / 2;
-}
-
-/** A slow call inside a slow call is one loss. It stays with the outer one if that is the same frame or is late. */
-function withoutNested(losses: Loss[]): Loss[] {
-  const byStart = losses.toSorted((a, b) => a.call.start - b.call.start);
-  const gone = new Set<Loss>();
-  // For an outer call that keeps the loss, the innermost one, which has the reason.
-  const told = new Map<Loss, Loss>();
-  const firstFrom = (timeNs: number): number =>
-    partitionPoint(byStart.length, (index) => byStart[index].call.start < timeNs);
-  for (const outer of losses.toSorted((a, b) => a.call.elapsed - b.call.elapsed)) {
-    const { start, elapsed, frame } = outer.call;
-    const inside = byStart
-      .slice(firstFrom(start), Math.min(firstFrom(start + elapsed), firstFrom(start) + MOST_NEIGHBOURS))
-      .filter((inner) => !gone.has(inner) && explains(inner, outer));
-    if (sumBy(inside, ({ lostNs }) => lostNs) < outer.lostNs / 2 || inside.length === 0) continue;
-    const main = inside.reduce((most, inner) => (inner.lostNs > most.lostNs ? inner : most));
-    if (main.call.frame !== frame && (main.subject.hasBudget || !outer.subject.hasBudget)) {
-      gone.add(outer);
-      continue;
-    }
-    for (const inner of inside) gone.add(inner);
-    told.set(outer, told.get(main) ?? main);
-  }
-  return losses
-    .filter((loss) => !gone.has(loss))
-    .map((loss) => {
-      const inner = told.get(loss);
-      return inner
-        ? {
-            ...inner,
-            subject: loss.subject,
-            frames: loss.frames,
-            lostNs: loss.lostNs,
-            stalls: [...loss.stalls, ...inner.stalls],
-          }
-        : loss;
-    });
-}
-
-export function findLosses(evidence: Evidence): Loss[] {
-  const ofJourneys = evidence.journeys
-    .filter(({ growth }) => !growth)
-    .flatMap((journey) => lossesOfJourney(journey, evidence));
-  // A journey's loss stands for the slow call in which it was lost.
-  const keyOf = ({ scope, run, frame }: Call): string => `${run} ${frame} ${scope.name}`;
-  const taken = new Map(ofJourneys.toReversed().map((loss) => [keyOf(loss.call), loss]));
-  const ofScopes = [...evidence.scopes.values()].flatMap((facts) => lossesOfScope(facts, evidence));
-  const stalled = new Set(ofJourneys.flatMap(({ stalls }) => stalls));
-  const isTold = ({ call, stalls, cause }: Loss): boolean =>
-    taken.has(keyOf(call)) || (cause === 'event-loop' && stalls.some((stall) => stalled.has(stall)));
-  return [...taken.values(), ...withoutNested(ofScopes.filter((loss) => !isTold(loss)))];
+    .filter((loss) => slowFrames === report.frames || !isStartup(loss, evidence));
 }

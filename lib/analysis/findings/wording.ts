@@ -6,26 +6,25 @@ import type { Limits } from '../../recording/model.js';
 const LISTED_FRAMES = 3;
 
 /** What a frame or a thread did, in the past tense, to follow "24 frames". */
-export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}): string {
+export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, isLonger = false): string {
+  const longer = isLonger ? ' for longer' : '';
   const quota = quotaCores === undefined ? '' : ` of ${counted(quotaCores, 'core')}`;
   const words: Record<Cause, string> = {
-    cpu: 'ran on the CPU for longer',
+    cpu: `ran on the CPU${longer}`,
     gc: 'waited for the garbage collector',
     'run-queue': 'waited in the run queue for a free CPU',
     throttled: `got throttled by the container's CPU quota${quota}`,
     sleep: 'slept',
     'event-loop': 'waited for a blocked event loop',
     'thread-pool': `waited for one of libuv's ${poolThreads === undefined ? 'threads' : counted(poolThreads, 'thread')}`,
-    awaited: 'awaited work elsewhere for longer',
+    awaited: `awaited work elsewhere${longer}`,
     unknown: 'lost time to a cause that is unknown',
   };
   return words[cause];
 }
 
-const PROFILE = '`framescope focus` shows the functions of chosen frames.';
-
 export const ADVICE: Record<Cause, string> = {
-  cpu: `Try a profile: ${PROFILE}`,
+  cpu: 'Try a profile: framescope focus shows the functions of chosen frames.',
   gc: 'Try allocating less for each frame, such as by using buffers again, or a larger --max-semi-space-size.',
   'run-queue': 'Try fewer busy threads and processes, or more cores.',
   throttled: "Try a higher CPU limit, or fewer threads: codecs count the machine's cores, and not the quota.",
@@ -33,7 +32,7 @@ export const ADVICE: Record<Cause, string> = {
   'event-loop': 'Try moving long synchronous work to a worker, or cutting it into pieces.',
   'thread-pool': 'Try a larger UV_THREADPOOL_SIZE, or fewer jobs at once.',
   awaited: 'Try wrapping the work that it waits for in a frame scope of its own.',
-  unknown: 'On a virtual machine, look at the steal time in `top`.',
+  unknown: 'On a virtual machine, look at the steal time that top shows.',
 };
 
 /** What a stalled thread was doing, to follow "while its thread". */

@@ -29,6 +29,8 @@ export class Delays {
   constructor(
     readonly trips: Trips,
     readonly usual: UsualSteps,
+    /** A trip that takes longer is slow. */
+    readonly aboveNs: number,
   ) {
     this.#queuedBehind = trips.waits.map((_, step) => this.#followQueues(step));
   }
@@ -64,8 +66,12 @@ export class Delays {
   /** With `isRoot`, others were queued behind it, so it is its own slow call that matters. */
   of(trip: number, isRoot = false): Delay {
     const steps = [...this.trips.waits.keys()];
-    const waiting = steps.map((step) => this.#lostWaiting(step, trip));
-    const inside = steps.map((step) => this.#lostInside(step, trip));
+    let waiting = steps.map((step) => this.#lostWaiting(step, trip));
+    let inside = steps.map((step) => this.#lostInside(step, trip));
+    const excessNs = Math.max(0, this.trips.latency[trip] - this.aboveNs);
+    // If no part was much longer than usual, then the usual is too slow, and the longest part is the answer.
+    if (!isRoot && Math.max(...waiting, ...inside) <= excessNs / 2)
+      [waiting, inside] = [this.trips.waits, this.trips.advances].map((part) => part.map((times) => times[trip] || 0));
     const isWait = !isRoot && Math.max(...waiting) > Math.max(...inside);
     const lost = isWait ? waiting : inside;
     const step = lost.indexOf(Math.max(...lost));

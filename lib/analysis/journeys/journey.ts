@@ -5,9 +5,8 @@ import { type Stats, statsOf } from '../../base/stats.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { callAt } from '../causes/call.js';
+import { type Call, callAt, type Stretch } from '../causes/call.js';
 import { type Late, slowAboveNs } from '../causes/scope-causes.js';
-import type { Call } from '../causes/call.js';
 import { type Delay, Delays, NOBODY } from './delays.js';
 import { joinJourney } from './join.js';
 import { Trips } from './trips.js';
@@ -48,6 +47,8 @@ export interface JourneyReport {
 export interface Holdup extends SlowTrip {
   /** That of its step. */
   call: Call;
+  /** From its entry until the last of those frames left. */
+  stretch: Stretch;
   frames: (number | string)[];
   lostNs: number;
 }
@@ -107,8 +108,8 @@ function slowTrip(trips: Trips, scopes: ScopeData[], trip: number, { step, isWai
   };
 }
 
-function holdupsOf(delays: Delays, scopes: ScopeData[], aboveNs: number, ordinaryNs: number): Holdup[] {
-  const { trips } = delays;
+function holdupsOf(delays: Delays, scopes: ScopeData[], ordinaryNs: number): Holdup[] {
+  const { trips, aboveNs } = delays;
   const slow = largestRows(trips.latency, MOST_SLOW_FRAMES)
     .filter((trip) => trips.latency[trip] > aboveNs)
     .sort();
@@ -121,8 +122,11 @@ function holdupsOf(delays: Delays, scopes: ScopeData[], aboveNs: number, ordinar
       root,
       held.some((trip) => trip !== root),
     );
+    const start = trips.startOf(0, root);
+    const end = held.reduce((last, trip) => Math.max(last, trips.startOf(0, trip) + trips.latency[trip]), start);
     return {
       ...slowTrip(trips, scopes, root, delay),
+      stretch: { start, elapsed: end - start },
       call: callAt(scopes[delay.step], ...trips.placeOf(delay.step, root)),
       frames: held.map((trip) => trips.frameOf(trip)),
       lostNs: sumBy(held, (trip) => trips.latency[trip] - ordinaryNs),
@@ -135,6 +139,19 @@ function ambiguityWarnings(name: string, ids: (number | string)[]): Warning[] {
   const listed = `${ids.slice(0, LISTED_AMBIGUOUS).join(', ')}${ids.length > LISTED_AMBIGUOUS ? '…' : ''}`;
   const message = `${name}: a step has ${counted(ids.length, 'id')} more than once (${listed}), so nothing tells which calls belong together. Those are ambiguous, and left out. Give each frame an id of its own.`;
   return [{ code: 'ambiguous-ids', message }];
+}
+
+function orderWarnings(name: string, scopes: ScopeData[], runs: Trips[]): Warning[] {
+  const early = scopes.find((_, step) => runs.some((trips) => 2 * trips.countEarly(step) > trips.length));
+  if (!early) return [];
+  const message = `${name}: most frames meet ${early.name} before ${scopes[0].name}, so the latency leaves time out. List the steps in their order.`;
+  return [{ code: 'steps-out-of-order', message }];
+}
+
+/** A queue can hold most frames for a while, so what is usual comes from those that were not slow. */
+function usualWait(runs: Trips[], step: number, aboveNs: number): number {
+  const quick = runs.map(({ waits, latency }) => waits[step].filter((_, trip) => latency[trip] <= aboveNs));
+  return statsOf(...quick)?.p25 ?? statsOf(...runs.map(({ waits }) => waits[step]))?.min ?? 0;
 }
 
 export function explainJourney(
@@ -153,12 +170,12 @@ export function explainJourney(
     wait: statsOf(...columnsOf('waits', step)),
     elapsed: statsOf(...columnsOf('elapsed', step)),
   }));
+  const aboveNs = budgetNs ?? slowAboveNs(latency);
   const usual = {
-    waits: steps.map(({ wait }) => wait?.p25 ?? 0),
+    waits: scopes.map((_, step) => usualWait(runs, step, aboveNs)),
     advances: scopes.map((_, step) => medianOf(...columnsOf('advances', step))),
   };
-  const allDelays = runs.map((trips) => new Delays(trips, usual));
-  const aboveNs = budgetNs ?? slowAboveNs(latency);
+  const allDelays = runs.map((trips) => new Delays(trips, usual, aboveNs));
   const ordinaryNs = Math.min(latency?.p50 ?? 0, aboveNs);
   const slowFrames = sumBy(runs, (trips) => sumBy(trips.latency, (ns) => Number(ns > aboveNs)));
   const [incomplete, ambiguous] = [
@@ -186,9 +203,9 @@ export function explainJourney(
     },
     scopes,
     slowFrames,
-    holdups: allDelays.flatMap((delays) => holdupsOf(delays, scopes, aboveNs, ordinaryNs)),
+    holdups: allDelays.flatMap((delays) => holdupsOf(delays, scopes, ordinaryNs)),
     growth: runs.map((trips) => growthOf(trips, scopes)).find(Boolean),
     incomplete,
-    warnings: ambiguityWarnings(name, ambiguous),
+    warnings: [...ambiguityWarnings(name, ambiguous), ...orderWarnings(name, scopes, runs)],
   };
 }

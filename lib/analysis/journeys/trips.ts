@@ -1,8 +1,12 @@
 // The times of the frames that went through a journey from its first step to its last.
 
+import { sumBy } from '../../base/collections.js';
 import { rowsWhere } from '../../base/order.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 import { ABSENT, type JoinedJourney } from './join.js';
+
+// A frame is lost once the run has gone on for this many times the longest latency.
+const LOST_AFTER = 3;
 
 /** One run's such frames, in the order that they entered. A step that a frame skipped has NaN. */
 export class Trips {
@@ -13,8 +17,8 @@ export class Trips {
   readonly elapsed: Float64Array[];
   /** By step: the part of its time that came after the steps before it had ended. With the waits, it makes the latency. */
   readonly advances: Float64Array[];
-  /** The frames that entered and never left, each with the last step that it reached. */
-  readonly incomplete: { frame: number | string; step: number; isOvertaken: boolean }[] = [];
+  /** The frames that entered and never left, each with its last step. One that is not lost may still be on its way. */
+  readonly incomplete: { frame: number | string; step: number; isLost: boolean }[] = [];
   readonly #rows: Int32Array[];
 
   constructor(readonly joined: JoinedJourney) {
@@ -27,12 +31,14 @@ export class Trips {
       rows.map(() => new Float64Array(whole.length).fill(NaN)),
     );
     this.latency = Float64Array.from(whole, (_, trip) => this.#measure(trip));
+    const longestNs = this.latency.reduce((most, ns) => Math.max(most, ns), 0);
+    const endNs = Math.max(...tables.map((table) => table?.start.at(-1) ?? 0));
     last.forEach((lastRow, frame) => {
       if (lastRow !== ABSENT || first[frame] === ABSENT || !tables[0]) return;
       this.incomplete.push({
         frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
         step: rows.findLastIndex((own) => own[frame] !== ABSENT),
-        isOvertaken: frame < (whole.at(-1) ?? 0),
+        isLost: frame < (whole.at(-1) ?? 0) || endNs - tables[0].start[first[frame]] > LOST_AFTER * longestNs,
       });
     });
   }
@@ -50,6 +56,11 @@ export class Trips {
       reachedNs = Math.max(reachedNs, endNs);
     });
     return reachedNs - enteredNs;
+  }
+
+  /** How many trips began this step before they began the first. */
+  countEarly(step: number): number {
+    return sumBy(this.latency.keys(), (trip) => Number(this.startOf(step, trip) < this.startOf(0, trip)));
   }
 
   /** The table and row of a step's call. The frame must have that step. */

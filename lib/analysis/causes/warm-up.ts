@@ -1,0 +1,45 @@
+// A program's first calls compile its code and fill its caches, so they are slow without any fault.
+import { groupBy, sumBy } from '../../base/collections.js';
+import { inStretches } from '../../base/stretches.js';
+import type { CallTable } from '../../recording/tables.js';
+import type { Call } from './call.js';
+
+// The first call of a thread to end is among these.
+const EARLY_CALLS = 64;
+
+export class WarmUp {
+  /** By thread: when its first call to end did so. */
+  readonly #firstEnds = new Map<number, { run: number; ns: number }>();
+
+  add({ run, thread, call, start, elapsed, length }: CallTable): void {
+    inStretches(length, (from, to) => {
+      for (let row = from; row < to; row++) {
+        if (call[row] >= EARLY_CALLS) continue;
+        const ns = start[row] + elapsed[row];
+        if (ns < (this.#firstEnds.get(thread[row])?.ns ?? Infinity)) this.#firstEnds.set(thread[row], { run, ns });
+      }
+    });
+  }
+
+  /**
+   * The calls that began before any of their run had ended are start-up. So are a later thread's first calls,
+   * if most threads began slowly.
+   */
+  testGiven(slow: Call[]): (call: Call) => boolean {
+    const isEarly = ({ thread, start }: Call): boolean => start < (this.#firstEnds.get(thread)?.ns ?? 0);
+    const slowThreads = new Set(slow.filter(isEarly).map(({ thread }) => thread));
+    const byRun = new Map(
+      [...groupBy(this.#firstEnds, ([, { run }]) => run)].map(([run, threads]) => [
+        run,
+        {
+          endNs: threads.reduce((least, [, { ns }]) => Math.min(least, ns), Infinity),
+          isUsual: 2 * sumBy(threads, ([thread]) => Number(slowThreads.has(thread))) >= threads.length,
+        },
+      ]),
+    );
+    return (call) => {
+      const first = byRun.get(call.run);
+      return first !== undefined && isEarly(call) && (first.isUsual || call.start < first.endNs);
+    };
+  }
+}
