@@ -90,9 +90,9 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
         const parts = getOrAdd(eventTotals, metric.uid, () => new Map<boolean, number>());
         addGrowth(parts, total, metric.estimates > 0 || (kind === 'event' && metric.count < parent.count));
         for (const [estimated, part] of parts) {
-          const shared = { scope: parent.name, estimated };
-          if (kind === 'event') result.observe(observed.events, part, { ...shared, event: name });
-          else result.observe(observed.causes, part / NS_PER_SECOND, { ...shared, cause: causeOfColumn(name) });
+          const scope = parent.name;
+          if (kind === 'event') result.observe(observed.events, part, { scope, event: name, estimated });
+          else result.observe(observed.causes, part / NS_PER_SECOND, { scope, cause: causeOfColumn(name), estimated });
         }
       }
       if (kind !== 'share') continue;

@@ -19,10 +19,14 @@ interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'b
   all?: boolean;
 }
 
-function failLate({ scopes, journeys }: Report, percent: number): void {
+function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: boolean): void {
   const judged = [...scopes, ...journeys].flatMap(({ name, late }) => (late ? { name, ...late } : []));
   if (judged.length === 0)
-    throw invalid('--fail-late could never fail, because no frame has a budget. Give --budget, or declare budgetMs.');
+    throw invalid(
+      isBudgetGiven
+        ? '--fail-late could never fail, because no frame was recorded that --budget holds for.'
+        : '--fail-late could never fail, because no frame has a budget. Give --budget, or declare budgetMs.',
+    );
   for (const { name, calls, share } of judged) {
     // The product of a share can be a rounding error above the percentage that it equals.
     if (100 * share - percent < 1e-9) continue;
@@ -44,7 +48,7 @@ async function report(path: string, options: Options): Promise<void> {
     };
   });
   await present({ title: `framescope report: ${path}`, ...shown }, options);
-  if (options.failLate !== undefined) failLate(shown.result, options.failLate);
+  if (options.failLate !== undefined) failLate(shown.result, options.failLate, options.budget !== undefined);
 }
 
 export function addReport(program: Command): void {

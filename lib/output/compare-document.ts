@@ -131,12 +131,8 @@ function slowestPanels({ slowest }: ScopeComparison): Panel[] {
   );
   return [
     { title: 'Slowest frames, by difference', header, rows, brief: rows.slice(0, SHOWN_FRAMES), textColumns: 0 },
-    {
-      verbatim: [
-        `To profile these ${slowest.length} (${samples} at 100 kHz), give framescope focus:`,
-        `--frames ${formatFrameList(slowest.map(({ frame }) => frame))}`,
-      ],
-    },
+    { notes: [`To profile these ${slowest.length} (${samples} at 100 kHz), give framescope focus:`] },
+    { verbatim: [`--frames ${formatFrameList(slowest.map(({ frame }) => frame))}`] },
   ];
 }
 

@@ -1,6 +1,6 @@
 // What a command has to say, laid out once for the terminal, Markdown and the page.
 import type { Html } from './html.js';
-import { paragraph, printable, sections, shortened, table } from './terminal.js';
+import { narrowed, paragraph, printable, sections, shortened, table } from './terminal.js';
 
 export interface Figure {
   text: string;
@@ -20,6 +20,8 @@ export interface Table {
   textColumns?: number;
   /** The terminal shows only these rows. */
   brief?: Cell[][];
+  /** The headings of columns that a narrow terminal leaves out, as far as it must, before it splits the table. */
+  spareColumns?: string[];
   /** The page shows every row, however many there are. */
   isNeverCut?: boolean;
 }
@@ -62,7 +64,10 @@ function panelLines(panel: Panel, indent: string): string[] {
   const rows = briefRows(panel);
   return rows.length === 0
     ? []
-    : [...(panel.title ? paragraph(panel.title, indent) : []), ...table([panel.header, ...rows], panel.textColumns)];
+    : [
+        ...(panel.title ? paragraph(panel.title, indent) : []),
+        ...table(narrowed([panel.header, ...rows], panel.spareColumns), panel.textColumns),
+      ];
 }
 
 export function toLines(document: Section[]): string[] {

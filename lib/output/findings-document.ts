@@ -1,5 +1,6 @@
 // The parts of a report that say what went wrong: its findings, journeys and stalls.
-import type { Late } from '../analysis/causes/scope-causes.js';
+import { type Late, LEAST_CALLS } from '../analysis/causes/scope-causes.js';
+import type { StallReport } from '../analysis/causes/stalls.js';
 import type { JourneyReport } from '../analysis/journeys/journey.js';
 import type { Report } from '../analysis/report.js';
 import { sumBy } from '../base/collections.js';
@@ -9,24 +10,38 @@ import { counted } from '../base/words.js';
 import { type Cell, figure, type Section } from './document.js';
 import { statsCells } from './shared-tables.js';
 
-export function findingSection({ findings, scopes, journeys }: Report): Section {
-  if (findings.length > 0) return { panels: [{ ranked: findings.map(({ message }) => message) }] };
-  const frames = scopes.filter(({ kind, calls }) => kind === 'frames' && calls > 0);
+const isMidRun = ({ keptWaiting, atStartup }: StallReport): boolean => keptWaiting && !atStartup;
+
+/** What a reader must know beside "Nothing stands out". */
+function reservationOf({ scopes, journeys, stalls, window }: Report): string {
+  const counts = [
+    ...scopes.flatMap(({ kind, calls }) => (kind === 'frames' ? calls : [])),
+    ...journeys.map(({ frames }) => frames),
+  ];
   const late = [...scopes, ...journeys].flatMap((each) => each.late ?? []);
-  const lateCalls = sumBy(late, ({ calls }) => calls);
-  if (frames.length + journeys.length + late.length === 0)
-    return {
-      panels: [
-        { lead: 'Nothing stands out, but there are no frames to judge. Declare a scope with frames() to get causes.' },
-      ],
-    };
-  const ofBudgets =
-    lateCalls > 0
-      ? `, apart from ${counted(lateCalls, 'late frame')} at start-up`
-      : late.length > 0
-        ? ', and no frame was late'
-        : '';
-  return { panels: [{ lead: `Nothing stands out${ofBudgets}.` }] };
+  const [lateCalls, midRun] = [sumBy(late, ({ calls }) => calls), stalls.filter(isMidRun)];
+  if (late.length === 0 && counts.every((calls) => calls === 0))
+    return window
+      ? ', but the window has no frames to judge'
+      : ', but there are no frames to judge. Declare a scope with frames() to get causes';
+  if (late.length === 0 && counts.every((calls) => calls < LEAST_CALLS))
+    return ', but there are too few frames to judge without a budget';
+  if (lateCalls > 0) return `, apart from ${counted(lateCalls, 'late frame')} at start-up`;
+  if (late.length > 0) return ', and no frame was late';
+  return midRun.length > 0
+    ? `, but the usual work stalls an event loop for up to ${formatTime(midRun[0].elapsed)}. A budget would say which frames are too slow`
+    : '';
+}
+
+export function findingSection(report: Report): Section {
+  const ranked = report.findings.map(({ message }) => message);
+  return { panels: [ranked.length > 0 ? { ranked } : { lead: `Nothing stands out${reservationOf(report)}.` }] };
+}
+
+/** JSON calls a thread without a name by its id. People want to know whether it is the main one. */
+export function threadNamer({ threads }: Report): (label: string) => string {
+  const main = new Set(threads.flatMap(({ tid, pid }) => (tid === pid ? String(tid) : [])));
+  return (label) => (main.has(label) ? (main.size > 1 ? `main ${label}` : 'main') : label);
 }
 
 /** `, 31 late (12.9%) against 20.0 ms` */
@@ -71,11 +86,12 @@ export function journeySection(journey: JourneyReport): Section {
 }
 
 /** Unless all are wanted, only those that kept something waiting once the program was under way. */
-export function stallSection({ stalls }: Report, limit: number, isAll: boolean): Section {
-  const rows = stalls
-    .filter(({ keptWaiting, atStartup }) => isAll || (keptWaiting && !atStartup))
+export function stallSection(report: Report, limit: number, isAll: boolean): Section {
+  const nameOf = threadNamer(report);
+  const rows = report.stalls
+    .filter((stall) => isAll || isMidRun(stall))
     .map(({ thread, start, elapsed, cause }) => [
-      thread,
+      nameOf(thread),
       figure(start, formatTime),
       figure(elapsed, formatTime),
       cause,

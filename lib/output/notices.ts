@@ -19,7 +19,8 @@ interface Notice {
   calls?: number;
 }
 
-function isWorthTelling({ causes = {}, slowest }: ScopeReport, metric: string): boolean {
+function isWorthTelling({ causes = {}, slowest, calls, marks }: ScopeReport, metric: string): boolean {
+  if (calls === 0 && marks > 0) return false;
   if (metric !== causeColumn('unknown')) return true;
   const share = (causes.unknown ?? 0) / sumBy(Object.values(causes), (ns) => ns);
   return share >= NOTABLE_UNKNOWN || slowest.some(({ cause }) => cause === 'unknown');

@@ -15,7 +15,7 @@ import { counted } from '../base/words.js';
 import { type Cause, causeColumn } from '../protocol/causes.js';
 import type { Recording } from '../recording/model.js';
 import { type Cell, figure, frameCell, type Panel, type Section, type Table } from './document.js';
-import { findingSection, journeySection, lateWords, stallSection } from './findings-document.js';
+import { findingSection, journeySection, lateWords, stallSection, threadNamer } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
 import { noticeSection } from './notices.js';
@@ -25,6 +25,7 @@ import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable, windo
 
 const SHOWN_THREADS = { brief: 4, all: 12 };
 const SHOWN_COLUMNS = { brief: 3, all: 6 };
+const SPARE_STATS = ['p95', 'min', 'mean'];
 // A cause under this share of the time is listed only with all the details.
 const LEAST_SHARE = 0.005;
 
@@ -35,6 +36,10 @@ export interface ReportLayout {
 }
 
 type Detail = 'brief' | 'all';
+
+interface Layout extends ReportLayout {
+  nameOfThread: (label: string) => string;
+}
 
 function footing({ processes }: Report): Section {
   const lines = processes
@@ -50,13 +55,13 @@ function label(scope: ScopeReport, metric: string): string {
   return Object.hasOwn(scope.estimates, metric) ? `${metric} ~` : metric;
 }
 
-function statsTable(scope: ScopeReport): Table {
+function statsTable(scope: ScopeReport, detail: Detail): Table {
   const rows: Cell[][] = Object.entries(scope.metrics).flatMap(([name, stats]) =>
     stats ? [[label(scope, name), ...statsCells(stats, formatterOf(name))]] : [],
   );
   // Intervals add up to no more than the time that passed.
   if (scope.interval) rows.splice(1, 0, ['interval', '', ...statsCells(scope.interval, formatTime).slice(1)]);
-  return { header: ['', ...SHOWN_STATS], rows };
+  return { header: ['', ...SHOWN_STATS], rows, spareColumns: detail === 'all' ? [] : SPARE_STATS };
 }
 
 function derivedTable({ derived }: ScopeReport): Table {
@@ -95,7 +100,7 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
   return { notes: lines.filter((line) => typeof line === 'string') };
 }
 
-function slowestTable(scope: ScopeReport, detail: Detail): Table {
+function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: Layout['nameOfThread']): Table {
   const { slowest, runs } = scope;
   const names = Object.keys(scope.metrics)
     .filter((name) => name !== 'elapsed' && scope.metrics[name])
@@ -103,7 +108,7 @@ function slowestTable(scope: ScopeReport, detail: Detail): Table {
   const columns: [heading: string, isShown: boolean, cellOf: (call: SlowCall) => Cell][] = [
     ['frame', true, ({ frame, thread }) => frameCell(frame, thread)],
     ['run', runs > 1, ({ run }) => figure(run, String)],
-    ['thread', true, ({ thread }) => thread],
+    ['thread', true, ({ thread }) => nameOfThread(thread)],
     ['start', slowest.some(({ start }) => start !== null), ({ start }) => figure(start, formatTime)],
     ['elapsed', true, ({ elapsed }) => figure(elapsed, formatTime)],
     ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
@@ -129,6 +134,7 @@ function slowestTable(scope: ScopeReport, detail: Detail): Table {
     title: 'Slowest frames',
     header: shown.map(([heading]) => heading),
     textColumns: 0,
+    spareColumns: detail === 'all' ? [] : names.map((name) => label(scope, name)).reverse(),
     rows: slowest.map((call) => shown.map(([, , cellOf]) => cellOf(call))),
   };
 }
@@ -147,7 +153,7 @@ function charts(folded: Folded, scope: ScopeReport): Panel {
 
 function scopeSection(
   scope: ScopeReport,
-  { all, limit = DEFAULT_LIMIT }: ReportLayout,
+  { all, limit = DEFAULT_LIMIT, nameOfThread }: Layout,
   isForPage: boolean,
   chart?: Panel,
 ): Section {
@@ -160,11 +166,11 @@ function scopeSection(
   return {
     title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${lateWords(scope.late)}`,
     panels: [
-      statsTable(scope),
+      statsTable(scope, detail),
       derivedTable(scope),
       causeLines(scope, detail, limit),
       ...(chart ? [chart] : []),
-      ...(scope.kind === 'frames' ? [slowestTable(scope, detail), ...(all ? further : [])] : []),
+      ...(scope.kind === 'frames' ? [slowestTable(scope, detail, nameOfThread), ...(all ? further : [])] : []),
     ],
   };
 }
@@ -210,7 +216,7 @@ function overviewTable(scopes: ScopeReport[]): Table {
   return { header: ['scope', 'calls', ...shown], rows };
 }
 
-function pageSections({ scopes }: Report, layout: ReportLayout, recording: Recording): Section[] {
+function pageSections({ scopes }: Report, layout: Layout, recording: Recording): Section[] {
   const detailed = detailedScopes(scopes, totalNs);
   const threadNames = threadNamesOf(recording);
   const drawn = drawCharts(
@@ -228,7 +234,7 @@ function pageSections({ scopes }: Report, layout: ReportLayout, recording: Recor
 
 /** With the recording it is for the page, which has charts and all the details. */
 export function reportDocument(report: Report, asked: ReportLayout, recording?: Recording): Section[] {
-  const layout = recording ? { ...asked, all: true } : asked;
+  const layout = { ...asked, ...(recording && { all: true }), nameOfThread: threadNamer(report) };
   const { all = false, limit = DEFAULT_LIMIT } = layout;
   return [
     { panels: [{ verbatim: windowLines(report.window) }] },

@@ -4,6 +4,7 @@ import { sumBy } from '../base/collections.js';
 // Longer lines of prose are hard to read, however wide the terminal is.
 const PROSE_WIDTH = 100;
 const LEAST_WIDTH = 40;
+const INDENT = '  ';
 
 /** A pipe has no width, unless COLUMNS gives it one. */
 function terminalWidth(): number {
@@ -50,18 +51,31 @@ function partsThatFit(widths: number[], room: number): number[][] {
   return parts;
 }
 
+function widthsOf(rows: string[][]): number[] {
+  const widths: number[] = [];
+  for (const row of rows)
+    row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, widthOf(cell))));
+  return widths;
+}
+
+const fitsIn = (rows: string[][], room: number): boolean =>
+  room === Infinity || sumBy(widthsOf(rows), (width) => width + 2) - 2 <= room;
+
+/** Leaves out the columns with these headings, one after another, until the rows fit. */
+export function narrowed(rows: string[][], spare: string[] = []): string[][] {
+  return spare.reduce((kept, heading) => {
+    const dropped = kept[0].lastIndexOf(heading);
+    return fitsIn(kept, terminalWidth() - INDENT.length)
+      ? kept
+      : kept.map((row) => row.filter((_, column) => column !== dropped));
+  }, rows);
+}
+
 /** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. What is too wide goes below. */
-export function table(rows: string[][], textColumns = 1, indent = '  '): string[] {
+export function table(rows: string[][], textColumns = 1, indent = INDENT): string[] {
   const room = terminalWidth() - indent.length;
-  const widthsOf = (cells: string[][]): number[] => {
-    const widths: number[] = [];
-    for (const row of cells)
-      row.forEach((cell, column) => (widths[column] = Math.max(widths.at(column) ?? 0, widthOf(cell))));
-    return widths;
-  };
   let cells = rows.map((row) => row.map(printable));
-  if (sumBy(widthsOf(cells), (width) => width + 2) - 2 > room)
-    cells = cells.map((row) => row.map((cell) => shortened(cell, Math.floor(room / 2) - 1)));
+  if (!fitsIn(cells, room)) cells = cells.map((row) => row.map((cell) => shortened(cell, Math.floor(room / 2) - 1)));
   const widths = widthsOf(cells);
   const parts = partsThatFit(widths, room).map((columns) =>
     cells.map((row) => {

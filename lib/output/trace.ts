@@ -131,14 +131,12 @@ class Tracer {
     for (const [scope, table] of pauses)
       this.#place({ scope, table, describe: () => ({ name: scope.name }) }, (thread) => `collector of ${thread}`);
     for (const [scope, table] of marks) {
-      for (let row = 0; row < table.length; row++)
-        yield {
-          ...this.#instant(scope, table, row),
-          ph: 'i',
-          s: 't',
-          args: argsOf(table, row),
-          ...(!hasCalls(scope) && this.arrows.of(scope, table, row)),
-        };
+      for (let row = 0; row < table.length; row++) {
+        const arrow = hasCalls(scope) ? undefined : this.arrows.of(scope, table, row);
+        // Perfetto starts no arrow at an instant, but it does at a slice without length.
+        const shape = arrow ? { ph: 'X', dur: 0, ...arrow } : { ph: 'i', s: 't' };
+        yield { ...this.#instant(scope, table, row), ...shape, args: argsOf(table, row) };
+      }
     }
     for (const [scope, table] of gauges) {
       const units = scope.declared?.units?.length ? scope.declared.units : 'value';

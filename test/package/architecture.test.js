@@ -20,7 +20,7 @@ const MAY_IMPORT = {
   // It hands the runtime a writer of CSV files, which is loaded when it is first used.
   'index.ts': ['runtime', 'output', ...GROUND],
   'analysis.ts': ['analysis', 'recording', ...GROUND],
-  'otel.ts': ['index.ts', 'base'],
+  'otel.ts': ['index.ts', ...GROUND],
 };
 const MAY_INCLUDE = {
   os: [],

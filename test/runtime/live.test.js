@@ -60,7 +60,7 @@ describe('a reader', () => {
       print(createReader().read());`);
     const [a, b, part] = ['m:a', 'm:b', 'm:part'].map((name) => scopeNamed({ scopes: metrics }, name));
     expect(part.values.map(({ parentUid }) => parentUid)).toEqual([a.uid, b.uid, null]);
-    expect(metrics.filter(({ parentUid }) => parentUid === a.uid)).toMatchObject([
+    expect(metrics.filter(({ parentUid, kind }) => parentUid === a.uid && kind !== 'cause')).toMatchObject([
       { name: 'task-clock', units: 'ns', groupName: 'm' },
       { name: 'bytes', average: 5 },
     ]);
@@ -164,9 +164,9 @@ describe("the collector's pauses", () => {
     expect([scope.slowest.at(-1).gcNs, scope.gc.unobserved]).toEqual([0, 0]);
   });
 
-  test('are unknown, not 0, where the event loop never turned', async ({ project }) => {
+  test('are known where the event loop never turned', async ({ project }) => {
     const { scope } = await project.record(project.program(`${FRAMES} process.exit();`, '--expose-gc'));
-    expect([scope.gc.unobserved, scope.slowest[0].gcNs]).toEqual([5, null]);
+    expect([scope.gc.unobserved, scope.slowest[0].gcNs > 0]).toEqual([0, true]);
   });
 });
 
@@ -233,6 +233,28 @@ test("framescope/otel publishes through the real SDK's meter", async ({ project 
   expectBetween(points['framescope.scope.duration m:f'].sum, 0.003, 1);
   expectBetween(points['framescope.stage.share m:s starved'], 0.5, 1);
   expect(points['framescope.scope.events m:f task-clock false']).toBeGreaterThan(0);
+  const causes = Object.entries(points).filter(([name]) => name.startsWith('framescope.scope.cause.time m:f'));
+  expect(causes.reduce((sum, [, seconds]) => sum + seconds, 0)).toBeCloseTo(
+    points['framescope.scope.duration m:f'].sum,
+    6,
+  );
+  expect(points['framescope.scope.cause.time m:f sleep false']).toBeGreaterThan(0.002);
+});
+
+test("a scope's causes are its children and add up to its time, and stalls are a metric", async ({ project }) => {
+  const { metrics } = await project.evaluate(`
+    startCapture();
+    const frame = domain('m').frames('f');
+    await frame.runAsync(() => delay(30));
+    for (let id = 0; id < 50; id++) frame.run(() => id === 7 && sleep(200));
+    await delay(1);
+    print(createReader().read());`);
+  const named = (name) => metrics.find((metric) => metric.name === name);
+  const causes = metrics.filter(({ kind, parentUid }) => kind === 'cause' && parentUid === named('m:f').uid);
+  expect(causes.reduce((sum, { total }) => sum + total, 0)).toBe(named('m:f').total);
+  expect(named('cause:sleep').maximum).toBeGreaterThan(150e6);
+  expect(named('cause:awaited')).toMatchObject({ count: 1, estimates: 1 });
+  expect(named('framescope:stall').maximum).toBeGreaterThan(199e6);
 });
 
 test("an event's series add up to its total when its counts become estimates", async ({ project }) => {
