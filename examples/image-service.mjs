@@ -1,0 +1,69 @@
+// An HTTP service that makes thumbnails with sharp, and a second process that sends it requests.
+//   framescope record -o rec -- node examples/image-service.mjs [--fault pool|block|large] [--seconds 4]
+// pool: passwords are hashed on libuv's threads, which sharp needs too.
+// block: an access log is compressed on the event loop.
+// large: a few uploads have forty times the pixels.
+import { fork } from 'node:child_process';
+import { pbkdf2, randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, get } from 'node:http';
+import { setInterval as every } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { gzipSync } from 'node:zlib';
+
+const { values } = parseArgs({
+  options: { fault: { type: 'string' }, seconds: { type: 'string', default: '4' }, port: { type: 'string' } },
+});
+const REQUESTS_A_SECOND = 40;
+
+/**
+ * Requests come at their own pace, as real ones do, however slowly they are answered.
+ * @returns {Promise<void>}
+ */
+async function sendRequests() {
+  let sent = 0;
+  for await (const port of every(1000 / REQUESTS_A_SECOND, values.port)) {
+    if (++sent > REQUESTS_A_SECOND * Number(values.seconds)) break;
+    const path = values.fault === 'large' && sent % 50 === 0 ? '/large' : '/small';
+    get({ host: '127.0.0.1', port, path }, (response) => response.resume());
+  }
+}
+
+/** @returns {Promise<void>} */
+async function serve() {
+  const [{ default: sharp }, { domain }] = await Promise.all([import('sharp'), import('framescope')]);
+  const thumbnail = domain('images').frames('thumbnail', { fields: ['pixels'], budgetMs: 100 });
+
+  const photo = async (/** @type {number} */ width, /** @type {number} */ height) => ({
+    pixels: width * height,
+    png: await sharp(randomBytes(3 * width * height), { raw: { width, height, channels: 3 } })
+      .png({ compressionLevel: 1 })
+      .toBuffer(),
+  });
+  const small = await photo(640, 480);
+  const uploads = { '/small': small, '/large': values.fault === 'large' ? await photo(4000, 3000) : small };
+
+  const server = createServer(async ({ url }, response) => {
+    const { pixels, png } = uploads[url];
+    const jpeg = await thumbnail.runAsync((span) => {
+      span.set('pixels', pixels);
+      return sharp(png).resize(200).jpeg().toBuffer();
+    });
+    response.writeHead(200, { 'content-type': 'image/jpeg' }).end(jpeg);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+
+  const accessLog = randomBytes(4 << 20).toString('hex');
+  const chores = {
+    pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', 400_000, 32, 'sha256', () => undefined)),
+    block: () => gzipSync(accessLog),
+  };
+  const timer = setInterval(() => chores[values.fault]?.(), 1500);
+
+  await once(fork(new URL(import.meta.url), [...process.argv.slice(2), '--port', server.address().port]), 'exit');
+  clearInterval(timer);
+  server.close();
+}
+
+if (![undefined, 'pool', 'block', 'large'].includes(values.fault)) throw new Error('--fault is pool, block or large.');
+await (values.port ? sendRequests() : serve());
