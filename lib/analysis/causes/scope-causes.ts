@@ -2,11 +2,11 @@
 
 import { sumBy } from '../../base/collections.js';
 import { present, type Stats, sum } from '../../base/stats.js';
-import { inStretches } from '../../base/stretches.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
-import { type Call, callAt, type Parts, partsAt, toParts } from './call.js';
+import { type Call, type Parts, partsAt, toParts } from './call.js';
+import { LongestCalls, rowsAbove } from './longest-calls.js';
 import { WarmUp } from './warm-up.js';
 
 // A slow call takes twice the median and 2 ms more than it, and is far beyond the spread of the quicker half.
@@ -84,16 +84,14 @@ export class ScopeCauses {
   readonly #all = new PartSums();
   readonly #late = new PartSums();
   readonly #warmUp = new WarmUp();
-  /** Which calls are slow is known only in the end, so the longest are held until then. */
-  #longest: Call[] = [];
-  #heldAboveNs: number;
+  readonly #longest: LongestCalls;
 
   constructor(
     readonly scope: ScopeData,
     readonly budgetNs: number | undefined,
-    readonly mostHeld: number,
+    mostHeld: number,
   ) {
-    this.#heldAboveNs = budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity);
+    this.#longest = new LongestCalls(budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity), mostHeld);
   }
 
   add(table: CallTable): void {
@@ -105,26 +103,14 @@ export class ScopeCauses {
     this.#all.add(toParts(times === elapsed ? total : sum(times), causes && sumOf), times.length);
     // Only a capture says where its program began.
     if (this.scope.declared) this.#warmUp.add(table);
-    inStretches(table.length, (from, to) => this.#addLong(table, from, to));
-  }
-
-  #addLong(table: CallTable, from: number, to: number): void {
-    const { elapsed } = table;
-    const notableNs = this.budgetNs ?? this.#heldAboveNs;
-    for (let row = from; row < to; row++) {
-      if (!(elapsed[row] > notableNs)) continue;
-      if (this.budgetNs !== undefined) this.#late.add(partsAt(table, row));
-      if (elapsed[row] > this.#heldAboveNs) this.#longest.push(callAt(this.scope, table, row));
-    }
-    if (this.#longest.length < 2 * this.mostHeld) return;
-    this.#longest = this.#longest.sort((a, b) => b.elapsed - a.elapsed).slice(0, this.mostHeld);
-    this.#heldAboveNs = this.#longest[this.mostHeld - 1].elapsed;
+    this.#longest.add(table);
+    for (const row of this.budgetNs === undefined ? [] : rowsAbove(table, this.budgetNs))
+      this.#late.add(partsAt(table, row));
   }
 
   finish(times: Stats | null): ExplainedScope {
     const aboveNs = this.budgetNs ?? slowAboveNs(times);
-    const slow = this.#longest.filter(({ elapsed }) => elapsed > aboveNs).sort((a, b) => b.elapsed - a.elapsed);
-    this.#longest = [];
+    const slow = this.#longest.takeAbove(this.scope, aboveNs);
     const unusual = this.#late;
     if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
     return new ExplainedScope(
@@ -132,7 +118,7 @@ export class ScopeCauses {
       this.#all,
       unusual,
       slow,
-      this.#heldAboveNs <= aboveNs,
+      this.#longest.floorNs <= aboveNs,
       this.budgetNs,
       this.#warmUp.testGiven(slow),
     );

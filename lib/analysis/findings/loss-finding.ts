@@ -52,7 +52,11 @@ function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Eviden
 
 export function nameOfThread(thread: ThreadData): string {
   const title = threadTitle(thread);
-  return thread.named ? `the thread ${title}` : title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
+  return thread.named
+    ? `the thread ${title}`
+    : title === 'main thread'
+      ? 'the main thread'
+      : `the ${title} ${thread.tid}`;
 }
 
 function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scopes }: Evidence): string {
