@@ -5,6 +5,8 @@ const MOST_LOOKS = 32768;
 // Under this many looks, a thread has no usual pace.
 const LEAST_LOOKS = 5;
 const LOOKS_AROUND = 15;
+// A look's edges are not exact.
+const LEEWAY = 1.2;
 
 /** When a thread used its CPU time, as far as the capture's looks at it tell. */
 export class CpuHistory {
@@ -35,8 +37,8 @@ export class CpuHistory {
   }
 
   /**
-   * An estimate of the CPU time that it used during a slow call. A look covers more than the call, so the thread's
-   * usual pace is spread over all of the look, and what it did beyond that is put inside the call.
+   * An estimate of the CPU time that it used during a slow call. A look covers more than the call. What the thread did
+   * in it beyond its usual pace is put inside a call that is long enough to explain that. Otherwise it is spread evenly.
    */
   usedDuring(startNs: number, endNs: number): number {
     let look = partitionPoint(this.#to.length, (index) => this.#to[index] <= startNs);
@@ -44,8 +46,10 @@ export class CpuHistory {
     let usedNs = 0;
     for (; this.#from[look] < endNs; look++) {
       const insideNs = Math.min(endNs, this.#to[look]) - Math.max(startNs, this.#from[look]);
-      const outsideNs = this.#to[look] - this.#from[look] - insideNs;
-      usedNs += this.#used[look] - Math.min(usual, this.#paceOf(look)) * outsideNs;
+      const [lookNs, pace] = [this.#to[look] - this.#from[look], this.#paceOf(look)];
+      const gatheredNs = this.#used[look] - Math.min(usual, pace) * (lookNs - insideNs);
+      const isExplained = 2 * (endNs - startNs) >= lookNs && gatheredNs <= LEEWAY * insideNs;
+      usedNs += isExplained ? Math.min(gatheredNs, insideNs) : pace * insideNs;
     }
     return Math.min(usedNs, endNs - startNs);
   }
