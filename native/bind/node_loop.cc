@@ -76,8 +76,8 @@ void NodeLoop::noteCallbackEnd() { callbackEndNs_ = os::monotonicNs(); }
 
 uint64_t NodeLoop::callbackEndNs() const { return callbackEndNs_; }
 
-// A request that is under way only now was made by this stretch, and has not waited for it.
-bool NodeLoop::hasMoreToServe() const { return headOf(loop_).activeHandles > 0 || polledFor_ > 1; }
+// If the last poll waited for only one thing, this stretch made the requests itself, and they have not waited for it.
+bool NodeLoop::hasMoreToServe() const { return headOf(loop_).activeHandles > 0 || (requests() > 0 && polledFor_ > 1); }
 
 uint32_t NodeLoop::requests() const { return headOf(loop_).activeRequests - static_cast<uint32_t>(probes_.size()); }
 

@@ -20,7 +20,7 @@ class EventLoop {
   [[nodiscard]] virtual uint64_t idleNs() const = 0;
   // When the latest callback ended, with the microtasks that followed it.
   [[nodiscard]] virtual uint64_t callbackEndNs() const = 0;
-  // Whether a timer, a socket or a port keeps it alive, or its last poll had more than one thing to wait for.
+  // Whether a timer, a socket or a port keeps it alive, or a request that may be older than the current stretch.
   [[nodiscard]] virtual bool hasMoreToServe() const = 0;
 
   // The program's requests that are under way: jobs for the pool, and what sockets have yet to do.
