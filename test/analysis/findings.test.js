@@ -75,6 +75,18 @@ test('where nearly all frames are late, they lose what is over the budget', asyn
   expect((await reportOfCalls(project, calls, { budgetMs: 20 })).findings).toMatchObject([{ lostNs: 990e6 }]);
 });
 
+test('with more late calls than are held, the count stays exact and the finding says "at least"', async ({
+  project,
+}) => {
+  const { findings, scopes } = await reportOfCalls(
+    project,
+    framesWith(25_000, (frame) => frame === 9 && { cpu: 1 }),
+    { budgetMs: 1 },
+  );
+  expect(scopes[0].late.calls).toBe(25_000);
+  expect(findings[0].message).toMatch(/^25,000 of 25,000 frames of f were late\. At least 10,000 .* frames 9, 0, 1…/);
+});
+
 test('a hindrance that all frames share is a finding', async ({ project }) => {
   const { findings } = await reportOfCalls(
     project,
@@ -83,6 +95,13 @@ test('a hindrance that all frames share is a finding', async ({ project }) => {
   expect(findings).toMatchObject([
     { code: 'run-queue', lostNs: 250e6, message: expect.stringContaining('50% of their time') },
   ]);
+});
+
+test('causes are read from headers in any case and spelling', async ({ project }) => {
+  const { scopes } = await project.report(
+    project.write('a.csv', 'Elapsed,CAUSE:CPU,Cause:Run Queue,cause_gc\n10,5,3,2\n'),
+  );
+  expect(scopes[0].causes).toMatchObject({ cpu: 5, 'run-queue': 3, gc: 2 });
 });
 
 test('a recording without causes blames none', async ({ project }) => {

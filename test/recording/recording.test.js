@@ -37,6 +37,17 @@ function outcomeOf(project, bytes) {
   }
 }
 
+test('the sample of version 2 with causes, stalls and a journey opens whole', async ({ project }) => {
+  const sample = join(root, 'test/samples/v2-causes');
+  const { stdout } = await project.cliOk('export', `${sample}.fscope`, '--format', 'frames', '--ranges');
+  expect(stdout).toBe(readFileSync(`${sample}.csv`, 'utf8'));
+  expect(await project.report(`${sample}.fscope`)).toMatchObject({
+    scopes: [{ name: 'media:decode', lateFrames: [9] }, {}, {}],
+    stalls: [{ cause: 'sleep', keptWaiting: true }],
+    journeys: [{ name: 'media:way' }],
+  });
+});
+
 describe.for([1, 2])('format version %i', (version) => {
   const SAMPLE = join(root, `test/samples/v${version}.fscope`);
   const sample = readFileSync(SAMPLE);

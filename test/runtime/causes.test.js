@@ -269,7 +269,11 @@ test("a span that waits on a worker shows that worker's collector, and the time 
   expect(slowest).toMatchObject({ frame: 5, cause: 'awaited', gcNs: 0, workerGc: { thread: 'filter' } });
   expect(slowest.workerGc.ns).toBeGreaterThan(0.5 * slowest.elapsed);
   expect(report.findings.filter(({ frames }) => frames.includes(5))).toMatchObject([
-    { code: 'gc', scope: 'm:whole', message: expect.stringContaining('garbage collector of the thread filter in m:filter') },
+    {
+      code: 'gc',
+      scope: 'm:whole',
+      message: expect.stringContaining('garbage collector of the thread filter in m:filter'),
+    },
   ]);
 });
 

@@ -1,5 +1,5 @@
 // Writes the sample of a format version, with every kind of entry. Keep each version's file for ever.
-//   node --expose-gc write-sample.mjs v2
+//   node --expose-gc write-sample.mjs NAME
 import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { domain, nameThread, startCapture, stopCapture } from 'framescope';
@@ -7,8 +7,9 @@ import { domain, nameThread, startCapture, stopCapture } from 'framescope';
 startCapture({ outputPath: '.', fileName: process.argv[2], events: ['task-clock', 'page-faults', 'context-switches:u'] });
 nameThread('sample', { index: 0 });
 const media = domain('media');
-const [decode, parse] = [media.frames('decode', { fields: ['bytes'] }), media.range('parse')];
+const [decode, parse] = [media.frames('decode', { fields: ['bytes'], budgetMs: 50 }), media.range('parse')];
 const [stage, gpu] = [media.stage('decode'), media.device('gpu', { ticksPerSecond: 1e9 })];
+media.journey('way', { steps: ['decode', 'parse'] });
 const depth = media.gauge('depth', { units: 'frames', parent: media.gauge('all') });
 
 for (const [index, id] of [0, 7, -3, 0.5, 2n ** 64n - 1n, -(2n ** 62n) - 1n, undefined].entries()) {
@@ -21,6 +22,7 @@ for (const [index, id] of [0, 7, -3, 0.5, 2n ** 64n - 1n, -(2n ** 62n) - 1n, und
   await stage.wait(delay(5), index % 2 ? 'output' : 'input');
 }
 await Promise.all([20, 21].map((id) => decode.runAsync(id, () => delay(2))));
+decode.run(9, () => execFileSync('sleep', ['0.06']));
 depth.set(NaN);
 parse.mark(9);
 parse.end();

@@ -2,6 +2,7 @@
 import Papa from 'papaparse';
 import { shown } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
+import { causeOfColumn } from '../../protocol/causes.js';
 import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
 import { ESTIMATED_COLUMN, FIXED_COLUMNS } from '../model.js';
 import { type ChosenColumn, exponentOf } from './chosen-columns.js';
@@ -65,6 +66,8 @@ function toHeading(cell: string, keepsCase: boolean): Heading {
     return fixedHeading(stem, exponent);
   }
   if (exponent !== undefined && unit !== '' && isTime(stem)) return { name: stem, kind: 'counter', exponent };
+  const cause = plain.replace(/^cause[ _:]+/, 'cause:').replaceAll(/[ _]/g, '-');
+  if (causeOfColumn(cause)) return { name: cause, kind: 'counter', exponent: 0 };
   return { name: keepsCase ? text : usualCase(text), kind: 'counter', exponent: 0 };
 }
 
