@@ -11,6 +11,7 @@ const BENCHMARKS = [
   'threads',
   'load',
   'process',
+  'loop',
   'decode',
   'compare',
   'report',
