@@ -215,3 +215,16 @@ test('calls that are never ended meet a limit, and are reported', async ({ proje
   // Open calls of begin() may also be reported as misuse.
   expect(report.warnings.slice(2).filter(({ code }) => code !== 'misuse')).toEqual([]);
 });
+
+test('a program that refuses listeners on process runs, and its collections are seen', async ({ project }) => {
+  const { stdout, report } = await project.record(
+    project.program(
+      `
+    process.on('newListener', () => { throw new Error('refused'); });
+    domain().frames('f').run(0, () => gc());
+    print('ran');`,
+      '--expose-gc',
+    ),
+  );
+  expect([JSON.parse(stdout), report.scopes[0].causes.gc > 0]).toEqual(['ran', true]);
+});

@@ -44,6 +44,15 @@ export function declareMemoryGauges(): number[] {
   return [...ids.values()];
 }
 
+/** Nothing here may throw into the program, whose own code runs when we add a listener to `process`. */
+function attempt(action: () => unknown): void {
+  try {
+    action();
+  } catch {
+    // The watch goes on without that part.
+  }
+}
+
 function startWatch(native: Addon): RuntimeWatch {
   native.watchThread(
     declareOwn({ kind: 'pauses', name: 'gc', info: "The garbage collector's pauses", group: 'memory' }) ?? 0,
@@ -58,24 +67,20 @@ function startWatch(native: Addon): RuntimeWatch {
     flushRuntime();
     watchRuntime();
   });
-  process.on('exit', finishRuntime);
+  attempt(() => process.on('exit', finishRuntime));
   return {
     flush,
     stop() {
       cancel();
       native.unwatchThread();
-      process.off('exit', finishRuntime);
+      attempt(() => process.off('exit', finishRuntime));
     },
   };
 }
 
-/** Passes on the heap's figures. */
+/** Passes on the heap's figures, which Node cannot measure without a free file descriptor. */
 export function flushRuntime(): void {
-  try {
-    addon?.watch?.flush();
-  } catch {
-    // Node cannot measure memory without a free file descriptor.
-  }
+  attempt(() => addon?.watch?.flush());
 }
 
 /** Passes on all that is known, before a capture or the thread ends. */
