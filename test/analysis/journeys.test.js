@@ -80,7 +80,9 @@ test('frames that never left are a finding, unless they were only the last on th
     simulate(30, () => 2).filter(({ scope, frame }) => scope !== 'write' || !frames.includes(frame));
   expect(await judge(project, without(3, 9, 29))).toMatchObject({
     journeys: [{ frames: 27, incomplete: 3 }],
-    findings: [{ code: 'incomplete', frames: [3, 9], message: expect.stringContaining('no further than filter') }],
+    findings: [
+      { code: 'incomplete', frames: [3, 9], lostNs: null, message: expect.stringContaining('no further than filter') },
+    ],
   });
   expect(await judge(project, without(29))).toMatchObject({ journeys: [{ incomplete: 1 }], findings: [] });
   // The last step dies, and frames go on entering.

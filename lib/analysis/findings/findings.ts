@@ -102,7 +102,7 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
     const [[step, stuck]] = [...groupBy(lost, (frame) => frame.step)].sort(([, a], [, b]) => b.length - a.length);
     const frames = lost.map(({ frame }) => frame);
     const message = `${formatCount(lost.length)} of ${counted(report.frames + report.incomplete, 'frame')} entered ${report.name} and never left (${listFrames(frames)}). ${formatCount(stuck.length)} got no further than ${scopes[step].name}. Look for a drop or an error after it, or for an id that changes.`;
-    findings.push({ code: 'incomplete', scope: report.name, message, frames, lostNs: 0 });
+    findings.push({ code: 'incomplete', scope: report.name, message, frames, lostNs: null });
   }
   return findings;
 }
@@ -142,11 +142,11 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
     ),
     ...journeys.flatMap((journey) => journeyFindings(journey, told.flat())),
   ]
-    .sort((a, b) => b.lostNs - a.lostNs)
+    .sort((a, b) => (b.lostNs ?? 0) - (a.lostNs ?? 0))
     .slice(0, MOST_FINDINGS)
     .map((finding) => ({
       ...finding,
       frames: finding.frames.slice(0, MOST_FRAMES),
-      lostNs: Math.round(finding.lostNs),
+      lostNs: finding.lostNs === null ? null : Math.round(finding.lostNs),
     }));
 }

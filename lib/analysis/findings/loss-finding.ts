@@ -26,8 +26,8 @@ export interface Finding {
   message: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
-  /** Summed over its frames, each against an ordinary one. */
-  lostNs: number;
+  /** Summed over its frames, each against an ordinary one. Null for frames that never left, which have no latency. */
+  lostNs: number | null;
 }
 
 export const codeOf = ({ cause, bigger }: Loss): Finding['code'] => (bigger ? 'bigger' : cause);
