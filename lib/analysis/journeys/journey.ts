@@ -79,7 +79,10 @@ function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
   const edge = (part: number): number => Math.round((part * trips.length) / GROWTH.parts);
   const medians = (values: Float64Array): number[] =>
     Array.from({ length: GROWTH.parts }, (_, part) => medianOf(values.subarray(edge(part), edge(part + 1))));
-  const riseOf = (values: Float64Array): number => medians(values).reduce((_, ns, _part, [first]) => ns - first);
+  const riseOf = (values: Float64Array): number => {
+    const parts = medians(values);
+    return parts[GROWTH.parts - 1] - parts[0];
+  };
   const latencies = medians(trips.latency);
   const [fromNs, toNs] = [latencies[0], latencies[GROWTH.parts - 1]];
   // A single stall raises it once. It must rise by a fair part of the whole in every stretch.
