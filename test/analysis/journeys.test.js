@@ -41,6 +41,49 @@ test('a queue that holds most frames still belongs to the one that began it', as
   expect(findings).toMatchObject([{ message: expect.stringMatching(/Frame 3: .* 5\d more frames only queued/) }]);
 });
 
+test.for([2, 3])(
+  '%i workers: frames that are kept in order wait for the one that is late',
+  async (workers, { project }) => {
+    const freeAt = Array(workers).fill(0);
+    let writtenAt = 0;
+    const calls = Array.from({ length: 100 }, (_, frame) => {
+      const worker = frame % workers;
+      const [start, elapsed] = [Math.max(20 * frame + 1, freeAt[worker]), frame === 37 ? 300 : 2];
+      freeAt[worker] = start + elapsed;
+      // The writes overlap, as spans do.
+      writtenAt = Math.max(freeAt[worker], writtenAt + 0.1);
+      return [
+        { scope: 'read', thread: 'main', start: 20 * frame, elapsed: 1 },
+        { scope: 'filter', thread: `worker${worker}`, start, elapsed },
+        { scope: 'write', thread: 'main', start: writtenAt, elapsed: 1 },
+      ].map((call) => ({ ...call, frame, 'cause:cpu': call.elapsed }));
+    }).flat();
+    const { findings, journeys } = await judge(project, calls, { budgetMs: { [STEPS.join()]: 50 } });
+    expect(findings).toMatchObject([{ code: 'cpu', message: expect.stringContaining('Frame 37:') }]);
+    expect(findings[0].frames).toEqual(Array.from({ length: journeys[0].late.calls }, (_, index) => 37 + index));
+  },
+);
+
+test('a step that writes in batches has no frame to blame', async ({ project }) => {
+  const calls = simulate(100, () => 2).map((call) =>
+    call.scope === 'write'
+      ? { ...call, start: 200 * Math.floor(call.frame / 10) + 184 + (call.frame % 10) / 10 }
+      : call,
+  );
+  const { findings, journeys } = await judge(project, calls, { budgetMs: { [STEPS.join()]: 50 } });
+  expect(findings).toMatchObject([{ code: 'wait' }]);
+  expect(journeys[0].slowest.filter(({ queuedBehind }) => queuedBehind !== undefined)).toEqual([]);
+});
+
+test('frames that never left come before those that were only slow', async ({ project }) => {
+  const calls = simulate(60, (scope, frame) => (scope === 'filter' && frame === 37 ? 243 : 2));
+  const { findings } = await judge(
+    project,
+    calls.filter(({ scope, frame }) => scope !== 'write' || frame !== 3),
+  );
+  expect(findings.map(({ code }) => code)).toEqual(['incomplete', 'cpu']);
+});
+
 test('time is lost once, with two slow steps and a span around them all', async ({ project }) => {
   const calls = simulate(40, (scope, frame) => (frame === 39 && { read: 202, write: 152 }[scope]) || 2);
   const around = calls

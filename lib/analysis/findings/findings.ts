@@ -107,6 +107,9 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
   return findings;
 }
 
+// A frame that never left is later than any other.
+const rankOf = ({ lostNs }: Finding): number => lostNs ?? Number.MAX_VALUE;
+
 export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding[] {
   const { recording, journeys } = evidence;
   const keyOf = (loss: Loss): string =>
@@ -142,7 +145,7 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
     ),
     ...journeys.flatMap((journey) => journeyFindings(journey, told.flat())),
   ]
-    .sort((a, b) => (b.lostNs ?? 0) - (a.lostNs ?? 0))
+    .sort((a, b) => rankOf(b) - rankOf(a))
     .slice(0, MOST_FINDINGS)
     .map((finding) => ({
       ...finding,

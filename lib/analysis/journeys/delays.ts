@@ -24,7 +24,7 @@ export interface Delay {
 
 export class Delays {
   /** By step, then by trip: the trip whose slow call began the queue that it stood in. */
-  readonly #queuedBehind: Int32Array[];
+  readonly #queuedBehind: Int32Array[] = [];
 
   constructor(
     readonly trips: Trips,
@@ -32,7 +32,7 @@ export class Delays {
     /** A trip that takes longer is slow. */
     readonly aboveNs: number,
   ) {
-    this.#queuedBehind = trips.waits.map((_, step) => this.#followQueues(step));
+    for (const step of trips.waits.keys()) this.#queuedBehind.push(this.#followQueues(step));
   }
 
   #lostWaiting(step: number, trip: number): number {
@@ -41,6 +41,15 @@ export class Delays {
 
   #lostInside(step: number, trip: number): number {
     return this.trips.advances[step][trip] - this.usual.advances[step] || 0;
+  }
+
+  /** The trip whose slow call, in an earlier step, made this one come to `step` late by over `leastNs`. */
+  #delayedBy(step: number, trip: number, leastNs: number): number {
+    for (let earlier = step - 1; earlier >= 0; earlier--) {
+      if (this.#lostInside(earlier, trip) > leastNs) return trip;
+      if (this.#lostWaiting(earlier, trip) > leastNs) return this.#queuedBehind[earlier][trip];
+    }
+    return NOBODY;
   }
 
   #followQueues(step: number): Int32Array {
@@ -54,11 +63,16 @@ export class Delays {
       const ahead = latestOn.get(table.thread[row]);
       latestOn.set(table.thread[row], trip);
       if (ahead === undefined) continue;
-      const waitNs = trips.waits[step][trip];
-      const sinceAheadNs = starts[trip] - (starts[ahead] + trips.elapsed[step][ahead]);
-      if (sinceAheadNs < 0 || sinceAheadNs >= waitNs || sinceAheadNs > Math.max(HANDOVER_NS, waitNs / 2)) continue;
-      // The one ahead began this queue if its own call explains most of the wait. Otherwise it stood in it too.
-      roots[trip] = this.#lostInside(step, ahead) > this.#lostWaiting(step, trip) / 2 ? ahead : roots[ahead];
+      const [waitNs, halfLostNs] = [trips.waits[step][trip], this.#lostWaiting(step, trip) / 2];
+      // Spans may overlap, and then only the other's start can have been waited for.
+      const aheadEndNs = starts[ahead] + trips.elapsed[step][ahead];
+      const hadEnded = aheadEndNs <= starts[trip];
+      const sinceAheadNs = starts[trip] - (hadEnded ? aheadEndNs : starts[ahead]);
+      if (sinceAheadNs >= waitNs || sinceAheadNs > Math.max(HANDOVER_NS, waitNs / 2)) continue;
+      // A step that keeps the frames in order makes this one wait for an earlier one that comes late.
+      const cameLate = ahead < trip && trips.waits[step][ahead] < halfLostNs;
+      if (hadEnded && this.#lostInside(step, ahead) > halfLostNs) roots[trip] = ahead;
+      else roots[trip] = cameLate ? this.#delayedBy(step, ahead, halfLostNs) : roots[ahead];
     }
     return roots;
   }
