@@ -1,10 +1,13 @@
 #include "producer/coverage.h"
 
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <utility>
 
 #include "os/clock.h"
 #include "os/service_thread.h"
+#include "os/system_calls.h"
 #include "os/threads.h"
 
 namespace framescope::producer {
@@ -49,7 +52,10 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   take(os::ServiceThread::runningTid());
   const auto ownNs = os::readClock(CLOCK_THREAD_CPUTIME_ID);
   const auto processNs = os::readClock(CLOCK_PROCESS_CPUTIME_ID);
-  if (!ownNs || !processNs) return std::nullopt;
+  rusage usage{};
+  if (!ownNs || !processNs || os::systemCalls.getUsage(RUSAGE_THREAD, &usage) != 0) return std::nullopt;
+  result.sleeps = usage.ru_nvcsw;
+  result.preemptions = usage.ru_nivcsw;
   result.ownNs = *ownNs;
   result.otherNs = *processNs - *ownNs - countedNs;
   return result;
@@ -76,7 +82,9 @@ std::optional<CountedThreads::Snapshot> CountedThreads::snapshot(pid_t ownTid) c
   if (before_ && after && after->membership == before_->membership) {
     series.sampledOwnNs.add(after->ownNs - before_->ownNs);
     const auto otherNs = static_cast<int64_t>(after->otherNs - before_->otherNs);
-    series.sampledOtherNs.add(static_cast<uint64_t>(std::max<int64_t>(otherNs, 0)));
+    // A call that lost its CPU and never slept had rivals, such as V8's compiler, and no helpers.
+    const bool hadRivals = after->preemptions > before_->preemptions && after->sleeps == before_->sleeps;
+    if (!hadRivals) series.sampledOtherNs.add(static_cast<uint64_t>(std::max<int64_t>(otherNs, 0)));
     seemsShared_ = 4 * series.sampledOtherNs.get() > series.sampledOwnNs.get();
   }
   before_.reset();

@@ -22,6 +22,8 @@ class CountedThreads {
   struct Snapshot {
     uint64_t ownNs = 0;
     uint64_t otherNs = 0;
+    int64_t sleeps = 0;
+    int64_t preemptions = 0;
     uint64_t membership = 0;  // two snapshots can be compared only if this is the same
   };
   [[nodiscard]] std::optional<Snapshot> snapshot(pid_t ownTid) const;

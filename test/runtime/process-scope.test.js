@@ -123,6 +123,18 @@ describe('low-coverage', () => {
     expect([report.scopes[0].calls, codesOf(report)]).toEqual([2, []]);
   });
 
+  test('is silent about threads that only take its CPU away', async ({ project }) => {
+    const rival = `require('node:worker_threads').parentPort.postMessage(0); for (;;);`;
+    const { report } = await project.record([
+      ...['taskset', '-c', '0'],
+      ...project.program(`
+        await Promise.all([1, 2, 3].map(() => once(new Worker(${JSON.stringify(rival)}, { eval: true }), 'message')));
+        for (let id = 0; id < 20; id++) domain().frames('f').run(id, () => spin(40));
+        process.exit();`),
+    ]);
+    expect([report.scopes[0].calls, codesOf(report)]).toEqual([20, []]);
+  });
+
   test('is silent when workers each count their own frames', async ({ project }) => {
     expect(codesOf((await project.record(example('decode.mjs', testClip(), '--workers', '3'))).report)).toEqual([]);
   });
