@@ -2,7 +2,7 @@
 //   framescope record -o rec -- node examples/image-service.mjs [--fault pool|block|large] [--seconds 4]
 // pool: passwords are hashed on libuv's threads, which sharp needs too.
 // block: an access log is compressed on the event loop.
-// large: a few uploads have forty times the pixels.
+// large: a few uploads have a hundred times the pixels.
 import { fork } from 'node:child_process';
 import { pbkdf2, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
@@ -40,7 +40,8 @@ async function serve() {
       .png({ compressionLevel: 1 })
       .toBuffer(),
   });
-  const small = await photo(640, 480);
+  // Small enough that a slow machine keeps up too. Overload would be a second fault.
+  const small = await photo(400, 300);
   const uploads = { '/small': small, '/large': values.fault === 'large' ? await photo(4000, 3000) : small };
 
   const server = createServer(async ({ url }, response) => {

@@ -10,7 +10,7 @@ const example = (name, fault) => [process.execPath, join(root, 'examples', name)
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
   ['block', /^(event-loop|stall)$/, /blocked .* ran code/],
-  ['large', 'bigger', /simply bigger, with 39.1× the usual pixels/],
+  ['large', 'bigger', /simply bigger, with 100× the usual pixels/],
 ])('the image service with the fault %s', async ([fault, code, message], { project }) => {
   const { report } = await project.record(example('image-service.mjs', fault));
   expect(report.scopes).toMatchObject([{ name: 'images:thumbnail', calls: 160 }]);
