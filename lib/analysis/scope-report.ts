@@ -181,6 +181,6 @@ export class ScopeReporter {
       // Speeding up nested calls would save the same time several times over.
       ...(recurses && { whatIf: [] }),
     };
-    return { report, explained, metrics: measured.metrics };
+    return { report, explained, metrics: measured.metrics, interval: report.interval };
   }
 }

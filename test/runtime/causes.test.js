@@ -241,6 +241,24 @@ test("a later worker's first call is no start-up if the others began quickly", a
   expect(report.findings).toMatchObject([{ code: 'sleep', frames: [4] }]);
 });
 
+test.for([
+  ['a block', 'sleep(600)', 'event-loop', /piled up behind .*longest stall was \d+ ms, while its thread slept/],
+  ['a crowd', 'early = 30', 'awaited', /awaited work elsewhere/],
+  ['a crowd that follows a short block', 'sleep(60); early = 30', 'awaited', /awaited work elsewhere/],
+])('requests that queue after %s', async ([, fault, code, words], { project }) => {
+  const { report } = await project.record(`${HELPERS}
+    let [queue, begun, early] = [undefined, 0, 0];
+    const start = performance.now();
+    setTimeout(() => { ${fault} }, 500);
+    while (begun < 120) {
+      await delay(5);
+      for (; begun < early + (performance.now() - start) / 20; begun++)
+        frame.runAsync(begun, () => (queue = Promise.resolve(queue).then(() => delay(8))));
+    }`);
+  expect(report.findings[0]).toMatchObject({ code, scope: 'm:f', message: expect.stringMatching(words) });
+  expect(report.findings[0].frames.length).toBeGreaterThan(15);
+});
+
 test('a block that a span outlasts is not held against the loop', async ({ project }) => {
   const { rows, report } = await project.record(`${HELPERS}
     for (let id = 0; id < 8; id++) { if (id === 5) setTimeout(spin, 5, 80); await frame.runAsync(id, () => delay(150)); }`);

@@ -56,7 +56,7 @@ export class Stalls {
   add(scope: ScopeData, { run, thread, start, elapsed, isSpan, length }: CallTable): void {
     this.#firstFrameNs.set(run, Math.min(start[0], this.#firstFrameNs.get(run) ?? Infinity));
     for (const own of this.#byThread.size > 0 ? this.#threadsOf(thread) : []) {
-      const stalls = this.#byThread.get(own) ?? [];
+      const stalls = this.ofThread(own);
       let next = partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start[0]);
       for (let row = 0; row < length && next < stalls.length; row++) {
         if (thread[row] !== own) continue;
@@ -77,9 +77,14 @@ export class Stalls {
     return all.sort((a, b) => b.elapsed - a.elapsed);
   }
 
+  /** In the order of their starts. */
+  ofThread(thread: number): JudgedStall[] {
+    return this.#byThread.get(thread) ?? [];
+  }
+
   /** The stalls of a thread that reach into a stretch. */
   during(thread: number, { start, elapsed }: Stretch): JudgedStall[] {
-    const stalls = this.#byThread.get(thread) ?? [];
+    const stalls = this.ofThread(thread);
     return stalls.slice(
       partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start),
       partitionPoint(stalls.length, (index) => stalls[index].start < start + elapsed),

@@ -38,8 +38,9 @@ function howMany({ name, frames, slowFrames, hasBudget, isPartial }: Subject): s
 }
 
 function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
-  const [{ cause, call, bigger, pausedThread, subject }] = losses;
+  const [{ cause, call, bigger, pausedThread, subject, isBacklog }] = losses;
   if (cause === 'wait') return `waited before ${call.scope.name}`;
+  if (isBacklog) return 'piled up behind a blocked event loop, and then queued';
   const where = scopeTitle(call.scope) === subject.name ? '' : ` in ${call.scope.name}`;
   if (bigger) {
     const ratio = statsOf(Float64Array.from(losses, (loss) => loss.bigger?.ratio ?? NaN))?.p50 ?? NaN;
@@ -59,7 +60,7 @@ export function nameOfThread(thread: ThreadData): string {
       : `the ${title} ${thread.tid}`;
 }
 
-function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scopes }: Evidence): string {
+function worstFrame({ call, holdup, cause, pausedThread, subject, isBacklog }: Loss, { scopes }: Evidence): string {
   if (holdup) {
     const { frame, latency, stepNs, waited, step } = holdup;
     return `Frame ${frame}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
@@ -67,7 +68,7 @@ function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scop
   const explained = scopes.get(call.scope)?.explained;
   const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'as a rule';
   const usual = explained?.ordinaryCalls ? `, against ${formatTime(explained.ordinaryNs)} ${when}` : '';
-  const partNs = cause === 'wait' || pausedThread !== undefined ? 0 : partOf(call.parts, cause);
+  const partNs = cause === 'wait' || pausedThread !== undefined || isBacklog ? 0 : partOf(call.parts, cause);
   const isInferred = cause !== 'wait' && whyInferred(cause, call.isSpan) !== undefined;
   const part =
     partNs > 0 && partNs < 0.95 * call.elapsed ? ` (${cause}: ${isInferred ? 'about ' : ''}${formatTime(partNs)})` : '';
@@ -77,9 +78,9 @@ function worstFrame({ call, holdup, cause, pausedThread, subject }: Loss, { scop
 
 /** A call's cause is only the largest part of its excess. */
 function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
-  const [{ cause, bigger, pausedThread, call }] = losses;
+  const [{ cause, bigger, pausedThread, call, isBacklog }] = losses;
   const explained = scopes.get(call.scope)?.explained;
-  if (!explained || cause === 'wait' || bigger || pausedThread !== undefined) return false;
+  if (!explained || cause === 'wait' || bigger || pausedThread !== undefined || isBacklog) return false;
   const excesses = losses.map((loss) => explained.excessOf(loss.call));
   const parts = CAUSES.map((name) => ({
     name,
@@ -125,10 +126,14 @@ function whatToTry([{ cause, bigger, call }]: Loss[], hasBusyThreads: boolean): 
 
 /** The losses have one subject and one code. */
 export function lossFinding(group: Loss[], evidence: Evidence): Finding {
-  const losses = group.toSorted((a, b) => b.lostNs - a.lostNs);
+  const all = group.toSorted((a, b) => b.lostNs - a.lostNs);
+  // A backlog follows from a stall, so it is told after the frames that the stall hit, if there are any.
+  const hit = all.filter(({ isBacklog }) => !isBacklog);
+  const losses = hit.length > 0 ? hit : all;
+  const piledUp = all.length - losses.length;
   const [worst] = losses;
   const { subject } = worst;
-  const lostNs = Math.round(sumBy(losses, (loss) => loss.lostNs));
+  const lostNs = Math.round(sumBy(all, (loss) => loss.lostNs));
   const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
   const isWaiting = !worst.bigger && (worst.cause === 'sleep' || worst.cause === 'awaited');
   const busy = isWaiting ? evidence.others.busyDuring(losses.slice(0, SAMPLED_CALLS).map(({ call }) => call)) : [];
@@ -146,11 +151,12 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
       worstFrame(worst, evidence),
       otherCauses(losses, evidence),
       queuedFrames(losses),
+      piledUp > 0 && `${counted(piledUp, 'more frame')} piled up behind the loop, and then queued.`,
       busy.length > 0 && `Meanwhile ${describeBusy(busy)} of the time.`,
-      longestStall(losses),
+      longestStall(all),
       whatToTry(losses, busy.length > 0),
     ),
-    frames: [...new Set([...culprits, ...losses.flatMap(({ frames }) => frames)])],
+    frames: [...new Set([...culprits, ...all.flatMap(({ frames }) => frames)])],
     lostNs,
   };
 }

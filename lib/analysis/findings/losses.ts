@@ -41,6 +41,8 @@ export interface Loss {
   bigger?: { field: string; ratio: number };
   /** The other thread whose collector it waited for. */
   pausedThread?: number;
+  /** It only queued among the frames that had piled up during a stall. */
+  isBacklog?: boolean;
   holdup?: Holdup;
   stalls: JudgedStall[];
 }
@@ -48,6 +50,7 @@ export interface Loss {
 export interface ScopeFacts {
   explained: ExplainedScope;
   metrics: Record<string, Stats | null>;
+  interval: Stats | null;
 }
 
 export interface Evidence {

@@ -2,6 +2,7 @@
 import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import { type Call, overlapNs } from '../causes/call.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
+import { withBacklogs } from './backlogs.js';
 import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
 
 // So many slow calls that begin during another are looked at, as the places where that one lost its time.
@@ -92,7 +93,9 @@ function settle({ scopes }: ExplainedJourney, own: Loss[], ofScopes: Loss[]): Lo
 }
 
 export function findLosses(evidence: Evidence): Loss[] {
-  let ofScopes = [...evidence.scopes.values()].flatMap((facts) => lossesOfScope(facts, evidence));
+  let ofScopes = [...evidence.scopes.values()].flatMap((facts) =>
+    withBacklogs(lossesOfScope(facts, evidence), evidence),
+  );
   const ofJourneys: Loss[][] = [];
   for (const journey of evidence.journeys.filter(({ growth }) => !growth)) {
     // Two journeys may share a step, and then the first has its losses.
