@@ -69,7 +69,7 @@ bool RunningThreads::settle() {
   return readRunning();
 }
 
-bool RunningThreads::readRunning() {
+[[gnu::noinline]] bool RunningThreads::readRunning() {
   static thread_local const pid_t caller = os::currentTid();
   const std::shared_lock lock(mutex_, std::try_to_lock);
   if (!lock) return false;
@@ -87,7 +87,7 @@ bool RunningThreads::readRunning() {
   return true;
 }
 
-bool RunningThreads::relist() {
+[[gnu::noinline]] bool RunningThreads::relist() {
   // A thread that is not yet watched can start another unseen, so this goes on until a list holds no new one.
   constexpr int kTries = 20;
   for (int tried = 0; tried < kTries; ++tried) {

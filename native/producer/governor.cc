@@ -69,7 +69,7 @@ void Governor::setSpending(Account& account, double spending) {
   spending_ += spending - std::exchange(account.spending, spending);
 }
 
-void Governor::adjust(Account& account) {
+[[gnu::noinline]] void Governor::adjust(Account& account) {
   const uint64_t nowNs = os::monotonicNs();
   if (nowNs - account.windowStartNs < kWindowNs) return;
   if (nowNs - sweptAtNs_ >= kQuietNs) {

@@ -123,7 +123,7 @@ Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
 }
 
 // Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
-void Recorder::noteCrossing(Track& track) {
+[[gnu::noinline]] void Recorder::noteCrossing(Track& track) {
   Series& series = *track.sync.series;
   if (current_ != 0 && tracks_[current_]->sync.series->scope->declaration.domain == series.scope->declaration.domain) {
     series.misuses[kCrossedMisuse].add();
