@@ -21,6 +21,9 @@ const OUTSIDE = Object.fromEntries(
     .map((name) => [name, undefined]),
 );
 
+// These tests are about installing, and optimising takes most of a build's time.
+const QUICK_BUILD = { CXXFLAGS: '-O0' };
+
 const shared = new Project();
 afterAll(shared.remove);
 
@@ -155,7 +158,7 @@ describe('installed', { timeout: 900_000 }, () => {
   });
 
   test('from source without the NVTX headers, it counts, and says how to get NVTX', async ({ project, skip }) => {
-    const env = { npm_config_build_from_source: 'true', FRAMESCOPE_NVTX_INCLUDE: 'none' };
+    const env = { ...QUICK_BUILD, npm_config_build_from_source: 'true', FRAMESCOPE_NVTX_INCLUDE: 'none' };
     await install(project, npmInstall(await getTarball(skip)), env);
     expect((await expectMainJob(project)).nvtx).toMatchObject({
       available: false,
@@ -164,7 +167,7 @@ describe('installed', { timeout: 900_000 }, () => {
   });
 
   test('from a git URL, it builds itself', async ({ project }) => {
-    await install(project, npmInstall(`git+file://${await getRepository()}`));
+    await install(project, npmInstall(`git+file://${await getRepository()}`), QUICK_BUILD);
     expect((await expectMainJob(project)).nvtx.available).toBe(nvtxInclude() !== '');
   });
 
