@@ -51,7 +51,7 @@ export interface ThreadReport {
 export interface Report {
   /** Present if only a part of the recording was read. */
   window?: Window;
-  /** At most five, most time lost first. */
+  /** At most five. Frames that never left come first, then the most time lost. */
   findings: Finding[];
   scopes: ScopeReport[];
   journeys: JourneyReport[];
