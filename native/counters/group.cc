@@ -1,26 +1,21 @@
 #include "counters/group.h"
 
 #include <sched.h>
-#include <sys/resource.h>
 
 #include <atomic>
 #include <cerrno>
 #include <cstring>
 #include <utility>
 
+#include "os/limits.h"
+
 namespace framescope::counters {
 
 namespace {
 
 // Counters take at most a quarter of the process's descriptors, and never its last few.
-constexpr rlim_t kBudgetDivisor = 4;
-constexpr rlim_t kSpareDescriptors = 16;
+constexpr size_t kBudgetDivisor = 4;
 std::atomic<size_t> openDescriptors = 0;
-
-rlim_t descriptorLimit() {
-  rlimit limit{};
-  return getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
-}
 
 // Kernel headers before 5.13 lack the inherit_thread bit field, so it is set by position.
 void setInheritThread(perf_event_attr& attributes) {
@@ -77,15 +72,14 @@ Group::~Group() { openDescriptors -= files_.size(); }
 
 int Group::open(std::span<const Counter> counters, const GroupOptions& options) {
   if (counters.empty() || counters.size() > kMaxGroupSize) return EINVAL;
-  const rlim_t limit = descriptorLimit();
-  if (openDescriptors + counters.size() > limit / kBudgetDivisor) return kOverBudget;
+  if (openDescriptors + counters.size() > os::descriptorLimit() / kBudgetDivisor) return kOverBudget;
   files_.reserve(counters.size());
   for (const Counter& counter : counters) {
     const bool isLeader = files_.empty();
     const int fd = openEvent(attributesOf(counter, options, isLeader), options, isLeader ? -1 : files_.front().fd());
     if (fd < 0) return errno;
     files_.emplace_back(fd);
-    if (static_cast<rlim_t>(fd) + kSpareDescriptors > limit) return kOverBudget;
+    if (os::isAmongLastDescriptors(fd)) return kOverBudget;
   }
   // One that writes a record at each count is started by its owner, for a few at a time.
   if (options.records == GroupOptions::Records::kEachCount) return 0;

@@ -1,13 +1,13 @@
 #include "counters/mapped_event.h"
 
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
 #include <bit>
-#include <cstdlib>
+
+#include "os/limits.h"
 
 namespace framescope::counters {
 
@@ -15,18 +15,9 @@ namespace {
 
 std::atomic<size_t> mappedBytes = 0;
 
-// The kernel lets each user lock some memory for perf, and charges any more to RLIMIT_MEMLOCK. That can be our own, or
-// that of the user's `perf record`, which takes all of the allowance. So we stay within it, and far under the limit.
-size_t allowedBytes() {
-  static const size_t bytes = [] {
-    const std::string kilobytes = os::readLine("/proc/sys/kernel/perf_event_mlock_kb").value_or("516");
-    const size_t perCpu = std::strtoul(kilobytes.c_str(), nullptr, 10) * 1024;
-    rlimit lockable{};
-    getrlimit(RLIMIT_MEMLOCK, &lockable);
-    return std::min<size_t>(perCpu * static_cast<size_t>(sysconf(_SC_NPROCESSORS_ONLN)), lockable.rlim_cur / 4);
-  }();
-  return bytes;
-}
+// The user's own `perf record` takes all of the allowance, and the rest is charged to the limit. So we stay within the
+// one, and far under the other.
+size_t allowedBytes() { return std::min(os::perfAllowanceBytes(), os::lockableBytes() / 4); }
 
 }  // namespace
 
