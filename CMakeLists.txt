@@ -30,7 +30,7 @@ ask_node(node_api_include -p "require('node-api-headers').include_dir")
 
 # All that does not know of Node.
 file(GLOB core_sources CONFIGURE_DEPENDS native/counters/*.cc native/os/*.cc native/producer/*.cc native/session/*.cc
-     native/sinks/*.cc native/sources/*.cc)
+     native/sinks/*.cc native/sources/*.cc native/stacks/*.cc)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC native)
 target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS} pthread)

@@ -1,0 +1,95 @@
+#include "stacks/code_map.h"
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+namespace framescope::stacks {
+
+namespace {
+
+// A BytecodeArray's header comes before its first instruction, and differs between V8's versions.
+constexpr uint64_t kLeastBytecodeHeader = 40;
+constexpr uint64_t kMostBytecodeHeader = 72;
+
+}  // namespace
+
+std::shared_ptr<CodeNews::Inbox> CodeNews::subscribe() {
+  auto inbox = std::make_shared<Inbox>();
+  const std::scoped_lock lock(mutex_);
+  inboxes_.push_back(inbox);
+  ++subscriptions_;
+  return inbox;
+}
+
+uint64_t CodeNews::audience() {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(inboxes_, [](const auto& inbox) { return inbox.expired(); });
+  return inboxes_.empty() ? 0 : subscriptions_;
+}
+
+void CodeNews::post(const CodeEvent& event) {
+  const std::scoped_lock lock(mutex_);
+  for (const auto& subscriber : inboxes_) {
+    const auto inbox = subscriber.lock();
+    if (!inbox) continue;
+    // Behind a stalled disk nobody takes them. All that is known is then wiped, because it may have moved.
+    if (inbox->size() == 2 * CodeMap::kMostEntries) *inbox = {{.code = {.size = UINT64_MAX, .name = ""}}};
+    inbox->push_back(event);
+  }
+}
+
+CodeNews::Inbox CodeNews::take(Inbox& inbox) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(inbox, {});
+}
+
+void CodeMap::expect(std::vector<CodeEvent> events) { std::ranges::move(events, std::back_inserter(expected_)); }
+
+void CodeMap::advanceTo(uint64_t timeNs) {
+  for (; !expected_.empty() && expected_.front().timeNs <= timeNs; expected_.pop_front()) {
+    CodeEvent& event = expected_.front();
+    if (event.movedTo == 0) {
+      insert(event.start, std::move(event.code));
+    } else if (auto moved = entries_.extract(event.start)) {
+      insert(event.movedTo, std::move(moved.mapped().code));
+    }
+  }
+}
+
+void CodeMap::insert(uint64_t start, Code code) {
+  const uint64_t from = code.isBytecode ? start - std::min(start, kLeastBytecodeHeader) : start;
+  auto first = entries_.lower_bound(from);
+  if (first != entries_.begin() && std::prev(first)->first + std::prev(first)->second.code.size > from) --first;
+  entries_.erase(first, entries_.lower_bound(start + std::max<uint64_t>(code.size, 1)));
+  if (code.name.empty()) return;
+  if (entries_.size() == kMostEntries) {
+    std::vector<uint64_t> ages;
+    ages.reserve(entries_.size());
+    for (const auto& [address, entry] : entries_) ages.push_back(entry.usedAt);
+    std::ranges::nth_element(ages, ages.begin() + (kMostEntries / 4));
+    std::erase_if(entries_, [&](const auto& each) { return each.second.usedAt <= ages[kMostEntries / 4]; });
+  }
+  entries_[start] = {.code = std::move(code), .usedAt = ++uses_};
+}
+
+const Code* CodeMap::use(Entry& entry) {
+  entry.usedAt = ++uses_;
+  return &entry.code;
+}
+
+const Code* CodeMap::holding(uint64_t address) {
+  const auto after = entries_.upper_bound(address);
+  if (after == entries_.begin()) return nullptr;
+  auto& [start, entry] = *std::prev(after);
+  return address - start < entry.code.size && !entry.code.isBytecode ? use(entry) : nullptr;
+}
+
+const Code* CodeMap::bytecodeOf(uint64_t object) {
+  if (object % sizeof object != 1) return nullptr;
+  const auto next = entries_.lower_bound(object + kLeastBytecodeHeader);
+  const bool isFound = next != entries_.end() && next->first - object < kMostBytecodeHeader;
+  return isFound && next->second.code.isBytecode ? use(next->second) : nullptr;
+}
+
+}  // namespace framescope::stacks

@@ -1,0 +1,129 @@
+#include "stacks/modules.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <utility>
+
+namespace framescope::stacks {
+
+namespace {
+
+// What the loader says of one module. Its own memory is read only later, and through the kernel.
+struct Listed {
+  uint64_t name;
+  uint64_t bias;
+  uint64_t headers;
+  size_t headerCount;
+};
+
+// The loader's lock is held meanwhile, so nothing here may throw or take long.
+std::vector<Listed> listModules() {
+  constexpr size_t kMostModules = 4096;
+  std::vector<Listed> listed;
+  listed.reserve(kMostModules);
+  const auto add = [](dl_phdr_info* info, size_t /*size*/, void* list) {
+    auto& all = *static_cast<std::vector<Listed>*>(list);
+    all.push_back({.name = reinterpret_cast<uintptr_t>(info->dlpi_name),
+                   .bias = info->dlpi_addr,
+                   .headers = reinterpret_cast<uintptr_t>(info->dlpi_phdr),
+                   .headerCount = info->dlpi_phnum});
+    return all.size() == kMostModules ? 1 : 0;
+  };
+  dl_iterate_phdr(add, &listed);
+  return listed;
+}
+
+std::pair<uint64_t, uint64_t> countLoadsAndUnloads() {
+  std::pair<uint64_t, uint64_t> counts;
+  const auto take = [](dl_phdr_info* info, size_t /*size*/, void* into) {
+    *static_cast<std::pair<uint64_t, uint64_t>*>(into) = {info->dlpi_adds, info->dlpi_subs};
+    return 1;
+  };
+  dl_iterate_phdr(take, &counts);
+  return counts;
+}
+
+std::string programPath() {
+  std::string path(PATH_MAX, '\0');
+  path.resize(static_cast<size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0)));
+  return path;
+}
+
+Module readModule(Readable& memory, const Listed& listed) {
+  static const auto inV8 = reinterpret_cast<uintptr_t>(dlsym(RTLD_DEFAULT, "_ZN2v87Isolate10GetCurrentEv"));
+  Module module;
+  module.bias = listed.bias;
+  while (module.path.size() < PATH_MAX) {
+    const char letter = memory.get<char>(listed.name + module.path.size()).value_or('\0');
+    if (letter == '\0') break;
+    module.path += letter;
+  }
+  for (size_t index = 0; index < listed.headerCount; ++index) {
+    const auto header = memory.get<Elf64_Phdr>(listed.headers + (index * sizeof(Elf64_Phdr))).value_or(Elf64_Phdr{});
+    const uint64_t address = listed.bias + header.p_vaddr;
+    if (header.p_type == PT_GNU_EH_FRAME) module.unwindHeader = address;
+    if (header.p_type == PT_NOTE && module.buildId.empty())
+      module.buildId = readBuildId(memory, address, header.p_memsz);
+    if (header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0) {
+      module.codeStart = std::min(module.codeStart, address);
+      module.codeEnd = std::max(module.codeEnd, address + header.p_memsz);
+    }
+  }
+  module.holdsV8 = inV8 >= module.codeStart && inV8 < module.codeEnd;
+  return module;
+}
+
+}  // namespace
+
+std::string readBuildId(Readable& memory, uint64_t address, uint64_t size) {
+  constexpr uint64_t kMostNoteBytes = 4096;
+  constexpr uint32_t kMostIdBytes = 64;
+  constexpr std::string_view kDigits = "0123456789abcdef";
+  const auto padded = [](uint64_t length) { return (length + 3) / 4 * 4; };
+  for (uint64_t at = 0; at < std::min(size, kMostNoteBytes);) {
+    const auto note = memory.get<Elf64_Nhdr>(address + at);
+    if (!note) break;
+    const uint64_t contents = at + sizeof(Elf64_Nhdr) + padded(note->n_namesz);
+    const bool isGnu = memory.get<std::array<char, 4>>(address + at + sizeof(Elf64_Nhdr)) == std::to_array("GNU");
+    at = contents + padded(note->n_descsz);
+    if (!isGnu || note->n_type != NT_GNU_BUILD_ID || note->n_descsz > kMostIdBytes) continue;
+    std::string id;
+    for (uint32_t index = 0; index < note->n_descsz; ++index) {
+      const auto byte = memory.get<uint8_t>(address + contents + index);
+      if (!byte) return "";
+      id += {kDigits[*byte >> 4U], kDigits[*byte & 0xFU]};
+    }
+    return id;
+  }
+  return "";
+}
+
+bool Modules::refresh(LibraryMemory& memory) {
+  const auto [loads, unloads] = countLoadsAndUnloads();
+  if (loads == loads_ && unloads == unloads_) return false;
+  memory.forget();
+  std::vector<Module> loaded;
+  for (const Listed& listed : listModules()) loaded.push_back(readModule(memory, listed));
+  if (!loaded.empty()) loaded.front().path = programPath();
+  // A library may have taken the place of one that was sampled. Until the next refresh, neither gets the samples.
+  const bool mayBeMistaken = std::exchange(unloads_, unloads) != unloads && !modules_.empty();
+  std::erase_if(loaded, [&](const Module& module) {
+    const Module* before = holding(module.codeStart);
+    return module.codeEnd == 0 || (mayBeMistaken && (before == nullptr || before->path != module.path));
+  });
+  if (!mayBeMistaken) loads_ = loads;
+  std::ranges::sort(loaded, {}, &Module::codeStart);
+  modules_ = std::move(loaded);
+  return true;
+}
+
+const Module* Modules::holding(uint64_t address) const {
+  const auto after = std::ranges::upper_bound(modules_, address, {}, &Module::codeStart);
+  return after != modules_.begin() && address < std::prev(after)->codeEnd ? &*std::prev(after) : nullptr;
+}
+
+}  // namespace framescope::stacks

@@ -1,0 +1,172 @@
+#include "stacks/unwinder.h"
+
+#include <algorithm>
+
+namespace framescope::stacks {
+
+namespace {
+
+constexpr size_t kMostSites = 1U << 15U;
+constexpr uint64_t kWord = sizeof(uint64_t);
+constexpr int kTrialSteps = 5;
+// Below the frame pointer, V8's interpreter keeps the context, the function, the number of arguments and the bytecode.
+constexpr uint64_t kContextSlot = 1 * kWord;
+constexpr uint64_t kBytecodeSlot = 4 * kWord;
+
+uint64_t moved(uint64_t address, int64_t offset) { return address + static_cast<uint64_t>(offset); }
+
+}  // namespace
+
+void Unwinder::refresh() {
+  if (modules_.refresh(memory_)) sites_.clear();
+}
+
+const Unwinder::Site& Unwinder::siteAt(uint64_t address) {
+  static const Site outside;
+  if (const auto known = sites_.find(address); known != sites_.end()) return known->second;
+  const Module* module = modules_.holding(address);
+  if (module == nullptr) return outside;
+  Extent extent = findExtent(memory_, module->unwindHeader, address);
+  extent.start = std::max(extent.start, module->codeStart);
+  return sites_[address] = {.module = module, .extent = extent, .call = callBefore(memory_, address + 1)};
+}
+
+// V8's own routines lie in its library, and have no tables.
+bool Unwinder::isV8s(const Site& site) { return site.module == nullptr || (site.module->holdsV8 && !site.extent.rule); }
+
+bool Unwinder::isReturnAddress(uint64_t address) {
+  if (modules_.holding(address - 1) == nullptr) return code_.holding(address - 1) != nullptr;
+  const Site& site = siteAt(address - 1);
+  return site.call || isV8s(site);
+}
+
+bool Unwinder::mayCall(uint64_t returnAddress, const Site& callee) {
+  const Site& caller = siteAt(returnAddress - 1);
+  if (!caller.call || !caller.call->target) return true;
+  const uint64_t target = *caller.call->target;
+  if (caller.module == callee.module) return target >= callee.extent.start && target < callee.extent.end;
+  // A call into another library goes to a stub, which is no function of its own.
+  const Site& stub = siteAt(target);
+  return stub.module == caller.module && (!stub.extent.rule || stub.extent.start != target);
+}
+
+std::optional<Unwinder::Position> Unwinder::stepByFramePointer(const Position& from) const {
+  const uint64_t fp = from.registers.fp;
+  const auto [callersFp, returnAddress] = std::pair(wordAt(fp), wordAt(fp + kWord));
+  if (fp < from.registers.sp || !callersFp || !returnAddress) return std::nullopt;
+  // On arm64 the pair need not be at the top of its frame.
+  return Position{.registers = {.pc = withoutSignature(*returnAddress), .sp = fp + (2 * kWord), .fp = *callersFp},
+                  .isSpExact = !kHasLinkRegister};
+}
+
+std::optional<Unwinder::Position> Unwinder::stepFromCfa(const Position& from, const Rule& rule, uint64_t cfa) const {
+  const uint64_t returnAddress =
+      rule.returnOffset ? wordAt(moved(cfa, *rule.returnOffset)).value_or(0) : from.registers.link;
+  if (returnAddress == 0 || cfa < from.registers.sp + (rule.returnOffset ? kWord : 0)) return std::nullopt;
+  // In an epilogue, the tables may still name a slot from which the register has been restored.
+  const uint64_t fp = rule.isFpLost ? 0 : from.registers.fp;
+  const uint64_t callersFp = rule.fpOffset ? wordAt(moved(cfa, *rule.fpOffset)).value_or(fp) : fp;
+  return Position{.registers = {.pc = withoutSignature(returnAddress), .sp = cfa, .fp = callersFp}};
+}
+
+std::optional<Unwinder::Position> Unwinder::step(const Position& from, const Site& site) {
+  if (isV8s(site)) return stepByFramePointer(from);
+  if (!site.extent.rule) return std::nullopt;
+  const Rule& rule = *site.extent.rule;
+  const Registers& registers = from.registers;
+  if (rule.base == Rule::Base::kSp && from.isSpExact)
+    return stepFromCfa(from, rule, moved(registers.sp, rule.cfaOffset));
+  if (registers.fp < registers.sp || rule.base == Rule::Base::kUnknown) return std::nullopt;
+  if (rule.base == Rule::Base::kFp) return stepFromCfa(from, rule, moved(registers.fp, rule.cfaOffset));
+  // arm64's frame pointer points at the place where the caller's is saved.
+  return rule.fpOffset ? stepFromCfa(from, rule, registers.fp - moved(0, *rule.fpOffset)) : std::nullopt;
+}
+
+bool Unwinder::carriesOn(Position from) {
+  for (int steps = 0; steps < kTrialSteps; ++steps) {
+    const Site& site = siteAt(from.address());
+    if (site.extent.rule && site.extent.rule->isOutermost) return true;
+    const auto next = step(from, site);
+    // A function that needs a register which we lack says nothing against the guess.
+    if (!next) return site.extent.rule ? site.extent.rule->base != Rule::Base::kSp || steps > 0 : steps > 0;
+    if (!isReturnAddress(next->registers.pc)) return false;
+    from = *next;
+  }
+  return true;
+}
+
+std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Site& site) {
+  const std::optional<Rule>& rule = site.extent.rule;
+  const Registers& registers = from.registers;
+  const uint64_t link = withoutSignature(registers.link);
+  if (!rule && isReturnAddress(link) && siteAt(link - 1).extent.rule && mayCall(link, site)) {
+    const Position caller{.registers = {.pc = link, .sp = registers.sp, .fp = registers.fp}, .isSpExact = false};
+    if (carriesOn(caller)) return caller;
+  }
+  // If the return address is in a register that we lack, the nearest on the stack is that of the caller's caller.
+  const bool skipsCaller = kHasLinkRegister && rule && !rule->returnOffset;
+  for (uint64_t slot = registers.sp; const auto word = wordAt(slot); slot += kWord) {
+    const uint64_t address = withoutSignature(*word);
+    if (!isReturnAddress(address) || !(skipsCaller || mayCall(address, site))) continue;
+    // The word below is the saved frame pointer on arm64, and on x64 if V8 is the caller.
+    const bool hasPair = kHasLinkRegister || isV8s(siteAt(address - 1));
+    std::optional caller =
+        Position{.registers = {.pc = address, .sp = slot + kWord, .fp = hasPair ? wordAt(slot - kWord).value_or(0) : 0},
+                 .isSpExact = !kHasLinkRegister};
+    if (rule && rule->returnOffset && rule->base != Rule::Base::kUnknown)
+      caller = stepFromCfa(from, *rule, slot - moved(0, *rule->returnOffset));
+    if (caller && carriesOn(*caller)) return caller;
+  }
+  return std::nullopt;
+}
+
+void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
+  const Code* code = isV8s(site) ? code_.holding(at.address()) : nullptr;
+  Frame frame{.code = code, .isGuess = isGuess};
+  if (code == nullptr && site.module != nullptr) {
+    const bool hasBounds = site.extent.rule.has_value();
+    const uint64_t near = std::max(site.extent.start, at.address() / kFunctionAlignment * kFunctionAlignment);
+    frame.module = site.module;
+    frame.offset = (hasBounds ? site.extent.start : near) - site.module->bias;
+    frame.gapOffset = hasBounds ? 0 : site.extent.start - site.module->bias;
+  }
+  walk_.frames.push_back(frame);
+  if (!isV8s(site) || (code != nullptr && code->isScript())) return;
+
+  // All interpreted functions run the same routines, but each frame points to its own bytecode.
+  const Registers& registers = at.registers;
+  const bool hasContext = wordAt(registers.fp - kContextSlot).value_or(0) % 2 == 1;
+  const Code* caller = hasContext ? code_.bytecodeOf(wordAt(registers.fp - kBytecodeSlot).value_or(0)) : nullptr;
+  if (caller == nullptr && at.isInnermost) {
+    // A routine without a frame would hide the compiled function that called it.
+    const uint64_t address = kHasLinkRegister ? registers.link : wordAt(registers.sp).value_or(0);
+    if (address != wordAt(registers.fp + kWord)) caller = code_.holding(withoutSignature(address) - 1);
+  }
+  if (caller != nullptr && caller->isScript()) walk_.frames.push_back({.code = caller});
+}
+
+const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {
+  // No site is dropped during a walk, which holds references to them.
+  if (sites_.size() > kMostSites) sites_.clear();
+  stack_ = stack;
+  stackStart_ = registers.sp;
+  walk_.frames.clear();
+  walk_.isCut = true;
+  std::optional at = Position{.registers = registers, .isInnermost = true};
+  for (bool isGuess = false; at && walk_.frames.size() < kMostFrames;) {
+    const Site& site = siteAt(at->address());
+    addFrames(*at, site, isGuess);
+    if (site.extent.rule && site.extent.rule->isOutermost) {
+      walk_.isCut = false;
+      break;
+    }
+    const auto next = step(*at, site);
+    // V8 has code that we were never told of, but only a sound frame pointer leads to it.
+    isGuess = !next || !(isReturnAddress(next->registers.pc) || modules_.holding(next->registers.pc) != nullptr ||
+                         (next->registers.fp >= next->registers.sp && wordAt(next->registers.fp)));
+    at = isGuess ? guess(*at, site) : next;
+  }
+  return walk_;
+}
+
+}  // namespace framescope::stacks

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "stacks/code_map.h"
+#include "stacks/eh_frame.h"
+#include "stacks/modules.h"
+#include "stacks/snapshot.h"
+
+// Walks a copy of a stack from the inside out. There are three ways to take a step:
+//
+//   compiled code      by its library's unwind tables, since it may have no frame pointer
+//   V8's code          by the frame pointer, which V8 always keeps
+//   anything else      by a guess: the nearest word on the stack that is a believable return address
+//
+// A guess is needed for a codec's assembly, which has no tables, and for a sleeping thread, of which the kernel tells
+// no frame pointer. A stack also holds the return addresses of calls that are over. So a word is believed only if it
+// follows a call that could have led here, and the tables carry on from it through several more.
+namespace framescope::stacks {
+
+struct Frame {
+  const Module* module = nullptr;  // of native code
+  const Code* code = nullptr;      // of V8's. With neither, nothing is known of it.
+  uint64_t offset = 0;             // of its function in the module. In code without tables, near the instruction.
+  uint64_t gapOffset = 0;          // where such code begins. Otherwise 0.
+  bool isGuess = false;            // that this is the caller of the frame before
+};
+
+struct Walk {
+  std::vector<Frame> frames;
+  bool isCut = false;  // the outer callers lie beyond the copy, or are too many
+};
+
+class Unwinder {
+ public:
+  static constexpr size_t kMostFrames = 256;
+
+  // Catches up with libraries that have come or gone.
+  void refresh();
+  CodeMap& code() { return code_; }
+  Readable& memory() { return memory_; }
+
+  // The result is valid until the next call of any method.
+  const Walk& walk(const Registers& registers, const StackCopy& stack);
+
+ private:
+  // What the tables say of one address.
+  struct Site {
+    const Module* module = nullptr;
+    Extent extent;
+    std::optional<CallInstruction> call;  // the one that ends with this byte
+  };
+  struct Position {
+    Registers registers;
+    bool isInnermost = false;
+    bool isSpExact = true;
+
+    // A return address may already belong to the next function.
+    [[nodiscard]] uint64_t address() const { return isInnermost ? registers.pc : registers.pc - 1; }
+  };
+
+  const Site& siteAt(uint64_t address);
+  [[nodiscard]] std::optional<uint64_t> wordAt(uint64_t address) const { return stack_.wordAt(address - stackStart_); }
+  [[nodiscard]] static bool isV8s(const Site& site);
+  bool isReturnAddress(uint64_t address);
+  bool mayCall(uint64_t returnAddress, const Site& callee);
+
+  void addFrames(const Position& at, const Site& site, bool isGuess);
+  std::optional<Position> step(const Position& from, const Site& site);
+  [[nodiscard]] std::optional<Position> stepByFramePointer(const Position& from) const;
+  [[nodiscard]] std::optional<Position> stepFromCfa(const Position& from, const Rule& rule, uint64_t cfa) const;
+  std::optional<Position> guess(const Position& from, const Site& site);
+  bool carriesOn(Position from);
+
+  LibraryMemory memory_;
+  Modules modules_;
+  CodeMap code_;
+  std::unordered_map<uint64_t, Site> sites_;
+  StackCopy stack_;
+  uint64_t stackStart_ = 0;
+  Walk walk_;
+};
+
+}  // namespace framescope::stacks
