@@ -14,6 +14,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportScopes(env, exports);
   exportCapture(env, exports);
   exportLive(env, exports);
+  exportScripts(env, exports);
   exportFocus(env, exports);
   exportCounters(env, exports);
   exportThreads(env, exports);

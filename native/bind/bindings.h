@@ -1,5 +1,6 @@
 #pragma once
 
+#include <dlfcn.h>
 #include <napi.h>
 
 #include <functional>
@@ -16,6 +17,7 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
 void exportLive(Napi::Env env, Napi::Object exports);
+void exportScripts(Napi::Env env, Napi::Object exports);
 void exportFocus(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
@@ -23,6 +25,18 @@ void exportTimers(Napi::Env env, Napi::Object exports);
 
 // Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.
 void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);
+
+// Bun and Deno load Node's addons too. Bun has functions with V8's names, and most of them end the process.
+inline bool isNode(Napi::Env env) {
+  const Napi::Object versions = env.Global().Get("process").ToObject().Get("versions").ToObject();
+  return !versions.Has("bun") && !versions.Has("deno");
+}
+
+// A method of v8::Isolate by the rest of its C++ name, which spells out its types. Null where it differs.
+template <typename Function>
+Function isolateMethod(const std::string& name) {
+  return reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, ("_ZN2v87Isolate" + name).c_str()));
+}
 
 counters::EventList toEventList(const Napi::Object& list);
 counters::Threads toThreads(const Napi::Value& name);

@@ -31,6 +31,10 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
   if (from.Get("history").IsNumber()) options.history = numberOf(from, "history");
   if (from.Get("maxOverhead").IsNumber())
     options.maxOverhead = from.Get("maxOverhead").As<Napi::Number>().DoubleValue();
+  if (from.Get("stacks").IsObject()) {
+    const auto stacks = from.Get("stacks").As<Napi::Object>();
+    options.stacks = {.frequency = numberOf(stacks, "frequency"), .keepsAll = flagOf(stacks, "keepsAll")};
+  }
   options.wantsCsv = flagOf(from, "csv");
   const auto gauges = from.Get("memoryGauges").As<Napi::Array>();
   for (uint32_t index = 0; index < gauges.Length(); ++index) {

@@ -70,6 +70,8 @@ void NodeLoop::publishRequests(uint32_t requests) {
   if (requests != publishedRequests_) allRequests += requests - std::exchange(publishedRequests_, requests);
 }
 
+int NodeLoop::pollFd() const { return uv_backend_fd(loop_); }
+
 uint64_t NodeLoop::idleNs() const { return uv_metrics_idle_time(loop_); }
 
 void NodeLoop::noteCallbackEnd() { callbackEndNs_ = os::monotonicNs(); }

@@ -23,6 +23,7 @@ class NodeLoop final : public producer::EventLoop {
   void watch(void (*beforePoll)());
   void noteCallbackEnd();
 
+  [[nodiscard]] int pollFd() const override;
   [[nodiscard]] uint64_t idleNs() const override;
   [[nodiscard]] uint64_t callbackEndNs() const override;
   [[nodiscard]] bool hasMoreToServe() const override;

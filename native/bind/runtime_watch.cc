@@ -1,6 +1,4 @@
 // Passes a thread's collections and the turns of its event loop on to its captures, as they happen.
-#include <dlfcn.h>
-
 #include <optional>
 
 #include "bind/bindings.h"
@@ -22,19 +20,14 @@ struct V8Hooks {
   using AddOrRemove = void (*)(void* isolate, void (*callback)(void* isolate, void* data), void* data);
   static constexpr int kAllTypes = -1;
 
-  template <typename Function>
-  static Function find(const std::string& name) {
-    return reinterpret_cast<Function>(dlsym(RTLD_DEFAULT, ("_ZN2v87Isolate" + name).c_str()));
-  }
-
   static constexpr const char* kCallback = "CallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_";
-  void* (*currentIsolate)() = find<void* (*)()>("10GetCurrentEv");
-  Add addBefore = find<Add>(std::string("21AddGCPrologue") + kCallback + "S2_");
-  Add addAfter = find<Add>(std::string("21AddGCEpilogue") + kCallback + "S2_");
-  Remove removeBefore = find<Remove>(std::string("24RemoveGCPrologue") + kCallback);
-  Remove removeAfter = find<Remove>(std::string("24RemoveGCEpilogue") + kCallback);
-  AddOrRemove addAfterMicrotasks = find<AddOrRemove>("30AddMicrotasksCompletedCallbackEPFvPS0_PvES2_");
-  AddOrRemove removeAfterMicrotasks = find<AddOrRemove>("33RemoveMicrotasksCompletedCallbackEPFvPS0_PvES2_");
+  void* (*currentIsolate)() = isolateMethod<void* (*)()>("10GetCurrentEv");
+  Add addBefore = isolateMethod<Add>(std::string("21AddGCPrologue") + kCallback + "S2_");
+  Add addAfter = isolateMethod<Add>(std::string("21AddGCEpilogue") + kCallback + "S2_");
+  Remove removeBefore = isolateMethod<Remove>(std::string("24RemoveGCPrologue") + kCallback);
+  Remove removeAfter = isolateMethod<Remove>(std::string("24RemoveGCEpilogue") + kCallback);
+  AddOrRemove addAfterMicrotasks = isolateMethod<AddOrRemove>("30AddMicrotasksCompletedCallbackEPFvPS0_PvES2_");
+  AddOrRemove removeAfterMicrotasks = isolateMethod<AddOrRemove>("33RemoveMicrotasksCompletedCallbackEPFvPS0_PvES2_");
 
   [[nodiscard]] bool areFound() const {
     return currentIsolate != nullptr && addBefore != nullptr && addAfter != nullptr && removeBefore != nullptr &&
@@ -106,9 +99,7 @@ producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   exports.Set("unwatchThread", Napi::Function::New<unwatchThread>(env));
   exports.Set("endStretch", Napi::Function::New<endStretch>(env));
 
-  // Bun has functions of these names too, and most of them end the process.
-  const Napi::Object versions = env.Global().Get("process").ToObject().Get("versions").ToObject();
-  if (versions.Has("bun") || versions.Has("deno") || uv_metrics_idle_time == nullptr) return {};
+  if (!isNode(env) || uv_metrics_idle_time == nullptr) return {};
   static const V8Hooks hooks;
   threadWatch = {.hooks = hooks.areFound() ? &hooks : nullptr,
                  .isolate = hooks.areFound() ? hooks.currentIsolate() : nullptr,

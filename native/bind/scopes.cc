@@ -29,6 +29,7 @@ producer::Declaration toDeclaration(const Napi::Object& from) {
   declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), producer::kMaxFields);
   declaration.isFrames = from.Get("events").IsObject();
   if (declaration.isFrames) declaration.events = toEventList(from.Get("events").As<Napi::Object>());
+  if (from.Get("budgetNs").IsNumber()) declaration.budgetNs = from.Get("budgetNs").As<Napi::Number>().Int64Value();
   if (from.Get("threads").IsString()) declaration.threads = toThreads(from.Get("threads"));
   return declaration;
 }

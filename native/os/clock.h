@@ -11,6 +11,10 @@ namespace framescope::os {
 constexpr uint64_t toNs(timespec time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000'000) + time.tv_nsec); }
 constexpr uint64_t toNs(timeval time) { return static_cast<uint64_t>((time.tv_sec * 1'000'000) + time.tv_usec) * 1000; }
 
+constexpr timespec toTimespec(uint64_t ns) {
+  return {.tv_sec = static_cast<time_t>(ns / 1'000'000'000), .tv_nsec = static_cast<long>(ns % 1'000'000'000)};
+}
+
 std::optional<uint64_t> readClock(clockid_t clock);
 uint64_t monotonicNs();
 

@@ -9,6 +9,7 @@
 #include <climits>
 #include <mutex>
 #include <system_error>
+#include <utility>
 
 #include "os/clock.h"
 #include "os/immortal.h"
@@ -18,7 +19,7 @@ namespace framescope::os {
 
 namespace {
 
-constexpr timespec kPeriod{.tv_sec = 0, .tv_nsec = 100'000'000};
+constexpr uint64_t kWaitWithoutTaskNs = 100'000'000;
 
 // A futex word. It outlives the thread, so wake() needs no reference to it.
 std::atomic<uint32_t> wakeCount = 0;
@@ -82,11 +83,12 @@ void ServiceThread::run() {
   tid_ = currentTid();
   tid_.notify_one();
 
-  for (uint32_t seen = wakeCount; !stopping_; seen = wakeCount) {
-    if (auto* task = task_.load()) task();
+  for (uint32_t seen = wakeCount, before = seen; !stopping_; before = std::exchange(seen, wakeCount)) {
+    const Task task = task_;
+    const timespec wait = toTimespec(task != nullptr ? task(seen != before) : kWaitWithoutTaskNs);
     publishUsage();
     asleep_ = true;
-    syscall(SYS_futex, &wakeCount, FUTEX_WAIT_PRIVATE, seen, &kPeriod);
+    syscall(SYS_futex, &wakeCount, FUTEX_WAIT_PRIVATE, seen, &wait);
     asleep_ = false;
   }
 }

@@ -35,8 +35,9 @@ class ServiceThread {
   ServiceThread& operator=(const ServiceThread&) = delete;
   ~ServiceThread();
 
-  // The task runs every 100 ms, which keeps what SIGKILL can lose under 250 ms.
-  void setTask(void (*task)()) { task_ = task; }
+  // The task is told whether wake() was called, and returns how long to wait until it runs again.
+  using Task = uint64_t (*)(bool isWoken);
+  void setTask(Task task) { task_ = task; }
 
   [[nodiscard]] pid_t tid() const { return tid_; }
   [[nodiscard]] Usage usage() const;
@@ -47,7 +48,7 @@ class ServiceThread {
 
   pthread_t thread_{};
   std::atomic<pid_t> tid_ = 0;
-  std::atomic<void (*)()> task_ = nullptr;
+  std::atomic<Task> task_ = nullptr;
   std::atomic<bool> stopping_ = false;
   std::atomic<bool> asleep_ = false;
   std::atomic<uint64_t> cpuNs_ = 0;

@@ -100,13 +100,16 @@ void visitCpusUntil(const std::function<bool()>& visit) {
   if (pthread_create(&thread, nullptr, tour, &copy) == 0) pthread_join(thread, nullptr);
 }
 
-std::optional<uint64_t> threadCpuNs(pid_t tid) {
+clockid_t cpuClockOf(pid_t tid) {
   // The kernel's encoding of a thread's scheduler clock. pthread_getcpuclockid() computes the same,
   // but needs a pthread_t, which we do not have for a codec's threads.
   constexpr uint32_t kPerThreadSchedulerClock = 6;
-  const auto clock = static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock);
+  return static_cast<clockid_t>((~static_cast<uint32_t>(tid) << 3U) | kPerThreadSchedulerClock);
+}
+
+std::optional<uint64_t> threadCpuNs(pid_t tid) {
   timespec time{};
-  return readCpuClockInPlace(clock, &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
+  return readCpuClockInPlace(cpuClockOf(tid), &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
 }
 
 uint64_t childrenCpuNs() {

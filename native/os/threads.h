@@ -43,6 +43,7 @@ bool isProcessRunning(pid_t pid);
 // makes the calls, so that this one stays where it is.
 void visitCpusUntil(const std::function<bool()>& visit);
 
+clockid_t cpuClockOf(pid_t tid);
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);
 

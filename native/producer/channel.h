@@ -24,9 +24,11 @@ class Channel {
     std::array<double, kTimedFields> fields{};
   };
 
-  explicit Channel(ThreadIdentity thread) : thread_(thread) {}
+  // `pollFd` is where the thread's event loop waits for work, or -1.
+  Channel(ThreadIdentity thread, int pollFd) : thread_(thread), pollFd_(pollFd) {}
 
   Ring& ring() { return ring_; }
+  Tally& loopTurns() { return loopTurns_; }
 
   // The recording thread's side.
   [[nodiscard]] ThreadIdentity thread() const { return thread_; }
@@ -36,11 +38,14 @@ class Channel {
 
   // The drain's side.
   [[nodiscard]] uint64_t closedAt() const { return closedAt_.load(std::memory_order_acquire); }
+  [[nodiscard]] int pollFd() const { return pollFd_; }
   std::vector<Series*> seriesFrom(size_t firstIndex);
 
  private:
   Ring ring_;
   ThreadIdentity thread_;
+  int pollFd_;
+  Tally loopTurns_;
   std::atomic<uint64_t> closedAt_ = kStillOpen;
   std::mutex mutex_;
   std::vector<std::unique_ptr<Series>> series_;

@@ -11,9 +11,9 @@ namespace framescope::producer {
 Intake::Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNumbering numberThread)
     : counterPlan_(std::move(choice)), maxOverhead_(maxOverhead), numberThread_(std::move(numberThread)) {}
 
-std::shared_ptr<Channel> Intake::openChannel() {
+std::shared_ptr<Channel> Intake::openChannel(int pollFd) {
   const pid_t tid = os::currentTid();
-  auto channel = std::make_shared<Channel>(ThreadIdentity{.number = numberThread_(tid), .tid = tid});
+  auto channel = std::make_shared<Channel>(ThreadIdentity{.number = numberThread_(tid), .tid = tid}, pollFd);
   const std::scoped_lock lock(mutex_);
   return channels_.emplace_back(std::move(channel));
 }

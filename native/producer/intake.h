@@ -31,6 +31,9 @@ class Intake {
   Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNumbering numberThread);
 
   [[nodiscard]] std::optional<double> maxOverhead() const { return maxOverhead_; }
+  // Asks recorders to tell of frames that are open, for the sampler. It must come before any thread joins.
+  void showOpenCalls() { showsOpenCalls_ = true; }
+  [[nodiscard]] bool showsOpenCalls() const { return showsOpenCalls_; }
   CounterPlan& counterPlan() { return counterPlan_; }
   CountedThreads& countedThreads() { return countedThreads_; }
 
@@ -39,7 +42,7 @@ class Intake {
   std::atomic<uint32_t>& poolSize() { return poolSize_; }
 
   // A channel for the calling thread.
-  std::shared_ptr<Channel> openChannel();
+  std::shared_ptr<Channel> openChannel(int pollFd = -1);
   Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const counters::CounterSet* set,
                      Sight sight, const Scope* device = nullptr);
   // A series without a channel, which a source fills in the name of the main thread.
@@ -55,6 +58,7 @@ class Intake {
 
   CounterPlan counterPlan_;
   std::optional<double> maxOverhead_;
+  bool showsOpenCalls_ = false;
   ThreadNumbering numberThread_;
   CountedThreads countedThreads_;
   os::CpuQuota quota_;

@@ -17,7 +17,7 @@ constexpr size_t kFirstDepth = 8;
 
 Recorder::Recorder(std::shared_ptr<Intake> intake, Runtime runtime)
     : intake_(std::move(intake)),
-      channel_(intake_->openChannel()),
+      channel_(intake_->openChannel(runtime.loop != nullptr ? runtime.loop->pollFd() : -1)),
       tid_(os::currentTid()),
       runtime_(runtime),
       account_(intake_->quota()) {
@@ -39,7 +39,9 @@ void Recorder::prepare(const Scope& scope) {
   if (scope.declaration.role == Role::kCalls) {
     track->sync = openMeter(scope, SeriesKind::kSync);
     makeRoom(*track);
-    if (track->sync.stateWords == 0 && !governor_ && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
+    track->showsOpenCall = scope.declaration.isFrames && intake_->showsOpenCalls();
+    const bool isPlain = track->sync.stateWords == 0 && !governor_ && !track->showsOpenCall;
+    if (isPlain && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
   }
   tracks_[scope.id] = std::move(track);
   // So that a recording lists a stage that never waits.
@@ -107,6 +109,7 @@ inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
 inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes) {
   const Record& call = *--track.top;
   emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
+  track.showOpenCall();
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
 }
@@ -174,7 +177,9 @@ void Recorder::begin(uint16_t scope, Key key) {
     track.sync.counters->readBefore(state + track.sync.series->fieldCount);
     track.sync.callSplitter->begin(state + track.sync.splitterOffset);
   }
-  if (call.detail != Detail::kNothing) call.start = clock_.now();
+  if (call.detail == Detail::kNothing) return;
+  call.start = clock_.now();
+  track.showOpenCall();
 }
 
 void Recorder::end(uint16_t scope) {
@@ -209,6 +214,7 @@ void Recorder::next(uint16_t scope, Key key) {
     track.sync.callSplitter->begin(track.stateAt(track.depth() - 1) + track.sync.splitterOffset);
   }
   call.start = clock_.now();
+  track.showOpenCall();
 }
 
 void Recorder::set(uint16_t scope, size_t field, double value) {
@@ -222,6 +228,7 @@ void Recorder::setKey(uint16_t scope, Key key) {
   if (track.depth() == 0) return;
   track.top[-1].keyType = key.type;
   track.top[-1].key = key.bits;
+  if (track.top[-1].detail != Detail::kNothing) track.showOpenCall();
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

@@ -109,6 +109,7 @@ class Recorder {
     Record* top = nullptr;  // the first free place in `stack`
     Record* limit = nullptr;
     uint64_t nextCall = 0;
+    bool showsOpenCall = false;
     Meter sync;
     std::vector<Record> stack;  // the open calls
     std::vector<uint64_t> states;
@@ -118,6 +119,12 @@ class Recorder {
 
     [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
+    // Call it when the outermost call may have begun, ended or got its key.
+    void showOpenCall() const {
+      if (!showsOpenCall) return;
+      if (depth() == 0) sync.series->open.hide();
+      if (depth() == 1) sync.series->open.show(stack.front());
+    }
   };
   struct Span {
     const Meter* meter = nullptr;  // while it is open

@@ -75,6 +75,7 @@ void Recorder::setSpanKey(uint32_t slot, Key key) {
 
 void Recorder::endStretch(uint16_t stalls, bool isLast) {
   if (!turns_) return;
+  channel_->loopTurns().add();
   const ThreadAccount::Moment now = account_.recent(os::monotonicNs());
   // Only now is it sure that the stretch before this one was not the last of any span that is still open.
   const LoopTurns::Stretch* previous = turns_->previous();

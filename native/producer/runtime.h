@@ -16,6 +16,8 @@ class EventLoop {
  public:
   virtual ~EventLoop() = default;
 
+  // The descriptor on which it waits for something to do.
+  [[nodiscard]] virtual int pollFd() const = 0;
   // How long it has waited for something to do, in all.
   [[nodiscard]] virtual uint64_t idleNs() const = 0;
   // When the latest callback ended, with the microtasks that followed it.

@@ -26,6 +26,7 @@ struct Declaration {
   nvtx::Style style;
   size_t fieldCount = 0;
   bool isFrames = false;
+  std::optional<uint64_t> budgetNs;
   counters::EventList events;
   std::optional<counters::Threads> threads;
 };

@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "counters/plan.h"
@@ -51,6 +52,36 @@ class Tally {
   std::atomic<uint64_t> total_ = 0;
 };
 
+// A series' outermost open call, as its thread shows it to the sampler.
+class OpenCall {
+ public:
+  struct Seen {
+    uint64_t start;  // ticks
+    uint64_t call;
+    Key key;
+  };
+
+  void show(const Record& call) {
+    call_.store(call.call, std::memory_order_release);
+    keyType_.store(call.keyType, std::memory_order_release);
+    key_.store(call.key, std::memory_order_release);
+    start_.store(call.start, std::memory_order_release);
+  }
+  void hide() { start_.store(0, std::memory_order_release); }
+
+  // Empty if there is none, or it has just ended.
+  [[nodiscard]] std::optional<Seen> look() const {
+    const Seen seen{.start = start_, .call = call_, .key = {.type = keyType_, .bits = key_}};
+    return seen.start != 0 && seen.start == start_ ? std::optional(seen) : std::nullopt;
+  }
+
+ private:
+  std::atomic<uint64_t> start_ = 0;
+  std::atomic<uint64_t> call_ = 0;
+  std::atomic<uint64_t> key_ = 0;
+  std::atomic<Key::Type> keyType_{};
+};
+
 // The numbers are those of Misuse in lib/protocol/misuse.ts.
 constexpr size_t kMisuseKinds = 13;
 constexpr size_t kCrossedMisuse = 0;
@@ -85,6 +116,7 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
 
   // On a cache line of their own, or each call would take the fields above from the drain thread.
   alignas(64) Tally begun;
+  OpenCall open;
   Tally dropped;
   Tally thinned;
   Tally nestedUnderLimit;  // calls inside another of this series, while overhead is limited

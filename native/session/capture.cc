@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <system_error>
 #include <utility>
 
 #include "os/file.h"
@@ -43,7 +44,40 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
   while (os::monotonicNs() - timeline_.originNs() < kFirstRateNs) continue;
   timeline_.advance(ClockPair::take(clock_));
   if (options.history) sinks_.attach(live_.emplace(*options.history));
-  if (!options.path.empty()) sinks_.attach(file_.emplace(options.path, timeline_.originNs(), options.process));
+  if (options.path.empty()) return;
+  // It adds its blocks at the end of a round, so it comes before the file.
+  if (options.stacks) startStacks(*options.stacks);
+  sinks_.attach(file_.emplace(options.path, timeline_.originNs(), options.process));
+}
+
+void Capture::startStacks(const sources::StackOptions& options) {
+  try {
+    const auto toNs = [this](uint64_t ticks) { return timeline_.toNs(ticks); };
+    sinks_.attach(stacks_.emplace(options, *threads_, sinks_, timeline_.originNs(), toNs));
+    intake_->showOpenCalls();
+  } catch (const std::system_error& error) {
+    intake_->warn({.code = "no-stacks",
+                   .message = "No stacks were sampled, because no file could be made in memory to copy them through (" +
+                              os::describeErrno(error.code().value()) +
+                              "). Allow memfd_create, and raise `ulimit -f` and `ulimit -n`."});
+  }
+}
+
+std::optional<uint64_t> Capture::sample() {
+  if (!stacks_) return std::nullopt;
+  {
+    const std::scoped_lock lock(roundMutex_);
+    adoptChannels();
+    stacks_->lookAtThreads(timeline_.toNs(clock_.now()));
+  }
+  return stacks_->tick();
+}
+
+void Capture::adoptChannels() {
+  for (auto& channel : intake_->takeChannels()) {
+    if (stacks_) stacks_->watch(channel);
+    channels_.emplace_back(std::move(channel));
+  }
 }
 
 CaptureResult Capture::finish() {
@@ -73,7 +107,7 @@ void Capture::drainAndWrite(Occasion occasion) {
 void Capture::runRound(Occasion occasion) {
   if (hasEnded_) return;  // a reader came just after the end
   hasEnded_ = occasion == Occasion::kEnd;
-  for (auto& channel : intake_->takeChannels()) channels_.emplace_back(std::move(channel));
+  adoptChannels();
   for (ChannelDrain& channel : channels_) channel.freeze();
   if (const int64_t jumpNs = timeline_.advance(ClockPair::take(clock_))) warnOfJump(jumpNs);
 
@@ -105,6 +139,7 @@ void Capture::warnOfJump(int64_t jumpNs) {
 void Capture::fail(const std::string& cause) {
   failed_ = true;
   if (file_) file_->close();
+  if (stacks_) stacks_->stop();
   result_.failure = cause;
   os::warnOnStderr("the capture has stopped: " + cause + ". The program goes on.");
 }

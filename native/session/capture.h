@@ -15,6 +15,7 @@
 #include "sinks/file_sink.h"
 #include "sinks/live_sink.h"
 #include "sources/source.h"
+#include "sources/stacks.h"
 #include "sources/threads.h"
 
 namespace framescope::session {
@@ -26,6 +27,7 @@ struct CaptureOptions {
   std::optional<size_t> history;  // without it, there is nothing for readers
   std::optional<double> maxOverhead;
   std::vector<const producer::Scope*> memoryGauges;  // in the order of MemoryFigures
+  std::optional<sources::StackOptions> stacks;
   bool wantsCsv = false;
 };
 
@@ -48,6 +50,11 @@ class Capture {
   [[nodiscard]] const std::shared_ptr<producer::Intake>& intake() const { return intake_; }
   sources::ThreadSource& threads() { return *threads_; }
 
+  // Null without stacks.
+  sources::SampledScripts* sampledScripts() { return stacks_ ? &stacks_->scripts() : nullptr; }
+
+  // The sampler's tick, if there is one. Returns how long until the next.
+  std::optional<uint64_t> sample();
   void drain() { drainAndWrite(sinks::Round::Occasion::kPeriod); }
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
   uint64_t readLive(const std::function<void(const sinks::KeptMetric&)>& visit);
@@ -58,6 +65,8 @@ class Capture {
  private:
   void drainAndWrite(sinks::Round::Occasion occasion);
   void runRound(sinks::Round::Occasion occasion);
+  void adoptChannels();
+  void startStacks(const sources::StackOptions& options);
   void warnOfJump(int64_t jumpNs);
 
   uint32_t number_;
@@ -72,6 +81,7 @@ class Capture {
   std::optional<sinks::FileSink> file_;
   std::optional<sinks::LiveSink> live_;
   sinks::Sinks sinks_;
+  std::optional<sources::StackSource> stacks_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
   uint64_t droppedFromRings_ = 0;

@@ -1,5 +1,6 @@
 #include "session/capture_slots.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <exception>
 #include <utility>
@@ -13,6 +14,9 @@ namespace {
 using producer::kSlots;
 using producer::Slot;
 using producer::Switchboard;
+
+// It keeps what SIGKILL can lose under 250 ms.
+constexpr uint64_t kDrainPeriodNs = 100'000'000;
 
 // Node ends by exit() whether the program returns, calls process.exit() or throws. Bun ends by quick_exit().
 void flushAtExit() {
@@ -48,7 +52,7 @@ bool CaptureSlots::start(Slot slot, const CaptureOptions& options) {
     static_cast<void>(std::atexit(flushAtExit));
     static_cast<void>(std::at_quick_exit(flushAtExit));
   });
-  serviceThread->setTask([] { instance().drainAll(); });
+  serviceThread->setTask([](bool isWoken) { return instance().serve(isWoken); });
 
   std::swap(serviceThreads_[slot], serviceThread);
   const auto intake = capture->intake();
@@ -58,6 +62,7 @@ bool CaptureSlots::start(Slot slot, const CaptureOptions& options) {
     ++starts_[slot];
   }
   Switchboard::instance().connect(slot, intake);
+  if (options.stacks) os::ServiceThread::wake();
   return true;
 }
 
@@ -75,19 +80,24 @@ std::optional<CaptureResult> CaptureSlots::stop(Slot slot) {
   return capture->finish();
 }
 
-void CaptureSlots::drainAll() {
+uint64_t CaptureSlots::serve(bool isWoken) {
   const std::scoped_lock drainLock(drainMutex_);
+  const bool isDrainDue = isWoken || os::monotonicNs() >= drainDueNs_;
+  uint64_t waitNs = kDrainPeriodNs;
   const Captures captures = running();
   for (const Slot slot : {producer::kCommandSlot, producer::kProgramSlot}) {
     const auto& capture = captures[slot];
     if (!capture) continue;
     try {
-      capture->drain();
+      waitNs = std::min(waitNs, capture->sample().value_or(waitNs));
+      if (isDrainDue) capture->drain();
     } catch (const std::exception& error) {
       capture->fail(error.what());
     }
     if (capture->hasFailed()) Switchboard::instance().connect(slot, nullptr);
   }
+  if (isDrainDue) drainDueNs_ = os::monotonicNs() + kDrainPeriodNs;
+  return waitNs;
 }
 
 }  // namespace framescope::session

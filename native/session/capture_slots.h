@@ -29,10 +29,11 @@ class CaptureSlots {
   [[nodiscard]] uint32_t starts(producer::Slot slot) const { return starts_[slot]; }
 
  private:
-  void drainAll();
+  uint64_t serve(bool isWoken);
 
   std::mutex drainMutex_;  // taken first, and held during I/O
   std::array<std::shared_ptr<os::ServiceThread>, producer::kSlots> serviceThreads_;
+  uint64_t drainDueNs_ = 0;
   std::mutex mutex_;
   Captures captures_;
   std::array<std::atomic<uint32_t>, producer::kSlots> starts_{};

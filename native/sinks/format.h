@@ -10,7 +10,15 @@ namespace framescope::sinks {
 
 constexpr uint32_t kFormatVersion = 2;
 
-enum class BlockType : uint8_t { kMetadata = 1, kEnd = 3, kBatch = 4, kIndex = 5, kTallies = 6, kThreadTimes = 7 };
+enum class BlockType : uint8_t {
+  kMetadata = 1,
+  kEnd = 3,
+  kBatch = 4,
+  kIndex = 5,
+  kTallies = 6,
+  kThreadTimes = 7,
+  kProfiles = 8
+};
 
 // The low three bits of a record's first byte, and its flags.
 enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble, kFloat };
@@ -31,6 +39,12 @@ enum TallyNumber : uint8_t {
   kGivenUp = 6,
   kFirstMisuse = 16,
 };
+
+// Whose samples a profile holds.
+enum class ProfileKind : uint8_t { kOrdinary, kCall, kOpenCall, kCrowdedOut, kOutside };
+// Of its entries. The two bits below these are the thread's state.
+constexpr unsigned kIsRepeat = 4;
+constexpr unsigned kIsInFrame = 8;
 
 constexpr size_t kMaxVarintBytes = 10;
 

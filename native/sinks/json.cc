@@ -2,9 +2,7 @@
 
 namespace framescope::sinks {
 
-namespace {
-
-std::string quote(std::string_view text) {
+std::string jsonText(std::string_view text) {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string quoted = "\"";
   for (const char letter : text) {
@@ -20,9 +18,7 @@ std::string quote(std::string_view text) {
   return quoted + '"';
 }
 
-}  // namespace
-
-JsonObject& JsonObject::text(std::string_view key, std::string_view value) { return json(key, quote(value)); }
+JsonObject& JsonObject::text(std::string_view key, std::string_view value) { return json(key, jsonText(value)); }
 
 JsonObject& JsonObject::list(std::string_view key, const std::vector<std::string>& encodedItems) {
   return json(key, jsonList(encodedItems));
@@ -30,7 +26,7 @@ JsonObject& JsonObject::list(std::string_view key, const std::vector<std::string
 
 JsonObject& JsonObject::json(std::string_view key, std::string_view encoded) {
   if (!members_.empty()) members_ += ',';
-  members_.append(quote(key)).append(":").append(encoded);
+  members_.append(jsonText(key)).append(":").append(encoded);
   return *this;
 }
 

@@ -25,6 +25,7 @@ class JsonObject {
   std::string members_;
 };
 
+std::string jsonText(std::string_view text);
 std::string jsonList(const std::vector<std::string>& encodedItems);
 // The names of what a series sees, as lib/protocol/causes.ts has them.
 std::string describeSight(const producer::Sight& sight);

@@ -46,6 +46,7 @@ class Feed {
 class Sink {
  public:
   virtual ~Sink() = default;
+  // Null if it has no use for the series.
   virtual std::unique_ptr<Feed> open(const producer::Series& series) = 0;
   // A metadata entry, as JSON.
   virtual void describe(const std::string& /*entry*/) {}
@@ -78,7 +79,9 @@ class Sinks {
   [[nodiscard]] Feeds open(const producer::Series& series) const {
     std::vector<std::unique_ptr<Feed>> feeds;
     feeds.reserve(sinks_.size());
-    for (Sink* sink : sinks_) feeds.push_back(sink->open(series));
+    for (Sink* sink : sinks_) {
+      if (auto feed = sink->open(series)) feeds.push_back(std::move(feed));
+    }
     return Feeds(std::move(feeds));
   }
   void describe(const std::string& entry) const {

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+#include <optional>
+
+namespace framescope::sources {
+
+// Says which of one scope's calls keep their own samples. The report calls one slow from twice the whole run's median.
+// Here only the median so far is known, so this rule is more generous.
+class KeepRule {
+ public:
+  explicit KeepRule(std::optional<uint64_t> budgetNs) : budgetNs_(budgetNs.value_or(UINT64_MAX)) {}
+
+  void add(uint64_t elapsedNs) {
+    ++counts_[bucketOf(elapsedNs)];
+    ++calls_;
+  }
+
+  // Takes account of the calls that have been added.
+  void refresh() {
+    size_t bucket = 0;
+    for (uint64_t below = counts_[0]; 2 * below < calls_; below += counts_[bucket]) ++bucket;
+    if (calls_ > 0) medianNs_ = startOf(bucket);
+  }
+
+  [[nodiscard]] bool isUnusual(uint64_t elapsedNs) const {
+    return elapsedNs > std::min(budgetNs_, medianNs_ + std::max(medianNs_ / 2, kMarginNs));
+  }
+  [[nodiscard]] bool isOverdue(uint64_t ageNs) const {
+    return ageNs > std::min(budgetNs_, medianNs_ + std::max(medianNs_, 2 * kMarginNs));
+  }
+
+  // Whether it is among the ten longest so far, as each of the final ten is when it ends. Ask once for each call.
+  bool joinsLongest(uint64_t elapsedNs) {
+    if (elapsedNs <= longest_.front()) return false;
+    longest_.front() = elapsedNs;
+    std::ranges::sort(longest_);
+    return true;
+  }
+
+ private:
+  static constexpr uint64_t kMarginNs = 1'000'000;
+  static constexpr size_t kSteps = 8;  // buckets to a doubling
+
+  static size_t bucketOf(uint64_t ns) {
+    const auto shift = static_cast<size_t>(std::bit_width(ns / (2 * kSteps)));
+    return (shift * kSteps) + (ns >> shift);
+  }
+  static uint64_t startOf(size_t bucket) {
+    return bucket < kSteps ? bucket : (kSteps + (bucket % kSteps)) << ((bucket / kSteps) - 1);
+  }
+
+  uint64_t budgetNs_;
+  uint64_t medianNs_ = 10'000'000;  // until a call has ended
+  uint64_t calls_ = 0;
+  std::array<uint64_t, 64 * kSteps> counts_{};
+  std::array<uint64_t, 10> longest_{};
+};
+
+}  // namespace framescope::sources

@@ -1,0 +1,84 @@
+#include "sources/profile.h"
+
+#include <array>
+#include <bit>
+#include <cstdio>
+#include <utility>
+
+#include "sinks/json.h"
+
+namespace framescope::sources {
+
+namespace {
+
+constexpr unsigned kFlagBits = 4;
+
+std::string keyText(const ProfiledCall& call) {
+  using Type = producer::Key::Type;
+  if (call.key.type == Type::kSigned) return std::to_string(static_cast<int64_t>(call.key.bits));
+  if (call.key.type == Type::kUnsigned) return std::to_string(call.key.bits);
+  if (call.key.type != Type::kDouble) return std::to_string(call.index);
+  std::array<char, 32> text{};
+  static_cast<void>(std::snprintf(text.data(), text.size(), "%.17g", std::bit_cast<double>(call.key.bits)));
+  return text.data();
+}
+
+}  // namespace
+
+void Profile::add(const stacks::Sample& sample, unsigned flags) {
+  const uint32_t stackAndFlags = (sample.stack << kFlagBits) | flags | static_cast<unsigned>(sample.state);
+  Weight& weight = entries_[(uint64_t{sample.thread} << 32U) | stackAndFlags];
+  ++weight.samples;
+  weight.ns += sample.weightNs;
+}
+
+void Profile::writeTotals(std::string& bytes, sinks::ProfileKind kind, uint32_t series) {
+  if (calls_ == 0 && entries_.empty()) return;
+  sinks::appendVarints(bytes, {static_cast<uint64_t>(kind), series, std::exchange(calls_, 0)});
+  writeEntries(bytes);
+}
+
+void Profile::writeCall(std::string& bytes, sinks::ProfileKind kind, uint32_t series, const ProfiledCall& call) {
+  const std::string key = keyText(call);
+  sinks::appendVarints(bytes,
+                       {static_cast<uint64_t>(kind), series, call.index, call.startNs, call.elapsedNs, key.size()});
+  writeEntries(bytes += key);
+}
+
+void Profile::writeEntries(std::string& bytes) {
+  sinks::appendVarints(bytes, {entries_.size()});
+  for (const auto& [key, weight] : std::exchange(entries_, {}))
+    sinks::appendVarints(bytes, {key >> 32U, key & UINT32_MAX, weight.samples, (weight.ns + 500) / 1000});
+}
+
+std::string describeStacks(const stacks::StackTable::Additions& additions) {
+  std::vector<std::string> modules;
+  std::vector<std::string> functions;
+  std::vector<std::string> nodes;
+  modules.reserve(additions.modules.size());
+  functions.reserve(additions.functions.size());
+  for (const stacks::Module& module : additions.modules) {
+    modules.push_back(sinks::JsonObject()
+                          .text("path", module.path)
+                          .text("buildId", module.buildId)
+                          .flag("holdsV8", module.holdsV8)
+                          .str());
+  }
+  for (const auto& [name, module, offset, gapOffset] : additions.functions) {
+    functions.push_back(
+        name.empty() ? sinks::jsonList({std::to_string(module), std::to_string(offset), std::to_string(gapOffset)})
+                     : sinks::jsonText(name));
+  }
+  for (const auto& [caller, function, isCallerGuessed] : additions.nodes) {
+    nodes.push_back(std::to_string(caller));
+    nodes.push_back(std::to_string((2 * function) + (isCallerGuessed ? 1 : 0)));
+  }
+  return sinks::JsonObject()
+      .text("type", "stacks")
+      .list("modules", modules)
+      .list("functions", functions)
+      .list("stacks", nodes)
+      .str();
+}
+
+}  // namespace framescope::sources

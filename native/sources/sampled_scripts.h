@@ -1,0 +1,50 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "os/threads.h"
+#include "sinks/json.h"
+
+namespace framescope::sources {
+
+// A loader such as tsx keeps its source maps in memory. So the program's threads are told which functions have been
+// sampled, and give the maps of those scripts to the capture.
+class SampledScripts {
+ public:
+  // The sampler's side.
+  void addFunction(const std::string& name) {
+    const std::scoped_lock lock(mutex_);
+    functions_.push_back(name);
+  }
+  std::vector<std::string> takeEntries() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(entries_, {});
+  }
+
+  // Those that the calling thread has not been given yet.
+  std::vector<std::string> unseenFunctions() {
+    const std::scoped_lock lock(mutex_);
+    const size_t seen = std::exchange(seenBy_[os::currentTid()], functions_.size());
+    return {functions_.begin() + static_cast<ptrdiff_t>(seen), functions_.end()};
+  }
+  // `map` is JSON. A script's first map is kept.
+  void addSourceMap(const std::string& script, const std::string& map) {
+    const std::scoped_lock lock(mutex_);
+    if (mapped_.insert(script).second)
+      entries_.push_back(sinks::JsonObject().text("type", "sourceMap").text("script", script).json("map", map).str());
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<std::string> functions_;
+  std::map<pid_t, size_t> seenBy_;
+  std::set<std::string> mapped_;
+  std::vector<std::string> entries_;
+};
+
+}  // namespace framescope::sources

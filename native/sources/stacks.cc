@@ -1,0 +1,213 @@
+#include "sources/stacks.h"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace framescope::sources {
+
+namespace {
+
+using sinks::ProfileKind;
+
+// Profiles may take 4 MB at once, and then 36 MB an hour. Past that, only each scope's longest calls keep their own.
+constexpr double kMostCreditBytes = 4e6;
+constexpr double kBytesPerNs = 10e3 / 1e9;
+constexpr uint64_t kThriftyTotalsGapNs = 60'000'000'000;
+// A call that stays open has its samples written this often, since it may never end.
+constexpr uint64_t kOpenCallGapNs = 500'000'000;
+// A sample that no call has taken after this long counts as outside all calls.
+constexpr uint64_t kUnclaimedNs = 5'000'000'000;
+
+}  // namespace
+
+class StackSource::TrackFeed : public sinks::Feed {
+ public:
+  TrackFeed(std::vector<Ended>& ended, Track& track, producer::SeriesKind kind)
+      : ended_(ended), track_(track), kind_(kind) {}
+
+  void add(const sinks::PlacedRecord& placed) override {
+    const producer::Record& record = placed.record;
+    ProfiledCall call{.index = record.call,
+                      .startNs = placed.startNs,
+                      .elapsedNs = placed.elapsedNs,
+                      .key = {.type = record.keyType, .bits = record.key}};
+    Reach reach = kind_ == producer::SeriesKind::kAsync ? Reach::kSpan : Reach::kFrame;
+    if (kind_ == producer::SeriesKind::kTimed) {
+      const double startNs = static_cast<double>(placed.startNs) + std::bit_cast<double>(record.values()[0]);
+      call.startNs = static_cast<uint64_t>(std::max(startNs, 0.0));
+      call.elapsedNs = static_cast<uint64_t>(std::bit_cast<double>(record.values()[1]));
+      reach = Reach::kStall;
+    } else if (reach == Reach::kFrame && placed.causes != nullptr) {
+      if (4 * (*placed.causes)[producer::kSleep] >= placed.elapsedNs) reach = Reach::kWaitingFrame;
+    }
+    track_.rule->add(call.elapsedNs);
+    ended_.push_back({.track = &track_, .call = call, .reach = reach});
+  }
+
+  void endRound(const sinks::Round& /*round*/, bool isFeedsLast) override {
+    if (isFeedsLast) track_.leftOpen = std::exchange(track_.open, nullptr)->look();
+  }
+
+ private:
+  std::vector<Ended>& ended_;
+  Track& track_;
+  producer::SeriesKind kind_;
+};
+
+StackSource::StackSource(const StackOptions& options, ThreadSource& threads, const sinks::Sinks& sinks,
+                         uint64_t originNs, TicksToNs toNs)
+    : options_(options),
+      sinks_(sinks),
+      originNs_(originNs),
+      toNs_(std::move(toNs)),
+      sampler_(std::make_unique<stacks::Sampler>(options.frequency,
+                                                 [&threads](pid_t tid) { return threads.numberOf(tid); })),
+      creditBytes_(kMostCreditBytes) {}
+
+KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
+  // Every stall is kept, as if it had a budget of nothing.
+  const bool isStalls = scope.declaration.role == producer::Role::kStalls;
+  return rules_.try_emplace(scope.id, isStalls ? 0 : scope.declaration.budgetNs).first->second;
+}
+
+void StackSource::lookAtThreads(uint64_t nowNs) {
+  std::erase_if(watched_,
+                [](const Watched& thread) { return thread.channel->closedAt() != producer::Channel::kStillOpen; });
+  activities_.clear();
+  for (auto& [channel, knownSeries, frames] : watched_) {
+    for (const producer::Series* series : channel->seriesFrom(knownSeries)) {
+      ++knownSeries;
+      if (series->kind == producer::SeriesKind::kSync && series->scope->declaration.isFrames) frames.push_back(series);
+    }
+    stacks::Activity& activity = activities_.emplace_back();
+    activity.tid = channel->thread().tid;
+    activity.pollFd = channel->pollFd();
+    activity.progress = channel->loopTurns().get();
+    for (const producer::Series* series : frames) {
+      activity.progress += series->begun.get();
+      const auto call = series->open.look();
+      if (!call) continue;
+      const uint64_t ageNs = nowNs - std::min(nowNs, toNs_(call->start));
+      if (ageNs >= activity.callAgeNs.value_or(UINT64_MAX)) continue;
+      activity.callAgeNs = ageNs;
+      activity.isOverdue = ruleOf(*series->scope).isOverdue(ageNs);
+    }
+  }
+}
+
+std::optional<uint64_t> StackSource::tick() {
+  if (!sampler_) return std::nullopt;
+  const uint64_t gapNs = sampler_->tick(activities_);
+  noteScripts();
+  return gapNs;
+}
+
+void StackSource::noteScripts() {
+  const auto& functions = sampler_->table().additions().functions;
+  for (; notedFunctions_ < functions.size(); ++notedFunctions_) {
+    if (!functions[notedFunctions_].name.empty()) scripts_.addFunction(functions[notedFunctions_].name);
+  }
+}
+
+std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
+  const producer::Declaration& declaration = series.scope->declaration;
+  const bool hasCalls = series.kind == producer::SeriesKind::kSync || series.kind == producer::SeriesKind::kAsync;
+  const bool hasStalls = series.kind == producer::SeriesKind::kTimed && declaration.role == producer::Role::kStalls;
+  if (!(hasCalls && declaration.isFrames) && !hasStalls) return nullptr;
+  tracks_.push_back(
+      {.series = series.id + 1, .thread = series.thread.number, .rule = &ruleOf(*series.scope), .open = &series.open});
+  return std::make_unique<TrackFeed>(ended_, tracks_.back(), series.kind);
+}
+
+void StackSource::judge(const Ended& ended, std::string& bytes) {
+  const auto& [track, call, reach] = ended;
+  const bool isPartlyWritten = call.index == track->partlyWrittenCall;
+  const auto gatherInto = [&](Profile& profile) {
+    const uint64_t fromNs = isPartlyWritten ? ended.track->writtenUntilNs : ended.call.startNs;
+    history_.gather(profile, ended.track->thread, fromNs, ended.call.startNs + ended.call.elapsedNs, ended.reach);
+  };
+  const bool isUnusual = track->rule->isUnusual(call.elapsedNs);
+  const bool isAffordable = creditBytes_ > static_cast<double>(bytes.size());
+  if (track->rule->joinsLongest(call.elapsedNs) || isPartlyWritten || options_.keepsAll ||
+      (isUnusual && isAffordable)) {
+    Profile own;
+    gatherInto(own);
+    own.writeCall(bytes, ProfileKind::kCall, track->series, call);
+    return;
+  }
+  Profile& totals = isUnusual ? track->crowdedOut : track->ordinary;
+  totals.countCall();
+  gatherInto(totals);
+}
+
+void StackSource::writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::string& bytes) {
+  const auto open = track.open != nullptr ? track.open->look() : track.leftOpen;
+  if (!open) return;
+  const uint64_t startNs = toNs_(open->start);
+  const uint64_t fromNs = open->call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
+  if (nowNs < fromNs + (isLast ? 0 : kOpenCallGapNs)) return;
+  Profile part;
+  history_.gather(part, track.thread, fromNs, nowNs, Reach::kFrame);
+  part.writeCall(bytes, ProfileKind::kOpenCall, track.series,
+                 {.index = open->call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open->key});
+  track.partlyWrittenCall = open->call;
+  track.writtenUntilNs = nowNs;
+}
+
+void StackSource::describeNews(const sinks::Round& round) {
+  noteScripts();
+  const auto additions = sampler_->table().takeAdditions();
+  notedFunctions_ = 0;
+  if (!additions.functions.empty() || !additions.nodes.empty()) sinks_.describe(describeStacks(additions));
+  for (const std::string& entry : scripts_.takeEntries()) sinks_.describe(entry);
+  const stacks::Sampler::Counts& counts = sampler_->counts();
+  if (describedCounts_ && (!round.isThorough || describedCounts_ == counts)) return;
+  describedCounts_ = counts;
+  sinks_.describe(sinks::JsonObject()
+                      .text("type", "sampler")
+                      .number("frequency", options_.frequency)
+                      .number("lost", counts.lost)
+                      .number("byPerf", counts.byPerf)
+                      .number("byTimer", counts.byTimer)
+                      .number("unsampled", counts.unsampled)
+                      .number("sleepsUnseen", counts.sleepsUnseen)
+                      .flag("isKernelHidden", counts.isKernelHidden)
+                      .str());
+}
+
+void StackSource::endRound(const sinks::Round& round) {
+  if (round.occasion == sinks::Round::Occasion::kReading || !sampler_) return;
+  sampler_->collect();
+  history_.add(sampler_->takeSamples(), originNs_);
+  const auto passedNs = static_cast<double>(round.nowNs - std::exchange(creditedAtNs_, round.nowNs));
+  creditBytes_ = std::min(kMostCreditBytes, creditBytes_ + (kBytesPerNs * passedNs));
+
+  std::string bytes;
+  for (auto& [scope, rule] : rules_) rule.refresh();
+  for (const Ended& ended : ended_) judge(ended, bytes);
+  ended_.clear();
+  const bool areTotalsDue =
+      round.isLast() ||
+      (round.isThorough && (creditBytes_ > 0 || round.nowNs - totalsWrittenAtNs_ > kThriftyTotalsGapNs));
+  for (Track& track : tracks_) {
+    const bool isLast = track.open == nullptr;
+    writeOpenCall(track, round.nowNs, isLast, bytes);
+    if (!areTotalsDue && !isLast) continue;
+    track.ordinary.writeTotals(bytes, ProfileKind::kOrdinary, track.series);
+    track.crowdedOut.writeTotals(bytes, ProfileKind::kCrowdedOut, track.series);
+  }
+  std::erase_if(tracks_, [](const Track& track) { return track.open == nullptr; });
+  history_.expire(outside_, round.isLast() ? UINT64_MAX : round.nowNs - std::min(round.nowNs, kUnclaimedNs));
+  if (areTotalsDue) {
+    outside_.writeTotals(bytes, ProfileKind::kOutside, 0);
+    totalsWrittenAtNs_ = round.nowNs;
+  }
+
+  describeNews(round);
+  creditBytes_ -= static_cast<double>(bytes.size());
+  if (!bytes.empty()) sinks_.addBlock(sinks::BlockType::kProfiles, bytes, round);
+  if (round.isLast()) stop();
+}
+
+}  // namespace framescope::sources

@@ -1,0 +1,103 @@
+#pragma once
+
+#include <functional>
+#include <list>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "producer/channel.h"
+#include "sinks/sink.h"
+#include "sources/keep_rule.h"
+#include "sources/sample_history.h"
+#include "sources/sampled_scripts.h"
+#include "sources/threads.h"
+#include "stacks/sampler.h"
+
+namespace framescope::sources {
+
+struct StackOptions {
+  uint32_t frequency = 0;
+  bool keepsAll = false;  // every call's samples, without a bound on the file
+};
+
+// Shares the sampler's stacks out among the calls. A slow call keeps its own, and the rest are summed for each series.
+//
+// It is a sink too, because it must see every call end. Readers' rounds only note those calls. All the rest is done by
+// the one thread that drains or finishes the capture, so the sampler needs no lock.
+class StackSource : public sinks::Sink {
+ public:
+  using TicksToNs = std::function<uint64_t(uint64_t)>;
+
+  // Throws std::system_error.
+  StackSource(const StackOptions& options, ThreadSource& threads, const sinks::Sinks& sinks, uint64_t originNs,
+              TicksToNs toNs);
+
+  SampledScripts& scripts() { return scripts_; }
+
+  // These need the round's lock.
+  void watch(std::shared_ptr<producer::Channel> channel) { watched_.push_back({.channel = std::move(channel)}); }
+  void lookAtThreads(uint64_t nowNs);
+  std::unique_ptr<sinks::Feed> open(const producer::Series& series) override;
+  void endRound(const sinks::Round& round) override;
+
+  // Samples by what lookAtThreads() saw. Returns how long until the next tick.
+  std::optional<uint64_t> tick();
+  void stop() { sampler_.reset(); }
+
+ private:
+  class TrackFeed;
+
+  struct Watched {
+    std::shared_ptr<producer::Channel> channel;
+    size_t knownSeries = 0;
+    std::vector<const producer::Series*> frames{};  // NOLINT(readability-redundant-member-init): g++ warns without it
+  };
+  // One series of frames, spans or stalls. It outlives the series by a round.
+  struct Track {
+    uint32_t series;  // from 1
+    uint32_t thread;
+    KeepRule* rule;
+    const producer::OpenCall* open;
+    std::optional<producer::OpenCall::Seen> leftOpen{};  // NOLINT(readability-redundant-member-init)
+    // The samples of this call have been written up to this time.
+    uint64_t partlyWrittenCall = UINT64_MAX;
+    uint64_t writtenUntilNs = 0;
+    Profile ordinary{};    // NOLINT(readability-redundant-member-init)
+    Profile crowdedOut{};  // NOLINT(readability-redundant-member-init)
+  };
+  struct Ended {
+    Track* track;
+    ProfiledCall call;
+    Reach reach;
+  };
+
+  KeepRule& ruleOf(const producer::Scope& scope);
+  void judge(const Ended& ended, std::string& bytes);
+  void writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::string& bytes);
+  void noteScripts();
+  void describeNews(const sinks::Round& round);
+
+  StackOptions options_;
+  const sinks::Sinks& sinks_;
+  uint64_t originNs_;
+  TicksToNs toNs_;
+  std::unique_ptr<stacks::Sampler> sampler_;
+  std::optional<stacks::Sampler::Counts> describedCounts_;
+  SampledScripts scripts_;
+  size_t notedFunctions_ = 0;
+  std::list<Watched> watched_;
+  std::vector<stacks::Activity> activities_;
+  std::map<uint16_t, KeepRule> rules_;  // by scope
+  std::list<Track> tracks_;
+  std::vector<Ended> ended_;
+  SampleHistory history_;
+  Profile outside_;
+  double creditBytes_;
+  uint64_t creditedAtNs_ = 0;
+  uint64_t totalsWrittenAtNs_ = 0;
+};
+
+}  // namespace framescope::sources

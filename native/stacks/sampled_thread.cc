@@ -1,0 +1,63 @@
+#include "stacks/sampled_thread.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "os/threads.h"
+
+namespace framescope::stacks {
+
+namespace {
+
+// That of a kernel built with the lowest rate, 100 Hz.
+constexpr uint64_t kLongestTickNs = 10'000'000;
+
+}  // namespace
+
+SampledThread::SampledThread(pid_t tid, uint64_t periodNs, PerfProbe::Room room, SignalPool& pool)
+    : tid_(tid),
+      periodNs_(periodNs),
+      pool_(pool),
+      perf_(PerfProbe::open(tid, periodNs, room)),
+      longestPeriodNs_(periodNs) {
+  if (!perf_) startTimer();
+}
+
+uint64_t SampledThread::periodAt(Pace pace) const {
+  return pace == Pace::kHurried ? std::min(periodNs_, kHurriedPeriodNs) : periodNs_;
+}
+
+void SampledThread::startTimer() {
+  timerCpuNs_ = os::threadCpuNs(tid_).value_or(0);
+  timer_ = TimerProbe::open(tid_, pool_);
+  if (timer_) timer_->setPeriod(periodAt(pace_));
+}
+
+void SampledThread::setPace(Pace pace) {
+  const Pace before = std::exchange(pace_, pace);
+  if (periodAt(before) != periodAt(pace)) {
+    longestPeriodNs_ = periodNs_;
+    if (perf_) perf_->setPeriod(periodAt(pace));
+    if (timer_) timer_->setPeriod(periodAt(pace));
+  }
+  // Where perf may not see the kernel, a timer shows the system calls in which an overdue thread spends its time.
+  if (!perf_ || perf_->seesKernel() || before == pace) return;
+  if (before == Pace::kOrdinary) startTimer();
+  if (pace == Pace::kOrdinary) timer_.reset();
+}
+
+uint64_t SampledThread::weigh(Snapshot& snapshot, Readable& memory) {
+  uint64_t& lastCpuNs = snapshot.isFromTimer ? timerCpuNs_ : perfCpuNs_;
+  if (snapshot.cpuNs <= lastCpuNs) return 0;
+  const uint64_t ranNs = snapshot.cpuNs - std::exchange(lastCpuNs, snapshot.cpuNs);
+  // More than a period means that samples were lost or hidden, and this one says nothing of those.
+  if (!snapshot.isFromTimer) return std::min(ranNs, std::exchange(longestPeriodNs_, periodAt(pace_)));
+  // A signal waits for the end of a system call, however long that takes.
+  if (followsSystemCall(memory, snapshot.registers.pc)) {
+    snapshot.state = ThreadState::kKernel;
+    return ranNs;
+  }
+  return perf_ ? 0 : std::min(ranNs, periodNs_ + kLongestTickNs);
+}
+
+}  // namespace framescope::stacks

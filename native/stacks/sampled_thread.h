@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "stacks/perf_probe.h"
+#include "stacks/timer_probe.h"
+
+namespace framescope::stacks {
+
+// How much attention a thread gets. An overdue one is hurried at first, and only while that can be afforded.
+enum class Pace : uint8_t { kOrdinary, kOverdue, kHurried };
+
+// The probes that sample one thread while it runs, and the time that each of their samples stands for.
+class SampledThread {
+ public:
+  static constexpr uint64_t kHurriedPeriodNs = 1'000'000;
+
+  SampledThread(pid_t tid, uint64_t periodNs, PerfProbe::Room room, SignalPool& pool);
+
+  [[nodiscard]] PerfProbe* perf() const { return perf_.get(); }
+  [[nodiscard]] bool isSampled() const { return perf_ || timer_; }
+  void setPace(Pace pace);
+
+  // Takes its snapshots in order. 0 for one that is to be left out. It also corrects the snapshot's state.
+  uint64_t weigh(Snapshot& snapshot, Readable& memory);
+
+ private:
+  [[nodiscard]] uint64_t periodAt(Pace pace) const;
+  void startTimer();
+
+  pid_t tid_;
+  uint64_t periodNs_;
+  SignalPool& pool_;
+  Pace pace_ = Pace::kOrdinary;
+  std::unique_ptr<PerfProbe> perf_;
+  std::unique_ptr<TimerProbe> timer_;
+  uint64_t perfCpuNs_ = 0;
+  uint64_t timerCpuNs_ = 0;
+  uint64_t longestPeriodNs_;  // since perf's last sample
+};
+
+}  // namespace framescope::stacks

@@ -1,0 +1,178 @@
+#include "stacks/sampler.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "os/clock.h"
+#include "os/immortal.h"
+#include "os/service_thread.h"
+#include "os/threads.h"
+
+namespace framescope::stacks {
+
+namespace {
+
+// A little over 10 ms, so that it does not keep step with a program's timers.
+constexpr uint64_t kLongestTickGapNs = 10'100'000;
+constexpr uint64_t kHurriedTickGapNs = 3'000'000;
+constexpr uint64_t kSamplesInTick = 3;
+// A thread's birth changes their number, unless another ends at the same time.
+constexpr uint64_t kRelistGapNs = 500'000'000;
+// A loop that has neither turned nor begun a frame for this long may be heading for a stall.
+constexpr uint64_t kStuckNs = 20'000'000;
+// A call has enough samples after this much hurry. In the long run, hurry takes at most this share of the time.
+constexpr uint64_t kLongestHurryNs = 200'000'000;
+constexpr double kHurryShare = 0.03;
+constexpr double kMostHurryCreditNs = 1.5e9;
+
+}  // namespace
+
+Sampler::Sampler(uint32_t frequency, ThreadNumbering numberThread)
+    : periodNs_(1'000'000'000 / frequency),
+      tickNs_(std::min(kLongestTickGapNs, kSamplesInTick * periodNs_)),
+      numberThread_(std::move(numberThread)),
+      inbox_(os::immortal<CodeNews>().subscribe()),
+      tickedAtNs_(os::monotonicNs()),
+      hurryCreditNs_(kMostHurryCreditNs) {
+  followThreads(tickedAtNs_);
+}
+
+void Sampler::attach(pid_t tid, Thread& thread, PerfProbe::Room room) {
+  const bool isNew = !thread.probes;
+  const SampledThread& probes = thread.probes.emplace(tid, periodNs_, room, *pool_);
+  counts_.isKernelHidden |= probes.perf() != nullptr && !probes.perf()->seesKernel();
+  if (!isNew) return;
+  if (probes.perf() != nullptr)
+    ++counts_.byPerf;
+  else if (probes.isSampled())
+    ++counts_.byTimer;
+  else if (os::threadCpuNs(tid))
+    ++counts_.unsampled;
+}
+
+void Sampler::followThreads(uint64_t nowNs) {
+  const size_t count = os::countThreads();
+  if (std::exchange(listedThreads_, count) == count && nowNs - listedAtNs_ < kRelistGapNs) return;
+  listedAtNs_ = nowNs;
+  const auto tids = os::listThreads();
+  if (!tids) return;
+  std::erase_if(threads_, [&](const auto& known) { return !std::ranges::binary_search(*tids, known.first); });
+  for (const pid_t tid : *tids) {
+    if (tid == os::ServiceThread::runningTid() || threads_.contains(tid)) continue;
+    Thread& thread = threads_[tid];
+    thread.number = numberThread_(tid);
+    attach(tid, thread, tid == getpid() ? PerfProbe::Room::kLarge : PerfProbe::Room::kSmall);
+  }
+}
+
+uint64_t Sampler::tick(std::span<const Activity> activities) {
+  // This comes first, because a thread that has ended leaves its last samples behind.
+  collect();
+  const uint64_t nowNs = os::monotonicNs();
+  const uint64_t passedNs = nowNs - std::exchange(tickedAtNs_, nowNs);
+  followThreads(nowNs);
+  hurryCreditNs_ = std::min(kMostHurryCreditNs, hurryCreditNs_ + (kHurryShare * static_cast<double>(passedNs)));
+  uint64_t gapNs = tickNs_;
+  for (const Activity& activity : activities) {
+    const auto found = threads_.find(activity.tid);
+    if (found == threads_.end()) continue;
+    Thread& thread = found->second;
+    const Pace pace = attend(activity, thread, passedNs);
+    if (thread.probes) thread.probes->setPace(pace);
+    if (pace != Pace::kHurried) continue;
+    gapNs = std::min(gapNs, kHurriedTickGapNs);
+    hurryCreditNs_ -= kHurriedTickGapNs;
+  }
+  return gapNs;
+}
+
+Pace Sampler::attend(const Activity& activity, Thread& thread, uint64_t passedNs) {
+  const bool isNew = !thread.watch;
+  Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
+  if (isNew && activity.tid != getpid()) attach(activity.tid, thread, PerfProbe::Room::kLarge);
+  if (isNew && !watch.probe.isAvailable()) ++counts_.sleepsUnseen;
+
+  const auto sleep = watch.probe.look();
+  // spawnSync waits in epoll too, on a descriptor of its own.
+  const bool isIdle =
+      sleep && sleep->polledFd && !activity.callAgeNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
+  if (sleep && !isIdle) sampleSleep(thread, *sleep, passedNs);
+
+  const bool hasProgressed = std::exchange(watch.progress, activity.progress) != activity.progress;
+  if (isNew || isIdle || hasProgressed || !watch.probe.isAvailable()) watch.progressedAtNs = tickedAtNs_;
+  // A long call in which other frames come and go is not stuck.
+  const bool isOverdue = activity.callAgeNs ? activity.isOverdue && (!hasProgressed || *activity.callAgeNs <= passedNs)
+                                            : tickedAtNs_ - watch.progressedAtNs >= kStuckNs;
+  if (isNew || !isOverdue || hasProgressed) watch.onTimeAtNs = tickedAtNs_;
+  if (!isOverdue) return Pace::kOrdinary;
+  // A call is hurried only if all of that can be paid for, or the pace would change at every tick.
+  const uint64_t overdueNs = tickedAtNs_ - watch.onTimeAtNs;
+  const bool isAffordable = hurryCreditNs_ + static_cast<double>(overdueNs) >= kLongestHurryNs && hurryCreditNs_ > 0;
+  return overdueNs < kLongestHurryNs && isAffordable ? Pace::kHurried : Pace::kOverdue;
+}
+
+void Sampler::sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs) {
+  if (!thread.watch) return;
+  Watch& watch = *thread.watch;
+  if (watch.sleep == sleep) {
+    addSample(thread, tickedAtNs_, passedNs, ThreadState::kAsleep, watch.sleepStack);
+    return;
+  }
+  const uint64_t timeNs = os::monotonicNs();
+  const auto bytes = sleeperCopier_.copy(sleep.sp, kMostStackBytes, 0);
+  if (watch.probe.look() != sleep) return;  // it woke while its stack was copied
+  catchUpWithCode();
+  unwinder_.code().advanceTo(timeNs);
+  watch.sleep = sleep;
+  watch.sleepStack = table_.numberOf(unwinder_.walk({.pc = sleep.pc, .sp = sleep.sp}, StackCopy::of(bytes)));
+  // After a late tick, nothing says that it slept here all the while.
+  addSample(thread, timeNs, std::min(passedNs, 2 * tickNs_), ThreadState::kAsleep, watch.sleepStack);
+}
+
+void Sampler::addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack) {
+  if (stack == 0) {
+    ++counts_.lost;
+    return;
+  }
+  samples_.push_back({.timeNs = timeNs,
+                      .weightNs = weightNs,
+                      .thread = thread.number,
+                      .stack = stack,
+                      .state = state,
+                      .isOfScript = thread.watch.has_value()});
+}
+
+void Sampler::catchUpWithCode() {
+  unwinder_.refresh();
+  unwinder_.code().expect(os::immortal<CodeNews>().take(*inbox_));
+}
+
+void Sampler::collect() {
+  const uint64_t startNs = os::monotonicNs();
+  snapshots_.clear();
+  counts_.lost += pool_->take(snapshots_);
+  for (auto& [tid, thread] : threads_) {
+    if (thread.probes && thread.probes->perf() != nullptr) counts_.lost += thread.probes->perf()->take(snapshots_);
+  }
+  catchUpWithCode();
+  std::ranges::sort(snapshots_, {}, &Snapshot::timeNs);
+  for (Snapshot& snapshot : snapshots_) {
+    const auto found = threads_.find(snapshot.tid);
+    if (found == threads_.end()) continue;
+    Thread& thread = found->second;
+    const uint64_t weightNs = thread.probes ? thread.probes->weigh(snapshot, unwinder_.memory()) : 0;
+    if (weightNs == 0) continue;
+    unwinder_.code().advanceTo(snapshot.timeNs);
+    const uint32_t stack = table_.numberOf(unwinder_.walk(snapshot.registers, snapshot.stack));
+    addSample(thread, snapshot.timeNs, weightNs, snapshot.state, stack);
+  }
+  unwinder_.code().advanceTo(startNs);
+  pool_->release();
+  for (auto& [tid, thread] : threads_) {
+    if (thread.probes && thread.probes->perf() != nullptr) thread.probes->perf()->release();
+  }
+}
+
+}  // namespace framescope::stacks

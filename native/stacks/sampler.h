@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "stacks/sampled_thread.h"
+#include "stacks/sleep_probe.h"
+#include "stacks/stack_table.h"
+
+namespace framescope::stacks {
+
+// What a thread that runs JavaScript is doing, as its recorder tells.
+struct Activity {
+  pid_t tid = 0;
+  int pollFd = -1;                    // on which its event loop waits for work
+  uint64_t progress = 0;              // changes with each frame and each turn of the loop
+  std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
+  bool isOverdue = false;
+};
+
+struct Sample {
+  uint64_t timeNs;  // CLOCK_MONOTONIC
+  uint64_t weightNs;
+  uint32_t thread;
+  uint32_t stack;
+  ThreadState state;
+  bool isOfScript;  // its thread runs JavaScript that imports framescope
+};
+
+// Samples all the threads of the process, and unwinds the samples. One thread at a time may use it.
+class Sampler {
+ public:
+  using ThreadNumbering = std::function<uint32_t(pid_t)>;
+
+  // Totals since the start. Each of the last four counts threads.
+  struct Counts {
+    uint64_t lost = 0;
+    uint64_t byPerf = 0;
+    uint64_t byTimer = 0;
+    uint64_t unsampled = 0;
+    uint64_t sleepsUnseen = 0;
+    bool isKernelHidden = false;
+
+    bool operator==(const Counts&) const = default;
+  };
+
+  // Starts sampling the threads that exist. Throws std::system_error.
+  Sampler(uint32_t frequency, ThreadNumbering numberThread);
+
+  // Finds new threads, looks at those that sleep, and collects. Returns how long until it should be called again.
+  uint64_t tick(std::span<const Activity> activities);
+  // Unwinds what the probes have taken.
+  void collect();
+
+  // In the order of their times, but for a few microseconds.
+  std::vector<Sample> takeSamples() { return std::exchange(samples_, {}); }
+  StackTable& table() { return table_; }
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+
+ private:
+  // What only a thread that runs JavaScript has.
+  struct Watch {
+    explicit Watch(pid_t tid) : probe(tid) {}
+
+    SleepProbe probe;
+    std::optional<SleepProbe::Sleep> sleep;
+    uint32_t sleepStack = 0;
+    uint64_t progress = 0;
+    uint64_t progressedAtNs = 0;
+    uint64_t onTimeAtNs = 0;
+  };
+  struct Thread {
+    uint32_t number = 0;
+    std::optional<SampledThread> probes;
+    std::optional<Watch> watch;
+  };
+
+  void followThreads(uint64_t nowNs);
+  void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
+  Pace attend(const Activity& activity, Thread& thread, uint64_t passedNs);
+  void sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs);
+  void addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack);
+  void catchUpWithCode();
+
+  uint64_t periodNs_;
+  uint64_t tickNs_;
+  ThreadNumbering numberThread_;
+  std::shared_ptr<CodeNews::Inbox> inbox_;
+  std::shared_ptr<SignalPool> pool_ = SignalPool::borrow();
+  Copier sleeperCopier_{1};
+  Unwinder unwinder_;
+  StackTable table_;
+  std::map<pid_t, Thread> threads_;
+  std::vector<Snapshot> snapshots_;
+  std::vector<Sample> samples_;
+  Counts counts_;
+  size_t listedThreads_ = 0;
+  uint64_t listedAtNs_ = 0;
+  uint64_t tickedAtNs_;
+  double hurryCreditNs_;
+};
+
+}  // namespace framescope::stacks
