@@ -10,6 +10,7 @@ export { type Capabilities, capabilities, type Capability } from './runtime/capa
 export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './runtime/capture/capture.js';
 export { createReader, type Metric, type MetricValue, type Reader, type Reading } from './runtime/capture/reader.js';
 export type { Cause } from './protocol/causes.js';
+export type { StackOptions } from './protocol/stacks.js';
 export type { Level } from './protocol/levels.js';
 export { type Counters, type Measurement, openCounters } from './runtime/counters/open-counters.js';
 export { type ErrorCode, FramescopeError } from './base/errors.js';

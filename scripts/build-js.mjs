@@ -90,6 +90,13 @@ const TRACED_FILES = {
   'analysis.cjs': ['analysis.js'],
 };
 
+/**
+ * @param {string} path
+ * @returns {Buffer}
+ */
+const compressed = (path) =>
+  brotliCompressSync(readFileSync(path), { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
+
 // SQLite's WebAssembly is a sixth of the install unless it is compressed, and only nsys's reports need it.
 const sqlite = createRequire(import.meta.url).resolve('node-sqlite3-wasm');
 /** @type {import('rolldown').Plugin} */
@@ -102,8 +109,7 @@ const compressedWasm = {
     ),
   generateBundle() {
     const wasm = sqlite.replace(/\.js$/, '.wasm');
-    const source = brotliCompressSync(readFileSync(wasm), { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
-    this.emitFile({ type: 'asset', fileName: `${basename(wasm)}.br`, source });
+    this.emitFile({ type: 'asset', fileName: `${basename(wasm)}.br`, source: compressed(wasm) });
   },
 };
 const library = {
@@ -174,6 +180,10 @@ await build([
     output: { file: 'dist/page.js', format: 'iife', minify: true },
   },
 ]);
+writeFileSync(
+  join(dist, 'demangle.wasm.br'),
+  compressed(join(root, 'node_modules/gecko-profiler-demangle/index_bg.wasm')),
+);
 const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());

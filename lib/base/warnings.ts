@@ -17,6 +17,8 @@ export type WarningCode =
   | 'thread-lost'
   | 'clock-jump'
   | 'low-coverage'
+  | 'no-stacks'
+  | 'samples-lost'
   | 'passes-differ'
   | 'always-zero'
   | 'stage-unseen'

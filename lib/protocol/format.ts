@@ -4,7 +4,16 @@ export const MAGIC = 'FSCOPE\r\n';
 export const FORMAT_VERSION = 2;
 
 /** Only version 1 has `calls` blocks. Version 2 has batches in their place. */
-export const BlockType = { metadata: 1, calls: 2, end: 3, batch: 4, index: 5, tallies: 6, threadTimes: 7 } as const;
+export const BlockType = {
+  metadata: 1,
+  calls: 2,
+  end: 3,
+  batch: 4,
+  index: 5,
+  tallies: 6,
+  threadTimes: 7,
+  profiles: 8,
+} as const;
 
 /** The low three bits of a record's first byte. */
 export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;
@@ -23,3 +32,8 @@ export const TallyNumber = {
   givenUp: 6,
   firstMisuse: 16,
 } as const;
+
+/** Whose samples a profile holds. */
+export const ProfileKind = { ordinary: 0, call: 1, openCall: 2, crowdedOut: 3, outside: 4 } as const;
+/** The low four bits of a profile's entry. Without the first two, the thread ran its own code. */
+export const SampleFlag = { inKernel: 1, asleep: 2, repeat: 4, inFrame: 8 } as const;

@@ -1,4 +1,5 @@
 import type { EventChoice } from './events.js';
+import type { StackRequest } from './stacks.js';
 
 /** The environment variable through which `framescope record` starts a capture in its program. */
 export const RECORD_VARIABLE = 'FRAMESCOPE_RECORD';
@@ -14,6 +15,7 @@ export interface RunPosition {
 export interface Counting extends EventChoice {
   /** The most events in one pass. Without it, as many as really fit. */
   groupSize?: number;
+  stacks?: StackRequest;
 }
 
 export interface RecordRequest extends RunPosition, Counting {

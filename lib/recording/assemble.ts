@@ -16,6 +16,7 @@ import {
   type Recording,
   type ScopeData,
 } from './model.js';
+import { placeProfiles } from './place-profiles.js';
 import { readPortions } from './portions.js';
 import type { ProgressListener } from './progress.js';
 import type { SurveyedFile } from './survey.js';
@@ -134,7 +135,7 @@ class Assembly {
     for (const [scope, allSeries] of groupBy(used, (series) => series.scope))
       this.#addRecords(scope, surveyed, allSeries);
     for (const [{ header, contents }] of groupBy(surveyed.files, (file) => file.header.process.pid).values()) {
-      const { position, ...described } = header.process;
+      const { position, library: _, ...described } = header.process;
       // The children's time is known only for the whole capture.
       if (!position?.pass)
         this.recording.processes.push({ ...described, childCpuNs: bounds ? undefined : contents.childCpuNs });
@@ -195,6 +196,7 @@ class Assembly {
       });
       if (series.device !== undefined && series.records > 0) this.#fitClock(execution, file, series, series.device);
     }
+    if (contents.stacks.sampler) this.recording.sampled.push(placeProfiles(file, run, threadIndexes));
     return file;
   }
 

@@ -5,6 +5,7 @@ import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
 import type { Limits } from './model.js';
+import { StackTables, type StoredProfile } from './stack-tables.js';
 import type { Column } from './tables.js';
 
 /** The two numbers that follow each record of a `timed` series. */
@@ -45,6 +46,8 @@ export class FileContents {
   readonly journeys: EntryOf<'journey'>['declaration'][] = [];
   /** The last that were known. */
   readonly limits: Limits = {};
+  readonly stacks = new StackTables();
+  readonly profiles: StoredProfile[] = [];
   childCpuNs: number | undefined;
   readonly #series = new Map<number, Series | null>();
 
@@ -81,6 +84,8 @@ export class FileContents {
       else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
       else if (entry.type === 'journey') this.journeys.push(entry.declaration);
       else if (entry.type === 'limits') this.#addLimits(entry);
+      else if (entry.type === 'sampler' || entry.type === 'stacks' || entry.type === 'sourceMap')
+        this.stacks.add(entry);
       // A later framescope may have more codes. Its message still reads.
       else if (entry.type === 'warning')
         this.warnings.push({ code: entry.code as WarningCode, message: entry.message });

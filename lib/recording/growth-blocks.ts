@@ -2,6 +2,7 @@
 import { BlockType } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
+import { readProfiles } from './profiles.js';
 import { type Bounds, isInside, reachesInto } from './window.js';
 
 type GrowthReader = (payload: Cursor, contents: FileContents, bounds: Bounds | undefined) => void;
@@ -31,4 +32,5 @@ const readThreadTimes: GrowthReader = (payload, contents, bounds) => {
 export const GROWTH_READERS = new Map<number, GrowthReader>([
   [BlockType.tallies, readTallies],
   [BlockType.threadTimes, readThreadTimes],
+  [BlockType.profiles, readProfiles],
 ]);

@@ -24,6 +24,7 @@ const captureEntry = v.object({
     node: v.string(),
     startedAt: v.string(),
     position: v.optional(v.object({ session: v.string(), run: count, pass: count })),
+    library: v.optional(v.string()),
   }),
 });
 
@@ -90,6 +91,27 @@ const journeyEntry = v.object({
 
 const limitsEntry = v.object({ type: v.literal('limits'), quotaMillicores: count, poolThreads: count });
 
+const samplerEntry = v.object({
+  type: v.literal('sampler'),
+  frequency: count,
+  lost: count,
+  byPerf: count,
+  byTimer: count,
+  unsampled: count,
+  sleepsUnseen: count,
+  isKernelHidden: v.boolean(),
+});
+
+const stacksEntry = v.object({
+  type: v.literal('stacks'),
+  modules: v.array(v.object({ path: v.string(), buildId: v.string(), holdsV8: v.boolean() })),
+  functions: v.array(v.union([v.string(), v.tuple([count, count, count])])),
+  stacks: v.array(count),
+});
+
+// The map is the program's, and is checked only when it is used. A bad one must not cost the recording.
+const sourceMapEntry = v.object({ type: v.literal('sourceMap'), script: v.string(), map: v.unknown() });
+
 const entry = v.variant('type', [
   captureEntry,
   scopeEntry,
@@ -99,6 +121,9 @@ const entry = v.variant('type', [
   warningEntry,
   journeyEntry,
   limitsEntry,
+  samplerEntry,
+  stacksEntry,
+  sourceMapEntry,
 ]);
 const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);
 

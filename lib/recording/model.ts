@@ -5,6 +5,7 @@ import type { Cause } from '../protocol/causes.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
+import type { StackTables, StoredProfile } from './stack-tables.js';
 import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
 import type { Window } from './window.js';
 
@@ -128,6 +129,26 @@ export interface ProcessData {
   childCpuNs?: number;
 }
 
+/** A profile with its place in the recording. Its threads are indexes into `Recording.threads`. */
+export interface Profile extends Omit<StoredProfile, 'series'> {
+  /** A frame scope, or that of the stalls. Absent for the samples outside all calls. */
+  scope?: ScopeData;
+  thread?: number;
+  isOfSpans: boolean;
+}
+
+/** One process that was sampled. */
+export interface SampledProcess {
+  /** Of its capture. */
+  path: string;
+  run: number;
+  startedAt: string;
+  /** Where framescope itself was installed. */
+  library: string | undefined;
+  tables: StackTables;
+  profiles: Profile[];
+}
+
 export interface DeviceFit extends Omit<ClockFit, 'toHostNs'> {
   name: string;
   run: number;
@@ -162,6 +183,7 @@ export interface Recording {
   /** By thread: every pause before this time is known. */
   pausesKnownUntil: Map<number, number>;
   stalls: Stall[];
+  sampled: SampledProcess[];
   journeys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
   parents: string[];
@@ -188,6 +210,7 @@ export function newRecording(read: Recording['read']): Recording {
     pauses: [],
     pausesKnownUntil: new Map(),
     stalls: [],
+    sampled: [],
     journeys: [],
     parents: [''],
     threads: [],

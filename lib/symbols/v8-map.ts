@@ -1,21 +1,5 @@
 // The names of JavaScript and WebAssembly functions, which V8 writes to a map for perf.
-import { basename } from 'node:path';
 import { getOrAdd, partitionPoint } from '../base/collections.js';
-
-/** One name for a function. V8 marks which compiler made the code, and puts an `o` before the mark of a replaced loop. */
-export function functionName(symbol: string, module: string): string {
-  if (symbol === '' || symbol === '[unknown]' || /^0x[\da-f]+$/.test(symbol))
-    return module === '' || module.startsWith('[') ? '[unknown]' : `[unknown in ${basename(module)}]`;
-  const [, compiled = ''] =
-    /^(?:JS|LazyCompile|Function|InterpretedFunction|Script|Eval):(?:o(?=[+*]))?[~^+*']*(.*)$/.exec(symbol) ?? [];
-  if (compiled === '') return symbol;
-  const wasm = /^(.*)-\d+-(?:liftoff|turbofan)$/.exec(compiled);
-  if (wasm) return `${wasm[1]} (WebAssembly)`;
-  const [, name = compiled, file = '', line = ''] =
-    /^((?:[gs]et )?\S*) (.*?)(?::(\d+)(?::\d+)?)?$/.exec(compiled) ?? [];
-  const place = file.startsWith('data:') ? 'data URL' : basename(file);
-  return `${name || 'anonymous'}${place && ` (${place}${line && `:${line}`})`}`;
-}
 
 interface MapEntry {
   start: number;

@@ -1,4 +1,5 @@
 import type { Counter, EventSpec } from '../../protocol/events.js';
+import type { StackRequest } from '../../protocol/stacks.js';
 
 export interface EventList {
   events: EventSpec[];
@@ -33,6 +34,7 @@ export interface NativeDeclaration {
   fieldCount: number;
   events: EventList | undefined;
   threads: Threads | undefined;
+  budgetNs: number | undefined;
 }
 
 export interface NativeCounters {
@@ -62,6 +64,7 @@ export interface NativeCaptureOptions {
   history?: number;
   maxOverhead?: number;
   csv?: boolean;
+  stacks?: StackRequest;
 }
 
 /** native/sinks/live_sink.h explains the fields. */
@@ -142,6 +145,11 @@ export interface Addon extends Record<MailboxCall, () => void> {
   unwatchThread(): void;
   /** Records a stall that is still going on, because the loop may not turn again. */
   endStretch(): void;
+  /** Starts or stops telling the samplers of this thread's code, as they come and go. */
+  followCode(): void;
+  /** V8's names of the functions that were first sampled since this thread last asked. */
+  takeSampledFunctions(): string[];
+  addSourceMap(script: string, json: string): void;
   publishHeap(total: number, used: number, external: number, buffers: number): void;
   deviceOrigin(device: number, proposal: number): number;
   configureSampler(controlPath: string, ackPath: string): void;

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
 import { FramescopeError } from '../../base/errors.js';
+import { packageRoot } from '../../base/package.js';
 import { csvPathsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import type { RunPosition } from '../../protocol/record-request.js';
 import { today } from '../addon/clock.js';
@@ -27,7 +28,7 @@ function commandLine(): string[] {
 }
 
 // The environment often holds secrets, so nothing of it is recorded.
-function describeProcess(position: RunPosition | undefined): string {
+function describeProcess(position: RunPosition | undefined, hasStacks: boolean): string {
   return JSON.stringify({
     pid: process.pid,
     command: commandLine(),
@@ -38,6 +39,8 @@ function describeProcess(position: RunPosition | undefined): string {
     node: process.version,
     startedAt: today().toISOString(),
     position,
+    // The reader folds our own functions out of the stacks.
+    library: hasStacks ? packageRoot() : undefined,
   });
 }
 
@@ -55,7 +58,7 @@ export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process'
 
 /** Starts a capture under a name that is free. False if the slot already has one. */
 export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
-  const [described, memoryGauges] = [describeProcess(position), declareMemoryGauges()];
+  const [described, memoryGauges] = [describeProcess(position, options.stacks !== undefined), declareMemoryGauges()];
   for (let tried = 0; ; tried++) {
     const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;

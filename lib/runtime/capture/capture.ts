@@ -2,6 +2,7 @@ import { checkInteger, checkOptions, invalid, shown } from '../../base/checks.js
 import { FramescopeError, messageOf } from '../../base/errors.js';
 import { emitWarning } from '../../base/warnings.js';
 import type { EventChoice } from '../../protocol/events.js';
+import { type StackOptions, toStackRequest } from '../../protocol/stacks.js';
 import { addon } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
 import { finishRuntime, watchRuntime } from '../instrument/runtime-watch.js';
@@ -19,6 +20,8 @@ export interface CaptureOptions extends Destination, EventChoice {
   history?: number;
   /** The share of a thread's time that recording may take, above 0 and up to 1. */
   maxOverhead?: number;
+  /** Samples every thread's stack, and keeps those of slow calls. */
+  stacks?: boolean | StackOptions;
 }
 
 export interface CaptureResult {
@@ -34,7 +37,7 @@ export interface CaptureResult {
 export function startCapture(options: CaptureOptions = {}): Disposable {
   checkOptions(
     options,
-    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead'],
+    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead', 'stacks'],
     'startCapture()',
   );
   const { csv = false, history = DEFAULT_HISTORY, maxOverhead } = options;
@@ -44,16 +47,22 @@ export function startCapture(options: CaptureOptions = {}): Disposable {
     throw invalid(`maxOverhead must be a share above 0 and up to 1, such as 0.01 for 1%, not ${shown(maxOverhead)}.`);
   }
   const events = chosenEventList(options);
+  const stacks = toStackRequest(options.stacks);
   const stem = stemOf(options);
-  if (addon && !beginCapture(addon, 'program', { stem, events, csv, history, maxOverhead })) {
+  if (addon && !beginCapture(addon, 'program', { stem, events, csv, history, maxOverhead, stacks })) {
     throw new FramescopeError(
       'capture-running',
       'A capture is already running in this process. Call stopCapture() first.',
     );
   }
   const number = addon?.captureNumber('program');
-  if (csv && stem === undefined)
-    emitWarning('nothing-saved', 'csv has no effect on a capture that is live only. Give outputPath or fileName too.');
+  for (const [option, isOn] of Object.entries({ csv, stacks })) {
+    if (isOn && stem === undefined)
+      emitWarning(
+        'nothing-saved',
+        `${option} has no effect on a capture that is live only. Give outputPath or fileName too.`,
+      );
+  }
   // The addon closes the capture at exit by itself, but JavaScript writes the CSV files.
   if (csv && addon?.currentTid() === process.pid) process.off('exit', stopCapture).on('exit', stopCapture);
   return {

@@ -13,13 +13,14 @@ export function startCommandCapture(): void {
   try {
     if (!addon) throw new Error(`${loadFailure}.`);
     const request = JSON.parse(variable) as RecordRequest;
-    const { directory, session, run, pass, inPasses, groupSize } = request;
+    const { directory, session, run, pass, inPasses, groupSize, stacks } = request;
     beginCapture(addon, 'command', {
       stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),
       events: chosenEventList(request),
       position: { session, run, pass },
       pass: inPasses ? pass : undefined,
       groupSize,
+      stacks,
     });
   } catch (error) {
     emitWarning('not-recorded', `This process is not being recorded: ${messageOf(error)}`);

@@ -83,11 +83,22 @@ export function toDeclaration(
 const registeredHere = new Map<string, Registered>();
 
 function registerInProcess(declaration: Declaration): Registered | undefined {
-  const { kind, domain, name, color, category, fields = [], events, threads } = declaration;
+  const { kind, domain, name, color, category, fields = [], events, threads, budgetMs } = declaration;
   const counted = kind !== 'frames' ? undefined : scopeEventList(events);
   const json = JSON.stringify(declaration);
   const first = addon
-    ? addon.declare({ kind, domain, name, json, color, category, threads, fieldCount: fields.length, events: counted })
+    ? addon.declare({
+        kind,
+        domain,
+        name,
+        json,
+        color,
+        category,
+        threads,
+        fieldCount: fields.length,
+        events: counted,
+        budgetNs: budgetMs && 1e6 * budgetMs,
+      })
     : registeredHere.size < MAX_SCOPES && { id: 0, json };
   return first ? { id: first.id, declaration: JSON.parse(first.json) as Declaration } : undefined;
 }

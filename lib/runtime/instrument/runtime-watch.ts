@@ -3,6 +3,7 @@ import { every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon, RuntimeWatch } from '../addon/types.js';
 import { type Declaration, register } from './declaration.js';
+import { passSourceMaps } from './script-names.js';
 
 const DOMAIN = 'framescope';
 const PERIOD_MS = 250;
@@ -60,6 +61,7 @@ function startWatch(native: Addon): RuntimeWatch {
       0,
   );
   const flush = (): void => {
+    attempt(() => passSourceMaps(native));
     const { heapTotal, heapUsed, external, arrayBuffers } = process.memoryUsage();
     native.publishHeap(heapTotal, heapUsed, external, arrayBuffers);
   };
@@ -78,7 +80,7 @@ function startWatch(native: Addon): RuntimeWatch {
   };
 }
 
-/** Passes on the heap's figures, which Node cannot measure without a free file descriptor. */
+/** Passes on source maps, and the heap's figures, which Node cannot measure without a free file descriptor. */
 export function flushRuntime(): void {
   attempt(() => addon?.watch?.flush());
 }
@@ -91,6 +93,7 @@ export function finishRuntime(): void {
 
 /** Watches this thread while any capture runs. Call it when that may have changed. */
 export function watchRuntime(): void {
+  addon?.followCode();
   if (!addon || addon.isCapturing() === (addon.watch !== undefined)) return;
   addon.watch?.stop();
   addon.watch = addon.watch ? undefined : startWatch(addon);

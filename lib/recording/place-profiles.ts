@@ -1,0 +1,16 @@
+import type { PlacedFile } from './executions.js';
+import type { Profile, SampledProcess } from './model.js';
+
+/** Puts a file's profiles on the recording's clock, with its scopes and threads. */
+export function placeProfiles(file: PlacedFile, run: number, threadIndexes: Map<number, number>): SampledProcess {
+  const { path, header, contents, offsetNs } = file;
+  const allSeries = new Map([...file.series.values()].map((series) => [series.entry.id, series]));
+  const profiles = contents.profiles.splice(0).map(({ series: id, ...profile }): Profile => {
+    const series = id === undefined ? undefined : allSeries.get(id);
+    for (const entry of profile.entries) entry.thread = threadIndexes.get(entry.thread) ?? 0;
+    if (profile.call) profile.call.start += offsetNs;
+    return { ...profile, scope: series?.scope, thread: series?.thread, isOfSpans: series?.entry.kind === 'async' };
+  });
+  const { startedAt, library } = header.process;
+  return { path, run, startedAt, library, tables: contents.stacks, profiles };
+}

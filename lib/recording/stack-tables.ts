@@ -1,0 +1,92 @@
+// The stacks that a capture defines. They are not named yet: native code is only a module and an offset.
+import type { EntryOf } from './metadata.js';
+
+export type ModuleData = EntryOf<'stacks'>['modules'][number];
+
+export interface NativeCode {
+  module: ModuleData;
+  /** Where its function begins. In code without unwind tables, it is near the instruction. */
+  offset: number;
+  /** Where such code begins. Otherwise 0. */
+  gapOffset: number;
+}
+
+/** V8's code has a name. Of null, nothing is known. */
+export type StoredCode = string | NativeCode | null;
+
+export interface StoredStep {
+  code: StoredCode;
+  /** That it called the next step's function is a guess. */
+  isGuessed: boolean;
+}
+
+/** The samples of one stack on one thread. */
+export interface ProfileEntry {
+  thread: number;
+  stack: number;
+  /** `SampleFlag` bits. */
+  flags: number;
+  samples: number;
+  ns: number;
+}
+
+export interface StoredProfile {
+  /** A `ProfileKind`. */
+  kind: number;
+  series: number | undefined;
+  /** How many calls it sums. */
+  calls: number;
+  /** Of a profile that is one call's. For a call that was open, `elapsed` is how long it had been so far. */
+  call?: { index: number; start: number; elapsed: number; frame: number | string };
+  entries: ProfileEntry[];
+}
+
+export class StackTables {
+  /** The last that was known. Absent if nothing was sampled. */
+  sampler: EntryOf<'sampler'> | undefined;
+  readonly functions: StoredCode[] = [];
+  /** By script. */
+  readonly sourceMaps = new Map<string, unknown>();
+  readonly #modules: ModuleData[] = [];
+  // By stack. Stack 0 is the empty one.
+  readonly #callers = [0];
+  readonly #links = [0];
+
+  add(entry: EntryOf<'sampler' | 'stacks' | 'sourceMap'>): void {
+    if (entry.type === 'sampler') this.sampler = entry;
+    else if (entry.type === 'sourceMap') this.sourceMaps.set(entry.script, entry.map);
+    else this.#define(entry);
+  }
+
+  #define({ modules, functions, stacks }: EntryOf<'stacks'>): void {
+    for (const module of modules) this.#modules.push(module);
+    for (const code of functions) this.functions.push(typeof code === 'string' ? code : this.#nativeCode(...code));
+    for (let at = 0; at < stacks.length; at += 2) {
+      if (!(stacks[at] < this.#callers.length && stacks[at + 1] < 2 * this.functions.length))
+        throw new RangeError('a stack refers to a caller or a function that was never described');
+      this.#callers.push(stacks[at]);
+      this.#links.push(stacks[at + 1]);
+    }
+  }
+
+  #nativeCode(module: number, offset: number, gapOffset: number): NativeCode | null {
+    if (module > this.#modules.length) throw new RangeError(`it refers to module ${module}, which was never described`);
+    return module === 0 ? null : { module: this.#modules[module - 1], offset, gapOffset };
+  }
+
+  checkStack(stack: number): void {
+    if (!(stack > 0 && stack < this.#callers.length))
+      throw new RangeError(`it refers to stack ${stack}, which was never described`);
+  }
+
+  /** From the outside in. It is cut if the walk did not reach the start of its thread. */
+  stepsOf(stack: number): { steps: StoredStep[]; isCut: boolean } {
+    const steps: StoredStep[] = [];
+    let isGuessed = false;
+    for (let node = stack; node !== 0; node = this.#callers[node]) {
+      steps.push({ code: this.functions[this.#links[node] >> 1], isGuessed });
+      isGuessed = (this.#links[node] & 1) === 1;
+    }
+    return { steps: steps.reverse(), isCut: isGuessed };
+  }
+}

@@ -1,0 +1,20 @@
+// What the sampler needs from a thread to name its JavaScript.
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { parseV8Name } from '../../protocol/stacks.js';
+import type { Addon } from '../addon/types.js';
+
+/** Passes on the maps that Node holds for the scripts in which samples fell. Their sources are left out. */
+export function passSourceMaps(native: Addon): void {
+  if (!process.sourceMapsEnabled) return;
+  const scripts = new Set(native.takeSampledFunctions().map((name) => parseV8Name(name)?.script ?? ''));
+  for (const script of scripts) {
+    if (!/^(\/|file:)/.test(script)) continue;
+    // Decoding a large map takes long, so one that is on disk is left to the reader.
+    if (existsSync(`${script.startsWith('file:') ? fileURLToPath(script) : script}.map`)) continue;
+    const payload = process.getBuiltinModule('node:module').findSourceMap(script)?.payload;
+    if (!payload) continue;
+    const { sources, names = [], mappings } = payload as Partial<typeof payload>;
+    native.addSourceMap(script, JSON.stringify({ sources, names, mappings }));
+  }
+}

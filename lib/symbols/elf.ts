@@ -1,0 +1,163 @@
+// Reads the symbols of a 64-bit little-endian ELF file. Any part of it may be damaged, which costs names.
+import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
+import { partitionPoint } from '../base/collections.js';
+
+const MAGIC = '\x7fELF\x02\x01';
+const Segment = { load: 1, note: 4, unwindHeader: 0x6474e550 };
+const Section = { symbols: 2, note: 7, dynamicSymbols: 11 };
+const SymbolType = { none: 0, function: 2 };
+const SYMBOL_BYTES = 24;
+const MOST_TABLE_BYTES = 1 << 29;
+
+const wordAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
+
+interface Part {
+  type: number;
+  offset: number;
+  size: number;
+}
+
+interface ElfSymbol {
+  start: number;
+  size: number;
+  isLocal: boolean;
+  names: Buffer;
+  nameAt: number;
+}
+
+export interface Bounds {
+  start: number;
+  /** It lies between two functions that have unwind tables, and `start` is where the first of them ends. */
+  isGap: boolean;
+}
+
+export class ElfFile {
+  readonly buildId: string;
+  readonly #segments: (Part & { address: number })[];
+  readonly #sections: (Part & { link: number })[];
+  #symbols: ElfSymbol[] | undefined;
+  #unwindHeader: Buffer | undefined;
+
+  private constructor(readonly path: string) {
+    const header = this.#read(0, 64);
+    if (header.toString('latin1', 0, MAGIC.length) !== MAGIC) throw new RangeError('it is no ELF file');
+    this.#segments = this.#rows(wordAt(header, 32), header.readUInt16LE(56), 56).map((row) => ({
+      type: row.readUInt32LE(0),
+      offset: wordAt(row, 8),
+      address: wordAt(row, 16),
+      size: wordAt(row, 32),
+    }));
+    this.#sections = this.#rows(wordAt(header, 40), header.readUInt16LE(60), 64).map((row) => ({
+      type: row.readUInt32LE(4),
+      offset: wordAt(row, 24),
+      size: wordAt(row, 32),
+      link: row.readUInt32LE(40),
+    }));
+    const notes = [
+      ...this.#sections.filter(({ type }) => type === Section.note),
+      ...this.#segments.filter(({ type }) => type === Segment.note),
+    ];
+    this.buildId = notes.slice(0, 16).map(this.#buildIdIn).find(Boolean) ?? '';
+  }
+
+  /** Undefined if there is no such ELF file. */
+  static open(path: string): ElfFile | undefined {
+    try {
+      // The path comes from a recording, and opening a pipe would wait for ever.
+      return statSync(path).isFile() ? new ElfFile(path) : undefined;
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** Empty unless all of it is there. */
+  #read(offset: number, size: number): Buffer {
+    let fd: number | undefined;
+    try {
+      fd = openSync(this.path, 'r');
+      const isThere = offset >= 0 && size <= MOST_TABLE_BYTES && offset + size <= fstatSync(fd).size;
+      const bytes = Buffer.alloc(isThere ? size : 0);
+      return bytes.subarray(0, readSync(fd, bytes, 0, bytes.length, isThere ? offset : 0));
+    } catch {
+      return Buffer.alloc(0);
+    } finally {
+      if (fd !== undefined) closeSync(fd);
+    }
+  }
+
+  #rows(offset: number, count: number, rowBytes: number): Buffer[] {
+    const table = this.#read(offset, count * rowBytes);
+    return Array.from({ length: table.length / rowBytes }, (_, row) => table.subarray(row * rowBytes));
+  }
+
+  readonly #buildIdIn = ({ offset, size }: Part): string | undefined => {
+    const notes = this.#read(offset, Math.min(size, 4096));
+    for (let at = 0; at + 16 <= notes.length;) {
+      const [nameBytes, idBytes, type] = [0, 4, 8].map((field) => notes.readUInt32LE(at + field));
+      if (type === 3 && notes.toString('latin1', at + 12, at + 16) === 'GNU\0')
+        return notes.toString('hex', at + 16, at + 16 + idBytes);
+      at += 12 + 4 * (Math.ceil(nameBytes / 4) + Math.ceil(idBytes / 4));
+    }
+    return undefined;
+  };
+
+  #readSymbols(): ElfSymbol[] {
+    const symbols: ElfSymbol[] = [];
+    for (const wanted of [Section.symbols, Section.dynamicSymbols]) {
+      const table = this.#sections.find(({ type }) => type === wanted);
+      const strings = table && this.#sections.at(table.link);
+      if (!strings) continue;
+      const [rows, names] = [table, strings].map(({ offset, size }) => this.#read(offset, size));
+      for (let at = 0; at + SYMBOL_BYTES <= rows.length; at += SYMBOL_BYTES) {
+        const [type, isLocal] = [rows[at + 4] & 15, rows[at + 4] >> 4 === 0];
+        // An assembler's functions often have no type, but its local labels and arm64's `$x` marks have none either.
+        const isCode = type === SymbolType.function || (type === SymbolType.none && !isLocal);
+        if (!isCode || rows.readUInt16LE(at + 6) === 0) continue;
+        const [start, size] = [wordAt(rows, at + 8), wordAt(rows, at + 16)];
+        symbols.push({ start, size, isLocal, names, nameAt: rows.readUInt32LE(at) });
+      }
+    }
+    // Of a function's several names the last is used, which is then an exported one without leading underscores.
+    const isReserved = ({ names, nameAt }: ElfSymbol): number => Number(names[nameAt] === 0x5f);
+    return symbols.sort(
+      (a, b) => a.start - b.start || Number(b.isLocal) - Number(a.isLocal) || isReserved(b) - isReserved(a),
+    );
+  }
+
+  /** The mangled name at an address. A symbol without a size counts only if it begins at `from` or later. */
+  symbolAt(address: number, from = address): string | undefined {
+    const symbols = (this.#symbols ??= this.#readSymbols());
+    const before = partitionPoint(symbols.length, (index) => symbols[index].start <= address);
+    if (before === 0) return undefined;
+    const { start, size, names, nameAt } = symbols[before - 1];
+    const end = names.indexOf(0, nameAt);
+    const holdsIt = size > 0 ? address < start + size : start >= from;
+    return holdsIt && end > nameAt ? names.toString('utf8', nameAt, end) : undefined;
+  }
+
+  /** perf gives offsets into the file, where the tables have addresses. */
+  addressOf(fileOffset: number): number | undefined {
+    const segment = this.#segments.find(
+      ({ type, offset, size }) => type === Segment.load && fileOffset >= offset && fileOffset < offset + size,
+    );
+    return segment && fileOffset - segment.offset + segment.address;
+  }
+
+  /** From the unwind tables, which a stripped library still has. */
+  boundsAt(address: number): Bounds | undefined {
+    const segment = this.#segments.find(({ type }) => type === Segment.unwindHeader);
+    if (!segment) return undefined;
+    const header = (this.#unwindHeader ??= this.#read(segment.offset, segment.size));
+    // Version 1, and the encodings that every linker uses: the table has 32-bit offsets from the header.
+    if (header.length < 12 || header.readUInt32LE(0) !== 0x3b031b01) return undefined;
+    const rows = Math.min(header.readUInt32LE(8), (header.length - 12) >> 3);
+    const before = partitionPoint(rows, (row) => segment.address + header.readInt32LE(12 + 8 * row) <= address);
+    if (before === 0) return undefined;
+    const [fromHeader, entry] = [4, 8].map((field) => header.readInt32LE(field + 8 * before));
+    const length = this.#read(segment.offset + entry + 12, 4);
+    if (length.length === 0) return undefined;
+    const start = segment.address + fromHeader;
+    const end = start + length.readUInt32LE(0);
+    return address < end ? { start, isGap: false } : { start: end, isGap: true };
+  }
+}

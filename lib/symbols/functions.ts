@@ -1,0 +1,30 @@
+// A function as every profile names it, whichever sampler took the stacks.
+
+export interface FunctionPlace {
+  name: string;
+  /** The file name of the library, for native code. */
+  module?: string;
+  /** The source's path, for JavaScript. */
+  file?: string;
+  line?: number;
+}
+
+export interface NamedFunction extends FunctionPlace {
+  /** `engine` is V8's and Node's native code. */
+  language: 'script' | 'wasm' | 'native' | 'engine';
+  /** It has no symbol, and its name only tells it from others. */
+  isNameless?: boolean;
+}
+
+/** A recording may come from another system, so both kinds of slash count. */
+export const fileNameOf = (path: string): string => path.slice(path.search(/[^/\\]*$/));
+
+/** `main.ts:38`, or empty. */
+export function placeOf({ file, line }: FunctionPlace): string {
+  return file === undefined ? '' : `${fileNameOf(file)}${line === undefined ? '' : `:${line}`}`;
+}
+
+/** `denoise (main.ts:38)` */
+export function labelOf(named: FunctionPlace): string {
+  return named.file === undefined ? named.name : `${named.name} (${placeOf(named)})`;
+}

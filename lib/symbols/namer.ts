@@ -1,0 +1,70 @@
+// Names sampled code. What takes this machine's files to find can be saved, and is then found anywhere.
+import { readFileSync } from 'node:fs';
+import * as v from 'valibot';
+import { getOrAdd } from '../base/collections.js';
+import { parseV8Name } from '../protocol/stacks.js';
+import { fileNameOf, type FunctionPlace, type NamedFunction } from './functions.js';
+import { Libraries, type LibraryId } from './libraries.js';
+import type { SourceMaps } from './source-maps.js';
+
+const savedNames = v.record(
+  v.string(),
+  v.object({ name: v.string(), file: v.optional(v.string()), line: v.optional(v.number()) }),
+);
+
+export interface NativePlace {
+  module: LibraryId & { holdsV8?: boolean };
+  offset: number;
+  /** Where code without unwind tables begins, if this is some. Otherwise 0. */
+  gapOffset: number;
+}
+
+/** Equal functions are one object. */
+export class Namer {
+  readonly libraries = new Libraries();
+  readonly #found = new Map<string, FunctionPlace>();
+  readonly #functions = new Map<string, NamedFunction>();
+
+  /** Takes the names that `toJSON` gave. Throws if the file is not such a one. */
+  load(path: string): void {
+    const saved = v.parse(savedNames, JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    for (const [key, place] of Object.entries(saved)) this.#found.set(key, place);
+  }
+
+  toJSON(): Record<string, FunctionPlace> {
+    return Object.fromEntries(this.#found);
+  }
+
+  intern(named: NamedFunction): NamedFunction {
+    return getOrAdd(this.#functions, JSON.stringify([named.name, named.module, named.file, named.line]), () => named);
+  }
+
+  /** Code of which no more is known than its library, if that. */
+  unknown(path = ''): NamedFunction {
+    const module = fileNameOf(path) || undefined;
+    const name = module === undefined ? '[unknown]' : `[unknown in ${module}]`;
+    return this.intern({ name, module, language: 'native', isNameless: true });
+  }
+
+  ofV8(symbol: string, maps: SourceMaps): NamedFunction {
+    const parsed = parseV8Name(symbol);
+    if (!parsed) return this.intern({ name: symbol, language: 'engine' });
+    if (parsed.script === undefined) return this.intern({ name: `${parsed.name} (WebAssembly)`, language: 'wasm' });
+    const place = parsed.script.startsWith('node:')
+      ? maps.placeOf(parsed)
+      : getOrAdd(this.#found, symbol, () => maps.placeOf(parsed));
+    return this.intern({ ...place, language: 'script' });
+  }
+
+  ofNative({ module: library, offset, gapOffset }: NativePlace, startedMs: number): NamedFunction {
+    const [module, language] = [fileNameOf(library.path), library.holdsV8 ? 'engine' : 'native'] as const;
+    const key = `${library.buildId || library.path}+${offset.toString(16)}`;
+    const name = this.#found.get(key)?.name ?? this.libraries.nameAt(library, startedMs, offset, gapOffset || offset);
+    if (name === undefined) {
+      const bounds = gapOffset === 0 ? offset.toString(16) : `${gapOffset.toString(16)} (assembly)`;
+      return this.intern({ name: `${module}+0x${bounds}`, module, language, isNameless: true });
+    }
+    this.#found.set(key, { name });
+    return this.intern({ name, module, language });
+  }
+}
