@@ -20,6 +20,7 @@ export type { JourneyReport } from './analysis/journeys/journey.js';
 export type { Report, ReportOptions } from './analysis/report.js';
 export type { ScopeComparison } from './analysis/scope-comparison.js';
 export type { ScopeReport } from './analysis/scope-report.js';
+export type { HotFunction } from './analysis/stacks/stacks.js';
 export type { Duration } from './base/duration.js';
 export { type ErrorCode, FramescopeError } from './base/errors.js';
 export type { Stats } from './base/stats.js';

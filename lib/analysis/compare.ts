@@ -9,6 +9,8 @@ import { threadNamesOf } from './match.js';
 import { mapSides, pairFrames, pairScopes, type Sides } from './pairing.js';
 import { ELAPSED } from './passes.js';
 import { type ComparedScope, ScopeComparer, type ScopeComparison } from './scope-comparison.js';
+import { compareFunctions } from './stacks/function-comparison.js';
+import { Samples } from './stacks/samples.js';
 
 export interface Comparison {
   /** Present if only a part of the recordings was read. */
@@ -27,7 +29,8 @@ export function makeComparison(recordings: Sides<Recording>, options: FoldOption
     comparer.add(pairFrames({ base: tables[0], new: tables[1] }, threadNames, options));
     if (isLast) compared.push(comparer.finish());
   }
-  const scopes = compared.map(({ result }) => result);
+  const samples = mapSides(recordings, (recording) => new Samples(recording));
+  const scopes = compared.map(({ pair, result }) => ({ ...result, functions: compareFunctions(samples, pair) }));
   if (!scopes.some(({ metrics }) => ELAPSED in metrics)) {
     throw new FramescopeError(
       'nothing-in-common',
@@ -37,6 +40,6 @@ export function makeComparison(recordings: Sides<Recording>, options: FoldOption
   return {
     window: recordings.new.window ?? recordings.base.window,
     scopes,
-    warnings: comparisonWarnings(recordings, compared),
+    warnings: [...comparisonWarnings(recordings, compared), ...samples.base.warnings, ...samples.new.warnings],
   };
 }

@@ -1,13 +1,15 @@
 import * as v from 'valibot';
+import { getOrAdd } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
 import { counted } from '../base/words.js';
 import { type FrameRange, sortedFrames } from '../protocol/frame-list.js';
+import { labelOf } from '../symbols/functions.js';
 import { type Call, type FrameKey, neverRan, totalTime } from './focus.js';
-import { contrast, type Contrast, countSamples, type HotFunction, hotFunctions, type Stacks } from './stacks.js';
+import { namelessShares, strippedWarning } from './stacks/stacks-report.js';
+import { type HotFunction, hotFunctions, type Stacks, totalOf } from './stacks/stacks.js';
 
 // With fewer, a share of 10% is uncertain by half of itself.
 const ENOUGH_SAMPLES = 150;
-const NOTABLE_SHARE = 0.2;
 const MUCH_FASTER = 0.6;
 
 export interface Profile {
@@ -17,7 +19,16 @@ export interface Profile {
   /** The chosen frames' calls, in all runs. */
   calls: number;
   samples: number;
+  /** A name has its place in it, as in `denoise (main.ts:38)`. */
   functions: HotFunction[];
+}
+
+export interface Contrast {
+  name: string;
+  self: number;
+  otherSelf: number;
+  /** By how much it costs more here, as a share of all the samples here. Negative if it costs less. */
+  excess: number;
 }
 
 export interface Contrasted {
@@ -61,9 +72,22 @@ export function toProfile(
     event,
     frequency,
     calls: calls.filter(({ isChosen }) => isChosen).length,
-    samples: countSamples(stacks),
-    functions: hotFunctions(stacks),
+    samples: totalOf(stacks).samples,
+    functions: hotFunctions(stacks).map((each) => ({ ...each, name: labelOf(each) })),
   };
+}
+
+/** Functions by how much hotter they are here. `weight` is how many samples a call took there, for one here. */
+function contrast(here: HotFunction[], there: HotFunction[], weight: number): Contrast[] {
+  const rows = new Map<string, Omit<Contrast, 'excess'>>();
+  const rowOf = (name: string): Omit<Contrast, 'excess'> =>
+    getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0 }));
+  for (const { name, self } of there) rowOf(name).otherSelf += self;
+  for (const { name, self } of here) rowOf(name).self += self;
+  return [...rows.values()]
+    .filter(({ self, otherSelf }) => self + otherSelf > 0)
+    .map((row) => ({ ...row, excess: row.self - weight * row.otherSelf }))
+    .sort((a, b) => b.excess - a.excess);
 }
 
 /** By samples a call if both were sampled alike, and otherwise by share. */
@@ -125,21 +149,10 @@ export function notSlowAgain(calls: Call[], recordedNs: number): Warning[] {
 }
 
 /** `unmapped` is how many of the recorded processes wrote no map of their JavaScript. */
-export function missingMaps({ functions }: Profile, unmapped: number): Warning[] {
-  const share = functions.find(({ name }) => name === '[unknown]')?.self ?? 0;
-  if (unmapped === 0 || share <= NOTABLE_SHARE) return [];
-  return [
-    {
-      code: 'no-symbols',
-      message: `${Math.round(100 * share)}% of the samples have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`,
-    },
-  ];
-}
-
-export function missingSymbols({ functions }: Profile): Warning[] {
-  return functions.flatMap(({ name, self }) => {
-    const library = /^\[unknown in (.*)\]$/.exec(name)?.[1];
-    const message = `${Math.round(100 * self)}% of the samples are in ${library ?? ''}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`;
-    return library && self > NOTABLE_SHARE ? { code: 'no-symbols', message } : [];
+export function missingNames(stacks: Stacks, unmapped: number): Warning[] {
+  return namelessShares(stacks).flatMap(([module, percent]): Warning[] => {
+    if (module) return [strippedWarning(module, percent)];
+    const message = `${percent}% of the samples have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`;
+    return unmapped > 0 ? [{ code: 'no-symbols', message }] : [];
   });
 }

@@ -15,9 +15,11 @@ import type { MetricsReport } from './metric-totals.js';
 import { ELAPSED, type JoinedRun } from './passes.js';
 import type { Pauses } from './pauses.js';
 import { type Pairs, Ranking } from './ranking.js';
+import type { Samples } from './stacks/samples.js';
+import { type CallFunctions, functionsIn } from './stacks/stacks-report.js';
 import { whatIf, type WhatIf } from './what-if.js';
 
-export interface SlowCall {
+export interface SlowCall extends CallFunctions {
   frame: number | string;
   run: number;
   thread: string;
@@ -43,6 +45,12 @@ export interface FramesReport {
   /** These two are of frames, each folded over the runs by its median. */
   whatIf: WhatIf[];
   correlations: Correlation[];
+}
+
+/** What else is known of the time in which a call ran. */
+interface Surroundings {
+  others: OtherThreads;
+  samples: Samples;
 }
 
 export class FrameTotals {
@@ -90,7 +98,7 @@ export class FrameTotals {
     this.#slowest = [...this.#slowest, ...calls].sort((a, b) => b.call.elapsed - a.call.elapsed).slice(0, this.limit);
   }
 
-  #describe(call: Call, explained: ExplainedScope, others: OtherThreads): Omit<SlowCall, 'values'> {
+  #describe(call: Call, explained: ExplainedScope, { others, samples }: Surroundings): Omit<SlowCall, 'values'> {
     const { threads } = this.recording;
     const { frame, run, thread, start, elapsed, parts } = call;
     const [busyThreads, pause] = [others.busyDuring([call]), others.longestPauseDuring(call)];
@@ -104,16 +112,17 @@ export class FrameTotals {
       cause: explained.causeOf(call),
       busyThreads: busyThreads.length > 0 ? busyThreads : undefined,
       workerGc: pause && { thread: threadLabel(threads[pause.thread]), ns: pause.ns },
+      ...functionsIn(samples.ofCall(call)),
     };
   }
 
-  finish({ metrics, estimates }: MetricsReport, explained: ExplainedScope, others: OtherThreads): FramesReport {
+  finish({ metrics, estimates }: MetricsReport, explained: ExplainedScope, around: Surroundings): FramesReport {
     const ranking = this.#ranking;
     const names = new Set([...this.#metricNames.values()].flatMap((ofRun) => [...ofRun]));
     return {
       derived: this.#derived.finish(Object.keys(estimates)),
       slowest: this.#slowest.map(({ call, ...measured }) => ({
-        ...this.#describe(call, explained, others),
+        ...this.#describe(call, explained, around),
         ...measured,
       })),
       whatIf: whatIf('time', ranking, ranking.amountIn(100)),

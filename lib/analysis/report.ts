@@ -24,6 +24,8 @@ import { threadNamesOf } from './match.js';
 import { Pauses } from './pauses.js';
 import { needsMatching, type ReportContext, type ScopeReport, ScopeReporter } from './scope-report.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
+import { Samples } from './stacks/samples.js';
+import { type OpenCall, openCallsOf, reportStacks, type StacksReport } from './stacks/stacks-report.js';
 import { findBottlenecks, type StageReport, StageTotals, unseenStages } from './stages.js';
 
 const MOST_STALLS = 1000;
@@ -57,6 +59,9 @@ export interface Report {
   journeys: JourneyReport[];
   /** Longest first. */
   stalls: StallReport[];
+  /** These two need stacks. The synchronous frames that had not ended, longest first. */
+  openCalls?: OpenCall[];
+  stacks?: StacksReport;
   stages: StageReport[];
   gauges: GaugeReport[];
   devices: DeviceFit[];
@@ -104,6 +109,7 @@ function contextOf(recording: Recording, limit: number): ReportContext {
   return {
     recording,
     pauses,
+    samples: new Samples(recording),
     others: new OtherThreads(recording, pauses),
     threadNames: threadNamesOf(recording),
     mostHeld: valuesToHold(sumBy(scopes, countCalls), scopes.length),
@@ -154,15 +160,19 @@ export function makeReport(
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findBottlenecks(stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
+  const { others, samples } = context;
+  const sampled = reportStacks(samples);
   return {
     window: recording.window,
     findings: makeFindings(
-      { recording, scopes: finished, journeys: journeys.explained, stalls: allStalls, others: context.others },
+      { recording, scopes: finished, journeys: journeys.explained, stalls: allStalls, others, samples },
       stalls,
     ),
     scopes,
     journeys: journeys.explained.map(({ report }) => report),
-    stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(recording, stall)),
+    stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(samples, stall)),
+    openCalls: sampled.report && openCallsOf(samples),
+    stacks: sampled.report,
     stages,
     bottleneck: busiest.length === 1 ? busiest[0] : null,
     tiedStages: busiest.length > 1 ? busiest : [],
@@ -173,6 +183,7 @@ export function makeReport(
     warnings: [
       ...recordingWarnings(recording),
       ...journeys.warnings,
+      ...sampled.warnings,
       ...unseenStages(recording, stages),
       ...(scopes.length + stages.length === 0 ? noCallsWarnings(recording) : []),
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),

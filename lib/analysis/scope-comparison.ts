@@ -13,6 +13,7 @@ import { mapSides, pairedValues, type PairedValues, type Pairing, type ScopePair
 import { ELAPSED } from './passes.js';
 import { type Pairs, Ranking } from './ranking.js';
 import { RunTotals } from './run-totals.js';
+import type { FunctionComparison } from './stacks/function-comparison.js';
 import { type Change, judge, type Verdict } from './verdict.js';
 import { whatIf, type WhatIf } from './what-if.js';
 
@@ -47,6 +48,8 @@ export interface ScopeComparison {
   estimates: Record<string, string>;
   /** Over the matched frames, for the mean run. Absent unless both sides have causes. */
   causes?: Partial<Record<Cause, CauseComparison>>;
+  /** Over all calls. Absent unless both sides have stacks. */
+  functions?: FunctionComparison[];
   slowest: SlowFrame[];
   whatIf: WhatIf[];
   correlations: Correlation[];

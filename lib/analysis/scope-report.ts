@@ -15,6 +15,9 @@ import { type MetricsReport, MetricTotals } from './metric-totals.js';
 import { ELAPSED, firstPassTest, joinedRuns } from './passes.js';
 import { type GcReport, Pauses, PauseTotals } from './pauses.js';
 import { nestedTotals } from './recursion.js';
+import type { Samples } from './stacks/samples.js';
+import { MOST_FUNCTIONS } from './stacks/stacks-report.js';
+import { type HotFunction, hotFunctions } from './stacks/stacks.js';
 
 export interface ScopeReport extends MetricsReport, FramesReport {
   name: string;
@@ -37,6 +40,8 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   lateFrames?: (number | string)[];
   /** From one call's start to the next, on any thread. Null without two starts. */
   interval: Stats | null;
+  /** Of a frame scope with stacks: those of all its calls. */
+  functions?: HotFunction[];
 }
 
 const MOST_LATE_FRAMES = 1000;
@@ -46,6 +51,7 @@ export interface ReportContext {
   recording: Recording;
   pauses: Pauses;
   others: OtherThreads;
+  samples: Samples;
   threadNames: string[];
   /** How many values a scope's statistics may hold, and how many of its longest calls. */
   mostHeld: number;
@@ -157,8 +163,9 @@ export class ScopeReporter {
     const { derived, slowest, ...ranked } = this.#framesHolding(this.context.mostHeld).finish(
       measured,
       explained,
-      this.context.others,
+      this.context,
     );
+    const { samples } = this.context;
     const report = {
       name,
       device,
@@ -176,6 +183,10 @@ export class ScopeReporter {
       interval: this.#intervals.finish(),
       derived,
       slowest,
+      functions:
+        samples.ofScope(this.scope).length > 0
+          ? hotFunctions(samples.stacksOfScope(this.scope), MOST_FUNCTIONS)
+          : undefined,
       gc: this.#gc?.finish(),
       ...ranked,
       // Speeding up nested calls would save the same time several times over.

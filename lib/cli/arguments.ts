@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { invalid } from '../base/checks.js';
 import { LEVELS } from '../protocol/levels.js';
+import { FREQUENCY, type StackRequest } from '../protocol/stacks.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -40,6 +41,26 @@ export function addEventOptions(command: Command): Command {
       'count at most this many events in one pass (default: as many as fit)',
       wholeNumber(1, 64),
     );
+}
+
+/** As commander gives them. */
+export interface StackFlags {
+  stacks?: boolean;
+  frequency?: number;
+}
+
+export function addStackOptions(command: Command): Command {
+  return command
+    .option('--stacks', "sample every thread's stack, to name the functions in slow frames")
+    .addOption(
+      new Option('--frequency <hz>', `samples a second, which implies --stacks (default: ${FREQUENCY.usual})`)
+        .argParser(wholeNumber(FREQUENCY.least, FREQUENCY.most))
+        .implies({ stacks: true }),
+    );
+}
+
+export function stacksOf({ stacks, frequency = FREQUENCY.usual }: StackFlags): StackRequest | undefined {
+  return stacks ? { frequency } : undefined;
 }
 
 export function examples(...lines: string[]): string {

@@ -11,13 +11,22 @@ import type { Section } from '../output/document.js';
 import { formatChange } from '../output/format.js';
 import type { Counting } from '../protocol/record-request.js';
 import { toWindow } from '../recording/window.js';
-import { addEventOptions, examples, percentage, runsOption, wholeNumber } from './arguments.js';
+import {
+  addEventOptions,
+  addStackOptions,
+  examples,
+  percentage,
+  runsOption,
+  type StackFlags,
+  stacksOf,
+  wholeNumber,
+} from './arguments.js';
 import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-interface Options extends PresentOptions, CompareOptions, Counting {
+interface Options extends PresentOptions, CompareOptions, Omit<Counting, 'stacks'>, StackFlags {
   exec?: boolean;
   runs: number;
   output?: string;
@@ -30,7 +39,9 @@ async function recordWithProgress(commands: Sides<string>, options: Options): Pr
   if (options.output === undefined) process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   const progress = await startProgress(2 * options.runs);
   try {
-    return await recordSides({ ...options, commands, folder }, (step, label) => progress.update(step, label));
+    return await recordSides({ ...options, stacks: stacksOf(options), commands, folder }, (step, label) =>
+      progress.update(step, label),
+    );
   } finally {
     progress.stop();
   }
@@ -48,11 +59,13 @@ function failAbove({ scopes }: Comparison, percent: number): void {
 }
 
 async function compareSides(base: string, next: string, options: Options, command: Command): Promise<void> {
-  const misplaced = ['runs', 'output', 'events', 'level', 'groupSize'].some(
+  const misplaced = ['runs', 'output', 'events', 'level', 'groupSize', 'stacks', 'frequency'].some(
     (option) => command.getOptionValueSource(option) === 'cli',
   );
   if (misplaced && !options.exec)
-    throw invalid('--runs, --output, --events, --level and --group-size say how to record, so they need --exec.');
+    throw invalid(
+      '--runs, --output, --events, --level, --group-size, --stacks and --frequency say how to record, so they need --exec.',
+    );
   if (options.exec && options.runs < 2 && options.failAbove !== undefined)
     throw invalid('--fail-above could never fail with one run a side. Give --runs 2 or more.');
   // A wrong window should fail before the runs rather than after.
@@ -100,5 +113,5 @@ export function addCompare(program: Command): void {
       ),
     )
     .action(compareSides);
-  addEventOptions(addWindowOptions(addReadingOptions(addPresentOptions(command))));
+  addEventOptions(addStackOptions(addWindowOptions(addReadingOptions(addPresentOptions(command)))));
 }

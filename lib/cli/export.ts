@@ -15,7 +15,7 @@ import { printChunks, printLines, printWarnings } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-const FORMATS = ['frames', 'csv', 'trace'] as const;
+const FORMATS = ['frames', 'csv', 'trace', 'pprof', 'folded'] as const;
 
 interface Options extends ReadingOptions {
   format: (typeof FORMATS)[number];
@@ -43,6 +43,10 @@ async function exportMetrics(recording: Recording, stem: string): Promise<Warnin
   return approximationWarnings(tables.allStats());
 }
 
+function write(chunks: Iterable<string | Uint8Array>, output: string | undefined): Promise<void> {
+  return output === undefined ? printChunks(chunks) : runInterruptibly(newFileSteps([[output, chunks]]));
+}
+
 async function exportLines(recording: Recording, { format, ranges, output, journey }: Options): Promise<Warning[]> {
   const [{ inChunks }, { rowScopes }, { framesCsv }, { traceLines }, { Arrows }] = await Promise.all([
     import('../output/csv.js'),
@@ -54,10 +58,23 @@ async function exportLines(recording: Recording, { format, ranges, output, journ
   const scopes = rowScopes(recording, ranges);
   const arrows = format === 'trace' ? new Arrows(recording, journey) : undefined;
   const chunks = inChunks(arrows ? traceLines(recording, arrows) : framesCsv(recording, scopes));
-  await (output === undefined ? printChunks(chunks) : runInterruptibly(newFileSteps([[output, chunks]])));
+  await write(chunks, output);
   if (arrows ?? scopes.length > 0) return arrows?.warnings ?? [];
   const where = recording.window ? 'window' : 'recording';
   return [{ code: 'no-calls', message: `The ${where} has no frame calls. --ranges exports plain ranges too.` }];
+}
+
+async function exportStacks(recording: Recording, { format, output }: Options): Promise<Warning[]> {
+  const [{ Samples }, { toPprof }, { foldedRecording }] = await Promise.all([
+    import('../analysis/stacks/samples.js'),
+    import('../output/pprof.js'),
+    import('../output/folded.js'),
+  ]);
+  const samples = new Samples(recording);
+  if (samples.isEmpty)
+    throw invalid(`--format ${format} needs stacks, and this recording has none. Record it with --stacks.`);
+  await write(format === 'pprof' ? [toPprof(samples)] : foldedRecording(samples), output);
+  return samples.warnings;
 }
 
 async function exportRecording(path: string, options: Options): Promise<void> {
@@ -67,12 +84,15 @@ async function exportRecording(path: string, options: Options): Promise<void> {
   ]);
   const { format, output, journey } = options;
   if (journey && format !== 'trace') throw invalid('--journey draws arrows in a trace, so it needs --format trace.');
+  if (format === 'pprof' && output === undefined && process.stdout.isTTY)
+    throw invalid('--format pprof is not text. Give -o FILE, or send it to a pipe.');
+  const exportOne = format === 'pprof' || format === 'folded' ? exportStacks : exportLines;
   const stem = format === 'csv' ? csvStem(path, output) : undefined;
   const paths = stem === undefined ? [output ?? []].flat() : csvPathsOf(stem);
   paths.forEach(checkIsFree);
   const work = async (onProgress?: ProgressListener): Promise<Warning[]> => {
     const recording = await openRecording(path, options, onProgress);
-    const own = await (stem === undefined ? exportLines(recording, options) : exportMetrics(recording, stem));
+    const own = await (stem === undefined ? exportOne(recording, options) : exportMetrics(recording, stem));
     return [...own, ...recordingWarnings(recording)];
   };
   // A bar would get between the rows that go to the same terminal.
@@ -83,7 +103,7 @@ async function exportRecording(path: string, options: Options): Promise<void> {
 
 export function addExport(program: Command): void {
   const formats =
-    'frames: a CSV row for each frame call; csv: metrics, samples and statistics in three files; trace: JSON for Perfetto';
+    'frames: a CSV row for each frame call; csv: metrics, samples and statistics in three files; trace: JSON for Perfetto; pprof and folded: the stacks';
   const command = program
     .command('export')
     .summary('write a recording in a form that other tools read')
@@ -98,7 +118,11 @@ export function addExport(program: Command): void {
     .addOption(journeyOption())
     .addHelpText(
       'after',
-      examples('export rec --format frames -o frames.csv', 'export rec --format trace -o trace.json'),
+      examples(
+        'export rec --format frames -o frames.csv',
+        'export rec --format trace -o trace.json',
+        'export rec --format pprof -o stacks.pb.gz',
+      ),
     )
     .action(exportRecording);
   addWindowOptions(addReadingOptions(command));

@@ -43,7 +43,13 @@ export function addFocus(program: Command): void {
     .option('--from <recording>', 'the recording to rank frames in, and to predict the samples from')
     .option('--against <recording>', 'rank frames by their difference from this base')
     .option('--scope <name>', 'the scope whose frames are meant')
-    .addOption(new Option('--tool <tool>', 'the sampler').choices(['perf', 'nsys']).default('perf'))
+    .addOption(
+      new Option('--tool <tool>', 'the sampler (default: perf, or builtin where that cannot be used)').choices([
+        'perf',
+        'nsys',
+        'builtin',
+      ]),
+    )
     .option(
       '--frequency <hz>',
       'samples a second (default: 10000, or the most that the tool allows)',

@@ -1,26 +1,28 @@
 import type { Command } from 'commander';
 import type { Counting } from '../protocol/record-request.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
-import { addEventOptions, examples, runsOption } from './arguments.js';
+import { addEventOptions, addStackOptions, examples, runsOption, type StackFlags, stacksOf } from './arguments.js';
 import { say } from './print.js';
 
-interface Options extends Counting {
+interface Options extends Omit<Counting, 'stacks'>, StackFlags {
   output: string;
   runs: number;
 }
 
 async function record(command: string[], { output, runs, ...counting }: Options): Promise<void> {
   const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
-  const recordings = new RecordingFolder(output, counting);
-  for (let run = 0; run < runs; run++) {
-    const status = await recordings.recordRun(command, run, (pass, passes) => {
+  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting) });
+  let status = 0;
+  for (let run = 0; run < runs && status === 0; run++) {
+    status = await recordings.recordRun(command, run, (pass, passes) => {
       if (runs > 1 || passes > 1)
         say(`run ${run + 1} of ${runs}${passes > 1 ? `, pass ${pass + 1} of ${passes}` : ''}`);
     });
-    if (status !== 0) {
-      const kept = recordings.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
-      throw new ProgramFailure(status, `the command ended with status ${status}. ${kept}`);
-    }
+  }
+  await recordings.saveNames();
+  if (status !== 0) {
+    const kept = recordings.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
+    throw new ProgramFailure(status, `the command ended with status ${status}. ${kept}`);
   }
   say(`recorded into ${output}`);
 }
@@ -37,7 +39,13 @@ export function addRecord(program: Command): void {
     .requiredOption('-o, --output <dir>', 'the folder to record into')
     .addOption(runsOption(1))
     .passThroughOptions()
-    .addHelpText('after', examples('record -o rec --runs 5 -- node decode.js clip.ivf'))
+    .addHelpText(
+      'after',
+      examples(
+        'record -o rec --stacks -- node decode.js clip.ivf',
+        'record -o rec --runs 5 -- node decode.js clip.ivf',
+      ),
+    )
     .action(record);
-  addEventOptions(command);
+  addEventOptions(addStackOptions(command));
 }

@@ -12,9 +12,11 @@ import { type Cause, causeColumn } from '../protocol/causes.js';
 import { formatFrameList } from '../protocol/frame-list.js';
 import { isTime } from '../protocol/generic-events.js';
 import type { Recording } from '../recording/model.js';
+import { labelOf } from '../symbols/functions.js';
 import { figure, frameCell, type Panel, type Section, type Table } from './document.js';
 import { formatChange, formatR, formatRatio, formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
+import { changedFunctionsTable } from './function-tables.js';
 import { detailedScopes, overviewSections } from './overview.js';
 import { correlationTable, remarksPanel, SHOWN_STATS, statsCells, whatIfTable, windowLines } from './shared-tables.js';
 
@@ -60,6 +62,13 @@ function whichCauses({ causes = {}, estimates, verdict }: ScopeComparison): stri
     : `${gapNs > 0 ? 'The lost time went to' : 'The saved time came from'} ${named.join(' and ')}.`;
 }
 
+function whichFunction({ functions = [], verdict }: ScopeComparison): string {
+  const dearer = functions.at(0);
+  return dearer && dearer.diff > 0 && verdict !== 'same' && verdict !== 'faster'
+    ? `${labelOf(dearer)} takes about ${formatTime(dearer.diff)} more a call.`
+    : '';
+}
+
 function causeTable({ causes = {}, estimates }: ScopeComparison): Table {
   const rows = Object.entries(causes)
     .filter(([, totals]) => totals.base + totals.new > 0)
@@ -85,7 +94,9 @@ function whichCounter({ correlations }: ScopeComparison): string {
 /** The first paragraph. */
 function summaryOf(scope: ScopeComparison): string {
   return 'elapsed' in scope.metrics
-    ? [howMuch(scope), whichCauses(scope), whichFrames(scope), whichCounter(scope)].filter(Boolean).join(' ')
+    ? [howMuch(scope), whichCauses(scope), whichFunction(scope), whichFrames(scope), whichCounter(scope)]
+        .filter(Boolean)
+        .join(' ')
     : 'No frame has a time on both sides.';
 }
 
@@ -157,6 +168,7 @@ function scopeSection(scope: ScopeComparison, isForPage: boolean, chart?: Panel)
       { notes: [facts] },
       ...(chart ? [chart] : []),
       causeTable(scope),
+      changedFunctionsTable(scope.functions),
       statsTable(scope),
       remarksPanel([
         ...Object.entries(scope.unavailable).map(([metric, reason]) => [metric, `not compared: ${reason}`]),

@@ -8,6 +8,7 @@ import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import { counted } from '../base/words.js';
 import { type Cell, figure, type Section } from './document.js';
+import { mainFunction } from './function-tables.js';
 import { statsCells } from './shared-tables.js';
 
 const isMidRun = ({ keptWaiting, atStartup }: StallReport): boolean => keptWaiting && !atStartup;
@@ -90,14 +91,22 @@ export function stallSection(report: Report, limit: number, isAll: boolean): Sec
   const nameOf = threadNamer(report);
   const rows = report.stalls
     .filter((stall) => isAll || isMidRun(stall))
-    .map(({ thread, start, elapsed, cause }) => [
+    .map(({ thread, start, elapsed, cause, functions }) => [
       nameOf(thread),
       figure(start, formatTime),
       figure(elapsed, formatTime),
       cause,
+      ...(report.stacks ? [mainFunction(functions)] : []),
     ]);
   return {
     title: 'Longest stalls of an event loop',
-    panels: [{ header: ['thread', 'start', 'elapsed', 'cause'], rows, brief: rows.slice(0, limit), textColumns: 0 }],
+    panels: [
+      {
+        header: ['thread', 'start', 'elapsed', 'cause', ...(report.stacks ? ['function'] : [])],
+        rows,
+        brief: rows.slice(0, limit),
+        textColumns: 0,
+      },
+    ],
   };
 }

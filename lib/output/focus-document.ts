@@ -1,33 +1,16 @@
 import type { Contrasted, FocusResult } from '../analysis/focus-result.js';
-import type { Stacks } from '../analysis/stacks.js';
+import type { Stacks } from '../analysis/stacks/stacks.js';
 import { formatCount, formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
-import { type Cell, figure, type Panel, type Section, type Table } from './document.js';
+import { figure, type Panel, type Section } from './document.js';
 import { flameGraph } from './flame-graph.js';
-
-const NAME_WIDTH = 64;
-
-/** C++ names can fill a screen. The page and the JSON have them whole. */
-function brief(rows: [string, ...Cell[]][], count: number): Cell[][] {
-  return rows
-    .slice(0, count)
-    .map(([name, ...rest]) => [name.length > NAME_WIDTH ? `${name.slice(0, NAME_WIDTH - 1)}…` : name, ...rest]);
-}
-
-function hottestTable({ functions }: FocusResult): Table {
-  const rows = functions.map(({ name, self, total }): [string, ...Cell[]] => [
-    name,
-    figure(self, formatPercent),
-    figure(total, formatPercent),
-  ]);
-  return { title: 'Hottest functions', header: ['', 'self', 'total'], rows, brief: brief(rows, 12) };
-}
+import { briefFunctions, type FunctionRow, hottestTable } from './function-tables.js';
 
 function contrastTable(title: string, here: FocusResult, there: Contrasted | undefined): Panel[] {
   if (!there || there.samples === 0 || here.samples === 0) return [];
   const hotter = there.functions.filter(({ excess }) => excess > 0);
   if (hotter.length === 0) return [{ notes: [`${title}: no function.`] }];
-  const rows = hotter.map(({ name, self, otherSelf }): [string, ...Cell[]] => [
+  const rows = hotter.map(({ name, self, otherSelf }): FunctionRow => [
     name,
     ...[self, otherSelf].map((share) => figure(share, formatPercent)),
     ...[(self * here.samples) / here.calls, (otherSelf * there.samples) / there.calls].map((samples) =>
@@ -39,7 +22,7 @@ function contrastTable(title: string, here: FocusResult, there: Contrasted | und
       title: `${title} (${counted(there.samples, 'sample')} in ${counted(there.calls, 'call')})`,
       header: ['', 'self', 'there', 'samples a call', 'there'],
       rows,
-      brief: brief(rows, 5),
+      brief: briefFunctions(rows, 5),
     },
   ];
 }
@@ -53,7 +36,7 @@ export function focusDocument(result: FocusResult, stacks?: Stacks): Section[] {
       panels: [
         { notes: [`Sampled by ${tool}, on ${event} at ${formatCount(frequency)} Hz.`] },
         ...(stacks && samples > 0 ? [{ pageOnly: flameGraph(stacks) }] : []),
-        hottestTable(result),
+        hottestTable(result.functions, 12, ({ name }) => name),
         ...contrastTable('Hotter than in ordinary frames', result, result.ordinary),
         ...contrastTable('Hotter than on the other side', result, result.versus),
       ],

@@ -18,6 +18,7 @@ import { type Cell, figure, frameCell, type Panel, type Section, type Table } fr
 import { findingSection, journeySection, lateWords, stallSection, threadNamer } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
+import { hottestTable, mainFunction, openCallSection, stacksSection } from './function-tables.js';
 import { noticeSection } from './notices.js';
 import { detailedScopes, overviewSections } from './overview.js';
 import { pipelineSections } from './pipeline-document.js';
@@ -25,6 +26,7 @@ import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable, windo
 
 const SHOWN_THREADS = { brief: 4, all: 12 };
 const SHOWN_COLUMNS = { brief: 3, all: 6 };
+const SHOWN_FUNCTIONS = { brief: 5, all: 20 };
 const SPARE_STATS = ['p95', 'min', 'mean'];
 // A cause under this share of the time is listed only with all the details.
 const LEAST_SHARE = 0.005;
@@ -113,6 +115,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: Layout['
     ['elapsed', true, ({ elapsed }) => figure(elapsed, formatTime)],
     ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
     ['its part', hasCauses(scope), ({ cause, causes }) => figure(causes[cause] ?? null, formatTime)],
+    ['function', slowest.some(({ samples }) => samples), ({ functions }) => mainFunction(functions)],
     [
       'GC',
       slowest.some(({ gcNs }) => gcNs) && (detail === 'all' || !hasCauses(scope)),
@@ -134,7 +137,10 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: Layout['
     title: 'Slowest frames',
     header: shown.map(([heading]) => heading),
     textColumns: 0,
-    spareColumns: detail === 'all' ? [] : names.map((name) => label(scope, name)).reverse(),
+    spareColumns:
+      detail === 'all'
+        ? []
+        : [...names.map((name) => label(scope, name)).reverse(), ...(scope.functions ? ['start', 'its part'] : [])],
     rows: slowest.map((call) => shown.map(([, , cellOf]) => cellOf(call))),
   };
 }
@@ -171,6 +177,7 @@ function scopeSection(
       causeLines(scope, detail, limit),
       ...(chart ? [chart] : []),
       ...(scope.kind === 'frames' ? [slowestTable(scope, detail, nameOfThread), ...(all ? further : [])] : []),
+      hottestTable(scope.functions ?? [], SHOWN_FUNCTIONS[detail]),
     ],
   };
 }
@@ -239,12 +246,14 @@ export function reportDocument(report: Report, asked: ReportLayout, recording?: 
   return [
     { panels: [{ verbatim: windowLines(report.window) }] },
     findingSection(report),
+    openCallSection(report.openCalls ?? [], limit, layout.nameOfThread),
     ...report.journeys.map(journeySection),
     ...(recording
       ? pageSections(report, layout, recording)
       : report.scopes.map((scope) => scopeSection(scope, layout, false))),
     stallSection(report, limit, all),
     ...pipelineSections(report, all),
+    stacksSection(report.stacks, SHOWN_FUNCTIONS[all ? 'all' : 'brief']),
     threadSection(report, SHOWN_THREADS[all ? 'all' : 'brief']),
     noticeSection(report.scopes),
     footing(report),

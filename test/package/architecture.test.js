@@ -13,7 +13,7 @@ const MAY_IMPORT = {
   recording: GROUND,
   symbols: GROUND,
   analysis: ['symbols', 'recording', ...GROUND],
-  output: ['analysis', 'recording', ...GROUND],
+  output: ['analysis', 'symbols', 'recording', ...GROUND],
   // The tools ask the runtime what this machine can count.
   tools: ['output', 'analysis', 'symbols', 'recording', 'runtime', ...GROUND],
   cli: ['tools', 'output', 'analysis', 'recording', ...GROUND],
@@ -27,10 +27,11 @@ const MAY_INCLUDE = {
   nvtx: ['os'],
   counters: ['os'],
   producer: ['counters', 'nvtx', 'os'],
+  stacks: ['os'],
   sinks: ['producer', 'counters', 'os'],
-  sources: ['sinks', 'producer', 'nvtx', 'os'],
+  sources: ['sinks', 'stacks', 'producer', 'nvtx', 'os'],
   session: ['sources', 'sinks', 'producer', 'counters', 'nvtx', 'os'],
-  bind: ['session', 'sources', 'sinks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
+  bind: ['session', 'sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
 const BUNDLES = { './save-csv.cjs': 'output/save-csv.ts' };

@@ -4,6 +4,9 @@ import type { Cause } from '../../protocol/causes.js';
 import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../passes.js';
+import type { Samples } from '../stacks/samples.js';
+import { functionsIn } from '../stacks/stacks-report.js';
+import type { HotFunction } from '../stacks/stacks.js';
 import type { Stretch } from './call.js';
 
 export const STALL_NS = 50e6;
@@ -19,6 +22,8 @@ export interface StallReport {
   keptWaiting: boolean;
   /** It ended before its program's first frame began, or before its loop first turned. */
   atStartup: boolean;
+  /** If its samples were kept. */
+  functions?: HotFunction[];
 }
 
 export interface JudgedStall extends Stall {
@@ -92,7 +97,17 @@ export class Stalls {
   }
 }
 
-export function reportStall({ threads }: Recording, stall: JudgedStall): StallReport {
+export function reportStall(samples: Samples, stall: JudgedStall): StallReport {
   const { run, start, elapsed, cause, keptWaiting, atStartup } = stall;
-  return { thread: threadLabel(threads[stall.thread]), run, start, elapsed, cause, keptWaiting, atStartup };
+  const [thread, profiles] = [threadLabel(samples.recording.threads[stall.thread]), samples.ofStall(stall)];
+  return {
+    thread,
+    run,
+    start,
+    elapsed,
+    cause,
+    keptWaiting,
+    atStartup,
+    functions: profiles && functionsIn(profiles).functions,
+  };
 }

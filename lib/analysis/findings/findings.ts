@@ -3,10 +3,11 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
-import { type Recording, threadTitle } from '../../recording/model.js';
+import { threadTitle } from '../../recording/model.js';
 import { partOf } from '../causes/call.js';
 import { type JudgedStall, STALL_NS } from '../causes/stalls.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
+import { blameLoop, blameStalls } from './blame.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
 import type { Evidence, Loss } from './losses.js';
 import { findLosses } from './lost-once.js';
@@ -32,7 +33,8 @@ function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
 }
 
 /** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
-function steadyFinding(cause: Cause, { scopes, recording }: Evidence): Finding[] {
+function steadyFinding(cause: Cause, evidence: Evidence): Finding[] {
+  const { scopes, recording } = evidence;
   const hindered = [...scopes.values()].flatMap(({ explained }) => {
     const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
     const [eachNs, lostNs] = [partOf(ordinary, cause), partOf(all.parts, cause)];
@@ -48,12 +50,29 @@ function steadyFinding(cause: Cause, { scopes, recording }: Evidence): Finding[]
       const frames = slow.filter((call) => explained.causeOf(call) === cause).map(({ frame }) => frame);
       const limits = recording.threads.find((thread) => Object.keys(thread.limits ?? {}).length > 0)?.limits;
       const share = `${scope.causes.inferred.has(cause) ? 'about ' : ''}${Math.round((100 * lostNs) / sumBy(all.parts, (ns) => ns))}%`;
-      const message = `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all). An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way. ${ADVICE[cause]}`;
-      return { code: cause, scope: scope.name, message, frames, lostNs };
+      const blame = cause === 'event-loop' ? blameLoop(scope, evidence) : undefined;
+      const message = sentences(
+        `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all). An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`,
+        blame?.sentence,
+        ADVICE[cause],
+      );
+      return {
+        code: cause,
+        scope: scope.name,
+        message,
+        frames,
+        lostNs,
+        function: blame?.function,
+        caller: blame?.caller,
+      };
     });
 }
 
-function stallFindings(unexplained: JudgedStall[], all: JudgedStall[], { threads }: Recording): Finding[] {
+function stallFindings(
+  unexplained: JudgedStall[],
+  all: JudgedStall[],
+  { recording: { threads }, samples }: Evidence,
+): Finding[] {
   const usualNs = new Map(
     [...groupBy(all, ({ thread }) => thread)]
       .filter(([thread, own]) => threads[thread].tid !== threads[thread].pid && own.length >= ROUTINE_STALLS)
@@ -71,12 +90,22 @@ function stallFindings(unexplained: JudgedStall[], all: JudgedStall[], { threads
       const [{ thread, cause, start, elapsed }] = stalls;
       const lostNs = sumBy(stalls, lostNsOf);
       const doing = STALLED_BY[cause];
+      const blame = cause === 'cpu' || cause === 'sleep' ? blameStalls(stalls, samples, true) : undefined;
       const message = sentences(
         `The event loop of ${nameOfThread(threads[thread])} was blocked ${stalls.length === 1 ? 'once' : counted(stalls.length, 'time')}${doing ? `, while it ${doing}` : ''} (${formatTime(lostNs)} lost in all).`,
+        blame?.sentence,
         `${stalls.length === 1 ? 'That' : 'The longest'} stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run. Any timer or request that came meanwhile had to wait.`,
         ADVICE[cause === 'cpu' || cause === 'sleep' ? 'event-loop' : cause],
       );
-      return { code: 'stall', scope: null, message, frames: [], lostNs };
+      return {
+        code: 'stall',
+        scope: null,
+        message,
+        frames: [],
+        lostNs,
+        function: blame?.function,
+        caller: blame?.caller,
+      };
     },
   );
 }
@@ -111,7 +140,7 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
 const rankOf = ({ lostNs }: Finding): number => lostNs ?? Number.MAX_VALUE;
 
 export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding[] {
-  const { recording, journeys } = evidence;
+  const { journeys } = evidence;
   const keyOf = (loss: Loss): string =>
     JSON.stringify([
       loss.subject.name,
@@ -141,7 +170,7 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
     ...stallFindings(
       stalls.filter((stall) => !isTold(stall)),
       stalls,
-      recording,
+      evidence,
     ),
     ...journeys.flatMap((journey) => journeyFindings(journey, told.flat())),
   ]

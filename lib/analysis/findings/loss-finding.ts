@@ -6,10 +6,12 @@ import { statsOf } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
 import { type Cause, CAUSES, whyInferred } from '../../protocol/causes.js';
 import { type ThreadData, threadTitle } from '../../recording/model.js';
+import type { FunctionPlace } from '../../symbols/functions.js';
 import { scopeTitle } from '../call-rows.js';
 import { partOf } from '../causes/call.js';
 import { describeBusy } from '../causes/other-threads.js';
 import type { JudgedStall } from '../causes/stalls.js';
+import { blameLosses } from './blame.js';
 import type { Evidence, Loss, Subject } from './losses.js';
 import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
 
@@ -28,6 +30,9 @@ export interface Finding {
   frames: (number | string)[];
   /** Summed over its frames, each against an ordinary one. Null for frames that never left, which have no latency. */
   lostNs: number | null;
+  /** The function that the samples single out, and the nearest of the user's own above it. */
+  function?: FunctionPlace;
+  caller?: FunctionPlace;
 }
 
 export const codeOf = ({ cause, bigger }: Loss): Finding['code'] => (bigger ? 'bigger' : cause);
@@ -111,9 +116,10 @@ function longestStall(losses: Loss[]): string | false {
   return `The loop's longest stall was ${formatTime(stall.elapsed)}${doing ? `, while its thread ${doing}` : ''}.`;
 }
 
-function whatToTry([{ cause, bigger, call }]: Loss[], hasBusyThreads: boolean): string {
+function whatToTry([{ cause, bigger, call }]: Loss[], hasBusyThreads: boolean, { samples }: Evidence): string {
   if (bigger) return 'Try smaller inputs, or allow for large ones.';
   if (cause === 'wait') return 'Try wrapping what happens before that step, and adding it to the journey.';
+  if (cause === 'cpu') return samples.isEmpty ? ADVICE.cpu : 'No one function stands out in the samples.';
   if (cause === 'sleep' && hasBusyThreads) return 'It probably waited for them, so try a profile of those threads.';
   if (cause !== 'unknown') return ADVICE[cause];
   if (call.scope.kind === 'range') return 'A range has no causes. Try declaring it with frames().';
@@ -137,6 +143,9 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
   const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
   const isWaiting = !worst.bigger && (worst.cause === 'sleep' || worst.cause === 'awaited');
   const busy = isWaiting ? evidence.others.busyDuring(losses.slice(0, SAMPLED_CALLS).map(({ call }) => call)) : [];
+  const blame = blameLosses(losses, evidence);
+  // A function's name is the advice, unless the cure lies elsewhere.
+  const needsAdvice = !blame || worst.cause === 'event-loop';
   const who = subject.isPartial
     ? `At least ${formatCount(losses.length)}`
     : subject.slowFrames === 1 && worst.frames[0] === culprits[0]
@@ -148,15 +157,18 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
     message: sentences(
       howMany(subject),
       `${who} ${whatHappened(losses, evidence)} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
+      blame?.sentence,
       worstFrame(worst, evidence),
       otherCauses(losses, evidence),
       queuedFrames(losses),
       piledUp > 0 && `${counted(piledUp, 'more frame')} piled up behind the loop, and then queued.`,
       busy.length > 0 && `Meanwhile ${describeBusy(busy)} of the time.`,
       longestStall(all),
-      whatToTry(losses, busy.length > 0),
+      needsAdvice && whatToTry(losses, busy.length > 0, evidence),
     ),
     frames: [...new Set([...culprits, ...all.flatMap(({ frames }) => frames)])],
     lostNs,
+    function: blame?.function,
+    caller: blame?.caller,
   };
 }

@@ -10,6 +10,7 @@ import type { OtherThreads } from '../causes/other-threads.js';
 import type { ExplainedScope } from '../causes/scope-causes.js';
 import type { JudgedStall, Stalls } from '../causes/stalls.js';
 import type { ExplainedJourney, Holdup } from '../journeys/journey.js';
+import type { Samples } from '../stacks/samples.js';
 
 // What warming up shows as.
 const WARM_UP_CAUSES: Cause[] = ['cpu', 'gc', 'sleep', 'awaited', 'unknown'];
@@ -59,6 +60,7 @@ export interface Evidence {
   journeys: ExplainedJourney[];
   stalls: Stalls;
   others: OtherThreads;
+  samples: Samples;
 }
 
 /** The field must account for the time, both beside the median frame and beside one that is nearly as large. */

@@ -24,7 +24,7 @@ export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, is
 }
 
 export const ADVICE: Record<Cause, string> = {
-  cpu: 'Try a profile: framescope focus shows the functions of chosen frames.',
+  cpu: 'Try recording with --stacks, which names the function.',
   gc: 'Try allocating less for each frame, such as by using buffers again, or a larger --max-semi-space-size.',
   'run-queue': 'Try fewer busy threads and processes, or more cores.',
   throttled: "Try a higher CPU limit, or fewer threads: codecs count the machine's cores, and not the quota.",

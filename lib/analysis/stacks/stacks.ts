@@ -1,56 +1,75 @@
-// Sampled call stacks: which functions are hot in them.
-import { getOrAdd, sumBy } from '../base/collections.js';
+// Sampled call stacks, from whichever sampler, and which functions are hot in them.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import type { FunctionPlace, NamedFunction } from '../../symbols/functions.js';
 
-/** Samples by folded stack: the functions' names, joined by semicolons. */
-export type Stacks = Map<string, number>;
+export interface Step {
+  function: NamedFunction;
+  /** That it called the next step's function is a guess. */
+  isGuessed?: boolean;
+}
+
+/** From the outside in. It is never empty. */
+export type Stack = readonly Step[];
+
+export interface Weight {
+  samples: number;
+  /** Nanoseconds from our own sampler. Each of perf's and nsys's samples weighs 1. */
+  amount: number;
+}
+
+export type Stacks = Map<Stack, Weight>;
 
 /** The shares are of 1. */
-export interface HotFunction {
-  name: string;
+export interface HotFunction extends FunctionPlace {
   self: number;
   total: number;
+  /** The part of `total` in which it was found by a guess, where there is any. */
+  guessed?: number;
 }
 
-export function addSample(stacks: Stacks, stack: string[]): void {
-  const folded = stack.map((name) => name.replaceAll(';', ',').replaceAll(/\s/g, ' ')).join(';') || '[unknown]';
-  stacks.set(folded, (stacks.get(folded) ?? 0) + 1);
+export function addWeight<Key>(weights: Map<Key, Weight>, key: Key, { samples, amount }: Weight): void {
+  const sum = getOrAdd(weights, key, () => ({ samples: 0, amount: 0 }));
+  sum.samples += samples;
+  sum.amount += amount;
 }
 
-export function countSamples(stacks: Stacks): number {
-  return sumBy(stacks.values(), (count) => count);
+export function totalOf(weights: Map<unknown, Weight>): Weight {
+  return {
+    samples: sumBy(weights.values(), ({ samples }) => samples),
+    amount: sumBy(weights.values(), ({ amount }) => amount),
+  };
 }
 
-export function hotFunctions(stacks: Stacks): HotFunction[] {
-  const samples = countSamples(stacks);
-  const counts = new Map<string, HotFunction>();
-  for (const [folded, count] of stacks) {
-    const names = folded.split(';');
-    // A function that calls itself is on the stack once.
-    for (const name of new Set(names)) {
-      const counted = getOrAdd(counts, name, () => ({ name, self: 0, total: 0 }));
-      counted.total += count;
-      if (name === names.at(-1)) counted.self += count;
-    }
-  }
-  return [...counts.values()]
-    .map(({ name, self, total }) => ({ name, self: self / samples, total: total / samples }))
+export const leafOf = (stack: Stack): NamedFunction => stack[stack.length - 1].function;
+
+/** A function that calls itself is on the stack once. */
+export const functionsOf = (stack: Stack): Set<NamedFunction> => new Set(stack.map((step) => step.function));
+
+/** Sums the stacks under each key that they have. */
+export function weighBy<Key>(stacks: Stacks, keysOf: (stack: Stack) => Iterable<Key>): Map<Key, Weight> {
+  const weights = new Map<Key, Weight>();
+  for (const [stack, weight] of stacks) for (const key of keysOf(stack)) addWeight(weights, key, weight);
+  return weights;
+}
+
+export const toPlace = ({ name, module, file, line }: FunctionPlace): FunctionPlace => ({ name, module, file, line });
+
+/** Hottest first. If there are too many, those with most time in all stay beside the hottest, so that callers do. */
+export function hotFunctions(stacks: Stacks, most = Infinity): HotFunction[] {
+  const { amount } = totalOf(stacks);
+  const selves = weighBy(stacks, (stack) => [leafOf(stack)]);
+  const guesses = weighBy(stacks, (stack) => functionsOf(stack.filter(({ isGuessed }) => isGuessed)));
+  const shareOf = (weight: Weight | undefined): number => (weight?.amount ? weight.amount / amount : 0);
+  const all = [...weighBy(stacks, functionsOf)]
+    .map(([named, total]) => ({
+      ...toPlace(named),
+      self: shareOf(selves.get(named)),
+      total: shareOf(total),
+      guessed: shareOf(guesses.get(named)) || undefined,
+    }))
     .sort((a, b) => b.self - a.self || b.total - a.total);
-}
-
-export interface Contrast {
-  name: string;
-  self: number;
-  otherSelf: number;
-  /** By how much it costs more here, as a share of all the samples here. Negative if it costs less. */
-  excess: number;
-}
-
-/** Functions by how much hotter they are here. `weight` is how many samples a call took there, for one here. */
-export function contrast(here: HotFunction[], there: HotFunction[], weight = 1): Contrast[] {
-  const rows = new Map(there.map(({ name, self }) => [name, { name, self: 0, otherSelf: self }]));
-  for (const { name, self } of here) rows.set(name, { name, self, otherSelf: rows.get(name)?.otherSelf ?? 0 });
-  return [...rows.values()]
-    .filter(({ self, otherSelf }) => self + otherSelf > 0)
-    .map((row) => ({ ...row, excess: row.self - weight * row.otherSelf }))
-    .sort((a, b) => b.excess - a.excess);
+  if (all.length <= most) return all;
+  const callers = all.slice(most / 2).sort((a, b) => b.total - a.total);
+  const kept = new Set(callers.slice(0, most / 2));
+  return all.filter((each, index) => index < most / 2 || kept.has(each));
 }

@@ -1,8 +1,8 @@
 // Runs a program under a sampler that is on only inside chosen frames.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Call, callsOf, sampleFilter } from '../../analysis/focus.js';
-import { addSample, type Stacks } from '../../analysis/stacks.js';
+import { type Call, callsOf } from '../../analysis/focus.js';
+import type { Stacks } from '../../analysis/stacks/stacks.js';
 import { sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
@@ -15,9 +15,8 @@ import { openRecording } from '../../recording/open.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { RecordingFolder } from '../launch/recording-folder.js';
 import { isRunning } from '../launch/signals.js';
-import { keepMap, namingEnvironment, stackNamer } from './naming.js';
+import { namingEnvironment } from './naming.js';
 import type { Sampler } from './sampler.js';
-import { removeFiles, v8Logs } from './v8-logs.js';
 
 // Hardware counters would compete with the sampler's.
 const EVENTS = ['task-clock', 'page-faults', 'context-switches'];
@@ -63,11 +62,13 @@ export async function runFocused({
   runs,
   stdoutToStderr,
 }: FocusRun): Promise<Focused> {
-  const recordings = new RecordingFolder(folder, { events: EVENTS });
+  const recordings = new RecordingFolder(folder, { events: EVENTS, stacks: sampler.request });
   // In a file, because a variable's length is limited.
   const list = join(recordings.directory, 'frames.txt');
   writeNewFile(list, [`${frames}\n`]);
-  const env = { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
+  const env = sampler.request
+    ? {}
+    : { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
   for (let run = 0; run < runs; run++) {
     const status = await sampler.run(
       command,
@@ -82,21 +83,15 @@ export async function runFocused({
     if (sampler.tool === 'nsys') checkHaveEnded(files);
   }
 
+  await recordings.saveNames();
   const recording = await openRecording(recordings.directory);
-  for (const { pid } of recording.processes) {
-    keepMap(pid, recordings.directory);
-    removeFiles(v8Logs(pid));
-  }
   const scopes = recording.scopes.filter(
     ({ name, kind, device }) =>
       device === undefined && (scope === undefined ? kind === 'frames' : isCalled(name, scope)),
   );
-  const calls = callsOf(recording, scopes, parseFrameList(frames));
-  const counts = sampleFilter(calls);
-  const nameStack = stackNamer(recording);
-  const stacks: Stacks = new Map();
-  for await (const sample of sampler.samples(recordings.directory))
-    if (counts(sample)) addSample(stacks, nameStack(sample));
-  const unmapped = recording.processes.filter(({ pid }) => !existsSync(perfMapPath(pid))).length;
+  const chosen = parseFrameList(frames);
+  const calls = callsOf(recording, scopes, chosen);
+  const stacks = await sampler.stacksOf({ folder: recordings.directory, recording, scopes, frames: chosen, calls });
+  const unmapped = sampler.request ? 0 : recording.processes.filter(({ pid }) => !existsSync(perfMapPath(pid))).length;
   return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), unmapped, stacks };
 }

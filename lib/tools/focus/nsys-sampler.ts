@@ -9,6 +9,7 @@ import { runProgram } from '../launch/run-program.js';
 import { literalOutput, type Query, queryReport } from '../profilers/nsys-report.js';
 import { nearestAllowed, nsysOffers, nsysOptions } from '../profilers/nsys.js';
 import { whyNsysCannotSample } from '../profilers/trials.js';
+import { nameSamples } from './naming.js';
 import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
 
 const FREQUENCIES = { least: 100, most: 8000 };
@@ -79,8 +80,7 @@ export function nsysSampler({ frequency: wanted, event, extra }: SamplerChoice):
         env: { ...env, [FOCUS_VARIABLES.control]: '' },
         stdoutToStderr: true,
       }),
-    *samples(folder) {
-      for (const report of filesIn(folder, ['.nsys-rep'])) yield* queryReport(report, samplesOf);
-    },
+    stacksOf: (sampled) =>
+      nameSamples(sampled, filesIn(sampled.folder, ['.nsys-rep']), (report) => queryReport(report, samplesOf)),
   };
 }

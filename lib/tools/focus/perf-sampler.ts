@@ -11,6 +11,7 @@ import { askOrFail, gist, inScratch, requireTool } from '../launch/programs.js';
 import { runProgram } from '../launch/run-program.js';
 import { SHIELD } from '../launch/signals.js';
 import { PERF_RECORD, perfOffers, whyPerfCannotSample } from '../profilers/trials.js';
+import { nameSamples } from './naming.js';
 import { OWN_THREAD, type RawSample, type Sampler, type SamplerChoice, type StackEntry } from './sampler.js';
 
 const HEADING = /^(.*?) +(\d+)\/(\d+) +(\d+)\.(\d{9}): *(.*)$/;
@@ -38,7 +39,9 @@ async function* samplesIn(path: string): AsyncGenerator<RawSample> {
     }
     const entry = getOrAdd(entries, rest, () => {
       const found = FUNCTION.exec(rest);
-      return found ? { address: Number.parseInt(found[1], 16), symbol: found[2], module: found[3] } : undefined;
+      return found
+        ? { address: Number.parseInt(found[1], 16), isInFile: true, symbol: found[2], module: found[3] }
+        : undefined;
     });
     if (entry) sample?.stack.unshift(entry);
   }
@@ -79,8 +82,6 @@ export function perfSampler({ frequency: wanted, event: named, extra }: SamplerC
         ];
         return runProgram(perf, { env: { ...env, [FOCUS_VARIABLES.control]: fifos.join() }, stdoutToStderr });
       }),
-    async *samples(folder) {
-      for (const path of filesIn(folder, ['perf.data'])) yield* samplesIn(path);
-    },
+    stacksOf: (sampled) => nameSamples(sampled, filesIn(sampled.folder, ['perf.data']), samplesIn),
   };
 }

@@ -1,5 +1,13 @@
+import type { Stacks } from '../../analysis/stacks/stacks.js';
+import type { Call } from '../../analysis/focus.js';
+import type { FrameRange } from '../../protocol/frame-list.js';
+import type { StackRequest } from '../../protocol/stacks.js';
+import type { Recording, ScopeData } from '../../recording/model.js';
+
 export interface StackEntry {
+  /** In a library, perf gives the offset into its file. */
   address: number;
+  isInFile?: boolean;
   symbol: string;
   module: string;
 }
@@ -20,9 +28,20 @@ export interface SamplerChoice {
   extra: string[];
 }
 
-/** A profiler that a program switches on and off. */
+/** What the runs left behind. */
+export interface Sampled {
+  folder: string;
+  recording: Recording;
+  scopes: ScopeData[];
+  frames: FrameRange[];
+  calls: Call[];
+}
+
+/** A profiler that samples the chosen frames. */
 export interface Sampler {
-  tool: 'perf' | 'nsys';
+  tool: 'perf' | 'nsys' | 'builtin';
+  /** What the capture must sample. Without it, the program switches an outside tool on and off. */
+  request?: StackRequest;
   event: string;
   /** What the tool allows of the frequency that was asked for. */
   frequency: number;
@@ -36,8 +55,8 @@ export interface Sampler {
     env: NodeJS.ProcessEnv,
     stdoutToStderr: boolean,
   ): Promise<number>;
-  /** All the folder's samples but those of framescope's own thread. */
-  samples(folder: string): AsyncIterable<RawSample> | Iterable<RawSample>;
+  /** Those of the chosen frames. */
+  stacksOf(sampled: Sampled): Promise<Stacks> | Stacks;
 }
 
 export const OWN_THREAD = 'framescope';

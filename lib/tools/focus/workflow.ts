@@ -6,29 +6,30 @@ import {
   fewSamples,
   type FocusResult,
   framesThatRan,
-  missingMaps,
-  missingSymbols,
+  missingNames,
   notSlowAgain,
   parseProfile,
   type Profile,
   toProfile,
 } from '../../analysis/focus-result.js';
 import { ordinaryFrames, totalTime } from '../../analysis/focus.js';
-import type { Stacks } from '../../analysis/stacks.js';
-import { FramescopeError, messageOf } from '../../base/errors.js';
+import type { Stacks } from '../../analysis/stacks/stacks.js';
+import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { checkIsFree, writeNewFile } from '../../base/new-file.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
-import { foldedLines } from '../../output/flame-graph.js';
+import { foldedLines } from '../../output/folded.js';
 import { focusDocument } from '../../output/focus-document.js';
 import { toPage } from '../../output/page.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { requireProgram } from '../launch/programs.js';
+import { builtinSampler } from './builtin-sampler.js';
 import { type ChoiceOptions, chooseFrames } from './choice.js';
 import { type Focused, type FocusRun, runFocused } from './focus-run.js';
 import { nsysSampler } from './nsys-sampler.js';
 import { perfSampler } from './perf-sampler.js';
+import type { Sampler, SamplerChoice } from './sampler.js';
 
 const OUTPUTS = {
   json: 'focus.json',
@@ -41,7 +42,7 @@ const OUTPUTS = {
 
 export interface FocusOptions extends ChoiceOptions {
   output: string;
-  tool: 'perf' | 'nsys';
+  tool?: Sampler['tool'];
   frequency?: number;
   event?: string;
   runs: number;
@@ -73,6 +74,18 @@ function readProfile(folder: string): Profile {
       `--versus needs a folder that \`framescope focus -o\` wrote, and ${folder} is not one (${messageOf(error)}).`,
       { cause: error },
     );
+  }
+}
+
+function chooseSampler(tool: Sampler['tool'] | undefined, choice: SamplerChoice, narrator: Narrator): Sampler {
+  if (tool !== undefined) return { perf: perfSampler, nsys: nsysSampler, builtin: builtinSampler }[tool](choice);
+  try {
+    return perfSampler(choice);
+  } catch (error) {
+    const needsPerf = choice.event !== undefined || choice.extra.length > 0;
+    if (needsPerf || systemCodeOf(error) !== 'tool-unavailable') throw error;
+    narrator.say('perf is missing or may not sample here, so the built-in sampler is used');
+    return builtinSampler(choice);
   }
 }
 
@@ -109,7 +122,7 @@ export async function focus(
   const { frames, scope, timeNs } = await chooseFrames(options);
   const other = options.versus === undefined ? undefined : readProfile(options.versus);
   for (const name of Object.values(OUTPUTS)) checkIsFree(join(folder, name));
-  const sampler = (options.tool === 'perf' ? perfSampler : nsysSampler)({ frequency, event: options.event, extra });
+  const sampler = chooseSampler(options.tool, { frequency, event: options.event, extra }, narrator);
   requireProgram(command[0]);
   if (options.frequency !== undefined && sampler.frequency !== frequency)
     narrator.say(`${sampler.tool} cannot sample at ${frequency} Hz here, and uses ${sampler.frequency}`);
@@ -133,13 +146,13 @@ export async function focus(
   };
   if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
   const notSlow = options.frames === undefined && timeNs !== undefined ? notSlowAgain(calls, runs * timeNs) : [];
-  result.warnings.push(...notSlow, ...missingMaps(result, unmapped), ...missingSymbols(result), ...recording.warnings);
+  result.warnings.push(...notSlow, ...missingNames(stacks, unmapped), ...recording.warnings);
   if (options.ordinary && notSlow.length === 0) await addOrdinary(result, run, focused, narrator);
   if (other) result.versus = contrasted(result, other);
 
   const title = `framescope focus: ${folder}`;
   writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
-  writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks));
+  writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks, sampler.request ? 1000 : 1));
   writeNewFile(join(folder, OUTPUTS.page), [toPage(title, focusDocument(result, stacks), result.warnings)]);
   return { title, result, stacks, pagePath: join(folder, OUTPUTS.page) };
 }

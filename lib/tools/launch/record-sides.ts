@@ -27,5 +27,6 @@ export async function recordSides(
     });
     if (status !== 0) throw new ProgramFailure(status, `the ${side} command ended with status ${status}`);
   }
+  for (const side of [folders.base, folders.new]) await side.saveNames();
   return mapSides(folders, ({ directory }) => directory);
 }

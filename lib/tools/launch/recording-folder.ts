@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
-import { ensureFolder } from '../../base/new-file.js';
-import { RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import { checkIsFree, ensureFolder } from '../../base/new-file.js';
+import { NAMES_FILE, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
 import { peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
@@ -29,16 +29,17 @@ export class RecordingFolder {
   #passes: number | undefined;
 
   /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
-  constructor(directory: string, { events, level, groupSize }: Counting = {}) {
+  constructor(directory: string, { events, level, groupSize, stacks }: Counting = {}) {
     chosenEventList({ events, level });
     this.directory = ensureFolder(directory);
-    this.#counting = { events, level, groupSize };
+    this.#counting = { events, level, groupSize, stacks };
     if (this.files().length > 0) {
       throw new FramescopeError(
         'output-exists',
         `${directory} already holds a recording, and framescope never overwrites. Remove it, or choose another folder.`,
       );
     }
+    if (stacks) checkIsFree(join(this.directory, NAMES_FILE));
   }
 
   files(prefix = ''): string[] {
@@ -54,6 +55,8 @@ export class RecordingFolder {
       pass: pass ?? 0,
       inPasses: pass !== undefined,
       ...this.#counting,
+      // A run's times are those of its first pass.
+      ...(pass && { stacks: undefined }),
     };
     return { [RECORD_VARIABLE]: JSON.stringify(request) };
   }
@@ -66,6 +69,13 @@ export class RecordingFolder {
       'recording-empty',
       'The command ran, but nothing was recorded. Its program must import framescope, and keep the environment variables that it is given.',
     );
+  }
+
+  /** Saves the names of the sampled functions, so that the recording reads on another machine. */
+  async saveNames(): Promise<void> {
+    if (!this.#counting.stacks || this.files().length === 0) return;
+    const { saveNames } = await import('./save-names.js');
+    saveNames(this.files(), this.directory);
   }
 
   /** Runs the command once for each group of events. Resolves to the first failing status, or 0. */

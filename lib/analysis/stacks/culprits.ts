@@ -1,0 +1,64 @@
+// Which functions took the time that slow calls lost, if the samples single any out.
+import type { NamedFunction } from '../../symbols/functions.js';
+import { isUsersOwn } from './plumbing.js';
+import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } from './stacks.js';
+
+// A culprit holds this share of the excess in the samples, which must be this share of the time that was lost.
+const LEAST_SHARE = 0.3;
+const LEAST_SAMPLES = 3;
+const MOST_CULPRITS = 2;
+
+export interface Culprit {
+  function: NamedFunction;
+  /** The nearest of the user's own functions above it, if that was mostly the same one. */
+  caller: NamedFunction | undefined;
+  excessNs: number;
+  /** Whether a stack is one of those that it is blamed for. */
+  holds: (stack: Stack) => boolean;
+}
+
+export interface Contrast {
+  slow: Stacks;
+  ordinary: Stacks;
+  /** How many slow calls there are for each ordinary one. */
+  scale: number;
+  lostNs: number;
+}
+
+function callerOf(culprit: NamedFunction, stacks: Stacks): NamedFunction | undefined {
+  const callers = weighBy(stacks, (stack) => {
+    const functions = stack.map((step) => step.function);
+    return [functions.slice(0, functions.indexOf(culprit)).findLast(isUsersOwn)];
+  });
+  const { amount } = totalOf(callers);
+  return [...callers].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+}
+
+/**
+ * Every caller of a slow function has its excess too. So each stack is put down to its innermost function that has a
+ * large excess, and only those which still have one are named.
+ */
+export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culprit[] {
+  const excessNs = totalOf(slow).amount - scale * totalOf(ordinary).amount;
+  if (!(excessNs >= LEAST_SHARE * lostNs && excessNs > 0)) return [];
+  const standingOut = (functionsIn: (stack: Stack) => Iterable<NamedFunction>): [NamedFunction, number][] => {
+    const usual = weighBy(ordinary, functionsIn);
+    const excessOf = (named: NamedFunction, { samples, amount }: Weight): number =>
+      samples < LEAST_SAMPLES ? 0 : amount - scale * (usual.get(named)?.amount ?? 0);
+    return [...weighBy(slow, functionsIn)]
+      .map(([named, weight]): [NamedFunction, number] => [named, excessOf(named, weight)])
+      .filter(([, ns]) => ns >= LEAST_SHARE * excessNs)
+      .sort(([, a], [, b]) => b - a);
+  };
+  const suspects = new Map(standingOut(functionsOf));
+  const innermostIn = (stack: Stack): NamedFunction[] =>
+    [stack.findLast((step) => suspects.has(step.function))?.function ?? []].flat();
+  return standingOut(innermostIn)
+    .slice(0, MOST_CULPRITS)
+    .map(([named, ns]) => {
+      const holds = (stack: Stack): boolean => innermostIn(stack).includes(named);
+      const own = new Map([...slow].filter(([stack]) => holds(stack)));
+      // Samples can overshoot a little, and no part may be larger than the loss.
+      return { function: named, caller: callerOf(named, own), excessNs: ns * Math.min(1, lostNs / excessNs), holds };
+    });
+}

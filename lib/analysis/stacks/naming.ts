@@ -1,0 +1,70 @@
+// Gives names to the stacks that a capture holds.
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { getOrAdd } from '../../base/collections.js';
+import { messageOf } from '../../base/errors.js';
+import type { Warning } from '../../base/warnings.js';
+import { NAMES_FILE } from '../../protocol/file-names.js';
+import type { SampledProcess } from '../../recording/model.js';
+import type { StoredCode } from '../../recording/stack-tables.js';
+import type { NamedFunction } from '../../symbols/functions.js';
+import { Namer } from '../../symbols/namer.js';
+import { SourceMaps } from '../../symbols/source-maps.js';
+import { Plumbing } from './plumbing.js';
+import type { Stack } from './stacks.js';
+
+export interface NamedStack {
+  /** Without plumbing. */
+  stack: Stack;
+  /** The innermost function of all. */
+  leaf: NamedFunction;
+  /** Its outer callers are unknown. */
+  isCut: boolean;
+}
+
+/** A namer with the names that were saved beside these captures. */
+export function namerFor(sampled: SampledProcess[], warnings: Warning[]): Namer {
+  const namer = new Namer();
+  for (const path of new Set(sampled.map((process) => join(dirname(process.path), NAMES_FILE)))) {
+    try {
+      if (existsSync(path)) namer.load(path);
+    } catch (error) {
+      const message = `${path} is not the list of names that \`framescope record\` wrote (${messageOf(error)}). Only this machine's files give names.`;
+      warnings.push({ code: 'no-symbols', message });
+    }
+  }
+  return namer;
+}
+
+/** One process's functions and stacks. Each is named when it is first asked for. */
+export class ProcessNames {
+  readonly #startedMs: number;
+  readonly #maps: SourceMaps;
+  readonly #plumbing: Plumbing;
+  readonly #functions = new Map<StoredCode, NamedFunction>();
+  readonly #stacks = new Map<number, NamedStack>();
+
+  constructor(
+    readonly process: Pick<SampledProcess, 'startedAt' | 'library' | 'tables'>,
+    readonly namer: Namer,
+  ) {
+    this.#startedMs = Date.parse(process.startedAt);
+    this.#maps = new SourceMaps(this.#startedMs, process.tables.sourceMaps);
+    this.#plumbing = new Plumbing(namer, process.library);
+  }
+
+  functionOf(code: StoredCode): NamedFunction {
+    return getOrAdd(this.#functions, code, () => {
+      if (code === null) return this.namer.unknown();
+      return typeof code === 'string' ? this.namer.ofV8(code, this.#maps) : this.namer.ofNative(code, this.#startedMs);
+    });
+  }
+
+  stackOf(number: number): NamedStack {
+    return getOrAdd(this.#stacks, number, () => {
+      const { steps, isCut } = this.process.tables.stepsOf(number);
+      const whole = steps.map(({ code, isGuessed }) => ({ function: this.functionOf(code), isGuessed }));
+      return { stack: this.#plumbing.fold(whole), leaf: whole[whole.length - 1].function, isCut };
+    });
+  }
+}

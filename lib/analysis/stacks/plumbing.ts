@@ -1,0 +1,96 @@
+// Folds V8's and Node's plumbing out of a stack.
+//
+// Plumbing between two of the program's functions is dropped. Plumbing at the inner end is replaced by what the
+// program asked for, such as `readFileSync` or `JSON.parse`, and by the collector or the compiler if they ran.
+import type { NamedFunction } from '../../symbols/functions.js';
+import type { Namer } from '../../symbols/namer.js';
+import type { Stack, Step } from './stacks.js';
+
+const SYSTEM_MODULE = /^(lib(c|pthread|dl|stdc\+\+|gcc_s|uv|[at]san)[-.]|ld-|linux-vdso|node$)/;
+const OWN_MODULE = /^framescope[.\w]*\.node$/;
+const ENGINE_TASKS: [name: string, symbols: RegExp][] = [
+  [
+    '(garbage collector)',
+    /^v8::internal::(Heap::CollectGarbage|Scavenger|MarkCompact|MinorMark|ConcurrentMarking|IncrementalMarking|Sweeper)/,
+  ],
+  ['(compiler)', /^v8::internal::(Compiler::|compiler::|maglev::|wasm::.*Compil)/],
+];
+// A loop that reads the clock is where the time goes, and not the clock.
+const CLOCKS = new Set(['now', 'hrtime', 'hrtimeBigInt']);
+const BUILTIN =
+  /^(?:Builtin:|Builtins_|v8::internal::Builtin_)(Json|Atomics|(?:Array|TypedArray|String|RegExp)(?=Prototype))(Prototype)?([A-Z][a-zA-Z]*)$/;
+
+const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
+const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
+
+/** JavaScript that is neither Node's nor a package's. */
+export function isUsersOwn(named: NamedFunction): boolean {
+  return named.language === 'script' && !isNodeScript(named) && !named.file?.includes('/node_modules/');
+}
+
+export class Plumbing {
+  /** `library` is where framescope was installed. */
+  constructor(
+    readonly namer: Namer,
+    readonly library: string | undefined,
+  ) {}
+
+  fold(whole: Stack): Stack {
+    const kept: Step[] = [];
+    let run: Step[] = [];
+    for (const step of whole) {
+      if (this.#isPlumbing(step.function)) {
+        run.push(step);
+        continue;
+      }
+      if (run.some(({ isGuessed }) => isGuessed) && kept.length > 0) kept[kept.length - 1].isGuessed = true;
+      kept.push({ ...step });
+      run = [];
+    }
+    const standIns = this.#standInsFor(
+      run.map((step) => step.function),
+      kept.at(-1)?.function,
+    );
+    kept.push(...standIns.map((named) => ({ function: named })));
+    if (run.some(({ isGuessed }) => isGuessed)) kept[kept.length - 1].isGuessed = true;
+    return kept;
+  }
+
+  #isPlumbing(named: NamedFunction): boolean {
+    const isOwn =
+      OWN_MODULE.test(named.module ?? '') ||
+      (this.library !== undefined && named.file?.startsWith(`${this.library}/dist/`) === true);
+    return isOwn || named.language === 'engine' || isNodeScript(named) || isSystem(named);
+  }
+
+  #named(name: string): NamedFunction {
+    return this.namer.intern({ name, language: 'engine' });
+  }
+
+  #standInsFor(run: NamedFunction[], caller: NamedFunction | undefined): NamedFunction[] {
+    if (run.some(({ module = '' }) => OWN_MODULE.test(module))) return [this.#named('(framescope)')];
+    const task = ENGINE_TASKS.find(([, symbols]) => run.some(({ name }) => symbols.test(name)))?.[0];
+    const tasks = task === undefined ? [] : [this.#named(task)];
+    if (!caller) return task === undefined ? [this.#onItsOwn(run)] : tasks;
+    const entry = caller.language === 'native' ? run.find(({ isNameless }) => !isNameless) : this.#calledByScript(run);
+    return entry ? [entry, ...tasks] : tasks;
+  }
+
+  #calledByScript(run: NamedFunction[]): NamedFunction | undefined {
+    for (const named of run) {
+      if (isNodeScript(named) && named.name !== 'anonymous') return CLOCKS.has(named.name) ? undefined : named;
+      const [, owner = '', prototype = '', method = ''] = BUILTIN.exec(named.name) ?? [];
+      const member = `${prototype && '.prototype'}.${method.slice(0, 1).toLowerCase()}${method.slice(1)}`;
+      if (owner) return this.#named(owner.replace('Json', 'JSON') + member);
+    }
+    return undefined;
+  }
+
+  /** Without any of the program's code, as in libuv's pool, the first C library that Node calls says most. */
+  #onItsOwn(run: NamedFunction[]): NamedFunction {
+    const belowNode = run.slice(run.findIndex(({ language }) => language === 'engine'));
+    const isLibrary = ({ name, language }: NamedFunction): boolean =>
+      language !== 'script' && /^(?!uv_|napi_|Builtins_|(worker|main)$)[a-zA-Z]\w*$/.test(name);
+    return belowNode.find(isLibrary) ?? this.#named('(Node.js)');
+  }
+}

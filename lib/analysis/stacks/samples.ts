@@ -1,0 +1,116 @@
+// A recording's profiles: finds those of a call, a stall or a scope, and sums them into stacks.
+import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import type { Warning } from '../../base/warnings.js';
+import { ProfileKind, SampleFlag } from '../../protocol/format.js';
+import type { Profile, Recording, ScopeData } from '../../recording/model.js';
+import type { ProfileEntry } from '../../recording/stack-tables.js';
+import { type NamedStack, namerFor, ProcessNames } from './naming.js';
+import { addWeight, type Stacks } from './stacks.js';
+
+export interface NamedProfile extends Profile {
+  run: number;
+  names: ProcessNames;
+}
+
+/** One call, span or stall whose samples were kept. A long call's come in several parts. */
+export interface SampledCall extends NonNullable<Profile['call']> {
+  scope: ScopeData;
+  thread: number;
+  run: number;
+  isOpen: boolean;
+  parts: NamedProfile[];
+}
+
+/** Says which of a profile's samples count. */
+export type SampleChoice = (entry: ProfileEntry, profile: Profile) => boolean;
+
+export const hasFlag = ({ flags }: ProfileEntry, flag: number): boolean => (flags & flag) !== 0;
+export const isOnOwnThread: SampleChoice = (entry, { thread }) => entry.thread === thread;
+export const isFirstMention: SampleChoice = (entry) => !hasFlag(entry, SampleFlag.repeat);
+
+export function* namedEntries(
+  profiles: NamedProfile[],
+  counts: SampleChoice = () => true,
+): Generator<[NamedStack, ProfileEntry]> {
+  for (const profile of profiles) {
+    for (const entry of profile.entries) if (counts(entry, profile)) yield [profile.names.stackOf(entry.stack), entry];
+  }
+}
+
+export function stacksIn(profiles: NamedProfile[], counts?: SampleChoice): Stacks {
+  const stacks: Stacks = new Map();
+  for (const [{ stack }, { samples, ns }] of namedEntries(profiles, counts))
+    addWeight(stacks, stack, { samples, amount: ns });
+  return stacks;
+}
+
+export const callsIn = (profiles: Profile[]): number => sumBy(profiles, ({ calls }) => calls);
+
+export class Samples {
+  readonly profiles: NamedProfile[];
+  readonly warnings: Warning[] = [];
+  readonly calls: SampledCall[] = [];
+  readonly #byScope: Map<ScopeData | undefined, NamedProfile[]>;
+  /** By scope, and then by thread and index. */
+  readonly #calls = new Map<ScopeData, Map<string, SampledCall>>();
+  readonly #stallsByThread: Map<number, SampledCall[]>;
+
+  constructor(readonly recording: Recording) {
+    const namer = namerFor(recording.sampled, this.warnings);
+    this.profiles = recording.sampled.flatMap((process) => {
+      const names = new ProcessNames(process, namer);
+      return process.profiles.map((profile) => ({ ...profile, run: process.run, names }));
+    });
+    this.#byScope = groupBy(this.profiles, ({ scope }) => scope);
+    for (const profile of this.profiles) this.#addPart(profile);
+    this.#stallsByThread = groupBy(
+      this.calls.filter(({ scope }) => scope.kind === 'stalls'),
+      ({ thread }) => thread,
+    );
+  }
+
+  #addPart(profile: NamedProfile): void {
+    const { scope, thread, run, call, kind } = profile;
+    if (!scope || thread === undefined || !call) return;
+    const ofScope = getOrAdd(this.#calls, scope, () => new Map<string, SampledCall>());
+    const whole = getOrAdd(ofScope, `${thread} ${call.index}`, () => {
+      this.calls.push({ ...call, scope, thread, run, isOpen: true, parts: [] });
+      return this.calls[this.calls.length - 1];
+    });
+    Object.assign(whole, call, { isOpen: kind === ProfileKind.openCall });
+    whole.parts.push(profile);
+  }
+
+  get isEmpty(): boolean {
+    return this.recording.sampled.length === 0;
+  }
+
+  /** Undefined if its samples were not kept. */
+  ofCall({ scope, thread, index }: Pick<SampledCall, 'scope' | 'thread' | 'index'>): NamedProfile[] | undefined {
+    return this.#calls.get(scope)?.get(`${thread} ${index}`)?.parts;
+  }
+
+  /** A stall has no index, and its start was rounded twice. */
+  ofStall({ thread, start }: Pick<SampledCall, 'thread' | 'start'>): NamedProfile[] | undefined {
+    const stalls = this.#stallsByThread.get(thread) ?? [];
+    return stalls.find((stall) => Math.abs(stall.start - Math.max(start, 0)) < 1000)?.parts;
+  }
+
+  ofScope(scope: ScopeData): NamedProfile[] {
+    return this.#byScope.get(scope) ?? [];
+  }
+
+  /** All of a scope's samples. Spans overlap, so there each sample counts for one of them alone. */
+  stacksOfScope(scope: ScopeData): Stacks {
+    return stacksIn(this.ofScope(scope), (entry, profile) => !profile.isOfSpans || isFirstMention(entry, profile));
+  }
+
+  /** The sums of its ordinary calls, and those that were kept although they took less than `slowNs`. */
+  ordinaryOf(scope: ScopeData, slowNs: number): NamedProfile[] {
+    const kept = [...(this.#calls.get(scope)?.values() ?? [])].filter((call) => !call.isOpen && call.elapsed < slowNs);
+    return [
+      ...this.ofScope(scope).filter(({ kind }) => kind === ProfileKind.ordinary),
+      ...kept.flatMap(({ parts }) => parts),
+    ];
+  }
+}

@@ -1,0 +1,162 @@
+// What a report says of the samples as a whole.
+import { sumBy } from '../../base/collections.js';
+import { formatCount } from '../../base/numbers.js';
+import type { Warning } from '../../base/warnings.js';
+import { counted } from '../../base/words.js';
+import { ProfileKind, SampleFlag } from '../../protocol/format.js';
+import type { EntryOf } from '../../recording/metadata.js';
+import { threadLabel } from '../../recording/model.js';
+import type { NamedFunction } from '../../symbols/functions.js';
+import {
+  callsIn,
+  hasFlag,
+  isFirstMention,
+  namedEntries,
+  type NamedProfile,
+  type SampleChoice,
+  type Samples,
+  stacksIn,
+} from './samples.js';
+import {
+  addWeight,
+  type HotFunction,
+  hotFunctions,
+  leafOf,
+  type Stacks,
+  totalOf,
+  weighBy,
+  type Weight,
+} from './stacks.js';
+
+export const MOST_FUNCTIONS = 100;
+const NOTABLE = { nameless: 0.2, lost: 0.02 };
+
+export interface CallFunctions {
+  /** Null if the capture had no stacks, or kept none of this call's. */
+  samples: number | null;
+  functions: HotFunction[];
+}
+
+export interface StacksReport {
+  frequency: number;
+  samples: number;
+  /** Samples for which there was no room. */
+  lost: number;
+  /** Samples whose outer callers are unknown. */
+  cut: number;
+  /** How many threads were sampled in each way. */
+  threads: { perf: number; timer: number; unsampled: number };
+  /** perf was not allowed to sample the kernel, so a thread's system calls are seen only while it is overdue. */
+  isKernelHidden: boolean;
+  /** These two are of the time in which any thread ran. */
+  functions: HotFunction[];
+  libraries: { name: string; self: number }[];
+}
+
+export interface OpenCall extends CallFunctions {
+  scope: string;
+  frame: number | string;
+  thread: string;
+  run: number;
+  /** It was open for at least this long. */
+  openNs: number;
+}
+
+export function functionsIn(profiles: NamedProfile[] | undefined): CallFunctions {
+  const stacks = stacksIn(profiles ?? []);
+  return { samples: profiles ? totalOf(stacks).samples : null, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
+}
+
+/** Longest first. */
+export function openCallsOf({ calls, recording }: Samples): OpenCall[] {
+  return calls
+    .filter(({ isOpen }) => isOpen)
+    .sort((a, b) => b.elapsed - a.elapsed)
+    .map(({ scope, frame, thread, run, elapsed, parts }) => ({
+      scope: scope.name,
+      frame,
+      thread: threadLabel(recording.threads[thread]),
+      run,
+      openNs: elapsed,
+      ...functionsIn(parts),
+    }));
+}
+
+const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !hasFlag(entry, SampleFlag.asleep);
+
+function libraryOf({ module, language }: NamedFunction): string {
+  return module ?? { script: 'JavaScript', wasm: 'WebAssembly', engine: 'V8', native: '[unknown]' }[language];
+}
+
+function librariesIn(profiles: NamedProfile[]): StacksReport['libraries'] {
+  const weights = new Map<string, Weight>();
+  for (const [{ leaf }, entry] of namedEntries(profiles, ranOnce)) {
+    const name = hasFlag(entry, SampleFlag.inKernel) ? '[kernel]' : libraryOf(leaf);
+    addWeight(weights, name, { samples: entry.samples, amount: entry.ns });
+  }
+  const total = totalOf(weights).amount || 1;
+  return [...weights].map(([name, { amount }]) => ({ name, self: amount / total })).sort((a, b) => b.self - a.self);
+}
+
+/** By library, or under '' without one: the share of the time in functions that have no name, where that is notable. */
+export function namelessShares(stacks: Stacks): [module: string, percent: number][] {
+  const { amount } = totalOf(stacks);
+  return [...weighBy(stacks, (stack) => (leafOf(stack).isNameless ? [leafOf(stack).module ?? ''] : []))]
+    .filter(([, weight]) => weight.amount > NOTABLE.nameless * amount)
+    .map(([module, weight]) => [module, Math.round((100 * weight.amount) / amount)]);
+}
+
+export function strippedWarning(module: string, percent: number): Warning {
+  return {
+    code: 'no-symbols',
+    message: `${percent}% of the samples are in ${module}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`,
+  };
+}
+
+function unnamedScriptWarning(percent: number): Warning {
+  return {
+    code: 'no-symbols',
+    message: `${percent}% of the samples are in JavaScript that has no name, because its thread never imported framescope or is not Node's. Give node the flag --require framescope, which workers inherit.`,
+  };
+}
+
+function gapWarnings({ lost, samples, threads }: StacksReport, sleepsUnseen: number, crowdedOut: number): Warning[] {
+  const messages = [
+    lost > NOTABLE.lost * samples &&
+      `${formatCount(lost)} of ${counted(samples + lost, 'sample')} were lost, because the sampler got no CPU in time or its table of stacks was full. Try a lower frequency.`,
+    threads.unsampled > 0 &&
+      `${counted(threads.unsampled, 'thread')} could not be sampled, by perf_event_open or by a timer. Raise \`ulimit -i\`, or allow timer_create.`,
+    sleepsUnseen > 0 &&
+      `It is unknown where ${counted(sleepsUnseen, 'thread')} slept, because /proc/self/task/TID/syscall could not be read. A program that changes its user, or a node with file capabilities, is refused that file.`,
+    crowdedOut > 0 &&
+      `${counted(crowdedOut, 'slow call')} did not keep their own samples, because those would have taken over 36 MB an hour.`,
+  ];
+  return messages.filter((message) => message !== false).map((message) => ({ code: 'samples-lost', message }));
+}
+
+export function reportStacks(samples: Samples): { report?: StacksReport; warnings: Warning[] } {
+  const samplers = samples.recording.sampled.flatMap(({ tables }) => tables.sampler ?? []);
+  if (samplers.length === 0) return { warnings: [] };
+  const sumOf = (count: keyof Omit<EntryOf<'sampler'>, 'type'>): number =>
+    sumBy(samplers, (each) => Number(each[count]));
+  const { profiles } = samples;
+  const [all, running] = [[...namedEntries(profiles, isFirstMention)], stacksIn(profiles, ranOnce)];
+  const report: StacksReport = {
+    frequency: samplers[0].frequency,
+    samples: sumBy(all, ([, entry]) => entry.samples),
+    lost: sumOf('lost'),
+    cut: sumBy(all, ([{ isCut }, entry]) => (isCut ? entry.samples : 0)),
+    threads: { perf: sumOf('byPerf'), timer: sumOf('byTimer'), unsampled: sumOf('unsampled') },
+    isKernelHidden: sumOf('isKernelHidden') > 0,
+    functions: hotFunctions(running, MOST_FUNCTIONS),
+    libraries: librariesIn(profiles),
+  };
+  const crowdedOut = callsIn(profiles.filter(({ kind }) => kind === ProfileKind.crowdedOut));
+  const nameless = namelessShares(running).map(([module, percent]) =>
+    module ? strippedWarning(module, percent) : unnamedScriptWarning(percent),
+  );
+  return {
+    report,
+    warnings: [...samples.warnings, ...gapWarnings(report, sumOf('sleepsUnseen'), crowdedOut), ...nameless],
+  };
+}

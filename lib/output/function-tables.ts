@@ -1,0 +1,76 @@
+// The parts of a report and a comparison that list functions.
+import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
+import type { HotFunction } from '../analysis/stacks/stacks.js';
+import type { OpenCall, StacksReport } from '../analysis/stacks/stacks-report.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
+import { counted } from '../base/words.js';
+import { labelOf } from '../symbols/functions.js';
+import { type Cell, figure, type Section, type Table } from './document.js';
+
+const NAME_WIDTH = { table: 64, column: 32 };
+const SHOWN_LIBRARIES = 5;
+// A call's row names a function only if it has this share of the call to itself.
+const LEAST_SELF = 0.3;
+
+export type FunctionRow = [name: string, ...Cell[]];
+
+const shortened = (name: string, width: number): string =>
+  name.length > width ? `${name.slice(0, width - 1)}…` : name;
+
+/** C++ names can fill a screen. The page and the JSON have them whole. */
+export function briefFunctions(rows: FunctionRow[], count: number): Cell[][] {
+  return rows.slice(0, count).map(([name, ...rest]) => [shortened(name, NAME_WIDTH.table), ...rest]);
+}
+
+/** `nameOf` is for a list whose names have their places already. */
+export function hottestTable(functions: HotFunction[], count: number, nameOf = labelOf): Table {
+  const rows = functions.map((each): FunctionRow => [
+    `${nameOf(each)}${2 * (each.guessed ?? 0) > each.total ? ' ~' : ''}`,
+    figure(each.self, formatPercent),
+    figure(each.total, formatPercent),
+  ]);
+  return { title: 'Hottest functions', header: ['', 'self', 'total'], rows, brief: briefFunctions(rows, count) };
+}
+
+/** For the row of one call or stall. */
+export function mainFunction(functions: HotFunction[] = []): string {
+  const hottest = functions.at(0);
+  return hottest && hottest.self >= LEAST_SELF ? shortened(labelOf(hottest), NAME_WIDTH.column) : '';
+}
+
+export function changedFunctionsTable(functions: FunctionComparison[] = []): Table {
+  const rows = functions.map((each): FunctionRow => [
+    labelOf(each),
+    ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
+  ]);
+  const title = 'Functions whose own time changed, in the mean call';
+  return { title, header: ['', 'base', 'new', 'diff'], rows, brief: briefFunctions(rows, 8) };
+}
+
+export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
+  const rows = calls.map(({ scope, frame, thread, openNs, functions }) => [
+    scope,
+    String(frame),
+    nameOfThread(thread),
+    figure(openNs, formatTime),
+    mainFunction(functions),
+  ]);
+  const header = ['scope', 'frame', 'thread', 'at least', 'function'];
+  return { title: 'Calls that never ended', panels: [{ header, rows, brief: rows.slice(0, limit) }] };
+}
+
+export function stacksSection(stacks: StacksReport | undefined, shownFunctions: number): Section {
+  if (!stacks) return { panels: [] };
+  const { samples, frequency, threads, isKernelHidden, libraries, functions } = stacks;
+  const ways = [threads.perf > 0 && 'perf_event_open', threads.timer > 0 && 'timers'].filter(Boolean).join(' and ');
+  const shares = libraries.slice(0, SHOWN_LIBRARIES).map(({ name, self }) => `${name} ${formatPercent(self)}`);
+  const notes = [
+    ways && `Taken by ${ways} at ${formatCount(frequency)} Hz. A function marked ~ was mostly found by a guess.`,
+    isKernelHidden && 'This user may not sample the kernel, so system calls are seen only in calls that are overdue.',
+    shares.length > 0 && `CPU time by library: ${shares.join(', ')}.`,
+  ];
+  return {
+    title: `All threads: ${counted(samples, 'sample')}`,
+    panels: [hottestTable(functions, shownFunctions), { notes: notes.flatMap((note) => note || []) }],
+  };
+}
