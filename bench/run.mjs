@@ -13,6 +13,7 @@ const BENCHMARKS = [
   'process',
   'loop',
   'decode',
+  'stacks',
   'compare',
   'report',
   'server',

@@ -63,6 +63,15 @@ void onCode(const JitCodeEvent* told) noexcept {
   }
 }
 
+// The handlers of the interpreter's instructions get no event of their own.
+void postRoutines() {
+  const auto rangeOf = isolateMethod<void (*)(void*, uint64_t*, size_t*)>("20GetEmbeddedCodeRangeEPPKvPm");
+  if (rangeOf == nullptr) return;
+  stacks::CodeEvent event{.isAllRoutines = true, .code = {.name = "Builtin:Interpreter"}};
+  rangeOf(ownIsolate, &event.start, &event.code.size);
+  os::immortal<stacks::CodeNews>().post(event);
+}
+
 thread_local uint64_t toldAudience = 0;
 
 void followCode(const Napi::CallbackInfo& info) {
@@ -74,6 +83,7 @@ void followCode(const Napi::CallbackInfo& info) {
       isolateMethod<SetHandler>("22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
   if (currentIsolate == nullptr || setHandler == nullptr) return;
   ownIsolate = currentIsolate();
+  postRoutines();
   setHandler(ownIsolate, audience != 0 ? 1 : 0, audience != 0 ? onCode : nullptr);
 }
 

@@ -11,6 +11,7 @@
 #include <system_error>
 #include <utility>
 
+#include "os/alarm.h"
 #include "os/clock.h"
 #include "os/immortal.h"
 #include "os/threads.h"
@@ -43,6 +44,7 @@ std::shared_ptr<ServiceThread> ServiceThread::acquire() {
 void ServiceThread::wake() {
   wakeCount.fetch_add(1);
   syscall(SYS_futex, &wakeCount, FUTEX_WAKE_PRIVATE, INT_MAX);
+  Alarm::ringNow();
 }
 
 pid_t ServiceThread::runningTid() { return newestTid; }
@@ -85,10 +87,11 @@ void ServiceThread::run() {
 
   for (uint32_t seen = wakeCount, before = seen; !stopping_; before = std::exchange(seen, wakeCount)) {
     const Task task = task_;
-    const timespec wait = toTimespec(task != nullptr ? task(seen != before) : kWaitWithoutTaskNs);
+    const uint64_t waitNs = task != nullptr ? task(seen != before) : kWaitWithoutTaskNs;
+    const timespec wait = toTimespec(waitNs);
     publishUsage();
     asleep_ = true;
-    syscall(SYS_futex, &wakeCount, FUTEX_WAIT_PRIVATE, seen, &wait);
+    if (!Alarm::waitForAny(waitNs)) syscall(SYS_futex, &wakeCount, FUTEX_WAIT_PRIVATE, seen, &wait);
     asleep_ = false;
   }
 }

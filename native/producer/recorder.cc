@@ -23,6 +23,7 @@ Recorder::Recorder(std::shared_ptr<Intake> intake, Runtime runtime)
       account_(intake_->quota()) {
   ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
   if (const auto limit = intake_->maxOverhead()) governor_.emplace(*limit);
+  if (intake_->showsOpenCalls()) watchdog_.emplace();
   if (runtime_.loop != nullptr) turns_.emplace(*runtime_.loop, account_.recent(os::monotonicNs()));
 }
 
@@ -109,9 +110,21 @@ inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
 inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes) {
   const Record& call = *--track.top;
   emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
-  track.showOpenCall();
+  if (track.showsOpenCall) showEnd(track);
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
+}
+
+[[gnu::noinline]] void Recorder::showBegin(const Track& track) {
+  if (track.depth() != 1 || !watchdog_) return;
+  track.sync.series->open.show(track.stack.front());
+  watchdog_->beginCall(track.sync.series->open.patienceNs.load(std::memory_order_relaxed));
+}
+
+[[gnu::noinline]] void Recorder::showEnd(const Track& track) {
+  if (track.depth() != 0 || !watchdog_) return;
+  track.sync.series->open.hide();
+  watchdog_->endCall();
 }
 
 Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
@@ -179,7 +192,7 @@ void Recorder::begin(uint16_t scope, Key key) {
   }
   if (call.detail == Detail::kNothing) return;
   call.start = clock_.now();
-  track.showOpenCall();
+  if (track.showsOpenCall) showBegin(track);
 }
 
 void Recorder::end(uint16_t scope) {
@@ -214,7 +227,7 @@ void Recorder::next(uint16_t scope, Key key) {
     track.sync.callSplitter->begin(track.stateAt(track.depth() - 1) + track.sync.splitterOffset);
   }
   call.start = clock_.now();
-  track.showOpenCall();
+  if (track.showsOpenCall) showBegin(track);
 }
 
 void Recorder::set(uint16_t scope, size_t field, double value) {
@@ -228,7 +241,8 @@ void Recorder::setKey(uint16_t scope, Key key) {
   if (track.depth() == 0) return;
   track.top[-1].keyType = key.type;
   track.top[-1].key = key.bits;
-  if (track.top[-1].detail != Detail::kNothing) track.showOpenCall();
+  if (track.showsOpenCall && track.stack.front().detail != Detail::kNothing)
+    track.sync.series->open.show(track.stack.front());
 }
 
 void Recorder::misuse(uint16_t scope, size_t kind) {

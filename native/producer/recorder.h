@@ -17,6 +17,7 @@
 #include "producer/intake.h"
 #include "producer/series.h"
 #include "producer/span_splitter.h"
+#include "producer/watchdog.h"
 
 namespace framescope::producer {
 
@@ -119,12 +120,6 @@ class Recorder {
 
     [[nodiscard]] size_t depth() const { return static_cast<size_t>(top - stack.data()); }
     [[nodiscard]] uint64_t* stateAt(size_t level) { return states.data() + (level * sync.stateWords); }
-    // Call it when the outermost call may have begun, ended or got its key.
-    void showOpenCall() const {
-      if (!showsOpenCall) return;
-      if (depth() == 0) sync.series->open.hide();
-      if (depth() == 1) sync.series->open.show(stack.front());
-    }
   };
   struct Span {
     const Meter* meter = nullptr;  // while it is open
@@ -146,6 +141,9 @@ class Recorder {
     return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
   }
   void noteCrossing(Track& track);
+  // These tell the sampler of a scope's outermost call.
+  void showBegin(const Track& track);
+  void showEnd(const Track& track);
 
   Record& push(Track& track, uint16_t scope, Key key) {
     track.sync.series->begun.add();
@@ -176,6 +174,7 @@ class Recorder {
   Runtime runtime_;
   ThreadAccount account_;
   std::optional<LoopTurns> turns_;
+  std::optional<Watchdog> watchdog_;
   std::vector<Span> spans_;              // by slot
   std::optional<uint32_t> sampledSpan_;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<counters::CounterSet>> ownCounters_;

@@ -61,6 +61,9 @@ class OpenCall {
     Key key;
   };
 
+  // How long a call may take before the sampler wants to be woken. The sampler keeps it up to date.
+  mutable std::atomic<uint64_t> patienceNs = 0;
+
   void show(const Record& call) {
     call_.store(call.call, std::memory_order_release);
     keyType_.store(call.keyType, std::memory_order_release);

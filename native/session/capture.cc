@@ -5,6 +5,7 @@
 #include <system_error>
 #include <utility>
 
+#include "os/alarm.h"
 #include "os/file.h"
 #include "sources/children.h"
 #include "sources/journeys.h"
@@ -55,6 +56,8 @@ void Capture::startStacks(const sources::StackOptions& options) {
     const auto toNs = [this](uint64_t ticks) { return timeline_.toNs(ticks); };
     sinks_.attach(stacks_.emplace(options, *threads_, sinks_, timeline_.originNs(), toNs));
     intake_->showOpenCalls();
+    // From its next wait on, the service thread hears alarms.
+    const os::Alarm first;
   } catch (const std::system_error& error) {
     intake_->warn({.code = "no-stacks",
                    .message = "No stacks were sampled, because no file could be made in memory to copy them through (" +

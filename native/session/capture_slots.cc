@@ -96,8 +96,9 @@ uint64_t CaptureSlots::serve(bool isWoken) {
     }
     if (capture->hasFailed()) Switchboard::instance().connect(slot, nullptr);
   }
-  if (isDrainDue) drainDueNs_ = os::monotonicNs() + kDrainPeriodNs;
-  return waitNs;
+  const uint64_t nowNs = os::monotonicNs();
+  if (isDrainDue) drainDueNs_ = nowNs + kDrainPeriodNs;
+  return std::min(waitNs, drainDueNs_ - std::min(drainDueNs_, nowNs));
 }
 
 }  // namespace framescope::session

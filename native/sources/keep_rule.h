@@ -21,16 +21,17 @@ class KeepRule {
 
   // Takes account of the calls that have been added.
   void refresh() {
-    size_t bucket = 0;
-    for (uint64_t below = counts_[0]; 2 * below < calls_; below += counts_[bucket]) ++bucket;
-    if (calls_ > 0) medianNs_ = startOf(bucket);
+    if (calls_ == 0) return;
+    medianNs_ = startOf(bucketAt(50));
+    routineNs_ = std::min(startOf(bucketAt(95) + 1), kLongestRoutineNs);
   }
 
   [[nodiscard]] bool isUnusual(uint64_t elapsedNs) const {
     return elapsedNs > std::min(budgetNs_, medianNs_ + std::max(medianNs_ / 2, kMarginNs));
   }
-  [[nodiscard]] bool isOverdue(uint64_t ageNs) const {
-    return ageNs > std::min(budgetNs_, medianNs_ + std::max(medianNs_, 2 * kMarginNs));
+  // After this long, a call is overdue. A video has short frames that are several times its median all the time.
+  [[nodiscard]] uint64_t patienceNs() const {
+    return std::min(budgetNs_, std::max({2 * medianNs_, medianNs_ + (2 * kMarginNs), routineNs_}));
   }
 
   // Whether it is among the ten longest so far, as each of the final ten is when it ends. Ask once for each call.
@@ -43,18 +44,25 @@ class KeepRule {
 
  private:
   static constexpr uint64_t kMarginNs = 1'000'000;
+  static constexpr uint64_t kLongestRoutineNs = 20'000'000;
   static constexpr size_t kSteps = 8;  // buckets to a doubling
 
   static size_t bucketOf(uint64_t ns) {
     const auto shift = static_cast<size_t>(std::bit_width(ns / (2 * kSteps)));
     return (shift * kSteps) + (ns >> shift);
   }
+  [[nodiscard]] size_t bucketAt(uint64_t percent) const {
+    size_t bucket = 0;
+    for (uint64_t below = counts_[0]; 100 * below < percent * calls_; below += counts_[bucket]) ++bucket;
+    return bucket;
+  }
   static uint64_t startOf(size_t bucket) {
     return bucket < kSteps ? bucket : (kSteps + (bucket % kSteps)) << ((bucket / kSteps) - 1);
   }
 
   uint64_t budgetNs_;
-  uint64_t medianNs_ = 10'000'000;  // until a call has ended
+  uint64_t medianNs_ = 5'000'000;  // until a call has ended
+  uint64_t routineNs_ = 0;
   uint64_t calls_ = 0;
   std::array<uint64_t, 64 * kSteps> counts_{};
   std::array<uint64_t, 10> longest_{};

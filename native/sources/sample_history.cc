@@ -26,9 +26,10 @@ void SampleHistory::add(const std::vector<stacks::Sample>& samples, uint64_t ori
   quietUntilNs_ = 0;
 }
 
-void SampleHistory::gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach) {
+void SampleHistory::gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach, bool isAlone) {
   if (fromNs >= quietFromNs_ && toNs <= quietUntilNs_) return;
   auto held = std::ranges::partition_point(held_, [&](const Held& each) { return each.sample.timeNs < fromNs; });
+  uint64_t accountedUntilNs = fromNs;
   for (; held != held_.end() && held->sample.timeNs < toNs; ++held) {
     const bool isOwnThread = held->sample.thread == thread;
     if (!isOwnThread && !reaches(reach, held->sample)) continue;
@@ -36,7 +37,11 @@ void SampleHistory::gather(Profile& into, uint32_t thread, uint64_t fromNs, uint
     const bool mayOwn = isOwnThread || !held->sample.isOfScript;
     const bool isRepeat = !mayOwn || std::exchange(held->isOwned, true);
     const bool isInFrame = reach == Reach::kStall && held->isInFrame;
-    into.add(held->sample, (isRepeat ? sinks::kIsRepeat : 0) | (isInFrame ? sinks::kIsInFrame : 0));
+    stacks::Sample sample = held->sample;
+    if (isAlone && sample.state == stacks::ThreadState::kAsleep)
+      sample.weightNs = std::min(sample.weightNs, sample.timeNs - accountedUntilNs);
+    if (isOwnThread) accountedUntilNs = std::min(sample.timeNs, accountedUntilNs + sample.weightNs);
+    into.add(sample, (isRepeat ? sinks::kIsRepeat : 0) | (isInFrame ? sinks::kIsInFrame : 0));
     held->isInFrame |= reach == Reach::kFrame || reach == Reach::kWaitingFrame;
   }
   quietFromNs_ = toNs;

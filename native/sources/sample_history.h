@@ -24,7 +24,9 @@ class SampleHistory {
  public:
   // `originNs` is CLOCK_MONOTONIC at the capture's start.
   void add(const std::vector<stacks::Sample>& samples, uint64_t originNs);
-  void gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach);
+  // A sample of a sleep stands for all the time since the look before. That evens out over many calls, but a call that
+  // `isAlone` in its profile gets only the part that fits into it.
+  void gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach, bool isAlone);
   // Gives up those that no call has taken by now, and forgets the oldest.
   void expire(Profile& outside, uint64_t untilNs);
 

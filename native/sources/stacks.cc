@@ -86,12 +86,14 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
     activity.progress = channel->loopTurns().get();
     for (const producer::Series* series : frames) {
       activity.progress += series->begun.get();
+      const uint64_t patienceNs = ruleOf(*series->scope).patienceNs();
+      series->open.patienceNs.store(patienceNs, std::memory_order_relaxed);
       const auto call = series->open.look();
       if (!call) continue;
       const uint64_t ageNs = nowNs - std::min(nowNs, toNs_(call->start));
       if (ageNs >= activity.callAgeNs.value_or(UINT64_MAX)) continue;
       activity.callAgeNs = ageNs;
-      activity.isOverdue = ruleOf(*series->scope).isOverdue(ageNs);
+      activity.patienceNs = patienceNs;
     }
   }
 }
@@ -123,22 +125,23 @@ std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
 void StackSource::judge(const Ended& ended, std::string& bytes) {
   const auto& [track, call, reach] = ended;
   const bool isPartlyWritten = call.index == track->partlyWrittenCall;
-  const auto gatherInto = [&](Profile& profile) {
+  const auto gatherInto = [&](Profile& profile, bool isAlone) {
     const uint64_t fromNs = isPartlyWritten ? ended.track->writtenUntilNs : ended.call.startNs;
-    history_.gather(profile, ended.track->thread, fromNs, ended.call.startNs + ended.call.elapsedNs, ended.reach);
+    history_.gather(profile, ended.track->thread, fromNs, ended.call.startNs + ended.call.elapsedNs, ended.reach,
+                    isAlone);
   };
   const bool isUnusual = track->rule->isUnusual(call.elapsedNs);
   const bool isAffordable = creditBytes_ > static_cast<double>(bytes.size());
   if (track->rule->joinsLongest(call.elapsedNs) || isPartlyWritten || options_.keepsAll ||
       (isUnusual && isAffordable)) {
     Profile own;
-    gatherInto(own);
+    gatherInto(own, true);
     own.writeCall(bytes, ProfileKind::kCall, track->series, call);
     return;
   }
   Profile& totals = isUnusual ? track->crowdedOut : track->ordinary;
   totals.countCall();
-  gatherInto(totals);
+  gatherInto(totals, false);
 }
 
 void StackSource::writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::string& bytes) {
@@ -148,7 +151,7 @@ void StackSource::writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::
   const uint64_t fromNs = open->call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
   if (nowNs < fromNs + (isLast ? 0 : kOpenCallGapNs)) return;
   Profile part;
-  history_.gather(part, track.thread, fromNs, nowNs, Reach::kFrame);
+  history_.gather(part, track.thread, fromNs, nowNs, Reach::kFrame, true);
   part.writeCall(bytes, ProfileKind::kOpenCall, track.series,
                  {.index = open->call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open->key});
   track.partlyWrittenCall = open->call;

@@ -49,7 +49,9 @@ void CodeMap::expect(std::vector<CodeEvent> events) { std::ranges::move(events, 
 void CodeMap::advanceTo(uint64_t timeNs) {
   for (; !expected_.empty() && expected_.front().timeNs <= timeNs; expected_.pop_front()) {
     CodeEvent& event = expected_.front();
-    if (event.movedTo == 0) {
+    if (event.isAllRoutines) {
+      routines_[event.start] = std::move(event.code);
+    } else if (event.movedTo == 0) {
       insert(event.start, std::move(event.code));
     } else if (auto moved = entries_.extract(event.start)) {
       insert(event.movedTo, std::move(moved.mapped().code));
@@ -79,10 +81,14 @@ const Code* CodeMap::use(Entry& entry) {
 }
 
 const Code* CodeMap::holding(uint64_t address) {
-  const auto after = entries_.upper_bound(address);
-  if (after == entries_.begin()) return nullptr;
-  auto& [start, entry] = *std::prev(after);
-  return address - start < entry.code.size && !entry.code.isBytecode ? use(entry) : nullptr;
+  if (const auto after = entries_.upper_bound(address); after != entries_.begin()) {
+    auto& [start, entry] = *std::prev(after);
+    if (address - start < entry.code.size && !entry.code.isBytecode) return use(entry);
+  }
+  const auto block = routines_.upper_bound(address);
+  if (block == routines_.begin()) return nullptr;
+  const auto& [start, code] = *std::prev(block);
+  return address - start < code.size ? &code : nullptr;
 }
 
 const Code* CodeMap::bytecodeOf(uint64_t object) {

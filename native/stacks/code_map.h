@@ -24,6 +24,8 @@ struct CodeEvent {
   uint64_t timeNs = 0;
   uint64_t start = 0;
   uint64_t movedTo = 0;  // 0 for new code
+  // It is the block that holds all V8's own routines, some of which V8 never lists.
+  bool isAllRoutines = false;
   Code code;
 };
 
@@ -70,6 +72,7 @@ class CodeMap {
   const Code* use(Entry& entry);
 
   std::map<uint64_t, Entry> entries_;
+  std::map<uint64_t, Code> routines_;
   std::deque<CodeEvent> expected_;
   uint64_t uses_ = 0;
 };

@@ -14,14 +14,14 @@ namespace framescope::stacks {
 
 namespace {
 
-// A little over 10 ms, so that it does not keep step with a program's timers.
-constexpr uint64_t kLongestTickGapNs = 10'100'000;
-constexpr uint64_t kHurriedTickGapNs = 3'000'000;
-constexpr uint64_t kSamplesInTick = 3;
+// Every second tick falls together with the drain's round. A small ring holds eight samples.
+constexpr uint64_t kLongestTickGapNs = 50'000'000;
+constexpr uint64_t kHurriedTickGapNs = 4'000'000;
+constexpr uint64_t kSamplesInTick = 5;
 // A thread's birth changes their number, unless another ends at the same time.
-constexpr uint64_t kRelistGapNs = 500'000'000;
+constexpr uint64_t kRelistGapNs = 1'000'000'000;
 // A loop that has neither turned nor begun a frame for this long may be heading for a stall.
-constexpr uint64_t kStuckNs = 20'000'000;
+constexpr uint64_t kStuckNs = 40'000'000;
 // A call has enough samples after this much hurry. In the long run, hurry takes at most this share of the time.
 constexpr uint64_t kLongestHurryNs = 200'000'000;
 constexpr double kHurryShare = 0.03;
@@ -53,6 +53,7 @@ void Sampler::attach(pid_t tid, Thread& thread, PerfProbe::Room room) {
 }
 
 void Sampler::followThreads(uint64_t nowNs) {
+  countedAtNs_ = nowNs;
   const size_t count = os::countThreads();
   if (std::exchange(listedThreads_, count) == count && nowNs - listedAtNs_ < kRelistGapNs) return;
   listedAtNs_ = nowNs;
@@ -72,45 +73,52 @@ uint64_t Sampler::tick(std::span<const Activity> activities) {
   collect();
   const uint64_t nowNs = os::monotonicNs();
   const uint64_t passedNs = nowNs - std::exchange(tickedAtNs_, nowNs);
-  followThreads(nowNs);
+  const bool hasStranger =
+      std::ranges::any_of(activities, [&](const auto& one) { return !threads_.contains(one.tid); });
+  if (hasStranger) listedThreads_ = 0;
+  if (hasStranger || nowNs - countedAtNs_ >= kLongestTickGapNs / 2) followThreads(nowNs);
   hurryCreditNs_ = std::min(kMostHurryCreditNs, hurryCreditNs_ + (kHurryShare * static_cast<double>(passedNs)));
   uint64_t gapNs = tickNs_;
   for (const Activity& activity : activities) {
-    const auto found = threads_.find(activity.tid);
-    if (found == threads_.end()) continue;
-    Thread& thread = found->second;
-    const Pace pace = attend(activity, thread, passedNs);
-    if (thread.probes) thread.probes->setPace(pace);
-    if (pace != Pace::kHurried) continue;
-    gapNs = std::min(gapNs, kHurriedTickGapNs);
-    hurryCreditNs_ -= kHurriedTickGapNs;
+    if (const auto found = threads_.find(activity.tid); found != threads_.end())
+      gapNs = std::min(gapNs, attend(activity, found->second, passedNs));
   }
   return gapNs;
 }
 
-Pace Sampler::attend(const Activity& activity, Thread& thread, uint64_t passedNs) {
+uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t passedNs) {
   const bool isNew = !thread.watch;
   Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
   if (isNew && activity.tid != getpid()) attach(activity.tid, thread, PerfProbe::Room::kLarge);
   if (isNew && !watch.probe.isAvailable()) ++counts_.sleepsUnseen;
 
+  const auto& ageNs = activity.callAgeNs;
   const auto sleep = watch.probe.look();
   // spawnSync waits in epoll too, on a descriptor of its own.
-  const bool isIdle =
-      sleep && sleep->polledFd && !activity.callAgeNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
+  const bool isIdle = sleep && sleep->polledFd && !ageNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
   if (sleep && !isIdle) sampleSleep(thread, *sleep, passedNs);
 
   const bool hasProgressed = std::exchange(watch.progress, activity.progress) != activity.progress;
   if (isNew || isIdle || hasProgressed || !watch.probe.isAvailable()) watch.progressedAtNs = tickedAtNs_;
   // A long call in which other frames come and go is not stuck.
-  const bool isOverdue = activity.callAgeNs ? activity.isOverdue && (!hasProgressed || *activity.callAgeNs <= passedNs)
-                                            : tickedAtNs_ - watch.progressedAtNs >= kStuckNs;
-  if (isNew || !isOverdue || hasProgressed) watch.onTimeAtNs = tickedAtNs_;
+  const bool isOverdue = ageNs ? *ageNs > activity.patienceNs && (!hasProgressed || *ageNs <= passedNs + kStuckNs)
+                               : (sleep && !isIdle) || tickedAtNs_ - watch.progressedAtNs >= kStuckNs;
+  const Pace pace = paceOf(watch, isOverdue, hasProgressed, ageNs.has_value());
+  if (thread.probes) thread.probes->setPace(pace);
+  if (pace == Pace::kHurried) return kHurriedTickGapNs;
+  // Its thread's alarm may have been set for a shorter call inside it.
+  return ageNs && !isOverdue && !hasProgressed ? activity.patienceNs - *ageNs + 1 : tickNs_;
+}
+
+Pace Sampler::paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) {
+  const bool isNews = !std::exchange(watch.wasOverdue, isOverdue) || hasProgressed;
   if (!isOverdue) return Pace::kOrdinary;
-  // A call is hurried only if all of that can be paid for, or the pace would change at every tick.
-  const uint64_t overdueNs = tickedAtNs_ - watch.onTimeAtNs;
-  const bool isAffordable = hurryCreditNs_ + static_cast<double>(overdueNs) >= kLongestHurryNs && hurryCreditNs_ > 0;
-  return overdueNs < kLongestHurryNs && isAffordable ? Pace::kHurried : Pace::kOverdue;
+  // Half the credit is kept for frames, since a thread that has none may just be waiting for work.
+  const bool isAffordable = hurryCreditNs_ > (isInCall ? 0 : kMostHurryCreditNs / 2);
+  if (isNews) watch.hurriedUntilNs = isAffordable ? tickedAtNs_ + kLongestHurryNs : 0;
+  if (tickedAtNs_ >= watch.hurriedUntilNs) return Pace::kOverdue;
+  hurryCreditNs_ -= kHurriedTickGapNs;
+  return Pace::kHurried;
 }
 
 void Sampler::sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs) {
@@ -128,7 +136,7 @@ void Sampler::sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64
   watch.sleep = sleep;
   watch.sleepStack = table_.numberOf(unwinder_.walk({.pc = sleep.pc, .sp = sleep.sp}, StackCopy::of(bytes)));
   // After a late tick, nothing says that it slept here all the while.
-  addSample(thread, timeNs, std::min(passedNs, 2 * tickNs_), ThreadState::kAsleep, watch.sleepStack);
+  addSample(thread, timeNs, std::min(passedNs, 2 * kLongestTickGapNs), ThreadState::kAsleep, watch.sleepStack);
 }
 
 void Sampler::addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack) {

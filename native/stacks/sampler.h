@@ -20,7 +20,7 @@ struct Activity {
   int pollFd = -1;                    // on which its event loop waits for work
   uint64_t progress = 0;              // changes with each frame and each turn of the loop
   std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
-  bool isOverdue = false;
+  uint64_t patienceNs = 0;            // after which that frame is overdue
 };
 
 struct Sample {
@@ -72,7 +72,8 @@ class Sampler {
     uint32_t sleepStack = 0;
     uint64_t progress = 0;
     uint64_t progressedAtNs = 0;
-    uint64_t onTimeAtNs = 0;
+    uint64_t hurriedUntilNs = 0;
+    bool wasOverdue = false;
   };
   struct Thread {
     uint32_t number = 0;
@@ -82,7 +83,9 @@ class Sampler {
 
   void followThreads(uint64_t nowNs);
   void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
-  Pace attend(const Activity& activity, Thread& thread, uint64_t passedNs);
+  // Returns how long until the thread needs another look.
+  uint64_t attend(const Activity& activity, Thread& thread, uint64_t passedNs);
+  Pace paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall);
   void sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs);
   void addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack);
   void catchUpWithCode();
@@ -100,6 +103,7 @@ class Sampler {
   std::vector<Sample> samples_;
   Counts counts_;
   size_t listedThreads_ = 0;
+  uint64_t countedAtNs_ = 0;
   uint64_t listedAtNs_ = 0;
   uint64_t tickedAtNs_;
   double hurryCreditNs_;

@@ -142,7 +142,10 @@ void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
     const uint64_t address = kHasLinkRegister ? registers.link : wordAt(registers.sp).value_or(0);
     if (address != wordAt(registers.fp + kWord)) caller = code_.holding(withoutSignature(address) - 1);
   }
-  if (caller != nullptr && caller->isScript()) walk_.frames.push_back({.code = caller});
+  if (caller == nullptr || !caller->isScript()) return;
+  // Further out, the routine is only the interpreter, and would make two stacks of what is one.
+  if (at.isInnermost) walk_.frames.emplace_back();
+  walk_.frames.back() = {.code = caller, .isGuess = isGuess && !at.isInnermost};
 }
 
 const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {

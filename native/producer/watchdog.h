@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <utility>
+
+#include "os/alarm.h"
+#include "os/clock.h"
+
+namespace framescope::producer {
+
+// Wakes the sampler when one of this thread's frames is overdue.
+//
+// The sampler could look for itself, but on a virtual machine each of its wake-ups costs over 100 µs in cold caches.
+// So the thread keeps putting an alarm off instead. The alarm is set a little late, which lets several quick frames
+// share one system call.
+class Watchdog {
+ public:
+  // The sampler should meet a new thread at once.
+  Watchdog() { alarm_.set(1); }
+
+  void beginCall(uint64_t patienceNs) {
+    const uint64_t nowNs = os::monotonicNs();
+    const uint64_t waitNs = std::max(patienceNs, kLeastPatienceNs);
+    areCallsFarApart_ = nowNs - std::exchange(begunAtNs_, nowNs) > waitNs;
+    if (ringsAtNs_ < nowNs + waitNs || ringsAtNs_ > nowNs + waitNs + kSlackNs) set(nowNs + waitNs + kSlackNs);
+  }
+
+  // Unless another call is likely to put the alarm off in time, it would ring for nothing.
+  void endCall() {
+    if (areCallsFarApart_ && ringsAtNs_ != 0) set(0);
+  }
+
+ private:
+  static constexpr uint64_t kLeastPatienceNs = 4'000'000;
+  static constexpr uint64_t kSlackNs = 6'000'000;
+
+  [[gnu::noinline]] void set(uint64_t atNs) { alarm_.set(ringsAtNs_ = atNs); }
+
+  os::Alarm alarm_;
+  uint64_t ringsAtNs_ = 0;
+  uint64_t begunAtNs_ = 0;
+  bool areCallsFarApart_ = false;
+};
+
+}  // namespace framescope::producer
