@@ -1,10 +1,10 @@
-// One side of bench/stacks.mjs. For each message it does a turn's work, and answers with the CPU time of all its threads.
+// One side of bench/stacks.mjs. Each message asks for some frames, and is answered with the milliseconds they took.
 //   node bench/stacks-work.mjs (CLIP | filter) (plain | FREQUENCY | pprof:PACKAGE:FREQUENCY) FOLDER
 import { createRequire } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 
 const [work, profiler, outputPath] = process.argv.slice(2);
-const FRAMES_A_TURN = 48;
+let nextId = 0;
 
 /** @returns {Promise<(id: number) => void>} */
 async function decoding() {
@@ -16,17 +16,21 @@ async function decoding() {
   return (id) => decoder.decodeAllSync(packets[id % packets.length]).forEach((picture) => picture.free());
 }
 
-/** @returns {(id: number) => void} a box blur of a 720p plane */
+/**
+ * @param {Uint8Array} from
+ * @param {Uint8Array} to
+ * @param {number} width
+ * @returns {void}
+ */
+function blur(from, to, width) {
+  for (let at = width; at < from.length - width; at++)
+    to[at] = (from[at - width] + from[at - 1] + 4 * from[at] + from[at + 1] + from[at + width]) >> 3;
+}
+
+/** @returns {() => void} */
 function filtering() {
-  const [width, height] = [1280, 720];
-  const [from, to] = [new Uint8Array(width * height).map((_, at) => at * 31), new Uint8Array(width * height)];
-  const blurRow = (/** @type {number} */ start) => {
-    for (let at = start + 1; at < start + width - 1; at++)
-      to[at] = (from[at - width] + from[at - 1] + 4 * from[at] + from[at + 1] + from[at + width]) >> 3;
-  };
-  return () => {
-    for (let row = 1; row < height - 1; row++) blurRow(row * width);
-  };
+  const planes = [0, 1].map(() => new Uint8Array(1920 * 1080).map((_, at) => at * 31));
+  return () => blur(planes[0], planes[1], 1920);
 }
 
 const bare = work === 'filter' ? filtering() : await decoding();
@@ -37,16 +41,17 @@ if (profiler.startsWith('pprof:')) {
 } else if (profiler !== 'plain') {
   const { domain, startCapture } = await import('framescope');
   const frame = domain('bench').frames('frame');
-  startCapture({ outputPath, stacks: { frequency: Number(profiler) } });
+  startCapture({ outputPath, stacks: profiler !== '0' && { frequency: Number(profiler) } });
   step = (id) => frame.run(id, () => bare(id));
 }
 
-process.on('message', async () => {
-  const before = process.cpuUsage();
-  for (let id = 0; id < FRAMES_A_TURN; id++) {
-    step(id);
+process.on('message', async (/** @type {number} */ frames) => {
+  let ms = 0;
+  for (let left = frames; left > 0; left--) {
+    const start = performance.now();
+    step(nextId++);
+    ms += performance.now() - start;
     await setImmediate();
   }
-  const { user, system } = process.cpuUsage(before);
-  process.send((user + system) / FRAMES_A_TURN);
+  process.send(ms);
 });

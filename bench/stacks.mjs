@@ -1,66 +1,114 @@
-// What sampling costs, in the CPU time of all a process's threads, beside the same work without any profiler.
+// What sampling costs beside the same work without any profiler. The cost has two parts, which are added:
 //
-// A machine's speed drifts, so the processes take short turns, and each is stopped outside its own. They are started
-// afresh several times, because a process keeps the luck of its memory's layout.
+// - How much longer a frame takes. A machine's speed drifts, so the processes take turns frame by frame. They are
+//   started afresh several times, because a process keeps the luck of its memory's layout.
+// - The CPU time of the profiler's own thread, while the process runs frames without a break.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { readdirSync, statSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { domain, startCapture, stopCapture } from 'framescope';
 import { root, run, runNode } from '../scripts/run.mjs';
-import { printRatio, printSize, scratchFolder, summarize } from './measure.mjs';
+import { median, printRatio, printSize, scratchFolder, summarize } from './measure.mjs';
 
-const [STARTS, WARM_UP_TURNS, TURNS] = [6, 4, 12];
+const [STARTS, ROUNDS, FRAMES_A_ROUND, UNBROKEN_FRAMES] = [7, 5, 48, 384];
+// A frame that differs by more between the sides met a collection or another process, and is left out on both.
+const DISTURBED = 0.15;
 const FREQUENCY = 99;
 const folder = scratchFolder();
 
+/** @typedef {import('node:child_process').ChildProcess} Child */
+
 /**
- * @param {string} work
- * @param {Record<string, { profiler: string, execArgv?: string[], execPath?: string }>} sides the first is the baseline
- * @returns {Promise<Record<string, number[]>>} microseconds a frame, in each turn
+ * @param {Child} child
+ * @param {number} frames
+ * @returns {Promise<number>} milliseconds
  */
-async function takeTurns(work, sides) {
-  const times = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
-  for (let start = 0; start < STARTS; start++) {
-    const children = Object.entries(sides).map(([name, { profiler, ...options }]) => ({
-      name,
-      child: fork(join(root, 'bench/stacks-work.mjs'), [work, profiler, folder], options),
-    }));
-    for (let turn = -WARM_UP_TURNS; turn < TURNS; turn++) {
-      for (const { name, child } of turn % 2 === 0 ? children : children.toReversed()) {
-        child.kill('SIGCONT');
-        child.send('work');
-        const [us] = await once(child, 'message');
-        child.kill('SIGSTOP');
-        if (turn >= 0) times[name].push(us);
-      }
-    }
-    for (const { child } of children) child.kill('SIGKILL');
+async function work(child, frames) {
+  child.send(frames);
+  return (await once(child, 'message'))[0];
+}
+
+/**
+ * @param {Child} child
+ * @returns {Promise<number>} the CPU time of its profiler's thread, as a share of its frames' time
+ */
+async function shareOfProfiler(child) {
+  const tasks = `/proc/${child.pid}/task`;
+  const usedMs = () =>
+    readdirSync(tasks)
+      .filter((tid) => /^(framescope|v8:Prof)/.test(readFileSync(`${tasks}/${tid}/comm`, 'utf8')))
+      .reduce((ms, tid) => ms + Number.parseInt(readFileSync(`${tasks}/${tid}/schedstat`, 'utf8')) / 1e6, 0);
+  const before = usedMs();
+  const ms = await work(child, UNBROKEN_FRAMES);
+  return (usedMs() - before) / ms;
+}
+
+/**
+ * @param {Child[]} children the first is the baseline
+ * @returns {Promise<number[][]>} for each child, its mean frame and the baseline's, in microseconds
+ */
+async function takeTurns(children) {
+  const frames = [];
+  for (let frame = 0; frame < FRAMES_A_ROUND; frame++) {
+    const ms = children.map(() => 0);
+    // Each comes after every other about equally often.
+    for (const index of [...children.keys()].sort(() => Math.random() - 0.5))
+      ms[index] = await work(children[index], 1);
+    frames.push(ms);
   }
-  return times;
+  return children.map((_, index) => {
+    const calm = frames.filter((ms) => Math.abs(ms[index] / ms[0] - 1) < DISTURBED);
+    return [index, 0].map((side) => (1000 * calm.reduce((sum, ms) => sum + ms[side], 0)) / calm.length);
+  });
+}
+
+/**
+ * @param {string} job
+ * @param {Record<string, { profiler: string, execArgv?: string[], execPath?: string, atMost?: number }>} sides
+ * @returns {Promise<void>}
+ */
+async function compareSides(job, sides) {
+  const results = Object.entries(sides).map(([name, side]) => ({ name, ...side, pairs: [], shares: [] }));
+  for (let start = 0; start < STARTS; start++) {
+    const children = results.map(({ profiler, execArgv, execPath }) =>
+      fork(join(root, 'bench/stacks-work.mjs'), [job, profiler, folder], { execArgv, execPath }),
+    );
+    for (const child of children) await work(child, 2 * FRAMES_A_ROUND);
+    for (const [index, child] of start % 3 === 0 ? [...children.entries()].slice(1) : [])
+      results[index].shares.push(await shareOfProfiler(child));
+    for (let round = 0; round < ROUNDS; round++)
+      for (const [index, pair] of (await takeTurns(children)).entries()) results[index].pairs.push(pair);
+    for (const child of children) child.kill();
+  }
+  const others = results.slice(1).map((result) => ({ ...result, share: median(result.shares) }));
+  for (const { name, pairs, share, atMost } of others) {
+    const withThreads = pairs.map(([ours, theirs]) => [ours * (1 + share), theirs]);
+    printRatio(name, 'no profiler', summarize(withThreads), { atMost, unit: 'µs' });
+    console.log(`  of which its own thread: ${(100 * share).toFixed(2)}%`);
+  }
 }
 
 /** @returns {Promise<void>} */
 async function overhead() {
-  const [clip, refuse, pprof] = ['clip.ivf', 'refuse-perf', 'node_modules/@datadog/pprof'].map((name) => join(folder, name));
+  const [clip, refuse, pprof] = ['clip.ivf', 'refuse-perf', 'node_modules/@datadog/pprof'].map((name) =>
+    join(folder, name),
+  );
   runNode('examples/encode.mjs', [clip, '--size', '1920x1080', '--frames', '48']);
   run('c++', ['-std=c++20', 'test/tools/refuse_perf.cc', '-o', refuse]);
   run('npm', ['install', '--silent', '--ignore-scripts', '--prefix', folder, '@datadog/pprof@5.20.1']);
   const cpuProf = ['--cpu-prof', `--cpu-prof-dir=${folder}`, `--cpu-prof-interval=${Math.round(1e6 / FREQUENCY)}`];
   const sides = {
     plain: { profiler: 'plain' },
+    'without stacks': { profiler: '0' },
     'by perf_event_open': { profiler: String(FREQUENCY), atMost: 1.015 },
     'by timers': { profiler: String(FREQUENCY), execPath: refuse, execArgv: ['1', process.execPath], atMost: 1.015 },
     'node --cpu-prof': { profiler: 'plain', execArgv: cpuProf },
     '@datadog/pprof': { profiler: `pprof:${pprof}:${FREQUENCY}` },
   };
-  for (const [title, work] of Object.entries({ 'dav1d, 1920x1080': clip, 'A filter in JavaScript': 'filter' })) {
+  for (const [title, job] of Object.entries({ 'dav1d, 1920x1080': clip, 'A filter in JavaScript': 'filter' })) {
     console.log(`${title}, at ${FREQUENCY} Hz`);
-    const { plain, ...others } = await takeTurns(work, sides);
-    for (const [name, times] of Object.entries(others)) {
-      const pairs = times.map((us, turn) => [us, plain[turn]]);
-      printRatio(name, 'no profiler', summarize(pairs), { atMost: sides[name].atMost, unit: 'µs' });
-    }
+    await compareSides(job, sides);
   }
 }
 
@@ -85,4 +133,4 @@ async function anHour() {
 }
 
 await overhead();
-await anHour();
+if (!process.env.SHORT) await anHour();

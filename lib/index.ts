@@ -34,3 +34,5 @@ export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./output/save-csv.js')).saveCsv(path));
 addon?.onCapturesChanged(catchUp);
 startCommandCapture();
+// A worker may start while stacks are being sampled, and make no call of its own.
+addon?.followCode();

@@ -11,6 +11,8 @@ const MOST_TABLE_BYTES = 1 << 29;
 
 const wordAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
 
+const textAt = (bytes: Buffer, at: number): string => bytes.toString('utf8', at, Math.max(at, bytes.indexOf(0, at)));
+
 interface Part {
   type: number;
   offset: number;
@@ -110,17 +112,24 @@ export class ElfFile {
       const [rows, names] = [table, strings].map(({ offset, size }) => this.#read(offset, size));
       for (let at = 0; at + SYMBOL_BYTES <= rows.length; at += SYMBOL_BYTES) {
         const [type, isLocal] = [rows[at + 4] & 15, rows[at + 4] >> 4 === 0];
-        // An assembler's functions often have no type, but its local labels and arm64's `$x` marks have none either.
-        const isCode = type === SymbolType.function || (type === SymbolType.none && !isLocal);
-        if (!isCode || rows.readUInt16LE(at + 6) === 0) continue;
-        const [start, size] = [wordAt(rows, at + 8), wordAt(rows, at + 16)];
-        symbols.push({ start, size, isLocal, names, nameAt: rows.readUInt32LE(at) });
+        const [start, size, nameAt] = [wordAt(rows, at + 8), wordAt(rows, at + 16), rows.readUInt32LE(at)];
+        // An assembler's functions often have no type. Nor have its labels, such as `put.loop` and arm64's `$x`.
+        const isCode =
+          type === SymbolType.function || (type === SymbolType.none && !/[.$]/.test(textAt(names, nameAt)));
+        // Among exported names alone, what follows one without a size may be a hidden function.
+        const least = wanted === Section.dynamicSymbols ? 1 : 0;
+        if (isCode && rows.readUInt16LE(at + 6) !== 0)
+          symbols.push({ start, size: Math.max(size, least), isLocal, names, nameAt });
       }
     }
     // Of a function's several names the last is used, which is then an exported one without leading underscores.
     const isReserved = ({ names, nameAt }: ElfSymbol): number => Number(names[nameAt] === 0x5f);
     return symbols.sort(
-      (a, b) => a.start - b.start || Number(b.isLocal) - Number(a.isLocal) || isReserved(b) - isReserved(a),
+      (a, b) =>
+        a.start - b.start ||
+        Number(a.size !== 1) - Number(b.size !== 1) ||
+        Number(b.isLocal) - Number(a.isLocal) ||
+        isReserved(b) - isReserved(a),
     );
   }
 
@@ -130,9 +139,8 @@ export class ElfFile {
     const before = partitionPoint(symbols.length, (index) => symbols[index].start <= address);
     if (before === 0) return undefined;
     const { start, size, names, nameAt } = symbols[before - 1];
-    const end = names.indexOf(0, nameAt);
     const holdsIt = size > 0 ? address < start + size : start >= from;
-    return holdsIt && end > nameAt ? names.toString('utf8', nameAt, end) : undefined;
+    return (holdsIt && textAt(names, nameAt)) || undefined;
   }
 
   /** perf gives offsets into the file, where the tables have addresses. */

@@ -7,14 +7,8 @@ import type { ScriptPlace } from '../protocol/stacks.js';
 import type { FunctionPlace } from './functions.js';
 import { isChangedSince } from './libraries.js';
 
-// Between a function's name and its parameters there may be `= async function`.
-const NAME_REACH = 24;
-
-interface Script {
-  /** Absent unless the file is as it was when it ran. */
-  lines?: string[];
-  map?: TraceMap;
-}
+// How far before its parameters a function's name is looked for.
+const NAME_REACH = 120;
 
 function orUndefined<T>(attempt: () => T): T | undefined {
   try {
@@ -34,8 +28,8 @@ function readText(path: string): string | undefined {
 }
 
 /** The map that a script's last comment names, in the comment itself or in a file. Nothing is fetched. */
-function mapNamedIn(text: string, path: string): TraceMap | undefined {
-  const link = /^\/\/[#@] sourceMappingURL=(.+)/.exec(text.slice(text.lastIndexOf(' sourceMappingURL=') - 3))?.[1];
+function mapNamedIn(lines: string[], path: string): TraceMap | undefined {
+  const link = lines.findLast((line) => /^\/\/[#@] sourceMappingURL=/.test(line))?.replace(/^.*?=/, '');
   if (link === undefined) return undefined;
   const own = pathToFileURL(path).href;
   if (link.startsWith('data:')) return new AnyMap(Buffer.from(link.split(',')[1], 'base64').toString(), own);
@@ -43,9 +37,23 @@ function mapNamedIn(text: string, path: string): TraceMap | undefined {
   return new AnyMap(readText(fileURLToPath(url)) ?? '', url.href);
 }
 
+/** The identifier that a function's parameters follow, as in `function name(`, `name = (` or `name: async (`. */
+function nameBefore(line: string, column: number): { name: string; column: number } | undefined {
+  const from = Math.max(0, column - NAME_REACH);
+  const found = /([\p{ID_Continue}$]+)\s*([=:]\s*(?:async\b\s*)?(?:function\b[\s*]*)?)?\(?$/u.exec(
+    line.slice(from, column),
+  );
+  // Without `=` or `:`, a word before a parenthesis may be the function that this one is passed to.
+  const isCall = !found?.[2] && line[column - 1] === '(';
+  return found && !isCall && !/^(async|function|return)$/.test(found[1])
+    ? { name: found[1], column: from + found.index }
+    : undefined;
+}
+
 /** One process's scripts. */
 export class SourceMaps {
-  readonly #scripts = new Map<string, Script>();
+  readonly #texts = new Map<string, string[] | null>();
+  readonly #maps = new Map<string, TraceMap | null>();
 
   /** `held` are the maps that the process had in memory, by script. */
   constructor(
@@ -53,36 +61,39 @@ export class SourceMaps {
     readonly held = new Map<string, unknown>(),
   ) {}
 
-  #read(script: string): Script {
-    const path = pathOf(script);
-    const held = this.held.get(script) as SectionedSourceMapInput | undefined;
-    if (held) return { map: orUndefined(() => new AnyMap(held, pathToFileURL(path).href)) };
-    const text = path.startsWith('/') && !isChangedSince(path, this.startedMs) ? readText(path) : undefined;
-    if (text === undefined) return {};
-    return { lines: text.split(/\r\n|[\n\r\u2028\u2029]/), map: orUndefined(() => mapNamedIn(text, path)) };
+  /** Undefined unless the file is as it was when it ran. */
+  #linesOf(path: string): string[] | undefined {
+    const read = (): string | undefined =>
+      path.startsWith('/') && !isChangedSince(path, this.startedMs) ? readText(path) : undefined;
+    return getOrAdd(this.#texts, path, () => read()?.split(/\r\n|[\n\r\u2028\u2029]/) ?? null) ?? undefined;
+  }
+
+  #mapOf(script: string): TraceMap | null {
+    const [path, held] = [pathOf(script), this.held.get(script) as SectionedSourceMapInput | undefined];
+    const read = (): TraceMap | undefined =>
+      held ? new AnyMap(held, pathToFileURL(path).href) : mapNamedIn(this.#linesOf(path) ?? [], path);
+    return getOrAdd(this.#maps, script, () => orUndefined(read) ?? null);
   }
 
   placeOf({ name, script, line, column = 1 }: ScriptPlace): FunctionPlace {
     const asRun = { name: name || 'anonymous', file: pathOf(script) || undefined, line };
     if (line === undefined) return asRun;
-    const { lines, map } = getOrAdd(this.#scripts, script, () => this.#read(script));
-    const text = lines?.at(line - 1);
-    const originalAt = (at: number): ReturnType<typeof originalPositionFor> | undefined =>
-      map && orUndefined(() => originalPositionFor(map, { line, column: at }));
+    const map = this.#mapOf(script);
+    const lines = this.held.has(script) ? undefined : this.#linesOf(pathOf(script));
+    const text = lines?.at(line - 1) ?? '';
     // V8 gives the place of the parameters. A minifier's map has the old name at the new one, just before them.
-    const nameAt = name === '' ? -1 : this.#nameBefore(text ?? '', name, column - 1);
-    const original = originalAt(nameAt < 0 ? column - 1 : nameAt);
-    if (original?.source)
-      return { name: (nameAt >= 0 && original.name) || asRun.name, file: pathOf(original.source), line: original.line };
-    // A loader changed the code and its map was not seen, so this place is not in that file.
-    return lines && (text ?? '').length < column - 1 ? { ...asRun, line: undefined } : asRun;
-  }
-
-  #nameBefore(text: string, name: string, column: number): number {
-    const from = Math.max(0, column - name.length - NAME_REACH);
-    const found = /([\p{ID_Continue}$]+)\s*(?:[=:]\s*(?:async\b\s*)?(?:function\b[\s*]*)?)?$/u.exec(
-      text.slice(from, column),
-    );
-    return found?.[1] === name.split(/[. ]/).at(-1) ? from + (found?.index ?? 0) : -1;
+    const before = nameBefore(text, column - 1);
+    const nameAt = before && before.name === name.split(/[. ]/).at(-1) ? before.column : undefined;
+    const original = map && orUndefined(() => originalPositionFor(map, { line, column: nameAt ?? column - 1 }));
+    // If the line is too short, a loader changed the code and its map was not seen.
+    if (!original?.source) return lines && text.length < column - 1 ? { ...asRun, line: undefined } : asRun;
+    const file = pathOf(original.source);
+    // A tool that wraps an arrow function in a call, as tsx does, leaves V8 no name for it.
+    const written = name || nameBefore(this.#linesOf(file)?.at(original.line - 1) ?? '', original.column)?.name;
+    return {
+      name: (nameAt === undefined ? written : (original.name ?? name)) ?? asRun.name,
+      file,
+      line: original.line,
+    };
   }
 }

@@ -12,7 +12,7 @@ class Alarm {
   // Without a free descriptor, it never rings.
   Alarm();
 
-  // On CLOCK_MONOTONIC. 0 turns it off.
+  // On CLOCK_MONOTONIC.
   void set(uint64_t atNs) const;
 
   // The service thread's side. These do nothing until some alarm has been made.

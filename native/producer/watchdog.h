@@ -26,13 +26,14 @@ class Watchdog {
     if (ringsAtNs_ < nowNs + waitNs || ringsAtNs_ > nowNs + waitNs + kSlackNs) set(nowNs + waitNs + kSlackNs);
   }
 
-  // Unless another call is likely to put the alarm off in time, it would ring for nothing.
+  // If the next call is far off, the alarm would ring for nothing. It then only watches for a stall.
   void endCall() {
-    if (areCallsFarApart_ && ringsAtNs_ != 0) set(0);
+    if (areCallsFarApart_) set(os::monotonicNs() + kStallPatienceNs);
   }
 
  private:
   static constexpr uint64_t kLeastPatienceNs = 4'000'000;
+  static constexpr uint64_t kStallPatienceNs = 45'000'000;
   static constexpr uint64_t kSlackNs = 6'000'000;
 
   [[gnu::noinline]] void set(uint64_t atNs) { alarm_.set(ringsAtNs_ = atNs); }

@@ -83,9 +83,9 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
     stacks::Activity& activity = activities_.emplace_back();
     activity.tid = channel->thread().tid;
     activity.pollFd = channel->pollFd();
-    activity.progress = channel->loopTurns().get();
+    activity.loopTurns = channel->loopTurns().get();
     for (const producer::Series* series : frames) {
-      activity.progress += series->begun.get();
+      activity.frames += series->begun.get();
       const uint64_t patienceNs = ruleOf(*series->scope).patienceNs();
       series->open.patienceNs.store(patienceNs, std::memory_order_relaxed);
       const auto call = series->open.look();
@@ -144,17 +144,26 @@ void StackSource::judge(const Ended& ended, std::string& bytes) {
   gatherInto(totals, false);
 }
 
-void StackSource::writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::string& bytes) {
-  const auto open = track.open != nullptr ? track.open->look() : track.leftOpen;
-  if (!open) return;
-  const uint64_t startNs = toNs_(open->start);
-  const uint64_t fromNs = open->call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
-  if (nowNs < fromNs + (isLast ? 0 : kOpenCallGapNs)) return;
+void StackSource::writeOpenCalls(uint64_t nowNs, std::string& bytes) {
+  // The innermost comes first, so that it owns its samples.
+  std::multimap<uint64_t, std::pair<Track*, producer::OpenCall::Seen>, std::greater<>> byStart;
+  for (Track& track : tracks_) {
+    if (const auto open = track.open != nullptr ? track.open->look() : track.leftOpen)
+      byStart.emplace(open->start, std::pair(&track, *open));
+  }
+  for (const auto& [start, open] : byStart) writeOpenCall(*open.first, open.second, nowNs, bytes);
+}
+
+void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs,
+                                std::string& bytes) {
+  const uint64_t startNs = toNs_(open.start);
+  const uint64_t fromNs = open.call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
+  if (nowNs < fromNs + (track.open == nullptr ? 0 : kOpenCallGapNs)) return;
   Profile part;
   history_.gather(part, track.thread, fromNs, nowNs, Reach::kFrame, true);
   part.writeCall(bytes, ProfileKind::kOpenCall, track.series,
-                 {.index = open->call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open->key});
-  track.partlyWrittenCall = open->call;
+                 {.index = open.call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open.key});
+  track.partlyWrittenCall = open.call;
   track.writtenUntilNs = nowNs;
 }
 
@@ -188,15 +197,15 @@ void StackSource::endRound(const sinks::Round& round) {
 
   std::string bytes;
   for (auto& [scope, rule] : rules_) rule.refresh();
+  // Each thread's calls are in the order of their ends, which is the order in which they claim samples.
   for (const Ended& ended : ended_) judge(ended, bytes);
   ended_.clear();
+  writeOpenCalls(round.nowNs, bytes);
   const bool areTotalsDue =
       round.isLast() ||
       (round.isThorough && (creditBytes_ > 0 || round.nowNs - totalsWrittenAtNs_ > kThriftyTotalsGapNs));
   for (Track& track : tracks_) {
-    const bool isLast = track.open == nullptr;
-    writeOpenCall(track, round.nowNs, isLast, bytes);
-    if (!areTotalsDue && !isLast) continue;
+    if (!areTotalsDue && track.open != nullptr) continue;
     track.ordinary.writeTotals(bytes, ProfileKind::kOrdinary, track.series);
     track.crowdedOut.writeTotals(bytes, ProfileKind::kCrowdedOut, track.series);
   }

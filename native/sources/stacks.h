@@ -76,7 +76,8 @@ class StackSource : public sinks::Sink {
 
   KeepRule& ruleOf(const producer::Scope& scope);
   void judge(const Ended& ended, std::string& bytes);
-  void writeOpenCall(Track& track, uint64_t nowNs, bool isLast, std::string& bytes);
+  void writeOpenCalls(uint64_t nowNs, std::string& bytes);
+  void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, std::string& bytes);
   void noteScripts();
   void describeNews(const sinks::Round& round);
 

@@ -14,7 +14,7 @@ namespace framescope::stacks {
 
 namespace {
 
-// Every second tick falls together with the drain's round. A small ring holds eight samples.
+// Every second tick falls together with the drain's round. A small ring holds 8 samples, and a large one 18.
 constexpr uint64_t kLongestTickGapNs = 50'000'000;
 constexpr uint64_t kHurriedTickGapNs = 4'000'000;
 constexpr uint64_t kSamplesInTick = 5;
@@ -78,7 +78,7 @@ uint64_t Sampler::tick(std::span<const Activity> activities) {
   if (hasStranger) listedThreads_ = 0;
   if (hasStranger || nowNs - countedAtNs_ >= kLongestTickGapNs / 2) followThreads(nowNs);
   hurryCreditNs_ = std::min(kMostHurryCreditNs, hurryCreditNs_ + (kHurryShare * static_cast<double>(passedNs)));
-  uint64_t gapNs = tickNs_;
+  uint64_t gapNs = activities.empty() || nowNs - helperRanAtNs_ < 2 * tickNs_ ? tickNs_ : 2 * tickNs_;
   for (const Activity& activity : activities) {
     if (const auto found = threads_.find(activity.tid); found != threads_.end())
       gapNs = std::min(gapNs, attend(activity, found->second, passedNs));
@@ -98,7 +98,8 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
   const bool isIdle = sleep && sleep->polledFd && !ageNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
   if (sleep && !isIdle) sampleSleep(thread, *sleep, passedNs);
 
-  const bool hasProgressed = std::exchange(watch.progress, activity.progress) != activity.progress;
+  const bool hasNewFrames = std::exchange(watch.frames, activity.frames) != activity.frames;
+  const bool hasProgressed = std::exchange(watch.loopTurns, activity.loopTurns) != activity.loopTurns || hasNewFrames;
   if (isNew || isIdle || hasProgressed || !watch.probe.isAvailable()) watch.progressedAtNs = tickedAtNs_;
   // A long call in which other frames come and go is not stuck.
   const bool isOverdue = ageNs ? *ageNs > activity.patienceNs && (!hasProgressed || *ageNs <= passedNs + kStuckNs)
@@ -107,7 +108,9 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
   if (thread.probes) thread.probes->setPace(pace);
   if (pace == Pace::kHurried) return kHurriedTickGapNs;
   // Its thread's alarm may have been set for a shorter call inside it.
-  return ageNs && !isOverdue && !hasProgressed ? activity.patienceNs - *ageNs + 1 : tickNs_;
+  if (ageNs && !isOverdue && !hasProgressed) return activity.patienceNs - *ageNs + 1;
+  // While frames keep coming, their alarm stands in for every second look.
+  return hasNewFrames && !isNew && !isOverdue && !isIdle ? 2 * tickNs_ : tickNs_;
 }
 
 Pace Sampler::paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) {
@@ -172,6 +175,7 @@ void Sampler::collect() {
     Thread& thread = found->second;
     const uint64_t weightNs = thread.probes ? thread.probes->weigh(snapshot, unwinder_.memory()) : 0;
     if (weightNs == 0) continue;
+    if (!thread.watch) helperRanAtNs_ = startNs;
     unwinder_.code().advanceTo(snapshot.timeNs);
     const uint32_t stack = table_.numberOf(unwinder_.walk(snapshot.registers, snapshot.stack));
     addSample(thread, snapshot.timeNs, weightNs, snapshot.state, stack);

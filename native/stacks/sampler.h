@@ -17,8 +17,9 @@ namespace framescope::stacks {
 // What a thread that runs JavaScript is doing, as its recorder tells.
 struct Activity {
   pid_t tid = 0;
-  int pollFd = -1;                    // on which its event loop waits for work
-  uint64_t progress = 0;              // changes with each frame and each turn of the loop
+  int pollFd = -1;      // on which its event loop waits for work
+  uint64_t frames = 0;  // that have begun
+  uint64_t loopTurns = 0;
   std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
   uint64_t patienceNs = 0;            // after which that frame is overdue
 };
@@ -70,7 +71,8 @@ class Sampler {
     SleepProbe probe;
     std::optional<SleepProbe::Sleep> sleep;
     uint32_t sleepStack = 0;
-    uint64_t progress = 0;
+    uint64_t frames = 0;
+    uint64_t loopTurns = 0;
     uint64_t progressedAtNs = 0;
     uint64_t hurriedUntilNs = 0;
     bool wasOverdue = false;
@@ -92,6 +94,7 @@ class Sampler {
 
   uint64_t periodNs_;
   uint64_t tickNs_;
+  uint64_t helperRanAtNs_ = 0;  // a thread with a small ring
   ThreadNumbering numberThread_;
   std::shared_ptr<CodeNews::Inbox> inbox_;
   std::shared_ptr<SignalPool> pool_ = SignalPool::borrow();

@@ -17,7 +17,8 @@ test('the addon and the library agree on the mailbox, the format, causes, misuse
   const source = join(root, 'test/tools/print_protocol.cc');
   await project.succeed([process.env.CXX ?? 'c++', '-std=c++20', '-I', join(root, 'native'), source, '-o', 'print']);
   const { counts, ...native } = await project.json([project.path('print')]);
-  const { FORMAT_VERSION, BlockType, KeyEncoding, RecordFlag, FieldEncoding, TallyNumber } = format;
+  const { FORMAT_VERSION, BlockType, KeyEncoding, RecordFlag, FieldEncoding, TallyNumber, ProfileKind, SampleFlag } =
+    format;
   expect(native).toEqual({
     mailbox: { ...mailbox },
     format: { FORMAT_VERSION },
@@ -29,6 +30,8 @@ test('the addon and the library agree on the mailbox, the format, causes, misuse
     StallFlag,
     FieldEncoding,
     TallyNumber,
+    ProfileKind,
+    SampleFlag,
     misuses: { kinds: Math.max(...Object.values(Misuse)) + 1, crossed: Misuse.crossed },
     stages: { states: STAGE_STATES.length, BETWEEN_WAITS, INACTIVE },
   });

@@ -1,7 +1,8 @@
 // The real addon on the real arm64 kernel's PMU driver. It proves logic, not speed.
 import { afterAll, expect, test as plainTest } from 'vitest';
-import { buildAddon, LOAD_LOOP } from '../support/addons.js';
+import { buildAddon, LOAD_LOOP, loadAddon } from '../support/addons.js';
 import { installForGuest, runInGuest } from '../support/guest.js';
+import { expectedCauses, foundCauses, plantedCauses } from '../support/planted.js';
 import { expectBetween, parseCsv, Project } from '../support/project.js';
 
 // Ten names for the instructions of user space, where six counters can count them.
@@ -50,6 +51,10 @@ const QUIET = `${LOAD_LOOP}
   const locked = fs.readFileSync('/proc/self/status', 'utf8').match(/(?<=Vm(Lck|Pin):\\s+)\\d+/g);
   print({ calls, minimum, count, estimates, faults: metrics.find(({ name }) => name === 'page-faults').maximum, locked });`;
 
+const NATIVE = `${loadAddon('decode', 'native_work')}
+  function decodeFrame() { return decode(1e8) + 1; }
+  domain().frames('f').run(0, decodeFrame);`;
+
 const project = new Project();
 afterAll(project.remove);
 
@@ -57,11 +62,18 @@ async function boot(skip) {
   await installForGuest(project, skip);
   // Without -s, zig spends a minute on a second C++ library, with debug information.
   await buildAddon(project, 'counted_loop', ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
+  const signing = ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17', '-mbranch-protection=pac-ret'];
+  await buildAddon(project, 'native_work', signing);
   // Without compilers, the JavaScript around the loop takes the same instructions every time.
   const [measure, multiplex, frames, quiet] = [MEASURE, MULTIPLEX, FRAMES, QUIET].map(
     (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,
   );
   const cli = 'node node_modules/framescope/dist/cli.js';
+  const [planted, native] = [plantedCauses({ turns: 1e5 }), NATIVE].map(
+    (source) => `node ${project.program(source).at(-1)}`,
+  );
+  const stacksOf = (name, command) =>
+    `${cli} record -o /tmp/${name} --stacks -- ${command} >/tmp/${name}.json 2>/dev/null; cat /tmp/${name}.json; ${cli} report /tmp/${name} --json --limit 60`;
   const set = (name, value) => `echo ${value} >/proc/sys/kernel/${name}`;
   return runInGuest(project, skip, {
     byRead: `${set('perf_user_access', 0)}; FRAMESCOPE_USER_READS=always ${measure}`,
@@ -71,6 +83,9 @@ async function boot(skip) {
     multiplexed: multiplex,
     passes: `${cli} record -o /tmp/rec --events ${TEN_EVENTS},cycles:u -- ${frames} 2>/dev/null; ${cli} export /tmp/rec --format frames`,
     report: `${cli} report /tmp/rec --json`,
+    planted: `echo '{ "printed": ['; ${stacksOf('planted', planted).replace('.json; ', '.json; echo ,; ')}; echo ']}'`,
+    // Without memory to lock, timers take perf's place.
+    native: `(ulimit -l 0; ${set('perf_event_mlock_kb', 0)}; ${stacksOf('native', native)}; ${set('perf_event_mlock_kb', 516)})`,
     paranoid2: `${set('perf_event_paranoid', 2)}; su user -c '${measure}'`,
     paranoid3: `${set('perf_event_paranoid', 3)}; su user -c '${measure}'`,
   });
@@ -185,3 +200,26 @@ test('at paranoid 3, a user gets the fallbacks, and the cure for the rest', 'par
   expectBetween(sleeps.counts['context-switches'], 20, 30);
   expectBetween(sleeps.counts['task-clock'], 1, sleeps.elapsed / 2);
 });
+
+test(
+  'a planted function, read and timer are on top for exactly their frames',
+  'planted',
+  ({ printed: [ids, report] }) => {
+    expect(foundCauses(report)).toEqual(expectedCauses(ids));
+    expect(report.stacks.threads.perf).toBeGreaterThan(0);
+  },
+);
+
+test(
+  "timers' stacks lead from assembly, through signed return addresses, to JavaScript",
+  'native',
+  ({ scopes, stacks }) => {
+    const totalOf = (pattern) => scopes[0].functions.find(({ name }) => pattern.test(name)).total;
+    expect([stacks.threads.perf, totalOf(/\(assembly\)$/) > 0.2, totalOf(/^decodeFrame$/) > 0.95]).toEqual([
+      0,
+      true,
+      true,
+    ]);
+    expect(totalOf(/^codec::decodeBlock/)).toBeGreaterThan(0.9);
+  },
+);

@@ -4,9 +4,10 @@ import { once } from 'node:events';
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
+import { buildAddon, loadAddon } from '../support/addons.js';
 import { codesOf, test } from '../support/project.js';
 import { buildSanitized, FIXED_ADDRESSES, SANITIZERS } from '../support/sanitizers.js';
-import { root } from '../support/tools.js';
+import { builtTool, root } from '../support/tools.js';
 
 const WORKERS = Number(process.env.FRAMESCOPE_WORKERS ?? 40);
 
@@ -90,6 +91,39 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       expect([status, stderr], stderr).toEqual([0, '']);
       expect(JSON.parse(stdout)[1]).toEqual(JSON.parse(stdout)[0]);
       expect(codesOf(await project.report('.'))).not.toContain('truncated');
+    },
+  );
+
+  test.for(['perf_event_open', 'timers'])(
+    'workers are terminated and their library is unloaded, while %s sample them',
+    async (way, { project, skip }) => {
+      const start = await starter(project, skip, build);
+      await buildAddon(project, 'native_work');
+      project.write(
+        'decoding.mjs',
+        `import { parentPort } from 'node:worker_threads';
+        import { domain } from 'framescope';
+        ${loadAddon('decode', 'native_work')}
+        for (let id = 0; ; id++) domain('m').frames('decode').run(id, () => parentPort.postMessage(decode(1e7)));`,
+      );
+      const source = `const isLoaded = () => fs.readFileSync('/proc/self/maps', 'utf8').includes('native_work.node');
+        let unloads = 0;
+        for (let index = 0; index < ${WORKERS / 5}; index++) {
+          failureOf(() => startCapture({ outputPath: '.', stacks: { frequency: 1000 } }));
+          const worker = new Worker('./decoding.mjs');
+          for (let frames = 0; frames < 12; frames++) await once(worker, 'message');
+          createReader().read();
+          if (index % 4 === 2) stopCapture();
+          await worker.terminate();
+          unloads += !isLoaded();
+        }
+        print(unloads);`;
+      const { status, stdout, stderr } = await start(
+        source,
+        ...(way === 'timers' ? [builtTool('refuse-perf'), '1'] : []),
+      ).result;
+      expect([status, stderr, Number(stdout)], stderr).toEqual([0, '', WORKERS / 5]);
+      expect((await project.report('.')).stacks.libraries.map(({ name }) => name)).toContain('native_work.node');
     },
   );
 

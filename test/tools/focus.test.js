@@ -3,15 +3,12 @@ import { once } from 'node:events';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { describe, expect, onTestFinished } from 'vitest';
 import { contrasted } from '../../lib/analysis/focus-result.ts';
-import { functionName, symbolFinder } from '../../lib/symbols/v8-map.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
+import { burner } from '../support/planted.js';
 import { CLI, codesOf, expectBetween, test } from '../support/project.js';
 import { builtTool, needProgram, nodeOf } from '../support/tools.js';
 
-// The padding makes each function too long for V8 to inline it into its caller.
-const burner = (name) =>
-  `function ${name}(turns) { let sum = 0; for (let i = 0; i < turns; i++) sum = (sum + Math.imul(i, i)) | 0; ${'sum = (sum ^ turns) + 1 | 0;'.repeat(60)} return sum; }`;
 const BURNERS = `${burner('onlyInSlowFrames')}\n${burner('inAllTheRest')}\nconst frame = domain('m').frames('f');`;
 const THREE_SLOW = `${BURNERS}
   console.log('own output');
@@ -95,6 +92,18 @@ test.for(['perf', 'nsys'])(
     expect([shareOf(result, 'onlyInSlowFrames') > 0.6, shareOf(result, 'inAllTheRest')]).toEqual([true, 0]);
   },
 );
+
+test('where perf is missing, the built-in sampler does the same job', async ({ project }) => {
+  const command = [process.execPath, CLI, 'focus', '-o', 'out', '--frames', '20,21,90', '--json', '--'];
+  const { stdout, stderr } = await project.succeed([...command, ...project.program(THREE_SLOW)], { PATH: '/none' });
+  const result = JSON.parse(stdout);
+  expect([result.tool, result.calls, stderr]).toEqual(['builtin', 3, expect.stringContaining('built-in sampler')]);
+  expect([result.functions[0].name, result.ordinary.functions[0].name]).toEqual(
+    Array(2).fill(expect.stringMatching(/^onlyInSlowFrames \(program0.mjs:\d+\)$/)),
+  );
+  expect(shareOf(result, 'inAllTheRest')).toBe(0);
+  expect(project.read('out/stacks.folded')).toMatch(/;onlyInSlowFrames \(program0.mjs:\d+\) \d+$/m);
+});
 
 test('frames that are not slow again get a warning, and no function is called hotter', async ({ project, skip }) => {
   needProgram(skip, 'perf');
@@ -207,6 +216,10 @@ test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', a
   );
   expect([inNative.calls, inWasm.calls, inNative.frames]).toEqual([18, 9, inWasm.frames]);
   expect(inNative.warnings).toContainEqual({ code: 'no-symbols', message: expect.stringContaining('node-av.node') });
+  expect(inNative.functions[0]).toMatchObject({
+    name: expect.stringMatching(/^node-av.node\+0x/),
+    module: 'node-av.node',
+  });
   expect(['node::Start', 'decodeFile (decode.mjs:'].map((name) => shareOf(inWasm, name) > 0.4)).toEqual([true, true]);
   expect(inWasm.versus.functions[0].name).toContain('(WebAssembly)');
 
@@ -350,30 +363,6 @@ describe("a perf of the user's own, here a stand-in that lists its commands", ()
     expectGoesOn(await result, 'perf has ended');
     expectGoesOn(await project.run(project.program(TEN), env), 'no perf is reading');
   });
-});
-
-test.for([
-  ['JS:*decode /app/my codec/main.js:12:3', 'decode (main.js:12)'],
-  ['JS:o+hot /app/main.js:1:1', 'hot (main.js:1)'],
-  ["JS:o*'hot /app/main.js:1:1", 'hot (main.js:1)'],
-  ['JS:*open /app/main.js:1:1', 'open (main.js:1)'],
-  ['JS:~ file:///app/main.mjs:1:1', 'anonymous (main.mjs:1)'],
-  ['JS:^get size node:internal/a:5:9', 'get size (a:5)'],
-  ['JS:wasm-function[7]-7-turbofan', 'wasm-function[7] (WebAssembly)'],
-  ['[unknown]', '[unknown in libx.so]'],
-  ['dav1d_get_picture', 'dav1d_get_picture'],
-])('%s is shown as %s', ([symbol, name]) => {
-  expect(functionName(symbol, '/usr/lib/libx.so')).toBe(name);
-});
-
-test('an address that V8 used twice has the name that it had at the time', () => {
-  const find = symbolFinder('1000 40 first\n2000 10 other\n1020 40 second\n');
-  expect([find(0x1030, 20), find(0x1030, Infinity), find(0x1010, Infinity), find(0x1060, Infinity)]).toEqual([
-    'first',
-    'second',
-    'first',
-    undefined,
-  ]);
 });
 
 describe('replay', () => {

@@ -7,6 +7,7 @@
 #include "counters/count.h"
 #include "producer/mailbox.h"
 #include "sinks/format.h"
+#include "stacks/snapshot.h"
 
 using namespace framescope;
 
@@ -56,7 +57,17 @@ void printFormat() {
                       {"batch", number(BlockType::kBatch)},
                       {"index", number(BlockType::kIndex)},
                       {"tallies", number(BlockType::kTallies)},
-                      {"threadTimes", number(BlockType::kThreadTimes)}});
+                      {"threadTimes", number(BlockType::kThreadTimes)},
+                      {"profiles", number(BlockType::kProfiles)}});
+  print("ProfileKind", {{"ordinary", number(ProfileKind::kOrdinary)},
+                        {"call", number(ProfileKind::kCall)},
+                        {"openCall", number(ProfileKind::kOpenCall)},
+                        {"crowdedOut", number(ProfileKind::kCrowdedOut)},
+                        {"outside", number(ProfileKind::kOutside)}});
+  print("SampleFlag", {{"inKernel", number(stacks::ThreadState::kKernel)},
+                       {"asleep", number(stacks::ThreadState::kAsleep)},
+                       {"repeat", kIsRepeat},
+                       {"inFrame", kIsInFrame}});
   print("KeyEncoding", {{"callIndex", kCallIndex},
                         {"smallInteger", kSmallInteger},
                         {"int64", kInt64},
