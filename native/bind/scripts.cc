@@ -35,6 +35,7 @@ struct JitCodeEvent {
 // A later V8 may change it. So no event is believed until one has had the calling thread's isolate in its last field.
 std::atomic<bool> isLayoutProved = false;
 thread_local void* ownIsolate = nullptr;
+thread_local uint64_t firstRoutine = UINT64_MAX;
 
 // V8 marks which compiler made the code: `JS:*decode`, or `JS:o+decode` for a loop that was replaced while it ran.
 std::string withoutTier(std::string_view name) {
@@ -57,18 +58,20 @@ void onCode(const JitCodeEvent* told) noexcept {
       event.code = {.size = told->size,
                     .isBytecode = told->codeType == JitCodeEvent::kBytecode,
                     .name = withoutTier({told->nameOrNewStart, told->nameLength})};
+      if (!event.code.isScript()) firstRoutine = std::min(firstRoutine, event.start);
     }
     os::immortal<stacks::CodeNews>().post(event);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory, which costs a name
   }
 }
 
-// The handlers of the interpreter's instructions get no event of their own.
+// Many of V8's routines get no event. It says how long their block is, but may run a copy of it that lies elsewhere.
 void postRoutines() {
   const auto rangeOf = isolateMethod<void (*)(void*, uint64_t*, size_t*)>("20GetEmbeddedCodeRangeEPPKvPm");
   if (rangeOf == nullptr) return;
-  stacks::CodeEvent event{.isAllRoutines = true, .code = {.name = "Builtin:Interpreter"}};
+  stacks::CodeEvent event{.isAllRoutines = true, .code = {.name = "Builtin:Unlisted"}};
   rangeOf(ownIsolate, &event.start, &event.code.size);
+  event.start = firstRoutine;
   os::immortal<stacks::CodeNews>().post(event);
 }
 
@@ -83,8 +86,8 @@ void followCode(const Napi::CallbackInfo& info) {
       isolateMethod<SetHandler>("22SetJitCodeEventHandlerENS_19JitCodeEventOptionsEPFvPKNS_12JitCodeEventEE");
   if (currentIsolate == nullptr || setHandler == nullptr) return;
   ownIsolate = currentIsolate();
-  postRoutines();
   setHandler(ownIsolate, audience != 0 ? 1 : 0, audience != 0 ? onCode : nullptr);
+  postRoutines();
 }
 
 Napi::Value takeSampledFunctions(const Napi::CallbackInfo& info) {

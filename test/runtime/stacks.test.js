@@ -161,22 +161,33 @@ describe('on the real dav1d decode', () => {
       const [decoder, packets] = [Decoder.createSync(video.stream, { threadCount: 1 }), [...packetsOf(video)]];
       startCapture({ outputPath: '.', fileName: 'ours', stacks: { frequency: 1500 } });
       const from = process.hrtime.bigint();
-      for (let id = 0; process.cpuUsage().user < 4e6; id++)
+      for (let id = 0; process.cpuUsage().user < 6e6; id++)
         for (const picture of domain().frames('f').run(id, () => decoder.decodeAllSync(packets[id % packets.length])))
           createHash('sha256').update(picture.toBuffer()), picture.free();
       console.log([from, process.hrtime.bigint()].map((ns) => (Number(ns) / 1e9).toFixed(6)).join());
       stopCapture();`,
     );
-    const perf = ['perf', 'record', '-q', '-e', 'cpu-clock', '-F', '1700', '--clockid', 'monotonic'];
+    const perf = ['perf', 'record', '-q', '-o', 'perf.data', '-e', 'cpu-clock', '-F', '1700', '--clockid', 'monotonic'];
     const { stdout: times } = await project.succeed([...perf, process.execPath, 'steady.mjs']);
     const { stdout } = await project.succeed([
-      ...['perf', 'report', '--stdio', '--sort', 'dso', '--comms', 'node', '--percentage', 'relative'],
+      'perf',
+      'report',
+      '-i',
+      'perf.data',
+      '--stdio',
+      '--sort',
+      'comm,dso',
       `--time=${times.trim()}`,
     ]);
+    // Our own thread is not among our samples.
+    const rows = [...stdout.matchAll(/^ *([\d.]+)% +(?!framescope )\S+ +(\S+)/gm)];
+    const percentIn = (some) => some.reduce((sum, [, percent]) => sum + Number(percent), 0);
     const { libraries } = (await project.report('ours.fscope')).stacks;
-    for (const name of ['node-av.node', 'node', 'libc.so.6']) {
-      const theirs = Number(new RegExp(`([\\d.]+)% +${name} *$`, 'm').exec(stdout)[1]);
-      expectBetween(100 * libraries.find((each) => each.name === name).self, theirs - 3, theirs + 3);
+    // perf counts V8's routines for node's file.
+    for (const names of [['node-av.node'], ['node', 'V8'], ['libc.so.6']]) {
+      const theirs = (100 * percentIn(rows.filter(([, , name]) => name === names[0]))) / percentIn(rows);
+      const ours = libraries.reduce((sum, { name, self }) => sum + (names.includes(name) ? 100 * self : 0), 0);
+      expectBetween(ours, theirs - 3, theirs + 3);
     }
   });
 
