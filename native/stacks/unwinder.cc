@@ -144,8 +144,9 @@ void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
   }
   if (caller == nullptr || !caller->isScript()) return;
   // Further out, the routine is only the interpreter, and would make two stacks of what is one.
-  if (at.isInnermost) walk_.frames.emplace_back();
-  walk_.frames.back() = {.code = caller, .isGuess = isGuess && !at.isInnermost};
+  const bool keepsRoutine = at.isInnermost && (code != nullptr || site.module != nullptr);
+  if (keepsRoutine) walk_.frames.emplace_back();
+  walk_.frames.back() = {.code = caller, .isGuess = isGuess && !keepsRoutine};
 }
 
 const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {
