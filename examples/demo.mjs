@@ -26,7 +26,7 @@ if (!ownFile) {
 }
 
 const recording = join(folder, 'decode');
-framescope('record', '-o', recording, '--', 'node', 'examples/decode.mjs', clip);
+framescope('record', '-o', recording, '--stacks', '--', 'node', 'examples/decode.mjs', clip);
 framescope('report', recording);
 
 // The WebAssembly build takes 8-bit AV1 alone, so the user's own file may not suit it.

@@ -35,7 +35,8 @@ export function hottestTable(functions: HotFunction[], count: number, nameOf = l
 /** For the row of one call or stall. */
 export function mainFunction(functions: HotFunction[] = []): string {
   const hottest = functions.at(0);
-  return hottest && hottest.self >= LEAST_SELF ? shortened(labelOf(hottest), NAME_WIDTH.column) : '';
+  if (!hottest || hottest.self < LEAST_SELF) return '';
+  return labelOf(hottest).length > NAME_WIDTH.column ? shortened(hottest.name, NAME_WIDTH.column) : labelOf(hottest);
 }
 
 export function changedFunctionsTable(functions: FunctionComparison[] = []): Table {

@@ -135,7 +135,9 @@ class Assembly {
     for (const [scope, allSeries] of groupBy(used, (series) => series.scope))
       this.#addRecords(scope, surveyed, allSeries);
     for (const [{ header, contents }] of groupBy(surveyed.files, (file) => file.header.process.pid).values()) {
-      const { position, library: _, ...described } = header.process;
+      const { position, ...described } = header.process;
+      // Only the stacks need it.
+      delete described.library;
       // The children's time is known only for the whole capture.
       if (!position?.pass)
         this.recording.processes.push({ ...described, childCpuNs: bounds ? undefined : contents.childCpuNs });

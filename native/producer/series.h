@@ -82,7 +82,7 @@ class OpenCall {
   std::atomic<uint64_t> start_ = 0;
   std::atomic<uint64_t> call_ = 0;
   std::atomic<uint64_t> key_ = 0;
-  std::atomic<Key::Type> keyType_{};
+  std::atomic<Key::Type> keyType_ = Key::Type::kNone;
 };
 
 // The numbers are those of Misuse in lib/protocol/misuse.ts.

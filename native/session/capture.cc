@@ -54,7 +54,8 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
 void Capture::startStacks(const sources::StackOptions& options) {
   try {
     const auto toNs = [this](uint64_t ticks) { return timeline_.toNs(ticks); };
-    sinks_.attach(stacks_.emplace(options, *threads_, sinks_, timeline_.originNs(), toNs));
+    stacks_ = std::make_unique<sources::StackSource>(options, *threads_, sinks_, timeline_.originNs(), toNs);
+    sinks_.attach(*stacks_);
     intake_->showOpenCalls();
     // From its next wait on, the service thread hears alarms.
     const os::Alarm first;

@@ -81,7 +81,7 @@ class Capture {
   std::optional<sinks::FileSink> file_;
   std::optional<sinks::LiveSink> live_;
   sinks::Sinks sinks_;
-  std::optional<sources::StackSource> stacks_;
+  std::unique_ptr<sources::StackSource> stacks_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
   uint64_t droppedFromRings_ = 0;

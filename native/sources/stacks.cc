@@ -11,7 +11,6 @@ namespace {
 using sinks::ProfileKind;
 
 // Profiles may take 4 MB at once, and then 36 MB an hour. Past that, only each scope's longest calls keep their own.
-constexpr double kMostCreditBytes = 4e6;
 constexpr double kBytesPerNs = 10e3 / 1e9;
 constexpr uint64_t kThriftyTotalsGapNs = 60'000'000'000;
 // A call that stays open has its samples written this often, since it may never end.
@@ -62,8 +61,7 @@ StackSource::StackSource(const StackOptions& options, ThreadSource& threads, con
       originNs_(originNs),
       toNs_(std::move(toNs)),
       sampler_(std::make_unique<stacks::Sampler>(options.frequency,
-                                                 [&threads](pid_t tid) { return threads.numberOf(tid); })),
-      creditBytes_(kMostCreditBytes) {}
+                                                 [&threads](pid_t tid) { return threads.numberOf(tid); })) {}
 
 KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
   // Every stall is kept, as if it had a budget of nothing.

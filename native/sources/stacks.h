@@ -96,7 +96,8 @@ class StackSource : public sinks::Sink {
   std::vector<Ended> ended_;
   SampleHistory history_;
   Profile outside_;
-  double creditBytes_;
+  static constexpr double kMostCreditBytes = 4e6;
+  double creditBytes_ = kMostCreditBytes;
   uint64_t creditedAtNs_ = 0;
   uint64_t totalsWrittenAtNs_ = 0;
 };

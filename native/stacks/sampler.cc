@@ -25,7 +25,6 @@ constexpr uint64_t kStuckNs = 40'000'000;
 // A call has enough samples after this much hurry. In the long run, hurry takes at most this share of the time.
 constexpr uint64_t kLongestHurryNs = 200'000'000;
 constexpr double kHurryShare = 0.03;
-constexpr double kMostHurryCreditNs = 1.5e9;
 
 }  // namespace
 
@@ -34,8 +33,7 @@ Sampler::Sampler(uint32_t frequency, ThreadNumbering numberThread)
       tickNs_(std::min(kLongestTickGapNs, kSamplesInTick * periodNs_)),
       numberThread_(std::move(numberThread)),
       inbox_(os::immortal<CodeNews>().subscribe()),
-      tickedAtNs_(os::monotonicNs()),
-      hurryCreditNs_(kMostHurryCreditNs) {
+      tickedAtNs_(os::monotonicNs()) {
   followThreads(tickedAtNs_);
 }
 

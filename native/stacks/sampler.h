@@ -109,7 +109,8 @@ class Sampler {
   uint64_t countedAtNs_ = 0;
   uint64_t listedAtNs_ = 0;
   uint64_t tickedAtNs_;
-  double hurryCreditNs_;
+  static constexpr double kMostHurryCreditNs = 1.5e9;
+  double hurryCreditNs_ = kMostHurryCreditNs;
 };
 
 }  // namespace framescope::stacks

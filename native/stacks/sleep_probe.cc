@@ -31,7 +31,8 @@ std::optional<SleepProbe::Sleep> SleepProbe::look() const {
   if (os::systemCalls.readAt(file_.fd(), line.data(), line.size() - 1, 0) <= 0) return std::nullopt;
   std::array<uint64_t, 9> numbers{};
   size_t count = 0;
-  for (char *at = line.data(), *end = nullptr; count < numbers.size(); at = end, ++count) {
+  char* end = nullptr;
+  for (const char* at = line.data(); count < numbers.size(); at = end, ++count) {
     numbers.at(count) = std::strtoull(at, &end, 0);
     if (end == at) break;
   }

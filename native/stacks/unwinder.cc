@@ -40,6 +40,12 @@ bool Unwinder::isReturnAddress(uint64_t address) {
   return site.call || isV8s(site);
 }
 
+// V8 has code that we were never told of, but a step into it must bring a sound frame pointer.
+bool Unwinder::isBelievable(const Registers& caller) {
+  return modules_.holding(caller.pc) != nullptr || isReturnAddress(caller.pc) ||
+         (caller.fp >= caller.sp && wordAt(caller.fp));
+}
+
 bool Unwinder::mayCall(uint64_t returnAddress, const Site& callee) {
   const Site& caller = siteAt(returnAddress - 1);
   if (!caller.call || !caller.call->target) return true;
@@ -165,9 +171,7 @@ const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {
       break;
     }
     const auto next = step(*at, site);
-    // V8 has code that we were never told of, but only a sound frame pointer leads to it.
-    isGuess = !next || !(isReturnAddress(next->registers.pc) || modules_.holding(next->registers.pc) != nullptr ||
-                         (next->registers.fp >= next->registers.sp && wordAt(next->registers.fp)));
+    isGuess = !next || !isBelievable(next->registers);
     at = isGuess ? guess(*at, site) : next;
   }
   return walk_;

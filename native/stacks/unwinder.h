@@ -66,6 +66,7 @@ class Unwinder {
   [[nodiscard]] std::optional<uint64_t> wordAt(uint64_t address) const { return stack_.wordAt(address - stackStart_); }
   [[nodiscard]] static bool isV8s(const Site& site);
   bool isReturnAddress(uint64_t address);
+  bool isBelievable(const Registers& caller);
   bool mayCall(uint64_t returnAddress, const Site& callee);
 
   void addFrames(const Position& at, const Site& site, bool isGuess);

@@ -7,7 +7,9 @@
 #include <map>
 #include <random>
 
+#include "os/threads.h"
 #include "sources/keep_rule.h"
+#include "stacks/perf_probe.h"
 #include "stacks/stack_table.h"
 
 namespace {
@@ -62,6 +64,26 @@ TEST_CASE("a copy stops where memory ends") {
   CHECK(copy.size() == 104);
   CHECK(copier.copy(8, 100, 0).empty());
   munmap(memory, 2 * page);
+}
+
+TEST_CASE("samples that find no room in the ring are counted") {
+  const pid_t tid = framescope::os::currentTid();
+  const auto probe = stacks::PerfProbe::open(tid, 1'000'000, stacks::PerfProbe::Room::kSmall);
+  REQUIRE(probe != nullptr);
+  std::vector<stacks::Snapshot> snapshots;
+  const auto lostAfterSpinning = [&] {
+    const uint64_t endNs = framescope::os::threadCpuNs(tid).value_or(0) + 100'000'000;
+    while (framescope::os::threadCpuNs(tid) < endNs) {
+      for (volatile int turn = 0; turn < 10'000;) turn = turn + 1;
+    }
+    const uint64_t lost = probe->take(snapshots);
+    probe->release();
+    return lost;
+  };
+  // The kernel tells of them once there is room again.
+  CHECK(lostAfterSpinning() == 0);
+  CHECK(snapshots.size() == 8);
+  CHECK(lostAfterSpinning() > 20);
 }
 
 TEST_CASE("damaged unwind tables and notes cost a rule or an id, and never crash or hang") {

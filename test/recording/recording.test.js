@@ -37,6 +37,40 @@ function outcomeOf(project, bytes) {
   }
 }
 
+function expectToSurviveDamage(project, sample) {
+  const blocks = blocksOf(sample);
+  const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xff, 0x80, ...Buffer.from('0123456789')));
+  fc.assert(
+    fc.property(
+      fc.array(fc.tuple(fc.nat(blocks.length - 1), fc.nat(), byte), { minLength: 1, maxLength: 4 }),
+      (changes) => {
+        const bytes = Buffer.from(sample);
+        for (const [index, at, value] of changes) {
+          const { offset, payload } = blocks[index];
+          bytes[offset + 16 + (at % payload.length)] = value;
+          bytes.writeUInt32LE(crc32(bytes.subarray(offset + 16, offset + 16 + payload.length)), offset + 8);
+          bytes.writeUInt32LE(crc32(bytes.subarray(offset, offset + 12)), offset + 12);
+        }
+        expect(outcomeOf(project, bytes)).toSatisfy((outcome) => outcome.scopes ?? outcome.startsWith('recording-'));
+      },
+    ),
+    { numRuns: 10 * fc.readConfigureGlobal().numRuns },
+  );
+}
+
+test('the sample of version 2 with stacks opens whole, and survives damage', async ({ project }) => {
+  const sample = join(root, 'test/samples/v2-stacks.fscope');
+  const { scopes, stalls, openCalls } = await project.report(sample);
+  const leadOf = ({ functions }) => functions[0].name;
+  expect([scopes[0].slowest[0].frame, leadOf(scopes[0].slowest[0]), leadOf(stalls[0])]).toEqual([
+    9,
+    'execFileSync',
+    'execFileSync',
+  ]);
+  expect(openCalls).toMatchObject([{ scope: 'media:decode', frame: 30 }]);
+  expectToSurviveDamage(project, readFileSync(sample));
+});
+
 test('the sample of version 2 with causes, stalls and a journey opens whole', async ({ project }) => {
   const sample = join(root, 'test/samples/v2-causes');
   const { stdout } = await project.cliOk('export', `${sample}.fscope`, '--format', 'frames', '--ranges');
@@ -137,23 +171,7 @@ describe.for([1, 2])('format version %i', (version) => {
   });
 
   test('damage behind sound checksums gives a report or a coded error', ({ project }) => {
-    const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xff, 0x80, ...Buffer.from('0123456789')));
-    fc.assert(
-      fc.property(
-        fc.array(fc.tuple(fc.nat(blocks.length - 1), fc.nat(), byte), { minLength: 1, maxLength: 4 }),
-        (changes) => {
-          const bytes = Buffer.from(sample);
-          for (const [index, at, value] of changes) {
-            const { offset, payload } = blocks[index];
-            bytes[offset + 16 + (at % payload.length)] = value;
-            bytes.writeUInt32LE(crc32(bytes.subarray(offset + 16, offset + 16 + payload.length)), offset + 8);
-            bytes.writeUInt32LE(crc32(bytes.subarray(offset, offset + 12)), offset + 12);
-          }
-          expect(outcomeOf(project, bytes)).toSatisfy((outcome) => outcome.scopes ?? outcome.startsWith('recording-'));
-        },
-      ),
-      { numRuns: 10 * fc.readConfigureGlobal().numRuns },
-    );
+    expectToSurviveDamage(project, sample);
   });
 });
 

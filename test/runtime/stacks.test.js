@@ -1,7 +1,10 @@
 // The sampler, on real programs with planted causes.
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
+import { BlockType } from '../../lib/protocol/format.ts';
 import { buildAddon, loadAddon } from '../support/addons.js';
+import { blocksOf } from '../support/blocks.js';
 import { example, testClip } from '../support/clip.js';
 import { burner, expectedCauses, foundCauses, plantedCauses } from '../support/planted.js';
 import { CLI, codesOf, expectBetween, test } from '../support/project.js';
@@ -222,6 +225,25 @@ test('a worker that never imports framescope gets the flag that would name its J
     false,
     'inPlainWorker',
   ]);
+});
+
+test('when every call is late, the stacks stay within their bound and the longest keep theirs', async ({ project }) => {
+  await project.succeed(
+    project.program(`startCapture({ outputPath: '.', fileName: 'late', stacks: true, history: 0 });
+      const frame = domain().frames('f', { budgetMs: 1e-6 });
+      for (let id = 0; id < 500_000; id++) frame.run(id, () => id === 499_000 && sleep(400));`),
+  );
+  const profiles = blocksOf(readFileSync(project.path('late.fscope'))).filter(
+    ({ type }) => type === BlockType.profiles,
+  );
+  expectBetween(
+    profiles.reduce((bytes, { payload }) => bytes + payload.length, 0),
+    4e6,
+    5e6,
+  );
+  const report = await project.report('late.fscope');
+  expect(codesOf(report)).toContain('samples-lost');
+  expect(report.scopes[0].slowest.find(({ frame }) => frame === 499_000).functions[0].name).toBe('Atomics.wait');
 });
 
 test('where stacks cannot be copied, the recording says so and the program goes on', async ({ project }) => {

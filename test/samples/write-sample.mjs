@@ -4,7 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { setTimeout as delay } from 'node:timers/promises';
 import { domain, nameThread, startCapture, stopCapture } from 'framescope';
 
-startCapture({ outputPath: '.', fileName: process.argv[2], events: ['task-clock', 'page-faults', 'context-switches:u'] });
+startCapture({ outputPath: '.', fileName: process.argv[2], events: ['task-clock', 'page-faults', 'context-switches:u'], stacks: true });
 nameThread('sample', { index: 0 });
 const media = domain('media');
 const [decode, parse] = [media.frames('decode', { fields: ['bytes'], budgetMs: 50 }), media.range('parse')];
@@ -30,4 +30,5 @@ parse.begin();
 for await (const program of stage.input([delay(150, 'true')])) execFileSync(program);
 globalThis.gc?.();
 await delay(300);
+decode.begin(30);
 stopCapture();

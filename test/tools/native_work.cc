@@ -14,6 +14,7 @@ asm(".text; .p2align 4; .globl bareLoop; .hidden bareLoop; bareLoop:"
 #endif
 );
 
+// NOLINTBEGIN(misc-use-internal-linkage): a stripped build names them by their exports
 namespace codec {
 
 template <typename Sample>
@@ -30,6 +31,7 @@ uint64_t inRust(uint64_t turns) { return filterRows<uint16_t>(turns) + 1; }
 [[gnu::noinline]] uint64_t decodeBlock(uint64_t turns) { return inRust(turns) + bareLoop(turns) + 1; }
 
 }  // namespace codec
+// NOLINTEND(misc-use-internal-linkage)
 
 NAPI_MODULE_INIT() {
   const auto decode = [](napi_env callEnv, napi_callback_info info) -> napi_value {

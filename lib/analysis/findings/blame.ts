@@ -25,7 +25,8 @@ const ranElsewhere: SampleChoice = (entry, profile) => !isOnOwnThread(entry, pro
 function mention(named: NamedFunction): string {
   if (named.name.startsWith('(')) return named.name.replace(/^\((.*)\)$/, '$1').replace(/^(?=garb|comp)/, 'the ');
   const name = named.name === 'anonymous' ? 'an anonymous function' : `\`${named.name}\``;
-  const place = named.file?.startsWith('node:') ? '' : named.isNameless ? '' : placeOf(named) || named.module;
+  if (named.file?.startsWith('node:')) return named.name.endsWith('Sync') ? name : `${name} (${named.file})`;
+  const place = named.isNameless ? '' : placeOf(named) || named.module;
   return place ? `${name} (${place})` : name;
 }
 

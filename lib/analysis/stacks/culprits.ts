@@ -7,6 +7,8 @@ import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } f
 const LEAST_SHARE = 0.3;
 const LEAST_SAMPLES = 3;
 const MOST_CULPRITS = 2;
+// These stand for whatever has no name, and would tell the user nothing.
+const CATCH_ALLS = ['(Node.js)', '[unknown]'];
 
 export interface Culprit {
   function: NamedFunction;
@@ -54,6 +56,7 @@ export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culpr
   const innermostIn = (stack: Stack): NamedFunction[] =>
     [stack.findLast((step) => suspects.has(step.function))?.function ?? []].flat();
   return standingOut(innermostIn)
+    .filter(([{ name }]) => !CATCH_ALLS.includes(name))
     .slice(0, MOST_CULPRITS)
     .map(([named, ns]) => {
       const holds = (stack: Stack): boolean => innermostIn(stack).includes(named);

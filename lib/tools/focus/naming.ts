@@ -94,7 +94,8 @@ export async function nameSamples(
       number: named.size,
     }));
   };
-  const [stacks, alike]: [Stacks, Map<string, Stack>] = [new Map(), new Map()];
+  const stacks: Stacks = new Map();
+  const alike = new Map<string, Stack>();
   for (const path of paths) {
     for await (const sample of samplesIn(path)) {
       if (!counts(sample)) continue;
