@@ -33,6 +33,7 @@ export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 
 setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./output/save-csv.js')).saveCsv(path));
 addon?.onCapturesChanged(catchUp);
-startCommandCapture();
-// A worker may start while stacks are being sampled, and make no call of its own.
+// A worker may start while stacks are being sampled, and make no call of its own. This must not come last: Node 20
+// and 22 crash if a worker is terminated during a module's last native call, and the next module has a top-level await.
 addon?.followCode();
+startCommandCapture();

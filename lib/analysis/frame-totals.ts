@@ -16,7 +16,7 @@ import { ELAPSED, type JoinedRun } from './passes.js';
 import type { Pauses } from './pauses.js';
 import { type Pairs, Ranking } from './ranking.js';
 import type { Samples } from './stacks/samples.js';
-import { type CallFunctions, functionsIn } from './stacks/stacks-report.js';
+import { type CallFunctions, functionsOfCall } from './stacks/stacks-report.js';
 import { whatIf, type WhatIf } from './what-if.js';
 
 export interface SlowCall extends CallFunctions {
@@ -112,7 +112,7 @@ export class FrameTotals {
       cause: explained.causeOf(call),
       busyThreads: busyThreads.length > 0 ? busyThreads : undefined,
       workerGc: pause && { thread: threadLabel(threads[pause.thread]), ns: pause.ns },
-      ...functionsIn(samples.ofCall(call)),
+      ...functionsOfCall(samples, call),
     };
   }
 

@@ -1,4 +1,5 @@
 // The parts of a report and a comparison that list functions.
+import { STALL_NS } from '../analysis/causes/stalls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
 import type { HotFunction } from '../analysis/stacks/stacks.js';
 import type { OpenCall, StacksReport } from '../analysis/stacks/stacks-report.js';
@@ -49,13 +50,16 @@ export function changedFunctionsTable(functions: FunctionComparison[] = []): Tab
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
-  const rows = calls.map(({ scope, frame, thread, openNs, functions }) => [
-    scope,
-    String(frame),
-    nameOfThread(thread),
-    figure(openNs, formatTime),
-    mainFunction(functions),
-  ]);
+  // A frame that had only just begun when the capture stopped is no news.
+  const rows = calls
+    .filter(({ openNs }) => openNs >= STALL_NS)
+    .map(({ scope, frame, thread, openNs, functions }) => [
+      scope,
+      String(frame),
+      nameOfThread(thread),
+      figure(openNs, formatTime),
+      mainFunction(functions),
+    ]);
   const header = ['scope', 'frame', 'thread', 'at least', 'function'];
   return { title: 'Calls that never ended', panels: [{ header, rows, brief: rows.slice(0, limit) }] };
 }
@@ -67,7 +71,7 @@ export function stacksSection(stacks: StacksReport | undefined, shownFunctions: 
   const shares = libraries.slice(0, SHOWN_LIBRARIES).map(({ name, self }) => `${name} ${formatPercent(self)}`);
   const notes = [
     ways && `Taken by ${ways} at ${formatCount(frequency)} Hz. A function marked ~ was mostly found by a guess.`,
-    isKernelHidden && 'This user may not sample the kernel, so system calls are seen only in calls that are overdue.',
+    isKernelHidden && 'This user may not sample the kernel, so its time is seen only in frames that are overdue.',
     shares.length > 0 && `CPU time by library: ${shares.join(', ')}.`,
   ];
   return {

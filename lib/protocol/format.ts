@@ -35,5 +35,5 @@ export const TallyNumber = {
 
 /** Whose samples a profile holds. */
 export const ProfileKind = { ordinary: 0, call: 1, openCall: 2, crowdedOut: 3, outside: 4 } as const;
-/** The low four bits of a profile's entry. Without the first two, the thread ran its own code. */
-export const SampleFlag = { inKernel: 1, asleep: 2, repeat: 4, inFrame: 8 } as const;
+/** The low five bits of a profile's entry. Without the first two, the thread ran its own code. */
+export const SampleFlag = { inKernel: 1, asleep: 2, repeat: 4, inFrame: 8, inOtherSpan: 16 } as const;

@@ -134,7 +134,6 @@ export interface Profile extends Omit<StoredProfile, 'series'> {
   /** A frame scope, or that of the stalls. Absent for the samples outside all calls. */
   scope?: ScopeData;
   thread?: number;
-  isOfSpans: boolean;
 }
 
 /** One process that was sampled. */

@@ -9,7 +9,7 @@ export function placeProfiles(file: PlacedFile, run: number, threadIndexes: Map<
     const series = id === undefined ? undefined : allSeries.get(id);
     for (const entry of profile.entries) entry.thread = threadIndexes.get(entry.thread) ?? 0;
     if (profile.call) profile.call.start += offsetNs;
-    return { ...profile, scope: series?.scope, thread: series?.thread, isOfSpans: series?.entry.kind === 'async' };
+    return { ...profile, scope: series?.scope, thread: series?.thread };
   });
   const { startedAt, library } = header.process;
   return { path, run, startedAt, library, tables: contents.stacks, profiles };

@@ -3,9 +3,11 @@ import { ProfileKind } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
 import type { ProfileEntry, StoredProfile } from './stack-tables.js';
-import { type Bounds, isInside, reachesInto } from './window.js';
+import { type Bounds, reachesInto } from './window.js';
 
-const FLAG_VALUES = 16;
+const FLAG_VALUES = 32;
+
+type Contents = Omit<StoredProfile, 'kind' | 'series'>;
 
 function readCall(payload: Cursor): NonNullable<StoredProfile['call']> {
   const [index, start, elapsed, length] = [payload.varint(), payload.varint(), payload.varint(), payload.varint()];
@@ -30,19 +32,41 @@ function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
   return entries;
 }
 
+/** A sum that the window cuts is counted by its share of the time. */
+function readSum(payload: Cursor, contents: FileContents, bounds: Bounds | undefined): Contents | undefined {
+  const [calls, startNs, lengthNs] = [payload.varint(), payload.varint(), payload.varint() + 1];
+  const entries = readEntries(payload, contents);
+  const share = bounds
+    ? (Math.min(startNs + lengthNs, bounds.untilNs) - Math.max(startNs, bounds.sinceNs)) / lengthNs
+    : 1;
+  if (share <= 0) return undefined;
+  for (const entry of entries)
+    Object.assign(entry, { samples: Math.round(share * entry.samples), ns: Math.round(share * entry.ns) });
+  return { calls: share * calls, entries };
+}
+
+function readOne(
+  payload: Cursor,
+  contents: FileContents,
+  bounds: Bounds | undefined,
+  hasEnded: boolean,
+): Contents | undefined {
+  const [call, entries] = [readCall(payload), readEntries(payload, contents)];
+  const isWanted = !bounds || reachesInto(bounds, call.start, call.start + call.elapsed);
+  return isWanted ? { calls: Number(hasEnded), call, entries } : undefined;
+}
+
 export function readProfiles(payload: Cursor, contents: FileContents, bounds: Bounds | undefined): void {
-  const timeNs = payload.varint();
+  // Each profile has times of its own.
+  payload.varint();
   while (payload.hasMore) {
     const [kind, seriesNumber] = [payload.varint(), payload.varint()];
     const series = seriesNumber === 0 ? undefined : seriesNumber - 1;
-    const isOneCall = kind === ProfileKind.call || kind === ProfileKind.openCall;
-    const [call, calls] = isOneCall
-      ? [readCall(payload), Number(kind === ProfileKind.call)]
-      : [undefined, payload.varint()];
-    const entries = readEntries(payload, contents);
-    const isWanted =
-      !bounds || (call ? reachesInto(bounds, call.start, call.start + call.elapsed) : isInside(bounds, timeNs));
-    if (isWanted && (series === undefined || contents.seriesOf(series)))
-      contents.profiles.push({ kind, series, calls, call, entries });
+    const profile =
+      kind === ProfileKind.call || kind === ProfileKind.openCall
+        ? readOne(payload, contents, bounds, kind === ProfileKind.call)
+        : readSum(payload, contents, bounds);
+    if (profile && (series === undefined || contents.seriesOf(series)))
+      contents.profiles.push({ kind, series, ...profile });
   }
 }

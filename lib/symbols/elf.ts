@@ -122,14 +122,14 @@ export class ElfFile {
           symbols.push({ start, size: Math.max(size, least), isLocal, names, nameAt });
       }
     }
-    // Of a function's several names the last is used, which is then an exported one without leading underscores.
-    const isReserved = ({ names, nameAt }: ElfSymbol): number => Number(names[nameAt] === 0x5f);
+    // Of a function's several names the last is used: an exported one, and then the shortest, as `free` before `cfree`.
+    const lengthOf = ({ names, nameAt }: ElfSymbol): number => names.indexOf(0, nameAt) - nameAt;
     return symbols.sort(
       (a, b) =>
         a.start - b.start ||
         Number(a.size !== 1) - Number(b.size !== 1) ||
         Number(b.isLocal) - Number(a.isLocal) ||
-        isReserved(b) - isReserved(a),
+        lengthOf(b) - lengthOf(a),
     );
   }
 
@@ -140,7 +140,7 @@ export class ElfFile {
     if (before === 0) return undefined;
     const { start, size, names, nameAt } = symbols[before - 1];
     const holdsIt = size > 0 ? address < start + size : start >= from;
-    return (holdsIt && textAt(names, nameAt)) || undefined;
+    return (holdsIt && textAt(names, nameAt).replace(/@.*/s, '')) || undefined;
   }
 
   /** perf gives offsets into the file, where the tables have addresses. */

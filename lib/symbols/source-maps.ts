@@ -77,7 +77,8 @@ export class SourceMaps {
 
   placeOf({ name, script, line, column = 1 }: ScriptPlace): FunctionPlace {
     const asRun = { name: name || 'anonymous', file: pathOf(script) || undefined, line };
-    if (line === undefined) return asRun;
+    // V8 gives a module's own code with a line at some times, and without at others.
+    if (line === undefined) return name === '' && script !== '' ? this.placeOf({ name, script, line: 1 }) : asRun;
     const map = this.#mapOf(script);
     const lines = this.held.has(script) ? undefined : this.#linesOf(pathOf(script));
     const text = lines?.at(line - 1) ?? '';

@@ -7,6 +7,7 @@
 #include "os/immortal.h"
 #include "session/capture_slots.h"
 #include "stacks/code_map.h"
+#include "stacks/modules.h"
 
 namespace framescope::bind {
 
@@ -35,7 +36,6 @@ struct JitCodeEvent {
 // A later V8 may change it. So no event is believed until one has had the calling thread's isolate in its last field.
 std::atomic<bool> isLayoutProved = false;
 thread_local void* ownIsolate = nullptr;
-thread_local uint64_t firstRoutine = UINT64_MAX;
 
 // V8 marks which compiler made the code: `JS:*decode`, or `JS:o+decode` for a loop that was replaced while it ran.
 std::string withoutTier(std::string_view name) {
@@ -58,21 +58,23 @@ void onCode(const JitCodeEvent* told) noexcept {
       event.code = {.size = told->size,
                     .isBytecode = told->codeType == JitCodeEvent::kBytecode,
                     .name = withoutTier({told->nameOrNewStart, told->nameLength})};
-      if (!event.code.isScript()) firstRoutine = std::min(firstRoutine, event.start);
     }
     os::immortal<stacks::CodeNews>().post(event);
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory, which costs a name
   }
 }
 
-// Many of V8's routines get no event. It says how long their block is, but may run a copy of it that lies elsewhere.
+// V8 gives no event for some of its routines. It also runs copies of their block, and Node 20's events are silent on
+// those.
 void postRoutines() {
   const auto rangeOf = isolateMethod<void (*)(void*, uint64_t*, size_t*)>("20GetEmbeddedCodeRangeEPPKvPm");
   if (rangeOf == nullptr) return;
-  stacks::CodeEvent event{.isAllRoutines = true, .code = {.name = "Builtin:Unlisted"}};
-  rangeOf(ownIsolate, &event.start, &event.code.size);
-  event.start = firstRoutine;
-  os::immortal<stacks::CodeNews>().post(event);
+  stacks::CodeEvent event{.code = {.name = "Builtin:Unlisted"}};
+  rangeOf(ownIsolate, &event.copyOf, &event.code.size);
+  for (const uint64_t start : stacks::copiesOf(event.copyOf)) {
+    event.start = start;
+    os::immortal<stacks::CodeNews>().post(event);
+  }
 }
 
 thread_local uint64_t toldAudience = 0;

@@ -19,13 +19,18 @@ std::optional<std::string> readLine(const std::string& path) {
   return text;
 }
 
-std::optional<std::string> firstSetting(const std::string& name) {
-  const File file(open("/proc/self/environ", O_RDONLY | O_CLOEXEC));
-  // Each entry ends with a NUL, and so the first gets one in front.
-  std::string entries(1, '\0');
+std::string readWhole(const char* path) {
+  const File file(open(path, O_RDONLY | O_CLOEXEC));
+  std::string text;
   std::array<char, 4096> buffer{};
   for (ssize_t size = 0; (size = read(file.fd(), buffer.data(), buffer.size())) > 0;)
-    entries.append(buffer.data(), static_cast<size_t>(size));
+    text.append(buffer.data(), static_cast<size_t>(size));
+  return text;
+}
+
+std::optional<std::string> firstSetting(const std::string& name) {
+  // Each entry ends with a NUL, and so the first gets one in front.
+  const std::string entries = '\0' + readWhole("/proc/self/environ");
   const std::string start = '\0' + name + '=';
   const size_t found = entries.find(start);
   return found == std::string::npos ? std::nullopt : std::optional<std::string>(&entries[found + start.size()]);

@@ -34,6 +34,9 @@ class File {
 // The text of a short file under /proc or /sys, without its last newline.
 std::optional<std::string> readLine(const std::string& path);
 
+// Empty if it cannot be read.
+std::string readWhole(const char* path);
+
 // An environment variable as it was when the process started.
 std::optional<std::string> firstSetting(const std::string& name);
 

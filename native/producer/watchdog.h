@@ -23,7 +23,8 @@ class Watchdog {
     const uint64_t nowNs = os::monotonicNs();
     const uint64_t waitNs = std::max(patienceNs, kLeastPatienceNs);
     areCallsFarApart_ = nowNs - std::exchange(begunAtNs_, nowNs) > waitNs;
-    if (ringsAtNs_ < nowNs + waitNs || ringsAtNs_ > nowNs + waitNs + kSlackNs) set(nowNs + waitNs + kSlackNs);
+    const uint64_t latestNs = nowNs + waitNs + (areCallsFarApart_ ? 0 : kSlackNs);
+    if (ringsAtNs_ < nowNs + waitNs || ringsAtNs_ > latestNs) set(latestNs);
   }
 
   // If the next call is far off, the alarm would ring for nothing. It then only watches for a stall.
@@ -34,7 +35,7 @@ class Watchdog {
  private:
   static constexpr uint64_t kLeastPatienceNs = 4'000'000;
   static constexpr uint64_t kStallPatienceNs = 45'000'000;
-  static constexpr uint64_t kSlackNs = 6'000'000;
+  static constexpr uint64_t kSlackNs = 4'000'000;
 
   [[gnu::noinline]] void set(uint64_t atNs) { alarm_.set(ringsAtNs_ = atNs); }
 

@@ -45,6 +45,7 @@ enum class ProfileKind : uint8_t { kOrdinary, kCall, kOpenCall, kCrowdedOut, kOu
 // Of its entries. The two bits below these are the thread's state.
 constexpr unsigned kIsRepeat = 4;
 constexpr unsigned kIsInFrame = 8;
+constexpr unsigned kIsInOtherSpan = 16;
 
 constexpr size_t kMaxVarintBytes = 10;
 

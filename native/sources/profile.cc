@@ -11,7 +11,7 @@ namespace framescope::sources {
 
 namespace {
 
-constexpr unsigned kFlagBits = 4;
+constexpr unsigned kFlagBits = 5;
 
 std::string keyText(const ProfiledCall& call) {
   using Type = producer::Key::Type;
@@ -28,13 +28,16 @@ std::string keyText(const ProfiledCall& call) {
 void Profile::add(const stacks::Sample& sample, unsigned flags) {
   const uint32_t stackAndFlags = (sample.stack << kFlagBits) | flags | static_cast<unsigned>(sample.state);
   Weight& weight = entries_[(uint64_t{sample.thread} << 32U) | stackAndFlags];
+  times_.include({.firstNs = sample.timeNs, .lastNs = sample.timeNs});
   ++weight.samples;
   weight.ns += sample.weightNs;
 }
 
 void Profile::writeTotals(std::string& bytes, sinks::ProfileKind kind, uint32_t series) {
   if (calls_ == 0 && entries_.empty()) return;
-  sinks::appendVarints(bytes, {static_cast<uint64_t>(kind), series, std::exchange(calls_, 0)});
+  const auto [firstNs, lastNs] = std::exchange(times_, {});
+  sinks::appendVarints(bytes,
+                       {static_cast<uint64_t>(kind), series, std::exchange(calls_, 0), firstNs, lastNs - firstNs});
   writeEntries(bytes);
 }
 

@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "producer/series.h"
-#include "sinks/format.h"
+#include "sinks/block_file.h"
 #include "stacks/sampler.h"
 
 namespace framescope::sources {
@@ -22,7 +22,10 @@ struct ProfiledCall {
 class Profile {
  public:
   void add(const stacks::Sample& sample, unsigned flags);
-  void countCall() { ++calls_; }
+  void countCall(const ProfiledCall& call) {
+    ++calls_;
+    times_.include({.firstNs = call.startNs, .lastNs = call.startNs + call.elapsedNs});
+  }
 
   // These two leave it empty. A `series` counts from 1, and 0 is none.
   void writeTotals(std::string& bytes, sinks::ProfileKind kind, uint32_t series);
@@ -38,6 +41,7 @@ class Profile {
 
   std::unordered_map<uint64_t, Weight> entries_;
   uint64_t calls_ = 0;
+  sinks::TimeRange times_;
 };
 
 // The metadata entry that defines new modules, functions and stacks.

@@ -7,7 +7,7 @@ namespace framescope::sources {
 
 namespace {
 
-// About 2.5 MB, and at the default frequency 11 minutes of one busy thread.
+// About 3 MB, and at the default frequency 11 minutes of one busy thread.
 constexpr size_t kMostHeldSamples = 1U << 16U;
 
 bool reaches(Reach reach, const stacks::Sample& other) {
@@ -26,25 +26,31 @@ void SampleHistory::add(const std::vector<stacks::Sample>& samples, uint64_t ori
   quietUntilNs_ = 0;
 }
 
-void SampleHistory::gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach, bool isAlone) {
-  if (fromNs >= quietFromNs_ && toNs <= quietUntilNs_) return;
-  auto held = std::ranges::partition_point(held_, [&](const Held& each) { return each.sample.timeNs < fromNs; });
-  uint64_t accountedUntilNs = fromNs;
-  for (; held != held_.end() && held->sample.timeNs < toNs; ++held) {
-    const bool isOwnThread = held->sample.thread == thread;
-    if (!isOwnThread && !reaches(reach, held->sample)) continue;
-    // Another JavaScript thread's samples are left for its own frames.
-    const bool mayOwn = isOwnThread || !held->sample.isOfScript;
-    const bool isRepeat = !mayOwn || std::exchange(held->isOwned, true);
-    const bool isInFrame = reach == Reach::kStall && held->isInFrame;
+unsigned SampleHistory::take(Held& held, const Claim& claim) {
+  // Another JavaScript thread's samples are left for its own frames.
+  const bool mayOwn = claim.mayOwn && (held.sample.thread == claim.thread || !held.sample.isOfScript);
+  unsigned flags = mayOwn && !std::exchange(held.isOwned, true) ? 0 : sinks::kIsRepeat;
+  if (claim.reach == Reach::kStall && held.isInFrame) flags |= sinks::kIsInFrame;
+  if ((held.spanScopes & claim.spanScope) != 0) flags |= sinks::kIsInOtherSpan;
+  held.spanScopes |= claim.spanScope;
+  held.isInFrame |= claim.reach == Reach::kFrame || claim.reach == Reach::kWaitingFrame;
+  return flags;
+}
+
+void SampleHistory::gather(Profile& into, const Claim& claim) {
+  if (claim.fromNs >= quietFromNs_ && claim.toNs <= quietUntilNs_) return;
+  auto held = std::ranges::partition_point(held_, [&](const Held& each) { return each.sample.timeNs < claim.fromNs; });
+  uint64_t accountedUntilNs = claim.fromNs;
+  for (; held != held_.end() && held->sample.timeNs < claim.toNs; ++held) {
     stacks::Sample sample = held->sample;
-    if (isAlone && sample.state == stacks::ThreadState::kAsleep)
+    const bool isOwnThread = sample.thread == claim.thread;
+    if (!isOwnThread && !reaches(claim.reach, sample)) continue;
+    if (claim.isAlone && sample.state == stacks::ThreadState::kAsleep)
       sample.weightNs = std::min(sample.weightNs, sample.timeNs - accountedUntilNs);
     if (isOwnThread) accountedUntilNs = std::min(sample.timeNs, accountedUntilNs + sample.weightNs);
-    into.add(sample, (isRepeat ? sinks::kIsRepeat : 0) | (isInFrame ? sinks::kIsInFrame : 0));
-    held->isInFrame |= reach == Reach::kFrame || reach == Reach::kWaitingFrame;
+    into.add(sample, take(*held, claim));
   }
-  quietFromNs_ = toNs;
+  quietFromNs_ = claim.toNs;
   quietUntilNs_ = held == held_.end() ? UINT64_MAX : held->sample.timeNs;
 }
 

@@ -16,6 +16,19 @@ enum class Reach : uint8_t {
   kStall,         // none, and those that lie in frames are marked
 };
 
+// One call's claim on the samples.
+struct Claim {
+  uint32_t thread = 0;
+  uint64_t fromNs = 0;
+  uint64_t toNs = 0;
+  Reach reach = Reach::kFrame;
+  uint64_t spanScope = 0;  // a bit that stands for a span's scope
+  bool mayOwn = true;
+  // A sample of a sleep stands for all the time since the look before. That evens out over many calls, but a call that
+  // is alone in its profile gets only the part that fits into it.
+  bool isAlone = true;
+};
+
 // The latest samples. They wait here until it is known which calls they fell into.
 //
 // A sample can lie in several calls. The first to take it owns it, which is the innermost, and for the others it is
@@ -24,18 +37,20 @@ class SampleHistory {
  public:
   // `originNs` is CLOCK_MONOTONIC at the capture's start.
   void add(const std::vector<stacks::Sample>& samples, uint64_t originNs);
-  // A sample of a sleep stands for all the time since the look before. That evens out over many calls, but a call that
-  // `isAlone` in its profile gets only the part that fits into it.
-  void gather(Profile& into, uint32_t thread, uint64_t fromNs, uint64_t toNs, Reach reach, bool isAlone);
+  void gather(Profile& into, const Claim& claim);
   // Gives up those that no call has taken by now, and forgets the oldest.
   void expire(Profile& outside, uint64_t untilNs);
 
  private:
   struct Held {
     stacks::Sample sample;
+    uint64_t spanScopes = 0;
     bool isOwned = false;
     bool isInFrame = false;
   };
+
+  // Returns the sample's flags in that call's profile.
+  static unsigned take(Held& held, const Claim& claim);
 
   std::deque<Held> held_;
   size_t expired_ = 0;

@@ -15,8 +15,9 @@ constexpr double kBytesPerNs = 10e3 / 1e9;
 constexpr uint64_t kThriftyTotalsGapNs = 60'000'000'000;
 // A call that stays open has its samples written this often, since it may never end.
 constexpr uint64_t kOpenCallGapNs = 500'000'000;
-// A sample that no call has taken after this long counts as outside all calls.
+// A sample that no call has taken after this long counts as outside all calls. A span is known only at its end.
 constexpr uint64_t kUnclaimedNs = 5'000'000'000;
+constexpr uint64_t kUnclaimedBySpansNs = 120'000'000'000;
 
 }  // namespace
 
@@ -115,31 +116,39 @@ std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
   const bool hasCalls = series.kind == producer::SeriesKind::kSync || series.kind == producer::SeriesKind::kAsync;
   const bool hasStalls = series.kind == producer::SeriesKind::kTimed && declaration.role == producer::Role::kStalls;
   if (!(hasCalls && declaration.isFrames) && !hasStalls) return nullptr;
-  tracks_.push_back(
-      {.series = series.id + 1, .thread = series.thread.number, .rule = &ruleOf(*series.scope), .open = &series.open});
+  const bool hasSpans = series.kind == producer::SeriesKind::kAsync;
+  const uint64_t nextBit = uint64_t{1} << (spanScopes_.size() % 64);
+  tracks_.push_back({.series = series.id + 1,
+                     .thread = series.thread.number,
+                     .spanScope = hasSpans ? spanScopes_.try_emplace(series.scope->id, nextBit).first->second : 0,
+                     .rule = &ruleOf(*series.scope),
+                     .open = &series.open});
   return std::make_unique<TrackFeed>(ended_, tracks_.back(), series.kind);
 }
 
 void StackSource::judge(const Ended& ended, std::string& bytes) {
   const auto& [track, call, reach] = ended;
   const bool isPartlyWritten = call.index == track->partlyWrittenCall;
-  const auto gatherInto = [&](Profile& profile, bool isAlone) {
-    const uint64_t fromNs = isPartlyWritten ? ended.track->writtenUntilNs : ended.call.startNs;
-    history_.gather(profile, ended.track->thread, fromNs, ended.call.startNs + ended.call.elapsedNs, ended.reach,
-                    isAlone);
-  };
+  Claim claim{.thread = track->thread,
+              .fromNs = isPartlyWritten ? track->writtenUntilNs : call.startNs,
+              .toNs = call.startNs + call.elapsedNs,
+              .reach = reach,
+              .spanScope = track->spanScope,
+              // A stall may lie in a span that has yet to end.
+              .mayOwn = reach != Reach::kStall || spanScopes_.empty()};
   const bool isUnusual = track->rule->isUnusual(call.elapsedNs);
   const bool isAffordable = creditBytes_ > static_cast<double>(bytes.size());
   if (track->rule->joinsLongest(call.elapsedNs) || isPartlyWritten || options_.keepsAll ||
       (isUnusual && isAffordable)) {
     Profile own;
-    gatherInto(own, true);
+    history_.gather(own, claim);
     own.writeCall(bytes, ProfileKind::kCall, track->series, call);
     return;
   }
   Profile& totals = isUnusual ? track->crowdedOut : track->ordinary;
-  totals.countCall();
-  gatherInto(totals, false);
+  totals.countCall(call);
+  claim.isAlone = false;
+  history_.gather(totals, claim);
 }
 
 void StackSource::writeOpenCalls(uint64_t nowNs, std::string& bytes) {
@@ -158,7 +167,7 @@ void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& op
   const uint64_t fromNs = open.call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
   if (nowNs < fromNs + (track.open == nullptr ? 0 : kOpenCallGapNs)) return;
   Profile part;
-  history_.gather(part, track.thread, fromNs, nowNs, Reach::kFrame, true);
+  history_.gather(part, {.thread = track.thread, .fromNs = fromNs, .toNs = nowNs});
   part.writeCall(bytes, ProfileKind::kOpenCall, track.series,
                  {.index = open.call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open.key});
   track.partlyWrittenCall = open.call;
@@ -208,7 +217,8 @@ void StackSource::endRound(const sinks::Round& round) {
     track.crowdedOut.writeTotals(bytes, ProfileKind::kCrowdedOut, track.series);
   }
   std::erase_if(tracks_, [](const Track& track) { return track.open == nullptr; });
-  history_.expire(outside_, round.isLast() ? UINT64_MAX : round.nowNs - std::min(round.nowNs, kUnclaimedNs));
+  const uint64_t unclaimedNs = spanScopes_.empty() ? kUnclaimedNs : kUnclaimedBySpansNs;
+  history_.expire(outside_, round.isLast() ? UINT64_MAX : round.nowNs - std::min(round.nowNs, unclaimedNs));
   if (areTotalsDue) {
     outside_.writeTotals(bytes, ProfileKind::kOutside, 0);
     totalsWrittenAtNs_ = round.nowNs;

@@ -59,6 +59,7 @@ class StackSource : public sinks::Sink {
   struct Track {
     uint32_t series;  // from 1
     uint32_t thread;
+    uint64_t spanScope;
     KeepRule* rule;
     const producer::OpenCall* open;
     std::optional<producer::OpenCall::Seen> leftOpen{};  // NOLINT(readability-redundant-member-init)
@@ -91,7 +92,8 @@ class StackSource : public sinks::Sink {
   size_t notedFunctions_ = 0;
   std::list<Watched> watched_;
   std::vector<stacks::Activity> activities_;
-  std::map<uint16_t, KeepRule> rules_;  // by scope
+  std::map<uint16_t, KeepRule> rules_;       // by scope
+  std::map<uint16_t, uint64_t> spanScopes_;  // the bit of each scope that has spans
   std::list<Track> tracks_;
   std::vector<Ended> ended_;
   SampleHistory history_;

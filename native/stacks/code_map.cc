@@ -49,8 +49,8 @@ void CodeMap::expect(std::vector<CodeEvent> events) { std::ranges::move(events, 
 void CodeMap::advanceTo(uint64_t timeNs) {
   for (; !expected_.empty() && expected_.front().timeNs <= timeNs; expected_.pop_front()) {
     CodeEvent& event = expected_.front();
-    if (event.isAllRoutines) {
-      routines_[event.start] = std::move(event.code);
+    if (event.copyOf != 0) {
+      routines_[event.start] = event;
     } else if (event.movedTo == 0) {
       insert(event.start, std::move(event.code));
     } else if (auto moved = entries_.extract(event.start)) {
@@ -80,15 +80,21 @@ const Code* CodeMap::use(Entry& entry) {
   return &entry.code;
 }
 
+const Code* CodeMap::listedAt(uint64_t address) {
+  const auto after = entries_.upper_bound(address);
+  if (after == entries_.begin()) return nullptr;
+  auto& [start, entry] = *std::prev(after);
+  return address - start < entry.code.size && !entry.code.isBytecode ? use(entry) : nullptr;
+}
+
 const Code* CodeMap::holding(uint64_t address) {
-  if (const auto after = entries_.upper_bound(address); after != entries_.begin()) {
-    auto& [start, entry] = *std::prev(after);
-    if (address - start < entry.code.size && !entry.code.isBytecode) return use(entry);
-  }
-  const auto block = routines_.upper_bound(address);
-  if (block == routines_.begin()) return nullptr;
-  const auto& [start, code] = *std::prev(block);
-  return address - start < code.size ? &code : nullptr;
+  const Code* listed = listedAt(address);
+  const auto after = routines_.upper_bound(address);
+  if (listed != nullptr || after == routines_.begin()) return listed;
+  const CodeEvent& block = std::prev(after)->second;
+  if (address - block.start >= block.code.size) return nullptr;
+  const Code* original = listedAt(block.copyOf + address - block.start);
+  return original != nullptr ? original : &block.code;
 }
 
 const Code* CodeMap::bytecodeOf(uint64_t object) {

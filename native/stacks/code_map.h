@@ -24,8 +24,8 @@ struct CodeEvent {
   uint64_t timeNs = 0;
   uint64_t start = 0;
   uint64_t movedTo = 0;  // 0 for new code
-  // It is the block that holds all V8's own routines, some of which V8 never lists.
-  bool isAllRoutines = false;
+  // For a block of all V8's own routines: the one that it is a copy of, which may be itself.
+  uint64_t copyOf = 0;
   Code code;
 };
 
@@ -69,10 +69,11 @@ class CodeMap {
   };
 
   void insert(uint64_t start, Code code);
+  const Code* listedAt(uint64_t address);
   const Code* use(Entry& entry);
 
   std::map<uint64_t, Entry> entries_;
-  std::map<uint64_t, Code> routines_;
+  std::map<uint64_t, CodeEvent> routines_;
   std::deque<CodeEvent> expected_;
   uint64_t uses_ = 0;
 };

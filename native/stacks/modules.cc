@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <cstdlib>
 #include <utility>
 
 namespace framescope::stacks {
@@ -100,6 +101,38 @@ std::string readBuildId(Readable& memory, uint64_t address, uint64_t size) {
     return id;
   }
   return "";
+}
+
+std::vector<uint64_t> copiesOf(uint64_t address) {
+  struct Mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    std::string file;
+  };
+  // A line is `START-END r-xp OFFSET DEVICE INODE PATH`.
+  const std::string maps = os::readWhole("/proc/self/maps");
+  std::vector<Mapping> mappings;
+  for (size_t at = 0, end = 0; (end = maps.find('\n', at)) != std::string::npos; at = end + 1) {
+    char* rest = nullptr;
+    const uint64_t first = std::strtoull(&maps[at], &rest, 16);
+    const uint64_t last = std::strtoull(rest + 1, &rest, 16);
+    if (!std::string_view(rest, &maps[end]).starts_with(" r-xp ")) continue;
+    const uint64_t offset = std::strtoull(rest + 6, &rest, 16);
+    mappings.push_back(
+        {.start = first, .end = last, .offset = offset, .file = std::string(std::string_view(rest, &maps[end]))});
+  }
+  const auto own =
+      std::ranges::find_if(mappings, [&](const Mapping& each) { return address - each.start < each.end - each.start; });
+  std::vector copies{address};
+  if (own == mappings.end() || own->file.find('/') == std::string::npos) return copies;
+  const uint64_t offset = own->offset + address - own->start;
+  for (const Mapping& other : mappings) {
+    const bool isSameFile = other.file.ends_with(own->file.substr(own->file.find('/')));
+    if (&other != &*own && isSameFile && offset - other.offset < other.end - other.start)
+      copies.push_back(other.start + offset - other.offset);
+  }
+  return copies;
 }
 
 bool Modules::refresh(LibraryMemory& memory) {

@@ -22,6 +22,9 @@ struct Module {
 // The build id among the ELF notes at this address.
 std::string readBuildId(Readable& memory, uint64_t address, uint64_t size);
 
+// Each place at which the code at this address is mapped from its file, the address itself included.
+std::vector<uint64_t> copiesOf(uint64_t address);
+
 // The modules that are loaded.
 class Modules {
  public:

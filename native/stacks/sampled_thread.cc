@@ -35,15 +35,17 @@ void SampledThread::startTimer() {
 
 void SampledThread::setPace(Pace pace) {
   const Pace before = std::exchange(pace_, pace);
-  if (periodAt(before) != periodAt(pace)) {
-    longestPeriodNs_ = periodNs_;
-    if (perf_) perf_->setPeriod(periodAt(pace));
-    if (timer_) timer_->setPeriod(periodAt(pace));
+  const bool hasNewPeriod = periodAt(before) != periodAt(pace);
+  if (perf_ && perf_->seesKernel()) {
+    if (hasNewPeriod) perf_->setPeriod(periodAt(pace));
+    if (hasNewPeriod) longestPeriodNs_ = periodNs_;
+    return;
   }
-  // Where perf may not see the kernel, a timer shows the system calls in which an overdue thread spends its time.
-  if (!perf_ || perf_->seesKernel() || before == pace) return;
-  if (before == Pace::kOrdinary) startTimer();
-  if (pace == Pace::kOrdinary) timer_.reset();
+  // Where perf may not see the kernel, a timer takes over while the thread is overdue. That sees system calls and
+  // faults.
+  if (perf_ && pace == Pace::kOrdinary) timer_.reset();
+  if (timer_ && hasNewPeriod) timer_->setPeriod(periodAt(pace));
+  if (perf_ && before == Pace::kOrdinary && pace != before) startTimer();
 }
 
 uint64_t SampledThread::weigh(Snapshot& snapshot, Readable& memory) {
@@ -51,13 +53,14 @@ uint64_t SampledThread::weigh(Snapshot& snapshot, Readable& memory) {
   if (snapshot.cpuNs <= lastCpuNs) return 0;
   const uint64_t ranNs = snapshot.cpuNs - std::exchange(lastCpuNs, snapshot.cpuNs);
   // More than a period means that samples were lost or hidden, and this one says nothing of those.
-  if (!snapshot.isFromTimer) return std::min(ranNs, std::exchange(longestPeriodNs_, periodAt(pace_)));
-  // A signal waits for the end of a system call, however long that takes.
-  if (followsSystemCall(memory, snapshot.registers.pc)) {
-    snapshot.state = ThreadState::kKernel;
-    return ranNs;
+  if (!snapshot.isFromTimer) {
+    const uint64_t mostNs = std::exchange(longestPeriodNs_, perf_ && perf_->seesKernel() ? periodAt(pace_) : periodNs_);
+    return timer_ ? 0 : std::min(ranNs, mostNs);
   }
-  return perf_ ? 0 : std::min(ranNs, periodNs_ + kLongestTickNs);
+  // A signal waits for the end of a system call, however long that takes.
+  if (!followsSystemCall(memory, snapshot.registers.pc)) return std::min(ranNs, periodNs_ + kLongestTickNs);
+  snapshot.state = ThreadState::kKernel;
+  return ranNs;
 }
 
 }  // namespace framescope::stacks

@@ -15,6 +15,7 @@ const KINDS = {
   node: { language: 'script', file: 'node:fs' },
   v8: { language: 'engine', module: 'node' },
   c: { language: 'native', module: 'libc.so.6' },
+  so: { language: 'native', module: 'libcrypto.so.3' },
   addon: { language: 'native', module: 'codec.node' },
 };
 /** From `js/main v8/Invoke~`. Without a kind, a function is the user's. */
@@ -38,6 +39,7 @@ test.for([
   ['main v8/Invoke~ addon/decode c/pthread_cond_wait c/futex', 'main~ decode pthread_cond_wait'],
   ['c/start_thread v8/worker v8/node::Work v8/deflate v8/longest_match', 'deflate'],
   ['c/start_thread v8/v8::internal::compiler::Pipeline', '(compiler)'],
+  ['main node/update v8/Update so/SHA256_Update', 'main update'],
   ['v8/node::Start v8/uv_run c/epoll_pwait', 'epoll_pwait'],
 ])('%s folds to %s', ([whole, folded]) => {
   const steps = new Plumbing(namer, '/lib/framescope').fold(stackOf(whole));
@@ -51,7 +53,13 @@ describe('a culprit', () => {
   test.for([
     ['is what is hotter than usual, not what is hottest', { 'a b': 200, 'a c': 100 }, { 'a b': 190 }, 110, ['c a 100']],
     ["has the user's own caller", { 'a b npm/x addon/y': 100 }, {}, 100, ['y b 100']],
-    ['is the caller of many small ones', { 'a b c': 25, 'a b d': 25, 'a b e': 25, 'a b f': 25 }, {}, 100, ['b a 100']],
+    [
+      'is the caller of many small ones',
+      { 'a b c': 25, 'a b d': 25, 'a b e': 25, 'a b f': 25 },
+      {},
+      100,
+      ['b a 100 c,d,e,f'],
+    ],
     ['is not a callee that has the smaller part', { 'a b': 65, 'a b c': 35 }, {}, 100, ['b a 65', 'c b 35']],
     ['has no caller if several share it', { 'a x': 34, 'b x': 33, 'c x': 33 }, {}, 100, ['x undefined 100']],
     ['is none if the time is spread', { a: 25, b: 25, c: 25, d: 25 }, {}, 100, []],
@@ -60,11 +68,16 @@ describe('a culprit', () => {
     ['is none if the calls are as usual', { 'a b': 50 }, { 'a b': 50 }, 1, []],
   ])('%s', ([, slow, ordinary, lostNs, expected]) => {
     const culprits = findCulprits({ slow: stacksOf(slow), ordinary: stacksOf(ordinary), scale: 1, lostNs });
-    expect(culprits.map((each) => `${each.function.name} ${each.caller?.name} ${each.excessNs}`)).toEqual(expected);
+    expect(
+      culprits.map(
+        (each) =>
+          `${each.function.name} ${each.caller?.name} ${each.excessNs}${each.callees ? ` ${each.callees.map(({ name }) => name)}` : ''}`,
+      ),
+    ).toEqual(expected);
   });
 });
 
-test('compare names the function that costs more, although its line has moved', async ({ project }) => {
+test('compare names the function that costs more, although its line and its file have changed', async ({ project }) => {
   const side = (turns, lines) =>
     project
       .program(
@@ -73,7 +86,7 @@ test('compare names the function that costs more, although its line has moved', 
       )
       .at(-1);
   const files = [side(2e6, 0), side(16e6, 5)];
-  const commands = files.map((file) => `cp ${file} main.mjs; node main.mjs`);
+  const commands = files.map((file) => `node ${file}`);
   const { stdout } = await project.cliOk(
     'compare',
     '--exec',
@@ -85,7 +98,7 @@ test('compare names the function that costs more, although its line has moved', 
     '-o',
     'both',
   );
-  expect(stdout).toMatch(/own time changed.*\n.*\n +grown \(main.mjs:\d+\)/);
+  expect(stdout).toMatch(/own time changed.*\n.*\n +grown \(program1.mjs:\d+\)/);
   const { functions } = (await project.cliJson('compare', 'both/base', 'both/new', '--json')).scopes[0];
   expect(functions.filter(({ name }) => name === 'grown')).toEqual([functions[0]]);
   expect(functions[0].new).toBeGreaterThan(3 * functions[0].base);
@@ -95,7 +108,7 @@ test('compare names the function that costs more, although its line has moved', 
 describe('exported stacks', () => {
   const NESTED = `${burner('ordinary')} ${burner('planted')}
     const [outer, inner] = ['outer', 'in;ner'].map((name) => domain('m').frames(name));
-    for (let id = 0; id < 30; id++) outer.run(id, () => inner.run(id, () => ordinary(5e6) + (id === 17 && planted(3e8))));`;
+    for (let id = 0; id < 80; id++) outer.run(id, () => inner.run(id, () => ordinary(5e6) + (id === 47 && planted(3e8))));`;
 
   test('open in the real pprof, with scope and frame as labels, and hold each sample once', async ({
     project,
@@ -105,16 +118,24 @@ describe('exported stacks', () => {
     const { path, report } = await project.record(NESTED, '--stacks');
     await project.cliOk('export', path, '--format', 'pprof', '-o', 'stacks.pb.gz');
     const top = async (...flags) => (await project.succeed([pprof, '-top', ...flags, 'stacks.pb.gz'])).stdout;
-    expect(await top('-tagfocus=frame=^17$')).toMatch(/cum%\n.* planted\n/);
-    expect(await top('-tagfocus=scope=m:in;ner', '-tagignore=frame=^17$')).not.toContain('planted');
+    expect(await top('-tagfocus=frame=^47$')).toMatch(/cum%\n.* planted\n/);
+    expect(await top('-tagfocus=scope=m:in;ner', '-tagignore=frame=^47$')).not.toContain('planted');
     expect(await top('-sample_index=samples')).toContain(` of ${report.stacks.samples} total`);
 
     const lines = (await project.cliOk('export', path, '--format', 'folded')).stdout.trim().split('\n');
     expect(new Set(lines.flatMap((line) => /^(.*?;.*?);.*planted/.exec(line)?.[1] ?? []))).toEqual(
-      new Set(['m:in,ner;frame 17']),
+      new Set(['m:in,ner;frame 47']),
     );
+    const timeIn = async (...window) =>
+      (await project.cliOk('export', path, '--format', 'folded', ...window)).stdout
+        .split('\n')
+        .filter((line) => line.includes('(other frames)'))
+        .reduce((us, line) => us + Number(line.split(' ').at(-1)), 0);
+    const middle = `${Math.round(report.scopes[0].slowest[0].start / 1e6)}ms`;
+    const [whole, before, after] = [await timeIn(), await timeIn('--until', middle), await timeIn('--since', middle)];
+    expect([before < whole, after < whole, Math.abs(before + after - whole) < 50]).toEqual([true, true, true]);
     const early = await project.cliOk('export', path, '--format', 'folded', '--until', '1ms');
-    expect(early.stdout).not.toContain('frame 17');
+    expect(early.stdout).not.toContain('frame 47');
   });
 
   test('need a recording that has some', async ({ project }) => {

@@ -66,6 +66,56 @@ test.for(Object.keys(RIGHTS))('%s, a long system call that never sleeps is seen'
   expect(scope.slowest.find(({ frame }) => frame === 15).functions[0].name).toBe('readSync');
 });
 
+test('unprivileged, a frame that is slow from page faults has its function', async ({ project }) => {
+  const program = project.program(`${burner('ordinary')} ordinary(3e7);
+    function allocate() { return Buffer.allocUnsafeSlow(3e8).fill(1); }
+    for (let id = 0; id < 40; id++) domain().frames('f').run(id, () => ordinary(2e6) + (id === 30 && allocate().length));`);
+  const { report } = await project.record([...project.unprivileged(), ...program], '--stacks');
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({ caller: expect.objectContaining({ name: 'allocate' }) }),
+  );
+});
+
+test("spans that enclose others, or a stall, keep all their functions, and a steady thread is nobody's culprit", async ({
+  project,
+}) => {
+  const { report, path } = await project.record(
+    `import { pbkdf2 } from 'node:crypto';
+    ${burner('heavy')}
+    let isBusy = true;
+    const hash = () => isBusy && pbkdf2('a', 'b', 5e5, 32, 'sha256', hash);
+    const [outer, inner, timed] = ['outer', 'inner', 'timed'].map((name) => domain('m').frames(name));
+    await outer.runAsync(1, () => inner.runAsync(2, async () => { await delay(5); heavy(3e8); await delay(5); }));
+    hash(), hash();
+    for (let id = 0; id < 60; id++) await timed.runAsync(id, () => delay(id === 40 ? 600 : 20));
+    isBusy = false;`,
+    '--stacks',
+  );
+  expect(report.scopes.slice(0, 2).map(({ functions }) => functions[0].name)).toEqual(['heavy', 'heavy']);
+  const { stdout } = await project.cliOk('export', path, '--format', 'folded');
+  expect(new Set(stdout.match(/^[^;]*;[^;]*(?=;.*heavy)/gm))).toEqual(new Set(['m:inner;frame 2']));
+  expect(report.findings.find(({ code }) => code === 'awaited')).not.toHaveProperty('function');
+});
+
+test("on Node 20, V8's routines go to the function that called them", async ({ project, skip }) => {
+  project.node = nodeOf(skip, 20);
+  const { scope } = await project.record(
+    `function fillMap() { const map = new Map(); for (let i = 0; i < 3e6; i++) map.set(i, i); return map.size; }
+    for (const id of [0, 1]) domain().frames('f').run(id, fillMap);`,
+    '--stacks',
+  );
+  expect([totalOf(scope, '[unknown]'), totalOf(scope, 'fillMap') > 0.9]).toEqual([0, true]);
+});
+
+test('workers that are terminated as they start do not crash the program', async ({ project }) => {
+  project.write('starting.mjs', `import 'framescope'; await null;`);
+  const { stdout } = await project.record(
+    `for (let ms = 0; ms < 60; ms += 2) { const worker = new Worker('./starting.mjs'); await delay(ms); await worker.terminate(); } print('done');`,
+    '--stacks',
+  );
+  expect(stdout).toContain('done');
+});
+
 test.for([
   ['sleeps', 'sleep(1e9)', 'Atomics.wait'],
   ['spins', 'for (;;);', 'hang'],
@@ -82,7 +132,9 @@ test.for([
   const [open] = (await project.report('hung.fscope')).openCalls;
   expect(open).toMatchObject({ scope: 'm:f', frame: 137, functions: { 0: { name } } });
   expect([open.openNs >= 5e8, totalOf(open, 'hang') > 0.8]).toEqual([true, true]);
-  expect((await project.cliOk('report', 'hung.fscope')).stdout).toMatch(/never ended\n.*\n +m:f +137 /);
+  expect((await project.cliOk('report', 'hung.fscope')).stdout).toMatch(
+    /^1\. Frame 137 of m:f had not ended [^]*`(hang|sleep)`[^]*never ended\n.*\n +m:f +137 /,
+  );
 });
 
 test("a span gets the work of libuv's pool, whose threads were born after the capture began", async ({ project }) => {
@@ -94,7 +146,7 @@ test("a span gets the work of libuv's pool, whose threads were born after the ca
   );
   const { report, scope } = await project.record([process.execPath, 'pool.cjs'], '--stacks');
   expect(scope.slowest[0]).toMatchObject({ frame: 20, functions: { 0: { name: expect.stringMatching(/pbkdf2/i) } } });
-  expect(report.findings[0].message).toMatch(/other threads spent more time than usual in `\w*pbkdf2/i);
+  expect(report.findings[0].message).toMatch(/Meanwhile other threads .*`\w*pbkdf2/i);
 });
 
 test('interpreted functions keep their names while the collector moves their bytecode', async ({ project }) => {

@@ -67,7 +67,8 @@ void printFormat() {
   print("SampleFlag", {{"inKernel", number(stacks::ThreadState::kKernel)},
                        {"asleep", number(stacks::ThreadState::kAsleep)},
                        {"repeat", kIsRepeat},
-                       {"inFrame", kIsInFrame}});
+                       {"inFrame", kIsInFrame},
+                       {"inOtherSpan", kIsInOtherSpan}});
   print("KeyEncoding", {{"callIndex", kCallIndex},
                         {"smallInteger", kSmallInteger},
                         {"int64", kInt64},

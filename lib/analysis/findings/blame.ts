@@ -7,20 +7,30 @@ import type { ScopeData } from '../../recording/model.js';
 import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
 import type { JudgedStall } from '../causes/stalls.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
-import { callsIn, hasFlag, isOnOwnThread, type SampleChoice, type Samples, stacksIn } from '../stacks/samples.js';
+import {
+  callsIn,
+  hasFlag,
+  isAsleep,
+  isOnOwnThread,
+  ranElsewhere,
+  ranItself,
+  type SampleChoice,
+  type SampledCall,
+  type Samples,
+  stacksIn,
+} from '../stacks/samples.js';
 import { isUsersOwn } from '../stacks/plumbing.js';
 import { type Stacks, toPlace } from '../stacks/stacks.js';
 import type { Evidence, Loss } from './losses.js';
 
+const DENSER = 2;
+
 export interface Blame {
   sentence: string;
-  function: FunctionPlace;
+  /** Absent if the sentence only says what went on at the same time. */
+  function?: FunctionPlace;
   caller?: FunctionPlace;
 }
-
-const isAsleep: SampleChoice = (entry) => hasFlag(entry, SampleFlag.asleep);
-const ranItself: SampleChoice = (entry, profile) => isOnOwnThread(entry, profile) && !isAsleep(entry, profile);
-const ranElsewhere: SampleChoice = (entry, profile) => !isOnOwnThread(entry, profile);
 
 function mention(named: NamedFunction): string {
   if (named.name.startsWith('(')) return named.name.replace(/^\((.*)\)$/, '$1').replace(/^(?=garb|comp)/, 'the ');
@@ -30,9 +40,10 @@ function mention(named: NamedFunction): string {
   return place ? `${name} (${place})` : name;
 }
 
-function describe({ function: named, caller }: Culprit): string {
+function describe({ function: named, caller, callees }: Culprit): string {
+  if (callees?.length) return `what ${mention(named)} calls: ${callees.map(mention).join(', ')}`;
   const isWorthNaming = caller && (caller.name !== 'anonymous' || !isUsersOwn(named));
-  return `${mention(named)}${isWorthNaming ? `, called from ${mention(caller)}` : ''}`;
+  return `${mention(named)}${callees ? ' and what it calls' : ''}${isWorthNaming ? `, called from ${mention(caller)}` : ''}`;
 }
 
 function toBlame(culprits: Culprit[], sentenceOf: (culprit: Culprit) => string): Blame | undefined {
@@ -71,17 +82,21 @@ export function blameLoop(scope: ScopeData, { samples }: Evidence): Blame | unde
   );
 }
 
-function contrastCalls(
-  losses: Loss[],
-  { scopes, samples }: Evidence,
-  counts: SampleChoice,
-): { culprits: Culprit[]; ofEachCall: Stacks[] } {
+interface Contrasted {
+  culprits: Culprit[];
+  ofEachCall: Stacks[];
+  /** How many times as long as ordinary calls these took. */
+  ratio: number;
+}
+
+function contrastCalls(losses: Loss[], { scopes, samples }: Evidence, counts: SampleChoice): Contrasted {
   const { scope } = losses[0].call;
   const explained = scopes.get(scope)?.explained;
   const kept = losses.map(({ call }) => ({ call, profiles: samples.ofCall(call) })).filter(({ profiles }) => profiles);
   const ordinaryNs = explained?.ordinaryCalls ? explained.ordinaryNs : 0;
   const leastNs = Math.min(explained?.slow.at(-1)?.elapsed ?? Infinity, ...kept.map(({ call }) => call.elapsed));
   const ordinary = explained?.ordinaryCalls ? samples.ordinaryOf(scope, leastNs) : [];
+  const slowNs = sumBy(kept, ({ call }) => call.elapsed);
   const culprits = findCulprits({
     slow: stacksIn(
       kept.flatMap(({ profiles = [] }) => profiles),
@@ -89,17 +104,23 @@ function contrastCalls(
     ),
     ordinary: stacksIn(ordinary, counts),
     scale: kept.length / (callsIn(ordinary) || 1),
-    lostNs: sumBy(kept, ({ call }) => call.elapsed - ordinaryNs),
+    lostNs: slowNs - kept.length * ordinaryNs,
   });
-  return { culprits, ofEachCall: kept.map(({ profiles = [] }) => stacksIn(profiles, counts)) };
+  return {
+    culprits,
+    ofEachCall: kept.map(({ profiles = [] }) => stacksIn(profiles, counts)),
+    ratio: slowNs / (kept.length * ordinaryNs),
+  };
 }
 
-/** Calls that overlap share these samples, so no time is given. */
+/**
+ * Calls that overlap share these samples, so no time is given. Work that goes on all the time fills a longer call too,
+ * and nothing tells whether the call waited for it. Only work that was denser than usual is a culprit.
+ */
 function blameBystanders(losses: Loss[], evidence: Evidence, counts: SampleChoice, who: string): Blame | undefined {
-  return toBlame(
-    contrastCalls(losses, evidence, counts).culprits.slice(0, 1),
-    (culprit) => `Meanwhile ${who} spent more time than usual in ${describe(culprit)}.`,
-  );
+  const { culprits, ratio } = contrastCalls(losses, evidence, counts);
+  const blame = toBlame(culprits.slice(0, 1), (culprit) => `Meanwhile ${who} ran ${describe(culprit)}.`);
+  return blame && (culprits[0].growth > DENSER * ratio ? blame : { sentence: blame.sentence });
 }
 
 function blameOwnThread(losses: Loss[], evidence: Evidence, counts: SampleChoice): Blame | undefined {
@@ -112,19 +133,32 @@ function blameOwnThread(losses: Loss[], evidence: Evidence, counts: SampleChoice
   });
 }
 
+/** The first that has a culprit gives the function. */
+function together(...blames: (Blame | undefined)[]): Blame | undefined {
+  const given = blames.filter((blame) => blame !== undefined);
+  const sentence = given.map((blame) => blame.sentence).join(' ');
+  return given.length === 0 ? undefined : { ...given.find((blame) => blame.function), sentence };
+}
+
 /** The losses have one scope and one cause. Where that is no code's doing, such as a full run queue, nothing is named. */
 export function blameLosses(losses: Loss[], evidence: Evidence): Blame | undefined {
   const [{ cause, bigger }] = losses;
   if (bigger || evidence.samples.isEmpty) return undefined;
-  if (cause === 'cpu') return blameOwnThread(losses, evidence, ranItself);
-  if (cause === 'awaited') return blameBystanders(losses, evidence, ranElsewhere, 'other threads');
-  if (cause === 'sleep') {
-    const own = blameOwnThread(losses, evidence, isAsleep);
-    const helpers = blameBystanders(losses, evidence, ranElsewhere, 'other threads');
-    return own && helpers ? { ...own, sentence: `${own.sentence} ${helpers.sentence}` } : (own ?? helpers);
-  }
+  const helpers = (): Blame | undefined => blameBystanders(losses, evidence, ranElsewhere, 'other threads');
+  const loop = (): Blame | undefined => blameBystanders(losses, evidence, isOnOwnThread, 'the loop');
   const stalls = losses.flatMap((loss) => loss.stalls);
-  if (cause === 'event-loop' && stalls.length === 0)
-    return blameBystanders(losses, evidence, isOnOwnThread, 'the loop');
+  if (cause === 'cpu') return blameOwnThread(losses, evidence, ranItself);
+  if (cause === 'sleep') return together(blameOwnThread(losses, evidence, isAsleep), helpers());
+  if (cause === 'awaited') return together(helpers(), loop());
+  if (cause === 'event-loop' && stalls.length === 0) return loop();
   return cause === 'event-loop' || cause === 'unknown' ? blameStalls(stalls, evidence.samples, false) : undefined;
+}
+
+/** Nothing if none of the program's code is on the stack, as when a `begin()` merely lacks its `end()`. */
+export function blameOpenCall({ parts }: SampledCall): Blame | undefined {
+  const culprits = findCulprits({ slow: stacksIn(parts), ordinary: new Map(), scale: 0, lostNs: 0 });
+  return toBlame(
+    culprits.filter((culprit) => culprit.caller ?? isUsersOwn(culprit.function)).slice(0, 1),
+    (culprit) => `It was in ${describe(culprit)}.`,
+  );
 }

@@ -7,7 +7,7 @@ import { threadTitle } from '../../recording/model.js';
 import { partOf } from '../causes/call.js';
 import { type JudgedStall, STALL_NS } from '../causes/stalls.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
-import { blameLoop, blameStalls } from './blame.js';
+import { blameLoop, blameOpenCall, blameStalls } from './blame.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
 import type { Evidence, Loss } from './losses.js';
 import { findLosses } from './lost-once.js';
@@ -22,6 +22,7 @@ const HINDRANCES: Cause[] = ['gc', 'run-queue', 'throttled', 'event-loop', 'thre
 const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
 // A worker's job is one long stretch. With this many stalls, only one of twice their median stands out.
 const ROUTINE_STALLS = 5;
+const HUNG = { leastNs: 500e6, ratio: 2 };
 
 function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
   const [{ subject, call, holdup }] = losses;
@@ -136,6 +137,27 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
   return findings;
 }
 
+/** The innermost of a thread's open calls, if it has been open for far longer than its scope's calls take. */
+function hangFindings({ samples, scopes, recording }: Evidence): Finding[] {
+  const open = samples.calls.filter(({ isOpen }) => isOpen && !recording.window);
+  return [...groupBy(open, ({ thread }) => thread).values()].flatMap((nested) => {
+    const call = nested.reduce((inner, each) => (each.start > inner.start ? each : inner));
+    const usualNs = scopes.get(call.scope)?.metrics.elapsed?.p99 ?? 0;
+    const blame = call.elapsed >= Math.max(HUNG.leastNs, HUNG.ratio * usualNs) ? blameOpenCall(call) : undefined;
+    if (!blame) return [];
+    const message = `Frame ${call.frame} of ${call.scope.name} had not ended after ${formatTime(call.elapsed)}, on ${nameOfThread(recording.threads[call.thread])}. ${blame.sentence}`;
+    const named = { function: blame.function, caller: blame.caller };
+    return {
+      code: 'never-ended',
+      scope: call.scope.name,
+      message,
+      frames: [call.frame],
+      lostNs: call.elapsed - usualNs,
+      ...named,
+    };
+  });
+}
+
 // A frame that never left is later than any other.
 const rankOf = ({ lostNs }: Finding): number => lostNs ?? Number.MAX_VALUE;
 
@@ -166,6 +188,7 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
   const told = groups.filter((losses) => !steady.some((finding) => isAlike(finding, losses)));
   return [
     ...steady,
+    ...hangFindings(evidence),
     ...told.map((losses) => lossFinding(losses, evidence)),
     ...stallFindings(
       stalls.filter((stall) => !isTold(stall)),

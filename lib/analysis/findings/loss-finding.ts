@@ -21,8 +21,8 @@ const SAMPLED_CALLS = 50;
 const [LEAST_ALONE, LEAST_NAMED] = [0.6, 0.1];
 
 export interface Finding {
-  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency` or `incomplete`. */
-  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete';
+  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete` or `never-ended`. */
+  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended';
   /** The scope or journey. Null for a stall that hit no frame. */
   scope: string | null;
   message: string;
@@ -145,7 +145,7 @@ export function lossFinding(group: Loss[], evidence: Evidence): Finding {
   const busy = isWaiting ? evidence.others.busyDuring(losses.slice(0, SAMPLED_CALLS).map(({ call }) => call)) : [];
   const blame = blameLosses(losses, evidence);
   // A function's name is the advice, unless the cure lies elsewhere.
-  const needsAdvice = !blame || worst.cause === 'event-loop';
+  const needsAdvice = !blame?.function || worst.cause === 'event-loop';
   const who = subject.isPartial
     ? `At least ${formatCount(losses.length)}`
     : subject.slowFrames === 1 && worst.frames[0] === culprits[0]

@@ -7,6 +7,7 @@ import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } f
 const LEAST_SHARE = 0.3;
 const LEAST_SAMPLES = 3;
 const MOST_CULPRITS = 2;
+const LEAST_CALLEE_SHARE = 0.15;
 // These stand for whatever has no name, and would tell the user nothing.
 const CATCH_ALLS = ['(Node.js)', '[unknown]'];
 
@@ -14,7 +15,11 @@ export interface Culprit {
   function: NamedFunction;
   /** The nearest of the user's own functions above it, if that was mostly the same one. */
   caller: NamedFunction | undefined;
+  /** Present if most of its time is in what it calls. These are the largest of those, if any is large. */
+  callees?: NamedFunction[];
   excessNs: number;
+  /** How many times as long it ran in a slow call as in an ordinary one. */
+  growth: number;
   /** Whether a stack is one of those that it is blamed for. */
   holds: (stack: Stack) => boolean;
 }
@@ -34,6 +39,18 @@ function callerOf(culprit: NamedFunction, stacks: Stacks): NamedFunction | undef
   });
   const { amount } = totalOf(callers);
   return [...callers].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+}
+
+function calleesOf(culprit: NamedFunction, stacks: Stacks): NamedFunction[] | undefined {
+  const callees = weighBy(stacks, (stack) => [
+    stack.at(stack.findLastIndex((step) => step.function === culprit) + 1)?.function,
+  ]);
+  const { amount } = totalOf(callees);
+  if (2 * (callees.get(undefined)?.amount ?? 0) >= amount) return undefined;
+  const large = [...callees].filter(([, weight]) => weight.amount >= LEAST_CALLEE_SHARE * amount);
+  // They are named only if they make up most of it.
+  const named = large.sort(([, a], [, b]) => b.amount - a.amount).flatMap(([callee]) => callee ?? []);
+  return 2 * totalOf(new Map(large)).amount > amount ? named : [];
 }
 
 /**
@@ -62,6 +79,13 @@ export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culpr
       const holds = (stack: Stack): boolean => innermostIn(stack).includes(named);
       const own = new Map([...slow].filter(([stack]) => holds(stack)));
       // Samples can overshoot a little, and no part may be larger than the loss.
-      return { function: named, caller: callerOf(named, own), excessNs: ns * Math.min(1, lostNs / excessNs), holds };
+      return {
+        function: named,
+        caller: callerOf(named, own),
+        callees: calleesOf(named, own),
+        excessNs: Math.min(ns, excessNs) * Math.min(1, lostNs / excessNs),
+        growth: totalOf(own).amount / Math.max(0, totalOf(own).amount - ns),
+        holds,
+      };
     });
 }

@@ -1,9 +1,10 @@
 // Which functions cost more, or less, in a scope's calls on the new side.
+import { groupBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/model.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
 import { mapSides, type Sides } from '../pairing.js';
 import { callsIn, type Samples } from './samples.js';
-import { leafOf, toPlace, weighBy, type Weight } from './stacks.js';
+import { leafOf, type Stacks, toPlace, weighBy, type Weight } from './stacks.js';
 import { MOST_FUNCTIONS } from './stacks-report.js';
 
 // A difference counts if it is this many times the error that comes from sampling.
@@ -14,15 +15,24 @@ export interface FunctionComparison extends FunctionPlace, Sides<number> {
   diff: number;
 }
 
-/** An edit moves lines, and the two sides may lie in different folders. */
-const keyOf = ({ name, module, file = '' }: FunctionPlace): string => JSON.stringify([name, module, fileNameOf(file)]);
+/** An edit moves lines, and files get other names. So a file only tells apart the namesakes of one side. */
+function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
+  const namesakes = sides.flatMap((stacks) =>
+    [...groupBy(new Set([...stacks.keys()].map(leafOf)), ({ name }) => name)].filter(([, alike]) => alike.length > 1),
+  );
+  const shared = new Set(['anonymous', ...namesakes.map(([name]) => name)]);
+  return ({ name, module, file = '' }) => (shared.has(name) ? JSON.stringify([name, module, fileNameOf(file)]) : name);
+}
 
 /** Those whose difference sampling cannot explain, most lost first. Undefined unless both sides have stacks. */
 export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
   const places = new Map<string, FunctionPlace>();
-  const { base, new: next } = mapSides({ base: 'base', new: 'new' } as const, (side) => ({
+  const sides = { base: 'base', new: 'new' } as const;
+  const stacks = mapSides(sides, (side) => samples[side].stacksOfScope(scopes[side]));
+  const keyOf = keyMaker([stacks.base, stacks.new]);
+  const { base, new: next } = mapSides(sides, (side) => ({
     calls: callsIn(samples[side].ofScope(scopes[side])),
-    weights: weighBy(samples[side].stacksOfScope(scopes[side]), (stack) => {
+    weights: weighBy(stacks[side], (stack) => {
       places.set(keyOf(leafOf(stack)), leafOf(stack));
       return [keyOf(leafOf(stack))];
     }),

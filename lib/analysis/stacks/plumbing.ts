@@ -39,7 +39,10 @@ export class Plumbing {
     const kept: Step[] = [];
     let run: Step[] = [];
     for (const step of whole) {
-      if (this.#isPlumbing(step.function)) {
+      // Node may be built with its dependencies as libraries. An addon is the only other native code that it calls.
+      const isDependency =
+        run.some((each) => each.function.language === 'engine') && /\.so\b/.test(step.function.module ?? '');
+      if (isDependency || this.#isPlumbing(step.function)) {
         run.push(step);
         continue;
       }

@@ -26,6 +26,9 @@ export type SampleChoice = (entry: ProfileEntry, profile: Profile) => boolean;
 
 export const hasFlag = ({ flags }: ProfileEntry, flag: number): boolean => (flags & flag) !== 0;
 export const isOnOwnThread: SampleChoice = (entry, { thread }) => entry.thread === thread;
+export const isAsleep: SampleChoice = (entry) => hasFlag(entry, SampleFlag.asleep);
+export const ranItself: SampleChoice = (entry, profile) => isOnOwnThread(entry, profile) && !isAsleep(entry, profile);
+export const ranElsewhere: SampleChoice = (entry, profile) => !isOnOwnThread(entry, profile);
 export const isFirstMention: SampleChoice = (entry) => !hasFlag(entry, SampleFlag.repeat);
 
 export function* namedEntries(
@@ -102,7 +105,7 @@ export class Samples {
 
   /** All of a scope's samples. Spans overlap, so there each sample counts for one of them alone. */
   stacksOfScope(scope: ScopeData): Stacks {
-    return stacksIn(this.ofScope(scope), (entry, profile) => !profile.isOfSpans || isFirstMention(entry, profile));
+    return stacksIn(this.ofScope(scope), (entry) => !hasFlag(entry, SampleFlag.inOtherSpan));
   }
 
   /** The sums of its ordinary calls, and those that were kept although they took less than `slowNs`. */

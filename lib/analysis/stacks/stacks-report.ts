@@ -7,9 +7,13 @@ import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { EntryOf } from '../../recording/metadata.js';
 import { threadLabel } from '../../recording/model.js';
 import type { NamedFunction } from '../../symbols/functions.js';
+import { type Call, partOf } from '../causes/call.js';
 import {
   callsIn,
   hasFlag,
+  isAsleep,
+  ranElsewhere,
+  ranItself,
   isFirstMention,
   namedEntries,
   type NamedProfile,
@@ -22,6 +26,7 @@ import {
   type HotFunction,
   hotFunctions,
   leafOf,
+  type Stack,
   type Stacks,
   totalOf,
   weighBy,
@@ -30,6 +35,8 @@ import {
 
 export const MOST_FUNCTIONS = 100;
 const NOTABLE = { nameless: 0.2, lost: 0.02 };
+
+const UNSEEN_SLEEP: Stack = [{ function: { name: '(asleep)', language: 'engine' } }];
 
 export interface CallFunctions {
   /** Null if the capture had no stacks, or kept none of this call's. */
@@ -46,7 +53,7 @@ export interface StacksReport {
   cut: number;
   /** How many threads were sampled in each way. */
   threads: { perf: number; timer: number; unsampled: number };
-  /** perf was not allowed to sample the kernel, so a thread's system calls are seen only while it is overdue. */
+  /** perf was not allowed to sample the kernel, so that time is seen only while a thread is overdue. */
   isKernelHidden: boolean;
   /** These two are of the time in which any thread ran. */
   functions: HotFunction[];
@@ -67,6 +74,26 @@ export function functionsIn(profiles: NamedProfile[] | undefined): CallFunctions
   return { samples: profiles ? totalOf(stacks).samples : null, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
 }
 
+/**
+ * A synchronous call's causes say how long it ran and slept, which a few samples can only estimate. So each kind of
+ * sample is scaled to its true time, and a sleep that no sample saw stands for itself.
+ */
+export function functionsOfCall(samples: Samples, call: Call): CallFunctions {
+  const profiles = samples.ofCall(call);
+  const [sleepNs, runNs] = [partOf(call.parts, 'sleep'), partOf(call.parts, 'cpu') + partOf(call.parts, 'gc')];
+  if (!profiles || call.isSpan || sleepNs === 0) return functionsIn(profiles);
+  const [ran, slept, stacks] = [ranItself, isAsleep, ranElsewhere].map((counts) => stacksIn(profiles, counts));
+  if (slept.size === 0 && ran.size + stacks.size > 0) slept.set(UNSEEN_SLEEP, { samples: 0, amount: sleepNs });
+  for (const [own, trueNs] of [
+    [ran, runNs],
+    [slept, sleepNs],
+  ] as const) {
+    const scale = trueNs / (totalOf(own).amount || 1);
+    for (const [stack, weight] of own) addWeight(stacks, stack, { ...weight, amount: scale * weight.amount });
+  }
+  return { samples: totalOf(stacks).samples, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
+}
+
 /** Longest first. */
 export function openCallsOf({ calls, recording }: Samples): OpenCall[] {
   return calls
@@ -82,7 +109,7 @@ export function openCallsOf({ calls, recording }: Samples): OpenCall[] {
     }));
 }
 
-const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !hasFlag(entry, SampleFlag.asleep);
+const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);
 
 function libraryOf({ module, language }: NamedFunction): string {
   return module ?? { script: 'JavaScript', wasm: 'WebAssembly', engine: 'V8', native: '[unknown]' }[language];
