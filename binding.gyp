@@ -8,7 +8,7 @@
           "type": "none",
         }, {
           "variables": {"nvtx_include": "<!(node scripts/find-nvtx.mjs)"},
-          "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
+          "include_dirs": ["native", "build/native", "<!(node -p \"require('node-addon-api').include_dir\")"],
           "defines": [
             "NAPI_VERSION=8",
             "NAPI_CPP_EXCEPTIONS",
@@ -19,7 +19,7 @@
           "cflags_cc!": ["-fno-exceptions", "-std=gnu++17"],
           "cflags_cc": ["-std=gnu++20", "-fexceptions", "-fvisibility=hidden", "-fvisibility-inlines-hidden", "-momit-leaf-frame-pointer"],
           # nodelete: Node unloads an addon with the last worker that used it, while our thread runs on.
-          "ldflags": ["-Wl,-z,nodelete", "-Wl,--gc-sections", "-Wl,--version-script=../native/exports.map"],
+          "ldflags": ["-Wl,-z,nodelete", "-Wl,--gc-sections", "-Wl,--version-script=../exports.map"],
           "libraries": ["-ldl"],
           "conditions": [
             ["nvtx_include == ''", {

@@ -11,7 +11,7 @@ import { domain, startCapture, stopCapture } from 'framescope';
 import { root, run, runNode } from '../scripts/run.mjs';
 import { median, printRatio, printSize, scratchFolder, summarize } from './measure.mjs';
 
-const [STARTS, ROUNDS, FRAMES_A_ROUND, UNBROKEN_FRAMES] = [7, 5, 48, 384];
+const [STARTS, ROUNDS, FRAMES_A_ROUND, UNBROKEN_FRAMES] = [10, 5, 48, 384];
 // A frame that differs by more between the sides met a collection or another process, and is left out on both.
 const DISTURBED = 0.15;
 const FREQUENCY = 99;
@@ -132,5 +132,21 @@ async function anHour() {
   printSize('Its file, frames included', statSync(join(outputPath, readdirSync(outputPath)[0])).size, 50);
 }
 
+/** @returns {void} */
+function starting() {
+  for (const objects of [0, 1e7]) {
+    const heap = Array.from({ length: objects }, (_, index) => ({ index }));
+    const [withStacks, without] = [true, false].map((stacks) => {
+      const start = performance.now();
+      startCapture({ outputPath: folder, stacks });
+      const ms = performance.now() - start;
+      stopCapture();
+      return ms.toFixed(1);
+    });
+    console.log(`startCapture beside ${heap.length} objects: ${withStacks} ms with stacks, ${without} ms without`);
+  }
+}
+
 await overhead();
-if (!process.env.SHORT) await anHour();
+await anHour();
+starting();

@@ -1,9 +1,9 @@
 // Builds dist/. The library is one file, because each further module would slow `import`, and
 // minified for the same reason. index.cjs has the same code, readable.
-import { appendFileSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
-import { brotliCompressSync, constants } from 'node:zlib';
+import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
 import { transformSync } from 'esbuild';
 import { build } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
@@ -66,20 +66,13 @@ function minified(fileName, code) {
   }).code;
   return transformSync(small, { minifyWhitespace: true, lineLimit: 100 }).code;
 }
-/**
- * @param {(chunk: import('rolldown').OutputChunk) => boolean} isChosen
- * @returns {import('rolldown').Plugin}
- */
-const minifying = (isChosen) => ({
+/** @type {import('rolldown').Plugin} */
+const minifying = {
   name: 'minifying',
   generateBundle(_, chunks) {
-    for (const chunk of Object.values(chunks).filter(isChosen)) chunk.code = minified(chunk.fileName, chunk.code);
+    for (const chunk of Object.values(chunks)) chunk.code = minified(chunk.fileName, chunk.code);
   },
-});
-// Of the reader, only the chunks that are mostly other packages are minified.
-const smallLibraries = minifying(
-  ({ moduleIds }) => 2 * moduleIds.filter((id) => id.includes('/node_modules/')).length > moduleIds.length,
-);
+};
 
 // Tools such as @vercel/nft copy only the files whose paths they find in the source. Bundlers ignore this form.
 // Node 20 loads the ES modules for require() too, where a tracer expects the CommonJS ones.
@@ -122,7 +115,7 @@ const library = {
 await build([
   {
     ...library,
-    plugins: [...library.plugins, quickBuiltins, minifying(() => true)],
+    plugins: [...library.plugins, quickBuiltins, minifying],
     output: { file: 'dist/index.js' },
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
@@ -159,7 +152,7 @@ await build([
   // The reader is built once, as CommonJS, which every loader takes. Its ES modules only pass that on.
   {
     ...shared,
-    plugins: [...shared.plugins, smallLibraries],
+    plugins: [...shared.plugins, minifying],
     input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts' },
     output: {
       dir: 'dist',
@@ -184,6 +177,12 @@ writeFileSync(
   join(dist, 'demangle.wasm.br'),
   compressed(join(root, 'node_modules/gecko-profiler-demangle/index_bg.wasm')),
 );
+// join-sources.mjs unpacks them where the addon must be compiled.
+const nativeSources = readdirSync(join(root, 'native'), { recursive: true, encoding: 'utf8' })
+  .filter((path) => /\.(cc|h)$/.test(path))
+  .sort()
+  .map((path) => [path, readFileSync(join(root, 'native', path), 'utf8')]);
+writeFileSync(join(dist, 'native.json.gz'), gzipSync(JSON.stringify(Object.fromEntries(nativeSources))));
 const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());

@@ -1,11 +1,26 @@
 // Writes one source file that includes all the addon's, and prints its path. It compiles five times
 // faster than they do apart, and lets the compiler inline across them. The argument is the NVTX source.
-import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { gunzipSync } from 'node:zlib';
 
-const sources = readdirSync(new URL('../native', import.meta.url), { recursive: true, encoding: 'utf8' })
+/** @type {(path: string) => URL} */
+const inPackage = (path) => new URL(`../${path}`, import.meta.url);
+
+// An installed package has the sources in one compressed file, because so many small ones take a megabyte of disk.
+const folder = existsSync(inPackage('native')) ? 'native' : 'build/native';
+if (folder !== 'native') {
+  const texts = JSON.parse(gunzipSync(readFileSync(inPackage('dist/native.json.gz'))).toString());
+  for (const [path, text] of Object.entries(texts)) {
+    const file = inPackage(`${folder}/${path}`);
+    mkdirSync(new URL('.', file), { recursive: true });
+    writeFileSync(file, text);
+  }
+}
+
+const sources = readdirSync(inPackage(folder), { recursive: true, encoding: 'utf8' })
   .filter((path) => path.endsWith('.cc') && !path.startsWith('nvtx'))
   .sort();
 const includes = [...sources, process.argv[2]].map((path) => `#include "${path}"\n`);
-mkdirSync(new URL('../build', import.meta.url), { recursive: true });
-writeFileSync(new URL('../build/joined.cc', import.meta.url), includes.join(''));
+mkdirSync(inPackage('build'), { recursive: true });
+writeFileSync(inPackage('build/joined.cc'), includes.join(''));
 console.log('build/joined.cc');

@@ -42,7 +42,7 @@ if (hasZig && execFileSync(process.execPath, [join(root, 'scripts/find-nvtx.mjs'
 // prebuildify empties build/, so it works in a copy.
 const copy = mkdtempSync(join(tmpdir(), 'framescope-prebuilds-'));
 process.on('exit', () => rmSync(copy, { recursive: true, force: true }));
-for (const path of ['package.json', 'binding.gyp', 'native', 'scripts'])
+for (const path of ['package.json', 'binding.gyp', 'exports.map', 'native', 'scripts'])
   cpSync(join(root, path), join(copy, path), { recursive: true });
 symlinkSync(join(root, 'node_modules'), join(copy, 'node_modules'));
 

@@ -37,7 +37,7 @@ function outcomeOf(project, bytes) {
   }
 }
 
-function expectToSurviveDamage(project, sample) {
+function expectToSurviveDamage(project, sample, rounds = 10) {
   const blocks = blocksOf(sample);
   const byte = fc.oneof(fc.nat(255), fc.constantFrom(0xff, 0x80, ...Buffer.from('0123456789')));
   fc.assert(
@@ -54,7 +54,7 @@ function expectToSurviveDamage(project, sample) {
         expect(outcomeOf(project, bytes)).toSatisfy((outcome) => outcome.scopes ?? outcome.startsWith('recording-'));
       },
     ),
-    { numRuns: 10 * fc.readConfigureGlobal().numRuns },
+    { numRuns: rounds * fc.readConfigureGlobal().numRuns },
   );
 }
 
@@ -68,7 +68,8 @@ test('the sample of version 2 with stacks opens whole, and survives damage', asy
     'execFileSync',
   ]);
   expect(openCalls).toMatchObject([{ scope: 'media:decode', frame: 30 }]);
-  expectToSurviveDamage(project, readFileSync(sample));
+  // Each case reads the symbols of this machine's Node.
+  expectToSurviveDamage(project, readFileSync(sample), 1);
 });
 
 test('the sample of version 2 with causes, stalls and a journey opens whole', async ({ project }) => {

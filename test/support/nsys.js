@@ -22,3 +22,6 @@ export function querySqlite(project, file, query) {
     'import json, sqlite3, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))';
   return project.json(['python3', '-c', script, file, query]);
 }
+
+/** Options for a test. nsys's agent sometimes crashes by itself. */
+export const NSYS_MAY_CRASH = { retry: 1 };

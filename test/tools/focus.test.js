@@ -5,6 +5,7 @@ import { describe, expect, onTestFinished } from 'vitest';
 import { contrasted } from '../../lib/analysis/focus-result.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
+import { NSYS_MAY_CRASH } from '../support/nsys.js';
 import { burner } from '../support/planted.js';
 import { CLI, codesOf, expectBetween, test } from '../support/project.js';
 import { builtTool, needProgram, nodeOf } from '../support/tools.js';
@@ -14,14 +15,11 @@ const THREE_SLOW = `${BURNERS}
   console.log('own output');
   for (let id = 0; id < 150; id++) frame.run(id, () => ([20, 21, 90].includes(id) ? onlyInSlowFrames(6e7) : inAllTheRest(2e6)));`;
 
-// nsys's agent sometimes crashes when a capture range ends.
-const MAY_CRASH = { retry: 1 };
-
 const shareOf = ({ functions }, name) => functions.find((each) => each.name.startsWith(name))?.total ?? 0;
 
 test.for(['perf', 'nsys'])(
   'with the real %s, --slowest puts the slow frames’ function on top, and the other under 2%%',
-  MAY_CRASH,
+  NSYS_MAY_CRASH,
   async (tool, { project, skip }) => {
     needProgram(skip, tool);
     const program = project.program(THREE_SLOW);
@@ -69,7 +67,7 @@ test.for(['perf', 'nsys'])(
 
 test.for(['perf', 'nsys'])(
   '%s follows frames on several workers, and leaves out a worker that is in another frame',
-  MAY_CRASH,
+  NSYS_MAY_CRASH,
   async (tool, { project, skip }) => {
     needProgram(skip, tool);
     const result = await project.cliJson(

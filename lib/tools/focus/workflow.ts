@@ -84,7 +84,7 @@ function chooseSampler(tool: Sampler['tool'] | undefined, choice: SamplerChoice,
   } catch (error) {
     const needsPerf = choice.event !== undefined || choice.extra.length > 0;
     if (needsPerf || systemCodeOf(error) !== 'tool-unavailable') throw error;
-    narrator.say('perf is missing or may not sample here, so the built-in sampler is used');
+    narrator.say(`using the built-in sampler. ${messageOf(error)}`);
     return builtinSampler(choice);
   }
 }
