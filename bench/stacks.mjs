@@ -13,7 +13,7 @@ import { median, printRatio, printSize, scratchFolder, summarize } from './measu
 
 const [STARTS, ROUNDS, FRAMES_A_ROUND, UNBROKEN_FRAMES] = [10, 5, 48, 384];
 // A frame that differs by more between the sides met a collection or another process, and is left out on both.
-const DISTURBED = 0.15;
+const DISTURBED = { share: 0.15, ms: 0.3 };
 const FREQUENCY = 99;
 const folder = scratchFolder();
 
@@ -58,7 +58,7 @@ async function takeTurns(children) {
     frames.push(ms);
   }
   return children.map((_, index) => {
-    const calm = frames.filter((ms) => Math.abs(ms[index] / ms[0] - 1) < DISTURBED);
+    const calm = frames.filter((ms) => Math.abs(ms[index] - ms[0]) < Math.max(DISTURBED.ms, DISTURBED.share * ms[0]));
     return [index, 0].map((side) => (1000 * calm.reduce((sum, ms) => sum + ms[side], 0)) / calm.length);
   });
 }

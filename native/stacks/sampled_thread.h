@@ -15,7 +15,7 @@ enum class Pace : uint8_t { kOrdinary, kOverdue, kHurried };
 // The probes that sample one thread while it runs, and the time that each of their samples stands for.
 class SampledThread {
  public:
-  static constexpr uint64_t kHurriedPeriodNs = 1'000'000;
+  static constexpr uint64_t kHurriedPeriodNs = 2'000'000;
 
   SampledThread(pid_t tid, uint64_t periodNs, PerfProbe::Room room, SignalPool& pool);
 

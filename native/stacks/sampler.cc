@@ -16,8 +16,11 @@ namespace {
 
 // Every second tick falls together with the drain's round. A small ring holds 8 samples, and a large one 18.
 constexpr uint64_t kLongestTickGapNs = 50'000'000;
-constexpr uint64_t kHurriedTickGapNs = 4'000'000;
+constexpr uint64_t kHurriedTickGapNs = 8'000'000;
+// While it sleeps, each look is a sample.
+constexpr uint64_t kSleeperTickGapNs = 3'000'000;
 constexpr uint64_t kSamplesInTick = 5;
+constexpr size_t kBusySamples = 3;
 // A thread's birth changes their number, unless another ends at the same time.
 constexpr uint64_t kRelistGapNs = 1'000'000'000;
 // A loop that has neither turned nor begun a frame for this long may be heading for a stall.
@@ -104,22 +107,24 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
                                : (sleep && !isIdle) || tickedAtNs_ - watch.progressedAtNs >= kStuckNs;
   const Pace pace = paceOf(watch, isOverdue, hasProgressed, ageNs.has_value());
   if (thread.probes) thread.probes->setPace(pace);
-  if (pace == Pace::kHurried) return kHurriedTickGapNs;
+  if (pace == Pace::kHurried) {
+    const uint64_t gapNs = sleep ? kSleeperTickGapNs : kHurriedTickGapNs;
+    hurryCreditNs_ -= static_cast<double>(gapNs);
+    return gapNs;
+  }
   // Its thread's alarm may have been set for a shorter call inside it.
   if (ageNs && !isOverdue && !hasProgressed) return activity.patienceNs - *ageNs + 1;
   // While frames keep coming, their alarm stands in for every second look.
   return hasNewFrames && !isNew && !isOverdue && !isIdle ? 2 * tickNs_ : tickNs_;
 }
 
-Pace Sampler::paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) {
+Pace Sampler::paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) const {
   const bool isNews = !std::exchange(watch.wasOverdue, isOverdue) || hasProgressed;
   if (!isOverdue) return Pace::kOrdinary;
   // Half the credit is kept for frames, since a thread that has none may just be waiting for work.
   const bool isAffordable = hurryCreditNs_ > (isInCall ? 0 : kMostHurryCreditNs / 2);
   if (isNews) watch.hurriedUntilNs = isAffordable ? tickedAtNs_ + kLongestHurryNs : 0;
-  if (tickedAtNs_ >= watch.hurriedUntilNs) return Pace::kOverdue;
-  hurryCreditNs_ -= kHurriedTickGapNs;
-  return Pace::kHurried;
+  return tickedAtNs_ < watch.hurriedUntilNs ? Pace::kHurried : Pace::kOverdue;
 }
 
 void Sampler::sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs) {
@@ -167,13 +172,14 @@ void Sampler::collect() {
   }
   catchUpWithCode();
   std::ranges::sort(snapshots_, {}, &Snapshot::timeNs);
+  size_t helperSamples = 0;
   for (Snapshot& snapshot : snapshots_) {
     const auto found = threads_.find(snapshot.tid);
     if (found == threads_.end()) continue;
     Thread& thread = found->second;
     const uint64_t weightNs = thread.probes ? thread.probes->weigh(snapshot, unwinder_.memory()) : 0;
     if (weightNs == 0) continue;
-    if (!thread.watch) helperRanAtNs_ = startNs;
+    if (!thread.watch && ++helperSamples >= kBusySamples) helperRanAtNs_ = startNs;
     unwinder_.code().advanceTo(snapshot.timeNs);
     const uint32_t stack = table_.numberOf(unwinder_.walk(snapshot.registers, snapshot.stack));
     addSample(thread, snapshot.timeNs, weightNs, snapshot.state, stack);

@@ -87,14 +87,14 @@ class Sampler {
   void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
   // Returns how long until the thread needs another look.
   uint64_t attend(const Activity& activity, Thread& thread, uint64_t passedNs);
-  Pace paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall);
+  Pace paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) const;
   void sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs);
   void addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack);
   void catchUpWithCode();
 
   uint64_t periodNs_;
   uint64_t tickNs_;
-  uint64_t helperRanAtNs_ = 0;  // a thread with a small ring
+  uint64_t helperRanAtNs_ = 0;  // when threads with small rings were last busy
   ThreadNumbering numberThread_;
   std::shared_ptr<CodeNews::Inbox> inbox_;
   std::shared_ptr<SignalPool> pool_ = SignalPool::borrow();
