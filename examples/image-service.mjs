@@ -4,7 +4,7 @@
 // block: an access log is compressed on the event loop.
 // large: a few uploads have a hundred times the pixels.
 import { fork } from 'node:child_process';
-import { pbkdf2, randomBytes } from 'node:crypto';
+import { pbkdf2, pbkdf2Sync, randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, get } from 'node:http';
 import { setInterval as every } from 'node:timers/promises';
@@ -27,6 +27,16 @@ async function sendRequests() {
     const path = values.fault === 'large' && sent % 50 === 0 ? '/large' : '/small';
     get({ host: '127.0.0.1', port, path }, (response) => response.resume());
   }
+}
+
+/** @returns {number} as many as take about 200 ms on this machine, which is twice a thumbnail's budget */
+function hashRounds() {
+  const trialsMs = [0, 1, 2].map(() => {
+    const start = performance.now();
+    pbkdf2Sync('password', 'salt', 20_000, 32, 'sha256');
+    return performance.now() - start;
+  });
+  return Math.round((20_000 * 200) / Math.min(...trialsMs));
 }
 
 /** @returns {Promise<void>} */
@@ -55,8 +65,9 @@ async function serve() {
   await once(server, 'listening');
 
   const accessLog = randomBytes(4 << 20).toString('hex');
+  const rounds = values.fault === 'pool' ? hashRounds() : 0;
   const chores = {
-    pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', 400_000, 32, 'sha256', () => undefined)),
+    pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', rounds, 32, 'sha256', () => undefined)),
     block: () => gzipSync(accessLog),
   };
   const timer = setInterval(() => chores[values.fault]?.(), 1500);
