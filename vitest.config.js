@@ -5,6 +5,7 @@ const ALONE = [
   'test/runtime/stages.test.js',
   'test/runtime/causes.test.js',
   'test/runtime/journeys.test.js',
+  'test/runtime/planted-functions.test.js',
   'test/package/faulty-examples.test.js',
 ];
 
