@@ -243,6 +243,7 @@ test("a later worker's first call is no start-up if the others began quickly", a
 
 test.for([
   ['a block', 'sleep(600)', 'event-loop', /piled up behind .*longest stall was \d+ ms, while its thread slept/],
+  ['a block, in its own turn of the loop', 'sleep(600); arrive()', 'event-loop', /piled up behind/],
   ['a crowd', 'early = 30', 'awaited', /awaited work elsewhere/],
   ['a crowd that follows a short block', 'sleep(60); early = 30', 'awaited', /awaited work elsewhere/],
 ])('requests that queue after %s', async ([, fault, code, words], { project }) => {
@@ -250,11 +251,11 @@ test.for([
     let [queue, begun, early] = [undefined, 0, 0];
     const start = performance.now();
     setTimeout(() => { ${fault} }, 500);
-    while (begun < 120) {
-      await delay(5);
+    function arrive() {
       for (; begun < early + (performance.now() - start) / 20; begun++)
         frame.runAsync(begun, () => (queue = Promise.resolve(queue).then(() => delay(8))));
-    }`);
+    }
+    while (begun < 120) await delay(5).then(arrive);`);
   expect(report.findings[0]).toMatchObject({ code, scope: 'm:f', message: expect.stringMatching(words) });
   expect(report.findings[0].frames.length).toBeGreaterThan(15);
 });

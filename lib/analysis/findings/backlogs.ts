@@ -10,6 +10,8 @@ const QUEUE_CAUSES: Loss['cause'][] = ['thread-pool', 'awaited', 'run-queue'];
 const OWN_STALLS: Loss['cause'][] = ['cpu', 'gc', 'sleep'];
 // In the half of a stall's length that follows it, a burst has this many slow spans, at this multiple of the usual pace.
 const BURST = { leastSpans: 3, pace: 1.5 };
+// Timers that came due meanwhile may run before the loop polls, so a burst can begin in this last share of a stall.
+const STALL_TAIL = 0.1;
 
 const endOf = ({ start, elapsed }: Stretch): number => start + elapsed;
 
@@ -21,7 +23,7 @@ function findBursts(losses: Loss[], { scopes, stalls }: Evidence): Map<Loss, Jud
     partitionPoint(losses.length, (index) => losses[index].call.start <= timeNs);
   const bursts = new Map<Loss, JudgedStall>();
   for (const stall of stalls.ofThread(call.thread)) {
-    const [first, afterNs] = [countUpTo(endOf(stall)), stall.elapsed / 2];
+    const [first, afterNs] = [countUpTo(endOf(stall) - STALL_TAIL * stall.elapsed), stall.elapsed / 2];
     const spans = countUpTo(endOf(stall) + afterNs) - first;
     const isBurst = spans >= Math.max(BURST.leastSpans, (BURST.pace * afterNs) / usualGapNs);
     if (isBurst && stall.keptWaiting && OWN_STALLS.includes(stall.cause)) bursts.set(losses[first], stall);
