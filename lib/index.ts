@@ -3,6 +3,7 @@ import { addon } from './runtime/addon/load.js';
 import { catchUp } from './runtime/capture/begin.js';
 import { setCsvWriter } from './runtime/capture/capture.js';
 import { startCommandCapture } from './runtime/capture/command-capture.js';
+import { followCode } from './runtime/instrument/runtime-watch.js';
 
 export type { Stats } from './base/stats.js';
 export type { EventStatus, Threads } from './runtime/addon/types.js';
@@ -35,5 +36,5 @@ setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./outp
 addon?.onCapturesChanged(catchUp);
 // A worker may start while stacks are being sampled, and make no call of its own. This must not come last: Node 20
 // and 22 crash if a worker is terminated during a module's last native call, and the next module has a top-level await.
-addon?.followCode();
+followCode();
 startCommandCapture();

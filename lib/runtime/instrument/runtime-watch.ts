@@ -91,9 +91,14 @@ export function finishRuntime(): void {
   if (addon?.watch) addon.endStretch();
 }
 
+/** Tells the samplers of this thread's code, if any have come or gone. */
+export function followCode(): void {
+  attempt(() => addon?.followCode());
+}
+
 /** Watches this thread while any capture runs. Call it when that may have changed. */
 export function watchRuntime(): void {
-  addon?.followCode();
+  followCode();
   if (!addon || addon.isCapturing() === (addon.watch !== undefined)) return;
   addon.watch?.stop();
   addon.watch = addon.watch ? undefined : startWatch(addon);
