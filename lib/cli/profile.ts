@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { join as shellCommand } from 'shlex';
 import { checkIsFree, writeNewFile } from '../base/new-file.js';
+import { maskSecrets } from '../base/secrets.js';
 import { printable } from '../output/terminal.js';
 import { type Level, LEVELS } from '../protocol/levels.js';
 import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../tools/launch/programs.js';
@@ -44,7 +45,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   writeNewFile(page, [
     resultsPage('framescope profile', [
       {
-        title: shellCommand(command),
+        title: shellCommand(maskSecrets(command)),
         status: status === 0 ? 'ok' : `status ${status}`,
         profile: profile_data,
         archive: ARCHIVE,

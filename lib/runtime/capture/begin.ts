@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
 import { FramescopeError } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
+import { maskSecrets } from '../../base/secrets.js';
 import { csvPathsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import type { RunPosition } from '../../protocol/record-request.js';
 import { today } from '../addon/clock.js';
@@ -31,7 +32,7 @@ function commandLine(): string[] {
 function describeProcess(position: RunPosition | undefined, hasStacks: boolean): string {
   return JSON.stringify({
     pid: process.pid,
-    command: commandLine(),
+    command: maskSecrets(commandLine()),
     cpu: thisCpu().name,
     cores: availableParallelism(),
     arch: process.arch,

@@ -1,4 +1,5 @@
 // Runs one row of the matrix, and gathers its figures. Whatever goes wrong becomes part of the outcome.
+import { maskSecrets } from '../../base/secrets.js';
 import { closeSync, existsSync, openSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { makeReport } from '../../analysis/report.js';
@@ -60,7 +61,7 @@ class Attempt {
     this.outcome = {
       platform: PLATFORM,
       status: 'ok',
-      command: this.#invocation.command,
+      command: maskSecrets(this.#invocation.command),
       binaries: row.binaries,
       figures: {},
       error: '',
@@ -71,7 +72,7 @@ class Attempt {
   async run(): Promise<Outcome> {
     const { outcome } = this;
     try {
-      const [program] = outcome.command;
+      const [program] = this.#invocation.command;
       if (!this.#canRun(program)) throw new Error(`${program} was not found, or is not executable`);
       const { output } = this.#invocation;
       ensureFolder(dirname(output));

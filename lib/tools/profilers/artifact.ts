@@ -1,4 +1,5 @@
 // Runs a command under a profiler, and packs what was gathered as BenchKit's portal takes it.
+import { maskSecrets } from '../../base/secrets.js';
 import { spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
@@ -152,7 +153,7 @@ export class Profiling {
       ncu_options: this.plan.measurement?.ncu_options ?? [],
       report_kinds: kinds,
     };
-    const result = { profile_data: data, command, status, dropped: this.plan.dropped, problems };
+    const result = { profile_data: data, command: maskSecrets(command), status, dropped: this.plan.dropped, problems };
     writeNewFile(join(folder, 'result.json'), [JSON.stringify(result, null, 2)]);
     return result;
   }
