@@ -27,6 +27,9 @@ export type WarningCode =
   | 'journey-skipped'
   | 'ambiguous-ids'
   | 'steps-out-of-order'
+  | 'left-alone'
+  | 'no-output'
+  | 'wrap-unmatched'
   // Comparing
   | 'same-program'
   | 'noisy'
@@ -54,7 +57,13 @@ export interface Warning {
 
 /** What the library can warn of inside the program. */
 export type ProcessWarningCode =
-  'not-recorded' | 'not-focused' | 'nothing-saved' | 'csv-failed' | 'thread-name-collision' | 'thread-pool-busy';
+  | 'not-recorded'
+  | 'left-alone'
+  | 'not-focused'
+  | 'nothing-saved'
+  | 'csv-failed'
+  | 'thread-name-collision'
+  | 'thread-pool-busy';
 
 export function emitWarning(code: ProcessWarningCode, message: string): void {
   process.emitWarning(message, { type: 'FramescopeWarning', code });

@@ -18,6 +18,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportFocus(env, exports);
   exportCounters(env, exports);
   exportThreads(env, exports);
+  exportPreload(env, exports);
   exportTimers(env, exports);
   threadExports = new Napi::ObjectReference(Napi::Persistent(exports));
   env.AddCleanupHook([] { delete std::exchange(threadExports, nullptr); });

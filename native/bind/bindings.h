@@ -21,6 +21,7 @@ void exportScripts(Napi::Env env, Napi::Object exports);
 void exportFocus(Napi::Env env, Napi::Object exports);
 void exportCounters(Napi::Env env, Napi::Object exports);
 void exportThreads(Napi::Env env, Napi::Object exports);
+void exportPreload(Napi::Env env, Napi::Object exports);
 void exportTimers(Napi::Env env, Napi::Object exports);
 
 // Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.

@@ -72,6 +72,7 @@ template <void (*Operation)(Dispatcher&, uint16_t, Mailbox&), bool Opens = false
 
 void begin(Dispatcher& to, uint16_t scope, Mailbox& box) { to.begin(scope, box.key()); }
 void end(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.end(scope); }
+void discard(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.discard(scope); }
 void next(Dispatcher& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
 void set(Dispatcher& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
 void setId(Dispatcher& to, uint16_t scope, Mailbox& box) { to.setKey(scope, box.key()); }
@@ -133,6 +134,9 @@ void setSpanId(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
 }
 
 void endSpan(Dispatcher& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
+void discardSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
+  to.endSpan(scope, static_cast<uint64_t>(box.span), true);
+}
 void setOnSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
   to.setOnSpan(static_cast<uint64_t>(box.span), box.detail, box.number());
 }
@@ -180,6 +184,7 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
   exportRaw(env, exports, "timed", call<timed, true>);
   exportRaw(env, exports, "begin", callbackOf<true>(lane, std::make_index_sequence<kLanes + 1>()));
   exportRaw(env, exports, "end", callbackOf<false>(lane, std::make_index_sequence<kLanes + 1>()));
+  exportRaw(env, exports, "discard", call<discard>);
   exportRaw(env, exports, "next", call<next, true>);
   exportRaw(env, exports, "set", call<set>);
   exportRaw(env, exports, "setId", call<setId>);
@@ -189,6 +194,7 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
   exportRaw(env, exports, "suspendSpan", call<suspendSpan>);
   exportRaw(env, exports, "setSpanId", call<setSpanId>);
   exportRaw(env, exports, "endSpan", call<endSpan>);
+  exportRaw(env, exports, "discardSpan", call<discardSpan>);
   exportRaw(env, exports, "setOnSpan", call<setOnSpan>);
 }
 

@@ -92,12 +92,17 @@ void endStretch(const Napi::CallbackInfo& /*info*/) {
   withDispatcher([](producer::Dispatcher& to) { to.endStretch(threadWatch.stallsScope, true); });
 }
 
+Napi::Value hasPool(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), threadWatch.loop != nullptr && threadWatch.loop->hasPool());
+}
+
 }  // namespace
 
 producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   exports.Set("watchThread", Napi::Function::New<watchThread>(env));
   exports.Set("unwatchThread", Napi::Function::New<unwatchThread>(env));
   exports.Set("endStretch", Napi::Function::New<endStretch>(env));
+  exports.Set("hasPool", Napi::Function::New<hasPool>(env));
 
   if (!isNode(env) || uv_metrics_idle_time == nullptr) return {};
   static const V8Hooks hooks;

@@ -1,5 +1,7 @@
 #include "os/threads.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
 #include <condition_variable>
@@ -60,6 +62,24 @@ Napi::Value nameThread(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), renamed);
 }
 
+// The name is not remembered as the program's, so one that the program gives later takes its place.
+void labelThread(const Napi::CallbackInfo& info) {
+  const pid_t tid = toTid(info[0]);
+  const std::string name = info[1].As<Napi::String>();
+  // The main thread's name is the process's, by which people find and signal it.
+  if (tid == getpid()) {
+    nvtx::nameThread(tid, name);
+    return;
+  }
+  const bool isAnothersWorker =
+      tid != os::currentTid() && std::ranges::count(producer::Switchboard::instance().threads(), tid) > 0;
+  if (isAnothersWorker || !os::writeOsName(tid, name)) return;
+  nvtx::nameThread(tid, name);
+  for (const auto& capture : session::CaptureSlots::instance().running()) {
+    if (capture) capture->threads().rename(tid, name, false);
+  }
+}
+
 Napi::Value isProcessRunning(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), os::isProcessRunning(toTid(info[0])));
 }
@@ -82,6 +102,7 @@ struct Gathering {
   std::mutex mutex;
   std::condition_variable complete;
   uint32_t missing = 0;
+  std::chrono::microseconds patience{};
 };
 
 // Finds out which pool thread runs it. It lingers until its fellows have arrived, so that they
@@ -98,7 +119,7 @@ class PoolVisit : public Napi::AsyncWorker {
     tid_ = os::currentTid();
     std::unique_lock lock(gathering_->mutex);
     if (--gathering_->missing == 0) gathering_->complete.notify_all();
-    gathering_->complete.wait_for(lock, std::chrono::milliseconds(5), [&] { return gathering_->missing == 0; });
+    gathering_->complete.wait_for(lock, gathering_->patience, [&] { return gathering_->missing == 0; });
   }
 
   void OnOK() override { result_.Resolve(Napi::Number::New(Env(), tid_)); }
@@ -113,6 +134,7 @@ Napi::Value visitPool(const Napi::CallbackInfo& info) {
   const uint32_t count = info[0].As<Napi::Number>();
   const auto gathering = std::make_shared<Gathering>();
   gathering->missing = count;
+  gathering->patience = std::chrono::microseconds(info[1].As<Napi::Number>().Uint32Value());
   auto promises = Napi::Array::New(info.Env());
   for (uint32_t index = 0; index < count; ++index) {
     auto* visit = new PoolVisit(info.Env(), gathering);  // it deletes itself when done
@@ -130,6 +152,7 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("readOsName", Napi::Function::New<readOsName>(env));
   exports.Set("namedThreads", Napi::Function::New<namedThreads>(env));
   exports.Set("nameThread", Napi::Function::New<nameThread>(env));
+  exports.Set("labelThread", Napi::Function::New<labelThread>(env));
   exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
   exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
   exports.Set("poolSize", Napi::Function::New<poolSize>(env));

@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <cstring>
 #include <memory>
 
 #include "os/clock.h"
@@ -110,6 +111,25 @@ clockid_t cpuClockOf(pid_t tid) {
 std::optional<uint64_t> threadCpuNs(pid_t tid) {
   timespec time{};
   return readCpuClockInPlace(cpuClockOf(tid), &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
+}
+
+std::optional<ProcessCpu> processCpu(pid_t pid) {
+  const std::string line = readLine("/proc/" + std::to_string(pid) + "/stat").value_or("");
+  const size_t nameEnd = line.rfind(") ");
+  clockid_t clock{};
+  if (nameEnd == std::string::npos || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
+  const auto ownNs = readClock(clock);
+  if (!ownNs) return std::nullopt;
+  // The state is the third field, and the children's user and system ticks are the 16th and 17th.
+  const char* field = &line[nameEnd + 2];
+  const bool hasEnded = *field == 'Z';
+  for (int number = 3; number < 16 && field != nullptr; ++number) field = std::strchr(field + 1, ' ');
+  if (field == nullptr) return std::nullopt;
+  char* next = nullptr;
+  const uint64_t userTicks = std::strtoull(field, &next, 10);
+  const uint64_t ticks = userTicks + std::strtoull(next, nullptr, 10);
+  const auto tickNs = static_cast<uint64_t>(1'000'000'000 / sysconf(_SC_CLK_TCK));
+  return ProcessCpu{.ns = *ownNs + (ticks * tickNs), .hasEnded = hasEnded};
 }
 
 uint64_t childrenCpuNs() {

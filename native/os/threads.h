@@ -47,6 +47,13 @@ clockid_t cpuClockOf(pid_t tid);
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);
 
+struct ProcessCpu {
+  uint64_t ns;  // with that of the children that it has waited for
+  bool hasEnded;
+};
+// Empty once its parent has waited for it.
+std::optional<ProcessCpu> processCpu(pid_t pid);
+
 // Of the child processes that have ended and been waited for.
 uint64_t childrenCpuNs();
 

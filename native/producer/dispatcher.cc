@@ -50,6 +50,11 @@ void Dispatcher::declare(const Scope& scope) {
   }
 }
 
+void Dispatcher::discard(uint16_t scope) {
+  outward([&](Recorder& recorder) { recorder.discard(scope); });
+  if (toolAttached_) nvtxStack_.pop(*scopes_[scope]);
+}
+
 void Dispatcher::next(uint16_t scope, Key key) {
   refresh();
   if (toolAttached_) {
@@ -83,10 +88,10 @@ void Dispatcher::setSpanKey(uint64_t span, Key key) {
   if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.setSpanKey(*slot, key); });
 }
 
-void Dispatcher::endSpan(uint16_t scope, uint64_t span) {
+void Dispatcher::endSpan(uint16_t scope, uint64_t span, bool isDiscarded) {
   const auto slot = spans_.find(span);
   if (!slot) return;
-  outward([&](Recorder& recorder) { recorder.endSpan(*slot); });
+  outward([&](Recorder& recorder) { isDiscarded ? recorder.discardSpan(*slot) : recorder.endSpan(*slot); });
   if (toolAttached_) nvtx::end(scopes_[scope]->label, spans_.nvtxRange(*slot));
   spans_.release(*slot);
 }

@@ -43,12 +43,14 @@ class Dispatcher {
     if (toolAttached_) nvtxStack_.pop(*scopes_[scope]);
   }
 
+  // NVTX cannot take a range back, so there a discarded call just ends.
+  void discard(uint16_t scope);
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
   void setKey(uint16_t scope, Key key);
   uint64_t startSpan(uint16_t scope, Key key);
   void suspendSpan(uint64_t span);
-  void endSpan(uint16_t scope, uint64_t span);
+  void endSpan(uint16_t scope, uint64_t span, bool isDiscarded = false);
   void setSpanKey(uint64_t span, Key key);
   void setOnSpan(uint64_t span, size_t field, double value);
   void mark(uint16_t scope, Key key);

@@ -54,6 +54,26 @@ void Intake::warn(Warning warning) {
   warnings_.push_back(std::move(warning));
 }
 
+void Intake::describe(std::string entry) {
+  const std::scoped_lock lock(mutex_);
+  entries_.push_back(std::move(entry));
+}
+
+void Intake::follow(const StagedChild& child) {
+  const std::scoped_lock lock(mutex_);
+  children_.push_back(child);
+}
+
+std::vector<StagedChild> Intake::takeChildren() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(children_, {});
+}
+
+std::vector<std::string> Intake::takeEntries() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(entries_, {});
+}
+
 std::vector<std::shared_ptr<Channel>> Intake::takeChannels() {
   const std::scoped_lock lock(mutex_);
   return std::exchange(channels_, {});

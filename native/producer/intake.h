@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "os/cpu_quota.h"
+#include "os/piped_child.h"
 #include "producer/channel.h"
 #include "producer/counter_plan.h"
 #include "producer/coverage.h"
@@ -20,6 +21,11 @@ namespace framescope::producer {
 struct Warning {
   std::string code;
   std::string message;
+};
+
+struct StagedChild {
+  const Scope* stage;
+  os::PipedChild child;
 };
 
 // The side of a capture that the program's threads see. Nothing in it waits for a disk or for the drain.
@@ -48,10 +54,15 @@ class Intake {
   // A series without a channel, which a source fills in the name of the main thread.
   std::unique_ptr<Series> processSeries(const Scope& scope, SeriesKind kind);
   void warn(Warning warning);
+  // Adds an entry, as JSON, to the recording's metadata.
+  void describe(std::string entry);
+  void follow(const StagedChild& child);
 
-  // The drain's side. Each channel and each warning is handed over once.
+  // The drain's side. Each of these is handed over once.
   std::vector<std::shared_ptr<Channel>> takeChannels();
   std::vector<Warning> takeWarnings();
+  std::vector<std::string> takeEntries();
+  std::vector<StagedChild> takeChildren();
 
  private:
   std::unique_ptr<Series> newSeries(const Scope& scope, SeriesKind kind, ThreadIdentity thread);
@@ -68,6 +79,8 @@ class Intake {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Channel>> channels_;
   std::vector<Warning> warnings_;
+  std::vector<std::string> entries_;
+  std::vector<StagedChild> children_;
 };
 
 }  // namespace framescope::producer

@@ -107,9 +107,7 @@ inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
   return push(track, scope, key);
 }
 
-inline void Recorder::pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes) {
-  const Record& call = *--track.top;
-  emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
+inline void Recorder::leave(Track& track, uint16_t scope, const Record& call) {
   if (track.showsOpenCall) showEnd(track);
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
@@ -195,20 +193,40 @@ void Recorder::begin(uint16_t scope, Key key) {
   if (track.showsOpenCall) showBegin(track);
 }
 
+inline const Causes* Recorder::measureEnd(Track& track) {
+  if (!track.sync.counters || track.top[-1].detail != Detail::kAll) return nullptr;
+  const uint64_t* state = track.stateAt(track.depth() - 1);
+  const uint64_t* firstReading = state + track.sync.series->fieldCount;
+  track.sync.counters->readAfter(firstReading, lastReading_.data());
+  const Causes* causes =
+      track.sync.callSplitter->end(state + track.sync.splitterOffset, firstReading, lastReading_.data());
+  if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
+  return causes;
+}
+
 void Recorder::end(uint16_t scope) {
   Track& track = *tracks_[scope];
   if (track.depth() == 0) return;  // it began before this capture
-  const Detail detail = track.top[-1].detail;
-  const uint64_t endTicks = detail == Detail::kNothing ? 0 : clock_.now();
-  const Causes* causes = nullptr;
-  if (track.sync.counters && detail == Detail::kAll) {
-    const uint64_t* state = track.stateAt(track.depth() - 1);
-    const uint64_t* firstReading = state + track.sync.series->fieldCount;
-    track.sync.counters->readAfter(firstReading, lastReading_.data());
-    causes = track.sync.callSplitter->end(state + track.sync.splitterOffset, firstReading, lastReading_.data());
-    if (track.sync.coverage && track.depth() == 1) track.sync.coverage->afterCall(*track.sync.series);
-  }
-  pop(track, scope, endTicks, causes);
+  const uint64_t endTicks = track.top[-1].detail == Detail::kNothing ? 0 : clock_.now();
+  const Causes* causes = measureEnd(track);
+  const Record& call = *--track.top;
+  emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
+  leave(track, scope, call);
+}
+
+void Recorder::discard(uint16_t scope) {
+  Track& track = *tracks_[scope];
+  if (track.depth() == 0) return;
+  measureEnd(track);
+  const Record& call = *--track.top;
+  forget(track, *track.sync.series, call);
+  leave(track, scope, call);
+}
+
+void Recorder::forget(Track& track, Series& series, const Record& call) {
+  series.discarded.add();
+  // The next call takes its index, unless one has begun meanwhile.
+  if (call.call + 1 == track.nextCall) --track.nextCall;
 }
 
 void Recorder::next(uint16_t scope, Key key) {

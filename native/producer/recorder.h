@@ -68,6 +68,8 @@ class Recorder {
 
   void begin(uint16_t scope, Key key);
   void end(uint16_t scope);
+  // Forgets the open call, which has turned out to be none.
+  void discard(uint16_t scope);
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
   void setKey(uint16_t scope, Key key);
@@ -77,6 +79,7 @@ class Recorder {
   // Its synchronous start is over.
   void suspendSpan(uint32_t slot);
   void endSpan(uint32_t slot);
+  void discardSpan(uint32_t slot);
   void setSpanKey(uint32_t slot, Key key);
   void setOnSpan(uint32_t slot, size_t field, double value);
 
@@ -156,7 +159,10 @@ class Recorder {
   }
   Record& pushWithState(Track& track, uint16_t scope, Key key);
   [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
-  void pop(Track& track, uint16_t scope, uint64_t endTicks, const Causes* causes);
+  const Causes* measureEnd(Track& track);
+  void leave(Track& track, uint16_t scope, const Record& call);
+  const Meter& closeSpan(uint32_t slot);
+  static void forget(Track& track, Series& series, const Record& call);
   void emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks, const Causes* causes);
   Span* openSpan(uint32_t slot) {
     return slot < spans_.size() && spans_[slot].meter != nullptr ? &spans_[slot] : nullptr;

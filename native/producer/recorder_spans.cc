@@ -44,11 +44,8 @@ void Recorder::suspendSpan(uint32_t slot) {
     open->meter->spanSplitter->suspend(open->parts, account_.recent(os::monotonicNs()));
 }
 
-void Recorder::endSpan(uint32_t slot) {
-  const uint64_t endTicks = clock_.now();
-  if (openSpan(slot) == nullptr) return;  // it began before this capture
+const Recorder::Meter& Recorder::closeSpan(uint32_t slot) {
   Span& open = spans_[slot];
-  const uint64_t endNs = open.isSplit() ? os::monotonicNs() : 0;
   const Meter& meter = *std::exchange(open.meter, nullptr);
   if (meter.counters && open.call.detail == Detail::kAll)
     meter.counters->readAfter(open.state.data() + meter.series->fieldCount, lastReading_.data());
@@ -56,6 +53,22 @@ void Recorder::endSpan(uint32_t slot) {
     sampledSpan_.reset();
     meter.coverage->afterCall(*meter.series);
   }
+  return meter;
+}
+
+void Recorder::discardSpan(uint32_t slot) {
+  if (openSpan(slot) == nullptr) return;
+  const Meter& meter = closeSpan(slot);
+  if (meter.spanSplitter) meter.spanSplitter->dropProbe(spans_[slot].parts);
+  forget(*tracks_[meter.series->scope->id], *meter.series, spans_[slot].call);
+}
+
+void Recorder::endSpan(uint32_t slot) {
+  const uint64_t endTicks = clock_.now();
+  if (openSpan(slot) == nullptr) return;  // it began before this capture
+  Span& open = spans_[slot];
+  const uint64_t endNs = open.isSplit() ? os::monotonicNs() : 0;
+  const Meter& meter = closeSpan(slot);
   if (open.parts.probe) intake_->poolSize().store(runtime_.loop->poolSize(), std::memory_order_relaxed);
   const Causes causes = endNs != 0 ? meter.spanSplitter->end(open.parts, account_.recent(endNs)) : Causes();
   emit(meter, open.call, open.state.data(), endTicks, endNs != 0 ? &causes : nullptr);

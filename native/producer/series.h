@@ -124,6 +124,7 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   Tally thinned;
   Tally nestedUnderLimit;  // calls inside another of this series, while overhead is limited
   Tally givenUp;           // open calls that made room for newer ones
+  Tally discarded;         // calls that turned out to be none
   std::array<Tally, kMisuseKinds> misuses;
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;

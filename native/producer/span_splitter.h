@@ -44,6 +44,7 @@ class SpanSplitter {
   void start(Open& span, const Moment& now);
   void suspend(Open& span, const Moment& now);
   Causes end(Open& span, const Moment& now);
+  void dropProbe(Open& span);
 
  private:
   struct Ending {
@@ -53,7 +54,6 @@ class SpanSplitter {
   };
 
   std::optional<uint64_t> stampIfAffordable(uint64_t nowNs);
-  void dropProbe(Open& span);
   [[nodiscard]] uint64_t queuedForPoolNs(const Open& span, uint64_t waitNs) const;
   Ending splitEnding(Open& span, const Moment& now) const;
   Causes splitWait(const Open& span, const Ending& ending, const Moment& now);

@@ -11,8 +11,8 @@
 #include "sources/journeys.h"
 #include "sources/limits.h"
 #include "sources/memory.h"
+#include "sources/notes.h"
 #include "sources/stages.h"
-#include "sources/warnings.h"
 
 namespace framescope::session {
 
@@ -32,11 +32,13 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
                                                  [threads = threads_](pid_t tid) { return threads->numberOf(tid); })),
       result_{.path = options.path, .dropped = 0, .wantsCsv = options.wantsCsv, .failure = ""},
       timeline_(ClockPair::take(clock_)),
+      pipes_(std::make_shared<sources::PipeSource>(*intake_)),
       // The threads come first, because every series refers to one.
       sources_{threads_,
+               pipes_,
                std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
                std::make_shared<sources::StageSource>(*intake_),
-               std::make_shared<sources::WarningSource>(*intake_),
+               std::make_shared<sources::NoteSource>(*intake_),
                std::make_shared<sources::ChildrenSource>(),
                std::make_shared<sources::LimitSource>(*intake_),
                std::make_shared<sources::JourneySource>()} {
@@ -68,13 +70,17 @@ void Capture::startStacks(const sources::StackOptions& options) {
 }
 
 std::optional<uint64_t> Capture::sample() {
-  if (!stacks_) return std::nullopt;
+  std::optional<uint64_t> waitNs;
   {
     const std::scoped_lock lock(roundMutex_);
+    const uint64_t nowNs = timeline_.toNs(clock_.now());
+    waitNs = pipes_->look(nowNs);
+    if (!stacks_) return waitNs;
     adoptChannels();
-    stacks_->lookAtThreads(timeline_.toNs(clock_.now()));
+    stacks_->lookAtThreads(nowNs);
   }
-  return stacks_->tick();
+  const auto tickNs = stacks_->tick();
+  return tickNs && waitNs ? std::min(tickNs, waitNs) : std::max(tickNs, waitNs);
 }
 
 void Capture::adoptChannels() {

@@ -14,6 +14,7 @@
 #include "session/timeline.h"
 #include "sinks/file_sink.h"
 #include "sinks/live_sink.h"
+#include "sources/pipes.h"
 #include "sources/source.h"
 #include "sources/stacks.h"
 #include "sources/threads.h"
@@ -53,7 +54,7 @@ class Capture {
   // Null without stacks.
   sources::SampledScripts* sampledScripts() { return stacks_ ? &stacks_->scripts() : nullptr; }
 
-  // The sampler's tick, if there is one. Returns how long until the next.
+  // Samples the stacks and the children, if there are any. Returns how long until it is due again.
   std::optional<uint64_t> sample();
   void drain() { drainAndWrite(sinks::Round::Occasion::kPeriod); }
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
@@ -82,6 +83,7 @@ class Capture {
   std::optional<sinks::LiveSink> live_;
   sinks::Sinks sinks_;
   std::unique_ptr<sources::StackSource> stacks_;
+  std::shared_ptr<sources::PipeSource> pipes_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
   uint64_t droppedFromRings_ = 0;

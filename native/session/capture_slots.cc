@@ -5,6 +5,7 @@
 #include <exception>
 #include <utility>
 
+#include "os/fatal_signals.h"
 #include "os/immortal.h"
 
 namespace framescope::session {
@@ -83,6 +84,7 @@ std::optional<CaptureResult> CaptureSlots::stop(Slot slot) {
 uint64_t CaptureSlots::serve(bool isWoken) {
   const std::scoped_lock drainLock(drainMutex_);
   const bool isDrainDue = isWoken || os::monotonicNs() >= drainDueNs_;
+  const bool isDying = os::fatal_signals::isHeld();
   uint64_t waitNs = kDrainPeriodNs;
   const Captures captures = running();
   for (const Slot slot : {producer::kCommandSlot, producer::kProgramSlot}) {
@@ -90,12 +92,17 @@ uint64_t CaptureSlots::serve(bool isWoken) {
     if (!capture) continue;
     try {
       waitNs = std::min(waitNs, capture->sample().value_or(waitNs));
-      if (isDrainDue) capture->drain();
+      if (isDying) {
+        capture->finish();
+      } else if (isDrainDue) {
+        capture->drain();
+      }
     } catch (const std::exception& error) {
       capture->fail(error.what());
     }
-    if (capture->hasFailed()) Switchboard::instance().connect(slot, nullptr);
+    if (capture->hasFailed() || isDying) Switchboard::instance().connect(slot, nullptr);
   }
+  if (isDying) os::fatal_signals::release();
   const uint64_t nowNs = os::monotonicNs();
   if (isDrainDue) drainDueNs_ = nowNs + kDrainPeriodNs;
   return std::min(waitNs, drainDueNs_ - std::min(drainDueNs_, nowNs));

@@ -6,14 +6,15 @@
 
 namespace framescope::sources {
 
-// The warnings that the program's threads have left for the recording.
-class WarningSource : public Source {
+// The warnings and entries that the program's threads have left for the recording.
+class NoteSource : public Source {
  public:
-  explicit WarningSource(producer::Intake& intake) : intake_(intake) {}
+  explicit NoteSource(producer::Intake& intake) : intake_(intake) {}
 
   void gather(const sinks::Round& /*round*/, const sinks::Sinks& sinks) override {
     for (const auto& [code, message] : intake_.takeWarnings())
       sinks.describe(sinks::JsonObject().text("type", "warning").text("code", code).text("message", message).str());
+    for (const std::string& entry : intake_.takeEntries()) sinks.describe(entry);
   }
 
  private:

@@ -45,11 +45,12 @@ uint32_t ThreadSource::numberOf(pid_t tid) {
   return find(tid).id;
 }
 
-void ThreadSource::rename(pid_t tid, const std::string& fullName) {
+void ThreadSource::rename(pid_t tid, const std::string& fullName, bool isChosen) {
   const std::scoped_lock lock(mutex_);
   Thread& thread = find(tid);
   thread.name = fullName;
-  thread.named = thread.hasNews = true;
+  thread.named = isChosen;
+  thread.hasNews = true;
 }
 
 void ThreadSource::noteLeaving(pid_t tid) {

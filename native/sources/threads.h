@@ -18,7 +18,8 @@ class ThreadSource : public Source {
 
   // A number for the thread that is unique in this capture. The kernel uses tids again.
   uint32_t numberOf(pid_t tid);
-  void rename(pid_t tid, const std::string& fullName);
+  // Only a name that the program chose stands for its thread from one run to the next.
+  void rename(pid_t tid, const std::string& fullName, bool isChosen = true);
   // The thread is about to end, so its CPU time as of now is all of it.
   void noteLeaving(pid_t tid);
 

@@ -14,6 +14,7 @@ function nothing(): void {
 
 export const sendBegin = addon?.begin ?? nothing;
 export const sendEnd = addon?.end ?? nothing;
+export const sendDiscard = addon?.discard ?? nothing;
 export const sendNext = addon?.next ?? nothing;
 export const sendSet = addon?.set ?? nothing;
 export const sendSetId = addon?.setId ?? nothing;
@@ -25,4 +26,5 @@ export const sendStartSpan = addon?.startSpan ?? nothing;
 export const sendSuspendSpan = addon?.suspendSpan ?? nothing;
 export const sendSetSpanId = addon?.setSpanId ?? nothing;
 export const sendEndSpan = addon?.endSpan ?? nothing;
+export const sendDiscardSpan = addon?.discardSpan ?? nothing;
 export const sendSetOnSpan = addon?.setOnSpan ?? nothing;

@@ -100,6 +100,7 @@ export type VendorEncoding =
 export type MailboxCall =
   | 'begin'
   | 'end'
+  | 'discard'
   | 'next'
   | 'set'
   | 'setId'
@@ -111,6 +112,7 @@ export type MailboxCall =
   | 'suspendSpan'
   | 'setSpanId'
   | 'endSpan'
+  | 'discardSpan'
   | 'setOnSpan';
 
 export interface RuntimeWatch {
@@ -165,6 +167,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   readOsName(tid: number): string;
   namedThreads(): NamedThread[];
   nameThread(tid: number, fullName: string, osName: string): boolean;
+  /** A name for people, which gives way to the program's own. The main thread gets it only in NVTX. */
+  labelThread(tid: number, name: string): void;
   /** Whether any thread of a process, or of its descendants, is running or ready to. */
   isProcessRunning(pid: number): boolean;
   /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
@@ -172,8 +176,23 @@ export interface Addon extends Record<MailboxCall, () => void> {
   poolSize(): number;
   /** In cores, or 0 without a quota. `root` goes in front of /proc and /sys. */
   cpuQuota(root: string): number;
-  /** Queues this many jobs on libuv's pool. Each gives the id of the thread that ran it. */
-  visitPool(count: number): Promise<number>[];
+  /** Queues this many jobs on libuv's pool. Each waits a little for the others, and gives its thread's id. */
+  visitPool(count: number, patienceUs: number): Promise<number>[];
+  /** Whether libuv's pool has been seen at work. */
+  hasPool(): boolean;
+
+  /** Adds an entry, as JSON, to the metadata of the running captures. */
+  describe(entry: string): void;
+  /** Has the running captures time a child as this stage. A descriptor is -1 where there is no pipe. */
+  followPipes(stage: number, pid: number, inputFd: number, outputFd: number): void;
+  /** Completes the captures before SIGINT, SIGTERM or SIGHUP ends the process. */
+  saveOnFatalSignals(): void;
+  /** Nothing once the child has been waited for. */
+  lookAtChild(pid: number): { cpuNs: number; hasEnded: boolean } | undefined;
+  /** Of the children that were waited for since any thread last asked. */
+  takeChildrenCpuNs(): number;
+  /** Only on Node. */
+  isPending?: (promise: Promise<unknown>) => boolean;
 
   setTimer(callback: () => void, ms: number, keepsAlive: boolean): number;
   clearTimer(timer: number): void;

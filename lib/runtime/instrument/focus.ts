@@ -75,6 +75,11 @@ class FocusedScope extends Scope<string> {
     this.#leave(this.#open.pop());
   }
 
+  override discard(): void {
+    super.discard();
+    this.#leave(this.#open.pop());
+  }
+
   override next(id?: FrameId): void {
     const last = this.#open.at(-1);
     if (this.#open.length === 0 || (last === undefined) !== (this.#chosenKey(id) === undefined)) {

@@ -1,4 +1,5 @@
 // Watches a thread itself while a capture runs: its heap, its collector and its event loop.
+import { attempt } from '../../base/errors.js';
 import { every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon, RuntimeWatch } from '../addon/types.js';
@@ -45,15 +46,6 @@ export function declareMemoryGauges(): number[] {
   return [...ids.values()];
 }
 
-/** Nothing here may throw into the program, whose own code runs when we add a listener to `process`. */
-function attempt(action: () => unknown): void {
-  try {
-    action();
-  } catch {
-    // The watch goes on without that part.
-  }
-}
-
 function startWatch(native: Addon): RuntimeWatch {
   native.watchThread(
     declareOwn({ kind: 'pauses', name: 'gc', info: "The garbage collector's pauses", group: 'memory' }) ?? 0,
@@ -69,6 +61,7 @@ function startWatch(native: Addon): RuntimeWatch {
     flushRuntime();
     watchRuntime();
   });
+  // The program's own code may run when a listener is added.
   attempt(() => process.on('exit', finishRuntime));
   return {
     flush,

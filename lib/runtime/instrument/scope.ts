@@ -1,11 +1,11 @@
 import { checkFunction } from '../../base/checks.js';
 import { ADDRESS, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { sendBegin, sendEnd, sendMark, sendNext, sendSet, sendSetId, words } from '../addon/mailbox.js';
+import { sendBegin, sendDiscard, sendEnd, sendMark, sendNext, sendSet, sendSetId, words } from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter, isGenerator, isThenable } from './settle.js';
-import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span } from './span.js';
+import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span, type SteeredSpan } from './span.js';
 
 /** A frame's key. It reaches NVTX as the payload. */
 export type FrameId = number | bigint;
@@ -199,6 +199,25 @@ export class Scope<Field extends string = never> {
     if (words[SIGNAL] === 0) return;
     postId(this.#address, id);
     sendMark();
+  }
+
+  /**
+   * Forgets the open synchronous call, which has turned out to be none.
+   * @internal
+   */
+  discard(): void {
+    if (this.#heard === 0) {
+      this.#unheard--;
+      return;
+    }
+    words[ADDRESS] = this.#address;
+    sendDiscard();
+    this.#heard--;
+  }
+
+  /** @internal */
+  startSteered(id: FrameId | undefined): SteeredSpan {
+    return RecordedSpan.steer(this.openSpan(id));
   }
 
   /** @internal */

@@ -2,6 +2,7 @@ import { ADDRESS, SPAN } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
 import {
   numbers,
+  sendDiscardSpan,
   sendEndSpan,
   sendSetOnSpan,
   sendSetSpanId,
@@ -17,6 +18,17 @@ export interface Span<Field extends string = never> extends Disposable {
   set(field: Field, value: number | bigint): void;
   /** Gives it another key, for a decoder that learns the timestamp at the end. */
   setId(id: number | bigint): void;
+}
+
+/**
+ * A span for the integrations, which know more of a call than a program would tell.
+ * @internal
+ */
+export interface SteeredSpan extends Pick<Span<string>, 'end' | 'set' | 'setId'> {
+  /** Its synchronous start is over. */
+  suspend(): void;
+  /** It has turned out to be no call, and leaves no record. */
+  discard(): void;
 }
 
 const RESOLVED = Promise.resolve();
@@ -84,11 +96,12 @@ export class OpenSpans {
     this.#unsuspended = 0;
   }
 
-  end(handle: number): void {
+  end(handle: number, isDiscarded: boolean): void {
     if (handle === this.#unsuspended) this.#unsuspended = 0;
     words[ADDRESS] = this.address;
     numbers[SPAN] = handle;
-    sendEndSpan();
+    if (isDiscarded) sendDiscardSpan();
+    else sendEndSpan();
     this.count--;
     this.#sumOfHandles -= handle;
   }
@@ -145,10 +158,25 @@ export class RecordedSpan implements Span<string> {
     return span.#handle;
   }
 
+  /** @internal */
+  static steer(span: RecordedSpan): SteeredSpan {
+    return {
+      set: (field, value) => span.set(field, value),
+      setId: (id) => span.setId(id),
+      suspend: () => span.#spans.suspend(span.#handle),
+      end: () => span.#close(false),
+      discard: () => span.#close(true),
+    };
+  }
+
   [Symbol.dispose](): void {
+    this.#close(false);
+  }
+
+  #close(isDiscarded: boolean): void {
     if (!this.#isOpen) return;
     this.#isOpen = false;
-    this.#spans.end(this.#handle);
+    this.#spans.end(this.#handle, isDiscarded);
     this.#afterEnd?.();
   }
 }

@@ -15,6 +15,7 @@ export interface ThreadNameOptions {
 
 const MAX_INDEX = 999_999_999;
 
+const VISIT_US = 5000;
 const QUICK_ROUNDS = 4;
 const POOL_PAUSE_MS = 50;
 const POOL_TIMEOUT_MS = 2000;
@@ -55,7 +56,7 @@ export async function nameThreadPool(prefix: string): Promise<string[]> {
   // A visit parks the free threads, so with one taken by a long job, visits get rarer.
   for (let round = 0; tids.size < size && nowMs() < deadline; round++) {
     if (round >= QUICK_ROUNDS) await new Promise<void>((resume) => after(POOL_PAUSE_MS, resume, { keepsAlive: true }));
-    for (const tid of await Promise.all(native.visitPool(size))) tids.add(tid);
+    for (const tid of await Promise.all(native.visitPool(size, VISIT_US))) tids.add(tid);
   }
   if (tids.size < size) {
     emitWarning(
