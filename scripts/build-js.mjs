@@ -79,6 +79,8 @@ const minifying = {
 const TRACED_FILES = {
   'index.js': ['../prebuilds', '../build/Release/framescope.node', 'save-csv.cjs'],
   'index.cjs': ['index.js'],
+  'auto.js': ['auto.cjs'],
+  'auto.cjs': ['../prebuilds', '../build/Release/framescope.node', 'auto.js'],
   'otel.cjs': ['otel.js'],
   'analysis.cjs': ['analysis.js'],
 };
@@ -120,6 +122,18 @@ await build([
   },
   // For loaders that cannot require an ES module, such as Jest's. Node itself uses index.js.
   { ...library, output: { file: 'dist/index.cjs', format: 'cjs' } },
+  // The preload has its own copy of what it needs, so that it loads no second file and no ES module.
+  {
+    ...library,
+    plugins: [...library.plugins, minifying],
+    input: 'lib/auto.ts',
+    output: { file: 'dist/auto.cjs', format: 'cjs' },
+  },
+  {
+    ...shared,
+    input: 'lib/runtime/integrations/wrap/hooks.ts',
+    output: { file: 'dist/wrap-hooks.cjs', format: 'cjs', minify: true },
+  },
   ...['js', 'cjs'].map((extension) => ({
     ...shared,
     input: 'lib/otel.ts',
@@ -187,8 +201,21 @@ const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/pag
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());
 // An import would scan the whole file for its exports first.
-const launcher = "process.getBuiltinModule('node:module').createRequire(import.meta.url)('./cli.cjs');";
-writeFileSync(join(dist, 'cli.js'), `#!/usr/bin/env node\n${launcher}\n`, { mode: 0o755 });
+/** @type {(file: string) => string} */
+const required = (file) => `process.getBuiltinModule('node:module').createRequire(import.meta.url)('./${file}');\n`;
+writeFileSync(join(dist, 'cli.js'), `#!/usr/bin/env node\n${required('cli.cjs')}`, { mode: 0o755 });
+writeFileSync(join(dist, 'auto.js'), required('auto.cjs'));
+writeFileSync(
+  join(dist, 'wrap-hooks.js'),
+  `export const { initialize, resolve, load } = ${required('wrap-hooks.cjs')}`,
+);
+// These two are large and seldom needed, so they are shipped compressed, each with a few lines that unpack it.
+for (const file of ['reader-text.cjs', 'wrap-hooks.cjs']) {
+  writeFileSync(join(dist, `${file}.br`), compressed(join(dist, file)));
+  const source = `require('node:zlib').brotliDecompressSync(require('node:fs').readFileSync(__dirname + '/${file}.br'))`;
+  const compiled = `require('node:vm').compileFunction(String(source), ['exports', 'require'], { filename: __filename })`;
+  writeFileSync(join(dist, file), `const source = ${source};\n${compiled}(exports, require);\n`);
+}
 const analysisNames = Object.keys(createRequire(import.meta.url)(join(dist, 'analysis.cjs'))).join(', ');
 writeFileSync(join(dist, 'analysis.js'), `export { ${analysisNames} } from './analysis.cjs';\n`);
 

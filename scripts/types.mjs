@@ -23,6 +23,7 @@ export function writeTypes(dist) {
   rmSync(all, { recursive: true });
   for (const folder of ['types', 'types-cjs']) mkdirSync(join(dist, folder));
   writeFileSync(join(dist, 'types-cjs', 'package.json'), '{ "type": "commonjs" }\n');
+  for (const folder of ['types', 'types-cjs']) writeFileSync(join(dist, folder, 'auto.d.ts'), 'export {};\n');
   for (const [index, entry] of ENTRIES.entries()) {
     writeFileSync(join(dist, 'types-cjs', `${entry}.d.ts`), bundles[index]);
     writeFileSync(join(dist, 'types', `${entry}.d.ts`), `export * from '../types-cjs/${entry}.js';\n`);

@@ -4,6 +4,9 @@ import type { StackRequest } from './stacks.js';
 /** The environment variable through which `framescope record` starts a capture in its program. */
 export const RECORD_VARIABLE = 'FRAMESCOPE_RECORD';
 
+/** A folder of this name on PATH holds a `node` that puts the preload back, where a script has replaced NODE_OPTIONS. */
+export const SHIM_FOLDER = 'framescope-node';
+
 /** Which execution of a command a file belongs to. A run has one pass for each group of events. */
 export interface RunPosition {
   /** The same for all the files of one `record`. */
@@ -12,10 +15,27 @@ export interface RunPosition {
   pass: number;
 }
 
+/** A function that `--wrap` names. */
+export interface WrapTarget {
+  /** As the user wrote it. */
+  text: string;
+  /** A package's name, or a file's real path. */
+  module: string;
+  path: string[];
+}
+
+export interface AutoRequest {
+  wraps: WrapTarget[];
+  /** For the integrations' scopes, so that their late calls keep their stacks. */
+  budgetsMs?: Record<string, number>;
+}
+
 export interface Counting extends EventChoice {
   /** The most events in one pass. Without it, as many as really fit. */
   groupSize?: number;
   stacks?: StackRequest;
+  /** The program gets the preload. */
+  auto?: AutoRequest;
 }
 
 export interface RecordRequest extends RunPosition, Counting {

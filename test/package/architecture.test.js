@@ -19,6 +19,7 @@ const MAY_IMPORT = {
   cli: ['tools', 'output', 'analysis', 'recording', ...GROUND],
   // It hands the runtime a writer of CSV files, which is loaded when it is first used.
   'index.ts': ['runtime', 'output', ...GROUND],
+  'auto.ts': ['runtime'],
   'analysis.ts': ['analysis', 'recording', ...GROUND],
   'otel.ts': ['index.ts', ...GROUND],
 };
@@ -34,7 +35,7 @@ const MAY_INCLUDE = {
   bind: ['session', 'sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
-const BUNDLES = { './save-csv.cjs': 'output/save-csv.ts' };
+const BUNDLES = { './save-csv.cjs': 'output/save-csv.ts', './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts' };
 
 /** By file, the files that it uses. */
 function graphOf(folder, usesOf) {

@@ -6,13 +6,19 @@ import { addon, loadFailure } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
 import { beginCapture } from './begin.js';
 
+/** What `framescope record` asks of this process, if it started it. */
+export function recordRequest(): RecordRequest | undefined {
+  const variable = addon ? addon.processVariable(RECORD_VARIABLE) : process.env[RECORD_VARIABLE];
+  return variable ? (JSON.parse(variable) as RecordRequest) : undefined;
+}
+
 /** Under `framescope record`, starts the command's capture, once for the process. Never throws. */
 export function startCommandCapture(): void {
-  const variable = addon ? addon.processVariable(RECORD_VARIABLE) : process.env[RECORD_VARIABLE];
-  if (!variable || addon?.captureNumber('command')) return;
+  if (addon?.captureNumber('command')) return;
   try {
+    const request = recordRequest();
+    if (!request) return;
     if (!addon) throw new Error(`${loadFailure}.`);
-    const request = JSON.parse(variable) as RecordRequest;
     const { directory, session, run, pass, inPasses, groupSize, stacks } = request;
     beginCapture(addon, 'command', {
       stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),

@@ -1,0 +1,38 @@
+// What the preload tells a recording beside its calls. lib/recording/metadata.ts reads these entries.
+
+/** A child process. A later note with the same `id` replaces the earlier. */
+export interface ChildNote {
+  type: 'child';
+  /** Unique in its parent. */
+  id: string;
+  pid: number;
+  /** Only in its first note. */
+  command?: string[];
+  /** The full name of the stage that its pipes belong to. */
+  stage?: string;
+  cpuNs: number | null;
+  cpuIsLowerBound: boolean;
+  /** These three are of its life so far. `loopBusyNs` is the time that its parent's event loop did not idle. */
+  elapsedNs: number;
+  loopBusyNs: number;
+  pipedBytes: number;
+}
+
+/** A codec that a scope's calls went to. */
+export interface CodecNote {
+  type: 'codec';
+  scope: string;
+  name: string;
+  /** It can use several threads, and was told to use one. */
+  isHeldToOneThread: boolean;
+}
+
+/** How far `--wrap` got with a target, from the least to the most. */
+export const WRAP_STATES = ['asked', 'loaded', 'locked', 'wrapped'] as const;
+
+export interface WrapNote {
+  type: 'wrap';
+  target: string;
+  scope: string;
+  state: (typeof WRAP_STATES)[number];
+}

@@ -1,0 +1,71 @@
+// Each child's CPU time. libuv waits for a child without asking for that, so it comes from two sources:
+//
+// - The total of all children that were waited for. It grows by exactly a child's time when that child ends alone.
+// - Looks at the child while it is there. The last is exact if it had already ended, and otherwise a lower bound.
+import { sumBy } from '../../base/collections.js';
+import { after, type Cancel } from '../addon/clock.js';
+import type { Addon } from '../addon/types.js';
+
+const LOOK_MS = 50;
+// With more children than this, looks get rarer, so that they cost the same.
+const CHILDREN_AT_FULL_PACE = 8;
+// The kernel tells the time of a child's own children in ticks.
+const TICK_NS = 10e6;
+
+export interface ChildTime {
+  pid: number;
+  /** Null until it has been seen. */
+  cpuNs: number | null;
+  isFinal: boolean;
+  /** Called after each look. */
+  onLook(): void;
+}
+
+export class ChildTimes {
+  readonly #running = new Set<ChildTime>();
+  #cancelLook: Cancel | undefined;
+
+  constructor(readonly native: Addon) {
+    native.takeChildrenCpuNs();
+  }
+
+  add(child: ChildTime): void {
+    this.#running.add(child);
+    this.#lookSoon();
+  }
+
+  #lookSoon(): void {
+    if (this.#cancelLook || this.#running.size === 0) return;
+    this.#cancelLook = after(LOOK_MS * Math.ceil(this.#running.size / CHILDREN_AT_FULL_PACE), () => {
+      this.#cancelLook = undefined;
+      for (const child of this.#running) if (this.#look(child)) child.onLook();
+      this.#lookSoon();
+    });
+  }
+
+  /** False if it has been waited for. */
+  #look(child: ChildTime): boolean {
+    const seen = this.native.lookAtChild(child.pid);
+    if (seen) [child.cpuNs, child.isFinal] = [seen.cpuNs, seen.hasEnded];
+    return seen !== undefined;
+  }
+
+  /** libuv waits for all children that have ended, and only then tells of the first. This settles them all. */
+  settle(): void {
+    const ended = [...this.#running].filter((child) => !this.#look(child));
+    if (ended.length === 0) return;
+    const unseenNs = this.native.takeChildrenCpuNs() - sumBy(ended, ({ cpuNs }) => cpuNs ?? 0);
+    const unfinished = ended.filter(({ isFinal }) => !isFinal);
+    const heirs = ended.length === 1 ? ended : unfinished;
+    for (const child of ended) this.#running.delete(child);
+    // Another thread may have taken a part of the total.
+    if (unseenNs < -TICK_NS) return;
+    if (heirs.length === 1) [heirs[0].cpuNs, heirs[0].isFinal] = [(heirs[0].cpuNs ?? 0) + unseenNs, true];
+    else if (unseenNs < TICK_NS) for (const child of unfinished) child.isFinal = child.cpuNs !== null;
+  }
+
+  /** For a child that a synchronous call has just waited for. */
+  takeNs(): number {
+    return this.native.takeChildrenCpuNs();
+  }
+}

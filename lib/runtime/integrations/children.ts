@@ -1,0 +1,145 @@
+// Child processes: each one's command and CPU time, and its pipes as a stage. Their streams are not touched.
+import type { ChildProcess } from 'node:child_process';
+import type { Socket } from 'node:net';
+import { basename } from 'node:path';
+import { attempt } from '../../base/errors.js';
+import { maskSecrets } from '../../base/secrets.js';
+import type { ChildNote } from '../../protocol/notes.js';
+import { idleMs, nowMs } from '../addon/clock.js';
+import type { Addon } from '../addon/types.js';
+import { register } from '../instrument/declaration.js';
+import { type ChildTime, ChildTimes } from './child-times.js';
+import { intercept, valueAt } from './intercept.js';
+import { note } from './recording.js';
+
+const DOMAIN = 'child';
+const MOST_STAGES = 64;
+const STAGES_OF_ONE_PROGRAM = 8;
+// A running child is noted again whenever its age has grown by this factor, in case we are killed before it ends.
+const NOTE_GROWTH = 1.2;
+
+// By a stage's name, how many of its children are running.
+const stageUsers = new Map<string, number>();
+let children = 0;
+
+/** What a shell was told to run, or else the program itself. */
+function programOf([file, flag, script = '']: string[]): string {
+  const inShell = /sh$/.test(file) && flag === '-c' && /^\s*(?:\w+=\S*\s+|exec\s+)*["']?([\w./+-]+)/.exec(script)?.[1];
+  return basename(inShell || file);
+}
+
+/** Children that run at once get a stage each: `ffmpeg`, `ffmpeg-2` and so on. Past a few, they share the last. */
+function takeStageName(program: string): string | undefined {
+  const names = Array.from({ length: STAGES_OF_ONE_PROGRAM }, (_, index) =>
+    index > 0 ? `${program}-${index + 1}` : program,
+  );
+  const name = names.find((each) => !stageUsers.get(each)) ?? names[names.length - 1];
+  if (stageUsers.size >= MOST_STAGES && !stageUsers.has(name)) return undefined;
+  stageUsers.set(name, (stageUsers.get(name) ?? 0) + 1);
+  return name;
+}
+
+const descriptorOf = (pipe: unknown): number => (valueAt(pipe, ['_handle', 'fd']) as number | undefined) ?? -1;
+
+/** Gives the name of its stage, if it has pipes. */
+function followPipes(
+  native: Addon,
+  { stdin, stdout }: ChildProcess,
+  pid: number,
+  command: string[],
+): string | undefined {
+  const name = (stdin ?? stdout) && native.isCapturing() ? takeStageName(programOf(command)) : undefined;
+  if (name !== undefined)
+    native.followPipes(
+      register({ kind: 'stage', domain: DOMAIN, name }).id,
+      pid,
+      descriptorOf(stdin),
+      descriptorOf(stdout),
+    );
+  return name;
+}
+
+type Facts = Pick<ChildNote, 'command' | 'stage' | 'pid' | 'cpuNs' | 'cpuIsLowerBound' | 'pipedBytes'>;
+
+/** Call it as the child starts. The result notes what is known of it, and gives its age in milliseconds. */
+function noter(native: Addon): (facts: Facts) => number {
+  const [id, startMs, idleAtStartMs] = [`${native.currentTid()}-${children++}`, nowMs(), idleMs()];
+  return (facts) => {
+    const ageMs = nowMs() - startMs;
+    const [elapsedNs, loopBusyNs] = [ageMs, Math.max(0, ageMs - idleMs() + idleAtStartMs)].map((ms) =>
+      Math.round(1e6 * ms),
+    );
+    note({ type: 'child', id, ...facts, elapsedNs, loopBusyNs });
+    return ageMs;
+  };
+}
+
+function followSpawned(native: Addon, times: ChildTimes, child: ChildProcess, pid: number): void {
+  const command = maskSecrets(child.spawnargs.map(String));
+  const pipes = [child.stdin, child.stdout].filter((pipe) => pipe !== null) as Socket[];
+  const stage = attempt(() => followPipes(native, child, pid, command));
+  const [noteFacts, startMs] = [noter(native), nowMs()];
+  const noteNow = (first?: Pick<Facts, 'command' | 'stage'>): number => {
+    const pipedBytes = pipes.reduce((sum, { bytesRead, bytesWritten = 0 }) => sum + bytesRead + bytesWritten, 0);
+    return noteFacts({ ...first, pid, cpuNs: time.cpuNs, cpuIsLowerBound: !time.isFinal, pipedBytes });
+  };
+  let notedAtAgeMs = 0;
+  const time: ChildTime = {
+    pid,
+    cpuNs: null,
+    isFinal: false,
+    onLook() {
+      if (nowMs() - startMs > NOTE_GROWTH * notedAtAgeMs) notedAtAgeMs = noteNow();
+    },
+  };
+  times.add(time);
+  noteNow({ command, stage: stage && `${DOMAIN}:${stage}` });
+  // A listener on the child itself would show, and the program could remove it.
+  intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed) => {
+    if (stage !== undefined) stageUsers.set(stage, (stageUsers.get(stage) ?? 1) - 1);
+    attempt(() => (times.settle(), noteNow()));
+    return proceed();
+  });
+}
+
+/** All three synchronous functions of node:child_process go through this one, however the program got hold of them. */
+function synchronousSpawner(): object {
+  const { noDeprecation } = process;
+  // Under --no-deprecation, the property cannot be set.
+  if (!noDeprecation) process.noDeprecation = true;
+  try {
+    return (process as unknown as { binding(name: string): object }).binding('spawn_sync');
+  } finally {
+    if (noDeprecation === undefined) delete process.noDeprecation;
+    else if (!noDeprecation) process.noDeprecation = false;
+  }
+}
+
+export function followChildren(native: Addon): void {
+  const times = new ChildTimes(native);
+  intercept(synchronousSpawner(), 'spawn', (proceed, _, [options]) => {
+    const noteFacts = noter(native);
+    const result = proceed() as { pid?: number };
+    attempt(() => {
+      const [{ pid }, cpuNs, command] = [
+        result,
+        times.takeNs(),
+        maskSecrets((options as { args: unknown[] }).args.map(String)),
+      ];
+      if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, pipedBytes: 0 });
+    });
+    return result;
+  });
+
+  // Loading node:child_process would slow every start, so we wait until the program makes its first child.
+  const { subscribe, unsubscribe } = process.getBuiltinModule('node:diagnostics_channel');
+  subscribe('child_process', function meetFirst(message) {
+    unsubscribe('child_process', meetFirst);
+    const prototype = Object.getPrototypeOf((message as { process: ChildProcess }).process) as object;
+    intercept(prototype, 'spawn', (proceed, child: ChildProcess) => {
+      const result = proceed();
+      attempt(() => child.pid && followSpawned(native, times, child, child.pid));
+      return result;
+    });
+  });
+}

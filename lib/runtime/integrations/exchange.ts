@@ -1,0 +1,135 @@
+// Makes one call of FFmpeg's way of working: a send, and the receive that answers it.
+//
+//   send ─ receive: a frame ─ (the program uses the frame) ─ receive: nothing
+//   └────── the call ───────┘
+//
+// The call ends with its first answer, because a program that gets frames from a generator uses each one before it
+// asks for the next. What comes out later, as it does in a flush, is timed as the range `drain`.
+import { attempt } from '../../base/errors.js';
+import type { FrameId, Scope } from '../instrument/scope.js';
+import type { SteeredSpan } from '../instrument/span.js';
+import { lazyScope } from './recording.js';
+import { labelPool } from './threads.js';
+
+/** A span, or a scope with a synchronous call open. */
+export type Call = Omit<SteeredSpan, 'suspend'>;
+
+/** One use of a native method. It gives FFmpeg's status, or a promise of that. */
+export interface Step {
+  isSync: boolean;
+  proceed: () => unknown;
+}
+
+const TRY_AGAIN = -11;
+const RESOLVED = Promise.resolve();
+// A test may replace it later.
+const nextTick = process.nextTick.bind(process);
+
+const drain = lazyScope('node-av', 'drain');
+
+/** Tells `done` of the status, or of nothing if the step throws. The program gets the very promise, at the same time. */
+export function take({ isSync, proceed }: Step, done: (status: number | undefined) => void): unknown {
+  const tell = (status?: unknown): void => attempt(() => done(typeof status === 'number' ? status : undefined));
+  let result: unknown;
+  try {
+    return (result = proceed());
+  } finally {
+    if (!isSync && result instanceof Promise) void result.then(tell, tell);
+    else tell(result);
+  }
+}
+
+// The exchange that has a synchronous call open, between its send and its receive.
+let unanswered: Exchange | undefined;
+let isCheckDue = false;
+
+function endUnanswered(): void {
+  isCheckDue = false;
+  unanswered?.stopWaiting();
+}
+
+/** Takes a step as the beginning of a call, which `done` ends or discards. */
+export function beginWith(
+  step: Step,
+  scope: Scope<string>,
+  key: FrameId | undefined,
+  done: (call: Call, status: number | undefined) => void,
+): unknown {
+  unanswered?.stopWaiting();
+  if (step.isSync) {
+    scope.begin(key);
+    return take(step, (status) => done(scope, status));
+  }
+  labelPool();
+  const span = scope.startSteered(key);
+  const result = take(step, (status) => done(span, status));
+  span.suspend();
+  return result;
+}
+
+/** One codec, or one filter graph. */
+export class Exchange {
+  #sent: Call | undefined;
+  // Where a program sends in one place and receives in another, a call is only its send.
+  #isAnsweredAtOnce = true;
+  #hasLaterOutputs = false;
+
+  /** The program has turned to something else. */
+  stopWaiting(): void {
+    const call = this.#takeSent();
+    if (call) this.#isAnsweredAtOnce = false;
+    call?.end();
+  }
+
+  #takeSent(): Call | undefined {
+    const call = this.#sent;
+    this.#sent = undefined;
+    if (unanswered === this) unanswered = undefined;
+    return call;
+  }
+
+  send(step: Step, scope: Scope<string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
+    this.stopWaiting();
+    return beginWith(step, scope, key, (call, status) => {
+      if (status === undefined || status === TRY_AGAIN) return call.discard();
+      describe?.(call);
+      if (status < 0 || !this.#isAnsweredAtOnce) return call.end();
+      this.stopWaiting();
+      this.#sent = call;
+      this.#limitWait(call, step.isSync);
+    });
+  }
+
+  /** A synchronous call must not outlast the running code, nor a span the microtasks that follow its send. */
+  #limitWait(call: Call, isSync: boolean): void {
+    if (!isSync) return nextTick(() => this.#sent === call && this.stopWaiting());
+    // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is remembered, and not aliased
+    unanswered = this;
+    if (!isCheckDue) void RESOLVED.then(endUnanswered);
+    isCheckDue = true;
+  }
+
+  flush(step: Step): unknown {
+    this.stopWaiting();
+    this.#hasLaterOutputs = true;
+    return this.#drain(step);
+  }
+
+  /** `describe` hears of the call that gave an output. */
+  receive(step: Step, describe?: (call: Call) => void): unknown {
+    if (unanswered !== this || !step.isSync) unanswered?.stopWaiting();
+    const call = this.#takeSent();
+    if (!call) return this.#drain(step);
+    return take(step, (status) => {
+      if (status !== undefined && status >= 0) describe?.(call);
+      call.end();
+    });
+  }
+
+  /** Most programs ask once more after each output and get nothing, which is not worth a range in a timeline. */
+  #drain(step: Step): unknown {
+    const scope = this.#hasLaterOutputs ? drain() : undefined;
+    if (scope) return beginWith(step, scope, undefined, (call, status) => (status === 0 ? call.end() : call.discard()));
+    return take(step, (status) => (this.#hasLaterOutputs ||= status === 0));
+  }
+}

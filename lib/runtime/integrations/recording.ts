@@ -1,0 +1,74 @@
+// What every integration needs of the recording: its scopes, and a way to say more.
+import { attempt, messageOf } from '../../base/errors.js';
+import { emitWarning, type Warning } from '../../base/warnings.js';
+import { SIGNAL } from '../../protocol/mailbox.js';
+import type { ChildNote, CodecNote, WrapNote } from '../../protocol/notes.js';
+import { ALL_OTHERS, namedBudgetMs } from '../../protocol/scope-names.js';
+import { addon } from '../addon/load.js';
+import { words } from '../addon/mailbox.js';
+import { recordRequest } from '../capture/command-capture.js';
+import { domain } from '../instrument/domain.js';
+import type { Scope } from '../instrument/scope.js';
+
+export const autoRequest = attempt(recordRequest)?.auto;
+
+type Note = ChildNote | CodecNote | WrapNote | (Warning & { type: 'warning' });
+
+export function note(entry: Note): void {
+  addon?.describe(JSON.stringify(entry));
+}
+
+const noted = new Set<string>();
+
+export function noteOnce(entry: Note): void {
+  const json = JSON.stringify(entry);
+  if (noted.has(json) || !addon?.isCapturing()) return;
+  noted.add(json);
+  addon.describe(json);
+}
+
+/** The warning goes to the report. Only if there will be none does it go to the program's stderr. */
+export function leaveAlone(message: string): void {
+  if (addon?.isCapturing()) noteOnce({ type: 'warning', code: 'left-alone', message });
+  else emitWarning('left-alone', message);
+}
+
+/** False once it is known that no capture and no tool listens. It costs no call of the addon. */
+export const isHeard = (): boolean => words[SIGNAL] !== 0;
+
+/** Gives the scope while anything listens, and otherwise nothing. */
+export type LazyScope = () => Scope<string> | undefined;
+
+/** A scope opens counters, so it is declared only at its first call. Without `fields`, it is a range. */
+export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
+  const declare = (): Scope<string> | null => {
+    const budgets = autoRequest?.budgetsMs ?? {};
+    const budgetMs = namedBudgetMs(budgets, `${domainName}:${name}`) ?? (budgets[ALL_OTHERS] as number | undefined);
+    try {
+      return fields ? domain(domainName).frames(name, { fields, budgetMs }) : domain(domainName).range(name);
+    } catch (error) {
+      leaveAlone(`${domainName}:${name} is left to the program: ${messageOf(error)}`);
+      return null;
+    }
+  };
+  let scope: Scope<string> | null | undefined;
+  return () => {
+    if (isHeard() && scope === undefined) scope = declare();
+    return isHeard() ? (scope ?? undefined) : undefined;
+  };
+}
+
+/**
+ * Audio frames take a hundredth of the time that pictures do, so among them every picture would look slow.
+ * They get a scope of their own in a program that has video too.
+ */
+export class MediaScopes {
+  hasVideo = false;
+
+  constructor(readonly domainName: string) {}
+
+  declare(name: string, fields: string[]): (isAudio: boolean) => LazyScope {
+    const [main, audio] = [name, `${name}-audio`].map((each) => lazyScope(this.domainName, each, fields));
+    return (isAudio) => (isAudio && this.hasVideo ? audio : main);
+  }
+}

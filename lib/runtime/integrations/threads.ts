@@ -1,0 +1,55 @@
+// Names for the threads that a program has left without. They give way to any that the program chooses.
+import { every } from '../addon/clock.js';
+import { addon } from '../addon/load.js';
+import { toOsName } from '../instrument/os-name.js';
+import { isListening } from '../stages/followed-stream.js';
+
+// Later versions of libuv give its threads this name themselves.
+const POOL_NAME = 'libuv-worker';
+const LOOK_MS = 250;
+// A visit holds the pool's free threads for this long at most. Busy ones are met by later, ever rarer visits.
+const VISITS = { patienceUs: 300, rarer: 4, lastAsk: 4096 };
+
+const pool = { met: new Set<number>(), asks: 0, nextVisit: 1 };
+
+function label(tid: number, name: string, index?: number): void {
+  if (!addon?.namedThreads().some((named) => named.tid === tid)) addon?.labelThread(tid, toOsName(name, index));
+}
+
+/** Call it only if the program has started libuv's pool, or is just about to. Until then it may still set the size. */
+export function labelPool(): void {
+  if (!addon || ++pool.asks !== pool.nextVisit || pool.met.size >= addon.poolSize()) return;
+  if (pool.nextVisit < VISITS.lastAsk) pool.nextVisit *= VISITS.rarer;
+  for (const visit of addon.visitPool(addon.poolSize(), VISITS.patienceUs)) {
+    void visit.then((tid) => {
+      pool.met.add(tid);
+      label(tid, POOL_NAME);
+    });
+  }
+}
+
+export function labelOwnThreads(isMain: boolean): void {
+  const native = addon;
+  if (!native || !isListening()) return;
+  label(native.currentTid(), isMain ? 'main' : `worker${process.getBuiltinModule('node:worker_threads').threadId}`);
+  const stopLooking = every(LOOK_MS, () => {
+    if (native.hasPool()) labelPool();
+    if (pool.met.size >= native.poolSize() || pool.asks > VISITS.lastAsk) stopLooking();
+  });
+}
+
+const openings = new Set<{ isAlone: boolean }>();
+
+/** Call it before a codec opens, and its result afterwards. The threads that came meanwhile are the codec's. */
+export function labelCodecThreads(name: string): () => void {
+  const known = new Set(addon?.listThreads());
+  const opening = { isAlone: true };
+  openings.add(opening);
+  if (openings.size > 1) for (const each of openings) each.isAlone = false;
+  return () => {
+    openings.delete(opening);
+    // Without /proc every thread would look new.
+    const arrivals = known.size === 0 ? [] : (addon?.listThreads().filter((tid) => !known.has(tid)) ?? []);
+    arrivals.forEach((tid, index) => label(tid, opening.isAlone ? name : 'codec', index));
+  };
+}

@@ -1,0 +1,145 @@
+// WebCodecs' `decode` and `encode` only enqueue. A call lasts until the `output` that has its timestamp.
+import { getOrAdd } from '../../base/collections.js';
+import { attempt } from '../../base/errors.js';
+import type { SteeredSpan } from '../instrument/span.js';
+import { announced, type Class, type Integration, intercept, interceptConstruction } from './intercept.js';
+import { isHeard, type LazyScope, MediaScopes, noteOnce } from './recording.js';
+import { labelCodecThreads } from './threads.js';
+
+/** A chunk, a picture or audio data. Only a chunk has the last two. Times are microseconds. */
+interface Item {
+  timestamp: number;
+  duration?: number | null;
+  byteLength?: number;
+  type?: string;
+}
+
+const CLASSES = { VideoDecoder: 'decode', AudioDecoder: 'decode', VideoEncoder: 'encode', AudioEncoder: 'encode' };
+// As many as a thread can have open.
+const MOST_WAITING = 65_536;
+// The times of audio are rounded to samples.
+const LEEWAY_US = 500;
+
+const media = new MediaScopes('webcodecs');
+const scopes = new Map(['decode', 'encode'].map((name) => [name, media.declare(name, ['bytes', 'key'])]));
+
+function describe(span: SteeredSpan, { byteLength, type }: Item): void {
+  if (byteLength === undefined) return;
+  span.set('bytes', byteLength);
+  span.set('key', Number(type === 'key'));
+}
+
+/** One codec's calls that wait for their outputs. */
+class Waiting {
+  scope: LazyScope | undefined;
+  wasFlushed = false;
+  readonly #spans = new Map<number, SteeredSpan[]>();
+
+  constructor(readonly isAudio: boolean) {}
+
+  add(timestamp: number, span: SteeredSpan): void {
+    this.wasFlushed = false;
+    getOrAdd(this.#spans, timestamp, () => []).push(span);
+    if (this.#spans.size > MOST_WAITING) this.#spans.delete(this.#spans.keys().next().value as number);
+  }
+
+  answer(output: Item): void {
+    const { timestamp, duration } = output;
+    const span = this.#take(timestamp);
+    if (span) describe(span, output);
+    span?.end();
+    if (!this.isAudio) return;
+    // An audio codec cuts its input into pieces of its own length, so an output answers all the calls that it reaches.
+    for (const [begun, spans] of this.#spans) {
+      if (begun + LEEWAY_US >= timestamp + (duration ?? 0)) break;
+      this.#spans.delete(begun);
+      for (const each of spans) each.end();
+    }
+  }
+
+  #take(timestamp: number): SteeredSpan | undefined {
+    const alike = this.#spans.get(timestamp);
+    if (alike?.length === 1) this.#spans.delete(timestamp);
+    return alike?.shift();
+  }
+
+  /** After a reset, a close or an error, no output comes. */
+  readonly giveUp = (): void => {
+    const name = this.scope?.()?.fullName;
+    if (name && this.wasFlushed && this.#spans.size > 0) {
+      const message = `${name}: some calls got no output with their timestamp, and the figures leave them out. The codec may have dropped those frames.`;
+      noteOnce({ type: 'warning', code: 'no-output', message });
+    }
+    for (const span of [...this.#spans.values()].flat()) span.discard();
+    this.#spans.clear();
+  };
+}
+
+const waitingOf = new WeakMap<object, Waiting>();
+
+function followConstruction(exports: object, name: string): void {
+  interceptConstruction(exports, name, (construct, args) => {
+    const { output, error } = Object(args[0]) as Record<string, unknown>;
+    if (typeof output !== 'function' || typeof error !== 'function') return construct();
+    const waiting = new Waiting(name.startsWith('Audio'));
+    media.hasVideo ||= !waiting.isAudio;
+    args[0] = {
+      output: announced(output, ([item]) => waiting.answer(item as Item)),
+      error: announced(error, waiting.giveUp),
+    };
+    const codec = construct();
+    waitingOf.set(codec, waiting);
+    return codec;
+  });
+}
+
+function followCalls(prototype: object, method: string): void {
+  intercept(prototype, method, (proceed, codec: object, [input]) => {
+    const waiting = waitingOf.get(codec);
+    const scope = waiting && (waiting.scope ??= scopes.get(method)?.(waiting.isAudio))?.();
+    const timestamp = scope && attempt(() => (input as Item).timestamp);
+    if (!scope || typeof timestamp !== 'number') return proceed();
+    const span = scope.startSteered(timestamp);
+    attempt(() => describe(span, input as Item));
+    try {
+      const result = proceed();
+      waiting.add(timestamp, span);
+      span.suspend();
+      return result;
+    } catch (error) {
+      span.discard();
+      throw error;
+    }
+  });
+  intercept(prototype, 'configure', (proceed, _, [config]) => {
+    const codec = isHeard() && attempt(() => (config as { codec: string }).codec.split('.')[0]);
+    const label = codec ? labelCodecThreads(`${codec}-${method.slice(0, 3)}`) : undefined;
+    try {
+      return proceed();
+    } finally {
+      label?.();
+    }
+  });
+  for (const name of ['flush', 'reset', 'close']) {
+    intercept(prototype, name, (proceed, codec: object) => {
+      const [result, waiting] = [proceed(), waitingOf.get(codec)];
+      if (waiting && name === 'flush') waiting.wasFlushed = true;
+      else waiting?.giveUp();
+      return result;
+    });
+  }
+}
+
+export const webCodecs: Integration = {
+  library: '@napi-rs/webcodecs',
+  file: /^webcodecs([-.].*)?\.node$/,
+  needs: Object.entries(CLASSES).flatMap(([name, work]) =>
+    [work, 'configure', 'flush', 'reset', 'close'].map((method) => `${name}.prototype.${method}`),
+  ),
+  instrument(exports) {
+    for (const [name, work] of Object.entries(CLASSES)) {
+      followCalls((Reflect.get(exports, name) as Class).prototype, work);
+      followConstruction(exports, name);
+    }
+  },
+};

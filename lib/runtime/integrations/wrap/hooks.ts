@@ -1,0 +1,71 @@
+// Hooks for Node's loader of ES modules. This file is a bundle of its own, which only `--wrap` loads.
+// Before Node 25 they run on the loader's thread, and get promises. From then on they run on the program's.
+import { fileURLToPath } from 'node:url';
+import type { MessagePort } from 'node:worker_threads';
+import type { WrapTarget } from '../../../protocol/record-request.js';
+import { rewrite, type Wanted } from './rewrite.js';
+
+export { rewrite };
+
+/** A package that a target names has turned out to be this file. */
+export interface Located {
+  index: number;
+  file: string;
+}
+
+interface Setup {
+  targets: WrapTarget[];
+  port?: MessagePort;
+}
+
+let setup: Setup = { targets: [] };
+const files: Set<string>[] = [];
+
+export function initialize(given: Setup): void {
+  setup = given;
+  files.push(...given.targets.map(({ module }) => new Set([module])));
+}
+
+export function locate({ index, file }: Located): void {
+  files[index].add(file);
+}
+
+/** Tells of a file that a specifier has been resolved to. */
+export function noteResolved(specifier: string, file: string): void {
+  setup.targets.forEach(({ module }, index) => {
+    if (module !== specifier || files[index].has(file)) return;
+    locate({ index, file });
+    // The program's thread needs it, if the file is CommonJS.
+    setup.port?.postMessage({ index, file } satisfies Located);
+  });
+}
+
+export function wantedIn(file: string): Wanted[] {
+  return setup.targets.flatMap(({ path }, index) => (files[index].has(file) ? { index, path } : []));
+}
+
+const fileOf = (url: string): string => (url.startsWith('file:') ? fileURLToPath(url) : url);
+
+function afterwards<T>(result: T | Promise<T>, use: (value: T) => T): T | Promise<T> {
+  return result instanceof Promise ? result.then(use) : use(result);
+}
+
+type Next<T> = (name: string, context: unknown) => T | Promise<T>;
+
+export function resolve<T extends { url: string }>(specifier: string, context: unknown, next: Next<T>): T | Promise<T> {
+  return afterwards(next(specifier, context), (resolved) => (noteResolved(specifier, fileOf(resolved.url)), resolved));
+}
+
+interface Loaded {
+  format?: string | null;
+  source?: string | ArrayBuffer | NodeJS.TypedArray | null;
+}
+
+export function load<T extends Loaded>(url: string, context: unknown, next: Next<T>): T | Promise<T> {
+  return afterwards(next(url, context), (loaded) => {
+    const [{ format, source }, wanted] = [loaded, wantedIn(fileOf(url))];
+    if (!format?.startsWith('module') || !source || wanted.length === 0) return loaded;
+    const text = typeof source === 'string' ? source : new TextDecoder().decode(source);
+    return { ...loaded, source: rewrite(text, fileOf(url), wanted) };
+  });
+}

@@ -1,0 +1,81 @@
+// Makes each call of an unknown function a frame. Only its first call shows whether it is synchronous.
+import { Misuse } from '../../../protocol/misuse.js';
+import { attempt } from '../../../base/errors.js';
+import { countMisuse } from '../../instrument/post.js';
+import type { Scope } from '../../instrument/scope.js';
+import { isGenerator, isThenable } from '../../instrument/settle.js';
+import type { SteeredSpan } from '../../instrument/span.js';
+import { finishWhenAwaited } from '../../instrument/then-adapter.js';
+import { announced, intercepted, type Method } from '../intercept.js';
+import type { LazyScope } from '../recording.js';
+import { whenSettled } from './settling.js';
+
+/** How a function tells that it is done. */
+type Manner = 'unknown' | 'return' | 'promise' | 'callback';
+
+function endWhenSettled(pending: PromiseLike<unknown>, end: () => void): void {
+  if (process.getBuiltinModule('node:util').types.isPromise(pending)) whenSettled(pending, end);
+  else if (!finishWhenAwaited(pending, end)) end();
+}
+
+export class MeasuredCalls {
+  #calls = 0;
+  #isRunning = false;
+  #manner: Manner = 'unknown';
+
+  constructor(readonly scopeOf: LazyScope) {}
+
+  /** A call that the function makes of itself is a part of the outer one. */
+  wrap(original: Method): Method {
+    if (Object.prototype.toString.call(original) === '[object AsyncFunction]') this.#manner = 'promise';
+    return intercepted(original, (proceed, self, args) => {
+      const scope = this.#isRunning ? undefined : this.scopeOf();
+      if (!scope) return proceed();
+      this.#isRunning = true;
+      try {
+        return this.#measure(scope, proceed, self, args);
+      } finally {
+        this.#isRunning = false;
+      }
+    });
+  }
+
+  /** While the manner is unknown, the call is begun in both ways, and the wrong one is discarded. */
+  #measure(scope: Scope<string>, proceed: () => unknown, self: unknown, args: unknown[]): unknown {
+    const [id, expected] = [this.#calls++, this.#manner];
+    const callback = { mayCome: false, span: undefined as SteeredSpan | undefined };
+    if ((expected === 'unknown' || expected === 'callback') && typeof args.at(-1) === 'function') {
+      callback.mayCome = true;
+      args[args.length - 1] = announced(args.at(-1), () => {
+        callback.mayCome = false;
+        callback.span?.end();
+      });
+    }
+    const hasSyncCall = expected === 'unknown' || expected === 'return';
+    let span = expected === 'return' ? undefined : scope.startSteered(id);
+    if (hasSyncCall) scope.begin(id);
+    let [result, hasThrown]: [unknown, boolean] = [undefined, true];
+    try {
+      result = proceed();
+      hasThrown = false;
+      return result;
+    } finally {
+      const isPromised = typeof result === 'object' && attempt(() => isThenable(result)) === true;
+      if (isPromised || (callback.mayCome && !hasThrown && (result === undefined || result === self))) {
+        this.#manner = isPromised ? 'promise' : 'callback';
+        if (hasSyncCall) scope.discard();
+        const open = (span ??= scope.startSteered(id));
+        open.suspend();
+        if (isPromised) attempt(() => endWhenSettled(result as PromiseLike<unknown>, () => open.end()));
+        else callback.span = open;
+      } else if (hasSyncCall) {
+        scope.end();
+        span?.discard();
+        if (!hasThrown) this.#manner = 'return';
+        if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
+      } else {
+        span?.end();
+      }
+    }
+  }
+}

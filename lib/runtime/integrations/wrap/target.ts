@@ -1,0 +1,60 @@
+// Puts a measured function in the place that one `--wrap` names, and tells the recording how far that got.
+import { attempt } from '../../../base/errors.js';
+import type { WrapNote } from '../../../protocol/notes.js';
+import type { WrapTarget } from '../../../protocol/record-request.js';
+import { type Method, replaceProperty, valueAt } from '../intercept.js';
+import { lazyScope, noteOnce } from '../recording.js';
+import { MeasuredCalls } from './measured.js';
+
+const DOMAIN = 'wrapped';
+
+const wrappers = new WeakSet<object>();
+
+/** Bundlers make a module's exports getters that cannot be replaced. A copy can have another in their place. */
+function copyWith(exports: object, name: string, value: unknown): object {
+  const properties = { ...Object.getOwnPropertyDescriptors(exports), [name]: { value, enumerable: true } };
+  return Object.create(Object.getPrototypeOf(exports) as object | null, properties) as object;
+}
+
+export class Target {
+  readonly #name: string;
+  readonly #calls: MeasuredCalls;
+  /** How many functions it has wrapped. */
+  matches = 0;
+
+  constructor(readonly request: WrapTarget) {
+    this.#name = request.path.join('.');
+    this.#calls = new MeasuredCalls(lazyScope(DOMAIN, this.#name, []));
+    this.tell('asked');
+  }
+
+  tell(state: WrapNote['state']): void {
+    noteOnce({ type: 'wrap', target: this.request.text, scope: `${DOMAIN}:${this.#name}`, state });
+    if (state === 'wrapped') this.matches++;
+  }
+
+  /** `value` is what the first `depth` names of the path lead to. Returns what is to stand in its place. */
+  applyTo(value: unknown, depth: number, mayCopy = false): unknown {
+    const rest = this.request.path.slice(depth);
+    const found = attempt(() => valueAt(value, rest));
+    if (typeof found !== 'function' || wrappers.has(found)) return value;
+    const [wrapper, name] = [this.#calls.wrap(found as Method), rest.pop()];
+    wrappers.add(wrapper);
+    let result: unknown = name === undefined ? wrapper : value;
+    if (name !== undefined && !attempt(() => replaceProperty(valueAt(value, rest) as object, name, wrapper))) {
+      if (!mayCopy || rest.length > 0 || typeof value !== 'object') {
+        this.tell('locked');
+        return value;
+      }
+      result = copyWith(value as object, name, wrapper);
+    }
+    this.tell('wrapped');
+    return result;
+  }
+
+  /** `default` may stand for a CommonJS module's exports as a whole. */
+  applyToExports(exports: unknown): unknown {
+    const isWhole = this.request.path[0] === 'default' && !('default' in Object(exports));
+    return this.applyTo(exports, Number(isWhole), true);
+  }
+}
