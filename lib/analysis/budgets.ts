@@ -1,12 +1,10 @@
 // Which budget holds for a scope or a journey: the one that the reader is given, or else the declared one.
 
 import { invalid, shown, suggestion } from '../base/checks.js';
-import { isCalled } from '../protocol/scope-names.js';
+import { ALL_OTHERS, isCalled, namedBudgetMs } from '../protocol/scope-names.js';
 
 /** Milliseconds: for every frame scope and journey, or by their names. The name `*` stands for all the others. */
 export type Budgets = number | Record<string, number>;
-
-export const ALL_OTHERS = '*';
 
 export class BudgetChoice {
   readonly #given: Map<string, number>;
@@ -24,7 +22,7 @@ export class BudgetChoice {
 
   /** A plain range has a budget only if it is named. */
   nsOf(name: string, declaredMs: number | undefined, isRange = false): number | undefined {
-    const named = this.#given.get(name) ?? [...this.#given].findLast(([given]) => isCalled(name, given))?.[1];
+    const named = namedBudgetMs(Object.fromEntries(this.#given), name);
     const ms = named ?? (isRange ? undefined : (this.#given.get(ALL_OTHERS) ?? declaredMs));
     return ms === undefined ? undefined : Math.round(1e6 * ms);
   }

@@ -13,10 +13,13 @@ import { inBuckets } from './buckets.js';
 import { BudgetChoice, type Budgets } from './budgets.js';
 import { OtherThreads } from './causes/other-threads.js';
 import { reportStall, type StallReport, Stalls } from './causes/stalls.js';
+import { type ChildReport, findLimits, reportChildren } from './children.js';
 import { valuesToHold } from './distribution.js';
 import { makeFindings } from './findings/findings.js';
 import type { Finding } from './findings/loss-finding.js';
+import { OneThreadCodecs } from './findings/one-thread.js';
 import { type GaugeReport, GaugeTotals } from './gauges.js';
+import { candidateJourneys, isBorneOut } from './journeys/inferred.js';
 import { journeysOf, usableSteps } from './journeys/join.js';
 import { type ExplainedJourney, explainJourney, type JourneyReport } from './journeys/journey.js';
 import { DEFAULT_LIMIT } from './listing.js';
@@ -26,7 +29,8 @@ import { needsMatching, type ReportContext, type ScopeReport, ScopeReporter } fr
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
 import { Samples } from './stacks/samples.js';
 import { type OpenCall, openCallsOf, reportStacks, type StacksReport } from './stacks/stacks-report.js';
-import { findBottlenecks, type StageReport, StageTotals, unseenStages } from './stages.js';
+import { type StageReport, StageTotals, unseenStages } from './stages.js';
+import { wrapWarnings } from './wraps.js';
 
 const MOST_STALLS = 1000;
 // How many long calls are held until it is known which are slow: in all, and the bounds for one scope.
@@ -65,11 +69,14 @@ export interface Report {
   stages: StageReport[];
   gauges: GaugeReport[];
   devices: DeviceFit[];
+  /** A stage, or `node` for the program's own side of its children's pipes. */
   bottleneck: string | null;
   /** Stages that are about equally busy, so that none alone is the bottleneck. */
   tiedStages: string[];
   threads: ThreadReport[];
   processes: ProcessData[];
+  /** Under the preload. At most 1,000, most CPU time first. */
+  children: ChildReport[];
   warnings: Warning[];
 }
 
@@ -87,12 +94,19 @@ function reportThreads({ threads, window }: Recording): ThreadReport[] {
     .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
 }
 
+interface Journeys {
+  reports: JourneyReport[];
+  /** Those that make findings. Nobody has said that the latency of an inferred one matters, unless it has a budget. */
+  judged: ExplainedJourney[];
+  warnings: Warning[];
+}
+
 function explainJourneys(
   recording: Recording,
   journeys: JourneyData[],
   budgets: BudgetChoice,
   limit: number,
-): { explained: ExplainedJourney[]; warnings: Warning[] } {
+): Journeys {
   const warnings: Warning[] = [];
   const explained = journeys.flatMap((journey) => {
     const scopes = usableSteps(recording, journey, warnings);
@@ -100,7 +114,17 @@ function explainJourneys(
       ? explainJourney(recording, journey.name, scopes, budgets.nsOf(journey.name, journey.budgetMs), limit)
       : [];
   });
-  return { explained, warnings: [...warnings, ...explained.flatMap((journey) => journey.warnings)] };
+  const inferred = candidateJourneys(
+    recording,
+    explained.flatMap(({ scopes }) => scopes),
+  )
+    .map(([name, scopes]) => explainJourney(recording, name, scopes, budgets.nsOf(name, undefined, true), limit))
+    .filter(isBorneOut);
+  return {
+    reports: [...explained, ...inferred].map(({ report }) => report),
+    judged: [...explained, ...inferred.filter(({ report }) => report.late)],
+    warnings: [...warnings, ...explained.flatMap((journey) => journey.warnings)],
+  };
 }
 
 function contextOf(recording: Recording, limit: number): ReportContext {
@@ -124,10 +148,10 @@ export function makeReport(
 ): Report {
   const toMatch = inBuckets([recording], recording.scopes.filter(needsMatching), (scope) => [scope]);
   const allJourneys = journeysOf(recording, journey);
-  const budgets = new BudgetChoice(
-    budgetMs,
-    [...recording.scopes, ...allJourneys].map(({ name }) => name),
-  );
+  const budgets = new BudgetChoice(budgetMs, [
+    ...[...recording.scopes, ...allJourneys].map(({ name }) => name),
+    ...candidateJourneys(recording, []).map(([name]) => name),
+  ]);
   const journeys = explainJourneys(recording, allJourneys, budgets, limit);
   const [context, allStalls] = [contextOf(recording, limit), new Stalls(recording)];
   const reporters = new Map<ScopeData, ScopeReporter>();
@@ -139,11 +163,13 @@ export function makeReport(
         new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
     );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
+  const codecs = new OneThreadCodecs(recording);
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
+      codecs.add(scope, table);
     }
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);
@@ -158,18 +184,19 @@ export function makeReport(
   const scopes = recording.scopes.map((scope) => getOrAdd(finished, scope, () => reporterOf(scope).finish()).report);
   const stalls = allStalls.finish();
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
-  const busiest = findBottlenecks(stages);
+  const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   const { others, samples } = context;
   const sampled = reportStacks(samples);
   return {
     window: recording.window,
     findings: makeFindings(
-      { recording, scopes: finished, journeys: journeys.explained, stalls: allStalls, others, samples },
+      { recording, scopes: finished, journeys: journeys.judged, stalls: allStalls, others, samples },
       stalls,
+      codecs,
     ),
     scopes,
-    journeys: journeys.explained.map(({ report }) => report),
+    journeys: journeys.reports,
     stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(samples, stall)),
     openCalls: sampled.report && openCallsOf(samples),
     stacks: sampled.report,
@@ -180,8 +207,10 @@ export function makeReport(
     devices: recording.devices,
     threads: reportThreads(recording),
     processes: recording.processes,
+    children: reportChildren(recording),
     warnings: [
       ...recordingWarnings(recording),
+      ...wrapWarnings(recording),
       ...journeys.warnings,
       ...sampled.warnings,
       ...unseenStages(recording, stages),

@@ -3,6 +3,7 @@ import type { Warning, WarningCode } from '../base/warnings.js';
 import { counted } from '../base/words.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import { MISSING_REASONS, THINNED } from '../protocol/packed-count.js';
+import { isAutomatic } from '../protocol/scope-names.js';
 import { EXACT_CALLS } from '../recording/limits.js';
 import type { Recording, ScopeData } from '../recording/model.js';
 import { inBuckets } from './buckets.js';
@@ -79,7 +80,7 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   if (scope.unfinished > 0) {
     warn(
       'unfinished',
-      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out. The last next() needs an end() too`,
+      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out${isAutomatic(scope.name) ? '' : '. The last next() needs an end() too'}`,
     );
   }
   if (scope.givenUp > 0) {
@@ -104,9 +105,10 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   const otherNs = Math.max(0, scope.sampledOtherNs - scope.startupNs);
   const share = scope.sampledOwnNs / (scope.sampledOwnNs + otherNs);
   if (share < LOW_COVERAGE.share && otherNs >= LOW_COVERAGE.otherNs) {
+    const cure = isAutomatic(scope.name) ? '' : ". Declare it with { threads: 'process' } to count them too";
     warn(
       'low-coverage',
-      `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest. Declare it with { threads: 'process' } to count them too`,
+      `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest${cure}`,
     );
   }
   if (unjoined > 0) {
@@ -151,7 +153,7 @@ export function noCallsWarnings({ window, warnings }: Recording): Warning[] {
   if (!window && warnings.some(({ code }) => code === 'truncated' || code === 'unknown-data')) return [];
   const message = window
     ? 'No call began in the window. Choose another: since and until count from the start of the run.'
-    : 'No scope was called during the capture. Wrap the work in a range or a frame scope.';
+    : 'No scope was called during the capture. Wrap the work in a range or a frame scope, or name its function with --wrap.';
   return [{ code: 'no-calls', message }];
 }
 

@@ -69,11 +69,16 @@ export class StageTotals {
   }
 }
 
+/** The preload makes a stage of every child's pipes, which the program may never use. */
+export const isChildStage = (name: string): boolean => name.startsWith('child:');
+
 /** A stage with only `wait` is timed from its first wait to its last, so one that seldom has to wait can go unseen. */
 export function unseenStages({ stages }: Recording, reports: StageReport[]): Warning[] {
   const seen = new Map(reports.map(({ name, seenNs }) => [name, seenNs]));
   const leastNs = LEAST_SEEN * Math.max(0, ...seen.values());
-  const unseen = stages.filter(({ name, isFollowed }) => !isFollowed && (seen.get(name) ?? 0) <= leastNs);
+  const unseen = stages.filter(
+    ({ name, isFollowed }) => !isFollowed && !isChildStage(name) && (seen.get(name) ?? 0) <= leastNs,
+  );
   return unseen.map(({ name }) => ({
     code: 'stage-unseen',
     message: `${name} was timed for little or none of the run. If it ran throughout, it may be the bottleneck: call its wait() for every item, even when there is nothing to wait for. Or its worker has been stuck since before the capture began.`,

@@ -1,4 +1,6 @@
 // The parts of a report that say what went wrong: its findings, journeys and stalls.
+import { relative } from 'node:path';
+import { quote } from 'shlex';
 import { type Late, LEAST_CALLS } from '../analysis/causes/scope-causes.js';
 import type { StallReport } from '../analysis/causes/stalls.js';
 import type { JourneyReport } from '../analysis/journeys/journey.js';
@@ -7,9 +9,12 @@ import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import { counted } from '../base/words.js';
+import { limitSentence } from './children-document.js';
 import { type Cell, figure, type Section } from './document.js';
 import { mainFunction } from './function-tables.js';
 import { statsCells } from './shared-tables.js';
+
+const HOT = 0.1;
 
 const isMidRun = ({ keptWaiting, atStartup }: StallReport): boolean => keptWaiting && !atStartup;
 
@@ -22,9 +27,7 @@ function reservationOf({ scopes, journeys, stalls, window }: Report): string {
   const late = [...scopes, ...journeys].flatMap((each) => each.late ?? []);
   const [lateCalls, midRun] = [sumBy(late, ({ calls }) => calls), stalls.filter(isMidRun)];
   if (late.length === 0 && counts.every((calls) => calls === 0))
-    return window
-      ? ', but the window has no frames to judge'
-      : ', but there are no frames to judge. Declare a scope with frames() to get causes';
+    return window ? ', but the window has no frames to judge' : ', but there are no frames to judge';
   if (late.length === 0 && counts.every((calls) => calls < LEAST_CALLS))
     return ', but there are too few frames to judge without a budget';
   if (lateCalls > 0) return `, apart from ${counted(lateCalls, 'late frame')} at start-up`;
@@ -34,9 +37,29 @@ function reservationOf({ scopes, journeys, stalls, window }: Report): string {
     : '';
 }
 
+/** A function of the user's own that is hot and does work itself is the likeliest to be called for each frame. */
+function howToWrap({ scopes, journeys, stacks, window }: Report): string | undefined {
+  if (window || journeys.length > 0 || scopes.some(({ kind }) => kind === 'frames')) return undefined;
+  const hot = stacks?.functions.find(
+    ({ name, file = '', total }) =>
+      total >= HOT && /^(?!anonymous$)[\w$]+$/.test(name) && /^(?!.*\/node_modules\/)\//.test(file),
+  );
+  const example = hot?.file === undefined ? './filter.js#denoise' : `${pathFromHere(hot.file)}#${hot.name}`;
+  return `No frame was seen. To get causes, name the function that handles one frame, as in framescope run --wrap ${quote(example)}, or wrap its calls in a scope from frames().`;
+}
+
+function pathFromHere(file: string): string {
+  const near = relative('.', file);
+  return near.startsWith('..') ? file : `./${near}`;
+}
+
 export function findingSection(report: Report): Section {
   const ranked = report.findings.map(({ message }) => message);
-  return { panels: [ranked.length > 0 ? { ranked } : { lead: `Nothing stands out${reservationOf(report)}.` }] };
+  const limit = limitSentence(report);
+  const calm =
+    ranked.length === 0 && !(limit && report.scopes.length === 0) && `Nothing stands out${reservationOf(report)}.`;
+  const leads = [calm, limit, howToWrap(report)].filter((lead) => typeof lead === 'string');
+  return { panels: [...(ranked.length > 0 ? [{ ranked }] : []), ...leads.map((lead) => ({ lead }))] };
 }
 
 /** JSON calls a thread without a name by its id. People want to know whether it is the main one. */

@@ -1,6 +1,7 @@
 import type { Report } from '../analysis/report.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
+import { limitSentence } from './children-document.js';
 import { figure, type Section } from './document.js';
 
 function verdictOf({ bottleneck, tiedStages, stages }: Report): string {
@@ -19,12 +20,11 @@ function stageSection(report: Report): Section {
     figure(stage.activeNs, formatTime),
     figure(stage.threads, formatCount),
   ]);
+  // The report opens with the verdict on a child.
+  const verdict = limitSentence(report) === undefined ? [{ lead: verdictOf(report) }] : [];
   return {
     title: 'Stages',
-    panels:
-      rows.length === 0
-        ? []
-        : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, { lead: verdictOf(report) }],
+    panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, ...verdict],
   };
 }
 

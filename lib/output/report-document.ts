@@ -14,6 +14,7 @@ import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cause, causeColumn } from '../protocol/causes.js';
 import type { Recording } from '../recording/model.js';
+import { childSection } from './children-document.js';
 import { type Cell, figure, frameCell, type Panel, type Section, type Table } from './document.js';
 import { findingSection, journeySection, lateWords, stallSection, threadNamer } from './findings-document.js';
 import { formatterOf } from './format.js';
@@ -34,6 +35,8 @@ const LEAST_SHARE = 0.005;
 export interface ReportLayout {
   /** Also what-if, correlations and the built-in gauges. */
   all?: boolean;
+  /** The terminal gets one line for each scope, and the details of only one. */
+  brief?: boolean;
   limit?: number;
 }
 
@@ -239,6 +242,13 @@ function pageSections({ scopes }: Report, layout: Layout, recording: Recording):
   ];
 }
 
+function textSections({ scopes, findings }: Report, layout: Layout): Section[] {
+  if (!layout.brief || scopes.length <= 1) return scopes.map((scope) => scopeSection(scope, layout, false));
+  const byTime = scopes.toSorted((a, b) => totalNs(b) - totalNs(a));
+  const main = byTime.find(({ name }) => name === findings.at(0)?.scope) ?? byTime[0];
+  return [{ title: 'Scopes', panels: [overviewTable(scopes)] }, scopeSection(main, layout, false)];
+}
+
 /** With the recording it is for the page, which has charts and all the details. */
 export function reportDocument(report: Report, asked: ReportLayout, recording?: Recording): Section[] {
   const layout = { ...asked, ...(recording && { all: true }), nameOfThread: threadNamer(report) };
@@ -248,13 +258,12 @@ export function reportDocument(report: Report, asked: ReportLayout, recording?: 
     findingSection(report),
     openCallSection(report.openCalls ?? [], limit, layout.nameOfThread),
     ...report.journeys.map(journeySection),
-    ...(recording
-      ? pageSections(report, layout, recording)
-      : report.scopes.map((scope) => scopeSection(scope, layout, false))),
+    ...(recording ? pageSections(report, layout, recording) : textSections(report, layout)),
     stallSection(report, limit, all),
     ...pipelineSections(report, all),
     stacksSection(report.stacks, SHOWN_FUNCTIONS[all ? 'all' : 'brief']),
     threadSection(report, SHOWN_THREADS[all ? 'all' : 'brief']),
+    childSection(report, SHOWN_THREADS[all ? 'all' : 'brief']),
     noticeSection(report.scopes),
     footing(report),
   ];

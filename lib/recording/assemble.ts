@@ -4,6 +4,7 @@ import type { Warning } from '../base/warnings.js';
 import { causeOfColumn, CAUSES, StallFlag, unseenCauses, whyInferred } from '../protocol/causes.js';
 import { TallyNumber } from '../protocol/format.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
+import { isAutomatic } from '../protocol/scope-names.js';
 import { followClock } from './device-clock.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
 import type { Series } from './file-contents.js';
@@ -30,6 +31,8 @@ const LISTS = {
   device: 'clocks',
   pauses: 'collectors',
 } as const;
+
+const ONCE_FOR_ALL: Warning['code'][] = ['left-alone', 'no-output'];
 
 function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
   const warnings = [...contents.warnings];
@@ -150,7 +153,11 @@ class Assembly {
     const { run, pass, bounds, originNs } = execution;
     const { threads, parents, journeys, warnings } = this.recording;
     const { contents, header, isComplete } = surveyed;
-    warnings.push(...fileWarnings(surveyed));
+    // Each process of a run may have met the same thing.
+    const isNew = ({ code, message }: Warning): boolean =>
+      !ONCE_FOR_ALL.includes(code) || !warnings.some((known) => known.message === message);
+    for (const warning of fileWarnings(surveyed)) if (isNew(warning)) warnings.push(warning);
+    this.#addNotes(execution, surveyed);
     const threadIndexes = new Map<number, number>();
     const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
     for (const { entry, cpuNs, history } of contents.threads.values()) {
@@ -202,6 +209,13 @@ class Assembly {
     return file;
   }
 
+  #addNotes({ run, pass, bounds }: SurveyedExecution, { contents }: SurveyedFile): void {
+    const { children, codecs, wraps } = this.recording;
+    codecs.push(...contents.codecs);
+    wraps.push(...contents.wraps);
+    if (pass === 0 && !bounds) for (const child of contents.children.values()) children.push({ ...child, run });
+  }
+
   /** Each process has its own sync points for a device. */
   #fitClock({ run, pass }: SurveyedExecution, file: PlacedFile, { entry }: Series, name: string): void {
     if (file.clocks.has(entry.device)) return;
@@ -222,10 +236,11 @@ class Assembly {
     if (others) scope.others.push({ run, pass, records: sumBy(others, ({ records }) => records) });
     if (!called) return;
     const metrics = new Set<string>();
+    const whyUnset = isAutomatic(scope.name) ? 'the call had no such input or output' : 'the program did not set it';
     for (const series of called.filter(({ entry }) => entry.kind !== 'timed')) {
       const { entry, fields } = series;
       if (scope.kind === 'frames') noteCauses(scope, series);
-      for (const name of fields) notesOf(scope, name, 'field').missingBecause.add('the program did not set it');
+      for (const name of fields) notesOf(scope, name, 'field').missingBecause.add(whyUnset);
       for (const name of [...entry.events.map((event) => event.name), ...fields]) metrics.add(name);
     }
     const hasSpans = called.some(({ entry }) => entry.kind === 'async');

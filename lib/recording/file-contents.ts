@@ -1,6 +1,7 @@
 // What a capture file's metadata describes: its scopes, series and threads.
 import { getOrAdd } from '../base/collections.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
+import type { ChildNote, CodecNote, WrapNote } from '../protocol/notes.js';
 import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
@@ -48,6 +49,10 @@ export class FileContents {
   readonly limits: Limits = {};
   readonly stacks = new StackTables();
   readonly profiles: StoredProfile[] = [];
+  /** By their ids, each with its latest figures. */
+  readonly children = new Map<string, ChildNote>();
+  readonly codecs: CodecNote[] = [];
+  readonly wraps: WrapNote[] = [];
   childCpuNs: number | undefined;
   readonly #series = new Map<number, Series | null>();
 
@@ -82,6 +87,9 @@ export class FileContents {
       else if (entry.type === 'thread')
         getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0, history: new CpuHistory() })).entry = entry;
       else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
+      else if (entry.type === 'child') this.children.set(entry.id, { ...this.children.get(entry.id), ...entry });
+      else if (entry.type === 'codec') this.codecs.push(entry);
+      else if (entry.type === 'wrap') this.wraps.push(entry);
       else if (entry.type === 'journey') this.journeys.push(entry.declaration);
       else if (entry.type === 'limits') this.#addLimits(entry);
       else if (entry.type === 'sampler' || entry.type === 'stacks' || entry.type === 'sourceMap')

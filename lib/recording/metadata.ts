@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { shown } from '../base/checks.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
+import { WRAP_STATES } from '../protocol/notes.js';
 
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
@@ -112,6 +113,33 @@ const stacksEntry = v.object({
 // The map is the program's, and is checked only when it is used. A bad one must not cost the recording.
 const sourceMapEntry = v.object({ type: v.literal('sourceMap'), script: v.string(), map: v.unknown() });
 
+const childEntry = v.object({
+  type: v.literal('child'),
+  id: v.string(),
+  pid: count,
+  command: v.optional(v.array(v.string())),
+  stage: v.optional(v.string()),
+  cpuNs: v.nullable(count),
+  cpuIsLowerBound: v.boolean(),
+  elapsedNs: count,
+  loopBusyNs: count,
+  pipedBytes: count,
+});
+
+const codecEntry = v.object({
+  type: v.literal('codec'),
+  scope: v.string(),
+  name: v.string(),
+  isHeldToOneThread: v.boolean(),
+});
+
+const wrapEntry = v.object({
+  type: v.literal('wrap'),
+  target: v.string(),
+  scope: v.string(),
+  state: v.picklist(WRAP_STATES),
+});
+
 const entry = v.variant('type', [
   captureEntry,
   scopeEntry,
@@ -124,6 +152,9 @@ const entry = v.variant('type', [
   samplerEntry,
   stacksEntry,
   sourceMapEntry,
+  childEntry,
+  codecEntry,
+  wrapEntry,
 ]);
 const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);
 

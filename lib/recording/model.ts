@@ -3,6 +3,7 @@ import { getOrAdd, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
 import type { MisuseName } from '../protocol/misuse.js';
+import type { ChildNote, CodecNote, WrapNote } from '../protocol/notes.js';
 import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
@@ -188,6 +189,10 @@ export interface Recording {
   parents: string[];
   threads: ThreadData[];
   processes: ProcessData[];
+  /** These three are known only under the preload. A window has no children, whose figures are of their whole lives. */
+  children: (ChildNote & { run: number })[];
+  codecs: CodecNote[];
+  wraps: WrapNote[];
   warnings: Warning[];
   /** Present if it leaves something out. */
   window?: Window;
@@ -214,6 +219,9 @@ export function newRecording(read: Recording['read']): Recording {
     parents: [''],
     threads: [],
     processes: [],
+    children: [],
+    codecs: [],
+    wraps: [],
     warnings: [],
     read,
   };

@@ -11,6 +11,7 @@ import { blameLoop, blameOpenCall, blameStalls } from './blame.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
 import type { Evidence, Loss } from './losses.js';
 import { findLosses } from './lost-once.js';
+import type { OneThreadCodecs } from './one-thread.js';
 import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
 
 const MOST_FINDINGS = 5;
@@ -158,10 +159,10 @@ function hangFindings({ samples, scopes, recording }: Evidence): Finding[] {
   });
 }
 
-// A frame that never left is later than any other.
-const rankOf = ({ lostNs }: Finding): number => lostNs ?? Number.MAX_VALUE;
+// A frame that never left is later than any other. What more threads would save is unknown, so that comes last.
+const rankOf = ({ code, lostNs }: Finding): number => lostNs ?? (code === 'incomplete' ? Number.MAX_VALUE : 0);
 
-export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding[] {
+export function makeFindings(evidence: Evidence, stalls: JudgedStall[], codecs: OneThreadCodecs): Finding[] {
   const { journeys } = evidence;
   const keyOf = (loss: Loss): string =>
     JSON.stringify([
@@ -196,6 +197,7 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[]): Finding
       evidence,
     ),
     ...journeys.flatMap((journey) => journeyFindings(journey, told.flat())),
+    ...codecs.findings(evidence),
   ]
     .sort((a, b) => rankOf(b) - rankOf(a))
     .slice(0, MOST_FINDINGS)

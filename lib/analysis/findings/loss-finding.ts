@@ -21,14 +21,14 @@ const SAMPLED_CALLS = 50;
 const [LEAST_ALONE, LEAST_NAMED] = [0.6, 0.1];
 
 export interface Finding {
-  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete` or `never-ended`. */
-  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended';
+  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete`, `never-ended` or `one-thread`. */
+  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'one-thread';
   /** The scope or journey. Null for a stall that hit no frame. */
   scope: string | null;
   message: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
-  /** Summed over its frames, each against an ordinary one. Null for frames that never left, which have no latency. */
+  /** Summed over its frames, each against an ordinary one. Null where nothing shows it: `incomplete` and `one-thread`. */
   lostNs: number | null;
   /** The function that the samples single out, and the nearest of the user's own above it. */
   function?: FunctionPlace;

@@ -62,6 +62,8 @@ export class Plumbing {
   #isPlumbing(named: NamedFunction): boolean {
     const isOwn =
       OWN_MODULE.test(named.module ?? '') ||
+      // The program may have a copy of its own beside the preload's.
+      named.file?.includes('/node_modules/framescope/dist/') === true ||
       (this.library !== undefined && named.file?.startsWith(`${this.library}/dist/`) === true);
     return isOwn || named.language === 'engine' || isNodeScript(named) || isSystem(named);
   }
