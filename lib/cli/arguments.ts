@@ -63,6 +63,13 @@ export function stacksOf({ stacks, frequency = FREQUENCY.usual }: StackFlags): S
   return stacks ? { frequency } : undefined;
 }
 
+export function wrapOption(): Option {
+  return new Option(
+    '--wrap <module#path>',
+    "make each call of this function a frame, as in './filter.js#denoise'; repeat it for several",
+  ).argParser((text, earlier: string[] = []) => [...new Set([...earlier, text])]);
+}
+
 export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  $ framescope ${line}`).join('\n')}`;
 }

@@ -1,8 +1,8 @@
 // The options that say what is late, and which scopes make a journey.
 import { InvalidArgumentError, Option } from 'commander';
-import { ALL_OTHERS } from '../analysis/budgets.js';
 import { messageOf } from '../base/errors.js';
 import { checkSteps } from '../protocol/journeys.js';
+import { ALL_OTHERS } from '../protocol/scope-names.js';
 
 function budget(text: string, earlier: Record<string, number> = {}): Record<string, number> {
   const [, scope = ALL_OTHERS, amount = ''] = /^(?:(.+)=)?(\d+\.?\d*|\.\d+)(?: ?ms)?$/s.exec(text) ?? [];

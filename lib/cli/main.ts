@@ -13,6 +13,7 @@ import { say } from './print.js';
 import { addProfile } from './profile.js';
 import { addRecord } from './record.js';
 import { addReport } from './report.js';
+import { addRun } from './run.js';
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
@@ -34,9 +35,20 @@ const program = new Command('framescope')
   .enablePositionalOptions()
   .showHelpAfterError('(--help shows the usage and an example)')
   .exitOverride()
-  .addHelpText('after', examples('record -o rec -- node decode.js clip.ivf', 'report rec'));
+  .addHelpText('after', examples('run -- node app.js', 'record -o rec -- node decode.js clip.ivf', 'report rec'));
 
-for (const add of [addRecord, addReport, addCompare, addFocus, addExport, addProfile, addBench, addDoctor, addEvents])
+for (const add of [
+  addRun,
+  addRecord,
+  addReport,
+  addCompare,
+  addFocus,
+  addExport,
+  addProfile,
+  addBench,
+  addDoctor,
+  addEvents,
+])
   add(program);
 
 program.parseAsync().catch((error: unknown) => {

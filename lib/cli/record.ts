@@ -1,17 +1,29 @@
 import type { Command } from 'commander';
 import type { Counting } from '../protocol/record-request.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
-import { addEventOptions, addStackOptions, examples, runsOption, type StackFlags, stacksOf } from './arguments.js';
-import { say } from './print.js';
+import {
+  addEventOptions,
+  addStackOptions,
+  examples,
+  runsOption,
+  type StackFlags,
+  stacksOf,
+  wrapOption,
+} from './arguments.js';
+import { printWarnings, say } from './print.js';
 
-interface Options extends Omit<Counting, 'stacks'>, StackFlags {
+interface Options extends Omit<Counting, 'stacks' | 'auto'>, StackFlags {
+  auto?: boolean;
+  wrap?: string[];
   output: string;
   runs: number;
 }
 
-async function record(command: string[], { output, runs, ...counting }: Options): Promise<void> {
+async function record(command: string[], { output, runs, auto, wrap = [], ...counting }: Options): Promise<void> {
   const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
-  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting) });
+  const { toWrapTarget } = await import('../tools/launch/preload.js');
+  const preload = auto ? { wraps: wrap.map(toWrapTarget) } : undefined;
+  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting), auto: preload });
   let status = 0;
   for (let run = 0; run < runs && status === 0; run++) {
     status = await recordings.recordRun(command, run, (pass, passes) => {
@@ -24,6 +36,13 @@ async function record(command: string[], { output, runs, ...counting }: Options)
     const kept = recordings.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
     throw new ProgramFailure(status, `the command ended with status ${status}. ${kept}`);
   }
+  if (wrap.length > 0) {
+    const [{ openCaptures }, { wrapWarnings }] = await Promise.all([
+      import('../recording/open-captures.js'),
+      import('../analysis/wraps.js'),
+    ]);
+    printWarnings(wrapWarnings(openCaptures(recordings.files())));
+  }
   say(`recorded into ${output}`);
 }
 
@@ -32,11 +51,13 @@ export function addRecord(program: Command): void {
     .command('record')
     .summary('run a program and record its frames')
     .description(
-      'Run a program that imports framescope, and record all its threads and child processes. With more events than counters, a run takes one pass of the command for each group of events.',
+      'Run a program, and record all its threads and child processes. It must import framescope, unless --auto is given. With more events than counters, a run takes one pass of the command for each group of events.',
     )
     .usage('-o DIR [options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')
     .requiredOption('-o, --output <dir>', 'the folder to record into')
+    .option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program')
+    .addOption(wrapOption().implies({ auto: true }))
     .addOption(runsOption(1))
     .passThroughOptions()
     .addHelpText(

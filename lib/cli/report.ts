@@ -17,6 +17,7 @@ interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'b
   budget?: Budgets;
   failLate?: number;
   all?: boolean;
+  brief?: boolean;
 }
 
 function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: boolean): void {
@@ -35,7 +36,7 @@ function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: 
   }
 }
 
-async function report(path: string, options: Options): Promise<void> {
+export async function report(path: string, options: Options): Promise<void> {
   const [{ reportRecording }, { reportDocument }] = await Promise.all([
     import('../analysis/from-files.js'),
     import('../output/report-document.js'),

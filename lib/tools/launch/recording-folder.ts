@@ -8,7 +8,9 @@ import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protoc
 import { peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
+import { withPreload } from './preload.js';
 import { type RunOptions, runProgram } from './run-program.js';
+import { isRunning } from './signals.js';
 
 function passesNeededBy(path: string): number {
   try {
@@ -29,10 +31,10 @@ export class RecordingFolder {
   #passes: number | undefined;
 
   /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
-  constructor(directory: string, { events, level, groupSize, stacks }: Counting = {}) {
+  constructor(directory: string, { events, level, groupSize, stacks, auto }: Counting = {}) {
     chosenEventList({ events, level });
     this.directory = ensureFolder(directory);
-    this.#counting = { events, level, groupSize, stacks };
+    this.#counting = { events, level, groupSize, stacks, auto };
     if (this.files().length > 0) {
       throw new FramescopeError(
         'output-exists',
@@ -64,11 +66,16 @@ export class RecordingFolder {
   /** The files of one execution, which must have some. */
   filesOf(run: number, pass: number): string[] {
     const files = this.files(`run${run}-pass${pass}-`);
-    if (files.length > 0) return files;
-    throw new FramescopeError(
-      'recording-empty',
-      'The command ran, but nothing was recorded. Its program must import framescope, and keep the environment variables that it is given.',
-    );
+    if (files.length === 0) throw this.emptiness();
+    return files;
+  }
+
+  /** The error for a command that succeeded, and left no file. */
+  emptiness(): FramescopeError {
+    const cure = this.#counting.auto
+      ? 'It must start Node 20.19 or later on Linux, and pass on the environment variables that it is given.'
+      : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, give --auto.';
+    return new FramescopeError('recording-empty', `The command ran, but nothing was recorded. ${cure}`);
   }
 
   /** Saves the names of the sampled functions, so that the recording reads on another machine. */
@@ -76,6 +83,20 @@ export class RecordingFolder {
     if (!this.#counting.stacks || this.files().length === 0) return;
     const { saveNames } = await import('./save-names.js');
     saveNames(this.files(), this.directory);
+  }
+
+  /** Runs the command once, and resolves to its status. */
+  async execute(command: readonly string[], run: number, pass?: number, options: RunOptions = {}): Promise<number> {
+    const launch = (env?: NodeJS.ProcessEnv): Promise<number> =>
+      runProgram(command, { ...options, env: { ...env, ...this.environment(run, pass) } });
+    return this.#counting.auto ? withPreload(command[0], launch) : launch();
+  }
+
+  /** Those of the recorded processes that have not ended. */
+  runningPids(): number[] {
+    return this.files()
+      .map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1]))
+      .filter(isRunning);
   }
 
   /** Runs the command once for each group of events. Resolves to the first failing status, or 0. */
@@ -87,7 +108,7 @@ export class RecordingFolder {
   ): Promise<number> {
     for (let pass = 0; pass < (this.#passes ?? 1); pass++) {
       onPass(pass, this.#passes ?? 1);
-      const status = await runProgram(command, { ...options, env: this.environment(run, pass) });
+      const status = await this.execute(command, run, pass, options);
       if (status !== 0) return status;
       const files = this.filesOf(run, pass);
       this.#passes ??= Math.max(...files.map(passesNeededBy));

@@ -1,0 +1,121 @@
+import { once } from 'node:events';
+import { spawn } from 'node:child_process';
+import { join } from 'node:path';
+import { expect } from 'vitest';
+import { codesOf, test } from '../support/project.js';
+import { root } from '../support/tools.js';
+import { callCounts, linkLibraries, runCommand, unchanged, underRun } from '../support/unchanged.js';
+
+const THUMBNAILS = `const sharp = await load('sharp');
+  for (let index = 0; index < 5; index++) await sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } }).png().toBuffer();`;
+const NPM = { npm_config_local_prefix: undefined, npm_config_update_notifier: 'false' };
+
+test('without -o it makes a new folder each time, with the recording and the page', async ({ project }) => {
+  linkLibraries(project, 'sharp');
+  const command = unchanged(project, `${THUMBNAILS} print('mine');`);
+  const results = await Promise.all([0, 1].map(() => project.cliOk('run', '--budget', '5000', '--', ...command)));
+  const folders = results.map(({ stderr }) => /wrote (.*)\/report\.html/.exec(stderr)[1]);
+  expect(new Set(folders).size).toBe(2);
+  expect(results[0].stdout).toMatch(/^"mine"\n[^]*sharp:pipeline: 5 calls in 1 run, 0 late/);
+  expect(project.read(join(folders[0], 'report.html'))).toContain('sharp:pipeline');
+  // The budget stays with the recording.
+  expect((await project.report(folders[0])).scopes[0].late).toMatchObject({ budgetNs: 5e9 });
+  const again = await project.cli('run', '-o', folders[0], '--', ...command);
+  expect([again.status, again.stdout]).toEqual([1, '']);
+});
+
+test.for([
+  ['a plain script', 'node app.mjs', ''],
+  ['a script that sets NODE_OPTIONS', 'NODE_OPTIONS=--max-old-space-size=300 node app.mjs', ''],
+  ['node-options in .npmrc', 'node app.mjs', 'node-options=--max-old-space-size=300'],
+])('behind npm start, with %s, the program alone is recorded', async ([, start, npmrc], { project }) => {
+  linkLibraries(project, 'sharp');
+  unchanged(project, `${THUMBNAILS} fs.writeFileSync('env.json', JSON.stringify(process.env));`);
+  project.write('package.json', JSON.stringify({ scripts: { start } }));
+  project.write('.npmrc', npmrc);
+  const report = await project.json(runCommand('--json', '--', 'npm', 'start'), NPM);
+  expect([callCounts(report), report.processes.length]).toEqual([{ 'sharp:pipeline': 5 }, 1]);
+  const { PATH, NODE_OPTIONS } = JSON.parse(project.read('env.json'));
+  expect([PATH.includes('framescope-node'), NODE_OPTIONS.includes('=300')]).toEqual([
+    false,
+    `${start}${npmrc}`.includes('=300'),
+  ]);
+});
+
+test('from a folder with spaces and quotes in its name, a shell script records each of its programs', async ({
+  project,
+}) => {
+  const copy = project.path(`it's "here" $HOME`);
+  await project.succeed(['mv', project.copyLibrary(), copy]);
+  project.write('a.js', 'function work() {} work();');
+  project.write('job.sh', '#!/bin/sh\nnode a.js\nNODE_OPTIONS= node a.js', 0o755);
+  await project.succeed([
+    'ln',
+    '-s',
+    ...['bindings', 'fastest-levenshtein'].map((name) => join(root, 'node_modules', name)),
+    'node_modules',
+  ]);
+  const report = await project.json([
+    process.execPath,
+    join(copy, 'dist/cli.js'),
+    'run',
+    '--json',
+    '--wrap',
+    './a.js#work',
+    '--',
+    './job.sh',
+  ]);
+  expect([callCounts(report), report.processes.length]).toEqual([{ 'wrapped:work': 2 }, 2]);
+});
+
+test.for([
+  ['without a handler', ['node', 'app.mjs'], ''],
+  ['that shuts down slowly behind npm', ['npm', 'start'], `process.on('SIGINT', () => setTimeout(process.exit, 300));`],
+])('Ctrl-C ends a server %s, and the report has every call', async ([, command, handler], { project }) => {
+  linkLibraries(project, 'sharp');
+  unchanged(project, `${handler} setInterval(() => {}, 1000); ${THUMBNAILS} print('ready');`);
+  project.write('package.json', '{ "scripts": { "start": "node app.mjs" } }');
+  const [program, ...args] = runCommand('--json', '--', ...command);
+  const child = spawn(program, args, { cwd: project.folder, detached: true, env: { ...process.env, ...NPM } });
+  let stdout = '';
+  child.stdout.on('data', (text) => (stdout += text));
+  child.stderr.on('data', (text) => String(text).includes('"ready"') && process.kill(-child.pid, 'SIGINT'));
+  const [status] = await once(child, 'close');
+  const report = JSON.parse(stdout);
+  expect([status, callCounts(report)]).toEqual([130, { 'sharp:pipeline': 5 }]);
+  expect(codesOf(report)).not.toContain('truncated');
+});
+
+test('without frames it gives the stalls, the hottest functions, and a --wrap that works', async ({ project }) => {
+  const command = unchanged(
+    project,
+    `function sharpen() { let sum = 0; for (const end = Date.now() + 150; Date.now() < end; ) for (let at = 0; at < 1e4; at++) sum += Math.sqrt(at); return sum; }
+    let left = 3;
+    const timer = setInterval(() => (sharpen(), --left || clearInterval(timer)), 10);`,
+  );
+  const { stdout } = await project.cliOk('run', '--', ...command);
+  expect(stdout).toMatch(/^1\. The event loop[^]*Longest stalls[^]*Hottest functions[^]*sharpen \(app\.mjs:\d+\)/);
+  const [, target] = /--wrap\s+'(.*)'/.exec(stdout);
+  expect(callCounts((await underRun(project, command, '--wrap', target)).report)).toEqual({ 'wrapped:sharpen': 3 });
+});
+
+test("a program's failure, or a budget for no scope, still gives the report", async ({ project }) => {
+  linkLibraries(project, 'sharp');
+  const command = unchanged(project, `${THUMBNAILS} process.exitCode = Number(process.argv[2]);`);
+  const failed = await project.cli('run', '--json', '--', ...command, '7');
+  const misnamed = await project.cli('run', '--json', '--budget', 'pipelin=5', '--', ...command, '0');
+  expect([failed, misnamed].map(({ status, stdout }) => [status, JSON.parse(stdout).scopes[0].calls])).toEqual([
+    [7, 5],
+    [2, 5],
+  ]);
+  expect(misnamed.stderr).toContain('sharp:pipeline');
+});
+
+test.for([
+  ['no-such-program', /Cannot run no-such-program/],
+  ['true', /nothing was recorded\. It must start Node/],
+])('%s gets a clear error, and leaves no folder', async ([program, message], { project }) => {
+  const { status, stderr } = await project.cli('run', '--', program);
+  expect([status, project.list()]).toEqual([1, ['node_modules']]);
+  expect(stderr).toMatch(message);
+});
