@@ -14,6 +14,7 @@ const BENCHMARKS = [
   'loop',
   'decode',
   'stacks',
+  'auto',
   'compare',
   'report',
   'server',

@@ -36,7 +36,8 @@ function maskUrl(scheme: string, rest: string): string {
 }
 
 function maskWord(word: string): string {
-  if (WHOLE_ASSIGNMENT.test(word) && !/\s/.test(word)) return word.replace(WHOLE_ASSIGNMENT, `$1${MASK}`);
+  if (WHOLE_ASSIGNMENT.test(word) && (word.startsWith('-') || !/\s/.test(word)))
+    return word.replace(WHOLE_ASSIGNMENT, `$1${MASK}`);
   const whole = WHOLE_URL.exec(word);
   const withoutUrls =
     whole && !whole[2].includes('://')

@@ -1,30 +1,17 @@
 // Reads the symbols of a 64-bit little-endian ELF file. Any part of it may be damaged, which costs names.
 import { closeSync, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { partitionPoint } from '../base/collections.js';
+import { preferred, SymbolTable, wordAt } from './symbol-table.js';
 
 const MAGIC = '\x7fELF\x02\x01';
 const Segment = { load: 1, note: 4, unwindHeader: 0x6474e550 };
 const Section = { symbols: 2, note: 7, dynamicSymbols: 11 };
-const SymbolType = { none: 0, function: 2 };
-const SYMBOL_BYTES = 24;
 const MOST_TABLE_BYTES = 1 << 29;
-
-const wordAt = (bytes: Buffer, at: number): number => bytes.readUInt32LE(at) + bytes.readUInt32LE(at + 4) * 2 ** 32;
-
-const textAt = (bytes: Buffer, at: number): string => bytes.toString('utf8', at, Math.max(at, bytes.indexOf(0, at)));
 
 interface Part {
   type: number;
   offset: number;
   size: number;
-}
-
-interface ElfSymbol {
-  start: number;
-  size: number;
-  isLocal: boolean;
-  names: Buffer;
-  nameAt: number;
 }
 
 export interface Bounds {
@@ -37,7 +24,7 @@ export class ElfFile {
   readonly buildId: string;
   readonly #segments: (Part & { address: number })[];
   readonly #sections: (Part & { link: number })[];
-  #symbols: ElfSymbol[] | undefined;
+  #tables: SymbolTable[] | undefined;
   #unwindHeader: Buffer | undefined;
 
   private constructor(readonly path: string) {
@@ -103,44 +90,22 @@ export class ElfFile {
     return undefined;
   };
 
-  #readSymbols(): ElfSymbol[] {
-    const symbols: ElfSymbol[] = [];
-    for (const wanted of [Section.symbols, Section.dynamicSymbols]) {
-      const table = this.#sections.find(({ type }) => type === wanted);
-      const strings = table && this.#sections.at(table.link);
-      if (!strings) continue;
-      const [rows, names] = [table, strings].map(({ offset, size }) => this.#read(offset, size));
-      for (let at = 0; at + SYMBOL_BYTES <= rows.length; at += SYMBOL_BYTES) {
-        const [type, isLocal] = [rows[at + 4] & 15, rows[at + 4] >> 4 === 0];
-        const [start, size, nameAt] = [wordAt(rows, at + 8), wordAt(rows, at + 16), rows.readUInt32LE(at)];
-        // An assembler's functions often have no type. Nor have its labels, such as `put.loop` and arm64's `$x`.
-        const isCode =
-          type === SymbolType.function || (type === SymbolType.none && !/[.$]/.test(textAt(names, nameAt)));
-        // Among exported names alone, what follows one without a size may be a hidden function.
-        const least = wanted === Section.dynamicSymbols ? 1 : 0;
-        if (isCode && rows.readUInt16LE(at + 6) !== 0)
-          symbols.push({ start, size: Math.max(size, least), isLocal, names, nameAt });
-      }
-    }
-    // Of a function's several names the last is used: an exported one, and then the shortest, as `free` before `cfree`.
-    const lengthOf = ({ names, nameAt }: ElfSymbol): number => names.indexOf(0, nameAt) - nameAt;
-    return symbols.sort(
-      (a, b) =>
-        a.start - b.start ||
-        Number(a.size !== 1) - Number(b.size !== 1) ||
-        Number(b.isLocal) - Number(a.isLocal) ||
-        lengthOf(b) - lengthOf(a),
-    );
+  #tableOf(type: number): SymbolTable[] {
+    const table = this.#sections.find((section) => section.type === type);
+    const strings = table && this.#sections.at(table.link);
+    if (!strings) return [];
+    const [rows, names] = [table, strings].map(({ offset, size }) => this.#read(offset, size));
+    return [new SymbolTable(rows, names, type === Section.dynamicSymbols)];
   }
 
   /** The mangled name at an address. A symbol without a size counts only if it begins at `from` or later. */
   symbolAt(address: number, from = address): string | undefined {
-    const symbols = (this.#symbols ??= this.#readSymbols());
-    const before = partitionPoint(symbols.length, (index) => symbols[index].start <= address);
-    if (before === 0) return undefined;
-    const { start, size, names, nameAt } = symbols[before - 1];
+    this.#tables ??= [Section.symbols, Section.dynamicSymbols].flatMap((type) => this.#tableOf(type));
+    const nearest = this.#tables.flatMap((table) => table.lastUpTo(address));
+    if (nearest.length === 0) return undefined;
+    const { start, size, name } = nearest.reduce(preferred);
     const holdsIt = size > 0 ? address < start + size : start >= from;
-    return (holdsIt && textAt(names, nameAt).replace(/@.*/s, '')) || undefined;
+    return (holdsIt && name.replace(/@.*/s, '')) || undefined;
   }
 
   /** perf gives offsets into the file, where the tables have addresses. */

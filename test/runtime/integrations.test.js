@@ -1,5 +1,6 @@
 // The real libraries, in programs that are not changed for us.
 import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { NSYS_MAY_CRASH, querySqlite, underNsys } from '../support/nsys.js';
@@ -28,7 +29,7 @@ describe('sharp', () => {
     fs.writeFileSync('in.png', png);
     await sharp('in.png').resize(150).toFile('out.png');
     hash.update(fs.readFileSync('out.png'));
-    const context = await new Promise((resolve) => storage.run('mine', () => sharp(png).resize(30).toBuffer(() => resolve(storage.getStore()))));
+    const context = await storage.run('mine', () => sharp(png).resize(30).toBuffer().then(() => storage.getStore()));
     for await (const chunk of fs.createReadStream('in.png').pipe(sharp().resize(60).jpeg())) hash.update(chunk);
     const failure = await sharp(Buffer.from('no image')).toBuffer().catch(({ message }) => message);
     print({ size: png.length, context, failure, hash: hash.digest('hex') });`;
@@ -228,7 +229,7 @@ describe('the preload', () => {
 
   test('an addon that does not look as expected is left alone, with one warning', async ({ project }) => {
     // Any addon will do under this name.
-    project.write('sharp-linux-x64.node', execFileSync('cat', [join(root, 'build/Release/framescope.node')]));
+    project.write('sharp-linux-x64.node', readFileSync(join(root, 'build/Release/framescope.node')));
     const program = `
       print(typeof require('./sharp-linux-x64.node').pipeline);
       if (!process.argv[2]) process.getBuiltinModule('child_process').execFileSync(process.execPath, [__filename, 'child']);`;

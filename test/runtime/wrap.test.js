@@ -101,7 +101,10 @@ test('synchronous, promised and called-back work each last until they are done',
       name,
     ).toEqual([0, 1, 2].map((frame) => [frame, true]));
     const isSync = ['blocking', 'visiting', 'recursive'].includes(name);
-    expect('awaited' in scopeNamed(report, `wrapped:${name}`).causes, name).toBe(!isSync);
+    expect(
+      scopeNamed(report, `wrapped:${name}`).slowest.map(({ causes }) => causes.sleep > 10e6),
+      name,
+    ).toEqual([isSync, isSync, isSync]);
   }
   expect(codesOf(report)).not.toContain('unfinished');
 });

@@ -1,11 +1,10 @@
 // Hooks for Node's loader of ES modules. This file is a bundle of its own, which only `--wrap` loads.
 // Before Node 25 they run on the loader's thread, and get promises. From then on they run on the program's.
+import { isAbsolute } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { MessagePort } from 'node:worker_threads';
 import type { WrapTarget } from '../../../protocol/record-request.js';
 import { rewrite, type Wanted } from './rewrite.js';
-
-export { rewrite };
 
 /** A package that a target names has turned out to be this file. */
 export interface Located {
@@ -21,7 +20,9 @@ interface Setup {
 let setup: Setup = { targets: [] };
 const files: Set<string>[] = [];
 
+/** The hooks may be registered several times. */
 export function initialize(given: Setup): void {
+  if (files.length > 0) return;
   setup = given;
   files.push(...given.targets.map(({ module }) => new Set([module])));
 }
@@ -44,6 +45,12 @@ export function wantedIn(file: string): Wanted[] {
   return setup.targets.flatMap(({ path }, index) => (files[index].has(file) ? { index, path } : []));
 }
 
+/** Of a package, only the exports are meant, and those of CommonJS can be reached from outside. */
+export function rewritten(source: string, file: string, isEsModule: boolean): string {
+  const wanted = wantedIn(file).filter(({ index }) => isEsModule || isAbsolute(setup.targets[index].module));
+  return rewrite(source, file, wanted);
+}
+
 const fileOf = (url: string): string => (url.startsWith('file:') ? fileURLToPath(url) : url);
 
 function afterwards<T>(result: T | Promise<T>, use: (value: T) => T): T | Promise<T> {
@@ -63,9 +70,9 @@ interface Loaded {
 
 export function load<T extends Loaded>(url: string, context: unknown, next: Next<T>): T | Promise<T> {
   return afterwards(next(url, context), (loaded) => {
-    const [{ format, source }, wanted] = [loaded, wantedIn(fileOf(url))];
-    if (!format?.startsWith('module') || !source || wanted.length === 0) return loaded;
+    const [{ format, source }, file] = [loaded, fileOf(url)];
+    if (!source || !format || !/^(module|commonjs)/.test(format) || wantedIn(file).length === 0) return loaded;
     const text = typeof source === 'string' ? source : new TextDecoder().decode(source);
-    return { ...loaded, source: rewrite(text, fileOf(url), wanted) };
+    return { ...loaded, source: rewritten(text, file, format.startsWith('module')) };
   });
 }

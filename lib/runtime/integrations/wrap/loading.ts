@@ -1,9 +1,9 @@
 // Meets the targets of `--wrap` as their modules load.
-import { isAbsolute } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { attempt } from '../../../base/errors.js';
 import { packageRoot, requireLazily } from '../../../base/package.js';
 import type { WrapTarget } from '../../../protocol/record-request.js';
-import { intercept } from '../intercept.js';
+import { intercept, type Method } from '../intercept.js';
 import { WRAP_HOOK } from './hook-name.js';
 import type { Located } from './hooks.js';
 import { Target } from './target.js';
@@ -13,21 +13,33 @@ type Hooks = typeof import('./hooks.js');
 // Before this version, synchronous hooks change how CommonJS loads. From it on, the other kind is deprecated.
 const SYNCHRONOUS_HOOKS_FROM = 25;
 
+/** tsx reads CommonJS files itself, and asks no earlier hook. So ours are also put around those that come later. */
+function keepOutermost(method: string, register: (original: Method) => void): void {
+  const Module = process.getBuiltinModule('node:module');
+  const original = Reflect.get(Module, method) as Method;
+  intercept(Module, method, (proceed) => {
+    const result = proceed();
+    attempt(() => register(original));
+    return result;
+  });
+  Module.syncBuiltinESMExports();
+}
+
 /** Returns what brings this thread up to date with the loader's. */
-function followEsModules(hooks: Hooks, targets: WrapTarget[]): () => void {
+function followEsModules({ resolve, load, locate }: Hooks, targets: WrapTarget[]): () => void {
   const Module = process.getBuiltinModule('node:module');
   if (Number.parseInt(process.versions.node) >= SYNCHRONOUS_HOOKS_FROM) {
-    (Reflect.get(Module, 'registerHooks') as (hooks: object) => void)({ resolve: hooks.resolve, load: hooks.load });
+    (Reflect.get(Module, 'registerHooks') as Method)({ resolve, load });
+    keepOutermost('registerHooks', (registerHooks) => registerHooks({ load }));
     return () => undefined;
   }
   const { MessageChannel, receiveMessageOnPort } = process.getBuiltinModule('node:worker_threads');
   const { port1, port2: port } = new MessageChannel();
-  Module.register(pathToFileURL(`${packageRoot()}/dist/wrap-hooks.js`), {
-    data: { targets, port },
-    transferList: [port],
-  });
+  const url = pathToFileURL(`${packageRoot()}/dist/wrap-hooks.js`);
+  Module.register(url, { data: { targets, port }, transferList: [port] });
+  keepOutermost('register', (register) => register(url));
   return () => {
-    for (let news; (news = receiveMessageOnPort(port1));) hooks.locate(news.message as Located);
+    for (let news; (news = receiveMessageOnPort(port1));) locate(news.message as Located);
   };
 }
 
@@ -45,9 +57,7 @@ function followCommonJs(hooks: Hooks, targets: Target[], catchUp: () => void): v
     if (wanted.length === 0) return proceed();
     const matches = wanted.map(({ index }) => targets[index].matches);
     for (const { index } of wanted) targets[index].tell('loaded');
-    // Of a package, only the exports are meant. Those of CommonJS can be reached from outside.
-    const inside = wanted.filter(({ index }) => format === 'module' || isAbsolute(targets[index].request.module));
-    args[0] = hooks.rewrite(source, file, inside);
+    args[0] = hooks.rewritten(source, file, format === 'module');
     const result = proceed();
     wanted.forEach(({ index }, place) => {
       if (targets[index].matches === matches[place]) module.exports = targets[index].applyToExports(module.exports);
