@@ -1,4 +1,5 @@
-// Records a real decode and prints the report. Then compares dav1d with its WebAssembly build.
+// Finds out why an unchanged sharp service is slow. Then records a decode that is wrapped by hand, and compares dav1d
+// with its WebAssembly build.
 //   npm run demo                 encodes a test clip first
 //   npm run demo -- video.mp4    takes your own
 import { mkdirSync, mkdtempSync } from 'node:fs';
@@ -17,11 +18,14 @@ function framescope(...args) {
   runNode('dist/cli.js', args);
 }
 
+const service = ['node', 'examples/image-service.mjs', '--fault', 'block'];
+framescope('run', '-o', join(folder, 'service'), '--budget', '100', '--', ...service);
+
 // npm runs scripts in the package's root, and notes where the user was.
 const ownFile = process.argv[2] && resolve(process.env.INIT_CWD ?? '.', process.argv[2]);
 const clip = ownFile ?? join(folder, 'clip.ivf');
 if (!ownFile) {
-  console.log('Encoding a test clip with SVT-AV1…');
+  console.log('\nEncoding a test clip with SVT-AV1…');
   runNode('examples/encode.mjs', [clip]);
 }
 

@@ -1,5 +1,6 @@
 // An HTTP service that makes thumbnails with sharp, and a second process that sends it requests.
-//   framescope record -o rec -- node examples/image-service.mjs [--fault pool|block|large] [--seconds 4]
+// It knows nothing of framescope.
+//   framescope run --budget 100 -- node examples/image-service.mjs [--fault pool|block|large] [--seconds 4]
 // pool: passwords are hashed on libuv's threads, which sharp needs too.
 // block: an access log is compressed on the event loop.
 // large: a few uploads have a hundred times the pixels.
@@ -39,27 +40,27 @@ function hashRounds() {
   return Math.round((20_000 * 200) / Math.min(...trialsMs));
 }
 
+/**
+ * @param {string} log
+ * @returns {Buffer}
+ */
+function rotateAccessLog(log) {
+  return gzipSync(log);
+}
+
 /** @returns {Promise<void>} */
 async function serve() {
-  const [{ default: sharp }, { domain }] = await Promise.all([import('sharp'), import('framescope')]);
-  const thumbnail = domain('images').frames('thumbnail', { fields: ['pixels'], budgetMs: 100 });
-
-  const photo = async (/** @type {number} */ width, /** @type {number} */ height) => ({
-    pixels: width * height,
-    png: await sharp(randomBytes(3 * width * height), { raw: { width, height, channels: 3 } })
+  const { default: sharp } = await import('sharp');
+  const photo = (/** @type {number} */ width, /** @type {number} */ height) =>
+    sharp(randomBytes(3 * width * height), { raw: { width, height, channels: 3 } })
       .png({ compressionLevel: 1 })
-      .toBuffer(),
-  });
+      .toBuffer();
   // Small enough that a slow machine keeps up too. Overload would be a second fault.
   const small = await photo(400, 300);
   const uploads = { '/small': small, '/large': values.fault === 'large' ? await photo(4000, 3000) : small };
 
   const server = createServer(async ({ url }, response) => {
-    const { pixels, png } = uploads[url];
-    const jpeg = await thumbnail.runAsync((span) => {
-      span.set('pixels', pixels);
-      return sharp(png).resize(200).jpeg().toBuffer();
-    });
+    const jpeg = await sharp(uploads[url]).resize(200).jpeg().toBuffer();
     response.writeHead(200, { 'content-type': 'image/jpeg' }).end(jpeg);
   }).listen(0, '127.0.0.1');
   await once(server, 'listening');
@@ -68,7 +69,7 @@ async function serve() {
   const rounds = values.fault === 'pool' ? hashRounds() : 0;
   const chores = {
     pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', rounds, 32, 'sha256', () => undefined)),
-    block: () => gzipSync(accessLog),
+    block: () => rotateAccessLog(accessLog),
   };
   const timer = setInterval(() => chores[values.fault]?.(), 1500);
 

@@ -127,7 +127,7 @@ await build([
     ...library,
     plugins: [...library.plugins, minifying],
     input: 'lib/auto.ts',
-    output: { file: 'dist/auto.cjs', format: 'cjs' },
+    output: { file: 'dist/auto.cjs', format: 'cjs', minify: true },
   },
   {
     ...shared,

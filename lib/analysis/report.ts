@@ -182,7 +182,7 @@ export function makeReport(
   }
 
   const scopes = recording.scopes.map((scope) => getOrAdd(finished, scope, () => reporterOf(scope).finish()).report);
-  const stalls = allStalls.finish();
+  const stalls = allStalls.finish(context.samples);
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];

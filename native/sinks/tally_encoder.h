@@ -30,7 +30,8 @@ class TallyEncoder {
       report(kSampledOtherNs, series_.sampledOtherNs.get());
       report(kStartupNs, series_.startupNs.get());
     }
-    const uint64_t ended = recorded + reported_[kDropped] + reported_[kThinned] + reported_[kGivenUp] + series_.discarded.get();
+    const uint64_t ended =
+        recorded + reported_[kDropped] + reported_[kThinned] + reported_[kGivenUp] + series_.discarded.get();
     if (isLast) report(kUnfinished, std::max(series_.begun.get(), ended) - ended);
   }
 

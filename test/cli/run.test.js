@@ -99,6 +99,16 @@ test('without frames it gives the stalls, the hottest functions, and a --wrap th
   expect(callCounts((await underRun(project, command, '--wrap', target)).report)).toEqual({ 'wrapped:sharpen': 3 });
 });
 
+test('loading the program is no stall to be told of, though its loop has turned before', async ({ project }) => {
+  project.write('heavy.mjs', 'for (const end = Date.now() + 300; Date.now() < end; );');
+  const { report } = await underRun(
+    project,
+    unchanged(project, `setTimeout(() => {}, 600); await import('./heavy.mjs');`),
+  );
+  expect(report.stalls[0]).toMatchObject({ keptWaiting: true, atStartup: true });
+  expect(report.findings.filter(({ lostNs }) => lostNs > 250e6)).toEqual([]);
+});
+
 test("a program's failure, or a budget for no scope, still gives the report", async ({ project }) => {
   linkLibraries(project, 'sharp');
   const command = unchanged(project, `${THUMBNAILS} process.exitCode = Number(process.argv[2]);`);

@@ -19,6 +19,7 @@ test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
     mkdirSync(project.path('node_modules/.bin'));
     symlinkSync(CLI, project.path('node_modules/.bin/framescope'));
     symlinkSync(join(root, 'node_modules/@opentelemetry'), project.path('node_modules/@opentelemetry'));
+    symlinkSync(join(root, 'examples/node_modules/sharp'), project.path('node_modules/sharp'));
     project.write('package.json', '{}');
     const blocks = [...textOf(page).matchAll(/^```(\w+)\n([^]*?)^```$/gm)].map(([, language, code]) => ({
       language,

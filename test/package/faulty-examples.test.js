@@ -4,27 +4,56 @@ import { expect } from 'vitest';
 import { makeCgroup } from '../support/cgroup.js';
 import { test } from '../support/project.js';
 import { needProgram, root } from '../support/tools.js';
+import { h264Clip, linkLibraries, unchanged, underRun } from '../support/unchanged.js';
 
 const example = (name, fault) => [process.execPath, join(root, 'examples', name), ...(fault ? ['--fault', fault] : [])];
 
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
-  ['block', /^(event-loop|stall)$/, /blocked .* ran code/],
-  ['large', 'bigger', /simply bigger, with 100× the usual pixels/],
-])('the image service with the fault %s', async ([fault, code, message], { project }) => {
-  const { report } = await project.record(example('image-service.mjs', fault));
-  expect(report.scopes).toMatchObject([{ name: 'images:thumbnail', calls: 160 }]);
+  ['block', /^(event-loop|stall)$/, /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
+  ['large', 'bigger', /simply bigger, with \d+(\.\d)?× the usual bytes/],
+])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {
+  const { report } = await underRun(project, example('image-service.mjs', fault), '--budget', '100');
+  // It makes its own photos first.
+  expect(report.scopes).toMatchObject([{ name: 'sharp:pipeline', calls: fault === 'large' ? 162 : 161 }]);
   expect(report.findings[0]).toMatchObject({
     code: expect.stringMatching(code),
     message: expect.stringMatching(message),
   });
 });
 
+test.for([
+  ['on one thread', 1, 0, ['one-thread']],
+  ['on all cores', 0, 0, []],
+  ['on one thread that has time to spare', 1, 25, []],
+])('an unchanged decoder %s', async ([, threadCount, pauseMs, codes], { project, skip }) => {
+  linkLibraries(project, 'node-av');
+  const program = `
+    const { Decoder, Demuxer } = await load('node-av');
+    for (const end = performance.now() + 1200; performance.now() < end; ) {
+      const input = Demuxer.openSync('${h264Clip(skip, 'clip.mp4', { size: '640x360' })}');
+      const decoder = Decoder.createSync(input.video(), { threadCount: ${threadCount} });
+      for (const frame of decoder.framesSync(input.packetsSync(input.video().index))) {
+        frame?.free();
+        if (${pauseMs}) await delay(${pauseMs});
+      }
+      decoder.close();
+      input.closeSync();
+    }`;
+  const { report } = await underRun(project, unchanged(project, program));
+  expect(report.findings.map(({ code }) => code).filter((code) => code === 'one-thread')).toEqual(codes);
+});
+
 test('the image service under a CPU quota', async ({ project, skip }) => {
   const { prefix, quotaFile, quota } = makeCgroup(skip);
   // The limit comes once the service has started, which would otherwise take most of the test's time.
   const limited = ['sh', '-c', `(sleep 1; echo ${quota(0.15)} > ${quotaFile}) & exec "$@"`, 'sh'];
-  const { report } = await project.record([...prefix, ...limited, ...example('image-service.mjs')]);
+  const { report } = await underRun(
+    project,
+    [...prefix, ...limited, ...example('image-service.mjs'), '--seconds', '2'],
+    '--budget',
+    '100',
+  );
   expect(report.findings[0]).toMatchObject({
     code: 'throttled',
     message: expect.stringContaining('CPU quota of 0.15 cores'),

@@ -6,6 +6,7 @@ import { buildSync } from 'esbuild';
 import { afterAll, describe, expect } from 'vitest';
 import { CLI, Project, test } from '../support/project.js';
 import { needInstalled, needProgram, nvtxInclude, onPath, root } from '../support/tools.js';
+import { callCounts, unchanged } from '../support/unchanged.js';
 
 const MAIN_JOB = `
   const frame = domain('media').frames('decode');
@@ -137,6 +138,31 @@ describe('installed', { timeout: 900_000 }, () => {
     const { stdout } = await project.succeed(['du', '--summarize', '--block-size=1', 'node_modules']);
     expect(Number.parseInt(stdout)).toBeLessThanOrEqual(7.5e6);
     expect(project.read('node_modules/framescope/dist/THIRD-PARTY-LICENSES.txt')).toMatch(/commander[^]*uplot/);
+  });
+
+  test('from the tarball, run and the preload need nothing else', async ({ project, skip }) => {
+    await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
+    symlinkSync(join(root, 'examples/node_modules/sharp'), project.path('node_modules/sharp'));
+    const [node, file] = unchanged(
+      project,
+      `const create = { width: 8, height: 8, channels: 3, background: 'red' };
+      const render = async () => (await load('sharp'))({ create }).png().toBuffer();
+      await render();`,
+    );
+    const cli = 'node_modules/.bin/framescope';
+    const report = await project.json([
+      cli,
+      'run',
+      '--json',
+      '--wrap',
+      `./${file}#render`,
+      '--',
+      node,
+      '--import',
+      'framescope/auto',
+      file,
+    ]);
+    expect(callCounts(report)).toEqual({ 'wrapped:render': 1, 'sharp:pipeline': 1 });
   });
 
   test('the musl prebuild runs under musl', async ({ project, skip }) => {

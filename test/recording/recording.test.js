@@ -72,6 +72,19 @@ test('the sample of version 2 with stacks opens whole, and survives damage', asy
   expectToSurviveDamage(project, readFileSync(sample), 1);
 });
 
+test('the sample of version 2 from the preload opens whole, and survives damage', async ({ project }) => {
+  const sample = join(root, 'test/samples/v2-preload.fscope');
+  expect(await project.report(sample)).toMatchObject({
+    scopes: [{ name: 'node-av:demux' }, { name: 'node-av:decode', calls: 30 }, { name: 'node-av:drain' }],
+    children: [
+      { command: ['sh', '-c', 'sleep 0.1', 'rtsp://***@camera/live'], stage: 'child:sleep', cpuIsLowerBound: false },
+    ],
+    stages: [{ name: 'child:sleep' }],
+    warnings: [{ code: 'wrap-unmatched' }],
+  });
+  expectToSurviveDamage(project, readFileSync(sample), 1);
+});
+
 test('the sample of version 2 with causes, stalls and a journey opens whole', async ({ project }) => {
   const sample = join(root, 'test/samples/v2-causes');
   const { stdout } = await project.cliOk('export', `${sample}.fscope`, '--format', 'frames', '--ranges');

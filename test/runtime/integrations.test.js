@@ -219,6 +219,7 @@ describe('WebCodecs', () => {
     for (const scope of ['webcodecs:encode', 'webcodecs:decode'])
       expect(keysAndSizes(rowsOf(all, scope))).toEqual(facts.chunks);
     expect(callCounts(report)['webcodecs:encode-audio']).toBe(10);
+    expect(threadNames(report)).toContain('video-enc0');
     // The decoder came after the encoder, so these are no journey from decode to encode.
     expect([report.journeys, codesOf(report).filter((code) => code !== 'no-symbols')]).toEqual([[], []]);
   });

@@ -1,15 +1,17 @@
 // The stretches in which an event loop could not turn.
-import { groupBy, partitionPoint } from '../../base/collections.js';
+import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../passes.js';
-import type { Samples } from '../stacks/samples.js';
+import { namedEntries, type Samples } from '../stacks/samples.js';
 import { functionsIn } from '../stacks/stacks-report.js';
 import type { HotFunction } from '../stacks/stacks.js';
 import type { Stretch } from './call.js';
 
 export const STALL_NS = 50e6;
+// A module that loads later than this is loaded on demand, and holds up real work.
+const LOADING_NS = 5e9;
 
 export interface StallReport {
   thread: string;
@@ -20,7 +22,7 @@ export interface StallReport {
   cause: Cause;
   /** A timer, a socket, a port or a request was there to be served. */
   keptWaiting: boolean;
-  /** It ended before its program's first frame began, or before its loop first turned. */
+  /** It ended before its program's first frame began, or before its loop first turned, or it loaded the program. */
   atStartup: boolean;
   /** If its samples were kept. */
   functions?: HotFunction[];
@@ -36,6 +38,13 @@ export interface JudgedStall extends Stall {
 
 /** A batch program that never yields is one long stretch, and that is no stall. */
 export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting || !isFirst;
+
+/** ES modules load over several turns of the loop, and a child process may start after the run's first frame. */
+function isLoading(stall: JudgedStall, samples: Samples): boolean {
+  if (stall.start > LOADING_NS) return false;
+  const entries = [...namedEntries(samples.ofStall(stall) ?? [])];
+  return 2 * sumBy(entries, ([stack, { ns }]) => (stack.isLoading ? ns : 0)) > sumBy(entries, ([, { ns }]) => ns);
+}
 
 export class Stalls {
   readonly #byThread: Map<number, JudgedStall[]>;
@@ -75,10 +84,11 @@ export class Stalls {
   }
 
   /** Longest first. */
-  finish(): JudgedStall[] {
+  finish(samples: Samples): JudgedStall[] {
     const all = [...this.#byThread.values()].flat();
     for (const stall of this.recording.window ? [] : all)
-      stall.atStartup ||= stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0);
+      stall.atStartup ||=
+        stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0) || isLoading(stall, samples);
     return all.sort((a, b) => b.elapsed - a.elapsed);
   }
 

@@ -20,6 +20,8 @@ export interface NamedStack {
   leaf: NamedFunction;
   /** Its outer callers are unknown. */
   isCut: boolean;
+  /** Node was loading a module, or running its top level. */
+  isLoading: boolean;
 }
 
 /** A namer with the names that were saved beside these captures. */
@@ -64,7 +66,8 @@ export class ProcessNames {
     return getOrAdd(this.#stacks, number, () => {
       const { steps, isCut } = this.process.tables.stepsOf(number);
       const whole = steps.map(({ code, isGuessed }) => ({ function: this.functionOf(code), isGuessed }));
-      return { stack: this.#plumbing.fold(whole), leaf: whole[whole.length - 1].function, isCut };
+      const isLoading = whole.some((step) => step.function.file?.startsWith('node:internal/modules/'));
+      return { stack: this.#plumbing.fold(whole), leaf: whole[whole.length - 1].function, isCut, isLoading };
     });
   }
 }

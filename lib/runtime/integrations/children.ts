@@ -80,7 +80,7 @@ function followSpawned(native: Addon, times: ChildTimes, child: ChildProcess, pi
   const stage = attempt(() => followPipes(native, child, pid, command));
   const [noteFacts, startMs] = [noter(native), nowMs()];
   const noteNow = (first?: Pick<Facts, 'command' | 'stage'>): number => {
-    const pipedBytes = pipes.reduce((sum, { bytesRead, bytesWritten = 0 }) => sum + bytesRead + bytesWritten, 0);
+    const pipedBytes = pipes.reduce((sum, { bytesRead, bytesWritten }) => sum + bytesRead + (bytesWritten || 0), 0);
     return noteFacts({ ...first, pid, cpuNs: time.cpuNs, cpuIsLowerBound: !time.isFinal, pipedBytes });
   };
   let notedAtAgeMs = 0;

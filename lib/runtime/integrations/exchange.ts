@@ -91,9 +91,15 @@ export class Exchange {
   send(step: Step, scope: Scope<string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
     this.stopWaiting();
     return beginWith(step, scope, key, (call, status) => {
-      if (status === undefined || status === TRY_AGAIN) return call.discard();
+      if (status === undefined || status === TRY_AGAIN) {
+        call.discard();
+        return;
+      }
       describe?.(call);
-      if (status < 0 || !this.#isAnsweredAtOnce) return call.end();
+      if (status < 0 || !this.#isAnsweredAtOnce) {
+        call.end();
+        return;
+      }
       this.stopWaiting();
       this.#sent = call;
       this.#limitWait(call, step.isSync);
@@ -102,7 +108,10 @@ export class Exchange {
 
   /** A synchronous call must not outlast the running code, nor a span the microtasks that follow its send. */
   #limitWait(call: Call, isSync: boolean): void {
-    if (!isSync) return nextTick(() => this.#sent === call && this.stopWaiting());
+    if (!isSync) {
+      nextTick(() => this.#sent === call && this.stopWaiting());
+      return;
+    }
     // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is remembered, and not aliased
     unanswered = this;
     if (!isCheckDue) void RESOLVED.then(endUnanswered);

@@ -69,6 +69,10 @@ function labelling(step: Step, name: string): unknown {
   return take(step, labelCodecThreads(name));
 }
 
+// Some programs build a graph for every frame, and listing the threads would then cost too much.
+let filterLabelsLeft = 32;
+const labellingFilter = (step: Step): unknown => (filterLabelsLeft-- > 0 ? labelling(step, 'filter') : step.proceed());
+
 function sendTo(scopeOf: typeof decode, hasPacket: boolean): Hook {
   return (step, self, item) => {
     if (!item) return exchangeOf(self).flush(step);
@@ -82,7 +86,7 @@ function sendTo(scopeOf: typeof decode, hasPacket: boolean): Hook {
       noteOnce({ type: 'codec', scope: scope.fullName, name: codec.name, isHeldToOneThread });
     }
     // A scaler starts its threads at its first picture.
-    const own = isFirst && scopeOf === filter ? { ...step, proceed: () => labelling(step, 'filter') } : step;
+    const own = isFirst && scopeOf === filter ? { ...step, proceed: () => labellingFilter(step) } : step;
     return exchangeOf(self).send(own, scope, keyOf(item), hasPacket ? describing(item) : undefined);
   };
 }
@@ -103,7 +107,10 @@ const read: Hook = (step, _, packet) => {
   const scope = demux();
   if (!scope || !packet) return step.proceed();
   return beginWith(step, scope, undefined, (call, status) => {
-    if (status !== 0) return call.discard();
+    if (status !== 0) {
+      call.discard();
+      return;
+    }
     const key = keyOf(packet);
     if (key !== undefined) call.setId(key);
     describing(packet)(call);
@@ -116,7 +123,10 @@ const write: Hook = (step, _, packet) => {
   if (!scope || !packet) return step.proceed();
   const describe = describing(packet);
   return beginWith(step, scope, keyOf(packet), (call, status) => {
-    if (status === undefined) return call.discard();
+    if (status === undefined) {
+      call.discard();
+      return;
+    }
     describe(call);
     call.end();
   });
@@ -133,7 +143,7 @@ const HOOKS: Record<string, Record<string, Hook>> = {
   },
   FormatContext: { readFrame: read, writeFrame: write, interleavedWriteFrame: write },
   FilterContext: { buffersrcAddFrame: sendTo(filter, false), buffersinkGetFrame: receive },
-  FilterGraph: { config: (step) => labelling(step, 'filter') },
+  FilterGraph: { config: labellingFilter },
 };
 const FILTER_MAKERS = ['createFilter', 'allocFilter', 'getFilter'];
 

@@ -7,7 +7,9 @@ import { ALL_OTHERS, namedBudgetMs } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
 import { recordRequest } from '../capture/command-capture.js';
-import { domain } from '../instrument/domain.js';
+import { register, toDeclaration } from '../instrument/declaration.js';
+import { createScope } from '../instrument/focus.js';
+import { watchRuntime } from '../instrument/runtime-watch.js';
 import type { Scope } from '../instrument/scope.js';
 
 export const autoRequest = attempt(recordRequest)?.auto;
@@ -43,9 +45,14 @@ export type LazyScope = () => Scope<string> | undefined;
 export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
   const declare = (): Scope<string> | null => {
     const budgets = autoRequest?.budgetsMs ?? {};
-    const budgetMs = namedBudgetMs(budgets, `${domainName}:${name}`) ?? (budgets[ALL_OTHERS] as number | undefined);
+    const budgetMs = namedBudgetMs(budgets, `${domainName}:${name}`) ?? budgets[ALL_OTHERS];
     try {
-      return fields ? domain(domainName).frames(name, { fields, budgetMs }) : domain(domainName).range(name);
+      // Going through domain() would put stages, gauges and devices into the preload, and slow every start.
+      const { id, declaration } = register(
+        toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields, budgetMs } : {}),
+      );
+      watchRuntime();
+      return createScope(id, declaration);
     } catch (error) {
       leaveAlone(`${domainName}:${name} is left to the program: ${messageOf(error)}`);
       return null;

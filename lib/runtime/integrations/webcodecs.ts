@@ -77,6 +77,15 @@ class Waiting {
 
 const waitingOf = new WeakMap<object, Waiting>();
 
+function labelled<T>(name: string, action: () => T): T {
+  const label = isHeard() ? labelCodecThreads(name) : undefined;
+  try {
+    return action();
+  } finally {
+    label?.();
+  }
+}
+
 function followConstruction(exports: object, name: string): void {
   interceptConstruction(exports, name, (construct, args) => {
     const { output, error } = Object(args[0]) as Record<string, unknown>;
@@ -87,7 +96,8 @@ function followConstruction(exports: object, name: string): void {
       output: announced(output, ([item]) => waiting.answer(item as Item)),
       error: announced(error, waiting.giveUp),
     };
-    const codec = construct();
+    // Its own thread starts here, and the threads that that one starts inherit the name.
+    const codec = labelled(name.replace(/(De|En)coder/, '-$1c').toLowerCase(), construct);
     waitingOf.set(codec, waiting);
     return codec;
   });
@@ -112,13 +122,8 @@ function followCalls(prototype: object, method: string): void {
     }
   });
   intercept(prototype, 'configure', (proceed, _, [config]) => {
-    const codec = isHeard() && attempt(() => (config as { codec: string }).codec.split('.')[0]);
-    const label = codec ? labelCodecThreads(`${codec}-${method.slice(0, 3)}`) : undefined;
-    try {
-      return proceed();
-    } finally {
-      label?.();
-    }
+    const codec = attempt(() => (config as { codec: string }).codec.split('.')[0]);
+    return codec ? labelled(`${codec}-${method.slice(0, 3)}`, proceed) : proceed();
   });
   for (const name of ['flush', 'reset', 'close']) {
     intercept(prototype, name, (proceed, codec: object) => {

@@ -52,7 +52,7 @@ export class MeasuredCalls {
       });
     }
     const hasSyncCall = expected === 'unknown' || expected === 'return';
-    let span = expected === 'return' ? undefined : scope.startSteered(id);
+    const span = expected === 'return' ? undefined : scope.startSteered(id);
     if (hasSyncCall) scope.begin(id);
     let [result, hasThrown]: [unknown, boolean] = [undefined, true];
     try {
@@ -64,7 +64,7 @@ export class MeasuredCalls {
       if (isPromised || (callback.mayCome && !hasThrown && (result === undefined || result === self))) {
         this.#manner = isPromised ? 'promise' : 'callback';
         if (hasSyncCall) scope.discard();
-        const open = (span ??= scope.startSteered(id));
+        const open = span ?? scope.startSteered(id);
         open.suspend();
         if (isPromised) attempt(() => endWhenSettled(result as PromiseLike<unknown>, () => open.end()));
         else callback.span = open;

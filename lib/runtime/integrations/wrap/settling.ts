@@ -26,7 +26,10 @@ function onSettling(promise: Promise<unknown>): void {
 }
 
 export function whenSettled(promise: Promise<unknown>, finish: () => void): void {
-  if (!addon?.isPending?.(promise)) return finish();
+  if (!addon?.isPending?.(promise)) {
+    finish();
+    return;
+  }
   getOrAdd(waiting, promise, () => []).push(finish);
   waitingCount++;
   stopHook ??= process.getBuiltinModule('node:v8').promiseHooks.onSettled(onSettling) as () => void;
