@@ -2,28 +2,31 @@
 
 const MASK = '***';
 
-// What ends the name of a flag, a variable or a parameter whose value is secret.
-const SECRET_NAME =
-  '(?:(?<![a-z])(?:key|pass|pwd|auth|sig)|(?:api|stream|secret|access)key|passw(?:or)?d|passphrase|secret|token|' +
-  'authorization|signature|credentials?|cookies?|headers?|playpath|streamid|rtmp_conn)';
-const SECRET_FLAG = new RegExp(`^-[\\w-]*?${SECRET_NAME}$`, 'i');
-// A value is quoted, or else ends at a space. One digit is no secret, but ffmpeg's `-pass 2`.
-const VALUE = `(?!\\d(?:\\s|$))(?:"[^"]*"|'[^']*'|[^\\s"']+)`;
-const FLAG_IN_TEXT = new RegExp(`((?:^|\\s)-[\\w-]*?${SECRET_NAME}\\s+)(?!-)${VALUE}`, 'gi');
-const ASSIGNMENT = new RegExp(`(${SECRET_NAME}=)${VALUE}`, 'gi');
-const WHOLE_ASSIGNMENT = new RegExp(`^([\\w-]*?${SECRET_NAME}=).{2,}`, 'is');
-const HEADER = /((?:authorization|cookie|api-?key|token): *)[^\r\n"']+/gi;
+// The name of a flag, a variable, a header or a parameter whose value is secret. The exceptions are ffmpeg's.
+const SECRET_NAME = new RegExp(
+  '(?<!low|high|band|all|by)pass(?!es|thr|log)|(?<!color|chroma|luma|hsv)key(?!int|[-_]?frame)|(?<![a-z])(pw|sig)(?![a-z])|' +
+    'pwd|secret|token|auth(?!or$)|bearer|signature|credential|cookie|header|playpath|streamid|rtmp_conn|srtp_.*params|^(-u|--user)$',
+  'i',
+);
+// One word of a shell. One digit is no secret, but ffmpeg's `-pass 2`.
+const VALUE = String.raw`(?!["']?\d["']?(?:\s|$))(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s"'\\])+`;
+// What follows such a name: first what stays, and then the secret.
+const AFTER_NAME = [String.raw`(=)${VALUE}`, String.raw`(\\?["']?:(?!//) *\\?["']?)[^\r\n"']+`].map(
+  (each) => new RegExp(each, 'sy'),
+);
+const AFTER_FLAG = new RegExp(String.raw`(["']?(?:\s|\\\n)+)(?!["']?-)${VALUE}`, 'sy');
 
 const WHOLE_URL = /^([a-z][\w+.-]*):\/\/(.*)$/is;
 const URL_IN_TEXT = /(?<=")([a-z][\w+.-]*):\/\/([^"]*)|(?<=')([a-z][\w+.-]*):\/\/([^']*)|\b([a-z][\w+]*):\/\/(\S*)/gi;
 
-/** Long, with both letters and digits, and no file's name. */
-const looksLikeKey = (segment: string): boolean => /^(?=.*\d)(?=.*[a-z])[\w%=~+-]{16,}$/i.test(segment);
+/** Long, with both letters and digits. Beside a dot, as in a file's name, it must be longer. */
+const looksLikeKey = (segment: string): boolean =>
+  /^[\w%=~+-]{16,}$|[\w-]{24}/.test(segment) && /\d/.test(segment) && /[a-z]/i.test(segment);
 
 function maskUrl(scheme: string, rest: string): string {
   if (scheme.toLowerCase() === 'file') return `${scheme}://${rest}`;
   // People do not escape the slashes, question marks and at signs of a password, so it lasts until the last @.
-  const hostAt = rest.lastIndexOf('@') + 1;
+  const hostAt = /^[^/?]*[:@]/.test(rest) ? rest.lastIndexOf('@') + 1 : 0;
   const [, path = '', query = ''] = /^([^?#]*)(.*)$/s.exec(rest.slice(hostAt)) ?? [];
   // That @ may as well lie in a query, and then what follows it is the rest of a value.
   if (hostAt > 0 && /\?.*=/s.test(rest.slice(0, hostAt))) return `${scheme}://${MASK}`;
@@ -35,9 +38,26 @@ function maskUrl(scheme: string, rest: string): string {
   return `${scheme}://${hostAt > 0 ? `${MASK}@` : ''}${segments.join('/')}${values}`;
 }
 
+function maskNamedValues(text: string): string {
+  let [masked, done] = ['', 0];
+  for (const { 0: name, index } of text.matchAll(/[\w-]+/g)) {
+    if (index < done || !SECRET_NAME.test(name)) continue;
+    for (const tail of name.startsWith('-') ? [...AFTER_NAME, AFTER_FLAG] : AFTER_NAME) {
+      tail.lastIndex = index + name.length;
+      const found = tail.exec(text);
+      if (!found) continue;
+      const isMasked = found[0].startsWith(found[1] + MASK);
+      if (!isMasked) [masked, done] = [masked + text.slice(done, found.index) + found[1] + MASK, tail.lastIndex];
+      break;
+    }
+  }
+  return masked + text.slice(done);
+}
+
 function maskWord(word: string): string {
-  if (WHOLE_ASSIGNMENT.test(word) && (word.startsWith('-') || !/\s/.test(word)))
-    return word.replace(WHOLE_ASSIGNMENT, `$1${MASK}`);
+  // No shell will split this, so the value lasts to its end.
+  const [, flag = ''] = /^(-[\w-]+)=../s.exec(word) ?? [];
+  if (SECRET_NAME.test(flag)) return `${flag}=${MASK}`;
   const whole = WHOLE_URL.exec(word);
   const withoutUrls =
     whole && !whole[2].includes('://')
@@ -48,15 +68,14 @@ function maskWord(word: string): string {
           const [first, ...others] = rest.split(/\|(?=[^|]*:\/\/)/);
           return [maskUrl(scheme, first), ...others.map(maskWord)].join('|');
         });
-  return [FLAG_IN_TEXT, HEADER, ASSIGNMENT].reduce(
-    (text, secret) => text.replaceAll(secret, (all, name: string) => (all.startsWith(name + MASK) ? all : name + MASK)),
-    withoutUrls,
-  );
+  return maskNamedValues(withoutUrls);
 }
+
+const isSecretFlag = (word: string): boolean => /^-[\w-]+$/.test(word) && SECRET_NAME.test(word);
 
 /** A word may be a whole script, as after `sh -c`. */
 export function maskSecrets(command: readonly string[]): string[] {
   return command.map((word, index) =>
-    index > 0 && SECRET_FLAG.test(command[index - 1]) && !/^(\d$|-)/.test(word) ? MASK : maskWord(word),
+    index > 0 && isSecretFlag(command[index - 1]) && !/^(\d$|-)/.test(word) ? MASK : maskWord(word),
   );
 }

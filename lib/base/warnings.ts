@@ -29,6 +29,7 @@ export type WarningCode =
   | 'steps-out-of-order'
   | 'left-alone'
   | 'no-output'
+  | 'stuck'
   | 'wrap-unmatched'
   // Comparing
   | 'same-program'
