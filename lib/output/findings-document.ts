@@ -58,7 +58,8 @@ export function findingSection(report: Report): Section {
   const limit = limitSentence(report);
   const calm =
     ranked.length === 0 && !(limit && report.scopes.length === 0) && `Nothing stands out${reservationOf(report)}.`;
-  const leads = [calm, limit, howToWrap(report)].filter((lead) => typeof lead === 'string');
+  const stuck = report.warnings.find(({ code }) => code === 'stuck')?.message;
+  const leads = [stuck ?? calm, limit, howToWrap(report)].filter((lead) => typeof lead === 'string');
   return { panels: [...(ranked.length > 0 ? [{ ranked }] : []), ...leads.map((lead) => ({ lead }))] };
 }
 

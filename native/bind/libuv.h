@@ -29,6 +29,8 @@ extern "C" {
 [[gnu::weak, gnu::visibility("default")]] int uv_is_writable(const void* stream);
 [[gnu::weak, gnu::visibility("default")]] size_t uv_udp_get_send_queue_count(const void* udp);
 [[gnu::weak, gnu::visibility("default")]] int uv_backend_fd(const uv_loop_s* loop);
+[[gnu::weak, gnu::visibility("default")]] int uv_backend_timeout(const uv_loop_s* loop);
+[[gnu::weak, gnu::visibility("default")]] uint64_t uv_now(const uv_loop_s* loop);
 [[gnu::weak, gnu::visibility("default")]] uint64_t uv_metrics_idle_time(uv_loop_s* loop);
 [[gnu::weak, gnu::visibility("default")]] size_t uv_req_size(int type);
 [[gnu::weak, gnu::visibility("default")]] void* uv_req_get_data(const void* request);

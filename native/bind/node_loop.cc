@@ -63,6 +63,9 @@ void NodeLoop::watch(void (*beforePoll)()) {
     self->publishRequests(self->requests());
     self->beforePoll_();
     self->polledFor_ = headOf(self->loop_).activeHandles + self->requests();
+    self->wait_.reset();
+    if (uv_backend_timeout(self->loop_) != 0)
+      self->wait_ = {.startNs = os::monotonicNs(), .idleNsBefore = uv_metrics_idle_time(self->loop_)};
   });
 }
 
@@ -72,9 +75,25 @@ void NodeLoop::publishRequests(uint32_t requests) {
 
 int NodeLoop::pollFd() const { return uv_backend_fd(loop_); }
 
-uint64_t NodeLoop::idleNs() const { return uv_metrics_idle_time(loop_); }
+uint64_t NodeLoop::idleNs() const { return uv_metrics_idle_time(loop_) + uncountedIdleNs_; }
 
-void NodeLoop::noteCallbackEnd() { callbackEndNs_ = os::monotonicNs(); }
+// When a signal interrupts a poll, libuv polls again and forgets how long it had idled. That would pass for a stall.
+// It shows as a long poll with next to no idle time, which by the loop's own clock has only just returned.
+void NodeLoop::noteCallbackStart() {
+  constexpr uint64_t kMomentNs = 3'000'000;
+  const auto wait = std::exchange(wait_, std::nullopt);
+  if (!wait) return;
+  const uint64_t returnedNs = uv_now(loop_) * 1'000'000;
+  if (returnedNs < wait->startNs + kMomentNs) return;
+  const uint64_t countedNs = uv_metrics_idle_time(loop_) - wait->idleNsBefore;
+  if (countedNs < kMomentNs / 3 && os::monotonicNs() < returnedNs + (4 * kMomentNs))
+    uncountedIdleNs_ += returnedNs - wait->startNs - countedNs;
+}
+
+void NodeLoop::noteCallbackEnd() {
+  noteWork();
+  callbackEndNs_ = os::monotonicNs();
+}
 
 uint64_t NodeLoop::callbackEndNs() const { return callbackEndNs_; }
 

@@ -3,6 +3,7 @@
 #include <napi.h>
 
 #include <map>
+#include <optional>
 #include <vector>
 
 #include "producer/runtime.h"
@@ -21,7 +22,11 @@ class NodeLoop final : public producer::EventLoop {
 
   // Calls `beforePoll` in every turn from now on, or with null no longer. It never keeps the loop alive.
   void watch(void (*beforePoll)());
+  // Native code is about to call JavaScript.
+  void noteCallbackStart();
   void noteCallbackEnd();
+  // The thread has worked since the poll, so the time until the next callback is not all idle.
+  void noteWork() { wait_.reset(); }
 
   [[nodiscard]] int pollFd() const override;
   [[nodiscard]] uint64_t idleNs() const override;
@@ -37,6 +42,10 @@ class NodeLoop final : public producer::EventLoop {
 
  private:
   struct Job;
+  struct Wait {
+    uint64_t startNs;
+    uint64_t idleNsBefore;
+  };
 
   ~NodeLoop() override = default;
   void publishRequests(uint32_t requests);
@@ -52,6 +61,8 @@ class NodeLoop final : public producer::EventLoop {
   uint32_t publishedRequests_ = 0;
   uint32_t polledFor_ = 0;  // how many handles and requests
   uint64_t callbackEndNs_ = 0;
+  std::optional<Wait> wait_;  // of a poll that may sleep, until its first callback
+  uint64_t uncountedIdleNs_ = 0;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
   bool isClosing_ = false;
   bool isClosed_ = false;

@@ -12,12 +12,13 @@ namespace {
 // Node's own `gc` entries come only when the event loop turns, which is too late for the call that was hit, and in a
 // batch program never. They come from these functions of V8. We look them up by their C++ names, which spell out
 // their types, so the addon is tied to no version: where one differs, collections are reported as not seen.
-// V8 also tells when it has run the microtasks, as Node has it do after every callback.
+// V8 also tells when it has run the microtasks, as Node has it do after every callback, and before it is called into.
 struct V8Hooks {
   using Callback = void (*)(void* isolate, int type, int flags, void* data);
   using Add = void (*)(void* isolate, Callback callback, void* data, int types);
   using Remove = void (*)(void* isolate, Callback callback, void* data);
   using AddOrRemove = void (*)(void* isolate, void (*callback)(void* isolate, void* data), void* data);
+  using AddOrRemovePlain = void (*)(void* isolate, void (*callback)(void* isolate));
   static constexpr int kAllTypes = -1;
 
   static constexpr const char* kCallback = "CallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_";
@@ -28,10 +29,13 @@ struct V8Hooks {
   Remove removeAfter = isolateMethod<Remove>(std::string("24RemoveGCEpilogue") + kCallback);
   AddOrRemove addAfterMicrotasks = isolateMethod<AddOrRemove>("30AddMicrotasksCompletedCallbackEPFvPS0_PvES2_");
   AddOrRemove removeAfterMicrotasks = isolateMethod<AddOrRemove>("33RemoveMicrotasksCompletedCallbackEPFvPS0_PvES2_");
+  AddOrRemovePlain addBeforeCall = isolateMethod<AddOrRemovePlain>("28AddBeforeCallEnteredCallbackEPFvPS0_E");
+  AddOrRemovePlain removeBeforeCall = isolateMethod<AddOrRemovePlain>("31RemoveBeforeCallEnteredCallbackEPFvPS0_E");
 
   [[nodiscard]] bool areFound() const {
     return currentIsolate != nullptr && addBefore != nullptr && addAfter != nullptr && removeBefore != nullptr &&
-           removeAfter != nullptr && addAfterMicrotasks != nullptr && removeAfterMicrotasks != nullptr;
+           removeAfter != nullptr && addAfterMicrotasks != nullptr && removeAfterMicrotasks != nullptr &&
+           addBeforeCall != nullptr && removeBeforeCall != nullptr;
   }
 };
 
@@ -49,6 +53,7 @@ thread_local Watch threadWatch;
 
 // V8 can start one kind of collection inside another.
 void beforePause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) {
+  threadWatch.loop->noteWork();
   if (threadWatch.pauseDepth++ == 0) withDispatcher([](producer::Dispatcher& to) { to.beginPause(); });
 }
 
@@ -57,6 +62,8 @@ void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) 
   if (--threadWatch.pauseDepth == 0)
     withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
 }
+
+void beforeCall(void* /*isolate*/) { threadWatch.loop->noteCallbackStart(); }
 
 void afterMicrotasks(void* /*isolate*/, void* loop) { static_cast<NodeLoop*>(loop)->noteCallbackEnd(); }
 
@@ -72,9 +79,11 @@ void switchWatch(bool isOn) {
   if (isOn) {
     watch.hooks->addBefore(watch.isolate, beforePause, nullptr, V8Hooks::kAllTypes);
     watch.hooks->addAfter(watch.isolate, afterPause, nullptr, V8Hooks::kAllTypes);
+    watch.hooks->addBeforeCall(watch.isolate, beforeCall);
     watch.hooks->addAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
   } else {
     watch.hooks->removeAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
+    watch.hooks->removeBeforeCall(watch.isolate, beforeCall);
     watch.hooks->removeBefore(watch.isolate, beforePause, nullptr);
     watch.hooks->removeAfter(watch.isolate, afterPause, nullptr);
   }

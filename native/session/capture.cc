@@ -90,6 +90,21 @@ void Capture::adoptChannels() {
   }
 }
 
+void Capture::warnIfStuck() {
+  // Our own timer turns an idle loop four times a second.
+  constexpr uint64_t kStuckNs = 500'000'000;
+  const std::scoped_lock lock(roundMutex_);
+  runRound(Occasion::kReading);
+  for (const ChannelDrain& channel : channels_) {
+    if (channel.mainLoopStuckNs() < kStuckNs) continue;
+    intake_->warn(
+        {.code = "stuck",
+         .message = "When a signal ended the program, its event loop had not turned for at least " +
+                    std::to_string(channel.mainLoopStuckNs() / 1'000'000) +
+                    " ms. That stall is in no table, but its functions are among the hottest of all threads."});
+  }
+}
+
 CaptureResult Capture::finish() {
   drainAndWrite(Occasion::kEnd);
   if (file_) file_->close();

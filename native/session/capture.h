@@ -60,6 +60,8 @@ class Capture {
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
   uint64_t readLive(const std::function<void(const sinks::KeptMetric&)>& visit);
   CaptureResult finish();
+  // For a process that is being killed. A stall is recorded when it ends, and one that goes on now never will.
+  void warnIfStuck();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }
 

@@ -93,6 +93,7 @@ uint64_t CaptureSlots::serve(bool isWoken) {
     try {
       waitNs = std::min(waitNs, capture->sample().value_or(waitNs));
       if (isDying) {
+        capture->warnIfStuck();
         capture->finish();
       } else if (isDrainDue) {
         capture->drain();

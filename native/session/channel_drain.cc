@@ -1,6 +1,9 @@
 #include "session/channel_drain.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <utility>
 
 namespace framescope::session {
 
@@ -59,6 +62,13 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
     outlet.feeds.endRound(round, round.isLast() || isSpent());
   }
   channel_->ring().prefault();
+  drainedAtNs_ = round.nowNs;
+  if (const uint64_t turns = channel_->loopTurns().get(); turns != std::exchange(loopTurns_, turns))
+    turnedAtNs_ = round.nowNs;
+}
+
+uint64_t ChannelDrain::mainLoopStuckNs() const {
+  return channel_->thread().tid == getpid() && loopTurns_ > 0 ? drainedAtNs_ - turnedAtNs_ : 0;
 }
 
 uint64_t ChannelDrain::dropped() const {

@@ -22,6 +22,8 @@ class ChannelDrain {
   // Whether the thread had left by the last freeze(), so that nothing more can come.
   [[nodiscard]] bool isSpent() const { return closedAt_ != producer::Channel::kStillOpen; }
   [[nodiscard]] uint64_t dropped() const;
+  // If this is the main thread's channel: for at least how long its event loop has not turned. Otherwise 0.
+  [[nodiscard]] uint64_t mainLoopStuckNs() const;
 
  private:
   struct Outlet {
@@ -33,6 +35,9 @@ class ChannelDrain {
   std::shared_ptr<producer::Channel> channel_;
   std::vector<Outlet> outlets_;
   uint64_t frozenAt_ = 0;
+  uint64_t loopTurns_ = 0;
+  uint64_t turnedAtNs_ = 0;
+  uint64_t drainedAtNs_ = 0;
   uint64_t closedAt_ = producer::Channel::kStillOpen;
 };
 

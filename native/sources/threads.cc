@@ -50,7 +50,7 @@ void ThreadSource::rename(pid_t tid, const std::string& fullName, bool isChosen)
   Thread& thread = find(tid);
   thread.name = fullName;
   thread.named = isChosen;
-  thread.hasNews = true;
+  thread.isRenamed = thread.hasNews = true;
 }
 
 void ThreadSource::noteLeaving(pid_t tid) {
@@ -84,7 +84,7 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
     const pid_t tid = entry->first;
     Thread& thread = entry->second;
     // Threads that name themselves do so just after they start.
-    if (++thread.sightings == 2 && !thread.named) {
+    if (++thread.sightings == 2 && !thread.isRenamed) {
       const std::string name = os::readOsName(tid).value_or(thread.name);
       thread.hasNews |= name != thread.name;
       thread.name = name;

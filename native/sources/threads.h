@@ -30,6 +30,7 @@ class ThreadSource : public Source {
     uint32_t id = 0;
     std::string name;
     bool named = false;  // by the program, as opposed to inherited
+    bool isRenamed = false;
     bool leaving = false;
     bool hasEnded = false;
     bool hasNews = true;

@@ -10,6 +10,20 @@ const THUMBNAILS = `const sharp = await load('sharp');
   for (let index = 0; index < 5; index++) await sharp({ create: { width: 8, height: 8, channels: 3, background: 'red' } }).png().toBuffer();`;
 const NPM = { npm_config_local_prefix: undefined, npm_config_update_notifier: 'false' };
 
+/** Presses Ctrl-C some time after the program has printed "ready". */
+async function interrupted(project, command, afterMs = 0) {
+  const [program, ...args] = runCommand('--json', '--', ...command);
+  const child = spawn(program, args, { cwd: project.folder, detached: true, env: { ...process.env, ...NPM } });
+  let stdout = '';
+  child.stdout.on('data', (text) => (stdout += text));
+  child.stderr.on(
+    'data',
+    (text) => String(text).includes('"ready"') && setTimeout(() => process.kill(-child.pid, 'SIGINT'), afterMs),
+  );
+  const [status] = await once(child, 'close');
+  return { status, report: JSON.parse(stdout) };
+}
+
 test('without -o it makes a new folder each time, with the recording and the page', async ({ project }) => {
   linkLibraries(project, 'sharp');
   const command = unchanged(project, `${THUMBNAILS} print('mine');`);
@@ -75,15 +89,24 @@ test.for([
   linkLibraries(project, 'sharp');
   unchanged(project, `${handler} setInterval(() => {}, 1000); ${THUMBNAILS} print('ready');`);
   project.write('package.json', '{ "scripts": { "start": "node app.mjs" } }');
-  const [program, ...args] = runCommand('--json', '--', ...command);
-  const child = spawn(program, args, { cwd: project.folder, detached: true, env: { ...process.env, ...NPM } });
-  let stdout = '';
-  child.stdout.on('data', (text) => (stdout += text));
-  child.stderr.on('data', (text) => String(text).includes('"ready"') && process.kill(-child.pid, 'SIGINT'));
-  const [status] = await once(child, 'close');
-  const report = JSON.parse(stdout);
+  const { status, report } = await interrupted(project, command);
   expect([status, callCounts(report)]).toEqual([130, { 'sharp:pipeline': 5 }]);
   expect(codesOf(report)).not.toContain('truncated');
+});
+
+test('Ctrl-C tells of a loop that is stuck', async ({ project }) => {
+  const command = unchanged(project, `setTimeout(() => { print('ready'); for (;;); }, 50);`);
+  expect(codesOf((await interrupted(project, command, 1200)).report)).toContain('stuck');
+});
+
+test('a signal to an idle loop makes no stall, though libuv forgets that it idled', async ({ project }) => {
+  const program = `
+    process.on('SIGUSR2', () => {});
+    const signals = 'for i in 1 2 3 4 5; do sleep 0.2; kill -USR2 ' + process.pid + '; done &';
+    process.getBuiltinModule('child_process').execSync(signals, { stdio: 'ignore' });
+    await delay(1500);`;
+  const { report } = await underRun(project, unchanged(project, program));
+  expect(report.stalls.filter(({ cause, start }) => cause === 'sleep' && start > 200e6)).toEqual([]);
 });
 
 test('without frames it gives the stalls, the hottest functions, and a --wrap that works', async ({ project }) => {
