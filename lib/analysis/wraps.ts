@@ -6,7 +6,7 @@ import type { Recording } from '../recording/model.js';
 
 const PROBLEMS: Record<WrapNote['state'], string> = {
   asked:
-    'matched nothing, because the program never loaded that module. Name a package as it is imported, and a file from the folder that framescope runs in',
+    'matched nothing, because Node never loaded that module. Name a package as it is imported, and a file from the folder that framescope runs in',
   loaded:
     'matched nothing, because that module has no such function. Name an export, a function at the top level of your own file, or a method such as Class.prototype.method',
   locked:

@@ -67,7 +67,7 @@ export function wrapOption(): Option {
   return new Option(
     '--wrap <module#path>',
     "make each call of this function a frame, as in './filter.js#denoise'; repeat it for several",
-  ).argParser((text, earlier: string[] = []) => [...new Set([...earlier, text])]);
+  ).argParser<string[] | undefined>((text, earlier) => [...new Set([...(earlier ?? []), text])]);
 }
 
 export function examples(...lines: string[]): string {

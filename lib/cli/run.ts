@@ -1,4 +1,4 @@
-import { mkdirSync, rmdirSync } from 'node:fs';
+import { mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
@@ -15,6 +15,7 @@ import { say } from './print.js';
 import { report } from './report.js';
 
 const PAGE = 'report.html';
+const INTERRUPTED = 130;
 // npm ends at Ctrl-C, while the server that it started is still shutting down.
 const STRAGGLERS = { waitMs: 3000, lookMs: 20 };
 
@@ -28,12 +29,7 @@ interface Options {
 /** Here, or among the temporary files where a container's own folder is read-only. */
 function newFolder(): string {
   const stem = `framescope-${new Date().toISOString().slice(0, 19).replaceAll(/[-:]/g, '')}`;
-  const freeIn = (parent: string): string => {
-    let folder = join(parent, stem);
-    // mkdirSync gives nothing for a folder that was there already.
-    for (let number = 2; !mkdirSync(folder, { recursive: true }); number++) folder = join(parent, `${stem}-${number}`);
-    return folder;
-  };
+  const freeIn = (parent: string): string => mkdtempSync(join(parent, `${stem}-`));
   return attempt(() => freeIn('.')) ?? freeIn(tmpdir());
 }
 
@@ -78,7 +74,11 @@ async function run(command: string[], { output, budget, wrap = [], json }: Optio
     await report(folder, { json, html, brief: true });
     throw error;
   }
-  if (status !== 0) throw new ProgramFailure(status, `the command ended with status ${status}`);
+  if (status === 0) return;
+  throw new ProgramFailure(
+    status,
+    status === INTERRUPTED ? 'the command was interrupted' : `the command ended with status ${status}`,
+  );
 }
 
 export function addRun(program: Command): void {

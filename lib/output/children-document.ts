@@ -21,7 +21,7 @@ export function limitSentence({ bottleneck, tiedStages, stages }: Report): strin
     return `${limits.map(programOf).join(' and ')} are about equally busy, so none alone is the limit.`;
   const own = stages.find(({ name }) => name === bottleneck);
   if (own)
-    return `The limit is ${programOf(own.name)}, and not Node: it worked for ${formatPercent(own.busy)} of its ${formatTime(own.seenNs)}.`;
+    return `The limit is ${programOf(own.name)}, and not Node: it ran or had input waiting for ${formatPercent(own.busy)} of its ${formatTime(own.seenNs)}.`;
   const [{ name, busy, seenNs }] = stages.toSorted((a, b) => b.busy * b.seenNs - a.busy * a.seenNs);
   return `The limit is Node, and not ${programOf(name)}, which waited for ${formatPercent(1 - busy)} of its ${formatTime(seenNs)}.`;
 }

@@ -29,6 +29,14 @@ test('each child has its own CPU time, however it is started and whenever it end
   }
 });
 
+test("a shell's stage is named after its program, if it has only one", async ({ project }) => {
+  const scripts = ['cd /tmp && A=1 sleep "0" 2>&1', 'i=0; true', `"/bin/echo" 'a;b'`];
+  const program = `${BURN} for (const script of ${JSON.stringify(scripts)}) await once(spawn(script, { shell: true }), 'exit');`;
+  const { report } = await underRun(project, unchanged(project, program));
+  const stageOf = (script) => report.children.find(({ command }) => command[2] === script).stage;
+  expect(scripts.map(stageOf)).toEqual(['child:sleep', 'child:sh', 'child:echo']);
+});
+
 test('a child that outlives the program has a lower bound', async ({ project }) => {
   const program = `${BURN} spawn('sleep', ['1'], { stdio: 'ignore' }).unref(); await delay(200);`;
   const { report } = await underRun(project, unchanged(project, program));

@@ -46,7 +46,7 @@ test.for(NODE_VERSIONS)(
     const own = (x) => x + 11;
     const { arrow, renamed, inner, passedOn, starred, Model } = forms;
     const results = [twice, five, arrow, renamed, inner, passedOn, starred, own, assigned, bundled.getter, whole].map((each) => each(0));
-    print([results, new Model().run(0), new Session().run(), gzipSync('').length, Object.keys(forms), arrow.name, renamed.length, Object.keys(globalThis).length]);`;
+    print([results, new Model().run(0), new Session().run(), gzipSync('').length, Object.keys(forms), arrow.name, String(arrow), renamed.length, Object.keys(globalThis).length]);`;
     const targets = [
       './declared.mjs#declared',
       ...['arrow', 'renamed', 'inner', 'passedOn', 'starred', 'Model.prototype.run', 'default'].map(
@@ -62,7 +62,9 @@ test.for(NODE_VERSIONS)(
     ];
     const { report } = await underRunAlike(project, unchanged(project, program), ...wraps(...targets));
     const once = Object.fromEntries(targets.map((target) => [`wrapped:${target.split('#')[1]}`, 1]));
-    expect(callCounts(report)).toEqual({ ...once, 'wrapped:declared': 2, 'wrapped:default': 2 });
+    delete once['wrapped:default'];
+    const defaults = { 'wrapped:./forms.mjs#default': 1, 'wrapped:whole#default': 1 };
+    expect(callCounts(report)).toEqual({ ...once, ...defaults, 'wrapped:declared': 2 });
     expect(codesOf(report).filter((code) => code !== 'no-symbols')).toEqual([]);
   },
 );
@@ -107,6 +109,16 @@ test('synchronous, promised and called-back work each last until they are done',
     ).toEqual([isSync, isSync, isSync]);
   }
   expect(codesOf(report)).not.toContain('unfinished');
+});
+
+test('a function that first calls back at once is still followed to its later callbacks', async ({ project }) => {
+  const program = `function fetchTile(index, done) { if (index === 0) done(); else setTimeout(done, 21); }
+    for (let index = 0; index < 3; index++) await new Promise((resolve) => fetchTile(index, resolve));`;
+  const { rows } = await underRun(project, unchanged(project, program), '--wrap', './app.mjs#fetchTile');
+  expect((await rows()).slice(1).map(({ frame, elapsed }) => [frame, elapsed > 15e6])).toEqual([
+    [1, true],
+    [2, true],
+  ]);
 });
 
 test.for([20, 26])(

@@ -14,7 +14,7 @@ import { note } from './recording.js';
 
 const DOMAIN = 'child';
 const MOST_STAGES = 64;
-const STAGES_OF_ONE_PROGRAM = 8;
+const STAGES_OF_ONE_PROGRAM = 4;
 // A running child is noted again whenever its age has grown by this factor, in case we are killed before it ends.
 const NOTE_GROWTH = 1.2;
 
@@ -22,18 +22,20 @@ const NOTE_GROWTH = 1.2;
 const stageUsers = new Map<string, number>();
 let children = 0;
 
-/** What a shell was told to run, or else the program itself. */
+/** The one program that a shell was told to run, or else the program itself. */
 function programOf([file, flag, script = '']: string[]): string {
-  const inShell = /sh$/.test(file) && flag === '-c' && /^\s*(?:\w+=\S*\s+|exec\s+)*["']?([\w./+-]+)/.exec(script)?.[1];
-  return basename(inShell || file);
+  if (!file.endsWith('sh') || flag !== '-c') return basename(file);
+  const unquoted = script.replaceAll(/ (?:'[^']*'|"[^"]*")/g, '').replace(/^\s*cd [^&;]*(&&|;)/, '');
+  const program = /^\s*(?:\w+=[^\s;&|]*\s+|exec\s+)*["']?([\w./+-]+)(?:[^;|&\n]|>&)*$/.exec(unquoted)?.[1];
+  return basename(program ?? file);
 }
 
-/** Children that run at once get a stage each: `ffmpeg`, `ffmpeg-2` and so on. Past a few, they share the last. */
+/** Children that run at once get a stage each: `ffmpeg`, `ffmpeg-2` and so on. Past a few, they share `ffmpeg-rest`. */
 function takeStageName(program: string): string | undefined {
   const names = Array.from({ length: STAGES_OF_ONE_PROGRAM }, (_, index) =>
     index > 0 ? `${program}-${index + 1}` : program,
   );
-  const name = names.find((each) => !stageUsers.get(each)) ?? names[names.length - 1];
+  const name = names.find((each) => !stageUsers.get(each)) ?? `${program}-rest`;
   if (stageUsers.size >= MOST_STAGES && !stageUsers.has(name)) return undefined;
   stageUsers.set(name, (stageUsers.get(name) ?? 0) + 1);
   return name;

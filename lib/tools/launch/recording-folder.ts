@@ -73,7 +73,7 @@ export class RecordingFolder {
   /** The error for a command that succeeded, and left no file. */
   emptiness(): FramescopeError {
     const cure = this.#counting.auto
-      ? 'It must start Node 20.19 or later on Linux, and pass on the environment variables that it is given.'
+      ? 'It must start Node 20.19 or later on Linux, let it load addons, and pass on the environment variables that it is given.'
       : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, give --auto.';
     return new FramescopeError('recording-empty', `The command ran, but nothing was recorded. ${cure}`);
   }

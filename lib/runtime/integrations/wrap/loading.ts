@@ -69,7 +69,7 @@ function followCommonJs(hooks: Hooks, targets: Target[], catchUp: () => void): v
 export function followWrapTargets(requests: WrapTarget[]): void {
   if (requests.length === 0) return;
   const Module = process.getBuiltinModule('node:module');
-  const targets = requests.map((request) => new Target(request));
+  const targets = requests.map((request) => new Target(request, requests));
   // Loading it in the first asynchronous call would lengthen that call.
   process.getBuiltinModule('node:v8');
   for (const target of targets.filter(({ request }) => Module.isBuiltin(request.module))) {

@@ -28,7 +28,7 @@ export class MeasuredCalls {
   /** A call that the function makes of itself is a part of the outer one. */
   wrap(original: Method): Method {
     if (Object.prototype.toString.call(original) === '[object AsyncFunction]') this.#manner = 'promise';
-    return intercepted(original, (proceed, self, args) => {
+    const measured = intercepted(original, (proceed, self, args) => {
       const scope = this.#isRunning ? undefined : this.scopeOf();
       if (!scope) return proceed();
       this.#isRunning = true;
@@ -38,16 +38,20 @@ export class MeasuredCalls {
         this.#isRunning = false;
       }
     });
+    // Pools send a function's source to their workers, and a proxy has none.
+    const get = (_: Method, key: string | symbol): unknown =>
+      key === 'toString' ? original.toString.bind(original) : Reflect.get(original, key);
+    return new Proxy(measured, { get });
   }
 
   /** While the manner is unknown, the call is begun in both ways, and the wrong one is discarded. */
   #measure(scope: Scope<string>, proceed: () => unknown, self: unknown, args: unknown[]): unknown {
     const [id, expected] = [this.#calls++, this.#manner];
-    const callback = { mayCome: false, span: undefined as SteeredSpan | undefined };
+    const callback = { isGiven: false, calls: 0, span: undefined as SteeredSpan | undefined };
     if ((expected === 'unknown' || expected === 'callback') && typeof args.at(-1) === 'function') {
-      callback.mayCome = true;
+      callback.isGiven = true;
       args[args.length - 1] = announced(args.at(-1), () => {
-        callback.mayCome = false;
+        callback.calls++;
         callback.span?.end();
       });
     }
@@ -61,7 +65,8 @@ export class MeasuredCalls {
       return result;
     } finally {
       const isPromised = typeof result === 'object' && attempt(() => isThenable(result)) === true;
-      if (isPromised || (callback.mayCome && !hasThrown && (result === undefined || result === self))) {
+      const mayCallBack = callback.isGiven && (result === undefined || result === self);
+      if (isPromised || (mayCallBack && callback.calls === 0 && !hasThrown)) {
         this.#manner = isPromised ? 'promise' : 'callback';
         if (hasSyncCall) scope.discard();
         const open = span ?? scope.startSteered(id);
@@ -71,7 +76,8 @@ export class MeasuredCalls {
       } else if (hasSyncCall) {
         scope.end();
         span?.discard();
-        if (!hasThrown) this.#manner = 'return';
+        // One that has called back at once, as from a cache, may take its time on the next call.
+        if (!hasThrown && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
         if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
       } else {
         span?.end();

@@ -173,7 +173,7 @@ class Rewriting {
 
 /** Source that cannot be parsed is left for Node to complain of. */
 export function rewrite(source: string, file: string, wanted: Wanted[]): string {
-  if (wanted.length === 0 || source.includes(HOOK)) return source;
+  if (wanted.length === 0 || source.includes(WRAP_HOOK)) return source;
   try {
     const rewriting = new Rewriting(source, file);
     for (const each of wanted) rewriting.add(each);

@@ -10,6 +10,8 @@ const DOMAIN = 'wrapped';
 
 const wrappers = new WeakSet<object>();
 
+const isClass = (fn: unknown): boolean => /^class\b/.test(Function.prototype.toString.call(fn));
+
 /** Bundlers make a module's exports getters that cannot be replaced. A copy can have another in their place. */
 function copyWith(exports: object, name: string, value: unknown): object {
   const properties = { ...Object.getOwnPropertyDescriptors(exports), [name]: { value, enumerable: true } };
@@ -22,8 +24,13 @@ export class Target {
   /** How many functions it has wrapped. */
   matches = 0;
 
-  constructor(readonly request: WrapTarget) {
-    this.#name = request.path.join('.');
+  /** Functions of one name in several modules are told apart by their modules. */
+  constructor(
+    readonly request: WrapTarget,
+    all: WrapTarget[],
+  ) {
+    const path = request.path.join('.');
+    this.#name = all.filter((other) => other.path.join('.') === path).length > 1 ? request.text : path;
     this.#calls = new MeasuredCalls(lazyScope(DOMAIN, this.#name, []));
     this.tell('asked');
   }
@@ -37,7 +44,7 @@ export class Target {
   applyTo(value: unknown, depth: number, mayCopy = false): unknown {
     const rest = this.request.path.slice(depth);
     const found = attempt(() => valueAt(value, rest));
-    if (typeof found !== 'function' || wrappers.has(found)) return value;
+    if (typeof found !== 'function' || isClass(found) || wrappers.has(found)) return value;
     const [wrapper, name] = [this.#calls.wrap(found as Method), rest.pop()];
     wrappers.add(wrapper);
     let result: unknown = name === undefined ? wrapper : value;
