@@ -3,8 +3,8 @@
 #   source .ci/tools.sh
 # It needs Debian or Ubuntu on x64, root or sudo, and micromamba. What is installed already is left alone.
 
-framescope_install_tools() {
-  local tools=$1 as_root=() missing=() package
+framescope_install_from_debian() {
+  local as_root=() missing=() package
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   for package in g++ make cmake python3 procps util-linux linux-perf strace libpfm4 doctest-dev \
     libpapi-dev musl qemu-system-arm cpio chromium ffmpeg debian-archive-keyring; do
@@ -13,11 +13,12 @@ framescope_install_tools() {
   if [ ${#missing[@]} -gt 0 ]; then
     # One unreachable source of the machine's own must not stop us.
     "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null ||
-      return
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
   fi
+}
 
-  local name packages
+framescope_install_from_conda() {
+  local tools=$1 name packages
   while read -r name packages; do
     [ -e "$tools/$name/.complete" ] && continue
     if ! command -v micromamba >/dev/null; then
@@ -40,6 +41,17 @@ deno deno=2.8.0
 go --no-deps go=1.22
 perfetto --no-deps viztracer=0.17.1
 END
+}
+
+framescope_install_tools() {
+  local tools=$1 name
+  # Each of the two keeps only one core busy, so they run side by side.
+  (
+    framescope_install_from_debian &
+    framescope_install_from_conda "$tools"
+    status=$?
+    wait $! && exit "$status"
+  ) || return
 
   # Bun's own build, because conda-forge's 1.3.11 crashes whenever a worker ends.
   if [ ! -e "$tools/bun/bun" ]; then
