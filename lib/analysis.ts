@@ -17,6 +17,7 @@ export type { Finding } from './analysis/findings/loss-finding.js';
 export type { SlowCall } from './analysis/frame-totals.js';
 export type { CompareOptions } from './analysis/from-files.js';
 export type { JourneyReport } from './analysis/journeys/journey.js';
+export type { OpenCall } from './analysis/open-calls.js';
 export type { Report, ReportOptions } from './analysis/report.js';
 export type { ScopeComparison } from './analysis/scope-comparison.js';
 export type { ScopeReport } from './analysis/scope-report.js';
@@ -56,7 +57,9 @@ export async function report(recording: string, options: ReadingOptions & Report
   for (const budget of budgets) checkBudget(budget, 'budgetMs');
   if (journey !== undefined) checkSteps(journey, 'journey');
   if (limit !== undefined) checkInteger(limit, 1, MOST_LISTED, 'limit');
-  return asPrinted((await reportRecording(recording, options)).result);
+  const read = await reportRecording(recording, options);
+  read.recording.close();
+  return asPrinted(read.result);
 }
 
 /** What `framescope compare --json` prints. */
@@ -66,7 +69,9 @@ export async function compare(base: string, next: string, options: CompareOption
   if (scope !== undefined) checkName(scope, 'scope');
   if (aggregate !== undefined) checkChoice(aggregate, AGGREGATES, 'aggregate');
   if (skip !== undefined) checkInteger(skip, 0, Number.MAX_SAFE_INTEGER, 'skip');
-  return asPrinted((await compareRecordings({ base, new: next }, options)).result);
+  const { result, recordings } = await compareRecordings({ base, new: next }, options);
+  for (const each of [recordings.base, recordings.new]) each.close();
+  return asPrinted(result);
 }
 
 /** The rows that `framescope export --format frames` writes. They are read as they are asked for. */
@@ -75,5 +80,9 @@ export async function* calls(recording: string, options: CallsOptions = {}): Asy
   const { ranges = false } = options;
   if (typeof ranges !== 'boolean') throw invalid(`ranges must be true or false, not ${shown(ranges)}.`);
   const opened = await openRecording(recording, options);
-  for (const row of callRows(opened, rowScopes(opened, ranges))) yield row;
+  try {
+    for (const row of callRows(opened, rowScopes(opened, ranges))) yield row;
+  } finally {
+    opened.close();
+  }
 }

@@ -1,6 +1,7 @@
 import { requireLazily } from './base/package.js';
 import { addon } from './runtime/addon/load.js';
 import { catchUp } from './runtime/capture/begin.js';
+import { setSalvager } from './runtime/capture/black-boxes.js';
 import { setCsvWriter } from './runtime/capture/capture.js';
 import { startCommandCapture } from './runtime/capture/command-capture.js';
 import { followCode } from './runtime/instrument/runtime-watch.js';
@@ -10,6 +11,7 @@ export type { EventStatus, Threads } from './runtime/addon/types.js';
 export { type Capabilities, capabilities, type Capability } from './runtime/capabilities.js';
 export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './runtime/capture/capture.js';
 export { createReader, type Metric, type MetricValue, type Reader, type Reading } from './runtime/capture/reader.js';
+export { saveRecent, type SaveRecentOptions } from './runtime/capture/save-recent.js';
 export type { Cause } from './protocol/causes.js';
 export type { StackOptions } from './protocol/stacks.js';
 export type { Level } from './protocol/levels.js';
@@ -33,6 +35,7 @@ export {
 export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 
 setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./output/save-csv.js')).saveCsv(path));
+setSalvager((box) => (requireLazily('./salvage.cjs') as typeof import('./recording/black-box/salvage.js')).salvage(box));
 addon?.onCapturesChanged(catchUp);
 // A worker may start while stacks are being sampled, and make no call of its own. This must not come last: Node 20
 // and 22 crash if a worker is terminated during a module's last native call, and the next module has a top-level await.

@@ -77,10 +77,10 @@ const minifying = {
 // Tools such as @vercel/nft copy only the files whose paths they find in the source. Bundlers ignore this form.
 // Node 20 loads the ES modules for require() too, where a tracer expects the CommonJS ones.
 const TRACED_FILES = {
-  'index.js': ['../prebuilds', '../build/Release/framescope.node', 'save-csv.cjs'],
+  'index.js': ['../prebuilds', '../build/Release/framescope.node', 'save-csv.cjs', 'salvage.cjs'],
   'index.cjs': ['index.js'],
   'auto.js': ['auto.cjs'],
-  'auto.cjs': ['../prebuilds', '../build/Release/framescope.node', 'auto.js'],
+  'auto.cjs': ['../prebuilds', '../build/Release/framescope.node', 'auto.js', 'salvage.cjs'],
   'otel.cjs': ['otel.js'],
   'analysis.cjs': ['analysis.js'],
 };
@@ -167,7 +167,7 @@ await build([
   {
     ...shared,
     plugins: [...shared.plugins, minifying],
-    input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts' },
+    input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts', salvage: 'lib/recording/black-box/salvage.ts' },
     output: {
       dir: 'dist',
       format: 'cjs',

@@ -13,13 +13,23 @@ export interface CompareOptions extends ReadingOptions, FoldOptions {
   scope?: string;
 }
 
+/** Otherwise it is the caller who closes them. */
+async function closingOnError<T>(opened: Recording[], work: () => T | Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    for (const recording of opened) recording.close();
+    throw error;
+  }
+}
+
 export async function reportRecording(
   path: string,
   options: ReadingOptions & ReportOptions,
   onProgress?: ProgressListener,
 ): Promise<{ result: Report; recording: Recording }> {
   const recording = await openRecording(path, options, onProgress);
-  return { result: makeReport(recording, options), recording };
+  return closingOnError([recording], () => ({ result: makeReport(recording, options), recording }));
 }
 
 export async function compareRecordings(
@@ -27,8 +37,13 @@ export async function compareRecordings(
   options: CompareOptions,
   onProgress?: ProgressListener,
 ): Promise<{ result: Comparison; recordings: Sides<Recording> }> {
-  const open = async (path: string): Promise<Recording> =>
-    withScope(await openRecording(path, options, onProgress), options.scope);
-  const recordings = { base: await open(paths.base), new: await open(paths.new) };
-  return { result: makeComparison(recordings, options), recordings };
+  const opened: Recording[] = [];
+  const open = async (path: string): Promise<Recording> => {
+    opened.push(await openRecording(path, options, onProgress));
+    return withScope(opened[opened.length - 1], options.scope);
+  };
+  return closingOnError(opened, async () => {
+    const recordings = { base: await open(paths.base), new: await open(paths.new) };
+    return { result: makeComparison(recordings, options), recordings };
+  });
 }

@@ -1,7 +1,9 @@
 // The time from one call's start to the next, on any thread.
 
+import { partitionPoint } from '../base/collections.js';
 import { isAscending } from '../base/order.js';
 import { present, type Stats } from '../base/stats.js';
+import type { Gap } from '../recording/model.js';
 import type { CallTable } from '../recording/tables.js';
 import { Distribution } from './distribution.js';
 
@@ -14,7 +16,7 @@ export class Intervals {
   /** The starts whose gaps are not yet counted, in order. */
   #latest: Float64Array = new Float64Array();
 
-  constructor(mostHeld: number) {
+  constructor(mostHeld: number, readonly missing: Gap[] = []) {
     this.#gaps = new Distribution(mostHeld);
   }
 
@@ -34,7 +36,13 @@ export class Intervals {
     const all = this.#latest;
     this.#latest = all.slice(starts);
     const gaps = all.subarray(0, Math.min(starts, all.length - 1));
+    // Other calls may have begun in a stretch that a rolling capture has let go.
+    const firstFrom = (timeNs: number): number => partitionPoint(all.length, (row) => all[row] < timeNs);
+    const unknown = this.missing
+      .filter(({ run }) => run === this.#run)
+      .map(({ sinceNs, untilNs }) => [Math.max(0, firstFrom(sinceNs) - 1), firstFrom(untilNs)]);
     for (let row = 0; row < gaps.length; row++) gaps[row] = all[row + 1] - all[row];
+    for (const [from, to] of unknown) gaps.fill(NaN, from, to);
     this.#gaps.add(gaps);
   }
 

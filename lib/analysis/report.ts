@@ -3,6 +3,8 @@ import type { Warning } from '../base/warnings.js';
 import {
   countCalls,
   type DeviceFit,
+  type Gap,
+  isExcerpt,
   type JourneyData,
   type ProcessData,
   type Recording,
@@ -24,11 +26,12 @@ import { journeysOf, usableSteps } from './journeys/join.js';
 import { type ExplainedJourney, explainJourney, type JourneyReport } from './journeys/journey.js';
 import { DEFAULT_LIMIT } from './listing.js';
 import { threadNamesOf } from './match.js';
+import { LatestStarts, type OpenCall, reportOpenCalls } from './open-calls.js';
 import { Pauses } from './pauses.js';
 import { needsMatching, type ReportContext, type ScopeReport, ScopeReporter } from './scope-report.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from './scope-warnings.js';
 import { Samples } from './stacks/samples.js';
-import { type OpenCall, openCallsOf, reportStacks, type StacksReport } from './stacks/stacks-report.js';
+import { reportStacks, type StacksReport } from './stacks/stacks-report.js';
 import { type StageReport, StageTotals, unseenStages } from './stages.js';
 import { wrapWarnings } from './wraps.js';
 
@@ -57,14 +60,16 @@ export interface ThreadReport {
 export interface Report {
   /** Present if only a part of the recording was read. */
   window?: Window;
-  /** At most five. Frames that never left come first, then the most time lost. */
+  /** Present if a rolling capture has let some stretches go. They count from their run's start. */
+  gaps?: Gap[];
+  /** At most five. Frames that never ended or never left come first, then the most time lost. */
   findings: Finding[];
   scopes: ScopeReport[];
   journeys: JourneyReport[];
   /** Longest first. */
   stalls: StallReport[];
-  /** These two need stacks. The synchronous frames that had not ended, longest first. */
-  openCalls?: OpenCall[];
+  /** The calls that had not ended. At most 1,000, longest first. */
+  openCalls: OpenCall[];
   stacks?: StacksReport;
   stages: StageReport[];
   gauges: GaugeReport[];
@@ -80,13 +85,14 @@ export interface Report {
   warnings: Warning[];
 }
 
-function reportThreads({ threads, window }: Recording): ThreadReport[] {
+function reportThreads(recording: Recording): ThreadReport[] {
+  const { threads } = recording;
   const firstPass = new Map<number, number>();
   for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
   // Two versions of framescope in one process each list its threads.
   const listed = groupBy(
     // A thread without time in a window may not have lived then.
-    threads.filter(({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!window || cpuNs)),
+    threads.filter(({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!isExcerpt(recording) || cpuNs)),
     ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
   );
   return [...listed.values()]
@@ -163,13 +169,14 @@ export function makeReport(
         new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
     );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
-  const codecs = new OneThreadCodecs(recording);
+  const [codecs, latestStarts] = [new OneThreadCodecs(recording), new LatestStarts(recording)];
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
       codecs.add(scope, table);
+      latestStarts.add(table);
     }
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);
@@ -190,15 +197,17 @@ export function makeReport(
   const sampled = reportStacks(samples);
   return {
     window: recording.window,
+    gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
     findings: makeFindings(
       { recording, scopes: finished, journeys: journeys.judged, stalls: allStalls, others, samples },
       stalls,
       codecs,
+      latestStarts,
     ),
     scopes,
     journeys: journeys.reports,
     stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(samples, stall)),
-    openCalls: sampled.report && openCallsOf(samples),
+    openCalls: reportOpenCalls(samples),
     stacks: sampled.report,
     stages,
     bottleneck: busiest.length === 1 ? busiest[0] : null,

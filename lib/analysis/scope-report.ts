@@ -108,7 +108,7 @@ export class ScopeReporter {
   ) {
     this.#metrics = new MetricTotals(scope, context.mostHeld);
     this.#causes = new ScopeCauses(scope, budgetNs, context.mostLongCalls);
-    this.#intervals = new Intervals(context.mostHeld);
+    this.#intervals = new Intervals(context.mostHeld, context.recording.gaps);
     this.#isFirstPass = firstPassTest(scope.executions);
     this.#pauses = context.recording.processes.length > 0 && scope.device === undefined ? context.pauses : undefined;
     this.#gc = this.#pauses && new PauseTotals(this.#pauses);

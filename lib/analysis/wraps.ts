@@ -2,7 +2,7 @@
 import { groupBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
 import { WRAP_STATES, type WrapNote } from '../protocol/notes.js';
-import type { Recording } from '../recording/model.js';
+import { isExcerpt, type Recording } from '../recording/model.js';
 
 const PROBLEMS: Record<WrapNote['state'], string> = {
   asked:
@@ -15,10 +15,12 @@ const PROBLEMS: Record<WrapNote['state'], string> = {
     'was found, and never called in that way. A module may call a function of its own without going through its exports',
 };
 
-export function wrapWarnings({ wraps, scopes, window }: Recording): Warning[] {
+export function wrapWarnings(recording: Recording): Warning[] {
+  const { wraps, scopes } = recording;
   return [...groupBy(wraps, ({ target }) => target)].flatMap(([target, notes]): Warning[] => {
     const state = WRAP_STATES.findLast((each) => notes.some((note) => note.state === each)) ?? 'asked';
-    const isFine = state === 'wrapped' && (window !== undefined || scopes.some(({ name }) => name === notes[0].scope));
+    const names = [...scopes, ...recording.openCalls.map(({ scope }) => scope)].map(({ name }) => name);
+    const isFine = names.includes(notes[0].scope) || (state === 'wrapped' && isExcerpt(recording));
     return isFine ? [] : [{ code: 'wrap-unmatched', message: `--wrap ${target} ${PROBLEMS[state]}.` }];
   });
 }

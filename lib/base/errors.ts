@@ -5,6 +5,7 @@ export type ErrorCode =
   | 'limit-exceeded'
   | 'counters-closed'
   | 'capture-running'
+  | 'not-rolling'
   | 'output-unwritable'
   | 'output-exists'
   | 'recording-missing'

@@ -16,6 +16,8 @@ export type WarningCode =
   | 'misuse'
   | 'thread-lost'
   | 'clock-jump'
+  | 'no-black-box'
+  | 'keep-cut'
   | 'low-coverage'
   | 'no-stacks'
   | 'samples-lost'

@@ -2,13 +2,12 @@
 import { InvalidArgumentError, Option } from 'commander';
 import { messageOf } from '../base/errors.js';
 import { checkSteps } from '../protocol/journeys.js';
-import { ALL_OTHERS } from '../protocol/scope-names.js';
+import { parseBudget } from '../protocol/scope-names.js';
 
 function budget(text: string, earlier: Record<string, number> = {}): Record<string, number> {
-  const [, scope = ALL_OTHERS, amount = ''] = /^(?:(.+)=)?(\d+\.?\d*|\.\d+)(?: ?ms)?$/s.exec(text) ?? [];
-  if (!(Number(amount) > 0 && Number(amount) < Number.MAX_SAFE_INTEGER))
-    throw new InvalidArgumentError('Give milliseconds above 0, such as 16.7, or decode=16.7 for one scope.');
-  return { ...earlier, [scope]: Number(amount) };
+  const given = parseBudget(text);
+  if (!given) throw new InvalidArgumentError('Give milliseconds above 0, such as 16.7, or decode=16.7 for one scope.');
+  return { ...earlier, [given[0]]: given[1] };
 }
 
 function steps(text: string): readonly string[] {

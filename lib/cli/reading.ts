@@ -16,7 +16,7 @@ export function addReadingOptions(command: Command): Command {
     .option('--columns <pairs>', "which of a CSV file's columns to read, such as frame=POC,elapsed=frametime:ms");
 }
 
-function duration(text: string): number {
+export function duration(text: string): number {
   try {
     return durationNs(text, 'It');
   } catch (error) {

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { KEEP_MEGABYTES, toKeepRequest } from '../protocol/keeping.js';
 import type { Counting } from '../protocol/record-request.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import {
@@ -8,13 +9,18 @@ import {
   runsOption,
   type StackFlags,
   stacksOf,
+  wholeNumber,
   wrapOption,
 } from './arguments.js';
 import { printWarnings, say } from './print.js';
+import { duration } from './reading.js';
 
-interface Options extends Omit<Counting, 'stacks' | 'auto'>, StackFlags {
+interface Options extends Omit<Counting, 'stacks' | 'auto' | 'keep'>, StackFlags {
   auto?: boolean;
   wrap?: string[];
+  /** In nanoseconds. */
+  keep?: number;
+  keepMegabytes?: number;
   output: string;
   runs: number;
 }
@@ -23,7 +29,8 @@ async function record(command: string[], { output, runs, auto, wrap = [], ...cou
   const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
   const { toWrapTarget } = await import('../tools/launch/preload.js');
   const preload = auto ? { wraps: wrap.map(toWrapTarget) } : undefined;
-  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting), auto: preload });
+  const keep = toKeepRequest(counting.keep && counting.keep / 1e9, counting.keepMegabytes, ['--keep', '--keep-megabytes']);
+  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting), keep, auto: preload });
   let status = 0;
   for (let run = 0; run < runs && status === 0; run++) {
     status = await recordings.recordRun(command, run, (pass, passes) => {
@@ -58,6 +65,8 @@ export function addRecord(program: Command): void {
     .requiredOption('-o, --output <dir>', 'the folder to record into')
     .option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program')
     .addOption(wrapOption().implies({ auto: true }))
+    .option('--keep <duration>', 'keep only this much of the past, such as 10m, and delete what is older', duration)
+    .option('--keep-megabytes <n>', `the most that --keep takes of the disk, for each process (default: ${KEEP_MEGABYTES.usual})`, wholeNumber(KEEP_MEGABYTES.least, KEEP_MEGABYTES.most))
     .addOption(runsOption(1))
     .passThroughOptions()
     .addHelpText(
@@ -65,6 +74,7 @@ export function addRecord(program: Command): void {
       examples(
         'record -o rec --stacks -- node decode.js clip.ivf',
         'record -o rec --runs 5 -- node decode.js clip.ivf',
+        'record -o rec --auto --keep 10m -- node server.js',
       ),
     )
     .action(record);

@@ -1,8 +1,9 @@
 // The parts of a report and a comparison that list functions.
 import { STALL_NS } from '../analysis/causes/stalls.js';
+import type { OpenCall } from '../analysis/open-calls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
 import type { HotFunction } from '../analysis/stacks/stacks.js';
-import type { OpenCall, StacksReport } from '../analysis/stacks/stacks-report.js';
+import type { StacksReport } from '../analysis/stacks/stacks-report.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { labelOf } from '../symbols/functions.js';
@@ -50,9 +51,9 @@ export function changedFunctionsTable(functions: FunctionComparison[] = []): Tab
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
-  // A frame that had only just begun when the capture stopped is no news.
-  const rows = calls
-    .filter(({ openNs }) => openNs >= STALL_NS)
+  // A frame that has only just begun is no news, unless its process died in it.
+  const shown = calls.filter(({ openNs, state }) => openNs >= STALL_NS || state === 'died');
+  const rows = shown
     .map(({ scope, frame, thread, openNs, functions }) => [
       scope,
       String(frame),
@@ -61,7 +62,8 @@ export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: 
       mainFunction(functions),
     ]);
   const header = ['scope', 'frame', 'thread', 'at least', 'function'];
-  return { title: 'Calls that never ended', panels: [{ header, rows, brief: rows.slice(0, limit) }] };
+  const title = shown.some(({ state }) => state === 'running') ? 'Calls that are still open' : 'Calls that never ended';
+  return { title, panels: [{ header, rows, brief: rows.slice(0, limit) }] };
 }
 
 export function stacksSection(stacks: StacksReport | undefined, shownFunctions: number): Section {

@@ -1,7 +1,9 @@
 // What is missing or estimated in a report. Each notice stands once, however many scopes it holds for.
 import { scopeTitle } from '../analysis/call-rows.js';
+import type { Report } from '../analysis/report.js';
 import type { ScopeReport } from '../analysis/scope-report.js';
 import { groupBy, sumBy } from '../base/collections.js';
+import { attempt } from '../base/errors.js';
 import { formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { causeColumn, causeOfColumn } from '../protocol/causes.js';
@@ -60,4 +62,18 @@ export function noticeSection(scopes: ScopeReport[]): Section {
     return `${[...new Set(alike.map(({ metric }) => metric))].join(', ')}${where}: ${alike[0].words(counted(calls, 'call'))}.`;
   });
   return { title: 'Notes', panels: [{ notes }] };
+}
+
+/** Says where a rolling capture's calls lie, in the terms that `--since` and a service's log have. */
+export function gapNotes({ gaps = [], processes }: Report): string[] {
+  if (gaps.length === 0) return [];
+  const [[first, ...later], isOneProcess] = [gaps, processes.length === 1];
+  if (!isOneProcess) return ['These rolling captures have let older stretches go, and the figures leave them out.'];
+  const timeOf = (ns: number): string => {
+    const wall = attempt(() => new Date(Date.parse(processes[0].startedAt) + ns / 1e6).toISOString());
+    return `${(ns / 1e9).toFixed(1)}s${wall ? ` (${wall.slice(0, 19).replace('T', ' ')} UTC)` : ''}`;
+  };
+  const inner = first.sinceNs === 0 ? later : gaps;
+  const since = `This rolling capture holds the time since ${timeOf(gaps[gaps.length - 1].untilNs)}`;
+  return [inner.length === 0 ? `${since}.` : `${since}, and before that ${counted(inner.length, 'short period')} with late calls.`];
 }

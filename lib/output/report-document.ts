@@ -20,7 +20,7 @@ import { findingSection, journeySection, lateWords, stallSection, threadNamer } 
 import { formatterOf } from './format.js';
 import { drawCharts, frameCharts } from './frame-charts.js';
 import { hottestTable, mainFunction, openCallSection, stacksSection } from './function-tables.js';
-import { noticeSection } from './notices.js';
+import { gapNotes, noticeSection } from './notices.js';
 import { detailedScopes, overviewSections } from './overview.js';
 import { pipelineSections } from './pipeline-document.js';
 import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable, windowLines } from './shared-tables.js';
@@ -254,9 +254,9 @@ export function reportDocument(report: Report, asked: ReportLayout, recording?: 
   const layout = { ...asked, ...(recording && { all: true }), nameOfThread: threadNamer(report) };
   const { all = false, limit = DEFAULT_LIMIT } = layout;
   return [
-    { panels: [{ verbatim: windowLines(report.window) }] },
+    { panels: [{ verbatim: windowLines(report.window) }, { notes: gapNotes(report) }] },
     findingSection(report),
-    openCallSection(report.openCalls ?? [], limit, layout.nameOfThread),
+    openCallSection(report.openCalls, limit, layout.nameOfThread),
     ...report.journeys.map(journeySection),
     ...(recording ? pageSections(report, layout, recording) : textSections(report, layout)),
     stallSection(report, limit, all),

@@ -1,4 +1,29 @@
+import { readdirSync } from 'node:fs';
+import { homedir } from 'node:os';
+import { basename, dirname, isAbsolute, join } from 'node:path';
+
 export const RECORDING_EXTENSION = '.fscope';
+
+/** Where a capture goes that names no folder. */
+export function stateFolder(): string {
+  const state = process.env.XDG_STATE_HOME ?? '';
+  return join(isAbsolute(state) ? state : join(homedir(), '.local', 'state'), 'framescope');
+}
+
+/** A rolling capture NAME.fscope is the files NAME.000001.fscope, NAME.000002.fscope and so on. */
+export function parsePartPath(path: string): { whole: string; number: number } | undefined {
+  const [, stem, digits] = /^(.*)\.(\d{6,15})\.fscope$/s.exec(path) ?? [];
+  return digits ? { whole: stem + RECORDING_EXTENSION, number: Number(digits) } : undefined;
+}
+
+/** The parts that a rolling capture has on the disk, oldest first. */
+export function partsOf(whole: string): string[] {
+  const parts = readdirSync(dirname(whole)).flatMap((name) => {
+    const part = parsePartPath(name);
+    return part?.whole === basename(whole) ? { name, number: part.number } : [];
+  });
+  return parts.sort((a, b) => a.number - b.number).map(({ name }) => join(dirname(whole), name));
+}
 
 /** Beside the captures of a `record`: the names that took this machine's files to find. */
 export const NAMES_FILE = 'framescope-names.json';

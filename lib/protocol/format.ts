@@ -2,6 +2,9 @@
 
 export const MAGIC = 'FSCOPE\r\n';
 export const FORMAT_VERSION = 2;
+/** The offset of a file's first block, and the length of each block's header. */
+export const FIRST_BLOCK = 12;
+export const BLOCK_HEADER_BYTES = 16;
 
 /** Only version 1 has `calls` blocks. Version 2 has batches in their place. */
 export const BlockType = {
@@ -13,6 +16,7 @@ export const BlockType = {
   tallies: 6,
   threadTimes: 7,
   profiles: 8,
+  openCalls: 9,
 } as const;
 
 /** The low three bits of a record's first byte. */
@@ -32,6 +36,9 @@ export const TallyNumber = {
   givenUp: 6,
   firstMisuse: 16,
 } as const;
+
+/** What a block of open calls lists. */
+export const OpenCallsKind = { stillOpen: 0, leftOpen: 1 } as const;
 
 /** Whose samples a profile holds. */
 export const ProfileKind = { ordinary: 0, call: 1, openCall: 2, crowdedOut: 3, outside: 4 } as const;

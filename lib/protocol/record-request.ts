@@ -1,4 +1,5 @@
 import type { EventChoice } from './events.js';
+import type { KeepRequest } from './keeping.js';
 import type { StackRequest } from './stacks.js';
 
 /** The environment variable through which `framescope record` starts a capture in its program. */
@@ -34,6 +35,7 @@ export interface Counting extends EventChoice {
   /** The most events in one pass. Without it, as many as really fit. */
   groupSize?: number;
   stacks?: StackRequest;
+  keep?: KeepRequest;
   /** The program gets the preload. */
   auto?: AutoRequest;
 }

@@ -6,6 +6,7 @@ import { TallyNumber } from '../protocol/format.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
 import { isAutomatic } from '../protocol/scope-names.js';
 import { followClock } from './device-clock.js';
+import { cutWarnings, gapsOf, isComplete, openCallsOf, stuckWarnings } from './ending.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
 import type { Series } from './file-contents.js';
 import {
@@ -32,9 +33,10 @@ const LISTS = {
   pauses: 'collectors',
 } as const;
 
-const ONCE_FOR_ALL: Warning['code'][] = ['left-alone', 'no-output'];
+const ONCE_FOR_ALL: Warning['code'][] = ['left-alone', 'no-output', 'no-black-box', 'keep-cut'];
 
-function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
+function fileWarnings(execution: SurveyedExecution, file: SurveyedFile): Warning[] {
+  const { path, contents } = file;
   const warnings = [...contents.warnings];
   if (contents.unknown.size > 0) {
     warnings.push({
@@ -42,13 +44,7 @@ function fileWarnings({ path, contents, isComplete }: SurveyedFile): Warning[] {
       message: `${path} holds data from a later framescope, which was left out: ${[...contents.unknown].slice(0, 10).join(', ')}. Upgrade framescope to read it.`,
     });
   }
-  if (!isComplete) {
-    warnings.push({
-      code: 'truncated',
-      message: `${path} is cut off, and was read up to its last whole block. Its program was killed or is still running, the disk was full, or the copy is partial.`,
-    });
-  }
-  return warnings;
+  return [...warnings, ...cutWarnings(file), ...stuckWarnings(execution, file)];
 }
 
 function addTallies(scope: ScopeData, { tallies }: Series): void {
@@ -139,11 +135,12 @@ class Assembly {
       this.#addRecords(scope, surveyed, allSeries);
     for (const [{ header, contents }] of groupBy(surveyed.files, (file) => file.header.process.pid).values()) {
       const { position, ...described } = header.process;
-      // Only the stacks need it.
+      // Only the reader needs these.
       delete described.library;
+      delete described.instance;
       // The children's time is known only for the whole capture.
       if (!position?.pass)
-        this.recording.processes.push({ ...described, childCpuNs: bounds ? undefined : contents.childCpuNs });
+        this.recording.processes.push({ ...described, childCpuNs: bounds || header.part?.fromNs ? undefined : contents.childCpuNs });
     }
     for (const file of files) this.#addStalls(surveyed, file);
     return { run, pass, bounds, files, pauses: this.#addPauses(surveyed, files) };
@@ -152,12 +149,15 @@ class Assembly {
   #placeFile(execution: SurveyedExecution, surveyed: SurveyedFile, offsetNs: number): PlacedFile {
     const { run, pass, bounds, originNs } = execution;
     const { threads, parents, journeys, warnings } = this.recording;
-    const { contents, header, isComplete } = surveyed;
+    const { contents, header } = surveyed;
     // Each process of a run may have met the same thing.
     const isNew = ({ code, message }: Warning): boolean =>
       !ONCE_FOR_ALL.includes(code) || !warnings.some((known) => known.message === message);
-    for (const warning of fileWarnings(surveyed)) if (isNew(warning)) warnings.push(warning);
-    this.#addNotes(execution, surveyed);
+    for (const warning of fileWarnings(execution, surveyed)) if (isNew(warning)) warnings.push(warning);
+    const gaps = gapsOf(execution, surveyed, offsetNs);
+    const isWhole = !bounds && gaps.length === 0;
+    this.recording.gaps.push(...gaps);
+    this.#addNotes(execution, surveyed, isWhole);
     const threadIndexes = new Map<number, number>();
     const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
     for (const { entry, cpuNs, history } of contents.threads.values()) {
@@ -171,7 +171,7 @@ class Assembly {
         name,
         named,
         cpuNs,
-        cpuIsLowerBound: endedUnseen || !isComplete || bounds !== undefined,
+        cpuIsLowerBound: endedUnseen || !isComplete(surveyed) || !isWhole,
         originNs,
         isWatched: watched.has(id),
         usedDuring: (startNs, endNs) => history.usedDuring(startNs - offsetNs, endNs - offsetNs),
@@ -205,15 +205,16 @@ class Assembly {
       });
       if (series.device !== undefined && series.records > 0) this.#fitClock(execution, file, series, series.device);
     }
+    for (const call of openCallsOf(execution, file)) this.recording.openCalls.push(call);
     if (contents.stacks.sampler) this.recording.sampled.push(placeProfiles(file, run, threadIndexes));
     return file;
   }
 
-  #addNotes({ run, pass, bounds }: SurveyedExecution, { contents }: SurveyedFile): void {
+  #addNotes({ run, pass }: SurveyedExecution, { contents }: SurveyedFile, isWhole: boolean): void {
     const { children, codecs, wraps } = this.recording;
     codecs.push(...contents.codecs);
     wraps.push(...contents.wraps);
-    if (pass === 0 && !bounds) for (const child of contents.children.values()) children.push({ ...child, run });
+    if (pass === 0 && isWhole) for (const child of contents.children.values()) children.push({ ...child, run });
   }
 
   /** Each process has its own sync points for a device. */

@@ -2,17 +2,26 @@
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { FramescopeError, messageOf } from '../base/errors.js';
-import { FORMAT_VERSION, MAGIC } from '../protocol/format.js';
+import { BLOCK_HEADER_BYTES as HEADER_BYTES, FIRST_BLOCK, FORMAT_VERSION, MAGIC } from '../protocol/format.js';
 import { Cursor } from './cursor.js';
 
-export const FIRST_BLOCK = 12;
-const HEADER_BYTES = 16;
 const READ_BYTES = 1 << 18;
 
 /** From a block's first byte to the byte after the last one. */
 export interface ByteRange {
   from: number;
   to: number;
+}
+
+/** Where a capture's blocks lie. */
+export interface Source {
+  path: string;
+  /** How much of it counts. By default, all. */
+  size?: number;
+  /** Of a file that is held open, because its capture may delete it. */
+  fd?: number;
+  /** In place of the file's. */
+  bytes?: Buffer;
 }
 
 /** The cursor is at the payload, and is valid until it returns. It returns true to end the walk. */
@@ -27,26 +36,30 @@ export function damaged(path: string, offset: number, cause: unknown): Framescop
 }
 
 export class BlockFile {
+  readonly path: string;
   readonly size: number;
-  readonly #fd: number;
+  readonly #store: number | Buffer;
   readonly #cursor = new Cursor();
   #memory = new ArrayBuffer(0);
   // The part of the file that the cursor's buffer holds.
   #from = 0;
   #to = 0;
 
-  private constructor(readonly path: string) {
-    this.#fd = openSync(path, 'r');
-    this.size = fstatSync(this.#fd).size;
+  private constructor({ path, size }: Source, store: number | Buffer) {
+    this.path = path;
+    this.#store = store;
+    this.size = size ?? (typeof store === 'number' ? fstatSync(store).size : store.length);
   }
 
   /** Opens the file for the time of `use`, so that a folder of thousands needs one descriptor. */
-  static use<T>(path: string, use: (file: BlockFile) => T): T {
-    const file = new BlockFile(path);
+  static use<T>(source: Source, use: (file: BlockFile) => T): T {
+    const held = source.bytes ?? source.fd;
+    if (held !== undefined) return use(new BlockFile(source, held));
+    const fd = openSync(source.path, 'r');
     try {
-      return use(file);
+      return use(new BlockFile(source, fd));
     } finally {
-      closeSync(file.#fd);
+      closeSync(fd);
     }
   }
 
@@ -56,8 +69,9 @@ export class BlockFile {
     if (offset + length > this.size) return -1;
     const wanted = Math.max(length, Math.min(READ_BYTES, Math.min(aheadTo, this.size) - offset));
     if (this.#cursor.bytes.length < wanted) this.#allocate(wanted);
-    this.#from = offset;
-    this.#to = offset + readSync(this.#fd, this.#cursor.bytes, 0, wanted, offset);
+    const [store, { bytes }] = [this.#store, this.#cursor];
+    const read = typeof store === 'number' ? readSync(store, bytes, 0, wanted, offset) : store.copy(bytes, 0, offset, offset + wanted);
+    [this.#from, this.#to] = [offset, offset + read];
     return offset + length <= this.#to ? 0 : -1;
   }
 

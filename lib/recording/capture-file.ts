@@ -1,18 +1,29 @@
 import { FramescopeError } from '../base/errors.js';
-import { BlockType } from '../protocol/format.js';
-import { BlockFile, FIRST_BLOCK } from './blocks.js';
+import { BlockType, FIRST_BLOCK } from '../protocol/format.js';
+import { BlockFile, type Source } from './blocks.js';
 import { type EntryOf, parseEntry, rawEntries } from './metadata.js';
 
-/** One process's capture, as far as its first block tells. */
-export interface CaptureFile {
-  path: string;
+/** One file of a capture, as far as its first block tells. */
+export interface CaptureFile extends Source {
   version: number;
   size: number;
   header: EntryOf<'capture'>;
 }
 
-export function peekCapture(path: string): CaptureFile {
-  return BlockFile.use(path, (file) => {
+/** One process's capture. It has the path and the header of its first part. */
+export interface Capture extends Pick<CaptureFile, 'path' | 'version' | 'header'> {
+  /** Its file, or the parts of a rolling capture. What its black box held comes last. */
+  parts: CaptureFile[];
+  isRunning: boolean;
+}
+
+export function captureOf(parts: CaptureFile[], isRunning = false): Capture {
+  const [{ path, version, header }] = parts;
+  return { path, version, header, parts, isRunning };
+}
+
+export function peekCapture(path: string, fd?: number): CaptureFile {
+  return BlockFile.use({ path, fd }, (file) => {
     const version = file.version();
     let header: CaptureFile['header'] | undefined;
     file.walk({ from: FIRST_BLOCK, to: file.size }, true, (type, payload) => {
@@ -24,7 +35,7 @@ export function peekCapture(path: string): CaptureFile {
       header = first;
       return true;
     });
-    if (header) return { path, version, size: file.size, header };
+    if (header) return { path, fd, version, size: file.size, header };
     throw new FramescopeError(
       'recording-empty',
       `${path} is cut off before its first block, and holds nothing. Record it again.`,

@@ -79,6 +79,15 @@ export class Cursor {
     return isSigned ? this.#view.getBigInt64(at, true) : this.#view.getBigUint64(at, true);
   }
 
+  /** A key as a length and decimal text. One that a number cannot hold stays text. */
+  keyText(): number | string {
+    const length = this.varint();
+    this.position += length;
+    this.checkWithin(this.end);
+    const key = this.bytes.toString('latin1', this.position - length, this.position);
+    return /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key)) ? key : Number(key);
+  }
+
   /** The rest of the payload. */
   text(): string {
     return this.bytes.toString('utf8', this.position, this.end);

@@ -1,7 +1,7 @@
 // Which capture files belong together, and where each lies on their common clock.
 import { groupBy, sumBy } from '../base/collections.js';
 import { BlockFile } from './blocks.js';
-import type { CaptureFile } from './capture-file.js';
+import type { Capture } from './capture-file.js';
 import type { DeviceClock } from './device-clock.js';
 import type { Series } from './file-contents.js';
 import { endOf, rangesFor, readIndex } from './file-index.js';
@@ -40,11 +40,11 @@ export interface PlacedExecution extends Execution {
   pauses: Map<ScopeData, PauseTable>;
 }
 
-function groupFiles(files: CaptureFile[]): (Execution & { files: CaptureFile[] })[] {
-  const startOf = ({ header }: CaptureFile): string => header.process.startedAt;
+function groupFiles(files: Capture[]): (Execution & { files: Capture[] })[] {
+  const startOf = ({ header }: Capture): string => header.process.startedAt;
   const byStart = files.toSorted((a, b) => Number(startOf(a) > startOf(b)) - Number(startOf(a) < startOf(b)));
-  const runs = groupBy(byStart, ({ path, header: { process } }) =>
-    process.position ? `${process.position.session} ${process.position.run}` : path,
+  const runs = groupBy(byStart, ({ path, header: { process, isSaved } }) =>
+    process.position && !isSaved ? `${process.position.session} ${process.position.run}` : path,
   );
   return [...runs.values()].flatMap((filesOfRun, run) =>
     [...groupBy(filesOfRun, ({ header }) => header.process.position?.pass ?? 0)]
@@ -54,36 +54,37 @@ function groupFiles(files: CaptureFile[]): (Execution & { files: CaptureFile[] }
 }
 
 export function surveyExecutions(
-  allFiles: CaptureFile[],
+  allFiles: Capture[],
   window: Window | undefined,
   onProgress?: ProgressListener,
 ): SurveyedExecution[] {
-  const allBytes = sumBy(allFiles, ({ size }) => size);
+  const bytesOf = ({ parts }: Capture): number => sumBy(parts, ({ size }) => size);
+  const allBytes = sumBy(allFiles, bytesOf);
   let doneBytes = 0;
   return groupFiles(allFiles).map(({ run, pass, files }) => {
     const starts = files.map(({ header }) => BigInt(header.monotonicStartNs));
     const earliest = starts.reduce((a, b) => (a < b ? a : b));
     const offsetsNs = starts.map((start) => Number(start - earliest));
-    const indexed = (window ? files : []).map(({ path, version }, index) =>
-      BlockFile.use(path, (file) => {
+    const indexed = (window ? files : []).map(({ parts, version }, index) =>
+      parts.map((part) => BlockFile.use(part, (file) => {
         const segments = readIndex(file, version);
-        return { segments, endNs: offsetsNs[index] + endOf(file, version, segments) };
-      }),
+        return { size: part.size, segments, endNs: offsetsNs[index] + endOf(file, version, segments) };
+      })),
     );
     const bounds =
       window &&
       boundsOf(
         window,
-        indexed.reduce((latest, { endNs }) => Math.max(latest, endNs), 0),
+        indexed.flat().reduce((latest, { endNs }) => Math.max(latest, endNs), 0),
       );
     const surveyed = files.map((file, index) => {
       const own = bounds && { sinceNs: bounds.sinceNs - offsetsNs[index], untilNs: bounds.untilNs - offsetsNs[index] };
       const result = surveyFile(file, {
         bounds: own,
-        ranges: own && rangesFor(file.size, indexed[index].segments, own),
+        ranges: own && indexed[index].map(({ size, segments }) => rangesFor(size, segments, own)),
         onOffset: (offset) => onProgress?.('checking', (doneBytes + offset) / allBytes),
       });
-      doneBytes += file.size;
+      doneBytes += bytesOf(file);
       return result;
     });
     return { run, pass, files: surveyed, originNs: Number(earliest), offsetsNs, bounds };

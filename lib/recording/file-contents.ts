@@ -5,12 +5,14 @@ import type { ChildNote, CodecNote, WrapNote } from '../protocol/notes.js';
 import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
-import type { Limits } from './model.js';
+import type { Limits, OpenCallData } from './model.js';
 import { StackTables, type StoredProfile } from './stack-tables.js';
 import type { Column } from './tables.js';
 
 /** The two numbers that follow each record of a `timed` series. */
 const TIMED_FIELDS = ['start', 'elapsed'];
+
+const LASTING = ['series', 'journey', 'warning', 'codec', 'wrap'];
 
 /** One thread's records of one kind for one scope. */
 export interface Series {
@@ -22,6 +24,11 @@ export interface Series {
   /** By `TallyNumber`. This and the number of records are of the window. */
   tallies: Map<number, number>;
   records: number;
+}
+
+/** On the file's own clock. */
+export interface StoredOpenCall extends Pick<OpenCallData, 'index' | 'frame' | 'start' | 'openNs' | 'holdsThread'> {
+  series: Series;
 }
 
 export interface Thread {
@@ -54,6 +61,13 @@ export class FileContents {
   readonly codecs: CodecNote[] = [];
   readonly wraps: WrapNote[] = [];
   childCpuNs: number | undefined;
+  /** The latest news of long calls, and the calls that can no longer end. */
+  stillOpen: { calls: StoredOpenCall[]; loopStuckNs: number } | undefined;
+  readonly leftOpen: StoredOpenCall[] = [];
+  hasDied = false;
+  isRolling = false;
+  // Each part of a rolling capture says these again, and so does a black box.
+  readonly #lasting = new Set<string>();
   readonly #series = new Map<number, Series | null>();
 
   /** Null if it is to be skipped. */
@@ -82,7 +96,10 @@ export class FileContents {
         continue;
       }
       const entry = parseEntry(raw);
-      if (entry.type === 'scope') this.scopes.set(entry.id, entry.declaration);
+      if (LASTING.includes(entry.type) && !this.#isNew(entry)) continue;
+      if (entry.type === 'capture') this.#beginPart(entry);
+      else if (entry.type === 'death') this.hasDied = true;
+      else if (entry.type === 'scope') this.scopes.set(entry.id, entry.declaration);
       else if (entry.type === 'series') added.push(...this.#addSeries(entry));
       else if (entry.type === 'thread')
         getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0, history: new CpuHistory() })).entry = entry;
@@ -99,6 +116,15 @@ export class FileContents {
         this.warnings.push({ code: entry.code as WarningCode, message: entry.message });
     }
     for (const { entry } of added) this.threadOf(entry.thread);
+  }
+
+  #isNew(entry: object): boolean {
+    return this.#lasting.size < this.#lasting.add(JSON.stringify(entry)).size;
+  }
+
+  #beginPart({ part }: EntryOf<'capture'>): void {
+    this.isRolling = part !== undefined;
+    this.stacks.beginPart();
   }
 
   #addLimits({ quotaMillicores, poolThreads }: EntryOf<'limits'>): void {

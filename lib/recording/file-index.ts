@@ -1,7 +1,8 @@
 // Finds a stretch of time in a capture file, by the index block that ends each segment.
 import * as v from 'valibot';
-import { BlockType } from '../protocol/format.js';
-import { type BlockFile, type ByteRange, FIRST_BLOCK } from './blocks.js';
+import { BlockType, FIRST_BLOCK } from '../protocol/format.js';
+import { type BlockFile, type ByteRange } from './blocks.js';
+import type { Cursor } from './cursor.js';
 import { count } from './metadata.js';
 import { forEachParcel, parcelBlockType } from './parcels.js';
 import type { Bounds } from './window.js';
@@ -16,9 +17,11 @@ const indexBlock = v.object({
   lastNs: count,
   metadata: v.array(count),
 });
-const endBlock = v.object({ durationNs: count });
+const endBlock = v.object({ durationNs: count, continues: v.optional(v.boolean()) });
 
 export type IndexedSegment = v.InferOutput<typeof indexBlock>;
+
+export const readEnd = (payload: Cursor): v.InferOutput<typeof endBlock> => v.parse(endBlock, payload.json());
 
 const oneBlock = (offset: number): ByteRange => ({ from: offset, to: offset + 1 });
 
@@ -54,7 +57,8 @@ function tailOf(size: number, index: IndexedSegment[]): ByteRange {
 export function endOf(file: BlockFile, version: number, index: IndexedSegment[]): number {
   let endNs = index.at(-1)?.lastNs ?? 0;
   file.walk(tailOf(file.size, index), true, (type, payload) => {
-    if (type === BlockType.end) endNs = v.parse(endBlock, payload.json()).durationNs;
+    if (type === BlockType.end) endNs = readEnd(payload).durationNs;
+    else if (type === BlockType.openCalls) endNs = Math.max(endNs, payload.varint());
     else if (type === parcelBlockType(version))
       forEachParcel(payload, version, ({ firstStartNs }) => (endNs = Math.max(endNs, firstStartNs)));
   });

@@ -1,7 +1,8 @@
-// The blocks that say by how much a total has grown. A window adds up those that fall inside it.
+// The blocks that hold no records. Most say by how much a total has grown, and a window adds up those inside it.
 import { BlockType } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
+import { readOpenCalls } from './open-calls.js';
 import { readProfiles } from './profiles.js';
 import { type Bounds, isInside, reachesInto } from './window.js';
 
@@ -33,4 +34,5 @@ export const GROWTH_READERS = new Map<number, GrowthReader>([
   [BlockType.tallies, readTallies],
   [BlockType.threadTimes, readThreadTimes],
   [BlockType.profiles, readProfiles],
+  [BlockType.openCalls, readOpenCalls],
 ]);

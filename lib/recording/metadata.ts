@@ -24,9 +24,13 @@ const captureEntry = v.object({
     kernel: v.string(),
     node: v.string(),
     startedAt: v.string(),
+    instance: v.optional(v.object({ realm: v.string(), startTime: v.string() })),
     position: v.optional(v.object({ session: v.string(), run: count, pass: count })),
     library: v.optional(v.string()),
   }),
+  blackBox: v.optional(v.string()),
+  part: v.optional(v.object({ number: count, fromNs: count })),
+  isSaved: v.optional(v.boolean()),
 });
 
 const scopeEntry = v.object({
@@ -142,6 +146,7 @@ const wrapEntry = v.object({
 
 const entry = v.variant('type', [
   captureEntry,
+  v.object({ type: v.literal('death') }),
   scopeEntry,
   seriesEntry,
   threadEntry,

@@ -8,7 +8,7 @@ import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
 import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
-import type { Window } from './window.js';
+import type { Bounds, Window } from './window.js';
 
 /** What there is to say of an event or a field. The reasons are complete once the scope's calls have been read. */
 export interface ColumnNotes {
@@ -109,6 +109,29 @@ export interface Stall extends Execution {
   isFirst: boolean;
 }
 
+/** A call that had not ended where its capture's files do. */
+export interface OpenCallData {
+  run: number;
+  pid: number;
+  scope: ScopeData;
+  thread: number;
+  index: number;
+  frame: number | string;
+  start: number;
+  /** A lower bound. */
+  openNs: number;
+  isSpan: boolean;
+  /** It is synchronous, and its thread's event loop was not seen to turn since. */
+  holdsThread: boolean;
+  /** Its process still runs, or died in it. Or else the capture or the thread ended first. */
+  state: 'running' | 'died' | 'unended';
+}
+
+/** A stretch of a run that a rolling capture no longer holds. */
+export interface Gap extends Bounds {
+  run: number;
+}
+
 export interface JourneyData {
   name: string;
   /** Where its steps' names are looked for first. */
@@ -183,6 +206,8 @@ export interface Recording {
   /** By thread: every pause before this time is known. */
   pausesKnownUntil: Map<number, number>;
   stalls: Stall[];
+  openCalls: OpenCallData[];
+  gaps: Gap[];
   sampled: SampledProcess[];
   journeys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
@@ -201,6 +226,8 @@ export interface Recording {
    * the portion in which it ended.
    */
   read(wanted: readonly ScopeData[], options?: ReadOptions): Iterable<Portion>;
+  /** Lets go of the files of a rolling capture, which are held open for `read`. */
+  close(): void;
 }
 
 export function newRecording(read: Recording['read']): Recording {
@@ -214,6 +241,8 @@ export function newRecording(read: Recording['read']): Recording {
     pauses: [],
     pausesKnownUntil: new Map(),
     stalls: [],
+    openCalls: [],
+    gaps: [],
     sampled: [],
     journeys: [],
     parents: [''],
@@ -224,6 +253,7 @@ export function newRecording(read: Recording['read']): Recording {
     wraps: [],
     warnings: [],
     read,
+    close: () => undefined,
   };
 }
 
@@ -258,6 +288,9 @@ export function notesOf(scope: ScopeData, metric: string, role: ColumnNotes['rol
     notes: new Set(),
   }));
 }
+
+/** Whether some of the program's life is outside it, so that what it lacks may still have happened. */
+export const isExcerpt = ({ window, gaps }: Recording): boolean => window !== undefined || gaps.length > 0;
 
 export function hasCalls({ executions }: ScopeData): boolean {
   return executions.length > 0;

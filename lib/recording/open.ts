@@ -1,8 +1,8 @@
-import { closeSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
 import { sumBy } from '../base/collections.js';
-import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
+import { attempt, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { filesIn } from '../base/files.js';
-import { RECORDING_EXTENSION } from '../protocol/file-names.js';
+import { parsePartPath, partsOf, RECORDING_EXTENSION } from '../protocol/file-names.js';
 import { MAGIC } from '../protocol/format.js';
 import { parseColumns } from './csv/chosen-columns.js';
 import { checkCsvSize } from './limits.js';
@@ -22,7 +22,10 @@ function holdsCaptures(folder: string): boolean {
   }
 }
 
-function findFiles(path: string): string[] {
+/** The name of a rolling capture stands for its parts. */
+export function findFiles(path: string): string[] {
+  const parts = existsSync(path) ? undefined : attempt(() => partsOf(path));
+  if (parts?.length) return parts;
   if (!statSync(path).isDirectory()) return [path];
   const captures = filesIn(path, [RECORDING_EXTENSION]);
   const files = captures.length > 0 ? captures : filesIn(path, CSV_EXTENSIONS);
@@ -76,8 +79,9 @@ export async function openRecording(
   const chosen = options.columns === undefined ? [] : parseColumns(options.columns);
   try {
     const paths = findFiles(path);
-    const bytes = sumBy(paths, sizeOf);
-    if (isCapture(paths[0])) return openCaptures(paths, window, onProgress);
+    // A part may be gone by now.
+    const bytes = sumBy(paths, (each) => (parsePartPath(each) ? 0 : sizeOf(each)));
+    if (isCapture(paths[0])) return openCaptures(() => findFiles(path), window, onProgress);
     checkCsvSize(path, 'bytes', bytes);
     // Its detector of encodings takes longer to load than a small capture does to read.
     const { importCsv } = await import('./csv/import.js');

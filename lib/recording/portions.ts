@@ -1,7 +1,7 @@
 // The later walks through a recording, which decode its records a portion at a time.
 import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import { rowsWhere } from '../base/order.js';
-import { BlockFile, damaged } from './blocks.js';
+import { BlockFile, type BlockVisitor, damaged } from './blocks.js';
 import { type SeriesRows, TableBuilder, type Visitor } from './build-table.js';
 import { decodeParcel } from './decode-records.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries } from './executions.js';
@@ -101,18 +101,21 @@ class ExecutionReader {
     for (const [file, own] of groupBy(steps, (step) => step.file)) {
       const { path, version, pieces } = file;
       const byId = new Map(partsByFile.get(file)?.map((part) => [part.series.entry.id, part]));
-      BlockFile.use(path, (blocks) => {
-        for (const { index, records } of own) {
-          blocks.walk(pieces[index], false, (type, payload) => {
-            if (type !== parcelBlockType(version)) return;
-            forEachParcel(payload, version, (parcel) => {
-              const part = byId.get(parcel.series);
-              if (part) decodeParcel(payload, parcel, part.target);
-            });
-          });
-          this.onDecoded(records);
-        }
-      });
+      const decodeBlock: BlockVisitor = (type, payload) => {
+        if (type !== parcelBlockType(version)) return;
+        forEachParcel(payload, version, (parcel) => {
+          const rows = byId.get(parcel.series);
+          if (rows) decodeParcel(payload, parcel, rows.target);
+        });
+      };
+      for (const [source, inSource] of groupBy(own, ({ index }) => pieces[index].part)) {
+        BlockFile.use(source, (blocks) => {
+          for (const { index, records } of inSource) {
+            blocks.walk(pieces[index], false, decodeBlock);
+            this.onDecoded(records);
+          }
+        });
+      }
       if ([...byId.values()].some(({ target, endRow }) => target.row !== endRow))
         throw damaged(path, pieces[own[0].index].from, 'it changed while it was being read');
     }

@@ -10,13 +10,7 @@ const FLAG_VALUES = 32;
 type Contents = Omit<StoredProfile, 'kind' | 'series'>;
 
 function readCall(payload: Cursor): NonNullable<StoredProfile['call']> {
-  const [index, start, elapsed, length] = [payload.varint(), payload.varint(), payload.varint(), payload.varint()];
-  const from = payload.position;
-  payload.position += length;
-  payload.checkWithin(payload.end);
-  const key = payload.bytes.toString('latin1', from, payload.position);
-  const isLarge = /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key));
-  return { index, start, elapsed, frame: isLarge ? key : Number(key) };
+  return { index: payload.varint(), start: payload.varint(), elapsed: payload.varint(), frame: payload.keyText() };
 }
 
 function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
@@ -24,9 +18,10 @@ function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
   for (let left = payload.varint(); left > 0; left--) {
     const [thread, packed, samples, us] = [payload.varint(), payload.varint(), payload.varint(), payload.varint()];
     payload.checkWithin(payload.end);
-    const stack = Math.floor(packed / FLAG_VALUES);
+    const stack = contents.stacks.stackOf(Math.floor(packed / FLAG_VALUES));
+    // A sample may wait for minutes for its call to end, and its thread be known only to a part that is gone.
+    if (contents.isRolling && !contents.threads.has(thread)) continue;
     contents.threadOf(thread);
-    contents.stacks.checkStack(stack);
     entries.push({ thread, stack, flags: packed % FLAG_VALUES, samples, ns: 1000 * us });
   }
   return entries;

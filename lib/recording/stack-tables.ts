@@ -51,6 +51,12 @@ export class StackTables {
   // By stack. Stack 0 is the empty one.
   readonly #callers = [0];
   readonly #links = [0];
+  // Each part of a rolling capture numbers its own from the start. This many came before the one being read.
+  #earlier = { modules: 0, functions: 0, stacks: 0 };
+
+  beginPart(): void {
+    this.#earlier = { modules: this.#modules.length, functions: this.functions.length, stacks: this.#callers.length - 1 };
+  }
 
   add(entry: EntryOf<'sampler' | 'stacks' | 'sourceMap'>): void {
     if (entry.type === 'sampler') this.sampler = entry;
@@ -62,21 +68,26 @@ export class StackTables {
     for (const module of modules) this.#modules.push(module);
     for (const code of functions) this.functions.push(typeof code === 'string' ? code : this.#nativeCode(...code));
     for (let at = 0; at < stacks.length; at += 2) {
-      if (!(stacks[at] < this.#callers.length && stacks[at + 1] < 2 * this.functions.length))
+      const caller = stacks[at] === 0 ? 0 : stacks[at] + this.#earlier.stacks;
+      const link = stacks[at + 1] + 2 * this.#earlier.functions;
+      if (!(caller < this.#callers.length && link < 2 * this.functions.length))
         throw new RangeError('a stack refers to a caller or a function that was never described');
-      this.#callers.push(stacks[at]);
-      this.#links.push(stacks[at + 1]);
+      this.#callers.push(caller);
+      this.#links.push(link);
     }
   }
 
   #nativeCode(module: number, offset: number, gapOffset: number): NativeCode | null {
-    if (module > this.#modules.length) throw new RangeError(`it refers to module ${module}, which was never described`);
-    return module === 0 ? null : { module: this.#modules[module - 1], offset, gapOffset };
+    const place = module + this.#earlier.modules;
+    if (place > this.#modules.length) throw new RangeError(`it refers to module ${module}, which was never described`);
+    return module === 0 ? null : { module: this.#modules[place - 1], offset, gapOffset };
   }
 
-  checkStack(stack: number): void {
-    if (!(stack > 0 && stack < this.#callers.length))
-      throw new RangeError(`it refers to stack ${stack}, which was never described`);
+  /** Takes a number of the part being read. */
+  stackOf(inPart: number): number {
+    const stack = inPart + this.#earlier.stacks;
+    if (inPart > 0 && stack < this.#callers.length) return stack;
+    throw new RangeError(`it refers to stack ${inPart}, which was never described`);
   }
 
   /** From the outside in. It is cut if the walk did not reach the start of its thread. */

@@ -1,12 +1,13 @@
 // The first walk through a capture file. It checks every block, reads the metadata, counts the records, and
 // cuts the file into pieces for later walks. It decodes only what those walks must know beforehand.
 import { getOrAdd } from '../base/collections.js';
-import { BlockType } from '../protocol/format.js';
-import { BlockFile, type ByteRange, damaged, FIRST_BLOCK } from './blocks.js';
-import type { CaptureFile } from './capture-file.js';
+import { BlockType, FIRST_BLOCK } from '../protocol/format.js';
+import { BlockFile, type ByteRange, damaged } from './blocks.js';
+import type { Capture, CaptureFile } from './capture-file.js';
 import type { Cursor } from './cursor.js';
 import { decodeParcel, RecordColumns, type RecordTarget } from './decode-records.js';
 import { FileContents, type Series, targetFor } from './file-contents.js';
+import { readEnd } from './file-index.js';
 import { GROWTH_READERS } from './growth-blocks.js';
 import { checkHeldRecords } from './limits.js';
 import { rawEntries } from './metadata.js';
@@ -19,6 +20,7 @@ const LEAST_RECORD_BYTES = 3;
 
 /** Blocks that are always read together. */
 export interface Piece extends ByteRange {
+  part: CaptureFile;
   /** How many records each series has in it, inside the window or not. */
   counts: Map<Series, number>;
   records: number;
@@ -51,17 +53,20 @@ export interface HeldRecords {
   syncPoints: Map<number, { deviceNs: number; hostNs: number }[]>;
 }
 
-export interface SurveyedFile extends CaptureFile, HeldRecords {
+export interface SurveyedFile extends Capture, HeldRecords {
   contents: FileContents;
   pieces: Piece[];
   longCalls: LongCall[];
-  isComplete: boolean;
+  /** For each part, its end block, if it has one. */
+  ends: (ReturnType<typeof readEnd> | undefined)[];
 }
 
 export interface SurveyOptions {
   /** On the file's own clock. */
   bounds?: Bounds;
-  ranges?: ByteRange[];
+  /** By part. */
+  ranges?: ByteRange[][];
+  /** Counts through all the parts. */
   onOffset?: (offset: number) => void;
 }
 
@@ -106,10 +111,12 @@ class Survey {
   #latestNs = 0;
   #horizonNs = -Infinity;
   #held = 0;
+  #partIndex = 0;
+  #earlierBytes = 0;
   #lastMetadataOffset = FIRST_BLOCK;
 
   constructor(
-    file: CaptureFile,
+    file: Capture,
     readonly options: SurveyOptions,
   ) {
     this.result = {
@@ -121,30 +128,36 @@ class Survey {
       pausesKnownUntil: new Map(),
       stalls: [],
       syncPoints: new Map(),
-      isComplete: false,
+      ends: [],
     };
     this.#scratch = new Scratch(file.version);
     this.#totals = file.version === 1 ? new RunningTotals(this.result.contents, options.bounds) : undefined;
   }
 
-  run(file: BlockFile): void {
-    for (const range of this.options.ranges ?? [{ from: FIRST_BLOCK, to: this.result.size }]) {
-      file.walk(range, true, this.#addBlock);
-      this.#closePiece();
+  run(): void {
+    for (const [index, part] of this.result.parts.entries()) {
+      this.#partIndex = index;
+      this.result.ends.push(undefined);
+      BlockFile.use(part, (file) => {
+        for (const range of this.options.ranges?.[index] ?? [{ from: FIRST_BLOCK, to: part.size }]) {
+          file.walk(range, true, this.#addBlock);
+          this.#closePiece();
+        }
+      });
+      this.#earlierBytes += part.size;
     }
     try {
       this.#totals?.finish();
     } catch (error) {
-      throw damaged(file.path, this.#lastMetadataOffset, error);
+      throw damaged(this.result.path, this.#lastMetadataOffset, error);
     }
   }
 
   readonly #addBlock = (type: number, payload: Cursor, offset: number, endOffset: number): void => {
-    const { result } = this;
-    const { contents, version } = result;
+    const { contents, version, parts, ends } = this.result;
     const readGrowth = GROWTH_READERS.get(type);
     if (type === parcelBlockType(version)) {
-      const piece = (this.#piece ??= { from: offset, to: 0, counts: new Map(), records: 0, lastNs: 0, horizonNs: 0 });
+      const piece = (this.#piece ??= { part: parts[this.#partIndex], from: offset, to: 0, counts: new Map(), records: 0, lastNs: 0, horizonNs: 0 });
       forEachParcel(payload, version, (parcel) => this.#addParcel(piece, payload, parcel));
       piece.to = endOffset;
       if (piece.records >= PIECE_RECORDS) this.#closePiece();
@@ -158,8 +171,8 @@ class Survey {
       contents.unknown.add(`blocks of type ${type}`);
       return;
     }
-    if (result.isComplete) throw new RangeError('there is more after its last block');
-    result.isComplete = type === BlockType.end;
+    if (ends[this.#partIndex]) throw new RangeError('there is more after its last block');
+    if (type === BlockType.end) ends[this.#partIndex] = readEnd(payload);
   };
 
   #closePiece(): void {
@@ -167,7 +180,7 @@ class Survey {
     if (!piece) return;
     if (this.#isPieceNeeded) this.result.pieces.push({ ...piece, lastNs: this.#latestNs, horizonNs: this.#horizonNs });
     [this.#piece, this.#isPieceNeeded] = [undefined, false];
-    this.options.onOffset?.(piece.to);
+    this.options.onOffset?.(this.#earlierBytes + piece.to);
   }
 
   #addParcel(piece: Piece, payload: Cursor, parcel: Parcel): void {
@@ -253,8 +266,8 @@ class Survey {
   }
 }
 
-export function surveyFile(file: CaptureFile, options: SurveyOptions = {}): SurveyedFile {
+export function surveyFile(file: Capture, options: SurveyOptions = {}): SurveyedFile {
   const survey = new Survey(file, options);
-  BlockFile.use(file.path, (blocks) => survey.run(blocks));
+  survey.run();
   return survey.result;
 }

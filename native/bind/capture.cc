@@ -16,6 +16,12 @@ producer::Slot toSlot(const Napi::Value& name) {
   return name.As<Napi::String>().Utf8Value() == "command" ? producer::kCommandSlot : producer::kProgramSlot;
 }
 
+Napi::Array toArray(Napi::Env env, const std::vector<std::string>& texts) {
+  auto array = Napi::Array::New(env);
+  for (const std::string& text : texts) array.Set(array.Length(), text);
+  return array;
+}
+
 void refreshThisThread() {
   withDispatcher([](producer::Dispatcher& dispatcher) { dispatcher.refresh(); });
 }
@@ -25,6 +31,13 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
   session::CaptureOptions options;
   options.path = textOf(from, "path");
   options.process = textOf(from, "process");
+  options.boxParent = textOf(from, "boxParent");
+  if (from.Get("keep").IsObject()) {
+    const auto amountOf = [keep = from.Get("keep").As<Napi::Object>()](const char* key) {
+      return static_cast<uint64_t>(keep.Get(key).As<Napi::Number>().Int64Value());
+    };
+    options.keeping = {.ns = amountOf("ns"), .bytes = amountOf("bytes")};
+  }
   if (from.Get("events").IsObject()) options.counting.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("pass").IsNumber())
     options.counting.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
@@ -59,11 +72,26 @@ Napi::Value stopCapture(const Napi::CallbackInfo& info) {
   refreshThisThread();
   if (!stopped) return info.Env().Undefined();
   auto result = Napi::Object::New(info.Env());
-  result.Set("path", stopped->path);
+  result.Set("paths", toArray(info.Env(), stopped->paths));
   result.Set("dropped", static_cast<double>(stopped->dropped));
   result.Set("csv", stopped->wantsCsv);
   result.Set("failure", stopped->failure);
   return result;
+}
+
+Napi::Value lookAtRolling(const Napi::CallbackInfo& info) {
+  const auto capture = CaptureSlots::instance().running()[toSlot(info[0])];
+  if (!capture || capture->rollingPath().empty()) return info.Env().Undefined();
+  auto result = Napi::Object::New(info.Env());
+  result.Set("path", capture->rollingPath());
+  result.Set("nowNs", static_cast<double>(capture->ageNs()));
+  result.Set("savedNs", static_cast<double>(capture->savedNs()));
+  if (info[1].ToBoolean()) os::ServiceThread::wake();
+  return result;
+}
+
+Napi::Value findLeftoverBoxes(const Napi::CallbackInfo& info) {
+  return toArray(info.Env(), session::BlackBox::findLeftovers(info[0].As<Napi::String>()));
 }
 
 // A worker's process.env is a copy, and may have been replaced.
@@ -82,6 +110,8 @@ Napi::Value captureNumber(const Napi::CallbackInfo& info) {
 void exportCapture(Napi::Env env, Napi::Object exports) {
   exports.Set("startCapture", Napi::Function::New<startCapture>(env));
   exports.Set("stopCapture", Napi::Function::New<stopCapture>(env));
+  exports.Set("lookAtRolling", Napi::Function::New<lookAtRolling>(env));
+  exports.Set("findLeftoverBoxes", Napi::Function::New<findLeftoverBoxes>(env));
   exports.Set("captureNumber", Napi::Function::New<captureNumber>(env));
   exports.Set("processVariable", Napi::Function::New<processVariable>(env));
 }

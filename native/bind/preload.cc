@@ -14,7 +14,7 @@ namespace {
 
 void describe(const Napi::CallbackInfo& info) {
   for (const auto& intake : producer::Switchboard::instance().connected()) {
-    if (intake) intake->describe(info[0].As<Napi::String>());
+    if (intake) intake->describe({.entry = info[0].As<Napi::String>(), .isLasting = info[1].ToBoolean()});
   }
 }
 

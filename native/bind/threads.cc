@@ -56,7 +56,7 @@ Napi::Value nameThread(const Napi::CallbackInfo& info) {
   if (renamed) {
     nvtx::nameThread(tid, full);
     for (const auto& capture : session::CaptureSlots::instance().running()) {
-      if (capture) capture->threads().rename(tid, full);
+      if (capture) capture->renameThread(tid, full, true);
     }
   }
   return Napi::Boolean::New(info.Env(), renamed);
@@ -76,7 +76,7 @@ void labelThread(const Napi::CallbackInfo& info) {
   if (isAnothersWorker || !os::writeOsName(tid, name)) return;
   nvtx::nameThread(tid, name);
   for (const auto& capture : session::CaptureSlots::instance().running()) {
-    if (capture) capture->threads().rename(tid, name, false);
+    if (capture) capture->renameThread(tid, name, false);
   }
 }
 

@@ -5,6 +5,8 @@
 #include <mutex>
 #include <vector>
 
+#include "producer/keeper.h"
+#include "producer/open_table.h"
 #include "producer/ring.h"
 #include "producer/series.h"
 
@@ -25,9 +27,13 @@ class Channel {
   };
 
   // `pollFd` is where the thread's event loop waits for work, or -1.
-  Channel(ThreadIdentity thread, int pollFd) : thread_(thread), pollFd_(pollFd) {}
+  Channel(ThreadIdentity thread, int pollFd, const ChannelFiles& files)
+      : ring_(Ring::kMaxChunks, files.ring), openTable_(files.openTable), number_(files.number), thread_(thread), pollFd_(pollFd) {}
 
+  [[nodiscard]] uint32_t number() const { return number_; }
+  [[nodiscard]] bool isInFiles() const { return ring_.isInFile() && openTable_.isInFile(); }
   Ring& ring() { return ring_; }
+  OpenTable& openTable() { return openTable_; }
   Tally& loopTurns() { return loopTurns_; }
 
   // The recording thread's side.
@@ -43,6 +49,8 @@ class Channel {
 
  private:
   Ring ring_;
+  OpenTable openTable_;
+  uint32_t number_;
   ThreadIdentity thread_;
   int pollFd_;
   Tally loopTurns_;

@@ -13,7 +13,8 @@ Intake::Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNu
 
 std::shared_ptr<Channel> Intake::openChannel(int pollFd) {
   const pid_t tid = os::currentTid();
-  auto channel = std::make_shared<Channel>(ThreadIdentity{.number = numberThread_(tid), .tid = tid}, pollFd);
+  const ThreadIdentity thread{.number = numberThread_(tid), .tid = tid};
+  auto channel = std::make_shared<Channel>(thread, pollFd, keeper_ ? keeper_->admit(thread) : ChannelFiles());
   const std::scoped_lock lock(mutex_);
   return channels_.emplace_back(std::move(channel));
 }
@@ -46,7 +47,9 @@ std::unique_ptr<Series> Intake::processSeries(const Scope& scope, SeriesKind kin
   }
   series->recordWords = kRecordWords + series->fieldsOffset() + series->fieldCount;
   if (scope.declaration.isFrames) series->passes = counterPlan_.passOf(scope).passes;
-  return channel.add(std::move(series));
+  Series& added = channel.add(std::move(series));
+  if (keeper_) keeper_->noteSeries(channel.number(), added);
+  return added;
 }
 
 void Intake::warn(Warning warning) {
@@ -54,9 +57,9 @@ void Intake::warn(Warning warning) {
   warnings_.push_back(std::move(warning));
 }
 
-void Intake::describe(std::string entry) {
+void Intake::describe(Note note) {
   const std::scoped_lock lock(mutex_);
-  entries_.push_back(std::move(entry));
+  notes_.push_back(std::move(note));
 }
 
 void Intake::follow(const StagedChild& child) {
@@ -69,9 +72,9 @@ std::vector<StagedChild> Intake::takeChildren() {
   return std::exchange(children_, {});
 }
 
-std::vector<std::string> Intake::takeEntries() {
+std::vector<Note> Intake::takeNotes() {
   const std::scoped_lock lock(mutex_);
-  return std::exchange(entries_, {});
+  return std::exchange(notes_, {});
 }
 
 std::vector<std::shared_ptr<Channel>> Intake::takeChannels() {

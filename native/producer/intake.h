@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "os/cpu_quota.h"
@@ -21,6 +22,12 @@ namespace framescope::producer {
 struct Warning {
   std::string code;
   std::string message;
+};
+
+// An entry for the recording's metadata, as JSON. One that lasts is true of the whole capture.
+struct Note {
+  std::string entry;
+  bool isLasting;
 };
 
 struct StagedChild {
@@ -40,6 +47,8 @@ class Intake {
   // Asks recorders to tell of frames that are open, for the sampler. It must come before any thread joins.
   void showOpenCalls() { showsOpenCalls_ = true; }
   [[nodiscard]] bool showsOpenCalls() const { return showsOpenCalls_; }
+  // This too must come before any thread joins.
+  void setKeeper(std::shared_ptr<Keeper> keeper) { keeper_ = std::move(keeper); }
   CounterPlan& counterPlan() { return counterPlan_; }
   CountedThreads& countedThreads() { return countedThreads_; }
 
@@ -54,14 +63,13 @@ class Intake {
   // A series without a channel, which a source fills in the name of the main thread.
   std::unique_ptr<Series> processSeries(const Scope& scope, SeriesKind kind);
   void warn(Warning warning);
-  // Adds an entry, as JSON, to the recording's metadata.
-  void describe(std::string entry);
+  void describe(Note note);
   void follow(const StagedChild& child);
 
   // The drain's side. Each of these is handed over once.
   std::vector<std::shared_ptr<Channel>> takeChannels();
   std::vector<Warning> takeWarnings();
-  std::vector<std::string> takeEntries();
+  std::vector<Note> takeNotes();
   std::vector<StagedChild> takeChildren();
 
  private:
@@ -71,6 +79,7 @@ class Intake {
   std::optional<double> maxOverhead_;
   bool showsOpenCalls_ = false;
   ThreadNumbering numberThread_;
+  std::shared_ptr<Keeper> keeper_;
   CountedThreads countedThreads_;
   os::CpuQuota quota_;
   std::atomic<uint32_t> poolSize_ = 0;
@@ -79,7 +88,7 @@ class Intake {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Channel>> channels_;
   std::vector<Warning> warnings_;
-  std::vector<std::string> entries_;
+  std::vector<Note> notes_;
   std::vector<StagedChild> children_;
 };
 

@@ -89,12 +89,15 @@ std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, 
     track.states.resize(room * track.sync.stateWords);
     Record blank{};
     blank.series = track.sync.series->index;
-    track.stack.resize(room, blank);
+    const std::span<Record> earlier = std::exchange(track.stack, channel_->openTable().take(room, blank));
+    std::ranges::copy(earlier, track.stack.begin());
+    std::ranges::for_each(earlier, markEnded);
   } else {
     // Calls this deep were begun and never ended. The newer half may still be.
     depth /= 2;
     track.sync.series->givenUp.add(depth);
     std::copy_n(track.stack.data() + depth, depth, track.stack.data());
+    std::ranges::for_each(track.stack.subspan(depth), markEnded);
     std::copy_n(track.stateAt(depth), depth * track.sync.stateWords, track.stateAt(0));
   }
   track.top = track.stack.data() + depth;
@@ -107,7 +110,8 @@ inline Record& Recorder::pushWithState(Track& track, uint16_t scope, Key key) {
   return push(track, scope, key);
 }
 
-inline void Recorder::leave(Track& track, uint16_t scope, const Record& call) {
+inline void Recorder::leave(Track& track, uint16_t scope, Record& call) {
+  markEnded(call);
   if (track.showsOpenCall) showEnd(track);
   if (current_ != scope) noteCrossing(track);
   current_ = enclosingScope(call.parent);
@@ -188,9 +192,9 @@ void Recorder::begin(uint16_t scope, Key key) {
     track.sync.counters->readBefore(state + track.sync.series->fieldCount);
     track.sync.callSplitter->begin(state + track.sync.splitterOffset);
   }
-  if (call.detail == Detail::kNothing) return;
-  call.start = clock_.now();
-  if (track.showsOpenCall) showBegin(track);
+  // A frame that is thinned out may still be the one that never ends.
+  if (call.detail != Detail::kNothing || track.scope->declaration.isFrames) markOpen(call, clock_.now());
+  if (track.showsOpenCall && call.detail != Detail::kNothing) showBegin(track);
 }
 
 inline const Causes* Recorder::measureEnd(Track& track) {
@@ -209,7 +213,7 @@ void Recorder::end(uint16_t scope) {
   if (track.depth() == 0) return;  // it began before this capture
   const uint64_t endTicks = track.top[-1].detail == Detail::kNothing ? 0 : clock_.now();
   const Causes* causes = measureEnd(track);
-  const Record& call = *--track.top;
+  Record& call = *--track.top;
   emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
   leave(track, scope, call);
 }
@@ -218,7 +222,7 @@ void Recorder::discard(uint16_t scope) {
   Track& track = *tracks_[scope];
   if (track.depth() == 0) return;
   measureEnd(track);
-  const Record& call = *--track.top;
+  Record& call = *--track.top;
   forget(track, *track.sync.series, call);
   leave(track, scope, call);
 }
@@ -244,7 +248,7 @@ void Recorder::next(uint16_t scope, Key key) {
     if (track.sync.coverage && track.depth() == 1) track.sync.coverage->beforeCall();
     track.sync.callSplitter->begin(track.stateAt(track.depth() - 1) + track.sync.splitterOffset);
   }
-  call.start = clock_.now();
+  markOpen(call, clock_.now());
   if (track.showsOpenCall) showBegin(track);
 }
 

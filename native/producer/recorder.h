@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,8 @@ class Recorder {
   [[gnu::always_inline]] bool tryBegin(uint32_t scope, Key key) {
     Track* track = plainTracks_[scope % plainTracks_.size()];
     if (track == nullptr || track->top == track->limit) return false;
-    push(*track, static_cast<uint16_t>(scope), key).start = os::readCycleCounter();
+    Record& call = push(*track, static_cast<uint16_t>(scope), key);
+    markOpen(call, os::readCycleCounter());
     return true;
   }
 
@@ -50,7 +52,8 @@ class Recorder {
     // Only a call of this scope, begun in this capture, can have made it the current one.
     if (track == nullptr || current_ != scope || !ring_->hasRoomInChunk(kRecordWords)) return false;
     // Volatile keeps the loads as narrow as the stores were. A wider one would wait for them.
-    const volatile Record& call = *--track->top;
+    Record& place = *--track->top;
+    const volatile Record& call = place;
     const uint16_t parent = call.parent;
     auto* record = new (ring_->reserve(kRecordWords)) Record{.series = call.series,
                                                              .parent = parent,
@@ -63,6 +66,7 @@ class Recorder {
     current_ = enclosingScope(parent);
     record->end = os::readCycleCounter();
     ring_->commit(kRecordWords);
+    markEnded(place);
     return true;
   }
 
@@ -115,7 +119,7 @@ class Recorder {
     uint64_t nextCall = 0;
     bool showsOpenCall = false;
     Meter sync;
-    std::vector<Record> stack;  // the open calls
+    std::span<Record> stack;  // the open calls, in the channel's table
     std::vector<uint64_t> states;
     Meter async;
     const Scope* scope = nullptr;
@@ -126,12 +130,12 @@ class Recorder {
   };
   struct Span {
     const Meter* meter = nullptr;  // while it is open
-    Record call{};
+    Record* call = nullptr;  // its place in the channel's table
     std::vector<uint64_t> state;
     SpanSplitter::Open parts;
 
     [[nodiscard]] bool isSplit() const {
-      return meter != nullptr && meter->spanSplitter && call.detail == Detail::kAll;
+      return meter != nullptr && meter->spanSplitter && call->detail == Detail::kAll;
     }
   };
 
@@ -139,7 +143,7 @@ class Recorder {
   std::shared_ptr<counters::CounterSet> countersFor(const Scope& scope, counters::Threads threads);
   Series& sideSeries(uint16_t scope, SeriesKind kind, const Scope* device);
   Detail admit(const Meter& meter) { return governor_ ? governor_->admit(*meter.account) : Detail::kAll; }
-  static void makeRoom(Track& track);
+  void makeRoom(Track& track);
   [[nodiscard]] uint16_t enclosingScope(uint16_t scope) const {
     return scope != 0 && tracks_[scope]->depth() > 0 ? scope : 0;
   }
@@ -160,7 +164,7 @@ class Recorder {
   Record& pushWithState(Track& track, uint16_t scope, Key key);
   [[nodiscard]] Record newCall(const Series& series, uint64_t index, Key key) const;
   const Causes* measureEnd(Track& track);
-  void leave(Track& track, uint16_t scope, const Record& call);
+  void leave(Track& track, uint16_t scope, Record& call);
   const Meter& closeSpan(uint32_t slot);
   static void forget(Track& track, Series& series, const Record& call);
   void emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks, const Causes* causes);

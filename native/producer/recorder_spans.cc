@@ -15,7 +15,9 @@ constexpr uint64_t kStallNs = 50'000'000;
 void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key) {
   if (spans_.size() <= slot) spans_.resize(slot + 1U);
   Span& open = spans_[slot];
+  if (open.call == nullptr) open.call = channel_->openTable().take(1, {}).data();
   if (open.meter != nullptr) std::exchange(open.meter, nullptr)->series->givenUp.add();
+  markEnded(*open.call);
   if (sampledSpan_ == slot) sampledSpan_.reset();
   Track& track = *tracks_[scope];
   if (track.sync.series == nullptr) return;
@@ -23,18 +25,18 @@ void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key) {
   if (track.async.series == nullptr) track.async = openMeter(*track.scope, SeriesKind::kAsync);
   const Meter& meter = track.async;
   open.meter = &meter;
-  open.call = newCall(*meter.series, track.nextCall++, key);
+  *open.call = newCall(*meter.series, track.nextCall++, key);
   open.state.assign(meter.stateWords, kUnsetField);
   meter.series->begun.add();
-  open.call.detail = admit(meter);
+  open.call->detail = admit(meter);
   if (meter.coverage && !sampledSpan_) {
     sampledSpan_ = slot;
     meter.coverage->beforeCall();
   }
   if (open.isSplit()) meter.spanSplitter->start(open.parts, account_.recent(os::monotonicNs()));
-  if (meter.counters && open.call.detail == Detail::kAll)
+  if (meter.counters && open.call->detail == Detail::kAll)
     meter.counters->readBefore(open.state.data() + meter.series->fieldCount);
-  open.call.start = clock_.now();
+  markOpen(*open.call, clock_.now());
   if (open.isSplit()) open.parts.start.atNs = os::monotonicNs();
 }
 
@@ -47,7 +49,7 @@ void Recorder::suspendSpan(uint32_t slot) {
 const Recorder::Meter& Recorder::closeSpan(uint32_t slot) {
   Span& open = spans_[slot];
   const Meter& meter = *std::exchange(open.meter, nullptr);
-  if (meter.counters && open.call.detail == Detail::kAll)
+  if (meter.counters && open.call->detail == Detail::kAll)
     meter.counters->readAfter(open.state.data() + meter.series->fieldCount, lastReading_.data());
   if (sampledSpan_ == slot) {
     sampledSpan_.reset();
@@ -60,7 +62,8 @@ void Recorder::discardSpan(uint32_t slot) {
   if (openSpan(slot) == nullptr) return;
   const Meter& meter = closeSpan(slot);
   if (meter.spanSplitter) meter.spanSplitter->dropProbe(spans_[slot].parts);
-  forget(*tracks_[meter.series->scope->id], *meter.series, spans_[slot].call);
+  forget(*tracks_[meter.series->scope->id], *meter.series, *spans_[slot].call);
+  markEnded(*spans_[slot].call);
 }
 
 void Recorder::endSpan(uint32_t slot) {
@@ -71,7 +74,8 @@ void Recorder::endSpan(uint32_t slot) {
   const Meter& meter = closeSpan(slot);
   if (open.parts.probe) intake_->poolSize().store(runtime_.loop->poolSize(), std::memory_order_relaxed);
   const Causes causes = endNs != 0 ? meter.spanSplitter->end(open.parts, account_.recent(endNs)) : Causes();
-  emit(meter, open.call, open.state.data(), endTicks, endNs != 0 ? &causes : nullptr);
+  emit(meter, *open.call, open.state.data(), endTicks, endNs != 0 ? &causes : nullptr);
+  markEnded(*open.call);
 }
 
 void Recorder::setOnSpan(uint32_t slot, size_t field, double value) {
@@ -81,8 +85,8 @@ void Recorder::setOnSpan(uint32_t slot, size_t field, double value) {
 
 void Recorder::setSpanKey(uint32_t slot, Key key) {
   if (Span* open = openSpan(slot)) {
-    open->call.keyType = key.type;
-    open->call.key = key.bits;
+    open->call->keyType = key.type;
+    open->call->key = key.bits;
   }
 }
 

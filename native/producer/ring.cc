@@ -1,9 +1,7 @@
 #include "producer/ring.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
-#include <new>
+#include <utility>
 
 #include "os/service_thread.h"
 
@@ -18,35 +16,36 @@ constexpr size_t kPrefaultedChunks = 16;
 constexpr uint64_t kGrowthChunks = 8;
 constexpr uint64_t kLargeBacklogChunks = 128;
 
-uint64_t* reserveAddresses(size_t chunks) {
-  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
-  void* memory = mmap(nullptr, chunks * kChunkBytes, PROT_READ | PROT_WRITE, kFlags, -1, 0);
-  if (memory == MAP_FAILED) throw std::bad_alloc();
-  // Otherwise each spawned child would make these pages copy-on-write, and us fault them again.
-  madvise(memory, chunks * kChunkBytes, MADV_DONTFORK);
-  return static_cast<uint64_t*>(memory);
-}
+constexpr size_t bytesWithHead(size_t chunks) { return (1 + chunks) * kChunkBytes; }
+
+static_assert(sizeof(Ring::Head) <= kChunkBytes && kChunkBytes % os::Pages::kStep == 0);
 
 }  // namespace
 
-Ring::Ring(size_t maxChunks)
-    : memory_(reserveAddresses(maxChunks)), maxChunks_(maxChunks), prefaulted_(std::min(kPrefaultedChunks, maxChunks)) {
-  std::fill_n(memory_, prefaulted_ * kChunkWords, 0);
+Ring::Ring(size_t maxChunks, std::string path)
+    : pages_(bytesWithHead(maxChunks), std::move(path)),
+      head_(static_cast<Head*>(pages_.data())),
+      memory_(static_cast<uint64_t*>(pages_.data()) + kChunkWords),
+      maxChunks_(maxChunks) {
+  const size_t chunks = std::min(kPrefaultedChunks, maxChunks);
+  pages_.secure(bytesWithHead(chunks));
+  pages_.prepare(bytesWithHead(chunks));
+  // This maps them on kernels that cannot prepare pages.
+  std::fill_n(memory_, chunks * kChunkWords, 0);
 }
-
-Ring::~Ring() { munmap(memory_, maxChunks_ * kChunkBytes); }
 
 [[gnu::noinline]] uint64_t* Ring::takeChunk() {
   if (room_ > 0) {
     *cursor_ = kPadding;
     commit(room_);
   }
-  const uint64_t turnsRead = read_.load(std::memory_order_acquire) / kChunkWords;
+  const uint64_t turnsRead = released_.load(std::memory_order_acquire) / kChunkWords;
   const size_t fresh = fresh_.load(std::memory_order_relaxed);
   if (recycled_ < turnsRead) {
-    order_[turns_ % kMaxChunks] = order_[recycled_++ % kMaxChunks];
+    head_->order[turns_ % kMaxChunks] = head_->order[recycled_++ % kMaxChunks];
   } else if (fresh < maxChunks_) {
-    order_[turns_ % kMaxChunks] = static_cast<uint16_t>(fresh);
+    pages_.secure(bytesWithHead(fresh + 1));
+    head_->order[turns_ % kMaxChunks] = static_cast<uint16_t>(fresh);
     fresh_.store(fresh + 1, std::memory_order_relaxed);
     if ((fresh + 1) % kGrowthChunks == 0) os::ServiceThread::wake();
   } else {
@@ -59,12 +58,7 @@ Ring::~Ring() { munmap(memory_, maxChunks_ * kChunkBytes); }
 }
 
 void Ring::prefault() {
-  const size_t wanted = std::min(fresh_.load(std::memory_order_relaxed) + (2 * kGrowthChunks), maxChunks_);
-  if (wanted <= prefaulted_) return;
-  // MADV_POPULATE_WRITE leaves the contents alone. Before Linux 5.14 it fails, harmlessly.
-  constexpr int kPopulateWrite = 23;
-  madvise(memory_ + (prefaulted_ * kChunkWords), (wanted - prefaulted_) * kChunkBytes, kPopulateWrite);
-  prefaulted_ = wanted;
+  pages_.prepare(bytesWithHead(std::min(fresh_.load(std::memory_order_relaxed) + (2 * kGrowthChunks), maxChunks_)));
 }
 
 }  // namespace framescope::producer

@@ -4,13 +4,16 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <string>
+
+#include "os/pages.h"
 
 namespace framescope::producer {
 
 // A lock-free queue of words from one writing thread to one reading thread.
 //
 // Its whole cap is reserved as address space and handed out in chunks. The writer takes a chunk
-// that has been read before it takes a new one, so memory follows the backlog and not the total.
+// that has been released before it takes a new one, so memory follows the backlog and not the total.
 class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has its own cache lines
  public:
   static constexpr size_t kChunkWords = 8192;  // 64 KiB
@@ -18,11 +21,14 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   // Fills the rest of a chunk that the next record does not fit. No record starts with it.
   static constexpr uint64_t kPadding = UINT64_MAX;
 
-  // Throws std::bad_alloc.
-  explicit Ring(size_t maxChunks = kMaxChunks);
-  Ring(const Ring&) = delete;
-  Ring& operator=(const Ring&) = delete;
-  ~Ring();
+  // It takes the place of a chunk, ahead of the others. So a ring in a file can be read after its process has died.
+  struct Head {
+    std::atomic<uint64_t> written;
+    alignas(64) std::array<uint16_t, kMaxChunks> order;  // which chunk each turn took
+  };
+
+  // With a `path`, it lies in that empty file. Throws std::bad_alloc.
+  explicit Ring(size_t maxChunks = kMaxChunks, std::string path = "");
 
   // Writer: room for one record, or null if the ring is full.
   uint64_t* reserve(size_t words) { return hasRoomInChunk(words) ? cursor_ : takeChunk(); }
@@ -32,30 +38,34 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
     __builtin_prefetch(cursor_ + kWordsAhead, 1);
     cursor_ += words;
     room_ -= words;
-    written_.store(written_.load(std::memory_order_relaxed) + words, std::memory_order_release);
+    std::atomic<uint64_t>& written = head_->written;
+    written.store(written.load(std::memory_order_relaxed) + words, std::memory_order_release);
   }
 
   // Reader: how far the writer has come.
-  [[nodiscard]] uint64_t written() const { return written_.load(std::memory_order_acquire); }
+  [[nodiscard]] uint64_t written() const { return head_->written.load(std::memory_order_acquire); }
 
   // Reader: passes each record before `end` to `consume`, which returns the record's size.
   template <typename Consume>
   void read(uint64_t end, const Consume& consume) {
-    uint64_t position = read_.load(std::memory_order_relaxed);
+    uint64_t position = read_;
     while (position < end) {
       const size_t offset = position % kChunkWords;
       const uint64_t* record = chunkAt(position / kChunkWords) + offset;
       __builtin_prefetch(record + kWordsAhead);
       position += *record == kPadding ? kChunkWords - offset : consume(record);
-      if (position % kChunkWords == 0) read_.store(position, std::memory_order_release);
     }
-    read_.store(position, std::memory_order_release);
+    read_ = position;
   }
+
+  // Reader: lets the writer use the room before this position again. It must have been read.
+  void release(uint64_t position) { released_.store(position, std::memory_order_release); }
 
   // Reader: maps memory ahead of the writer, whose frames would otherwise count our page faults.
   void prefault();
 
   [[nodiscard]] size_t chunksUsed() const { return fresh_; }
+  [[nodiscard]] bool isInFile() const { return pages_.isInFile(); }
 
  private:
   // The other side's core last held the memory, so each asks for it well before it is needed.
@@ -63,22 +73,23 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
 
   uint64_t* takeChunk();
   [[nodiscard]] uint64_t* chunkAt(uint64_t turn) const {
-    return memory_ + (size_t{order_[turn % kMaxChunks]} * kChunkWords);
+    return memory_ + (size_t{head_->order[turn % kMaxChunks]} * kChunkWords);
   }
 
-  uint64_t* cursor_ = nullptr;
+  os::Pages pages_;
+
+  alignas(64) uint64_t* cursor_ = nullptr;
   size_t room_ = 0;
-  std::atomic<uint64_t> written_ = 0;
   uint64_t turns_ = 0;     // chunks taken
   uint64_t recycled_ = 0;  // of those, how many were used again
 
-  alignas(64) uint64_t* memory_;
+  alignas(64) Head* head_;
+  uint64_t* memory_;
   size_t maxChunks_;
   std::atomic<size_t> fresh_ = 0;
 
-  alignas(64) std::atomic<uint64_t> read_ = 0;
-  size_t prefaulted_ = 0;
-  std::array<uint16_t, kMaxChunks> order_{};  // which chunk each turn took
+  alignas(64) std::atomic<uint64_t> released_ = 0;
+  uint64_t read_ = 0;
 };
 
 }  // namespace framescope::producer

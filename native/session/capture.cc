@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <stdexcept>
 #include <system_error>
 #include <utility>
 
@@ -30,7 +31,8 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
       // A thread may hold the intake for longer than the capture lives.
       intake_(std::make_shared<producer::Intake>(options.counting, options.maxOverhead,
                                                  [threads = threads_](pid_t tid) { return threads->numberOf(tid); })),
-      result_{.path = options.path, .dropped = 0, .wantsCsv = options.wantsCsv, .failure = ""},
+      rollingPath_(options.keeping ? options.path : ""),
+      result_{.paths = {}, .dropped = 0, .wantsCsv = options.wantsCsv, .failure = ""},
       timeline_(ClockPair::take(clock_)),
       pipes_(std::make_shared<sources::PipeSource>(*intake_)),
       // The threads come first, because every series refers to one.
@@ -50,7 +52,45 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
   if (options.path.empty()) return;
   // It adds its blocks at the end of a round, so it comes before the file.
   if (options.stacks) startStacks(*options.stacks);
-  sinks_.attach(file_.emplace(options.path, timeline_.originNs(), options.process));
+  startFile(options);
+}
+
+// A thread may hold the intake, and with it the box, for longer than the capture lives.
+Capture::~Capture() {
+  if (box_) box_->remove();
+}
+
+void Capture::startFile(const CaptureOptions& options) {
+  sinks::JsonObject header;
+  header.text("type", "capture").text("monotonicStartNs", std::to_string(timeline_.originNs()));
+  header.json("process", options.process);
+  std::string problem;
+  try {
+    if (!options.boxParent.empty()) box_ = std::make_shared<BlackBox>(options.boxParent, threads_);
+  } catch (const std::runtime_error& error) {
+    problem = options.boxParent + " cannot hold a black box (" + error.what() + ")";
+  }
+  if (box_) header.text("blackBox", box_->folder());
+  sinks_.attach(file_.emplace(options.path, header, options.keeping));
+  if (!problem.empty()) warnOfBox(problem);
+  isBoxInUse_ = box_ != nullptr;
+  intake_->setKeeper(box_);
+  pass(takeCheckpoint());
+}
+
+void Capture::warnOfBox(const std::string& problem) {
+  if (std::exchange(hasWarnedOfBox_, true)) return;
+  const std::string message = problem +
+                              ", so a crash would lose the last 250 ms of calls, and the open ones that are younger. "
+                              "Set FRAMESCOPE_BLACK_BOX to a folder on a memory file system with room, or to none.";
+  intake_->warn({.code = "no-black-box", .message = message});
+  // The owner of a service reads a report only when it is too late to do anything about this.
+  if (!rollingPath_.empty()) os::warnOnStderr(message);
+}
+
+void Capture::renameThread(pid_t tid, const std::string& fullName, bool isChosen) {
+  threads_->rename(tid, fullName, isChosen);
+  if (box_) box_->noteRename(tid);
 }
 
 void Capture::startStacks(const sources::StackOptions& options) {
@@ -90,24 +130,13 @@ void Capture::adoptChannels() {
   }
 }
 
-void Capture::warnIfStuck() {
-  // Our own timer turns an idle loop four times a second.
-  constexpr uint64_t kStuckNs = 500'000'000;
-  const std::scoped_lock lock(roundMutex_);
-  runRound(Occasion::kReading);
-  for (const ChannelDrain& channel : channels_) {
-    if (channel.mainLoopStuckNs() < kStuckNs) continue;
-    intake_->warn(
-        {.code = "stuck",
-         .message = "When a signal ended the program, its event loop had not turned for at least " +
-                    std::to_string(channel.mainLoopStuckNs() / 1'000'000) +
-                    " ms. That stall is in no table, but its functions are among the hottest of all threads."});
-  }
-}
-
 CaptureResult Capture::finish() {
   drainAndWrite(Occasion::kEnd);
-  if (file_) file_->close();
+  if (file_) {
+    file_->files().close();
+    result_.paths = file_->files().paths();
+  }
+  if (box_) box_->remove();
   const std::scoped_lock lock(roundMutex_);
   result_.dropped = droppedFromRings_ + (file_ ? file_->lostRecords() : 0);
   return result_;
@@ -115,18 +144,59 @@ CaptureResult Capture::finish() {
 
 uint64_t Capture::readLive(const std::function<void(const sinks::KeptMetric&)>& visit) {
   const std::scoped_lock lock(roundMutex_);
-  // Behind a stalled disk, the rings then fill up as they would without readers.
-  if (!file_ || !file_->isFarBehind()) runRound(Occasion::kReading);
+  runRound(Occasion::kReading);
   if (live_) std::ranges::for_each(live_->metrics(), visit);
   return timeline_.latestNs();
 }
 
 void Capture::drainAndWrite(Occasion occasion) {
+  const uint64_t startNs = ageNs();
+  Checkpoint checkpoint;
   {
     const std::scoped_lock lock(roundMutex_);
     runRound(occasion);
+    checkpoint = takeCheckpoint();
   }
-  if (const std::string failure = file_ ? file_->write() : ""; !failure.empty()) fail(failure);
+  if (!file_) return;
+  if (const std::string failure = file_->write(); !failure.empty()) {
+    fail(failure);
+    return;
+  }
+  savedNs_ = startNs;
+  if (occasion != Occasion::kEnd) pass(checkpoint);
+  if (file_->files().wasCutShort() && !std::exchange(hasWarnedOfSize_, true)) {
+    intake_->warn({.code = "keep-cut",
+                   .message = "The rolling capture has at times reached its limit on size, and then kept less of the "
+                              "past than was asked for. Raise keepMegabytes, or record fewer calls."});
+  }
+}
+
+Checkpoint Capture::takeCheckpoint() {
+  Checkpoint checkpoint{.ticks = timeline_.latestTicks(),
+                        .ns = timeline_.latestNs(),
+                        .nsPerTick = timeline_.nsPerTick(),
+                        .loopStuckNs = loopStuckNs_,
+                        .drained = {},
+                        .spent = std::exchange(spentChannels_, {})};
+  for (const ChannelDrain& drain : channels_)
+    checkpoint.drained.push_back({.channel = drain.channel(), .position = drain.position(), .turnedAfterNs = drain.turnedAfterNs()});
+  return checkpoint;
+}
+
+// Until the checkpoint stands, the rings are the only place in which a reader would look for their records.
+void Capture::pass(const Checkpoint& checkpoint) {
+  if (const int error = isBoxInUse_ && file_ ? box_->setCheckpoint(checkpoint.describe(file_->files())) : 0) {
+    isBoxInUse_ = false;
+    box_->remove();
+    warnOfBox("The black box " + box_->folder() + " cannot be written (" + os::describeErrno(error) + ")");
+  }
+  for (const auto& [channel, position, turnedAfterNs] : checkpoint.drained) {
+    channel->ring().release(position);
+    if (isBoxInUse_ && !channel->isInFiles()) warnOfBox("The black box " + box_->folder() + " has no room for a thread");
+  }
+  for (const uint32_t channel : checkpoint.spent) {
+    if (box_) box_->dismiss(channel);
+  }
 }
 
 void Capture::runRound(Occasion occasion) {
@@ -137,17 +207,35 @@ void Capture::runRound(Occasion occasion) {
   if (const int64_t jumpNs = timeline_.advance(ClockPair::take(clock_))) warnOfJump(jumpNs);
 
   const uint64_t nowNs = timeline_.latestNs();
-  const bool isThorough = hasEnded_ || (occasion == Occasion::kPeriod && nowNs - thoroughAtNs_ >= kThoroughGapNs);
+  const bool isPeriod = occasion == Occasion::kPeriod;
+  const bool endsPart = isPeriod && file_ && file_->isPartFull(nowNs);
+  const bool isThorough = hasEnded_ || endsPart || (isPeriod && nowNs - thoroughAtNs_ >= kThoroughGapNs);
   if (isThorough) thoroughAtNs_ = nowNs;
-  const sinks::Round round{.occasion = occasion, .nowNs = nowNs, .isThorough = isThorough};
+  const sinks::Round round{.occasion = occasion, .nowNs = nowNs, .isThorough = isThorough, .endsPart = endsPart};
+  sinks_.beginRound(round);
   for (const auto& source : sources_) source->gather(round, sinks_);
-  for (auto channel = channels_.begin(); channel != channels_.end();) {
-    channel->drain(timeline_, round, sinks_);
-    const bool isDone = hasEnded_ || channel->isSpent();
-    if (isDone) droppedFromRings_ += channel->dropped();
-    channel = isDone ? channels_.erase(channel) : std::next(channel);
-  }
+  drainChannels(round);
   sinks_.endRound(round);
+}
+
+void Capture::drainChannels(const sinks::Round& round) {
+  const bool logsOpenCalls = file_ && round.occasion != Occasion::kReading;
+  loopStuckNs_ = 0;
+  for (auto drain = channels_.begin(); drain != channels_.end();) {
+    drain->drain(timeline_, round, sinks_);
+    if (!file_) drain->channel()->ring().release(drain->position());
+    if (!drain->isSpent()) loopStuckNs_ = std::max(loopStuckNs_, drain->mainLoopStuckNs());
+    if (!hasEnded_ && !drain->isSpent()) {
+      if (logsOpenCalls) openCalls_.addOpen(drain->openCalls(timeline_, OpenCallLog::kLongNs));
+      ++drain;
+      continue;
+    }
+    OpenCallLog::addLeft(drain->openCalls(timeline_, 0), round, sinks_);
+    droppedFromRings_ += drain->dropped();
+    spentChannels_.push_back(drain->channel()->number());
+    drain = channels_.erase(drain);
+  }
+  if (logsOpenCalls) openCalls_.endRound(loopStuckNs_, round, sinks_);
 }
 
 void Capture::warnOfJump(int64_t jumpNs) {
@@ -163,7 +251,8 @@ void Capture::warnOfJump(int64_t jumpNs) {
 
 void Capture::fail(const std::string& cause) {
   failed_ = true;
-  if (file_) file_->close();
+  if (file_) file_->files().close();
+  if (box_) box_->remove();
   if (stacks_) stacks_->stop();
   result_.failure = cause;
   os::warnOnStderr("the capture has stopped: " + cause + ". The program goes on.");

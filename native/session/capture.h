@@ -10,7 +10,9 @@
 #include <vector>
 
 #include "producer/intake.h"
+#include "session/black_box.h"
 #include "session/channel_drain.h"
+#include "session/checkpoint.h"
 #include "session/timeline.h"
 #include "sinks/file_sink.h"
 #include "sinks/live_sink.h"
@@ -24,6 +26,8 @@ namespace framescope::session {
 struct CaptureOptions {
   std::string path;     // empty: nothing is saved
   std::string process;  // JSON that describes the program and the machine
+  std::string boxParent;  // the folder for the black box of a capture that is saved. Empty: it has none
+  std::optional<sinks::Keeping> keeping;  // of a rolling capture
   producer::CounterChoice counting;
   std::optional<size_t> history;  // without it, there is nothing for readers
   std::optional<double> maxOverhead;
@@ -33,7 +37,7 @@ struct CaptureOptions {
 };
 
 struct CaptureResult {
-  std::string path;
+  std::vector<std::string> paths;
   uint64_t dropped = 0;
   bool wantsCsv = false;
   std::string failure;  // why it stopped early, if it did
@@ -45,11 +49,21 @@ class Capture {
  public:
   // Creates the file, never replacing one. Throws std::system_error.
   explicit Capture(const CaptureOptions& options, uint32_t number = 0);
+  Capture(const Capture&) = delete;
+  Capture& operator=(const Capture&) = delete;
+  ~Capture();
 
   // Tells it from the other captures of its slot.
   [[nodiscard]] uint32_t number() const { return number_; }
   [[nodiscard]] const std::shared_ptr<producer::Intake>& intake() const { return intake_; }
   sources::ThreadSource& threads() { return *threads_; }
+  void renameThread(pid_t tid, const std::string& fullName, bool isChosen);
+
+  // Empty unless it is a rolling capture.
+  [[nodiscard]] const std::string& rollingPath() const { return rollingPath_; }
+  // These two are since its start. All calls that had ended by the second are in its files.
+  [[nodiscard]] uint64_t ageNs() const { return os::monotonicNs() - timeline_.originNs(); }
+  [[nodiscard]] uint64_t savedNs() const { return savedNs_; }
 
   // Null without stacks.
   sources::SampledScripts* sampledScripts() { return stacks_ ? &stacks_->scripts() : nullptr; }
@@ -60,15 +74,18 @@ class Capture {
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
   uint64_t readLive(const std::function<void(const sinks::KeptMetric&)>& visit);
   CaptureResult finish();
-  // For a process that is being killed. A stall is recorded when it ends, and one that goes on now never will.
-  void warnIfStuck();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }
 
  private:
   void drainAndWrite(sinks::Round::Occasion occasion);
   void runRound(sinks::Round::Occasion occasion);
+  void drainChannels(const sinks::Round& round);
+  Checkpoint takeCheckpoint();
+  void pass(const Checkpoint& checkpoint);
   void adoptChannels();
+  void startFile(const CaptureOptions& options);
+  void warnOfBox(const std::string& problem);
   void startStacks(const sources::StackOptions& options);
   void warnOfJump(int64_t jumpNs);
 
@@ -77,7 +94,15 @@ class Capture {
   std::shared_ptr<sources::ThreadSource> threads_;
   std::shared_ptr<producer::Intake> intake_;
   std::atomic<bool> failed_ = false;
+  std::string rollingPath_;
+  std::atomic<uint64_t> savedNs_ = 0;
+  std::shared_ptr<BlackBox> box_;
+
+  // These belong to the one thread that drains or finishes.
   CaptureResult result_;
+  bool isBoxInUse_ = false;
+  bool hasWarnedOfBox_ = false;
+  bool hasWarnedOfSize_ = false;
 
   std::mutex roundMutex_;  // guards all below, and is never held while the file is written
   Timeline timeline_;
@@ -88,6 +113,9 @@ class Capture {
   std::shared_ptr<sources::PipeSource> pipes_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
+  std::vector<uint32_t> spentChannels_;
+  OpenCallLog openCalls_;
+  uint64_t loopStuckNs_ = 0;
   uint64_t droppedFromRings_ = 0;
   uint64_t thoroughAtNs_ = 0;
   int jumps_ = 0;

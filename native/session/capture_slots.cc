@@ -16,7 +16,7 @@ using producer::kSlots;
 using producer::Slot;
 using producer::Switchboard;
 
-// It keeps what SIGKILL can lose under 250 ms.
+// It keeps a file less than 250 ms behind.
 constexpr uint64_t kDrainPeriodNs = 100'000'000;
 
 // Node ends by exit() whether the program returns, calls process.exit() or throws. Bun ends by quick_exit().
@@ -93,7 +93,6 @@ uint64_t CaptureSlots::serve(bool isWoken) {
     try {
       waitNs = std::min(waitNs, capture->sample().value_or(waitNs));
       if (isDying) {
-        capture->warnIfStuck();
         capture->finish();
       } else if (isDrainDue) {
         capture->drain();

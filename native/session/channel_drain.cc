@@ -62,13 +62,33 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
     outlet.feeds.endRound(round, round.isLast() || isSpent());
   }
   channel_->ring().prefault();
-  drainedAtNs_ = round.nowNs;
-  if (const uint64_t turns = channel_->loopTurns().get(); turns != std::exchange(loopTurns_, turns))
+  if (const uint64_t turns = channel_->loopTurns().get(); turns != std::exchange(loopTurns_, turns)) {
+    turnedAfterNs_ = drainedAtNs_;
     turnedAtNs_ = round.nowNs;
+  }
+  drainedAtNs_ = round.nowNs;
 }
 
 uint64_t ChannelDrain::mainLoopStuckNs() const {
-  return channel_->thread().tid == getpid() && loopTurns_ > 0 ? drainedAtNs_ - turnedAtNs_ : 0;
+  // Our own timer turns an idle loop four times a second.
+  constexpr uint64_t kStuckNs = 500'000'000;
+  const uint64_t stillNs = drainedAtNs_ - turnedAtNs_;
+  return stillNs >= kStuckNs && loopTurns_ > 0 && channel_->thread().tid == getpid() ? stillNs : 0;
+}
+
+std::vector<UnendedCall> ChannelDrain::openCalls(const Timeline& timeline, uint64_t leastNs) const {
+  std::vector<UnendedCall> calls;
+  for (const producer::Record& call : channel_->openTable().olderThan(timeline.ticksAgo(leastNs))) {
+    if (call.series >= outlets_.size()) continue;
+    const producer::Series* series = outlets_[call.series].series;
+    const uint64_t startNs = timeline.toNs(call.start);
+    calls.push_back({.series = series,
+                     .index = call.call,
+                     .startNs = startNs,
+                     .key = {.type = call.keyType, .bits = call.key},
+                     .holdsThread = series->kind == producer::SeriesKind::kSync && turnedAfterNs_ <= startNs});
+  }
+  return calls;
 }
 
 uint64_t ChannelDrain::dropped() const {

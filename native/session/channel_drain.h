@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "producer/channel.h"
+#include "session/open_calls.h"
 #include "session/timeline.h"
 #include "sinks/sink.h"
 
@@ -22,7 +23,14 @@ class ChannelDrain {
   // Whether the thread had left by the last freeze(), so that nothing more can come.
   [[nodiscard]] bool isSpent() const { return closedAt_ != producer::Channel::kStillOpen; }
   [[nodiscard]] uint64_t dropped() const;
-  // If this is the main thread's channel: for at least how long its event loop has not turned. Otherwise 0.
+  [[nodiscard]] const std::shared_ptr<producer::Channel>& channel() const { return channel_; }
+  // How far its ring has been drained.
+  [[nodiscard]] uint64_t position() const { return frozenAt_; }
+  // Its event loop is known to have turned after this time.
+  [[nodiscard]] uint64_t turnedAfterNs() const { return turnedAfterNs_; }
+  // The calls that have been open for at least this long.
+  [[nodiscard]] std::vector<UnendedCall> openCalls(const Timeline& timeline, uint64_t leastNs) const;
+  // If this is the main thread's channel: for at least how long its event loop has been stuck. Otherwise 0.
   [[nodiscard]] uint64_t mainLoopStuckNs() const;
 
  private:
@@ -36,6 +44,8 @@ class ChannelDrain {
   std::vector<Outlet> outlets_;
   uint64_t frozenAt_ = 0;
   uint64_t loopTurns_ = 0;
+  // Its latest turn lies between these two.
+  uint64_t turnedAfterNs_ = 0;
   uint64_t turnedAtNs_ = 0;
   uint64_t drainedAtNs_ = 0;
   uint64_t closedAt_ = producer::Channel::kStillOpen;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -39,6 +40,11 @@ class Timeline {
   [[nodiscard]] uint64_t originNs() const { return originNs_; }
   [[nodiscard]] uint64_t latestTicks() const { return latest_.ticks; }
   [[nodiscard]] uint64_t latestNs() const { return newest_.toNs(latest_.ticks); }
+  // The latest rate, times 2^32.
+  [[nodiscard]] uint64_t nsPerTick() const { return newest_.nsPerTick; }
+  [[nodiscard]] uint64_t ticksAgo(uint64_t ns) const {
+    return latest_.ticks - std::min(latest_.ticks, (ns << 32U) / std::max<uint64_t>(newest_.nsPerTick, 1));
+  }
 
  private:
   struct Segment {

@@ -31,7 +31,7 @@ class BlockFile {
 
   // The bytes that have been added since the last call.
   std::string take();
-  [[nodiscard]] size_t untakenBytes() const { return bytes_.size(); }
+  [[nodiscard]] uint64_t offset() const { return taken_ + bytes_.size(); }
 
  private:
   struct Segment {
@@ -40,7 +40,6 @@ class BlockFile {
     std::vector<std::string> metadataOffsets;
   };
 
-  [[nodiscard]] uint64_t offset() const { return taken_ + bytes_.size(); }
   void appendBlock(BlockType type, std::string_view payload);
   void appendIndex();
 

@@ -1,15 +1,8 @@
 #include "sinks/file_sink.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <array>
-#include <cerrno>
-#include <system_error>
+#include <algorithm>
 #include <utility>
 
-#include "sinks/json.h"
 #include "sinks/tally_encoder.h"
 
 namespace framescope::sinks {
@@ -18,24 +11,12 @@ namespace {
 
 // A cut-off file loses its last block, so blocks stay small.
 constexpr size_t kBatchBytes = size_t{64} * 1024;
-constexpr size_t kMaxUnwrittenBytes = size_t{64} << 20U;
+// A rolling capture keeps up to one part more than it must, and loses one at a time to its limit on size.
+constexpr uint64_t kPartsInTime = 8;
+constexpr uint64_t kPartsInSize = 16;
+constexpr uint64_t kShortestPartNs = 250'000'000;
 
-std::string describeSeries(const producer::Series& series) {
-  constexpr std::array kKindNames{"sync", "async", "mark", "stage", "timed"};
-  return JsonObject()
-      .text("type", "series")
-      .number("id", series.id)
-      .number("scope", series.scope->id)
-      .number("device", series.device != nullptr ? series.device->id : 0)
-      .number("thread", series.thread.number)
-      .text("kind", kKindNames.at(static_cast<size_t>(series.kind)))
-      .text("threads", series.isProcessWide ? "process" : "self")
-      .flag("origins", series.keepsOrigins)
-      .number("passes", series.passes)
-      .json("events", describeEvents(series.events))
-      .json("sees", describeSight(series.sight))
-      .str();
-}
+std::string seriesTopic(uint32_t id) { return "series " + std::to_string(id); }
 
 std::string afterTime(uint64_t timeNs, std::string_view rest) {
   std::string payload;
@@ -47,11 +28,17 @@ std::string afterTime(uint64_t timeNs, std::string_view rest) {
 
 class FileSink::SeriesFeed : public Feed {
  public:
-  SeriesFeed(FileSink& sink, const producer::Series& series) : sink_(sink), records_(series), tallies_(series) {}
+  SeriesFeed(FileSink& sink, const producer::Series& series) 
+      : sink_(sink),
+        id_(series.id),
+        budgetNs_(series.scope->declaration.budgetNs.value_or(UINT64_MAX)),
+        records_(series),
+        tallies_(series) {}
 
   void add(const PlacedRecord& placed) override {
     records_.add(placed);
     ++recorded_;
+    if (placed.elapsedNs > budgetNs_) sink_.lateNs_ += placed.elapsedNs - budgetNs_;
     if (records_.size() >= kBatchBytes) flushRecords();
   }
 
@@ -60,6 +47,7 @@ class FileSink::SeriesFeed : public Feed {
     if (round.occasion == Round::Occasion::kReading && !isFeedsLast) return;
     flushRecords();
     tallies_.appendGrowth(sink_.tallies_, recorded_, round.isThorough, isFeedsLast);
+    if (isFeedsLast) sink_.forget(seriesTopic(id_));
   }
 
  private:
@@ -69,35 +57,54 @@ class FileSink::SeriesFeed : public Feed {
   }
 
   FileSink& sink_;
+  uint32_t id_;
+  uint64_t budgetNs_;
   SeriesEncoder records_;
   TallyEncoder tallies_;
   uint64_t recorded_ = 0;
 };
 
-FileSink::FileSink(std::string path, uint64_t originNs, const std::string& process)
-    : path_(std::move(path)), file_(::open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
-  if (!file_.isOpen()) throw std::system_error(errno, std::generic_category());
-  blocks_.appendMetadata(jsonList({JsonObject()
-                                       .text("type", "capture")
-                                       .text("monotonicStartNs", std::to_string(originNs))
-                                       .json("process", process)
-                                       .str()}));
-  if (const int error = os::writeAll(file_.fd(), blocks_.take())) {
-    unlink(path_.c_str());
-    throw std::system_error(error, std::generic_category());
-  }
+FileSink::FileSink(std::string path, JsonObject header, std::optional<Keeping> keeping)
+    : header_(std::move(header)), keeping_(keeping), files_(std::move(path), keeping, beginPart(0)) {}
+
+std::string FileSink::beginPart(uint64_t fromNs) {
+  JsonObject header = header_;
+  if (keeping_) header.json("part", JsonObject().number("number", ++parts_).number("fromNs", fromNs).str());
+  blocks_ = BlockFile();
+  blocks_.appendMetadata(jsonList({header.str()}));
+  for (const std::string& topic : forgotten_.front()) lasting_.erase(topic);
+  forgotten_.front() = std::exchange(forgotten_.back(), {});
+  for (const auto& [topic, entry] : lasting_) entries_.push_back(entry);
+  appendEntries();
+  partFromNs_ = fromNs;
+  partsFirstBytes_ = blocks_.offset();
+  return blocks_.take();
+}
+
+bool FileSink::isPartFull(uint64_t nowNs) const {
+  return keeping_ && (nowNs - partFromNs_ >= std::max(keeping_->ns / kPartsInTime, kShortestPartNs) ||
+                      blocks_.offset() - partsFirstBytes_ >= keeping_->bytes / kPartsInSize);
 }
 
 std::unique_ptr<Feed> FileSink::open(const producer::Series& series) {
   describeOnce(*series.scope);
   if (series.device != nullptr) describeOnce(*series.device);
-  describe(describeSeries(series));
+  describe(describeSeries(series), seriesTopic(series.id));
   return std::make_unique<SeriesFeed>(*this, series);
 }
 
 void FileSink::describeOnce(const producer::Scope& scope) {
   if (!describedScopes_.insert(scope.id).second) return;
-  describe(JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str());
+  describe(describeScope(scope), "scope " + std::to_string(scope.id));
+}
+
+void FileSink::describe(const std::string& entry, const std::string& topic) {
+  entries_.push_back(entry);
+  if (keeping_ && !topic.empty()) lasting_[topic] = entry;
+}
+
+void FileSink::forget(const std::string& topic) {
+  if (keeping_) forgotten_.back().push_back(topic);
 }
 
 void FileSink::addBlock(BlockType type, std::string_view payload, const Round& round) {
@@ -113,34 +120,35 @@ void FileSink::appendBatch() {
   appendEntries();
   if (batch_.parcels.empty()) return;
   const Batch batch = std::exchange(batch_, {});
+  batch_.timeNs = batch.timeNs;
   blocks_.append(BlockType::kBatch, afterTime(batch.timeNs, batch.parcels), batch.times);
   encodedRecords_ += batch.records;
 }
 
 void FileSink::endRound(const Round& round) {
-  if (round.occasion == Round::Occasion::kReading) return;
   appendBatch();
+  if (round.occasion == Round::Occasion::kReading) return;
   if (!tallies_.empty()) addBlock(BlockType::kTallies, std::exchange(tallies_, {}), round);
-  if (round.isLast()) blocks_.append(BlockType::kEnd, JsonObject().number("durationNs", round.nowNs).str(), {});
-  ready_ = blocks_.take();
-  readyRecords_ = std::exchange(encodedRecords_, 0);
+  if (round.isLast() || round.endsPart) {
+    JsonObject end;
+    end.number("durationNs", round.nowNs);
+    if (round.endsPart) end.flag("continues", true);
+    blocks_.append(BlockType::kEnd, end.str(), {});
+  }
+  ready_ = {.bytes = blocks_.take(), .nextPart = "", .nowNs = round.nowNs, .records = std::exchange(encodedRecords_, 0)};
+  if (!round.endsPart) return;
+  ready_.lateNs = std::exchange(lateNs_, 0);
+  ready_.nextPart = beginPart(round.nowNs);
 }
 
-bool FileSink::isFarBehind() const { return blocks_.untakenBytes() >= kMaxUnwrittenBytes; }
-
 std::string FileSink::write() {
-  const std::string bytes = std::exchange(ready_, {});
-  std::string failure;
-  if (file_.isOpen()) {
-    struct stat status{};
-    if (const int error = os::writeAll(file_.fd(), bytes)) {
-      failure = "cannot write " + path_ + " (" + os::describeErrno(error) + ")";
-    } else if (fstat(file_.fd(), &status) == 0 && status.st_nlink == 0) {
-      failure = path_ + " was deleted";
-    }
+  const Ready ready = std::exchange(ready_, {});
+  std::string failure = files_.isOpen() ? files_.append(ready.bytes, ready.nowNs) : "";
+  if (!files_.isOpen() || !failure.empty()) {
+    lostRecords_ += ready.records;
+    return failure;
   }
-  if (!file_.isOpen() || !failure.empty()) lostRecords_ += readyRecords_;
-  return failure;
+  return ready.nextPart.empty() ? "" : files_.beginPart(ready.nextPart, ready.nowNs, ready.lateNs);
 }
 
 }  // namespace framescope::sinks

@@ -17,7 +17,8 @@ enum class BlockType : uint8_t {
   kIndex = 5,
   kTallies = 6,
   kThreadTimes = 7,
-  kProfiles = 8
+  kProfiles = 8,
+  kOpenCalls = 9
 };
 
 // The low three bits of a record's first byte, and its flags.
@@ -39,6 +40,9 @@ enum TallyNumber : uint8_t {
   kGivenUp = 6,
   kFirstMisuse = 16,
 };
+
+// What a block of open calls lists.
+enum OpenCallsKind : uint8_t { kStillOpen, kLeftOpen };
 
 // Whose samples a profile holds.
 enum class ProfileKind : uint8_t { kOrdinary, kCall, kOpenCall, kCrowdedOut, kOutside };

@@ -1,5 +1,9 @@
 #include "sinks/json.h"
 
+#include <array>
+#include <bit>
+#include <cstdio>
+
 namespace framescope::sinks {
 
 std::string jsonText(std::string_view text) {
@@ -37,6 +41,37 @@ std::string jsonList(const std::vector<std::string>& encodedItems) {
     list += item;
   }
   return list + ']';
+}
+
+std::string keyText(producer::Key key, uint64_t index) {
+  using Type = producer::Key::Type;
+  if (key.type == Type::kSigned) return std::to_string(static_cast<int64_t>(key.bits));
+  if (key.type == Type::kUnsigned) return std::to_string(key.bits);
+  if (key.type != Type::kDouble) return std::to_string(index);
+  std::array<char, 32> text{};
+  static_cast<void>(std::snprintf(text.data(), text.size(), "%.17g", std::bit_cast<double>(key.bits)));
+  return text.data();
+}
+
+std::string describeScope(const producer::Scope& scope) {
+  return JsonObject().text("type", "scope").number("id", scope.id).json("declaration", scope.declaration.json).str();
+}
+
+std::string describeSeries(const producer::Series& series) {
+  constexpr std::array kKindNames{"sync", "async", "mark", "stage", "timed"};
+  return JsonObject()
+      .text("type", "series")
+      .number("id", series.id)
+      .number("scope", series.scope->id)
+      .number("device", series.device != nullptr ? series.device->id : 0)
+      .number("thread", series.thread.number)
+      .text("kind", kKindNames.at(static_cast<size_t>(series.kind)))
+      .text("threads", series.isProcessWide ? "process" : "self")
+      .flag("origins", series.keepsOrigins)
+      .number("passes", series.passes)
+      .json("events", describeEvents(series.events))
+      .json("sees", describeSight(series.sight))
+      .str();
 }
 
 std::string describeSight(const producer::Sight& sight) {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "counters/plan.h"
-#include "producer/causes.h"
+#include "producer/series.h"
 
 namespace framescope::sinks {
 
@@ -27,6 +27,12 @@ class JsonObject {
 
 std::string jsonText(std::string_view text);
 std::string jsonList(const std::vector<std::string>& encodedItems);
+// A call's key in decimal, which for one without a key is its index.
+std::string keyText(producer::Key key, uint64_t index);
+
+// These two are metadata entries.
+std::string describeScope(const producer::Scope& scope);
+std::string describeSeries(const producer::Series& series);
 // The names of what a series sees, as lib/protocol/causes.ts has them.
 std::string describeSight(const producer::Sight& sight);
 

@@ -120,7 +120,6 @@ void SeriesEncoder::flush(Batch& batch) {
     std::string().swap(buffer_);  // a series that has gone quiet gives its memory back
     return;
   }
-  if (batch.parcels.empty()) batch.timeNs = parcel_.times.lastNs;
   appendVarints(batch.parcels, {series_.id, parcel_.count, zigzag(parcel_.firstStartNs - batch.timeNs), parcel_.size});
   batch.parcels.append(buffer_, 0, parcel_.size);
   batch.times.include(parcel_.times);

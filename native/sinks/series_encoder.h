@@ -11,7 +11,7 @@ namespace framescope::sinks {
 
 // The payload of a batch block while it is being filled.
 struct Batch {
-  uint64_t timeNs = 0;
+  uint64_t timeNs = 0;  // of its round
   std::string parcels;
   TimeRange times;
   uint64_t records = 0;

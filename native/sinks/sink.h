@@ -20,6 +20,8 @@ struct Round {
   uint64_t nowNs = 0;
   // True about once a second, and at the end. What changes all the time is reported only then.
   bool isThorough = false;
+  // A rolling capture begins a new file after this round, which must read without the ones before.
+  bool endsPart = false;
 
   [[nodiscard]] bool isLast() const { return occasion == Occasion::kEnd; }
 };
@@ -48,8 +50,11 @@ class Sink {
   virtual ~Sink() = default;
   // Null if it has no use for the series.
   virtual std::unique_ptr<Feed> open(const producer::Series& series) = 0;
-  // A metadata entry, as JSON.
-  virtual void describe(const std::string& /*entry*/) {}
+  virtual void beginRound(const Round& /*round*/) {}
+  // A metadata entry, as JSON. One with a topic holds until the next on that topic, so each part of a rolling
+  // capture has it.
+  virtual void describe(const std::string& /*entry*/, const std::string& /*topic*/) {}
+  virtual void forget(const std::string& /*topic*/) {}
   // Data that is no series, already encoded by its source.
   virtual void addBlock(BlockType /*type*/, std::string_view /*payload*/, const Round& /*round*/) {}
   virtual void endRound(const Round& /*round*/) {}
@@ -84,8 +89,14 @@ class Sinks {
     }
     return Feeds(std::move(feeds));
   }
-  void describe(const std::string& entry) const {
-    for (Sink* sink : sinks_) sink->describe(entry);
+  void beginRound(const Round& round) const {
+    for (Sink* sink : sinks_) sink->beginRound(round);
+  }
+  void describe(const std::string& entry, const std::string& topic = "") const {
+    for (Sink* sink : sinks_) sink->describe(entry, topic);
+  }
+  void forget(const std::string& topic) const {
+    for (Sink* sink : sinks_) sink->forget(topic);
   }
   void addBlock(BlockType type, std::string_view payload, const Round& round) const {
     for (Sink* sink : sinks_) sink->addBlock(type, payload, round);

@@ -12,8 +12,9 @@ class JourneySource : public Source {
  public:
   void gather(const sinks::Round& /*round*/, const sinks::Sinks& sinks) override {
     for (; const producer::Scope* scope = os::immortal<producer::ScopeRegistry>().find(nextId_); ++nextId_) {
-      if (scope->declaration.role == producer::Role::kJourney)
-        sinks.describe(sinks::JsonObject().text("type", "journey").json("declaration", scope->declaration.json).str());
+      if (scope->declaration.role != producer::Role::kJourney) continue;
+      sinks.describe(sinks::JsonObject().text("type", "journey").json("declaration", scope->declaration.json).str(),
+                     "journey " + std::to_string(nextId_));
     }
   }
 

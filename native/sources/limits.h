@@ -24,7 +24,8 @@ class LimitSource : public Source {
                        .text("type", "limits")
                        .number("quotaMillicores", limits.first)
                        .number("poolThreads", limits.second)
-                       .str());
+                       .str(),
+                   "limits");
   }
 
  private:

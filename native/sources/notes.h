@@ -12,9 +12,11 @@ class NoteSource : public Source {
   explicit NoteSource(producer::Intake& intake) : intake_(intake) {}
 
   void gather(const sinks::Round& /*round*/, const sinks::Sinks& sinks) override {
-    for (const auto& [code, message] : intake_.takeWarnings())
-      sinks.describe(sinks::JsonObject().text("type", "warning").text("code", code).text("message", message).str());
-    for (const std::string& entry : intake_.takeEntries()) sinks.describe(entry);
+    for (const auto& [code, message] : intake_.takeWarnings()) {
+      sinks.describe(sinks::JsonObject().text("type", "warning").text("code", code).text("message", message).str(),
+                     "warning " + message);
+    }
+    for (const auto& [entry, isLasting] : intake_.takeNotes()) sinks.describe(entry, isLasting ? entry : "");
   }
 
  private:

@@ -1,8 +1,5 @@
 #include "sources/profile.h"
 
-#include <array>
-#include <bit>
-#include <cstdio>
 #include <utility>
 
 #include "sinks/json.h"
@@ -12,16 +9,6 @@ namespace framescope::sources {
 namespace {
 
 constexpr unsigned kFlagBits = 5;
-
-std::string keyText(const ProfiledCall& call) {
-  using Type = producer::Key::Type;
-  if (call.key.type == Type::kSigned) return std::to_string(static_cast<int64_t>(call.key.bits));
-  if (call.key.type == Type::kUnsigned) return std::to_string(call.key.bits);
-  if (call.key.type != Type::kDouble) return std::to_string(call.index);
-  std::array<char, 32> text{};
-  static_cast<void>(std::snprintf(text.data(), text.size(), "%.17g", std::bit_cast<double>(call.key.bits)));
-  return text.data();
-}
 
 }  // namespace
 
@@ -33,28 +20,32 @@ void Profile::add(const stacks::Sample& sample, unsigned flags) {
   weight.ns += sample.weightNs;
 }
 
-void Profile::writeTotals(std::string& bytes, sinks::ProfileKind kind, uint32_t series) {
+void Profile::writeTotals(ProfileBlock& block, sinks::ProfileKind kind, uint32_t series) {
   if (calls_ == 0 && entries_.empty()) return;
   const auto [firstNs, lastNs] = std::exchange(times_, {});
-  sinks::appendVarints(bytes,
+  sinks::appendVarints(block.bytes,
                        {static_cast<uint64_t>(kind), series, std::exchange(calls_, 0), firstNs, lastNs - firstNs});
-  writeEntries(bytes);
+  writeEntries(block);
 }
 
-void Profile::writeCall(std::string& bytes, sinks::ProfileKind kind, uint32_t series, const ProfiledCall& call) {
-  const std::string key = keyText(call);
-  sinks::appendVarints(bytes,
+void Profile::writeCall(ProfileBlock& block, sinks::ProfileKind kind, uint32_t series, const ProfiledCall& call) {
+  const std::string key = sinks::keyText(call.key, call.index);
+  sinks::appendVarints(block.bytes,
                        {static_cast<uint64_t>(kind), series, call.index, call.startNs, call.elapsedNs, key.size()});
-  writeEntries(bytes += key);
+  block.bytes += key;
+  writeEntries(block);
 }
 
-void Profile::writeEntries(std::string& bytes) {
-  sinks::appendVarints(bytes, {entries_.size()});
-  for (const auto& [key, weight] : std::exchange(entries_, {}))
-    sinks::appendVarints(bytes, {key >> 32U, key & UINT32_MAX, weight.samples, (weight.ns + 500) / 1000});
+void Profile::writeEntries(ProfileBlock& block) {
+  sinks::appendVarints(block.bytes, {entries_.size()});
+  for (const auto& [key, weight] : std::exchange(entries_, {})) {
+    const uint32_t stack = block.numberInFile(static_cast<uint32_t>(key) >> kFlagBits);
+    const uint64_t stackAndFlags = (stack << kFlagBits) | (key % (1U << kFlagBits));
+    sinks::appendVarints(block.bytes, {key >> 32U, stackAndFlags, weight.samples, (weight.ns + 500) / 1000});
+  }
 }
 
-std::string describeStacks(const stacks::StackTable::Additions& additions) {
+std::string describeStacks(const stacks::StackTable::Contents& additions) {
   std::vector<std::string> modules;
   std::vector<std::string> functions;
   std::vector<std::string> nodes;

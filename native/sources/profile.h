@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <unordered_map>
 
@@ -18,6 +19,13 @@ struct ProfiledCall {
   producer::Key key;
 };
 
+// A block of profiles while it is being filled.
+struct ProfileBlock {
+  std::string bytes;
+  // From the sampler's number of a stack to the file's.
+  std::function<uint32_t(uint32_t)> numberInFile;
+};
+
 // Samples, summed by thread and stack. docs/file-format.md defines its encoding.
 class Profile {
  public:
@@ -28,8 +36,8 @@ class Profile {
   }
 
   // These two leave it empty. A `series` counts from 1, and 0 is none.
-  void writeTotals(std::string& bytes, sinks::ProfileKind kind, uint32_t series);
-  void writeCall(std::string& bytes, sinks::ProfileKind kind, uint32_t series, const ProfiledCall& call);
+  void writeTotals(ProfileBlock& block, sinks::ProfileKind kind, uint32_t series);
+  void writeCall(ProfileBlock& block, sinks::ProfileKind kind, uint32_t series, const ProfiledCall& call);
 
  private:
   struct Weight {
@@ -37,7 +45,7 @@ class Profile {
     uint64_t ns = 0;
   };
 
-  void writeEntries(std::string& bytes);
+  void writeEntries(ProfileBlock& block);
 
   std::unordered_map<uint64_t, Weight> entries_;
   uint64_t calls_ = 0;
@@ -45,6 +53,6 @@ class Profile {
 };
 
 // The metadata entry that defines new modules, functions and stacks.
-std::string describeStacks(const stacks::StackTable::Additions& additions);
+std::string describeStacks(const stacks::StackTable::Contents& additions);
 
 }  // namespace framescope::sources

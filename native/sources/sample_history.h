@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <vector>
 
 #include "sources/profile.h"
@@ -40,6 +41,9 @@ class SampleHistory {
   void gather(Profile& into, const Claim& claim);
   // Gives up those that no call has taken by now, and forgets the oldest.
   void expire(Profile& outside, uint64_t untilNs);
+  void renumberStacks(const std::function<uint32_t(uint32_t)>& renumber) {
+    for (Held& held : held_) held.sample.stack = renumber(held.sample.stack);
+  }
 
  private:
   struct Held {

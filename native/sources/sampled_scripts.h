@@ -19,9 +19,10 @@ class SampledScripts {
   // The sampler's side.
   void addFunction(const std::string& name) {
     const std::scoped_lock lock(mutex_);
-    functions_.push_back(name);
+    if (functions_.size() < kMostFunctions) functions_.push_back(name);
   }
-  std::vector<std::string> takeEntries() {
+  // By script.
+  std::map<std::string, std::string> takeEntries() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(entries_, {});
   }
@@ -36,15 +37,18 @@ class SampledScripts {
   void addSourceMap(const std::string& script, const std::string& map) {
     const std::scoped_lock lock(mutex_);
     if (mapped_.insert(script).second)
-      entries_.push_back(sinks::JsonObject().text("type", "sourceMap").text("script", script).json("map", map).str());
+      entries_[script] = sinks::JsonObject().text("type", "sourceMap").text("script", script).json("map", map).str();
   }
 
  private:
+  // A rolling capture may meet new functions for ever.
+  static constexpr size_t kMostFunctions = 1U << 17U;
+
   std::mutex mutex_;
   std::vector<std::string> functions_;
   std::map<pid_t, size_t> seenBy_;
   std::set<std::string> mapped_;
-  std::vector<std::string> entries_;
+  std::map<std::string, std::string> entries_;
 };
 
 }  // namespace framescope::sources

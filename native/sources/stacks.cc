@@ -105,7 +105,7 @@ std::optional<uint64_t> StackSource::tick() {
 }
 
 void StackSource::noteScripts() {
-  const auto& functions = sampler_->table().additions().functions;
+  const auto& functions = sampler_->table().contents().functions;
   for (; notedFunctions_ < functions.size(); ++notedFunctions_) {
     if (!functions[notedFunctions_].name.empty()) scripts_.addFunction(functions[notedFunctions_].name);
   }
@@ -126,7 +126,7 @@ std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
   return std::make_unique<TrackFeed>(ended_, tracks_.back(), series.kind);
 }
 
-void StackSource::judge(const Ended& ended, std::string& bytes) {
+void StackSource::judge(const Ended& ended, ProfileBlock& block) {
   const auto& [track, call, reach] = ended;
   const bool isPartlyWritten = call.index == track->partlyWrittenCall;
   Claim claim{.thread = track->thread,
@@ -137,12 +137,12 @@ void StackSource::judge(const Ended& ended, std::string& bytes) {
               // A stall may lie in a span that has yet to end.
               .mayOwn = reach != Reach::kStall || spanScopes_.empty()};
   const bool isUnusual = track->rule->isUnusual(call.elapsedNs);
-  const bool isAffordable = creditBytes_ > static_cast<double>(bytes.size());
+  const bool isAffordable = creditBytes_ > static_cast<double>(block.bytes.size());
   if (track->rule->joinsLongest(call.elapsedNs) || isPartlyWritten || options_.keepsAll ||
       (isUnusual && isAffordable)) {
     Profile own;
     history_.gather(own, claim);
-    own.writeCall(bytes, ProfileKind::kCall, track->series, call);
+    own.writeCall(block, ProfileKind::kCall, track->series, call);
     return;
   }
   Profile& totals = isUnusual ? track->crowdedOut : track->ordinary;
@@ -151,24 +151,24 @@ void StackSource::judge(const Ended& ended, std::string& bytes) {
   history_.gather(totals, claim);
 }
 
-void StackSource::writeOpenCalls(uint64_t nowNs, std::string& bytes) {
+void StackSource::writeOpenCalls(uint64_t nowNs, ProfileBlock& block) {
   // The innermost comes first, so that it owns its samples.
   std::multimap<uint64_t, std::pair<Track*, producer::OpenCall::Seen>, std::greater<>> byStart;
   for (Track& track : tracks_) {
     if (const auto open = track.open != nullptr ? track.open->look() : track.leftOpen)
       byStart.emplace(open->start, std::pair(&track, *open));
   }
-  for (const auto& [start, open] : byStart) writeOpenCall(*open.first, open.second, nowNs, bytes);
+  for (const auto& [start, open] : byStart) writeOpenCall(*open.first, open.second, nowNs, block);
 }
 
 void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs,
-                                std::string& bytes) {
+                                ProfileBlock& block) {
   const uint64_t startNs = toNs_(open.start);
   const uint64_t fromNs = open.call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
   if (nowNs < fromNs + (track.open == nullptr ? 0 : kOpenCallGapNs)) return;
   Profile part;
   history_.gather(part, {.thread = track.thread, .fromNs = fromNs, .toNs = nowNs});
-  part.writeCall(bytes, ProfileKind::kOpenCall, track.series,
+  part.writeCall(block, ProfileKind::kOpenCall, track.series,
                  {.index = open.call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open.key});
   track.partlyWrittenCall = open.call;
   track.writtenUntilNs = nowNs;
@@ -176,10 +176,9 @@ void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& op
 
 void StackSource::describeNews(const sinks::Round& round) {
   noteScripts();
-  const auto additions = sampler_->table().takeAdditions();
-  notedFunctions_ = 0;
+  const auto additions = inFile_.takeAdditions();
   if (!additions.functions.empty() || !additions.nodes.empty()) sinks_.describe(describeStacks(additions));
-  for (const std::string& entry : scripts_.takeEntries()) sinks_.describe(entry);
+  for (const auto& [script, entry] : scripts_.takeEntries()) sinks_.describe(entry, "map " + script);
   const stacks::Sampler::Counts& counts = sampler_->counts();
   if (describedCounts_ && (!round.isThorough || describedCounts_ == counts)) return;
   describedCounts_ = counts;
@@ -192,7 +191,18 @@ void StackSource::describeNews(const sinks::Round& round) {
                       .number("unsampled", counts.unsampled)
                       .number("sleepsUnseen", counts.sleepsUnseen)
                       .flag("isKernelHidden", counts.isKernelHidden)
-                      .str());
+                      .str(),
+                  "sampler");
+}
+
+// No profile is held by now, so only the latest samples still refer to the table. A service would fill it for good.
+void StackSource::beginPart() {
+  inFile_ = {};
+  if (!sampler_->table().isHalfFull()) return;
+  stacks::StackExcerpt inUse;
+  history_.renumberStacks([&](uint32_t stack) { return inUse.numberOf(sampler_->table().contents(), stack); });
+  sampler_->replaceTable(stacks::StackTable(inUse.takeAdditions()));
+  notedFunctions_ = sampler_->table().contents().functions.size();
 }
 
 void StackSource::endRound(const sinks::Round& round) {
@@ -202,31 +212,33 @@ void StackSource::endRound(const sinks::Round& round) {
   const auto passedNs = static_cast<double>(round.nowNs - std::exchange(creditedAtNs_, round.nowNs));
   creditBytes_ = std::min(kMostCreditBytes, creditBytes_ + (kBytesPerNs * passedNs));
 
-  std::string bytes;
+  ProfileBlock block{.bytes = "", .numberInFile = [this](uint32_t stack) {
+ return inFile_.numberOf(sampler_->table().contents(), stack); }};
   for (auto& [scope, rule] : rules_) rule.refresh();
   // Each thread's calls are in the order of their ends, which is the order in which they claim samples.
-  for (const Ended& ended : ended_) judge(ended, bytes);
+  for (const Ended& ended : ended_) judge(ended, block);
   ended_.clear();
-  writeOpenCalls(round.nowNs, bytes);
+  writeOpenCalls(round.nowNs, block);
   const bool areTotalsDue =
-      round.isLast() ||
+      round.isLast() || round.endsPart ||
       (round.isThorough && (creditBytes_ > 0 || round.nowNs - totalsWrittenAtNs_ > kThriftyTotalsGapNs));
   for (Track& track : tracks_) {
     if (!areTotalsDue && track.open != nullptr) continue;
-    track.ordinary.writeTotals(bytes, ProfileKind::kOrdinary, track.series);
-    track.crowdedOut.writeTotals(bytes, ProfileKind::kCrowdedOut, track.series);
+    track.ordinary.writeTotals(block, ProfileKind::kOrdinary, track.series);
+    track.crowdedOut.writeTotals(block, ProfileKind::kCrowdedOut, track.series);
   }
   std::erase_if(tracks_, [](const Track& track) { return track.open == nullptr; });
   const uint64_t unclaimedNs = spanScopes_.empty() ? kUnclaimedNs : kUnclaimedBySpansNs;
   history_.expire(outside_, round.isLast() ? UINT64_MAX : round.nowNs - std::min(round.nowNs, unclaimedNs));
   if (areTotalsDue) {
-    outside_.writeTotals(bytes, ProfileKind::kOutside, 0);
+    outside_.writeTotals(block, ProfileKind::kOutside, 0);
     totalsWrittenAtNs_ = round.nowNs;
   }
 
   describeNews(round);
-  creditBytes_ -= static_cast<double>(bytes.size());
-  if (!bytes.empty()) sinks_.addBlock(sinks::BlockType::kProfiles, bytes, round);
+  creditBytes_ -= static_cast<double>(block.bytes.size());
+  if (!block.bytes.empty()) sinks_.addBlock(sinks::BlockType::kProfiles, block.bytes, round);
+  if (round.endsPart) beginPart();
   if (round.isLast()) stop();
 }
 

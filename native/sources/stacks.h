@@ -15,6 +15,7 @@
 #include "sources/sampled_scripts.h"
 #include "sources/threads.h"
 #include "stacks/sampler.h"
+#include "stacks/stack_excerpt.h"
 
 namespace framescope::sources {
 
@@ -76,11 +77,12 @@ class StackSource : public sinks::Sink {
   };
 
   KeepRule& ruleOf(const producer::Scope& scope);
-  void judge(const Ended& ended, std::string& bytes);
-  void writeOpenCalls(uint64_t nowNs, std::string& bytes);
-  void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, std::string& bytes);
+  void judge(const Ended& ended, ProfileBlock& block);
+  void writeOpenCalls(uint64_t nowNs, ProfileBlock& block);
+  void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, ProfileBlock& block);
   void noteScripts();
   void describeNews(const sinks::Round& round);
+  void beginPart();
 
   StackOptions options_;
   const sinks::Sinks& sinks_;
@@ -88,6 +90,7 @@ class StackSource : public sinks::Sink {
   TicksToNs toNs_;
   std::unique_ptr<stacks::Sampler> sampler_;
   std::optional<stacks::Sampler::Counts> describedCounts_;
+  stacks::StackExcerpt inFile_;
   SampledScripts scripts_;
   size_t notedFunctions_ = 0;
   std::list<Watched> watched_;

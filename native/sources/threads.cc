@@ -16,6 +16,8 @@ namespace {
 // While a thread is this busy, times are written in every round, so that a reader can tell who ran during a call.
 constexpr uint64_t kBusyNs = 10'000'000;
 
+std::string threadTopic(uint32_t id) { return "thread " + std::to_string(id); }
+
 std::vector<pid_t> programThreads() {
   auto tids = os::listThreads().value_or(std::vector<pid_t>());
   std::erase(tids, os::ServiceThread::runningTid());
@@ -51,6 +53,11 @@ void ThreadSource::rename(pid_t tid, const std::string& fullName, bool isChosen)
   thread.name = fullName;
   thread.named = isChosen;
   thread.isRenamed = thread.hasNews = true;
+}
+
+std::string ThreadSource::entryOf(pid_t tid) {
+  const std::scoped_lock lock(mutex_);
+  return describe(tid, find(tid), false);
 }
 
 void ThreadSource::noteLeaving(pid_t tid) {
@@ -90,7 +97,9 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
       thread.name = name;
     }
     const bool endedUnseen = thread.hasEnded && !thread.leaving;
-    if (std::exchange(thread.hasNews, false) || endedUnseen) sinks.describe(describe(tid, thread, endedUnseen));
+    if (std::exchange(thread.hasNews, false) || endedUnseen)
+      sinks.describe(describe(tid, thread, endedUnseen), threadTopic(thread.id));
+    if (thread.hasEnded) sinks.forget(threadTopic(thread.id));
     // Every thread's first time is reported at once, so that a capture which is killed early has some.
     const bool isTimeDue = areAllDue || thread.hasEnded || thread.sightings == 1;
     if (isTimeDue && thread.cpuNs > thread.reportedCpuNs)

@@ -20,6 +20,8 @@ class ThreadSource : public Source {
   uint32_t numberOf(pid_t tid);
   // Only a name that the program chose stands for its thread from one run to the next.
   void rename(pid_t tid, const std::string& fullName, bool isChosen = true);
+  // Its metadata entry, as of now.
+  std::string entryOf(pid_t tid);
   // The thread is about to end, so its CPU time as of now is all of it.
   void noteLeaving(pid_t tid);
 

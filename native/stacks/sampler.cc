@@ -158,6 +158,13 @@ void Sampler::addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs
                       .isOfScript = thread.watch.has_value()});
 }
 
+void Sampler::replaceTable(StackTable table) {
+  table_ = std::move(table);
+  for (auto& [tid, thread] : threads_) {
+    if (thread.watch) thread.watch->sleep.reset();
+  }
+}
+
 void Sampler::catchUpWithCode() {
   unwinder_.refresh();
   unwinder_.code().expect(os::immortal<CodeNews>().take(*inbox_));

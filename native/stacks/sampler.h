@@ -60,7 +60,9 @@ class Sampler {
 
   // In the order of their times, but for a few microseconds.
   std::vector<Sample> takeSamples() { return std::exchange(samples_, {}); }
-  StackTable& table() { return table_; }
+  [[nodiscard]] const StackTable& table() const { return table_; }
+  // All samples must have been taken, since their stacks' numbers are void after this.
+  void replaceTable(StackTable table);
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:

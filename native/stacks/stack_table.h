@@ -4,7 +4,6 @@
 #include <map>
 #include <string>
 #include <unordered_map>
-#include <utility>
 #include <vector>
 
 #include "stacks/unwinder.h"
@@ -30,17 +29,22 @@ class StackTable {
     uint32_t function;
     bool isCallerGuessed;
   };
-  // What has been added, in the order of its numbers.
-  struct Additions {
+  // In the order of their numbers.
+  struct Contents {
     std::vector<Module> modules;
     std::vector<Function> functions;
     std::vector<Node> nodes;
   };
 
+  StackTable() = default;
+  explicit StackTable(Contents contents);
+
   // 0 if the stack is new and the table is full.
   uint32_t numberOf(const Walk& walk);
-  [[nodiscard]] const Additions& additions() const { return additions_; }
-  Additions takeAdditions() { return std::exchange(additions_, {}); }
+  [[nodiscard]] const Contents& contents() const { return contents_; }
+  [[nodiscard]] bool isHalfFull() const {
+    return 2 * contents_.nodes.size() > kMostStacks || 2 * contents_.functions.size() > kMostFunctions;
+  }
 
  private:
   uint32_t moduleOf(const Module& module);
@@ -50,7 +54,7 @@ class StackTable {
   std::unordered_map<uint64_t, uint32_t> natives_;
   std::unordered_map<std::string, uint32_t> named_;
   std::unordered_map<uint64_t, uint32_t> nodes_;
-  Additions additions_;
+  Contents contents_;
   const Module* lastModule_ = nullptr;  // within one walk
   uint32_t lastModuleNumber_ = 0;
 };

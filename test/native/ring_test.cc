@@ -25,11 +25,13 @@ struct Taker {
   bool intact = true;
 
   void takeAll(Ring& ring) {
-    ring.read(ring.written(), [&](const uint64_t* record) {
+    const uint64_t end = ring.written();
+    ring.read(end, [&](const uint64_t* record) {
       intact = intact && std::all_of(record + 1, record + record[0], [&](uint64_t word) { return word == taken; });
       ++taken;
       return record[0];
     });
+    ring.release(end);
   }
 };
 

@@ -86,7 +86,10 @@ export class Stalls {
   /** Longest first. */
   finish(samples: Samples): JudgedStall[] {
     const all = [...this.#byThread.values()].flat();
-    for (const stall of this.recording.window ? [] : all)
+    // After a gap, the first frame that is left is not the program's first.
+    const isNearStart = ({ run, start, elapsed }: Stall): boolean =>
+      !this.recording.gaps.some((gap) => gap.run === run && gap.sinceNs <= start + elapsed);
+    for (const stall of this.recording.window ? [] : all.filter(isNearStart))
       stall.atStartup ||=
         stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0) || isLoading(stall, samples);
     return all.sort((a, b) => b.elapsed - a.elapsed);

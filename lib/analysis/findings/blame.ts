@@ -12,10 +12,10 @@ import {
   hasFlag,
   isAsleep,
   isOnOwnThread,
+  type NamedProfile,
   ranElsewhere,
   ranItself,
   type SampleChoice,
-  type SampledCall,
   type Samples,
   stacksIn,
 } from '../stacks/samples.js';
@@ -154,8 +154,8 @@ export function blameLosses(losses: Loss[], evidence: Evidence): Blame | undefin
   return cause === 'event-loop' || cause === 'unknown' ? blameStalls(stalls, evidence.samples, false) : undefined;
 }
 
-/** Nothing if none of the program's code is on the stack, as when a `begin()` merely lacks its `end()`. */
-export function blameOpenCall({ parts }: SampledCall): Blame | undefined {
+/** Nothing if none of the program's code is on the stack. */
+export function blameOpenCall(parts: NamedProfile[]): Blame | undefined {
   const culprits = findCulprits({ slow: stacksIn(parts), ordinary: new Map(), scale: 0, lostNs: 0 });
   return toBlame(
     culprits.filter((culprit) => culprit.caller ?? isUsersOwn(culprit.function)).slice(0, 1),

@@ -7,10 +7,12 @@ import { threadTitle } from '../../recording/model.js';
 import { partOf } from '../causes/call.js';
 import { type JudgedStall, STALL_NS } from '../causes/stalls.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
-import { blameLoop, blameOpenCall, blameStalls } from './blame.js';
+import type { LatestStarts } from '../open-calls.js';
+import { blameLoop, blameStalls } from './blame.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
 import type { Evidence, Loss } from './losses.js';
 import { findLosses } from './lost-once.js';
+import { neverEndedFindings } from './never-ended.js';
 import type { OneThreadCodecs } from './one-thread.js';
 import { ADVICE, didOf, listFrames, sentences, STALLED_BY } from './wording.js';
 
@@ -23,7 +25,6 @@ const HINDRANCES: Cause[] = ['gc', 'run-queue', 'throttled', 'event-loop', 'thre
 const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
 // A worker's job is one long stretch. With this many stalls, only one of twice their median stands out.
 const ROUTINE_STALLS = 5;
-const HUNG = { leastNs: 500e6, ratio: 2 };
 
 function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
   const [{ subject, call, holdup }] = losses;
@@ -138,31 +139,10 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
   return findings;
 }
 
-/** The innermost of a thread's open calls, if it has been open for far longer than its scope's calls take. */
-function hangFindings({ samples, scopes, recording }: Evidence): Finding[] {
-  const open = samples.calls.filter(({ isOpen }) => isOpen && !recording.window);
-  return [...groupBy(open, ({ thread }) => thread).values()].flatMap((nested) => {
-    const call = nested.reduce((inner, each) => (each.start > inner.start ? each : inner));
-    const usualNs = scopes.get(call.scope)?.metrics.elapsed?.p99 ?? 0;
-    const blame = call.elapsed >= Math.max(HUNG.leastNs, HUNG.ratio * usualNs) ? blameOpenCall(call) : undefined;
-    if (!blame) return [];
-    const message = `Frame ${call.frame} of ${call.scope.name} had not ended after ${formatTime(call.elapsed)}, on ${nameOfThread(recording.threads[call.thread])}. ${blame.sentence}`;
-    const named = { function: blame.function, caller: blame.caller };
-    return {
-      code: 'never-ended',
-      scope: call.scope.name,
-      message,
-      frames: [call.frame],
-      lostNs: call.elapsed - usualNs,
-      ...named,
-    };
-  });
-}
+// A frame that never ended or never left is later than any other. What more threads would save is unknown, so that comes last.
+const rankOf = ({ code, lostNs }: Finding): number => code === 'never-ended' ? Number.MAX_VALUE : lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
 
-// A frame that never left is later than any other. What more threads would save is unknown, so that comes last.
-const rankOf = ({ code, lostNs }: Finding): number => lostNs ?? (code === 'incomplete' ? Number.MAX_VALUE : 0);
-
-export function makeFindings(evidence: Evidence, stalls: JudgedStall[], codecs: OneThreadCodecs): Finding[] {
+export function makeFindings(evidence: Evidence, stalls: JudgedStall[], codecs: OneThreadCodecs, latest: LatestStarts): Finding[] {
   const { journeys } = evidence;
   const keyOf = (loss: Loss): string =>
     JSON.stringify([
@@ -189,7 +169,7 @@ export function makeFindings(evidence: Evidence, stalls: JudgedStall[], codecs: 
   const told = groups.filter((losses) => !steady.some((finding) => isAlike(finding, losses)));
   return [
     ...steady,
-    ...hangFindings(evidence),
+    ...neverEndedFindings(evidence, latest),
     ...told.map((losses) => lossFinding(losses, evidence)),
     ...stallFindings(
       stalls.filter((stall) => !isTold(stall)),

@@ -164,7 +164,7 @@ export function explainJourney(
   budgetNs: number | undefined,
   limit: number,
 ): ExplainedJourney {
-  const runs = joinJourney(recording, scopes).map((joined) => new Trips(joined));
+  const runs = joinJourney(recording, scopes).map((joined) => new Trips(joined, recording.gaps));
   const columnsOf = (part: 'waits' | 'elapsed' | 'advances', step: number): Float64Array[] =>
     runs.map((trips) => trips[part][step]);
   const latency = statsOf(...runs.map((trips) => trips.latency));

@@ -2,7 +2,9 @@
 
 import { sumBy } from '../../base/collections.js';
 import { rowsWhere } from '../../base/order.js';
+import type { Gap } from '../../recording/model.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
+import { reachesInto } from '../../recording/window.js';
 import { ABSENT, type JoinedJourney } from './join.js';
 
 // A frame is lost once the run has gone on for this many times the longest latency.
@@ -21,7 +23,7 @@ export class Trips {
   readonly incomplete: { frame: number | string; step: number; isLost: boolean }[] = [];
   readonly #rows: Int32Array[];
 
-  constructor(readonly joined: JoinedJourney) {
+  constructor(readonly joined: JoinedJourney, gaps: Gap[] = []) {
     const { rows, tables } = joined;
     const [first, last] = [rows[0], rows[rows.length - 1]];
     const whole = rowsWhere(first.length, (frame) => first[frame] !== ABSENT && last[frame] !== ABSENT);
@@ -35,10 +37,13 @@ export class Trips {
     const endNs = Math.max(...tables.map((table) => table?.start.at(-1) ?? 0));
     last.forEach((lastRow, frame) => {
       if (lastRow !== ABSENT || first[frame] === ABSENT || !tables[0]) return;
+      const [enteredNs, patienceNs] = [tables[0].start[first[frame]], LOST_AFTER * longestNs];
+      // It may have left in a stretch that a rolling capture has let go.
+      const isNearGap = gaps.some((gap) => gap.run === joined.run && reachesInto(gap, enteredNs, enteredNs + patienceNs));
       this.incomplete.push({
         frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
         step: rows.findLastIndex((own) => own[frame] !== ABSENT),
-        isLost: frame < (whole.at(-1) ?? 0) || endNs - tables[0].start[first[frame]] > LOST_AFTER * longestNs,
+        isLost: !isNearGap && (frame < (whole.at(-1) ?? 0) || endNs - enteredNs > patienceNs),
       });
     });
   }

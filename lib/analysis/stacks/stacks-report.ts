@@ -5,7 +5,6 @@ import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { EntryOf } from '../../recording/metadata.js';
-import { threadLabel } from '../../recording/model.js';
 import type { NamedFunction } from '../../symbols/functions.js';
 import { type Call, partOf } from '../causes/call.js';
 import {
@@ -60,15 +59,6 @@ export interface StacksReport {
   libraries: { name: string; self: number }[];
 }
 
-export interface OpenCall extends CallFunctions {
-  scope: string;
-  frame: number | string;
-  thread: string;
-  run: number;
-  /** It was open for at least this long. */
-  openNs: number;
-}
-
 export function functionsIn(profiles: NamedProfile[] | undefined): CallFunctions {
   const stacks = stacksIn(profiles ?? []);
   return { samples: profiles ? totalOf(stacks).samples : null, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
@@ -92,21 +82,6 @@ export function functionsOfCall(samples: Samples, call: Call): CallFunctions {
     for (const [stack, weight] of own) addWeight(stacks, stack, { ...weight, amount: scale * weight.amount });
   }
   return { samples: totalOf(stacks).samples, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
-}
-
-/** Longest first. */
-export function openCallsOf({ calls, recording }: Samples): OpenCall[] {
-  return calls
-    .filter(({ isOpen }) => isOpen)
-    .sort((a, b) => b.elapsed - a.elapsed)
-    .map(({ scope, frame, thread, run, elapsed, parts }) => ({
-      scope: scope.name,
-      frame,
-      thread: threadLabel(recording.threads[thread]),
-      run,
-      openNs: elapsed,
-      ...functionsIn(parts),
-    }));
 }
 
 const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);

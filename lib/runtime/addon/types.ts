@@ -1,4 +1,5 @@
 import type { Counter, EventSpec } from '../../protocol/events.js';
+import type { KeepRequest } from '../../protocol/keeping.js';
 import type { StackRequest } from '../../protocol/stacks.js';
 
 export interface EventList {
@@ -55,6 +56,9 @@ export interface NamedThread {
 export interface NativeCaptureOptions {
   path: string;
   process: string;
+  /** The folder for the black box. Empty for none. */
+  boxParent: string;
+  keep?: KeepRequest;
   events: EventList | undefined;
   /** With it, only this pass's group of each list of events is counted. */
   pass?: number;
@@ -133,9 +137,13 @@ export interface Addon extends Record<MailboxCall, () => void> {
     slot: Slot,
     options: NativeCaptureOptions,
   ): { status: 'started' | 'running' | 'exists' | 'failed'; cause?: string };
-  stopCapture(slot: Slot): { path: string; dropped: number; failure: string; csv: boolean } | undefined;
+  stopCapture(slot: Slot): { paths: string[]; dropped: number; failure: string; csv: boolean } | undefined;
   captureNumber(slot: Slot): number;
   isCapturing(): boolean;
+  /** Of a rolling capture. The calls that had ended by `savedNs` are in its files. `hurries` has it write them now. */
+  lookAtRolling(slot: Slot, hurries: boolean): { path: string; nowNs: number; savedNs: number } | undefined;
+  /** This user's black boxes in a folder, whose processes have died. */
+  findLeftoverBoxes(parent: string): string[];
   /** Called before this thread's next call, when another has started or stopped a capture. */
   onCapturesChanged(listener: () => void): void;
   readLive(
@@ -181,8 +189,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** Whether libuv's pool has been seen at work. */
   hasPool(): boolean;
 
-  /** Adds an entry, as JSON, to the metadata of the running captures. */
-  describe(entry: string): void;
+  /** Adds an entry, as JSON, to the running captures. One that lasts goes into each part of a rolling capture. */
+  describe(entry: string, isLasting?: boolean): void;
   /** Has the running captures time a child as this stage. A descriptor is -1 where there is no pipe. */
   followPipes(stage: number, pid: number, inputFd: number, outputFd: number): void;
   /** Completes the captures before SIGINT, SIGTERM or SIGHUP ends the process. */

@@ -1,9 +1,10 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { availableParallelism, release } from 'node:os';
-import { FramescopeError } from '../../base/errors.js';
+import { attempt, FramescopeError } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
+import { ownInstance } from '../../base/processes.js';
 import { maskSecrets } from '../../base/secrets.js';
-import { csvPathsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import { csvPathsOf, partsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import type { RunPosition } from '../../protocol/record-request.js';
 import { today } from '../addon/clock.js';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
@@ -11,6 +12,7 @@ import { thisCpu } from '../counters/cpu.js';
 import { declareMemoryGauges, watchRuntime } from '../instrument/runtime-watch.js';
 import { FollowedStream } from '../stages/followed-stream.js';
 import { StageClock } from '../stages/stage-clock.js';
+import { boxParent, salvageLeftovers } from './black-boxes.js';
 
 const MAX_NAME_TRIES = 1000;
 
@@ -18,6 +20,12 @@ const MAX_NAME_TRIES = 1000;
 export function timestamp(): string {
   return today().toISOString().replaceAll(/[-:]/g, '');
 }
+
+/** What is added to a name at each try, until one is free. */
+export const nameSuffix = (tried: number): string =>
+  tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
+
+const isTakenForRolling = (path: string): boolean => existsSync(path) || Boolean(attempt(() => partsOf(path))?.length);
 
 // A worker's process.argv is its own, not the process's.
 function commandLine(): string[] {
@@ -39,6 +47,7 @@ function describeProcess(position: RunPosition | undefined, hasStacks: boolean):
     kernel: release(),
     node: process.version,
     startedAt: today().toISOString(),
+    instance: ownInstance(),
     position,
     // The reader folds our own functions out of the stacks.
     library: hasStacks ? packageRoot() : undefined,
@@ -51,7 +60,7 @@ export function catchUp(): void {
   StageClock.announceAll();
 }
 
-export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'memoryGauges'> {
+export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'boxParent' | 'memoryGauges'> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
   position?: RunPosition;
@@ -60,11 +69,14 @@ export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process'
 /** Starts a capture under a name that is free. False if the slot already has one. */
 export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
   const [described, memoryGauges] = [describeProcess(position, options.stacks !== undefined), declareMemoryGauges()];
+  if (stem !== undefined) salvageLeftovers(native);
   for (let tried = 0; ; tried++) {
-    const suffix = tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
+    const suffix = nameSuffix(tried);
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
     if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
-    const { status, cause = '' } = native.startCapture(slot, { ...options, path, process: described, memoryGauges });
+    if (options.keep && isTakenForRolling(path)) continue;
+    const settings = { ...options, path, process: described, boxParent: boxParent(native), memoryGauges };
+    const { status, cause = '' } = native.startCapture(slot, settings);
     FollowedStream.refreshAll();
     catchUp();
     if (status === 'started' || status === 'running') return status === 'started';

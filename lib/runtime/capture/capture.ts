@@ -2,6 +2,7 @@ import { checkInteger, checkOptions, invalid, shown } from '../../base/checks.js
 import { FramescopeError, messageOf } from '../../base/errors.js';
 import { emitWarning } from '../../base/warnings.js';
 import type { EventChoice } from '../../protocol/events.js';
+import { toKeepRequest } from '../../protocol/keeping.js';
 import { type StackOptions, toStackRequest } from '../../protocol/stacks.js';
 import { addon } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
@@ -22,6 +23,10 @@ export interface CaptureOptions extends Destination, EventChoice {
   maxOverhead?: number;
   /** Samples every thread's stack, and keeps those of slow calls. */
   stacks?: boolean | StackOptions;
+  /** Makes it a rolling capture, which keeps this much of the past and deletes what is older. */
+  keepSeconds?: number;
+  /** The most that a rolling capture takes of the disk. 256 by default. */
+  keepMegabytes?: number;
 }
 
 export interface CaptureResult {
@@ -37,7 +42,7 @@ export interface CaptureResult {
 export function startCapture(options: CaptureOptions = {}): Disposable {
   checkOptions(
     options,
-    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead', 'stacks'],
+    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead', 'stacks', 'keepSeconds', 'keepMegabytes'],
     'startCapture()',
   );
   const { csv = false, history = DEFAULT_HISTORY, maxOverhead } = options;
@@ -48,8 +53,10 @@ export function startCapture(options: CaptureOptions = {}): Disposable {
   }
   const events = chosenEventList(options);
   const stacks = toStackRequest(options.stacks);
-  const stem = stemOf(options);
-  if (addon && !beginCapture(addon, 'program', { stem, events, csv, history, maxOverhead, stacks })) {
+  const keep = toKeepRequest(options.keepSeconds, options.keepMegabytes, ['keepSeconds', 'keepMegabytes']);
+  if (keep && csv) throw invalid('A rolling capture writes no CSV files. Use `framescope export --format csv` on it.');
+  const stem = stemOf(keep ? { ...options, outputPath: options.outputPath ?? '' } : options);
+  if (addon && !beginCapture(addon, 'program', { stem, events, csv, history, maxOverhead, stacks, keep })) {
     throw new FramescopeError(
       'capture-running',
       'A capture is already running in this process. Call stopCapture() first.',
@@ -100,6 +107,6 @@ export function stopCapture(): CaptureResult {
   watchRuntime();
   FollowedStream.refreshAll();
   if (!stopped) return { files: [], dropped: 0 };
-  const { path, dropped, failure, csv } = stopped;
-  return { files: path ? [path] : [], ...(path && csv && saveCsv(path)), dropped, ...(failure && { failure }) };
+  const { paths, dropped, failure, csv } = stopped;
+  return { files: paths, ...(paths.length > 0 && csv && saveCsv(paths[0])), dropped, ...(failure && { failure }) };
 }

@@ -4,7 +4,7 @@ import { emitWarning } from '../../base/warnings.js';
 import { RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
 import { addon, loadFailure } from '../addon/load.js';
 import { chosenEventList } from '../counters/event-list.js';
-import { beginCapture } from './begin.js';
+import { beginCapture, type Beginning } from './begin.js';
 
 /** What `framescope record` asks of this process, if it started it. */
 export function recordRequest(): RecordRequest | undefined {
@@ -12,22 +12,28 @@ export function recordRequest(): RecordRequest | undefined {
   return variable ? (JSON.parse(variable) as RecordRequest) : undefined;
 }
 
-/** Under `framescope record`, starts the command's capture, once for the process. Never throws. */
-export function startCommandCapture(): void {
+function beginningOf(request: RecordRequest): Beginning {
+  const { directory, session, run, pass, inPasses, groupSize, stacks, keep } = request;
+  return {
+    stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),
+    events: chosenEventList(request),
+    position: { session, run, pass },
+    pass: inPasses ? pass : undefined,
+    groupSize,
+    stacks,
+    keep,
+  };
+}
+
+/** Starts the capture that `framescope record` asks for, or else the one that `otherwise` gives. Never throws. */
+export function startCommandCapture(otherwise?: () => Beginning | undefined): void {
   if (addon?.captureNumber('command')) return;
   try {
     const request = recordRequest();
-    if (!request) return;
+    const beginning = request ? beginningOf(request) : otherwise?.();
+    if (!beginning) return;
     if (!addon) throw new Error(`${loadFailure}.`);
-    const { directory, session, run, pass, inPasses, groupSize, stacks } = request;
-    beginCapture(addon, 'command', {
-      stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),
-      events: chosenEventList(request),
-      position: { session, run, pass },
-      pass: inPasses ? pass : undefined,
-      groupSize,
-      stacks,
-    });
+    beginCapture(addon, 'command', beginning);
   } catch (error) {
     emitWarning('not-recorded', `This process is not being recorded: ${messageOf(error)}`);
   }

@@ -1,9 +1,8 @@
 import { mkdirSync, statSync } from 'node:fs';
-import { homedir } from 'node:os';
-import { isAbsolute, join, resolve } from 'node:path';
+import { resolve } from 'node:path';
 import { invalid, shown } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
-import { RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import { RECORDING_EXTENSION, stateFolder } from '../../protocol/file-names.js';
 import { timestamp } from './begin.js';
 
 export interface Destination {
@@ -13,29 +12,23 @@ export interface Destination {
   fileName?: string;
 }
 
-function stateFolder(): string {
-  const state = process.env.XDG_STATE_HOME ?? '';
-  const folder = join(isAbsolute(state) ? state : join(homedir(), '.local', 'state'), 'framescope');
-  mkdirSync(folder, { recursive: true });
-  return folder;
-}
-
-function existingFolder(outputPath: string): string {
+function existingFolder(outputPath: string, setting: string): string {
   try {
     const folder = outputPath === '' ? stateFolder() : resolve(outputPath);
+    if (outputPath === '') mkdirSync(folder, { recursive: true });
     if (!statSync(folder).isDirectory()) throw new Error('it is a file');
     return folder;
   } catch (error) {
     throw new FramescopeError(
       'output-unwritable',
-      `outputPath ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
+      `${setting} ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
       { cause: error },
     );
   }
 }
 
 /** The path to save under, without its extension. Undefined for a capture that is live only. */
-export function stemOf(destination: Destination): string | undefined {
+export function stemOf(destination: Destination, folderSetting = 'outputPath'): string | undefined {
   if (destination.outputPath === undefined && destination.fileName === undefined) return undefined;
   const { outputPath = '', fileName = '' } = destination;
   for (const [option, value] of Object.entries<unknown>({ outputPath, fileName })) {
@@ -46,5 +39,5 @@ export function stemOf(destination: Destination): string | undefined {
     throw invalid(`fileName ${shown(fileName)} has a path separator. Give the folder as outputPath.`);
   const name = fileName.endsWith(RECORDING_EXTENSION) ? fileName.slice(0, -RECORDING_EXTENSION.length) : fileName;
   // Not join(), which would read a name of ".." as a step out of the folder.
-  return `${existingFolder(outputPath).replace(/\/$/, '')}/${name || timestamp()}`;
+  return `${existingFolder(outputPath, folderSetting).replace(/\/$/, '')}/${name || timestamp()}`;
 }

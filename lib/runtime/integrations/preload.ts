@@ -5,6 +5,7 @@ import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
 import { catchUp } from '../capture/begin.js';
 import { startCommandCapture } from '../capture/command-capture.js';
+import { rollingOfEnvironment } from '../capture/environment.js';
 import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
 import { followAddons } from './addons.js';
 import { followChildren } from './children.js';
@@ -35,7 +36,7 @@ function removeShim(): void {
 
 function startOnMainThread(native: Addon): void {
   removeShim();
-  startCommandCapture();
+  startCommandCapture(rollingOfEnvironment);
   const hasHandlers = ['SIGINT', 'SIGTERM', 'SIGHUP'].some((signal) => process.listenerCount(signal) > 0);
   if (native.isCapturing() && !hasHandlers) native.saveOnFatalSignals();
 }
@@ -60,7 +61,7 @@ export function preload(): void {
   Reflect.defineProperty(process, PRELOADED, { value: true });
   // Bun and Deno have none of the places that we hook. The command's capture still says why nothing is recorded.
   if (!addon?.isPending) {
-    startCommandCapture();
+    startCommandCapture(rollingOfEnvironment);
     return;
   }
   followCode();

@@ -7,6 +7,7 @@ import { ALL_OTHERS, namedBudgetMs } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
 import { recordRequest } from '../capture/command-capture.js';
+import { budgetsOfEnvironment } from '../capture/environment.js';
 import { register, toDeclaration } from '../instrument/declaration.js';
 import { createScope } from '../instrument/focus.js';
 import { watchRuntime } from '../instrument/runtime-watch.js';
@@ -26,7 +27,7 @@ export function noteOnce(entry: Note): void {
   const json = JSON.stringify(entry);
   if (noted.has(json) || !addon?.isCapturing()) return;
   noted.add(json);
-  addon.describe(json);
+  addon.describe(json, true);
 }
 
 /** The warning goes to the report. Only if there will be none does it go to the program's stderr. */
@@ -44,7 +45,7 @@ export type LazyScope = () => Scope<string> | undefined;
 /** A scope opens counters, so it is declared only at its first call. Without `fields`, it is a range. */
 export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
   const declare = (): Scope<string> | null => {
-    const budgets = autoRequest?.budgetsMs ?? {};
+    const budgets = autoRequest?.budgetsMs ?? attempt(budgetsOfEnvironment) ?? {};
     const budgetMs = namedBudgetMs(budgets, `${domainName}:${name}`) ?? budgets[ALL_OTHERS];
     try {
       // Going through domain() would put stages, gauges and devices into the preload, and slow every start.

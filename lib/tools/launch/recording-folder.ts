@@ -1,12 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import { chmodSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
 import { checkIsFree, ensureFolder } from '../../base/new-file.js';
 import { NAMES_FILE, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
-import { peekCapture } from '../../recording/capture-file.js';
+import { salvage } from '../../recording/black-box/salvage.js';
+import { captureOf, peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
+import { addon } from '../../runtime/addon/load.js';
+import { salvageLeftovers } from '../../runtime/capture/black-boxes.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
 import { withPreload } from './preload.js';
 import { type RunOptions, runProgram } from './run-program.js';
@@ -14,7 +18,7 @@ import { isRunning } from './signals.js';
 
 function passesNeededBy(path: string): number {
   try {
-    const allSeries = surveyFile(peekCapture(path)).contents.allSeries();
+    const allSeries = surveyFile(captureOf([peekCapture(path)])).contents.allSeries();
     return allSeries.reduce((most, { entry }) => Math.max(most, entry.passes), 1);
   } catch (error) {
     if (systemCodeOf(error) === 'recording-empty') return 1;
@@ -31,10 +35,10 @@ export class RecordingFolder {
   #passes: number | undefined;
 
   /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
-  constructor(directory: string, { events, level, groupSize, stacks, auto }: Counting = {}) {
+  constructor(directory: string, { events, level, groupSize, stacks, keep, auto }: Counting = {}) {
     chosenEventList({ events, level });
     this.directory = ensureFolder(directory);
-    this.#counting = { events, level, groupSize, stacks, auto };
+    this.#counting = { events, level, groupSize, stacks, keep, auto };
     if (this.files().length > 0) {
       throw new FramescopeError(
         'output-exists',
@@ -83,20 +87,21 @@ export class RecordingFolder {
     if (!this.#counting.stacks || this.files().length === 0) return;
     const { saveNames } = await import('./save-names.js');
     saveNames(this.files(), this.directory);
+    if (this.#counting.keep) chmodSync(join(this.directory, NAMES_FILE), 0o600);
   }
 
   /** Runs the command once, and resolves to its status. */
   async execute(command: readonly string[], run: number, pass?: number, options: RunOptions = {}): Promise<number> {
     const launch = (env?: NodeJS.ProcessEnv): Promise<number> =>
       runProgram(command, { ...options, env: { ...env, ...this.environment(run, pass) } });
-    return this.#counting.auto ? withPreload(command[0], launch) : launch();
+    const status = await (this.#counting.auto ? withPreload(command[0], launch) : launch());
+    if (addon) salvageLeftovers(addon, salvage);
+    return status;
   }
 
   /** Those of the recorded processes that have not ended. */
   runningPids(): number[] {
-    return this.files()
-      .map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1]))
-      .filter(isRunning);
+    return [...new Set(this.files().map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1])))].filter(isRunning);
   }
 
   /** Runs the command once for each group of events. Resolves to the first failing status, or 0. */
@@ -108,10 +113,11 @@ export class RecordingFolder {
   ): Promise<number> {
     for (let pass = 0; pass < (this.#passes ?? 1); pass++) {
       onPass(pass, this.#passes ?? 1);
-      const status = await this.execute(command, run, pass, options);
+      // What a rolling capture holds is a matter of timing, so passes of it could not be joined.
+      const status = await this.execute(command, run, this.#counting.keep ? undefined : pass, options);
       if (status !== 0) return status;
       const files = this.filesOf(run, pass);
-      this.#passes ??= Math.max(...files.map(passesNeededBy));
+      this.#passes ??= this.#counting.keep ? 1 : Math.max(...files.map(passesNeededBy));
     }
     return 0;
   }

@@ -3,7 +3,7 @@ import { ProcessNames } from '../../analysis/stacks/naming.js';
 import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
 import { NAMES_FILE } from '../../protocol/file-names.js';
-import { peekCapture } from '../../recording/capture-file.js';
+import { captureOf, peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
 import { Namer } from '../../symbols/namer.js';
 
@@ -12,7 +12,7 @@ export function saveNames(captures: string[], folder: string): void {
   const namer = new Namer();
   for (const path of captures) {
     try {
-      const { header, contents } = surveyFile(peekCapture(path));
+      const { header, contents } = surveyFile(captureOf([peekCapture(path)]));
       const names = new ProcessNames({ library: undefined, ...header.process, tables: contents.stacks }, namer);
       for (const code of contents.stacks.functions) names.functionOf(code);
     } catch (error) {

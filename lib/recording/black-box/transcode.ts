@@ -1,0 +1,169 @@
+// Turns a black box into the blocks that its capture would have written next.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import { RecordLayout, TIME_ONLY } from '../../protocol/black-box.js';
+import { CAUSES } from '../../protocol/causes.js';
+import { encodeBlock, encodeJsonBlock } from '../../protocol/encode-blocks.js';
+import { BlockType, FieldEncoding, KeyEncoding, OpenCallsKind, RecordFlag } from '../../protocol/format.js';
+import { NUMBER_ID, SIGNED_ID, UNSIGNED_ID } from '../../protocol/mailbox.js';
+import { type EntryOf, parseEntry } from '../metadata.js';
+import { ByteWriter } from './byte-writer.js';
+import type { BoxChannel, BoxFiles, Checkpoint } from './files.js';
+
+const PARCEL_RECORDS = 4096;
+const PADDING = 0xffff;
+const KEY_ENCODINGS: Partial<Record<number, number>> = {
+  [SIGNED_ID]: KeyEncoding.int64,
+  [UNSIGNED_ID]: KeyEncoding.uint64,
+  [NUMBER_ID]: KeyEncoding.double,
+};
+
+interface BoxSeries extends EntryOf<'series'> {
+  /** Offsets in one of its records. */
+  fieldsAt: number;
+  causesAt: number;
+}
+
+const wordAt = (record: Buffer, offset: number): bigint => record.readBigUInt64LE(offset);
+
+/** By their index in the channel. */
+function seriesOf({ lines }: BoxChannel): Map<number, BoxSeries> {
+  const all = new Map<number, BoxSeries>();
+  for (const { index, fields, entries } of lines) {
+    if (index === undefined) continue;
+    const entry = parseEntry(entries[entries.length - 1]) as EntryOf<'series'>;
+    const fieldsAt = RecordLayout.bytes + 8 * entry.events.length * (entry.origins ? 2 : 1);
+    all.set(index, { ...entry, fieldsAt, causesAt: fieldsAt + 8 * fields });
+  }
+  return all;
+}
+
+/** They end early where the box had run out of room. */
+function* recordsOf({ chunks }: BoxChannel, allSeries: Map<number, BoxSeries>): Generator<[BoxSeries, Buffer]> {
+  for (const chunk of chunks) {
+    for (let at = 0; at < chunk.length && chunk.readUInt16LE(at) !== PADDING;) {
+      const series = allSeries.get(chunk.readUInt16LE(at));
+      if (!series) return;
+      const length = series.causesAt + (chunk[at + RecordLayout.hasCauses] ? 8 * CAUSES.length : 0);
+      if (at + length > chunk.length || wordAt(chunk, at + RecordLayout.end) === 0n) return;
+      yield [series, chunk.subarray(at, (at += length))];
+    }
+  }
+}
+
+/** As the drain does it: the parts were measured on another clock than the call, so the largest makes up the difference. */
+function causesOf(series: BoxSeries, record: Buffer, elapsedNs: number): number[] | undefined {
+  if (!record[RecordLayout.hasCauses]) {
+    const isUnknown = record[RecordLayout.detail] === TIME_ONLY && series.sees.includes('causes');
+    return isUnknown ? CAUSES.map((cause) => (cause === 'unknown' ? elapsedNs : 0)) : undefined;
+  }
+  const parts = CAUSES.map((_, index) => Number(wordAt(record, series.causesAt + 8 * index)));
+  for (let excessNs = sumBy(parts, (ns) => ns) - elapsedNs; excessNs !== 0;) {
+    const largest = parts.indexOf(Math.max(...parts));
+    const takenNs = Math.min(excessNs, parts[largest]);
+    parts[largest] -= takenNs;
+    excessNs -= takenNs;
+  }
+  return parts;
+}
+
+function putValues(out: ByteWriter, series: BoxSeries, record: Buffer, before: Buffer | undefined): void {
+  const counted = series.events.flatMap(({ source }, index) => (source === 'none' ? [] : RecordLayout.bytes + 8 * index));
+  for (const at of counted) out.varint(wordAt(record, at));
+  for (const at of series.origins ? counted.map((each) => each + 8 * series.events.length) : [])
+    out.difference(wordAt(record, at) - (before ? wordAt(before, at) : 0n));
+  for (let at = series.fieldsAt; at < series.causesAt; at += 8) {
+    if (Number.isNaN(record.readDoubleLE(at))) out.varint(FieldEncoding.unset);
+    else out.varint(FieldEncoding.double).raw(record.subarray(at, at + 8));
+  }
+}
+
+function keyTextOf(record: Buffer): string {
+  const { keyType, key, call } = RecordLayout;
+  if (record[keyType] === NUMBER_ID) return String(record.readDoubleLE(key));
+  if (record[keyType] === SIGNED_ID) return String(record.readBigInt64LE(key));
+  return String(wordAt(record, record[keyType] === UNSIGNED_ID ? key : call));
+}
+
+class Transcoding {
+  readonly #ended = new Map<BoxSeries, Buffer[]>();
+  readonly #open: { series: BoxSeries; record: Buffer; holdsThread: boolean }[] = [];
+  readonly #anchorTicks: bigint;
+  /** The last sign of life. */
+  #latestNs: number;
+
+  constructor(readonly checkpoint: Checkpoint) {
+    this.#anchorTicks = BigInt(checkpoint.ticks);
+    this.#latestNs = checkpoint.ns;
+  }
+
+  #timeAt(record: Buffer, offset: number): number {
+    const { ns, nsPerTick } = this.checkpoint;
+    return Math.max(0, ns + Number(((wordAt(record, offset) - this.#anchorTicks) * BigInt(nsPerTick)) >> 32n));
+  }
+
+  add(channel: BoxChannel): void {
+    const allSeries = seriesOf(channel);
+    // Growing a stack copies its calls, and ending one writes it to the ring, before its place is cleared.
+    const identify = (record: Buffer): string => `${record.readUInt16LE(0)} ${wordAt(record, RecordLayout.call)}`;
+    const open = new Map(channel.open.map((record) => [identify(record), record]));
+    for (const [series, record] of recordsOf(channel, allSeries)) {
+      getOrAdd(this.#ended, series, () => []).push(record);
+      this.#latestNs = Math.max(this.#latestNs, this.#timeAt(record, RecordLayout.end));
+      if (open.size > 0) open.delete(identify(record));
+    }
+    for (const record of open.values()) {
+      const [series, startNs] = [allSeries.get(record.readUInt16LE(0)), this.#timeAt(record, RecordLayout.start)];
+      if (!series) continue;
+      this.#open.push({ series, record, holdsThread: series.kind === 'sync' && channel.turnedAfterNs <= startNs });
+      this.#latestNs = Math.max(this.#latestNs, startNs);
+    }
+  }
+
+  #batchOf(series: BoxSeries, records: Buffer[]): Buffer {
+    const { call, parent, key, keyType, start, end } = RecordLayout;
+    const out = new ByteWriter();
+    records.forEach((record, row) => {
+      const before = row > 0 ? records[row - 1] : undefined;
+      const startNs = this.#timeAt(record, start);
+      const elapsedNs = Math.max(0, this.#timeAt(record, end) - startNs);
+      const [encoding, causes] = [KEY_ENCODINGS[record[keyType]], causesOf(series, record, elapsedNs)];
+      const flags = RecordFlag.callJumps | RecordFlag.parentChanges | (causes ? RecordFlag.hasCauses : 0);
+      out.raw([flags | (encoding ?? KeyEncoding.callIndex)]);
+      out.difference(wordAt(record, call) - (before ? wordAt(before, call) + 1n : 0n)).varint(record.readUInt16LE(parent));
+      out.difference(before ? startNs - this.#timeAt(before, start) : 0).varint(elapsedNs);
+      if (encoding !== undefined) out.raw(record.subarray(key, key + 8));
+      putValues(out, series, record, before);
+      if (!causes) return;
+      out.raw([sumBy(causes.slice(1).entries(), ([bit, ns]) => (ns > 0 ? 1 << bit : 0))]);
+      for (const ns of causes.slice(1)) if (ns > 0) out.varint(ns);
+    });
+    const batch = new ByteWriter().varint(this.#latestNs).varint(series.id).varint(records.length);
+    batch.difference(this.#timeAt(records[0], start) - this.#latestNs).sized(out.toBytes());
+    return encodeBlock(BlockType.batch, batch.toBytes());
+  }
+
+  *blocks(): Generator<Buffer> {
+    for (const [series, records] of this.#ended) {
+      for (let from = 0; from < records.length; from += PARCEL_RECORDS)
+        yield this.#batchOf(series, records.slice(from, from + PARCEL_RECORDS));
+    }
+    const out = new ByteWriter().varint(this.#latestNs).varint(OpenCallsKind.stillOpen);
+    out.varint(this.checkpoint.loopStuckNs);
+    for (const { series, record, holdsThread } of this.#open) {
+      out.varint(series.id).varint(wordAt(record, RecordLayout.call)).varint(this.#timeAt(record, RecordLayout.start));
+      out.varint(Number(holdsThread)).sized(Buffer.from(keyTextOf(record)));
+    }
+    yield encodeBlock(BlockType.openCalls, out.toBytes());
+  }
+}
+
+/** They follow the recording's first `checkpoint.size` bytes. */
+export function blocksOfBox({ checkpoint, channels }: BoxFiles, hasDied: boolean): Buffer {
+  const transcoding = new Transcoding(checkpoint);
+  for (const channel of channels) transcoding.add(channel);
+  const entries = channels.flatMap(({ lines }) => lines.flatMap((line) => line.entries));
+  return Buffer.concat([
+    encodeJsonBlock(BlockType.metadata, hasDied ? [...entries, { type: 'death' }] : entries),
+    ...transcoding.blocks(),
+  ]);
+}

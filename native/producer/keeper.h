@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "producer/series.h"
+
+namespace framescope::producer {
+
+// Empty files for one channel's memory to lie in. Without them, it is ordinary memory.
+struct ChannelFiles {
+  uint32_t number = 0;  // of the channel, in its capture
+  std::string ring;
+  std::string openTable;
+};
+
+// Keeps what is needed to read the channels after the process has died. Any thread may call it.
+class Keeper {
+ public:
+  virtual ~Keeper() = default;
+  virtual ChannelFiles admit(ThreadIdentity thread) = 0;
+  // It is told before the series' first record.
+  virtual void noteSeries(uint32_t channel, const Series& series) = 0;
+};
+
+}  // namespace framescope::producer

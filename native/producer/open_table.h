@@ -1,0 +1,48 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "os/pages.h"
+#include "producer/series.h"
+
+namespace framescope::producer {
+
+// The places in which one thread holds its open calls. A place is in use while its `start` is not 0.
+//
+// They lie in one flat table, so that whoever wants to know what the thread is doing needs no help from it. The thread
+// may be stuck, or dead.
+class OpenTable {
+ public:
+  // With a `path`, it lies in that empty file. Throws std::bad_alloc.
+  explicit OpenTable(std::string path);
+
+  // For the recording thread: places side by side, which it keeps for good. Throws std::bad_alloc.
+  std::span<Record> take(size_t count, const Record& blank);
+
+  // For another thread: copies of the calls that began before these ticks, and are open.
+  [[nodiscard]] std::vector<Record> olderThan(uint64_t ticks) const;
+  [[nodiscard]] bool isInFile() const { return pages_.isInFile(); }
+
+ private:
+  os::Pages pages_;
+  std::atomic<size_t> taken_ = 0;
+  // Only a program that leaks calls in scores of scopes fills the table. Nobody else sees those that come after.
+  std::deque<std::vector<Record>> overflow_;
+};
+
+// These two keep the compiler from moving the rest of a call's work across them, since death can come at any instruction.
+inline void markOpen(Record& call, uint64_t startTicks) {
+  std::atomic_signal_fence(std::memory_order_release);
+  call.start = startTicks;
+}
+
+inline void markEnded(Record& call) {
+  std::atomic_signal_fence(std::memory_order_release);
+  call.start = 0;
+}
+
+}  // namespace framescope::producer
