@@ -10,7 +10,8 @@ export type { Stats } from './base/stats.js';
 export type { EventStatus, Threads } from './runtime/addon/types.js';
 export { type Capabilities, capabilities, type Capability } from './runtime/capabilities.js';
 export { type CaptureOptions, type CaptureResult, startCapture, stopCapture } from './runtime/capture/capture.js';
-export { createReader, type Metric, type MetricValue, type Reader, type Reading } from './runtime/capture/reader.js';
+export type { Metric, MetricValue, Reading, ReadOptions } from './runtime/live/metric.js';
+export { createReader, type Reader } from './runtime/live/reader.js';
 export { saveRecent, type SaveRecentOptions } from './runtime/capture/save-recent.js';
 export type { Cause } from './protocol/causes.js';
 export type { StackOptions } from './protocol/stacks.js';
@@ -35,7 +36,9 @@ export {
 export { replay, type Replayed, type ReplayOptions } from './runtime/replay.js';
 
 setCsvWriter((path) => (requireLazily('./save-csv.cjs') as typeof import('./output/save-csv.js')).saveCsv(path));
-setSalvager((box) => (requireLazily('./salvage.cjs') as typeof import('./recording/black-box/salvage.js')).salvage(box));
+setSalvager((box) =>
+  (requireLazily('./salvage.cjs') as typeof import('./recording/black-box/salvage.js')).salvage(box),
+);
 addon?.onCapturesChanged(catchUp);
 // A worker may start while stacks are being sampled, and make no call of its own. This must not come last: Node 20
 // and 22 crash if a worker is terminated during a module's last native call, and the next module has a top-level await.

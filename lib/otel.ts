@@ -2,14 +2,20 @@
 import type { Attributes, BatchObservableResult, Meter } from '@opentelemetry/api';
 import { checkInteger, checkOptions } from './base/checks.js';
 import { getOrAdd } from './base/collections.js';
+import { Slices, type Work } from './base/slices.js';
 import { createReader, type Metric } from './index.js';
 import { causeOfColumn } from './protocol/causes.js';
+import { SampleLayout } from './protocol/live.js';
 
 const NS_PER_SECOND = 1e9;
 // From 10 µs to 10 s, in seconds.
 const BUCKETS = [-5, -4, -3, -2, -1, 0]
   .flatMap((power) => [1, 2, 5].map((digit) => Number(`${digit}e${power}`)))
   .concat(10);
+
+const TIMED: Metric['kind'][] = ['range', 'frames', 'pauses', 'stalls'];
+// Units of work: of a metric, and of a run of values between two looks at the clock.
+const UNITS = { metric: 5, values: 32 };
 
 export interface PublishOptions {
   /** How often samples are moved to the meter, so that `history` does not overflow. 1000 by default. */
@@ -64,50 +70,70 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
   const latest = new Map<number, number>();
   const eventTotals = new Map<number, Map<boolean, number>>();
 
-  const poll = (): Metric[] => {
-    const { metrics } = reader.read();
-    for (const metric of metrics) {
-      const last = metric.values.at(-1);
-      if (metric.kind === 'gauge' && last) latest.set(metric.uid, last.value);
-      if (!['range', 'frames', 'pauses', 'stalls'].includes(metric.kind)) continue;
-      const attributes = scopeAttributes(metric);
-      for (const { value } of metric.values) duration.record(value / NS_PER_SECOND, attributes);
-      if (metric.missed > 0) missed.add(metric.missed, attributes);
+  const slices = new Slices((callback) => reader.timers.after(1, callback, { keepsAlive: true }), reader.timers.nowMs);
+
+  function* recordDurations(samples: DataView, attributes: Attributes): Generator<number> {
+    for (let at = 0, count = 1; at < samples.byteLength; at += SampleLayout.bytes, count++) {
+      duration.record(samples.getFloat64(at + SampleLayout.value, true) / NS_PER_SECOND, attributes);
+      if (count % UNITS.values === 0) yield UNITS.values;
     }
-    return metrics;
+  }
+
+  /** It takes the values of calls, and the last of each gauge. The rest is known by its totals. */
+  function* poll(visit?: (metric: Metric) => void): Work {
+    const look = reader.look();
+    for (let index = 0; look && index < look.length; index++) {
+      yield UNITS.metric;
+      const metric = look.metricAt(index);
+      if (!metric) continue;
+      const isTimed = TIMED.includes(metric.kind);
+      const samples = (isTimed || metric.kind === 'gauge') && look.takeSamples(index, metric, isTimed ? Infinity : 1);
+      if (samples && isTimed) yield* recordDurations(new DataView(samples), scopeAttributes(metric));
+      else if (samples && samples.byteLength > 0)
+        latest.set(metric.uid, new DataView(samples).getFloat64(SampleLayout.value, true));
+      if (isTimed && metric.missed > 0) missed.add(metric.missed, scopeAttributes(metric));
+      visit?.(metric);
+    }
+  }
+
+  const observeOne = (result: BatchObservableResult, metric: Metric, parent: Metric | undefined): void => {
+    const { kind, name, units, total, average } = metric;
+    const level = latest.get(metric.uid) ?? NaN;
+    if (kind === 'range' || kind === 'frames') result.observe(observed.calls, metric.count, scopeAttributes(metric));
+    if (kind === 'gauge' && Number.isFinite(level)) result.observe(observed.gauge, level, { gauge: name, units });
+    if (!parent || total === null || average === null) return;
+    if (kind === 'event' || kind === 'cause') {
+      const parts = getOrAdd(eventTotals, metric.uid, () => new Map<boolean, number>());
+      addGrowth(parts, total, metric.estimates > 0 || (kind === 'event' && metric.count < parent.count));
+      for (const [estimated, part] of parts) {
+        const scope = parent.name;
+        if (kind === 'event') result.observe(observed.events, part, { scope, event: name, estimated });
+        else result.observe(observed.causes, part / NS_PER_SECOND, { scope, cause: causeOfColumn(name), estimated });
+      }
+    }
+    if (kind !== 'share') return;
+    result.observe(observed.time, total / NS_PER_SECOND, { stage: parent.name, state: name });
+    result.observe(observed.share, average, { stage: parent.name, state: name });
   };
 
-  const observe = (result: BatchObservableResult): void => {
-    const metrics = poll();
-    const byUid = new Map<number | null, Metric>(metrics.map((metric) => [metric.uid, metric]));
-    for (const metric of metrics) {
-      const { kind, name, units, total, average } = metric;
-      const [parent, level = NaN] = [byUid.get(metric.parentUid), latest.get(metric.uid)];
-      if (kind === 'range' || kind === 'frames') result.observe(observed.calls, metric.count, scopeAttributes(metric));
-      if (kind === 'gauge' && Number.isFinite(level)) result.observe(observed.gauge, level, { gauge: name, units });
-      if (!parent || total === null || average === null) continue;
-      if (kind === 'event' || kind === 'cause') {
-        const parts = getOrAdd(eventTotals, metric.uid, () => new Map<boolean, number>());
-        addGrowth(parts, total, metric.estimates > 0 || (kind === 'event' && metric.count < parent.count));
-        for (const [estimated, part] of parts) {
-          const scope = parent.name;
-          if (kind === 'event') result.observe(observed.events, part, { scope, event: name, estimated });
-          else result.observe(observed.causes, part / NS_PER_SECOND, { scope, cause: causeOfColumn(name), estimated });
-        }
-      }
-      if (kind !== 'share') continue;
-      result.observe(observed.time, total / NS_PER_SECOND, { stage: parent.name, state: name });
-      result.observe(observed.share, average, { stage: parent.name, state: name });
-    }
+  const observe = (result: BatchObservableResult): Promise<void> => {
+    // A metric comes after the one that it is a part of.
+    const byUid = new Map<number | null, Metric>();
+    return slices.add(
+      poll((metric) => observeOne(result, metric, byUid.set(metric.uid, metric).get(metric.parentUid))),
+    );
   };
+  // A meter that throws must not end the program.
+  const pollQuietly = (): void => void slices.add(poll()).catch(() => undefined);
 
   meter.addBatchObservableCallback(observe, Object.values(observed));
-  const stopPolling = reader.every(intervalMs, poll);
+  const stopPolling = reader.timers.every(intervalMs, () => slices.isIdle && pollQuietly());
   return {
     [Symbol.dispose]() {
       stopPolling();
       meter.removeBatchObservableCallback(observe, Object.values(observed));
-      poll();
+      pollQuietly();
+      slices.finishNow();
     },
   };
 }

@@ -10,18 +10,34 @@ namespace framescope::bind {
 
 namespace {
 
-// A copy, so that no JavaScript runs while the capture is locked.
-struct MetricNews {
-  sinks::LiveMetric metric;
-  std::vector<sinks::Sample> samples;
-};
+// Each of these copies what it needs, so that no JavaScript runs while the capture is locked.
+Napi::Value readLive(const Napi::CallbackInfo& info) {
+  const auto running = session::CaptureSlots::instance().running()[producer::kProgramSlot];
+  if (!running) return info.Env().Undefined();
+  std::vector<sinks::Figures> all;
+  const uint64_t nowNs = running->readLive([&](sinks::KeptMetric& metric) { all.push_back(metric.figures()); });
+  auto figures = Napi::Float64Array::New(info.Env(), all.size() * sizeof(sinks::Figures) / sizeof(double));
+  if (!all.empty()) std::memcpy(figures.Data(), all.data(), figures.ByteLength());
+  auto result = Napi::Object::New(info.Env());
+  result.Set("capture", running->number());
+  result.Set("nowNs", static_cast<double>(nowNs));
+  result.Set("figures", figures);
+  return result;
+}
 
-Napi::Object toObject(Napi::Env env, const MetricNews& news) {
+// The first two arguments are a capture's number and a metric's index. Nothing is shown once that capture is over.
+void revisit(const Napi::CallbackInfo& info, const session::Capture::MetricVisitor& visit) {
+  const auto running = session::CaptureSlots::instance().running()[producer::kProgramSlot];
+  if (running && running->number() == info[0].As<Napi::Number>().Uint32Value())
+    running->revisitLive(info[1].As<Napi::Number>().Uint32Value(), visit);
+}
+
+Napi::Value describeMetric(const Napi::CallbackInfo& info) {
   constexpr std::array kPartNames{"whole", "event", "field", "share", "cause"};
-  const auto& [metric, samples] = news;
-  auto values = Napi::Float64Array::New(env, samples.size() * sizeof(sinks::Sample) / sizeof(double));
-  if (!samples.empty()) std::memcpy(values.Data(), samples.data(), values.ByteLength());
-  auto result = Napi::Object::New(env);
+  sinks::LiveMetric metric;
+  revisit(info, [&](const sinks::LiveMetric& kept) { metric = kept; });
+  if (metric.scope == nullptr) return info.Env().Undefined();
+  auto result = Napi::Object::New(info.Env());
   result.Set("uid", metric.uid);
   result.Set("wholeUid", metric.wholeUid);
   result.Set("declaration", metric.scope->declaration.json);
@@ -30,39 +46,18 @@ Napi::Object toObject(Napi::Env env, const MetricNews& news) {
   result.Set("partName", metric.partName);
   result.Set("sight", metric.sight);
   result.Set("events", metric.events);
-  result.Set("samples", static_cast<double>(metric.samples));
-  result.Set("finite", static_cast<double>(metric.finite));
-  result.Set("unsampled", static_cast<double>(metric.unsampled));
-  result.Set("estimates", static_cast<double>(metric.estimates));
-  result.Set("timeNs", static_cast<double>(metric.timeNs));
-  result.Set("total", metric.total);
-  result.Set("correction", metric.correction);
-  result.Set("minimum", metric.minimum);
-  result.Set("maximum", metric.maximum);
-  result.Set("values", values);
   return result;
 }
 
-// Takes the capture that the reader last saw, and how many samples of each metric.
-Napi::Value readLive(const Napi::CallbackInfo& info) {
-  const auto running = session::CaptureSlots::instance().running()[producer::kProgramSlot];
-  if (!running) return info.Env().Undefined();
-  const auto seen = info[1].As<Napi::Float64Array>();
-  const size_t known = info[0].As<Napi::Number>().Uint32Value() == running->number() ? seen.ElementLength() : 0;
-  std::vector<MetricNews> allNews;
-  const uint64_t nowNs = running->readLive([&](const sinks::KeptMetric& metric) {
-    const size_t index = allNews.size();
-    allNews.push_back(
-        {.metric = static_cast<const sinks::LiveMetric&>(metric),
-         .samples = metric.history.last(metric.samples - (index < known ? static_cast<uint64_t>(seen[index]) : 0))});
-  });
-  auto metrics = Napi::Array::New(info.Env());
-  for (const MetricNews& news : allNews) metrics.Set(metrics.Length(), toObject(info.Env(), news));
-  auto result = Napi::Object::New(info.Env());
-  result.Set("capture", running->number());
-  result.Set("nowNs", static_cast<double>(nowNs));
-  result.Set("metrics", metrics);
-  return result;
+// Then come the numbers of the first sample that is wanted, and of the one after the last.
+Napi::Value copySamples(const Napi::CallbackInfo& info) {
+  const auto from = static_cast<uint64_t>(info[2].As<Napi::Number>().Int64Value());
+  const auto end = static_cast<uint64_t>(info[3].As<Napi::Number>().Int64Value());
+  std::vector<sinks::Sample> samples;
+  revisit(info, [&](const sinks::KeptMetric& metric) { samples = metric.samplesBetween(from, end); });
+  auto bytes = Napi::ArrayBuffer::New(info.Env(), samples.size() * sizeof(sinks::Sample));
+  if (!samples.empty()) std::memcpy(bytes.Data(), samples.data(), bytes.ByteLength());
+  return bytes;
 }
 
 void publishHeap(const Napi::CallbackInfo& info) {
@@ -79,6 +74,8 @@ Napi::Value isCapturing(const Napi::CallbackInfo& info) {
 
 void exportLive(Napi::Env env, Napi::Object exports) {
   exports.Set("readLive", Napi::Function::New<readLive>(env));
+  exports.Set("describeMetric", Napi::Function::New<describeMetric>(env));
+  exports.Set("copySamples", Napi::Function::New<copySamples>(env));
   exports.Set("publishHeap", Napi::Function::New<publishHeap>(env));
   exports.Set("isCapturing", Napi::Function::New<isCapturing>(env));
 }

@@ -28,7 +28,11 @@ class Channel {
 
   // `pollFd` is where the thread's event loop waits for work, or -1.
   Channel(ThreadIdentity thread, int pollFd, const ChannelFiles& files)
-      : ring_(Ring::kMaxChunks, files.ring), openTable_(files.openTable), number_(files.number), thread_(thread), pollFd_(pollFd) {}
+      : ring_(Ring::kMaxChunks, files.ring),
+        openTable_(files.openTable),
+        number_(files.number),
+        thread_(thread),
+        pollFd_(pollFd) {}
 
   [[nodiscard]] uint32_t number() const { return number_; }
   [[nodiscard]] bool isInFiles() const { return ring_.isInFile() && openTable_.isInFile(); }

@@ -11,7 +11,8 @@ constexpr size_t kOpenTableBytes = size_t{16} << 20U;
 
 // The thread writes its places without a lock or an atomic, so this is a race on purpose. A call keeps its start for
 // as long as it is open, so a copy is whole if the start is the same before and after.
-[[gnu::no_sanitize_thread, gnu::noinline]] bool copyIfOlder(const volatile Record& place, uint64_t ticks, Record& copy) {
+[[gnu::no_sanitize_thread, gnu::noinline]] bool copyIfOlder(const volatile Record& place, uint64_t ticks,
+                                                            Record& copy) {
   copy.start = place.start;
   if (copy.start == 0 || copy.start >= ticks) return false;
   copy.series = place.series;

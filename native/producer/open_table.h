@@ -34,7 +34,8 @@ class OpenTable {
   std::deque<std::vector<Record>> overflow_;
 };
 
-// These two keep the compiler from moving the rest of a call's work across them, since death can come at any instruction.
+// These two keep the compiler from moving the rest of a call's work across them, since death can come at any
+// instruction.
 inline void markOpen(Record& call, uint64_t startTicks) {
   std::atomic_signal_fence(std::memory_order_release);
   call.start = startTicks;

@@ -130,7 +130,7 @@ class Recorder {
   };
   struct Span {
     const Meter* meter = nullptr;  // while it is open
-    Record* call = nullptr;  // its place in the channel's table
+    Record* call = nullptr;        // its place in the channel's table
     std::vector<uint64_t> state;
     SpanSplitter::Open parts;
 

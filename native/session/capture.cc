@@ -142,11 +142,16 @@ CaptureResult Capture::finish() {
   return result_;
 }
 
-uint64_t Capture::readLive(const std::function<void(const sinks::KeptMetric&)>& visit) {
+uint64_t Capture::readLive(const MetricVisitor& visit) {
   const std::scoped_lock lock(roundMutex_);
   runRound(Occasion::kReading);
   if (live_) std::ranges::for_each(live_->metrics(), visit);
   return timeline_.latestNs();
+}
+
+void Capture::revisitLive(size_t index, const MetricVisitor& visit) {
+  const std::scoped_lock lock(roundMutex_);
+  if (live_ && index < live_->metrics().size()) visit(live_->metrics()[index]);
 }
 
 void Capture::drainAndWrite(Occasion occasion) {
@@ -179,7 +184,8 @@ Checkpoint Capture::takeCheckpoint() {
                         .drained = {},
                         .spent = std::exchange(spentChannels_, {})};
   for (const ChannelDrain& drain : channels_)
-    checkpoint.drained.push_back({.channel = drain.channel(), .position = drain.position(), .turnedAfterNs = drain.turnedAfterNs()});
+    checkpoint.drained.push_back(
+        {.channel = drain.channel(), .position = drain.position(), .turnedAfterNs = drain.turnedAfterNs()});
   return checkpoint;
 }
 
@@ -192,7 +198,8 @@ void Capture::pass(const Checkpoint& checkpoint) {
   }
   for (const auto& [channel, position, turnedAfterNs] : checkpoint.drained) {
     channel->ring().release(position);
-    if (isBoxInUse_ && !channel->isInFiles()) warnOfBox("The black box " + box_->folder() + " has no room for a thread");
+    if (isBoxInUse_ && !channel->isInFiles())
+      warnOfBox("The black box " + box_->folder() + " has no room for a thread");
   }
   for (const uint32_t channel : checkpoint.spent) {
     if (box_) box_->dismiss(channel);

@@ -24,9 +24,9 @@
 namespace framescope::session {
 
 struct CaptureOptions {
-  std::string path;     // empty: nothing is saved
-  std::string process;  // JSON that describes the program and the machine
-  std::string boxParent;  // the folder for the black box of a capture that is saved. Empty: it has none
+  std::string path;                       // empty: nothing is saved
+  std::string process;                    // JSON that describes the program and the machine
+  std::string boxParent;                  // the folder for the black box of a capture that is saved. Empty: it has none
   std::optional<sinks::Keeping> keeping;  // of a rolling capture
   producer::CounterChoice counting;
   std::optional<size_t> history;  // without it, there is nothing for readers
@@ -47,6 +47,8 @@ struct CaptureResult {
 // Any thread may read it, and only one at a time may drain or finish it.
 class Capture {
  public:
+  using MetricVisitor = std::function<void(sinks::KeptMetric&)>;
+
   // Creates the file, never replacing one. Throws std::system_error.
   explicit Capture(const CaptureOptions& options, uint32_t number = 0);
   Capture(const Capture&) = delete;
@@ -72,7 +74,9 @@ class Capture {
   std::optional<uint64_t> sample();
   void drain() { drainAndWrite(sinks::Round::Occasion::kPeriod); }
   // Collects what has been recorded, shows each metric to `visit`, and returns the time. It waits for no disk.
-  uint64_t readLive(const std::function<void(const sinks::KeptMetric&)>& visit);
+  uint64_t readLive(const MetricVisitor& visit);
+  // Shows one of those metrics again.
+  void revisitLive(size_t index, const MetricVisitor& visit);
   CaptureResult finish();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }

@@ -28,7 +28,7 @@ std::string afterTime(uint64_t timeNs, std::string_view rest) {
 
 class FileSink::SeriesFeed : public Feed {
  public:
-  SeriesFeed(FileSink& sink, const producer::Series& series) 
+  SeriesFeed(FileSink& sink, const producer::Series& series)
       : sink_(sink),
         id_(series.id),
         budgetNs_(series.scope->declaration.budgetNs.value_or(UINT64_MAX)),
@@ -135,7 +135,8 @@ void FileSink::endRound(const Round& round) {
     if (round.endsPart) end.flag("continues", true);
     blocks_.append(BlockType::kEnd, end.str(), {});
   }
-  ready_ = {.bytes = blocks_.take(), .nextPart = "", .nowNs = round.nowNs, .records = std::exchange(encodedRecords_, 0)};
+  ready_ = {
+      .bytes = blocks_.take(), .nextPart = "", .nowNs = round.nowNs, .records = std::exchange(encodedRecords_, 0)};
   if (!round.endsPart) return;
   ready_.lateNs = std::exchange(lateNs_, 0);
   ready_.nextPart = beginPart(round.nowNs);

@@ -15,7 +15,8 @@
 
 namespace framescope::sinks {
 
-// Saves a capture as a .fscope file, or as the parts of a rolling one. A round only encodes; write() then goes to the disk.
+// Saves a capture as a .fscope file, or as the parts of a rolling one. A round only encodes; write() then goes to the
+// disk.
 class FileSink : public Sink {
  public:
   // `header` is the capture's entry. Creates the file, never replacing one. Throws std::system_error.

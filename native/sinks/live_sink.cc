@@ -26,13 +26,37 @@ double asNumber(uint64_t bits) { return std::bit_cast<double>(bits); }
 
 }  // namespace
 
-std::vector<Sample> History::last(uint64_t wanted) const {
-  const size_t count = std::min<uint64_t>(wanted, samples.size());
-  std::vector<Sample> result;
-  result.reserve(count);
-  for (size_t back = count; back > 0; --back)
-    result.push_back(samples[(nextSlot + samples.size() - back) % samples.size()]);
-  return result;
+Figures KeptMetric::figures() {
+  if (std::exchange(rankedSamples, finite) != finite) {
+    std::ranges::transform(std::array{0.5, 0.95, 0.99}, percentiles.begin(), [this](double share) {
+      return std::min(std::max(histogram.percentile(share), minimum), maximum);
+    });
+  }
+  return {.version = static_cast<double>(version),
+          .samples = static_cast<double>(samples),
+          .finite = static_cast<double>(finite),
+          .unsampled = static_cast<double>(unsampled),
+          .estimates = static_cast<double>(estimates),
+          .timeNs = static_cast<double>(timeNs),
+          .total = total,
+          .correction = correction,
+          .minimum = minimum,
+          .maximum = maximum,
+          .p50 = percentiles[0],
+          .p95 = percentiles[1],
+          .p99 = percentiles[2]};
+}
+
+std::vector<Sample> KeptMetric::samplesBetween(uint64_t from, uint64_t end) const {
+  const std::vector<Sample>& kept = history.samples;
+  const uint64_t oldest = samples - kept.size();
+  std::vector<Sample> found;
+  found.reserve(std::min<uint64_t>(end - from, kept.size()));
+  for (uint64_t number = std::max(from, oldest); number < std::min(end, samples); ++number) {
+    const size_t slot = history.nextSlot + (number - oldest);
+    found.push_back(kept[slot < kept.size() ? slot : slot - kept.size()]);
+  }
+  return found;
 }
 
 KeptMetric& LiveSink::find(const Series& series, Part part, const std::string& partName) {
@@ -53,6 +77,7 @@ void LiveSink::addSample(KeptMetric& metric, const Sample& sample) const {
   ++metric.samples;
   if (std::isfinite(sample.value)) {
     ++metric.finite;
+    metric.histogram.add(sample.value);
     metric.total += sample.value;
     metric.minimum = std::min(metric.minimum, sample.value);
     metric.maximum = std::max(metric.maximum, sample.value);
@@ -83,6 +108,7 @@ class LiveSink::SeriesFeed : public Feed {
   };
 
   KeptMetric& metricAt(size_t index) { return index == 0 ? *whole_ : *parts_[index - 1]; }
+  [[nodiscard]] Sample sampleOf(const producer::Record& call, double timestampNs, double value) const;
   void addCall(const PlacedRecord& call);
   void addCauses(const PlacedRecord& call, Sample sample);
   void fillIn(uint64_t unsampled);
@@ -94,7 +120,7 @@ class LiveSink::SeriesFeed : public Feed {
   KeptMetric* whole_;
   std::vector<KeptMetric*> parts_;
   std::array<KeptMetric*, producer::kCauses> causes_{};  // each from its first time on
-  double executionId_;
+  int32_t executionId_;
   uint64_t unsampled_ = 0;
   // These have the time first, then the events. The fields follow in `recent_`.
   Nesting nesting_;
@@ -115,6 +141,7 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
       recent_(1 + series.eventCount + series.fieldCount) {
   if (!series.events.empty()) whole_->events = describeEvents(series.events);
   if (series.sight.splitsCalls) whole_->sight = describeSight(series.sight);
+  ++whole_->version;
   for (const auto& event : series.events) parts_.push_back(&sink.find(series, Part::kEvent, event.name));
   const bool isStage = series.kind == SeriesKind::kStage;
   for (size_t index = 0; index < (isStage ? kStageStates : series.fieldCount); ++index) {
@@ -123,11 +150,18 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
   for (KeptMetric* part : parts_) part->wholeUid = whole_->uid;
 }
 
+Sample LiveSink::SeriesFeed::sampleOf(const producer::Record& call, double timestampNs, double value) const {
+  const bool hasKey = call.keyType != producer::Key::Type::kNone;
+  return {.timestampNs = timestampNs,
+          .value = value,
+          .key = hasKey ? call.key : call.call,
+          .executionId = executionId_,
+          .parent = call.parent,
+          .keyType = hasKey ? call.keyType : producer::Key::Type::kSigned};
+}
+
 void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
-  Sample sample{.timestampNs = static_cast<double>(call.startNs),
-                .value = 0,
-                .parent = static_cast<double>(call.record.parent),
-                .executionId = executionId_};
+  Sample sample = sampleOf(call.record, static_cast<double>(call.startNs), 0);
   const auto add = [&](size_t index, double value) {
     sample.value = value;
     sink_.addSample(metricAt(index), sample);
@@ -209,10 +243,10 @@ void LiveSink::SeriesFeed::addTimed(const PlacedRecord& call) {
     const auto& recent = sink_.offsets_[series_.device];
     offset = recent.empty() ? std::nan("") : std::ranges::min(recent);
   }
-  sink_.addSample(*whole_, {.timestampNs = std::round(start + offset),
-                            .value = elapsed,
-                            .parent = series_.device != nullptr ? static_cast<double>(call.record.parent) : 0,
-                            .executionId = executionId_});
+  const double timestampNs = std::round(start + offset);
+  sink_.addSample(*whole_, series_.device != nullptr
+                               ? sampleOf(call.record, timestampNs, elapsed)
+                               : Sample{.timestampNs = timestampNs, .value = elapsed, .executionId = executionId_});
 }
 
 void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
@@ -225,10 +259,9 @@ void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
   } else if (series_.kind == SeriesKind::kTimed) {
     addTimed(placed);
   } else if (series_.scope->declaration.role == Role::kGauge) {
-    sink_.addSample(*whole_, {.timestampNs = startNs,
-                              .value = asNumber(record.key),
-                              .parent = static_cast<double>(record.parent),
-                              .executionId = executionId_});
+    sink_.addSample(
+        *whole_,
+        {.timestampNs = startNs, .value = asNumber(record.key), .executionId = executionId_, .parent = record.parent});
   } else if (series_.scope->declaration.role == Role::kDevice) {
     auto& recent = sink_.offsets_[series_.scope];
     recent.push_back(startNs - asNumber(record.key));
@@ -248,7 +281,7 @@ void LiveSink::SeriesFeed::endRound(const Round& round, bool /*isFeedsLast*/) {
 void LiveSink::SeriesFeed::addShares(uint64_t nowNs) {
   const auto activeNs = static_cast<double>(std::reduce(stateNs_.begin(), stateNs_.end()));
   if (activeNs == 0) return;
-  Sample sample{.timestampNs = static_cast<double>(nowNs), .value = activeNs, .parent = 0, .executionId = executionId_};
+  Sample sample{.timestampNs = static_cast<double>(nowNs), .value = activeNs, .executionId = executionId_};
   sink_.addSample(*whole_, sample);
   for (size_t state = 0; state < kStageStates; ++state) {
     sample.value = static_cast<double>(stateNs_.at(state)) / activeNs;

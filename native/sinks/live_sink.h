@@ -9,16 +9,36 @@
 #include <tuple>
 #include <vector>
 
+#include "sinks/histogram.h"
 #include "sinks/sink.h"
 
 namespace framescope::sinks {
 
-// All doubles, as JavaScript takes them.
+// lib/protocol/live.ts has the same layout.
 struct Sample {
-  double timestampNs;
-  double value;
-  double parent;       // the enclosing scope, or 0
-  double executionId;  // a thread's id, or a device's scope negated
+  double timestampNs = 0;
+  double value = 0;
+  uint64_t key = 0;
+  int32_t executionId = 0;                                   // a thread's id, or a device's scope negated
+  uint16_t parent = 0;                                       // the enclosing scope, or 0
+  producer::Key::Type keyType = producer::Key::Type::kNone;  // none if it is of no call
+};
+
+// A metric's numbers as JavaScript takes them. lib/protocol/live.ts has the same order.
+struct Figures {
+  double version;  // of its description
+  double samples;
+  double finite;
+  double unsampled;
+  double estimates;
+  double timeNs;
+  double total;
+  double correction;
+  double minimum;
+  double maximum;
+  double p50;
+  double p95;
+  double p99;
 };
 
 // One metric's totals over the whole capture.
@@ -33,6 +53,7 @@ struct LiveMetric {
   std::string partName;  // an event's name, or the index of a field, a cause or a stage's state
   std::string sight;     // JSON: what the scope's calls can tell apart
   std::string events;    // JSON: how the scope's events are counted
+  uint32_t version = 0;  // it grows when those above change
 
   uint64_t samples = 0;
   uint64_t finite = 0;
@@ -51,13 +72,18 @@ struct LiveMetric {
 struct History {
   std::vector<Sample> samples;  // a ring once it is full
   size_t nextSlot = 0;
-
-  // Oldest first. There may be fewer.
-  [[nodiscard]] std::vector<Sample> last(uint64_t wanted) const;
 };
 
 struct KeptMetric : LiveMetric {
   History history;
+  Histogram histogram;
+  // These are worked out only when there are new samples.
+  std::array<double, 3> percentiles{};
+  uint64_t rankedSamples = UINT64_MAX;
+
+  Figures figures();
+  // By their numbers in the whole capture, as far as it still has them.
+  [[nodiscard]] std::vector<Sample> samplesBetween(uint64_t from, uint64_t end) const;
 };
 
 // What readers see of a running capture.
@@ -67,7 +93,7 @@ class LiveSink : public Sink {
 
   std::unique_ptr<Feed> open(const producer::Series& series) override;
 
-  [[nodiscard]] const std::deque<KeptMetric>& metrics() const { return metrics_; }
+  std::deque<KeptMetric>& metrics() { return metrics_; }
 
  private:
   class SeriesFeed;

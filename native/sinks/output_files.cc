@@ -71,11 +71,14 @@ std::string OutputFiles::beginPart(std::string_view firstBytes, uint64_t nowNs, 
 }
 
 void OutputFiles::makeRoom(const Keeping& keeping, uint64_t comingBytes, uint64_t nowNs) {
-  const auto isOlderThan = [nowNs](const Part& part, uint64_t ns) { return nowNs - std::min(nowNs, part.untilNs) > ns; };
+  const auto isOlderThan = [nowNs](const Part& part, uint64_t ns) {
+    return nowNs - std::min(nowNs, part.untilNs) > ns;
+  };
   const auto isSpent = [&](const Part& part) {
     return isOlderThan(part, keeping.ns + (part.lateNs > 0 ? kLatePartNs : 0));
   };
-  for (auto part = std::ranges::find_if(parts_, isSpent); part != parts_.end(); part = std::ranges::find_if(parts_, isSpent))
+  for (auto part = std::ranges::find_if(parts_, isSpent); part != parts_.end();
+       part = std::ranges::find_if(parts_, isSpent))
     discard(part);
   while (parts_.size() > 1) {
     const auto recent = std::ranges::find_if(parts_, [&](const Part& part) { return !isOlderThan(part, keeping.ns); });

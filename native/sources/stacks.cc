@@ -213,7 +213,8 @@ void StackSource::endRound(const sinks::Round& round) {
   creditBytes_ = std::min(kMostCreditBytes, creditBytes_ + (kBytesPerNs * passedNs));
 
   ProfileBlock block{.bytes = "", .numberInFile = [this](uint32_t stack) {
- return inFile_.numberOf(sampler_->table().contents(), stack); }};
+                       return inFile_.numberOf(sampler_->table().contents(), stack);
+                     }};
   for (auto& [scope, rule] : rules_) rule.refresh();
   // Each thread's calls are in the order of their ends, which is the order in which they claim samples.
   for (const Ended& ended : ended_) judge(ended, block);

@@ -1,8 +1,10 @@
 // C++ and TypeScript each have these numbers. The C++ side is compiled afresh and prints its own.
 import { join } from 'node:path';
 import { expect } from 'vitest';
+import { BOX_LAYOUT, RecordLayout, RingLayout, TIME_ONLY } from '../../lib/protocol/black-box.ts';
 import { CAUSES, StallFlag } from '../../lib/protocol/causes.ts';
 import { MAX_EVENTS } from '../../lib/protocol/events.ts';
+import { Figure, SampleLayout } from '../../lib/protocol/live.ts';
 import { Misuse } from '../../lib/protocol/misuse.ts';
 import { LEAST_PACKED_COUNT, MISSING_REASONS, THINNED, unpackCount } from '../../lib/protocol/packed-count.ts';
 import { BETWEEN_WAITS, INACTIVE, STAGE_STATES } from '../../lib/protocol/stage-states.ts';
@@ -11,9 +13,7 @@ import * as mailbox from '../../lib/protocol/mailbox.ts';
 import { test } from '../support/project.js';
 import { root } from '../support/tools.js';
 
-test('the addon and the library agree on the mailbox, the format, causes, misuses, stage states and counts', async ({
-  project,
-}) => {
+test('the addon and the library agree on every number that they share', async ({ project }) => {
   const source = join(root, 'test/tools/print_protocol.cc');
   await project.succeed([process.env.CXX ?? 'c++', '-std=c++20', '-I', join(root, 'native'), source, '-o', 'print']);
   const { counts, ...native } = await project.json([project.path('print')]);
@@ -32,6 +32,12 @@ test('the addon and the library agree on the mailbox, the format, causes, misuse
     TallyNumber,
     ProfileKind,
     SampleFlag,
+    OpenCallsKind: format.OpenCallsKind,
+    box: { BOX_LAYOUT, TIME_ONLY },
+    RingLayout,
+    RecordLayout,
+    Figure,
+    SampleLayout,
     misuses: { kinds: Math.max(...Object.values(Misuse)) + 1, crossed: Misuse.crossed },
     stages: { states: STAGE_STATES.length, BETWEEN_WAITS, INACTIVE },
   });

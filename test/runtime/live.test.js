@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { codesOf, expectBetween, parseCsv, scopeNamed, test } from '../support/project.js';
 import { root } from '../support/tools.js';
@@ -6,6 +7,62 @@ const HELPERS = `const named = ({ metrics }, name) => metrics.find((metric) => m
   const valuesOf = (reading, name) => named(reading, name)?.values.map(({ value }) => value);`;
 
 describe('a reader', () => {
+  test('gives each value its frame, and with values: false leaves the values for later', async ({ project }) => {
+    const [bare, later, failure] = await project.evaluate(`${HELPERS}
+      const [frame, reader] = [domain('m').frames('f', { fields: ['n'] }), createReader()];
+      startCapture();
+      for (const id of [7, -1, 0.5, 2n ** 40n, 2n ** 63n + 1n, -(2n ** 62n), undefined]) frame.run(id, () => frame.set('n', 1));
+      domain('m').gauge('g').set(3);
+      const [bare, later] = [reader.read({ values: false }), JSON.parse(reader.readJson())];
+      print([named(bare, 'm:f'), ['m:f', 'n', 'm:g'].map((name) => named(later, name).values.map(({ frame }) => frame)), failureOf(() => reader.read({ values: 0 }))]);`);
+    const ids = [7, -1, 0.5, 2 ** 40, String(2n ** 63n + 1n), String(-(2n ** 62n)), 6];
+    expect(bare).toMatchObject({ count: 7, missed: 0, values: [] });
+    expect([later, failure.code]).toEqual([[ids, ids, [null]], 'invalid-argument']);
+  });
+
+  test('has percentiles of the whole capture, to within 0.4%', async ({ project }) => {
+    const number = fc.oneof(
+      fc.integer({ min: -300, max: 300 }),
+      fc.double({ min: 1e-3, max: 1e12, noNaN: true }).map((x) => (x % 1 < 0.2 ? -x : x)),
+    );
+    const lists = fc.sample(fc.array(number, { minLength: 1, maxLength: 300, size: 'max' }), 60);
+    const metrics = await project.evaluate(`${HELPERS}
+      startCapture({ history: 0 });
+      const reader = createReader();
+      print(${JSON.stringify(lists)}.map((values, index) => {
+        values.forEach((value, at) => { domain('m').gauge('g' + index).set(value); if (at === 5) reader.read(); });
+        return named(reader.read(), 'm:g' + index);
+      }));`);
+    for (const [index, values] of lists.entries()) {
+      const sorted = values.toSorted((a, b) => a - b);
+      for (const percent of [50, 95, 99]) {
+        const rank = (percent / 100) * (sorted.length - 1);
+        const [low, high] = [sorted[Math.floor(rank)], sorted[Math.ceil(rank)]];
+        const error = Math.abs(metrics[index][`p${percent}`] - (low + (high - low) * (rank % 1)));
+        expect(error).toBeLessThanOrEqual(0.004 * Math.max(Math.abs(low), Math.abs(high)));
+      }
+    }
+  });
+
+  test('reads 64 full scopes for the first time within a heap of 128 MB', async ({ project }) => {
+    const source = `startCapture();
+      const frames = Array.from({ length: 64 }, (_, index) => domain('m').frames('f' + index, { fields: ['n'] }));
+      for (let id = 0; id < 10000; id++) { for (const frame of frames) frame.run(id, () => frame.set('n', id)); if (id % 500 === 0) await delay(50); }
+      const { metrics } = createReader().read();
+      const fields = metrics.filter(({ name }) => name === 'n');
+      const isRight = fields.every((metric) => metric.values.every(({ value, frame }, at) => value === at && frame === metric.values[at].frame));
+      const all = metrics.reduce((sum, { values }) => sum + values.length, 0);
+      fields[63].values = ['own'];
+      print([fields.length, fields[62].values.length, isRight, all > 3e6, { ...fields[63] }.values]);`;
+    expect(await project.json(project.program(source, '--max-old-space-size=128'))).toEqual([
+      64,
+      10000,
+      true,
+      true,
+      ['own'],
+    ]);
+  });
+
   test('gets what is retained, then only news, apart from other readers', async ({ project }) => {
     const [first, second, other, afresh, idle] = await project.evaluate(`${HELPERS}
       const [depth, reader] = [domain('m').gauge('depth', { units: 'frames', info: 'Waiting', group: 'queues' }), createReader()];
@@ -239,6 +296,22 @@ test("framescope/otel publishes through the real SDK's meter", async ({ project 
     6,
   );
   expect(points['framescope.scope.cause.time m:f sleep false']).toBeGreaterThan(0.002);
+});
+
+test('framescope/otel lets the loop turn while it moves a backlog, and loses no call', async ({ project }) => {
+  const { recorded, longestRun, atDisposal } = await project.evaluate(`
+    import { publishMetrics } from 'framescope/otel';
+    let [recorded, run, longestRun] = [0, 0, 0];
+    const instrument = { record: () => { spin(0.02); recorded++; longestRun = Math.max(longestRun, ++run); }, add() {} };
+    const range = domain('m').range('r');
+    const work = () => { for (let id = 0; id < 5000; id++) range.run(id, () => {}); };
+    startCapture(); work();
+    const publishing = publishMetrics(new Proxy({}, { get: () => () => instrument }), { intervalMs: 1 });
+    for (; recorded < 5000; run = 0) await new Promise(setImmediate);
+    const early = { recorded, longestRun };
+    work(); publishing[Symbol.dispose]();
+    print({ ...early, atDisposal: recorded });`);
+  expect([recorded >= 5000, longestRun < 1000, atDisposal >= 10_000]).toEqual([true, true, true]);
 });
 
 test("a scope's causes are its children and add up to its time, and stalls are a metric", async ({ project }) => {

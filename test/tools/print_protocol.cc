@@ -6,7 +6,9 @@
 
 #include "counters/count.h"
 #include "producer/mailbox.h"
+#include "session/checkpoint.h"
 #include "sinks/format.h"
+#include "sinks/live_sink.h"
 #include "stacks/snapshot.h"
 
 using namespace framescope;
@@ -58,7 +60,9 @@ void printFormat() {
                       {"index", number(BlockType::kIndex)},
                       {"tallies", number(BlockType::kTallies)},
                       {"threadTimes", number(BlockType::kThreadTimes)},
-                      {"profiles", number(BlockType::kProfiles)}});
+                      {"profiles", number(BlockType::kProfiles)},
+                      {"openCalls", number(BlockType::kOpenCalls)}});
+  print("OpenCallsKind", {{"stillOpen", kStillOpen}, {"leftOpen", kLeftOpen}});
   print("ProfileKind", {{"ordinary", number(ProfileKind::kOrdinary)},
                         {"call", number(ProfileKind::kCall)},
                         {"openCall", number(ProfileKind::kOpenCall)},
@@ -97,12 +101,60 @@ void printFormat() {
                         {"firstMisuse", kFirstMisuse}});
 }
 
+void printBlackBox() {
+  using producer::Record;
+  using producer::Ring;
+  print("box", {{"BOX_LAYOUT", session::Checkpoint::kLayout}, {"TIME_ONLY", number(producer::Detail::kTime)}});
+  print("RingLayout", {{"chunkBytes", 8 * Ring::kChunkWords},
+                       {"chunks", Ring::kMaxChunks},
+                       {"written", offsetof(Ring::Head, written)},
+                       {"order", offsetof(Ring::Head, order)}});
+  print("RecordLayout", {{"series", offsetof(Record, series)},
+                         {"parent", offsetof(Record, parent)},
+                         {"keyType", offsetof(Record, keyType)},
+                         {"detail", offsetof(Record, detail)},
+                         {"hasCauses", offsetof(Record, hasCauses)},
+                         {"call", offsetof(Record, call)},
+                         {"start", offsetof(Record, start)},
+                         {"end", offsetof(Record, end)},
+                         {"key", offsetof(Record, key)},
+                         {"bytes", sizeof(Record)}});
+}
+
+void printLive() {
+  using sinks::Figures;
+  using sinks::Sample;
+  print("Figure", {{"version", offsetof(Figures, version) / 8},
+                   {"samples", offsetof(Figures, samples) / 8},
+                   {"finite", offsetof(Figures, finite) / 8},
+                   {"unsampled", offsetof(Figures, unsampled) / 8},
+                   {"estimates", offsetof(Figures, estimates) / 8},
+                   {"timeNs", offsetof(Figures, timeNs) / 8},
+                   {"total", offsetof(Figures, total) / 8},
+                   {"correction", offsetof(Figures, correction) / 8},
+                   {"minimum", offsetof(Figures, minimum) / 8},
+                   {"maximum", offsetof(Figures, maximum) / 8},
+                   {"p50", offsetof(Figures, p50) / 8},
+                   {"p95", offsetof(Figures, p95) / 8},
+                   {"p99", offsetof(Figures, p99) / 8},
+                   {"count", sizeof(Figures) / 8}});
+  print("SampleLayout", {{"timestampNs", offsetof(Sample, timestampNs)},
+                         {"value", offsetof(Sample, value)},
+                         {"key", offsetof(Sample, key)},
+                         {"executionId", offsetof(Sample, executionId)},
+                         {"parent", offsetof(Sample, parent)},
+                         {"keyType", offsetof(Sample, keyType)},
+                         {"bytes", sizeof(Sample)}});
+}
+
 }  // namespace
 
 int main() {
   using namespace counters::count;
   printMailbox();
   printFormat();
+  printBlackBox();
+  printLive();
   print("misuses", {{"kinds", producer::kMisuseKinds}, {"crossed", producer::kCrossedMisuse}});
   print("stages", {{"states", producer::kStageStates},
                    {"BETWEEN_WAITS", producer::kBetweenWaits},

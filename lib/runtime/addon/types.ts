@@ -72,20 +72,9 @@ export interface NativeCaptureOptions {
 }
 
 /** native/sinks/live_sink.h explains the fields. */
-export interface NativeMetric extends Record<
-  | 'uid'
-  | 'wholeUid'
-  | 'samples'
-  | 'finite'
-  | 'unsampled'
-  | 'estimates'
-  | 'timeNs'
-  | 'total'
-  | 'correction'
-  | 'minimum'
-  | 'maximum',
-  number
-> {
+export interface NativeMetric {
+  uid: number;
+  wholeUid: number;
   part: 'whole' | 'event' | 'field' | 'share' | 'cause';
   partName: string;
   /** These four are JSON, or empty. */
@@ -93,8 +82,6 @@ export interface NativeMetric extends Record<
   device: string;
   events: string;
   sight: string;
-  /** Four numbers for each sample. */
-  values: Float64Array;
 }
 
 export type VendorEncoding =
@@ -146,10 +133,11 @@ export interface Addon extends Record<MailboxCall, () => void> {
   findLeftoverBoxes(parent: string): string[];
   /** Called before this thread's next call, when another has started or stopped a capture. */
   onCapturesChanged(listener: () => void): void;
-  readLive(
-    capture: number,
-    seen: Float64Array,
-  ): { capture: number; nowNs: number; metrics: NativeMetric[] } | undefined;
+  /** Collects what has been recorded, and gives each metric's numbers in a row. */
+  readLive(): { capture: number; nowNs: number; figures: Float64Array } | undefined;
+  /** These two give nothing once that capture is over. */
+  describeMetric(capture: number, index: number): NativeMetric | undefined;
+  copySamples(capture: number, index: number, from: number, end: number): ArrayBuffer;
   /** Records this thread's collections and its loop's stalls in these scopes. */
   watchThread(pauses: number, stalls: number): void;
   unwatchThread(): void;

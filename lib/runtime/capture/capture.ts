@@ -42,7 +42,18 @@ export interface CaptureResult {
 export function startCapture(options: CaptureOptions = {}): Disposable {
   checkOptions(
     options,
-    ['outputPath', 'fileName', 'events', 'level', 'csv', 'history', 'maxOverhead', 'stacks', 'keepSeconds', 'keepMegabytes'],
+    [
+      'outputPath',
+      'fileName',
+      'events',
+      'level',
+      'csv',
+      'history',
+      'maxOverhead',
+      'stacks',
+      'keepSeconds',
+      'keepMegabytes',
+    ],
     'startCapture()',
   );
   const { csv = false, history = DEFAULT_HISTORY, maxOverhead } = options;
