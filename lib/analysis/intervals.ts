@@ -16,7 +16,10 @@ export class Intervals {
   /** The starts whose gaps are not yet counted, in order. */
   #latest: Float64Array = new Float64Array();
 
-  constructor(mostHeld: number, readonly missing: Gap[] = []) {
+  constructor(
+    mostHeld: number,
+    readonly missing: Gap[] = [],
+  ) {
     this.#gaps = new Distribution(mostHeld);
   }
 

@@ -5,6 +5,8 @@ import type { Samples } from './stacks/samples.js';
 import { type CallFunctions, functionsIn } from './stacks/stacks-report.js';
 
 const MOST_OPEN_CALLS = 1000;
+/** A shorter `openNs` says only that nothing else was recorded after the call began. */
+export const TELLING_NS = 1e6;
 
 export interface OpenCall extends CallFunctions {
   scope: string;

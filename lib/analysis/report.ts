@@ -92,7 +92,9 @@ function reportThreads(recording: Recording): ThreadReport[] {
   // Two versions of framescope in one process each list its threads.
   const listed = groupBy(
     // A thread without time in a window may not have lived then.
-    threads.filter(({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!isExcerpt(recording) || cpuNs)),
+    threads.filter(
+      ({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!isExcerpt(recording) || cpuNs),
+    ),
     ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
   );
   return [...listed.values()]

@@ -14,6 +14,7 @@ import { addProfile } from './profile.js';
 import { addRecord } from './record.js';
 import { addReport } from './report.js';
 import { addRun } from './run.js';
+import { addTop } from './top.js';
 
 const FAILURE = 1;
 const WRONG_USAGE = 2;
@@ -41,6 +42,7 @@ for (const add of [
   addRun,
   addRecord,
   addReport,
+  addTop,
   addCompare,
   addFocus,
   addExport,

@@ -29,7 +29,10 @@ async function record(command: string[], { output, runs, auto, wrap = [], ...cou
   const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
   const { toWrapTarget } = await import('../tools/launch/preload.js');
   const preload = auto ? { wraps: wrap.map(toWrapTarget) } : undefined;
-  const keep = toKeepRequest(counting.keep && counting.keep / 1e9, counting.keepMegabytes, ['--keep', '--keep-megabytes']);
+  const keep = toKeepRequest(counting.keep && counting.keep / 1e9, counting.keepMegabytes, [
+    '--keep',
+    '--keep-megabytes',
+  ]);
   const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting), keep, auto: preload });
   let status = 0;
   for (let run = 0; run < runs && status === 0; run++) {
@@ -66,7 +69,11 @@ export function addRecord(program: Command): void {
     .option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program')
     .addOption(wrapOption().implies({ auto: true }))
     .option('--keep <duration>', 'keep only this much of the past, such as 10m, and delete what is older', duration)
-    .option('--keep-megabytes <n>', `the most that --keep takes of the disk, for each process (default: ${KEEP_MEGABYTES.usual})`, wholeNumber(KEEP_MEGABYTES.least, KEEP_MEGABYTES.most))
+    .option(
+      '--keep-megabytes <n>',
+      `the most that --keep takes of the disk, for each process (default: ${KEEP_MEGABYTES.usual})`,
+      wholeNumber(KEEP_MEGABYTES.least, KEEP_MEGABYTES.most),
+    )
     .addOption(runsOption(1))
     .passThroughOptions()
     .addHelpText(

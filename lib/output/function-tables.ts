@@ -1,6 +1,6 @@
 // The parts of a report and a comparison that list functions.
 import { STALL_NS } from '../analysis/causes/stalls.js';
-import type { OpenCall } from '../analysis/open-calls.js';
+import { type OpenCall, TELLING_NS } from '../analysis/open-calls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
 import type { HotFunction } from '../analysis/stacks/stacks.js';
 import type { StacksReport } from '../analysis/stacks/stacks-report.js';
@@ -53,14 +53,13 @@ export function changedFunctionsTable(functions: FunctionComparison[] = []): Tab
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
   // A frame that has only just begun is no news, unless its process died in it.
   const shown = calls.filter(({ openNs, state }) => openNs >= STALL_NS || state === 'died');
-  const rows = shown
-    .map(({ scope, frame, thread, openNs, functions }) => [
-      scope,
-      String(frame),
-      nameOfThread(thread),
-      figure(openNs, formatTime),
-      mainFunction(functions),
-    ]);
+  const rows = shown.map(({ scope, frame, thread, openNs, functions }) => [
+    scope,
+    String(frame),
+    nameOfThread(thread),
+    figure(openNs < TELLING_NS ? null : openNs, formatTime),
+    mainFunction(functions),
+  ]);
   const header = ['scope', 'frame', 'thread', 'at least', 'function'];
   const title = shown.some(({ state }) => state === 'running') ? 'Calls that are still open' : 'Calls that never ended';
   return { title, panels: [{ header, rows, brief: rows.slice(0, limit) }] };

@@ -75,5 +75,7 @@ export function gapNotes({ gaps = [], processes }: Report): string[] {
   };
   const inner = first.sinceNs === 0 ? later : gaps;
   const since = `This rolling capture holds the time since ${timeOf(gaps[gaps.length - 1].untilNs)}`;
-  return [inner.length === 0 ? `${since}.` : `${since}, and before that ${counted(inner.length, 'short period')} with late calls.`];
+  return [
+    inner.length === 0 ? `${since}.` : `${since}, and ${counted(inner.length, 'earlier period')} with late calls.`,
+  ];
 }

@@ -4,7 +4,11 @@ import { STAGE_STATES } from '../protocol/stage-states.js';
 import { limitSentence } from './children-document.js';
 import { figure, type Section } from './document.js';
 
-function verdictOf({ bottleneck, tiedStages, stages }: Report): string {
+export function verdictOf({
+  bottleneck,
+  tiedStages,
+  stages,
+}: Pick<Report, 'bottleneck' | 'tiedStages' | 'stages'>): string {
   if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
   if (tiedStages.length > 0)
     return `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`;

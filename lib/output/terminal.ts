@@ -7,7 +7,7 @@ const LEAST_WIDTH = 40;
 const INDENT = '  ';
 
 /** A pipe has no width, unless COLUMNS gives it one. */
-function terminalWidth(): number {
+export function terminalWidth(): number {
   const columns = (process.stdout.isTTY && process.stdout.columns) || Number(process.env.COLUMNS);
   return columns > 0 ? Math.max(LEAST_WIDTH, columns) : Infinity;
 }
@@ -22,7 +22,7 @@ export function printable(text: string): string {
 
 /** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
 function widthOf(text: string): number {
-  return /^[ -~µ×±\u00a0]*$/.test(text) ? text.length : stringWidth(text);
+  return /^[ -~µ×±\u00a0▁-█]*$/.test(text) ? text.length : stringWidth(text);
 }
 
 /** As many of its first letters as fit, and at least one. */

@@ -140,7 +140,10 @@ class Assembly {
       delete described.instance;
       // The children's time is known only for the whole capture.
       if (!position?.pass)
-        this.recording.processes.push({ ...described, childCpuNs: bounds || header.part?.fromNs ? undefined : contents.childCpuNs });
+        this.recording.processes.push({
+          ...described,
+          childCpuNs: bounds || header.part?.fromNs ? undefined : contents.childCpuNs,
+        });
     }
     for (const file of files) this.#addStalls(surveyed, file);
     return { run, pass, bounds, files, pauses: this.#addPauses(surveyed, files) };

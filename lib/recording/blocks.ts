@@ -70,7 +70,10 @@ export class BlockFile {
     const wanted = Math.max(length, Math.min(READ_BYTES, Math.min(aheadTo, this.size) - offset));
     if (this.#cursor.bytes.length < wanted) this.#allocate(wanted);
     const [store, { bytes }] = [this.#store, this.#cursor];
-    const read = typeof store === 'number' ? readSync(store, bytes, 0, wanted, offset) : store.copy(bytes, 0, offset, offset + wanted);
+    const read =
+      typeof store === 'number'
+        ? readSync(store, bytes, 0, wanted, offset)
+        : store.copy(bytes, 0, offset, offset + wanted);
     [this.#from, this.#to] = [offset, offset + read];
     return offset + length <= this.#to ? 0 : -1;
   }

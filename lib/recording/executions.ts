@@ -17,6 +17,8 @@ export interface SurveyedExecution extends Execution {
   originNs: number;
   offsetsNs: number[];
   bounds: Bounds | undefined;
+  /** Known only if a window was asked for. */
+  endNs: number | undefined;
 }
 
 /** A series with its place in the recording. Its fields have their columns' names. */
@@ -66,17 +68,15 @@ export function surveyExecutions(
     const earliest = starts.reduce((a, b) => (a < b ? a : b));
     const offsetsNs = starts.map((start) => Number(start - earliest));
     const indexed = (window ? files : []).map(({ parts, version }, index) =>
-      parts.map((part) => BlockFile.use(part, (file) => {
-        const segments = readIndex(file, version);
-        return { size: part.size, segments, endNs: offsetsNs[index] + endOf(file, version, segments) };
-      })),
+      parts.map((part) =>
+        BlockFile.use(part, (file) => {
+          const segments = readIndex(file, version);
+          return { size: part.size, segments, endNs: offsetsNs[index] + endOf(file, version, segments) };
+        }),
+      ),
     );
-    const bounds =
-      window &&
-      boundsOf(
-        window,
-        indexed.flat().reduce((latest, { endNs }) => Math.max(latest, endNs), 0),
-      );
+    const endNs = indexed.flat().reduce((latest, part) => Math.max(latest, part.endNs), 0);
+    const bounds = window && boundsOf(window, endNs);
     const surveyed = files.map((file, index) => {
       const own = bounds && { sinceNs: bounds.sinceNs - offsetsNs[index], untilNs: bounds.untilNs - offsetsNs[index] };
       const result = surveyFile(file, {
@@ -87,6 +87,6 @@ export function surveyExecutions(
       doneBytes += bytesOf(file);
       return result;
     });
-    return { run, pass, files: surveyed, originNs: Number(earliest), offsetsNs, bounds };
+    return { run, pass, files: surveyed, originNs: Number(earliest), offsetsNs, bounds, endNs: window && endNs };
   });
 }

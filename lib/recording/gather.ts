@@ -43,7 +43,9 @@ function readBoxOf({ path, header: { blackBox } }: CaptureFile, isRunning: boole
   return undefined;
 }
 
-function withBlackBox(parts: CaptureFile[]): Capture {
+function withBlackBox(opened: CaptureFile[]): Capture {
+  // A part may have been finished since it was opened, and the next one begun.
+  const parts = opened.map((part) => (part.fd === undefined ? part : { ...part, size: sizeNow(part) }));
   const last = parts[parts.length - 1];
   const alive = isAlive(last.header.process.pid, last.header.process.instance);
   const isFresh = Date.now() - (attempt(() => statSync(last.path).mtimeMs) ?? 0) < FRESH_MS;
@@ -59,7 +61,12 @@ function withBlackBox(parts: CaptureFile[]): Capture {
   return captureOf([...parts.slice(0, index), written, { ...written, bytes, size: bytes.length }], alive ?? isFresh);
 }
 
-function leaveOut({ path }: CaptureFile, kept: CaptureFile, warnings: Warning[], relation = 'the same capture as'): void {
+function leaveOut(
+  { path }: CaptureFile,
+  kept: CaptureFile,
+  warnings: Warning[],
+  relation = 'the same capture as',
+): void {
   warnings.push({ code: 'duplicate', message: `${path} is ${relation} ${kept.path}, and was left out.` });
 }
 

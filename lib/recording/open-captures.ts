@@ -5,7 +5,11 @@ import type { Recording } from './model.js';
 import type { ProgressListener } from './progress.js';
 import type { Window } from './window.js';
 
-export function openGathered({ captures, warnings, close }: Gathered, window?: Window, onProgress?: ProgressListener): Recording {
+export function openGathered(
+  { captures, warnings, close }: Gathered,
+  window?: Window,
+  onProgress?: ProgressListener,
+): Recording {
   try {
     const executions = surveyExecutions(captures, window, onProgress);
     const recording = Object.assign(assemble(executions, onProgress), { close });

@@ -23,7 +23,7 @@ function holdsCaptures(folder: string): boolean {
 }
 
 /** The name of a rolling capture stands for its parts. */
-export function findFiles(path: string): string[] {
+function findFiles(path: string): string[] {
   const parts = existsSync(path) ? undefined : attempt(() => partsOf(path));
   if (parts?.length) return parts;
   if (!statSync(path).isDirectory()) return [path];
@@ -69,24 +69,10 @@ export interface ReadingOptions extends WindowOptions {
   columns?: string;
 }
 
-/** Opens a capture file, a CSV file, or a folder of either. */
-export async function openRecording(
-  path: string,
-  options: ReadingOptions = {},
-  onProgress?: ProgressListener,
-): Promise<Recording> {
-  const window = toWindow(options);
-  const chosen = options.columns === undefined ? [] : parseColumns(options.columns);
+/** Gives the system's errors in our own words. */
+export function readingOf<T>(path: string, read: () => T): T {
   try {
-    const paths = findFiles(path);
-    // A part may be gone by now.
-    const bytes = sumBy(paths, (each) => (parsePartPath(each) ? 0 : sizeOf(each)));
-    if (isCapture(paths[0])) return openCaptures(() => findFiles(path), window, onProgress);
-    checkCsvSize(path, 'bytes', bytes);
-    // Its detector of encodings takes longer to load than a small capture does to read.
-    const { importCsv } = await import('./csv/import.js');
-    const mark = options.decimal && (options.decimal === 'point' ? '.' : ',');
-    return importCsv(path, contentsOf(paths), mark, window, chosen);
+    return read();
   } catch (error) {
     if (!(error instanceof Error && 'syscall' in error)) throw error;
     const cause =
@@ -97,4 +83,37 @@ export async function openRecording(
       { cause: error },
     );
   }
+}
+
+function lookInto(path: string): { paths: string[]; bytes: number; areCaptures: boolean } {
+  const paths = findFiles(path);
+  // A part may be gone by now.
+  const bytes = sumBy(paths, (each) => (parsePartPath(each) && !existsSync(each) ? 0 : sizeOf(each)));
+  return { paths, bytes, areCaptures: isCapture(paths[0]) };
+}
+
+export function findCaptures(path: string): string[] {
+  const { paths, areCaptures } = lookInto(path);
+  if (areCaptures) return paths;
+  throw new FramescopeError(
+    'recording-foreign',
+    `${path} is no capture. Give a ${RECORDING_EXTENSION} file, or a folder of them.`,
+  );
+}
+
+/** Opens a capture file, a CSV file, or a folder of either. */
+export async function openRecording(
+  path: string,
+  options: ReadingOptions = {},
+  onProgress?: ProgressListener,
+): Promise<Recording> {
+  const window = toWindow(options);
+  const chosen = options.columns === undefined ? [] : parseColumns(options.columns);
+  const { paths, bytes, areCaptures } = readingOf(path, () => lookInto(path));
+  if (areCaptures) return readingOf(path, () => openCaptures(() => findCaptures(path), window, onProgress));
+  checkCsvSize(path, 'bytes', bytes);
+  // Its detector of encodings takes longer to load than a small capture does to read.
+  const { importCsv } = await import('./csv/import.js');
+  const mark = options.decimal && (options.decimal === 'point' ? '.' : ',');
+  return readingOf(path, () => importCsv(path, contentsOf(paths), mark, window, chosen));
 }

@@ -55,7 +55,11 @@ export class StackTables {
   #earlier = { modules: 0, functions: 0, stacks: 0 };
 
   beginPart(): void {
-    this.#earlier = { modules: this.#modules.length, functions: this.functions.length, stacks: this.#callers.length - 1 };
+    this.#earlier = {
+      modules: this.#modules.length,
+      functions: this.functions.length,
+      stacks: this.#callers.length - 1,
+    };
   }
 
   add(entry: EntryOf<'sampler' | 'stacks' | 'sourceMap'>): void {

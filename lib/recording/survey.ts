@@ -157,7 +157,15 @@ class Survey {
     const { contents, version, parts, ends } = this.result;
     const readGrowth = GROWTH_READERS.get(type);
     if (type === parcelBlockType(version)) {
-      const piece = (this.#piece ??= { part: parts[this.#partIndex], from: offset, to: 0, counts: new Map(), records: 0, lastNs: 0, horizonNs: 0 });
+      const piece = (this.#piece ??= {
+        part: parts[this.#partIndex],
+        from: offset,
+        to: 0,
+        counts: new Map(),
+        records: 0,
+        lastNs: 0,
+        horizonNs: 0,
+      });
       forEachParcel(payload, version, (parcel) => this.#addParcel(piece, payload, parcel));
       piece.to = endOffset;
       if (piece.records >= PIECE_RECORDS) this.#closePiece();

@@ -13,6 +13,7 @@ const ENTRIES = {
 const JSON_TYPES = {
   report: ['lib/analysis/report.ts', 'Report'],
   compare: ['lib/analysis/compare.ts', 'Comparison'],
+  top: ['lib/analysis/top.ts', 'Top'],
   focus: ['lib/analysis/focus-result.ts', 'FocusResult'],
   doctor: ['lib/tools/doctor/doctor.ts', 'Diagnosis'],
   'events.events[]': ['lib/tools/doctor/catalogue.ts', 'CatalogueEntry'],

@@ -17,9 +17,9 @@ const MAY_IMPORT = {
   // The tools ask the runtime what this machine can count.
   tools: ['output', 'analysis', 'symbols', 'recording', 'runtime', ...GROUND],
   cli: ['tools', 'output', 'analysis', 'recording', ...GROUND],
-  // It hands the runtime a writer of CSV files, which is loaded when it is first used.
-  'index.ts': ['runtime', 'output', ...GROUND],
-  'auto.ts': ['runtime'],
+  // They hand the runtime a writer of CSV files and a reader of black boxes, which are loaded when first used.
+  'index.ts': ['runtime', 'output', 'recording', ...GROUND],
+  'auto.ts': ['runtime', 'recording', 'base'],
   'analysis.ts': ['analysis', 'recording', ...GROUND],
   'otel.ts': ['index.ts', ...GROUND],
 };
@@ -35,7 +35,7 @@ const MAY_INCLUDE = {
   bind: ['session', 'sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
-const BUNDLES = { './save-csv.cjs': 'output/save-csv.ts', './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts' };
+const BUNDLES = { './salvage.cjs': 'recording/black-box/salvage.ts', './save-csv.cjs': 'output/save-csv.ts', './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts' };
 
 /** By file, the files that it uses. */
 function graphOf(folder, usesOf) {

@@ -140,9 +140,15 @@ function journeyFindings({ report, scopes, growth, incomplete }: ExplainedJourne
 }
 
 // A frame that never ended or never left is later than any other. What more threads would save is unknown, so that comes last.
-const rankOf = ({ code, lostNs }: Finding): number => code === 'never-ended' ? Number.MAX_VALUE : lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
+const rankOf = ({ code, lostNs }: Finding): number =>
+  code === 'never-ended' ? Number.MAX_VALUE : (lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0));
 
-export function makeFindings(evidence: Evidence, stalls: JudgedStall[], codecs: OneThreadCodecs, latest: LatestStarts): Finding[] {
+export function makeFindings(
+  evidence: Evidence,
+  stalls: JudgedStall[],
+  codecs: OneThreadCodecs,
+  latest: LatestStarts,
+): Finding[] {
   const { journeys } = evidence;
   const keyOf = (loss: Loss): string =>
     JSON.stringify([

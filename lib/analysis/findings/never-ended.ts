@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { OpenCallData } from '../../recording/model.js';
-import type { LatestStarts } from '../open-calls.js';
+import { type LatestStarts, TELLING_NS } from '../open-calls.js';
 import { blameOpenCall } from './blame.js';
 import { type Finding, nameOfThread } from './loss-finding.js';
 import type { Evidence } from './losses.js';
@@ -15,11 +15,10 @@ const HUNG = {
   span: { leastNs: 1e9, ratio: 10, withoutPeersNs: 10e9 },
 };
 const NAMED_CALLS = 4;
-// A shorter lower bound says only that little happened after the call began.
-const TELLING_NS = 1e6;
 
 const isFrame = ({ scope }: OpenCallData): boolean => scope.kind === 'frames';
-const titleOf = (call: OpenCallData): string => `${isFrame(call) ? 'frame' : 'call'} ${call.frame} of ${call.scope.name}`;
+const titleOf = (call: OpenCallData): string =>
+  `${isFrame(call) ? 'frame' : 'call'} ${call.frame} of ${call.scope.name}`;
 
 /** Of each thread's nested calls the innermost. A frame's id says more than a range inside it. */
 function innermost(calls: OpenCallData[]): OpenCallData[] {
@@ -55,7 +54,10 @@ function deathFinding(open: OpenCallData[], evidence: Evidence): Finding[] {
   if (calls.length > NAMED_CALLS) named.push(`${calls.length - NAMED_CALLS} more`);
   const words =
     calls.length === 1
-      ? [`Process ${calls[0].pid} died during ${named[0]}.`, 'If it crashed or ran out of memory, try that input alone.']
+      ? [
+          `Process ${calls[0].pid} died during ${named[0]}.`,
+          'If it crashed or ran out of memory, try that input alone.',
+        ]
       : [
           `Process ${calls[0].pid} died during ${counted(calls.length, 'call')}: ${named.join('; ')}.`,
           'If it crashed or ran out of memory, try each of those inputs alone.',

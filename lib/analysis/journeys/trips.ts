@@ -23,7 +23,10 @@ export class Trips {
   readonly incomplete: { frame: number | string; step: number; isLost: boolean }[] = [];
   readonly #rows: Int32Array[];
 
-  constructor(readonly joined: JoinedJourney, gaps: Gap[] = []) {
+  constructor(
+    readonly joined: JoinedJourney,
+    gaps: Gap[] = [],
+  ) {
     const { rows, tables } = joined;
     const [first, last] = [rows[0], rows[rows.length - 1]];
     const whole = rowsWhere(first.length, (frame) => first[frame] !== ABSENT && last[frame] !== ABSENT);
@@ -39,7 +42,9 @@ export class Trips {
       if (lastRow !== ABSENT || first[frame] === ABSENT || !tables[0]) return;
       const [enteredNs, patienceNs] = [tables[0].start[first[frame]], LOST_AFTER * longestNs];
       // It may have left in a stretch that a rolling capture has let go.
-      const isNearGap = gaps.some((gap) => gap.run === joined.run && reachesInto(gap, enteredNs, enteredNs + patienceNs));
+      const isNearGap = gaps.some(
+        (gap) => gap.run === joined.run && reachesInto(gap, enteredNs, enteredNs + patienceNs),
+      );
       this.incomplete.push({
         frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
         step: rows.findLastIndex((own) => own[frame] !== ABSENT),

@@ -4,6 +4,7 @@ import type { Warning } from '../../base/warnings.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { Profile, Recording, ScopeData } from '../../recording/model.js';
 import type { ProfileEntry } from '../../recording/stack-tables.js';
+import type { Namer } from '../../symbols/namer.js';
 import { type NamedStack, namerFor, ProcessNames } from './naming.js';
 import { addWeight, type Stacks } from './stacks.js';
 
@@ -58,8 +59,12 @@ export class Samples {
   readonly #calls = new Map<ScopeData, Map<string, SampledCall>>();
   readonly #stallsByThread: Map<number, SampledCall[]>;
 
-  constructor(readonly recording: Recording) {
-    const namer = namerFor(recording.sampled, this.warnings);
+  /** Whoever reads one program again and again gives the same namer, which has its libraries' symbols by then. */
+  constructor(
+    readonly recording: Recording,
+    knownNamer?: Namer,
+  ) {
+    const namer = knownNamer ?? namerFor(recording.sampled, this.warnings);
     this.profiles = recording.sampled.flatMap((process) => {
       const names = new ProcessNames(process, namer);
       return process.profiles.map((profile) => ({ ...profile, run: process.run, names }));

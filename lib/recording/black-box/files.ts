@@ -90,7 +90,11 @@ function readOpenTable(path: string): Buffer[] {
   return open;
 }
 
-function readChannel(stem: string, { position, turnedAfterNs }: v.InferOutput<typeof progress>, mostBytes: number): BoxChannel {
+function readChannel(
+  stem: string,
+  { position, turnedAfterNs }: v.InferOutput<typeof progress>,
+  mostBytes: number,
+): BoxChannel {
   // In this order, a call that ends meanwhile is found twice rather than not at all.
   const open = readOpenTable(`${stem}.open`);
   const chunks = withFile(`${stem}.ring`, (fd) => readRing(fd, position, mostBytes));

@@ -67,7 +67,9 @@ function causesOf(series: BoxSeries, record: Buffer, elapsedNs: number): number[
 }
 
 function putValues(out: ByteWriter, series: BoxSeries, record: Buffer, before: Buffer | undefined): void {
-  const counted = series.events.flatMap(({ source }, index) => (source === 'none' ? [] : RecordLayout.bytes + 8 * index));
+  const counted = series.events.flatMap(({ source }, index) =>
+    source === 'none' ? [] : RecordLayout.bytes + 8 * index,
+  );
   for (const at of counted) out.varint(wordAt(record, at));
   for (const at of series.origins ? counted.map((each) => each + 8 * series.events.length) : [])
     out.difference(wordAt(record, at) - (before ? wordAt(before, at) : 0n));
@@ -129,7 +131,9 @@ class Transcoding {
       const [encoding, causes] = [KEY_ENCODINGS[record[keyType]], causesOf(series, record, elapsedNs)];
       const flags = RecordFlag.callJumps | RecordFlag.parentChanges | (causes ? RecordFlag.hasCauses : 0);
       out.raw([flags | (encoding ?? KeyEncoding.callIndex)]);
-      out.difference(wordAt(record, call) - (before ? wordAt(before, call) + 1n : 0n)).varint(record.readUInt16LE(parent));
+      out
+        .difference(wordAt(record, call) - (before ? wordAt(before, call) + 1n : 0n))
+        .varint(record.readUInt16LE(parent));
       out.difference(before ? startNs - this.#timeAt(before, start) : 0).varint(elapsedNs);
       if (encoding !== undefined) out.raw(record.subarray(key, key + 8));
       putValues(out, series, record, before);
