@@ -10,6 +10,8 @@ const BENCHMARKS = [
   'import',
   'threads',
   'load',
+  'rolling',
+  'live',
   'process',
   'loop',
   'decode',

@@ -10,7 +10,7 @@
 #include "os/threads.h"
 #include "sources/keep_rule.h"
 #include "stacks/perf_probe.h"
-#include "stacks/stack_table.h"
+#include "stacks/stack_excerpt.h"
 
 namespace {
 
@@ -168,6 +168,23 @@ TEST_CASE("a full table of stacks refuses new ones, and still knows the old") {
   for (uint64_t offset = 0; offset < stacks::StackTable::kMostFunctions; ++offset) numberOf(offset);
   CHECK(numberOf(stacks::StackTable::kMostFunctions) == 0);
   CHECK(numberOf(4) == 5);
+}
+
+TEST_CASE("a table that is made from an excerpt has just those stacks, and knows them when they come again") {
+  stacks::StackTable table;
+  const stacks::Module module;
+  const auto walkOf = [&](uint64_t inner, uint64_t outer) {
+    return stacks::Walk{.frames = {{.module = &module, .offset = inner}, {.module = &module, .offset = outer}}};
+  };
+  for (uint64_t offset = 0; !table.isHalfFull(); ++offset) table.numberOf(walkOf(offset, offset % 3));
+  stacks::StackExcerpt excerpt;
+  const uint32_t first = excerpt.numberOf(table.contents(), table.numberOf(walkOf(700, 1)));
+  const uint32_t second = excerpt.numberOf(table.contents(), table.numberOf(walkOf(703, 1)));
+  stacks::StackTable small(excerpt.takeAdditions());
+  CHECK(small.numberOf(walkOf(700, 1)) == first);
+  CHECK(small.numberOf(walkOf(703, 1)) == second);
+  CHECK(small.contents().nodes.size() == 3);
+  CHECK(small.contents().modules.size() == 1);
 }
 
 TEST_CASE("the ten longest calls are kept, and so is every call that a report would call slow") {

@@ -6,6 +6,7 @@ import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { codesOf, test } from '../support/project.js';
+import { withSmallDisk } from '../support/running.js';
 import { buildSanitized, FIXED_ADDRESSES, SANITIZERS } from '../support/sanitizers.js';
 import { builtTool, root } from '../support/tools.js';
 
@@ -207,6 +208,46 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       [expect.stringContaining(cause)],
     ]);
   });
+
+  test.for([
+    ['a disk that is really full', `failureOf(() => fs.writeFileSync('out/ballast', Buffer.alloc(2e7)));`, 'ENOSPC'],
+    [
+      'a folder that is deleted',
+      `for (const name of fs.readdirSync('out')) failureOf(() => fs.rmSync('out/' + name, { recursive: true }));`,
+      /deleted|ENOENT/,
+    ],
+  ])(
+    'a rolling capture and its black box, on %s, leave the program unharmed',
+    async ([, mishap, cause], { project, skip }) => {
+      const { status, stdout, stderr } = await run(
+        project,
+        skip,
+        `process.env.FRAMESCOPE_BLACK_BOX = 'out';
+      startCapture({ outputPath: 'out', keepSeconds: 0.5, stacks: true });
+      const first = await busyWorker(0);
+      await delay(700);
+      await saveRecent({ outputPath: '.' });
+      await first.terminate();
+      // Rings grow, and a new thread asks for its files, when there is no room.
+      while (createReader().read({ values: false }).collectionTimeNs !== null) {
+        ${mishap}
+        for (let id = 0; id < 60000; id++) range.run(id, () => {});
+        await (await busyWorker(1)).terminate();
+      }
+      turn(0);
+      print(stopCapture().failure);`,
+        ...(await withSmallDisk(project, skip, 'out', '16m')),
+      );
+      expect([status, stdout], stderr).toEqual([0, expect.stringMatching(cause)]);
+      expect(
+        stderr
+          .trim()
+          .split('\n')
+          .filter((line) => !line.includes('black box')),
+      ).toEqual([expect.stringMatching(cause)]);
+      expect((await project.report('.')).scopes.length).toBeGreaterThan(0);
+    },
+  );
 
   test('with every descriptor taken, calls are still recorded', async ({ project, skip }) => {
     const { status, stderr } = await run(
