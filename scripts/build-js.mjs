@@ -167,7 +167,12 @@ await build([
   {
     ...shared,
     plugins: [...shared.plugins, minifying],
-    input: { cli: 'lib/cli/main.ts', analysis: 'lib/analysis.ts', 'save-csv': 'lib/output/save-csv.ts', salvage: 'lib/recording/black-box/salvage.ts' },
+    input: {
+      cli: 'lib/cli/main.ts',
+      analysis: 'lib/analysis.ts',
+      'save-csv': 'lib/output/save-csv.ts',
+      salvage: 'lib/recording/black-box/salvage.ts',
+    },
     output: {
       dir: 'dist',
       format: 'cjs',
