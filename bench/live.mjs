@@ -54,7 +54,8 @@ framescope.startCapture();
 await printLongestTurns('64 scopes at 60 fps', () => undefined);
 // The SDK's own collection is not ours to shorten, so only our callback is run, each second.
 const meter = new MeterProvider({ readers: [new (class extends MetricReader {})()] }).getMeter('bench');
-let observe = (/** @type {object} */ _result) => undefined;
+/** @type {(result: object) => unknown} */
+let observe = () => undefined;
 meter.addBatchObservableCallback = (callback) => (observe = callback);
 const publishing = publishMetrics(meter);
 await printLongestTurns('The same with publishMetrics (target: 2 ms)', () => observe({ observe: () => undefined }));

@@ -112,8 +112,7 @@ export class FileContents {
       else if (entry.type === 'sampler' || entry.type === 'stacks' || entry.type === 'sourceMap')
         this.stacks.add(entry);
       // A later framescope may have more codes. Its message still reads.
-      else if (entry.type === 'warning')
-        this.warnings.push({ code: entry.code as WarningCode, message: entry.message });
+      else this.warnings.push({ code: entry.code as WarningCode, message: entry.message });
     }
     for (const { entry } of added) this.threadOf(entry.thread);
   }

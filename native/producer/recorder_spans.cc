@@ -84,7 +84,7 @@ void Recorder::setOnSpan(uint32_t slot, size_t field, double value) {
 }
 
 void Recorder::setSpanKey(uint32_t slot, Key key) {
-  if (Span* open = openSpan(slot)) {
+  if (const Span* open = openSpan(slot)) {
     open->call->keyType = key.type;
     open->call->key = key.bits;
   }

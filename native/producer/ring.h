@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -48,14 +49,14 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   // Reader: passes each record before `end` to `consume`, which returns the record's size.
   template <typename Consume>
   void read(uint64_t end, const Consume& consume) {
-    uint64_t position = read_;
-    while (position < end) {
-      const size_t offset = position % kChunkWords;
-      const uint64_t* record = chunkAt(position / kChunkWords) + offset;
-      __builtin_prefetch(record + kWordsAhead);
-      position += *record == kPadding ? kChunkWords - offset : consume(record);
+    while (read_ < end) {
+      const uint64_t* const chunk = chunkAt(read_ / kChunkWords);
+      const uint64_t chunkStart = read_ - (read_ % kChunkWords);
+      const uint64_t* const stop = chunk + std::min<uint64_t>(kChunkWords, end - chunkStart);
+      const uint64_t* record = chunk + (read_ - chunkStart);
+      for (; record < stop && *record != kPadding; record += consume(record)) __builtin_prefetch(record + kWordsAhead);
+      read_ = chunkStart + static_cast<uint64_t>(stop - chunk);
     }
-    read_ = position;
   }
 
   // Reader: lets the writer use the room before this position again. It must have been read.

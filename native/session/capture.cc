@@ -168,12 +168,12 @@ void Capture::drainAndWrite(Occasion occasion) {
     return;
   }
   savedNs_ = startNs;
-  if (occasion != Occasion::kEnd) pass(checkpoint);
   if (file_->files().wasCutShort() && !std::exchange(hasWarnedOfSize_, true)) {
     intake_->warn({.code = "keep-cut",
                    .message = "The rolling capture has at times reached its limit on size, and then kept less of the "
                               "past than was asked for. Raise keepMegabytes, or record fewer calls."});
   }
+  if (occasion != Occasion::kEnd) pass(checkpoint);
 }
 
 Checkpoint Capture::takeCheckpoint() {

@@ -42,7 +42,8 @@ void OpenCallLog::endRound(uint64_t loopStuckNs, const sinks::Round& round, cons
   const bool isStuck = loopStuckNs > 0;
   const bool hasChanged = open != written_ || isStuck != wasStuck_;
   // It is said again each second, for a reader of the last stretch alone.
-  if (!hasChanged && !(round.isThorough && (isStuck || !open.empty()))) return;
+  const bool isDueAgain = round.isThorough && (isStuck || !open.empty());
+  if (!hasChanged && !isDueAgain) return;
   written_ = open;
   wasStuck_ = isStuck;
   std::string payload;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <limits>
-#include <numeric>
 
 namespace framescope::sinks {
 
@@ -28,10 +27,11 @@ double Histogram::valueAt(uint64_t rank) const {
 }
 
 double Histogram::percentile(double share) const {
-  if (count_ == 0) return std::nan("");
-  const double rank = share * static_cast<double>(count_ - 1);
+  const uint64_t count = below_.count + zeros_ + above_.count;
+  if (count == 0) return std::nan("");
+  const double rank = share * static_cast<double>(count - 1);
   const auto lower = static_cast<uint64_t>(rank);
-  return std::lerp(valueAt(lower), valueAt(std::min(lower + 1, count_ - 1)), rank - static_cast<double>(lower));
+  return std::lerp(valueAt(lower), valueAt(std::min(lower + 1, count - 1)), rank - static_cast<double>(lower));
 }
 
 }  // namespace framescope::sinks

@@ -11,7 +11,6 @@ namespace framescope::sinks {
 class Histogram {
  public:
   void add(double value) {
-    ++count_;
     if (value == 0)
       ++zeros_;
     else
@@ -45,7 +44,6 @@ class Histogram {
   Side below_;
   Side above_;
   uint64_t zeros_ = 0;
-  uint64_t count_ = 0;
 };
 
 }  // namespace framescope::sinks
