@@ -80,7 +80,7 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   if (scope.unfinished > 0) {
     warn(
       'unfinished',
-      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out${isAutomatic(scope.name) ? '' : '. The last next() needs an end() too'}`,
+      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out${isAutomatic(scope.name) ? '' : '. If they came from next(), the last one needs an end() too'}`,
     );
   }
   if (scope.givenUp > 0) {

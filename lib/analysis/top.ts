@@ -33,7 +33,7 @@ export interface TopScope {
   late?: Late;
   /** Of a frame scope: what its slow calls lost most to. Without any, where most of its time goes. */
   cause: Cause | null;
-  /** The longest call of each equal step of the stretch. Null where none began. */
+  /** The longest call of each equal step of the stretch. Null where none ended. */
   trend: (number | null)[];
 }
 
@@ -49,7 +49,7 @@ export interface TopFrame extends CallFunctions {
 
 export interface Top {
   processes: FollowedProcess[];
-  /** The figures are of the calls that began in this last stretch. */
+  /** The figures are of the calls that ended in this last stretch. */
   lastNs: number;
   /** Most time first. */
   scopes: TopScope[];
@@ -88,7 +88,7 @@ class ScopeTotals {
     const { start, elapsed, length } = table;
     const { sinceNs, untilNs } = this.stretch;
     for (let row = 0; row < length; row++) {
-      const step = Math.floor((TREND_STEPS * (start[row] - sinceNs)) / (untilNs + 1 - sinceNs));
+      const step = Math.floor((TREND_STEPS * (start[row] + elapsed[row] - sinceNs)) / (untilNs + 1 - sinceNs));
       if (elapsed[row] > this.#longest[step]) this.#longest[step] = elapsed[row];
     }
     this.#causes.add(table);

@@ -27,7 +27,7 @@ function newestFolder(): string {
 }
 
 async function follower(path: string | undefined): Promise<() => Top> {
-  const [{ makeTop }, { openLatest }, { findCaptures, readingOf }, { namerFor }] = await Promise.all([
+  const [{ makeTop }, { openLatest }, { readingOf, withRestarts }, { namerFor }] = await Promise.all([
     import('../analysis/top.js'),
     import('../recording/latest.js'),
     import('../recording/open.js'),
@@ -37,7 +37,7 @@ async function follower(path: string | undefined): Promise<() => Top> {
   let namer: ReturnType<typeof namerFor> | undefined;
   return () =>
     readingOf(place, () => {
-      const latest = openLatest(() => findCaptures(place), path !== undefined);
+      const latest = openLatest(() => withRestarts(place), path !== undefined);
       try {
         return makeTop(latest, (namer ??= namerFor(latest.recording.sampled, [])));
       } finally {

@@ -21,7 +21,7 @@ export function printable(text: string): string {
 }
 
 /** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
-function widthOf(text: string): number {
+export function widthOf(text: string): number {
   return /^[ -~µ×±\u00a0▁-█]*$/.test(text) ? text.length : stringWidth(text);
 }
 

@@ -8,7 +8,7 @@ import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { FollowedProcess } from '../recording/latest.js';
 import { mainFunction } from './function-tables.js';
 import { verdictOf } from './pipeline-document.js';
-import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth } from './terminal.js';
+import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
 
 const BARS = '▁▂▃▄▅▆▇█';
 // From this many columns on, a sparkline has this many bars. Each number divides the steps of a trend.
@@ -19,6 +19,7 @@ const SPARKLINES = [
 ];
 // A name takes at most this share of a line.
 const NAME_SHARE = 0.28;
+const KEPT_END = 6;
 
 const STATES: Record<FollowedProcess['state'], string> = {
   running: 'running',
@@ -47,7 +48,18 @@ export function sparkline(trend: TopScope['trend'], bars: number): string {
   return longest.map((ns) => (ns < 0 ? ' ' : BARS[Math.round(((BARS.length - 1) * ns) / most)])).join('');
 }
 
-const nameCell = (name: string): string => shortened(printable(name), Math.floor(NAME_SHARE * terminalWidth()));
+const cell = (text: string): string => shortened(printable(text), Math.floor(NAME_SHARE * terminalWidth()));
+
+/** Scopes differ in their own names, so the domain goes first, and then the middle. */
+function nameCell(fullName: string): string {
+  const name = [fullName, `…${fullName.slice(Math.max(0, fullName.indexOf(':')))}`].find(
+    (each) => !cell(each).endsWith('…'),
+  );
+  if (name !== undefined) return cell(name);
+  const end = Array.from(printable(fullName)).slice(-KEPT_END).join('');
+  const room = Math.floor(NAME_SHARE * terminalWidth()) - widthOf(end);
+  return shortened(printable(fullName.slice(fullName.indexOf(':') + 1)), Math.max(2, room)) + end;
+}
 
 function headline({ processes, lastNs }: Top): string {
   const [{ pid, command, state }] = processes;
@@ -66,7 +78,7 @@ function listsOf(top: Top): List[] {
   const { scopes, stages, slowFrames, openCalls, processes } = top;
   const bars = SPARKLINES.find(({ columns }) => terminalWidth() >= columns)?.bars ?? 0;
   const threadCell = (label: string): string =>
-    processes.some(({ pid }) => String(pid) === label) ? 'main' : nameCell(label);
+    processes.some(({ pid }) => String(pid) === label) ? `main${processes.length > 1 ? ` ${label}` : ''}` : cell(label);
   return [
     {
       header: ['scope', 'cause', 'longest call', 'calls/s', 'p50', 'p99', 'late'],
@@ -96,7 +108,7 @@ function listsOf(top: Top): List[] {
         nameCell(scope),
         String(frame),
         cause,
-        nameCell(mainFunction(functions)),
+        cell(mainFunction(functions)),
         threadCell(thread),
         formatTime(elapsed),
         formatTime(agoNs),
@@ -110,7 +122,7 @@ function listsOf(top: Top): List[] {
       rows: openCalls.map(({ scope, frame, functions, thread, openNs }) => [
         nameCell(scope),
         String(frame),
-        nameCell(mainFunction(functions)),
+        cell(mainFunction(functions)),
         threadCell(thread),
         formatTime(openNs < TELLING_NS ? null : openNs),
       ]),
@@ -141,7 +153,7 @@ function linesOf({ title, header, rows, textColumns, spare, footer }: List, show
 /** The longest list gives up rows first, so that each is seen. */
 export function topLines(top: Top, height = Infinity): string[] {
   const lists = listsOf(top);
-  const idle = top.scopes.length + top.stages.length === 0 ? ['No call began in that time.'] : [];
+  const idle = top.scopes.length + top.stages.length === 0 ? ['No call ended in that time.'] : [];
   const head = [headline(top), ...top.warnings.flatMap(({ message }) => paragraph(message, '! ', '  ')), ...idle];
   const shown = lists.map(({ rows }) => Math.min(rows.length, height));
   const layOut = (): string[] => sections(head, ...lists.map((list, index) => linesOf(list, shown[index])));

@@ -1,7 +1,13 @@
 // A black box holds what a capture has yet to write. docs/file-format.md defines it, and native/session/black_box.h makes it.
+import { basename, dirname, join } from 'node:path';
 
 export const BOX_PREFIX = 'framescope-box-';
+export const PARKED_PREFIX = 'framescope-parked-';
 export const BOX_LAYOUT = 1;
+
+/** A box whose recording has been moved gets this name, under which only readers look for it. */
+export const parkedPathOf = (box: string): string =>
+  join(dirname(box), basename(box).replace(BOX_PREFIX, PARKED_PREFIX));
 
 /** Offsets in a ring's file, in bytes. Its head takes the place of one chunk. */
 export const RingLayout = { chunkBytes: 65536, chunks: 1024, written: 0, order: 64 } as const;

@@ -16,7 +16,7 @@ export function toKeepRequest(seconds: unknown, megabytes: unknown, names: [stri
     return undefined;
   }
   if (!(typeof seconds === 'number' && seconds > 0 && seconds <= MOST_SECONDS))
-    throw invalid(`${names[0]} must be more than 0 seconds and at most 30 days, not ${shown(seconds)}.`);
+    throw invalid(`${names[0]} must be more than 0 seconds and at most 720 hours, not ${shown(seconds)}.`);
   const size = megabytes ?? KEEP_MEGABYTES.usual;
   if (!(typeof size === 'number' && size >= KEEP_MEGABYTES.least && size <= KEEP_MEGABYTES.most))
     throw invalid(`${names[1]} must be a number from 1 to a million, not ${shown(size)}.`);

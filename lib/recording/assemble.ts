@@ -6,7 +6,7 @@ import { TallyNumber } from '../protocol/format.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
 import { isAutomatic } from '../protocol/scope-names.js';
 import { followClock } from './device-clock.js';
-import { cutWarnings, gapsOf, isComplete, openCallsOf, stuckWarnings } from './ending.js';
+import { cutWarnings, gapsOf, isComplete, openCallsOf, reachesEnd, stuckWarnings } from './ending.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
 import type { Series } from './file-contents.js';
 import {
@@ -209,6 +209,8 @@ class Assembly {
       if (series.device !== undefined && series.records > 0) this.#fitClock(execution, file, series, series.device);
     }
     for (const call of openCallsOf(execution, file)) this.recording.openCalls.push(call);
+    if (contents.hasDied && pass === 0 && reachesEnd(execution, file))
+      this.recording.deaths.push({ run, pid: header.process.pid });
     if (contents.stacks.sampler) this.recording.sampled.push(placeProfiles(file, run, threadIndexes));
     return file;
   }

@@ -26,18 +26,19 @@ export function cutWarnings(file: SurveyedFile): Warning[] {
 /** The stretches that a rolling capture has let go, as far as they reach into the window. */
 export function gapsOf({ run, bounds }: SurveyedExecution, { parts, ends }: SurveyedFile, offsetNs: number): Gap[] {
   const gaps: Gap[] = [];
-  let heldUntilNs: number | undefined = 0;
+  let heldUntilNs = 0;
   for (const [index, { header, bytes }] of parts.entries()) {
     if (!header.part || bytes) continue;
-    if (heldUntilNs !== undefined && header.part.fromNs > heldUntilNs)
+    if (header.part.fromNs > heldUntilNs)
       gaps.push({ run, sinceNs: heldUntilNs + offsetNs, untilNs: header.part.fromNs + offsetNs });
-    heldUntilNs = ends[index]?.durationNs;
+    // Nothing says how far a part that is cut off reaches.
+    heldUntilNs = ends[index]?.durationNs ?? header.part.fromNs;
   }
   return gaps.filter(({ sinceNs, untilNs }) => !bounds || reachesInto(bounds, sinceNs, untilNs));
 }
 
 /** What is known of the end does not hold for a window or a part that stops short of it. */
-function reachesEnd({ bounds }: SurveyedExecution, { ends }: SurveyedFile): boolean {
+export function reachesEnd({ bounds }: SurveyedExecution, { ends }: SurveyedFile): boolean {
   return (bounds?.untilNs ?? Infinity) === Infinity && !ends.at(-1)?.continues;
 }
 

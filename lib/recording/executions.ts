@@ -9,7 +9,7 @@ import type { ScopeData } from './model.js';
 import type { ProgressListener } from './progress.js';
 import { type SurveyedFile, surveyFile } from './survey.js';
 import type { Execution, PauseTable } from './tables.js';
-import { type Bounds, boundsOf, type Window } from './window.js';
+import { type Bounds, boundsOf, type EndsWindow } from './window.js';
 
 export interface SurveyedExecution extends Execution {
   files: SurveyedFile[];
@@ -45,8 +45,8 @@ export interface PlacedExecution extends Execution {
 function groupFiles(files: Capture[]): (Execution & { files: Capture[] })[] {
   const startOf = ({ header }: Capture): string => header.process.startedAt;
   const byStart = files.toSorted((a, b) => Number(startOf(a) > startOf(b)) - Number(startOf(a) < startOf(b)));
-  const runs = groupBy(byStart, ({ path, header: { process, isSaved } }) =>
-    process.position && !isSaved ? `${process.position.session} ${process.position.run}` : path,
+  const runs = groupBy(byStart, ({ path, header: { process, savedAtNs } }) =>
+    process.position && savedAtNs === undefined ? `${process.position.session} ${process.position.run}` : path,
   );
   return [...runs.values()].flatMap((filesOfRun, run) =>
     [...groupBy(filesOfRun, ({ header }) => header.process.position?.pass ?? 0)]
@@ -57,7 +57,7 @@ function groupFiles(files: Capture[]): (Execution & { files: Capture[] })[] {
 
 export function surveyExecutions(
   allFiles: Capture[],
-  window: Window | undefined,
+  window: EndsWindow | undefined,
   onProgress?: ProgressListener,
 ): SurveyedExecution[] {
   const bytesOf = ({ parts }: Capture): number => sumBy(parts, ({ size }) => size);
@@ -78,7 +78,11 @@ export function surveyExecutions(
     const endNs = indexed.flat().reduce((latest, part) => Math.max(latest, part.endNs), 0);
     const bounds = window && boundsOf(window, endNs);
     const surveyed = files.map((file, index) => {
-      const own = bounds && { sinceNs: bounds.sinceNs - offsetsNs[index], untilNs: bounds.untilNs - offsetsNs[index] };
+      const own = bounds && {
+        ...bounds,
+        sinceNs: bounds.sinceNs - offsetsNs[index],
+        untilNs: bounds.untilNs - offsetsNs[index],
+      };
       const result = surveyFile(file, {
         bounds: own,
         ranges: own && indexed[index].map(({ size, segments }) => rangesFor(size, segments, own)),

@@ -5,7 +5,7 @@ import { groupBy } from '../base/collections.js';
 import { attempt, systemCodeOf } from '../base/errors.js';
 import { isAlive } from '../base/processes.js';
 import type { Warning } from '../base/warnings.js';
-import { BOX_PREFIX } from '../protocol/black-box.js';
+import { BOX_PREFIX, parkedPathOf } from '../protocol/black-box.js';
 import { encodeFileStart } from '../protocol/encode-blocks.js';
 import { parsePartPath } from '../protocol/file-names.js';
 import { type BoxFiles, readBoxFiles } from './black-box/files.js';
@@ -34,7 +34,7 @@ const identityOf = ({ header }: CaptureFile): string => JSON.stringify([header.m
 /** A container's volume may have another path outside it, so the box is looked for beside the recording too. */
 function readBoxOf({ path, header: { blackBox } }: CaptureFile, isRunning: boolean): BoxFiles | undefined {
   if (blackBox === undefined || !basename(blackBox).startsWith(BOX_PREFIX)) return undefined;
-  for (const folder of [blackBox, join(dirname(path), basename(blackBox))]) {
+  for (const folder of [blackBox, parkedPathOf(blackBox), join(dirname(path), basename(blackBox))]) {
     for (let tried = 0; tried < TRIES && attempt(() => statSync(folder, { throwIfNoEntry: false })); tried++) {
       const files = readBoxFiles(folder, isRunning);
       if (files) return files;
@@ -79,11 +79,24 @@ function withoutCopies(files: CaptureFile[], warnings: Warning[]): CaptureFile[]
   });
 }
 
+/** Two alarms may have saved the same calls. The larger file is kept. */
+function withoutOverlaps(saved: CaptureFile[], warnings: Warning[]): CaptureFile[] {
+  const beginsBeforeEndOf = ({ header }: CaptureFile, other: CaptureFile): boolean =>
+    (header.part?.fromNs ?? 0) < (other.header.savedAtNs ?? 0);
+  const kept: CaptureFile[] = [];
+  for (const file of saved.toSorted((a, b) => b.size - a.size)) {
+    const other = kept.find((each) => beginsBeforeEndOf(file, each) && beginsBeforeEndOf(each, file));
+    if (other) leaveOut(file, other, warnings, 'in part the same stretch as');
+    else kept.push(file);
+  }
+  return kept;
+}
+
 function toCaptures(files: CaptureFile[], warnings: Warning[]): Capture[] {
   return [...groupBy(withoutCopies(files, warnings), identityOf).values()].flatMap((related) => {
-    const parts = related.filter(({ header }) => !header.isSaved).sort((a, b) => numberOf(a) - numberOf(b));
-    const saved = related.filter(({ header }) => header.isSaved);
-    if (parts.length === 0) return saved.map((file) => captureOf([file]));
+    const parts = related.filter(({ header }) => !header.savedAtNs).sort((a, b) => numberOf(a) - numberOf(b));
+    const saved = related.filter(({ header }) => header.savedAtNs);
+    if (parts.length === 0) return withoutOverlaps(saved, warnings).map((file) => captureOf([file]));
     for (const file of saved) leaveOut(file, parts[0], warnings, 'a stretch of the rolling capture in');
     return withBlackBox(parts);
   });

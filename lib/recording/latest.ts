@@ -44,10 +44,10 @@ function withoutGaps(parts: Capture['parts']): Capture['parts'] {
 /** The newest that runs, or else the newest, with the other processes of its command. They count as one execution. */
 function choose(all: Capture[], takesAllRunning: boolean): Capture[] {
   const rankOf = ({ isRunning, header }: Capture): string =>
-    `${Number(!header.isSaved)}${Number(isRunning)}${header.process.startedAt}`;
+    `${Number(!header.savedAtNs)}${Number(isRunning)}${header.process.startedAt}`;
   const lead = all.reduce((a, b) => (rankOf(b) > rankOf(a) ? b : a));
   const positionOf = ({ header, path }: Capture): string =>
-    JSON.stringify((!header.isSaved && header.process.position) || path);
+    JSON.stringify((!header.savedAtNs && header.process.position) || path);
   const position = { session: '', run: 0, pass: 0 };
   return all
     .filter((each) => positionOf(each) === positionOf(lead) || (takesAllRunning && each.isRunning))
@@ -69,14 +69,20 @@ export function openLatest(list: () => string[], takesAllRunning: boolean): Late
   const { captures, close } = gatherCaptures(() => lastWritten(list()));
   try {
     const chosen = choose(captures, takesAllRunning);
-    const [probe] = surveyExecutions(chosen, { lastNs: STRETCH.probeNs });
-    const lastNs = Math.min(STRETCH.mostNs, (STRETCH.probeNs * STRETCH.calls) / countRecords(probe));
-    const execution = lastNs <= STRETCH.probeNs ? probe : surveyExecutions(chosen, { lastNs })[0];
-    const { files, offsetsNs, bounds, endNs = 0 } = execution;
-    const heldFromNs = Math.min(...files.map(({ header }, index) => offsetsNs[index] + (header.part?.fromNs ?? 0)));
+    const surveyLast = (lastNs: number): SurveyedExecution => surveyExecutions(chosen, { lastNs, byEnds: true })[0];
+    const probe = surveyLast(STRETCH.probeNs);
+    const { files, offsetsNs, endNs = 0 } = probe;
+    // A rate is true only over a stretch that every process still holds.
+    const heldFromNs = Math.max(
+      0,
+      ...files.map(({ header: { part } }, index) => (part?.fromNs ? offsetsNs[index] + part.fromNs : 0)),
+    );
+    const affordableNs = Math.max(STRETCH.probeNs, (STRETCH.probeNs * STRETCH.calls) / countRecords(probe));
+    const lastNs = Math.max(1, Math.min(STRETCH.mostNs, affordableNs, endNs - heldFromNs));
+    const execution = lastNs === STRETCH.probeNs ? probe : surveyLast(lastNs);
     return {
       recording: Object.assign(assemble([execution]), { close }),
-      stretch: { sinceNs: Math.max(heldFromNs, bounds?.sinceNs ?? 0), untilNs: endNs },
+      stretch: { sinceNs: Math.max(0, endNs - lastNs), untilNs: endNs },
       processes: files.map((file) => {
         const { pid, command } = file.header.process;
         return { pid, command, state: stateOf(file) };

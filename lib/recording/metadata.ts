@@ -30,7 +30,7 @@ const captureEntry = v.object({
   }),
   blackBox: v.optional(v.string()),
   part: v.optional(v.object({ number: count, fromNs: count })),
-  isSaved: v.optional(v.boolean()),
+  savedAtNs: v.optional(count),
 });
 
 const scopeEntry = v.object({

@@ -128,7 +128,7 @@ export interface OpenCallData {
 }
 
 /** A stretch of a run that a rolling capture no longer holds. */
-export interface Gap extends Bounds {
+export interface Gap extends Pick<Bounds, 'sinceNs' | 'untilNs'> {
   run: number;
 }
 
@@ -207,6 +207,8 @@ export interface Recording {
   pausesKnownUntil: Map<number, number>;
   stalls: Stall[];
   openCalls: OpenCallData[];
+  /** The processes that are known to have died. */
+  deaths: { run: number; pid: number }[];
   gaps: Gap[];
   sampled: SampledProcess[];
   journeys: JourneyData[];
@@ -242,6 +244,7 @@ export function newRecording(read: Recording['read']): Recording {
     pausesKnownUntil: new Map(),
     stalls: [],
     openCalls: [],
+    deaths: [],
     gaps: [],
     sampled: [],
     journeys: [],

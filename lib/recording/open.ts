@@ -1,4 +1,5 @@
 import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
 import { sumBy } from '../base/collections.js';
 import { attempt, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { filesIn } from '../base/files.js';
@@ -92,13 +93,22 @@ function lookInto(path: string): { paths: string[]; bytes: number; areCaptures: 
   return { paths, bytes, areCaptures: isCapture(paths[0]) };
 }
 
-export function findCaptures(path: string): string[] {
+function findCaptures(path: string): string[] {
   const { paths, areCaptures } = lookInto(path);
   if (areCaptures) return paths;
   throw new FramescopeError(
     'recording-foreign',
     `${path} is no capture. Give a ${RECORDING_EXTENSION} file, or a folder of them.`,
   );
+}
+
+/** A program that starts again finds its capture's name taken, and adds a timestamp to it. */
+export function withRestarts(path: string): string[] {
+  if (!path.endsWith(RECORDING_EXTENSION)) return findCaptures(path);
+  const stem = basename(path, RECORDING_EXTENSION);
+  const isRestart = (name: string): boolean => name.startsWith(stem) && /^-\d{8}T\d{6}\./.test(name.slice(stem.length));
+  const later = filesIn(dirname(path), [RECORDING_EXTENSION]).filter((other) => isRestart(basename(other)));
+  return later.length > 0 ? [...(attempt(() => findCaptures(path)) ?? []), ...later] : findCaptures(path);
 }
 
 /** Opens a capture file, a CSV file, or a folder of either. */

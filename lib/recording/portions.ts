@@ -11,7 +11,7 @@ import { type ProgressListener, WHOLE_READING } from './progress.js';
 import { CountSharing } from './shared-counts.js';
 import { IntervalJoiner } from './stage-intervals.js';
 import { filterRows, firstRows, type Rows, selectRows, sortedByStart } from './tables.js';
-import { isInside } from './window.js';
+import { holdsCall, isInside } from './window.js';
 
 // Few enough to stay near the CPU, and to leave little garbage.
 const PORTION_RECORDS = 1 << 17;
@@ -135,7 +135,8 @@ class ExecutionReader {
     for (const { builder, table } of calls.filter((each) => this.wanted.has(each.builder.scope))) {
       // A device's work is in the window in which it was recorded, since it may have no other place.
       const { bounds } = this.execution;
-      const inside = bounds && rowsWhere(builder.ownLength, (row) => isInside(bounds, table.start[row]));
+      const inside =
+        bounds && rowsWhere(builder.ownLength, (row) => holdsCall(bounds, table.start[row], table.elapsed[row]));
       builder.placeTimedCalls(table);
       const own = inside ? selectRows(table, inside) : firstRows(table, builder.ownLength);
       if (own.length > 0) portion.calls.set(builder.scope, sortedByStart(own));

@@ -13,7 +13,7 @@ import { checkHeldRecords } from './limits.js';
 import { rawEntries } from './metadata.js';
 import { forEachParcel, type Parcel, parcelBlockType } from './parcels.js';
 import { RunningTotals } from './version1.js';
-import { type Bounds, isInside, reachesInto } from './window.js';
+import { type Bounds, holdsCall, reachesInto } from './window.js';
 
 const PIECE_RECORDS = 1 << 16;
 const LEAST_RECORD_BYTES = 3;
@@ -219,7 +219,7 @@ class Survey {
     const isStage = series.entry.kind === 'stage';
     for (let row = 0; row < count; row++) {
       const reaches = reachesInto(bounds, start[row], start[row] + elapsed[row]);
-      const isCounted = isStage ? reaches : isInside(bounds, start[row]);
+      const isCounted = isStage ? reaches : holdsCall(bounds, start[row], elapsed[row]);
       if (isCounted) series.records++;
       this.#isPieceNeeded ||= reaches || isCounted;
     }

@@ -17,10 +17,14 @@ export interface Window {
   untilNs?: number;
 }
 
+/** For a live view, where a long call is news when it ends. A call is then in the window in which it ended. */
+export type EndsWindow = Window & { byEnds?: true };
+
 /** A window on one clock. `sinceNs` is inside it, and `untilNs` is not. */
 export interface Bounds {
   sinceNs: number;
   untilNs: number;
+  byEnds?: true;
 }
 
 export function toWindow({ last, since, until }: WindowOptions): Window | undefined {
@@ -41,15 +45,23 @@ export function toWindow({ last, since, until }: WindowOptions): Window | undefi
 }
 
 /** For an execution that ends at `endNs`. Undefined if the window holds all of it. */
-export function boundsOf({ lastNs, sinceNs = 0, untilNs = Infinity }: Window, endNs: number): Bounds | undefined {
+export function boundsOf(
+  { lastNs, sinceNs = 0, untilNs = Infinity, byEnds }: EndsWindow,
+  endNs: number,
+): Bounds | undefined {
   const firstNs = lastNs === undefined ? sinceNs : endNs - lastNs;
   const bounds = { sinceNs: firstNs > 0 ? firstNs : -Infinity, untilNs: untilNs > endNs ? Infinity : untilNs };
-  return bounds.sinceNs === -Infinity && bounds.untilNs === Infinity ? undefined : bounds;
+  return bounds.sinceNs === -Infinity && bounds.untilNs === Infinity
+    ? undefined
+    : { ...bounds, ...(byEnds && { byEnds }) };
 }
 
 export function isInside(bounds: Bounds | undefined, timeNs: number): boolean {
   return !bounds || (timeNs >= bounds.sinceNs && timeNs < bounds.untilNs);
 }
+
+export const holdsCall = (bounds: Bounds, startNs: number, elapsedNs: number): boolean =>
+  isInside(bounds, bounds.byEnds ? startNs + elapsedNs : startNs);
 
 /** Whether some of an interval's length is inside. */
 export function reachesInto({ sinceNs, untilNs }: Bounds, startNs: number, endNs: number): boolean {

@@ -128,6 +128,8 @@ int BlackBox::setCheckpoint(const std::string& checkpoint) {
   return std::rename(draft.c_str(), (folder_ + kCheckpointName).c_str()) == 0 ? 0 : errno;
 }
 
+void BlackBox::withdrawCheckpoint() { unlink((folder_ + kCheckpointName).c_str()); }
+
 void BlackBox::unlinkFiles(uint32_t channel) const {
   for (const char* extension : {kEntriesExtension, kRingExtension, kOpenExtension})
     unlink(pathOf(channel, extension).c_str());

@@ -33,6 +33,8 @@ class BlackBox : public producer::Keeper {
 
   // Says how far the recording has come, as JSON. Returns 0, or the errno that stopped it.
   int setCheckpoint(const std::string& checkpoint);
+  // While the recording cannot be written, no checkpoint is true.
+  void withdrawCheckpoint();
   // All of this channel is in the recording, as the last checkpoint says.
   void dismiss(uint32_t channel);
   void remove();

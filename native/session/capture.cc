@@ -163,17 +163,29 @@ void Capture::drainAndWrite(Occasion occasion) {
     checkpoint = takeCheckpoint();
   }
   if (!file_) return;
-  if (const std::string failure = file_->write(); !failure.empty()) {
+  const std::string failure = file_->write();
+  const bool wasCutShort = file_->files().wasCutShort();
+  if (!failure.empty() && (rollingPath_.empty() || occasion == Occasion::kEnd)) {
     fail(failure);
     return;
   }
+  if (!failure.empty()) warnOfInterruption(failure);
   savedNs_ = startNs;
-  if (file_->files().wasCutShort() && !std::exchange(hasWarnedOfSize_, true)) {
+  if (wasCutShort && !std::exchange(hasWarnedOfSize_, true)) {
     intake_->warn({.code = "keep-cut",
                    .message = "The rolling capture has at times reached its limit on size, and then kept less of the "
                               "past than was asked for. Raise keepMegabytes, or record fewer calls."});
   }
   if (occasion != Occasion::kEnd) pass(checkpoint);
+}
+
+// A service should not go unrecorded for weeks because its disk was full for a moment.
+void Capture::warnOfInterruption(const std::string& cause) {
+  if (!result_.failure.empty()) return;
+  result_.failure = cause;
+  os::warnOnStderr("the rolling capture is interrupted: " + cause +
+                   ". It tries again each second. The program goes on.");
+  intake_->warn({.code = "keep-cut", .message = "The rolling capture lost some calls: " + cause + "."});
 }
 
 Checkpoint Capture::takeCheckpoint() {
@@ -191,7 +203,10 @@ Checkpoint Capture::takeCheckpoint() {
 
 // Until the checkpoint stands, the rings are the only place in which a reader would look for their records.
 void Capture::pass(const Checkpoint& checkpoint) {
-  if (const int error = isBoxInUse_ && file_ ? box_->setCheckpoint(checkpoint.describe(file_->files())) : 0) {
+  const bool isWritten = file_ && file_->files().isOpen();
+  if (isBoxInUse_ && !isWritten) box_->withdrawCheckpoint();
+  if (const int error =
+          isBoxInUse_ && file_ && isWritten ? box_->setCheckpoint(checkpoint.describe(file_->files())) : 0) {
     isBoxInUse_ = false;
     box_->remove();
     warnOfBox("The black box " + box_->folder() + " cannot be written (" + os::describeErrno(error) + ")");

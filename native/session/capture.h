@@ -89,6 +89,7 @@ class Capture {
   void pass(const Checkpoint& checkpoint);
   void adoptChannels();
   void startFile(const CaptureOptions& options);
+  void warnOfInterruption(const std::string& cause);
   void warnOfBox(const std::string& problem);
   void startStacks(const sources::StackOptions& options);
   void warnOfJump(int64_t jumpNs);

@@ -15,6 +15,7 @@ constexpr size_t kBatchBytes = size_t{64} * 1024;
 constexpr uint64_t kPartsInTime = 8;
 constexpr uint64_t kPartsInSize = 16;
 constexpr uint64_t kShortestPartNs = 250'000'000;
+constexpr uint64_t kRetryGapNs = 1'000'000'000;
 
 std::string seriesTopic(uint32_t id) { return "series " + std::to_string(id); }
 
@@ -82,8 +83,9 @@ std::string FileSink::beginPart(uint64_t fromNs) {
 }
 
 bool FileSink::isPartFull(uint64_t nowNs) const {
-  return keeping_ && (nowNs - partFromNs_ >= std::max(keeping_->ns / kPartsInTime, kShortestPartNs) ||
-                      blocks_.offset() - partsFirstBytes_ >= keeping_->bytes / kPartsInSize);
+  if (!keeping_) return false;
+  const uint64_t longestNs = files_.isOpen() ? std::max(keeping_->ns / kPartsInTime, kShortestPartNs) : kRetryGapNs;
+  return nowNs - partFromNs_ >= longestNs || blocks_.offset() - partsFirstBytes_ >= keeping_->bytes / kPartsInSize;
 }
 
 std::unique_ptr<Feed> FileSink::open(const producer::Series& series) {
@@ -145,11 +147,12 @@ void FileSink::endRound(const Round& round) {
 std::string FileSink::write() {
   const Ready ready = std::exchange(ready_, {});
   std::string failure = files_.isOpen() ? files_.append(ready.bytes, ready.nowNs) : "";
-  if (!files_.isOpen() || !failure.empty()) {
-    lostRecords_ += ready.records;
+  if (!files_.isOpen()) lostRecords_ += ready.records;
+  if (!failure.empty()) {
+    ++parts_;  // a number is left out, so that the next part does not seem to follow on
     return failure;
   }
-  return ready.nextPart.empty() ? "" : files_.beginPart(ready.nextPart, ready.nowNs, ready.lateNs);
+  return ready.nextPart.empty() ? "" : files_.beginPart(parts_, ready.nextPart, ready.nowNs, ready.lateNs);
 }
 
 }  // namespace framescope::sinks

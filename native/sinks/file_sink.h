@@ -22,7 +22,7 @@ class FileSink : public Sink {
   // `header` is the capture's entry. Creates the file, never replacing one. Throws std::system_error.
   FileSink(std::string path, JsonObject header, std::optional<Keeping> keeping);
 
-  // Whether a round at this time should be the last of its part.
+  // Whether a round at this time should be the last of its part. After a failed write, a new part is tried each second.
   [[nodiscard]] bool isPartFull(uint64_t nowNs) const;
 
   std::unique_ptr<Feed> open(const producer::Series& series) override;

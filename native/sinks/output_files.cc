@@ -25,14 +25,14 @@ std::string cannotWrite(const std::string& path, int error) {
 
 OutputFiles::OutputFiles(std::string path, std::optional<Keeping> keeping, std::string_view firstBytes)
     : path_(std::move(path)), keeping_(keeping) {
-  if (const int error = create(nextPath(), firstBytes)) throw std::system_error(error, std::generic_category());
+  if (const int error = create(pathOfPart(1), firstBytes)) throw std::system_error(error, std::generic_category());
 }
 
 // NAME.fscope has the parts NAME.000001.fscope and so on, as in lib/protocol/file-names.ts.
-std::string OutputFiles::nextPath() const {
+std::string OutputFiles::pathOfPart(uint64_t part) const {
   if (!keeping_) return path_;
   constexpr size_t kDigits = 6;
-  const std::string number = std::to_string(made_ + 1);
+  const std::string number = std::to_string(part);
   return std::string(path_).insert(std::min(path_.rfind('.'), path_.size()),
                                    "." + std::string(kDigits - std::min(kDigits, number.size()), '0') + number);
 }
@@ -48,24 +48,28 @@ int OutputFiles::create(const std::string& path, std::string_view firstBytes) {
   file_ = std::move(file);
   parts_.push_back({.path = path, .device = status.st_dev, .inode = status.st_ino, .bytes = firstBytes.size()});
   allBytes_ += firstBytes.size();
-  ++made_;
   return 0;
 }
 
 std::string OutputFiles::append(std::string_view bytes, uint64_t nowNs) {
   if (keeping_) makeRoom(*keeping_, bytes.size(), nowNs);
-  if (const int error = os::writeAll(file_.fd(), bytes)) return cannotWrite(currentPath(), error);
-  parts_.back().bytes += bytes.size();
-  allBytes_ += bytes.size();
+  const int error = os::writeAll(file_.fd(), bytes);
+  Part& part = parts_.back();
   struct stat status{};
-  return fstat(file_.fd(), &status) == 0 && status.st_nlink == 0 ? currentPath() + " was deleted" : "";
+  const bool isKnown = fstat(file_.fd(), &status) == 0;
+  const uint64_t size = error != 0 && isKnown ? static_cast<uint64_t>(status.st_size) : part.bytes + bytes.size();
+  allBytes_ += size - std::exchange(part.bytes, size);
+  part.untilNs = nowNs;
+  if (error == 0 && (!isKnown || status.st_nlink > 0)) return "";
+  close();
+  return error != 0 ? cannotWrite(part.path, error) : part.path + " was deleted";
 }
 
-std::string OutputFiles::beginPart(std::string_view firstBytes, uint64_t nowNs, uint64_t lateNs) {
+std::string OutputFiles::beginPart(uint64_t number, std::string_view firstBytes, uint64_t nowNs, uint64_t lateNs) {
   if (keeping_) makeRoom(*keeping_, firstBytes.size(), nowNs);
-  parts_.back().untilNs = nowNs;
-  parts_.back().lateNs = lateNs;
-  const std::string path = nextPath();
+  if (isOpen()) parts_.back().lateNs = lateNs;
+  close();
+  const std::string path = pathOfPart(number);
   const int error = create(path, firstBytes);
   return error != 0 ? cannotWrite(path, error) : "";
 }
@@ -75,13 +79,14 @@ void OutputFiles::makeRoom(const Keeping& keeping, uint64_t comingBytes, uint64_
     return nowNs - std::min(nowNs, part.untilNs) > ns;
   };
   const auto isSpent = [&](const Part& part) {
-    return isOlderThan(part, keeping.ns + (part.lateNs > 0 ? kLatePartNs : 0));
+    return &part != &parts_.back() && isOlderThan(part, keeping.ns + (part.lateNs > 0 ? kLatePartNs : 0));
   };
   for (auto part = std::ranges::find_if(parts_, isSpent); part != parts_.end();
        part = std::ranges::find_if(parts_, isSpent))
     discard(part);
   while (parts_.size() > 1) {
-    const auto recent = std::ranges::find_if(parts_, [&](const Part& part) { return !isOlderThan(part, keeping.ns); });
+    const auto recent = std::find_if(parts_.begin(), parts_.end() - 1,
+                                     [&](const Part& part) { return !isOlderThan(part, keeping.ns); });
     if (allBytes_ + comingBytes <= keeping.bytes && recent - parts_.begin() <= kMostLateParts) return;
     // The recent past is what was promised, so late parts give way to it: first those that lost the least.
     wasCutShort_ |= recent == parts_.begin();

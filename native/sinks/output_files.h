@@ -25,10 +25,10 @@ class OutputFiles {
   // Creates the first file, never replacing one. Throws std::system_error.
   OutputFiles(std::string path, std::optional<Keeping> keeping, std::string_view firstBytes);
 
-  // These two return why they failed, or nothing.
+  // These two return why they failed, or nothing. The file is closed by then.
   std::string append(std::string_view bytes, uint64_t nowNs);
   // `lateNs` is by how much the calls of the part that ends were late, in all.
-  std::string beginPart(std::string_view firstBytes, uint64_t nowNs, uint64_t lateNs);
+  std::string beginPart(uint64_t number, std::string_view firstBytes, uint64_t nowNs, uint64_t lateNs);
   void close() { file_ = os::File(); }
 
   [[nodiscard]] bool isOpen() const { return file_.isOpen(); }
@@ -49,7 +49,7 @@ class OutputFiles {
   };
   using Parts = std::deque<Part>;
 
-  [[nodiscard]] std::string nextPath() const;
+  [[nodiscard]] std::string pathOfPart(uint64_t number) const;
   int create(const std::string& path, std::string_view firstBytes);
   void makeRoom(const Keeping& keeping, uint64_t comingBytes, uint64_t nowNs);
   void discard(const Parts::iterator& part);
@@ -58,7 +58,6 @@ class OutputFiles {
   std::optional<Keeping> keeping_;
   os::File file_;
   Parts parts_;
-  uint64_t made_ = 0;
   uint64_t allBytes_ = 0;
   bool wasCutShort_ = false;
 };

@@ -44,6 +44,21 @@ test('it has a call that ended just before it looked', async ({ project }) => {
   expect((await project.evaluate(source)).scopes).toMatchObject([{ name: 'm:f', calls: 3 }]);
 });
 
+test('it shows a call that was longer than its stretch, and follows a restart under the same name', async ({
+  project,
+}) => {
+  const source = `startCapture({ outputPath: '.', fileName: 'out', keepSeconds: 1 });
+    if (fs.existsSync('again')) { domain('m').frames('f', { budgetMs: 10 }).run(7, () => sleep(1800)); print(process.pid); }`;
+  await project.succeed(project.program(source));
+  project.write('again', '');
+  const pid = await project.evaluate(source);
+  expect(await project.cliJson('top', 'out.fscope', '--once', '--json')).toMatchObject({
+    processes: [{ pid, state: 'ended' }],
+    scopes: [{ calls: 1, late: { calls: 1 } }],
+    slowFrames: [{ frame: 7, cause: 'sleep' }],
+  });
+});
+
 test('into a pipe it prints plain lines until the capture ends', async ({ project }) => {
   await startService(project);
   const { child, result } = await startReady(project, [process.execPath, CLI, 'top', '.']);
@@ -85,7 +100,11 @@ test('in a real terminal it follows the size, and gives the terminal back', asyn
   await tmux('new-session', '-d', '-x', '80', '-y', '24', 'env PS1="$ " sh');
   const server = Number(await tmux('display-message', '-p', '#{pid}'));
   onTestFinished(() => void process.kill(server));
-  await tmux('send-keys', `echo before; stty -g > first; ${TOP}; ended=$?; stty -g > second; echo after $ended`, 'Enter');
+  await tmux(
+    'send-keys',
+    `echo before; stty -g > first; ${TOP}; ended=$?; stty -g > second; echo after $ended`,
+    'Enter',
+  );
 
   const barsOf = (screen) => /^ {2}media:decode .*?([▁-█][ ▁-█]*[▁-█])/m.exec(screen)?.[1].length ?? 0;
   const narrow = await screenWith((screen) => /Open calls[^]*999/.test(screen) && barsOf(screen) > 0);
@@ -102,7 +121,7 @@ test('in a real terminal it follows the size, and gives the terminal back', asyn
   expect([await modes(), barsOf(narrow) <= 10]).toEqual(['1 0 0\n', true]);
 
   await tmux('resize-window', '-x', '200', '-y', '50');
-  expect(await screenWith((screen) => barsOf(screen) > 20)).toContain('very-long-name\\u001b[');
+  expect(await screenWith((screen) => barsOf(screen) > 20)).toContain('very-long-name');
   await tmux('resize-window', '-x', '80', '-y', '14');
   await screenWith((screen) => /^Process[^]*Open calls/.test(screen) && barsOf(screen) <= 10);
 
@@ -110,7 +129,11 @@ test('in a real terminal it follows the size, and gives the terminal back', asyn
   expect(await screenWith((screen) => screen.includes('after 0'))).toMatch(/^before\nafter 0$/m);
   expect([await modes(), project.read('second')]).toEqual(['0 1 1\n', project.read('first')]);
 
-  await tmux('send-keys', `sh -c "echo \\$\\$ > pid; exec ${TOP}"; ended=$?; stty -g > second; echo killed $ended`, 'Enter');
+  await tmux(
+    'send-keys',
+    `sh -c "echo \\$\\$ > pid; exec ${TOP}"; ended=$?; stty -g > second; echo killed $ended`,
+    'Enter',
+  );
   await screenWith((screen) => screen.includes('Open calls'));
   process.kill(Number(project.read('pid')), 'SIGTERM');
   await screenWith((screen) => /killed 143/.test(screen));

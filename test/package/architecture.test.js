@@ -35,7 +35,11 @@ const MAY_INCLUDE = {
   bind: ['session', 'sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
-const BUNDLES = { './salvage.cjs': 'recording/black-box/salvage.ts', './save-csv.cjs': 'output/save-csv.ts', './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts' };
+const BUNDLES = {
+  './salvage.cjs': 'recording/black-box/salvage.ts',
+  './save-csv.cjs': 'output/save-csv.ts',
+  './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts',
+};
 
 /** By file, the files that it uses. */
 function graphOf(folder, usesOf) {

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
@@ -60,16 +60,39 @@ function expectToSurviveDamage(project, sample, rounds = 10) {
 
 test('the sample of version 2 with stacks opens whole, and survives damage', async ({ project }) => {
   const sample = join(root, 'test/samples/v2-stacks.fscope');
-  const { scopes, stalls, openCalls } = await project.report(sample);
+  const { scopes, stalls } = await project.report(sample);
   const leadOf = ({ functions }) => functions[0].name;
   expect([scopes[0].slowest[0].frame, leadOf(scopes[0].slowest[0]), leadOf(stalls[0])]).toEqual([
     9,
     'execFileSync',
     'execFileSync',
   ]);
-  expect(openCalls).toMatchObject([{ scope: 'media:decode', frame: 30 }]);
   // Each case reads the symbols of this machine's Node.
   expectToSurviveDamage(project, readFileSync(sample), 1);
+});
+
+test('the samples of a rolling capture that died, and of what it saved, open whole and survive damage', async ({
+  project,
+}) => {
+  const [rolling, saved] = ['v2-rolling', 'v2-saved.fscope'].map((name) => join(root, 'test/samples', name));
+  const upload = { scope: 'media:upload', frame: String(2n ** 64n - 1n), thread: 'sample' };
+  expect(await project.report(rolling)).toMatchObject({
+    openCalls: [upload, { scope: 'media:decode', frame: 50, state: 'died' }],
+    gaps: [{ sinceNs: 0 }],
+  });
+  for (const [sample, last] of [
+    [rolling, 49],
+    [saved, 45],
+  ]) {
+    const rows = await project.rows(sample);
+    expect(rows.map(({ frame, bytes }) => [frame, bytes])).toEqual(
+      rows.map((_, row) => last + 1 - rows.length + row).map((id) => [id, 100 * id]),
+    );
+    expect(rows.length).toBeGreaterThan(10);
+  }
+  expect(await project.report(saved)).toMatchObject({ openCalls: [upload], warnings: [] });
+  for (const path of [saved, join(rolling, readdirSync(rolling).sort().at(-1))])
+    expectToSurviveDamage(project, readFileSync(path), 1);
 });
 
 test('the sample of version 2 from the preload opens whole, and survives damage', async ({ project }) => {

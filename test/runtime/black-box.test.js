@@ -216,6 +216,30 @@ test('a box on a volume is found beside its recording, wherever that is mounted'
   expect((await project.report('outside')).openCalls).toMatchObject([{ frame: 5, state: 'died' }]);
 });
 
+test('the box of a recording that was moved aside outlasts the next start, and few such are kept', async ({
+  project,
+}) => {
+  const boxes = ownBoxes();
+  for (let start = 0; start < 7; start++) {
+    await project.run(project.program(`${START} domain('m').frames('f').run(${start}, () => { ${DIE} });`), boxes.env);
+    renameSync(project.path('out.fscope'), project.path(`aside${start}.fscope`));
+  }
+  expect([boxes.list().length, (await project.report('aside5.fscope')).openCalls]).toMatchObject([
+    5,
+    [{ frame: 5, state: 'died' }],
+  ]);
+});
+
+test('a death between calls is no report in which nothing stands out', async ({ project }) => {
+  await project.run(
+    project.program(`${START} for (let id = 0; id < 5; id++) domain('m').frames('f').run(() => {}); ${DIE}`),
+    ownBoxes().env,
+  );
+  expect((await project.cliOk('report', 'out.fscope')).stdout).toMatch(
+    /^\d\. Process \d+ died while none of its frames was open/,
+  );
+});
+
 test('a service that restarts in a new container tells how its last one died', async ({ project, skip }) => {
   const container = ['unshare', '--map-root-user', '--pid', '--fork', '--mount-proc'];
   if ((await project.run([...container, 'true'])).status !== 0) skip('no namespace of pids can be made here');

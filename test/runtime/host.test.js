@@ -229,7 +229,7 @@ describe.for(['release', ...Object.keys(SANITIZERS)])('on the %s build', (build)
       await saveRecent({ outputPath: '.' });
       await first.terminate();
       // Rings grow, and a new thread asks for its files, when there is no room.
-      while (createReader().read({ values: false }).collectionTimeNs !== null) {
+      for (let round = 0; round < 4; round++, await delay(200)) {
         ${mishap}
         for (let id = 0; id < 60000; id++) range.run(id, () => {});
         await (await busyWorker(1)).terminate();

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { calls, report } from 'framescope/analysis';
 import { describe, expect } from 'vitest';
 import { codesOf, expectBetween, scopeNamed, test } from '../support/project.js';
-import { eventually, ownBoxes, startReady, upTo } from '../support/running.js';
+import { eventually, ownBoxes, startReady, upTo, withSmallDisk } from '../support/running.js';
 import { root } from '../support/tools.js';
 
 const rolling = (options) => `startCapture({ outputPath: '.', fileName: 'out', ...${JSON.stringify(options)} });`;
@@ -147,6 +147,44 @@ test('its size is a bound, to which old late calls give way, and the report says
   expect(codesOf(await project.report('out.fscope'))).toEqual(['keep-cut']);
 });
 
+test.for([
+  ['its disk was full', `failureOf(() => fs.writeFileSync('disk/ballast', Buffer.alloc(1e7)));`, 'ENOSPC'],
+  ['its files were deleted', `for (const name of fs.readdirSync('disk')) fs.rmSync('disk/' + name);`, 'deleted'],
+])('it goes on after %s, with one warning and a gap', async ([, mishap, cause], { project, skip }) => {
+  const source = `startCapture({ outputPath: 'disk', keepSeconds: 600 });
+    const range = domain('m').range('r');
+    let id = 0;
+    const work = async (ms) => { for (const end = Date.now() + ms; Date.now() < end; await delay(5)) for (let more = 0; more < 100; more++) range.run(id++, () => {}); };
+    await work(300); ${mishap} await work(1500);
+    fs.rmSync('disk/ballast', { force: true });
+    await work(2500);
+    await saveRecent({ outputPath: '.', fileName: 'saved' });
+    print({ id, ...stopCapture() });
+    fs.cpSync('disk', 'copy', { recursive: true });`;
+  const { stdout, stderr } = await project.succeed([
+    ...(await withSmallDisk(project, skip, 'disk', '4m')),
+    ...project.program(source),
+  ]);
+  const { id, failure, dropped } = JSON.parse(stdout);
+  expect([stderr.trim().split('\n'), failure, dropped > 0]).toEqual([
+    [expect.stringContaining(cause)],
+    expect.stringContaining(cause),
+    true,
+  ]);
+  const [whole, saved] = [await project.report('copy'), await rowsOf(project.path('saved.fscope'))];
+  expect([whole.gaps.length, codesOf(whole).includes('keep-cut'), saved.at(-1).frame]).toEqual([1, true, id - 1]);
+  expectUnbroken(saved, 0);
+});
+
+test('SIGTERM is an ordinary end of it', async ({ project }) => {
+  const boxes = ownBoxes();
+  const source = `${rolling({ keepSeconds: 60 })} setInterval(() => {}, 1000); domain('m').frames('f').run(() => {}); print('ready');`;
+  const { child, result } = await startReady(project, project.program(source), boxes.env);
+  child.kill('SIGTERM');
+  expect([(await result).signal, boxes.list()]).toEqual(['SIGTERM', []]);
+  expect(await project.report('out.fscope')).toMatchObject({ scopes: [{ calls: 1 }], warnings: [] });
+});
+
 test('each part has the names, the stacks and the journeys that it needs', async ({ project }) => {
   await project.succeed(
     project.program(`${PARTS} ${rolling({ keepSeconds: 1, stacks: true })}
@@ -221,6 +259,23 @@ describe('saveRecent', () => {
       scopes: [{ calls: 1 }],
       openCalls: [{ frame: 2 }],
     });
+  });
+
+  test("takes no rolling capture's name, and two saves of one stretch count once", async ({ project }) => {
+    const { files } = await project.evaluate(`${rolling({ keepSeconds: 60 })} fs.mkdirSync('saved');
+      for (let id = 0; id < 60; id++, await delay(5)) {
+        domain('m').frames('f', { budgetMs: 200 }).run(id, () => id === 50 && sleep(300));
+        if (id === 55 || id === 59) await saveRecent({ seconds: 0.2 + id / 1000, outputPath: 'saved' });
+      }
+      print(await saveRecent({ outputPath: '.', fileName: 'out' }));`);
+    const saved = await project.report('saved');
+    expect([files[0], saved.scopes[0].runs, codesOf(saved)]).toEqual([
+      expect.stringContaining('/out-'),
+      1,
+      ['duplicate'],
+    ]);
+    // The stretch may begin with its slow frame, which is still no start-up.
+    expect(saved.findings.map(({ code }) => code)).not.toContain('warm-up');
   });
 
   test('rejects with a code, and leaves nothing behind', async ({ project }) => {

@@ -82,14 +82,16 @@ test.for([
       for (let id = 0; ; id++) domain('m').frames('f').run(id, () => id === 137 && hang());`),
   );
   await once(child.stdout, 'data');
-  await expect.poll(async () => (await project.report('hung.fscope')).openCalls?.length, { timeout: 60_000 }).toBe(1);
+  await expect
+    .poll(async () => (await project.report('hung.fscope')).openCalls[0]?.samples ?? 0, { timeout: 60_000 })
+    .toBeGreaterThan(0);
   child.kill('SIGKILL');
   await result;
   const [open] = (await project.report('hung.fscope')).openCalls;
   expect(open).toMatchObject({ scope: 'm:f', frame: 137, functions: { 0: { name } } });
   expect([open.openNs >= 5e8, totalOf(open, 'hang') > 0.8]).toEqual([true, true]);
   expect((await project.cliOk('report', 'hung.fscope')).stdout).toMatch(
-    /^1\. Frame 137 of m:f had not ended [^]*`(hang|sleep)`[^]*never ended\n.*\n +m:f +137 /,
+    /^1\. Process \d+ died during frame 137 of m:f[^]*`(hang|sleep)`[^]*never ended\n.*\n +m:f +137 /,
   );
 });
 
@@ -263,7 +265,7 @@ test('where stacks cannot be copied, the recording says so and the program goes 
     ...project.program(`domain().frames('f').run(() => {});`),
   ];
   const { report, scope } = await project.record(limited, '--stacks');
-  expect([codesOf(report), scope.calls, report.stacks]).toEqual([['no-stacks'], 1, undefined]);
+  expect([codesOf(report), scope.calls, report.stacks]).toEqual([['no-stacks', 'no-black-box'], 1, undefined]);
 });
 
 test('wrong options are refused at once', async ({ project }) => {

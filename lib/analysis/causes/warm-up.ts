@@ -10,11 +10,14 @@ const EARLY_CALLS = 64;
 export class WarmUp {
   /** By thread: when its first call to end did so. */
   readonly #firstEnds = new Map<number, { run: number; ns: number }>();
+  /** A window or a rolling capture may begin after a thread's first call. */
+  readonly #seenFromStart = new Set<number>();
 
   add({ run, thread, call, start, elapsed, length }: CallTable): void {
     inStretches(length, (from, to) => {
       for (let row = from; row < to; row++) {
         if (call[row] >= EARLY_CALLS) continue;
+        if (call[row] === 0) this.#seenFromStart.add(thread[row]);
         const ns = start[row] + elapsed[row];
         if (ns < (this.#firstEnds.get(thread[row])?.ns ?? Infinity)) this.#firstEnds.set(thread[row], { run, ns });
       }
@@ -26,7 +29,8 @@ export class WarmUp {
    * if most threads began slowly.
    */
   testGiven(slow: Call[]): (call: Call) => boolean {
-    const isEarly = ({ thread, start }: Call): boolean => start < (this.#firstEnds.get(thread)?.ns ?? 0);
+    const isEarly = ({ thread, start }: Call): boolean =>
+      this.#seenFromStart.has(thread) && start < (this.#firstEnds.get(thread)?.ns ?? 0);
     const slowThreads = new Set(slow.filter(isEarly).map(({ thread }) => thread));
     const byRun = new Map(
       [...groupBy(this.#firstEnds, ([, { run }]) => run)].map(([run, threads]) => [

@@ -21,14 +21,14 @@ const SAMPLED_CALLS = 50;
 const [LEAST_ALONE, LEAST_NAMED] = [0.6, 0.1];
 
 export interface Finding {
-  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete`, `never-ended` or `one-thread`. */
-  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'one-thread';
-  /** The scope or journey. Null for a stall that hit no frame. */
+  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete`, `never-ended`, `died` or `one-thread`. */
+  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'died' | 'one-thread';
+  /** The scope or journey. Null for a stall that hit no frame, and for `died`. */
   scope: string | null;
   message: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
-  /** Summed over its frames, each against an ordinary one. Null where nothing shows it: `incomplete` and `one-thread`. */
+  /** Summed over its frames, each against an ordinary one. Null where nothing shows it: for `incomplete`, `one-thread` and a death. */
   lostNs: number | null;
   /** The function that the samples single out, and the nearest of the user's own above it. */
   function?: FunctionPlace;

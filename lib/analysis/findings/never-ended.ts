@@ -43,26 +43,26 @@ function toFinding(calls: OpenCallData[], words: string[], lostNs: number | null
 }
 
 /** Nothing tells which thread it died on, so every call that was under way is named. */
-function deathFinding(open: OpenCallData[], evidence: Evidence): Finding[] {
+function deathFinding(pid: number, open: OpenCallData[], evidence: Evidence): Finding {
   const others = open.filter((call) => !call.holdsThread && isFrame(call)).sort((a, b) => b.openNs - a.openNs);
   const calls = [...innermost(open), ...others];
-  if (calls.length === 0) return [];
+  if (calls.length === 0) {
+    const message = `Process ${pid} died while none of its frames was open. It crashed elsewhere, or a signal ended it.`;
+    return { code: 'died', scope: null, message, frames: [], lostNs: null };
+  }
   const named = calls.slice(0, NAMED_CALLS).map((call) => {
     const age = call.openNs >= TELLING_NS ? ` for at least ${formatTime(call.openNs)}` : '';
-    return `${titleOf(call)}, open on ${nameOfThread(evidence.recording.threads[call.thread])}${age}`;
+    return `${titleOf(call)}, ${call.isSpan ? 'begun' : 'open'} on ${nameOfThread(evidence.recording.threads[call.thread])}${age && call.isSpan ? ' and open' : ''}${age}`;
   });
   if (calls.length > NAMED_CALLS) named.push(`${calls.length - NAMED_CALLS} more`);
   const words =
     calls.length === 1
-      ? [
-          `Process ${calls[0].pid} died during ${named[0]}.`,
-          'If it crashed or ran out of memory, try that input alone.',
-        ]
+      ? [`Process ${pid} died during ${named[0]}.`, 'If it crashed or ran out of memory, try that input alone.']
       : [
-          `Process ${calls[0].pid} died during ${counted(calls.length, 'call')}: ${named.join('; ')}.`,
+          `Process ${pid} died during ${counted(calls.length, 'call')}: ${named.join('; ')}.`,
           'If it crashed or ran out of memory, try each of those inputs alone.',
         ];
-  return [toFinding(calls, words, null, evidence)];
+  return toFinding(calls, words, null, evidence);
 }
 
 function hangFinding(alike: OpenCallData[], latest: LatestStarts, evidence: Evidence): Finding[] {
@@ -76,7 +76,7 @@ function hangFinding(alike: OpenCallData[], latest: LatestStarts, evidence: Evid
   if (hung.length === 0 || (usualNs === undefined && goesOn)) return [];
   const [thread, time] = [nameOfThread(evidence.recording.threads[call.thread]), formatTime(call.openNs)];
   const fact = call.state === 'running' ? `has not ended after ${time}` : `had not ended after ${time}`;
-  const words = [`Frame ${call.frame} of ${call.scope.name} ${fact}, on ${thread}.`];
+  const words = [`Frame ${call.frame} of ${call.scope.name} ${fact}, ${call.isSpan ? 'begun ' : ''}on ${thread}.`];
   if (hung.length > 1) words.push(`Nor had ${counted(hung.length - 1, 'later one')}.`);
   return [toFinding(hung, words, call.openNs - (usualNs ?? 0), evidence)];
 }
@@ -87,7 +87,13 @@ export function neverEndedFindings(evidence: Evidence, latest: LatestStarts): Fi
   const spans = others.filter(({ isSpan }) => isSpan).sort((a, b) => b.openNs - a.openNs);
   const suspects = [...innermost(others).map((call) => [call]), ...groupBy(spans, ({ scope }) => scope).values()];
   return [
-    ...[...groupBy(dead, ({ run, pid }) => `${run} ${pid}`).values()].flatMap((open) => deathFinding(open, evidence)),
+    ...evidence.recording.deaths.map(({ run, pid }) =>
+      deathFinding(
+        pid,
+        dead.filter((call) => call.run === run && call.pid === pid),
+        evidence,
+      ),
+    ),
     ...suspects.flatMap((alike) => hangFinding(alike, latest, evidence)),
   ];
 }

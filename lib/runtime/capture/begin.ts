@@ -25,7 +25,8 @@ export function timestamp(): string {
 export const nameSuffix = (tried: number): string =>
   tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
 
-const isTakenForRolling = (path: string): boolean => existsSync(path) || Boolean(attempt(() => partsOf(path))?.length);
+/** By a file, or by a rolling capture. */
+export const isTaken = (path: string): boolean => existsSync(path) || Boolean(attempt(() => partsOf(path))?.length);
 
 // A worker's process.argv is its own, not the process's.
 function commandLine(): string[] {
@@ -60,6 +61,12 @@ export function catchUp(): void {
   StageClock.announceAll();
 }
 
+/** Has the captures completed before a signal ends the process, unless the program handles such signals itself. */
+export function saveOnFatalSignals(native: Addon): void {
+  const hasHandlers = ['SIGINT', 'SIGTERM', 'SIGHUP'].some((signal) => process.listenerCount(signal) > 0);
+  if (native.currentTid() === process.pid && !hasHandlers) native.saveOnFatalSignals();
+}
+
 export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'boxParent' | 'memoryGauges'> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
@@ -74,11 +81,13 @@ export function beginCapture(native: Addon, slot: Slot, { stem, position, ...opt
     const suffix = nameSuffix(tried);
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
     if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
-    if (options.keep && isTakenForRolling(path)) continue;
+    if (options.keep && isTaken(path)) continue;
     const settings = { ...options, path, process: described, boxParent: boxParent(native), memoryGauges };
     const { status, cause = '' } = native.startCapture(slot, settings);
     FollowedStream.refreshAll();
     catchUp();
+    // A signal is the ordinary way to stop a service.
+    if (status === 'started' && options.keep) saveOnFatalSignals(native);
     if (status === 'started' || status === 'running') return status === 'started';
     if (status === 'failed' || tried === MAX_NAME_TRIES) {
       throw new FramescopeError(

@@ -63,14 +63,14 @@ async function openRecentParts(whole: string, sinceNs: number, opened: FileHandl
   return parts;
 }
 
-export async function* recentBytes(whole: string, sinceNs: number): AsyncGenerator<Buffer> {
+export async function* recentBytes(whole: string, sinceNs: number, savedAtNs: number): AsyncGenerator<Buffer> {
   const opened: FileHandle[] = [];
   try {
     const parts = await openRecentParts(whole, sinceNs, opened);
     const [{ header }] = parts;
     const part = { ...header.part, fromNs: Math.max(header.part.fromNs, Math.floor(sinceNs)) };
     yield encodeFileStart();
-    yield encodeJsonBlock(BlockType.metadata, [{ ...header, part, blackBox: undefined, isSaved: true }]);
+    yield encodeJsonBlock(BlockType.metadata, [{ ...header, part, blackBox: undefined, savedAtNs }]);
     let endNs = part.fromNs;
     const isKept = (block: Buffer): boolean => {
       const type = block.readUInt32LE(0);

@@ -5,7 +5,7 @@ import { RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import { after } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon, Slot } from '../addon/types.js';
-import { nameSuffix, timestamp } from './begin.js';
+import { isTaken, nameSuffix, timestamp } from './begin.js';
 import { type Destination, stemOf } from './destination.js';
 import { recentBytes } from './recent-bytes.js';
 
@@ -33,6 +33,7 @@ async function writeUnderFreeName(stem: string, bytes: AsyncIterable<Buffer>): P
     await writeFile(draft, bytes, own);
     for (let tried = 0; ; tried++) {
       const path = stem + nameSuffix(tried) + RECORDING_EXTENSION;
+      if (isTaken(path)) continue;
       const refusal = await writeFile(path, '', own).catch((error: unknown) => error as Error);
       if (refusal && systemCodeOf(refusal) !== 'EEXIST') throw refusal;
       if (!refusal) return await rename(draft, path).then(() => path);
@@ -60,7 +61,9 @@ export async function saveRecent(options: SaveRecentOptions = {}): Promise<{ fil
   }
   await flush(addon, slot, rolling.nowNs);
   try {
-    return { files: [await writeUnderFreeName(stem, recentBytes(rolling.path, rolling.nowNs - 1e9 * seconds))] };
+    return {
+      files: [await writeUnderFreeName(stem, recentBytes(rolling.path, rolling.nowNs - 1e9 * seconds, rolling.nowNs))],
+    };
   } catch (cause) {
     throw new FramescopeError(
       'output-unwritable',

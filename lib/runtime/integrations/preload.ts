@@ -3,7 +3,7 @@ import { attempt, messageOf } from '../../base/errors.js';
 import { SHIM_FOLDER } from '../../protocol/record-request.js';
 import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
-import { catchUp } from '../capture/begin.js';
+import { catchUp, saveOnFatalSignals } from '../capture/begin.js';
 import { startCommandCapture } from '../capture/command-capture.js';
 import { rollingOfEnvironment } from '../capture/environment.js';
 import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
@@ -37,8 +37,7 @@ function removeShim(): void {
 function startOnMainThread(native: Addon): void {
   removeShim();
   startCommandCapture(rollingOfEnvironment);
-  const hasHandlers = ['SIGINT', 'SIGTERM', 'SIGHUP'].some((signal) => process.listenerCount(signal) > 0);
-  if (native.isCapturing() && !hasHandlers) native.saveOnFatalSignals();
+  if (native.isCapturing()) saveOnFatalSignals(native);
 }
 
 function instrument(native: Addon): void {
