@@ -33,6 +33,8 @@ for (const folder of process.argv.includes('--examples') ? ['.', 'examples'] : [
 const link = join(root, 'examples/node_modules/framescope');
 if (process.argv.includes('--examples') && !existsSync(link)) symlinkSync(join('..', '..'), link, 'dir');
 
+if (process.argv.includes('--packages-only')) process.exit();
+
 const addon = 'build/Release/framescope.node';
 if (process.platform === 'linux' && isStale(addon, ['native', 'binding.gyp'])) {
   console.error('Building the addon…');
