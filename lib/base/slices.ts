@@ -4,7 +4,7 @@
 export type Work = Iterator<number, void>;
 
 // Small work is done at once, whatever the clock says.
-const SLICE = { leastUnits: 200, ms: 0.5 };
+const SLICE = { leastUnits: 100, ms: 0.5 };
 
 /** Works through its jobs in order. */
 export class Slices {

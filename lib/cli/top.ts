@@ -10,7 +10,7 @@ import { RECORDING_EXTENSION, stateFolder } from '../protocol/file-names.js';
 import { examples } from './arguments.js';
 import { printJson, printLines } from './print.js';
 
-const PERIOD_MS = { screen: 500, pipe: 1000, leastRest: 100 };
+const [PERIOD_MS, LEAST_REST_MS] = [500, 100];
 
 interface Options {
   once?: boolean;
@@ -46,9 +46,9 @@ async function follower(path: string | undefined): Promise<() => Top> {
     });
 }
 
-async function everyPeriod(periodMs: number, step: () => boolean): Promise<void> {
+async function everyPeriod(step: () => boolean): Promise<void> {
   for (let startMs = performance.now(); step(); startMs = performance.now())
-    await delay(Math.max(PERIOD_MS.leastRest, startMs + periodMs - performance.now()));
+    await delay(Math.max(LEAST_REST_MS, startMs + PERIOD_MS - performance.now()));
 }
 
 async function top(path: string | undefined, { once, json }: Options): Promise<void> {
@@ -65,7 +65,7 @@ async function top(path: string | undefined, { once, json }: Options): Promise<v
   // On a full machine, the program comes first.
   attempt(() => setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL)));
   if (json || !hasScreen()) {
-    await everyPeriod(PERIOD_MS.pipe, () => {
+    await everyPeriod(() => {
       shown = look();
       printLines(json ? [JSON.stringify(shown)] : [...topLines(shown), '']);
       return shown.processes.some(({ state }) => state === 'running');
@@ -74,7 +74,7 @@ async function top(path: string | undefined, { once, json }: Options): Promise<v
   }
   const screen = new Screen();
   // It stays, to show how a program ended, and then the one that takes its place.
-  await everyPeriod(PERIOD_MS.screen, () => {
+  await everyPeriod(() => {
     try {
       shown = look();
       screen.show((height) => topLines(shown, height));
@@ -95,7 +95,7 @@ export function addTop(program: Command): void {
     )
     .argument('[recording]', 'a capture, or a folder of them (default: the newest in the state folder)')
     .option('--once', 'print one view, and end')
-    .option('--json', 'print JSON, with times in nanoseconds; without --once, one line each second')
+    .option('--json', 'print JSON, with times in nanoseconds; without --once, a line for each view')
     .addHelpText('after', examples('top', 'top rec', 'top rec --once --json'))
     .action(top);
 }

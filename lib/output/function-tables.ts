@@ -35,10 +35,10 @@ export function hottestTable(functions: HotFunction[], count: number, nameOf = l
 }
 
 /** For the row of one call or stall. */
-export function mainFunction(functions: HotFunction[] = []): string {
+export function mainFunction(functions: HotFunction[] = [], width = NAME_WIDTH.column): string {
   const hottest = functions.at(0);
   if (!hottest || hottest.self < LEAST_SELF) return '';
-  return labelOf(hottest).length > NAME_WIDTH.column ? shortened(hottest.name, NAME_WIDTH.column) : labelOf(hottest);
+  return labelOf(hottest).length > width ? shortened(hottest.name, width) : labelOf(hottest);
 }
 
 export function changedFunctionsTable(functions: FunctionComparison[] = []): Table {

@@ -48,7 +48,8 @@ export function sparkline(trend: TopScope['trend'], bars: number): string {
   return longest.map((ns) => (ns < 0 ? ' ' : BARS[Math.round(((BARS.length - 1) * ns) / most)])).join('');
 }
 
-const cell = (text: string): string => shortened(printable(text), Math.floor(NAME_SHARE * terminalWidth()));
+const cellWidth = (): number => Math.floor(NAME_SHARE * terminalWidth());
+const cell = (text: string): string => shortened(printable(text), cellWidth());
 
 /** Scopes differ in their own names, so the domain goes first, and then the middle. */
 function nameCell(fullName: string): string {
@@ -57,7 +58,7 @@ function nameCell(fullName: string): string {
   );
   if (name !== undefined) return cell(name);
   const end = Array.from(printable(fullName)).slice(-KEPT_END).join('');
-  const room = Math.floor(NAME_SHARE * terminalWidth()) - widthOf(end);
+  const room = cellWidth() - widthOf(end);
   return shortened(printable(fullName.slice(fullName.indexOf(':') + 1)), Math.max(2, room)) + end;
 }
 
@@ -108,7 +109,7 @@ function listsOf(top: Top): List[] {
         nameCell(scope),
         String(frame),
         cause,
-        cell(mainFunction(functions)),
+        cell(mainFunction(functions, cellWidth())),
         threadCell(thread),
         formatTime(elapsed),
         formatTime(agoNs),
@@ -122,7 +123,7 @@ function listsOf(top: Top): List[] {
       rows: openCalls.map(({ scope, frame, functions, thread, openNs }) => [
         nameCell(scope),
         String(frame),
-        cell(mainFunction(functions)),
+        cell(mainFunction(functions, cellWidth())),
         threadCell(thread),
         formatTime(openNs < TELLING_NS ? null : openNs),
       ]),
