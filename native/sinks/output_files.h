@@ -49,7 +49,7 @@ class OutputFiles {
   };
   using Parts = std::deque<Part>;
 
-  [[nodiscard]] std::string pathOfPart(uint64_t number) const;
+  [[nodiscard]] std::string pathOfPart(uint64_t part) const;
   int create(const std::string& path, std::string_view firstBytes);
   void makeRoom(const Keeping& keeping, uint64_t comingBytes, uint64_t nowNs);
   void discard(const Parts::iterator& part);
