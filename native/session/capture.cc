@@ -276,8 +276,9 @@ void Capture::fail(const std::string& cause) {
   if (file_) file_->files().close();
   if (box_) box_->remove();
   if (stacks_) stacks_->stop();
+  // An interrupted rolling capture has given its cause already.
+  if (result_.failure.empty()) os::warnOnStderr("the capture has stopped: " + cause + ". The program goes on.");
   result_.failure = cause;
-  os::warnOnStderr("the capture has stopped: " + cause + ". The program goes on.");
 }
 
 }  // namespace framescope::session
