@@ -214,12 +214,12 @@ writeFileSync(
   join(dist, 'wrap-hooks.js'),
   `export const { initialize, resolve, load } = ${required('wrap-hooks.cjs')}`,
 );
-// These two are large and seldom needed, so they are shipped compressed, each with a few lines that unpack it.
-for (const file of ['reader-text.cjs', 'wrap-hooks.cjs']) {
+// These are large and not always needed, so they are shipped compressed, each with a few lines that unpack it.
+for (const file of ['reader-text.cjs', 'reader-config.cjs', 'reader-artifact.cjs', 'cephes.cjs', 'wrap-hooks.cjs']) {
   writeFileSync(join(dist, `${file}.br`), compressed(join(dist, file)));
   const source = `require('node:zlib').brotliDecompressSync(require('node:fs').readFileSync(__dirname + '/${file}.br'))`;
-  const compiled = `require('node:vm').compileFunction(String(source), ['exports', 'require'], { filename: __filename })`;
-  writeFileSync(join(dist, file), `const source = ${source};\n${compiled}(exports, require);\n`);
+  const compiled = `require('node:vm').compileFunction(String(source), ['exports', 'require', 'module'], { filename: __filename })`;
+  writeFileSync(join(dist, file), `const source = ${source};\n${compiled}(exports, require, module);\n`);
 }
 const analysisNames = Object.keys(createRequire(import.meta.url)(join(dist, 'analysis.cjs'))).join(', ');
 writeFileSync(join(dist, 'analysis.js'), `export { ${analysisNames} } from './analysis.cjs';\n`);
