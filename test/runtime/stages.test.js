@@ -107,11 +107,14 @@ test('a stage is not busy after its last wait, nor waiting after its worker was 
 describe('a source', () => {
   const FILTERED = `
     import { spawn } from 'node:child_process';
-    import { pbkdf2 } from 'node:crypto';
+    import { pbkdf2, pbkdf2Sync } from 'node:crypto';
     import { Readable, Writable } from 'node:stream';
     import { pipeline } from 'node:stream/promises';
     import { promisify } from 'node:util';
-    const inPool = (rounds) => promisify(pbkdf2)('a', 'b', rounds, 32, 'sha256');
+    // One round takes five times as long on some CPUs as on others.
+    const trialMs = () => { const start = performance.now(); pbkdf2Sync('a', 'b', 5000, 32, 'sha256'); return performance.now() - start; };
+    const roundsPerMs = 5000 / Math.min(trialMs(), trialMs(), trialMs());
+    const inPool = (ms) => promisify(pbkdf2)('a', 'b', Math.ceil(ms * roundsPerMs), 32, 'sha256');
     const items = (make) => Readable.from((async function* () { for (let i = 0; i < 40; i++) yield (await make(), 'a'); })());
     const shell = (script) => spawn('sh', ['-c', script]).stdout;
     const filtered = (source, work) => pipeline(domain().stage('source').stream(source),
@@ -132,7 +135,7 @@ describe('a source', () => {
       'a timer, before a filter that works after an await',
       'items(() => delay(40)), () => delay(1).then(() => spin(15))',
     ],
-    ['a timer, before a filter that works in the pool', 'items(() => delay(50)), () => inPool(30000)'],
+    ['a timer, before a filter that works in the pool', 'items(() => delay(50)), () => inPool(15)'],
   ])('that waits for %s is no bottleneck, and leaves none', { retry: 1 }, async ([, args], { project }) => {
     const { report } = await project.record(`${FILTERED} await filtered(${args});`);
     expect(report).toMatchObject({ bottleneck: null, tiedStages: [] });
@@ -145,7 +148,7 @@ describe('a source', () => {
       `shell('(for i in $(seq 40); do j=0; while [ $j -lt 15000 ]; do j=$((j+1)); done; echo; done) | cat')`,
     ],
     ['its own thread', 'items(() => delay(1).then(() => spin(20)))'],
-    ['the pool', 'items(() => inPool(100000))'],
+    ['the pool', 'items(() => inPool(40))'],
   ])('that is flat out in %s is the bottleneck', async ([, source], { project }) => {
     const { report } = await project.record(`${FILTERED} await filtered(${source}, () => spin(1));`);
     expect(report).toMatchObject({ bottleneck: ':source', stages: [{ busy: mostly }, { starved: mostly }] });

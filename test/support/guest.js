@@ -12,6 +12,7 @@ const INIT = `#!/bin/busybox sh
 /bin/busybox --install -s /applets
 export PATH=/usr/bin:/applets
 mount -t proc proc /proc; mount -t sysfs sysfs /sys; mount -t devtmpfs dev /dev
+mkdir /dev/shm; mount -t tmpfs shm /dev/shm
 chmod 1777 /tmp; chmod 755 /
 echo 'user:x:1000:1000::/tmp:/applets/sh' >/etc/passwd
 echo 'user:x:1000:' >/etc/group
