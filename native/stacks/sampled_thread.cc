@@ -44,7 +44,9 @@ void SampledThread::setPace(Pace pace) {
   // Where perf may not see the kernel, a timer takes over while the thread is overdue. That sees system calls and
   // faults.
   if (perf_ && pace == Pace::kOrdinary) timer_.reset();
-  if (timer_ && hasNewPeriod) timer_->setPeriod(periodAt(pace));
+  // A new period would cancel the signal that waits for the end of a long system call. So it waits for that signal.
+  const bool wasOwed = std::exchange(isSlowingOwed_, pace == Pace::kOverdue && (hasNewPeriod || isSlowingOwed_));
+  if (timer_ && !isSlowingOwed_ && (hasNewPeriod || wasOwed)) timer_->setPeriod(periodAt(pace));
   if (perf_ && before == Pace::kOrdinary && pace != before) startTimer();
 }
 
@@ -57,6 +59,7 @@ uint64_t SampledThread::weigh(Snapshot& snapshot, Readable& memory) {
     const uint64_t mostNs = std::exchange(longestPeriodNs_, perf_ && perf_->seesKernel() ? periodAt(pace_) : periodNs_);
     return timer_ ? 0 : std::min(ranNs, mostNs);
   }
+  if (timer_ && std::exchange(isSlowingOwed_, false)) timer_->setPeriod(periodAt(pace_));
   // A signal waits for the end of a system call, however long that takes.
   if (!followsSystemCall(memory, snapshot.registers.pc)) return std::min(ranNs, periodNs_ + kLongestTickNs);
   snapshot.state = ThreadState::kKernel;

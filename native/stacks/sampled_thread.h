@@ -34,6 +34,7 @@ class SampledThread {
   uint64_t periodNs_;
   SignalPool& pool_;
   Pace pace_ = Pace::kOrdinary;
+  bool isSlowingOwed_ = false;  // the hurry is over, and the timer still has its period
   std::unique_ptr<PerfProbe> perf_;
   std::unique_ptr<TimerProbe> timer_;
   uint64_t perfCpuNs_ = 0;
