@@ -73,7 +73,7 @@ async function boot(skip) {
     (source) => `node ${project.program(source).at(-1)}`,
   );
   const stacksOf = (name, command) =>
-    `${cli} record -o /tmp/${name} --stacks -- ${command} >/tmp/${name}.json 2>/dev/null; cat /tmp/${name}.json; ${cli} report /tmp/${name} --json --limit 60 2>/dev/null`;
+    `${cli} record -o /tmp/${name} --stacks -- ${command} >/tmp/${name}.json 2>/dev/null; cat /tmp/${name}.json; ${cli} report /tmp/${name} --json --limit 60 2>/tmp/stderr || echo "FAILED with $?: $(cat /tmp/stderr)"`;
   const set = (name, value) => `echo ${value} >/proc/sys/kernel/${name}`;
   return runInGuest(project, skip, {
     byRead: `${set('perf_user_access', 0)}; FRAMESCOPE_USER_READS=always ${measure}`,
@@ -96,6 +96,7 @@ const test = (name, step, check) =>
   plainTest(name, { timeout: 600_000 }, async ({ skip }) => {
     const output = (await (booted ??= boot(skip)))[step];
     expect(output).toMatch(/^(\{|scope,)/);
+    expect(output).not.toContain('FAILED with');
     check(output.startsWith('{') ? JSON.parse(output) : parseCsv(output));
   });
 
