@@ -262,12 +262,11 @@ test('where stacks cannot be copied, the recording says so and the program goes 
     '-c',
     'ulimit -f 200; exec "$@"',
     'sh',
-    ...project.program(`domain().frames('f').run(() => {});`),
+    // The black box fails too, which is noticed only in a round of the drain.
+    ...project.program(`domain().frames('f').run(() => {}); await delay(1000);`),
   ];
   const { report, scope } = await project.record(limited, '--stacks');
-  // The black box fails too, but the program may end before that is noticed.
-  const codes = codesOf(report).filter((code) => code !== 'no-black-box');
-  expect([codes, scope.calls, report.stacks]).toEqual([['no-stacks'], 1, undefined]);
+  expect([codesOf(report), scope.calls, report.stacks]).toEqual([['no-stacks', 'no-black-box'], 1, undefined]);
 });
 
 test('wrong options are refused at once', async ({ project }) => {
