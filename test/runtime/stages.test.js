@@ -111,7 +111,7 @@ describe('a source', () => {
     import { Readable, Writable } from 'node:stream';
     import { pipeline } from 'node:stream/promises';
     import { promisify } from 'node:util';
-    // One round takes five times as long on some CPUs as on others.
+    // How long a round takes depends on the CPU.
     const trialMs = () => { const start = performance.now(); pbkdf2Sync('a', 'b', 5000, 32, 'sha256'); return performance.now() - start; };
     const roundsPerMs = 5000 / Math.min(trialMs(), trialMs(), trialMs());
     const inPool = (ms) => promisify(pbkdf2)('a', 'b', Math.ceil(ms * roundsPerMs), 32, 'sha256');
