@@ -13,6 +13,8 @@ export interface RunOptions {
   env?: NodeJS.ProcessEnv;
   /** Keeps our own stdout clean for JSON. */
   stdoutToStderr?: boolean;
+  /** The program is a shell that we put around the user's command. */
+  isOurShell?: boolean;
 }
 
 export interface Ending {
@@ -62,7 +64,7 @@ export async function runProgram([program, ...args]: readonly string[], options:
   const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
     spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
   );
-  const relay = new SignalRelay(child);
+  const relay = new SignalRelay(child, options.isOurShell);
   for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
   try {
     return (await waitFor(child, relay.passOn)).status;

@@ -1,6 +1,7 @@
 // Lets a signal reach the program once, even with perf in between.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { groupBy } from '../../base/collections.js';
 
 const SHIELD_SCRIPT = 'trap : INT TERM HUP; (exec "$@"); exit';
 
@@ -27,24 +28,36 @@ function parentOf(pid: number): number {
   return Number(/^PPid:\s*(\d+)/m.exec(readProcess(pid, 'status'))?.[1]);
 }
 
+const allProcesses = (): number[] => readdirSync('/proc').map(Number).filter(Number.isInteger);
+
 function shieldedProgramOf(tool: number | undefined): number | undefined {
-  return readdirSync('/proc')
-    .map(Number)
-    .filter(Number.isInteger)
-    .find((pid) => {
-      const parent = parentOf(pid);
-      return parentOf(parent) === tool && readProcess(parent, 'cmdline').startsWith(SHIELD.join('\0'));
-    });
+  return allProcesses().find((pid) => {
+    const parent = parentOf(pid);
+    return parentOf(parent) === tool && readProcess(parent, 'cmdline').startsWith(SHIELD.join('\0'));
+  });
 }
 
-function signalProgram(child: ChildProcess, signal: NodeJS.Signals): void {
-  const program = child.spawnargs.includes(SHIELD_SCRIPT) ? shieldedProgramOf(child.pid) : undefined;
+function descendantsOf(ancestor: number | undefined): number[] {
+  const children = groupBy(allProcesses(), parentOf);
+  const below = (pid: number): number[] => children.get(pid)?.flatMap((child) => [child, ...below(child)]) ?? [];
+  return ancestor === undefined ? [] : below(ancestor);
+}
+
+function signalProcess(pid: number, signal: NodeJS.Signals): void {
   try {
-    if (program === undefined) child.kill(signal);
-    else process.kill(program, signal);
+    process.kill(pid, signal);
   } catch {
     // It has just ended.
   }
+}
+
+function signalProgram(child: ChildProcess, signal: NodeJS.Signals, isOurShell: boolean): void {
+  const program = child.spawnargs.includes(SHIELD_SCRIPT) ? shieldedProgramOf(child.pid) : undefined;
+  // A shell passes no signal on, so its commands get theirs from us, as they would from a terminal.
+  const commands = isOurShell ? descendantsOf(child.pid) : [];
+  if (program === undefined) child.kill(signal);
+  else signalProcess(program, signal);
+  for (const pid of commands) signalProcess(pid, signal);
 }
 
 /** Starts an idle process in our group. The result ends it, and tells which signal it died of. */
@@ -61,10 +74,13 @@ function startWitness(): () => Promise<unknown> {
 export class SignalRelay {
   #endWitness = startWitness();
 
-  constructor(readonly child: ChildProcess) {}
+  constructor(
+    readonly child: ChildProcess,
+    readonly isOurShell = false,
+  ) {}
 
   readonly passOn = (signal: NodeJS.Signals): void => {
-    void this.#endWitness().then((fatal) => fatal === signal || signalProgram(this.child, signal));
+    void this.#endWitness().then((fatal) => fatal === signal || signalProgram(this.child, signal, this.isOurShell));
     this.#endWitness = startWitness();
   };
 
