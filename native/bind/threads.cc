@@ -92,6 +92,8 @@ Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
                             std::ranges::any_of(os::listThreads().value_or(std::vector<pid_t>()), isRunningHelper));
 }
 
+Napi::Value stayOnThisCpu(const Napi::CallbackInfo& info) { return Napi::Boolean::New(info.Env(), os::stayOnThisCpu()); }
+
 Napi::Value poolSize(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), poolSizeSetting()); }
 
 Napi::Value cpuQuota(const Napi::CallbackInfo& info) {
@@ -155,6 +157,7 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("labelThread", Napi::Function::New<labelThread>(env));
   exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
   exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
+  exports.Set("stayOnThisCpu", Napi::Function::New<stayOnThisCpu>(env));
   exports.Set("poolSize", Napi::Function::New<poolSize>(env));
   exports.Set("cpuQuota", Napi::Function::New<cpuQuota>(env));
   exports.Set("visitPool", Napi::Function::New<visitPool>(env));

@@ -82,16 +82,24 @@ bool isProcessRunning(pid_t pid) {
   return false;
 }
 
+static bool moveToCpu(size_t cpu) {
+  cpu_set_t only;
+  CPU_ZERO(&only);
+  CPU_SET(cpu, &only);
+  return sched_setaffinity(0, sizeof only, &only) == 0;
+}
+
+bool stayOnThisCpu() {
+  const int cpu = sched_getcpu();
+  return cpu >= 0 && moveToCpu(static_cast<size_t>(cpu));
+}
+
 void visitCpusUntil(const std::function<bool()>& visit) {
   const auto tour = [](void* function) -> void* {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return nullptr;
     for (size_t cpu = CPU_SETSIZE; cpu-- > 0;) {
-      if (!CPU_ISSET(cpu, &allowed)) continue;
-      cpu_set_t only;
-      CPU_ZERO(&only);
-      CPU_SET(cpu, &only);
-      if (sched_setaffinity(0, sizeof only, &only) == 0 && (*static_cast<std::function<bool()>*>(function))()) break;
+      if (CPU_ISSET(cpu, &allowed) && moveToCpu(cpu) && (*static_cast<std::function<bool()>*>(function))()) break;
     }
     return nullptr;
   };

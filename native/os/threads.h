@@ -39,6 +39,9 @@ bool isRunning(pid_t tid, const std::string& process = "self");
 // Whether that holds for any thread of a process, or of its descendants.
 bool isProcessRunning(pid_t pid);
 
+// Keeps this thread, and what it starts from now on, on the CPU that it is on. False if that is refused.
+bool stayOnThisCpu();
+
 // Calls `visit` on each CPU that this thread may use, from the last, until it returns true. Another thread
 // makes the calls, so that this one stays where it is.
 void visitCpusUntil(const std::function<bool()>& visit);

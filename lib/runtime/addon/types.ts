@@ -169,6 +169,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   isProcessRunning(pid: number): boolean;
   /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
   isHelperRunning(): boolean;
+  /** Keeps this thread, and what it starts from now on, on the CPU that it is on. False if that is refused. */
+  stayOnThisCpu(): boolean;
   poolSize(): number;
   /** In cores, or 0 without a quota. `root` goes in front of /proc and /sys. */
   cpuQuota(root: string): number;
