@@ -5,6 +5,9 @@ import type { StackRequest } from './stacks.js';
 /** The environment variable through which `framescope record` starts a capture in its program. */
 export const RECORD_VARIABLE = 'FRAMESCOPE_RECORD';
 
+/** Tells a command of `compare --exec` whether it is `base` or `new`, so that it can choose its own port or file. */
+export const SIDE_VARIABLE = 'FRAMESCOPE_SIDE';
+
 /** A folder of this name on PATH holds a `node` that puts the preload back, where a script has replaced NODE_OPTIONS. */
 export const SHIM_FOLDER = 'framescope-node';
 
@@ -14,6 +17,8 @@ export interface RunPosition {
   session: string;
   run: number;
   pass: number;
+  /** Under `compare --exec`, the same for both sides. */
+  comparison?: { id: string; together: boolean };
 }
 
 /** A function that `--wrap` names. */
@@ -44,4 +49,6 @@ export interface RecordRequest extends RunPosition, Counting {
   directory: string;
   /** Count only this pass's group of events, instead of multiplexing them all. */
   inPasses: boolean;
+  /** The full names of scopes that count all threads, unless they declare otherwise. */
+  threadedScopes?: string[];
 }

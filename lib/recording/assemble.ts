@@ -138,6 +138,10 @@ class Assembly {
       // Only the reader needs these.
       delete described.library;
       delete described.instance;
+      if (position?.comparison) {
+        const { id, together } = position.comparison;
+        this.recording.pairs.set(run, { key: `${id} ${position.run}`, together });
+      }
       // The children's time is known only for the whole capture.
       if (!position?.pass)
         this.recording.processes.push({

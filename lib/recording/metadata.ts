@@ -25,7 +25,14 @@ const captureEntry = v.object({
     node: v.string(),
     startedAt: v.string(),
     instance: v.optional(v.object({ realm: v.string(), startTime: v.string() })),
-    position: v.optional(v.object({ session: v.string(), run: count, pass: count })),
+    position: v.optional(
+      v.object({
+        session: v.string(),
+        run: count,
+        pass: count,
+        comparison: v.optional(v.object({ id: v.string(), together: v.boolean() })),
+      }),
+    ),
     library: v.optional(v.string()),
   }),
   blackBox: v.optional(v.string()),

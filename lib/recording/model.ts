@@ -210,6 +210,8 @@ export interface Recording {
   /** The processes that are known to have died. */
   deaths: { run: number; pid: number }[];
   gaps: Gap[];
+  /** By run, for those that `compare --exec` made. A run's partner on the other side has the same key. */
+  pairs: Map<number, { key: string; together: boolean }>;
   sampled: SampledProcess[];
   journeys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
@@ -246,6 +248,7 @@ export function newRecording(read: Recording['read']): Recording {
     openCalls: [],
     deaths: [],
     gaps: [],
+    pairs: new Map(),
     sampled: [],
     journeys: [],
     parents: [''],

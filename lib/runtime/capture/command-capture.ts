@@ -1,23 +1,18 @@
 import { join } from 'node:path';
 import { messageOf } from '../../base/errors.js';
 import { emitWarning } from '../../base/warnings.js';
-import { RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
+import type { RecordRequest } from '../../protocol/record-request.js';
 import { addon, loadFailure } from '../addon/load.js';
+import { recordRequest } from '../addon/record-request.js';
 import { chosenEventList } from '../counters/event-list.js';
 import { beginCapture, type Beginning } from './begin.js';
 
-/** What `framescope record` asks of this process, if it started it. */
-export function recordRequest(): RecordRequest | undefined {
-  const variable = addon ? addon.processVariable(RECORD_VARIABLE) : process.env[RECORD_VARIABLE];
-  return variable ? (JSON.parse(variable) as RecordRequest) : undefined;
-}
-
 function beginningOf(request: RecordRequest): Beginning {
-  const { directory, session, run, pass, inPasses, groupSize, stacks, keep } = request;
+  const { directory, session, run, pass, comparison, inPasses, groupSize, stacks, keep } = request;
   return {
     stem: join(directory, `run${run}-pass${pass}-pid${process.pid}`),
     events: chosenEventList(request),
-    position: { session, run, pass },
+    position: { session, run, pass, comparison },
     pass: inPasses ? pass : undefined,
     groupSize,
     stacks,

@@ -1,7 +1,8 @@
 import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '../../base/checks.js';
-import { FramescopeError } from '../../base/errors.js';
+import { attempt, FramescopeError } from '../../base/errors.js';
 import { checkBudget } from '../../protocol/journeys.js';
 import { addon } from '../addon/load.js';
+import { recordRequest } from '../addon/record-request.js';
 import type { Threads } from '../addon/types.js';
 import { scopeEventList } from '../counters/event-list.js';
 import { type Color, toArgb } from './color.js';
@@ -86,6 +87,7 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
   const { kind, domain, name, color, category, fields = [], events, threads, budgetMs } = declaration;
   const counted = kind !== 'frames' ? undefined : scopeEventList(events);
   const json = JSON.stringify(declaration);
+  const isThreaded = counted && attempt(recordRequest)?.threadedScopes?.includes(fullNameOf(declaration));
   const first = addon
     ? addon.declare({
         kind,
@@ -94,7 +96,7 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
         json,
         color,
         category,
-        threads,
+        threads: threads ?? (isThreaded ? 'process' : undefined),
         fieldCount: fields.length,
         events: counted,
         budgetNs: budgetMs && 1e6 * budgetMs,

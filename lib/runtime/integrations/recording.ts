@@ -6,7 +6,7 @@ import type { ChildNote, CodecNote, WrapNote } from '../../protocol/notes.js';
 import { ALL_OTHERS, namedBudgetMs } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
-import { recordRequest } from '../capture/command-capture.js';
+import { recordRequest } from '../addon/record-request.js';
 import { budgetsOfEnvironment } from '../capture/environment.js';
 import { register, toDeclaration } from '../instrument/declaration.js';
 import { createScope } from '../instrument/focus.js';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync } from 'node:fs';
+import { chmodSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
@@ -33,6 +33,8 @@ export class RecordingFolder {
   readonly #counting: Counting;
   // The program plans its passes, because only it knows its scopes' events and its privileges.
   #passes: number | undefined;
+  /** What `compare --exec` adds to each execution's request. */
+  forComparison: Pick<RecordRequest, 'comparison' | 'threadedScopes'> = {};
 
   /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
   constructor(directory: string, { events, level, groupSize, stacks, keep, auto }: Counting = {}) {
@@ -61,6 +63,7 @@ export class RecordingFolder {
       pass: pass ?? 0,
       inPasses: pass !== undefined,
       ...this.#counting,
+      ...this.forComparison,
       // A run's times are those of its first pass.
       ...(pass && { stacks: undefined }),
     };
@@ -72,6 +75,11 @@ export class RecordingFolder {
     const files = this.files(`run${run}-pass${pass}-`);
     if (files.length === 0) throw this.emptiness();
     return files;
+  }
+
+  /** Removes what a run has recorded, so that it can be made again. */
+  discard(run: number): void {
+    for (const path of this.files(`run${run}-`)) rmSync(path);
   }
 
   /** The error for a command that succeeded, and left no file. */
@@ -93,7 +101,7 @@ export class RecordingFolder {
   /** Runs the command once, and resolves to its status. */
   async execute(command: readonly string[], run: number, pass?: number, options: RunOptions = {}): Promise<number> {
     const launch = (env?: NodeJS.ProcessEnv): Promise<number> =>
-      runProgram(command, { ...options, env: { ...env, ...this.environment(run, pass) } });
+      runProgram(command, { ...options, env: { ...options.env, ...env, ...this.environment(run, pass) } });
     const status = await (this.#counting.auto ? withPreload(command[0], launch) : launch());
     if (addon) salvageLeftovers(addon, salvage);
     return status;
