@@ -1,0 +1,73 @@
+// How far the new side's runs lie from the base's, taken as two sets or as pairs.
+import { mapSides, SIDES, type Sides } from '../pairing.js';
+import { findOdd, medianOf, sampleWithout } from './odd-runs.js';
+import { type Uncertainty, uncertaintyOf } from './student.js';
+
+// Odd runs that keep falling on one side are how that side behaves, so they count.
+const MOST_ONE_SIDED = 2;
+// A machine's ordinary ups and downs are not odd. They move a pair's ratio far less than they move a run.
+const LEAST_ODD = { run: 0.15, pair: 0.02 };
+
+export interface RunFigure {
+  run: number;
+  value: number;
+  /** The two runs of a pair share it. */
+  pair?: string;
+}
+
+export interface Fit extends Uncertainty {
+  difference: number;
+  isPaired: boolean;
+  kept: Sides<RunFigure[]>;
+  odd: Sides<RunFigure[]>;
+}
+
+/** Turns a run's value into one whose differences are shares. */
+export type Scale = (figure: RunFigure) => number;
+
+const isOneSided = (odd: Sides<unknown[]>): boolean => Math.abs(odd.base.length - odd.new.length) > MOST_ONE_SIDED;
+
+/** Undefined unless each side has two runs. */
+export function fitSets(figures: Sides<RunFigure[]>, scale: Scale): Fit | undefined {
+  if (SIDES.some((side) => figures[side].length < 2)) return undefined;
+  const [base, next] = findOdd(
+    SIDES.map((side) => figures[side].map(scale)),
+    LEAST_ODD.run,
+  );
+  const found = mapSides({ base, new: next }, (indexes, side) => indexes.map((index) => figures[side][index]));
+  const odd = isOneSided(found) ? { base: [], new: [] } : found;
+  const kept = mapSides(figures, (own, side) => own.filter((figure) => !odd[side].includes(figure)));
+  const samples = mapSides(kept, (own, side) => sampleWithout(own.map(scale), odd[side].map(scale)));
+  const difference = samples.new.mean - samples.base.mean;
+  return { difference, ...uncertaintyOf([samples.base, samples.new]), isPaired: false, kept, odd };
+}
+
+/** Undefined unless there are two pairs. */
+export function fitPairs(figures: Sides<RunFigure[]>, scale: Scale): Fit | undefined {
+  const partners = new Map(figures.base.map((figure) => [figure.pair, figure]));
+  const pairs = figures.new.flatMap((figure): Sides<RunFigure>[] => {
+    const base = figure.pair === undefined ? undefined : partners.get(figure.pair);
+    return base ? [{ base, new: figure }] : [];
+  });
+  if (pairs.length < 2) return undefined;
+  const differenceOf = (pair: Sides<RunFigure>): number => scale(pair.new) - scale(pair.base);
+  const oddPairs = findOdd([pairs.map(differenceOf)], LEAST_ODD.pair)[0].map((index) => pairs[index]);
+  // Of an odd pair, the odd run is the one that is less like the others of its side.
+  const medians = mapSides(figures, (own) => medianOf(own.map(scale)));
+  const found: Sides<RunFigure[]> = { base: [], new: [] };
+  for (const pair of oddPairs) {
+    const distances = mapSides(pair, (figure, side) => Math.abs(scale(figure) - medians[side]));
+    const side = distances.base > distances.new ? 'base' : 'new';
+    found[side].push(pair[side]);
+  }
+  const leftOut = isOneSided(found) ? [] : oddPairs;
+  const kept = pairs.filter((pair) => !leftOut.includes(pair));
+  const sample = sampleWithout(kept.map(differenceOf), leftOut.map(differenceOf));
+  return {
+    difference: sample.mean,
+    ...uncertaintyOf([sample]),
+    isPaired: true,
+    kept: mapSides(figures, (_, side) => kept.map((pair) => pair[side])),
+    odd: leftOut.length > 0 ? found : { base: [], new: [] },
+  };
+}
