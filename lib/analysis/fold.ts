@@ -30,8 +30,8 @@ export interface FoldedMetric {
 export interface Folded extends Keys {
   metrics: Map<string, FoldedMetric>;
   elapsed: Float64Array;
-  /** Each run's time for every frame. */
-  runs: Float64Array[];
+  /** A metric's value for every frame, in each run. */
+  runsOf: (metric: string) => Float64Array[];
   /** Each frame's causes beside `cpu`, and its time. They are folded by their mean, so that they add up. */
   split: () => { elapsed: Float64Array; causes: Map<Cause, Float64Array> };
 }
@@ -130,7 +130,11 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
       ]),
     ),
   });
-  return { ...keys, metrics, elapsed: time.values, runs: times, split };
+  const runsOf: Folded['runsOf'] = (name) =>
+    name === ELAPSED
+      ? times
+      : aligned(({ values, first }) => values.get(name) ?? new Float64Array(first.length).fill(NaN));
+  return { ...keys, metrics, elapsed: time.values, runsOf, split };
 }
 
 /** `tables` are one scope's, and there is at least one. */

@@ -15,6 +15,8 @@ export interface Sides<T> {
   new: T;
 }
 
+export const SIDES = ['base', 'new'] as const;
+
 export interface ScopePair extends Sides<ScopeData> {
   /** By the new side's name for each metric, the base's. */
   metricNames: Map<string, string>;
@@ -35,8 +37,13 @@ export interface PairedValues extends Sides<Float64Array> {
   diff: Float64Array;
 }
 
-export function mapSides<T, U>(sides: Sides<T>, convert: (side: T) => U): Sides<U> {
-  return { base: convert(sides.base), new: convert(sides.new) };
+export function mapSides<T, U>(sides: Sides<T>, convert: (own: T, side: keyof Sides<T>) => U): Sides<U> {
+  return { base: convert(sides.base, 'base'), new: convert(sides.new, 'new') };
+}
+
+/** Those in which a scope has calls, in order. */
+export function runsOf({ executions }: ScopeData): number[] {
+  return [...new Set(executions.map(({ run }) => run))];
 }
 
 function matchScopes(recordings: Sides<Recording>): Sides<ScopeData>[] {
@@ -60,7 +67,7 @@ function matchScopes(recordings: Sides<Recording>): Sides<ScopeData>[] {
 }
 
 /** Gives every spelling and every name of one event the same text. */
-function meaningOf(metric: string): string {
+export function meaningOf(metric: string): string {
   const [, name, modifier = ''] = /^(.*?)(:[uk])?$/s.exec(metric.toLowerCase()) ?? [];
   return (
     (countsInstructions(name)
@@ -116,6 +123,11 @@ export function pairFrames(tables: Sides<CallTable[]>, threadNames: Sides<string
 /** One of a side's columns, for the matched frames. */
 export function matchedValues({ rows }: Side, values: Float64Array): Float64Array {
   return rows ? gather(values, rows) : values;
+}
+
+/** One metric's values for the matched frames, in each run. `names` are each side's for it. */
+export function matchedRuns(pairing: Pairing, names: Sides<string | undefined>): Sides<Float64Array[]> {
+  return mapSides(pairing, (own, side) => own.folded.runsOf(names[side] ?? '').map((run) => matchedValues(own, run)));
 }
 
 export function keysAt({ frame, frameRest, thread, threadNames }: Keys, rows: Uint32Array): Keys {
