@@ -5,6 +5,7 @@ import { AGGREGATES } from './analysis/fold.js';
 import { type CompareOptions, compareRecordings, reportRecording } from './analysis/from-files.js';
 import { MOST_LISTED } from './analysis/listing.js';
 import { type Report, type ReportOptions } from './analysis/report.js';
+import { STATISTICS } from './analysis/verdict/judged-metric.js';
 import { checkChoice, checkInteger, checkName, checkOptions, invalid, shown } from './base/checks.js';
 import { checkBudget, checkSteps } from './protocol/journeys.js';
 import { openRecording, type ReadingOptions } from './recording/open.js';
@@ -64,8 +65,12 @@ export async function report(recording: string, options: ReadingOptions & Report
 
 /** What `framescope compare --json` prints. */
 export async function compare(base: string, next: string, options: CompareOptions = {}): Promise<Comparison> {
-  checkRequest('compare()', [base, next], options, ['scope', 'aggregate', 'skip']);
-  const { scope, aggregate, skip } = options;
+  checkRequest('compare()', [base, next], options, ['scope', 'aggregate', 'skip', 'metric', 'statistic', 'failAbove']);
+  const { scope, aggregate, skip, metric, statistic, failAbove } = options;
+  if (metric !== undefined) checkName(metric, 'metric');
+  if (statistic !== undefined) checkChoice(statistic, STATISTICS, 'statistic');
+  if (failAbove !== undefined && !(Number.isFinite(failAbove) && failAbove >= 0))
+    throw invalid(`failAbove must be a percentage, such as 5, not ${shown(failAbove)}.`);
   if (scope !== undefined) checkName(scope, 'scope');
   if (aggregate !== undefined) checkChoice(aggregate, AGGREGATES, 'aggregate');
   if (skip !== undefined) checkInteger(skip, 0, Number.MAX_SAFE_INTEGER, 'skip');

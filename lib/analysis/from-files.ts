@@ -7,8 +7,9 @@ import type { FoldOptions } from './fold.js';
 import type { Sides } from './pairing.js';
 import { makeReport, type Report, type ReportOptions } from './report.js';
 import { withScope } from './scope-choice.js';
+import type { JudgingOptions } from './verdict/judged-metric.js';
 
-export interface CompareOptions extends ReadingOptions, FoldOptions {
+export interface CompareOptions extends ReadingOptions, FoldOptions, JudgingOptions {
   /** Compare only this scope. Its domain may be left out. */
   scope?: string;
 }

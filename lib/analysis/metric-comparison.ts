@@ -3,7 +3,7 @@ import type { Stats } from '../base/stats.js';
 import { inStretches } from '../base/stretches.js';
 import { Distribution } from './distribution.js';
 import type { FoldedMetric } from './fold.js';
-import { mapSides, type PairedValues, type Sides } from './pairing.js';
+import { mapSides, type PairedValues, SIDES, type Sides } from './pairing.js';
 
 export interface MetricComparison extends Sides<Stats> {
   diff: Stats;
@@ -34,7 +34,7 @@ export class MetricComparer {
       this.parts[part].add(part === 'ratio' ? ratios : paired[part]);
       if (scratch) this.parts[part].finish();
     }
-    for (const side of ['base', 'new'] as const) {
+    for (const side of SIDES) {
       this.#spread[side].total += folded[side].stdTotal;
       this.#spread[side].frames += folded[side].framesWithStd;
     }

@@ -18,7 +18,8 @@ export type ErrorCode =
   | 'config-invalid'
   | 'tool-unavailable'
   | 'tool-failed'
-  | 'command-failed';
+  | 'command-failed'
+  | 'cannot-run-together';
 
 /** `code` is stable. The message names the cause and the cure. */
 export class FramescopeError extends Error {

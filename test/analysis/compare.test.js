@@ -1,25 +1,13 @@
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { normal, syntheticCsv, uniformFrom } from '../../bench/synthetic.mjs';
-import { makeComparison } from '../../lib/analysis/compare.ts';
+import { syntheticCsv, uniformFrom } from '../../bench/synthetic.mjs';
 import { matchRows } from '../../lib/analysis/match.ts';
 import { formatFrameList, listHas, parseFrameList } from '../../lib/protocol/frame-list.ts';
-import { importCsv } from '../../lib/recording/csv/import.ts';
 import { example, testClip } from '../support/clip.js';
+import { compareTexts } from '../support/comparing.js';
 import { codesOf, test } from '../support/project.js';
 import { needInstalled, root } from '../support/tools.js';
-
-function compareTexts(base, next, options) {
-  const read = (runs) =>
-    importCsv(
-      'side',
-      [runs].flat().map((text) => ['run.csv', Buffer.from(text)]),
-    );
-  const recordings = { base: read(base), new: read(next) };
-  const result = makeComparison(recordings, options);
-  return { ...result.scopes[0], codes: codesOf(result) };
-}
 
 /** Every number in `expected` is matched to a relative 1e-9. */
 function expectAgreement(actual, expected, path = '') {
@@ -54,44 +42,6 @@ test.for(['median', 'mean'])(
     expect(scopes[0]).toMatchObject({ verdict: 'slower', runs: { base: 4, new: 3 }, unmatched: { base: 0, new: 3 } });
   },
 );
-
-describe('the verdict, on seeded runs with 2% of noise that all their frames share', () => {
-  function verdicts(runs, slowdown) {
-    const random = uniformFrom(runs);
-    const side = (factor) =>
-      Array.from({ length: runs }, () => {
-        const luck = factor * Math.exp(0.02 * normal(random));
-        return `frame,elapsed\n${Array.from({ length: 40 }, (_, frame) => `${frame},${Math.round(1e4 * (frame + 9) * luck * Math.exp(0.03 * normal(random)))}`).join('\n')}`;
-      });
-    return Array.from({ length: 300 }, () => compareTexts(side(1), side(slowdown)).verdict);
-  }
-
-  test.for([2, 3, 10])('identical sides of %i runs are called different at most 5%% of the time', (runs) => {
-    expect(verdicts(runs, 1).filter((verdict) => verdict !== 'same').length).toBeLessThanOrEqual(15);
-  });
-
-  test('a 5% slowdown is found in ten runs a side', () => {
-    expect(verdicts(10, 1.05).filter((verdict) => verdict === 'slower').length).toBeGreaterThanOrEqual(285);
-  });
-});
-
-test('--fail-above fails only on a slowdown that the interval supports', async ({ project }) => {
-  for (const [run, ns] of [1000, 1010, 990, 1100, 1110, 1090].entries())
-    project.write(`${run < 3 ? 'base' : 'new'}/${run}.csv`, `frame,elapsed\n0,${ns}\n`);
-  const statusOf = async (...args) => (await project.cli('compare', ...args)).status;
-  expect(
-    await Promise.all([
-      statusOf('base', 'new', '--fail-above', '5'),
-      statusOf('base', 'new', '--fail-above', '9%'),
-      statusOf('new', 'base', '--fail-above', '0'),
-    ]),
-  ).toEqual([1, 0, 0]);
-  expect(await project.cli('compare', 'base/0.csv', 'new/3.csv', '--fail-above', '0')).toMatchObject({
-    status: 0,
-    stdout: expect.stringContaining('unknown'),
-    stderr: expect.stringContaining('cannot judge'),
-  });
-});
 
 const slowerFrom = (first) => (frames, slowdown) => (_, index) =>
   `frame,elapsed\n${Array.from({ length: frames }, (_, frame) => `${frame},${(1000 + index) * (frame < first ? 1 : slowdown)}`).join('\n')}`;

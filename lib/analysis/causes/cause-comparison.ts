@@ -2,7 +2,7 @@
 import { sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
-import { mapSides, matchedValues, type Pairing, type Sides } from '../pairing.js';
+import { mapSides, matchedValues, type Pairing, SIDES, type Sides } from '../pairing.js';
 import { partOf, type Parts, toParts } from './call.js';
 
 export interface CauseComparison extends Sides<number> {
@@ -21,7 +21,7 @@ export class CauseComparer {
   add(pairing: Pairing, diff: Float64Array): void {
     if (!this.#isSplit) return;
     const hasGaps = diff.includes(NaN);
-    for (const side of ['base', 'new'] as const) {
+    for (const side of SIDES) {
       const totalOf = (values: Float64Array = new Float64Array()): number => {
         const matched = values.length === 0 ? values : matchedValues(pairing[side], values);
         return sum(hasGaps ? matched.filter((_, row) => !Number.isNaN(diff[row])) : matched);

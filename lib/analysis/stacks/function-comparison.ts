@@ -27,11 +27,10 @@ function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
 /** Those whose difference sampling cannot explain, most lost first. Undefined unless both sides have stacks. */
 export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
   const places = new Map<string, FunctionPlace>();
-  const sides = { base: 'base', new: 'new' } as const;
-  const stacks = mapSides(sides, (side) => samples[side].stacksOfScope(scopes[side]));
+  const stacks = mapSides(samples, (own, side) => own.stacksOfScope(scopes[side]));
   const keyOf = keyMaker([stacks.base, stacks.new]);
-  const { base, new: next } = mapSides(sides, (side) => ({
-    calls: callsIn(samples[side].ofScope(scopes[side])),
+  const { base, new: next } = mapSides(samples, (own, side) => ({
+    calls: callsIn(own.ofScope(scopes[side])),
     weights: weighBy(stacks[side], (stack) => {
       places.set(keyOf(leafOf(stack)), leafOf(stack));
       return [keyOf(leafOf(stack))];
