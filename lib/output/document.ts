@@ -32,6 +32,8 @@ export type Panel =
   | { notes: string[] }
   | { verbatim: string[]; mayBeCut?: boolean }
   | Table
+  /** The terminal shows it open. */
+  | { summary: string; folded: Panel[] }
   | { pageOnly: Html };
 
 export interface Section {
@@ -61,6 +63,7 @@ function panelLines(panel: Panel, indent: string): string[] {
       .map((line) => indent + printable(line))
       .map((line) => (panel.mayBeCut ? shortened(line) : line));
   if ('pageOnly' in panel) return [];
+  if ('folded' in panel) return sections(...panel.folded.map((inner) => panelLines(inner, indent)));
   const rows = briefRows(panel);
   return rows.length === 0
     ? []

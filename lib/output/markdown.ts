@@ -1,8 +1,14 @@
 // A document as GitHub's Markdown, for a pull request.
 
 import type { Warning } from '../base/warnings.js';
+import { counted } from '../base/words.js';
 import { briefRows, type Panel, type Section, type Table } from './document.js';
-import { printable, sections } from './terminal.js';
+import { markup } from './html.js';
+import { printable, sections, shortened } from './terminal.js';
+
+// GitHub refuses a comment of over 65,536 characters. The rest is for what a job adds.
+const COMMENT_BYTES = 60_000;
+const WARNINGS = { most: 20, width: 500 };
 
 /** Whatever could be markup, a link, a mention or a reference to an issue stays text. */
 function text(plain: string): string {
@@ -30,21 +36,45 @@ function fenced(lines: string[]): string[] {
   return lines.length === 0 ? [] : [`${fence}text`, ...lines.map(printable), fence];
 }
 
+function details(summary: string, lines: string[]): string[] {
+  const opening = markup`<details><summary>${summary}</summary>`.markup;
+  return lines.length === 0 ? [] : [opening, '', ...lines, '', '</details>'];
+}
+
 function panelLines(panel: Panel): string[] {
   if ('lead' in panel) return [text(panel.lead)];
   if ('ranked' in panel) return panel.ranked.map((item, index) => `${index + 1}. ${text(item)}`);
   if ('notes' in panel) return panel.notes.map((note) => `- ${text(note)}`);
   if ('verbatim' in panel) return fenced(panel.verbatim);
+  if ('folded' in panel) return details(panel.summary, sections(...panel.folded.map(panelLines)));
   return 'pageOnly' in panel ? [] : tableLines(panel);
 }
 
-/** The warnings are in it, because a comment has no second stream. */
+function sectionLines({ title, panels }: Section): string[] {
+  const lines = sections(...panels.map(panelLines));
+  return title === undefined || lines.length === 0 ? lines : [`### ${text(title)}`, '', ...lines];
+}
+
+function warningSection(warnings: Warning[]): Section {
+  const notes = warnings.slice(0, WARNINGS.most).map(({ message }) => shortened(message, WARNINGS.width));
+  if (warnings.length > notes.length) notes.push(`${warnings.length - notes.length} more are in --json.`);
+  return { title: 'Warnings', panels: [{ notes }] };
+}
+
+/** Sections that do not fit in one comment are left out. The warnings are in it, because a comment has no second stream. */
 export function toMarkdown(document: Section[], warnings: Warning[]): string[] {
-  const warned = { title: 'Warnings', panels: [{ notes: warnings.map(({ message }) => message) }] };
+  const [opening = [], ...rest] = document.map(sectionLines).filter((lines) => lines.length > 0);
+  const warned = sectionLines(warningSection(warnings));
+  let room = COMMENT_BYTES;
+  const kept = [opening, warned, ...rest].filter((lines) => {
+    const bytes = Buffer.byteLength(`${lines.join('\n')}\n\n`);
+    if (bytes > room) return false;
+    room -= bytes;
+    return true;
+  });
+  const leftOut = rest.length + 2 - kept.length;
   return sections(
-    ...[...document, warned].map(({ title, panels }: Section) => {
-      const lines = sections(...panels.map(panelLines));
-      return title === undefined || lines.length === 0 ? lines : [`### ${text(title)}`, '', ...lines];
-    }),
+    ...[opening, ...rest, warned].filter((lines) => kept.includes(lines)),
+    leftOut > 0 ? [`To fit in one comment, this leaves out ${counted(leftOut, 'section')}.`] : [],
   );
 }

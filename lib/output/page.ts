@@ -49,6 +49,8 @@ function panelMarkup(panel: Panel): Content {
   if ('notes' in panel) return panel.notes.map((note) => markup`<p class="note">${note}</p>`);
   if ('verbatim' in panel)
     return panel.verbatim.length > 0 && markup`<pre tabindex="0">${panel.verbatim.join('\n')}</pre>`;
+  if ('folded' in panel)
+    return markup`<details><summary>${panel.summary}</summary>${panel.folded.map(panelMarkup)}</details>`;
   return 'pageOnly' in panel ? panel.pageOnly : tableMarkup(panel);
 }
 

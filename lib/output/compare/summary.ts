@@ -1,0 +1,113 @@
+// The paragraph that opens a scope's comparison: the verdict, and what lies behind it.
+import { tellingR } from '../../analysis/correlation.js';
+import type { Aggregate } from '../../analysis/fold.js';
+import { mapSides } from '../../analysis/pairing.js';
+import { ELAPSED } from '../../analysis/passes.js';
+import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import { sumBy } from '../../base/collections.js';
+import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
+import { counted } from '../../base/words.js';
+import { type Cause, causeColumn } from '../../protocol/causes.js';
+import { isTime } from '../../protocol/generic-events.js';
+import { labelOf } from '../../symbols/functions.js';
+import { formatR, formatterOf } from '../format.js';
+import { verdictSentence } from './verdict-words.js';
+
+const NOTABLE_R = 0.5;
+// A cause is named if it holds this share of the difference.
+const NOTABLE_SHARE = 0.15;
+// A frame stands out if it differs by this many times what the mean frame does.
+const STANDS_OUT = 1.5;
+// Random stalls are worth a word once they hold this share of a side's time.
+const NOTABLE_STALLS = 0.02;
+// Sides that share a CPU are switched out in step with the length of a frame.
+const SWITCHES = /^(context-switches|cs|cpu-migrations|migrations)\b/;
+
+/** Says of per-frame figures that they are no single run's. Empty if they are. */
+export function foldedWords({ runs }: ScopeComparison, aggregate: Aggregate): string {
+  return runs.base + runs.new > 2 ? `, with each frame's runs folded by their ${aggregate}` : '';
+}
+
+export function hasNotableStalls({ randomStalls, metrics, timeMetric }: ScopeComparison): boolean {
+  if (!randomStalls || !Object.hasOwn(metrics, timeMetric)) return false;
+  const { base, new: next } = mapSides(randomStalls, ({ lostNs }, side) => lostNs / metrics[timeMetric][side].total);
+  return Math.max(base, next) >= NOTABLE_STALLS;
+}
+
+/** The share of the sides' difference in time that random stalls hold. */
+function stallShareOf(scope: ScopeComparison): number {
+  const { randomStalls, metrics, timeMetric, judged } = scope;
+  if (!randomStalls || !hasNotableStalls(scope) || judged.metric !== timeMetric) return 0;
+  const stalledNs = randomStalls.new.lostNs - randomStalls.base.lostNs;
+  if (stalledNs * (scope.change.estimate ?? 0) < 0) return 0;
+  return Math.abs(stalledNs) / (Math.abs(stalledNs) + Math.abs(metrics[timeMetric].diff.total));
+}
+
+function whichStalls(scope: ScopeComparison): string {
+  if (!scope.randomStalls || stallShareOf(scope) < NOTABLE_SHARE) return '';
+  const { base, new: next } = mapSides(scope.randomStalls, ({ calls, lostNs }) =>
+    calls === 0 ? 'nothing' : `${formatTime(lostNs)} in ${formatCount(calls)} call${calls === 1 ? '' : 's'}`,
+  );
+  return `Random stalls hit other frames in each run: the mean new run loses ${next} to them, and the base ${base}.`;
+}
+
+function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
+  const { slowest, frames, metrics, judged, verdict } = scope;
+  // The frames that lead would be the noise that is left.
+  if (verdict === 'same' || stallShareOf(scope) > 0.5) return '';
+  const losers = slowest.filter(({ diff }) => diff > 0);
+  const folded = foldedWords(scope, aggregate) && ` in the ${aggregate} of their runs`;
+  if (losers.length === 0) return `None of the frames are worse${folded}.`;
+  const [lost, gap] = [sumBy(losers, ({ diff }) => diff), metrics[judged.metric].diff.total];
+  const format = formatterOf(judged.metric);
+  if (losers[0].diff < STANDS_OUT * (gap / frames))
+    return `No frame stands out${folded}: the worst differs by ${format(losers[0].diff)}, and the mean one by ${format(gap / frames)}.`;
+  const amount = isTime(judged.metric) ? `lose ${formatTime(lost)}` : `add ${format(lost)}`;
+  const ofGap = lost <= gap ? `, ${formatPercent(lost / gap)} of the gap` : '';
+  const first = [...new Set(losers.map(({ frame }) => frame))].slice(0, 3).join(', ');
+  return `The worst ${formatCount(losers.length)} of ${counted(frames, 'frame')} ${amount}${folded}${ofGap}, led by ${first}.`;
+}
+
+function whichCauses({ causes = {}, estimates, verdict, judged, change }: ScopeComparison): string {
+  const diffs = Object.entries(causes).map(([cause, { diff }]) => ({ cause: cause as Cause, diff }));
+  const gapNs = sumBy(diffs, ({ diff }) => diff);
+  // An odd run counts in the causes, and can turn their sum against the verdict.
+  if (verdict === 'same' || judged.metric !== ELAPSED || gapNs * (change.estimate ?? 0) <= 0) return '';
+  const named = diffs
+    .filter(({ diff }) => diff / gapNs >= NOTABLE_SHARE)
+    .sort((a, b) => (b.diff - a.diff) / gapNs)
+    .map(
+      ({ cause, diff }) =>
+        `${cause} (${Object.hasOwn(estimates, causeColumn(cause)) ? 'about ' : ''}${formatTime(Math.abs(diff))})`,
+    );
+  return named.length === 0
+    ? ''
+    : `${gapNs > 0 ? 'The lost time went to' : 'The saved time came from'} ${named.join(' and ')}.`;
+}
+
+function whichFunction({ functions = [], verdict }: ScopeComparison): string {
+  const dearer = functions.at(0);
+  return dearer && dearer.diff > 0 && verdict !== 'same' && verdict !== 'faster'
+    ? `${labelOf(dearer)} takes about ${formatTime(dearer.diff)} more a call.`
+    : '';
+}
+
+function whichCounter({ correlations, overlap }: ScopeComparison): string {
+  // That CPU time goes with time explains nothing.
+  const ranked = correlations
+    .filter((each) => each.slowestPercent === 100 && !isTime(each.metric) && tellingR(each) !== null)
+    .filter(({ metric }) => overlap === undefined || !SWITCHES.test(metric))
+    .sort((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
+  const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
+  if (notable.length > 0)
+    return `The difference goes with ${notable.map(({ metric, r }) => `${metric} (r = ${formatR(r)})`).join(' and ')}.`;
+  return ranked.length > 0 ? 'No counter goes closely with the difference.' : '';
+}
+
+export function summaryOf(scope: ScopeComparison, aggregate: Aggregate): string {
+  const { unknownBecause, verdict } = scope;
+  if (unknownBecause === 'not-measured' || unknownBecause === 'few-frames') return verdictSentence(scope);
+  const reasons = [whichStalls(scope), whichCauses(scope), whichFunction(scope), whichFrames(scope, aggregate)];
+  const counter = verdict === 'same' || stallShareOf(scope) > 0.5 ? '' : whichCounter(scope);
+  return [verdictSentence(scope), ...reasons, counter].filter(Boolean).join(' ');
+}

@@ -1,0 +1,99 @@
+// The tables of one scope's comparison.
+import type { Aggregate } from '../../analysis/fold.js';
+import { SIDES } from '../../analysis/pairing.js';
+import { ELAPSED } from '../../analysis/passes.js';
+import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { type Cause, causeColumn } from '../../protocol/causes.js';
+import { figure, frameCell, type Table } from '../document.js';
+import { formatRatio, formatterOf } from '../format.js';
+import { SHOWN_STATS, statsCells } from '../shared-tables.js';
+import { foldedWords, hasNotableStalls } from './summary.js';
+import { figureName } from './verdict-words.js';
+
+const SHOWN = { frames: 10, runs: 10 };
+
+export function causeTable({ causes = {}, estimates }: ScopeComparison): Table {
+  const rows = Object.entries(causes)
+    .filter(([, totals]) => totals.base + totals.new > 0)
+    .sort(([, a], [, b]) => b.diff - a.diff)
+    .map(([cause, totals]) => [
+      Object.hasOwn(estimates, causeColumn(cause as Cause)) ? `${cause} ~` : cause,
+      ...[totals.base, totals.new, totals.diff].map((ns) => figure(ns, formatTime)),
+    ]);
+  return { title: 'Where the time went, in the mean run', header: ['cause', 'base', 'new', 'diff'], rows };
+}
+
+/** What the verdict rests on. */
+export function runsTable({ judged, oddRuns }: ScopeComparison): Table {
+  const runs = [...new Set(SIDES.flatMap((side) => judged.byRun[side].map(({ run }) => run)))].sort((a, b) => a - b);
+  const rows = runs.map((run) => [
+    figure(run, formatCount),
+    ...SIDES.map((side) => {
+      const mark = oddRuns.some((odd) => odd.side === side && odd.run === run) ? '(odd) ' : '';
+      const value = judged.byRun[side].find((each) => each.run === run)?.value ?? null;
+      return { text: mark + formatterOf(judged.metric)(value), value };
+    }),
+  ]);
+  const title = `Each run's ${judged.statistic === 'total' ? 'total ' : ''}${figureName(judged)}`;
+  const brief = rows.length > SHOWN.runs ? [] : rows;
+  return { title, header: ['run', ...SIDES], rows: rows.length > 1 ? rows : [], brief, textColumns: 0 };
+}
+
+export function randomStallsTable(scope: ScopeComparison): Table {
+  const stalls = hasNotableStalls(scope) ? (scope.randomStalls?.longest ?? []) : [];
+  const rows = stalls.map(({ side, run, frame, thread, time, usual }) => [
+    side,
+    figure(run, formatCount),
+    frameCell(frame, thread),
+    figure(time, formatTime),
+    figure(usual, formatTime),
+  ]);
+  return {
+    title: 'Random stalls: calls that were slow in one run, though their frame is not in the others',
+    header: ['side', 'run', 'frame', scope.timeMetric, 'in other runs'],
+    rows,
+    brief: rows.slice(0, SHOWN.frames),
+  };
+}
+
+export function statsTable(scope: ScopeComparison, aggregate: Aggregate): Table {
+  const { metrics, estimates, timeMetric } = scope;
+  const shown = Object.entries(metrics).filter(([name]) => name !== ELAPSED || timeMetric === ELAPSED);
+  const rows = shown.flatMap(([name, metric]) => {
+    const [label, format] = [Object.hasOwn(estimates, name) ? `${name} ~` : name, formatterOf(name)];
+    return [
+      ...SIDES.map((side) => [label, side, ...statsCells(metric[side], format), figure(metric.meanStd[side], format)]),
+      [label, 'diff', ...statsCells(metric.diff, format), ''],
+      // A sum of ratios means nothing.
+      ...(metric.ratio ? [[label, 'ratio', '', ...statsCells(metric.ratio, formatRatio).slice(1), '']] : []),
+    ];
+  });
+  const brief = rows.map(([label, side, ...rest]) => [side === 'base' ? label : '', side, ...rest]);
+  return {
+    title: `Per frame${foldedWords(scope, aggregate)} ("runs ±" is a frame's mean standard deviation across runs)`,
+    header: ['', 'side', ...SHOWN_STATS, 'runs ±'],
+    rows,
+    brief,
+    textColumns: 2,
+  };
+}
+
+export function slowestTable(scope: ScopeComparison, aggregate: Aggregate): Table {
+  const { slowest, judged } = scope;
+  const hasThreads = slowest.some(({ thread }) => thread);
+  const rows = slowest.map(({ frame, thread, base, new: next, diff, ratio, samplesAt100kHz }) => [
+    frameCell(frame, thread),
+    ...(hasThreads ? [thread ?? ''] : []),
+    ...[base, next, diff].map((value) => figure(value, formatterOf(judged.metric))),
+    figure(ratio, formatRatio),
+    figure(samplesAt100kHz, formatCount),
+  ]);
+  return {
+    title: `Slowest frames, by difference${judged.metric === ELAPSED ? '' : ` in ${judged.metric}`}${foldedWords(scope, aggregate)}`,
+    header: ['frame', ...(hasThreads ? ['thread'] : []), 'base', 'new', 'diff', 'ratio', 'samples at 100 kHz'],
+    rows,
+    brief: rows.slice(0, SHOWN.frames),
+    textColumns: 0,
+  };
+}
