@@ -63,6 +63,10 @@ export function stacksOf({ stacks, frequency = FREQUENCY.usual }: StackFlags): S
   return stacks ? { frequency } : undefined;
 }
 
+export function autoOption(): Option {
+  return new Option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program');
+}
+
 export function wrapOption(): Option {
   return new Option(
     '--wrap <module#path>',

@@ -2,44 +2,63 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import type { Comparison } from '../analysis/compare.js';
 import { AGGREGATES } from '../analysis/fold.js';
 import type { CompareOptions } from '../analysis/from-files.js';
 import type { Sides } from '../analysis/pairing.js';
+import { checkMetricWhenTogether, STATISTICS } from '../analysis/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
 import type { Section } from '../output/document.js';
-import { formatChange } from '../output/format.js';
 import type { Counting } from '../protocol/record-request.js';
 import { toWindow } from '../recording/window.js';
 import {
   addEventOptions,
   addStackOptions,
+  autoOption,
   examples,
   percentage,
   runsOption,
   type StackFlags,
   stacksOf,
   wholeNumber,
+  wrapOption,
 } from './arguments.js';
-import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import type { GateOptions } from './gate.js';
+import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-interface Options extends PresentOptions, CompareOptions, Omit<Counting, 'stacks'>, StackFlags {
+const RECORDING_OPTIONS = [
+  'together',
+  'runs',
+  'output',
+  'auto',
+  'wrap',
+  'events',
+  'level',
+  'groupSize',
+  'stacks',
+  'frequency',
+];
+
+interface Options extends PresentOptions, CompareOptions, GateOptions, Omit<Counting, 'stacks' | 'auto'>, StackFlags {
   exec?: boolean;
+  together?: boolean;
+  auto?: boolean;
+  wrap?: string[];
   runs: number;
   output?: string;
-  failAbove?: number;
 }
 
 async function recordWithProgress(commands: Sides<string>, options: Options): Promise<Sides<string>> {
   const { recordSides } = await import('../tools/launch/record-sides.js');
+  const { toWrapTarget } = await import('../tools/launch/preload.js');
+  const auto = options.auto ? { wraps: (options.wrap ?? []).map(toWrapTarget) } : undefined;
   const folder = options.output ?? mkdtempSync(join(tmpdir(), 'framescope-'));
   if (options.output === undefined) process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const progress = await startProgress(2 * options.runs);
+  const progress = await startProgress(options.together ? options.runs : 2 * options.runs);
   try {
-    return await recordSides({ ...options, stacks: stacksOf(options), commands, folder }, (step, label) =>
+    return await recordSides({ ...options, stacks: stacksOf(options), auto, commands, folder }, (step, label) =>
       progress.update(step, label),
     );
   } finally {
@@ -47,42 +66,38 @@ async function recordWithProgress(commands: Sides<string>, options: Options): Pr
   }
 }
 
-function failAbove({ scopes }: Comparison, percent: number): void {
-  for (const { name, change } of scopes) {
-    if (change.low === null) {
-      say(`--fail-above cannot judge ${name}: that takes two whole runs a side`);
-    } else if (100 * change.low > percent) {
-      say(`${name} is slower by at least ${formatChange(change.low)}, which is above ${percent}%`);
-      process.exitCode = 1;
-    }
-  }
+function checkFlags(options: Options, command: Command): void {
+  const misplaced = command.options.find((option) => {
+    const name = option.attributeName();
+    return RECORDING_OPTIONS.includes(name) && command.getOptionValueSource(name) === 'cli';
+  });
+  if (misplaced && !options.exec) throw invalid(`${misplaced.long ?? ''} says how to record, so it needs --exec.`);
+  if (options.exec && options.runs < 2 && (options.failAbove !== undefined || options.failUnknown))
+    throw invalid('With one run a side there is no verdict to fail or pass on. Give --runs 2 or more.');
+  // These should fail before the runs rather than after.
+  toWindow(options);
+  if (options.together) checkMetricWhenTogether(options.metric);
 }
 
 async function compareSides(base: string, next: string, options: Options, command: Command): Promise<void> {
-  const misplaced = ['runs', 'output', 'events', 'level', 'groupSize', 'stacks', 'frequency'].some(
-    (option) => command.getOptionValueSource(option) === 'cli',
-  );
-  if (misplaced && !options.exec)
-    throw invalid(
-      '--runs, --output, --events, --level, --group-size, --stacks and --frequency say how to record, so they need --exec.',
-    );
-  if (options.exec && options.runs < 2 && options.failAbove !== undefined)
-    throw invalid('--fail-above could never fail with one run a side. Give --runs 2 or more.');
-  // A wrong window should fail before the runs rather than after.
-  toWindow(options);
+  checkFlags(options, command);
   const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
-  const [{ compareRecordings }, { compareDocument }] = await Promise.all([
+  const [{ compareRecordings }, { compareDocument }, { compareComment }, { applyGate }] = await Promise.all([
     import('../analysis/from-files.js'),
-    import('../output/compare-document.js'),
+    import('../output/compare/document.js'),
+    import('../output/compare/comment.js'),
+    import('./gate.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recordings } = await compareRecordings(paths, options, onProgress);
     const documentOf = (isForPage: boolean): Section[] =>
-      compareDocument(result, isForPage ? recordings : undefined, options);
+      options.markdown && !isForPage
+        ? compareComment(result)
+        : compareDocument(result, isForPage ? recordings : undefined, options);
     return { result, ...layOut(options, documentOf) };
   });
   await present({ title: `framescope compare: ${base} → ${next}`, ...shown }, options);
-  if (options.failAbove !== undefined) failAbove(shown.result, options.failAbove);
+  applyGate(shown.result, options);
 }
 
 export function addCompare(program: Command): void {
@@ -97,19 +112,32 @@ export function addCompare(program: Command): void {
     .addOption(new Option('--aggregate <how>', "how a frame's runs are folded").choices(AGGREGATES).default('median'))
     .option('--skip <n>', "leave out each thread's first calls, as warm-up", wholeNumber(0, Number.MAX_SAFE_INTEGER))
     .option('--scope <name>', 'compare only this scope')
+    .option('--metric <name>', 'what to judge: a counter or a field (default: elapsed, or CPU work with --together)')
+    .addOption(new Option('--statistic <name>', 'what to take of it in each run').choices(STATISTICS).default('total'))
     .option(
       '--fail-above <percent>',
-      'exit with 1 if the whole interval is a slowdown above this',
+      'exit with 1 if the whole interval is a slowdown above this; it is also what "same" must rule out, in place of 5',
       percentage(Infinity),
     )
+    .option('--fail-unknown', 'exit with 1 if a scope is inconclusive')
+    .addOption(markdownOption())
     .option('--exec', 'record both sides, interleaving their runs')
+    .addOption(
+      new Option(
+        '--together',
+        'run both sides at once on one CPU, and judge their CPU work: for noisy machines',
+      ).conflicts('groupSize'),
+    )
+    .addOption(autoOption())
+    .addOption(wrapOption().implies({ auto: true }))
     .addOption(runsOption(5))
     .option('-o, --output <dir>', 'with --exec, keep the recordings in DIR/base and DIR/new')
     .addHelpText(
       'after',
       examples(
         'compare old-rec new-rec --html compare.html',
-        "compare --exec 'node old.js' 'node new.js' --runs 10 --fail-above 3",
+        "compare --exec 'node old.js' 'node new.js' --statistic p99",
+        "compare --exec --together 'node old.js' 'node new.js' --fail-above 3 --markdown",
       ),
     )
     .action(compareSides);

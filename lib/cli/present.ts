@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
 import { checkIsFree, newFileSteps } from '../base/new-file.js';
 import type { Warning } from '../base/warnings.js';
 import type { Section } from '../output/document.js';
@@ -19,6 +19,10 @@ export function addPresentOptions(command: Command): Command {
       const { html } = command.opts<PresentOptions>();
       if (html !== undefined) checkIsFree(html);
     });
+}
+
+export function markdownOption(): Option {
+  return new Option('--markdown', 'print Markdown that fits one comment on a pull request').conflicts('json');
 }
 
 export interface Presentation {

@@ -5,6 +5,7 @@ import { ProgramFailure } from '../tools/launch/program-failure.js';
 import {
   addEventOptions,
   addStackOptions,
+  autoOption,
   examples,
   runsOption,
   type StackFlags,
@@ -66,7 +67,7 @@ export function addRecord(program: Command): void {
     .usage('-o DIR [options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')
     .requiredOption('-o, --output <dir>', 'the folder to record into')
-    .option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program')
+    .addOption(autoOption())
     .addOption(wrapOption().implies({ auto: true }))
     .option('--keep <duration>', 'keep only this much of the past, such as 10m, and delete what is older', duration)
     .option(

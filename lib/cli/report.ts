@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import type { Budgets } from '../analysis/budgets.js';
 import { MOST_LISTED } from '../analysis/listing.js';
 import type { Report, ReportOptions } from '../analysis/report.js';
@@ -8,7 +8,7 @@ import { counted } from '../base/words.js';
 import type { ReadingOptions } from '../recording/open.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
 import { budgetOption, journeyOption } from './judging.js';
-import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
@@ -67,7 +67,7 @@ export function addReport(program: Command): void {
     .addOption(journeyOption())
     .option('--limit <n>', 'how many slowest frames and stalls to list (default: 10)', wholeNumber(1, MOST_LISTED))
     .option('--all', 'also show what-if, correlations, and the built-in gauges')
-    .addOption(new Option('--markdown', 'print Markdown, for a pull request').conflicts('json'))
+    .addOption(markdownOption())
     .addHelpText(
       'after',
       examples(
