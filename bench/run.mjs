@@ -18,6 +18,7 @@ const BENCHMARKS = [
   'stacks',
   'auto',
   'compare',
+  'gate',
   'report',
   'server',
 ];
