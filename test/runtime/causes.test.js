@@ -247,7 +247,7 @@ test.for([
   ['a crowd', 'early = 30', 'awaited', /awaited work elsewhere/],
   ['a crowd that follows a short block', 'sleep(60); early = 30', 'awaited', /awaited work elsewhere/],
 ])('requests that queue after %s', async ([, fault, code, words], { project }) => {
-  const { report } = await project.record(`${HELPERS}
+  const { report, path, rows } = await project.record(`${HELPERS}
     let [queue, begun, early] = [undefined, 0, 0];
     const start = performance.now();
     setTimeout(() => { ${fault} }, 500);
@@ -258,6 +258,10 @@ test.for([
     while (begun < 120) await delay(5).then(arrive);`);
   expect(report.findings[0]).toMatchObject({ code, scope: 'm:f', message: expect.stringMatching(words) });
   expect(report.findings[0].frames.length).toBeGreaterThan(15);
+  // The cause is the same if only the last few of the queue are late.
+  const budgetMs = rows.map(({ elapsed }) => elapsed / 1e6).sort((a, b) => b - a)[4];
+  const { findings } = await project.cliJson('report', path, '--json', '--budget', String(budgetMs));
+  expect(findings.find(({ scope }) => scope === 'm:f').code).toBe(code);
 });
 
 test('a block that a span outlasts is not held against the loop', async ({ project }) => {

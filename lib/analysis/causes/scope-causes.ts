@@ -52,6 +52,8 @@ export class ExplainedScope {
     readonly all: PartSums,
     unusual: PartSums,
     readonly slow: Call[],
+    /** Spans that were slow, and still within the budget. */
+    readonly slowOnTime: Call[],
     readonly hasAllSlow: boolean,
     budgetNs: number | undefined,
     readonly isWarmUp: (call: Call) => boolean,
@@ -91,7 +93,10 @@ export class ScopeCauses {
     readonly budgetNs: number | undefined,
     mostHeld: number,
   ) {
-    this.#longest = new LongestCalls(budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity), mostHeld);
+    this.#longest = new LongestCalls(
+      Math.min(budgetNs ?? Infinity, scope.kind === 'frames' ? SLOW.marginNs : Infinity),
+      mostHeld,
+    );
   }
 
   add(table: CallTable): void {
@@ -110,7 +115,8 @@ export class ScopeCauses {
 
   finish(times: Stats | null): ExplainedScope {
     const aboveNs = this.budgetNs ?? slowAboveNs(times);
-    const slow = this.#longest.takeAbove(this.scope, aboveNs);
+    const longest = this.#longest.takeAbove(this.scope, Math.min(aboveNs, slowAboveNs(times)));
+    const slow = longest.filter(({ elapsed }) => elapsed > aboveNs);
     const unusual = this.#late;
     if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
     return new ExplainedScope(
@@ -118,6 +124,7 @@ export class ScopeCauses {
       this.#all,
       unusual,
       slow,
+      longest.filter(({ elapsed, isSpan }) => isSpan && elapsed <= aboveNs),
       this.#longest.floorNs <= aboveNs,
       this.budgetNs,
       this.#warmUp.testGiven(slow),

@@ -2,7 +2,7 @@
 import { groupBy, partitionPoint } from '../../base/collections.js';
 import type { Stretch } from '../causes/call.js';
 import type { JudgedStall } from '../causes/stalls.js';
-import type { Evidence, Loss } from './losses.js';
+import { type Evidence, type Loss, lossesOfScope, type ScopeFacts } from './losses.js';
 
 // What queueing behind one another shows as.
 const QUEUE_CAUSES: Loss['cause'][] = ['thread-pool', 'awaited', 'run-queue'];
@@ -50,9 +50,12 @@ function followBacklogs(losses: Loss[], evidence: Evidence, behind: Map<Loss, Ju
   }
 }
 
-/** Gives one scope's losses back, with those of a backlog held against the event loop. */
-export function withBacklogs(losses: Loss[], evidence: Evidence): Loss[] {
-  const spans = losses.filter(({ call }) => call.isSpan).sort((a, b) => a.call.start - b.call.start);
+/** One scope's losses, with those of a backlog held against the event loop. */
+export function lossesWithBacklogs(facts: ScopeFacts, evidence: Evidence): Loss[] {
+  const losses = lossesOfScope(facts, evidence);
+  // The head of a backlog can be on time, and only its tail late.
+  const onTime = lossesOfScope(facts, evidence, facts.explained.slowOnTime);
+  const spans = [...losses, ...onTime].filter(({ call }) => call.isSpan).sort((a, b) => a.call.start - b.call.start);
   const behind = new Map<Loss, JudgedStall>();
   for (const own of groupBy(spans, ({ call }) => call.thread).values()) followBacklogs(own, evidence, behind);
   return losses.map((loss) => {

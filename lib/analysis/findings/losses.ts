@@ -96,7 +96,7 @@ function isStartup({ call, cause, bigger }: Loss, { scopes }: Evidence): boolean
   return ordinaryCalls > 0 && !bigger && (cause === 'wait' || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
 }
 
-export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
+export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence, calls = explained.slow): Loss[] {
   const { scope, slow, late, all, hasAllSlow, ordinaryNs } = explained;
   const subject = {
     name: scopeTitle(scope),
@@ -105,7 +105,7 @@ export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Lo
     hasBudget: late !== undefined,
     isPartial: !hasAllSlow,
   };
-  return slow
+  return calls
     .map((call) => ({ subject, frames: [call.frame], lostNs: call.elapsed - ordinaryNs, ...diagnose(call, evidence) }))
     .filter((loss) => !isStartup(loss, evidence));
 }

@@ -2,8 +2,8 @@
 import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import { type Call, overlapNs } from '../causes/call.js';
 import type { ExplainedJourney } from '../journeys/journey.js';
-import { withBacklogs } from './backlogs.js';
-import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
+import { lossesWithBacklogs } from './backlogs.js';
+import { type Evidence, type Loss, lossesOfJourney } from './losses.js';
 
 // So many slow calls that begin during another are looked at, as the places where that one lost its time.
 const MOST_NEIGHBOURS = 256;
@@ -93,9 +93,7 @@ function settle({ scopes }: ExplainedJourney, own: Loss[], ofScopes: Loss[]): Lo
 }
 
 export function findLosses(evidence: Evidence): Loss[] {
-  let ofScopes = [...evidence.scopes.values()].flatMap((facts) =>
-    withBacklogs(lossesOfScope(facts, evidence), evidence),
-  );
+  let ofScopes = [...evidence.scopes.values()].flatMap((facts) => lossesWithBacklogs(facts, evidence));
   const ofJourneys: Loss[][] = [];
   for (const journey of evidence.journeys.filter(({ growth }) => !growth)) {
     // Two journeys may share a step, and then the first has its losses.
