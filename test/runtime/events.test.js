@@ -283,6 +283,7 @@ describe('on this machine', () => {
       );
     expect(await checksOf([])).toMatchObject({
       addon: { ok: true },
+      'process-scope': { ok: true },
       nvtx: { ok: true },
       perf: { ok: true },
       nsys: { ok: true },

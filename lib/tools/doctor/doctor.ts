@@ -40,7 +40,8 @@ function checkProcessScope(): Check {
   const failures = {
     perf: approximate,
     none: reason,
-    clock: `only CPU time, faults and switches are counted, because ${reason}`,
+    // The CPU clock is the usual source. It has a reason only where perf_event_open is refused.
+    clock: reason === '' ? undefined : `only CPU time, faults and switches are counted, because ${reason}`,
     getrusage: reason,
   };
   return check('process-scope', failures[source], () => "all threads' work is counted");
