@@ -50,7 +50,7 @@ export function makeComparison(recordings: Sides<Recording>, options: FoldOption
     comparer.add(tables, pairFrames(tables, threadNames, options));
     if (isLast) compared.push(comparer.finish());
   }
-  const samples = mapSides(recordings, (recording) => new Samples(recording));
+  const samples = mapSides(recordings, (recording) => Samples.of(recording));
   const scopes = compared.map(({ pair, result }) => ({ ...result, functions: compareFunctions(samples, pair) }));
   if (!scopes.some(({ metrics }) => ELAPSED in metrics)) {
     throw new FramescopeError(

@@ -141,7 +141,7 @@ function contextOf(recording: Recording, limit: number): ReportContext {
   return {
     recording,
     pauses,
-    samples: new Samples(recording),
+    samples: Samples.of(recording),
     others: new OtherThreads(recording, pauses),
     threadNames: threadNamesOf(recording),
     mostHeld: valuesToHold(sumBy(scopes, countCalls), scopes.length),

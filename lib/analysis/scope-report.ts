@@ -7,7 +7,7 @@ import { type Recording, type ScopeData } from '../recording/model.js';
 import type { CallTable, Execution } from '../recording/tables.js';
 import { namedCauses, partOf } from './causes/call.js';
 import { type BusyThreads, OtherThreads, type ThreadStretch, waitedNs } from './causes/other-threads.js';
-import { type ExplainedScope, type Late, ScopeCauses } from './causes/scope-causes.js';
+import { type ExplainedScope, type Late, LEAST_CALLS, ScopeCauses } from './causes/scope-causes.js';
 import type { ScopeFacts } from './findings/losses.js';
 import { type FramesReport, FrameTotals } from './frame-totals.js';
 import { Intervals } from './intervals.js';
@@ -36,6 +36,8 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   busyThreads?: BusyThreads[];
   /** If it has a budget. */
   late?: Late;
+  /** What its late calls, or without a budget its slow ones, took beyond an ordinary one. Absent if none can be told. */
+  lost?: { ns: number; isLowerBound: boolean };
   /** The latest first, and at most 1,000. */
   lateFrames?: (number | string)[];
   /** From one call's start to the next, on any thread. Null without two starts. */
@@ -86,6 +88,11 @@ function whyUnknown({ causes, executions, device, declared, metrics }: ScopeData
   ]
     .filter(Boolean)
     .join('; or ');
+}
+
+function lostIn({ scope, late, all, slow, ordinaryNs, hasAllSlow }: ExplainedScope): ScopeReport['lost'] {
+  if (!late && (scope.kind !== 'frames' || all.calls < LEAST_CALLS)) return undefined;
+  return { ns: Math.round(sumBy(slow, ({ elapsed }) => elapsed - ordinaryNs)), isLowerBound: !hasAllSlow };
 }
 
 /** The calls of a scope with several runs or passes must be matched, which takes a walk of its own. */
@@ -179,6 +186,7 @@ export class ScopeReporter {
       causes: kind === 'frames' && explained.all.calls > 0 ? namedCauses(this.scope, explained.all.parts) : undefined,
       busyThreads: this.#busyThreads(explained),
       late: explained.late,
+      lost: lostIn(explained),
       lateFrames: explained.late && explained.slow.slice(0, MOST_LATE_FRAMES).map(({ frame }) => frame),
       interval: this.#intervals.finish(),
       derived,

@@ -33,3 +33,9 @@ export function partitionPoint(length: number, passes: (index: number) => boolea
   }
   return low;
 }
+
+export function concatenated(columns: ArrayLike<number>[]): Float64Array {
+  const whole = new Float64Array(sumBy(columns, ({ length }) => length));
+  columns.reduce((offset, column) => (whole.set(column, offset), offset + column.length), 0);
+  return whole;
+}

@@ -22,7 +22,10 @@ function estimatesOf(
 }
 
 /** Undefined if it took no time in any call. */
-export function causeValues({ causes, elapsed }: CallTable, cause: Cause): Float64Array | undefined {
+export function causeValues(
+  { causes, elapsed }: Pick<CallTable, 'causes' | 'elapsed'>,
+  cause: Cause,
+): Float64Array | undefined {
   if (!causes || cause !== 'cpu') return causes?.get(cause)?.values;
   const cpu = elapsed.slice();
   for (const { values } of causes.values()) for (let row = 0; row < cpu.length; row++) cpu[row] -= values[row];

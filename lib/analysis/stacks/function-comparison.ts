@@ -16,12 +16,20 @@ export interface FunctionComparison extends FunctionPlace, Sides<number> {
 }
 
 /** An edit moves lines, and files get other names. So a file only tells apart the namesakes of one side. */
-function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
+export function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
   const namesakes = sides.flatMap((stacks) =>
     [...groupBy(new Set([...stacks.keys()].map(leafOf)), ({ name }) => name)].filter(([, alike]) => alike.length > 1),
   );
   const shared = new Set(['anonymous', ...namesakes.map(([name]) => name)]);
   return ({ name, module, file = '' }) => (shared.has(name) ? JSON.stringify([name, module, fileNameOf(file)]) : name);
+}
+
+type Sampled = Weight & { calls: number };
+
+/** Whether the cost of a mean call differs by more than chance. If it were the same, the samples would fall on either side. */
+export function exceedsSampling(one: Sampled, other: Sampled): boolean {
+  const error = (one.amount + other.amount) / Math.sqrt((one.samples + other.samples) * one.calls * other.calls);
+  return Math.abs(one.amount / one.calls - other.amount / other.calls) > LEAST_ERRORS * error;
 }
 
 /** Those whose difference sampling cannot explain, most lost first. Undefined unless both sides have stacks. */
@@ -39,13 +47,14 @@ export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeDat
   if (base.calls === 0 || next.calls === 0) return undefined;
   return [...places]
     .flatMap(([key, place]) => {
-      const [before, after] = [base, next].map(({ weights }): Weight => weights.get(key) ?? { samples: 0, amount: 0 });
+      const [before, after] = [base, next].map(({ weights, calls }) => ({
+        samples: 0,
+        amount: 0,
+        ...weights.get(key),
+        calls,
+      }));
       const costs = { base: Math.round(before.amount / base.calls), new: Math.round(after.amount / next.calls) };
-      // If it cost the same on both sides, its samples would fall on either by chance.
-      const [amount, count] = [before.amount + after.amount, before.samples + after.samples];
-      const error = amount / Math.sqrt(count * base.calls * next.calls);
-      const diff = costs.new - costs.base;
-      return Math.abs(diff) > LEAST_ERRORS * error ? { ...toPlace(place), ...costs, diff } : [];
+      return exceedsSampling(before, after) ? { ...toPlace(place), ...costs, diff: costs.new - costs.base } : [];
     })
     .sort((a, b) => Math.abs(b.diff) - Math.abs(a.diff))
     .slice(0, MOST_FUNCTIONS)

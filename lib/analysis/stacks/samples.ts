@@ -50,6 +50,8 @@ export function stacksIn(profiles: NamedProfile[], counts?: SampleChoice): Stack
 
 export const callsIn = (profiles: Profile[]): number => sumBy(profiles, ({ calls }) => calls);
 
+const known = new WeakMap<Recording, Samples>();
+
 export class Samples {
   readonly profiles: NamedProfile[];
   readonly warnings: Warning[] = [];
@@ -58,6 +60,12 @@ export class Samples {
   /** By scope, and then by thread and index. */
   readonly #calls = new Map<ScopeData, Map<string, SampledCall>>();
   readonly #stallsByThread: Map<number, SampledCall[]>;
+
+  /** Naming them reads the libraries' symbols, so a result and its page share them. */
+  static of(recording: Recording): Samples {
+    if (!known.has(recording)) known.set(recording, new Samples(recording));
+    return known.get(recording) as Samples;
+  }
 
   /** Whoever reads one program again and again gives the same namer, which has its libraries' symbols by then. */
   constructor(

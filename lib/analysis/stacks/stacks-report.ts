@@ -59,8 +59,7 @@ export interface StacksReport {
   libraries: { name: string; self: number }[];
 }
 
-export function functionsIn(profiles: NamedProfile[] | undefined): CallFunctions {
-  const stacks = stacksIn(profiles ?? []);
+export function functionsIn(profiles: NamedProfile[] | undefined, stacks = stacksIn(profiles ?? [])): CallFunctions {
   return { samples: profiles ? totalOf(stacks).samples : null, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
 }
 
@@ -68,10 +67,10 @@ export function functionsIn(profiles: NamedProfile[] | undefined): CallFunctions
  * A synchronous call's causes say how long it ran and slept, which a few samples can only estimate. So each kind of
  * sample is scaled to its true time, and a sleep that no sample saw stands for itself.
  */
-export function functionsOfCall(samples: Samples, call: Call): CallFunctions {
-  const profiles = samples.ofCall(call);
+export function stacksOfCall(samples: Samples, call: Call): Stacks {
+  const profiles = samples.ofCall(call) ?? [];
   const [sleepNs, runNs] = [partOf(call.parts, 'sleep'), partOf(call.parts, 'cpu') + partOf(call.parts, 'gc')];
-  if (!profiles || call.isSpan || sleepNs === 0) return functionsIn(profiles);
+  if (call.isSpan || sleepNs === 0) return stacksIn(profiles);
   const [ran, slept, stacks] = [ranItself, isAsleep, ranElsewhere].map((counts) => stacksIn(profiles, counts));
   if (slept.size === 0 && ran.size + stacks.size > 0) slept.set(UNSEEN_SLEEP, { samples: 0, amount: sleepNs });
   for (const [own, trueNs] of [
@@ -81,10 +80,16 @@ export function functionsOfCall(samples: Samples, call: Call): CallFunctions {
     const scale = trueNs / (totalOf(own).amount || 1);
     for (const [stack, weight] of own) addWeight(stacks, stack, { ...weight, amount: scale * weight.amount });
   }
-  return { samples: totalOf(stacks).samples, functions: hotFunctions(stacks, MOST_FUNCTIONS) };
+  return stacks;
 }
 
+export const functionsOfCall = (samples: Samples, call: Call): CallFunctions =>
+  functionsIn(samples.ofCall(call), stacksOfCall(samples, call));
+
 const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);
+
+/** Of the time in which any thread ran. */
+export const runningStacks = ({ profiles }: Samples): Stacks => stacksIn(profiles, ranOnce);
 
 function libraryOf({ module, language }: NamedFunction): string {
   return module ?? { script: 'JavaScript', wasm: 'WebAssembly', engine: 'V8', native: '[unknown]' }[language];
@@ -142,7 +147,7 @@ export function reportStacks(samples: Samples): { report?: StacksReport; warning
   const sumOf = (count: keyof Omit<EntryOf<'sampler'>, 'type'>): number =>
     sumBy(samplers, (each) => Number(each[count]));
   const { profiles } = samples;
-  const [all, running] = [[...namedEntries(profiles, isFirstMention)], stacksIn(profiles, ranOnce)];
+  const [all, running] = [[...namedEntries(profiles, isFirstMention)], runningStacks(samples)];
   const report: StacksReport = {
     frequency: samplers[0].frequency,
     samples: sumBy(all, ([, entry]) => entry.samples),
