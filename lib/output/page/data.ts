@@ -1,0 +1,127 @@
+// What the page's script is given. `embedded.ts` packs it, and `browser/unpack.ts` makes it whole again.
+import type { NamedFunction } from '../../symbols/functions.js';
+
+export type FrameKey = number | string;
+
+/** Ids can repeat, so a table says what else it knows of the call that it means. */
+export interface CallHints {
+  run?: number;
+  thread?: string;
+  start?: number | null;
+  /** A metric's name, and its value on the last side. */
+  figure?: [string, number];
+}
+
+/** What a click on a cell or a finding shows. */
+export type Link =
+  | ({ to: 'frame'; track: string; frame: FrameKey } & CallHints)
+  | { to: 'frames'; track: string; frames: FrameKey[] }
+  | { to: 'function'; name: string }
+  | { to: 'section'; name: string };
+
+export interface FlameNode {
+  name: string;
+  language: NamedFunction['language'];
+  /** With its callees. */
+  value: number;
+  /** In a differential graph, the same path's value in the other profile. */
+  other?: number;
+  /** Sampling cannot explain the difference between the two. */
+  isChanged?: boolean;
+  children: FlameNode[];
+}
+
+export interface Flame {
+  title: string;
+  root: FlameNode;
+  samples: number;
+  /** Otherwise the values count samples. */
+  isTime: boolean;
+  /** What a differential graph is held against. Its values are those of a mean call. */
+  against?: string;
+  /** Says what was left out, if anything was. */
+  omitted?: string;
+}
+
+export interface Metric {
+  name: string;
+  /** One column for each side. */
+  sides: Float64Array[];
+  /** The time of the pass that counted it, for each side, if that was not the first. */
+  ownElapsed?: Float64Array[];
+  /** In a report. */
+  median?: number;
+  r: number | null;
+  isEstimate: boolean;
+}
+
+/** A cause, or a journey's step or wait. A frame's parts add up to its time. */
+export interface Part {
+  name: string;
+  /** The name of a colour in page.css. */
+  color: string;
+  isFaint?: boolean;
+  isEstimate?: boolean;
+  sides: Float64Array[];
+}
+
+/** Stretches of time on threads. */
+export interface Spans {
+  /** Indexes into `Surroundings.threads`. */
+  thread: Float64Array;
+  start: Float64Array;
+  elapsed: Float64Array;
+}
+
+/** The frames of one scope or journey. A report has every call in order of time, and a comparison its frames in order of id. */
+export interface Track {
+  name: string;
+  /** Says what one bar is. */
+  caption: string;
+  sideNames: string[];
+  frame: Float64Array;
+  frameRest?: Float64Array;
+  thread: Float64Array;
+  start?: Float64Array;
+  /** The first is the time. */
+  metrics: Metric[];
+  parts: Part[];
+  budgetNs?: number;
+  /** A longer frame is slow or late. */
+  slowNs?: number;
+  /** Of a journey. `thread` is that of its first step. */
+  steps?: (Spans & { name: string })[];
+  /** Of a comparison: each side's times in each run. */
+  runTimes?: { run: number; times: Float64Array }[][];
+  /** By row. Absent without stacks. */
+  flames?: Partial<Record<number, Flame>>;
+  /** Why a frame may have none. */
+  whyNoFlame?: string;
+}
+
+export interface PageThread {
+  /** As the tables' data has it. */
+  label: string;
+  title: string;
+  run: number;
+}
+
+export interface Surroundings {
+  threads: PageThread[];
+  /** Stalls and collections. */
+  holdups: (Spans & { name: string; color: string })[];
+}
+
+/** One run, cut into equal bins. A bin in which nothing was recorded has NaN. */
+export interface OverTime {
+  run: number;
+  starts: Float64Array;
+  charts: { title: string; isShares: boolean; lines: { name: string; values: Float64Array }[] }[];
+}
+
+/** What stands in JSON for a column, or for a large value: its bytes, deflated, in base64. */
+export interface Packed {
+  /** A column's doubles have their first bytes together, then their second, and so on. */
+  packed: 'column' | 'json';
+  base64: string;
+}
