@@ -1,0 +1,55 @@
+// Clicks, drags and hovering in a chart, by mouse, pen and touch alike.
+import { element, hideTip, showTip } from './dom.js';
+
+// A hand that means to click moves by less than this.
+const LEAST_DRAG_PX = 8;
+
+export interface Point {
+  x: number;
+  y: number;
+  isTouch: boolean;
+}
+
+export interface Gestures {
+  click: (point: Point) => void;
+  /** What to say of the point under a mouse. */
+  describe: (point: Point) => string | undefined;
+  drag?: (fromX: number, toX: number) => void;
+}
+
+export function onGestures(area: HTMLElement, { click, describe, drag }: Gestures): void {
+  const brush = area.appendChild(element('div', { className: 'brush', hidden: true }));
+  let pressed: Point | undefined;
+  function pointOf({ clientX, clientY, pointerType }: PointerEvent): Point {
+    const { left, top, width } = area.getBoundingClientRect();
+    return { x: Math.max(0, Math.min(width, clientX - left)), y: clientY - top, isTouch: pointerType === 'touch' };
+  }
+  function release(): void {
+    [pressed, brush.hidden] = [undefined, true];
+    hideTip();
+  }
+  area.addEventListener('pointerdown', (event) => {
+    if (event.button !== 0) return;
+    pressed = pointOf(event);
+    area.setPointerCapture(event.pointerId);
+  });
+  area.addEventListener('pointermove', (event) => {
+    const point = pointOf(event);
+    const text = (pressed ?? point.isTouch) ? undefined : describe(point);
+    if (text === undefined) hideTip();
+    else showTip(event, text);
+    if (!pressed || !drag) return;
+    const width = Math.abs(point.x - pressed.x);
+    brush.hidden = width < LEAST_DRAG_PX;
+    Object.assign(brush.style, { left: `${Math.min(point.x, pressed.x)}px`, width: `${width}px` });
+  });
+  area.addEventListener('pointerup', (event) => {
+    const [from, { x }] = [pressed, pointOf(event)];
+    release();
+    if (!from) return;
+    if (Math.abs(x - from.x) < LEAST_DRAG_PX) click(from);
+    else drag?.(Math.min(from.x, x), Math.max(from.x, x));
+  });
+  area.addEventListener('pointercancel', release);
+  area.addEventListener('pointerleave', hideTip);
+}

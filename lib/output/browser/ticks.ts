@@ -1,0 +1,27 @@
+// The labels of an axis. Three digits would make those of a narrow range all read alike.
+import { formatCount, formatTime } from '../../base/numbers.js';
+
+const TIME_UNITS = [
+  [1e9, ' s'],
+  [1e6, ' ms'],
+  [1e3, ' µs'],
+  [0, ' ns'],
+] as const;
+const MOST_DIGITS = 15;
+
+export function tickLabels(ticks: number[], isTime: boolean): string[] {
+  let labels = ticks.map(isTime ? formatTime : formatCount);
+  const largest = Math.max(...ticks.map(Math.abs));
+  const [unit, suffix] = (isTime && TIME_UNITS.find(([ns]) => largest >= ns)) || [1, ''];
+  for (let digits = 4; digits <= MOST_DIGITS && new Set(labels).size < labels.length; digits++) {
+    const format = { minimumSignificantDigits: digits, maximumSignificantDigits: digits };
+    labels = ticks.map((tick) => (tick / (unit || 1)).toLocaleString('en', format) + suffix);
+  }
+  return labels;
+}
+
+/** 1, 2 or 5 times a power of ten. */
+export function roundStep(least: number): number {
+  const power = 10 ** Math.floor(Math.log10(least));
+  return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
+}
