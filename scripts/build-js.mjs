@@ -189,6 +189,8 @@ await build([
     cwd: root,
     plugins: shared.plugins,
     input: 'lib/output/browser/main.ts',
+    // page.css styles the flame graph, in place of the library's own sheet.
+    moduleTypes: { '.css': 'empty' },
     output: { file: 'dist/page.js', format: 'iife', minify: true },
   },
 ]);
@@ -204,6 +206,10 @@ const nativeSources = readdirSync(join(root, 'native'), { recursive: true, encod
 writeFileSync(join(dist, 'native.json.gz'), gzipSync(JSON.stringify(Object.fromEntries(nativeSources))));
 const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
+for (const file of ['page.js', 'page.css']) {
+  writeFileSync(join(dist, `${file}.br`), compressed(join(dist, file)));
+  rmSync(join(dist, file));
+}
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());
 // An import would scan the whole file for its exports first.
 /** @type {(file: string) => string} */

@@ -24,7 +24,6 @@ import {
 } from './arguments.js';
 import type { GateOptions } from './gate.js';
 import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
-import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
@@ -90,11 +89,12 @@ async function compareSides(base: string, next: string, options: Options, comman
   ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recordings } = await compareRecordings(paths, options, onProgress);
-    const documentOf = (isForPage: boolean): Section[] =>
-      options.markdown && !isForPage
-        ? compareComment(result)
-        : compareDocument(result, isForPage ? recordings : undefined, options);
-    return { result, ...layOut(options, documentOf) };
+    const pageOf = async (): Promise<Section[]> =>
+      (await import('../output/page/compare-page.js')).comparePage(result, recordings, options);
+    return {
+      result,
+      ...(await layOut(options, () => (options.markdown ? compareComment : compareDocument)(result), pageOf)),
+    };
   });
   await present({ title: `framescope compare: ${base} → ${next}`, ...shown }, options);
   applyGate(shown.result, options);

@@ -13,12 +13,16 @@ async function focusAction(
     import('../tools/focus/workflow.js'),
     import('../output/focus-document.js'),
   ]);
-  const { title, result, stacks, pagePath } = await focus(
+  const { title, result, page, pagePath } = await focus(
     ...splitToolArguments(words),
     { ...options, stdoutToStderr: options.json === true },
     { say, warn: printWarnings },
   );
-  const laidOut = layOut(options, (isForPage) => focusDocument(result, isForPage ? stacks : undefined));
+  const laidOut = await layOut(
+    options,
+    () => focusDocument(result),
+    () => page,
+  );
   await present({ title, result, ...laidOut }, options);
   if (result.calls === 0) process.exitCode = 1;
   else say(`the flame graph is in ${pagePath}, beside the folded stacks and the raw profile`);

@@ -44,15 +44,16 @@ export async function present(
   else printJson(result);
   printWarnings(result.warnings);
   if (!page || html === undefined) return;
-  const { toPage } = await import('../output/page.js');
+  const { toPage } = await import('../output/page/page.js');
   await runInterruptibly(newFileSteps([[html, [toPage(title, page, result.warnings)]]]));
   say(`wrote ${html}`);
 }
 
 /** Lays out only what the options ask for. */
-export function layOut(
+export async function layOut(
   { json, html }: PresentOptions,
-  documentOf: (isForPage: boolean) => Section[],
-): Pick<Presentation, 'text' | 'page'> {
-  return { text: json ? undefined : documentOf(false), page: html === undefined ? undefined : documentOf(true) };
+  textOf: () => Section[],
+  pageOf: () => Section[] | Promise<Section[]>,
+): Promise<Pick<Presentation, 'text' | 'page'>> {
+  return { text: json ? undefined : textOf(), page: html === undefined ? undefined : await pageOf() };
 }

@@ -23,7 +23,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   const [command, extra] = splitToolArguments(words);
   const [{ ARCHIVE, Profiling }, { resultsPage }] = await Promise.all([
     import('../tools/profilers/artifact.js'),
-    import('../output/results-page.js'),
+    import('../output/page/results-page.js'),
   ]);
   const page = join(folder, 'index.html');
   if (!dryRun) {
@@ -37,7 +37,9 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
     printLines(profiling.commands().map((each) => printable(shellCommand(each))));
     return;
   }
-  const { profile_data, status, dropped, problems } = await profiling.run((all, _, env) => runProgram(all, { env }));
+  const { profile_data, status, reports, counted, dropped, problems } = await profiling.run((all, _, env) =>
+    runProgram(all, { env }),
+  );
   const facts: [string, string][] = [
     ['Dropped', dropped.join('. ')],
     ['Problems', problems.join('. ')],
@@ -48,7 +50,10 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
         title: shellCommand(maskSecrets(command)),
         status: status === 0 ? 'ok' : `status ${status}`,
         profile: profile_data,
+        untimed: 'framescope bench times a command',
         archive: ARCHIVE,
+        reports,
+        counted,
         facts,
       },
     ]),

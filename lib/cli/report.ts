@@ -5,6 +5,7 @@ import type { Report, ReportOptions } from '../analysis/report.js';
 import { invalid } from '../base/checks.js';
 import { formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
+import type { Section } from '../output/document.js';
 import type { ReadingOptions } from '../recording/open.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
 import { budgetOption, journeyOption } from './judging.js';
@@ -43,10 +44,9 @@ export async function report(path: string, options: Options): Promise<void> {
   ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recording } = await reportRecording(path, { ...options, budgetMs: options.budget }, onProgress);
-    return {
-      result,
-      ...layOut(options, (isForPage) => reportDocument(result, options, isForPage ? recording : undefined)),
-    };
+    const pageOf = async (): Promise<Section[]> =>
+      (await import('../output/page/report-page.js')).reportPage(result, recording, options.limit);
+    return { result, ...(await layOut(options, () => reportDocument(result, options), pageOf)) };
   });
   await present({ title: `framescope report: ${path}`, ...shown }, options);
   if (options.failLate !== undefined) failLate(shown.result, options.failLate, options.budget !== undefined);

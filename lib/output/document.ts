@@ -1,13 +1,13 @@
 // What a command has to say, laid out once for the terminal, Markdown and the page.
-import type { Html } from './html.js';
+import type { CallHints, FrameKey, Link } from './page/data.js';
+import type { Html } from './page/html.js';
 import { narrowed, paragraph, printable, sections, shortened, table } from './terminal.js';
 
 export interface Figure {
   text: string;
-  /** What the page sorts by. */
-  value: number | null;
-  /** The text is a frame's key, which the page can pick. This is its thread's name, or empty. */
-  onThread?: string;
+  /** What the page sorts by. Without it, that is the text. */
+  value?: number | null;
+  link?: Link;
 }
 
 export type Cell = string | Figure;
@@ -16,6 +16,8 @@ export interface Table {
   title?: string;
   header: string[];
   rows: Cell[][];
+  /** In a tree, each row's depth. A row belongs to the nearest one above it that is less deep. */
+  depths?: number[];
   /** How many columns are text. One by default. */
   textColumns?: number;
   /** The terminal shows only these rows. */
@@ -28,7 +30,7 @@ export interface Table {
 
 export type Panel =
   | { lead: string }
-  | { ranked: string[] }
+  | { ranked: string[]; links?: (Link | undefined)[] }
   | { notes: string[] }
   | { verbatim: string[]; mayBeCut?: boolean }
   | Table
@@ -38,6 +40,10 @@ export type Panel =
 
 export interface Section {
   title?: string;
+  /** What links on the page call it. */
+  name?: string;
+  /** The page folds a section with a title, unless it has this. */
+  isOpen?: boolean;
   panels: Panel[];
 }
 
@@ -45,9 +51,19 @@ export function figure(value: number | null, format: (value: number | null) => s
   return { text: format(value), value };
 }
 
-export function frameCell(frame: number | string, onThread = ''): Figure {
-  return { text: String(frame), value: Number(frame), onThread };
+/** On the page, it picks that frame in the chart of `track`. */
+export function frameCell(track: string, frame: FrameKey, hints: CallHints): Figure {
+  return { text: String(frame), value: Number(frame), link: { to: 'frame', track, frame, ...hints } };
 }
+
+/** On the page, it finds that function in the section's flame graph. */
+export const functionCell = (name: string, mark = ''): Figure => ({
+  text: name + mark,
+  link: { to: 'function', name },
+});
+
+/** On the page, it opens the section of that name. */
+export const sectionCell = (name: string): Figure => ({ text: name, link: { to: 'section', name } });
 
 export function briefRows({ brief, rows }: Table): string[][] {
   return (brief ?? rows).map((row) => row.map((cell) => (typeof cell === 'string' ? cell : cell.text)));

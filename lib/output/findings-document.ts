@@ -9,9 +9,9 @@ import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import { counted } from '../base/words.js';
-import { limitSentence } from './children-document.js';
-import { type Cell, figure, type Section } from './document.js';
+import { type Cell, figure, frameCell, type Panel, type Section } from './document.js';
 import { mainFunction } from './function-tables.js';
+import { stageLead } from './pipeline-document.js';
 import { statsCells } from './shared-tables.js';
 
 const HOT = 0.1;
@@ -53,14 +53,16 @@ function pathFromHere(file: string): string {
   return near.startsWith('..') ? file : `./${near}`;
 }
 
-export function findingSection(report: Report): Section {
-  const ranked = report.findings.map(({ message }) => message);
-  const limit = limitSentence(report);
+/** What there is to say beside the findings, or in their place. */
+export function findingLeads(report: Report): Panel[] {
+  const limit = stageLead(report);
   const calm =
-    ranked.length === 0 && !(limit && report.scopes.length === 0) && `Nothing stands out${reservationOf(report)}.`;
+    report.findings.length === 0 &&
+    !(limit && report.scopes.length === 0) &&
+    `Nothing stands out${reservationOf(report)}.`;
   const stuck = report.warnings.find(({ code }) => code === 'stuck')?.message;
   const leads = [stuck ?? calm, limit, howToWrap(report)].filter((lead) => typeof lead === 'string');
-  return { panels: [...(ranked.length > 0 ? [{ ranked }] : []), ...leads.map((lead) => ({ lead }))] };
+  return leads.map((lead) => ({ lead }));
 }
 
 /** JSON calls a thread without a name by its id. People want to know whether it is the main one. */
@@ -78,8 +80,10 @@ export function lateWords(late: Late | undefined): string {
 
 const JOURNEY_STATS = ['mean', 'min', 'p50', 'p95', 'p99', 'max'] as const;
 
+export const journeyTitle = ({ name }: JourneyReport): string => `Journey ${name}`;
+
 export function journeySection(journey: JourneyReport): Section {
-  const { name, frames, incomplete, ambiguous, latency, late, steps, slowest } = journey;
+  const { frames, incomplete, ambiguous, latency, late, steps, slowest } = journey;
   const row = (label: string, stats: Stats | null): Cell[][] =>
     stats ? [[label, ...statsCells(stats, formatTime, JOURNEY_STATS)]] : [];
   const rows = steps.flatMap((step, index) => [
@@ -91,15 +95,15 @@ export function journeySection(journey: JourneyReport): Section {
     count > 0 ? `, ${formatCount(count)} ${what}` : '',
   );
   return {
-    title: `Journey ${name}: ${counted(frames, 'frame')}${lateWords(late)}${counts.join('')}`,
+    title: `${journeyTitle(journey)}: ${counted(frames, 'frame')}${lateWords(late)}${counts.join('')}`,
     panels: [
       { header: ['', ...JOURNEY_STATS], rows: [...row('latency', latency), ...rows] },
       {
         title: 'Slowest journeys',
         header: ['frame', 'latency', 'of which', 'where', ...(hasQueues ? ['queued behind'] : [])],
         textColumns: 0,
-        rows: slowest.map(({ frame, latency: ns, step, waited, stepNs, queuedBehind = '' }) => [
-          String(frame),
+        rows: slowest.map(({ frame, run, latency: ns, step, waited, stepNs, queuedBehind = '' }) => [
+          frameCell(journeyTitle(journey), frame, { run }),
           figure(ns, formatTime),
           figure(stepNs, formatTime),
           `${waited ? 'before' : 'in'} ${step}`,

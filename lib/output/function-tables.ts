@@ -7,27 +7,27 @@ import type { StacksReport } from '../analysis/stacks/stacks-report.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { labelOf } from '../symbols/functions.js';
-import { type Cell, figure, type Section, type Table } from './document.js';
+import { type Cell, figure, type Figure, functionCell, type Section, type Table } from './document.js';
 
 const NAME_WIDTH = { table: 64, column: 32 };
 const SHOWN_LIBRARIES = 5;
 // A call's row names a function only if it has this share of the call to itself.
 const LEAST_SELF = 0.3;
 
-export type FunctionRow = [name: string, ...Cell[]];
+export type FunctionRow = [name: Figure, ...Cell[]];
 
 const shortened = (name: string, width: number): string =>
   name.length > width ? `${name.slice(0, width - 1)}…` : name;
 
-/** C++ names can fill a screen. The page and the JSON have them whole. */
+/** C++ names can fill a screen. The JSON has them whole. */
 export function briefFunctions(rows: FunctionRow[], count: number): Cell[][] {
-  return rows.slice(0, count).map(([name, ...rest]) => [shortened(name, NAME_WIDTH.table), ...rest]);
+  return rows.slice(0, count).map(([name, ...rest]) => [shortened(name.text, NAME_WIDTH.table), ...rest]);
 }
 
 /** `nameOf` is for a list whose names have their places already. */
 export function hottestTable(functions: HotFunction[], count: number, nameOf = labelOf): Table {
   const rows = functions.map((each): FunctionRow => [
-    `${nameOf(each)}${2 * (each.guessed ?? 0) > each.total ? ' ~' : ''}`,
+    functionCell(nameOf(each), 2 * (each.guessed ?? 0) > each.total ? ' ~' : ''),
     figure(each.self, formatPercent),
     figure(each.total, formatPercent),
   ]);
@@ -43,7 +43,7 @@ export function mainFunction(functions: HotFunction[] = [], width = NAME_WIDTH.c
 
 export function changedFunctionsTable(functions: FunctionComparison[] = []): Table {
   const rows = functions.map((each): FunctionRow => [
-    labelOf(each),
+    functionCell(labelOf(each)),
     ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
   ]);
   const title = 'Functions whose own time changed, in the mean call';

@@ -3,7 +3,7 @@
 import type { Warning } from '../base/warnings.js';
 import { counted } from '../base/words.js';
 import { briefRows, type Panel, type Section, type Table } from './document.js';
-import { markup } from './html.js';
+import { markup } from './page/html.js';
 import { printable, sections, shortened } from './terminal.js';
 
 // GitHub refuses a comment of over 65,536 characters. The rest is for what a job adds.

@@ -16,7 +16,12 @@ export function verdictOf({
   return `No stage is the bottleneck: they also wait for something outside them, and none is over ${formatPercent(most)} busy.`;
 }
 
-function stageSection(report: Report): Section {
+/** What a report opens with, if one stage or child holds the rest up. */
+export function stageLead(report: Report): string | undefined {
+  return limitSentence(report) ?? (report.bottleneck === null ? undefined : verdictOf(report));
+}
+
+export function stageSection(report: Report): Section {
   const { stages } = report;
   const rows = stages.map((stage) => [
     stage.name,
@@ -24,29 +29,34 @@ function stageSection(report: Report): Section {
     figure(stage.activeNs, formatTime),
     figure(stage.threads, formatCount),
   ]);
-  // The report opens with the verdict on a child.
-  const verdict = limitSentence(report) === undefined ? [{ lead: verdictOf(report) }] : [];
+  const verdict = stageLead(report) === undefined ? [{ lead: verdictOf(report) }] : [];
   return {
     title: 'Stages',
     panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, ...verdict],
   };
 }
 
-function gaugeSection({ gauges }: Report, withOwn: boolean): Section {
-  const rows = gauges
-    .filter(({ name }) => withOwn || !name.startsWith('framescope:'))
-    .map(({ name, depth, units, stats, last }) => [
-      depth === 0 ? name : `${'\u00a0\u00a0'.repeat(depth - 1)}└ ${name}`,
-      units,
-      ...[stats?.count, stats?.mean, stats?.min, stats?.max, last].map((value) => figure(value ?? null, formatCount)),
-    ]);
+export function gaugeSection({ gauges }: Report, withOwn: boolean): Section {
+  const shown = gauges.filter(({ name }) => withOwn || !name.startsWith('framescope:'));
+  const rows = shown.map(({ name, depth, units, stats, last }) => [
+    depth === 0 ? name : `${'\u00a0\u00a0'.repeat(depth - 1)}└ ${name}`,
+    units,
+    ...[stats?.count, stats?.mean, stats?.min, stats?.max, last].map((value) => figure(value ?? null, formatCount)),
+  ]);
   return {
     title: 'Gauges (a parent includes its children)',
-    panels: [{ header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'], rows, textColumns: 2 }],
+    panels: [
+      {
+        header: ['', 'units', 'samples', 'mean', 'min', 'max', 'last'],
+        rows,
+        depths: shown.map(({ depth }) => depth),
+        textColumns: 2,
+      },
+    ],
   };
 }
 
-function deviceSection({ devices }: Report): Section {
+export function deviceSection({ devices }: Report): Section {
   const rows = devices.map(({ name, run, syncPoints, outliers, driftPpm, errorNs }) => [
     name,
     ...[run, syncPoints, outliers, driftPpm].map((value) => figure(value, formatCount)),
@@ -56,8 +66,4 @@ function deviceSection({ devices }: Report): Section {
     title: 'Device clocks',
     panels: [{ header: ['', 'run', 'sync points', 'late', 'drift, ppm', "the fit's error"], rows }],
   };
-}
-
-export function pipelineSections(report: Report, withOwnGauges: boolean): Section[] {
-  return [stageSection(report), gaugeSection(report, withOwnGauges), deviceSection(report)];
 }

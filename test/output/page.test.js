@@ -1,6 +1,6 @@
 import { expect } from 'vitest';
 import { syntheticCsv } from '../../bench/synthetic.mjs';
-import { openPage, scrollsSideways } from '../support/browser.js';
+import { openPage, pickedOf, scrollsSideways, viewOf } from '../support/browser.js';
 import { test } from '../support/project.js';
 
 async function comparisonPage(project, frames) {
@@ -11,13 +11,10 @@ async function comparisonPage(project, frames) {
   return (await project.cliJson('compare', ...sides, '--json', '--html', 'page.html')).scopes[0];
 }
 
-const viewOf = async (page) => (await page.locator('.timeline').getAttribute('data-view')).split(' ').map(Number);
-const pickedOf = (page) => page.getByLabel('Frame', { exact: true }).inputValue();
-
 test('a comparison can be zoomed, picked and sorted, by mouse and by keyboard', async ({ project, skip }) => {
   const { slowest } = await comparisonPage(project, 2000);
   const page = await openPage(skip, project.path('page.html'));
-  expect(await page.locator('canvas').count()).toBe(4);
+  expect(await page.locator('canvas').count()).toBe(2);
   expect(await pickedOf(page)).toBe(String(slowest[0].frame));
 
   await page.getByLabel('Frame', { exact: true }).fill('7');
@@ -64,7 +61,7 @@ test('a report is dark on request, fits a narrow screen, and keeps names as text
   expect(await page.locator('.picked').textContent()).toContain(name);
   expect([await page.locator('b').count(), await page.locator('canvas').count(), await scrollsSideways(page)]).toEqual([
     0,
-    3,
+    1,
     false,
   ]);
   expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe('rgb(20, 23, 27)');
@@ -78,18 +75,24 @@ test('a million frames a side can be opened and zoomed', async ({ project, skip 
   expect(Math.round((last - first) / 1000)).toBe(250);
 });
 
-test('a page of thousands of scopes lists them all, and has the details of the costliest', async ({
+test('a page of thousands of scopes lists them all, and has the details of those that lost most', async ({
   project,
   skip,
 }) => {
-  const rows = Array.from({ length: 80_000 }, (_, row) => `s${row % 4000},${row},${1000 + (row % 4000)}`);
+  const rows = Array.from(
+    { length: 80_000 },
+    (_, row) => `s${row % 4000},${row},${row === 40_007 ? 3e6 : 1e6 / 2 + (row % 4000)}`,
+  );
   project.write('many.csv', `scope,frame,elapsed\n${rows.join('\n')}`);
   await project.cliOk('report', 'many.csv', '--html', 'page.html');
   expect(project.read('page.html').length).toBeLessThan(5e6);
   const page = await openPage(skip, project.path('page.html'));
-  expect(await page.locator('table').first().locator('tbody tr').count()).toBe(4000);
-  expect((await page.locator('h2').allTextContents()).slice(0, 2)).toEqual([
-    '4,000 scopes',
-    's3999: 20 calls in 1 run',
+  expect(await page.locator('details[open] tbody tr').count()).toBe(4000);
+  expect((await page.locator('summary h2').allTextContents()).slice(0, 2)).toEqual([
+    '4,000 scopes, by time lost',
+    's7: 20 calls in 1 run',
   ]);
+  expect(await page.locator('details[open]').count()).toBe(1);
+  await page.getByRole('button', { name: 's7', exact: true }).click();
+  expect(await page.locator('details[open] h2').allTextContents()).toContain('s7: 20 calls in 1 run');
 });

@@ -222,9 +222,11 @@ test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', a
   expect(inWasm.versus.functions[0].name).toContain('(WebAssembly)');
 
   const page = await openPage(skip, project.path('wasm/focus.html'));
-  const [flames, hottest] = [page.locator('.flames'), page.locator('.flames .wasm').last()];
+  const [flames, hottest] = [page.locator('.graph'), page.locator('.graph g.frame[name*=WebAssembly] rect').last()];
   await hottest.dispatchEvent('click');
-  expect((await hottest.boundingBox()).width / (await flames.boundingBox()).width).toBeGreaterThan(0.95);
+  await expect
+    .poll(async () => (await hottest.boundingBox()).width / (await flames.boundingBox()).width)
+    .toBeGreaterThan(0.95);
 });
 
 test('focus fails when its only frame began and never ended, and says so', async ({ project, skip }) => {

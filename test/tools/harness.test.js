@@ -110,9 +110,9 @@ jobs:
   expect(await result.innerText()).toMatch(
     /PA Data Summary\s+Tool\s+perf\s+Level\s+standard[^]*Report kinds\s+summary_text/,
   );
-  expect(readFileSync(new URL(await result.getByRole('link').getAttribute('href'), page.url())).length).toBeGreaterThan(
-    1000,
-  );
+  expect(
+    readFileSync(new URL(await result.getByRole('link').last().getAttribute('href'), page.url())).length,
+  ).toBeGreaterThan(1000);
   expect([await page.locator('b').count(), await scrollsSideways(page)]).toEqual([0, false]);
 });
 

@@ -1,14 +1,19 @@
 // The histogram of times, and the scatter of a counter against time.
 import { formatCount, formatTime } from '../../base/numbers.js';
+import { isTime } from '../../protocol/generic-events.js';
 import { formatR, formatterOf } from '../format.js';
-import { element } from './dom.js';
-import { differenceOf, type Frames } from './frames.js';
-import { addPlot, axis, color, stepped } from './plot.js';
+import type { Track } from '../page/data.js';
+import { choice, controls, element, note } from './dom.js';
+import { differenceOf, keyAt } from './frames.js';
+import { addCanvas, addPlot, axis, color, type Pen, penOf, type Range, stepped, verticalAxis } from './plot.js';
+import { onGestures, type Point } from './pointer.js';
+import { tickLabels } from './ticks.js';
 
+const HEIGHT = 240;
 const BINS = 60;
-const MAX_POINTS = 4000;
+const MOST_DOTS = 4000;
 
-export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNames }: Frames): void {
+export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNames }: Track): void {
   // Times spread over decades, so the bins grow by a constant factor.
   let [least, most] = [Infinity, 0];
   for (const side of sides)
@@ -20,26 +25,32 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
     for (const ns of side) if (ns >= 0) bins[Math.max(0, Math.floor((Math.log10(ns) - start) / step))]++;
     return bins;
   });
-  const time = (logarithm: number | null): string => formatTime(logarithm === null ? null : 10 ** logarithm);
   parent.append(
     element('h3', {}, 'Distribution of time'),
-    element('p', { className: 'controls note' }, 'Frames in each bin, on a logarithmic axis.'),
+    controls(note('Frames in each bin, on a logarithmic axis.')),
   );
+  const lines = sideNames.map((label) => ({
+    label,
+    stroke: color(label),
+    width: 2,
+    paths: stepped(),
+    points: { show: false },
+  }));
   addPlot(
     parent,
     'Distribution of time per frame',
     {
-      series: [
-        { label: 'from', value: (_, at) => time(at) },
-        ...sideNames.map((label) => ({
-          label,
-          stroke: color(label),
-          width: 2,
-          paths: stepped(),
-          points: { show: false },
-        })),
+      height: HEIGHT,
+      series: [{ label: 'from', value: (_, at: number | null) => formatTime(at === null ? null : 10 ** at) }, ...lines],
+      axes: [
+        axis((ticks) =>
+          tickLabels(
+            ticks.map((at) => 10 ** at),
+            true,
+          ),
+        ),
+        verticalAxis((ticks) => tickLabels(ticks, false)),
       ],
-      axes: [axis(time, { space: 80 }), axis(formatCount, { size: 72 })],
     },
     [counts[0].map((_, bin) => start + bin * step), ...counts],
   );
@@ -47,66 +58,89 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
 
 /** Of each stretch of frames, the slowest and the first, so that no outlier is lost. */
 function rowsToDraw(counts: Float64Array, times: Float64Array): number[] {
-  const stride = Math.ceil((2 * times.length) / MAX_POINTS);
+  const stride = Math.ceil((2 * times.length) / MOST_DOTS);
   const rows = new Set<number>();
   for (let first = 0; first < times.length; first += stride) {
-    let slowest = first;
-    for (let row = first; row < Math.min(first + stride, times.length); row++)
+    let [earliest, slowest] = [-1, -1];
+    for (let row = first; row < Math.min(first + stride, times.length); row++) {
+      if (Number.isNaN(counts[row] + times[row])) continue;
+      if (earliest < 0) earliest = slowest = row;
       if (times[row] > times[slowest]) slowest = row;
-    rows.add(first).add(slowest);
+    }
+    if (earliest >= 0) rows.add(earliest).add(slowest);
   }
-  return [...rows].filter((row) => !Number.isNaN(counts[row] + times[row])).sort((a, b) => counts[a] - counts[b]);
+  return [...rows];
 }
 
-export function addScatter(
-  parent: HTMLElement,
-  { metrics: [elapsed, ...counters], sideNames }: Frames,
-  onPick: (row: number) => void,
-): void {
+/** With a margin, so that no dot lies on the edge. */
+function rangeOf(values: number[]): Range {
+  const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 0];
+  const margin = 0.04 * (most - least || Math.abs(most) || 1);
+  return [least - margin, most + margin];
+}
+
+export function addScatter(parent: HTMLElement, track: Track, onPick: (row: number) => void): void {
+  const [elapsed, ...counters] = track.metrics;
   if (counters.length === 0) return;
   const ranked = counters.toSorted((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
-  const choice = element('select', { ariaLabel: 'Counter' }, ...ranked.map(({ name }) => element('option', {}, name)));
+  const isDifference = track.sideNames.length === 2;
+  let [metric, dots] = [ranked[0], [] as { row: number; count: number; time: number }[]];
   const remark = element('output');
-  const isDifference = sideNames.length === 2;
+  const select = Object.assign(
+    choice(
+      'Counter',
+      ranked.map(({ name }) => name),
+      show,
+    ),
+    { hidden: false },
+  );
   parent.append(
     element('h3', {}, isDifference ? "A counter's difference against the time's" : 'A counter against time'),
-    element('p', { className: 'controls' }, choice, remark),
+    controls(select, remark),
   );
-  let rows: number[] = [];
-  const format = (value: number | null): string => formatterOf(ranked[choice.selectedIndex].name)(value);
-  const dots = color(isDifference ? 'diff' : 'time');
-  const plot = addPlot(
-    parent,
-    'A counter against time',
-    {
-      series: [
-        { label: 'counter', value: (_, value) => format(value) },
-        {
-          label: 'time',
-          value: (_, ns) => formatTime(ns),
-          stroke: dots,
-          paths: () => null,
-          points: { show: true, size: 4, width: 0, fill: dots },
-        },
-      ],
-      axes: [axis(format, { space: 90 }), axis(formatTime, { size: 72 })],
+
+  function draw({ context, x, y }: Pen): void {
+    context.fillStyle = color(isDifference ? 'diff' : 'time')();
+    for (const { count, time } of dots) context.fillRect(x(count) - 2, y(time) - 2, 4, 4);
+  }
+  const axes = [
+    axis((ticks) => tickLabels(ticks, isTime(metric.name)), { space: 110 }),
+    verticalAxis((ticks) => tickLabels(ticks, true)),
+  ];
+  const plot = addCanvas(parent, 'A counter against time', { height: HEIGHT, axes, draw });
+
+  function nearestTo(point: Point): (typeof dots)[number] | undefined {
+    const { x, y } = penOf(plot);
+    const distanceOf = ({ count, time }: (typeof dots)[number]): number =>
+      Math.hypot(x(count) - point.x, y(time) - point.y);
+    return dots.length === 0
+      ? undefined
+      : dots.reduce((best, dot) => (distanceOf(dot) < distanceOf(best) ? dot : best));
+  }
+  onGestures(plot.over, {
+    click(point) {
+      const dot = nearestTo(point);
+      if (dot) onPick(dot.row);
     },
-    [[], []],
-  );
-  plot.over.addEventListener('click', () => {
-    if (typeof plot.cursor.idx === 'number') onPick(rows[plot.cursor.idx]);
+    describe(point) {
+      const dot = nearestTo(point);
+      return (
+        dot &&
+        `Frame ${keyAt(track, dot.row)}: ${formatTime(dot.time)}, ${metric.name} ${formatterOf(metric.name)(dot.count)}`
+      );
+    },
   });
-  const show = (): void => {
-    const { sides, ownElapsed, r } = ranked[choice.selectedIndex];
-    const [counts, times] = [differenceOf(sides), differenceOf(ownElapsed ?? elapsed.sides)];
-    rows = rowsToDraw(counts, times);
+
+  function show(index: number): void {
+    metric = ranked[index];
+    const [counts, times] = [differenceOf(metric.sides), differenceOf(metric.ownElapsed ?? elapsed.sides)];
+    dots = rowsToDraw(counts, times).map((row) => ({ row, count: counts[row], time: times[row] }));
     const thinned =
-      2 * times.length > MAX_POINTS
-        ? `; ${formatCount(rows.length)} of ${formatCount(times.length)} frames are drawn`
+      dots.length < times.length
+        ? `; ${formatCount(dots.length)} of ${formatCount(times.length)} frames are drawn`
         : '';
-    remark.value = `${r === null ? 'no r: it is constant' : `r = ${formatR(r)}`}${thinned}`;
-    plot.setData([rows.map((row) => counts[row]), rows.map((row) => times[row])]);
-  };
-  choice.addEventListener('change', show);
-  show();
+    remark.value = `${metric.r === null ? 'no r: one of the two is constant' : `r = ${formatR(metric.r)}`}${thinned}`;
+    plot.setData([rangeOf(dots.map(({ count }) => count)), rangeOf(dots.map(({ time }) => time))]);
+  }
+  show(0);
 }

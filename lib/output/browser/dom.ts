@@ -13,8 +13,71 @@ export function button(label: string, onclick: () => void): HTMLButtonElement {
   return element('button', { type: 'button', onclick }, label);
 }
 
-export function dataIn(holder: HTMLElement): unknown {
-  const script = holder.querySelector('script');
-  script?.remove();
-  return JSON.parse(script?.textContent ?? 'null');
+export const note = (text: string): HTMLElement => element('p', { className: 'note' }, text);
+
+export const controls = (...children: (Node | string)[]): HTMLElement =>
+  element('p', { className: 'controls' }, ...children);
+
+/** It is hidden while there is nothing to choose. */
+export function choice(label: string, names: string[], onChoice: (index: number) => void): HTMLSelectElement {
+  const select = element(
+    'select',
+    { ariaLabel: label, hidden: names.length < 2 },
+    ...names.map((name) => new Option(name)),
+  );
+  select.addEventListener('change', () => onChoice(select.selectedIndex));
+  return select;
+}
+
+export interface Coloured {
+  color: string;
+  isFaint?: boolean;
+}
+
+export function painted<Made extends HTMLElement>(made: Made, { color, isFaint = false }: Coloured): Made {
+  made.style.setProperty('--paint', `var(--${color})`);
+  made.classList.toggle('faint', isFaint);
+  return made;
+}
+
+export const swatch = (coloured: Coloured): HTMLElement => painted(element('span', { className: 'swatch' }), coloured);
+
+export function legend(entries: (Coloured & { name: string })[]): HTMLElement {
+  return element(
+    'p',
+    { className: 'legend' },
+    ...entries.map((entry) => element('span', {}, swatch(entry), entry.name)),
+  );
+}
+
+/** A key that has no action keeps its usual meaning. */
+export function onKeys(target: HTMLElement, actions: Partial<Record<string, () => void>>): void {
+  target.addEventListener('keydown', (event) => {
+    const action = event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
+    if (action) event.preventDefault();
+    action?.();
+  });
+}
+
+/** Calls back once the element has a width, which a folded one lacks, and whenever that changes. */
+export function onWidth(target: HTMLElement, listener: (width: number) => void): void {
+  let known = 0;
+  const look = (): void => {
+    if (target.clientWidth > 0 && target.clientWidth !== known) listener((known = target.clientWidth));
+  };
+  look();
+  // What the listener draws changes the height, which an observer must not do in its own callback.
+  new ResizeObserver(() => requestAnimationFrame(look)).observe(target);
+}
+
+const tip = element('div', { className: 'tip', role: 'tooltip', hidden: true });
+
+export function showTip({ clientX, clientY }: MouseEvent, text: string): void {
+  document.body.append(Object.assign(tip, { textContent: text, hidden: false }));
+  tip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 16))}px`;
+  tip.style.top = `${clientY + 40 + tip.offsetHeight > innerHeight ? clientY - 12 - tip.offsetHeight : clientY + 20}px`;
+}
+
+export function hideTip(): void {
+  tip.hidden = true;
 }

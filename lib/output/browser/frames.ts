@@ -1,54 +1,73 @@
+// Finds frames in a track.
 import { frameKey } from '../../recording/tables.js';
-import type { ChartData, Packed } from '../chart-data.js';
+import type { CallHints, FrameKey, PageThread, Track } from '../page/data.js';
 
-export type Frames = ChartData<Float64Array>;
-
-async function unpack(packed: Packed): Promise<Float64Array> {
-  const text = atob(packed);
-  const deflated = new Uint8Array(text.length);
-  for (let at = 0; at < text.length; at++) deflated[at] = text.charCodeAt(at);
-  const planes = new Uint8Array(
-    await new Response(new Blob([deflated]).stream().pipeThrough(new DecompressionStream('deflate'))).arrayBuffer(),
-  );
-  const bytes = new Uint8Array(planes.length);
-  const rows = planes.length / 8;
-  for (let plane = 0; plane < 8; plane++)
-    for (let row = 0; row < rows; row++) bytes[8 * row + plane] = planes[plane * rows + row];
-  return new Float64Array(bytes.buffer);
-}
-
-export async function unpackFrames(data: ChartData): Promise<Frames> {
-  const all = (columns: Packed[]): Promise<Float64Array[]> => Promise.all(columns.map(unpack));
-  const metrics = data.metrics.map(async (metric) => ({
-    ...metric,
-    sides: await all(metric.sides),
-    ownElapsed: metric.ownElapsed && (await all(metric.ownElapsed)),
-  }));
-  return {
-    ...data,
-    frame: await unpack(data.frame),
-    frameRest: data.frameRest === undefined ? undefined : await unpack(data.frameRest),
-    thread: await unpack(data.thread),
-    metrics: await Promise.all(metrics),
-  };
-}
-
-export function keyAt({ frame, frameRest }: Frames, row: number): string {
+export function keyAt({ frame, frameRest }: Track, row: number): string {
   return Number.isInteger(row) && row >= 0 && row < frame.length ? String(frameKey(frame[row], frameRest?.[row])) : '';
 }
 
-/** The row of a frame, on that thread if it ran on several. -1 if there is none. */
-export function findFrame(frames: Frames, key: string, thread = ''): number {
-  let first = -1;
-  for (let row = frames.frame.indexOf(Number(key)); row >= 0 && frames.frame[row] === Number(key); row++) {
-    if (frames.frameRest && keyAt(frames, row) !== key) continue;
-    if (frames.threadNames[frames.thread[row]] === thread) return row;
-    if (first < 0) first = row;
-  }
-  return first;
+/** An id can repeat: in each run, on several threads, or on one. */
+export function rowsWithKey(track: Track, key: FrameKey): number[] {
+  const [rows, nearest] = [[] as number[], key === '' ? NaN : Number(key)];
+  for (let row = track.frame.indexOf(nearest); row >= 0; row = track.frame.indexOf(nearest, row + 1))
+    if (Math.abs(nearest) <= Number.MAX_SAFE_INTEGER || keyAt(track, row) === String(key)) rows.push(row);
+  return rows;
 }
+
+const differences = new WeakMap<Float64Array[], Float64Array>();
 
 /** New less base, or the only side. */
 export function differenceOf(sides: Float64Array[]): Float64Array {
-  return sides.length === 1 ? sides[0] : sides[1].map((value, row) => value - sides[0][row]);
+  if (sides.length === 1) return sides[0];
+  if (!differences.has(sides))
+    differences.set(
+      sides,
+      sides[1].map((value, row) => value - sides[0][row]),
+    );
+  return differences.get(sides) as Float64Array;
+}
+
+/** The slowest, or in a comparison the one that lost most. Undefined if there are no rows. */
+export function worstOf({ metrics }: Track, rows: Iterable<number>): number | undefined {
+  const times = differenceOf(metrics[0].sides);
+  let worst: number | undefined;
+  for (const row of rows)
+    if (worst === undefined || times[row] > times[worst] || Number.isNaN(times[worst])) worst = row;
+  return worst;
+}
+
+/** Of the calls with this id, the one that is most like what the hints say. */
+export function findCall(
+  track: Track,
+  threads: PageThread[],
+  key: FrameKey,
+  { run, thread, start, figure }: CallHints,
+): number | undefined {
+  const values = track.metrics.find(({ name }) => name === figure?.[0])?.sides.at(-1);
+  const distances: ((row: number) => number)[] = [
+    (row) => Number(run !== undefined && threads[track.thread[row]].run !== run),
+    (row) => Number(thread !== undefined && threads[track.thread[row]].label !== thread),
+    (row) => Math.abs((values?.[row] ?? 0) - (figure?.[1] ?? 0)),
+    (row) => Math.abs((track.start?.[row] ?? 0) - (start ?? 0)) || 0,
+  ];
+  const alike = distances.reduce(
+    (rows, distanceOf) => {
+      const least = rows.reduce((sofar, row) => (distanceOf(row) < sofar ? distanceOf(row) : sofar), Infinity);
+      return least === Infinity ? rows : rows.filter((row) => distanceOf(row) === least);
+    },
+    rowsWithKey(track, key),
+  );
+  return worstOf(track, alike);
+}
+
+/** A finding names ids. Where one repeats, it means the calls that were slow, or else the worst. */
+export function rowsOfFinding(track: Track, keys: FrameKey[]): number[] {
+  const byKey = new Map(keys.map((key) => [String(key), [] as number[]]));
+  const nearest = new Set(keys.map(Number));
+  track.frame.forEach((frame, row) => nearest.has(frame) && byKey.get(keyAt(track, row))?.push(row));
+  const [[times], slowNs] = [track.metrics[0].sides, track.slowNs ?? Infinity];
+  return [...byKey.values()].flatMap((rows) => {
+    const slow = rows.filter((row) => times[row] > slowNs);
+    return slow.length > 0 ? slow : (worstOf(track, rows) ?? []);
+  });
 }

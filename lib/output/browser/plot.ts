@@ -1,47 +1,111 @@
 // What the page's uPlot charts share: colours, axes and size.
 import Plot from 'uplot';
-import { element } from './dom.js';
+import { element, onWidth } from './dom.js';
 
-const HEIGHT = 240;
+const LETTER_PX = 7;
+
+export type Range = [from: number, to: number];
+export type PlotOptions = Omit<Plot.Options, 'width' | 'series'> & { series?: Plot.Series[] };
 
 /** A function, so that a redraw follows a change between light and dark. */
 export function color(name: string): () => string {
   return () => getComputedStyle(document.body).getPropertyValue(`--${name}`);
 }
 
-export function axis(format: (value: number) => string, more: Plot.Axis = {}): Plot.Axis {
+export function axis(labelsOf: (ticks: number[]) => string[], more: Plot.Axis = {}): Plot.Axis {
   const lines = { stroke: color('rule'), width: 1 };
-  return { stroke: color('muted'), grid: lines, ticks: lines, values: (_, ticks) => ticks.map(format), ...more };
+  return {
+    stroke: color('muted'),
+    grid: lines,
+    ticks: lines,
+    size: 32,
+    space: 90,
+    values: (_, ticks) => labelsOf(ticks),
+    ...more,
+  };
 }
+
+/** It is as wide as its labels need, and no narrower than `leastPx`, so that charts above each other line up. */
+export function verticalAxis(labelsOf: (ticks: number[]) => string[], leastPx = 68): Plot.Axis {
+  const size = (_: Plot, labels: string[] | null): number =>
+    Math.max(leastPx, ...(labels ?? []).map(({ length }) => LETTER_PX * length + 14));
+  return axis(labelsOf, { size, space: 30 });
+}
+
+/** uPlot draws a gap for null, and cannot place NaN. */
+export const withGaps = (values: Float64Array): (number | null)[] =>
+  Array.from(values, (value) => (Number.isNaN(value) ? null : value));
 
 export const stepped = (): Plot.Series.PathBuilder | undefined => Plot.paths.stepped?.({ align: 1 });
 
-/** uPlot draws a gap for null, and cannot place NaN. */
-export function withGaps(values: Float64Array): Float64Array | (number | null)[] {
-  return values.includes(NaN) ? Array.from(values, (value) => (Number.isNaN(value) ? null : value)) : values;
-}
+const darkness = matchMedia('(prefers-color-scheme: dark)');
 
-export function addPlot(
-  parent: HTMLElement,
-  description: string,
-  options: Omit<Plot.Options, 'width' | 'height'>,
-  data: Plot.AlignedData,
-): Plot {
+export function addPlot(parent: HTMLElement, description: string, options: PlotOptions, data: Plot.AlignedData): Plot {
   const holder = parent.appendChild(element('div', { className: 'plot', role: 'img', ariaLabel: description }));
   const plot = new Plot(
     {
+      series: [],
+      cursor: { y: false, drag: { x: false } },
       ...options,
-      width: holder.clientWidth,
-      height: HEIGHT,
+      width: holder.clientWidth || 300,
       scales: { ...options.scales, x: { time: false, ...options.scales?.x } },
     },
     data,
     holder,
   );
-  new ResizeObserver(() => {
-    if (holder.clientWidth > 0 && holder.clientWidth !== plot.width)
-      plot.setSize({ width: holder.clientWidth, height: HEIGHT });
-  }).observe(holder);
-  matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => plot.redraw(false));
+  onWidth(holder, (width) => width !== plot.width && plot.setSize({ width, height: options.height }));
+  darkness.addEventListener('change', () => holder.isConnected && plot.redraw(false));
   return plot;
+}
+
+/** Draws in CSS pixels, from the top left corner of the plotted area. */
+export interface Pen {
+  context: CanvasRenderingContext2D;
+  width: number;
+  height: number;
+  x: (value: number) => number;
+  y: (value: number) => number;
+}
+
+export function penOf(plot: Plot): Pen {
+  const [width, height] = [plot.bbox.width / Plot.pxRatio, plot.bbox.height / Plot.pxRatio];
+  return {
+    context: plot.ctx,
+    width,
+    height,
+    x: (value) => plot.valToPos(value, 'x'),
+    y: (value) => plot.valToPos(value, 'y'),
+  };
+}
+
+/** Axes around an area that `draw` fills. Its data are only the two ranges, and `setData` changes them. */
+export function addCanvas(
+  parent: HTMLElement,
+  description: string,
+  { height, axes, draw }: { height: number; axes: Plot.Axis[]; draw: (pen: Pen) => void },
+): Plot {
+  const exact = { range: (_: Plot, min: number, max: number): Range => [min, max] };
+  function drawClipped(plot: Plot): void {
+    const pen = penOf(plot);
+    pen.context.save();
+    pen.context.setTransform(Plot.pxRatio, 0, 0, Plot.pxRatio, plot.bbox.left, plot.bbox.top);
+    pen.context.beginPath();
+    pen.context.rect(0, 0, pen.width, pen.height);
+    pen.context.clip();
+    draw(pen);
+    pen.context.restore();
+  }
+  const options: PlotOptions = {
+    height,
+    axes,
+    scales: { x: exact, y: exact },
+    series: [{}, { paths: () => null, points: { show: false } }],
+    cursor: { show: false },
+    legend: { show: false },
+    hooks: { draw: [drawClipped] },
+  };
+  return addPlot(parent, description, options, [
+    [0, 1],
+    [0, 1],
+  ]);
 }

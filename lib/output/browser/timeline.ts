@@ -1,123 +1,127 @@
-// Time per frame and its difference, zoomed together, with one frame picked.
-import type Plot from 'uplot';
-import { formatTime } from '../../base/numbers.js';
-import { button, element } from './dom.js';
-import { differenceOf, type Frames, keyAt } from './frames.js';
-import { addPlot, axis, color, withGaps } from './plot.js';
+// Time per frame, and in a comparison its difference. They zoom together, and have one frame picked.
+import { formatCount, formatTime } from '../../base/numbers.js';
+import type { Track } from '../page/data.js';
+import { button, controls, element, legend, note, onKeys, onWidth } from './dom.js';
+import { FrameChart, type Series, type View } from './frame-chart.js';
+import { differenceOf, keyAt } from './frames.js';
+import { onGestures } from './pointer.js';
 
-const HELP = 'Drag to zoom, and click to pick a frame. By keyboard: ← and → pick, + and − zoom, 0 shows all.';
+const HELP = 'Drag to zoom, and click to pick a frame. Keys: ← and → pick, + and − zoom, 0 shows all.';
+const LEAST_ROWS = 8;
 
 export class Timeline {
-  readonly #plots: Plot[] = [];
+  readonly #charts: FrameChart[] = [];
+  readonly #holder = element('div', {
+    className: 'timeline',
+    tabIndex: 0,
+    role: 'group',
+    ariaLabel: `Time per frame. ${HELP}`,
+  });
+  readonly #caption = note('');
   readonly #last: number;
-  readonly #holder: HTMLElement;
-  #picked = 0;
+  #view: View;
 
   constructor(
     parent: HTMLElement,
-    readonly frames: Frames,
+    readonly track: Track,
     readonly onPick: (row: number) => void,
   ) {
-    this.#last = frames.frame.length - 1;
-    this.#holder = element('div', {
-      className: 'timeline',
-      tabIndex: 0,
-      role: 'group',
-      ariaLabel: `Time per frame. ${HELP}`,
-      onkeydown: (event) => this.#onKey(event),
-    });
-    const controls = [
+    const {
+      metrics: [{ sides }],
+      sideNames,
+      parts,
+    } = track;
+    this.#last = track.frame.length - 1;
+    this.#view = { rows: [0, this.#last] };
+    const showAll = (): void => this.#showRows(0, this.#last);
+    const buttons = [
       button('Zoom in', () => this.#zoom(0.25)),
       button('Zoom out', () => this.#zoom(4)),
-      button('Show all', () => this.#show(0, this.#last)),
+      button('Show all', showAll),
     ];
-    parent.append(
-      element('h3', {}, 'Time per frame'),
-      element('p', { className: 'controls' }, ...controls, element('span', { className: 'note' }, HELP)),
-      this.#holder,
+    const isPair = sides.length === 2;
+    const colours = isPair
+      ? [...sideNames, 'diff'].map((color) => ({ color, name: color === 'diff' ? 'new − base' : color }))
+      : parts;
+    parent.append(this.#holder, legend(colours), controls(...buttons), this.#caption);
+
+    this.#add(
+      'Time per frame',
+      sides.map((values, side) => ({ name: sideNames[side], values, parts })),
+      isPair ? 200 : 280,
     );
-    const { sides } = frames.metrics[0];
-    this.#add('Time per frame', frames.sideNames, sides);
-    if (sides.length === 2) {
-      this.#holder.append(element('h3', {}, 'Difference, new − base'));
-      this.#add('Difference per frame', ['diff'], [differenceOf(sides)]);
-    }
-  }
-
-  pick(wanted: number): void {
-    const row = (this.#picked = Math.max(0, Math.min(this.#last, wanted)));
-    const [min, max] = this.#view();
-    if (row < min || row > max) this.#show(row - (max - min) / 2, row + (max - min) / 2);
-    else for (const plot of this.#plots) plot.redraw(false);
-    this.onPick(row);
-  }
-
-  #add(description: string, labels: string[], columns: Float64Array[]): void {
-    const value = (_: Plot, ns: number | null): string => formatTime(ns);
-    const options: Omit<Plot.Options, 'width' | 'height'> = {
-      series: [
-        { label: 'frame', value: (_, row) => keyAt(this.frames, row) || '-' },
-        ...labels.map((label) => ({ label, value, stroke: color(label), width: 1 })),
-      ],
-      axes: [axis((row) => keyAt(this.frames, row), { space: 90 }), axis(formatTime, { size: 72 })],
-      cursor: { y: false },
-      hooks: { draw: [(plot) => this.#markPicked(plot)], setScale: [(plot, scale) => this.#follow(plot, scale)] },
-    };
-    const plot = addPlot(this.#holder, description, options, [
-      this.frames.frame.map((_, row) => row),
-      ...columns.map(withGaps),
-    ]);
-    plot.over.addEventListener('click', () => this.pick(plot.cursor.idx ?? this.#picked));
-    this.#plots.push(plot);
-  }
-
-  #view(): [number, number] {
-    const { min, max } = this.#plots[0].scales.x;
-    return [min ?? 0, max ?? this.#last];
-  }
-
-  #follow({ scales: { x } }: Plot, scale: string): void {
-    if (scale !== 'x' || x.min === undefined || x.max === undefined) return;
-    this.#holder.dataset.view = `${Math.ceil(x.min)} ${Math.floor(x.max)}`;
-    for (const plot of this.#plots)
-      if (plot.scales.x.min !== x.min || plot.scales.x.max !== x.max) plot.setScale('x', { min: x.min, max: x.max });
-  }
-
-  #show(from: number, to: number): void {
-    const width = Math.min(this.#last, Math.max(to - from, 8));
-    const min = Math.max(0, Math.min(from, this.#last - width));
-    this.#plots[0].setScale('x', { min, max: min + width });
-  }
-
-  #zoom(factor: number): void {
-    const [min, max] = this.#view();
-    const middle = this.#picked >= min && this.#picked <= max ? this.#picked : (min + max) / 2;
-    this.#show(middle - ((max - min) * factor) / 2, middle + ((max - min) * factor) / 2);
-  }
-
-  #markPicked(plot: Plot): void {
-    const { ctx, bbox } = plot;
-    const x = plot.valToPos(this.#picked, 'x', true);
-    if (x < bbox.left || x > bbox.left + bbox.width) return;
-    ctx.save();
-    ctx.fillStyle = color('mark')();
-    ctx.fillRect(x - 2, bbox.top, 4, bbox.height);
-    ctx.restore();
-  }
-
-  #onKey(event: KeyboardEvent): void {
-    const actions: Partial<Record<string, () => void>> = {
-      ArrowLeft: () => this.pick(this.#picked - 1),
-      ArrowRight: () => this.pick(this.#picked + 1),
-      Home: () => this.pick(0),
-      End: () => this.pick(this.#last),
+    if (isPair) this.#add('Difference per frame', [{ name: 'diff', values: differenceOf(sides) }], 140);
+    const step = (by: number): void => onPick(Math.max(0, Math.min(this.#last, (this.#view.picked ?? -1) + by)));
+    onKeys(this.#holder, {
+      ArrowLeft: () => step(-1),
+      ArrowRight: () => step(1),
+      Home: () => onPick(0),
+      End: () => onPick(this.#last),
       '+': () => this.#zoom(0.5),
       '=': () => this.#zoom(0.5),
       '-': () => this.#zoom(2),
-      '0': () => this.#show(0, this.#last),
-    };
-    const action = event.ctrlKey || event.metaKey || event.altKey ? undefined : actions[event.key];
-    if (action) event.preventDefault();
-    action?.();
+      '0': showAll,
+    });
+    onWidth(this.#holder, () => this.#change({}));
+  }
+
+  /** Moves the view if the frame is outside it. */
+  mark(picked: number | undefined): void {
+    const [first, last] = this.#view.rows;
+    this.#change({ picked });
+    if (picked !== undefined && (picked < first || picked > last))
+      this.#showRows(picked - (last - first) / 2, picked + (last - first) / 2);
+  }
+
+  select(selected: number[] | undefined): void {
+    this.#change({ selected, ...(selected && { rows: [0, this.#last] }) });
+  }
+
+  #add(description: string, series: Series[], height: number): void {
+    const chart = new FrameChart(this.#holder, description, this.track, series, height);
+    const timesOf = (row: number): string =>
+      series
+        .map(
+          ({ name, values }) =>
+            `${series.length > 1 ? `${name} ` : ''}${formatTime(Number.isNaN(values[row]) ? null : values[row])}`,
+        )
+        .join(', ');
+    onGestures(chart.plot.over, {
+      click: (point) => {
+        const row = chart.rowAt(point);
+        if (row !== undefined) this.onPick(row);
+      },
+      describe: (point) => {
+        const row = chart.rowAt(point);
+        return row === undefined ? undefined : `Frame ${keyAt(this.track, row)}: ${timesOf(row)}`;
+      },
+      drag: (from, to) => this.#showRows(chart.plot.posToVal(from, 'x'), chart.plot.posToVal(to, 'x')),
+    });
+    this.#charts.push(chart);
+  }
+
+  #change(changes: Partial<View>): void {
+    this.#view = { ...this.#view, ...changes };
+    for (const chart of this.#charts) chart.show(this.#view);
+    const [{ stride }] = this.#charts;
+    const thinned =
+      stride > 1 ? ` Until you zoom in, only the most extreme of each ${formatCount(stride)} is drawn.` : '';
+    this.#caption.textContent = `${this.track.caption}${thinned} ${HELP}`;
+    this.#holder.dataset.view = this.#view.rows.join(' ');
+  }
+
+  #showRows(from: number, to: number): void {
+    const width = Math.min(this.#last, Math.max(Math.floor(to - from), LEAST_ROWS));
+    const first = Math.round(Math.max(0, Math.min((from + to - width) / 2, this.#last - width)));
+    this.#change({ rows: [first, first + width] });
+  }
+
+  #zoom(factor: number): void {
+    const {
+      rows: [first, last],
+      picked = -1,
+    } = this.#view;
+    const middle = picked >= first && picked <= last ? picked : (first + last) / 2;
+    this.#showRows(middle - ((last - first) * factor) / 2, middle + ((last - first) * factor) / 2);
   }
 }

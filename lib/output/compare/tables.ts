@@ -1,4 +1,5 @@
 // The tables of one scope's comparison.
+import { scopeTitle } from '../../analysis/call-rows.js';
 import type { Aggregate } from '../../analysis/fold.js';
 import { SIDES } from '../../analysis/pairing.js';
 import { ELAPSED } from '../../analysis/passes.js';
@@ -45,7 +46,7 @@ export function randomStallsTable(scope: ScopeComparison): Table {
   const rows = stalls.map(({ side, run, frame, thread, time, usual }) => [
     side,
     figure(run, formatCount),
-    frameCell(frame, thread),
+    frameCell(scopeTitle(scope), frame, { thread }),
     figure(time, formatTime),
     figure(usual, formatTime),
   ]);
@@ -83,7 +84,7 @@ export function slowestTable(scope: ScopeComparison, aggregate: Aggregate): Tabl
   const { slowest, judged } = scope;
   const hasThreads = slowest.some(({ thread }) => thread);
   const rows = slowest.map(({ frame, thread, base, new: next, diff, ratio, samplesAt100kHz }) => [
-    frameCell(frame, thread),
+    frameCell(scopeTitle(scope), frame, { thread, figure: [judged.metric, next] }),
     ...(hasThreads ? [thread ?? ''] : []),
     ...[base, next, diff].map((value) => figure(value, formatterOf(judged.metric))),
     figure(ratio, formatRatio),

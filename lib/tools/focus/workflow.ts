@@ -13,14 +13,15 @@ import {
   toProfile,
 } from '../../analysis/focus-result.js';
 import { ordinaryFrames, totalTime } from '../../analysis/focus.js';
-import type { Stacks } from '../../analysis/stacks/stacks.js';
 import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { checkIsFree, writeNewFile } from '../../base/new-file.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
+import type { Section } from '../../output/document.js';
 import { foldedLines } from '../../output/folded.js';
 import { focusDocument } from '../../output/focus-document.js';
-import { toPage } from '../../output/page.js';
+import { type CallStacks, differentialFlame, flamePanel, plainFlame } from '../../output/page/flame-graph.js';
+import { toPage } from '../../output/page/page.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { requireProgram } from '../launch/programs.js';
@@ -61,7 +62,7 @@ export interface Narrator {
 export interface Focus {
   title: string;
   result: FocusResult;
-  stacks: Stacks;
+  page: Section[];
   pagePath: string;
 }
 
@@ -90,9 +91,14 @@ function chooseSampler(tool: Sampler['tool'] | undefined, choice: SamplerChoice,
 }
 
 /** In a run of their own, so that the raw profile holds the chosen frames alone. */
-async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focused, narrator: Narrator): Promise<void> {
+async function addOrdinary(
+  result: FocusResult,
+  run: FocusRun,
+  { calls }: Focused,
+  narrator: Narrator,
+): Promise<CallStacks | undefined> {
   const frames = ordinaryFrames(calls, run.sampler.mostOrdinaryFrames);
-  if (frames.length === 0 || result.samples === 0) return;
+  if (frames.length === 0 || result.samples === 0) return undefined;
   narrator.say(`running once more, to sample ${counted(frames.length, 'ordinary frame')}`);
   try {
     const ordinary = await runFocused({
@@ -103,12 +109,14 @@ async function addOrdinary(result: FocusResult, run: FocusRun, { calls }: Focuse
       stdoutToStderr: true,
     });
     result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks)) };
+    return { name: 'ordinary frames', stacks: ordinary.stacks, calls: result.ordinary.calls };
   } catch (error) {
     if (!(error instanceof ProgramFailure)) throw error;
     result.warnings.push({
       code: 'no-ordinary-frames',
       message: `The run for ordinary frames ended with status ${error.status}. --no-ordinary leaves it out.`,
     });
+    return undefined;
   }
 }
 
@@ -147,12 +155,16 @@ export async function focus(
   if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
   const notSlow = options.frames === undefined && timeNs !== undefined ? notSlowAgain(calls, runs * timeNs) : [];
   result.warnings.push(...notSlow, ...missingNames(stacks, unmapped), ...recording.warnings);
-  if (options.ordinary && notSlow.length === 0) await addOrdinary(result, run, focused, narrator);
+  const ordinary =
+    options.ordinary && notSlow.length === 0 ? await addOrdinary(result, run, focused, narrator) : undefined;
   if (other) result.versus = contrasted(result, other);
 
   const title = `framescope focus: ${folder}`;
   writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
   writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks, sampler.request ? 1000 : 1));
-  writeNewFile(join(folder, OUTPUTS.page), [toPage(title, focusDocument(result, stacks), result.warnings)]);
-  return { title, result, stacks, pagePath: join(folder, OUTPUTS.page) };
+  const chosen = { name: 'the chosen frames', stacks, calls: result.calls };
+  const flames = [...plainFlame(chosen.name, stacks), ...(ordinary ? differentialFlame(chosen, ordinary) : [])];
+  const page = focusDocument(result, flamePanel(flames));
+  writeNewFile(join(folder, OUTPUTS.page), [toPage(title, page, result.warnings)]);
+  return { title, result, page, pagePath: join(folder, OUTPUTS.page) };
 }

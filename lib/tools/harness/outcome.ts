@@ -18,8 +18,10 @@ const outcomeSchema = v.object({
   figures: v.record(v.string(), v.nullable(v.union([v.number(), v.string()]))),
   error: v.string(),
   notes: texts,
-  /** Relative to the table's folder. */
+  /** These two are relative to the table's folder. */
   archive: v.optional(v.string()),
+  reports: v.optional(texts),
+  counted: v.optional(texts),
   profile: v.optional(
     v.object({
       tool: v.string(),

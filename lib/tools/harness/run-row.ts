@@ -145,14 +145,20 @@ class Attempt {
         report_kinds: hasReport ? ['nsys_report'] : [],
       };
     } else {
-      const { profile_data, dropped, problems } = await new Profiling({
+      const { profile_data, reports, counted, dropped, problems } = await new Profiling({
         ...profiler,
         extra: [],
         command,
         folder: profilePath,
       }).run(this.#launch);
       outcome.notes.push(...dropped.map((what) => `dropped ${what}`), ...problems);
-      [outcome.profile, outcome.archive] = [profile_data, relative(this.matrix.folder, join(profilePath, ARCHIVE))];
+      const fromTable = (path: string): string => relative(this.matrix.folder, join(profilePath, path));
+      Object.assign(outcome, {
+        profile: profile_data,
+        archive: fromTable(ARCHIVE),
+        reports: reports.map(fromTable),
+        counted,
+      });
       this.#addNsysReport(join(profilePath, 'bk_profiler_artifact/raw/rep1/profile.nsys-rep'));
     }
   }

@@ -4,7 +4,7 @@ import { basename, join } from 'node:path';
 import { join as shellCommand } from 'shlex';
 import { checkIsFree, ensureFolder, replaceFile } from '../../base/new-file.js';
 import { numberCell, textCell } from '../../output/csv.js';
-import { type ListedResult, resultsPage } from '../../output/results-page.js';
+import { type ListedResult, resultsPage } from '../../output/page/results-page.js';
 import type { Matrix, Row } from './matrix.js';
 import { type Outcome, outcomesOf } from './outcome.js';
 
@@ -66,7 +66,7 @@ export function titleOf({ job, input, parameters, repeat }: Row): string {
 
 function toListed({
   row,
-  outcome: { platform, status, command, figures, error, notes, profile, archive },
+  outcome: { platform, status, command, figures, error, notes, profile, archive, reports, counted },
 }: Finished): ListedResult {
   const facts = {
     command: shellCommand(command),
@@ -82,6 +82,8 @@ function toListed({
     bytes: numberOf('output_size'),
     profile,
     archive,
+    reports,
+    counted,
     facts: Object.entries(facts),
   };
 }

@@ -32,6 +32,10 @@ export interface ProfileResult {
   profile_data: ProfileData;
   command: readonly string[];
   status: number;
+  /** Relative to the folder. */
+  reports: string[];
+  /** The events that perf or fapp counted. */
+  counted: string[];
   /** What the level asks for and was refused, each with its reason. */
   dropped: string[];
   /** Reports that could not be made, and why a run failed. */
@@ -153,7 +157,17 @@ export class Profiling {
       ncu_options: this.plan.measurement?.ncu_options ?? [],
       report_kinds: kinds,
     };
-    const result = { profile_data: data, command: maskSecrets(command), status, dropped: this.plan.dropped, problems };
+    const reports = runs.flatMap((run) => run.reports.map(({ path }) => join(STAGE, path)));
+    const counted = this.plan.measurement?.perf_events ?? events;
+    const result = {
+      profile_data: data,
+      command: maskSecrets(command),
+      status,
+      reports,
+      counted,
+      dropped: this.plan.dropped,
+      problems,
+    };
     writeNewFile(join(folder, 'result.json'), [JSON.stringify(result, null, 2)]);
     return result;
   }

@@ -15,8 +15,3 @@ function toMarkup(content: Content): string {
 export function markup(literals: TemplateStringsArray, ...contents: Content[]): Html {
   return new Html(literals.reduce((text, literal, index) => text + toMarkup(contents[index - 1]) + literal));
 }
-
-/** Data for the page's script. No text in it can close the element. */
-export function embeddedJson(value: unknown): Html {
-  return markup`<script type="application/json">${new Html(JSON.stringify(value).replaceAll('<', String.raw`\u003c`))}</script>`;
-}

@@ -1,0 +1,173 @@
+// Joins the findings, the chart of one track and the picked frame.
+import { formatCount } from '../../base/numbers.js';
+import type { Link, Surroundings, Track } from '../page/data.js';
+import type { Scene } from './around.js';
+import { addHistogram, addScatter } from './distributions.js';
+import { button, choice, element } from './dom.js';
+import { findCall, keyAt, rowsOfFinding, rowsWithKey, worstOf } from './frames.js';
+import { showPicked, whereabouts } from './picked.js';
+import { Timeline } from './timeline.js';
+
+/** Steps through some frames, if there are several. */
+class Stepper {
+  readonly #position = element('output');
+  readonly view: HTMLElement;
+  #rows: number[] = [];
+  #index = -1;
+
+  constructor(
+    readonly what: string,
+    onPick: (row: number) => void,
+  ) {
+    const step = (label: string, by: number): HTMLElement =>
+      Object.assign(
+        button(label, () =>
+          onPick(this.#rows.at((Math.max(this.#index, by < 0 ? 0 : -1) + by) % this.#rows.length) ?? 0),
+        ),
+        {
+          ariaLabel: `${label} ${what}`,
+        },
+      );
+    this.view = element(
+      'span',
+      { className: 'controls', hidden: true },
+      step('Previous', -1),
+      step('Next', 1),
+      this.#position,
+    );
+  }
+
+  show(rows: number[], picked = -1): void {
+    [this.#rows, this.#index, this.view.hidden] = [rows, rows.indexOf(picked), rows.length < 2];
+    this.#position.value = `${this.#index < 0 ? '' : `${formatCount(this.#index + 1)} of `}${formatCount(rows.length)} ${this.what}`;
+  }
+}
+
+export class Explorer {
+  readonly #scene: Scene;
+  readonly #choice: HTMLSelectElement;
+  readonly #title = element('h2');
+  readonly #chart = element('div');
+  readonly #input = element('input', { size: 12 });
+  readonly #remark = element('output');
+  readonly #picked = element('div', { className: 'picked' });
+  readonly #distributions = element('details', { className: 'distributions' });
+  readonly #namesakes = new Stepper('with this id', (row) => this.#pick(row));
+  readonly #selection = new Stepper('selected', (row) => this.#pick(row));
+  #shown: { track: Track; timeline: Timeline } | undefined;
+  #selected: { source: HTMLElement; rows: number[] } | undefined;
+
+  constructor(
+    readonly holder: HTMLElement,
+    surroundings: Surroundings,
+    readonly tracks: Track[],
+  ) {
+    this.#scene = { ...surroundings, tracks, pick: (track, row) => this.#show(track, row) };
+    this.#choice = choice(
+      'Scope',
+      tracks.map(({ name }) => name),
+      (index) => this.#show(tracks[index]),
+    );
+    holder.append(
+      element(
+        'div',
+        { className: 'chart' },
+        element('div', { className: 'controls' }, this.#title, this.#choice),
+        this.#chart,
+      ),
+      element(
+        'div',
+        { className: 'frame' },
+        element(
+          'div',
+          { className: 'controls' },
+          element('h2', {}, element('label', {}, 'Frame ', this.#input)),
+          this.#remark,
+          this.#namesakes.view,
+          this.#selection.view,
+        ),
+        this.#picked,
+        this.#distributions,
+      ),
+    );
+    this.#input.addEventListener('change', () => this.#pickTyped());
+    this.#distributions.addEventListener('toggle', () => this.#showDistributions());
+  }
+
+  trackOf(name: string): Track | undefined {
+    return this.tracks.find((track) => track.name === name);
+  }
+
+  /** It opens on the worst frame of the first finding, but with all frames in their colours. */
+  start(first: Link | undefined): void {
+    const track = first?.to === 'frames' ? this.trackOf(first.track) : undefined;
+    if (track && first?.to === 'frames') this.#show(track, rowsOfFinding(track, first.frames).at(0));
+    else this.#show(this.tracks[0]);
+  }
+
+  follow(link: Extract<Link, { track: string }>, source: HTMLElement): void {
+    const track = this.trackOf(link.track) as Track;
+    if (link.to === 'frame') {
+      this.#show(track, findCall(track, this.#scene.threads, link.frame, link));
+      this.#input.focus();
+    } else if (this.#selected?.source === source) {
+      this.#select(undefined);
+    } else {
+      const rows = rowsOfFinding(track, link.frames);
+      this.#show(track, rows.at(0));
+      this.#select({ source, rows });
+      this.#selection.show(rows, rows.at(0));
+      this.#chart.scrollIntoView({ block: 'nearest' });
+    }
+  }
+
+  #select(selected: { source: HTMLElement; rows: number[] } | undefined): void {
+    if (this.#selected) this.#selected.source.ariaPressed = 'false';
+    if (selected) selected.source.ariaPressed = 'true';
+    this.#selected = selected;
+    this.#shown?.timeline.select(selected?.rows);
+    this.#selection.show([]);
+  }
+
+  /** Without a row, it picks the worst. */
+  #show(track: Track, row = worstOf(track, track.frame.keys())): void {
+    if (track !== this.#shown?.track) {
+      this.#select(undefined);
+      this.#choice.selectedIndex = this.tracks.indexOf(track);
+      this.#title.textContent = `Time per frame of${this.tracks.length > 1 ? '' : ` ${track.name}`}`;
+      this.#chart.replaceChildren();
+      this.#shown = { track, timeline: new Timeline(this.#chart, track, (picked) => this.#pick(picked)) };
+      this.#distributions.replaceChildren(element('summary', {}, `The distribution of ${track.name}`));
+      this.#showDistributions();
+    }
+    this.#pick(row);
+  }
+
+  #showDistributions(): void {
+    if (!this.#shown || !this.#distributions.open || this.#distributions.children.length > 1) return;
+    const [left, right] = [element('div'), element('div')];
+    this.#distributions.append(element('div', { className: 'pair' }, left, right));
+    addHistogram(left, this.#shown.track);
+    addScatter(right, this.#shown.track, (row) => this.#pick(row));
+  }
+
+  #pickTyped(): void {
+    const track = this.#shown?.track;
+    if (track) this.#pick(worstOf(track, rowsWithKey(track, this.#input.value.trim())));
+  }
+
+  #pick(row: number | undefined): void {
+    if (!this.#shown) return;
+    const { track, timeline } = this.#shown;
+    timeline.mark(row);
+    this.#selection.show(this.#selected?.rows ?? [], row);
+    this.#namesakes.show(row === undefined ? [] : rowsWithKey(track, keyAt(track, row)), row);
+    if (row === undefined) {
+      this.#remark.value = 'There is no such frame.';
+      this.#picked.replaceChildren();
+    } else {
+      [this.#input.value, this.#remark.value] = [keyAt(track, row), whereabouts(this.#scene, track, row)];
+      showPicked(this.#picked, this.#scene, track, row);
+    }
+  }
+}

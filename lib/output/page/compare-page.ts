@@ -1,0 +1,166 @@
+// A comparison as a page: the verdicts and their frames first, and the evidence folded below.
+import { scopeTitle } from '../../analysis/call-rows.js';
+import { causeValues } from '../../analysis/causes/cause-columns.js';
+import type { Comparison } from '../../analysis/compare.js';
+import type { Aggregate, FoldOptions } from '../../analysis/fold.js';
+import { threadNamesOf } from '../../analysis/match.js';
+import {
+  mapSides,
+  matchedRuns,
+  matchedValues,
+  pairFrames,
+  type Pairing,
+  pairScopes,
+  runsOf,
+  type ScopePair,
+  SIDES,
+  type Sides,
+} from '../../analysis/pairing.js';
+import { ELAPSED } from '../../analysis/passes.js';
+import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import { keyMaker } from '../../analysis/stacks/function-comparison.js';
+import { callsIn, Samples } from '../../analysis/stacks/samples.js';
+import { sumBy } from '../../base/collections.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { causeColumn, CAUSES } from '../../protocol/causes.js';
+import type { Recording } from '../../recording/model.js';
+import { hasTimes, openingPanels, scopeSection } from '../compare/document.js';
+import { foldedWords, summaryOf } from '../compare/summary.js';
+import { verdictWord } from '../compare/verdict-words.js';
+import { figure, type Panel, type Section, sectionCell, type Table } from '../document.js';
+import { formatChange } from '../format.js';
+import type { Link, Metric, Part, Track } from './data.js';
+import { Explorer, overallR } from './explorer.js';
+import { differentialFlame, flamePanel } from './flame-graph.js';
+import { DETAILED_SCOPES, overviewSections } from './overview.js';
+
+const LEADING_SCOPES = 5;
+
+/** In a typical run, if that is what was judged. Folded frames would hide random stalls. */
+function lostNsOf(scope: ScopeComparison): number | null {
+  const { judged, timeMetric, metrics } = scope;
+  if (judged.metric === timeMetric && judged.statistic === 'total' && judged.base !== null && judged.new !== null)
+    return judged.new - judged.base;
+  return hasTimes(scope) ? metrics[timeMetric].diff.total : null;
+}
+
+function partsOf(pairing: Pairing, { causes = {}, estimates }: ScopeComparison): Part[] {
+  const shown = CAUSES.filter((cause) => causes[cause] && causes[cause].base + causes[cause].new > 0);
+  if (shown.length === 0) return [];
+  const splits = mapSides(pairing, ({ folded }) => {
+    const { elapsed, causes: others } = folded.split();
+    return { elapsed, causes: new Map([...others].map(([cause, values]) => [cause, { values }])) };
+  });
+  return shown.map((cause) => ({
+    name: cause,
+    color: cause,
+    isEstimate: Object.hasOwn(estimates, causeColumn(cause)),
+    sides: SIDES.map((side) =>
+      matchedValues(pairing[side], causeValues(splits[side], cause) ?? splits[side].elapsed.map(() => 0)),
+    ),
+  }));
+}
+
+function runTimesOf(pairing: Pairing, pair: ScopePair, names: Sides<string>): Track['runTimes'] {
+  const columns = matchedRuns(pairing, names);
+  return SIDES.map((side) => runsOf(pair[side]).map((run, index) => ({ run, times: columns[side][index] })));
+}
+
+function toTrack(pairing: Pairing, pair: ScopePair, scope: ScopeComparison, aggregate: Aggregate): Track {
+  const { timeMetric, correlations, estimates, runs } = scope;
+  const namesOf = (name: string): Sides<string> => ({ base: pair.metricNames.get(name) ?? name, new: name });
+  const others = Object.keys(scope.metrics).filter((name) => name !== ELAPSED && name !== timeMetric);
+  const metrics = [timeMetric, ...others].map((name): Metric => {
+    const found = SIDES.flatMap((side) => pairing[side].folded.metrics.get(namesOf(name)[side]) ?? []);
+    const matched = (part: 'values' | 'elapsed'): Float64Array[] =>
+      found.map((metric, index) => matchedValues(pairing[SIDES[index]], metric[part]));
+    const isLaterPass = found.some(({ elapsed }, index) => elapsed !== pairing[SIDES[index]].folded.elapsed);
+    return {
+      name,
+      sides: matched('values'),
+      ownElapsed: isLaterPass ? matched('elapsed') : undefined,
+      r: overallR(correlations, name),
+      isEstimate: Object.hasOwn(estimates, name),
+    };
+  });
+  return {
+    name: scopeTitle(scope),
+    caption: `The ${timeMetric} of each matched frame, in the order of their ids${foldedWords(scope, aggregate)}.`,
+    sideNames: [...SIDES],
+    frame: pairing.keys.frame,
+    frameRest: pairing.keys.frameRest,
+    thread: Float64Array.from(pairing.keys.thread),
+    metrics,
+    parts: partsOf(pairing, scope),
+    runTimes: runs.base + runs.new > 2 ? runTimesOf(pairing, pair, namesOf(timeMetric)) : undefined,
+  };
+}
+
+function flamesOf(recordings: Sides<Recording>, pair: ScopePair): Panel {
+  const { base, new: next } = mapSides(recordings, (recording, side) => {
+    const samples = Samples.of(recording);
+    const name = side === 'base' ? 'the base' : 'the new side';
+    return { name, stacks: samples.stacksOfScope(pair[side]), calls: callsIn(samples.ofScope(pair[side])) };
+  });
+  const keyOf = keyMaker([base.stacks, next.stacks]);
+  // What the new side no longer does has no box in its own graph.
+  return flamePanel([...differentialFlame(next, base, keyOf), ...differentialFlame(base, next, keyOf)]);
+}
+
+function overviewTable(scopes: ScopeComparison[]): Table {
+  const rows = scopes.map((scope) => [
+    sectionCell(scopeTitle(scope)),
+    verdictWord(scope),
+    figure(scope.frames, formatCount),
+    figure(scope.change.estimate, formatChange),
+    figure(lostNsOf(scope), formatTime),
+  ]);
+  return { header: ['scope', 'verdict', 'frames', 'change', 'time lost'], rows, textColumns: 2 };
+}
+
+function worstFramesOf(scope: ScopeComparison): Link | undefined {
+  const frames = scope.slowest.filter(({ diff }) => diff > 0).map(({ frame }) => frame);
+  return scope.verdict === 'slower' && frames.length > 0
+    ? { to: 'frames', track: scopeTitle(scope), frames }
+    : undefined;
+}
+
+/** `options` are those that the comparison was made with. */
+export function comparePage(comparison: Comparison, recordings: Sides<Recording>, options: FoldOptions): Section[] {
+  const { aggregate } = comparison;
+  const ranked = comparison.scopes.toSorted((a, b) => (lostNsOf(b) ?? 0) - (lostNsOf(a) ?? 0));
+  const [pairs, threadNames] = [pairScopes(recordings), mapSides(recordings, threadNamesOf)];
+  const detailed = ranked.slice(0, DETAILED_SCOPES).map((scope) => ({
+    scope,
+    pair: pairs.filter((pair) => pair.new.name === scope.name && pair.new.device === scope.device)[0],
+  }));
+
+  const explorer = new Explorer();
+  explorer.addScopes(
+    [recordings.base, recordings.new],
+    detailed.filter(({ scope }) => hasTimes(scope)),
+    ({ scope, pair }) => ({
+      name: scopeTitle(scope),
+      scopes: [pair.base, pair.new],
+      values: scope.frames * sumBy(SIDES, (side) => Object.keys(scope.metrics).length + scope.runs[side] + 2),
+    }),
+    ({ scope, pair }, [base, next]) =>
+      toTrack(pairFrames({ base, new: next }, threadNames, options), pair, scope, aggregate),
+  );
+
+  const changed = ranked.filter(({ verdict }) => verdict !== 'same');
+  const leading = (changed.length > 0 ? changed : ranked).slice(0, LEADING_SCOPES);
+  const verdicts = {
+    ranked: leading.map((scope) => `${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`),
+    links: leading.map(worstFramesOf),
+  };
+  const threads = threadNames.new.map((name) => ({ label: name, title: name, run: 0 }));
+  return [
+    explorer.section([verdicts, ...openingPanels(comparison)], { threads, holdups: [] }),
+    ...overviewSections(ranked.length, () => overviewTable(ranked)),
+    ...detailed.map(({ scope, pair }) => ({
+      ...scopeSection(scope, aggregate, { flames: flamesOf(recordings, pair), isToldAbove: leading.includes(scope) }),
+      isOpen: ranked.length === 1,
+    })),
+  ];
+}

@@ -1,0 +1,61 @@
+// The top of a page: the answer, beside a chart of one scope's frames, above the frame that is picked in it.
+import { countBuckets, inBuckets } from '../../analysis/buckets.js';
+import type { Correlation } from '../../analysis/correlation.js';
+import { sumBy } from '../../base/collections.js';
+import { SHORTER_WINDOW } from '../../recording/limits.js';
+import { countCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import type { Panel, Section } from '../document.js';
+import type { Surroundings, Track } from './data.js';
+import { embedded } from './embedded.js';
+import { type Html, markup } from './html.js';
+import { panelMarkup } from './page.js';
+
+// With more than this in all its charts, a page would be hundreds of megabytes.
+const MOST_VALUES = 40_000_000;
+
+export const overallR = (correlations: Correlation[], name: string): number | null =>
+  correlations.find(({ metric, slowestPercent }) => metric === name && slowestPercent === 100)?.r ?? null;
+
+export class Explorer {
+  /** By name. Each is packed at once, so that its columns can go. */
+  readonly #tracks = new Map<string, Html>();
+  readonly #leftOut: string[] = [];
+  #room = MOST_VALUES;
+
+  /** Whether the page has room for so many more values. It takes them if so. */
+  takeRoom(name: string, values: number): boolean {
+    if (values > this.#room) this.#leftOut.push(name);
+    else this.#room -= values;
+    return this.#leftOut.at(-1) !== name;
+  }
+
+  add(track: Track): void {
+    if (track.frame.length > 0) this.#tracks.set(track.name, embedded(track));
+  }
+
+  /** Reads each item's scopes, one for each recording, for as long as the page has room. */
+  addScopes<Item>(
+    recordings: Recording[],
+    items: Item[],
+    describe: (item: Item) => { name: string; scopes: ScopeData[]; values: number },
+    toTrack: (item: Item, tables: CallTable[][]) => Track,
+  ): void {
+    const fitting = items.filter((item) => {
+      const { name, scopes, values } = describe(item);
+      return this.takeRoom(name, countBuckets(recordings, sumBy(scopes, countCalls)) === 1 ? values : Infinity);
+    });
+    for (const { item, tables } of inBuckets(recordings, fitting, (each) => describe(each).scopes))
+      this.add(toTrack(item, tables));
+  }
+
+  section(answer: Panel[], surroundings: Surroundings): Section {
+    const notes =
+      this.#leftOut.length > 0 ? [`Too many frames for a chart: ${this.#leftOut.join(', ')}. ${SHORTER_WINDOW}`] : [];
+    const panels = [...answer, { notes }];
+    if (this.#tracks.size === 0) return { panels };
+    const data = [embedded(surroundings), ...this.#tracks.values()];
+    const pageOnly = markup`<div class="explorer"><div class="answer">${panels.map(panelMarkup)}</div>${data}</div>`;
+    return { panels: [{ pageOnly }] };
+  }
+}

@@ -1,0 +1,121 @@
+// One HTML file that needs nothing else.
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { brotliDecompressSync } from 'node:zlib';
+import { packageRoot } from '../../base/package.js';
+import type { Warning } from '../../base/warnings.js';
+import { counted } from '../../base/words.js';
+import type { Cell, Panel, Section, Table } from '../document.js';
+import type { Link } from './data.js';
+import { type Content, Html, markup } from './html.js';
+
+const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+// A page stays quick with this many, and the JSON has them all.
+const MAX_ROWS = 1000;
+// A longer text may be cut short by the style sheet.
+const ALWAYS_FITS = 16;
+
+function inlined(name: string): Html {
+  return new Html(String(brotliDecompressSync(readFileSync(join(packageRoot(), 'dist', `${name}.br`)))));
+}
+
+function linkMarkup(link: Link, text: string): Html {
+  return markup`<button type="button" data-link="${JSON.stringify(link)}">${text}</button>`;
+}
+
+function cellMarkup(cell: Cell, isText: boolean): Html {
+  const { text, value, link } = typeof cell === 'string' ? { text: cell, value: undefined, link: undefined } : cell;
+  const content = link ? linkMarkup(link, text) : text;
+  const isName = value === undefined && text.length > ALWAYS_FITS;
+  return markup`<td${isText && markup` class="text"`}${value !== undefined && markup` data-value="${value ?? ''}"`}>${
+    isName ? markup`<span class="name" title="${text}">${content}</span>` : content
+  }</td>`;
+}
+
+/** A table that the page's script makes sortable. */
+export function sortableTable(title: string | undefined, header: string[], textColumns: number, rows: Html[]): Html {
+  const headings = header.map(
+    (name, column) =>
+      markup`<th scope="col"${column < textColumns && markup` class="text"`}><button type="button" class="name" title="${name}">${name || 'name'}</button></th>`,
+  );
+  return markup`${title && markup`<h3>${title}</h3>`}<div class="scroll" tabindex="0" role="group" aria-label="${title ?? 'Table'}"><table><thead><tr>${headings}</tr></thead><tbody>${rows}</tbody></table></div>`;
+}
+
+function tableMarkup({ title, header, rows, depths, textColumns = 1, isNeverCut }: Table): Content {
+  const body = rows
+    .slice(0, isNeverCut ? Infinity : MAX_ROWS)
+    .map(
+      (row, index) =>
+        markup`<tr${depths && markup` data-depth="${depths[index]}"`}>${row.map((cell, column) => cellMarkup(cell, column < textColumns))}</tr>\n`,
+    );
+  return [
+    rows.length > 0 && sortableTable(title, header, textColumns, body),
+    rows.length > body.length &&
+      markup`<p class="note">These are the first ${MAX_ROWS} rows of ${rows.length}. --json has them all.</p>`,
+  ];
+}
+
+/** A finding puts its functions' names between backticks. */
+function withCode(sentence: string): Content {
+  return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : part));
+}
+
+function rankedMarkup(items: string[], links: (Link | undefined)[] = []): Content {
+  const rows = items.map((item, index) => {
+    const link = links[index];
+    return markup`<li><p>${withCode(item)}</p>${link && linkMarkup(link, 'Show its frames')}</li>`;
+  });
+  return items.length > 0 && markup`<ol class="findings">${rows}</ol>`;
+}
+
+/** Nothing, if the panels are empty. */
+function foldMarkup(summary: Content, panels: Panel[], attributes?: Html): Content {
+  const body = markup`${panels.map(panelMarkup)}`;
+  return body.markup !== '' && markup`<details${attributes}><summary>${summary}</summary>${body}</details>`;
+}
+
+export function panelMarkup(panel: Panel): Content {
+  if ('lead' in panel) return markup`<p class="lead">${panel.lead}</p>`;
+  if ('ranked' in panel) return rankedMarkup(panel.ranked, panel.links);
+  if ('notes' in panel) return panel.notes.map((note) => markup`<p class="note">${note}</p>`);
+  if ('verbatim' in panel)
+    return panel.verbatim.length > 0 && markup`<pre tabindex="0">${panel.verbatim.join('\n')}</pre>`;
+  if ('folded' in panel) return foldMarkup(panel.summary, panel.folded);
+  return 'pageOnly' in panel ? panel.pageOnly : tableMarkup(panel);
+}
+
+function sectionMarkup({ title, name, panels, isOpen }: Section): Content {
+  const attributes = markup`${isOpen && ' open'}${name !== undefined && markup` data-name="${name}"`}`;
+  const body = markup`${title === undefined ? panels.map(panelMarkup) : foldMarkup(markup`<h2>${title}</h2>`, panels, attributes)}`;
+  return body.markup !== '' && markup`<section>${body}</section>\n`;
+}
+
+function warningsMarkup(warnings: Warning[]): Content {
+  const codes = [...new Set(warnings.map(({ code }) => code))].join(', ');
+  const lines = warnings.map(({ code, message }) => markup`<p><strong>${code}</strong> ${message}</p>\n`);
+  return (
+    warnings.length > 0 &&
+    markup`<details class="warnings"><summary>${counted(warnings.length, 'warning')}: ${codes}</summary>${lines}</details>`
+  );
+}
+
+export function toPage(title: string, document: Section[], warnings: Warning[] = []): string {
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<link rel="icon" href="data:,">
+<title>${title}</title>
+<style>${inlined('page.css')}</style>
+</head>
+<body>
+<main>
+<h1>${title}</h1>
+${warningsMarkup(warnings)}${document.map(sectionMarkup)}</main>
+<script>${inlined('page.js')}</script>
+</body>
+</html>
+`.markup;
+}

@@ -1,0 +1,167 @@
+// The parts of a report about its scopes.
+import { scopeTitle } from '../analysis/call-rows.js';
+import { describeBusy } from '../analysis/causes/other-threads.js';
+import { listFrames } from '../analysis/findings/wording.js';
+import type { SlowCall } from '../analysis/frame-totals.js';
+import { ELAPSED } from '../analysis/passes.js';
+import type { ScopeReport } from '../analysis/scope-report.js';
+import { sumBy } from '../base/collections.js';
+import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
+import { counted } from '../base/words.js';
+import { type Cause, causeColumn } from '../protocol/causes.js';
+import { type Cell, figure, frameCell, type Panel, type Section, sectionCell, type Table } from './document.js';
+import { lateWords } from './findings-document.js';
+import { formatterOf } from './format.js';
+import { hottestTable, mainFunction } from './function-tables.js';
+import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+
+const SHOWN_COLUMNS = { brief: 3, all: 6 };
+export const SHOWN_FUNCTIONS = { brief: 5, all: 20 };
+const SPARE_STATS = ['p95', 'min', 'mean'];
+// A cause under this share of the time is listed only with all the details.
+const LEAST_SHARE = 0.005;
+
+type Detail = 'brief' | 'all';
+
+export interface ScopeLayout {
+  all: boolean;
+  limit: number;
+  nameOfThread: (label: string) => string;
+}
+
+function label(scope: ScopeReport, metric: string): string {
+  return Object.hasOwn(scope.estimates, metric) ? `${metric} ~` : metric;
+}
+
+function statsTable(scope: ScopeReport, detail: Detail): Table {
+  const rows: Cell[][] = Object.entries(scope.metrics).flatMap(([name, stats]) =>
+    stats ? [[label(scope, name), ...statsCells(stats, formatterOf(name))]] : [],
+  );
+  // Intervals add up to no more than the time that passed.
+  if (scope.interval) rows.splice(1, 0, ['interval', '', ...statsCells(scope.interval, formatTime).slice(1)]);
+  return { header: ['', ...SHOWN_STATS], rows, spareColumns: detail === 'all' ? [] : SPARE_STATS };
+}
+
+function derivedTable({ derived }: ScopeReport): Table {
+  const rows = Object.entries(derived).map(([name, { formula, overall, perCall, estimated }]) => {
+    const format = name.includes('-rate') ? formatPercent : formatCount;
+    return [
+      estimated ? `${name} ~` : name,
+      formula,
+      figure(overall, format),
+      figure(perCall.min, format),
+      figure(perCall.p50, markedIf(perCall.approximate, format)),
+      figure(perCall.max, format),
+    ];
+  });
+  return { header: ['', 'formula', 'overall', 'min', 'p50', 'max'], rows, textColumns: 2 };
+}
+
+function causeLabel(scope: ScopeReport, cause: Cause): string {
+  return Object.hasOwn(scope.estimates, causeColumn(cause)) ? `${cause} ~` : cause;
+}
+
+const hasCauses = ({ causes = {} }: ScopeReport): boolean => Object.keys(causes).some((cause) => cause !== 'unknown');
+
+function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
+  const { causes = {}, busyThreads, lateFrames = [], late } = scope;
+  const totalNs = sumBy(Object.values(causes), (ns) => ns);
+  const parts = (Object.entries(causes) as [Cause, number][])
+    .filter(([, ns]) => ns > (detail === 'all' ? 0 : LEAST_SHARE * totalNs))
+    .sort(([, a], [, b]) => b - a)
+    .map(([cause, ns]) => `${causeLabel(scope, cause)} ${formatTime(ns)} (${formatPercent(ns / totalNs)})`);
+  const lines = [
+    hasCauses(scope) && parts.length > 0 && `Causes: ${parts.join(', ')}.`,
+    busyThreads && `Meanwhile ${describeBusy(busyThreads)} of the time.`,
+    late && late.calls > 0 && `Late, worst first: ${listFrames(lateFrames, 3 * limit)}`,
+  ];
+  return { notes: lines.filter((line) => typeof line === 'string') };
+}
+
+function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLayout['nameOfThread']): Table {
+  const { slowest, runs } = scope;
+  const names = Object.keys(scope.metrics)
+    .filter((name) => name !== 'elapsed' && scope.metrics[name])
+    .slice(0, SHOWN_COLUMNS[detail]);
+  const columns: [heading: string, isShown: boolean, cellOf: (call: SlowCall) => Cell][] = [
+    [
+      'frame',
+      true,
+      ({ frame, run, thread, start, elapsed }) =>
+        frameCell(scopeTitle(scope), frame, { run, thread, start, figure: [ELAPSED, elapsed] }),
+    ],
+    ['run', runs > 1, ({ run }) => figure(run, String)],
+    ['thread', true, ({ thread }) => nameOfThread(thread)],
+    ['start', slowest.some(({ start }) => start !== null), ({ start }) => figure(start, formatTime)],
+    ['elapsed', true, ({ elapsed }) => figure(elapsed, formatTime)],
+    ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
+    ['its part', hasCauses(scope), ({ cause, causes }) => figure(causes[cause] ?? null, formatTime)],
+    ['function', slowest.some(({ samples }) => samples), ({ functions }) => mainFunction(functions)],
+    [
+      'GC',
+      slowest.some(({ gcNs }) => gcNs) && (detail === 'all' || !hasCauses(scope)),
+      ({ gcNs = null }) => figure(gcNs, formatTime),
+    ],
+    [
+      "worker's GC",
+      slowest.some(({ workerGc }) => workerGc),
+      ({ workerGc }) => figure(workerGc?.ns ?? null, formatTime),
+    ],
+    ...names.map((name): (typeof columns)[number] => [
+      label(scope, name),
+      true,
+      ({ values }) => figure(values[name] ?? null, formatterOf(name)),
+    ]),
+  ];
+  const shown = columns.filter(([, isShown]) => isShown);
+  return {
+    title: 'Slowest frames',
+    header: shown.map(([heading]) => heading),
+    textColumns: 0,
+    spareColumns:
+      detail === 'all'
+        ? []
+        : [...names.map((name) => label(scope, name)).reverse(), ...(scope.functions ? ['start', 'its part'] : [])],
+    rows: slowest.map((call) => shown.map(([, , cellOf]) => cellOf(call))),
+  };
+}
+
+/** With its flame graph, it is for the page. */
+export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: ScopeLayout, flames?: Panel): Section {
+  const detail = all ? 'all' : 'brief';
+  const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
+  const folded = [
+    whatIfTable(scope.whatIf, false, flames !== undefined),
+    correlationTable("What goes with time (Pearson's r)", scope.correlations),
+  ];
+  return {
+    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${lateWords(scope.late)}`,
+    name: scopeTitle(scope),
+    panels: [
+      statsTable(scope, detail),
+      derivedTable(scope),
+      causeLines(scope, detail, limit),
+      ...(scope.kind === 'frames' ? [slowestTable(scope, detail, nameOfThread)] : []),
+      ...(flames ? [flames] : []),
+      hottestTable(scope.functions ?? [], SHOWN_FUNCTIONS[detail]),
+      ...(scope.kind === 'frames' && all ? [{ summary: 'What-if and correlations', folded }] : []),
+    ],
+  };
+}
+
+const totalNs = ({ metrics }: ScopeReport): number => metrics.elapsed?.total ?? 0;
+
+/** Among those that lost none, the one that took most comes first. */
+export const byTimeLost = (scopes: ScopeReport[]): ScopeReport[] =>
+  scopes.toSorted((a, b) => (b.lost?.ns ?? 0) - (a.lost?.ns ?? 0) || totalNs(b) - totalNs(a));
+
+export function overviewTable(scopes: ScopeReport[]): Table {
+  const shown = ['total', 'p50', 'p99', 'max'] as const;
+  const rows = scopes.map(({ calls, lost, metrics: { elapsed }, ...scope }) => [
+    sectionCell(scopeTitle(scope)),
+    figure(calls, formatCount),
+    figure(lost?.ns ?? null, (ns) => (lost?.isLowerBound ? 'over ' : '') + formatTime(ns)),
+    ...(elapsed ? statsCells(elapsed, formatTime, shown) : shown.map(() => figure(null, formatTime))),
+  ]);
+  return { header: ['scope', 'calls', 'lost in slow calls', ...shown], rows };
+}
