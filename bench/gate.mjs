@@ -50,4 +50,8 @@ for (const { name, extraPasses, verdicts, word, least, most } of CASES) {
     );
   }
 }
+// Half of the new side's work is then a tail, which runs after the base has ended.
+const doubled = [];
+while (doubled.length < TRIALS / 4) doubled.push((await compare(PASSES, METHODS['--together'])).change.estimate);
+console.log(`twice the work, --together: the median change is ${percent(median(doubled))}`);
 for (const neighbour of neighbours) neighbour.kill();
