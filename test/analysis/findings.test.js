@@ -14,7 +14,7 @@ test('a finding says how many frames, how much time, the cause, the evidence and
     { code: 'sleep', scope: 'f', frames: [10], lostNs: 30e6 },
   ]);
   expect(findings[0].message).toMatch(
-    /^3 of 100 frames of f were late\. 2 waited for the garbage collector \(151 ms lost in all; frames 30, 20\)\. Frame 30 took 96.0 ms \(gc: 90.0 ms\), against 5.00 ms as a rule\. Try /,
+    /^3 of 100 frames of f were late\. 2 waited for the garbage collector \(151 ms lost in all; frames 30, 20\)\. Frame 30 took 96.0 ms \(gc: 90.0 ms\), against a mean of 5.00 ms in ordinary frames\. Try /,
   );
   expect(scopes[0]).toMatchObject({
     causes: { cpu: 501e6, gc: 150e6, sleep: 30e6, 'run-queue': 0 },

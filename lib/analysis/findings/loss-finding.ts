@@ -71,8 +71,8 @@ function worstFrame({ call, holdup, cause, pausedThread, subject, isBacklog }: L
     return `Frame ${frame}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
   }
   const explained = scopes.get(call.scope)?.explained;
-  const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'as a rule';
-  const usual = explained?.ordinaryCalls ? `, against ${formatTime(explained.ordinaryNs)} ${when}` : '';
+  const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'in ordinary frames';
+  const usual = explained?.ordinaryCalls ? `, against a mean of ${formatTime(explained.ordinaryNs)} ${when}` : '';
   const partNs = cause === 'wait' || pausedThread !== undefined || isBacklog ? 0 : partOf(call.parts, cause);
   const isInferred = cause !== 'wait' && whyInferred(cause, call.isSpan) !== undefined;
   const part =
