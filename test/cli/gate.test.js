@@ -202,7 +202,7 @@ describe('--together', () => {
 });
 
 test("the manual's workflow fails on a planted slowdown, and posts the function", async ({ project }) => {
-  const [, workflow] = /^```yml\n([^]*?)^```$/m.exec(readFileSync(join(root, 'docs/gate.md'), 'utf8'));
+  const [, workflow] = /^```yml\n([^]*?)^```$/m.exec(readFileSync(join(root, 'docs/guides/ci-gate.md'), 'utf8'));
   const [build, compare, post] = parse(workflow).jobs.compare.steps.filter(({ run }) => run);
   for (const side of ['base', 'new']) {
     const manifest = { name: 'app', dependencies: { framescope: `file:${root}` } };

@@ -1,17 +1,29 @@
 // Follows each page: writes the files that its blocks name, and runs its `sh` blocks.
 import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { basename, delimiter, dirname, join } from 'node:path';
 import { expect } from 'vitest';
+import { CAUSES } from '../../lib/protocol/causes.ts';
 import { CLI, test } from '../support/project.js';
-import { needProgram, root } from '../support/tools.js';
+import { needProgram, nodeOf, root } from '../support/tools.js';
 
 const PAGES = [
   'README.md',
-  ...readdirSync(join(root, 'docs'))
+  'CONTRIBUTING.md',
+  ...readdirSync(join(root, 'docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
 const textOf = (page) => readFileSync(join(root, page), 'utf8');
+
+/** What each guide's commands must print: the cause that its program plants. */
+const PLANTED = {
+  'ci-gate.md': /media:encode: slower The new side is [\d.]+% slower .* led by \d*0,/,
+  'image-service.md': /1\. \d+ of 150 frames of sharp:pipeline were late\. \d+ waited for one of libuv's 4 threads/,
+  'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
+  'production.md': /died during frame 137 of uploads:convert/,
+  'real-time.md': /slept in live:filter .*frame 40.*`reloadOverlay`.*too many late frames/,
+  'transcode.md': /The bottleneck is media:inspect\..*medianBrightness/,
+};
 
 test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
   'the examples of %s run',
@@ -19,7 +31,8 @@ test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
     mkdirSync(project.path('node_modules/.bin'));
     symlinkSync(CLI, project.path('node_modules/.bin/framescope'));
     symlinkSync(join(root, 'node_modules/@opentelemetry'), project.path('node_modules/@opentelemetry'));
-    symlinkSync(join(root, 'examples/node_modules/sharp'), project.path('node_modules/sharp'));
+    for (const name of ['sharp', 'node-av'])
+      symlinkSync(join(root, 'examples/node_modules', name), project.path('node_modules', name));
     project.write('package.json', '{}');
     const blocks = [...textOf(page).matchAll(/^```(\w+)\n([^]*?)^```$/gm)].map(([, language, code]) => ({
       language,
@@ -36,10 +49,14 @@ test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
     }
     if (/^nsys /m.test(script)) needProgram(skip, 'nsys');
     if (/perf|focus/.test(script)) needProgram(skip, 'perf');
-    await project.succeed(['sh', '-e', '-c', script], {
+    if (/^ffmpeg /m.test(script)) needProgram(skip, 'ffmpeg');
+    const node = textOf(page).includes('Node 22 or later') ? nodeOf(skip, 22) : process.execPath;
+    const { stdout } = await project.succeed(['sh', '-e', '-c', script], {
       npm_config_local_prefix: project.folder,
       npm_config_offline: 'true',
+      PATH: dirname(node) + delimiter + process.env.PATH,
     });
+    if (page.startsWith('docs/guides/')) expect(stdout.replaceAll(/\s+/g, ' ')).toMatch(PLANTED[basename(page)]);
   },
 );
 
@@ -52,4 +69,10 @@ test.for(PAGES)('the links of %s lead somewhere', (page) => {
     );
   });
   expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+test('every finding and warning has its row in the manual', () => {
+  const findingCodes = /^ {2}code: Cause (.*);$/m.exec(textOf('lib/analysis/findings/loss-finding.ts'))[1];
+  const codes = [...CAUSES, ...(findingCodes + textOf('lib/base/warnings.ts')).match(/(?<=\| ')[a-z-]+(?=')/g)];
+  expect(new Set(textOf('docs/findings.md').match(/(?<=^\| `)[a-z-]+(?=`)/gm))).toEqual(new Set(codes));
 });
