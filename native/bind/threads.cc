@@ -92,7 +92,9 @@ Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
                             std::ranges::any_of(os::listThreads().value_or(std::vector<pid_t>()), isRunningHelper));
 }
 
-Napi::Value stayOnThisCpu(const Napi::CallbackInfo& info) { return Napi::Boolean::New(info.Env(), os::stayOnThisCpu()); }
+Napi::Value stayOnThisCpu(const Napi::CallbackInfo& info) {
+  return Napi::Boolean::New(info.Env(), os::stayOnThisCpu());
+}
 
 Napi::Value poolSize(const Napi::CallbackInfo& info) { return Napi::Number::New(info.Env(), poolSizeSetting()); }
 
