@@ -67,6 +67,8 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
     warn('different-events', `only one side counted ${alone.join(', ')}. Record both with the same events`);
   if (
     verdict === 'unknown' &&
+    // What both runs of a pair share is not in its interval.
+    !change.paired &&
     change.noise !== null &&
     change.estimate !== null &&
     change.noise > Math.abs(change.estimate)

@@ -28,7 +28,7 @@ describe('on seeded simulations', () => {
   }
 
   test.for(Object.keys(NOISES).flatMap((noise) => Object.keys(WAYS).map((way) => [noise, way])))(
-    'with %s noise and runs %s, identical sides seldom differ, and 10%% is seldom the same',
+    'with %s noise and runs %s, identical sides seldom differ, and a tenth more is seldom the same',
     ([noise, way]) => {
       for (const runs of [2, 3, 5, 20]) {
         expect(shareOf(['slower', 'faster'], noise, way, runs, 1), `${runs} runs`).toBeLessThanOrEqual(0.05);
@@ -60,6 +60,13 @@ test('same needs an interval within 5%, or within the figure that is given', () 
   expect(compareTexts(steadyRuns(QUIET), steadyRuns(QUIET), { failAbove: 1 }).verdict).toBe('unknown');
 });
 
+test('runs that are all alike have an interval of nothing', () => {
+  expect(judgeValues([7, 7, 7], [7, 7, 7])).toMatchObject({
+    verdict: 'same',
+    change: { estimate: 0, low: 0, high: 0 },
+  });
+});
+
 describe('a wild run', () => {
   test.for([
     ['new', QUIET, [13, 13.1, 26, 12.9, 13.05], 'slower'],
@@ -74,7 +81,14 @@ describe('a wild run', () => {
   });
 
   test('that would fit the other side counts', () => {
-    expect(judgeValues([10, 10.02, 13], [13, 13.02, 12.98])).toMatchObject({ verdict: 'unknown', oddRuns: [] });
+    expect(judgeValues([10, 10.02, 10.01, 13], [13, 13.02, 12.98, 13])).toMatchObject({
+      verdict: 'unknown',
+      oddRuns: [],
+    });
+  });
+
+  test.for([{}, { arePairs: true, together: true }])('counts among three, with %j', (terms) => {
+    expect(judgeValues([10, 10, 7], [10, 10, 14], terms)).toMatchObject({ verdict: 'unknown', oddRuns: [] });
   });
 
   test('counts if one side keeps having them', () => {

@@ -84,6 +84,8 @@ function scalingOf(figures: Sides<RunFigure[]>): Scaling {
   };
 }
 
+const withoutRounding = (change: number): number | null => (Math.abs(change) <= 2 * ROUNDING ? 0 : orNull(change));
+
 const marginOf = ({ standardError, freedom }: Uncertainty): number =>
   criticalT(1 - CONFIDENCE, freedom) * standardError;
 
@@ -116,7 +118,7 @@ export function judge(figures: Sides<RunFigure[]>, terms: Terms): Judgement {
   const samples = mapSides(fit?.kept ?? figures, (own) => sampleOf(own.map(scale)));
   const typical = mapSides(samples, ({ mean }) => orNull(toValue(mean)));
   const unjudged = noVerdict('few-runs', terms);
-  const estimated = { ...unjudged.change, estimate: orNull(toChange(samples.new.mean - samples.base.mean)) };
+  const estimated = { ...unjudged.change, estimate: withoutRounding(toChange(samples.new.mean - samples.base.mean)) };
   if (!fit) return { ...unjudged, change: estimated, typical };
 
   const margin = ROUNDING + marginOf(fit) + (terms.bias ?? 0);
@@ -130,7 +132,7 @@ export function judge(figures: Sides<RunFigure[]>, terms: Terms): Judgement {
   return {
     verdict,
     ...(verdict === 'unknown' && { unknownBecause: 'noise', runsNeeded: needed && Math.max(needed, made + 1) }),
-    change: { ...estimated, low: orNull(low), high: orNull(high), noise, paired: fit.isPaired },
+    change: { ...estimated, low: withoutRounding(low), high: withoutRounding(high), noise, paired: fit.isPaired },
     typical,
     oddRuns: SIDES.flatMap((side) => fit.odd[side].map(({ run, value }) => ({ side, run, value }))),
   };

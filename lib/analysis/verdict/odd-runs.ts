@@ -10,12 +10,12 @@ const BY_CHANCE = 0.002;
 
 export const medianOf = (values: number[]): number => statsOf(Float64Array.from(values))?.p50 ?? NaN;
 
-/** The indexes of the quarter of the values that lies farthest from their median. */
+/** The indexes of the quarter of the values that lies farthest from their median. Of three, any could be the odd one. */
 function suspectsIn(values: number[]): number[] {
   const median = medianOf(values);
   return [...values.keys()]
     .sort((a, b) => Math.abs(values[b] - median) - Math.abs(values[a] - median))
-    .slice(0, (values.length + 1) >> 2);
+    .slice(0, values.length >> 2);
 }
 
 /**
