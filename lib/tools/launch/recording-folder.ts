@@ -33,6 +33,8 @@ export class RecordingFolder {
   readonly #counting: Counting;
   // The program plans its passes, because only it knows its scopes' events and its privileges.
   #passes: number | undefined;
+  /** How an error calls what is recorded. */
+  commandTitle = 'The command';
   /** What `compare --exec` adds to each execution's request. */
   forComparison: Pick<RecordRequest, 'comparison' | 'threadedScopes'> = {};
 
@@ -87,7 +89,7 @@ export class RecordingFolder {
     const cure = this.#counting.auto
       ? 'It must start Node 20.19 or later on Linux, let it load addons, and pass on the environment variables that it is given.'
       : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, give --auto.';
-    return new FramescopeError('recording-empty', `The command ran, but nothing was recorded. ${cure}`);
+    return new FramescopeError('recording-empty', `${this.commandTitle} ran, but nothing was recorded. ${cure}`);
   }
 
   /** Saves the names of the sampled functions, so that the recording reads on another machine. */

@@ -14,6 +14,7 @@ export class Side {
     readonly folder: RecordingFolder,
   ) {
     this.command = ['/bin/sh', '-c', shellCommand];
+    folder.commandTitle = `The ${name} command`;
     this.options = { stdoutToStderr: true, isOurShell: true, env: { [SIDE_VARIABLE]: name } };
   }
 
