@@ -7,6 +7,7 @@ import type { CompareOptions } from '../analysis/from-files.js';
 import type { Sides } from '../analysis/pairing.js';
 import { checkMetricWhenTogether, STATISTICS } from '../analysis/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
+import type { GateOptions } from '../output/compare/gate.js';
 import type { Section } from '../output/document.js';
 import type { Counting } from '../protocol/record-request.js';
 import { toWindow } from '../recording/window.js';
@@ -22,8 +23,8 @@ import {
   wholeNumber,
   wrapOption,
 } from './arguments.js';
-import type { GateOptions } from './gate.js';
 import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
+import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
@@ -81,23 +82,24 @@ function checkFlags(options: Options, command: Command): void {
 async function compareSides(base: string, next: string, options: Options, command: Command): Promise<void> {
   checkFlags(options, command);
   const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
-  const [{ compareRecordings }, { compareDocument }, { compareComment }, { applyGate }] = await Promise.all([
+  const [{ compareRecordings }, { compareDocument }, { compareComment }, { objectionsTo }] = await Promise.all([
     import('../analysis/from-files.js'),
     import('../output/compare/document.js'),
     import('../output/compare/comment.js'),
-    import('./gate.js'),
+    import('../output/compare/gate.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recordings } = await compareRecordings(paths, options, onProgress);
     const pageOf = async (): Promise<Section[]> =>
       (await import('../output/page/compare-page.js')).comparePage(result, recordings, options);
-    return {
-      result,
-      ...(await layOut(options, () => (options.markdown ? compareComment : compareDocument)(result), pageOf)),
-    };
+    const textOf = (): Section[] => (options.markdown ? compareComment(result, options) : compareDocument(result));
+    return { result, ...(await layOut(options, textOf, pageOf)) };
   });
   await present({ title: `framescope compare: ${base} → ${next}`, ...shown }, options);
-  applyGate(shown.result, options);
+  for (const { scope, fails, words } of objectionsTo(shown.result, options)) {
+    say(`${scope.name} ${words}`);
+    if (fails) process.exitCode = 1;
+  }
 }
 
 export function addCompare(program: Command): void {

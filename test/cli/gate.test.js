@@ -14,8 +14,13 @@ const TENTH_MORE = [11, 11.1, 10.9];
 
 test.for([
   [TENTH_MORE, ['--fail-above', '5'], 1, /slower by at least/],
-  [TENTH_MORE, ['--fail-above', '9%'], 0, /cannot judge.*may or may not be above 9%/],
-  [TENTH_MORE, ['--fail-above', '9', '--fail-unknown'], 1, /inconclusive/],
+  [TENTH_MORE, ['--fail-above', '9%'], 0, /may or may not be above 9%.*cannot judge/],
+  [
+    TENTH_MORE,
+    ['--fail-above', '9', '--fail-unknown'],
+    1,
+    /is slower, and may or may not be above 9%, so --fail-unknown fails/,
+  ],
   [TENTH_MORE, ['--fail-above', '20', '--fail-unknown'], 0, /^$/],
   [[9, 9.1, 8.9], ['--fail-above', '0', '--fail-unknown'], 0, /^$/],
   [QUIET, ['--fail-unknown'], 0, /^$/],
@@ -51,6 +56,27 @@ test('no frame is named when all lose alike', async ({ project }) => {
   expect(text).not.toContain('led by');
 });
 
+test('a faster side is not explained by the noise in its frames', async ({ project }) => {
+  const faster = QUIET.map((ms) => runText(20, (frame) => (frame < 5 ? ms / 2 : 1.01 * ms)));
+  writeSides(project, steadyRuns(QUIET), faster);
+  const text = (await project.cliOk('compare', 'base', 'new')).stdout.replaceAll(/\s+/g, ' ');
+  expect(text).toMatch(/The new side is [\d.]+% faster/);
+  expect(text).not.toMatch(/led by|stands out/);
+});
+
+test("what goes with the time is not said to go with another metric's difference", async ({ project }) => {
+  const runs = (extra) =>
+    QUIET.map((ms) => {
+      const rows = Array.from({ length: 30 }, (_, frame) => [ms + extra * frame, extra * frame, 5 + extra]);
+      return `elapsed_ms,faults,bytes\n${rows.join('\n')}`;
+    });
+  writeSides(project, runs(0), runs(1));
+  const opening = async (...flags) =>
+    (await project.cliOk('compare', 'base', 'new', ...flags)).stdout.replaceAll(/\s+/g, ' ').split('frames matched')[0];
+  expect(await opening()).toContain('goes with faults');
+  expect(await opening('--metric', 'bytes')).not.toContain('goes with');
+});
+
 describe('--markdown', () => {
   const runsOf = (names, msOf) =>
     QUIET.map(
@@ -78,6 +104,14 @@ describe('--markdown', () => {
       '</details>',
     ]);
     expect(stdout).toMatch(/<details>[^]*Slowest frames[^]*<\/details>/);
+  });
+
+  test('says why the build fails', async ({ project }) => {
+    writeSides(project, steadyRuns(QUIET), steadyRuns(TENTH_MORE));
+    expect(await project.cli('compare', 'base', 'new', '--markdown', '--fail-above', '5')).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining('which is above 5%, so the build fails.'),
+    });
   });
 
   test('fits one comment, however many scopes there are', async ({ project }) => {
@@ -191,6 +225,11 @@ describe('--together', () => {
     expect([status, stderr.includes('cannot-run-together')]).toEqual([9, false]);
   });
 
+  test('a side that records nothing is named', async ({ project }) => {
+    const command = together(project, FRAMES).with(-1, 'true');
+    expect((await project.run(command)).stderr).toContain('The new command ran, but nothing was recorded');
+  });
+
   test('a signal ends both sides, and neither is tried again', async ({ project }) => {
     const { child, result } = project.start(
       together(project, `fs.writeFileSync(side, ''); setInterval(() => {}, 1000);`),
@@ -231,4 +270,9 @@ test("the manual's workflow fails on a planted slowdown, and posts the function"
   expect(project.read('posted')).toMatch(/^pr comment the-pull-request .*--body-file comment.md/);
   expect(project.read('comment.md')).toMatch(/^### framescope: 1 slower[^]*planted .*takes about/);
   expect(project.read('summary.md')).toBe(project.read('comment.md'));
+
+  project.write('new/bench.mjs', 'process.exit(3);');
+  expect(await step(compare)).toMatchObject({ status: 3 });
+  await step(post);
+  expect(project.read('comment.md')).toMatch(/^The comparison failed/);
 });

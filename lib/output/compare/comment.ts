@@ -11,12 +11,12 @@ import { formatChange, formatterOf } from '../format.js';
 import { changedFunctionsTable } from '../function-tables.js';
 import { shortened } from '../terminal.js';
 import { openingPanels } from './document.js';
+import { type GateOptions, objectionsTo } from './gate.js';
 import { summaryOf } from './summary.js';
 import { causeTable, randomStallsTable, runsTable, slowestTable } from './tables.js';
-import { figureName, intervalOf, verdictWord } from './verdict-words.js';
+import { byVerdict, figureName, intervalOf, verdictWord } from './verdict-words.js';
 
 const MOST = { listed: 50, detailed: 10, nameWidth: 80 };
-const WORST_FIRST = ['slower', 'unknown', 'faster', 'same'];
 
 const nameOf = (scope: ScopeComparison): string => shortened(scopeTitle(scope), MOST.nameWidth);
 
@@ -45,15 +45,15 @@ function detailSection(scope: ScopeComparison, aggregate: Aggregate): Section {
   };
 }
 
-export function compareComment(comparison: Comparison): Section[] {
+export function compareComment(comparison: Comparison, gate: GateOptions): Section[] {
   const scopes = comparison.scopes.toSorted(
-    (a, b) =>
-      WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict) ||
-      Math.abs(b.change.estimate ?? 0) - Math.abs(a.change.estimate ?? 0),
+    (a, b) => byVerdict(a, b) || Math.abs(b.change.estimate ?? 0) - Math.abs(a.change.estimate ?? 0),
   );
   const tally = [...groupBy(scopes, verdictWord)].map(([word, { length }]) => `${length} ${word}`);
   const changed = scopes.filter(({ verdict }) => verdict !== 'same');
+  const objections = objectionsTo({ ...comparison, scopes }, gate).sort((a, b) => Number(b.fails) - Number(a.fails));
   const notes = [
+    ...objections.slice(0, MOST.detailed).map(({ scope, words }) => `${nameOf(scope)} ${words}`),
     ...(scopes.length > MOST.listed
       ? [`These are the first ${MOST.listed} of ${counted(scopes.length, 'scope')}.`]
       : []),

@@ -38,7 +38,7 @@ export function scopeSection(
   const untimed = diff ? frames - diff.count : 0;
   const facts = `${counted(frames, 'frame')} matched${untimed > 0 ? `, ${formatCount(untimed)} of them without a time on both sides` : ''}; unmatched: ${formatCount(unmatched.base)} of the base, ${formatCount(unmatched.new)} of the new side. Runs: ${runs.base} and ${runs.new}${scope.change.paired ? ', judged as pairs' : ''}.`;
   const folded = [
-    whatIfTable(scope.whatIf, (diff?.total ?? 0) > 0, onPage !== undefined),
+    whatIfTable(scope.whatIf, (diff?.total ?? 0) > 0 && scope.verdict !== 'same', onPage !== undefined),
     correlationTable("Whose difference goes with the time's (Pearson's r)", scope.correlations),
   ];
   return {
@@ -66,7 +66,7 @@ export function scopeSection(
 
 /** What holds for all scopes. */
 export function openingPanels({ window, together }: Comparison): Panel[] {
-  return [{ verbatim: windowLines(window) }, ...(together ? [{ lead: TOGETHER_NOTE }] : [])];
+  return [{ verbatim: windowLines(window) }, ...(together ? [{ notes: [TOGETHER_NOTE] }] : [])];
 }
 
 export function compareDocument(comparison: Comparison): Section[] {

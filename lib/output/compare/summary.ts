@@ -3,7 +3,7 @@ import { tellingR } from '../../analysis/correlation.js';
 import type { Aggregate } from '../../analysis/fold.js';
 import { mapSides } from '../../analysis/pairing.js';
 import { ELAPSED } from '../../analysis/passes.js';
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import type { ScopeComparison, SlowFrame } from '../../analysis/scope-comparison.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
@@ -51,6 +51,17 @@ function whichStalls(scope: ScopeComparison): string {
   return `Random stalls hit other frames in each run: the mean new run loses ${next} to them, and the base ${base}.`;
 }
 
+/** The frames that lose most, if they stand out from the rest. */
+export function leadingFrames(scope: ScopeComparison): SlowFrame[] {
+  const { slowest, frames, metrics, judged, verdict } = scope;
+  const losers = slowest.filter(({ diff }) => diff > 0);
+  if (losers.length === 0 || verdict === 'same' || stallShareOf(scope) > 0.5) return [];
+  const gap = metrics[judged.metric].diff.total;
+  // Beside a large gain, what a few frames lose is noise.
+  if (sumBy(losers, ({ diff }) => diff) < NOTABLE_SHARE * -gap) return [];
+  return losers[0].diff < STANDS_OUT * (gap / frames) ? [] : losers;
+}
+
 function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
   const { slowest, frames, metrics, judged, verdict } = scope;
   // The frames that lead would be the noise that is left.
@@ -60,8 +71,10 @@ function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
   if (losers.length === 0) return `None of the frames are worse${folded}.`;
   const [lost, gap] = [sumBy(losers, ({ diff }) => diff), metrics[judged.metric].diff.total];
   const format = formatterOf(judged.metric);
-  if (losers[0].diff < STANDS_OUT * (gap / frames))
-    return `No frame stands out${folded}: the worst differs by ${format(losers[0].diff)}, and the mean one by ${format(gap / frames)}.`;
+  if (leadingFrames(scope).length === 0)
+    return gap < 0
+      ? ''
+      : `No frame stands out${folded}: the worst differs by ${format(losers[0].diff)}, and the mean one by ${format(gap / frames)}.`;
   const amount = isTime(judged.metric) ? `lose ${formatTime(lost)}` : `add ${format(lost)}`;
   const ofGap = lost <= gap ? `, ${formatPercent(lost / gap)} of the gap` : '';
   const first = [...new Set(losers.map(({ frame }) => frame))].slice(0, 3).join(', ');
@@ -92,7 +105,9 @@ function whichFunction({ functions = [], verdict }: ScopeComparison): string {
     : '';
 }
 
-function whichCounter({ correlations, overlap }: ScopeComparison): string {
+function whichCounter({ correlations, overlap, judged, timeMetric }: ScopeComparison): string {
+  // The correlations are with the time, and say nothing of another metric's difference.
+  if (judged.metric !== timeMetric) return '';
   // That CPU time goes with time explains nothing.
   const ranked = correlations
     .filter((each) => each.slowestPercent === 100 && !isTime(each.metric) && tellingR(each) !== null)

@@ -1,5 +1,6 @@
 // A scope's verdict, in words.
 import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import type { Verdict } from '../../analysis/verdict/judge.js';
 import type { Judged } from '../../analysis/verdict/scope-judge.js';
 import { formatCount, formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
@@ -12,6 +13,11 @@ export const TOGETHER_NOTE =
   'Both sides ran at once on one CPU. This measures work and not waiting: time lost to sleep, I/O, locks or fewer threads does not show.';
 
 export const verdictWord = ({ verdict }: ScopeComparison): string => (verdict === 'unknown' ? 'inconclusive' : verdict);
+
+const WORST_FIRST: Verdict[] = ['slower', 'unknown', 'faster', 'same'];
+
+export const byVerdict = (a: ScopeComparison, b: ScopeComparison): number =>
+  WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict);
 
 /** `elapsed`, or `p99 of elapsed`. */
 export const figureName = ({ metric, statistic }: Judged): string =>

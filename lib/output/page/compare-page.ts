@@ -25,8 +25,8 @@ import { formatCount, formatTime } from '../../base/numbers.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { Recording } from '../../recording/model.js';
 import { hasTimes, openingPanels, scopeSection } from '../compare/document.js';
-import { foldedWords, summaryOf } from '../compare/summary.js';
-import { verdictWord } from '../compare/verdict-words.js';
+import { foldedWords, leadingFrames, summaryOf } from '../compare/summary.js';
+import { byVerdict, verdictWord } from '../compare/verdict-words.js';
 import { figure, type Panel, type Section, sectionCell, type Table } from '../document.js';
 import { formatChange } from '../format.js';
 import type { Link, Metric, Part, Track } from './data.js';
@@ -119,7 +119,7 @@ function overviewTable(scopes: ScopeComparison[]): Table {
 }
 
 function worstFramesOf(scope: ScopeComparison): Link | undefined {
-  const frames = scope.slowest.filter(({ diff }) => diff > 0).map(({ frame }) => frame);
+  const frames = leadingFrames(scope).map(({ frame }) => frame);
   return scope.verdict === 'slower' && frames.length > 0
     ? { to: 'frames', track: scopeTitle(scope), frames }
     : undefined;
@@ -148,15 +148,17 @@ export function comparePage(comparison: Comparison, recordings: Sides<Recording>
       toTrack(pairFrames({ base, new: next }, threadNames, options), pair, scope, aggregate),
   );
 
-  const changed = ranked.filter(({ verdict }) => verdict !== 'same');
+  const changed = ranked.filter(({ verdict }) => verdict !== 'same').sort(byVerdict);
   const leading = (changed.length > 0 ? changed : ranked).slice(0, LEADING_SCOPES);
   const verdicts = {
     ranked: leading.map((scope) => `${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`),
     links: leading.map(worstFramesOf),
   };
+  const untold = changed.length - leading.length;
+  const notes = untold > 0 ? [`The table of scopes below has ${untold} more that did not come out the same.`] : [];
   const threads = threadNames.new.map((name) => ({ label: name, title: name, run: 0 }));
   return [
-    explorer.section([verdicts, ...openingPanels(comparison)], { threads, holdups: [] }),
+    explorer.section([verdicts, { notes }, ...openingPanels(comparison)], { threads, holdups: [] }),
     ...overviewSections(ranked.length, () => overviewTable(ranked)),
     ...detailed.map(({ scope, pair }) => ({
       ...scopeSection(scope, aggregate, { flames: flamesOf(recordings, pair), isToldAbove: leading.includes(scope) }),
