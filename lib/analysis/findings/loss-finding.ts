@@ -104,7 +104,8 @@ function queuedFrames(losses: Loss[]): string | false {
   const queued = sumBy(losses, ({ frames, holdup }) =>
     holdup ? frames.filter((frame) => frame !== holdup.frame).length : 0,
   );
-  return queued > 0 && `${counted(queued, 'more frame')} only queued behind ${losses.length === 1 ? 'it' : 'them'}.`;
+  const whom = losses.length === 1 ? 'it' : 'them';
+  return queued > 0 && `${counted(queued, 'more frame')} only queued behind ${whom}, which counts in the time lost.`;
 }
 
 function longestStall(losses: Loss[]): string | false {

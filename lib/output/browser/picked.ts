@@ -67,7 +67,11 @@ function runsView({ runTimes = [], sideNames, metrics }: Track, row: number): HT
 export function whereabouts({ threads }: Scene, track: Track, row: number): string {
   const [{ title, run }, start] = [threads[track.thread[row]], known(track.start?.[row])];
   const hasRuns = threads.some((thread) => thread.run !== run);
-  return [title && `on ${title}`, hasRuns && `in run ${run}`, start !== null && `from ${formatTime(start)}`]
+  return [
+    title && `${track.steps ? 'begun on' : 'on'} ${title}`,
+    hasRuns && `in run ${run}`,
+    start !== null && `from ${formatTime(start)}`,
+  ]
     .filter(Boolean)
     .join(', ');
 }
