@@ -130,7 +130,7 @@ export function matchedRuns(pairing: Pairing, names: Sides<string | undefined>):
   return mapSides(pairing, (own, side) => own.folded.runsOf(names[side] ?? '').map((run) => matchedValues(own, run)));
 }
 
-export function keysAt({ frame, frameRest, thread, threadNames }: Keys, rows: Uint32Array): Keys {
+function keysAt({ frame, frameRest, thread, threadNames }: Keys, rows: Uint32Array): Keys {
   return {
     frame: gather(frame, rows),
     frameRest: frameRest && gather(frameRest, rows),

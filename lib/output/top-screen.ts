@@ -39,7 +39,7 @@ interface List {
 }
 
 /** The bars start at 0, so that steady calls make a level line. */
-export function sparkline(trend: TopScope['trend'], bars: number): string {
+function sparkline(trend: TopScope['trend'], bars: number): string {
   const steps = trend.length / bars;
   const longest = Array.from({ length: bars }, (_, bar) =>
     Math.max(...trend.slice(bar * steps, (bar + 1) * steps).map((ns) => ns ?? -1)),

@@ -5,7 +5,7 @@ import type { Recording } from './model.js';
 import type { ProgressListener } from './progress.js';
 import type { Window } from './window.js';
 
-export function openGathered(
+function openGathered(
   { captures, warnings, close }: Gathered,
   window?: Window,
   onProgress?: ProgressListener,

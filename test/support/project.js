@@ -20,7 +20,7 @@ import { root } from './tools.js';
 export const CLI = join(root, 'dist/cli.js');
 
 /** What every program given as text starts with. */
-export const PRELUDE = `
+const PRELUDE = `
 import * as framescope from 'framescope';
 import fs from 'node:fs';
 import { once } from 'node:events';
