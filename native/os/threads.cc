@@ -82,12 +82,16 @@ bool isProcessRunning(pid_t pid) {
   return false;
 }
 
-static bool moveToCpu(size_t cpu) {
+namespace {
+
+bool moveToCpu(size_t cpu) {
   cpu_set_t only;
   CPU_ZERO(&only);
   CPU_SET(cpu, &only);
   return sched_setaffinity(0, sizeof only, &only) == 0;
 }
+
+}  // namespace
 
 bool stayOnThisCpu() {
   const int cpu = sched_getcpu();
