@@ -3,7 +3,7 @@
 import { appendFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { basename, join } from 'node:path';
-import { brotliCompressSync, constants, gzipSync } from 'node:zlib';
+import { brotliCompressSync, constants } from 'node:zlib';
 import { transformSync } from 'esbuild';
 import { build } from 'rolldown';
 import { minifySync } from 'rolldown/utils';
@@ -86,11 +86,14 @@ const TRACED_FILES = {
 };
 
 /**
- * @param {string} path
+ * Above quality 9, Brotli takes many times as long, which only pays for SQLite.
+ * @param {string | Buffer} content
  * @returns {Buffer}
  */
-const compressed = (path) =>
-  brotliCompressSync(readFileSync(path), { params: { [constants.BROTLI_PARAM_QUALITY]: 9 } });
+const packed = (content, quality = 9) =>
+  brotliCompressSync(content, { params: { [constants.BROTLI_PARAM_QUALITY]: quality } });
+/** @type {(path: string) => Buffer} */
+const compressed = (path) => packed(readFileSync(path));
 
 // SQLite's WebAssembly is a sixth of the install unless it is compressed, and only nsys's reports need it.
 const sqlite = createRequire(import.meta.url).resolve('node-sqlite3-wasm');
@@ -104,7 +107,7 @@ const compressedWasm = {
     ),
   generateBundle() {
     const wasm = sqlite.replace(/\.js$/, '.wasm');
-    this.emitFile({ type: 'asset', fileName: `${basename(wasm)}.br`, source: compressed(wasm) });
+    this.emitFile({ type: 'asset', fileName: `${basename(wasm)}.br`, source: packed(readFileSync(wasm), 10) });
   },
 };
 const library = {
@@ -203,7 +206,7 @@ const nativeSources = readdirSync(join(root, 'native'), { recursive: true, encod
   .filter((path) => /\.(cc|h)$/.test(path))
   .sort()
   .map((path) => [path, readFileSync(join(root, 'native', path), 'utf8')]);
-writeFileSync(join(dist, 'native.json.gz'), gzipSync(JSON.stringify(Object.fromEntries(nativeSources))));
+writeFileSync(join(dist, 'native.json.br'), packed(JSON.stringify(Object.fromEntries(nativeSources))));
 const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 for (const file of ['page.js', 'page.css']) {
@@ -221,7 +224,8 @@ writeFileSync(
   `export const { initialize, resolve, load } = ${required('wrap-hooks.cjs')}`,
 );
 // These are large and not always needed, so they are shipped compressed, each with a few lines that unpack it.
-for (const file of ['reader-text.cjs', 'reader-config.cjs', 'reader-artifact.cjs', 'cephes.cjs', 'wrap-hooks.cjs']) {
+const SELDOM_READ = ['text', 'config', 'artifact', 'cli-progress', 'pprof', 'papaparse', 'workflow', 'event-list'];
+for (const file of [...SELDOM_READ.map((name) => `reader-${name}.cjs`), 'cephes.cjs', 'wrap-hooks.cjs']) {
   writeFileSync(join(dist, `${file}.br`), compressed(join(dist, file)));
   const source = `require('node:zlib').brotliDecompressSync(require('node:fs').readFileSync(__dirname + '/${file}.br'))`;
   const compiled = `require('node:vm').compileFunction(String(source), ['exports', 'require', 'module'], { filename: __filename })`;

@@ -1,7 +1,7 @@
 // Writes one source file that includes all the addon's, and prints its path. It compiles five times
 // faster than they do apart, and lets the compiler inline across them. The argument is the NVTX source.
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { gunzipSync } from 'node:zlib';
+import { brotliDecompressSync } from 'node:zlib';
 
 /** @type {(path: string) => URL} */
 const inPackage = (path) => new URL(`../${path}`, import.meta.url);
@@ -9,7 +9,7 @@ const inPackage = (path) => new URL(`../${path}`, import.meta.url);
 // An installed package has the sources in one compressed file, because so many small ones take a megabyte of disk.
 const folder = existsSync(inPackage('native')) ? 'native' : 'build/native';
 if (folder !== 'native') {
-  const texts = JSON.parse(gunzipSync(readFileSync(inPackage('dist/native.json.gz'))).toString());
+  const texts = JSON.parse(brotliDecompressSync(readFileSync(inPackage('dist/native.json.br'))).toString());
   for (const [path, text] of Object.entries(texts)) {
     const file = inPackage(`${folder}/${path}`);
     mkdirSync(new URL('.', file), { recursive: true });

@@ -4,14 +4,26 @@ import { join } from 'node:path';
 
 /**
  * @param {string} folder a package's
- * @returns {string}
+ * @returns {{ title: string, text: string }}
  */
 function licenceOf(folder) {
   const { name, version, license } = JSON.parse(readFileSync(join(folder, 'package.json'), 'utf8'));
   const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice)/i.test(file));
   if (files.length === 0) throw new Error(`${name} has no licence file, so it cannot be bundled.`);
   const texts = files.map((file) => readFileSync(join(folder, file), 'utf8').trim());
-  return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  return { title: `${name} ${version} (${license})`, text: texts.join('\n\n') };
+}
+
+/**
+ * Packages whose licences are the same word for word share one copy.
+ * @param {string[]} folders
+ * @returns {string}
+ */
+function licencesOf(folders) {
+  const titlesByText = new Map();
+  for (const { title, text } of folders.map(licenceOf))
+    titlesByText.set(text, `${titlesByText.get(text) ?? ''}${title}\n`);
+  return [...titlesByText].map(([text, titles]) => `${titles}\n${text}`).join(`\n\n${'-'.repeat(80)}\n\n`);
 }
 
 /** @returns {{ plugin: import('rolldown').Plugin, text(): string }} */
@@ -24,11 +36,6 @@ export function licenceCollector() {
         for (const id of moduleIds) folders.add(/^(.*\/node_modules\/(?:@[^/]+\/)?[^/]+)\//.exec(id)?.[1]);
       },
     },
-    text: () =>
-      [...folders]
-        .filter(Boolean)
-        .sort()
-        .map(licenceOf)
-        .join(`\n\n${'-'.repeat(80)}\n\n`),
+    text: () => licencesOf([...folders].filter(Boolean).sort()),
   };
 }
