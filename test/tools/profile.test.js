@@ -26,7 +26,7 @@ async function unpack(project) {
     run.reports.map(({ path }) => project.read(`bk_profiler_artifact/${path}`)).join('\n'),
   );
   expect(reports.filter((text) => text === '')).toEqual([]);
-  return { meta, reports, ...JSON.parse(project.read('out/result.json')) };
+  return { ...JSON.parse(project.read('out/result.json')), meta, reports };
 }
 
 test.for([
