@@ -59,22 +59,21 @@ async function serve() {
   const small = await photo(400, 300);
   const uploads = { '/small': small, '/large': values.fault === 'large' ? await photo(4000, 3000) : small };
 
-  const server = createServer(async ({ url }, response) => {
-    const jpeg = await sharp(uploads[url]).resize(200).jpeg().toBuffer();
-    response.writeHead(200, { 'content-type': 'image/jpeg' }).end(jpeg);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-
   const accessLog = randomBytes(4 << 20).toString('hex');
   const rounds = values.fault === 'pool' ? hashRounds() : 0;
   const chores = {
     pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', rounds, 32, 'sha256', () => undefined)),
     block: () => rotateAccessLog(accessLog),
   };
-  const timer = setInterval(() => chores[values.fault]?.(), 1500);
+  let requests = 0;
+  const server = createServer(async ({ url }, response) => {
+    if (values.fault in chores && ++requests % 60 === 0) setImmediate(chores[values.fault]);
+    const jpeg = await sharp(uploads[url]).resize(200).jpeg().toBuffer();
+    response.writeHead(200, { 'content-type': 'image/jpeg' }).end(jpeg);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
 
   await once(fork(new URL(import.meta.url), [...process.argv.slice(2), '--port', server.address().port]), 'exit');
-  clearInterval(timer);
   server.close();
 }
 

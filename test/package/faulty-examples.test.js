@@ -10,14 +10,14 @@ const example = (name, fault) => [process.execPath, join(root, 'examples', name)
 
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
-  ['block', /^(event-loop|stall)$/, /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
+  ['block', 'event-loop', /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
   ['large', 'bigger', /simply bigger, with \d+(\.\d)?× the usual bytes/],
 ])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {
   const { report } = await underRun(project, example('image-service.mjs', fault), '--budget', '100');
   // It makes its own photos first.
   expect(report.scopes).toMatchObject([{ name: 'sharp:pipeline', calls: fault === 'large' ? 162 : 161 }]);
   expect(report.findings[0]).toMatchObject({
-    code: expect.stringMatching(code),
+    code,
     message: expect.stringMatching(message),
   });
 });
