@@ -63,8 +63,7 @@ export class Samples {
 
   /** Naming them reads the libraries' symbols, so a result and its page share them. */
   static of(recording: Recording): Samples {
-    if (!known.has(recording)) known.set(recording, new Samples(recording));
-    return known.get(recording) as Samples;
+    return getOrAdd(known, recording, () => new Samples(recording));
   }
 
   /** Whoever reads one program again and again gives the same namer, which has its libraries' symbols by then. */

@@ -1,13 +1,12 @@
 // What lies around a picked frame: its journey, and what every thread did meanwhile.
 import { getOrAdd } from '../../base/collections.js';
-import type { Spans, Surroundings, Track } from '../page/data.js';
+import { stepColor, type Spans, type Surroundings, type Track } from '../page/data.js';
 import { button, controls, element, note } from './dom.js';
 import { findCall, keyAt, rowsWithKey } from './frames.js';
 import { type Bar, type Lane, lanesView } from './lanes.js';
 import type { Range } from './plot.js';
 
 const MOST_LANES = 40;
-const STEP_COLORS = 5;
 
 export interface Scene extends Surroundings {
   tracks: Track[];
@@ -49,7 +48,7 @@ function journeyView(scene: Scene, journey: Track, trip: number, picked: Track):
       start: starts[trip],
       elapsed: elapsed[trip],
       label: `on ${scene.threads[thread[trip]].title}`,
-      color: `step-${step % STEP_COLORS}`,
+      color: stepColor(step),
     };
     return {
       title: name,

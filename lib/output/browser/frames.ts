@@ -1,4 +1,5 @@
 // Finds frames in a track.
+import { getOrAdd } from '../../base/collections.js';
 import { frameKey } from '../../recording/tables.js';
 import type { CallHints, FrameKey, PageThread, Track } from '../page/data.js';
 
@@ -19,12 +20,7 @@ const differences = new WeakMap<Float64Array[], Float64Array>();
 /** New less base, or the only side. */
 export function differenceOf(sides: Float64Array[]): Float64Array {
   if (sides.length === 1) return sides[0];
-  if (!differences.has(sides))
-    differences.set(
-      sides,
-      sides[1].map((value, row) => value - sides[0][row]),
-    );
-  return differences.get(sides) as Float64Array;
+  return getOrAdd(differences, sides, () => sides[1].map((value, row) => value - sides[0][row]));
 }
 
 /** The slowest, or in a comparison the one that lost most. Undefined if there are no rows. */

@@ -51,11 +51,16 @@ function whichStalls(scope: ScopeComparison): string {
   return `Random stalls hit other frames in each run: the mean new run loses ${next} to them, and the base ${base}.`;
 }
 
+/** What differs from frame to frame is then only the noise that is left. */
+const areFramesNoise = (scope: ScopeComparison): boolean => scope.verdict === 'same' || stallShareOf(scope) > 0.5;
+
+const losersOf = ({ slowest }: ScopeComparison): SlowFrame[] => slowest.filter(({ diff }) => diff > 0);
+
 /** The frames that lose most, if they stand out from the rest. */
 export function leadingFrames(scope: ScopeComparison): SlowFrame[] {
-  const { slowest, frames, metrics, judged, verdict } = scope;
-  const losers = slowest.filter(({ diff }) => diff > 0);
-  if (losers.length === 0 || verdict === 'same' || stallShareOf(scope) > 0.5) return [];
+  const { frames, metrics, judged } = scope;
+  const losers = losersOf(scope);
+  if (losers.length === 0 || areFramesNoise(scope)) return [];
   const gap = metrics[judged.metric].diff.total;
   // Beside a large gain, what a few frames lose is noise.
   if (sumBy(losers, ({ diff }) => diff) < NOTABLE_SHARE * -gap) return [];
@@ -63,10 +68,8 @@ export function leadingFrames(scope: ScopeComparison): SlowFrame[] {
 }
 
 function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
-  const { slowest, frames, metrics, judged, verdict } = scope;
-  // The frames that lead would be the noise that is left.
-  if (verdict === 'same' || stallShareOf(scope) > 0.5) return '';
-  const losers = slowest.filter(({ diff }) => diff > 0);
+  const { frames, metrics, judged } = scope;
+  const losers = losersOf(scope);
   const folded = foldedWords(scope, aggregate) && ` in the ${aggregate} of their runs`;
   if (losers.length === 0) return `None of the frames are worse${folded}.`;
   const [lost, gap] = [sumBy(losers, ({ diff }) => diff), metrics[judged.metric].diff.total];
@@ -120,9 +123,9 @@ function whichCounter({ correlations, overlap, judged, timeMetric }: ScopeCompar
 }
 
 export function summaryOf(scope: ScopeComparison, aggregate: Aggregate): string {
-  const { unknownBecause, verdict } = scope;
+  const { unknownBecause } = scope;
   if (unknownBecause === 'not-measured' || unknownBecause === 'few-frames') return verdictSentence(scope);
-  const reasons = [whichStalls(scope), whichCauses(scope), whichFunction(scope), whichFrames(scope, aggregate)];
-  const counter = verdict === 'same' || stallShareOf(scope) > 0.5 ? '' : whichCounter(scope);
-  return [verdictSentence(scope), ...reasons, counter].filter(Boolean).join(' ');
+  const reasons = [whichStalls(scope), whichCauses(scope), whichFunction(scope)];
+  const byFrame = areFramesNoise(scope) ? [] : [whichFrames(scope, aggregate), whichCounter(scope)];
+  return [verdictSentence(scope), ...reasons, ...byFrame].filter(Boolean).join(' ');
 }

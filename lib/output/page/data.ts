@@ -65,6 +65,11 @@ export interface Part {
   sides: Float64Array[];
 }
 
+const STEP_COLORS = 5;
+
+/** The colour in page.css of a journey's step. */
+export const stepColor = (step: number): string => `step-${step % STEP_COLORS}`;
+
 /** Stretches of time on threads. */
 export interface Spans {
   /** Indexes into `Surroundings.threads`. */

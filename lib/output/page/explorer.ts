@@ -25,9 +25,10 @@ export class Explorer {
 
   /** Whether the page has room for so many more values. It takes them if so. */
   takeRoom(name: string, values: number): boolean {
-    if (values > this.#room) this.#leftOut.push(name);
+    const isTooMany = values > this.#room;
+    if (isTooMany) this.#leftOut.push(name);
     else this.#room -= values;
-    return this.#leftOut.at(-1) !== name;
+    return !isTooMany;
   }
 
   add(track: Track): void {

@@ -17,12 +17,11 @@ import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { journeyTitle } from '../findings-document.js';
-import type { Part, Track } from './data.js';
+import { stepColor, type Part, type Track } from './data.js';
 import { overallR } from './explorer.js';
 import { countNodes, plainFlame } from './flame-graph.js';
 import type { PageThreads } from './surroundings.js';
 
-const STEP_COLORS = 5;
 // The flame graphs of single frames: how many a scope may have, and how many boxes a page.
 const MOST = { flames: 500, nodes: 200_000 };
 
@@ -140,7 +139,7 @@ export function journeyTrack(
     elapsed: ofStep(step, ({ elapsed }, row) => elapsed[row]),
   }));
   const parts = scopes.flatMap(({ name }, step): Part[] => {
-    const color = `step-${step % STEP_COLORS}`;
+    const color = stepColor(step);
     return [
       {
         name: `before ${name}`,
