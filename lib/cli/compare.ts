@@ -2,10 +2,10 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { AGGREGATES } from '../analysis/fold.js';
-import type { CompareOptions } from '../analysis/from-files.js';
-import type { Sides } from '../analysis/pairing.js';
-import { checkMetricWhenTogether, STATISTICS } from '../analysis/verdict/judged-metric.js';
+import { AGGREGATES } from '../analysis/compare/fold.js';
+import type { CompareOptions } from '../analysis/results/from-files.js';
+import type { Sides } from '../analysis/compare/pairing.js';
+import { checkMetricWhenTogether, STATISTICS } from '../analysis/compare/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
 import type { GateOptions } from '../output/compare/gate.js';
 import type { Section } from '../output/document.js';
@@ -83,7 +83,7 @@ async function compareSides(base: string, next: string, options: Options, comman
   checkFlags(options, command);
   const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
   const [{ compareRecordings }, { compareDocument }, { compareComment }, { objectionsTo }] = await Promise.all([
-    import('../analysis/from-files.js'),
+    import('../analysis/results/from-files.js'),
     import('../output/compare/document.js'),
     import('../output/compare/comment.js'),
     import('../output/compare/gate.js'),

@@ -36,7 +36,7 @@ function csvStem(path: string, output: string | undefined): string {
 async function exportMetrics(recording: Recording, stem: string): Promise<Warning[]> {
   const [{ MetricTables }, { approximationWarnings }] = await Promise.all([
     import('../output/metrics-csv.js'),
-    import('../analysis/scope-warnings.js'),
+    import('../analysis/scopes/scope-warnings.js'),
   ]);
   const tables = new MetricTables(recording);
   await runInterruptibly(tables.writeSteps(stem));
@@ -50,7 +50,7 @@ function write(chunks: Iterable<string | Uint8Array>, output: string | undefined
 async function exportLines(recording: Recording, { format, ranges, output, journey }: Options): Promise<Warning[]> {
   const [{ inChunks }, { rowScopes }, { framesCsv }, { traceLines }, { Arrows }] = await Promise.all([
     import('../output/csv.js'),
-    import('../analysis/call-rows.js'),
+    import('../analysis/scopes/call-rows.js'),
     import('../output/frames-csv.js'),
     import('../output/trace.js'),
     import('../output/trace-arrows.js'),
@@ -80,7 +80,7 @@ async function exportStacks(recording: Recording, { format, output }: Options): 
 async function exportRecording(path: string, options: Options): Promise<void> {
   const [{ openRecording }, { recordingWarnings }] = await Promise.all([
     import('../recording/open.js'),
-    import('../analysis/scope-warnings.js'),
+    import('../analysis/scopes/scope-warnings.js'),
   ]);
   const { format, output, journey } = options;
   if (journey && format !== 'trace') throw invalid('--journey draws arrows in a trace, so it needs --format trace.');

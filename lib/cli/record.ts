@@ -50,7 +50,7 @@ async function record(command: string[], { output, runs, auto, wrap = [], ...cou
   if (wrap.length > 0) {
     const [{ openCaptures }, { wrapWarnings }] = await Promise.all([
       import('../recording/open-captures.js'),
-      import('../analysis/wraps.js'),
+      import('../analysis/results/wraps.js'),
     ]);
     printWarnings(wrapWarnings(openCaptures(recordings.files())));
   }

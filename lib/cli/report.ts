@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { Budgets } from '../analysis/budgets.js';
-import { MOST_LISTED } from '../analysis/listing.js';
-import type { Report, ReportOptions } from '../analysis/report.js';
+import type { Budgets } from '../analysis/scopes/budgets.js';
+import { MOST_LISTED } from '../analysis/results/listing.js';
+import type { Report, ReportOptions } from '../analysis/results/report.js';
 import { invalid } from '../base/checks.js';
 import { formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
@@ -39,7 +39,7 @@ function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: 
 
 export async function report(path: string, options: Options): Promise<void> {
   const [{ reportRecording }, { reportDocument }] = await Promise.all([
-    import('../analysis/from-files.js'),
+    import('../analysis/results/from-files.js'),
     import('../output/report-document.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { constants, getPriority, setPriority } from 'node:os';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
-import type { Top } from '../analysis/top.js';
+import type { Top } from '../analysis/results/top.js';
 import { attempt, FramescopeError } from '../base/errors.js';
 import { filesIn } from '../base/files.js';
 import { paragraph } from '../output/terminal.js';
@@ -28,7 +28,7 @@ function newestFolder(): string {
 
 async function follower(path: string | undefined): Promise<() => Top> {
   const [{ makeTop }, { openLatest }, { readingOf, withRestarts }, { namerFor }] = await Promise.all([
-    import('../analysis/top.js'),
+    import('../analysis/results/top.js'),
     import('../recording/latest.js'),
     import('../recording/open.js'),
     import('../analysis/stacks/naming.js'),

@@ -1,8 +1,8 @@
 // The parts of a report about child processes.
 import { join as shellCommand } from 'shlex';
-import { NODE } from '../analysis/children.js';
-import type { Report } from '../analysis/report.js';
-import { isChildStage } from '../analysis/stages.js';
+import { NODE } from '../analysis/whole-run/children.js';
+import type { Report } from '../analysis/results/report.js';
+import { isChildStage } from '../analysis/whole-run/stages.js';
 import { formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cell, figure, type Section } from './document.js';

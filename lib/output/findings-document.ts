@@ -1,10 +1,10 @@
 // The parts of a report that say what went wrong: its findings, journeys and stalls.
 import { relative } from 'node:path';
 import { quote } from 'shlex';
-import { type Late, LEAST_CALLS } from '../analysis/causes/scope-causes.js';
-import type { StallReport } from '../analysis/causes/stalls.js';
-import type { JourneyReport } from '../analysis/journeys/journey.js';
-import type { Report } from '../analysis/report.js';
+import { type Late, LEAST_CALLS } from '../analysis/paths/scope-causes.js';
+import type { StallReport } from '../analysis/paths/stalls.js';
+import type { JourneyReport } from '../analysis/paths/journeys/journey.js';
+import type { Report } from '../analysis/results/report.js';
 import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';

@@ -1,4 +1,4 @@
-import type { Contrasted, FocusResult } from '../analysis/focus-result.js';
+import type { Contrasted, FocusResult } from '../analysis/stacks/focus-result.js';
 import { formatCount, formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { figure, functionCell, type Panel, type Section } from './document.js';

@@ -1,6 +1,6 @@
-import { estimatedIn, metricColumns, scopeTitle } from '../analysis/call-rows.js';
-import { withCauseColumns } from '../analysis/causes/cause-columns.js';
-import { countEstimates } from '../analysis/metric-totals.js';
+import { estimatedIn, metricColumns, scopeTitle } from '../analysis/scopes/call-rows.js';
+import { withCauseColumns } from '../analysis/paths/cause-columns.js';
+import { countEstimates } from '../analysis/scopes/metric-totals.js';
 import { getOrAdd } from '../base/collections.js';
 import { ESTIMATED_COLUMN, FIXED_COLUMNS, type Recording, type ScopeData, threadLabel } from '../recording/model.js';
 import { inScopeOrder } from '../recording/scope-order.js';

@@ -1,8 +1,8 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
-import { causeNames, causeValues } from '../analysis/causes/cause-columns.js';
-import { Distribution, isExact } from '../analysis/distribution.js';
-import { ELAPSED } from '../analysis/passes.js';
-import { nestedTotals, withoutNested } from '../analysis/recursion.js';
+import { causeNames, causeValues } from '../analysis/paths/cause-columns.js';
+import { Distribution, isExact } from '../analysis/stats/distribution.js';
+import { ELAPSED } from '../analysis/scopes/passes.js';
+import { nestedTotals, withoutNested } from '../analysis/scopes/recursion.js';
 import { newFileSteps } from '../base/new-file.js';
 import { finiteOnly, type Stats } from '../base/stats.js';
 import { causeOfColumn } from '../protocol/causes.js';

@@ -1,7 +1,7 @@
 // What is missing or estimated in a report. Each notice stands once, however many scopes it holds for.
-import { scopeTitle } from '../analysis/call-rows.js';
-import type { Report } from '../analysis/report.js';
-import type { ScopeReport } from '../analysis/scope-report.js';
+import { scopeTitle } from '../analysis/scopes/call-rows.js';
+import type { Report } from '../analysis/results/report.js';
+import type { ScopeReport } from '../analysis/scopes/scope-report.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { attempt } from '../base/errors.js';
 import { formatTime } from '../base/numbers.js';

@@ -1,4 +1,4 @@
-import type { Report } from '../analysis/report.js';
+import type { Report } from '../analysis/results/report.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { limitSentence } from './children-document.js';

@@ -1,6 +1,6 @@
 import { join as shellCommand } from 'shlex';
-import { DEFAULT_LIMIT } from '../analysis/listing.js';
-import type { Report } from '../analysis/report.js';
+import { DEFAULT_LIMIT } from '../analysis/results/listing.js';
+import type { Report } from '../analysis/results/report.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';

@@ -1,10 +1,10 @@
 // The parts of a report about its scopes.
-import { scopeTitle } from '../analysis/call-rows.js';
-import { describeBusy } from '../analysis/causes/other-threads.js';
+import { scopeTitle } from '../analysis/scopes/call-rows.js';
+import { describeBusy } from '../analysis/paths/other-threads.js';
 import { listFrames } from '../analysis/findings/wording.js';
-import type { SlowCall } from '../analysis/frame-totals.js';
-import { ELAPSED } from '../analysis/passes.js';
-import type { ScopeReport } from '../analysis/scope-report.js';
+import type { SlowCall } from '../analysis/scopes/frame-totals.js';
+import { ELAPSED } from '../analysis/scopes/passes.js';
+import type { ScopeReport } from '../analysis/scopes/scope-report.js';
 import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';

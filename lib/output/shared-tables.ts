@@ -1,6 +1,6 @@
 // The parts that a report and a comparison have in common.
-import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/correlation.js';
-import type { WhatIf } from '../analysis/what-if.js';
+import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/stats/correlation.js';
+import type { WhatIf } from '../analysis/stats/what-if.js';
 import { groupBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';

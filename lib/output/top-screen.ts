@@ -1,7 +1,7 @@
 // Lays out `framescope top` for a screen of a given height.
-import { scopeTitle } from '../analysis/call-rows.js';
-import { TELLING_NS } from '../analysis/open-calls.js';
-import type { Top, TopScope } from '../analysis/top.js';
+import { scopeTitle } from '../analysis/scopes/call-rows.js';
+import { TELLING_NS } from '../analysis/scopes/open-calls.js';
+import type { Top, TopScope } from '../analysis/results/top.js';
 import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';

@@ -1,6 +1,6 @@
 // The arrows that join the steps of each frame's journey in a trace.
 
-import { ABSENT, type JoinedJourney, joinJourney, journeysOf, usableSteps } from '../analysis/journeys/join.js';
+import { ABSENT, type JoinedJourney, joinJourney, journeysOf, usableSteps } from '../analysis/paths/journeys/join.js';
 import { getOrAdd } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
 import type { Recording, ScopeData } from '../recording/model.js';

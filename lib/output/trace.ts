@@ -1,6 +1,6 @@
 // A recording in the Trace Event format's JSON, which Perfetto opens.
-import { withCauseColumns } from '../analysis/causes/cause-columns.js';
-import { isStall } from '../analysis/causes/stalls.js';
+import { withCauseColumns } from '../analysis/paths/cause-columns.js';
+import { isStall } from '../analysis/paths/stalls.js';
 import { invalid } from '../base/checks.js';
 import { getOrAdd } from '../base/collections.js';
 import { ascendingOrder } from '../base/order.js';

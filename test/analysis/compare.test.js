@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { syntheticCsv, uniformFrom } from '../../bench/synthetic.mjs';
-import { matchRows } from '../../lib/analysis/match.ts';
+import { matchRows } from '../../lib/analysis/compare/match.ts';
 import { formatFrameList, listHas, parseFrameList } from '../../lib/protocol/frame-list.ts';
 import { example, testClip } from '../support/clip.js';
 import { compareTexts } from '../support/comparing.js';

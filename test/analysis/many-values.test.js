@@ -2,9 +2,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { normal, uniformFrom } from '../../bench/synthetic.mjs';
-import { CoveredTime } from '../../lib/analysis/covered-time.ts';
-import { Distribution } from '../../lib/analysis/distribution.ts';
-import { Ranking } from '../../lib/analysis/ranking.ts';
+import { CoveredTime } from '../../lib/analysis/stats/covered-time.ts';
+import { Distribution } from '../../lib/analysis/stats/distribution.ts';
+import { Ranking } from '../../lib/analysis/stats/ranking.ts';
 import { largestRows } from '../../lib/base/select.ts';
 import { statsOf } from '../../lib/base/stats.ts';
 

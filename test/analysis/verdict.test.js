@@ -1,6 +1,6 @@
 import { describe, expect } from 'vitest';
 import { normal, uniformFrom } from '../../bench/synthetic.mjs';
-import { judge } from '../../lib/analysis/verdict/judge.ts';
+import { judge } from '../../lib/analysis/compare/verdict/judge.ts';
 import { compareTexts, runText, steadyRuns } from '../support/comparing.js';
 import { expectBetween, test } from '../support/project.js';
 

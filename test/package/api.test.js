@@ -11,10 +11,10 @@ const ENTRIES = {
   'framescope/otel': 'dist/types/otel.d.ts',
 };
 const JSON_TYPES = {
-  report: ['lib/analysis/report.ts', 'Report'],
-  compare: ['lib/analysis/compare.ts', 'Comparison'],
-  top: ['lib/analysis/top.ts', 'Top'],
-  focus: ['lib/analysis/focus-result.ts', 'FocusResult'],
+  report: ['lib/analysis/results/report.ts', 'Report'],
+  compare: ['lib/analysis/compare/compare.ts', 'Comparison'],
+  top: ['lib/analysis/results/top.ts', 'Top'],
+  focus: ['lib/analysis/stacks/focus-result.ts', 'FocusResult'],
   doctor: ['lib/tools/doctor/doctor.ts', 'Diagnosis'],
   'events.events[]': ['lib/tools/doctor/catalogue.ts', 'CatalogueEntry'],
   'result.json': ['lib/tools/profilers/artifact.ts', 'ProfileResult'],

@@ -108,6 +108,11 @@ test.for([
   expect([...wrongWays(graph, rules), ...circlesIn(graph)]).toEqual([]);
 });
 
+test('lib/analysis has no loose files', () => {
+  const entries = readdirSync(join(root, 'lib/analysis'), { withFileTypes: true });
+  expect(entries.filter((entry) => entry.isFile()).map(({ name }) => name)).toEqual([]);
+});
+
 test("import 'framescope' holds no command-line or report code", () => {
   const bundled = readFileSync(join(root, 'dist/index.cjs'), 'utf8').matchAll(/^\/\/ ?(?:#region )?lib\/(\w+)\//gm);
   expect([...new Set(Array.from(bundled, ([, part]) => part))].sort()).toEqual(['base', 'protocol', 'runtime']);

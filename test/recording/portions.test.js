@@ -2,7 +2,7 @@
 import { describe, expect } from 'vitest';
 import { CaptureWriter, scopeEntry, seriesEntry, threadEntry } from '../../bench/capture-writer.mjs';
 import { uniformFrom } from '../../bench/synthetic.mjs';
-import { makeReport } from '../../lib/analysis/report.ts';
+import { makeReport } from '../../lib/analysis/results/report.ts';
 import { openCaptures } from '../../lib/recording/open-captures.ts';
 import { evenShares } from '../../lib/recording/overlap.ts';
 import { readWhole } from '../../lib/recording/whole-tables.ts';

@@ -4,7 +4,7 @@ import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { CaptureWriter, scopeEntry, seriesEntry, threadEntry } from '../../bench/capture-writer.mjs';
-import { makeReport } from '../../lib/analysis/report.ts';
+import { makeReport } from '../../lib/analysis/results/report.ts';
 import { toLines } from '../../lib/output/document.ts';
 import { framesCsv } from '../../lib/output/frames-csv.ts';
 import { reportDocument } from '../../lib/output/report-document.ts';

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
 import { writeServer } from '../../bench/synthetic-server.mjs';
-import { makeReport } from '../../lib/analysis/report.ts';
+import { makeReport } from '../../lib/analysis/results/report.ts';
 import { durationNs } from '../../lib/base/duration.ts';
 import { openCaptures } from '../../lib/recording/open-captures.ts';
 import { readWhole } from '../../lib/recording/whole-tables.ts';

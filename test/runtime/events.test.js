@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect } from 'vitest';
-import { DerivedMetrics } from '../../lib/analysis/derived.ts';
+import { DerivedMetrics } from '../../lib/analysis/scopes/derived.ts';
 import { parseCpuInfo } from '../../lib/runtime/counters/cpu.ts';
 import { findPmus } from '../../lib/runtime/counters/pmus.ts';
 import { PRESETS } from '../../lib/runtime/counters/presets.ts';

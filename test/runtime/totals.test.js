@@ -1,7 +1,7 @@
 // Totals stay true where calls nest, are thinned out, or go over a limit.
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { nestedTotals } from '../../lib/analysis/recursion.ts';
+import { nestedTotals } from '../../lib/analysis/scopes/recursion.ts';
 import { codesOf, expectBetween, parseCsv, scopeNamed, test } from '../support/project.js';
 
 test('a recursive scope counts its time once: live, in the report and in the CSV summary', async ({ project }) => {

@@ -1,4 +1,4 @@
-import { makeComparison } from '../../lib/analysis/compare.ts';
+import { makeComparison } from '../../lib/analysis/compare/compare.ts';
 import { importCsv } from '../../lib/recording/csv/import.ts';
 import { codesOf } from './project.js';
 

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { describe, expect, onTestFinished } from 'vitest';
-import { contrasted } from '../../lib/analysis/focus-result.ts';
+import { contrasted } from '../../lib/analysis/stacks/focus-result.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
 import { NSYS_MAY_CRASH } from '../support/nsys.js';

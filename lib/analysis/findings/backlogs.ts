@@ -1,7 +1,7 @@
 // Work that arrives during a stall starts all at once when it ends, and then queues. That time is the stall's loss.
 import { groupBy, partitionPoint } from '../../base/collections.js';
-import type { Stretch } from '../causes/call.js';
-import type { JudgedStall } from '../causes/stalls.js';
+import type { Stretch } from '../paths/call.js';
+import type { JudgedStall } from '../paths/stalls.js';
 import { type Evidence, type Loss, lossesOfScope, type ScopeFacts } from './losses.js';
 
 // What queueing behind one another shows as.

@@ -5,7 +5,7 @@ import { counted } from '../../base/words.js';
 import { SampleFlag } from '../../protocol/format.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
-import type { JudgedStall } from '../causes/stalls.js';
+import type { JudgedStall } from '../paths/stalls.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
 import {
   callsIn,

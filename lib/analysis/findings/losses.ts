@@ -4,12 +4,12 @@ import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { scopeTitle } from '../call-rows.js';
-import { type Call, overlapNs } from '../causes/call.js';
-import type { OtherThreads } from '../causes/other-threads.js';
-import type { ExplainedScope } from '../causes/scope-causes.js';
-import type { JudgedStall, Stalls } from '../causes/stalls.js';
-import type { ExplainedJourney, Holdup } from '../journeys/journey.js';
+import { scopeTitle } from '../scopes/call-rows.js';
+import { type Call, overlapNs } from '../paths/call.js';
+import type { OtherThreads } from '../paths/other-threads.js';
+import type { ExplainedScope } from '../paths/scope-causes.js';
+import type { JudgedStall, Stalls } from '../paths/stalls.js';
+import type { ExplainedJourney, Holdup } from '../paths/journeys/journey.js';
 import type { Samples } from '../stacks/samples.js';
 
 // What warming up shows as.

@@ -1,7 +1,7 @@
 // Scopes enclose one another, and journeys enclose scopes. This gives each stretch of lost time to one loss.
 import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
-import { type Call, overlapNs } from '../causes/call.js';
-import type { ExplainedJourney } from '../journeys/journey.js';
+import { type Call, overlapNs } from '../paths/call.js';
+import type { ExplainedJourney } from '../paths/journeys/journey.js';
 import { lossesWithBacklogs } from './backlogs.js';
 import { type Evidence, type Loss, lossesOfJourney } from './losses.js';
 

@@ -3,7 +3,7 @@ import { groupBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { OpenCallData } from '../../recording/model.js';
-import { type LatestStarts, TELLING_NS } from '../open-calls.js';
+import { type LatestStarts, TELLING_NS } from '../scopes/open-calls.js';
 import { blameOpenCall } from './blame.js';
 import { type Finding, nameOfThread } from './loss-finding.js';
 import type { Evidence } from './losses.js';

@@ -3,7 +3,7 @@ import { getOrAdd, sumBy } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
-import { partOf } from '../causes/call.js';
+import { partOf } from '../paths/call.js';
 import type { Finding } from './loss-finding.js';
 import type { Evidence } from './losses.js';
 

@@ -2,7 +2,7 @@
 import { groupBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/model.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
-import { mapSides, type Sides } from '../pairing.js';
+import { mapSides, type Sides } from '../compare/pairing.js';
 import { callsIn, type Samples } from './samples.js';
 import { leafOf, type Stacks, toPlace, weighBy, type Weight } from './stacks.js';
 import { MOST_FUNCTIONS } from './stacks-report.js';

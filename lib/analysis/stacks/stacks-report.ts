@@ -6,7 +6,7 @@ import { counted } from '../../base/words.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { EntryOf } from '../../recording/metadata.js';
 import type { NamedFunction } from '../../symbols/functions.js';
-import { type Call, partOf } from '../causes/call.js';
+import { type Call, partOf } from '../paths/call.js';
 import {
   callsIn,
   hasFlag,

@@ -1,8 +1,8 @@
 // A comparison, scope by scope.
-import { scopeTitle } from '../../analysis/call-rows.js';
-import type { Comparison } from '../../analysis/compare.js';
-import type { Aggregate } from '../../analysis/fold.js';
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import type { Comparison } from '../../analysis/compare/compare.js';
+import type { Aggregate } from '../../analysis/compare/fold.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';

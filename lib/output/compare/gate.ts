@@ -1,6 +1,6 @@
 // Whether a comparison fails a build.
-import type { Comparison } from '../../analysis/compare.js';
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import type { Comparison } from '../../analysis/compare/compare.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { formatChange } from '../format.js';
 import { intervalOf, whyInconclusive } from './verdict-words.js';
 

@@ -1,9 +1,9 @@
 // The paragraph that opens a scope's comparison: the verdict, and what lies behind it.
-import { tellingR } from '../../analysis/correlation.js';
-import type { Aggregate } from '../../analysis/fold.js';
-import { mapSides } from '../../analysis/pairing.js';
-import { ELAPSED } from '../../analysis/passes.js';
-import type { ScopeComparison, SlowFrame } from '../../analysis/scope-comparison.js';
+import { tellingR } from '../../analysis/stats/correlation.js';
+import type { Aggregate } from '../../analysis/compare/fold.js';
+import { mapSides } from '../../analysis/compare/pairing.js';
+import { ELAPSED } from '../../analysis/scopes/passes.js';
+import type { ScopeComparison, SlowFrame } from '../../analysis/compare/scope-comparison.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';

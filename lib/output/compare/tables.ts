@@ -1,9 +1,9 @@
 // The tables of one scope's comparison.
-import { scopeTitle } from '../../analysis/call-rows.js';
-import type { Aggregate } from '../../analysis/fold.js';
-import { SIDES } from '../../analysis/pairing.js';
-import { ELAPSED } from '../../analysis/passes.js';
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import type { Aggregate } from '../../analysis/compare/fold.js';
+import { SIDES } from '../../analysis/compare/pairing.js';
+import { ELAPSED } from '../../analysis/scopes/passes.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { type Cause, causeColumn } from '../../protocol/causes.js';
 import { figure, frameCell, type Table } from '../document.js';

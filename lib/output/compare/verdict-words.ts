@@ -1,7 +1,7 @@
 // A scope's verdict, in words.
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
-import type { Verdict } from '../../analysis/verdict/judge.js';
-import type { Judged } from '../../analysis/verdict/scope-judge.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
+import type { Verdict } from '../../analysis/compare/verdict/judge.js';
+import type { Judged } from '../../analysis/compare/verdict/scope-judge.js';
 import { formatCount, formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { isTime } from '../../protocol/generic-events.js';

@@ -1,9 +1,9 @@
 // A comparison as a page: the verdicts and their frames first, and the evidence folded below.
-import { scopeTitle } from '../../analysis/call-rows.js';
-import { causeValues } from '../../analysis/causes/cause-columns.js';
-import type { Comparison } from '../../analysis/compare.js';
-import type { Aggregate, FoldOptions } from '../../analysis/fold.js';
-import { threadNamesOf } from '../../analysis/match.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { causeValues } from '../../analysis/paths/cause-columns.js';
+import type { Comparison } from '../../analysis/compare/compare.js';
+import type { Aggregate, FoldOptions } from '../../analysis/compare/fold.js';
+import { threadNamesOf } from '../../analysis/compare/match.js';
 import {
   mapSides,
   matchedRuns,
@@ -15,9 +15,9 @@ import {
   type ScopePair,
   SIDES,
   type Sides,
-} from '../../analysis/pairing.js';
-import { ELAPSED } from '../../analysis/passes.js';
-import type { ScopeComparison } from '../../analysis/scope-comparison.js';
+} from '../../analysis/compare/pairing.js';
+import { ELAPSED } from '../../analysis/scopes/passes.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { keyMaker } from '../../analysis/stacks/function-comparison.js';
 import { callsIn, Samples } from '../../analysis/stacks/samples.js';
 import { sumBy } from '../../base/collections.js';

@@ -1,6 +1,6 @@
 // The top of a page: the answer, beside a chart of one scope's frames, above the frame that is picked in it.
-import { countBuckets, inBuckets } from '../../analysis/buckets.js';
-import type { Correlation } from '../../analysis/correlation.js';
+import { countBuckets, inBuckets } from '../../analysis/scopes/buckets.js';
+import type { Correlation } from '../../analysis/stats/correlation.js';
 import { sumBy } from '../../base/collections.js';
 import { SHORTER_WINDOW } from '../../recording/limits.js';
 import { countCalls, type Recording, type ScopeData } from '../../recording/model.js';

@@ -1,5 +1,5 @@
 // The charts of stages and gauges over time.
-import { type BinnedRun, gaugesOverTime, stagesOverTime } from '../../analysis/over-time.js';
+import { type BinnedRun, gaugesOverTime, stagesOverTime } from '../../analysis/whole-run/over-time.js';
 import { STAGE_STATES } from '../../protocol/stage-states.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { Panel } from '../document.js';

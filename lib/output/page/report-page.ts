@@ -1,9 +1,9 @@
 // A report as a page: the findings and their frames first, and the evidence folded below.
-import { scopeTitle } from '../../analysis/call-rows.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Finding } from '../../analysis/findings/loss-finding.js';
-import { DEFAULT_LIMIT } from '../../analysis/listing.js';
-import type { Report } from '../../analysis/report.js';
-import type { ScopeReport } from '../../analysis/scope-report.js';
+import { DEFAULT_LIMIT } from '../../analysis/results/listing.js';
+import type { Report } from '../../analysis/results/report.js';
+import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import { callsIn, Samples, stacksIn } from '../../analysis/stacks/samples.js';
 import { runningStacks } from '../../analysis/stacks/stacks-report.js';
 import { countCalls, type Recording, type ScopeData } from '../../recording/model.js';

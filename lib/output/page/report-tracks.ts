@@ -1,14 +1,14 @@
 // A report's calls and journeys as the page's charts take them. Every bar is one real call: no runs are folded.
-import { scopeTitle } from '../../analysis/call-rows.js';
-import { callAt } from '../../analysis/causes/call.js';
-import { causeValues } from '../../analysis/causes/cause-columns.js';
-import { slowAboveNs } from '../../analysis/causes/scope-causes.js';
-import { joinJourney } from '../../analysis/journeys/join.js';
-import type { JourneyReport } from '../../analysis/journeys/journey.js';
-import { Trips } from '../../analysis/journeys/trips.js';
-import { threadNamesOf } from '../../analysis/match.js';
-import { ELAPSED, type JoinedRun, joinedRuns } from '../../analysis/passes.js';
-import type { ScopeReport } from '../../analysis/scope-report.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { callAt } from '../../analysis/paths/call.js';
+import { causeValues } from '../../analysis/paths/cause-columns.js';
+import { slowAboveNs } from '../../analysis/paths/scope-causes.js';
+import { joinJourney } from '../../analysis/paths/journeys/join.js';
+import type { JourneyReport } from '../../analysis/paths/journeys/journey.js';
+import { Trips } from '../../analysis/paths/journeys/trips.js';
+import { threadNamesOf } from '../../analysis/compare/match.js';
+import { ELAPSED, type JoinedRun, joinedRuns } from '../../analysis/scopes/passes.js';
+import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import type { Samples } from '../../analysis/stacks/samples.js';
 import { stacksOfCall } from '../../analysis/stacks/stacks-report.js';
 import { concatenated, partitionPoint, sumBy } from '../../base/collections.js';

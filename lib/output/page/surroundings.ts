@@ -1,5 +1,5 @@
 // The threads, stalls and collections that a page draws around a picked frame.
-import { isStall } from '../../analysis/causes/stalls.js';
+import { isStall } from '../../analysis/paths/stalls.js';
 import { concatenated, getOrAdd } from '../../base/collections.js';
 import { type Recording, threadLabel, threadTitle } from '../../recording/model.js';
 import type { PageThread, Spans, Surroundings } from './data.js';

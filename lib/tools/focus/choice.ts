@@ -1,6 +1,6 @@
 // Which frames `focus` samples, from its options.
-import { slowestFrames, timeIn } from '../../analysis/focus.js';
-import { withScope } from '../../analysis/scope-choice.js';
+import { slowestFrames, timeIn } from '../../analysis/stacks/focus.js';
+import { withScope } from '../../analysis/results/scope-choice.js';
 import { invalid } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';

@@ -1,7 +1,7 @@
 // Runs a program under a sampler that is on only inside chosen frames.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Call, callsOf } from '../../analysis/focus.js';
+import { type Call, callsOf } from '../../analysis/stacks/focus.js';
 import type { Stacks } from '../../analysis/stacks/stacks.js';
 import { sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';

@@ -1,7 +1,7 @@
 // Makes V8 write its map of names during a run, and names the samples by it afterwards.
 import { constants, copyFileSync, existsSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { sampleFilter } from '../../analysis/focus.js';
+import { sampleFilter } from '../../analysis/stacks/focus.js';
 import { addWeight, type Stack, type Stacks } from '../../analysis/stacks/stacks.js';
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { packageRoot } from '../../base/package.js';

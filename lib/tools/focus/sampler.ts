@@ -1,5 +1,5 @@
 import type { Stacks } from '../../analysis/stacks/stacks.js';
-import type { Call } from '../../analysis/focus.js';
+import type { Call } from '../../analysis/stacks/focus.js';
 import type { FrameRange } from '../../protocol/frame-list.js';
 import type { StackRequest } from '../../protocol/stacks.js';
 import type { Recording, ScopeData } from '../../recording/model.js';

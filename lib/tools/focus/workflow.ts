@@ -11,8 +11,8 @@ import {
   parseProfile,
   type Profile,
   toProfile,
-} from '../../analysis/focus-result.js';
-import { ordinaryFrames, totalTime } from '../../analysis/focus.js';
+} from '../../analysis/stacks/focus-result.js';
+import { ordinaryFrames, totalTime } from '../../analysis/stacks/focus.js';
 import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { checkIsFree, writeNewFile } from '../../base/new-file.js';
 import type { Warning } from '../../base/warnings.js';

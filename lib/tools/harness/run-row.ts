@@ -2,7 +2,7 @@
 import { maskSecrets } from '../../base/secrets.js';
 import { closeSync, existsSync, openSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { makeReport } from '../../analysis/report.js';
+import { makeReport } from '../../analysis/results/report.js';
 import { messageOf } from '../../base/errors.js';
 import { ensureFolder } from '../../base/new-file.js';
 import { openCaptures } from '../../recording/open-captures.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { join } from 'node:path';
-import { mapSides, type Sides } from '../../analysis/pairing.js';
+import { mapSides, type Sides } from '../../analysis/compare/pairing.js';
 import type { Counting } from '../../protocol/record-request.js';
 import { RecordingFolder } from './recording-folder.js';
 import { Side } from './side.js';

@@ -2,8 +2,8 @@
 // slows that CPU down slows both alike, and the ratio of their CPU work stays steady.
 import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
-import { meaningOf, type Sides } from '../../analysis/pairing.js';
-import { CPU_TIME } from '../../analysis/verdict/judged-metric.js';
+import { meaningOf, type Sides } from '../../analysis/compare/pairing.js';
+import { CPU_TIME } from '../../analysis/compare/verdict/judged-metric.js';
 import { FramescopeError } from '../../base/errors.js';
 import { type Counting, SIDE_VARIABLE } from '../../protocol/record-request.js';
 import type { Recording } from '../../recording/model.js';

@@ -1,0 +1,139 @@
+// Whether two sides really differ. A run's frames share its luck, so the unit is the run.
+import { partitionPoint } from '../../../base/collections.js';
+import { orNull } from '../../../base/stats.js';
+import { mapSides, SIDES, type Sides } from '../pairing.js';
+import { type Fit, fitPairs, fitSets, type RunFigure, type Scale } from './fit.js';
+import { criticalT, sampleOf, type Uncertainty, varianceOf } from './student.js';
+
+// Above 95%, so that identical sides stay under one false alarm in twenty when their noise is skewed.
+const CONFIDENCE = 0.98;
+// Taking the narrower of two intervals would raise the false alarms, so pairs must be clearly better.
+const PAIRS_HELP = 0.5;
+// Runs that are all alike still differ by the rounding of their sums.
+const ROUNDING = 1e-12;
+// With this many standard errors to spare, the runs that are asked for settle it four times in five.
+const SPARE_ERRORS = 0.84;
+const MOST_RUNS = 10_000;
+
+export type Verdict = 'slower' | 'faster' | 'same' | 'unknown';
+export type Inconclusive = 'noise' | 'few-runs' | 'few-frames' | 'not-measured';
+
+/** New ÷ base − 1, of the runs' figures. */
+export interface Change {
+  estimate: number | null;
+  low: number | null;
+  high: number | null;
+  confidence: number;
+  /** The larger side's standard deviation from run to run, as a share of its figure. */
+  noise: number | null;
+  /** The sides are the same if the interval lies within this share, either way. */
+  tolerance: number;
+  /** Whether the runs were judged as pairs. */
+  paired: boolean;
+}
+
+export interface Judgement {
+  verdict: Verdict;
+  unknownBecause?: Inconclusive;
+  /** About how many runs a side would settle it. Absent if it is settled, or if 10,000 would not do. */
+  runsNeeded?: number;
+  change: Change;
+  /** Each side's figure in a typical run. */
+  typical: Sides<number | null>;
+  /** The runs that were left out for being far from the rest. */
+  oddRuns: { side: 'base' | 'new'; run: number; value: number }[];
+}
+
+export interface Terms {
+  tolerance: number;
+  together?: boolean;
+  /** How far the way of measuring may itself have moved the ratio. More runs do not shrink that. */
+  bias?: number;
+}
+
+export function noVerdict(unknownBecause: Inconclusive, { tolerance }: Terms): Judgement {
+  const change = {
+    estimate: null,
+    low: null,
+    high: null,
+    confidence: CONFIDENCE,
+    noise: null,
+    tolerance,
+    paired: false,
+  };
+  return { verdict: 'unknown', unknownBecause, change, typical: { base: null, new: null }, oddRuns: [] };
+}
+
+interface Scaling {
+  scale: Scale;
+  toValue: (scaled: number) => number;
+  toChange: (difference: number) => number;
+}
+
+/** Noise multiplies, so runs are compared by their logarithms. A count of 0 has none, and is taken as it is. */
+function scalingOf(figures: Sides<RunFigure[]>): Scaling {
+  if (SIDES.every((side) => figures[side].every(({ value }) => value > 0)))
+    return { scale: ({ value }) => Math.log(value), toValue: Math.exp, toChange: Math.expm1 };
+  const sizes = mapSides(figures, (own) => Math.abs(sampleOf(own.map(({ value }) => value)).mean));
+  const unit = sizes.base || sizes.new || 1;
+  return {
+    scale: ({ value }) => value / unit,
+    toValue: (scaled) => scaled * unit,
+    // What grew from nothing has no ratio.
+    toChange: (difference) => (sizes.base === 0 && sizes.new !== 0 ? NaN : difference),
+  };
+}
+
+const withoutRounding = (change: number): number | null => (Math.abs(change) <= 2 * ROUNDING ? 0 : orNull(change));
+
+const marginOf = ({ standardError, freedom }: Uncertainty): number =>
+  criticalT(1 - CONFIDENCE, freedom) * standardError;
+
+function bestFit(figures: Sides<RunFigure[]>, scale: Scale, { together }: Terms): Fit | undefined {
+  const pairs = fitPairs(figures, scale);
+  if (together) return pairs;
+  const sets = fitSets(figures, scale);
+  return pairs && sets && marginOf(pairs) < PAIRS_HELP * marginOf(sets) ? pairs : sets;
+}
+
+/** Supposes that the noise and the difference stay as they were measured. */
+function runsToSettle(
+  { difference, standardError, freedom, kept }: Fit,
+  { tolerance, bias = 0 }: Terms,
+): number | undefined {
+  const room = Math.max(Math.abs(difference), Math.log1p(tolerance) - Math.abs(difference)) - bias;
+  const runs = Math.min(kept.base.length, kept.new.length);
+  const isTooFew = (more: number): boolean => {
+    if (more <= runs) return true;
+    const t = criticalT(1 - CONFIDENCE, (freedom * (more - 1)) / (runs - 1));
+    return (t + SPARE_ERRORS) * standardError * Math.sqrt(runs / more) > room;
+  };
+  const needed = partitionPoint(MOST_RUNS + 1, isTooFew);
+  return needed > MOST_RUNS ? undefined : needed;
+}
+
+export function judge(figures: Sides<RunFigure[]>, terms: Terms): Judgement {
+  const { scale, toValue, toChange } = scalingOf(figures);
+  const fit = bestFit(figures, scale, terms);
+  const samples = mapSides(fit?.kept ?? figures, (own) => sampleOf(own.map(scale)));
+  const typical = mapSides(samples, ({ mean }) => orNull(toValue(mean)));
+  const unjudged = noVerdict('few-runs', terms);
+  const estimated = { ...unjudged.change, estimate: withoutRounding(toChange(samples.new.mean - samples.base.mean)) };
+  if (!fit) return { ...unjudged, change: estimated, typical };
+
+  const margin = ROUNDING + marginOf(fit) + (terms.bias ?? 0);
+  const [least, most] = [fit.difference - margin, fit.difference + margin];
+  const [low, high] = [toChange(least), toChange(most)];
+  const isWithin = Math.max(-low, high) <= terms.tolerance + 2 * ROUNDING;
+  const verdict = least > 0 ? 'slower' : most < 0 ? 'faster' : isWithin ? 'same' : 'unknown';
+  const noise = Math.sqrt(Math.max(varianceOf(samples.base), varianceOf(samples.new)));
+  const needed = verdict === 'unknown' ? runsToSettle(fit, terms) : undefined;
+  const made = Math.min(figures.base.length, figures.new.length);
+  return {
+    verdict,
+    ...(verdict === 'unknown' && { unknownBecause: 'noise', runsNeeded: needed && Math.max(needed, made + 1) }),
+    change: { ...estimated, low: withoutRounding(low), high: withoutRounding(high), noise, paired: fit.isPaired },
+    typical,
+    oddRuns: SIDES.flatMap((side) => fit.odd[side].map(({ run, value }) => ({ side, run, value }))),
+  };
+}

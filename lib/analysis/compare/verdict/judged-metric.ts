@@ -1,0 +1,68 @@
+// What a verdict is of.
+import { invalid, suggestion } from '../../../base/checks.js';
+import { countPresent } from '../../../base/stats.js';
+import type { Recording } from '../../../recording/model.js';
+import { meaningOf, mapSides, type Pairing, type ScopePair, SIDES, type Sides } from '../pairing.js';
+import { ELAPSED } from '../../scopes/passes.js';
+
+export const STATISTICS = ['total', 'p50', 'p95', 'p99'] as const;
+export type Statistic = (typeof STATISTICS)[number];
+export const CPU_TIME = 'task-clock';
+
+export interface JudgingOptions {
+  /** What the verdict is of: `elapsed`, a counter or a field. For sides that ran together, CPU work by default. */
+  metric?: string;
+  /** What is taken of it in each run. `total` by default. */
+  statistic?: Statistic;
+  /** In percent, the difference that matters. The sides are the same only if it is ruled out. 5 by default. */
+  failAbove?: number;
+}
+
+const plainMeaningOf = (metric: string): string => meaningOf(metric).replace(/:[uk]$/, '');
+
+/** Each side's name for a metric that the user may have spelt otherwise. */
+export function namesOf(pair: ScopePair, wanted: string): Sides<string | undefined> {
+  const found = mapSides(pair, ({ metrics }) => {
+    const names = [ELAPSED, ...metrics.keys()];
+    return (
+      names.find((name) => name === wanted) ??
+      names.find((name) => meaningOf(name) === meaningOf(wanted)) ??
+      names.find((name) => plainMeaningOf(name) === meaningOf(wanted))
+    );
+  });
+  const isOneMetric = !found.base || !found.new || meaningOf(found.base) === meaningOf(found.new);
+  return isOneMetric ? found : { base: undefined, new: found.new };
+}
+
+/** Instructions do not feel the neighbours at all, so they are taken where every frame has them. */
+export function workMetricOf(pair: ScopePair, pairing: Pairing): string {
+  const names = namesOf(pair, 'instructions');
+  const isCounted = SIDES.every((side) => {
+    const { metrics, elapsed } = pairing[side].folded;
+    const values = metrics.get(names[side] ?? '')?.values;
+    return values !== undefined && countPresent(values) >= countPresent(elapsed);
+  });
+  return isCounted ? 'instructions' : CPU_TIME;
+}
+
+/** Whether the sides were recorded by one `compare --exec --together`. */
+export function ranTogether(recordings: Sides<Recording>): boolean {
+  const shared = new Set([...recordings.base.pairs.values()].flatMap(({ key, together }) => (together ? key : [])));
+  return [...recordings.new.pairs.values()].some(({ key }) => shared.has(key));
+}
+
+export function checkMetricWhenTogether(metric: string | undefined): void {
+  if (metric !== undefined && meaningOf(metric) === ELAPSED)
+    throw invalid(
+      'Sides that run together wait for each other, so their elapsed time cannot be judged. Leave out --metric or --together.',
+    );
+}
+
+/** The scopes in which at least one side has the metric. */
+export function scopesWith(pairs: ScopePair[], metric: string): ScopePair[] {
+  const having = pairs.filter((pair) => Object.values(namesOf(pair, metric)).some(Boolean));
+  if (having.length > 0) return having;
+  const known = [...new Set(pairs.flatMap((pair) => [ELAPSED, ...pair.new.metrics.keys()]))];
+  const cure = known.length === 1 ? ' Only frame scopes have counters: declare them with frames().' : '';
+  throw invalid(`No scope has ${metric}, so it cannot be judged.${cure || suggestion(metric, known)}`);
+}

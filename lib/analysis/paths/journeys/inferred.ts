@@ -1,0 +1,28 @@
+// The journeys that the integrations' scopes make by themselves, where a frame keeps its timestamp all the way.
+import { sumBy } from '../../../base/collections.js';
+import { EXACT_CALLS } from '../../../recording/limits.js';
+import { countCalls, type Recording, type ScopeData } from '../../../recording/model.js';
+import type { ExplainedJourney } from './journey.js';
+
+const CANDIDATES = {
+  'node-av:transcode': ['node-av:decode', 'node-av:filter', 'node-av:encode'],
+  'webcodecs:transcode': ['webcodecs:decode', 'webcodecs:encode'],
+};
+// A few frames may still be on their way when the recording ends.
+const LEAST_MATCHED = 0.9;
+
+/** By name, the steps of those that have at least two. A journey that is declared or asked for takes their place. */
+export function candidateJourneys({ scopes }: Recording, taken: ScopeData[]): [string, ScopeData[]][] {
+  return Object.entries(CANDIDATES).flatMap(([name, names]): [string, ScopeData[]][] => {
+    const steps = names.flatMap((step) => scopes.filter((scope) => scope.name === step && countCalls(scope) > 0));
+    const isUsable = steps.length > 1 && sumBy(steps, countCalls) <= EXACT_CALLS;
+    return isUsable && !steps.some((step) => taken.includes(step)) ? [[name, steps]] : [];
+  });
+}
+
+/** Where a step counts time in another unit, a few timestamps still match by chance. */
+export function isBorneOut({ report, scopes, warnings }: ExplainedJourney): boolean {
+  const hasAll = (scope: ScopeData, step: number): boolean =>
+    (report.steps[step].elapsed?.count ?? 0) >= LEAST_MATCHED * countCalls(scope);
+  return warnings.length === 0 && scopes.every(hasAll);
+}

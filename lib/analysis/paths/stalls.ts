@@ -1,0 +1,126 @@
+// The stretches in which an event loop could not turn.
+import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
+import type { Cause } from '../../protocol/causes.js';
+import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import { firstPassTest } from '../scopes/passes.js';
+import { namedEntries, type Samples } from '../stacks/samples.js';
+import { functionsIn } from '../stacks/stacks-report.js';
+import type { HotFunction } from '../stacks/stacks.js';
+import type { Stretch } from './call.js';
+
+export const STALL_NS = 50e6;
+// A module that loads later than this is loaded on demand, and holds up real work.
+const LOADING_NS = 5e9;
+
+export interface StallReport {
+  thread: string;
+  run: number;
+  start: number;
+  elapsed: number;
+  /** What its thread spent most of it on. */
+  cause: Cause;
+  /** A timer, a socket, a port or a request was there to be served. */
+  keptWaiting: boolean;
+  /** It ended before its program's first frame began, or before its loop first turned, or it loaded the program. */
+  atStartup: boolean;
+  /** If its samples were kept. */
+  functions?: HotFunction[];
+}
+
+export interface JudgedStall extends Stall {
+  atStartup: boolean;
+  /** How much of it was synchronous frame calls, which are the program's work and have findings of their own. */
+  inFramesNs: number;
+  /** The frame scopes that had a call open on its thread. */
+  scopes: Set<ScopeData>;
+}
+
+/** A batch program that never yields is one long stretch, and that is no stall. */
+export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting || !isFirst;
+
+/** ES modules load over several turns of the loop, and a child process may start after the run's first frame. */
+function isLoading(stall: JudgedStall, samples: Samples): boolean {
+  if (stall.start > LOADING_NS) return false;
+  const entries = [...namedEntries(samples.ofStall(stall) ?? [])];
+  return 2 * sumBy(entries, ([stack, { ns }]) => (stack.isLoading ? ns : 0)) > sumBy(entries, ([, { ns }]) => ns);
+}
+
+export class Stalls {
+  readonly #byThread: Map<number, JudgedStall[]>;
+  /** By run. */
+  readonly #firstFrameNs = new Map<number, number>();
+
+  constructor(readonly recording: Recording) {
+    const ofFirstPasses = recording.stalls.filter(firstPassTest(recording.threads));
+    const judged = ofFirstPasses
+      .filter(isStall)
+      .map((stall) => ({ ...stall, atStartup: stall.isFirst, inFramesNs: 0, scopes: new Set<ScopeData>() }));
+    this.#byThread = groupBy(judged, ({ thread }) => thread);
+  }
+
+  #threadsOf(thread: Uint32Array): Set<number> {
+    const threads = new Set<number>();
+    for (let row = 0; row < thread.length; row++)
+      if (row === 0 || thread[row] !== thread[row - 1]) threads.add(thread[row]);
+    return threads;
+  }
+
+  /** Takes a frame scope's calls. */
+  add(scope: ScopeData, { run, thread, start, elapsed, isSpan, length }: CallTable): void {
+    this.#firstFrameNs.set(run, Math.min(start[0], this.#firstFrameNs.get(run) ?? Infinity));
+    for (const own of this.#byThread.size > 0 ? this.#threadsOf(thread) : []) {
+      const stalls = this.ofThread(own);
+      let next = partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start[0]);
+      for (let row = 0; row < length && next < stalls.length; row++) {
+        if (thread[row] !== own) continue;
+        while (next < stalls.length && stalls[next].start + stalls[next].elapsed <= start[row]) next++;
+        for (let hit = next; hit < stalls.length && stalls[hit].start < start[row] + elapsed[row]; hit++)
+          stalls[hit].scopes.add(scope);
+        if (!isSpan?.[row] && next < stalls.length && stalls[next].start <= start[row])
+          stalls[next].inFramesNs += elapsed[row];
+      }
+    }
+  }
+
+  /** Longest first. */
+  finish(samples: Samples): JudgedStall[] {
+    const all = [...this.#byThread.values()].flat();
+    // After a gap, the first frame that is left is not the program's first.
+    const isNearStart = ({ run, start, elapsed }: Stall): boolean =>
+      !this.recording.gaps.some((gap) => gap.run === run && gap.sinceNs <= start + elapsed);
+    for (const stall of this.recording.window ? [] : all.filter(isNearStart))
+      stall.atStartup ||=
+        stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0) || isLoading(stall, samples);
+    return all.sort((a, b) => b.elapsed - a.elapsed);
+  }
+
+  /** In the order of their starts. */
+  ofThread(thread: number): JudgedStall[] {
+    return this.#byThread.get(thread) ?? [];
+  }
+
+  /** The stalls of a thread that reach into a stretch. */
+  during(thread: number, { start, elapsed }: Stretch): JudgedStall[] {
+    const stalls = this.ofThread(thread);
+    return stalls.slice(
+      partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start),
+      partitionPoint(stalls.length, (index) => stalls[index].start < start + elapsed),
+    );
+  }
+}
+
+export function reportStall(samples: Samples, stall: JudgedStall): StallReport {
+  const { run, start, elapsed, cause, keptWaiting, atStartup } = stall;
+  const [thread, profiles] = [threadLabel(samples.recording.threads[stall.thread]), samples.ofStall(stall)];
+  return {
+    thread,
+    run,
+    start,
+    elapsed,
+    cause,
+    keptWaiting,
+    atStartup,
+    functions: profiles && functionsIn(profiles).functions,
+  };
+}

@@ -1,0 +1,162 @@
+// What `framescope top` shows: the last seconds of a program, cheaply enough to be worked out twice a second.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import type { Warning, WarningCode } from '../../base/warnings.js';
+import { type Cause, CAUSES } from '../../protocol/causes.js';
+import type { FollowedProcess, Latest } from '../../recording/latest.js';
+import { type ScopeData, threadLabel } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import type { Bounds } from '../../recording/window.js';
+import type { Namer } from '../../symbols/namer.js';
+import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
+import { findLimits } from '../whole-run/children.js';
+import { Distribution } from '../stats/distribution.js';
+import { type OpenCall, reportOpenCalls } from '../scopes/open-calls.js';
+import { Samples } from '../stacks/samples.js';
+import { type CallFunctions, functionsOfCall } from '../stacks/stacks-report.js';
+import { type StageReport, StageTotals } from '../whole-run/stages.js';
+
+const TREND_STEPS = 40;
+const MOST = { held: 1_000_000, slowCalls: 1000, listed: 10 };
+const LONG_OPEN_NS = 250e6;
+const LIVE_WARNINGS: WarningCode[] = ['stuck', 'keep-cut', 'no-black-box', 'thread-lost', 'no-stacks', 'left-alone'];
+
+export interface TopScope {
+  name: string;
+  device?: string;
+  /** With those that were thinned out or dropped. */
+  calls: number;
+  perSecond: number;
+  /** Null if no call ended. */
+  p50: number | null;
+  p99: number | null;
+  /** If it has a budget. */
+  late?: Late;
+  /** Of a frame scope: what its slow calls lost most to. Without any, where most of its time goes. */
+  cause: Cause | null;
+  /** The longest call of each equal step of the stretch. Null where none ended. */
+  trend: (number | null)[];
+}
+
+export interface TopFrame extends CallFunctions {
+  scope: string;
+  frame: number | string;
+  thread: string;
+  /** Since it ended. */
+  agoNs: number;
+  elapsed: number;
+  cause: Cause;
+}
+
+export interface Top {
+  processes: FollowedProcess[];
+  /** The figures are of the calls that ended in this last stretch. */
+  lastNs: number;
+  /** Most time first. */
+  scopes: TopScope[];
+  stages: StageReport[];
+  bottleneck: string | null;
+  tiedStages: string[];
+  /** The latest first. */
+  slowFrames: TopFrame[];
+  /** Those open for 250 ms or more, and those that a process died in. */
+  openCalls: OpenCall[];
+  warnings: Warning[];
+}
+
+function mainCause(explained: ExplainedScope): Cause | null {
+  const { scope, slow, all } = explained;
+  if (scope.kind !== 'frames' || all.calls === 0) return null;
+  const excesses = slow.map((call) => explained.excessOf(call));
+  const parts = slow.length > 0 ? CAUSES.map((_, cause) => sumBy(excesses, (excess) => excess[cause])) : all.parts;
+  return CAUSES[parts.indexOf(Math.max(...parts))];
+}
+
+class ScopeTotals {
+  readonly #times = new Distribution(MOST.held);
+  readonly #causes: ScopeCauses;
+  readonly #longest = new Float64Array(TREND_STEPS).fill(-1);
+
+  constructor(
+    readonly scope: ScopeData,
+    readonly stretch: Bounds,
+  ) {
+    const budgetMs = scope.declared?.budgetMs;
+    this.#causes = new ScopeCauses(scope, budgetMs && Math.round(1e6 * budgetMs), MOST.slowCalls);
+  }
+
+  add(table: CallTable): void {
+    const { start, elapsed, length } = table;
+    const { sinceNs, untilNs } = this.stretch;
+    for (let row = 0; row < length; row++) {
+      const step = Math.floor((TREND_STEPS * (start[row] + elapsed[row] - sinceNs)) / (untilNs + 1 - sinceNs));
+      if (elapsed[row] > this.#longest[step]) this.#longest[step] = elapsed[row];
+    }
+    this.#causes.add(table);
+    this.#times.add(elapsed);
+  }
+
+  finish(): { shown: TopScope; explained: ExplainedScope; totalNs: number } {
+    const [times, { name, device, thinned, dropped }] = [this.#times.finish(), this.scope];
+    const [explained, calls] = [this.#causes.finish(times), (times?.count ?? 0) + thinned + dropped];
+    const shown = {
+      name,
+      device,
+      calls,
+      perSecond: (1e9 * calls) / Math.max(1, this.stretch.untilNs - this.stretch.sinceNs),
+      p50: times?.p50 ?? null,
+      p99: times?.p99 ?? null,
+      late: explained.late,
+      cause: mainCause(explained),
+      trend: Array.from(this.#longest, (ns) => (ns < 0 ? null : ns)),
+    };
+    return { shown, explained, totalNs: times?.total ?? Infinity };
+  }
+}
+
+function latestSlowFrames(scopes: ExplainedScope[], samples: Samples, nowNs: number): TopFrame[] {
+  return scopes
+    .flatMap((explained) =>
+      explained.slow.map((call) => ({ explained, call, agoNs: nowNs - call.start - call.elapsed })),
+    )
+    .sort((a, b) => a.agoNs - b.agoNs)
+    .slice(0, MOST.listed)
+    .map(({ explained, call, agoNs }) => ({
+      scope: call.scope.name,
+      frame: call.frame,
+      thread: threadLabel(samples.recording.threads[call.thread]),
+      agoNs: Math.max(0, agoNs),
+      elapsed: call.elapsed,
+      cause: explained.causeOf(call),
+      ...functionsOfCall(samples, call),
+    }));
+}
+
+export function makeTop({ recording, stretch, processes }: Latest, namer: Namer): Top {
+  const totals = new Map<ScopeData, ScopeTotals>();
+  const totalsOf = (scope: ScopeData): ScopeTotals => getOrAdd(totals, scope, () => new ScopeTotals(scope, stretch));
+  const stageTotals = new StageTotals(recording.stages);
+  for (const { calls, intervals } of recording.read([...recording.scopes, ...recording.stages])) {
+    for (const [scope, table] of calls) totalsOf(scope).add(table);
+    for (const [stage, table] of intervals) stageTotals.add(stage, table);
+  }
+  // A scope whose one call is stuck is listed too.
+  for (const { scope } of recording.openCalls) totalsOf(scope);
+  const scopes = [...totals.values()].map((each) => each.finish()).sort((a, b) => b.totalNs - a.totalNs || 0);
+  const [samples, stages] = [new Samples(recording, namer), stageTotals.finish()];
+  const busiest = findLimits(recording, stages);
+  return {
+    processes,
+    lastNs: stretch.untilNs - stretch.sinceNs,
+    scopes: scopes.map(({ shown }) => shown),
+    stages,
+    bottleneck: busiest.length === 1 ? busiest[0] : null,
+    tiedStages: busiest.length > 1 ? busiest : [],
+    slowFrames: latestSlowFrames(
+      scopes.map(({ explained }) => explained),
+      samples,
+      stretch.untilNs,
+    ),
+    openCalls: reportOpenCalls(samples).filter(({ openNs, state }) => openNs >= LONG_OPEN_NS || state === 'died'),
+    warnings: recording.warnings.filter(({ code }) => LIVE_WARNINGS.includes(code)),
+  };
+}

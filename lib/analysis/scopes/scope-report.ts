@@ -1,0 +1,205 @@
+// Everything that the report says of one scope.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import type { Stats } from '../../base/stats.js';
+import { causeColumn, type Causes } from '../../protocol/causes.js';
+import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
+import { type Recording, type ScopeData } from '../../recording/model.js';
+import type { CallTable, Execution } from '../../recording/tables.js';
+import { namedCauses, partOf } from '../paths/call.js';
+import { type BusyThreads, OtherThreads, type ThreadStretch, waitedNs } from '../paths/other-threads.js';
+import { type ExplainedScope, type Late, LEAST_CALLS, ScopeCauses } from '../paths/scope-causes.js';
+import type { ScopeFacts } from '../findings/losses.js';
+import { type FramesReport, FrameTotals } from './frame-totals.js';
+import { Intervals } from './intervals.js';
+import { type MetricsReport, MetricTotals } from './metric-totals.js';
+import { ELAPSED, firstPassTest, joinedRuns } from './passes.js';
+import { type GcReport, Pauses, PauseTotals } from './pauses.js';
+import { nestedTotals } from './recursion.js';
+import type { Samples } from '../stacks/samples.js';
+import { MOST_FUNCTIONS } from '../stacks/stacks-report.js';
+import { type HotFunction, hotFunctions } from '../stacks/stacks.js';
+
+export interface ScopeReport extends MetricsReport, FramesReport {
+  name: string;
+  device?: string;
+  kind: ScopeData['kind'];
+  calls: number;
+  runs: number;
+  dropped: number;
+  /** Of the calls, those that `maxOverhead` left without a record. */
+  thinned: number;
+  marks: number;
+  gc?: GcReport;
+  /** Of a frame scope: where the time of all its calls went. */
+  causes?: Causes;
+  /** If its calls mostly sleep or await, the other threads that ran from the start of the first to the end of the last. */
+  busyThreads?: BusyThreads[];
+  /** If it has a budget. */
+  late?: Late;
+  /** What its late calls, or without a budget its slow ones, took beyond an ordinary one. Absent if none can be told. */
+  lost?: { ns: number; isLowerBound: boolean };
+  /** The latest first, and at most 1,000. */
+  lateFrames?: (number | string)[];
+  /** From one call's start to the next, on any thread. Null without two starts. */
+  interval: Stats | null;
+  /** Of a frame scope with stacks: those of all its calls. */
+  functions?: HotFunction[];
+}
+
+const MOST_LATE_FRAMES = 1000;
+
+/** What the scopes of one report share. */
+export interface ReportContext {
+  recording: Recording;
+  pauses: Pauses;
+  others: OtherThreads;
+  samples: Samples;
+  threadNames: string[];
+  /** How many values a scope's statistics may hold, and how many of its longest calls. */
+  mostHeld: number;
+  mostLongCalls: number;
+  /** How many slowest frames are listed. */
+  limit: number;
+}
+
+/** Causes are no metrics, but what is missing or estimated in them is told in the same places. */
+function withCauseNotes(measured: MetricsReport, { scope, all }: ExplainedScope): MetricsReport {
+  const { causes } = scope;
+  if (scope.kind !== 'frames') return measured;
+  const [unavailable, estimates] = [{ ...measured.unavailable }, { ...measured.estimates }];
+  for (const [cause, reason] of causes.unseen) unavailable[causeColumn(cause)] = reason;
+  if (partOf(all.parts, 'unknown') > 0) unavailable[causeColumn('unknown')] ??= whyUnknown(scope);
+  for (const [cause, reason] of causes.inferred)
+    if (partOf(all.parts, cause) > 0) estimates[causeColumn(cause)] = { calls: all.calls, reason };
+  return { ...measured, unavailable, estimates };
+}
+
+function whyUnknown({ causes, executions, device, declared, metrics }: ScopeData): string {
+  if (device !== undefined) return 'work on a device has no causes';
+  if (!declared) return 'the CSV file does not say where this time went';
+  const isThinned = [...metrics.values()].some(({ missingBecause }) => missingBecause.has(MISSING_REASONS[THINNED]));
+  return [
+    'the thread neither ran nor waited, as when a hypervisor or an interrupt has its CPU',
+    executions.some(({ hasSpans }) => hasSpans) &&
+      'its thread was held in the middle of a span, before any other showed how long the awaited work takes',
+    isThinned && 'maxOverhead left calls unsplit',
+    causes.unseen.get('sleep'),
+    causes.unseen.get('awaited'),
+  ]
+    .filter(Boolean)
+    .join('; or ');
+}
+
+function lostIn({ scope, late, all, slow, ordinaryNs, hasAllSlow }: ExplainedScope): ScopeReport['lost'] {
+  if (!late && (scope.kind !== 'frames' || all.calls < LEAST_CALLS)) return undefined;
+  return { ns: Math.round(sumBy(slow, ({ elapsed }) => elapsed - ordinaryNs)), isLowerBound: !hasAllSlow };
+}
+
+/** The calls of a scope with several runs or passes must be matched, which takes a walk of its own. */
+export const needsMatching = ({ executions }: ScopeData): boolean => executions.length > 1;
+
+export class ScopeReporter {
+  readonly #metrics: MetricTotals;
+  readonly #causes: ScopeCauses;
+  readonly #intervals: Intervals;
+  readonly #isFirstPass: (execution: Execution) => boolean;
+  readonly #pauses: Pauses | undefined;
+  readonly #gc: PauseTotals | undefined;
+  readonly #stretches = new Map<number, ThreadStretch>();
+  #frames: FrameTotals | undefined;
+
+  constructor(
+    readonly context: ReportContext,
+    readonly scope: ScopeData,
+    budgetNs: number | undefined,
+  ) {
+    this.#metrics = new MetricTotals(scope, context.mostHeld);
+    this.#causes = new ScopeCauses(scope, budgetNs, context.mostLongCalls);
+    this.#intervals = new Intervals(context.mostHeld, context.recording.gaps);
+    this.#isFirstPass = firstPassTest(scope.executions);
+    this.#pauses = context.recording.processes.length > 0 && scope.device === undefined ? context.pauses : undefined;
+    this.#gc = this.#pauses && new PauseTotals(this.#pauses);
+  }
+
+  addCalls(table: CallTable): void {
+    this.#metrics.add(table);
+    if (this.#isFirstPass(table)) {
+      for (const totals of [this.#gc, this.#causes, this.#intervals]) totals?.add(table);
+      this.#extendStretch(table);
+    }
+    if (!needsMatching(this.scope)) this.addFrames([table], this.context.mostHeld);
+  }
+
+  addFrames(tables: CallTable[], mostHeld: number): void {
+    this.#framesHolding(mostHeld).add(joinedRuns(tables, this.context.threadNames));
+  }
+
+  #framesHolding(mostHeld: number): FrameTotals {
+    const times = needsMatching(this.scope) ? undefined : this.#metrics.times;
+    return (this.#frames ??= new FrameTotals(
+      this.context.recording,
+      this.scope,
+      this.#pauses,
+      this.context.limit,
+      mostHeld,
+      times,
+    ));
+  }
+
+  /** Only calls that fill most of their time can be told from the gaps between them. */
+  #busyThreads({ all }: ExplainedScope): BusyThreads[] | undefined {
+    const totalNs = sumBy(all.parts, (ns) => ns);
+    const stretches = [...this.#stretches.values()];
+    if (waitedNs(all) < totalNs / 2 || totalNs < sumBy(stretches, ({ elapsed }) => elapsed) / 2) return undefined;
+    const busy = this.context.others.busyThroughout(stretches);
+    return busy.length > 0 ? busy : undefined;
+  }
+
+  /** By run, from the first call's start to the last one's end. */
+  #extendStretch({ run, thread, start, elapsed, length }: CallTable): void {
+    const stretch = getOrAdd(this.#stretches, run, () => ({ thread: thread[0], start: start[0], elapsed: 0 }));
+    stretch.elapsed = Math.max(stretch.elapsed, start[length - 1] + elapsed[length - 1] - stretch.start);
+  }
+
+  finish(): ScopeFacts & { report: ScopeReport } {
+    const { name, device, kind, executions, others, dropped, thinned } = this.scope;
+    const [called, marked] = [executions.filter(this.#isFirstPass), others.filter(firstPassTest(others))];
+    const { recurses } = this.scope;
+    const measured = this.#metrics.finish(recurses ? nestedTotals(this.context.recording, this.scope) : undefined);
+    const explained = this.#causes.finish(measured.metrics[ELAPSED]);
+    const { derived, slowest, ...ranked } = this.#framesHolding(this.context.mostHeld).finish(
+      measured,
+      explained,
+      this.context,
+    );
+    const { samples } = this.context;
+    const report = {
+      name,
+      device,
+      kind,
+      calls: sumBy(called, ({ calls }) => calls) + thinned,
+      runs: called.length || marked.length,
+      dropped,
+      thinned,
+      marks: sumBy(marked, ({ records }) => records),
+      ...withCauseNotes(measured, explained),
+      causes: kind === 'frames' && explained.all.calls > 0 ? namedCauses(this.scope, explained.all.parts) : undefined,
+      busyThreads: this.#busyThreads(explained),
+      late: explained.late,
+      lost: lostIn(explained),
+      lateFrames: explained.late && explained.slow.slice(0, MOST_LATE_FRAMES).map(({ frame }) => frame),
+      interval: this.#intervals.finish(),
+      derived,
+      slowest,
+      functions:
+        samples.ofScope(this.scope).length > 0
+          ? hotFunctions(samples.stacksOfScope(this.scope), MOST_FUNCTIONS)
+          : undefined,
+      gc: this.#gc?.finish(),
+      ...ranked,
+      // Speeding up nested calls would save the same time several times over.
+      ...(recurses && { whatIf: [] }),
+    };
+    return { report, explained, metrics: measured.metrics, interval: report.interval };
+  }
+}

@@ -1,0 +1,64 @@
+// The child processes, and whether one of them or Node sets the pace of the pipes between them.
+import { groupBy, sumBy } from '../../base/collections.js';
+import type { Recording } from '../../recording/model.js';
+import { findBottlenecks, isChildStage, type StageReport } from './stages.js';
+
+const MOST_CHILDREN = 1000;
+// Less than this fits into a pipe, so neither side has to wait for the other.
+const LEAST_PIPED_BYTES = 1 << 18;
+const LEAST_ACTIVE_NS = 100e6;
+// Whichever side is at work for this share of the time sets the pace.
+const BUSY = 0.75;
+const MOSTLY = 0.5;
+
+/** What `bottleneck` says when it is the program's own side of a child's pipes. */
+export const NODE = 'node';
+
+export interface ChildReport {
+  pid: number;
+  /** Passwords and keys are masked. */
+  command: string[];
+  /** With that of its own children. Null if it was never seen, since it ended at once or its parent did. */
+  cpuNs: number | null;
+  /** It was still running at the last look, and ended together with another child or not at all. */
+  cpuIsLowerBound: boolean;
+  /** How long it was seen to live. */
+  elapsedNs: number;
+  /** The stage that its pipes belong to. */
+  stage?: string;
+  run: number;
+}
+
+export function reportChildren({ children }: Recording): ChildReport[] {
+  return children
+    .toSorted((a, b) => (b.cpuNs ?? 0) - (a.cpuNs ?? 0))
+    .slice(0, MOST_CHILDREN)
+    .map(({ pid, command = [], cpuNs, cpuIsLowerBound, elapsedNs, stage, run }) => ({
+      pid,
+      command,
+      cpuNs,
+      cpuIsLowerBound,
+      elapsedNs,
+      stage,
+      run,
+    }));
+}
+
+/** The stages that hold the program up, or Node. Stages that the program declared itself know better than ours. */
+export function findLimits({ children }: Recording, stages: StageReport[]): string[] {
+  const own = stages.filter(({ name }) => !isChildStage(name));
+  if (own.length > 0) return findBottlenecks(own);
+  if (children.length === 0) return findBottlenecks(stages);
+  const byStage = groupBy(children, ({ stage }) => stage);
+  const sumOf = ({ name }: StageReport, part: 'pipedBytes' | 'elapsedNs' | 'loopBusyNs'): number =>
+    sumBy(byStage.get(name) ?? [], (child) => child[part]);
+  const longestNs = Math.max(LEAST_ACTIVE_NS, ...stages.map(({ seenNs }) => MOSTLY * seenNs));
+  const lasting = stages.filter(({ seenNs }) => seenNs >= longestNs);
+  const piping = lasting.filter((stage) => sumOf(stage, 'pipedBytes') >= LEAST_PIPED_BYTES);
+  const isLoopBusy = piping.some((stage) => sumOf(stage, 'loopBusyNs') >= BUSY * sumOf(stage, 'elapsedNs'));
+  const busy = findBottlenecks(lasting.filter((stage) => stage.busy >= BUSY));
+  if (busy.length > 0) return isLoopBusy ? [...busy, NODE] : busy;
+  // A child may also be blocked because the child after it does not keep up.
+  const isHeldByNode = piping.some(({ blocked }) => blocked >= MOSTLY) && lasting.every((stage) => stage.busy < MOSTLY);
+  return isLoopBusy || isHeldByNode ? [NODE] : [];
+}
