@@ -23,7 +23,7 @@ function isStale(product, sources) {
 }
 
 // Without scripts: ours are run below, and node-av's only downloads a program that we do not use.
-for (const folder of process.argv.includes('--examples') ? ['.', 'examples'] : ['.']) {
+for (const folder of ['.', ...['examples', 'trials'].filter((name) => process.argv.includes(`--${name}`))]) {
   if (isStale(join(folder, 'node_modules/.package-lock.json'), [join(folder, 'package-lock.json')])) {
     run('npm', ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error'], { cwd: join(root, folder) });
   }

@@ -1,0 +1,3 @@
+- name: audio-first
+  healthy: Each stream takes the same time for every frame.
+  node: 22

@@ -1,0 +1,6 @@
+- name: sync-png
+  twin: { args: [fixed], lowers: time }
+  names:
+    the one busy thread: one (busy )?thread
+    the call: toBuffer
+    its caller: '`saveFrame`'

@@ -1,0 +1,2 @@
+- name: warm-pool
+  healthy: The worker starts once, and is free whenever a task comes.

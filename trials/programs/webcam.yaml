@@ -1,0 +1,2 @@
+- name: webcam
+  healthy: The encoder keeps up with the camera.

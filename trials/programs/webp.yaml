@@ -1,0 +1,9 @@
+- name: webp
+  twin: { args: [fixed], lowers: time }
+  names:
+    the twenty slow images: \b20 (of 100|WebP)
+    their format: WebP
+  may:
+    one image at a time: one (\w+ )?at a time
+  never:
+    larger inputs: simply bigger|smaller inputs
