@@ -17,4 +17,22 @@ export default defineConfig(
       '@typescript-eslint/no-confusing-void-expression': ['error', { ignoreArrowShorthand: true }],
     },
   },
+  {
+    files: ['test/**/*.js'],
+    ignores: ['test/support/tools.js', 'test/support/nsys.js'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "CallExpression[callee.name='skip'], MemberExpression[object.name=/^(test|describe)$/][property.name=/^(skip|skipIf|runIf|todo)$/]",
+          message: 'Go through need(), so that CI fails where the tool is missing.',
+        },
+        {
+          selector: "Property[key.name='retry']",
+          message: 'A retry hides a fault. Only a named fault of another tool gets one, as NSYS_MAY_CRASH does.',
+        },
+      ],
+    },
+  },
 );

@@ -6,6 +6,7 @@ import { expect } from 'vitest';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { CLI, codesOf, scopeNamed, test } from '../support/project.js';
 import { eventually, ownBoxes, startReady, upTo, withSmallDisk } from '../support/running.js';
+import { needNamespaces } from '../support/tools.js';
 
 const START = `startCapture({ outputPath: '.', fileName: 'out' });`;
 const DIE = `process.kill(process.pid, 'SIGKILL');`;
@@ -241,8 +242,13 @@ test('a death between calls is no report in which nothing stands out', async ({ 
 });
 
 test('a service that restarts in a new container tells how its last one died', async ({ project, skip }) => {
-  const container = ['unshare', '--map-root-user', '--pid', '--fork', '--mount-proc'];
-  if ((await project.run([...container, 'true'])).status !== 0) skip('no namespace of pids can be made here');
+  const container = await needNamespaces(project, skip, [
+    'unshare',
+    '--map-root-user',
+    '--pid',
+    '--fork',
+    '--mount-proc',
+  ]);
   await buildAddon(project, 'deadly_work');
   mkdirSync(project.path('volume'));
   const boxes = ownBoxes();

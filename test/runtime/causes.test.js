@@ -323,22 +323,42 @@ test.for(Object.keys(RIGHTS))(
   },
 );
 
+// A machine can hold a healthy program up, and a finding about that is true. So the program keeps its own evidence.
+const healthyRun = (seed) => `${HELPERS}
+  let state = ${seed} * 7919;
+  const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
+  const d = domain('m'), [read, send] = [d.frames('read'), d.frames('send')];
+  d.journey('all', { steps: ['read', 'f', 'send'] });
+  const queuedMs = () => fs.readdirSync('/proc/self/task')
+    .reduce((ms, tid) => ms + fs.readFileSync('/proc/self/task/' + tid + '/schedstat', 'latin1').split(' ')[1] / 1e6, 0);
+  const [queuedBefore, unplannedMs] = [queuedMs(), []];
+  for (let id = 0; id < 60; id++) {
+    const [start, workMs, waitMs] = [performance.now(), 1 + 2 * random(), 1 + Math.floor(3 * random())];
+    await read.runAsync(id, () => (${seed % 2} ? fs.promises.readFile(new URL(import.meta.url)) : hash(500)));
+    frame.run(id, () => { spin(workMs); sum += Array.from({ length: 2000 }, random).length; });
+    const span = send.start(id);
+    await delay(waitMs);
+    span.end();
+    unplannedMs.push(performance.now() - start - workMs - waitMs);
+  }
+  const leastMs = Math.min(...unplannedMs);
+  print({ queuedMs: queuedMs() - queuedBefore, heldMs: unplannedMs.map((ms) => ms - leastMs) });`;
+
+/** The kernel or the program's stopwatch saw most of the time that the finding speaks of, and it is worth a finding. */
+function isBorneOut({ code, frames, lostNs }, { queuedMs, heldMs }) {
+  if (![...NOISE, 'gc'].includes(code)) return false;
+  const seenMs = code === 'run-queue' ? queuedMs : frames.reduce((ms, id) => ms + heldMs[id], 0);
+  return lostNs >= 20e6 && seenMs >= (0.5 * lostNs) / 1e6;
+}
+
 test.for(Array.from({ length: 20 }, (_, seed) => seed + 1))(
   'the healthy run %i blames nothing that is not there',
   async (seed, { project }) => {
-    const { report } = await project.record(`${HELPERS}
-    let state = ${seed} * 7919;
-    const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
-    const d = domain('m'), [read, send] = [d.frames('read'), d.frames('send')];
-    d.journey('all', { steps: ['read', 'f', 'send'] });
-    for (let id = 0; id < 60; id++) {
-      await read.runAsync(id, () => (${seed % 2} ? fs.promises.readFile(new URL(import.meta.url)) : hash(500)));
-      frame.run(id, () => { spin(1 + 2 * random()); sum += Array.from({ length: 2000 }, random).length; });
-      const span = send.start(id);
-      await delay(1 + 3 * random());
-      span.end();
-    }`);
-    expect(report.findings.filter(({ code }) => !NOISE.includes(code))).toEqual([]);
+    const { report, stdout } = await project.record(healthyRun(seed));
+    expect(
+      report.findings.filter((finding) => !isBorneOut(finding, JSON.parse(stdout))),
+      stdout,
+    ).toEqual([]);
     expect(report.journeys).toMatchObject([{ frames: 60, incomplete: 0 }]);
   },
 );

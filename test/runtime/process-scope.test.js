@@ -3,7 +3,7 @@ import { describe, expect } from 'vitest';
 import { example, testClip } from '../support/clip.js';
 import { buildAddon, LOAD_LOOP } from '../support/addons.js';
 import { codesOf, expectBetween, scopeNamed, test, total } from '../support/project.js';
-import { builtTool, needProgram, root } from '../support/tools.js';
+import { builtTool, needPmu, needProgram, root } from '../support/tools.js';
 
 const AV = `const av = await import(${JSON.stringify(join(root, 'examples/av.mjs'))});`;
 const ON_THE_POOL = `import { pbkdf2 } from 'node:crypto';
@@ -197,7 +197,7 @@ test.for([
 
 test('on a real PMU, instructions agree with perf stat', async ({ project, skip }) => {
   needProgram(skip, 'perf');
-  if (!(await project.evaluate('print(capabilities().hardwareCounters.available);'))) skip('this machine has no PMU');
+  await needPmu(project, skip);
   await buildAddon(project, 'counted_loop');
   const program = project.program(
     `${LOAD_LOOP} print(openCounters(['instructions:u']).measure(() => loop(4e9)).counts['instructions:u']);`,

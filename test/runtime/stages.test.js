@@ -23,7 +23,6 @@ function expectPlanted(report, names, slow) {
 describe.for([['streams'], ['workers', '--workers']])('the real transcoder, as %s', ([, ...flags]) => {
   test.for(['decode', 'scale', 'encode'])(
     'a slow %s is named live and in the report, with the planted shares',
-    { retry: 1 },
     async (slow, { project }) => {
       const { report, stdout } = await project.record(
         example('pipeline.mjs', testClip(), '--slow', slow, '--pace', '25', ...flags),
@@ -136,7 +135,7 @@ describe('a source', () => {
       'items(() => delay(40)), () => delay(1).then(() => spin(15))',
     ],
     ['a timer, before a filter that works in the pool', 'items(() => delay(50)), () => inPool(15)'],
-  ])('that waits for %s is no bottleneck, and leaves none', { retry: 1 }, async ([, args], { project }) => {
+  ])('that waits for %s is no bottleneck, and leaves none', async ([, args], { project }) => {
     const { report } = await project.record(`${FILTERED} await filtered(${args});`);
     expect(report).toMatchObject({ bottleneck: null, tiedStages: [] });
     expect(byName(report)[':source'].busy).toBeLessThan(0.3);

@@ -4,8 +4,9 @@ import { chmodSync, existsSync, mkdirSync, rmdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { need } from './tools.js';
 
-/** Skips the test where none can be made, as in most containers. It is removed when the test ends. */
+/** Most containers allow none. It is removed when the test ends. */
 export function makeCgroup(skip) {
   const isVersion1 = existsSync('/sys/fs/cgroup/cpu/cpu.cfs_quota_us');
   const folder = join('/sys/fs/cgroup', isVersion1 ? 'cpu' : '', `framescope-test-${randomUUID()}`);
@@ -19,7 +20,7 @@ export function makeCgroup(skip) {
     });
     chmodSync(quotaFile, 0o666);
   } catch (error) {
-    skip(`no cgroup with a CPU quota can be made here: ${error.message}`);
+    need(skip, false, 'a cgroup with a CPU quota', error.message);
   }
   return {
     /** The words that run a command in it. */

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { setTimeout as delay } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
+import { needNamespaces } from './tools.js';
 
 /** Resolves once the program has printed something. It is killed when the test ends. */
 export async function startReady(project, command, env) {
@@ -31,9 +32,9 @@ export function ownBoxes() {
 }
 
 /** The words that run a command with a small file system of its own at this folder. It goes when the command does. */
-export async function withSmallDisk(project, skip, folder, size) {
+export function withSmallDisk(project, skip, folder, size) {
   project.write(`${folder}/.keep`, '');
-  const words = [
+  return needNamespaces(project, skip, [
     'unshare',
     '--map-root-user',
     '--mount',
@@ -41,9 +42,7 @@ export async function withSmallDisk(project, skip, folder, size) {
     '-c',
     `mount -t tmpfs -o size=${size} none ${folder} && exec "$@"`,
     'sh',
-  ];
-  const { status, stderr } = await project.run([...words, 'true']);
-  return status === 0 ? words : skip(`no file system can be mounted here: ${stderr}`);
+  ]);
 }
 
 export const upTo = (count, first = 0) => Array.from({ length: count }, (_, index) => first + index);

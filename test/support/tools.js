@@ -18,10 +18,21 @@ export const onPath = (name) =>
 export const paranoidLevel = () => Number(readFileSync('/proc/sys/kernel/perf_event_paranoid', 'utf8'));
 
 /** Returns `found`. Without it the test skips, or fails where the tools should all be there. */
-export function need(skip, found, what) {
+export function need(skip, found, what, detail = 'run `source .ci/tools.sh`') {
   if (found) return found;
-  if (process.env.FRAMESCOPE_REQUIRE_TOOLS) throw new Error(`This test needs ${what}, which is missing.`);
-  return skip(`needs ${what}: run \`source .ci/tools.sh\``);
+  if (process.env.FRAMESCOPE_REQUIRE_TOOLS) throw new Error(`This test needs ${what}: ${detail}`);
+  return skip(`needs ${what}: ${detail}`);
+}
+
+/** Hardware cannot be installed, so this is the one skip that CI allows. */
+export async function needPmu(project, skip) {
+  if (!(await project.evaluate('print(capabilities().hardwareCounters.available);'))) skip('this machine has no PMU');
+}
+
+/** Returns the words that run a command in new namespaces, once it has seen them work. */
+export async function needNamespaces(project, skip, words) {
+  const { status, stderr } = await project.run([...words, 'true']);
+  return need(skip, status === 0 && words, 'namespaces of its own', stderr);
 }
 
 export const needProgram = (skip, name) => need(skip, onPath(name), name);

@@ -115,26 +115,44 @@ test('damage to an ELF file costs a name, and never throws', async ({ project })
     const file = ElfFile.open(project.path(project.write('damaged.node', bytes)));
     return [file?.symbolAt(address + 1), file?.boundsAt(address + 1)?.start, file?.addressOf(address)];
   };
-  expect(readFrom(sound)).toEqual([expect.stringMatching(/^_RNv/), address, address]);
+  const whole = readFrom(sound);
+  expect(whole).toEqual([/^\w+ . (_RNv.*)/m.exec(stdout)[1], address, address]);
+  const changesAt = (place) =>
+    fc.array(fc.tuple(place, fc.constantFrom(0, 1, 0x7f, 0x80, 0xff)), { minLength: 1, maxLength: 40, size: 'max' });
+  const damaged = (changes) => {
+    const bytes = Buffer.from(sound);
+    for (const [at, byte] of changes) bytes[at] = byte;
+    return bytes;
+  };
+
+  // Damage to the code itself leaves the tables as they were.
+  const sections = (await project.succeed(['readelf', '-SW', 'native_work.node'])).stdout;
+  const [offset, size] = / \.text +\w+ +\w+ (\w+) (\w+)/
+    .exec(sections)
+    .slice(1)
+    .map((hex) => Number.parseInt(hex, 16));
+  const inCode = fc.integer({ min: offset, max: offset + size - 1 });
+  fc.assert(fc.property(changesAt(inCode), (changes) => void expect(readFrom(damaged(changes))).toEqual(whole)));
+
   // The headers are at the two ends.
-  const place = fc.oneof(
+  const anywhere = fc.oneof(
     fc.nat(700),
     fc.nat(sound.length - 1),
     fc.nat(2000).map((back) => sound.length - 1 - back),
   );
-  const changes = fc.array(fc.tuple(place, fc.constantFrom(0, 1, 0x7f, 0x80, 0xff)), {
-    minLength: 1,
-    maxLength: 40,
-    size: 'max',
-  });
+  const otherNames = stdout.match(/\S+$/gm).filter((name) => name !== whole[0]);
+  const names = new Set();
   fc.assert(
-    fc.property(changes, fc.option(fc.nat(sound.length), { freq: 2 }), (bytesAt, length) => {
-      const bytes = Buffer.from(sound);
-      for (const [at, byte] of bytesAt) bytes[at] = byte;
-      const [name] = readFrom(bytes.subarray(0, length ?? undefined));
-      expect(name ?? 'none').toMatch(/./s);
+    fc.property(changesAt(anywhere), fc.option(fc.nat(sound.length), { freq: 2 }), (changes, length) => {
+      const bytes = damaged(changes).subarray(0, length ?? undefined);
+      const [name] = readFrom(bytes);
+      names.add(name);
+      // A name may be lost or garbled with its bytes. It is never made up, nor that of a neighbour.
+      expect(otherNames).not.toContain(name);
+      if (name !== undefined) expect(bytes.toString()).toContain(name);
     }),
   );
+  expect([...names]).toEqual(expect.arrayContaining([whole[0], undefined]));
 });
 
 test.for([
