@@ -9,6 +9,8 @@ const ALONE = [
   'test/runtime/quiet-frames.test.js',
   'test/package/faulty-examples.test.js',
 ];
+// These compile the addon again, for other CPUs, installers and sanitizers. `npm run test:platforms` runs them.
+const PLATFORMS = ['test/platforms/*.test.js'];
 
 const shared = {
   // Most tests start programs, and some start profilers or a virtual machine.
@@ -16,13 +18,26 @@ const shared = {
   hookTimeout: 180_000,
   setupFiles: 'test/support/seed.js',
 };
+// Node parses these certificates at every start, which triples its time. Only the installs use the network.
+const offline = { ...shared, env: { NODE_EXTRA_CA_CERTS: '' } };
 
 export default defineConfig({
   test: {
     globalSetup: 'test/support/global-setup.js',
+    // It gives each file's time.
+    reporters: 'default',
     projects: [
-      { test: { ...shared, name: 'together', include: ['test/**/*.test.js'], exclude: ALONE, maxWorkers: 2 } },
-      { test: { ...shared, name: 'alone', include: ALONE, maxWorkers: 1, sequence: { groupOrder: 1 } } },
+      {
+        test: {
+          ...offline,
+          name: 'together',
+          include: ['test/**/*.test.js'],
+          exclude: [...ALONE, ...PLATFORMS],
+          maxWorkers: 2,
+        },
+      },
+      { test: { ...offline, name: 'alone', include: ALONE, maxWorkers: 1, sequence: { groupOrder: 1 } } },
+      { test: { ...shared, name: 'platforms', include: PLATFORMS, maxWorkers: 2, sequence: { groupOrder: 2 } } },
     ],
   },
 });

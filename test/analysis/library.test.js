@@ -15,7 +15,7 @@ async function all(rows) {
 }
 
 test('report() and compare() give the objects of --json', async ({ project }) => {
-  expect(await report(SAMPLE)).toStrictEqual(await project.report(SAMPLE));
+  expect(await report(SAMPLE)).toStrictEqual(await project.cliJson('report', SAMPLE, '--json'));
   expect(await report(SAMPLE, { last: '400ms' })).toStrictEqual(
     await project.cliJson('report', SAMPLE, '--last', '400ms', '--json'),
   );

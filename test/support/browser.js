@@ -1,19 +1,25 @@
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { expect, onTestFinished } from 'vitest';
+import { afterAll, expect, onTestFinished } from 'vitest';
 import { needProgram } from './tools.js';
 
-export async function launchBrowser(skip) {
-  const args = [
-    '--disable-gpu',
-    '--disable-quic',
-    '--disable-background-networking',
-    '--disable-component-update',
-    '--disable-sync',
-  ];
-  const browser = await chromium.launch({ executablePath: needProgram(skip, 'chromium'), args });
-  onTestFinished(() => browser.close());
-  return browser;
+const FLAGS = [
+  '--disable-gpu',
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+];
+
+// A file's tests share one browser, and each page has a context of its own.
+let browser;
+afterAll(() => browser?.close());
+
+export async function newPage(skip, options) {
+  browser ??= await chromium.launch({ executablePath: needProgram(skip, 'chromium'), args: FLAGS });
+  const page = await browser.newPage(options);
+  onTestFinished(() => page.close());
+  return page;
 }
 
 // Text on a canvas is in no element, so it is noted as it is drawn.
@@ -27,7 +33,7 @@ const NOTE_TEXTS = `for (const name of ['fillText', 'clearRect']) {
 
 /** Opens a file offline in Chromium. The test fails if the page has an error or asks for anything. */
 export async function openPage(skip, path, options = {}) {
-  const page = await (await launchBrowser(skip)).newPage({ offline: true, ...options });
+  const page = await newPage(skip, { offline: true, ...options });
   const problems = [];
   page.on('pageerror', (error) => problems.push(error.message));
   page.on('console', (message) => message.type() === 'error' && problems.push(message.text()));

@@ -5,7 +5,7 @@ import { readdirSync, readFile } from 'node:fs';
 import { createServer } from 'node:http';
 import { extname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { launchBrowser } from './browser.js';
+import { newPage } from './browser.js';
 import { needInstalled } from './tools.js';
 
 const TYPES = { '.html': 'text/html', '.js': 'text/javascript', '.css': 'text/css', '.wasm': 'application/wasm' };
@@ -24,7 +24,7 @@ export async function openInPerfetto(skip, trace) {
   await once(server, 'listening');
   onTestFinished(() => void server.close());
   const origin = `http://127.0.0.1:${server.address().port}`;
-  const page = await (await launchBrowser(skip)).newPage({ serviceWorkers: 'block' });
+  const page = await newPage(skip, { serviceWorkers: 'block' });
   await page.route(
     (url) => url.origin !== origin,
     (route) => route.abort(),

@@ -12,7 +12,8 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
+import { calls, report } from 'framescope/analysis';
 import Papa from 'papaparse';
 import { test as base, expect } from 'vitest';
 import { root } from './tools.js';
@@ -93,8 +94,8 @@ export class Project {
     const output = { stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (output[name] += text));
-    const result = new Promise((resolve, reject) => {
-      child.on('error', reject).on('close', (status, signal) => resolve({ status, signal, ...output }));
+    const result = new Promise((done, fail) => {
+      child.on('error', fail).on('close', (status, signal) => done({ status, signal, ...output }));
     });
     return { child, result };
   }
@@ -113,7 +114,8 @@ export class Project {
   cli = (...args) => this.run([process.execPath, CLI, ...args]);
   cliOk = (...args) => this.succeed([process.execPath, CLI, ...args]);
   cliJson = async (...args) => JSON.parse((await this.cliOk(...args)).stdout);
-  report = (path) => this.cliJson('report', path, '--json');
+  /** What `report --json` prints. Starting a process for it would take most of a short test's time. */
+  report = (path) => report(resolve(this.folder, path));
   rows = async (path) => parseCsv((await this.cliOk('export', path, '--format', 'frames', '--ranges')).stdout);
 
   /** Records source or a command, and reads the recording back. */
@@ -129,8 +131,9 @@ export class Project {
       '--',
       ...(Array.isArray(program) ? program : this.program(program)),
     );
-    const [report, rows] = await Promise.all([this.report(path), this.rows(path)]);
-    return { ...result, path, report, rows, scope: report.scopes[0] };
+    const [read, rows] = [await this.report(path), []];
+    for await (const row of calls(this.path(path), { ranges: true })) rows.push({ estimated: null, ...row });
+    return { ...result, path, report: read, rows, scope: read.scopes[0] };
   }
 }
 

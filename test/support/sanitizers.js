@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { expect } from 'vitest';
 import { need, needProgram, root } from './tools.js';
 
 export const SANITIZERS = { address: 'address,undefined', thread: 'thread' };
@@ -7,8 +8,8 @@ export const SANITIZERS = { address: 'address,undefined', thread: 'thread' };
 // The sanitizers' memory maps do not fit the wider address randomisation of recent kernels.
 export const FIXED_ADDRESSES = ['setarch', '--addr-no-randomize'];
 
-/** Builds the addon and the native tests with cmake-js, and returns the folder that holds them. */
-export async function buildSanitized(project, skip, name) {
+/** Builds one of CMake's targets with cmake-js, and returns the folder that holds it. */
+export async function buildSanitized(project, skip, name, target) {
   needProgram(skip, 'cmake');
   need(skip, existsSync('/usr/include/doctest/doctest.h'), 'doctest');
   const out = join(root, 'out', name);
@@ -24,7 +25,14 @@ export async function buildSanitized(project, skip, name) {
     '--debug',
     `--directory=${root}`,
     `--out=${out}`,
+    `--target=${target}`,
     ...options,
   ]);
   return join(out, 'Debug');
+}
+
+export async function expectNativeTestsToPass(project, skip, name) {
+  const folder = await buildSanitized(project, skip, name, 'native-tests');
+  const { stdout } = await project.succeed([...FIXED_ADDRESSES, join(folder, 'native-tests')]);
+  expect(stdout).toMatch(/0 failed \| 0 skipped/);
 }
