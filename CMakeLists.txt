@@ -27,6 +27,9 @@ endfunction()
 ask_node(nvtx_include scripts/find-nvtx.mjs)
 ask_node(addon_api_include -p "require('path').resolve(require('node-addon-api').include_dir)")
 ask_node(node_api_include -p "require('node-api-headers').include_dir")
+ask_node(node_prefix -p "require('./scripts/run.mjs').nodePrefix() ?? ''")
+# node-api-headers lacks libuv's. They are among Node's own, or else in the system's libuv1-dev.
+find_path(libuv_include uv.h HINTS ${node_prefix}/include/node REQUIRED)
 
 # All that does not know of Node.
 file(GLOB core_sources CONFIGURE_DEPENDS native/counters/*.cc native/os/*.cc native/producer/*.cc native/session/*.cc
@@ -44,7 +47,7 @@ endif()
 file(GLOB bind_sources CONFIGURE_DEPENDS native/bind/*.cc)
 add_library(framescope SHARED ${bind_sources})
 set_target_properties(framescope PROPERTIES PREFIX "" SUFFIX ".node")
-target_include_directories(framescope SYSTEM PRIVATE ${addon_api_include} ${node_api_include})
+target_include_directories(framescope SYSTEM PRIVATE ${addon_api_include} ${node_api_include} ${libuv_include})
 target_compile_definitions(framescope PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL
                                               NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_libraries(framescope PRIVATE core)

@@ -1,62 +1,50 @@
 #pragma once
 
-#include <node_api.h>
+#include <uv.h>
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
+#include <vector>
 
-// The few functions of libuv that we need, whose interface is fixed. They are weak, because Deno lacks them.
-// NOLINTBEGIN(readability-identifier-naming)
-extern "C" {
-[[gnu::weak, gnu::visibility("default")]] size_t uv_handle_size(int type);
-[[gnu::weak, gnu::visibility("default")]] int uv_handle_get_type(const void* handle);
-[[gnu::weak, gnu::visibility("default")]] void* uv_handle_get_data(const void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_handle_set_data(void* handle, void* data);
-[[gnu::weak, gnu::visibility("default")]] void uv_ref(void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_unref(void* handle);
-[[gnu::weak, gnu::visibility("default")]] void uv_close(void* handle, void (*onClosed)(void*));
-[[gnu::weak, gnu::visibility("default")]] void uv_walk(uv_loop_s* loop, void (*visit)(void* handle, void* argument),
-                                                       void* argument);
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_init(uv_loop_s* loop, void* timer);
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_start(void* timer, void (*onDue)(void*), uint64_t ms,
-                                                             uint64_t repeatMs);
-[[gnu::weak, gnu::visibility("default")]] int uv_timer_stop(void* timer);
-[[gnu::weak, gnu::visibility("default")]] int uv_prepare_init(uv_loop_s* loop, void* prepare);
-[[gnu::weak, gnu::visibility("default")]] int uv_prepare_start(void* prepare, void (*beforePoll)(void*));
-[[gnu::weak, gnu::visibility("default")]] int uv_prepare_stop(void* prepare);
-[[gnu::weak, gnu::visibility("default")]] size_t uv_stream_get_write_queue_size(const void* stream);
-[[gnu::weak, gnu::visibility("default")]] int uv_is_writable(const void* stream);
-[[gnu::weak, gnu::visibility("default")]] size_t uv_udp_get_send_queue_count(const void* udp);
-[[gnu::weak, gnu::visibility("default")]] int uv_backend_fd(const uv_loop_s* loop);
-[[gnu::weak, gnu::visibility("default")]] int uv_backend_timeout(const uv_loop_s* loop);
-[[gnu::weak, gnu::visibility("default")]] uint64_t uv_now(const uv_loop_s* loop);
-[[gnu::weak, gnu::visibility("default")]] uint64_t uv_metrics_idle_time(uv_loop_s* loop);
-[[gnu::weak, gnu::visibility("default")]] size_t uv_req_size(int type);
-[[gnu::weak, gnu::visibility("default")]] void* uv_req_get_data(const void* request);
-[[gnu::weak, gnu::visibility("default")]] void uv_req_set_data(void* request, void* data);
-[[gnu::weak, gnu::visibility("default")]] int uv_queue_work(uv_loop_s* loop, void* request, void (*work)(void*),
-                                                            void (*afterWork)(void*, int));
-[[gnu::weak, gnu::visibility("default")]] int uv_cancel(void* request);
-}
-// NOLINTEND(readability-identifier-naming)
+// Every function that we call is weak, because Deno and Bun lack some, and the addon must still load there.
+#pragma weak uv_backend_fd
+#pragma weak uv_backend_timeout
+#pragma weak uv_cancel
+#pragma weak uv_close
+#pragma weak uv_handle_get_type
+#pragma weak uv_handle_size
+#pragma weak uv_is_writable
+#pragma weak uv_metrics_idle_time
+#pragma weak uv_now
+#pragma weak uv_prepare_init
+#pragma weak uv_prepare_start
+#pragma weak uv_prepare_stop
+#pragma weak uv_queue_work
+#pragma weak uv_ref
+#pragma weak uv_req_size
+#pragma weak uv_stream_get_write_queue_size
+#pragma weak uv_timer_init
+#pragma weak uv_timer_start
+#pragma weak uv_timer_stop
+#pragma weak uv_udp_get_send_queue_count
+#pragma weak uv_unref
+#pragma weak uv_walk
 
 namespace framescope::bind {
 
-// Types of handles, and one of requests.
-constexpr int kUvPipe = 7;
-constexpr int kUvPrepare = 9;
-constexpr int kUvTcp = 12;
-constexpr int kUvTimer = 13;
-constexpr int kUvUdp = 15;
-constexpr int kUvWork = 7;
+// A handle or a request. One binary runs on many versions of Node, so the running libuv gives its size, and we touch
+// only the public fields with which a struct begins.
+template <typename Struct>
+class UvStruct {
+ public:
+  explicit UvStruct(uv_handle_type type) : bytes_(uv_handle_size(type)) {}
+  explicit UvStruct(uv_req_type type) : bytes_(uv_req_size(type)) {}
 
-// The public fields with which a loop begins, in every libuv 1.x that Node has.
-struct UvLoopHead {
-  void* data;
-  unsigned activeHandles;
-  std::array<void*, 2> handles;
-  unsigned activeRequests;
+  Struct* get() { return reinterpret_cast<Struct*>(bytes_.data()); }
+  uv_handle_t* asHandle() { return reinterpret_cast<uv_handle_t*>(get()); }
+  uv_req_t* asRequest() { return reinterpret_cast<uv_req_t*>(get()); }
+
+ private:
+  std::vector<std::byte> bytes_;
 };
 
 }  // namespace framescope::bind

@@ -5,7 +5,6 @@
 #include <string>
 #include <utility>
 
-#include "bind/libuv.h"
 #include "os/clock.h"
 #include "os/file.h"
 
@@ -21,8 +20,6 @@ std::atomic<uint32_t> allRequests = 0;
 std::atomic<uint32_t> leastPoolSize = 0;
 std::atomic<uint32_t> mostPoolSize = 0;
 
-const UvLoopHead& headOf(const uv_loop_s* loop) { return *reinterpret_cast<const UvLoopHead*>(loop); }
-
 uint32_t poolSizeOf(const char* setting) {
   return setting == nullptr ? 4 : std::clamp(static_cast<uint32_t>(std::strtol(setting, nullptr, 10)), 1U, 1024U);
 }
@@ -34,35 +31,35 @@ uint32_t poolSizeSetting() { return poolSizeOf(std::getenv("UV_THREADPOOL_SIZE")
 
 struct NodeLoop::Job {
   NodeLoop* owner;
-  std::vector<std::byte> request;
+  UvStruct<uv_work_t> request{UV_WORK};
   std::shared_ptr<producer::PoolProbe> probe;
   bool isWithdrawn = false;
 };
 
-NodeLoop::NodeLoop(napi_env env) : env_(env), prepare_(uv_handle_size(kUvPrepare)) {
+NodeLoop::NodeLoop(napi_env env) : env_(env) {
   const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
     static_cast<NodeLoop*>(self)->close();
   };
   if (napi_get_uv_event_loop(env, &loop_) != napi_ok ||
       napi_add_async_cleanup_hook(env, onThreadEnd, this, &cleanup_) != napi_ok)
     throw Napi::Error::New(env);
-  uv_prepare_init(loop_, prepare_.data());
-  uv_handle_set_data(prepare_.data(), this);
-  uv_unref(prepare_.data());
+  uv_prepare_init(loop_, prepare_.get());
+  prepare_.get()->data = this;
+  uv_unref(prepare_.asHandle());
 }
 
 void NodeLoop::watch(void (*beforePoll)()) {
   beforePoll_ = beforePoll;
   if (beforePoll == nullptr) {
-    uv_prepare_stop(prepare_.data());
+    uv_prepare_stop(prepare_.get());
     publishRequests(0);
     return;
   }
-  uv_prepare_start(prepare_.data(), [](void* handle) {
-    auto* self = static_cast<NodeLoop*>(uv_handle_get_data(handle));
+  uv_prepare_start(prepare_.get(), [](uv_prepare_t* handle) {
+    auto* self = static_cast<NodeLoop*>(handle->data);
     self->publishRequests(self->requests());
     self->beforePoll_();
-    self->polledFor_ = headOf(self->loop_).activeHandles + self->requests();
+    self->polledFor_ = self->loop_->active_handles + self->requests();
     self->wait_.reset();
     if (uv_backend_timeout(self->loop_) != 0)
       self->wait_ = {.startNs = os::monotonicNs(), .idleNsBefore = uv_metrics_idle_time(self->loop_)};
@@ -98,19 +95,20 @@ void NodeLoop::noteCallbackEnd() {
 uint64_t NodeLoop::callbackEndNs() const { return callbackEndNs_; }
 
 // If the last poll waited for only one thing, this stretch made the requests itself, and they have not waited for it.
-bool NodeLoop::hasMoreToServe() const { return headOf(loop_).activeHandles > 0 || (requests() > 0 && polledFor_ > 1); }
+bool NodeLoop::hasMoreToServe() const { return loop_->active_handles > 0 || (requests() > 0 && polledFor_ > 1); }
 
-uint32_t NodeLoop::requests() const { return headOf(loop_).activeRequests - static_cast<uint32_t>(probes_.size()); }
+uint32_t NodeLoop::requests() const { return loop_->active_reqs.count - static_cast<uint32_t>(probes_.size()); }
 
 uint64_t NodeLoop::socketsStamp() const {
-  const auto add = [](void* handle, void* sum) {
-    const int type = uv_handle_get_type(handle);
+  const auto add = [](uv_handle_t* handle, void* sum) {
+    const uv_handle_type type = uv_handle_get_type(handle);
     uint64_t& total = *static_cast<uint64_t*>(sum);
-    if (type == kUvUdp) total += uv_udp_get_send_queue_count(handle);
-    if (type != kUvTcp && type != kUvPipe) return;
-    total += 1 + uv_stream_get_write_queue_size(handle);
+    if (type == UV_UDP) total += uv_udp_get_send_queue_count(reinterpret_cast<uv_udp_t*>(handle));
+    if (type != UV_TCP && type != UV_NAMED_PIPE) return;
+    const auto* stream = reinterpret_cast<uv_stream_t*>(handle);
+    total += 1 + uv_stream_get_write_queue_size(stream);
     // Its own address stands for a stream, so that one which connects cannot cancel out one which shuts down.
-    if (uv_is_writable(handle) != 0) total += reinterpret_cast<uintptr_t>(handle);
+    if (uv_is_writable(stream) != 0) total += reinterpret_cast<uintptr_t>(stream);
   };
   uint64_t stamp = 0;
   uv_walk(loop_, add, &stamp);
@@ -153,35 +151,33 @@ uint32_t NodeLoop::poolSize() const { return leastPoolSize == mostPoolSize ? lea
 
 std::shared_ptr<producer::PoolProbe> NodeLoop::queueProbe() {
   if (isClosing_) return nullptr;
-  auto job = std::make_unique<Job>(Job{.owner = this,
-                                       .request = std::vector<std::byte>(uv_req_size(kUvWork)),
-                                       .probe = std::make_shared<producer::PoolProbe>()});
+  auto job = std::make_unique<Job>(Job{.owner = this, .probe = std::make_shared<producer::PoolProbe>()});
   probes_[job->probe.get()] = job.get();
-  uv_req_set_data(job->request.data(), job.get());
-  const auto work = [](void* request) {
-    static_cast<Job*>(uv_req_get_data(request))->probe->startedNs.store(os::monotonicNs(), std::memory_order_relaxed);
+  job->request.get()->data = job.get();
+  const auto work = [](uv_work_t* request) {
+    static_cast<Job*>(request->data)->probe->startedNs.store(os::monotonicNs(), std::memory_order_relaxed);
   };
-  const auto afterWork = [](void* request, int /*status*/) {
-    const std::unique_ptr<Job> done(static_cast<Job*>(uv_req_get_data(request)));
+  const auto afterWork = [](uv_work_t* request, int /*status*/) {
+    const std::unique_ptr<Job> done(static_cast<Job*>(request->data));
     done->owner->probes_.erase(done->probe.get());
     done->owner->deleteIfDone();
   };
-  uv_queue_work(loop_, job->request.data(), work, afterWork);
+  uv_queue_work(loop_, job->request.get(), work, afterWork);
   return job.release()->probe;
 }
 
 void NodeLoop::withdraw(const producer::PoolProbe& probe) {
   if (const auto found = probes_.find(&probe);
       found != probes_.end() && !std::exchange(found->second->isWithdrawn, true))
-    uv_cancel(found->second->request.data());
+    uv_cancel(found->second->request.asRequest());
 }
 
 void NodeLoop::close() {
   isClosing_ = true;
   watch(nullptr);
   for (const auto& [probe, job] : probes_) withdraw(*probe);
-  uv_close(prepare_.data(), [](void* handle) {
-    auto* self = static_cast<NodeLoop*>(uv_handle_get_data(handle));
+  uv_close(prepare_.asHandle(), [](uv_handle_t* handle) {
+    auto* self = static_cast<NodeLoop*>(handle->data);
     self->isClosed_ = true;
     self->deleteIfDone();
   });

@@ -4,8 +4,8 @@
 
 #include <map>
 #include <optional>
-#include <vector>
 
+#include "bind/libuv.h"
 #include "producer/runtime.h"
 
 namespace framescope::bind {
@@ -54,8 +54,8 @@ class NodeLoop final : public producer::EventLoop {
   void deleteIfDone();
 
   napi_env env_;
-  uv_loop_s* loop_ = nullptr;
-  std::vector<std::byte> prepare_;
+  uv_loop_t* loop_ = nullptr;
+  UvStruct<uv_prepare_t> prepare_{UV_PREPARE};
   void (*beforePoll_)() = nullptr;
   std::map<const producer::PoolProbe*, Job*> probes_;
   uint32_t publishedRequests_ = 0;

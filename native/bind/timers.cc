@@ -1,6 +1,5 @@
 // Timers on the thread's event loop. They go straight to libuv, because a program's tests may replace any of Node's.
 #include <algorithm>
-#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -21,16 +20,16 @@ thread_local uint64_t lastTimerId = 0;
 // would call a program's `beforeExit` handler a second time.
 class Timer {
  public:
-  explicit Timer(napi_env env) : env_(env), handle_(uv_handle_size(kUvTimer)) {
-    uv_loop_s* loop = nullptr;
+  explicit Timer(napi_env env) : env_(env) {
+    uv_loop_t* loop = nullptr;
     const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
       static_cast<Timer*>(self)->close();
     };
     if (napi_get_uv_event_loop(env, &loop) != napi_ok ||
         napi_add_async_cleanup_hook(env, onThreadEnd, this, &cleanup_) != napi_ok)
       throw Napi::Error::New(env);
-    uv_timer_init(loop, handle_.data());
-    uv_handle_set_data(handle_.data(), this);
+    uv_timer_init(loop, handle_.get());
+    handle_.get()->data = this;
   }
 
   // 0 while it is free.
@@ -39,26 +38,25 @@ class Timer {
   void start(const Napi::Function& callback, uint64_t ms, bool keepsAlive) {
     callback_ = Napi::Persistent(callback);
     id_ = ++lastTimerId;
-    (keepsAlive ? uv_ref : uv_unref)(handle_.data());
-    uv_timer_start(handle_.data(), [](void* handle) { owning(handle)->fire(); }, ms, 0);
+    (keepsAlive ? uv_ref : uv_unref)(handle_.asHandle());
+    uv_timer_start(handle_.get(), [](uv_timer_t* handle) { static_cast<Timer*>(handle->data)->fire(); }, ms, 0);
   }
 
   void stop() {
-    uv_timer_stop(handle_.data());
+    uv_timer_stop(handle_.get());
     callback_.Reset();
     id_ = 0;
   }
 
  private:
-  static Timer* owning(void* handle) { return static_cast<Timer*>(uv_handle_get_data(handle)); }
-
   void close() {
     stop();
     std::erase(*threadTimers, this);
     if (threadTimers->empty()) delete std::exchange(threadTimers, nullptr);
-    uv_close(handle_.data(), [](void* handle) {
-      napi_remove_async_cleanup_hook(owning(handle)->cleanup_);
-      delete owning(handle);
+    uv_close(handle_.asHandle(), [](uv_handle_t* handle) {
+      const auto* self = static_cast<Timer*>(handle->data);
+      napi_remove_async_cleanup_hook(self->cleanup_);
+      delete self;
     });
   }
 
@@ -79,7 +77,7 @@ class Timer {
 
   napi_env env_;
   uint64_t id_ = 0;
-  std::vector<std::byte> handle_;
+  UvStruct<uv_timer_t> handle_{UV_TIMER};
   Napi::FunctionReference callback_;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
 };
