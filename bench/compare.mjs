@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { domain, startCapture, stopCapture } from 'framescope';
 import { root } from '../scripts/run.mjs';
-import { cliIn, printPeakMemory, printRatio, race, scratchFolder } from './measure.mjs';
+import { cli, printPeakMemory, printRatio, race, scratchFolder } from './measure.mjs';
 import { syntheticCsv } from './synthetic.mjs';
 
 const folder = scratchFolder();
@@ -31,7 +31,7 @@ const recordings = [0, 1].map(() => {
 });
 
 /** @type {(sides: string[]) => string[]} */
-const ours = (sides) => cliIn(root, 'compare', '--json', ...sides);
+const ours = (sides) => cli('compare', '--json', ...sides);
 const [million, fiveMillion, halfMillion] = [1e6, 5e6, 5e5].map(csvSides);
 const pandas = [python, join(root, 'bench/compare_with_pandas.py'), ...million];
 

@@ -1,15 +1,13 @@
 // The cost of a frame at level `single`, for each kind of user.
-import { join } from 'node:path';
 import * as framescope from 'framescope';
 import { loadBaseline, nsPerTurn, paired, printRatio, scratchFolder } from './measure.mjs';
-import { buildReleased, RELEASED } from './released.mjs';
 import { eachRights } from './rights.mjs';
 
 const AT_MOST = { root: [0.15], unprivileged: [0.65, 0.35], refused: [0.65] };
-const released = await import(join(buildReleased(), 'dist/index.js'));
 const { openGroup, readGroup, papiPairs, touchFreshPages, nap } = loadBaseline();
 const outputPath = scratchFolder();
 const frame = framescope.domain('bench').frames('frame');
+const eventful = framescope.domain('bench').frames('eventful');
 
 // Each has a loop of its own, so that V8 compiles each for what it calls.
 /** @type {Record<string, (count: number) => void>} */
@@ -44,36 +42,37 @@ function race(subject, baseline) {
 }
 
 /**
- * Each library has a capture to itself, because one's counters would slow the other's frames.
- * @param {typeof framescope} library
  * @param {(id: number) => void} work
- * @returns {() => number} microseconds a frame
+ * @returns {Promise<import('./measure.mjs').Paired>} microseconds a frame, recorded and bare
  */
-function framesOf({ domain, startCapture, stopCapture }, work) {
-  const scope = domain('bench').frames('eventful');
-  /** @type {(count: number) => void} */
-  const loop = (count) => {
-    for (let id = 0; id < count; id++) scope.run(id, () => work(id));
-  };
-  return () => {
-    startCapture();
+function raceWork(work) {
+  /** @type {(step: (id: number) => void) => number} */
+  const usPerFrame = (step) => {
+    /** @type {(count: number) => void} */
+    const loop = (count) => {
+      for (let id = 0; id < count; id++) step(id);
+    };
     loop(10);
-    const ns = nsPerTurn(loop, 40);
-    stopCapture();
-    return ns / 1000;
+    return nsPerTurn(loop, 40) / 1000;
   };
+  // The capture ends with each round, because its counters would slow the bare work too.
+  const recorded = () => {
+    framescope.startCapture();
+    const us = usPerFrame((id) => eventful.run(id, () => work(id)));
+    framescope.stopCapture();
+    return us;
+  };
+  return paired(recorded, () => usPerFrame(work), 101);
 }
 
 // These come before the baselines' counters are opened, which would make every fault and switch dearer.
-for (const [name, work, atMost] of [
-  ['1,000 faults a frame', () => touchFreshPages(1000), 1.02],
-  ['1,000 faults in every eighth', (/** @type {number} */ id) => id % 8 === 0 && touchFreshPages(1000), 1.02],
+for (const [name, work] of [
+  ['1,000 faults a frame', () => touchFreshPages(1000)],
+  ['1,000 faults in every eighth', (/** @type {number} */ id) => id % 8 === 0 && touchFreshPages(1000)],
   ['One fault a frame', () => touchFreshPages(1)],
-  ['A frame that sleeps', nap, 1.02],
-]) {
-  const result = await paired(framesOf(framescope, work), framesOf(released, work), 101);
-  printRatio(name, `the same on ${RELEASED}`, result, { atMost, unit: 'µs' });
-}
+  ['A frame that sleeps', nap],
+])
+  printRatio(name, 'the same work, unrecorded', await raceWork(work), { unit: 'µs' });
 
 openGroup();
 const hasPapi = papiPairs?.(1);

@@ -6,7 +6,7 @@ import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { root, runNode } from '../scripts/run.mjs';
-import { cliIn, median, scratchFolder } from './measure.mjs';
+import { cli, median, scratchFolder } from './measure.mjs';
 
 const TRIALS = Number(process.argv[2] ?? 20);
 const [PASSES, EXTRA_PASSES] = [100, 3];
@@ -20,7 +20,7 @@ runNode('examples/encode.mjs', [clip, '--frames', '4']);
  */
 async function compare(extraPasses, flags) {
   const sides = [0, extraPasses].map((extra) => `node bench/gate-decode.mjs '${clip}' ${PASSES} ${extra}`);
-  const [node, ...args] = cliIn(root, 'compare', '--exec', ...sides, '--json', ...flags);
+  const [node, ...args] = cli('compare', '--exec', ...sides, '--json', ...flags);
   return JSON.parse((await promisify(execFile)(node, args, { cwd: root })).stdout).scopes[0];
 }
 

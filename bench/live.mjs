@@ -1,26 +1,20 @@
 // What live readers cost the event loop of their host.
 import { execFileSync } from 'node:child_process';
-import { join } from 'node:path';
 import { setImmediate as turn } from 'node:timers/promises';
-import { pathToFileURL } from 'node:url';
-import { MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
+import { AggregationTemporality, MeterProvider, MetricReader } from '@opentelemetry/sdk-metrics';
 import * as framescope from 'framescope';
 import { publishMetrics } from 'framescope/otel';
 import { root } from '../scripts/run.mjs';
-import { median, nsPerTurn, paired, printRatio } from './measure.mjs';
-import { buildReleased, RELEASED } from './released.mjs';
+import { median, paired, printRatio } from './measure.mjs';
 
 const SECONDS = 20;
-const entryIn = (/** @type {string} */ checkout) => pathToFileURL(join(checkout, 'dist/index.js')).href;
-const checkouts = { today: root, [RELEASED]: buildReleased() };
 
 /**
- * @param {typeof framescope} library
  * @param {number} count
  * @returns {import('framescope').Scope[]}
  */
-function declareScopes({ domain }, count) {
-  return Array.from({ length: count }, (_, index) => domain('bench').frames(`frame${index}`));
+function declareScopes(count) {
+  return Array.from({ length: count }, (_, index) => framescope.domain('bench').frames(`frame${index}`));
 }
 
 /**
@@ -29,7 +23,7 @@ function declareScopes({ domain }, count) {
  * @returns {Promise<void>}
  */
 async function printLongestTurns(what, eachSecond) {
-  const [scopes, longestMs] = [declareScopes(framescope, 64), []];
+  const [scopes, longestMs] = [declareScopes(64), []];
   for (let second = 0, id = 0; second < SECONDS; second++) {
     let longest = 0;
     for (let frame = 0, startMs = performance.now(); frame < 60; frame++, id++) {
@@ -62,31 +56,44 @@ await printLongestTurns('The same with publishMetrics (target: 2 ms)', () => obs
 publishing[Symbol.dispose]();
 framescope.stopCapture();
 
-const readers = [];
-for (const checkout of Object.values(checkouts)) {
-  const library = await import(entryIn(checkout));
-  library.startCapture();
-  for (const scope of declareScopes(library, 400)) scope.run(0, () => undefined);
-  readers.push(library.createReader());
+/**
+ * @param {() => unknown} read
+ * @returns {() => Promise<number>} milliseconds
+ */
+function timed(read) {
+  return async () => {
+    const startMs = performance.now();
+    await read();
+    return performance.now() - startMs;
+  };
 }
-const [ours, theirs] = readers.map((reader) => () => nsPerTurn(() => reader.read(), 1) / 1e6);
-printRatio('read(), 400 scopes, nothing new', RELEASED, await paired(ours, theirs, 61, 10), {
-  atMost: 0.05,
+
+framescope.startCapture();
+const reader = framescope.createReader();
+const peer = new (class extends MetricReader {})({
+  aggregationTemporalitySelector: () => AggregationTemporality.DELTA,
+});
+const peerMeter = new MeterProvider({ readers: [peer] }).getMeter('bench');
+for (const [index, scope] of declareScopes(400).entries()) {
+  scope.run(0, () => undefined);
+  peerMeter.createHistogram(`frame${index}`).record(1);
+}
+const [ours, theirs] = [() => reader.read(), () => peer.collect()].map(timed);
+printRatio('read(), 400 scopes, nothing new', "OpenTelemetry's collect()", await paired(ours, theirs, 61, 10), {
   unit: 'ms',
 });
+framescope.stopCapture();
 
-for (const [name, checkout] of Object.entries(checkouts)) {
-  const program = `import { createReader, domain, startCapture } from ${JSON.stringify(entryIn(checkout))};
-    startCapture();
-    const scopes = Array.from({ length: 64 }, (_, index) => domain('bench').frames('frame' + index));
-    for (let id = 0; id < 10000; id++) for (const scope of scopes) scope.run(id, () => {});
-    await new Promise((resolve) => setTimeout(resolve, 500));
-    const startMs = performance.now();
-    createReader().read();
-    console.log(Math.round(performance.now() - startMs) + ' ms, ' + Math.round(process.memoryUsage().heapUsed / 1e6) + ' MB of heap');`;
-  const flags = name === 'today' ? ['--max-old-space-size=128'] : [];
-  const figures = execFileSync(process.execPath, [...flags, '--input-type=module', '--eval', program], {
-    encoding: 'utf8',
-  });
-  console.log(`The first read() of 64 full scopes, ${name}: ${figures.trim()}`);
-}
+const program = `import { createReader, domain, startCapture } from 'framescope';
+  startCapture();
+  const scopes = Array.from({ length: 64 }, (_, index) => domain('bench').frames('frame' + index));
+  for (let id = 0; id < 10000; id++) for (const scope of scopes) scope.run(id, () => {});
+  await new Promise((resolve) => setTimeout(resolve, 500));
+  const startMs = performance.now();
+  createReader().read();
+  console.log(Math.round(performance.now() - startMs) + ' ms, ' + Math.round(process.memoryUsage().heapUsed / 1e6) + ' MB of heap');`;
+const figures = execFileSync(process.execPath, ['--max-old-space-size=128', '--input-type=module', '--eval', program], {
+  cwd: root,
+  encoding: 'utf8',
+});
+console.log(`The first read() of 64 full scopes: ${figures.trim()}`);

@@ -4,6 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { root } from '../scripts/run.mjs';
 
 /** @returns {Record<string, () => void>} */
 export function loadBaseline() {
@@ -91,12 +92,11 @@ export function printRatio(name, baselineName, { subject, baseline, ratio, low, 
 }
 
 /**
- * @param {string} folder a built checkout
  * @param {...string} args
  * @returns {string[]}
  */
-export function cliIn(folder, ...args) {
-  return [process.execPath, join(folder, 'dist/cli.js'), ...args];
+export function cli(...args) {
+  return [process.execPath, join(root, 'dist/cli.js'), ...args];
 }
 
 /**
