@@ -8,7 +8,7 @@
           "type": "none",
         }, {
           "variables": {"nvtx_include": "<!(node scripts/find-nvtx.mjs)"},
-          "include_dirs": ["native", "build/native", "<!(node -p \"require('node-addon-api').include_dir\")"],
+          "include_dirs": ["native", "<!(node -p \"require('node-addon-api').include_dir\")"],
           "defines": [
             "NAPI_VERSION=8",
             "NAPI_CPP_EXCEPTIONS",

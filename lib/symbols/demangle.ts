@@ -1,7 +1,6 @@
 // C++ and Rust names, through the Firefox Profiler's demangler.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { brotliDecompressSync } from 'node:zlib';
 import * as glue from 'gecko-profiler-demangle/index_bg.js';
 import { packageRoot } from '../base/package.js';
 
@@ -14,7 +13,7 @@ declare const WebAssembly: {
 let isLoaded = false;
 
 function load(): void {
-  const bytes = brotliDecompressSync(readFileSync(join(packageRoot(), 'dist', 'demangle.wasm.br')));
+  const bytes = readFileSync(join(packageRoot(), 'dist', 'demangle.wasm'));
   const { exports } = new WebAssembly.Instance(new WebAssembly.Module(bytes), { './index_bg.js': glue });
   glue.__wbg_set_wasm(exports);
   exports.__wbindgen_start();

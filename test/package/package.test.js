@@ -1,10 +1,27 @@
-// The package where its addon cannot load, and beside a second copy of itself.
+// The package as it is built, where its addon cannot load, and beside a second copy of itself.
 import { cpSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { buildSync } from 'esbuild';
+import { build } from 'rolldown';
 import { describe, expect } from 'vitest';
+import { patch } from '../../scripts/patches.mjs';
 import { CLI, test } from '../support/project.js';
 import { root } from '../support/tools.js';
+
+test.for([
+  ['its text', 'node-gyp-build/index.js', /no such text/],
+  ['its file', 'node-gyp-build/absent.js', /require/],
+])('a patch that does not find %s fails the build', async ([, file, pattern]) => {
+  const plugins = [patch(file, pattern, '')];
+  await expect(
+    build({ cwd: root, platform: 'node', input: 'lib/runtime/addon/load.ts', plugins, write: false }),
+  ).rejects.toThrow(`The patch of ${file} no longer matches`);
+});
+
+test('the addon needs none of libuv to load', async ({ project }) => {
+  const { stdout } = await project.succeed(['nm', '--dynamic', join(root, 'build/Release/framescope.node')]);
+  expect(new Set(stdout.match(/\S(?= uv_)/g))).toEqual(new Set(['w']));
+});
 
 describe('where nothing can be measured', () => {
   const EVERYTHING = `

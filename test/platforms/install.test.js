@@ -130,12 +130,12 @@ describe('installed', { timeout: 900_000 }, () => {
     await project.succeed([bin('attw'), tarball]);
   });
 
-  test('a production install is at most 15 packages and 7.5 MB', async ({ project, skip }) => {
+  test('a production install is at most 15 packages and 12 MB', async ({ project, skip }) => {
     await install(project, npmInstall('--ignore-scripts', await getTarball(skip)));
     const { packages } = JSON.parse(project.read('node_modules/.package-lock.json'));
     expect(Object.keys(packages).length).toBeLessThanOrEqual(15);
-    const { stdout } = await project.succeed(['du', '--summarize', '--block-size=1', 'node_modules']);
-    expect(Number.parseInt(stdout)).toBeLessThanOrEqual(7.5e6);
+    const { stdout } = await project.succeed(['du', '--summarize', '--bytes', 'node_modules']);
+    expect(Number.parseInt(stdout)).toBeLessThanOrEqual(12e6);
     expect(project.read('node_modules/framescope/dist/THIRD-PARTY-LICENSES.txt')).toMatch(/commander[^]*uplot/);
   });
 

@@ -1,7 +1,6 @@
 // One HTML file that needs nothing else.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { brotliDecompressSync } from 'node:zlib';
 import { packageRoot } from '../../base/package.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
@@ -16,7 +15,7 @@ const MAX_ROWS = 1000;
 const ALWAYS_FITS = 16;
 
 function inlined(name: string): Html {
-  return new Html(String(brotliDecompressSync(readFileSync(join(packageRoot(), 'dist', `${name}.br`)))));
+  return new Html(readFileSync(join(packageRoot(), 'dist', name), 'utf8'));
 }
 
 function linkMarkup(link: Link, text: string): Html {
