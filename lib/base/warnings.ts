@@ -6,6 +6,7 @@ export type WarningCode =
   | 'unknown-data'
   | 'rows-skipped'
   | 'column-skipped'
+  | 'name-unreadable'
   | 'running-clock'
   | 'no-calls'
   | 'approximate'

@@ -122,7 +122,7 @@ export async function openRecording(
   const { paths, bytes, areCaptures } = readingOf(path, () => lookInto(path));
   if (areCaptures) return readingOf(path, () => openCaptures(() => findCaptures(path), window, onProgress));
   checkCsvSize(path, 'bytes', bytes);
-  // Its detector of encodings takes longer to load than a small capture does to read.
+  // A capture needs neither its parser nor its decoder, which are slow to load.
   const { importCsv } = await import('./csv/import.js');
   const mark = options.decimal && (options.decimal === 'point' ? '.' : ',');
   return readingOf(path, () => importCsv(path, contentsOf(paths), mark, window, chosen));

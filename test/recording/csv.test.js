@@ -33,8 +33,11 @@ test.for(
     'big-endian UTF-16': Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(),
     'CR alone': CLEAN.replaceAll('\n', '\r'),
     'UTF-16 with tabs': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
-    'big-endian UTF-16 without a BOM': Buffer.from(CLEAN, 'utf16le').swap16(),
     'Windows-1252': Buffer.from('frame,elapsed (µs),instructions\n0,1.2345,8200000\n1,1100,', 'latin1'),
+    "Windows-1252's marks in numbers": Buffer.from(
+      'frame;elapsed;instructions\n0;1\xa0234,5;8\x92200\x92000\n1;1\xa0100\xa0000;\x96',
+      'latin1',
+    ),
     'semicolons, decimal commas and points for thousands':
       'sep=;\nframe;elapsed;instructions\n0;1.234,5;8.200.000\n1;1 100 000;\n',
     'quoted thousands': '"frame","elapsed","instructions"\n"0","1,234.5","8,200,000"\n1,"1,100,000",""\n',
@@ -49,14 +52,24 @@ test.for(
   expect(read(contents)).toEqual({ ...VALUES, codes: [] });
 });
 
-test.for(['utf8', 'latin1', 'utf16le'])(
-  'a name in %s is read right, however far down the file it comes',
-  (encoding) => {
-    const text = `scope,frame,elapsed\n${'a,0,1\n'.repeat(100_000)}Größe señal,0,1\n`;
-    const { scopes } = importCsv('in.csv', [['in.csv', Buffer.from(text, encoding)]]);
-    expect(scopes.map(({ name }) => name)).toEqual(['a', 'Größe señal']);
-  },
-);
+test.for([
+  ['UTF-8', '', 'utf8', ['Größe', 'Grüße'], []],
+  ['UTF-16', '\ufeff', 'utf16le', ['Größe', 'Grüße'], []],
+  ['Windows-1252', '', 'latin1', ['Gr\ufffd\ufffde'], ['name-unreadable']],
+])('names in %s are told apart, or a warning says that they are not', ([, mark, encoding, names, codes]) => {
+  const bytes = Buffer.from(`${mark}scope,frame,elapsed\nGröße,0,1\nGrüße,0,2\n`, encoding);
+  const { scopes, warnings } = importCsv('in.csv', [['in.csv', bytes]]);
+  expect([scopes.map(({ name }) => name), warnings.map(({ code }) => code)]).toEqual([names, codes]);
+});
+
+test.for(['utf8', 'latin1'])('a column with accents in %s can be chosen', (encoding) => {
+  const bytes = Buffer.from('Durée (µs),n\n2,7\n', encoding);
+  expect(read(bytes, undefined, 'elapsed=durée (µs)')).toMatchObject({ elapsed: [2000], codes: [] });
+});
+
+test('a file that no string can hold is refused', () => {
+  expect(() => importCsv('in.csv', [['in.csv', Buffer.alloc(2 ** 29)]])).toThrow('the limit is 500,000,000');
+});
 
 test('a column of text, a total and a last row that is cut off are left out with a warning', () => {
   expect(

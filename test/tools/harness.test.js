@@ -221,6 +221,20 @@ describe('a mistake is named with its line before anything runs', () => {
   });
 });
 
+test.for([
+  ['UTF-16', '\ufeff', 'utf16le', 'é', { status: 0, stdout: expect.stringContaining('é') }],
+  ["Windows-1252's comments", '', 'latin1', 'e', { status: 0 }],
+  ["Windows-1252's values", '', 'latin1', 'é', { status: 2, stderr: expect.stringMatching(/line 3: .* as UTF-8/) }],
+])('accents in %s are never misread', async ([, mark, encoding, word, expected], { project }) => {
+  const yaml = Buffer.from(`${mark}# Durée\njobs:\n  - { name: a, command: echo ${word} }\n`, encoding);
+  expect(await bench(project, yaml, '--dry-run')).toMatchObject(expected);
+});
+
+test('a line may end with a return alone', async ({ project }) => {
+  const { stdout } = await bench(project, '# note\rjobs:\r  - { name: a, command: echo 1 }\r', '--dry-run');
+  expect(stdout).toBe('echo 1\n');
+});
+
 test('the JSON Schema is that of the reader', async () => {
   await expect(`${JSON.stringify(toJsonSchema(configSchema), null, 2)}\n`).toMatchFileSnapshot(
     '../../docs/bench.schema.json',

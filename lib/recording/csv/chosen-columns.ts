@@ -5,7 +5,8 @@ import { FIXED_COLUMNS } from '../model.js';
 /** Powers of ten to nanoseconds. */
 const UNITS: [RegExp, number][] = [
   [/^(ns|nsecs?|nanos(econds?)?)$/, 0],
-  [/^([uµμ]s|[uµμ]secs?|micros(econds?)?)$/, 3],
+  // Windows-1252's µ is unreadable as UTF-8.
+  [/^([uµμ\ufffd]s(ecs?)?|micros(econds?)?)$/, 3],
   [/^(ms|msecs?|millis(econds?)?)$/, 6],
   [/^(s|secs?|seconds?)$/, 9],
 ];

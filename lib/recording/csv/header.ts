@@ -2,6 +2,7 @@
 import Papa from 'papaparse';
 import { shown } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
+import { UNREADABLE } from '../../base/text.js';
 import { causeOfColumn } from '../../protocol/causes.js';
 import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
 import { ESTIMATED_COLUMN, FIXED_COLUMNS } from '../model.js';
@@ -84,7 +85,9 @@ function checkHeadings(path: string, line: number, headings: Heading[]): void {
   if (twice !== undefined) throw csvProblem(path, line, `two columns are both ${shown(twice)}. Rename or remove one.`);
 }
 
-const isNamed = (cell: string, { name }: ChosenColumn): boolean => cell.trim().toLowerCase() === name.toLowerCase();
+/** A name's accents may be unreadable in the file. */
+const isNamed = (cell: string, { name }: ChosenColumn): boolean =>
+  [name, name.replaceAll(/\P{ASCII}/gu, UNREADABLE)].some((each) => each.toLowerCase() === cell.trim().toLowerCase());
 
 function toHeadings(cells: string[], chosen: ChosenColumn[]): Heading[] {
   return cells.map((cell) => {
@@ -136,7 +139,7 @@ function refusal(path: string, candidates: Candidate[], chosen: ChosenColumn[]):
     );
   return new FramescopeError(
     'recording-foreign',
-    `${path} is not a framescope recording, nor a CSV file with a column named elapsed. ${names.length > 1 ? cure : 'Give a .fscope file, the folder that `framescope record -o` wrote, or such a CSV file.'}`,
+    `${path} is not a framescope recording, nor a CSV file with a column named elapsed. ${names.length > 1 ? cure : 'Give a .fscope file, the folder that `framescope record -o` wrote, or such a CSV file in UTF-8.'}`,
   );
 }
 

@@ -1,8 +1,8 @@
 // Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
-import { invalid } from '../../base/checks.js';
+import { invalid, shown } from '../../base/checks.js';
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
-import { toUtf8 } from '../../base/text.js';
+import { decodeText, UNREADABLE } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import { checkCsvSize } from '../limits.js';
@@ -160,6 +160,18 @@ function runningClockWarnings(path: string, sheet: Sheet): Warning[] {
   ];
 }
 
+/** Names that differ only in such characters have become one, and nothing shows which did. */
+function unreadableWarnings(path: string, { columns }: Sheet): Warning[] {
+  const name = columns.flatMap(({ name, texts }) => [name, ...texts.keys()]).find((each) => each.includes(UNREADABLE));
+  if (name === undefined) return [];
+  return [
+    {
+      code: 'name-unreadable',
+      message: `${path}: the name ${shown(name)} has characters that are not UTF-8. Names that differ only in those are counted as one. Save the file as UTF-8.`,
+    },
+  ];
+}
+
 function noteTable(scope: ScopeData, table: CallTable): void {
   for (const [name, { values, estimates }] of table.columns) {
     const notes = notesOf(scope, name, 'event');
@@ -199,6 +211,12 @@ function* portionsOf(tables: ScopeTable[], wanted: Set<ScopeData>): Generator<Po
   for (const table of tables) if (wanted.has(table[0])) yield { ...newPortion(), calls: new Map([table]) };
 }
 
+/** DOS ends a file with Ctrl-Z, and Excel on a Mac can end each line with a return alone. */
+function withLineFeeds(text: string): string {
+  const lines = text.endsWith('\x1a') ? text.slice(0, -1) : text;
+  return lines.includes('\n') ? lines : lines.replaceAll('\r', '\n');
+}
+
 export function importCsv(
   source: string,
   files: Iterable<[path: string, bytes: Buffer]>,
@@ -211,11 +229,16 @@ export function importCsv(
   const scopes = new Map<string, ScopeData>();
   let [runs, records] = [0, 0];
   for (const [path, bytes] of files) {
-    const text = toUtf8(bytes);
+    checkCsvSize(path, 'bytes in one file', bytes.length);
+    const text = Buffer.from(withLineFeeds(decodeText(bytes)));
     const sheet = readSheet(path, text, findHeader(path, text, chosen), mark);
     if (sheet.length === 0) throw new FramescopeError('recording-empty', `${path} has a header and no rows.`);
     checkCsvSize(source, 'records', (records += sheet.length));
-    recording.warnings.push(...sheet.warnings, ...runningClockWarnings(path, sheet));
+    recording.warnings.push(
+      ...sheet.warnings,
+      ...runningClockWarnings(path, sheet),
+      ...unreadableWarnings(path, sheet),
+    );
     const whole = wholeTable(recording, sheet, runs);
     const parts = partsOf(path, sheet);
     const runNumbers = new Map<number, number>();

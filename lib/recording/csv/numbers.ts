@@ -4,7 +4,8 @@ import { csvProblem } from './problem.js';
 
 export type DecimalMark = '.' | ',';
 
-const MISSING = /^(|-+|–|—|n\/?a|#n\/a|nan|null|none|\\N|<not (counted|supported)>)$/i;
+// Windows-1252's dashes, apostrophe and no-break space are unreadable as UTF-8, and arrive as U+FFFD.
+const MISSING = /^(|-+|–|—|\ufffd|n\/?a|#n\/a|nan|null|none|\\N|<not (counted|supported)>)$/i;
 const otherMark = (mark: DecimalMark): DecimalMark => (mark === '.' ? ',' : '.');
 
 interface Sighting {
@@ -32,7 +33,7 @@ export class NumberReader {
       .replace(/^'/, '')
       .replace(/^−/, '-');
     if (MISSING.test(text)) return NaN;
-    const [, sign, body, power = '0'] = /^([+-]?)([\d.,'’ \u00a0\u202f\u2009]*\d[.,]?)(?:e([+-]?\d+))?$/i.exec(
+    const [, sign, body, power = '0'] = /^([+-]?)([\d.,'’ \u00a0\u202f\u2009\ufffd]*\d[.,]?)(?:e([+-]?\d+))?$/i.exec(
       text,
     ) ?? ['', '', ''];
     const mark = this.#markOf(body, { line, text });

@@ -4,7 +4,7 @@ import * as v from 'valibot';
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { shown, suggestion } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
-import { toUtf8 } from '../../base/text.js';
+import { decodeText, UNREADABLE } from '../../base/text.js';
 import { type Config, configSchema, KEYS } from './schema.js';
 
 const MAX_BYTES = 1_000_000;
@@ -15,7 +15,8 @@ function readText(path: string): string {
   try {
     const stats = statSync(path);
     if (!stats.isFile() || stats.size > MAX_BYTES) throw new Error('it is not a file of under 1 MB');
-    return toUtf8(readFileSync(path)).toString();
+    // YAML allows a return alone as a line ending, and the parser does not.
+    return decodeText(readFileSync(path)).replaceAll(/\r(?!\n)/g, '\n');
   } catch (error) {
     throw new FramescopeError('config-invalid', `Cannot read ${path}: ${messageOf(error)}.`);
   }
@@ -50,6 +51,7 @@ export class ConfigFile {
     });
     const error = this.#document.errors.at(0);
     if (error) throw this.#problemAt(error.pos[0], `${error.message}. Quote any value that starts with {.`);
+    this.#refuseUnreadableText();
     keepTypedText(this.#document);
     const { success, output, issues } = v.safeParse(configSchema, this.#contents());
     // A misspelt key also shows as a missing one, which says less.
@@ -66,6 +68,19 @@ export class ConfigFile {
       if (isNode(node) && node.range) return this.#problemAt(node.range[0], message);
     }
     return this.#problemAt(0, message);
+  }
+
+  /** A comment may have such characters. In a path or a command they would name something else. */
+  #refuseUnreadableText(): void {
+    visit(this.#document, {
+      Scalar: (_, { source, range }) => {
+        if (source?.includes(UNREADABLE))
+          throw this.#problemAt(
+            range?.[0] ?? 0,
+            `${shown(source)} has characters that are not UTF-8. Save the file as UTF-8.`,
+          );
+      },
+    });
   }
 
   #contents(): unknown {
