@@ -41,4 +41,4 @@ if (process.platform === 'linux' && isStale(addon, ['native', 'binding.gyp'])) {
   buildAddon('.');
 }
 
-if (isStale('dist/types-cjs/package.json', ['lib', 'native', 'scripts'])) runNode('scripts/build-js.mjs');
+if (isStale('dist/types-cjs/package.json', ['lib', 'scripts'])) runNode('scripts/build-js.mjs');

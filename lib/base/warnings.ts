@@ -6,7 +6,7 @@ export type WarningCode =
   | 'unknown-data'
   | 'rows-skipped'
   | 'column-skipped'
-  | 'name-unreadable'
+  | 'not-utf8'
   | 'running-clock'
   | 'no-calls'
   | 'approximate'

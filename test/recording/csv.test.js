@@ -34,10 +34,6 @@ test.for(
     'CR alone': CLEAN.replaceAll('\n', '\r'),
     'UTF-16 with tabs': Buffer.from(`\ufeff${CLEAN.replaceAll(',', '\t')}`, 'utf16le'),
     'Windows-1252': Buffer.from('frame,elapsed (µs),instructions\n0,1.2345,8200000\n1,1100,', 'latin1'),
-    "Windows-1252's marks in numbers": Buffer.from(
-      'frame;elapsed;instructions\n0;1\xa0234,5;8\x92200\x92000\n1;1\xa0100\xa0000;\x96',
-      'latin1',
-    ),
     'semicolons, decimal commas and points for thousands':
       'sep=;\nframe;elapsed;instructions\n0;1.234,5;8.200.000\n1;1 100 000;\n',
     'quoted thousands': '"frame","elapsed","instructions"\n"0","1,234.5","8,200,000"\n1,"1,100,000",""\n',
@@ -55,11 +51,16 @@ test.for(
 test.for([
   ['UTF-8', '', 'utf8', ['Größe', 'Grüße'], []],
   ['UTF-16', '\ufeff', 'utf16le', ['Größe', 'Grüße'], []],
-  ['Windows-1252', '', 'latin1', ['Gr\ufffd\ufffde'], ['name-unreadable']],
+  ['Windows-1252', '', 'latin1', ['Gr\ufffd\ufffde'], ['not-utf8']],
 ])('names in %s are told apart, or a warning says that they are not', ([, mark, encoding, names, codes]) => {
   const bytes = Buffer.from(`${mark}scope,frame,elapsed\nGröße,0,1\nGrüße,0,2\n`, encoding);
   const { scopes, warnings } = importCsv('in.csv', [['in.csv', bytes]]);
   expect([scopes.map(({ name }) => name), warnings.map(({ code }) => code)]).toEqual([names, codes]);
+});
+
+test("Windows-1252's marks in numbers give the same values, and a warning names the doubt", () => {
+  const text = 'frame;elapsed;instructions\n0;1\xa0234,5;8\x92200\x92000\n1;1\xa0100\xa0000;\x96';
+  expect(read(Buffer.from(text, 'latin1'))).toEqual({ ...VALUES, codes: ['not-utf8'] });
 });
 
 test.for(['utf8', 'latin1'])('a column with accents in %s can be chosen', (encoding) => {

@@ -1,8 +1,8 @@
 // Makes a recording of CSV files. A file is one run, unless it has a column that says otherwise.
-import { invalid, shown } from '../../base/checks.js';
+import { invalid } from '../../base/checks.js';
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { FramescopeError } from '../../base/errors.js';
-import { decodeText, UNREADABLE } from '../../base/text.js';
+import { decodeText } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import { checkCsvSize } from '../limits.js';
@@ -160,18 +160,6 @@ function runningClockWarnings(path: string, sheet: Sheet): Warning[] {
   ];
 }
 
-/** Names that differ only in such characters have become one, and nothing shows which did. */
-function unreadableWarnings(path: string, { columns }: Sheet): Warning[] {
-  const name = columns.flatMap(({ name, texts }) => [name, ...texts.keys()]).find((each) => each.includes(UNREADABLE));
-  if (name === undefined) return [];
-  return [
-    {
-      code: 'name-unreadable',
-      message: `${path}: the name ${shown(name)} has characters that are not UTF-8. Names that differ only in those are counted as one. Save the file as UTF-8.`,
-    },
-  ];
-}
-
 function noteTable(scope: ScopeData, table: CallTable): void {
   for (const [name, { values, estimates }] of table.columns) {
     const notes = notesOf(scope, name, 'event');
@@ -234,11 +222,7 @@ export function importCsv(
     const sheet = readSheet(path, text, findHeader(path, text, chosen), mark);
     if (sheet.length === 0) throw new FramescopeError('recording-empty', `${path} has a header and no rows.`);
     checkCsvSize(source, 'records', (records += sheet.length));
-    recording.warnings.push(
-      ...sheet.warnings,
-      ...runningClockWarnings(path, sheet),
-      ...unreadableWarnings(path, sheet),
-    );
+    recording.warnings.push(...sheet.warnings, ...runningClockWarnings(path, sheet));
     const whole = wholeTable(recording, sheet, runs);
     const parts = partsOf(path, sheet);
     const runNumbers = new Map<number, number>();

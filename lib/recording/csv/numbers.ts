@@ -1,5 +1,6 @@
 // Numbers as people and spreadsheets write them.
 import { shown } from '../../base/checks.js';
+import { UNREADABLE } from '../../base/text.js';
 import { csvProblem } from './problem.js';
 
 export type DecimalMark = '.' | ',';
@@ -22,6 +23,8 @@ export class NumberReader {
   readonly proofs: Partial<Record<DecimalMark, Sighting>> = {};
   /** The first in which the mark could be either. */
   readonly doubts: Partial<Record<DecimalMark, Sighting>> = {};
+  /** The first whose thousands mark is unreadable, and so may have been a dash or a ±. */
+  unreadable?: Sighting;
 
   constructor(readonly knownMark?: DecimalMark) {}
 
@@ -41,6 +44,7 @@ export class NumberReader {
     // Groups of three, or the Indian two before the last three.
     if (body === '' || more.length > 0 || !/^(\d*|\d{1,3}(\D\d{2,3})*\D\d{3})$/.test(whole) || /\D/.test(fraction))
       return undefined;
+    if (whole.includes(UNREADABLE)) this.unreadable ??= { line, text };
     const value = Number(`${sign}0${whole.replaceAll(/\D/g, '')}.${fraction}e${Number(power) + exponent}`);
     return Number.isFinite(value) ? value : undefined;
   }

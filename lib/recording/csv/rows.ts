@@ -1,6 +1,7 @@
 // Reads a CSV file's rows into columns.
 import { shown } from '../../base/checks.js';
 import { getOrAdd } from '../../base/collections.js';
+import { UNREADABLE } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
 import { findGenericEvent, isTime } from '../../protocol/generic-events.js';
 import { checkCsvSize } from '../limits.js';
@@ -248,9 +249,23 @@ function isFractionalCount({ name, values }: CsvColumn): boolean {
   return isCount && values.some((value) => value % 1 > 0);
 }
 
+/** Says where a character that is not UTF-8 may have changed a result. */
+function unreadableWarnings(path: string, { columns }: Sheet, { unreadable }: NumberReader): Warning[] {
+  const name = columns.flatMap(({ name, texts }) => [name, ...texts.keys()]).find((each) => each.includes(UNREADABLE));
+  const doubts = [
+    name && `Names such as ${shown(name)} count as one if they differ only in those.`,
+    unreadable &&
+      `In numbers such as ${shown(unreadable.text)} on line ${unreadable.line}, they are taken to set thousands apart.`,
+  ].filter(Boolean);
+  const message = `${path} has characters that are not UTF-8. ${doubts.join(' ')} Save it as UTF-8 to be sure.`;
+  return doubts.length > 0 ? [{ code: 'not-utf8', message }] : [];
+}
+
 export function readSheet(path: string, bytes: Buffer, header: Header, mark?: DecimalMark): Sheet {
   const numbers = new NumberReader(mark);
   const sheet = new SheetReader(path, bytes, header, numbers).read();
   const settled = numbers.settle(path, header.delimiter, () => sheet.columns.some(isFractionalCount));
-  return settled ? readSheet(path, bytes, header, settled) : sheet;
+  if (settled) return readSheet(path, bytes, header, settled);
+  sheet.warnings.push(...unreadableWarnings(path, sheet, numbers));
+  return sheet;
 }
