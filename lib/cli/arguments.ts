@@ -1,7 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { invalid } from '../base/checks.js';
-import { LEVELS } from '../protocol/levels.js';
-import { FREQUENCY, type StackRequest } from '../protocol/stacks.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {
   return (text) => {
@@ -11,67 +9,10 @@ export function wholeNumber(min: number, max: number): (text: string) => number 
   };
 }
 
-/** Splits at commas, but not at those within `pmu/event=1,umask=2/`. */
-function splitEvents(text: string): string[] {
-  return (text.match(/(?:[^,/]|\/[^/]*\/?)+/g) ?? []).map((name) => name.trim()).filter(Boolean);
-}
-
-function eventList(text: string, earlier: string[] = []): string[] {
-  const names = splitEvents(text);
-  if (names.length === 0) throw new InvalidArgumentError('Name at least one event.');
-  return [...earlier, ...names];
-}
-
 export function runsOption(byDefault: number): Option {
   return new Option('--runs <n>', 'how many times to run the command')
     .argParser(wholeNumber(1, 10_000))
     .default(byDefault);
-}
-
-export function addEventOptions(command: Command): Command {
-  return command
-    .addOption(
-      new Option('--level <level>', "a named set of events, in place of each scope's own")
-        .choices(LEVELS)
-        .conflicts('events'),
-    )
-    .option('--events <a,b>', "the events to count, in place of each scope's own", eventList)
-    .option(
-      '--group-size <n>',
-      'count at most this many events in one pass (default: as many as fit)',
-      wholeNumber(1, 64),
-    );
-}
-
-/** As commander gives them. */
-export interface StackFlags {
-  stacks?: boolean;
-  frequency?: number;
-}
-
-export function addStackOptions(command: Command): Command {
-  return command
-    .option('--stacks', "sample every thread's stack, to name the functions in slow frames")
-    .addOption(
-      new Option('--frequency <hz>', `samples a second, which implies --stacks (default: ${FREQUENCY.usual})`)
-        .argParser(wholeNumber(FREQUENCY.least, FREQUENCY.most))
-        .implies({ stacks: true }),
-    );
-}
-
-export function stacksOf({ stacks, frequency = FREQUENCY.usual }: StackFlags): StackRequest | undefined {
-  return stacks ? { frequency } : undefined;
-}
-
-export function autoOption(): Option {
-  return new Option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program');
-}
-
-export function wrapOption(): Option {
-  return new Option(
-    '--wrap <module#path>',
-    "make each call of this function a frame, as in './filter.js#denoise'; repeat it for several",
-  ).argParser<string[] | undefined>((text, earlier) => [...new Set([...(earlier ?? []), text])]);
 }
 
 export function examples(...lines: string[]): string {

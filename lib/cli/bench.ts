@@ -25,13 +25,14 @@ function parseTag(text: string): string {
 }
 
 async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge, dryRun }: Options): Promise<void> {
-  const [{ ConfigFile }, { matrixOf }, { isDone, saveOutcome }, { runRow }, { claimFolder, titleOf, writeTable }] =
+  const [{ ConfigFile }, { matrixOf }, { isDone }, { jobOf }, { claimFolder, writeTable }, { runInTurn }] =
     await Promise.all([
       import('../tools/harness/config.js'),
       import('../tools/harness/matrix.js'),
       import('../tools/harness/outcome.js'),
       import('../tools/harness/run-row.js'),
       import('../tools/harness/table.js'),
+      import('../tools/launch/runner.js'),
     ]);
   const matrix = matrixOf(new ConfigFile(path), tag);
   const own = merge ? [] : matrix.rows.filter((_, index) => index % shard.count === shard.number - 1);
@@ -51,13 +52,10 @@ async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge
     say(`${own.length - waiting.length} of ${own.length} rows are done already. Another --tag starts afresh`);
   const progress = await startProgress(waiting.length);
   const failures: string[] = [];
+  // Each repeat is a row of its own, so that it can be resumed or given to a shard.
+  const jobs = waiting.map((row) => jobOf(matrix, row, (failure) => failures.push(failure)));
   try {
-    for (const [done, row] of waiting.entries()) {
-      progress.update(done, titleOf(row));
-      const outcome = await runRow(matrix, row);
-      saveOutcome(matrix, row, outcome);
-      if (outcome.status !== 'ok') failures.push(`${titleOf(row)} failed: ${outcome.error}`);
-    }
+    await runInTurn(jobs, 1, progress.update);
   } finally {
     // An interrupted run still gets the table of the rows that it finished.
     progress.stop();

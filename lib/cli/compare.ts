@@ -9,57 +9,30 @@ import { checkMetricWhenTogether, STATISTICS } from '../analysis/compare/verdict
 import { invalid } from '../base/checks.js';
 import type { GateOptions } from '../output/compare/gate.js';
 import type { Section } from '../output/document.js';
-import type { Counting } from '../protocol/record-request.js';
 import { toWindow } from '../recording/window.js';
-import {
-  addEventOptions,
-  addStackOptions,
-  autoOption,
-  examples,
-  percentage,
-  runsOption,
-  type StackFlags,
-  stacksOf,
-  wholeNumber,
-  wrapOption,
-} from './arguments.js';
+import { examples, percentage, wholeNumber } from './arguments.js';
 import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
+import { countingOf, type RecordingFlags, recordingOptions } from './recording-options.js';
 
-const RECORDING_OPTIONS = [
-  'together',
-  'runs',
-  'output',
-  'auto',
-  'wrap',
-  'events',
-  'level',
-  'groupSize',
-  'stacks',
-  'frequency',
-];
-
-interface Options extends PresentOptions, CompareOptions, GateOptions, Omit<Counting, 'stacks' | 'auto'>, StackFlags {
+interface Options extends PresentOptions, CompareOptions, GateOptions, RecordingFlags {
   exec?: boolean;
   together?: boolean;
-  auto?: boolean;
-  wrap?: string[];
-  runs: number;
   output?: string;
 }
 
 async function recordWithProgress(commands: Sides<string>, options: Options): Promise<Sides<string>> {
   const { recordSides } = await import('../tools/launch/record-sides.js');
-  const { toWrapTarget } = await import('../tools/launch/preload.js');
-  const auto = options.auto ? { wraps: (options.wrap ?? []).map(toWrapTarget) } : undefined;
+  const counting = await countingOf(options);
   const folder = options.output ?? mkdtempSync(join(tmpdir(), 'framescope-'));
   if (options.output === undefined) process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   const progress = await startProgress(options.together ? options.runs : 2 * options.runs);
   try {
-    return await recordSides({ ...options, stacks: stacksOf(options), auto, commands, folder }, (step, label) =>
-      progress.update(step, label),
+    return await recordSides(
+      { ...counting, commands, folder, runs: options.runs, together: options.together },
+      progress.update,
     );
   } finally {
     progress.stop();
@@ -67,9 +40,10 @@ async function recordWithProgress(commands: Sides<string>, options: Options): Pr
 }
 
 function checkFlags(options: Options, command: Command): void {
+  const forExec = ['together', 'output', ...recordingOptions().map((option) => option.attributeName())];
   const misplaced = command.options.find((option) => {
     const name = option.attributeName();
-    return RECORDING_OPTIONS.includes(name) && command.getOptionValueSource(name) === 'cli';
+    return forExec.includes(name) && command.getOptionValueSource(name) === 'cli';
   });
   if (misplaced && !options.exec) throw invalid(`${misplaced.long ?? ''} says how to record, so it needs --exec.`);
   if (options.exec && options.runs < 2 && (options.failAbove !== undefined || options.failUnknown))
@@ -130,9 +104,6 @@ export function addCompare(program: Command): void {
         'run both sides at once on one CPU, and judge their CPU work: for noisy machines',
       ).conflicts('groupSize'),
     )
-    .addOption(autoOption())
-    .addOption(wrapOption().implies({ auto: true }))
-    .addOption(runsOption(5))
     .option('-o, --output <dir>', 'with --exec, keep the recordings in DIR/base and DIR/new')
     .addHelpText(
       'after',
@@ -143,5 +114,6 @@ export function addCompare(program: Command): void {
       ),
     )
     .action(compareSides);
-  addEventOptions(addStackOptions(addWindowOptions(addReadingOptions(addPresentOptions(command)))));
+  for (const option of recordingOptions(5)) command.addOption(option);
+  addWindowOptions(addReadingOptions(addPresentOptions(command)));
 }

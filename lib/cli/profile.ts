@@ -37,8 +37,8 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
     printLines(profiling.commands().map((each) => printable(shellCommand(each))));
     return;
   }
-  const { profile_data, status, reports, counted, dropped, problems } = await profiling.run((all, _, env) =>
-    runProgram(all, { env }),
+  const { profile_data, status, reports, counted, dropped, problems } = await profiling.run(
+    async (all, _, env) => (await runProgram(all, { env })).status,
   );
   const facts: [string, string][] = [
     ['Dropped', dropped.join('. ')],

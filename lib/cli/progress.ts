@@ -8,7 +8,7 @@ const QUIET_MS = 500;
 
 export interface Progress {
   /** `done` steps are over, and this one begins. */
-  update(done: number, label: string): void;
+  update: (done: number, label: string) => void;
   stop(): void;
 }
 

@@ -1,60 +1,23 @@
 import type { Command } from 'commander';
-import { KEEP_MEGABYTES, toKeepRequest } from '../protocol/keeping.js';
-import type { Counting } from '../protocol/record-request.js';
-import { ProgramFailure } from '../tools/launch/program-failure.js';
-import {
-  addEventOptions,
-  addStackOptions,
-  autoOption,
-  examples,
-  runsOption,
-  type StackFlags,
-  stacksOf,
-  wholeNumber,
-  wrapOption,
-} from './arguments.js';
+import { examples } from './arguments.js';
 import { printWarnings, say } from './print.js';
-import { duration } from './reading.js';
+import { addRecordingOptions, countingOf, type RecordingFlags } from './recording-options.js';
 
-interface Options extends Omit<Counting, 'stacks' | 'auto' | 'keep'>, StackFlags {
-  auto?: boolean;
-  wrap?: string[];
-  /** In nanoseconds. */
-  keep?: number;
-  keepMegabytes?: number;
-  output: string;
-  runs: number;
-}
-
-async function record(command: string[], { output, runs, auto, wrap = [], ...counting }: Options): Promise<void> {
-  const { RecordingFolder } = await import('../tools/launch/recording-folder.js');
-  const { toWrapTarget } = await import('../tools/launch/preload.js');
-  const preload = auto ? { wraps: wrap.map(toWrapTarget) } : undefined;
-  const keep = toKeepRequest(counting.keep && counting.keep / 1e9, counting.keepMegabytes, [
-    '--keep',
-    '--keep-megabytes',
+async function record(command: string[], options: RecordingFlags & { output: string }): Promise<void> {
+  const [{ RecordingFolder }, { Runner }] = await Promise.all([
+    import('../tools/launch/recording-folder.js'),
+    import('../tools/launch/runner.js'),
   ]);
-  const recordings = new RecordingFolder(output, { ...counting, stacks: stacksOf(counting), keep, auto: preload });
-  let status = 0;
-  for (let run = 0; run < runs && status === 0; run++) {
-    status = await recordings.recordRun(command, run, (pass, passes) => {
-      if (runs > 1 || passes > 1)
-        say(`run ${run + 1} of ${runs}${passes > 1 ? `, pass ${pass + 1} of ${passes}` : ''}`);
-    });
-  }
-  await recordings.saveNames();
-  if (status !== 0) {
-    const kept = recordings.files().length > 0 ? `What it recorded is in ${output}` : 'It recorded nothing';
-    throw new ProgramFailure(status, `the command ended with status ${status}. ${kept}`);
-  }
-  if (wrap.length > 0) {
+  const recordings = new RecordingFolder(options.output, await countingOf(options));
+  await new Runner(command, recordings, { inPasses: true }).record(options.runs, say);
+  if (options.wrap) {
     const [{ openCaptures }, { wrapWarnings }] = await Promise.all([
       import('../recording/open-captures.js'),
       import('../analysis/results/wraps.js'),
     ]);
     printWarnings(wrapWarnings(openCaptures(recordings.files())));
   }
-  say(`recorded into ${output}`);
+  say(`recorded into ${options.output}`);
 }
 
 export function addRecord(program: Command): void {
@@ -67,15 +30,6 @@ export function addRecord(program: Command): void {
     .usage('-o DIR [options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')
     .requiredOption('-o, --output <dir>', 'the folder to record into')
-    .addOption(autoOption())
-    .addOption(wrapOption().implies({ auto: true }))
-    .option('--keep <duration>', 'keep only this much of the past, such as 10m, and delete what is older', duration)
-    .option(
-      '--keep-megabytes <n>',
-      `the most that --keep takes of the disk, for each process (default: ${KEEP_MEGABYTES.usual})`,
-      wholeNumber(KEEP_MEGABYTES.least, KEEP_MEGABYTES.most),
-    )
-    .addOption(runsOption(1))
     .passThroughOptions()
     .addHelpText(
       'after',
@@ -86,5 +40,5 @@ export function addRecord(program: Command): void {
       ),
     )
     .action(record);
-  addEventOptions(addStackOptions(command));
+  addRecordingOptions(command);
 }

@@ -1,17 +1,18 @@
-import { mkdtempSync, rmdirSync } from 'node:fs';
+import { chmodSync, mkdtempSync, rmdirSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { attempt, systemCodeOf } from '../base/errors.js';
 import { checkIsFree } from '../base/new-file.js';
-import { FREQUENCY } from '../protocol/stacks.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { requireProgram } from '../tools/launch/programs.js';
 import type { RecordingFolder } from '../tools/launch/recording-folder.js';
-import { examples, wrapOption } from './arguments.js';
+import type { Launcher } from '../tools/launch/runner.js';
+import { examples } from './arguments.js';
 import { budgetOption } from './judging.js';
 import { say } from './print.js';
+import { addRecordingOptions, countingOf, type RecordingFlags } from './recording-options.js';
 import { report } from './report.js';
 
 const PAGE = 'report.html';
@@ -19,10 +20,9 @@ const INTERRUPTED = 130;
 // npm ends at Ctrl-C, while the server that it started is still shutting down.
 const STRAGGLERS = { waitMs: 3000, lookMs: 20 };
 
-interface Options {
+interface Options extends RecordingFlags {
   output?: string;
   budget?: Record<string, number>;
-  wrap?: string[];
   json?: boolean;
 }
 
@@ -45,44 +45,50 @@ async function awaitStragglers(recordings: RecordingFolder): Promise<void> {
   }
 }
 
-async function run(command: string[], { output, budget, wrap = [], json }: Options): Promise<void> {
-  const [{ RecordingFolder }, { toWrapTarget }] = await Promise.all([
-    import('../tools/launch/recording-folder.js'),
-    import('../tools/launch/preload.js'),
-  ]);
-  const auto = { wraps: wrap.map(toWrapTarget), budgetsMs: budget };
-  requireProgram(command[0]);
-  const folder = output ?? newFolder();
-  const recordings = new RecordingFolder(folder, { stacks: { frequency: FREQUENCY.usual }, auto });
-  const html = join(folder, PAGE);
-  checkIsFree(html);
-  say(`recording into ${folder}`);
-
-  const status = await recordings.execute(command, 0, undefined, { stdoutToStderr: json });
-  await awaitStragglers(recordings);
-  if (recordings.files().length === 0) {
-    if (output === undefined) attempt(() => rmdirSync(folder));
-    if (status !== 0) throw new ProgramFailure(status, `the command ended with status ${status}. It recorded nothing`);
-    throw recordings.emptiness();
-  }
-  await recordings.saveNames();
+async function showReport(recordings: RecordingFolder, { budget, json }: Options): Promise<void> {
+  const html = join(recordings.path, PAGE);
   try {
-    await report(folder, { budget, json, html, brief: true });
+    await report(recordings.path, { budget, json, html, brief: true });
   } catch (error) {
     // The run may have been long, and a budget for a scope that it lacks must not cost its report.
     if (!budget || systemCodeOf(error) !== 'invalid-argument') throw error;
-    await report(folder, { json, html, brief: true });
+    await report(recordings.path, { json, html, brief: true });
     throw error;
+  } finally {
+    // It shows what a rolling capture holds, which only its owner may read.
+    if (recordings.counting.keep) attempt(() => chmodSync(html, 0o600));
   }
-  if (status === 0) return;
-  throw new ProgramFailure(
-    status,
-    status === INTERRUPTED ? 'the command was interrupted' : `the command ended with status ${status}`,
-  );
+}
+
+async function run(command: string[], options: Options): Promise<void> {
+  const [{ RecordingFolder }, { inForeground, Runner }] = await Promise.all([
+    import('../tools/launch/recording-folder.js'),
+    import('../tools/launch/runner.js'),
+  ]);
+  const counting = await countingOf({ ...options, auto: true, stacks: true }, options.budget);
+  requireProgram(command[0]);
+  const recordings = new RecordingFolder(options.output ?? newFolder(), counting);
+  checkIsFree(join(recordings.path, PAGE));
+  say(`recording into ${recordings.path}`);
+
+  const start = inForeground({ stdoutToStderr: options.json });
+  const launch: Launcher = (words, env, index) => start(words, env, index).finally(() => awaitStragglers(recordings));
+  // A program may not be fit to run twice, so only a flag that chooses events can ask for passes.
+  const inPasses = (options.events ?? options.level ?? options.groupSize) !== undefined;
+  try {
+    await new Runner(command, recordings, { launch, inPasses }).record(options.runs, say);
+  } catch (error) {
+    const hasRecorded = recordings.files().length > 0;
+    if (!hasRecorded && options.output === undefined) attempt(() => rmdirSync(recordings.path));
+    if (!hasRecorded || !(error instanceof ProgramFailure)) throw error;
+    await showReport(recordings, options);
+    throw error.status === INTERRUPTED ? new ProgramFailure(INTERRUPTED, 'the command was interrupted') : error;
+  }
+  await showReport(recordings, options);
 }
 
 export function addRun(program: Command): void {
-  program
+  const command = program
     .command('run')
     .summary('run an unchanged program, and say which frames were slow and why')
     .description(
@@ -92,7 +98,6 @@ export function addRun(program: Command): void {
     .argument('<command...>', 'the program and its arguments')
     .option('-o, --output <dir>', 'the folder to record into (default: a new one)')
     .addOption(budgetOption())
-    .addOption(wrapOption())
     .option('--json', "print JSON, and send the program's own output to stderr")
     .passThroughOptions()
     .addHelpText(
@@ -104,4 +109,7 @@ export function addRun(program: Command): void {
       ),
     )
     .action(run);
+  // These two are always on here. They are taken, so that any line of `record` works with `run`.
+  for (const option of addRecordingOptions(command).options)
+    if (option.long === '--auto' || option.long === '--stacks') option.hideHelp();
 }

@@ -12,8 +12,8 @@ import { parseFrameList } from '../../protocol/frame-list.js';
 import { isCalled } from '../../protocol/scope-names.js';
 import type { Recording } from '../../recording/model.js';
 import { openRecording } from '../../recording/open.js';
-import { ProgramFailure } from '../launch/program-failure.js';
 import { RecordingFolder } from '../launch/recording-folder.js';
+import { Runner } from '../launch/runner.js';
 import { isRunning } from '../launch/signals.js';
 import { namingEnvironment } from './naming.js';
 import type { Sampler } from './sampler.js';
@@ -69,21 +69,14 @@ export async function runFocused({
   const env = sampler.request
     ? {}
     : { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
-  for (let run = 0; run < runs; run++) {
-    const status = await sampler.run(
-      command,
-      recordings.directory,
-      run,
-      { ...env, ...recordings.environment(run) },
-      stdoutToStderr,
-    );
-    if (status !== 0)
-      throw new ProgramFailure(status, `the command ended with status ${status}. What was gathered is in ${folder}`);
-    const files = recordings.filesOf(run, 0);
-    if (sampler.tool === 'nsys') checkHaveEnded(files);
-  }
+  await new Runner(command, recordings, {
+    async launch(words, own, run) {
+      const ending = await sampler.run(words, recordings.directory, run, { ...env, ...own }, stdoutToStderr);
+      if (sampler.tool === 'nsys' && ending.status === 0) checkHaveEnded(recordings.files(`run${run}-`));
+      return ending;
+    },
+  }).record(runs);
 
-  await recordings.saveNames();
   const recording = await openRecording(recordings.directory);
   const scopes = recording.scopes.filter(
     ({ name, kind, device }) =>

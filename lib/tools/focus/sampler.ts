@@ -3,6 +3,7 @@ import type { Call } from '../../analysis/stacks/focus.js';
 import type { FrameRange } from '../../protocol/frame-list.js';
 import type { StackRequest } from '../../protocol/stacks.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Ending } from '../launch/run-program.js';
 
 export interface StackEntry {
   /** In a library, perf gives the offset into its file. */
@@ -47,14 +48,14 @@ export interface Sampler {
   frequency: number;
   /** How many frames it is worth sampling for a contrast. */
   mostOrdinaryFrames: number;
-  /** Runs the command, and leaves the raw data in the folder. Resolves to its exit status. */
+  /** Runs the command, and leaves the raw data in the folder. */
   run(
     command: readonly string[],
     folder: string,
     run: number,
     env: NodeJS.ProcessEnv,
     stdoutToStderr: boolean,
-  ): Promise<number>;
+  ): Promise<Ending>;
   /** Those of the chosen frames. */
   stacksOf(sampled: Sampled): Promise<Stacks> | Stacks;
 }

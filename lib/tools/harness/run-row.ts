@@ -10,11 +10,15 @@ import { ProgramFailure } from '../launch/program-failure.js';
 import { gist, isOnPath } from '../launch/programs.js';
 import { RecordingFolder } from '../launch/recording-folder.js';
 import { type Ending, runInBackground } from '../launch/run-program.js';
+import { type Job, type Launcher, Runner } from '../launch/runner.js';
 import { ARCHIVE, Profiling } from '../profilers/artifact.js';
 import { figuresOf, queryReport } from '../profilers/nsys-report.js';
 import { type Invocation, type Matrix, PLATFORM, type Row } from './matrix.js';
-import { folderOf, type Outcome } from './outcome.js';
+import { folderOf, type Outcome, saveOutcome } from './outcome.js';
 import { listOutput, writtenBytes } from './output-size.js';
+import { titleOf } from './table.js';
+
+const LOG = 'log.txt';
 
 type Figures = Outcome['figures'];
 
@@ -43,7 +47,7 @@ class Attempt {
   readonly outcome: Outcome;
   readonly #invocation: Invocation;
   readonly #folder: string;
-  readonly #recordings: RecordingFolder;
+  readonly #runner: Runner;
   #ending: Ending | undefined;
   #nsys = 'nsys';
 
@@ -57,7 +61,8 @@ class Attempt {
     while (existsSync(join(folderOf(matrix, row), nameOf(number)))) number++;
     this.#folder = ensureFolder(join(folderOf(matrix, row), nameOf(number)));
     this.#invocation = row.invocation(this.#folder, `${row.id}-${nameOf(number)}`);
-    this.#recordings = new RecordingFolder(join(this.#folder, 'recording'));
+    const recordings = new RecordingFolder(join(this.#folder, 'recording'));
+    this.#runner = new Runner(this.#invocation.command, recordings, { launch: this.#startLogged });
     this.outcome = {
       platform: PLATFORM,
       status: 'ok',
@@ -83,7 +88,7 @@ class Attempt {
       [outcome.status, outcome.error] = ['failed', messageOf(error)];
     }
     if (outcome.status === 'ok') {
-      this.#gather('the recording', () => frameFigures(this.#recordings));
+      this.#gather('the recording', () => frameFigures(this.#runner.folder));
     } else {
       outcome.figures.encode_time = outcome.figures.timed_by = outcome.figures.output_size = null;
     }
@@ -96,19 +101,20 @@ class Attempt {
     return isOnPath(program.includes('/') ? resolve(this.matrix.rootDir, program) : program, this.#invocation.env.PATH);
   }
 
-  readonly #launch = async (words: string[], run: number, toolEnv?: NodeJS.ProcessEnv): Promise<number> => {
-    const { outcome, row } = this;
-    const logPath = join(this.#folder, 'log.txt');
-    const log = openSync(logPath, 'a');
+  readonly #startLogged: Launcher = (words, env) => {
+    const log = openSync(join(this.#folder, LOG), 'a');
     const options = {
       cwd: this.matrix.rootDir,
-      env: { ...toolEnv, ...this.#recordings.environment(run), ...this.#invocation.env },
+      env: { ...env, ...this.#invocation.env },
       log,
-      timeoutMs: row.timeoutMs,
+      timeoutMs: this.row.timeoutMs,
     };
-    const { status, elapsedNs, timedOut } = (this.#ending = await runInBackground(words, options).finally(() =>
-      closeSync(log),
-    ));
+    return runInBackground(words, options).finally(() => closeSync(log));
+  };
+
+  readonly #launch = async (words: string[], run: number, env?: NodeJS.ProcessEnv): Promise<number> => {
+    const { outcome, row } = this;
+    const { status, elapsedNs, timedOut } = (this.#ending = await this.#runner.execute(run, { words, env }));
     if (run === 0)
       Object.assign(outcome.figures, {
         encode_time: elapsedNs,
@@ -116,7 +122,8 @@ class Attempt {
       });
     if (timedOut)
       [outcome.status, outcome.error] = ['timeout', `it was stopped after ${(row.timeoutMs ?? 0) / 1000} s`];
-    else if (status !== 0) [outcome.status, outcome.error] = ['failed', `status ${status}: ${lastWords(logPath)}`];
+    else if (status !== 0)
+      [outcome.status, outcome.error] = ['failed', `status ${status}: ${lastWords(join(this.#folder, LOG))}`];
     return status;
   };
 
@@ -191,7 +198,14 @@ function lastWords(logPath: string): string {
   return `${gist(lines.findLast((line) => /error/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
 }
 
-/** Throws a ProgramFailure if we were interrupted, since the row then has no outcome. */
-export function runRow(matrix: Matrix, row: Row): Promise<Outcome> {
-  return new Attempt(matrix, row).run();
+/** A row that fails is an outcome like any other. Only an interruption stops the rows that would follow. */
+export function jobOf(matrix: Matrix, row: Row, onFailure: (message: string) => void): Job {
+  return {
+    async makeRun(_run, onStart) {
+      onStart(titleOf(row));
+      const outcome = await new Attempt(matrix, row).run();
+      saveOutcome(matrix, row, outcome);
+      if (outcome.status !== 'ok') onFailure(`${titleOf(row)} failed: ${outcome.error}`);
+    },
+  };
 }

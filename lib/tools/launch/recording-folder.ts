@@ -6,14 +6,9 @@ import { filesIn } from '../../base/files.js';
 import { checkIsFree, ensureFolder } from '../../base/new-file.js';
 import { NAMES_FILE, RECORDING_EXTENSION } from '../../protocol/file-names.js';
 import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protocol/record-request.js';
-import { salvage } from '../../recording/black-box/salvage.js';
 import { captureOf, peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
-import { addon } from '../../runtime/addon/load.js';
-import { salvageLeftovers } from '../../runtime/capture/black-boxes.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
-import { withPreload } from './preload.js';
-import { type RunOptions, runProgram } from './run-program.js';
 import { isRunning } from './signals.js';
 
 function passesNeededBy(path: string): number {
@@ -28,25 +23,25 @@ function passesNeededBy(path: string): number {
 
 /** A folder that executions of a command are recorded into. */
 export class RecordingFolder {
+  /** `path`, made absolute. */
   readonly directory: string;
   readonly #session = randomUUID();
-  readonly #counting: Counting;
-  // The program plans its passes, because only it knows its scopes' events and its privileges.
-  #passes: number | undefined;
-  /** How an error calls what is recorded. */
-  commandTitle = 'The command';
+  readonly counting: Counting;
   /** What `compare --exec` adds to each execution's request. */
   forComparison: Pick<RecordRequest, 'comparison' | 'threadedScopes'> = {};
 
   /** Creates the folder. Refuses one with recordings, which would be mixed up with the new ones. */
-  constructor(directory: string, { events, level, groupSize, stacks, keep, auto }: Counting = {}) {
+  constructor(
+    readonly path: string,
+    { events, level, groupSize, stacks, keep, auto }: Counting = {},
+  ) {
     chosenEventList({ events, level });
-    this.directory = ensureFolder(directory);
-    this.#counting = { events, level, groupSize, stacks, keep, auto };
+    this.directory = ensureFolder(path);
+    this.counting = { events, level, groupSize, stacks, keep, auto };
     if (this.files().length > 0) {
       throw new FramescopeError(
         'output-exists',
-        `${directory} already holds a recording, and framescope never overwrites. Remove it, or choose another folder.`,
+        `${path} already holds a recording, and framescope never overwrites. Remove it, or choose another folder.`,
       );
     }
     if (stacks) checkIsFree(join(this.directory, NAMES_FILE));
@@ -64,19 +59,12 @@ export class RecordingFolder {
       run,
       pass: pass ?? 0,
       inPasses: pass !== undefined,
-      ...this.#counting,
+      ...this.counting,
       ...this.forComparison,
       // A run's times are those of its first pass.
       ...(pass && { stacks: undefined }),
     };
     return { [RECORD_VARIABLE]: JSON.stringify(request) };
-  }
-
-  /** The files of one execution, which must have some. */
-  filesOf(run: number, pass: number): string[] {
-    const files = this.files(`run${run}-pass${pass}-`);
-    if (files.length === 0) throw this.emptiness();
-    return files;
   }
 
   /** Removes what a run has recorded, so that it can be made again. */
@@ -85,28 +73,22 @@ export class RecordingFolder {
   }
 
   /** The error for a command that succeeded, and left no file. */
-  emptiness(): FramescopeError {
-    const cure = this.#counting.auto
+  emptiness(side?: string): FramescopeError {
+    const cure = this.counting.auto
       ? 'It must start Node 20.19 or later on Linux, let it load addons, and pass on the environment variables that it is given.'
       : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, give --auto.';
-    return new FramescopeError('recording-empty', `${this.commandTitle} ran, but nothing was recorded. ${cure}`);
+    return new FramescopeError(
+      'recording-empty',
+      `The ${side ? `${side} ` : ''}command ran, but nothing was recorded. ${cure}`,
+    );
   }
 
   /** Saves the names of the sampled functions, so that the recording reads on another machine. */
   async saveNames(): Promise<void> {
-    if (!this.#counting.stacks || this.files().length === 0) return;
+    if (!this.counting.stacks || this.files().length === 0) return;
     const { saveNames } = await import('./save-names.js');
     saveNames(this.files(), this.directory);
-    if (this.#counting.keep) chmodSync(join(this.directory, NAMES_FILE), 0o600);
-  }
-
-  /** Runs the command once, and resolves to its status. */
-  async execute(command: readonly string[], run: number, pass?: number, options: RunOptions = {}): Promise<number> {
-    const launch = (env?: NodeJS.ProcessEnv): Promise<number> =>
-      runProgram(command, { ...options, env: { ...options.env, ...env, ...this.environment(run, pass) } });
-    const status = await (this.#counting.auto ? withPreload(command[0], launch) : launch());
-    if (addon) salvageLeftovers(addon, salvage);
-    return status;
+    if (this.counting.keep) chmodSync(join(this.directory, NAMES_FILE), 0o600);
   }
 
   /** Those of the recorded processes that have not ended. */
@@ -114,21 +96,8 @@ export class RecordingFolder {
     return [...new Set(this.files().map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1])))].filter(isRunning);
   }
 
-  /** Runs the command once for each group of events. Resolves to the first failing status, or 0. */
-  async recordRun(
-    command: readonly string[],
-    run: number,
-    onPass: (pass: number, passes: number) => void,
-    options: RunOptions = {},
-  ): Promise<number> {
-    for (let pass = 0; pass < (this.#passes ?? 1); pass++) {
-      onPass(pass, this.#passes ?? 1);
-      // What a rolling capture holds is a matter of timing, so passes of it could not be joined.
-      const status = await this.execute(command, run, this.#counting.keep ? undefined : pass, options);
-      if (status !== 0) return status;
-      const files = this.filesOf(run, pass);
-      this.#passes ??= this.#counting.keep ? 1 : Math.max(...files.map(passesNeededBy));
-    }
-    return 0;
+  /** How many passes the program's events take, as its files say. */
+  passesNeeded(): number {
+    return Math.max(...this.files().map(passesNeededBy));
   }
 }

@@ -27,8 +27,9 @@ export interface Ending {
 
 async function waitFor(
   child: ChildProcess,
+  startNs: bigint,
   onSignal: (signal: NodeJS.Signals) => void,
-): Promise<Pick<Ending, 'status' | 'wasInterrupted'>> {
+): Promise<Ending> {
   let interruption: NodeJS.Signals | undefined;
   const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
@@ -51,6 +52,8 @@ async function waitFor(
         resolve({
           status: fatal ? 128 + constants.signals[fatal] : (code ?? 1),
           wasInterrupted: interruption !== undefined,
+          timedOut: false,
+          elapsedNs: Number(process.hrtime.bigint() - startNs),
         });
       });
     });
@@ -59,15 +62,16 @@ async function waitFor(
   }
 }
 
-/** Runs a program in the foreground. Resolves to its exit status. */
-export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<number> {
+/** Runs a program in the foreground. */
+export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<Ending> {
+  const startNs = process.hrtime.bigint();
   const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
     spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
   );
   const relay = new SignalRelay(child, options.isOurShell);
   for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
   try {
-    return (await waitFor(child, relay.passOn)).status;
+    return await waitFor(child, startNs, relay.passOn);
   } finally {
     for (const signal of USER_SIGNALS) process.off(signal, relay.passOn);
     await relay.close();
@@ -79,7 +83,7 @@ export async function runInBackground(
   [program, ...args]: readonly string[],
   options: { cwd: string; env: NodeJS.ProcessEnv; log: number; timeoutMs?: number },
 ): Promise<Ending> {
-  const start = process.hrtime.bigint();
+  const startNs = process.hrtime.bigint();
   const child = spawn(program, args, {
     cwd: options.cwd,
     stdio: ['ignore', options.log, options.log],
@@ -102,13 +106,8 @@ export async function runInBackground(
   };
   if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
   try {
-    const { status, wasInterrupted } = await waitFor(child, stop);
-    return {
-      status: state.isStopped ? status || 1 : status,
-      wasInterrupted,
-      timedOut: state.isStopped && !wasInterrupted,
-      elapsedNs: Number(process.hrtime.bigint() - start),
-    };
+    const ending = await waitFor(child, startNs, stop);
+    return state.isStopped ? { ...ending, status: ending.status || 1, timedOut: !ending.wasInterrupted } : ending;
   } finally {
     timers.forEach(clearTimeout);
     if (state.isStopped) signalGroup('SIGKILL');

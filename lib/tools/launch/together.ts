@@ -9,7 +9,7 @@ import { type Counting, SIDE_VARIABLE } from '../../protocol/record-request.js';
 import type { Recording } from '../../recording/model.js';
 import { openCaptures } from '../../recording/open-captures.js';
 import { addon, loadFailure } from '../../runtime/addon/load.js';
-import type { Side } from './side.js';
+import type { Job, Runner } from './runner.js';
 
 // A scope counts all threads if others did this share of the work during its calls.
 const THREADED_SHARE = 0.1;
@@ -35,10 +35,10 @@ async function standInUntil(ending: Promise<unknown>): Promise<void> {
 }
 
 /** A side that fails may do so anyway, or only beside the other. Running it alone tells which. */
-async function explainFailure(failed: Side[], run: number, onAlone: (side: Side) => void): Promise<never> {
+async function explainFailure(failed: Runner[], run: number, onStart: (label: string) => void): Promise<never> {
   for (const side of failed) {
     side.folder.discard(run);
-    await side.recordAlone(run, () => onAlone(side));
+    await side.makeRun(run, () => onStart(`${side.name} failed, and is tried alone`));
     side.folder.discard(run);
   }
   const which = failed.length === 2 ? 'Each command' : `The ${failed[0].name} command`;
@@ -48,20 +48,20 @@ async function explainFailure(failed: Side[], run: number, onAlone: (side: Side)
   );
 }
 
-async function recordPair(sides: Sides<Side>, run: number, onAlone: (side: Side) => void): Promise<void> {
+async function recordPair(sides: Sides<Runner>, run: number, onStart: (label: string) => void): Promise<void> {
   // They take turns at being started first.
   const inOrder = run % 2 === 0 ? [sides.base, sides.new] : [sides.new, sides.base];
-  const endings = inOrder.map(({ folder, command, options }) => folder.execute(command, run, undefined, options));
+  const endings = inOrder.map((side) => side.execute(run));
   await Promise.race(endings);
   await standInUntil(Promise.allSettled(endings));
-  const statuses = await Promise.all(endings);
+  const statuses = (await Promise.all(endings)).map(({ status }) => status);
   const interrupted = statuses.findIndex((status) => INTERRUPTED.includes(status));
   if (interrupted >= 0) throw inOrder[interrupted].failure(statuses[interrupted]);
   const failed = inOrder.filter((side, index) => statuses[index] !== 0 || side.folder.files(`run${run}-`).length === 0);
-  if (failed.length > 0) await explainFailure(failed, run, onAlone);
+  if (failed.length > 0) await explainFailure(failed, run, onStart);
 }
 
-function firstRunOf({ name, folder }: Side): Recording {
+function firstRunOf({ name, folder }: Runner): Recording {
   const recording = openCaptures(folder.files());
   recording.close();
   if (recording.pairs.size > 0) return recording;
@@ -81,31 +81,29 @@ function threadedScopesOf({ scopes }: Recording): string[] {
     .map(({ name }) => name);
 }
 
-export async function recordTogether(
-  sides: Sides<Side>,
-  runs: number,
-  onStep: (step: number, label: string) => void,
-): Promise<void> {
-  // The kernel has put us on a CPU that our cpuset allows, and the commands inherit it.
-  if (!addon?.stayOnThisCpu()) {
+/** Both sides as one job. */
+export class Pair implements Job {
+  constructor(readonly sides: Sides<Runner>) {
+    // The kernel has put us on a CPU that our cpuset allows, and the commands inherit it.
+    if (addon?.stayOnThisCpu()) return;
     const cause = addon ? 'sched_setaffinity is refused here' : loadFailure;
     throw new FramescopeError(
       'cannot-run-together',
       `Cannot keep both sides on one CPU: ${cause}. Leave out --together.`,
     );
   }
-  const record = (run: number, remark = ''): Promise<void> => {
-    onStep(run, `both sides, run ${run + 1}${remark}`);
-    return recordPair(sides, run, ({ name }) => onStep(run, `${name} failed, and is tried alone`));
-  };
-  await record(0);
-  const threadedScopes = [...new Set([sides.base, sides.new].map(firstRunOf).flatMap(threadedScopesOf))];
-  if (threadedScopes.length > 0) {
-    for (const { folder } of [sides.base, sides.new]) {
+
+  async makeRun(run: number, onStart: (label: string) => void): Promise<void> {
+    const both = [this.sides.base, this.sides.new];
+    onStart(`both sides, run ${run + 1}`);
+    await recordPair(this.sides, run, onStart);
+    const threadedScopes = run === 0 ? [...new Set(both.map(firstRunOf).flatMap(threadedScopesOf))] : [];
+    if (threadedScopes.length === 0) return;
+    for (const { folder } of both) {
       folder.discard(0);
       folder.forComparison.threadedScopes = threadedScopes;
     }
-    await record(0, ` again, counting all threads in ${threadedScopes.join(', ')}`);
+    onStart(`both sides, run 1 again, counting all threads in ${threadedScopes.join(', ')}`);
+    await recordPair(this.sides, 0, onStart);
   }
-  for (let run = 1; run < runs; run++) await record(run);
 }
