@@ -1,7 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { FocusOptions } from '../tools/focus/workflow.js';
 import { examples, percentage, runsOption, splitToolArguments, wholeNumber } from './arguments.js';
-import { addPresentOptions, layOut, present, type PresentOptions } from './present.js';
+import { addPresentOptions, present, type PresentOptions } from './present.js';
 import { printWarnings, say } from './print.js';
 import { addReadingOptions } from './reading.js';
 
@@ -9,21 +9,13 @@ async function focusAction(
   words: string[],
   options: Omit<FocusOptions, 'stdoutToStderr'> & PresentOptions,
 ): Promise<void> {
-  const [{ focus }, { focusDocument }] = await Promise.all([
-    import('../tools/focus/workflow.js'),
-    import('../output/focus-document.js'),
-  ]);
-  const { title, result, page, pagePath } = await focus(
+  const { focus } = await import('../tools/focus/workflow.js');
+  const { title, result, document, pagePath } = await focus(
     ...splitToolArguments(words),
     { ...options, stdoutToStderr: options.json === true },
     { say, warn: printWarnings },
   );
-  const laidOut = await layOut(
-    options,
-    () => focusDocument(result),
-    () => page,
-  );
-  await present({ title, result, ...laidOut }, options);
+  await present({ title, result, text: options.json ? undefined : document, page: document }, options);
   if (result.calls === 0) process.exitCode = 1;
   else say(`the flame graph is in ${pagePath}, beside the folded stacks and the raw profile`);
 }

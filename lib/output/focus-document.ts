@@ -2,7 +2,7 @@ import type { Contrasted, FocusResult } from '../analysis/stacks/focus-result.js
 import { formatCount, formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { figure, functionCell, type Panel, type Section } from './document.js';
-import { briefFunctions, type FunctionRow, hottestTable } from './function-tables.js';
+import { type FunctionRow, functionTable, hottestTable } from './function-tables.js';
 
 function contrastTable(where: string, here: FocusResult, there: Contrasted | undefined): Panel[] {
   const title = `Hotter than ${where}`;
@@ -16,18 +16,13 @@ function contrastTable(where: string, here: FocusResult, there: Contrasted | und
       figure(samples, formatCount),
     ),
   ]);
+  const size = `${counted(there.samples, 'sample')} in ${counted(there.calls, 'call')}`;
   return [
-    {
-      title: `${title} (${counted(there.samples, 'sample')} in ${counted(there.calls, 'call')})`,
-      header: ['', 'self', `self ${where}`, 'samples a call', `samples ${where}`],
-      rows,
-      brief: briefFunctions(rows, 5),
-    },
+    functionTable(`${title} (${size})`, ['self', `self ${where}`, 'samples a call', `samples ${where}`], rows, 5),
   ];
 }
 
-/** `flames` is for the page. */
-export function focusDocument(result: FocusResult, flames?: Panel): Section[] {
+export function focusDocument(result: FocusResult, flames: Panel): Section[] {
   const { scope, frames, calls, samples, tool, event, frequency } = result;
   return [
     {
@@ -35,7 +30,7 @@ export function focusDocument(result: FocusResult, flames?: Panel): Section[] {
       isOpen: true,
       panels: [
         { notes: [`Sampled by ${tool}, on ${event} at ${formatCount(frequency)} Hz.`] },
-        ...(flames ? [flames] : []),
+        flames,
         hottestTable(result.functions, 12, ({ name }) => name),
         ...contrastTable('in ordinary frames', result, result.ordinary),
         ...contrastTable('on the other side', result, result.versus),

@@ -20,8 +20,9 @@ const shortened = (name: string, width: number): string =>
   name.length > width ? `${name.slice(0, width - 1)}…` : name;
 
 /** C++ names can fill a screen. The JSON has them whole. */
-export function briefFunctions(rows: FunctionRow[], count: number): Cell[][] {
-  return rows.slice(0, count).map(([name, ...rest]) => [shortened(name.text, NAME_WIDTH.table), ...rest]);
+export function functionTable(title: string, columns: string[], rows: FunctionRow[], count: number): Table {
+  const brief = rows.slice(0, count).map(([name, ...rest]) => [shortened(name.text, NAME_WIDTH.table), ...rest]);
+  return { title, header: ['', ...columns], rows, brief };
 }
 
 /** `nameOf` is for a list whose names have their places already. */
@@ -31,7 +32,7 @@ export function hottestTable(functions: HotFunction[], count: number, nameOf = l
     figure(each.self, formatPercent),
     figure(each.total, formatPercent),
   ]);
-  return { title: 'Hottest functions', header: ['', 'self', 'total'], rows, brief: briefFunctions(rows, count) };
+  return functionTable('Hottest functions', ['self', 'total'], rows, count);
 }
 
 /** For the row of one call or stall. */
@@ -46,8 +47,7 @@ export function changedFunctionsTable(functions: FunctionComparison[] = []): Tab
     functionCell(labelOf(each)),
     ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
   ]);
-  const title = 'Functions whose own time changed, in the mean call';
-  return { title, header: ['', 'base', 'new', 'diff'], rows, brief: briefFunctions(rows, 8) };
+  return functionTable('Functions whose own time changed, in the mean call', ['base', 'new', 'diff'], rows, 8);
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {

@@ -19,7 +19,7 @@ export function toPprof({ profiles, recording }: Samples): Uint8Array {
   const sample = profiles.flatMap((profile) =>
     Array.from(namedEntries([profile], isFirstMention), ([{ stack }, entry]): SampleInput => ({
       locationId: stack.map((step) => getOrAdd(ids, step.function, () => ids.size + 1)).reverse(),
-      value: [entry.samples, entry.ns],
+      value: [entry.samples, entry.amount],
       label: labelsOf({
         scope: profile.scope?.name,
         frame: frameOf(profile),

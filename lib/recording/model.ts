@@ -170,6 +170,8 @@ export interface SampledProcess {
   library: string | undefined;
   tables: StackTables;
   profiles: Profile[];
+  /** perf or nsys took the samples, of all the processes of a run. */
+  isImported?: boolean;
 }
 
 export interface DeviceFit extends Omit<ClockFit, 'toHostNs'> {

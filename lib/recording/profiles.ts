@@ -22,7 +22,7 @@ function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
     // A sample may wait for minutes for its call to end, and its thread be known only to a part that is gone.
     if (contents.isRolling && !contents.threads.has(thread)) continue;
     contents.threadOf(thread);
-    entries.push({ thread, stack, flags: packed % FLAG_VALUES, samples, ns: 1000 * us });
+    entries.push({ thread, stack, flags: packed % FLAG_VALUES, samples, amount: 1000 * us });
   }
   return entries;
 }
@@ -36,7 +36,7 @@ function readSum(payload: Cursor, contents: FileContents, bounds: Bounds | undef
     : 1;
   if (share <= 0) return undefined;
   for (const entry of entries)
-    Object.assign(entry, { samples: Math.round(share * entry.samples), ns: Math.round(share * entry.ns) });
+    Object.assign(entry, { samples: Math.round(share * entry.samples), amount: Math.round(share * entry.amount) });
   return { calls: share * calls, entries };
 }
 

@@ -1,4 +1,5 @@
 // The stacks that a capture defines. They are not named yet: native code is only a module and an offset.
+import { getOrAdd } from '../base/collections.js';
 import type { EntryOf } from './metadata.js';
 
 export type ModuleData = EntryOf<'stacks'>['modules'][number];
@@ -11,8 +12,14 @@ export interface NativeCode {
   gapOffset: number;
 }
 
+/** Native code of which perf or nsys gave the library, and perhaps the name. */
+export interface ImportedCode {
+  path: string;
+  symbol?: string;
+}
+
 /** V8's code has a name. Of null, nothing is known. */
-export type StoredCode = string | NativeCode | null;
+export type StoredCode = string | NativeCode | ImportedCode | null;
 
 export interface StoredStep {
   code: StoredCode;
@@ -27,7 +34,8 @@ export interface ProfileEntry {
   /** `SampleFlag` bits. */
   flags: number;
   samples: number;
-  ns: number;
+  /** Nanoseconds. An imported sample may be of any event, so it weighs 1. */
+  amount: number;
 }
 
 export interface StoredProfile {
@@ -51,6 +59,8 @@ export class StackTables {
   // By stack. Stack 0 is the empty one.
   readonly #callers = [0];
   readonly #links = [0];
+  /** For importers: by function, and then by the stack that calls it. */
+  readonly #imported = new Map<StoredCode, Map<number, number>>();
   // Each part of a rolling capture numbers its own from the start. This many came before the one being read.
   #earlier = { modules: 0, functions: 0, stacks: 0 };
 
@@ -85,6 +95,17 @@ export class StackTables {
     const place = module + this.#earlier.modules;
     if (place > this.#modules.length) throw new RangeError(`it refers to module ${module}, which was never described`);
     return module === 0 ? null : { module: this.#modules[place - 1], offset, gapOffset };
+  }
+
+  /** The number of an imported stack, which is given from the outside in. A new one is added. */
+  numberOf(codes: StoredCode[]): number {
+    return codes.reduce<number>((caller, code) => {
+      const byCaller = getOrAdd(this.#imported, code, () => new Map<number, number>());
+      return getOrAdd(byCaller, caller, () => {
+        this.#links.push(2 * (this.functions.push(code) - 1));
+        return this.#callers.push(caller) - 1;
+      });
+    }, 0);
   }
 
   /** Takes a number of the part being read. */

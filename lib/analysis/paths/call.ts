@@ -8,7 +8,8 @@ import { type CallTable, frameKey } from '../../recording/tables.js';
 /** Nanoseconds, in the order of `CAUSES`. */
 export type Parts = number[];
 
-export interface Call {
+/** Which call it is, and when it ran. */
+export interface BareCall {
   scope: ScopeData;
   run: number;
   /** An index into `Recording.threads`. */
@@ -19,6 +20,9 @@ export interface Call {
   start: number;
   elapsed: number;
   isSpan: boolean;
+}
+
+export interface Call extends BareCall {
   parts: Parts;
   fields: Map<string, number>;
 }
@@ -39,10 +43,7 @@ export function partsAt({ causes, elapsed }: CallTable, row: number): Parts {
   return toParts(elapsed[row], causes && ((cause) => causes.get(cause)?.values[row] ?? 0));
 }
 
-export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
-  const fields = new Map<string, number>();
-  for (const [name, { values }] of table.columns)
-    if (scope.declared ? scope.metrics.get(name)?.role === 'field' : SIZE.test(name)) fields.set(name, values[row]);
+export function bareCallAt(scope: ScopeData, table: CallTable, row: number): BareCall {
   return {
     scope,
     run: table.run,
@@ -52,9 +53,14 @@ export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
     start: table.start[row],
     elapsed: table.elapsed[row],
     isSpan: table.isSpan?.[row] === 1,
-    parts: partsAt(table, row),
-    fields,
   };
+}
+
+export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
+  const fields = new Map<string, number>();
+  for (const [name, { values }] of table.columns)
+    if (scope.declared ? scope.metrics.get(name)?.role === 'field' : SIZE.test(name)) fields.set(name, values[row]);
+  return Object.assign(bareCallAt(scope, table, row), { parts: partsAt(table, row), fields });
 }
 
 /** Leaves out the causes that the scope cannot measure. */

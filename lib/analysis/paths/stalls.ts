@@ -43,7 +43,8 @@ export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting
 function isLoading(stall: JudgedStall, samples: Samples): boolean {
   if (stall.start > LOADING_NS) return false;
   const entries = [...namedEntries(samples.ofStall(stall) ?? [])];
-  return 2 * sumBy(entries, ([stack, { ns }]) => (stack.isLoading ? ns : 0)) > sumBy(entries, ([, { ns }]) => ns);
+  const loadingNs = sumBy(entries, ([stack, { amount }]) => (stack.isLoading ? amount : 0));
+  return 2 * loadingNs > sumBy(entries, ([, { amount }]) => amount);
 }
 
 export class Stalls {

@@ -1,11 +1,12 @@
+// What `focus --json` holds: the hottest functions of the chosen frames, and how they differ from others'.
 import * as v from 'valibot';
 import { getOrAdd } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
-import { type FrameRange, sortedFrames } from '../../protocol/frame-list.js';
+import type { FrameRange } from '../../protocol/frame-list.js';
 import { labelOf } from '../../symbols/functions.js';
-import { type Call, type FrameKey, neverRan, totalTime } from './focus.js';
-import { namelessShares, strippedWarning } from './stacks-report.js';
+import { type ChosenCalls, type FrameKey, framesOf, neverRan, totalTime } from './focus.js';
+import { namelessWarnings } from './stacks-report.js';
 import { type HotFunction, hotFunctions, type Stacks, totalOf } from './stacks.js';
 
 // With fewer, a share of 10% is uncertain by half of itself.
@@ -64,95 +65,60 @@ export function parseProfile(json: string): Profile {
 
 export function toProfile(
   { tool, event, frequency }: Pick<Profile, 'tool' | 'event' | 'frequency'>,
-  calls: Call[],
-  stacks: Stacks,
+  { calls, stacks }: { calls: ChosenCalls; stacks: Stacks },
 ): Profile {
-  return {
-    tool,
-    event,
-    frequency,
-    calls: calls.filter(({ isChosen }) => isChosen).length,
-    samples: totalOf(stacks).samples,
-    functions: hotFunctions(stacks).map((each) => ({ ...each, name: labelOf(each) })),
-  };
-}
-
-/** Functions by how much hotter they are here. `weight` is how many samples a call took there, for one here. */
-function contrast(here: HotFunction[], there: HotFunction[], weight: number): Contrast[] {
-  const rows = new Map<string, Omit<Contrast, 'excess'>>();
-  const rowOf = (name: string): Omit<Contrast, 'excess'> =>
-    getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0 }));
-  for (const { name, self } of there) rowOf(name).otherSelf += self;
-  for (const { name, self } of here) rowOf(name).self += self;
-  return [...rows.values()]
-    .filter(({ self, otherSelf }) => self + otherSelf > 0)
-    .map((row) => ({ ...row, excess: row.self - weight * row.otherSelf }))
-    .sort((a, b) => b.excess - a.excess);
+  const functions = hotFunctions(stacks).map((each) => ({ ...each, name: labelOf(each) }));
+  return { tool, event, frequency, calls: calls.chosen.length, samples: totalOf(stacks).samples, functions };
 }
 
 /** By samples a call if both were sampled alike, and otherwise by share. */
 export function contrasted(here: Profile, there: Profile): Contrasted {
   const areAlike = here.tool === there.tool && here.event === there.event && here.frequency === there.frequency;
-  const weight = there.samples / there.calls / (here.samples / here.calls);
+  const ratio = there.samples / there.calls / (here.samples / here.calls);
+  const weight = areAlike && Number.isFinite(ratio) ? ratio : 1;
+  const rows = new Map<string, Contrast>();
+  const rowOf = (name: string): Contrast => getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0, excess: 0 }));
+  for (const { name, self } of there.functions) if (self > 0) rowOf(name).otherSelf += self;
+  for (const { name, self } of here.functions) if (self > 0) rowOf(name).self += self;
+  for (const row of rows.values()) row.excess = row.self - weight * row.otherSelf;
   return {
     calls: there.calls,
     samples: there.samples,
-    functions: contrast(here.functions, there.functions, areAlike && Number.isFinite(weight) ? weight : 1),
+    functions: [...rows.values()].sort((a, b) => b.excess - a.excess),
   };
 }
 
 export function fewSamples(samples: number, when: 'predicted' | 'taken'): Warning[] {
-  if (samples >= ENOUGH_SAMPLES) return [];
-  return [
-    {
-      code: 'few-samples',
-      message: `Only ${counted(samples, 'sample')} ${when}, which is too few to rank functions. Raise --runs or --frequency, choose more frames, or replay the frame.`,
-    },
-  ];
+  const message = `Only ${counted(samples, 'sample')} ${when}, which is too few to rank functions. Raise --runs or --frequency, choose more frames, or replay the frame.`;
+  return samples < ENOUGH_SAMPLES ? [{ code: 'few-samples', message }] : [];
 }
 
 export function framesThatRan(
   list: FrameRange[],
-  calls: Call[],
-  unfinished: number,
+  { chosen, others, unfinished }: ChosenCalls,
 ): Pick<FocusResult, 'frames' | 'neverRan' | 'warnings'> {
-  const frames = sortedFrames(calls.filter(({ isChosen }) => isChosen).map(({ key }) => key));
+  const frames = framesOf(chosen);
   const missing = neverRan(list, frames);
   const shown = missing.length > 20 ? `${missing.slice(0, 20).join()} and more` : missing.join();
-  let advice =
-    calls.length === 0 ? 'No such scope was called: check --scope' : "Check the ids against this program's recording";
+  let advice = "Check the ids against this program's recording";
+  if (chosen.length + others.length === 0) advice = 'No such scope was called: check --scope';
   if (unfinished > 0)
     advice = `${counted(unfinished, 'call')} began and never ended, so they may be among those. The last next() needs an end() too`;
-  return {
-    frames,
-    neverRan: missing,
-    warnings:
-      missing.length > 0
-        ? [{ code: 'frames-never-ran', message: `These chosen frames never ran: ${shown}. ${advice}.` }]
-        : [],
-  };
+  const message = `These chosen frames never ran: ${shown}. ${advice}.`;
+  return { frames, neverRan: missing, warnings: missing.length > 0 ? [{ code: 'frames-never-ran', message }] : [] };
 }
 
 /** For frames that were chosen as the slowest of a recording, in which they took `recordedNs`. */
-export function notSlowAgain(calls: Call[], recordedNs: number): Warning[] {
-  const [chosen, others] = [true, false].map((wanted) => calls.filter(({ isChosen }) => isChosen === wanted));
-  const times = others.map(({ startNs, endNs }) => endNs - startNs).sort((a, b) => a - b);
+export function notSlowAgain({ chosen, others }: ChosenCalls, recordedNs: number): Warning[] {
+  const times = others.map(({ elapsed }) => elapsed).sort((a, b) => a - b);
   const [chosenNs, ordinaryNs] = [totalTime(chosen), chosen.length * times[times.length >> 1]];
   const isNearerOrdinary = chosenNs / ordinaryNs < recordedNs / chosenNs;
-  if (!(chosenNs < MUCH_FASTER * recordedNs && isNearerOrdinary)) return [];
-  return [
-    {
-      code: 'not-slow-again',
-      message: `The chosen frames were not slow this time: they took ${Math.round((100 * chosenNs) / recordedNs)}% of their recorded time. So this profile does not show what slowed them, which may hit other frames in each run.`,
-    },
-  ];
+  const message = `The chosen frames were not slow this time: they took ${Math.round((100 * chosenNs) / recordedNs)}% of their recorded time. So this profile does not show what slowed them, which may hit other frames in each run.`;
+  return chosenNs < MUCH_FASTER * recordedNs && isNearerOrdinary ? [{ code: 'not-slow-again', message }] : [];
 }
 
-/** `unmapped` is how many of the recorded processes wrote no map of their JavaScript. */
-export function missingNames(stacks: Stacks, unmapped: number): Warning[] {
-  return namelessShares(stacks).flatMap(([module, percent]): Warning[] => {
-    if (module) return [strippedWarning(module, percent)];
-    const message = `${percent}% of the samples have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`;
-    return unmapped > 0 ? [{ code: 'no-symbols', message }] : [];
-  });
+/** `isMapped` says that every recorded process wrote a map of its JavaScript. */
+export function missingNames(stacks: Stacks, isMapped: boolean): Warning[] {
+  const noMap = `have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`;
+  return namelessWarnings(stacks, isMapped ? undefined : noMap);
 }

@@ -1,14 +1,16 @@
-// Which frames to sample, and which samples fell inside them.
-import { getOrAdd, partitionPoint, sumBy } from '../../base/collections.js';
+// Which frames to sample, and which of them ran.
+import { partitionPoint, sumBy } from '../../base/collections.js';
 import { largestRows } from '../../base/select.js';
 import { countPresent } from '../../base/stats.js';
 import { type FrameRange, listHas, sortedFrames, toFrameValue } from '../../protocol/frame-list.js';
+import { isCalled } from '../../protocol/scope-names.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { frameKey } from '../../recording/tables.js';
 import { readWhole } from '../../recording/whole-tables.js';
 import { foldScope } from '../compare/fold.js';
 import type { Keys } from '../compare/match.js';
 import { pairedValues, pairFolded, pairScopes } from '../compare/pairing.js';
+import { type BareCall, bareCallAt } from '../paths/call.js';
 import { percentOf } from '../stats/slowest-shares.js';
 
 export type FrameKey = number | string;
@@ -46,74 +48,38 @@ export function timeIn(recording: Recording, scope: ScopeData, frames: FrameRang
   );
 }
 
-export interface Call {
-  key: FrameKey;
-  isChosen: boolean;
-  /** Of a synchronous call, which has its thread to itself. */
-  tid: number | undefined;
-  /** CLOCK_MONOTONIC. */
-  startNs: number;
-  endNs: number;
+export interface ChosenCalls {
+  chosen: BareCall[];
+  others: BareCall[];
+  /** Calls that never ended, and so are in neither list. */
+  unfinished: number;
 }
 
-export function callsOf(recording: Recording, scopes: ScopeData[], frames: FrameRange[]): Call[] {
-  return [...readWhole(recording, scopes).values()].flat().flatMap((table) =>
-    Array.from(table.frame, (frame, row): Call => {
-      const { tid, originNs = NaN } = recording.threads[table.thread[row]];
-      const [key, startNs] = [frameKey(frame, table.frameRest?.[row]), originNs + table.start[row]];
-      return {
-        key,
-        isChosen: listHas(frames, toFrameValue(key)),
-        tid: table.isSpan?.[row] ? undefined : (tid ?? undefined),
-        startNs,
-        endNs: startNs + table.elapsed[row],
-      };
-    }),
+/** Those of the scope with this name, or of all frame scopes. */
+export function callsOf(recording: Recording, scopeName: string | undefined, frames: FrameRange[]): ChosenCalls {
+  const scopes = recording.scopes.filter(
+    ({ name, kind, device }) =>
+      device === undefined && (scopeName === undefined ? kind === 'frames' : isCalled(name, scopeName)),
   );
+  const calls: ChosenCalls = { chosen: [], others: [], unfinished: sumBy(scopes, (each) => each.unfinished) };
+  for (const [scope, tables] of readWhole(recording, scopes)) {
+    for (const table of tables) {
+      for (let row = 0; row < table.length; row++) {
+        const call = bareCallAt(scope, table, row);
+        calls[listHas(frames, toFrameValue(call.frame)) ? 'chosen' : 'others'].push(call);
+      }
+    }
+  }
+  return calls;
 }
 
-function coveredBy(calls: Call[]): (timeNs: number) => boolean {
-  const sorted = calls.toSorted((a, b) => a.startNs - b.startNs);
-  let furthest = -Infinity;
-  const reaches = sorted.map(({ endNs }) => (furthest = Math.max(furthest, endNs)));
-  return (timeNs) => {
-    const begun = partitionPoint(sorted.length, (index) => sorted[index].startNs <= timeNs);
-    return begun > 0 && timeNs <= reaches[begun - 1];
-  };
-}
-
-/**
- * A sample counts if a chosen frame was open, whichever thread it is of: a codec's threads work for
- * that frame. A thread that was itself in another frame does not.
- */
-export function sampleFilter(calls: Call[]): (sample: { tid: number; timeNs: number }) => boolean {
-  const inAnyChosen = coveredBy(calls.filter(({ isChosen }) => isChosen));
-  const byThread = new Map<number, (timeNs: number) => boolean>();
-  return ({ tid, timeNs }) => {
-    if (!inAnyChosen(timeNs)) return false;
-    const isElsewhere = getOrAdd(byThread, tid, () => {
-      const [inChosen, inOther] = [true, false].map((isChosen) =>
-        coveredBy(calls.filter((call) => call.tid === tid && call.isChosen === isChosen)),
-      );
-      return (time) => inOther(time) && !inChosen(time);
-    });
-    return !isElsewhere(timeNs);
-  };
-}
-
-export function totalTime(calls: Call[]): number {
-  return sumBy(calls, ({ startNs, endNs }) => endNs - startNs);
-}
+export const totalTime = (calls: BareCall[]): number => sumBy(calls, ({ elapsed }) => elapsed);
+export const framesOf = (calls: BareCall[]): FrameKey[] => sortedFrames(calls.map(({ frame }) => frame));
 
 /** Frames that were not chosen, spread evenly, and together about as long as the chosen ones. */
-export function ordinaryFrames(calls: Call[], most: number): FrameKey[] {
-  const others = calls.filter(({ isChosen }) => !isChosen);
-  const keys = sortedFrames(others.map(({ key }) => key));
-  const count = Math.min(
-    most,
-    keys.length,
-    Math.ceil((keys.length * totalTime(calls.filter(({ isChosen }) => isChosen))) / totalTime(others)),
-  );
+export function ordinaryFrames({ chosen, others }: ChosenCalls, most: number): FrameKey[] {
+  const keys = framesOf(others);
+  const count = Math.min(most, keys.length, Math.ceil((keys.length * totalTime(chosen)) / totalTime(others)));
   return Array.from({ length: count }, (_, index) => keys[Math.floor(((index + 0.5) * keys.length) / count)]);
 }
 

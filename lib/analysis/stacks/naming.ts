@@ -7,14 +7,14 @@ import type { Warning } from '../../base/warnings.js';
 import { NAMES_FILE } from '../../protocol/file-names.js';
 import type { SampledProcess } from '../../recording/model.js';
 import type { StoredCode } from '../../recording/stack-tables.js';
-import type { NamedFunction } from '../../symbols/functions.js';
+import { fileNameOf, type NamedFunction } from '../../symbols/functions.js';
 import { Namer } from '../../symbols/namer.js';
 import { SourceMaps } from '../../symbols/source-maps.js';
 import { Plumbing } from './plumbing.js';
 import type { Stack } from './stacks.js';
 
 export interface NamedStack {
-  /** Without plumbing. */
+  /** Without plumbing, unless it was imported. */
   stack: Stack;
   /** The innermost function of all. */
   leaf: NamedFunction;
@@ -47,7 +47,7 @@ export class ProcessNames {
   readonly #stacks = new Map<number, NamedStack>();
 
   constructor(
-    readonly process: Pick<SampledProcess, 'startedAt' | 'library' | 'tables'>,
+    readonly process: Pick<SampledProcess, 'startedAt' | 'library' | 'tables' | 'isImported'>,
     readonly namer: Namer,
   ) {
     this.#startedMs = Date.parse(process.startedAt);
@@ -58,7 +58,10 @@ export class ProcessNames {
   functionOf(code: StoredCode): NamedFunction {
     return getOrAdd(this.#functions, code, () => {
       if (code === null) return this.namer.unknown();
-      return typeof code === 'string' ? this.namer.ofV8(code, this.#maps) : this.namer.ofNative(code, this.#startedMs);
+      if (typeof code === 'string') return this.namer.ofV8(code, this.#maps);
+      if ('offset' in code) return this.namer.ofNative(code, this.#startedMs);
+      if (code.symbol === undefined) return this.namer.unknown(code.path);
+      return this.namer.intern({ name: code.symbol, module: fileNameOf(code.path), language: 'native' });
     });
   }
 
@@ -67,7 +70,9 @@ export class ProcessNames {
       const { steps, isCut } = this.process.tables.stepsOf(number);
       const whole = steps.map(({ code, isGuessed }) => ({ function: this.functionOf(code), isGuessed }));
       const isLoading = whole.some((step) => step.function.file?.startsWith('node:internal/modules/'));
-      return { stack: this.#plumbing.fold(whole), leaf: whole[whole.length - 1].function, isCut, isLoading };
+      // Whoever turns to perf or nsys wants the detail, down to the kernel's functions.
+      const stack = this.process.isImported ? whole : this.#plumbing.fold(whole);
+      return { stack, leaf: whole[whole.length - 1].function, isCut, isLoading };
     });
   }
 }

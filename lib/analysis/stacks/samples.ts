@@ -43,8 +43,7 @@ export function* namedEntries(
 
 export function stacksIn(profiles: NamedProfile[], counts?: SampleChoice): Stacks {
   const stacks: Stacks = new Map();
-  for (const [{ stack }, { samples, ns }] of namedEntries(profiles, counts))
-    addWeight(stacks, stack, { samples, amount: ns });
+  for (const [{ stack }, entry] of namedEntries(profiles, counts)) addWeight(stacks, stack, entry);
   return stacks;
 }
 

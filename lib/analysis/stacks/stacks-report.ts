@@ -99,32 +99,23 @@ function librariesIn(profiles: NamedProfile[]): StacksReport['libraries'] {
   const weights = new Map<string, Weight>();
   for (const [{ leaf }, entry] of namedEntries(profiles, ranOnce)) {
     const name = hasFlag(entry, SampleFlag.inKernel) ? '[kernel]' : libraryOf(leaf);
-    addWeight(weights, name, { samples: entry.samples, amount: entry.ns });
+    addWeight(weights, name, entry);
   }
   const total = totalOf(weights).amount || 1;
   return [...weights].map(([name, { amount }]) => ({ name, self: amount / total })).sort((a, b) => b.self - a.self);
 }
 
-/** By library, or under '' without one: the share of the time in functions that have no name, where that is notable. */
-export function namelessShares(stacks: Stacks): [module: string, percent: number][] {
-  const { amount } = totalOf(stacks);
-  return [...weighBy(stacks, (stack) => (leafOf(stack).isNameless ? [leafOf(stack).module ?? ''] : []))]
-    .filter(([, weight]) => weight.amount > NOTABLE.nameless * amount)
-    .map(([module, weight]) => [module, Math.round((100 * weight.amount) / amount)]);
-}
-
-export function strippedWarning(module: string, percent: number): Warning {
-  return {
-    code: 'no-symbols',
-    message: `${percent}% of the samples are in ${module}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`,
-  };
-}
-
-function unnamedScriptWarning(percent: number): Warning {
-  return {
-    code: 'no-symbols',
-    message: `${percent}% of the samples are in JavaScript that has no name, because its thread never imported framescope or is not Node's. Give node the flag --require framescope, which workers inherit.`,
-  };
+/** For each library in which a notable share of the time has no name. `whyNoScript` tells why V8's code may have none. */
+export function namelessWarnings(stacks: Stacks, whyNoScript: string | undefined): Warning[] {
+  const total = totalOf(stacks).amount;
+  const byModule = weighBy(stacks, (stack) => (leafOf(stack).isNameless ? [leafOf(stack).module] : []));
+  return [...byModule].flatMap(([module, { amount }]): Warning[] => {
+    const cause = module
+      ? `are in ${module}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`
+      : whyNoScript;
+    if (cause === undefined || amount <= NOTABLE.nameless * total) return [];
+    return [{ code: 'no-symbols', message: `${Math.round((100 * amount) / total)}% of the samples ${cause}` }];
+  });
 }
 
 function gapWarnings({ lost, samples, threads }: StacksReport, sleepsUnseen: number, crowdedOut: number): Warning[] {
@@ -159,8 +150,9 @@ export function reportStacks(samples: Samples): { report?: StacksReport; warning
     libraries: librariesIn(profiles),
   };
   const crowdedOut = callsIn(profiles.filter(({ kind }) => kind === ProfileKind.crowdedOut));
-  const nameless = namelessShares(running).map(([module, percent]) =>
-    module ? strippedWarning(module, percent) : unnamedScriptWarning(percent),
+  const nameless = namelessWarnings(
+    running,
+    "are in JavaScript that has no name, because its thread never imported framescope or is not Node's. Give node the flag --require framescope, which workers inherit.",
   );
   return {
     report,

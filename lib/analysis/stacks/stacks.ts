@@ -13,7 +13,7 @@ export type Stack = readonly Step[];
 
 export interface Weight {
   samples: number;
-  /** Nanoseconds from our own sampler. Each of perf's and nsys's samples weighs 1. */
+  /** As a profile's entries have it. */
   amount: number;
 }
 

@@ -1,22 +1,21 @@
-// Runs a program under a sampler that is on only inside chosen frames.
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { type Call, callsOf } from '../../analysis/stacks/focus.js';
+// Records a program under a sampler, and gives the stacks of the chosen frames.
+import { constants, copyFileSync, existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { callsOf, type ChosenCalls } from '../../analysis/stacks/focus.js';
+import { Samples, stacksIn } from '../../analysis/stacks/samples.js';
 import type { Stacks } from '../../analysis/stacks/stacks.js';
-import { sumBy } from '../../base/collections.js';
-import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
+import { packageRoot } from '../../base/package.js';
+import type { Warning } from '../../base/warnings.js';
 import { perfMapPath } from '../../protocol/file-names.js';
 import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { parseFrameList } from '../../protocol/frame-list.js';
-import { isCalled } from '../../protocol/scope-names.js';
-import type { Recording } from '../../recording/model.js';
 import { openRecording } from '../../recording/open.js';
 import { RecordingFolder } from '../launch/recording-folder.js';
 import { Runner } from '../launch/runner.js';
-import { isRunning } from '../launch/signals.js';
-import { namingEnvironment } from './naming.js';
+import { importSamples } from './import-samples.js';
 import type { Sampler } from './sampler.js';
+import { removeV8Logs } from './v8-logs.js';
 
 // Hardware counters would compete with the sampler's.
 const EVENTS = ['task-clock', 'page-faults', 'context-switches'];
@@ -33,58 +32,52 @@ export interface FocusRun {
 }
 
 export interface Focused {
-  recording: Recording;
-  calls: Call[];
-  /** Calls that never ended, and so are not among those. */
-  unfinished: number;
-  /** How many processes left no map of their JavaScript. */
-  unmapped: number;
+  calls: ChosenCalls;
   stacks: Stacks;
+  /** Every process has left names for its JavaScript. */
+  isMapped: boolean;
+  warnings: Warning[];
 }
 
-/** nsys waits for all its processes, unless its agent has crashed. Its status is 0 even then. */
-function checkHaveEnded(files: string[]): void {
-  const running = files.map((path) => Number(/-pid(\d+)[^/]*$/.exec(path)?.[1])).find(isRunning);
-  if (running === undefined) return;
-  throw new FramescopeError(
-    'tool-failed',
-    `nsys ended before the program did, which goes on as process ${running}. Try again, or use --tool perf.`,
-  );
+/** Makes the program switch an outside tool on inside these frames, and makes V8 write its map of names. */
+function switchingEnvironment(folder: string, frames: string, scope = ''): NodeJS.ProcessEnv {
+  // In a file, because a variable's length is limited.
+  const list = join(folder, 'frames.txt');
+  writeNewFile(list, [`${frames}\n`]);
+  const preload = JSON.stringify(join(packageRoot(), 'dist', 'remove-own-logs.cjs'));
+  const flags = `--perf-basic-prof --interpreted-frames-native-stack --require ${preload}`;
+  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} ${flags}`.trim();
+  return { NODE_OPTIONS, [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope };
+}
+
+/** The raw profile needs the map, and /tmp is emptied. False if the process wrote none. */
+function keepMap(pid: number, folder: string): boolean {
+  const [map, copy] = [perfMapPath(pid), join(folder, basename(perfMapPath(pid)))];
+  if (existsSync(map) && !existsSync(copy)) copyFileSync(map, copy, constants.COPYFILE_EXCL);
+  return existsSync(map);
 }
 
 /** Throws a ProgramFailure if the command fails. */
-export async function runFocused({
-  sampler,
-  command,
-  folder,
-  frames,
-  scope,
-  runs,
-  stdoutToStderr,
-}: FocusRun): Promise<Focused> {
-  const recordings = new RecordingFolder(folder, { events: EVENTS, stacks: sampler.request });
-  // In a file, because a variable's length is limited.
-  const list = join(recordings.directory, 'frames.txt');
-  writeNewFile(list, [`${frames}\n`]);
-  const env = sampler.request
-    ? {}
-    : { ...namingEnvironment(), [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope ?? '' };
-  await new Runner(command, recordings, {
-    async launch(words, own, run) {
-      const ending = await sampler.run(words, recordings.directory, run, { ...env, ...own }, stdoutToStderr);
-      if (sampler.tool === 'nsys' && ending.status === 0) checkHaveEnded(recordings.files(`run${run}-`));
-      return ending;
-    },
+export async function runFocused(request: FocusRun): Promise<Focused> {
+  const { sampler, frames, scope, runs, stdoutToStderr } = request;
+  const { samplesOf, frequency } = sampler;
+  // The built-in sampler cannot be switched, so there every call keeps its samples.
+  const folder = new RecordingFolder(request.folder, {
+    events: EVENTS,
+    stacks: samplesOf ? undefined : { frequency, keepsAll: true },
+  });
+  const path = folder.directory;
+  const switching = samplesOf && switchingEnvironment(path, frames, scope);
+  await new Runner(request.command, folder, {
+    launch: (words, env, run) => sampler.launch(words, { env: { ...switching, ...env }, stdoutToStderr }, folder, run),
   }).record(runs);
 
-  const recording = await openRecording(recordings.directory);
-  const scopes = recording.scopes.filter(
-    ({ name, kind, device }) =>
-      device === undefined && (scope === undefined ? kind === 'frames' : isCalled(name, scope)),
-  );
-  const chosen = parseFrameList(frames);
-  const calls = callsOf(recording, scopes, chosen);
-  const stacks = await sampler.stacksOf({ folder: recordings.directory, recording, scopes, frames: chosen, calls });
-  const unmapped = sampler.request ? 0 : recording.processes.filter(({ pid }) => !existsSync(perfMapPath(pid))).length;
-  return { recording, calls, unfinished: sumBy(scopes, (each) => each.unfinished), unmapped, stacks };
+  const recording = await openRecording(path);
+  const calls = callsOf(recording, scope, parseFrameList(frames));
+  if (samplesOf) for (const { pid } of recording.processes) removeV8Logs(pid);
+  const isMapped = !samplesOf || recording.processes.map(({ pid }) => keepMap(pid, path)).every(Boolean);
+  if (samplesOf) await importSamples(recording, folder.files()[0], calls, samplesOf);
+  const samples = Samples.of(recording);
+  const stacks = stacksIn(calls.chosen.flatMap((call) => samples.ofCall(call) ?? []));
+  return { calls, stacks, isMapped, warnings: recording.warnings };
 }

@@ -1,23 +1,9 @@
 // `--perf-basic-prof` makes V8 leave a log in the working folder, and NODE_OPTIONS cannot turn that off.
 import { readdirSync, rmSync } from 'node:fs';
+import { attempt } from '../../base/errors.js';
 
-/** The logs in the working folder, of one process or of all. */
-export function v8Logs(pid?: number): string[] {
-  try {
-    return readdirSync('.').filter((name) =>
-      new RegExp(`^isolate-(0x)?[\\da-f]+-${pid ?? '\\d+'}-v8\\.log$`).test(name),
-    );
-  } catch {
-    return [];
-  }
-}
-
-export function removeFiles(paths: string[]): void {
-  for (const path of paths) {
-    try {
-      rmSync(path);
-    } catch {
-      // Another thread was first.
-    }
-  }
+export function removeV8Logs(pid: number): void {
+  const pattern = new RegExp(`^isolate-(0x)?[\\da-f]+-${pid}-v8\\.log$`);
+  // Another thread may be first.
+  for (const name of attempt(() => readdirSync('.')) ?? []) if (pattern.test(name)) attempt(() => rmSync(name));
 }

@@ -12,7 +12,7 @@ import {
   type Profile,
   toProfile,
 } from '../../analysis/stacks/focus-result.js';
-import { ordinaryFrames, totalTime } from '../../analysis/stacks/focus.js';
+import { type ChosenCalls, ordinaryFrames, totalTime } from '../../analysis/stacks/focus.js';
 import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { checkIsFree, writeNewFile } from '../../base/new-file.js';
 import type { Warning } from '../../base/warnings.js';
@@ -25,12 +25,11 @@ import { toPage } from '../../output/page/page.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { requireProgram } from '../launch/programs.js';
-import { builtinSampler } from './builtin-sampler.js';
 import { type ChoiceOptions, chooseFrames } from './choice.js';
-import { type Focused, type FocusRun, runFocused } from './focus-run.js';
+import { type FocusRun, runFocused } from './focus-run.js';
 import { nsysSampler } from './nsys-sampler.js';
 import { perfSampler } from './perf-sampler.js';
-import type { Sampler, SamplerChoice } from './sampler.js';
+import { builtinSampler, type Sampler, type SamplerChoice } from './sampler.js';
 
 const OUTPUTS = {
   json: 'focus.json',
@@ -62,7 +61,7 @@ export interface Narrator {
 export interface Focus {
   title: string;
   result: FocusResult;
-  page: Section[];
+  document: Section[];
   pagePath: string;
 }
 
@@ -94,28 +93,21 @@ function chooseSampler(tool: Sampler['tool'] | undefined, choice: SamplerChoice,
 async function addOrdinary(
   result: FocusResult,
   run: FocusRun,
-  { calls }: Focused,
+  calls: ChosenCalls,
   narrator: Narrator,
 ): Promise<CallStacks | undefined> {
   const frames = ordinaryFrames(calls, run.sampler.mostOrdinaryFrames);
   if (frames.length === 0 || result.samples === 0) return undefined;
   narrator.say(`running once more, to sample ${counted(frames.length, 'ordinary frame')}`);
   try {
-    const ordinary = await runFocused({
-      ...run,
-      folder: join(run.folder, OUTPUTS.ordinary),
-      frames: formatFrameList(frames),
-      runs: 1,
-      stdoutToStderr: true,
-    });
-    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary.calls, ordinary.stacks)) };
+    const [folder, list] = [join(run.folder, OUTPUTS.ordinary), formatFrameList(frames)];
+    const ordinary = await runFocused({ ...run, folder, frames: list, runs: 1, stdoutToStderr: true });
+    result.ordinary = { frames, ...contrasted(result, toProfile(run.sampler, ordinary)) };
     return { name: 'ordinary frames', stacks: ordinary.stacks, calls: result.ordinary.calls };
   } catch (error) {
     if (!(error instanceof ProgramFailure)) throw error;
-    result.warnings.push({
-      code: 'no-ordinary-frames',
-      message: `The run for ordinary frames ended with status ${error.status}. --no-ordinary leaves it out.`,
-    });
+    const message = `The run for ordinary frames ended with status ${error.status}. --no-ordinary leaves it out.`;
+    result.warnings.push({ code: 'no-ordinary-frames', message });
     return undefined;
   }
 }
@@ -142,29 +134,27 @@ export async function focus(
 
   const run: FocusRun = { sampler, command, folder, frames, scope, runs, stdoutToStderr: options.stdoutToStderr };
   const focused = await runFocused(run);
-  const { calls, unfinished, stacks, recording, unmapped } = focused;
-  const predictedSamples = samplesIn(
-    timeNs === undefined ? totalTime(calls.filter(({ isChosen }) => isChosen)) : runs * timeNs,
-  );
+  const { calls, stacks, isMapped, warnings } = focused;
+  const predictedSamples = samplesIn(timeNs === undefined ? totalTime(calls.chosen) : runs * timeNs);
   const result: FocusResult = {
     scope: scope ?? null,
-    ...framesThatRan(parseFrameList(frames), calls, unfinished),
+    ...framesThatRan(parseFrameList(frames), calls),
     predictedSamples,
-    ...toProfile(sampler, calls, stacks),
+    ...toProfile(sampler, focused),
   };
   if (result.calls > 0) result.warnings.push(...fewSamples(result.samples, 'taken'));
   const notSlow = options.frames === undefined && timeNs !== undefined ? notSlowAgain(calls, runs * timeNs) : [];
-  result.warnings.push(...notSlow, ...missingNames(stacks, unmapped), ...recording.warnings);
+  result.warnings.push(...notSlow, ...missingNames(stacks, isMapped), ...warnings);
   const ordinary =
-    options.ordinary && notSlow.length === 0 ? await addOrdinary(result, run, focused, narrator) : undefined;
+    options.ordinary && notSlow.length === 0 ? await addOrdinary(result, run, calls, narrator) : undefined;
   if (other) result.versus = contrasted(result, other);
 
   const title = `framescope focus: ${folder}`;
   writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
-  writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks, sampler.request ? 1000 : 1));
+  writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks, sampler.samplesOf ? 1 : 1000));
   const chosen = { name: 'the chosen frames', stacks, calls: result.calls };
   const flames = [...plainFlame(chosen.name, stacks), ...(ordinary ? differentialFlame(chosen, ordinary) : [])];
-  const page = focusDocument(result, flamePanel(flames));
-  writeNewFile(join(folder, OUTPUTS.page), [toPage(title, page, result.warnings)]);
-  return { title, result, page, pagePath: join(folder, OUTPUTS.page) };
+  const document = focusDocument(result, flamePanel(flames));
+  writeNewFile(join(folder, OUTPUTS.page), [toPage(title, document, result.warnings)]);
+  return { title, result, document, pagePath: join(folder, OUTPUTS.page) };
 }
