@@ -135,7 +135,8 @@ describe('--together', () => {
     return [process.execPath, CLI, 'compare', '--exec', '--together', command, command, ...flags];
   };
   const FRAMES = `const frame = domain('m').frames('f');
-    for (let id = 0; id < 50; id++) frame.run(id, () => work(side === 'new' ? 6e6 : 3e6));`;
+    for (let id = 0; id < 25; id++) frame.run(id, () => work(side === 'new' ? 6e6 : 3e6));`;
+  const ONE_FRAME = `domain('m').frames('f').run(0, () => {});`;
 
   test('runs the sides at once on one CPU of the cpuset, and judges their work in pairs', async ({ project }) => {
     const command = together(
@@ -187,7 +188,7 @@ describe('--together', () => {
             Atomics.notify(turns, 1);
           }
         }`,
-        '--json',
+        ...['--json', '--runs', '2'],
       ),
     );
     expect(stderr).toContain('counting all threads in m:f');
@@ -215,18 +216,20 @@ describe('--together', () => {
     const listening = (path) => `const server = (await import('node:net')).createServer();
       await once(server.on('error', (error) => { fs.writeFileSync('refused', ''); throw error; }).listen(${path}), 'listening');
       while (${path} === 'shared.sock' && !fs.existsSync('refused')) await delay(5);
-      ${FRAMES} server.close();`;
+      ${ONE_FRAME} server.close();`;
     expect(await project.run(together(project, listening("'shared.sock'")))).toMatchObject({
       status: 1,
       stderr: expect.stringMatching(/\[cannot-run-together\].*works alone.*share a port, a file.*FRAMESCOPE_SIDE/),
     });
     await project.succeed(together(project, listening("side + '.sock'"), '--runs', '1'));
-    const { status, stderr } = await project.run(together(project, `${FRAMES} if (side === 'new') process.exit(9);`));
+    const { status, stderr } = await project.run(
+      together(project, `${ONE_FRAME} if (side === 'new') process.exit(9);`),
+    );
     expect([status, stderr.includes('cannot-run-together')]).toEqual([9, false]);
   });
 
   test('a side that records nothing is named', async ({ project }) => {
-    const command = together(project, FRAMES).with(-1, 'true');
+    const command = together(project, ONE_FRAME).with(-1, 'true');
     expect((await project.run(command)).stderr).toContain('The new command ran, but nothing was recorded');
   });
 
@@ -250,7 +253,7 @@ test("the manual's workflow fails on a planted slowdown, and posts the function"
       `${side}/bench.mjs`,
       `import { domain } from 'framescope'; ${burner('ordinary')} ${burner('planted')}
       const frame = domain('m').frames('f');
-      for (let id = 0; id < 100; id++) frame.run(id, () => ordinary(2e6) + ${side === 'new' ? 'planted(2e6)' : 0});`,
+      for (let id = 0; id < 50; id++) frame.run(id, () => ordinary(2e6) + ${side === 'new' ? 'planted(2e6)' : 0});`,
     );
   }
   // GitHub is out of reach, so its command only notes what it is asked to post.

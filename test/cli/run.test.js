@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { codesOf, test } from '../support/project.js';
@@ -142,6 +143,28 @@ test("a program's failure, or a budget for no scope, still gives the report", as
     [2, 5],
   ]);
   expect(misnamed.stderr).toContain('sharp:pipeline');
+});
+
+test("it takes record's options for runs, events, stacks and keeping", async ({ project }) => {
+  const command = project.program(`fs.appendFileSync('starts', '.');
+    domain('m').frames('f').run(() => spin(20));`);
+  const run = async (...flags) => {
+    project.write('starts', '');
+    const report = await project.cliJson('run', '--json', ...flags, '--', ...command);
+    return { starts: project.read('starts').length, frequency: report.stacks.frequency, calls: callCounts(report) };
+  };
+  const inTwoPasses = ['--events', 'task-clock,page-faults', '--group-size', '1'];
+  expect(await run('--runs', '2', '--frequency', '500', ...inTwoPasses)).toEqual({
+    starts: 4,
+    frequency: 500,
+    calls: { 'm:f': 2 },
+  });
+  expect(await run('-o', 'kept', '--auto', '--stacks', '--keep', '1m')).toEqual({
+    starts: 1,
+    frequency: 99,
+    calls: { 'm:f': 1 },
+  });
+  expect(statSync(project.path('kept/report.html')).mode & 0o777).toBe(0o600);
 });
 
 test.for([

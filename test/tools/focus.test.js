@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
-import { describe, expect, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
 import { contrasted } from '../../lib/analysis/stacks/focus-result.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
 import { NSYS_MAY_CRASH } from '../support/nsys.js';
 import { burner } from '../support/planted.js';
-import { CLI, codesOf, expectBetween, test } from '../support/project.js';
+import { CLI, codesOf, expectBetween, Project, test } from '../support/project.js';
 import { builtTool, needProgram, nodeOf } from '../support/tools.js';
 
 const BURNERS = `${burner('onlyInSlowFrames')}\n${burner('inAllTheRest')}\nconst frame = domain('m').frames('f');`;
@@ -17,73 +17,74 @@ const THREE_SLOW = `${BURNERS}
 
 const shareOf = ({ functions }, name) => functions.find((each) => each.name.startsWith(name))?.total ?? 0;
 
-test.for(['perf', 'nsys'])(
-  'with the real %s, --slowest puts the slow frames’ function on top, and the other under 2%%',
-  NSYS_MAY_CRASH,
-  async (tool, { project, skip }) => {
-    needProgram(skip, tool);
-    const program = project.program(THREE_SLOW);
-    const { path, scope } = await project.record(program, '--runs', '3');
-    const before = project.list();
-    const result = await project.cliJson(
-      'focus',
-      '-o',
-      'out',
-      '--slowest',
-      '2.5',
-      '--from',
-      path,
-      '--tool',
-      tool,
-      '--json',
-      '--',
-      'sh',
-      '-c',
-      'mkdir in; cd in; "$0" ../"$1"',
-      ...program,
-    );
-    expect(result).toMatchObject({ frames: [20, 21, 90], scope: 'm:f', calls: 3 });
-    expect(result.functions[0].name).toMatch(/^onlyInSlowFrames \(program0.mjs:\d+\)$/);
-    expect(shareOf(result, 'inAllTheRest')).toBeLessThan(0.02);
-    expect(
-      [result.ordinary.functions[0].name, result.ordinary.functions.at(-1).name].map((name) => name.split(' ')[0]),
-    ).toEqual(['onlyInSlowFrames', 'inAllTheRest']);
-    expectBetween(result.samples / result.predictedSamples, 0.3, 6);
-    expect(
-      project
-        .read('out/stacks.folded')
-        .trim()
-        .split('\n')
-        .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0),
-    ).toBe(result.samples);
-    expect(project.list('out')).toContain(tool === 'perf' ? 'perf.data' : 'run0.3.nsys-rep');
-    expect([project.list(), project.list('in')]).toEqual([[...before, 'in', 'out'].sort(), []]);
-    // nsys stalls for about 0.7 s after each frame.
-    expect((await project.report('out')).scopes[0].metrics.elapsed.max).toBeLessThan(
-      2 * scope.metrics.elapsed.max + 400e6,
-    );
-  },
-);
+/** The arguments of a focus that prints JSON. */
+const focusOn = (folder, flags, command) => ['focus', '-o', folder, '--json', ...flags, '--', ...command];
 
-test.for(['perf', 'nsys'])(
+async function recorded(project, folder, command, ...flags) {
+  await project.cliOk('record', '-o', folder, ...flags, '--', ...command);
+  return project.path(folder);
+}
+
+// nsys mostly waits, so perf has its turn meanwhile.
+describe('from one recording', () => {
+  let owner, path, slowestNs;
+  beforeAll(async () => {
+    owner = new Project();
+    path = await recorded(owner, 'rec', owner.program(THREE_SLOW), '--runs', '3');
+    slowestNs = (await owner.report(path)).scopes[0].metrics.elapsed.max;
+  });
+  afterAll(() => owner.remove());
+
+  test.concurrent.for(['perf', 'nsys'])(
+    'with the real %s, --slowest puts the slow frames’ function on top, and the other under 2%%',
+    NSYS_MAY_CRASH,
+    async (tool, { project, skip }) => {
+      needProgram(skip, tool);
+      const inSubfolder = ['sh', '-c', 'mkdir in; cd in; "$0" ../"$1"', ...project.program(THREE_SLOW)];
+      const before = project.list();
+      const result = await project.cliJson(
+        ...focusOn('out', ['--slowest', '2.5', '--from', path, '--tool', tool], inSubfolder),
+      );
+      expect(result).toMatchObject({ frames: [20, 21, 90], scope: 'm:f', calls: 3 });
+      expect(result.functions[0].name).toMatch(/^onlyInSlowFrames \(program0.mjs:\d+\)$/);
+      expect(shareOf(result, 'inAllTheRest')).toBeLessThan(0.02);
+      expect(
+        [result.ordinary.functions[0].name, result.ordinary.functions.at(-1).name].map((name) => name.split(' ')[0]),
+      ).toEqual(['onlyInSlowFrames', 'inAllTheRest']);
+      expectBetween(result.samples / result.predictedSamples, 0.3, 6);
+      expect(
+        project
+          .read('out/stacks.folded')
+          .trim()
+          .split('\n')
+          .reduce((sum, line) => sum + Number(line.split(' ').at(-1)), 0),
+      ).toBe(result.samples);
+      expect(project.list('out')).toContain(tool === 'perf' ? 'perf.data' : 'run0.3.nsys-rep');
+      expect([project.list(), project.list('in')]).toEqual([[...before, 'in', 'out'].sort(), []]);
+      // nsys stalls for about 0.7 s after each frame.
+      expect((await project.report('out')).scopes[0].metrics.elapsed.max).toBeLessThan(2 * slowestNs + 400e6);
+    },
+  );
+});
+
+test.concurrent.for(['perf', 'nsys'])(
   '%s follows frames on several workers, and leaves out a worker that is in another frame',
   NSYS_MAY_CRASH,
   async (tool, { project, skip }) => {
     needProgram(skip, tool);
+    // The third worker is busy in its own frame for as long as the chosen two work.
+    const program = project.program(`${BURNERS}
+      const { id, counts } = workerData ?? { counts: new Int32Array(new SharedArrayBuffer(8)) };
+      const [BEGUN, DONE] = [0, 1];
+      if (isMainThread) for (const id of [0, 1, 2]) startWorker({ id, counts });
+      else frame.run(id, () => {
+        for (Atomics.add(counts, BEGUN, 1); Atomics.load(counts, BEGUN) < 3; ) sleep(10);
+        if (id < 2) onlyInSlowFrames((1 + id) * 1e8);
+        else while (Atomics.load(counts, DONE) < 2) inAllTheRest(1e6);
+        Atomics.add(counts, DONE, 1);
+      });`);
     const result = await project.cliJson(
-      'focus',
-      '-o',
-      'out',
-      '--frames',
-      '0-1,7-9,500',
-      '--tool',
-      tool,
-      '--no-ordinary',
-      '--json',
-      '--',
-      ...project.program(`${BURNERS}
-    if (isMainThread) await inWorkers(3);
-    else frame.run(workerData, () => (workerData < 2 ? onlyInSlowFrames((1 + workerData) * 2e8) : inAllTheRest(6e8)));`),
+      ...focusOn('out', ['--frames', '0-1,7-9,500', '--tool', tool, '--no-ordinary'], program),
     );
     expect(result).toMatchObject({ frames: [0, 1], neverRan: ['7-9', '500'] });
     expect(codesOf(result)).toEqual(['frames-never-ran']);
@@ -108,19 +109,8 @@ test('frames that are not slow again get a warning, and no function is called ho
   const program = project.program(`${BURNERS}
     const stalled = fs.existsSync('out') ? 70 : 30;
     for (let id = 0; id < 100; id++) frame.run(id, () => inAllTheRest(4e6) + (id === stalled && onlyInSlowFrames(2e8)));`);
-  const { path } = await project.record(program);
-  const result = await project.cliJson(
-    'focus',
-    '-o',
-    'out',
-    '--slowest',
-    '1',
-    '--from',
-    path,
-    '--json',
-    '--',
-    ...program,
-  );
+  const path = await recorded(project, 'rec', program);
+  const result = await project.cliJson(...focusOn('out', ['--slowest', '1', '--from', path], program));
   expect([result.frames, codesOf(result), result.ordinary]).toEqual([
     [30],
     expect.arrayContaining(['not-slow-again']),
@@ -177,41 +167,35 @@ test('an nsys that dies is named as the cause, and the program goes on', async (
     const read = (pid, file) => { try { return fs.readFileSync('/proc/' + pid + '/' + file, 'utf8'); } catch { return ''; } };
     const session = 'profile-' + /PPid:\\s*(\\d+)/.exec(read(process.ppid, 'status'))[1];
     const agent = fs.readdirSync('/proc').find((pid) => read(pid, 'cmdline').split('\\0').includes(session));
-    domain().frames('f').run(0, () => (process.kill(Number(agent), 'SIGKILL'), sleep(4000)));
+    domain().frames('f').run(0, () => {
+      process.kill(Number(agent), 'SIGKILL');
+      for (let left = 3000; left > 0 && !fs.existsSync('focus-ended'); left--) sleep(10);
+    });
     fs.writeFileSync('went-on', '');`);
-  const result = await project.cli('focus', '-o', 'out', '--frames', '0', '--tool', 'nsys', '--', ...program);
-  expect(result).toMatchObject({ status: 1, stderr: expect.stringContaining('nsys ended before the program did') });
+  const { child, result } = project.start([
+    process.execPath,
+    CLI,
+    ...focusOn('out', ['--frames', '0', '--tool', 'nsys'], program),
+  ]);
+  await once(child, 'exit');
+  project.write('focus-ended', '');
+  expect(await result).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('nsys ended before the program did'),
+  });
   expect(project.list()).toContain('went-on');
 });
 
 test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', async ({ project, skip }) => {
   needProgram(skip, 'perf');
   const native = example('decode.mjs', testClip(), '--workers', '0');
-  const [base, next] = [await project.record(native), await project.record([...native, '--wasm'])];
-  const choice = ['--slowest', '10', '--from', next.path, '--against', base.path, '--no-ordinary', '--json'];
+  const wasm = [...native, '--wasm'];
+  const [base, next] = [await recorded(project, 'base', native), await recorded(project, 'new', wasm)];
+  const choice = ['--slowest', '10', '--from', next, '--against', base, '--no-ordinary'];
   const inNative = await project.cliJson(
-    'focus',
-    '-o',
-    'native',
-    ...choice,
-    '--runs',
-    '2',
-    '--call-graph',
-    'fp',
-    '--',
-    ...native,
+    ...focusOn('native', [...choice, '--runs', '2', '--call-graph', 'fp'], native),
   );
-  const inWasm = await project.cliJson(
-    'focus',
-    '-o',
-    'wasm',
-    ...choice,
-    '--versus',
-    'native',
-    '--',
-    ...native,
-    '--wasm',
-  );
+  const inWasm = await project.cliJson(...focusOn('wasm', [...choice, '--versus', 'native'], wasm));
   expect([inNative.calls, inWasm.calls, inNative.frames]).toEqual([18, 9, inWasm.frames]);
   expect(inNative.warnings).toContainEqual({ code: 'no-symbols', message: expect.stringContaining('node-av.node') });
   expect(inNative.functions[0]).toMatchObject({

@@ -3,7 +3,10 @@ import { machine } from 'node:os';
 import { join } from 'node:path';
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { describe, expect } from 'vitest';
+import { ConfigFile } from '../../lib/tools/harness/config.ts';
+import { matrixOf } from '../../lib/tools/harness/matrix.ts';
 import { configSchema } from '../../lib/tools/harness/schema.ts';
+import { isRunning } from '../../lib/tools/launch/signals.ts';
 import { openPage, scrollsSideways } from '../support/browser.js';
 import { NSYS_MAY_CRASH, querySqlite } from '../support/nsys.js';
 import { CLI, parseCsv, test, total } from '../support/project.js';
@@ -141,9 +144,9 @@ test('failures and time-outs are rows, the rest go on, and a second run does onl
   const yaml = `
 jobs:
   - { name: failing, command: [sh, -c, 'test -e mended || {{ echo "Error: no codec"; exit 3; }}'] }
-  - { name: hanging, command: [sh, -c, 'test -e mended || {{ (sleep 2; touch survived) & sleep 60; }}'], timeout: 0.5 }
+  - { name: hanging, command: [sh, -c, 'test -e mended || {{ sleep 60 & echo $! >child; wait; }}'], timeout: 0.5 }
   - { name: absent, command: ./no-such-program }
-  - { name: good, command: [sh, -c, 'echo ran >>runs; sleep 2'] }`;
+  - { name: good, command: [sh, -c, 'echo ran >>runs'] }`;
   expect((await bench(project, yaml)).status).toBe(1);
   expect(tableOf(project).map(({ status, error, encode_time }) => [status, error, encode_time === null])).toEqual([
     ['failed', expect.stringContaining('status 3: Error: no codec'), true],
@@ -151,13 +154,13 @@ jobs:
     ['failed', expect.stringContaining('not found'), true],
     ['ok', null, false],
   ]);
+  await expect.poll(() => isRunning(Number(project.read('child'))), { timeout: 20_000 }).toBe(false);
   project.write('mended', '');
   await bench(project, yaml);
-  expect([
-    tableOf(project).map(({ status }) => status),
-    project.read('runs'),
-    project.list().includes('survived'),
-  ]).toEqual([['ok', 'ok', 'failed', 'ok'], 'ran\n', false]);
+  expect([tableOf(project).map(({ status }) => status), project.read('runs')]).toEqual([
+    ['ok', 'ok', 'failed', 'ok'],
+    'ran\n',
+  ]);
 });
 
 test('a row runs again when its binary changes, and its error is the message and not the stack', async ({
@@ -198,10 +201,21 @@ test('shards that ran apart merge into one table', async ({ project }) => {
 });
 
 describe('a mistake is named with its line before anything runs', () => {
+  const withMistake = (mistake) => `jobs:\n  - { name: a, command: touch ran }\n${mistake}\n`;
+
+  test('even one that shows only when a later job is filled in', async ({ project }) => {
+    expect(await bench(project, withMistake('  - name: b\n    command: x {outptu}'))).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(
+        'bench.yaml, line 4: there is no placeholder {outptu} here. Did you mean "output"?',
+      ),
+    });
+    expect(project.list()).toEqual(['bench.yaml', 'node_modules']);
+  });
+
   test.for([
     ['repeets: 2', 'line 3: there is no key "repeets" here. Did you mean "repeats"?'],
     ['  - name: b\n    comand: x', 'line 4: there is no key "comand" here. Did you mean "command"?'],
-    ['  - name: b\n    command: x {outptu}', 'line 4: there is no placeholder {outptu} here. Did you mean "output"?'],
     ['  - name: b', 'line 3: jobs.1.command is missing'],
     ['  - name: b\n    command: {node}', 'line 4: jobs.1.command must be'],
     ['  - name: b\n    command: x "open', 'line 4: the command cannot be split'],
@@ -212,12 +226,11 @@ describe('a mistake is named with its line before anything runs', () => {
     ['timeout: soon', 'line 3: timeout must be number'],
     ['repeats: 1000000', 'line 2: the matrix has over 100,000 rows'],
     ['jobs: []', 'line 3: Map keys must be unique'],
-  ])('%j', async ([mistake, message], { project }) => {
-    expect(await bench(project, `jobs:\n  - { name: a, command: touch ran }\n${mistake}\n`)).toMatchObject({
-      status: 2,
-      stderr: expect.stringContaining(`bench.yaml, ${message}`),
-    });
-    expect(project.list()).toEqual(['bench.yaml', 'node_modules']);
+  ])('%j', ([mistake, message], { project }) => {
+    const path = project.path(project.write('bench.yaml', withMistake(mistake)));
+    expect(() => matrixOf(new ConfigFile(path))).toThrow(
+      expect.objectContaining({ code: 'config-invalid', message: expect.stringContaining(`bench.yaml, ${message}`) }),
+    );
   });
 });
 

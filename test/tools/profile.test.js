@@ -49,7 +49,8 @@ test.for([
   expect(project.list()).toEqual(['node_modules']);
 });
 
-describe('the real tools', () => {
+// These tools spend much of their time waiting, and no test here looks at a time.
+describe.concurrent('the real tools', () => {
   const RANGES = `domain('m').range('work').run(() => spin(100)); process.exitCode = Number(process.argv[2]);`;
 
   test("nsys passes on the command's status, keeps its reports, and warns if they hold the environment", async ({
