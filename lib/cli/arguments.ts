@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { invalid } from '../base/checks.js';
 
 export function wholeNumber(min: number, max: number): (text: string) => number {

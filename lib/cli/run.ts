@@ -60,16 +60,15 @@ async function showReport(recordings: RecordingFolder, { budget, json }: Options
   }
 }
 
-async function run(command: string[], options: Options): Promise<void> {
+async function recordAndReport(command: string[], folder: string, options: Options): Promise<void> {
   const [{ RecordingFolder }, { inForeground, Runner }] = await Promise.all([
     import('../tools/launch/recording-folder.js'),
     import('../tools/launch/runner.js'),
   ]);
   const counting = await countingOf({ ...options, auto: true, stacks: true }, options.budget);
-  requireProgram(command[0]);
-  const recordings = new RecordingFolder(options.output ?? newFolder(), counting);
-  checkIsFree(join(recordings.path, PAGE));
-  say(`recording into ${recordings.path}`);
+  const recordings = new RecordingFolder(folder, counting);
+  checkIsFree(join(folder, PAGE));
+  say(`recording into ${folder}`);
 
   const start = inForeground({ stdoutToStderr: options.json });
   const launch: Launcher = (words, env, index) => start(words, env, index).finally(() => awaitStragglers(recordings));
@@ -78,13 +77,22 @@ async function run(command: string[], options: Options): Promise<void> {
   try {
     await new Runner(command, recordings, { launch, inPasses }).record(options.runs, say);
   } catch (error) {
-    const hasRecorded = recordings.files().length > 0;
-    if (!hasRecorded && options.output === undefined) attempt(() => rmdirSync(recordings.path));
-    if (!hasRecorded || !(error instanceof ProgramFailure)) throw error;
+    if (recordings.files().length === 0 || !(error instanceof ProgramFailure)) throw error;
     await showReport(recordings, options);
     throw error.status === INTERRUPTED ? new ProgramFailure(INTERRUPTED, 'the command was interrupted') : error;
   }
   await showReport(recordings, options);
+}
+
+async function run(command: string[], options: Options): Promise<void> {
+  requireProgram(command[0]);
+  const folder = options.output ?? newFolder();
+  try {
+    await recordAndReport(command, folder, options);
+  } finally {
+    // This removes only a folder that has stayed empty.
+    if (options.output === undefined) attempt(() => rmdirSync(folder));
+  }
 }
 
 export function addRun(program: Command): void {

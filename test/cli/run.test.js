@@ -168,10 +168,11 @@ test("it takes record's options for runs, events, stacks and keeping", async ({ 
 });
 
 test.for([
-  ['no-such-program', /Cannot run no-such-program/],
-  ['true', /nothing was recorded\. It must start Node/],
-])('%s gets a clear error, and leaves no folder', async ([program, message], { project }) => {
-  const { status, stderr } = await project.cli('run', '--', program);
-  expect([status, project.list()]).toEqual([1, ['node_modules']]);
+  ['no-such-program', 1, /Cannot run no-such-program/],
+  ['true', 1, /nothing was recorded\. It must start Node/],
+  ['--events cylces true', 2, /cylces/],
+])('%s gets a clear error, and leaves no folder', async ([words, expected, message], { project }) => {
+  const { status, stderr } = await project.cli('run', ...words.split(' '));
+  expect([status, project.list()]).toEqual([expected, ['node_modules']]);
   expect(stderr).toMatch(message);
 });

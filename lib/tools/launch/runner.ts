@@ -69,7 +69,9 @@ export class Runner implements Job {
   /** Makes all runs of a command that has no partner. Tells `say` of each execution, unless it may be the only one. */
   async record(runs: number, say?: (label: string) => void): Promise<void> {
     try {
-      await runInTurn([this], runs, (_step, label) => (runs > 1 || (this.#passes ?? 1) > 1) && say?.(label));
+      await runInTurn([this], runs, (step, label) => {
+        if (runs > 1 || (this.#passes ?? 1) > 1) say?.(`[${step + 1}/${runs}] ${label}`);
+      });
     } finally {
       await this.folder.saveNames();
     }
