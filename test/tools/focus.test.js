@@ -79,7 +79,7 @@ test.concurrent.for(['perf', 'nsys'])(
       if (isMainThread) for (const id of [0, 1, 2]) startWorker({ id, counts });
       else frame.run(id, () => {
         for (Atomics.add(counts, BEGUN, 1); Atomics.load(counts, BEGUN) < 3; ) sleep(10);
-        if (id < 2) onlyInSlowFrames((1 + id) * 1e8);
+        if (id < 2) for (let left = 100 * (1 + id); left > 0; left--) onlyInSlowFrames(1e6);
         else while (Atomics.load(counts, DONE) < 2) inAllTheRest(1e6);
         Atomics.add(counts, DONE, 1);
       });`);
@@ -135,7 +135,8 @@ test('functions are ranked by their cost a call, not by their share', () => {
 
 test('a script that replaces NODE_OPTIONS gets the cure, which gives the names', async ({ project, skip }) => {
   needProgram(skip, 'perf');
-  const [, program] = project.program(`${BURNERS} frame.run(0, () => onlyInSlowFrames(2e8));`);
+  const [, program] = project.program(`${BURNERS}
+    frame.run(0, () => { for (let left = 200; left > 0; left--) onlyInSlowFrames(1e6); });`);
   const scripts = {
     replace: `NODE_OPTIONS=--no-warnings node ${program}`,
     add: `NODE_OPTIONS="$NODE_OPTIONS --no-warnings" node ${program}`,
