@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { spawn } from 'node:child_process';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from 'vitest';
 import { codesOf, test } from '../support/project.js';
@@ -144,11 +145,34 @@ test("a program's failure, or a budget for no scope, still gives the report", as
   expect(misnamed.stderr).toContain('sharp:pipeline');
 });
 
+test("it takes record's options for runs, events, stacks and keeping", async ({ project }) => {
+  const command = project.program(`fs.appendFileSync('starts', '.');
+    domain('m').frames('f').run(() => spin(20));`);
+  const run = async (...flags) => {
+    project.write('starts', '');
+    const report = await project.cliJson('run', '--json', ...flags, '--', ...command);
+    return { starts: project.read('starts').length, frequency: report.stacks.frequency, calls: callCounts(report) };
+  };
+  const inTwoPasses = ['--events', 'task-clock,page-faults', '--group-size', '1'];
+  expect(await run('--runs', '2', '--frequency', '500', ...inTwoPasses)).toEqual({
+    starts: 4,
+    frequency: 500,
+    calls: { 'm:f': 2 },
+  });
+  expect(await run('-o', 'kept', '--auto', '--stacks', '--keep', '1m')).toEqual({
+    starts: 1,
+    frequency: 99,
+    calls: { 'm:f': 1 },
+  });
+  expect(statSync(project.path('kept/report.html')).mode & 0o777).toBe(0o600);
+});
+
 test.for([
-  ['no-such-program', /Cannot run no-such-program/],
-  ['true', /nothing was recorded\. It must start Node/],
-])('%s gets a clear error, and leaves no folder', async ([program, message], { project }) => {
-  const { status, stderr } = await project.cli('run', '--', program);
-  expect([status, project.list()]).toEqual([1, ['node_modules']]);
+  ['no-such-program', 1, /Cannot run no-such-program/],
+  ['true', 1, /nothing was recorded\. It must start Node/],
+  ['--events cylces true', 2, /cylces/],
+])('%s gets a clear error, and leaves no folder', async ([words, expected, message], { project }) => {
+  const { status, stderr } = await project.cli('run', ...words.split(' '));
+  expect([status, project.list()]).toEqual([expected, ['node_modules']]);
   expect(stderr).toMatch(message);
 });
