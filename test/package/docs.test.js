@@ -35,6 +35,9 @@ test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
     for (const name of ['sharp', 'node-av'])
       symlinkSync(join(root, 'examples/node_modules', name), project.path('node_modules', name));
     project.write('package.json', '{}');
+    // npx takes longer to start than most examples do to run, so only the README has the real one.
+    if (page !== 'README.md')
+      project.write('bin/npx', `#!/bin/sh\nPATH=${project.path('node_modules/.bin')}:$PATH exec "$@"`, 0o755);
     const blocks = [...textOf(page).matchAll(/^```(\w+)\n([^]*?)^```$/gm)].map(([, language, code]) => ({
       language,
       code,
@@ -55,7 +58,7 @@ test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
     const { stdout } = await project.succeed(['sh', '-e', '-c', script], {
       npm_config_local_prefix: project.folder,
       npm_config_offline: 'true',
-      PATH: dirname(node) + delimiter + process.env.PATH,
+      PATH: [project.path('bin'), dirname(node), process.env.PATH].join(delimiter),
     });
     if (page.startsWith('docs/guides/')) expect(stdout.replaceAll(/\s+/g, ' ')).toMatch(PLANTED[basename(page)]);
   },

@@ -223,7 +223,7 @@ test('no recording holds what was on a stack', async ({ project }) => {
 });
 
 test('a worker that never imports framescope gets the flag that would name its JavaScript', async ({ project }) => {
-  project.write('plain.cjs', `${burner('inPlainWorker')} inPlainWorker(8e8);`);
+  project.write('plain.cjs', `${burner('inPlainWorker')} inPlainWorker(3e8);`);
   const source = `await once(new Worker('./plain.cjs'), 'exit');`;
   const { report } = await project.record(source, '--stacks');
   expect(report.warnings).toContainEqual({

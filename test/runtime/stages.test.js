@@ -21,7 +21,8 @@ function expectPlanted(report, names, slow) {
 }
 
 describe.for([['streams'], ['workers', '--workers']])('the real transcoder, as %s', ([, ...flags]) => {
-  test.for(['decode', 'scale', 'encode'])(
+  // Each waits for its timers nine tenths of the time.
+  test.concurrent.for(['decode', 'scale', 'encode'])(
     'a slow %s is named live and in the report, with the planted shares',
     async (slow, { project }) => {
       const { report, stdout } = await project.record(

@@ -23,5 +23,5 @@ export function querySqlite(project, file, query) {
   return project.json(['python3', '-c', script, file, query]);
 }
 
-/** Options for a test. nsys's agent sometimes crashes by itself. */
-export const NSYS_MAY_CRASH = { retry: 1 };
+/** Options for a test of `focus`. nsys's agent sometimes crashes by itself, and no other failure is tried again. */
+export const NSYS_MAY_CRASH = { retry: { count: 1, condition: /nsys ended before the program did/ } };

@@ -132,7 +132,8 @@ export class Project {
       ...(Array.isArray(program) ? program : this.program(program)),
     );
     const [read, rows] = [await this.report(path), []];
-    for await (const row of calls(this.path(path), { ranges: true })) rows.push({ estimated: null, ...row });
+    for await (const row of calls(this.path(path), { ranges: true }))
+      rows.push({ ...row, estimated: row.estimated ?? null });
     return { ...result, path, report: read, rows, scope: read.scopes[0] };
   }
 }
