@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
-import { NSYS_MAY_CRASH, querySqlite, underNsys } from '../support/nsys.js';
+import { querySqlite, underNsys } from '../support/nsys.js';
 import { codesOf, scopeNamed, test } from '../support/project.js';
 import { nodeOf, root } from '../support/tools.js';
 import {
@@ -159,23 +159,19 @@ describe('node-av', () => {
     expect(codesOf(report)).not.toContain('unfinished');
   });
 
-  test(
-    'the real nsys shows the frames and the threads of an unchanged program',
-    NSYS_MAY_CRASH,
-    async ({ project, skip }) => {
-      const clip = h264Clip(skip, 'clip.mp4');
-      linkLibraries(project, 'node-av');
-      const [node, file] = unchanged(project, transcode(clip));
-      await underNsys(project, skip, ['--export=sqlite', node, '--import', join(root, 'dist/auto.js'), file]);
-      const query = (text) => querySqlite(project, 'out.sqlite', text);
-      const decodes = await query(
-        `select int64Value from NVTX_EVENTS e join StringIds s on s.id = e.textId where s.value = 'decode' and end is not null order by start`,
-      );
-      expect(decodes.flat()).toEqual(probe(clip).map(([pts]) => pts));
-      const names = await query('select text from NVTX_EVENTS where eventType = 39');
-      expect(names.flat()).toEqual(expect.arrayContaining(['main', 'libuv-worker', 'h264-dec0', 'h264-dec1']));
-    },
-  );
+  test('the real nsys shows the frames and the threads of an unchanged program', async ({ project, skip }) => {
+    const clip = h264Clip(skip, 'clip.mp4');
+    linkLibraries(project, 'node-av');
+    const [node, file] = unchanged(project, transcode(clip));
+    await underNsys(project, skip, ['--export=sqlite', node, '--import', join(root, 'dist/auto.js'), file]);
+    const query = (text) => querySqlite(project, 'out.sqlite', text);
+    const decodes = await query(
+      `select int64Value from NVTX_EVENTS e join StringIds s on s.id = e.textId where s.value = 'decode' and end is not null order by start`,
+    );
+    expect(decodes.flat()).toEqual(probe(clip).map(([pts]) => pts));
+    const names = await query('select text from NVTX_EVENTS where eventType = 39');
+    expect(names.flat()).toEqual(expect.arrayContaining(['main', 'libuv-worker', 'h264-dec0', 'h264-dec1']));
+  });
 });
 
 describe('WebCodecs', () => {

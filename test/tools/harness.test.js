@@ -8,7 +8,7 @@ import { matrixOf } from '../../lib/tools/harness/matrix.ts';
 import { configSchema } from '../../lib/tools/harness/schema.ts';
 import { isRunning } from '../../lib/tools/launch/signals.ts';
 import { openPage, scrollsSideways } from '../support/browser.js';
-import { NSYS_MAY_CRASH, querySqlite } from '../support/nsys.js';
+import { querySqlite } from '../support/nsys.js';
 import { CLI, parseCsv, test, total } from '../support/project.js';
 import { builtTool, needProgram, root } from '../support/tools.js';
 
@@ -26,47 +26,46 @@ function exampleConfig(project) {
   );
 }
 
-test(
-  'the example encodes at two presets under the real nsys, and its columns agree with nsys stats',
-  NSYS_MAY_CRASH,
-  async ({ project, skip }) => {
-    needProgram(skip, 'nsys');
-    await project.cliOk('bench', exampleConfig(project));
-    const rows = tableOf(project);
-    expect(rows).toMatchObject(
-      [8, 11].map((preset) => ({
-        preset,
-        status: 'ok',
-        timed_by: 'nsys',
-        frame_scope: 'media:encode',
-        frames: 31,
-        notes: null,
-      })),
+test('the example encodes at two presets under the real nsys, and its columns agree with nsys stats', async ({
+  project,
+  skip,
+}) => {
+  needProgram(skip, 'nsys');
+  await project.cliOk('bench', exampleConfig(project));
+  const rows = tableOf(project);
+  expect(rows).toMatchObject(
+    [8, 11].map((preset) => ({
+      preset,
+      status: 'ok',
+      timed_by: 'nsys',
+      frame_scope: 'media:encode',
+      frames: 31,
+      notes: null,
+    })),
+  );
+  for (const row of rows) {
+    expect([row.output_size, row.encode_time, row.frame_p50].every((figure) => figure > 0)).toBe(true);
+    const sqlite = `${row.id}.sqlite`;
+    const { stdout } = await project.succeed([
+      'nsys',
+      'stats',
+      '--quiet',
+      '--report=osrt_sum',
+      '--format=csv',
+      `--sqlite=${sqlite}`,
+      row.nsys_report_path,
+    ]);
+    expect(row.osrt_total_ms).toBeCloseTo(total(parseCsv(stdout), 'Total Time (ns)') / 1e6, 5);
+    const leaves = await querySqlite(
+      project,
+      sqlite,
+      'select (select value from StringIds where id = symbol) from SAMPLING_CALLCHAINS where stackDepth = 0',
     );
-    for (const row of rows) {
-      expect([row.output_size, row.encode_time, row.frame_p50].every((figure) => figure > 0)).toBe(true);
-      const sqlite = `${row.id}.sqlite`;
-      const { stdout } = await project.succeed([
-        'nsys',
-        'stats',
-        '--quiet',
-        '--report=osrt_sum',
-        '--format=csv',
-        `--sqlite=${sqlite}`,
-        row.nsys_report_path,
-      ]);
-      expect(row.osrt_total_ms).toBeCloseTo(total(parseCsv(stdout), 'Total Time (ns)') / 1e6, 5);
-      const leaves = await querySqlite(
-        project,
-        sqlite,
-        'select (select value from StringIds where id = symbol) from SAMPLING_CALLCHAINS where stackDepth = 0',
-      );
-      const counts = new Map();
-      for (const [name] of leaves) counts.set(name, (counts.get(name) ?? 0) + 1);
-      expect(counts.get(row.cpu_sampling_top1_func)).toBe(Math.max(...counts.values()));
-    }
-  },
-);
+    const counts = new Map();
+    for (const [name] of leaves) counts.set(name, (counts.get(name) ?? 0) + 1);
+    expect(counts.get(row.cpu_sampling_top1_func)).toBe(Math.max(...counts.values()));
+  }
+});
 
 test('in a locked-down container, only the sampling column is empty', async ({ project, skip }) => {
   needProgram(skip, 'nsys');
