@@ -95,13 +95,14 @@ const PLANTS = {
         if (is) { const [ms, rest] = await waiting; planted[id] = ms; await rest; }
       });`,
   },
+  // A port takes messages for as long as they keep coming, so the worker lets its loop turn between two.
   'a slow worker': {
     cause: 'awaited',
     source: `if (isMainThread) {
         const worker = startWorker(); await once(worker, 'message');
         await eachFrame((id, is) => frame.runAsync(id, () => { worker.postMessage(is ? (planted[id] = 120) : 1); return once(worker, 'message'); }));
         await worker.terminate();
-      } else { nameThread('filter'); parentPort.on('message', (ms) => parentPort.postMessage(burn(ms))).postMessage(0); }`,
+      } else { nameThread('filter'); parentPort.on('message', (ms) => setImmediate(() => parentPort.postMessage(burn(ms)))).postMessage(0); }`,
     words: /filter ran about \d+% of the time/,
   },
   "a busy loop after a span's last await": {
