@@ -25,7 +25,9 @@ function isStale(product, sources) {
 // Without scripts: ours are run below, and node-av's only downloads a program that we do not use.
 for (const folder of ['.', ...['examples', 'trials'].filter((name) => process.argv.includes(`--${name}`))]) {
   if (isStale(join(folder, 'node_modules/.package-lock.json'), [join(folder, 'package-lock.json')])) {
-    run('npm', ['ci', '--ignore-scripts', '--include=dev', '--loglevel=error'], { cwd: join(root, folder) });
+    // The trials' lock has @napi-rs/webcodecs for x64 only. `npm ci` refuses that, and `npm install` follows it and adds the rest.
+    const install = folder === 'trials' ? ['install', '--no-save'] : ['ci'];
+    run('npm', [...install, '--ignore-scripts', '--include=dev', '--loglevel=error'], { cwd: join(root, folder) });
   }
 }
 
