@@ -5,7 +5,12 @@ import sharp from 'sharp';
 const photo = readFileSync('photo.jpg');
 const largeFormat = process.argv[2] === 'fixed' ? 'jpeg' : 'webp';
 
+let largeMs = 0;
 for (let index = 0; index < 100; index++) {
-  const [width, format] = index % 5 === 4 ? [640, largeFormat] : [400, 'jpeg'];
+  const isLarge = index % 5 === 4;
+  const [width, format] = isLarge ? [640, largeFormat] : [400, 'jpeg'];
+  const start = performance.now();
   await sharp(photo).resize(width).toFormat(format).toBuffer();
+  if (isLarge) largeMs += performance.now() - start;
 }
+console.log(`large thumbnails: ${Math.round(largeMs)} ms`);

@@ -1,5 +1,5 @@
 - name: webp
-  twin: { args: [fixed], lowers: time }
+  twin: { args: [fixed], lowers: large thumbnails }
   names:
     the twenty slow images: \b20 (of 100|WebP)
     their format: WebP
