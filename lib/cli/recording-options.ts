@@ -54,7 +54,11 @@ export function recordingOptions(usualRuns = 1): Option[] {
 export function addRecordingOptions(command: Command): Command {
   for (const option of recordingOptions()) command.addOption(option);
   return command
-    .option('--keep <duration>', 'keep only this much of the past, such as 10m, and delete what is older', duration)
+    .option(
+      '--keep <duration>',
+      'keep only this much of the past, such as 10m, and delete what is older; a run is then one pass',
+      duration,
+    )
     .option(
       '--keep-megabytes <n>',
       `the most that --keep takes of the disk, for each process (default: ${KEEP_MEGABYTES.usual})`,

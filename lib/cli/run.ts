@@ -8,7 +8,6 @@ import { checkIsFree } from '../base/new-file.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { requireProgram } from '../tools/launch/programs.js';
 import type { RecordingFolder } from '../tools/launch/recording-folder.js';
-import type { Launcher } from '../tools/launch/runner.js';
 import { examples } from './arguments.js';
 import { budgetOption } from './judging.js';
 import { say } from './print.js';
@@ -70,16 +69,18 @@ async function recordAndReport(command: string[], folder: string, options: Optio
   checkIsFree(join(folder, PAGE));
   say(`recording into ${folder}`);
 
-  const start = inForeground({ stdoutToStderr: options.json });
-  const launch: Launcher = (words, env, index) => start(words, env, index).finally(() => awaitStragglers(recordings));
+  const launch = inForeground({ stdoutToStderr: options.json, afterExit: () => awaitStragglers(recordings) });
   // A program may not be fit to run twice, so only a flag that chooses events can ask for passes.
   const inPasses = (options.events ?? options.level ?? options.groupSize) !== undefined;
   try {
     await new Runner(command, recordings, { launch, inPasses }).record(options.runs, say);
   } catch (error) {
-    if (recordings.files().length === 0 || !(error instanceof ProgramFailure)) throw error;
+    const hasFailed = error instanceof ProgramFailure;
+    if (recordings.files().length === 0 || !(hasFailed || systemCodeOf(error) === 'recording-empty')) throw error;
     await showReport(recordings, options);
-    throw error.status === INTERRUPTED ? new ProgramFailure(INTERRUPTED, 'the command was interrupted') : error;
+    throw hasFailed && error.status === INTERRUPTED
+      ? new ProgramFailure(INTERRUPTED, 'the command was interrupted')
+      : error;
   }
   await showReport(recordings, options);
 }

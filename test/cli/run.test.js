@@ -167,6 +167,31 @@ test("it takes record's options for runs, events, stacks and keeping", async ({ 
   expect(statSync(project.path('kept/report.html')).mode & 0o777).toBe(0o600);
 });
 
+test('a later run that records nothing does not cost the report of the first', async ({ project }) => {
+  linkLibraries(project, 'sharp');
+  const cached = ['sh', '-c', 'test -e done || { "$@"; touch done; }', 'sh', ...unchanged(project, THUMBNAILS)];
+  const { status, stdout, stderr } = await project.cli('run', '--runs', '2', '--json', '--', ...cached);
+  expect([status, callCounts(JSON.parse(stdout))]).toEqual([1, { 'sharp:pipeline': 5 }]);
+  expect(stderr).toContain('recorded nothing this time');
+});
+
+test('Ctrl-C while a leftover process is waited for still gives the report', async ({ project }) => {
+  linkLibraries(project, 'sharp');
+  const leftover = unchanged(
+    project,
+    `${THUMBNAILS}
+    const shell = process.ppid;
+    process.on('SIGINT', () => process.exit());
+    fs.writeFileSync('started', '');
+    while (fs.existsSync('/proc/' + shell)) await delay(5);
+    print('ready');
+    await delay(20_000);`,
+  );
+  const leaving = ['sh', '-c', '"$@" & while ! test -e started && kill -0 $!; do sleep 0.02; done', 'sh', ...leftover];
+  const { status, report } = await interrupted(project, leaving);
+  expect([status, callCounts(report)]).toEqual([130, { 'sharp:pipeline': 5 }]);
+});
+
 test.for([
   ['no-such-program', 1, /Cannot run no-such-program/],
   ['true', 1, /nothing was recorded\. It must start Node/],

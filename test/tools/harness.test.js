@@ -162,6 +162,14 @@ jobs:
   ]);
 });
 
+test('Ctrl-C ends the job, and gives the status of SIGINT', async ({ project }) => {
+  const { status, stderr } = await bench(
+    project,
+    "jobs: [{ name: a, command: [sh, -c, 'kill -INT $PPID; exec sleep 60'] }]",
+  );
+  expect([status, stderr]).toEqual([130, expect.stringContaining('Run it again to resume')]);
+});
+
 test('a row runs again when its binary changes, and its error is the message and not the stack', async ({
   project,
 }) => {

@@ -92,7 +92,7 @@ class Attempt {
     } else {
       outcome.figures.encode_time = outcome.figures.timed_by = outcome.figures.output_size = null;
     }
-    if (this.#ending?.wasInterrupted)
+    if (this.#ending?.interruption)
       throw new ProgramFailure(this.#ending.status, 'interrupted. Run it again to resume');
     return outcome;
   }

@@ -74,13 +74,17 @@ export class RecordingFolder {
 
   /** The error for a command that succeeded, and left no file. */
   emptiness(side?: string): FramescopeError {
+    const command = `The ${side ? `${side} ` : ''}command`;
+    if (this.files().length > 0) {
+      return new FramescopeError(
+        'recording-empty',
+        `${command} ran again, but recorded nothing this time. It must do its work at every start. What it recorded before is in ${this.path}.`,
+      );
+    }
     const cure = this.counting.auto
       ? 'It must start Node 20.19 or later on Linux, let it load addons, and pass on the environment variables that it is given.'
-      : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, give --auto.';
-    return new FramescopeError(
-      'recording-empty',
-      `The ${side ? `${side} ` : ''}command ran, but nothing was recorded. ${cure}`,
-    );
+      : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, `record` and `compare --exec` take --auto.';
+    return new FramescopeError('recording-empty', `${command} ran, but nothing was recorded. ${cure}`);
   }
 
   /** Saves the names of the sampled functions, so that the recording reads on another machine. */

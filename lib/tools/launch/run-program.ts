@@ -15,48 +15,58 @@ export interface RunOptions {
   stdoutToStderr?: boolean;
   /** The program is a shell that we put around the user's command. */
   isOurShell?: boolean;
+  /** Part of the run, so a signal that comes meanwhile interrupts the run, and does not kill us. */
+  afterExit?: () => Promise<void>;
 }
 
 export interface Ending {
   /** As a shell would give it. */
   status: number;
-  wasInterrupted: boolean;
+  /** The signal by which we were told to stop. */
+  interruption?: NodeJS.Signals;
   timedOut: boolean;
   elapsedNs: number;
+}
+
+const statusOf = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
+
+function exitStatusOf(child: ChildProcess): Promise<number> {
+  return new Promise((resolve, reject) => {
+    child.on('error', (error) => {
+      const cause = systemCodeOf(error) === 'ENOENT' ? 'it was not found' : error.message;
+      reject(
+        new FramescopeError(
+          'command-failed',
+          `Cannot run ${child.spawnfile}: ${cause}. Give the program and its arguments as separate words after --.`,
+          { cause: error },
+        ),
+      );
+    });
+    child.on('exit', (code, signal) => resolve(signal ? statusOf(signal) : (code ?? 1)));
+  });
 }
 
 async function waitFor(
   child: ChildProcess,
   startNs: bigint,
   onSignal: (signal: NodeJS.Signals) => void,
+  afterExit?: RunOptions['afterExit'],
 ): Promise<Ending> {
   let interruption: NodeJS.Signals | undefined;
   const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
   const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
   for (const signal of signals) process.on(signal, interrupt);
   try {
-    return await new Promise((resolve, reject) => {
-      child.on('error', (error) => {
-        const cause = systemCodeOf(error) === 'ENOENT' ? 'it was not found' : error.message;
-        reject(
-          new FramescopeError(
-            'command-failed',
-            `Cannot run ${child.spawnfile}: ${cause}. Give the program and its arguments as separate words after --.`,
-            { cause: error },
-          ),
-        );
-      });
-      child.on('exit', (code, signal) => {
-        // An interrupted program that ends cleanly must still stop the runs that would follow.
-        const fatal = signal ?? (code === 0 ? interruption : undefined);
-        resolve({
-          status: fatal ? 128 + constants.signals[fatal] : (code ?? 1),
-          wasInterrupted: interruption !== undefined,
-          timedOut: false,
-          elapsedNs: Number(process.hrtime.bigint() - startNs),
-        });
-      });
-    });
+    const status = await exitStatusOf(child);
+    const elapsedNs = Number(process.hrtime.bigint() - startNs);
+    await afterExit?.();
+    return {
+      // An interrupted program that ends cleanly must still stop the runs that would follow.
+      status: status === 0 && interruption ? statusOf(interruption) : status,
+      interruption,
+      timedOut: false,
+      elapsedNs,
+    };
   } finally {
     for (const signal of signals) process.off(signal, interrupt);
   }
@@ -71,7 +81,7 @@ export async function runProgram([program, ...args]: readonly string[], options:
   const relay = new SignalRelay(child, options.isOurShell);
   for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
   try {
-    return await waitFor(child, startNs, relay.passOn);
+    return await waitFor(child, startNs, relay.passOn, options.afterExit);
   } finally {
     for (const signal of USER_SIGNALS) process.off(signal, relay.passOn);
     await relay.close();
@@ -107,7 +117,8 @@ export async function runInBackground(
   if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
   try {
     const ending = await waitFor(child, startNs, stop);
-    return state.isStopped ? { ...ending, status: ending.status || 1, timedOut: !ending.wasInterrupted } : ending;
+    if (ending.interruption) return { ...ending, status: statusOf(ending.interruption) };
+    return state.isStopped ? { ...ending, status: ending.status || 1, timedOut: true } : ending;
   } finally {
     timers.forEach(clearTimeout);
     if (state.isStopped) signalGroup('SIGKILL');
