@@ -5,6 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import { attempt, systemCodeOf } from '../base/errors.js';
 import { checkIsFree } from '../base/new-file.js';
+import { statusOf } from '../tools/launch/interruption.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { requireProgram } from '../tools/launch/programs.js';
 import type { RecordingFolder } from '../tools/launch/recording-folder.js';
@@ -15,7 +16,7 @@ import { addRecordingOptions, countingOf, type RecordingFlags } from './recordin
 import { report } from './report.js';
 
 const PAGE = 'report.html';
-const INTERRUPTED = 130;
+const INTERRUPTED = statusOf('SIGINT');
 // npm ends at Ctrl-C, while the server that it started is still shutting down.
 const STRAGGLERS = { waitMs: 3000, lookMs: 20 };
 

@@ -1,7 +1,7 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { constants } from 'node:os';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
 import { withDescriptors } from './descriptors.js';
+import { INTERRUPTIONS, statusOf } from './interruption.js';
 import { SignalRelay } from './signals.js';
 
 // A profiler that is told to stop still has its report to write.
@@ -28,8 +28,6 @@ export interface Ending {
   elapsedNs: number;
 }
 
-const statusOf = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];
-
 function exitStatusOf(child: ChildProcess): Promise<number> {
   return new Promise((resolve, reject) => {
     child.on('error', (error) => {
@@ -54,8 +52,7 @@ async function waitFor(
 ): Promise<Ending> {
   let interruption: NodeJS.Signals | undefined;
   const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
-  const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
-  for (const signal of signals) process.on(signal, interrupt);
+  for (const signal of INTERRUPTIONS) process.on(signal, interrupt);
   try {
     const status = await exitStatusOf(child);
     const elapsedNs = Number(process.hrtime.bigint() - startNs);
@@ -68,7 +65,7 @@ async function waitFor(
       elapsedNs,
     };
   } finally {
-    for (const signal of signals) process.off(signal, interrupt);
+    for (const signal of INTERRUPTIONS) process.off(signal, interrupt);
   }
 }
 

@@ -1,6 +1,5 @@
 // Runs both sides at once on one CPU. The kernel switches between them every few milliseconds, so whatever
 // slows that CPU down slows both alike, and the ratio of their CPU work stays steady.
-import { constants } from 'node:os';
 import { setImmediate } from 'node:timers/promises';
 import { meaningOf, type Sides } from '../../analysis/compare/pairing.js';
 import { CPU_TIME } from '../../analysis/compare/verdict/judged-metric.js';
@@ -9,12 +8,13 @@ import { type Counting, SIDE_VARIABLE } from '../../protocol/record-request.js';
 import type { Recording } from '../../recording/model.js';
 import { openCaptures } from '../../recording/open-captures.js';
 import { addon, loadFailure } from '../../runtime/addon/load.js';
+import { INTERRUPTIONS, statusOf } from './interruption.js';
 import type { Job, Runner } from './runner.js';
 
 // A scope counts all threads if others did this share of the work during its calls.
 const THREADED_SHARE = 0.1;
 const STAND_IN = { bytes: 4 << 20, turnMs: 5 };
-const INTERRUPTED = (['SIGINT', 'SIGTERM', 'SIGHUP'] as const).map((signal) => 128 + constants.signals[signal]);
+const INTERRUPTED = INTERRUPTIONS.map(statusOf);
 
 /** Whatever the scopes themselves count, the verdict needs their CPU time. */
 export function countingForWork({ events, level, ...rest }: Counting): Counting {
