@@ -44,9 +44,9 @@ function exitStatusOf(child: ChildProcess): Promise<number> {
   });
 }
 
-async function waitFor(
-  child: ChildProcess,
-  startNs: bigint,
+/** Listens before it starts the program. A signal in between would kill us, and leave the program behind. */
+async function runToEnd(
+  start: () => ChildProcess,
   onSignal: (signal: NodeJS.Signals) => void,
   afterExit?: RunOptions['afterExit'],
 ): Promise<Ending> {
@@ -54,7 +54,8 @@ async function waitFor(
   const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
   for (const signal of INTERRUPTIONS) process.on(signal, interrupt);
   try {
-    const status = await exitStatusOf(child);
+    const startNs = process.hrtime.bigint();
+    const status = await exitStatusOf(start());
     const elapsedNs = Number(process.hrtime.bigint() - startNs);
     await afterExit?.();
     return {
@@ -71,17 +72,21 @@ async function waitFor(
 
 /** Runs a program in the foreground. */
 export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<Ending> {
-  const startNs = process.hrtime.bigint();
-  const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
-    spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
-  );
-  const relay = new SignalRelay(child, options.isOurShell);
-  for (const signal of USER_SIGNALS) process.on(signal, relay.passOn);
+  let relay: SignalRelay | undefined;
+  const start = (): ChildProcess => {
+    const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
+      spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
+    );
+    relay = new SignalRelay(child, options.isOurShell);
+    return child;
+  };
+  const passOn = (signal: NodeJS.Signals): void => relay?.passOn(signal);
+  for (const signal of USER_SIGNALS) process.on(signal, passOn);
   try {
-    return await waitFor(child, startNs, relay.passOn, options.afterExit);
+    return await runToEnd(start, passOn, options.afterExit);
   } finally {
-    for (const signal of USER_SIGNALS) process.off(signal, relay.passOn);
-    await relay.close();
+    for (const signal of USER_SIGNALS) process.off(signal, passOn);
+    await relay?.close();
   }
 }
 
@@ -90,16 +95,17 @@ export async function runInBackground(
   [program, ...args]: readonly string[],
   options: { cwd: string; env: NodeJS.ProcessEnv; log: number; timeoutMs?: number },
 ): Promise<Ending> {
-  const startNs = process.hrtime.bigint();
-  const child = spawn(program, args, {
-    cwd: options.cwd,
-    stdio: ['ignore', options.log, options.log],
-    env: { ...process.env, ...options.env },
-    detached: true,
-  });
+  let child: ChildProcess | undefined;
+  const start = (): ChildProcess =>
+    (child = spawn(program, args, {
+      cwd: options.cwd,
+      stdio: ['ignore', options.log, options.log],
+      env: { ...process.env, ...options.env },
+      detached: true,
+    }));
   const signalGroup = (signal: NodeJS.Signals): void => {
     try {
-      if (child.pid !== undefined) process.kill(-child.pid, signal);
+      if (child?.pid !== undefined) process.kill(-child.pid, signal);
     } catch {
       // They have all ended.
     }
@@ -113,7 +119,7 @@ export async function runInBackground(
   };
   if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
   try {
-    const ending = await waitFor(child, startNs, stop);
+    const ending = await runToEnd(start, stop);
     if (ending.interruption) return { ...ending, status: statusOf(ending.interruption) };
     return state.isStopped ? { ...ending, status: ending.status || 1, timedOut: true } : ending;
   } finally {
