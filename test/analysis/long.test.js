@@ -102,7 +102,12 @@ test.for(['SIGINT', 'SIGKILL'])('an export that %s ends leaves no file under its
 });
 
 test('long work shows a bar on a terminal, and none in a log', async () => {
-  const command = `'${process.execPath}' '${CLI}' export base.fscope --format frames --until 20000s -o shown.csv`;
+  // A fast machine is done before a bar is due, so the clock runs ten times as fast.
+  const fastClock = project.write(
+    'clock.cjs',
+    'const now = performance.now.bind(performance); performance.now = () => 10 * now();',
+  );
+  const command = `'${process.execPath}' -r './${fastClock}' '${CLI}' export base.fscope --format frames --until 20000s -o shown.csv`;
   expect((await project.succeed(['script', '-qec', command, '/dev/null'])).stdout).toMatch(
     /█.* \d+% .*(reading|checking)/,
   );
