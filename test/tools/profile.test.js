@@ -94,6 +94,15 @@ describe.concurrent('the real tools', () => {
     expect([status, JSON.parse(project.read('out/result.json')).status]).toEqual([139, 139]);
   });
 
+  test('a failure is still one when perf stat loses its status', async ({ project, skip }) => {
+    needProgram(skip, 'perf');
+    // The real perf does so by chance, when it is preempted as a short command starts.
+    project.write('bin/perf', `#!/bin/sh\n'${onPath('perf')}' "$@" || test "$1 $2" = 'stat record'`, 0o755);
+    const { status } = await project.run(profile('perf', 'single', '--', 'sh', '-c', 'exit 6'), withStandIns(project));
+    expect([status, (await unpack(project)).status]).toEqual([6, 6]);
+    expect(project.list('bk_profiler_artifact/raw/rep1')).toEqual(['perf.data']);
+  });
+
   test("perf passes on the command's status", async ({ project, skip }) => {
     needProgram(skip, 'perf');
     expect((await project.run(profile('perf', 'standard', '--', 'sh', '-c', 'exit 6'))).status).toBe(6);

@@ -9,7 +9,7 @@ import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { capabilities } from '../../runtime/capabilities.js';
 import { askOrFail, gist, inScratch, requireTool } from '../launch/programs.js';
 import { runProgram } from '../launch/run-program.js';
-import { SHIELD } from '../launch/signals.js';
+import { shield } from '../launch/signals.js';
 import { PERF_RECORD, perfOffers, whyPerfCannotSample } from '../profilers/trials.js';
 import { OWN_THREAD, type ToolSample } from './import-samples.js';
 import type { Sampler, SamplerChoice } from './sampler.js';
@@ -79,7 +79,7 @@ export function perfSampler({ frequency: wanted, event: named, extra }: SamplerC
           '-o',
           dataPath(directory, run),
           '--',
-          ...SHIELD,
+          ...shield(),
         ];
         return runProgram([...perf, ...command], {
           env: { ...env, [FOCUS_VARIABLES.control]: fifos.join() },

@@ -3,13 +3,14 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { groupBy } from '../../base/collections.js';
 
-const SHIELD_SCRIPT = 'trap : INT TERM HUP; (exec "$@"); exit';
+const SHIELD_SCRIPT = 'trap : INT TERM HUP; (shift; exec "$@"); status=$?; echo $status >"$1"; exit $status';
+const SHIELD_WORDS = ['/bin/sh', '-c', SHIELD_SCRIPT, '--'];
 
 /**
  * Goes between perf and its command. perf stat ends with 0 when a signal kills its command, and
- * perf record answers Ctrl-C by terminating it, in the middle of its own shutdown.
+ * perf record answers Ctrl-C by terminating it, in the middle of its own shutdown. The command's status is also written to `statusFile`.
  */
-export const SHIELD = ['/bin/sh', '-c', SHIELD_SCRIPT, '--'];
+export const shield = (statusFile = '/dev/null'): string[] => [...SHIELD_WORDS, statusFile];
 
 /** Empty if the process has ended. */
 function readProcess(pid: number, file: string): string {
@@ -33,7 +34,7 @@ const allProcesses = (): number[] => readdirSync('/proc').map(Number).filter(Num
 function shieldedProgramOf(tool: number | undefined): number | undefined {
   return allProcesses().find((pid) => {
     const parent = parentOf(pid);
-    return parentOf(parent) === tool && readProcess(parent, 'cmdline').startsWith(SHIELD.join('\0'));
+    return parentOf(parent) === tool && readProcess(parent, 'cmdline').startsWith(SHIELD_WORDS.join('\0'));
   });
 }
 

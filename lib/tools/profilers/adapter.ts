@@ -28,6 +28,8 @@ export interface RunPlan {
   event: string;
   /** The words that go before the command. */
   prefix(places: Places): string[];
+  /** The command's own status, for a tool that can lose it. Asked once, when the run is over. */
+  takeStatus?(places: Places): number | undefined;
   /** Asked once the run is over, except in a dry run. */
   reports(places: Places): ReportPlan[];
 }

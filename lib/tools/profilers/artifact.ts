@@ -8,7 +8,7 @@ import { checkIsFree, ensureFolder, writeNewFile, writeNewFileBy } from '../../b
 import type { Level } from '../../protocol/levels.js';
 import type { ProfileData } from '../../protocol/profile-data.js';
 import { gist, type Tool } from '../launch/programs.js';
-import type { Adapter, Places, ProfilePlan, ReportFormat, ReportPlan } from './adapter.js';
+import type { Adapter, Places, ProfilePlan, ReportFormat, ReportPlan, RunPlan } from './adapter.js';
 import { planFapp } from './fapp.js';
 import { planNcu } from './ncu.js';
 import { planNsys } from './nsys.js';
@@ -72,13 +72,13 @@ export class Profiling {
     this.#stage = join(folder, STAGE);
   }
 
-  #steps(): { event: string; places: Places; prefix: string[]; reports: () => ReportPlan[] }[] {
+  #steps(): { run: RunPlan; places: Places; prefix: string[]; reports: () => ReportPlan[] }[] {
     return this.plan.runs.map((run, index) => {
       const name = `rep${index + 1}`;
       const places = { name, raw: join(this.#stage, 'raw', name), reports: join(this.#stage, 'reports') };
       const reports = (): ReportPlan[] =>
         run.reports(places).filter(({ format = this.#format }) => this.#format === 'both' || format === this.#format);
-      return { event: run.event, places, prefix: run.prefix(places), reports };
+      return { run, places, prefix: run.prefix(places), reports };
     });
   }
 
@@ -97,9 +97,11 @@ export class Profiling {
     const runs = [];
     const problems: string[] = [];
     let status = 0;
-    for (const { event, places, prefix, reports: planReports } of this.#steps()) {
+    for (const { run, places, prefix, reports: planReports } of this.#steps()) {
       for (const path of [places.raw, places.reports]) ensureFolder(path);
-      status = await launch([...prefix, ...command], runs.length, this.plan.env);
+      const toolStatus = await launch([...prefix, ...command], runs.length, this.plan.env);
+      const commandStatus = run.takeStatus?.(places) ?? 0;
+      status = toolStatus || commandStatus;
       const planned = planReports();
       const failures = planned.map((report) => makeReport(report, this.plan.env));
       const cause = status === 0 ? undefined : this.plan.whyFailed?.();
@@ -126,9 +128,9 @@ export class Profiling {
       const options = prefix.slice(1).map((word) => word.replace(`${this.#stage}/`, ''));
       runs.push({
         name: places.name,
-        event,
+        event: run.event,
         raw_path: `raw/${places.name}`,
-        measurement: { ...(tool === 'fapp' && { counter: event }), options },
+        measurement: { ...(tool === 'fapp' && { counter: run.event }), options },
         status,
         reports,
       });

@@ -1,10 +1,12 @@
 // perf counts in one run, and samples in another, so that sampling does not add to the counts.
+import { readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../../base/collections.js';
+import { attempt } from '../../base/errors.js';
 import { findGenericEvent } from '../../protocol/generic-events.js';
 import { eventsOfLevel, LEVELS } from '../../protocol/levels.js';
 import { ask, isOnPath } from '../launch/programs.js';
-import { SHIELD } from '../launch/signals.js';
+import { shield } from '../launch/signals.js';
 import type { Adapter, ReportPlan, RunPlan } from './adapter.js';
 import { PERF_RECORD, perfOffers, whyPerfCannotSample, whyRefused } from './trials.js';
 
@@ -22,14 +24,29 @@ function whyNotCounted(event: string): string | undefined {
 }
 
 function lastWords(events: string[], raw: string, extra: string[]): string[] {
-  return ['-e', events.join(), '-o', join(raw, 'perf.data'), ...extra, '--', ...SHIELD];
+  return ['-e', events.join(), '-o', join(raw, 'perf.data'), ...extra, '--'];
 }
+
+const statusFileIn = (raw: string): string => join(raw, 'status');
 
 function countingRun(events: string[], extra: string[]): RunPlan {
   const quiet = !isOnPath('perf') || perfOffers('stat', '--quiet') ? ['--quiet'] : [];
   return {
     event: events.join(),
-    prefix: ({ raw }) => ['perf', 'stat', 'record', ...quiet, ...lastWords(events, raw, extra)],
+    prefix: ({ raw }) => [
+      'perf',
+      'stat',
+      'record',
+      ...quiet,
+      ...lastWords(events, raw, extra),
+      ...shield(statusFileIn(raw)),
+    ],
+    // perf stat ends with 0 if its command ends before perf has begun to wait for it.
+    takeStatus({ raw }) {
+      const status = attempt(() => Number(readFileSync(statusFileIn(raw), 'utf8')));
+      rmSync(statusFileIn(raw), { force: true });
+      return status;
+    },
     reports({ name, raw, reports }) {
       const report = (...format: string[]): Pick<ReportPlan, 'command' | 'output'> => ({
         command: ['perf', 'stat', ...format, 'report', '-i', join(raw, 'perf.data')],
@@ -46,7 +63,14 @@ function countingRun(events: string[], extra: string[]): RunPlan {
 function samplingRun(events: string[], extra: string[]): RunPlan {
   return {
     event: events.join(),
-    prefix: ({ raw }) => [...PERF_RECORD, '--quiet', '-g', '--switch-events', ...lastWords(events, raw, extra)],
+    prefix: ({ raw }) => [
+      ...PERF_RECORD,
+      '--quiet',
+      '-g',
+      '--switch-events',
+      ...lastWords(events, raw, extra),
+      ...shield(),
+    ],
     // perf report has no CSV.
     reports: ({ name, raw, reports }) => [
       {
