@@ -32,7 +32,7 @@ export interface WrapTarget {
 
 export interface AutoRequest {
   wraps: WrapTarget[];
-  /** For the integrations' scopes, so that their late calls keep their stacks. */
+  /** They take the place of the scopes' own, so that late calls keep their stacks. */
   budgetsMs?: Record<string, number>;
 }
 

@@ -23,7 +23,7 @@ export class BudgetChoice {
   /** A plain range has a budget only if it is named. */
   nsOf(name: string, declaredMs: number | undefined, isRange = false): number | undefined {
     const named = namedBudgetMs(Object.fromEntries(this.#given), name);
-    const ms = named ?? (isRange ? undefined : (this.#given.get(ALL_OTHERS) ?? declaredMs));
+    const ms = named ?? (isRange ? undefined : this.#given.get(ALL_OTHERS)) ?? declaredMs;
     return ms === undefined ? undefined : Math.round(1e6 * ms);
   }
 }

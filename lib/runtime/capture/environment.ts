@@ -3,28 +3,11 @@ import { invalid, shown } from '../../base/checks.js';
 import { durationNs } from '../../base/duration.js';
 import { ownProcessGroup } from '../../base/processes.js';
 import { toKeepRequest } from '../../protocol/keeping.js';
-import { parseBudget } from '../../protocol/scope-names.js';
 import { toStackRequest } from '../../protocol/stacks.js';
-import { addon } from '../addon/load.js';
+import { setting } from '../addon/setting.js';
+import { budgetsOfEnvironment } from '../instrument/given-budgets.js';
 import { type Beginning, timestamp } from './begin.js';
 import { stemOf } from './destination.js';
-
-/** An empty variable is an unset one. */
-function setting(name: string): string | undefined {
-  const value = (addon ? addon.processVariable(name) : process.env[name])?.trim();
-  return value === '' ? undefined : value;
-}
-
-export function budgetsOfEnvironment(): Record<string, number> {
-  const texts = setting('FRAMESCOPE_BUDGET')?.split(',') ?? [];
-  return Object.fromEntries(
-    texts.map((text) => {
-      const budget = parseBudget(text.trim());
-      if (budget) return budget;
-      throw invalid(`FRAMESCOPE_BUDGET takes milliseconds, such as 100 or decode=16.7,encode=33, not ${shown(text)}.`);
-    }),
-  );
-}
 
 /** Undefined without FRAMESCOPE_KEEP. */
 export function rollingOfEnvironment(): Beginning | undefined {

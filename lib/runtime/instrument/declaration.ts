@@ -6,6 +6,7 @@ import { recordRequest } from '../addon/record-request.js';
 import type { Threads } from '../addon/types.js';
 import { scopeEventList } from '../counters/event-list.js';
 import { type Color, toArgb } from './color.js';
+import { givenBudgetMs } from './given-budgets.js';
 
 const MAX_FIELDS = 16;
 const MAX_SCOPES = 4096;
@@ -49,6 +50,8 @@ export interface Declaration extends FramesOptions<string> {
   parentId?: number;
   ticksPerSecond?: number;
   steps?: readonly string[];
+  /** What the program declared, where a budget from outside has taken its place. */
+  replaced?: Pick<Declaration, 'budgetMs'>;
 }
 
 export function fullNameOf({ domain, name }: Declaration): string {
@@ -83,6 +86,14 @@ export function toDeclaration(
 
 const registeredHere = new Map<string, Registered>();
 
+function withGivenBudget(declaration: Declaration): Declaration {
+  const budgetMs = givenBudgetMs(declaration.kind, fullNameOf(declaration));
+  return budgetMs ? { ...declaration, budgetMs, replaced: { budgetMs: declaration.budgetMs } } : declaration;
+}
+
+const asDeclared = ({ replaced, ...stored }: Declaration): Declaration =>
+  replaced ? { ...stored, budgetMs: replaced.budgetMs } : stored;
+
 function registerInProcess(declaration: Declaration): Registered | undefined {
   const { kind, domain, name, color, category, fields = [], events, threads, budgetMs } = declaration;
   const counted = kind !== 'frames' ? undefined : scopeEventList(events);
@@ -102,7 +113,7 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
         budgetNs: budgetMs && 1e6 * budgetMs,
       })
     : registeredHere.size < MAX_SCOPES && { id: 0, json };
-  return first ? { id: first.id, declaration: JSON.parse(first.json) as Declaration } : undefined;
+  return first ? { id: first.id, declaration: asDeclared(JSON.parse(first.json) as Declaration) } : undefined;
 }
 
 /** Finds or creates the scope. A later declaration may leave options out, but not change them. */
@@ -110,7 +121,7 @@ export function register(declaration: Declaration): Registered {
   const fullName = fullNameOf(declaration);
   // Ranges and frame scopes share their names. The other kinds each have their own.
   const key = `${declaration.kind === 'range' ? 'frames' : declaration.kind} ${fullName}`;
-  const registered = registeredHere.get(key) ?? registerInProcess(declaration);
+  const registered = registeredHere.get(key) ?? registerInProcess(withGivenBudget(declaration));
   if (!registered) {
     throw new FramescopeError(
       'limit-exceeded',

@@ -3,11 +3,9 @@ import { attempt, messageOf } from '../../base/errors.js';
 import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
 import type { ChildNote, CodecNote, WrapNote } from '../../protocol/notes.js';
-import { ALL_OTHERS, namedBudgetMs } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
 import { recordRequest } from '../addon/record-request.js';
-import { budgetsOfEnvironment } from '../capture/environment.js';
 import { register, toDeclaration } from '../instrument/declaration.js';
 import { createScope } from '../instrument/focus.js';
 import { watchRuntime } from '../instrument/runtime-watch.js';
@@ -45,12 +43,10 @@ export type LazyScope = () => Scope<string> | undefined;
 /** A scope opens counters, so it is declared only at its first call. Without `fields`, it is a range. */
 export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
   const declare = (): Scope<string> | null => {
-    const budgets = autoRequest?.budgetsMs ?? attempt(budgetsOfEnvironment) ?? {};
-    const budgetMs = namedBudgetMs(budgets, `${domainName}:${name}`) ?? budgets[ALL_OTHERS];
     try {
       // Going through domain() would put stages, gauges and devices into the preload, and slow every start.
       const { id, declaration } = register(
-        toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields, budgetMs } : {}),
+        toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields } : {}),
       );
       watchRuntime();
       return createScope(id, declaration);
