@@ -7,7 +7,6 @@ import {
   existsSync,
   linkSync,
   lstatSync,
-  mkdirSync,
   openSync,
   renameSync,
   rmSync,
@@ -15,6 +14,7 @@ import {
 } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { FramescopeError, messageOf } from './errors.js';
+import { makeFolders } from './files.js';
 
 type Chunks = Iterable<string | Uint8Array>;
 
@@ -118,7 +118,7 @@ export function replaceFile(path: string, text: string): void {
 /** Creates the folder if it is not there, and returns its absolute path. */
 export function ensureFolder(path: string): string {
   try {
-    mkdirSync(path, { recursive: true });
+    makeFolders(path);
     accessSync(path, constants.W_OK | constants.R_OK);
     return resolve(path);
   } catch (cause) {

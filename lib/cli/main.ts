@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { type ErrorCode, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
+import { type ErrorCode, FramescopeError } from '../base/errors.js';
 import { requireLazily } from '../base/package.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { examples } from './arguments.js';
@@ -9,7 +9,7 @@ import { addDoctor } from './doctor.js';
 import { addEvents } from './events.js';
 import { addExport } from './export.js';
 import { addFocus } from './focus.js';
-import { say } from './print.js';
+import { say, sayError, survivePrintErrors } from './print.js';
 import { addProfile } from './profile.js';
 import { addRecord } from './record.js';
 import { addReport } from './report.js';
@@ -20,15 +20,7 @@ const FAILURE = 1;
 const WRONG_USAGE = 2;
 const USAGE_CODES: ErrorCode[] = ['invalid-argument', 'unknown-event', 'config-invalid'];
 
-process.stdout.on('error', (error) => {
-  // A reader such as `head` has had enough.
-  if (systemCodeOf(error) === 'EPIPE') process.exit();
-  say(`error: cannot write the output (${messageOf(error)}).`);
-  process.exit(FAILURE);
-});
-
-// Remarks that nobody reads are no reason to fail, and there is nowhere left to say so.
-process.stderr.on('error', () => undefined);
+survivePrintErrors(() => (process.exitCode ??= FAILURE));
 
 const program = new Command('framescope')
   .description('Find the slow frames of a Node media pipeline, and why they are slow.')
@@ -55,17 +47,12 @@ for (const add of [
 
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : WRONG_USAGE;
+    if (error.exitCode !== 0) process.exitCode = WRONG_USAGE;
   } else if (error instanceof ProgramFailure) {
     say(error.message);
     process.exitCode = error.status;
-  } else if (error instanceof FramescopeError) {
-    say(`error [${error.code}]: ${error.message}`);
-    process.exitCode = USAGE_CODES.includes(error.code) ? WRONG_USAGE : FAILURE;
-  } else if (error instanceof Error && 'syscall' in error) {
-    say(`error: ${error.message}`);
-    process.exitCode = FAILURE;
   } else {
-    throw error;
+    sayError(error);
+    process.exitCode = error instanceof FramescopeError && USAGE_CODES.includes(error.code) ? WRONG_USAGE : FAILURE;
   }
 });

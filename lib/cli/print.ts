@@ -1,6 +1,26 @@
 import { once } from 'node:events';
+import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import type { Warning } from '../base/warnings.js';
 import { printable } from '../output/terminal.js';
+
+let isLost = false;
+
+/** Nothing more can be printed, so work that only prints may stop. */
+export const isOutputLost = (): boolean => isLost;
+
+/** An output that fails ends no command: it may still have a page to write, and a status to give. */
+export function survivePrintErrors(onFailure: () => void): void {
+  process.stdout.on('error', (error) => {
+    // A reader such as `head` has had enough, which is no failure.
+    if (!isLost && systemCodeOf(error) !== 'EPIPE') {
+      say(`error: cannot write the output (${messageOf(error)}).`);
+      onFailure();
+    }
+    isLost = true;
+  });
+  // There is nowhere left to say so.
+  process.stderr.on('error', () => undefined);
+}
 
 export function printLines(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
@@ -11,12 +31,22 @@ export function printJson(value: unknown): void {
 }
 
 export async function printChunks(chunks: Iterable<string | Uint8Array>): Promise<void> {
-  for (const chunk of chunks) if (!process.stdout.write(chunk)) await once(process.stdout, 'drain');
+  for (const chunk of chunks) {
+    if (!process.stdout.write(chunk)) await once(process.stdout, 'drain').catch(() => undefined);
+    if (isLost) return;
+  }
 }
 
 /** Progress and other remarks, which stay out of the results. */
 export function say(message: string): void {
   process.stderr.write(`framescope: ${printable(message)}\n`);
+}
+
+/** Says an error that is the user's to cure. Any other is a bug of ours, and is thrown on. */
+export function sayError(error: unknown): void {
+  if (error instanceof FramescopeError) say(`error [${error.code}]: ${error.message}`);
+  else if (error instanceof Error && 'syscall' in error) say(`error: ${error.message}`);
+  else throw error;
 }
 
 export function printWarnings(warnings: Warning[]): void {

@@ -11,7 +11,7 @@ import { requireProgram } from '../tools/launch/programs.js';
 import type { RecordingFolder } from '../tools/launch/recording-folder.js';
 import { examples } from './arguments.js';
 import { budgetOption } from './judging.js';
-import { say } from './print.js';
+import { say, sayError } from './print.js';
 import { addRecordingOptions, countingOf, type RecordingFlags } from './recording-options.js';
 import { report } from './report.js';
 
@@ -45,15 +45,19 @@ async function awaitStragglers(recordings: RecordingFolder): Promise<void> {
   }
 }
 
-async function showReport(recordings: RecordingFolder, { budget, json }: Options): Promise<void> {
+async function showReport(
+  recordings: RecordingFolder,
+  { budget, json }: Pick<Options, 'budget' | 'json'>,
+): Promise<void> {
   const html = join(recordings.path, PAGE);
   try {
     await report(recordings.path, { budget, json, html, brief: true });
   } catch (error) {
     // The run may have been long, and a budget for a scope that it lacks must not cost its report.
-    if (!budget || systemCodeOf(error) !== 'invalid-argument') throw error;
-    await report(recordings.path, { json, html, brief: true });
-    throw error;
+    if (budget && systemCodeOf(error) === 'invalid-argument') await showReport(recordings, { json });
+    // The report is printed by now, and only its page is missing, as on a full disk.
+    if (systemCodeOf(error) !== 'output-unwritable') throw error;
+    sayError(error);
   } finally {
     // It shows what a rolling capture holds, which only its owner may read.
     if (recordings.counting.keep) attempt(() => chmodSync(html, 0o600));
@@ -78,11 +82,13 @@ async function recordAndReport(command: string[], folder: string, options: Optio
   } catch (error) {
     const hasFailed = error instanceof ProgramFailure;
     if (recordings.files().length === 0 || !(hasFailed || systemCodeOf(error) === 'recording-empty')) throw error;
-    await showReport(recordings, options);
+    await showReport(recordings, options).catch(sayError);
     throw hasFailed && error.status === INTERRUPTED
       ? new ProgramFailure(INTERRUPTED, 'the command was interrupted')
       : error;
   }
+  // The status is the program's, even if the report cannot be printed.
+  process.exitCode = 0;
   await showReport(recordings, options);
 }
 

@@ -8,7 +8,7 @@ import { filesIn } from '../base/files.js';
 import { paragraph } from '../output/terminal.js';
 import { RECORDING_EXTENSION, stateFolder } from '../protocol/file-names.js';
 import { examples } from './arguments.js';
-import { printJson, printLines } from './print.js';
+import { isOutputLost, printJson, printLines } from './print.js';
 
 const [PERIOD_MS, LEAST_REST_MS] = [500, 100];
 
@@ -47,7 +47,7 @@ async function follower(path: string | undefined): Promise<() => Top> {
 }
 
 async function everyPeriod(step: () => boolean): Promise<void> {
-  for (let startMs = performance.now(); step(); startMs = performance.now())
+  for (let startMs = performance.now(); !isOutputLost() && step(); startMs = performance.now())
     await delay(Math.max(LEAST_REST_MS, startMs + PERIOD_MS - performance.now()));
 }
 

@@ -1,7 +1,8 @@
-import { mkdirSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { invalid, shown } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
+import { makeFolders } from '../../base/files.js';
 import { RECORDING_EXTENSION, stateFolder } from '../../protocol/file-names.js';
 import { timestamp } from './begin.js';
 
@@ -15,7 +16,7 @@ export interface Destination {
 function existingFolder(outputPath: string, setting: string): string {
   try {
     const folder = outputPath === '' ? stateFolder() : resolve(outputPath);
-    if (outputPath === '') mkdirSync(folder, { recursive: true });
+    if (outputPath === '') makeFolders(folder);
     if (!statSync(folder).isDirectory()) throw new Error('it is a file');
     return folder;
   } catch (error) {

@@ -1,6 +1,6 @@
 // The descriptors that a program gets from the command line, which may run it several times.
 import { closeSync, fstatSync, openSync, type Stats } from 'node:fs';
-import type { WarningCode } from '../../base/warnings.js';
+import { warn } from './warn.js';
 
 type Descriptor = number | 'ignore';
 
@@ -29,12 +29,11 @@ export function withDescriptors<T>(words: readonly string[], stdout: number, lau
     .flatMap((word) => /\/(?:dev|proc\/self)\/fd\/(\d{1,4})$/.exec(word)?.slice(1).map(Number) ?? [])
     .filter((descriptor) => descriptor > 2 && statsOf(descriptor));
   const input = launches++ > 0 ? reopenedInput() : undefined;
-  if (launches === 2 && [0, ...named].some((descriptor) => statsOf(descriptor)?.isFIFO())) {
-    const code: WarningCode = 'input-spent';
-    process.stderr.write(
-      `framescope: warning [${code}]: The command runs more than once, and its input is a pipe. If it reads that, later runs find it empty. Give it a file.\n`,
+  if (launches === 2 && [0, ...named].some((descriptor) => statsOf(descriptor)?.isFIFO()))
+    warn(
+      'input-spent',
+      'The command runs more than once, and its input is a pipe. If it reads that, later runs find it empty. Give it a file.',
     );
-  }
   const stdio = Array.from({ length: Math.max(2, ...named) + 1 }, (_, descriptor): Descriptor =>
     named.includes(descriptor) ? descriptor : ([input ?? 0, stdout, 2].at(descriptor) ?? 'ignore'),
   );

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { chmodSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { FramescopeError, systemCodeOf } from '../../base/errors.js';
+import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
 import { checkIsFree, ensureFolder } from '../../base/new-file.js';
 import { NAMES_FILE, RECORDING_EXTENSION } from '../../protocol/file-names.js';
@@ -10,6 +10,7 @@ import { captureOf, peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
 import { isRunning } from './signals.js';
+import { warn } from './warn.js';
 
 function passesNeededBy(path: string): number {
   try {
@@ -91,8 +92,13 @@ export class RecordingFolder {
   async saveNames(): Promise<void> {
     if (!this.counting.stacks || this.files().length === 0) return;
     const { saveNames } = await import('./save-names.js');
-    saveNames(this.files(), this.directory);
-    if (this.counting.keep) chmodSync(join(this.directory, NAMES_FILE), 0o600);
+    try {
+      saveNames(this.files(), this.directory);
+      if (this.counting.keep) chmodSync(join(this.directory, NAMES_FILE), 0o600);
+    } catch (error) {
+      if (systemCodeOf(error) !== 'output-unwritable') throw error;
+      warn('no-symbols', `On another machine, this recording's functions will lack names. ${messageOf(error)}`);
+    }
   }
 
   /** Those of the recorded processes that have not ended. */
