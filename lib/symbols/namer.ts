@@ -19,6 +19,13 @@ export interface NativePlace {
   gapOffset: number;
 }
 
+export const REGEXP = '(RegExp)';
+
+/** A source map on disk may name its sources by URLs with credentials or queries. */
+function withoutSecrets(place: FunctionPlace): FunctionPlace {
+  return { ...place, file: place.file?.replace(/^([\w+.-]+:\/\/)(?:[^/?#]*@)?([^?#]*).*/s, '$1$2') };
+}
+
 /** Equal functions are one object. */
 export class Namer {
   readonly libraries = new Libraries();
@@ -48,11 +55,11 @@ export class Namer {
 
   ofV8(symbol: string, maps: SourceMaps): NamedFunction {
     const parsed = parseV8Name(symbol);
-    if (!parsed) return this.intern({ name: symbol, language: 'engine' });
+    if (!parsed) return this.intern({ name: symbol.startsWith('RegExp') ? REGEXP : symbol, language: 'engine' });
     if (parsed.script === undefined) return this.intern({ name: `${parsed.name} (WebAssembly)`, language: 'wasm' });
     const place = parsed.script.startsWith('node:')
       ? maps.placeOf(parsed)
-      : getOrAdd(this.#found, symbol, () => maps.placeOf(parsed));
+      : getOrAdd(this.#found, symbol, () => withoutSecrets(maps.placeOf(parsed)));
     return this.intern({ ...place, language: 'script' });
   }
 

@@ -7,6 +7,7 @@
 #include "os/immortal.h"
 #include "session/capture_slots.h"
 #include "stacks/code_map.h"
+#include "stacks/code_names.h"
 #include "stacks/modules.h"
 
 namespace framescope::bind {
@@ -101,6 +102,11 @@ Napi::Value takeSampledFunctions(const Napi::CallbackInfo& info) {
   return names;
 }
 
+template <std::string (*withoutSource)(std::string_view)>
+Napi::Value cleaned(const Napi::CallbackInfo& info) {
+  return Napi::String::New(info.Env(), withoutSource(info[0].As<Napi::String>().Utf8Value()));
+}
+
 void addSourceMap(const Napi::CallbackInfo& info) {
   for (const auto& capture : session::CaptureSlots::instance().running()) {
     if (capture && capture->sampledScripts() != nullptr)
@@ -113,6 +119,8 @@ void addSourceMap(const Napi::CallbackInfo& info) {
 void exportScripts(Napi::Env env, Napi::Object exports) {
   exports.Set("followCode", Napi::Function::New<followCode>(env));
   exports.Set("takeSampledFunctions", Napi::Function::New<takeSampledFunctions>(env));
+  exports.Set("nameWithoutSource", Napi::Function::New<cleaned<stacks::nameWithoutSource>>(env));
+  exports.Set("scriptWithoutSource", Napi::Function::New<cleaned<stacks::scriptWithoutSource>>(env));
   exports.Set("addSourceMap", Napi::Function::New<addSourceMap>(env));
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "sinks/json.h"
+#include "stacks/code_names.h"
 
 namespace framescope::sources {
 
@@ -61,7 +62,7 @@ std::string describeStacks(const stacks::StackTable::Contents& additions) {
   for (const auto& [name, module, offset, gapOffset] : additions.functions) {
     functions.push_back(
         name.empty() ? sinks::jsonList({std::to_string(module), std::to_string(offset), std::to_string(gapOffset)})
-                     : sinks::jsonText(name));
+                     : sinks::jsonText(stacks::nameWithoutSource(name)));
   }
   for (const auto& [caller, function, isCallerGuessed] : additions.nodes) {
     nodes.push_back(std::to_string(caller));

@@ -1,9 +1,9 @@
 // Folds V8's and Node's plumbing out of a stack.
 //
 // Plumbing between two of the program's functions is dropped. Plumbing at the inner end is replaced by what the
-// program asked for, such as `readFileSync` or `JSON.parse`, and by the collector or the compiler if they ran.
+// program asked for, such as `readFileSync` or `JSON.parse`, and by the collector, the compiler or a RegExp.
 import type { NamedFunction } from '../../symbols/functions.js';
-import type { Namer } from '../../symbols/namer.js';
+import { type Namer, REGEXP } from '../../symbols/namer.js';
 import type { Stack, Step } from './stacks.js';
 
 const SYSTEM_MODULE = /^(lib(c|pthread|dl|stdc\+\+|gcc_s|uv|[at]san)[-.]|ld-|linux-vdso|node$)/;
@@ -14,6 +14,7 @@ const ENGINE_TASKS: [name: string, symbols: RegExp][] = [
     /^v8::internal::(Heap::CollectGarbage|Scavenger|MarkCompact|MinorMark|ConcurrentMarking|IncrementalMarking|Sweeper)/,
   ],
   ['(compiler)', /^v8::internal::(Compiler::|compiler::|maglev::|wasm::.*Compil)/],
+  [REGEXP, /^(\(RegExp\)$|v8::internal::IrregexpInterpreter)/],
 ];
 // A loop that reads the clock is where the time goes, and not the clock.
 const CLOCKS = new Set(['now', 'hrtime', 'hrtimeBigInt']);

@@ -147,6 +147,9 @@ export interface Addon extends Record<MailboxCall, () => void> {
   followCode(): void;
   /** V8's names of the functions that were first sampled since this thread last asked. */
   takeSampledFunctions(): string[];
+  /** What a recording may hold of V8's name for some code, and of a script's path or URL. */
+  nameWithoutSource(name: string): string;
+  scriptWithoutSource(script: string): string;
   addSourceMap(script: string, json: string): void;
   publishHeap(total: number, used: number, external: number, buffers: number): void;
   deviceOrigin(device: number, proposal: number): number;

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { parseV8Name } from '../../protocol/stacks.js';
 import type { Addon } from '../addon/types.js';
 
-/** Passes on the maps that Node holds for the scripts in which samples fell. Their sources are left out. */
+/** Passes on the maps that Node holds for the scripts in which samples fell. Only files and positions are kept. */
 export function passSourceMaps(native: Addon): void {
   if (!process.sourceMapsEnabled) return;
   const scripts = new Set(native.takeSampledFunctions().map((name) => parseV8Name(name)?.script ?? ''));
@@ -14,7 +14,8 @@ export function passSourceMaps(native: Addon): void {
     if (existsSync(`${script.startsWith('file:') ? fileURLToPath(script) : script}.map`)) continue;
     const payload = process.getBuiltinModule('node:module').findSourceMap(script)?.payload;
     if (!payload) continue;
-    const { sources, names = [], mappings } = payload as Partial<typeof payload>;
-    native.addSourceMap(script, JSON.stringify({ sources, names, mappings }));
+    const { sources = [], mappings } = payload as { sources?: (string | null)[]; mappings?: string };
+    const map = { sources: sources.map((source) => native.scriptWithoutSource(source ?? '')), names: [], mappings };
+    native.addSourceMap(native.scriptWithoutSource(script), JSON.stringify(map));
   }
 }

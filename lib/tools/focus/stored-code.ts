@@ -5,6 +5,7 @@ import { perfMapPath } from '../../protocol/file-names.js';
 import { MAP_LENGTH_GAUGE } from '../../protocol/focus-request.js';
 import type { Recording } from '../../recording/model.js';
 import type { StoredCode } from '../../recording/stack-tables.js';
+import { addon } from '../../runtime/addon/load.js';
 import { ElfFile } from '../../symbols/elf.js';
 import { symbolFinder } from '../../symbols/v8-map.js';
 
@@ -36,6 +37,7 @@ function v8CodeFinder(recording: Recording): CodeFinder {
     .sort((a, b) => a.timeNs - b.timeNs);
   const lengthsByPid = groupBy(lengths, ({ pid }) => pid);
   const finders = new Map<number, ReturnType<typeof symbolFinder>>();
+  const cleaned = new Map<string, StoredCode>();
   return ({ address }, pid, timeNs) => {
     // Read as Latin-1, an index is a byte's offset.
     const find = getOrAdd(finders, pid, () =>
@@ -43,7 +45,8 @@ function v8CodeFinder(recording: Recording): CodeFinder {
     );
     const own = lengthsByPid.get(pid) ?? [];
     const mapLength = own.at(partitionPoint(own.length, (index) => own[index].timeNs < timeNs))?.length ?? Infinity;
-    return find(address, mapLength) ?? null;
+    const name = find(address, mapLength);
+    return name === undefined ? null : getOrAdd(cleaned, name, () => addon?.nameWithoutSource(name) ?? null);
   };
 }
 
