@@ -111,7 +111,9 @@ const samplerEntry = v.object({
   byTimer: count,
   unsampled: count,
   sleepsUnseen: count,
+  sleepsError: v.optional(v.string(), ''),
   isKernelHidden: v.boolean(),
+  areThreadsHidden: v.optional(v.boolean(), false),
 });
 
 const stacksEntry = v.object({

@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "os/system_calls.h"
+
 namespace framescope::sources {
 
 namespace {
@@ -190,7 +192,9 @@ void StackSource::describeNews(const sinks::Round& round) {
                       .number("byTimer", counts.byTimer)
                       .number("unsampled", counts.unsampled)
                       .number("sleepsUnseen", counts.sleepsUnseen)
+                      .text("sleepsError", counts.sleepsError != 0 ? os::describeErrno(counts.sleepsError) : "")
                       .flag("isKernelHidden", counts.isKernelHidden)
+                      .flag("areThreadsHidden", counts.areThreadsHidden)
                       .str(),
                   "sampler");
 }

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -51,7 +52,9 @@ std::pair<uint64_t, uint64_t> countLoadsAndUnloads() {
 std::string programPath() {
   std::string path(PATH_MAX, '\0');
   path.resize(static_cast<size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0)));
-  return path;
+  // Without /proc, there is the path by which it was started.
+  const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
+  return path.empty() && started != nullptr ? started : path;
 }
 
 Module readModule(Readable& memory, const Listed& listed) {

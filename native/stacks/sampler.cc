@@ -37,7 +37,7 @@ Sampler::Sampler(uint32_t frequency, ThreadNumbering numberThread)
       numberThread_(std::move(numberThread)),
       inbox_(os::immortal<CodeNews>().subscribe()),
       tickedAtNs_(os::monotonicNs()) {
-  followThreads(tickedAtNs_);
+  followThreads(tickedAtNs_, {});
 }
 
 void Sampler::attach(pid_t tid, Thread& thread, PerfProbe::Room room) {
@@ -53,12 +53,23 @@ void Sampler::attach(pid_t tid, Thread& thread, PerfProbe::Room room) {
     ++counts_.unsampled;
 }
 
-void Sampler::followThreads(uint64_t nowNs) {
+std::optional<std::vector<pid_t>> Sampler::findThreads(std::span<const Activity> activities) {
+  // /proc may be missing, or be that of another PID namespace. A list can also fail for want of a descriptor.
+  auto tids = os::listThreads();
+  if (tids ? std::ranges::binary_search(*tids, getpid()) : os::countThreads() != 0) return tids;
+  counts_.areThreadsHidden = true;
+  std::vector known{getpid()};
+  for (const Activity& activity : activities) known.push_back(activity.tid);
+  std::ranges::sort(known);
+  return known;
+}
+
+void Sampler::followThreads(uint64_t nowNs, std::span<const Activity> activities) {
   countedAtNs_ = nowNs;
   const size_t count = os::countThreads();
   if (std::exchange(listedThreads_, count) == count && nowNs - listedAtNs_ < kRelistGapNs) return;
   listedAtNs_ = nowNs;
-  const auto tids = os::listThreads();
+  const auto tids = findThreads(activities);
   if (!tids) return;
   std::erase_if(threads_, [&](const auto& known) { return !std::ranges::binary_search(*tids, known.first); });
   for (const pid_t tid : *tids) {
@@ -77,7 +88,7 @@ uint64_t Sampler::tick(std::span<const Activity> activities) {
   const bool hasStranger =
       std::ranges::any_of(activities, [&](const auto& one) { return !threads_.contains(one.tid); });
   if (hasStranger) listedThreads_ = 0;
-  if (hasStranger || nowNs - countedAtNs_ >= kLongestTickGapNs / 2) followThreads(nowNs);
+  if (hasStranger || nowNs - countedAtNs_ >= kLongestTickGapNs / 2) followThreads(nowNs, activities);
   hurryCreditNs_ = std::min(kMostHurryCreditNs, hurryCreditNs_ + (kHurryShare * static_cast<double>(passedNs)));
   uint64_t gapNs = activities.empty() || nowNs - helperRanAtNs_ < 2 * tickNs_ ? tickNs_ : 2 * tickNs_;
   for (const Activity& activity : activities) {
@@ -91,7 +102,14 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
   const bool isNew = !thread.watch;
   Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
   if (isNew && activity.tid != getpid()) attach(activity.tid, thread, PerfProbe::Room::kLarge);
-  if (isNew && !watch.probe.isAvailable()) ++counts_.sleepsUnseen;
+  // A thread that is just ending has no file either, but it gets no second look.
+  if (++watch.looks == 2 && !watch.probe.isAvailable()) {
+    watch.probe = SleepProbe(activity.tid);
+    if (!watch.probe.isAvailable() && !counts_.areThreadsHidden && os::threadCpuNs(activity.tid)) {
+      ++counts_.sleepsUnseen;
+      counts_.sleepsError = watch.probe.error();
+    }
+  }
 
   const auto& ageNs = activity.callAgeNs;
   const auto sleep = watch.probe.look();

@@ -38,14 +38,16 @@ class Sampler {
  public:
   using ThreadNumbering = std::function<uint32_t(pid_t)>;
 
-  // Totals since the start. Each of the last four counts threads.
+  // Totals since the start. All the numbers but `lost` count threads.
   struct Counts {
     uint64_t lost = 0;
     uint64_t byPerf = 0;
     uint64_t byTimer = 0;
     uint64_t unsampled = 0;
     uint64_t sleepsUnseen = 0;
+    int sleepsError = 0;  // the errno of the last of those
     bool isKernelHidden = false;
+    bool areThreadsHidden = false;  // only those that run JavaScript are known
 
     bool operator==(const Counts&) const = default;
   };
@@ -73,6 +75,7 @@ class Sampler {
     SleepProbe probe;
     std::optional<SleepProbe::Sleep> sleep;
     uint32_t sleepStack = 0;
+    uint64_t looks = 0;
     uint64_t frames = 0;
     uint64_t loopTurns = 0;
     uint64_t progressedAtNs = 0;
@@ -85,7 +88,8 @@ class Sampler {
     std::optional<Watch> watch;
   };
 
-  void followThreads(uint64_t nowNs);
+  void followThreads(uint64_t nowNs, std::span<const Activity> activities);
+  std::optional<std::vector<pid_t>> findThreads(std::span<const Activity> activities);
   void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
   // Returns how long until the thread needs another look.
   uint64_t attend(const Activity& activity, Thread& thread, uint64_t passedNs);

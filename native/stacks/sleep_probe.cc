@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <string>
 
@@ -22,8 +23,11 @@ bool isEpoll(uint64_t number) {
 
 }  // namespace
 
-SleepProbe::SleepProbe(pid_t tid)
-    : tid_(tid), file_(open(("/proc/self/task/" + std::to_string(tid) + "/syscall").c_str(), O_RDONLY | O_CLOEXEC)) {}
+SleepProbe::SleepProbe(pid_t tid) : tid_(tid) {
+  const std::string path = "/proc/self/task/" + std::to_string(tid) + "/syscall";
+  file_ = os::File(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file_.isOpen()) error_ = errno;
+}
 
 // The line is "running", or the call's number, its six arguments, sp and pc. In a page fault it is -1, sp and pc.
 std::optional<SleepProbe::Sleep> SleepProbe::look() const {

@@ -25,12 +25,15 @@ class SleepProbe {
 
   // A process that has changed its user may not open the file, and some sandboxes lack it.
   [[nodiscard]] bool isAvailable() const { return file_.isOpen(); }
+  // The errno, if it is not.
+  [[nodiscard]] int error() const { return error_; }
   // Empty while the thread runs, or is ready to.
   [[nodiscard]] std::optional<Sleep> look() const;
 
  private:
   pid_t tid_;
   os::File file_;
+  int error_ = 0;
 };
 
 }  // namespace framescope::stacks

@@ -1,5 +1,5 @@
 // What a report says of the samples as a whole.
-import { sumBy } from '../../base/collections.js';
+import { groupBy, sumBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
@@ -36,6 +36,8 @@ export const MOST_FUNCTIONS = 100;
 const NOTABLE = { nameless: 0.2, lost: 0.02 };
 
 const UNSEEN_SLEEP: Stack = [{ function: { name: '(asleep)', language: 'engine' } }];
+
+type SamplerEntry = EntryOf<'sampler'>;
 
 export interface CallFunctions {
   /** Null if the capture had no stacks, or kept none of this call's. */
@@ -118,14 +120,33 @@ export function namelessWarnings(stacks: Stacks, whyNoScript: string | undefined
   });
 }
 
-function gapWarnings({ lost, samples, threads }: StacksReport, sleepsUnseen: number, crowdedOut: number): Warning[] {
+function unseenSleepMessages(samplers: SamplerEntry[]): string[] {
+  const failed = samplers.filter(({ sleepsUnseen }) => sleepsUnseen > 0);
+  return Array.from(
+    groupBy(failed, ({ sleepsError }) => sleepsError),
+    ([error, alike]) => {
+      const threads = sumBy(alike, ({ sleepsUnseen }) => sleepsUnseen);
+      const hint = error.startsWith('EACCES')
+        ? ' A program that changes its user, or a node with file capabilities, is refused that file.'
+        : '';
+      return `It is unknown where ${counted(threads, 'thread')} slept, because /proc/self/task/TID/syscall could not be read${error && ` (${error})`}.${hint}`;
+    },
+  );
+}
+
+function gapWarnings(
+  { lost, samples, threads }: StacksReport,
+  samplers: SamplerEntry[],
+  crowdedOut: number,
+): Warning[] {
   const messages = [
     lost > NOTABLE.lost * samples &&
       `${formatCount(lost)} of ${counted(samples + lost, 'sample')} were lost, because the sampler got no CPU in time or its table of stacks was full. Try a lower frequency.`,
     threads.unsampled > 0 &&
       `${counted(threads.unsampled, 'thread')} could not be sampled, by perf_event_open or by a timer. Raise \`ulimit -i\`, or allow timer_create.`,
-    sleepsUnseen > 0 &&
-      `It is unknown where ${counted(sleepsUnseen, 'thread')} slept, because /proc/self/task/TID/syscall could not be read. A program that changes its user, or a node with file capabilities, is refused that file.`,
+    samplers.some(({ areThreadsHidden }) => areThreadsHidden) &&
+      "Only the main thread and workers that use framescope were sampled, and only while they ran, because /proc is not mounted or is another PID namespace's. Mount it to see sleeps and other threads, such as a codec's.",
+    ...unseenSleepMessages(samplers),
     crowdedOut > 0 &&
       `${counted(crowdedOut, 'slow call')} did not keep their own samples, because those would have taken over 36 MB an hour.`,
   ];
@@ -135,7 +156,7 @@ function gapWarnings({ lost, samples, threads }: StacksReport, sleepsUnseen: num
 export function reportStacks(samples: Samples): { report?: StacksReport; warnings: Warning[] } {
   const samplers = samples.recording.sampled.flatMap(({ tables }) => tables.sampler ?? []);
   if (samplers.length === 0) return { warnings: [] };
-  const sumOf = (count: keyof Omit<EntryOf<'sampler'>, 'type'>): number =>
+  const sumOf = (count: keyof Omit<SamplerEntry, 'type' | 'sleepsError'>): number =>
     sumBy(samplers, (each) => Number(each[count]));
   const { profiles } = samples;
   const [all, running] = [[...namedEntries(profiles, isFirstMention)], runningStacks(samples)];
@@ -156,6 +177,6 @@ export function reportStacks(samples: Samples): { report?: StacksReport; warning
   );
   return {
     report,
-    warnings: [...samples.warnings, ...gapWarnings(report, sumOf('sleepsUnseen'), crowdedOut), ...nameless],
+    warnings: [...samples.warnings, ...gapWarnings(report, samplers, crowdedOut), ...nameless],
   };
 }
