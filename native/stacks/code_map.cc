@@ -8,9 +8,12 @@ namespace framescope::stacks {
 
 namespace {
 
-// A BytecodeArray's header comes before its first instruction, and differs between V8's versions.
-constexpr uint64_t kLeastBytecodeHeader = 40;
-constexpr uint64_t kMostBytecodeHeader = 72;
+// A BytecodeArray's header comes before its first instruction, and differs between V8's versions. It has 54 to 64
+// bytes, or 34 to 40 where pointers are compressed. The most is less than two of those, so no neighbour is mistaken.
+constexpr uint64_t kLeastBytecodeHeader = 32;
+constexpr uint64_t kMostBytecodeHeader = 66;
+// With compressed pointers. Otherwise it is 8.
+constexpr uint64_t kObjectAlignment = 4;
 
 }  // namespace
 
@@ -98,7 +101,7 @@ const Code* CodeMap::holding(uint64_t address) {
 }
 
 const Code* CodeMap::bytecodeOf(uint64_t object) {
-  if (object % sizeof object != 1) return nullptr;
+  if (object % kObjectAlignment != 1) return nullptr;
   const auto next = entries_.lower_bound(object + kLeastBytecodeHeader);
   const bool isFound = next != entries_.end() && next->first - object < kMostBytecodeHeader;
   return isFound && next->second.code.isBytecode ? use(next->second) : nullptr;

@@ -148,6 +148,27 @@ TEST_CASE("code has the name that it had at a sample's time") {
   CHECK(names == std::vector<std::string>{"first", "none", "first", "second", "none"});
 }
 
+TEST_CASE("bytecode has its own name or none, whether V8 compresses its pointers or not") {
+  // The bytes of a header, and what objects are aligned to.
+  for (const auto& [header, alignment] : std::map<uint64_t, uint64_t>{{34, 4}, {36, 4}, {40, 4}, {54, 8}, {64, 8}}) {
+    stacks::CodeMap map;
+    std::map<uint64_t, std::string> names;  // by tagged pointer
+    for (uint64_t index = 0, object = 4096; index < 120; ++index) {
+      const uint64_t size = 2 + (index % 11);
+      const std::string name = index % 3 == 0 ? "" : "JS:f" + std::to_string(index);
+      if (!name.empty())
+        map.expect({{.start = object + header, .code = {.size = size, .isBytecode = true, .name = name}}});
+      names[object + 1] = name;
+      object += (header + size + alignment - 1) / alignment * alignment;
+    }
+    map.advanceTo(0);
+    for (const auto& [pointer, name] : names) {
+      const stacks::Code* code = map.bytecodeOf(pointer);
+      CHECK((code != nullptr ? code->name : "") == name);
+    }
+  }
+}
+
 TEST_CASE("the map of code is bounded, and keeps what is being sampled") {
   stacks::CodeMap map;
   for (uint64_t index = 0; index <= stacks::CodeMap::kMostEntries; ++index) {
