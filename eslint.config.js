@@ -18,6 +18,23 @@ export default defineConfig(
     },
   },
   {
+    files: ['lib/**/*.ts'],
+    ignores: ['lib/output/command-line.ts', 'lib/base/secrets.ts'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "ImportDeclaration[source.value='shlex'] > ImportSpecifier[imported.name='join']",
+          message: 'Show a command by commandLine(), which takes only a masked one.',
+        },
+        {
+          selector: "TSAsExpression > TSTypeReference[typeName.name='MaskedCommand']",
+          message: 'Only lib/base/secrets.ts makes a masked command.',
+        },
+      ],
+    },
+  },
+  {
     files: ['test/**/*.js'],
     ignores: ['test/support/tools.js', 'test/support/nsys.js'],
     rules: {

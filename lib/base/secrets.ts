@@ -1,81 +1,89 @@
-// Takes passwords and keys out of a command before it is recorded. In doubt, it hides too much.
+// Masks commands. No list of what is secret can be complete, so only what is known to be harmless stays.
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { attempt } from './errors.js';
+import { CommandMasker } from './masking/commands.js';
+import { extensionOf, MASK } from './masking/shapes.js';
+import type { Exists } from './masking/values.js';
 
-const MASK = '***';
+// These bound the work, which is done inside the program at each spawn.
+const MOST_LETTERS = 8192;
+const MOST_WORDS = 512;
+const MOST_LOOKS = 64;
+const LONGEST_PATH = 1024;
 
-// The name of a flag, a variable, a header or a parameter whose value is secret. The exceptions are ffmpeg's.
-const SECRET_NAME = new RegExp(
-  '(?<!low|high|band|all|by)pass(?!es|thr|log)|(?<!color|chroma|luma|hsv)key(?!int|[-_]?frame)|(?<![a-z])(pw|sig)(?![a-z])|' +
-    'pwd|secret|token|auth(?!or$)|bearer|signature|credential|cookie|header|playpath|streamid|rtmp_conn|srtp_.*params|^(-u|--user)$',
-  'i',
-);
-// One word of a shell. One digit is no secret, but ffmpeg's `-pass 2`.
-const VALUE = String.raw`(?!["']?\d["']?(?:\s|$))(?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|[^\s"'\\])+`;
-// What follows such a name: first what stays, and then the secret.
-const AFTER_NAME = [String.raw`(=)${VALUE}`, String.raw`(\\?["']?:(?!//) *\\?["']?)[^\r\n"']+`].map(
-  (each) => new RegExp(each, 'sy'),
-);
-const AFTER_FLAG = new RegExp(String.raw`(["']?(?:\s|\\\n)+)(?!["']?-)${VALUE}`, 'sy');
+declare const masked: unique symbol;
 
-const WHOLE_URL = /^([a-z][\w+.-]*):\/\/(.*)$/is;
-const URL_IN_TEXT = /(?<=")([a-z][\w+.-]*):\/\/([^"]*)|(?<=')([a-z][\w+.-]*):\/\/([^']*)|\b([a-z][\w+]*):\/\/(\S*)/gi;
+/** Only this file makes one, and whatever shows or stores a command takes nothing else. */
+export type MaskedCommand = string[] & { readonly [masked]: true };
 
-/** Long, with both letters and digits. Beside a dot, as in a file's name, it must be longer. */
-const looksLikeKey = (segment: string): boolean =>
-  /^[\w%=~+-]{16,}$|[\w-]{24}/.test(segment) && /\d/.test(segment) && /[a-z]/i.test(segment);
+const piecesOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
-function maskUrl(scheme: string, rest: string): string {
-  if (scheme.toLowerCase() === 'file') return `${scheme}://${rest}`;
-  // People do not escape the slashes, question marks and at signs of a password, so it lasts until the last @.
-  const hostAt = /^[^/?]*[:@]/.test(rest) ? rest.lastIndexOf('@') + 1 : 0;
-  const [, path = '', query = ''] = /^([^?#]*)(.*)$/s.exec(rest.slice(hostAt)) ?? [];
-  // That @ may as well lie in a query, and then what follows it is the rest of a value.
-  if (hostAt > 0 && /\?.*=/s.test(rest.slice(0, hostAt))) return `${scheme}://${MASK}`;
-  // After its host and its application, an RTMP address is the stream's key.
-  const isKey = (segment: string, index: number): boolean =>
-    index > 0 && (looksLikeKey(segment) || (index > 1 && /^rtmp/i.test(scheme)));
-  const segments = path.split('/').map((segment, index) => (isKey(segment, index) ? MASK : segment));
-  const values = query.replaceAll(/([?#&])([\w.-]*=)?[^&]*/g, `$1$2${MASK}`);
-  return `${scheme}://${hostAt > 0 ? `${MASK}@` : ''}${segments.join('/')}${values}`;
+const couldBePath = (text: string): boolean => text.length <= LONGEST_PATH && !/:\/\/|\p{Cc}/u.test(text);
+
+function existsIn(folder: string): Exists {
+  let looks = 0;
+  return (path) =>
+    couldBePath(path) &&
+    looks++ < MOST_LOOKS &&
+    // `resolve` would take `SECRET/..` for the folder itself.
+    attempt(() => existsSync(path.startsWith('/') ? path : `${resolve(folder)}/${path}`)) === true;
 }
 
-function maskNamedValues(text: string): string {
-  let [masked, done] = ['', 0];
-  for (const { 0: name, index } of text.matchAll(/[\w-]+/g)) {
-    if (index < done || !SECRET_NAME.test(name)) continue;
-    for (const tail of name.startsWith('-') ? [...AFTER_NAME, AFTER_FLAG] : AFTER_NAME) {
-      tail.lastIndex = index + name.length;
-      const found = tail.exec(text);
-      if (!found) continue;
-      const isMasked = found[0].startsWith(found[1] + MASK);
-      if (!isMasked) [masked, done] = [masked + text.slice(done, found.index) + found[1] + MASK, tail.lastIndex];
-      break;
-    }
-  }
-  return masked + text.slice(done);
+function maskWith(command: readonly string[], exists: Exists): MaskedCommand {
+  const masker = new CommandMasker(exists);
+  let room = MOST_LETTERS;
+  const words = command.slice(0, MOST_WORDS).map((word) => {
+    // Of a long script, the whole words at its start still say what it is.
+    const start = word.length > room && masker.expectsScript ? word.slice(0, word.lastIndexOf(' ', room / 2) + 1) : '';
+    const taken = word.length > room ? start + MASK : word;
+    room -= taken.length;
+    return masker.next(taken);
+  });
+  return (command.length > MOST_WORDS ? [...words, MASK] : words) as MaskedCommand;
 }
 
-function maskWord(word: string): string {
-  // No shell will split this, so the value lasts to its end.
-  const [, flag = ''] = /^(-[\w-]+)=../s.exec(word) ?? [];
-  if (SECRET_NAME.test(flag)) return `${flag}=${MASK}`;
-  const whole = WHOLE_URL.exec(word);
-  const withoutUrls =
-    whole && !whole[2].includes('://')
-      ? maskUrl(whole[1], whole[2])
-      : word.replaceAll(URL_IN_TEXT, (_, ...groups: (string | undefined)[]) => {
-          const [scheme = '', rest = ''] = groups.slice(0, 6).filter((group) => group !== undefined);
-          // ffmpeg's tee muxer joins its outputs with bars.
-          const [first, ...others] = rest.split(/\|(?=[^|]*:\/\/)/);
-          return [maskUrl(scheme, first), ...others.map(maskWord)].join('|');
-        });
-  return maskNamedValues(withoutUrls);
+/** `folder` is where the command runs. */
+export function maskSecrets(command: readonly string[], folder = '.'): MaskedCommand {
+  return maskWith(command, existsIn(folder));
 }
 
-const isSecretFlag = (word: string): boolean => /^-[\w-]+$/.test(word) && SECRET_NAME.test(word);
+/** It is absolute or has a known extension, and holds neither a host, a flag nor something like a token. */
+function isPlainlyPath(text: string): boolean {
+  const hasToken = piecesOf(text).some((piece) => piece.length >= 12 && /\d/.test(piece) && /[a-z][A-Z]/.test(piece));
+  if (!couldBePath(text) || hasToken || /[:=?&]| -\S/.test(text)) return false;
+  return /^\.{0,2}\//.test(text) || (extensionOf(text) !== '' && !/^[^/]+\.[^/]*\//.test(text));
+}
 
-/** A word may be a whole script, as after `sh -c`. */
-export function maskSecrets(command: readonly string[]): string[] {
-  return command.map((word, index) =>
-    index > 0 && isSecretFlag(command[index - 1]) && !/^(\d$|-)/.test(word) ? MASK : maskWord(word),
+/** Gives the same on every machine, since it takes what is plainly a path for one, and asks no disk. */
+export const maskByShape = (command: readonly string[]): MaskedCommand => maskWith(command, isPlainlyPath);
+
+/**
+ * For a command that was read from a file, which an earlier version may have masked by weaker rules.
+ * Its files may be gone, or on another machine.
+ */
+export function maskStored(command: readonly string[], folder = '.'): MaskedCommand {
+  const exists = existsIn(folder);
+  return maskWith(command, (path) => isPlainlyPath(path) || exists(path));
+}
+
+/** A shell's command line, as the one word of a command. */
+export function maskShellLine(line: string): MaskedCommand {
+  return maskSecrets(['sh', '-c', line]).slice(2) as MaskedCommand;
+}
+
+/** For text that an error quotes. It may be a command that was put in the wrong place. */
+export const maskIfCommand = (text: string): string =>
+  / -\S|:\/\/|\b[A-Z_]+=/.test(text) ? maskShellLine(text)[0] : text;
+
+/** Takes out of a message whatever the masks took out of a command, since programs repeat their arguments when they fail. */
+export function withoutSecrets(message: string, command: readonly string[], shown: MaskedCommand): string {
+  const hidden = new Set(
+    command.flatMap((word, index) => {
+      const kept = new Set(piecesOf(shown.at(index) ?? ''));
+      // A program may print a URL's password decoded.
+      return piecesOf(`${word} ${attempt(() => decodeURIComponent(word)) ?? ''}`).filter((piece) => !kept.has(piece));
+    }),
   );
+  return message.replaceAll(/[\p{L}\p{N}]+/gu, (piece) => (hidden.has(piece) ? MASK : piece));
 }

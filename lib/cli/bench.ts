@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
-import { join as shellCommand } from 'shlex';
+import { maskStored } from '../base/secrets.js';
+import { commandLine } from '../output/command-line.js';
 import { printable } from '../output/terminal.js';
 import { examples } from './arguments.js';
 import { printLines, say } from './print.js';
@@ -40,7 +41,9 @@ async function bench(path: string, { shard = { number: 1, count: 1 }, tag, merge
     const invocations = own.map((row) => row.invocation('{job_dir}', row.id));
     printLines(
       invocations.map(({ profiler, command }) =>
-        printable(shellCommand([...(profiler && 'prefix' in profiler ? profiler.prefix : []), ...command])),
+        [profiler && 'prefix' in profiler ? profiler.prefix : [], command]
+          .flatMap((words) => (words.length > 0 ? printable(commandLine(maskStored(words, matrix.rootDir))) : []))
+          .join(' '),
       ),
     );
     return;

@@ -7,6 +7,7 @@ import type { CompareOptions } from '../analysis/results/from-files.js';
 import type { Sides } from '../analysis/compare/pairing.js';
 import { checkMetricWhenTogether, STATISTICS } from '../analysis/compare/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
+import { maskShellLine } from '../base/secrets.js';
 import type { GateOptions } from '../output/compare/gate.js';
 import type { Section } from '../output/document.js';
 import { toWindow } from '../recording/window.js';
@@ -56,6 +57,7 @@ function checkFlags(options: Options, command: Command): void {
 async function compareSides(base: string, next: string, options: Options, command: Command): Promise<void> {
   checkFlags(options, command);
   const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
+  const names = [base, next].map((side) => (options.exec ? maskShellLine(side)[0] : side));
   const [{ compareRecordings }, { compareDocument }, { compareComment }, { objectionsTo }] = await Promise.all([
     import('../analysis/results/from-files.js'),
     import('../output/compare/document.js'),
@@ -69,7 +71,7 @@ async function compareSides(base: string, next: string, options: Options, comman
     const textOf = (): Section[] => (options.markdown ? compareComment(result, options) : compareDocument(result));
     return { result, ...(await layOut(options, textOf, pageOf)) };
   });
-  await present({ title: `framescope compare: ${base} → ${next}`, ...shown }, options);
+  await present({ title: `framescope compare: ${names.join(' → ')}`, ...shown }, options);
   for (const { scope, fails, words } of objectionsTo(shown.result, options)) {
     say(`${scope.name} ${words}`);
     if (fails) process.exitCode = 1;

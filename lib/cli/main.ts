@@ -9,7 +9,7 @@ import { addDoctor } from './doctor.js';
 import { addEvents } from './events.js';
 import { addExport } from './export.js';
 import { addFocus } from './focus.js';
-import { say, sayError, survivePrintErrors } from './print.js';
+import { say, sayError, sayUsageError, survivePrintErrors } from './print.js';
 import { addProfile } from './profile.js';
 import { addRecord } from './record.js';
 import { addReport } from './report.js';
@@ -27,6 +27,7 @@ const program = new Command('framescope')
   .version((requireLazily('../package.json') as { version: string }).version)
   .enablePositionalOptions()
   .showHelpAfterError('(--help shows the usage and an example)')
+  .configureOutput({ outputError: sayUsageError })
   .exitOverride()
   .addHelpText('after', examples('run -- node app.js', 'record -o rec -- node decode.js clip.ivf', 'report rec'));
 

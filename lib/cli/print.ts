@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
+import { maskIfCommand, maskSecrets, maskShellLine } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import { printable } from '../output/terminal.js';
 
@@ -42,10 +43,26 @@ export function say(message: string): void {
   process.stderr.write(`framescope: ${printable(message)}\n`);
 }
 
+/** An error may quote a command that was given as one word, in the place of a program, a flag or a recording. */
+function masked(message: string, isAboutProgram = false): string {
+  const mask = (word: string): string => (isAboutProgram ? maskShellLine(word)[0] : maskIfCommand(word));
+  return process.argv
+    .slice(2)
+    .sort((a, b) => b.length - a.length)
+    .reduce((text, word) => text.replaceAll(word, () => mask(word)), message);
+}
+
+/** For commander. Without `--` before a command, it takes that command's flags for ours, and quotes them. */
+export function sayUsageError(text: string): void {
+  const shown = text.replace(/(?<=unknown option ').*(?=')/, (flag) => maskSecrets(['framescope', flag])[1]);
+  process.stderr.write(masked(shown).replaceAll(/.+/g, printable));
+}
+
 /** Says an error that is the user's to cure. Any other is a bug of ours, and is thrown on. */
 export function sayError(error: unknown): void {
-  if (error instanceof FramescopeError) say(`error [${error.code}]: ${error.message}`);
-  else if (error instanceof Error && 'syscall' in error) say(`error: ${error.message}`);
+  if (error instanceof FramescopeError)
+    say(`error [${error.code}]: ${masked(error.message, error.code === 'command-failed')}`);
+  else if (error instanceof Error && 'syscall' in error) say(`error: ${masked(error.message)}`);
   else throw error;
 }
 

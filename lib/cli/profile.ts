@@ -1,8 +1,7 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
-import { join as shellCommand } from 'shlex';
 import { checkIsFree, writeNewFile } from '../base/new-file.js';
-import { maskSecrets } from '../base/secrets.js';
+import { commandLine } from '../output/command-line.js';
 import { printable } from '../output/terminal.js';
 import { type Level, LEVELS } from '../protocol/levels.js';
 import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../tools/launch/programs.js';
@@ -34,7 +33,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   const profiling = new Profiling({ ...choice, extra, command, folder });
   printWarnings(profiling.plan.dropped.map((what) => ({ code: 'dropped', message: `${what}.` })));
   if (dryRun) {
-    printLines(profiling.commands().map((each) => printable(shellCommand(each))));
+    printLines(profiling.commandLines().map(printable));
     return;
   }
   const { profile_data, status, reports, counted, dropped, problems } = await profiling.run(
@@ -47,7 +46,7 @@ async function profile(words: string[], { output: folder, dryRun, ...choice }: O
   writeNewFile(page, [
     resultsPage('framescope profile', [
       {
-        title: shellCommand(maskSecrets(command)),
+        title: commandLine(profiling.command),
         status: status === 0 ? 'ok' : `status ${status}`,
         profile: profile_data,
         untimed: 'framescope bench times a command',

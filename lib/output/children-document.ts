@@ -1,10 +1,10 @@
 // The parts of a report about child processes.
-import { join as shellCommand } from 'shlex';
 import { NODE } from '../analysis/whole-run/children.js';
 import type { Report } from '../analysis/results/report.js';
 import { isChildStage } from '../analysis/whole-run/stages.js';
 import { formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
+import { commandLine } from './command-line.js';
 import { type Cell, figure, type Section } from './document.js';
 
 const COMMAND_WIDTH = 56;
@@ -28,7 +28,7 @@ export function limitSentence({ bottleneck, tiedStages, stages }: Report): strin
 
 export function childSection({ children }: Report, most: number): Section {
   const rows = children.map(({ pid, command, cpuNs, cpuIsLowerBound, elapsedNs }): [string, ...Cell[]] => [
-    shellCommand(command),
+    commandLine(command),
     figure(pid, String),
     figure(cpuNs, (ns) => (ns !== null && cpuIsLowerBound ? 'at least ' : '') + formatTime(ns)),
     figure(elapsedNs, formatTime),

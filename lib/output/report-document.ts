@@ -1,10 +1,10 @@
-import { join as shellCommand } from 'shlex';
 import { DEFAULT_LIMIT } from '../analysis/results/listing.js';
 import type { Report } from '../analysis/results/report.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { childSection } from './children-document.js';
+import { commandLine } from './command-line.js';
 import { figure, type Panel, type Section } from './document.js';
 import { findingLeads, journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
@@ -27,7 +27,7 @@ function footing({ processes }: Report): Section {
   const lines = processes
     .slice(0, 1)
     .flatMap(({ command, cpu, cores, kernel, node }) => [
-      shellCommand(command),
+      commandLine(command),
       `${cpu}, ${counted(cores, 'core')}, Linux ${kernel}, Node ${node}`,
     ]);
   return { panels: [{ verbatim: lines, mayBeCut: true }] };

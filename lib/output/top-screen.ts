@@ -6,6 +6,7 @@ import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { FollowedProcess } from '../recording/latest.js';
+import { commandLine } from './command-line.js';
 import { mainFunction } from './function-tables.js';
 import { verdictOf } from './pipeline-document.js';
 import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
@@ -72,7 +73,7 @@ function headline({ processes, lastNs }: Top): string {
           .flatMap(([count, words]) => (count > 0 ? `${count} ${words}` : []))
           .join(', ')
           .replace(/^/, 'Processes: ');
-  return shortened(printable(`${who}. The last ${formatTime(lastNs)} of: ${command.join(' ')}`));
+  return shortened(printable(`${who}. The last ${formatTime(lastNs)} of: ${commandLine(command)}`));
 }
 
 function listsOf(top: Top): List[] {

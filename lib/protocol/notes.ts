@@ -1,4 +1,5 @@
 // What the preload tells a recording beside its calls. lib/recording/metadata.ts reads these entries.
+import type { MaskedCommand } from '../base/secrets.js';
 
 /** A child process. A later note with the same `id` replaces the earlier. */
 export interface ChildNote {
@@ -7,7 +8,7 @@ export interface ChildNote {
   id: string;
   pid: number;
   /** Only in its first note. */
-  command?: string[];
+  command?: MaskedCommand;
   /** The full name of the stage that its pipes belong to. */
   stage?: string;
   cpuNs: number | null;

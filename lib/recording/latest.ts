@@ -2,6 +2,7 @@
 import { statSync } from 'node:fs';
 import { sumBy } from '../base/collections.js';
 import { attempt } from '../base/errors.js';
+import type { MaskedCommand } from '../base/secrets.js';
 import { assemble } from './assemble.js';
 import { type Capture, captureOf } from './capture-file.js';
 import { isComplete } from './ending.js';
@@ -18,7 +19,7 @@ const STALE_MS = 12_000;
 
 export interface FollowedProcess {
   pid: number;
-  command: string[];
+  command: MaskedCommand;
   /** `unknown` is a file that is cut off and no longer grows. */
   state: 'running' | 'ended' | 'died' | 'unknown';
 }

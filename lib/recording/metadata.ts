@@ -1,6 +1,7 @@
 // The entries of a metadata block. Fields that a later framescope adds are ignored.
 import * as v from 'valibot';
 import { shown } from '../base/checks.js';
+import { maskStored } from '../base/secrets.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
 import { WRAP_STATES } from '../protocol/notes.js';
@@ -10,6 +11,11 @@ export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 const SCOPE_KINDS = ['range', 'frames', 'stage', 'gauge', 'device', 'pauses', 'stalls'] as const;
 const SERIES_KINDS = ['sync', 'async', 'mark', 'stage', 'timed'] as const;
 
+const command = v.pipe(
+  v.array(v.string()),
+  v.transform((words) => maskStored(words)),
+);
+
 const budgetMs = v.optional(v.pipe(v.number(), v.gtValue(0)));
 
 const captureEntry = v.object({
@@ -17,7 +23,7 @@ const captureEntry = v.object({
   monotonicStartNs: v.pipe(v.string(), v.digits(), v.maxLength(20)),
   process: v.object({
     pid: count,
-    command: v.array(v.string()),
+    command,
     cpu: v.string(),
     cores: count,
     arch: v.string(),
@@ -130,7 +136,7 @@ const childEntry = v.object({
   type: v.literal('child'),
   id: v.string(),
   pid: count,
-  command: v.optional(v.array(v.string())),
+  command: v.optional(command),
   stage: v.optional(v.string()),
   cpuNs: v.nullable(count),
   cpuIsLowerBound: v.boolean(),

@@ -1,5 +1,6 @@
 // What is known of a recording once it is open. Its records stay on disk until they are read, a portion at a time.
 import { getOrAdd, sumBy } from '../base/collections.js';
+import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
 import type { MisuseName } from '../protocol/misuse.js';
@@ -142,7 +143,7 @@ export interface JourneyData {
 
 export interface ProcessData {
   pid: number;
-  command: string[];
+  command: MaskedCommand;
   cpu: string;
   cores: number;
   arch: string;

@@ -82,13 +82,13 @@ test("under record, the program's own capture works and does not end the command
 
 test('the file describes the program and the machine, and holds nothing of the environment', async ({ project }) => {
   const program = project.program(RECORD_100);
-  await project.succeed([process.execPath, CLI, 'record', '-o', 'rec', '--', ...program, 'an argument'], {
+  await project.succeed([process.execPath, CLI, 'record', '-o', 'rec', '--', ...program, '--frames=100'], {
     SOME_SECRET: 'hunter2',
   });
   const { processes } = await project.report('rec');
   expect(processes).toMatchObject([
     {
-      command: [...program, 'an argument'],
+      command: [...program, '--frames=100'],
       node: process.version,
       kernel: expect.stringMatching(/^\d/),
       cpu: expect.any(String),

@@ -5,14 +5,14 @@ import { needProgram } from '../support/tools.js';
 import { LOADERS, unchanged, underRun, underRunAlike } from '../support/unchanged.js';
 
 const BURN = `const { execFile, execSync, spawn, spawnSync } = await load('node:child_process');
-  const burn = (ms) => ['-e', 'while (process.cpuUsage().user + process.cpuUsage().system < ' + 1000 * ms + ');'];
+  const burn = (ms) => ['-e', 'while (process.cpuUsage().user + process.cpuUsage().system < 1000 * process.argv[1]);', String(ms)];
   const env = {};`;
 
 test('each child has its own CPU time, however it is started and whenever it ends', async ({ project }) => {
   const program = `${BURN}
     await once(execFile(process.execPath, burn(150), { env }), 'exit');
     spawnSync(process.execPath, burn(200), { env });
-    execSync(process.execPath + ' -e "' + burn(250)[1] + '"; true', { env });
+    execSync(process.execPath + ' -e "' + burn(250)[1] + '" 250; true', { env });
     // These two end while the loop is blocked, so libuv waits for both at once.
     const both = [300, 350].map((ms) => spawn(process.execPath, burn(ms), { env, stdio: 'ignore' }));
     while (!both.every(({ pid }) => fs.readFileSync('/proc/' + pid + '/stat', 'utf8').includes(') Z'))) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 20);
@@ -23,14 +23,14 @@ test('each child has its own CPU time, however it is started and whenever it end
   const { report } = await underRunAlike(project, [node, '--pending-deprecation', file]);
   expect(report.children).toHaveLength(5);
   for (const { command, cpuNs, cpuIsLowerBound, pid } of report.children) {
-    const wantedNs = 1000 * Number(/< (\d+)/.exec(command.at(-1))[1]);
+    const wantedNs = 1e6 * Number(/(\d+)(; true)?$/.exec(command.at(-1))[1]);
     expectBetween(cpuNs, wantedNs - 20e6, wantedNs + 45e6);
     expect([cpuIsLowerBound, pid > 0]).toEqual([false, true]);
   }
 });
 
 test("a shell's stage is named after its program, if it has only one", async ({ project }) => {
-  const scripts = ['cd /tmp && A=1 sleep "0" 2>&1', 'i=0; true', `"/bin/echo" 'a;b'`];
+  const scripts = ['cd /tmp && A=1 sleep "0" 2>&1', 'i=0; true', `"/bin/echo" '1|2'`];
   const program = `${BURN} for (const script of ${JSON.stringify(scripts)}) await once(spawn(script, { shell: true }), 'exit');`;
   const { report } = await underRun(project, unchanged(project, program));
   const stageOf = (script) => report.children.find(({ command }) => command[2] === script).stage;

@@ -51,6 +51,7 @@ export function listApi(root, entries, jsonTypes) {
   function fieldsOf(path, nullable) {
     const type = checker.getNonNullableType(nullable);
     if (checker.isArrayType(type)) return fieldsOf(`${path}[]`, checker.getTypeArguments(type)[0]);
+    if (type.aliasSymbol?.name === 'MaskedCommand') return [`${path}[]: string`];
     // The codes are listed once, as a type of their own.
     if (type.aliasSymbol?.name === 'WarningCode') return [`${path}: string`];
     if (type.symbol?.name === 'Stats') return [`${path}: ${checker.typeToString(nullable)}`];

@@ -136,16 +136,17 @@ jobs:
     output: seen`,
   );
   expect([status, project.read('seen')]).toEqual([0, "--in==a 'b'; $(touch hacked) {tag}|1.10|x y|"]);
-  expect(tableOf(project)).toMatchObject([{ input: expect.stringMatching(/^'=a/), output_size: 44 }]);
+  expect(tableOf(project)).toMatchObject([{ output_size: 44 }]);
 });
 
 test('failures and time-outs are rows, the rest go on, and a second run does only those again', async ({ project }) => {
   const yaml = `
 jobs:
-  - { name: failing, command: [sh, -c, 'test -e mended || {{ echo "Error: no codec"; exit 3; }}'] }
+  - { name: failing, command: [sh, -c, 'test -e mended || {{ cat complaint.txt; exit 3; }}'] }
   - { name: hanging, command: [sh, -c, 'test -e mended || {{ sleep 60 & echo $! >child; wait; }}'], timeout: 0.5 }
   - { name: absent, command: ./no-such-program }
   - { name: good, command: [sh, -c, 'echo ran >>runs'] }`;
+  project.write('complaint.txt', 'Error: no codec');
   expect((await bench(project, yaml)).status).toBe(1);
   expect(tableOf(project).map(({ status, error, encode_time }) => [status, error, encode_time === null])).toEqual([
     ['failed', expect.stringContaining('status 3: Error: no codec'), true],

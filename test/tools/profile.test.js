@@ -30,7 +30,7 @@ async function unpack(project) {
 }
 
 test.for([
-  ['ncu', 'single', /^ncu .* --set basic --launch-count 1 app 'a b;c'$/m],
+  ['ncu', 'single', /^ncu .* --set basic --launch-count 1 app '640x360>'$/m],
   ['ncu', 'simple', /--set basic --launch-count 5 app/],
   ['ncu', 'standard', /--set full --launch-count 1 app/],
   ['ncu', 'detailed', /--set full --nvtx app/],
@@ -44,7 +44,8 @@ test.for([
   ],
 ])('a dry run of %s at %s needs no tool, and writes nothing', async ([tool, level, pattern], { project }) => {
   expect(
-    (await project.succeed(profile(tool, level, '--dry-run', '--', 'app', 'a b;c'), { PATH: '/nonexistent' })).stdout,
+    (await project.succeed(profile(tool, level, '--dry-run', '--', 'app', '640x360>'), { PATH: '/nonexistent' }))
+      .stdout,
   ).toMatch(pattern);
   expect(project.list()).toEqual(['node_modules']);
 });

@@ -1,5 +1,6 @@
 // The child processes, and whether one of them or Node sets the pace of the pipes between them.
 import { groupBy, sumBy } from '../../base/collections.js';
+import { type MaskedCommand, maskStored } from '../../base/secrets.js';
 import type { Recording } from '../../recording/model.js';
 import { findBottlenecks, isChildStage, type StageReport } from './stages.js';
 
@@ -16,8 +17,7 @@ export const NODE = 'node';
 
 export interface ChildReport {
   pid: number;
-  /** Passwords and keys are masked. */
-  command: string[];
+  command: MaskedCommand;
   /** With that of its own children. Null if it was never seen, since it ended at once or its parent did. */
   cpuNs: number | null;
   /** It was still running at the last look, and ended together with another child or not at all. */
@@ -33,7 +33,7 @@ export function reportChildren({ children }: Recording): ChildReport[] {
   return children
     .toSorted((a, b) => (b.cpuNs ?? 0) - (a.cpuNs ?? 0))
     .slice(0, MOST_CHILDREN)
-    .map(({ pid, command = [], cpuNs, cpuIsLowerBound, elapsedNs, stage, run }) => ({
+    .map(({ pid, command = maskStored([]), cpuNs, cpuIsLowerBound, elapsedNs, stage, run }) => ({
       pid,
       command,
       cpuNs,

@@ -3,7 +3,7 @@ import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
 import { basename } from 'node:path';
 import { attempt } from '../../base/errors.js';
-import { maskSecrets } from '../../base/secrets.js';
+import { type MaskedCommand, maskSecrets } from '../../base/secrets.js';
 import type { ChildNote } from '../../protocol/notes.js';
 import { idleMs, nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
@@ -48,7 +48,7 @@ function followPipes(
   native: Addon,
   { stdin, stdout }: ChildProcess,
   pid: number,
-  command: string[],
+  command: MaskedCommand,
 ): string | undefined {
   const name = (stdin ?? stdout) && native.isCapturing() ? takeStageName(programOf(command)) : undefined;
   if (name !== undefined)
@@ -76,8 +76,19 @@ function noter(native: Addon): (facts: Facts) => number {
   };
 }
 
-function followSpawned(native: Addon, times: ChildTimes, child: ChildProcess, pid: number): void {
-  const command = maskSecrets(child.spawnargs.map(String));
+/** From the options that Node passes on to its own spawners. */
+function commandOf(options: unknown): MaskedCommand {
+  const { args, cwd } = options as { args: unknown[]; cwd: unknown };
+  return maskSecrets(args.map(String), typeof cwd === 'string' ? cwd : undefined);
+}
+
+function followSpawned(
+  native: Addon,
+  times: ChildTimes,
+  child: ChildProcess,
+  pid: number,
+  command: MaskedCommand,
+): void {
   const pipes = [child.stdin, child.stdout].filter((pipe) => pipe !== null) as Socket[];
   const stage = attempt(() => followPipes(native, child, pid, command));
   const [noteFacts, startMs] = [noter(native), nowMs()];
@@ -123,11 +134,7 @@ export function followChildren(native: Addon): void {
     const noteFacts = noter(native);
     const result = proceed() as { pid?: number };
     attempt(() => {
-      const [{ pid }, cpuNs, command] = [
-        result,
-        times.takeNs(),
-        maskSecrets((options as { args: unknown[] }).args.map(String)),
-      ];
+      const [{ pid }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];
       if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, pipedBytes: 0 });
     });
     return result;
@@ -138,9 +145,9 @@ export function followChildren(native: Addon): void {
   subscribe('child_process', function meetFirst(message) {
     unsubscribe('child_process', meetFirst);
     const prototype = Object.getPrototypeOf((message as { process: ChildProcess }).process) as object;
-    intercept(prototype, 'spawn', (proceed, child: ChildProcess) => {
+    intercept(prototype, 'spawn', (proceed, child: ChildProcess, [options]) => {
       const result = proceed();
-      attempt(() => child.pid && followSpawned(native, times, child, child.pid));
+      attempt(() => child.pid && followSpawned(native, times, child, child.pid, commandOf(options)));
       return result;
     });
   });

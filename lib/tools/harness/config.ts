@@ -4,6 +4,7 @@ import * as v from 'valibot';
 import { type Document, isMap, isNode, isPair, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { shown, suggestion } from '../../base/checks.js';
 import { FramescopeError, messageOf } from '../../base/errors.js';
+import { maskIfCommand } from '../../base/secrets.js';
 import { decodeText, UNREADABLE } from '../../base/text.js';
 import { type Config, configSchema, KEYS } from './schema.js';
 
@@ -77,7 +78,7 @@ export class ConfigFile {
         if (source?.includes(UNREADABLE))
           throw this.#problemAt(
             range?.[0] ?? 0,
-            `${shown(source)} has characters that are not UTF-8. Save the file as UTF-8.`,
+            `${shown(maskIfCommand(source))} has characters that are not UTF-8. Save the file as UTF-8.`,
           );
       },
     });
@@ -91,7 +92,7 @@ export class ConfigFile {
     }
   }
 
-  #explain({ path, expected, received, message, kind }: v.BaseIssue<unknown>): FramescopeError {
+  #explain({ path, input, expected, received, message, kind }: v.BaseIssue<unknown>): FramescopeError {
     const keys = (path ?? []).map(({ key }) => key as string | number);
     const where = keys.join('.') || 'the file';
     if (expected === 'never')
@@ -106,7 +107,9 @@ export class ConfigFile {
     const hint = received === 'Object' ? ' Quote any value that starts with {.' : '';
     return this.problem(
       keys,
-      kind === 'schema' ? `${where} must be ${expected}, not ${received}.${hint}` : `${where} is wrong: ${message}.`,
+      kind === 'schema'
+        ? `${where} must be ${expected}, not ${typeof input === 'string' ? shown(maskIfCommand(input)) : received}.${hint}`
+        : `${where} is wrong: ${message}.`,
     );
   }
 

@@ -7,6 +7,7 @@ import { shown, suggestion } from '../../base/checks.js';
 import { messageOf } from '../../base/errors.js';
 import type { ProfileRequest } from '../profilers/artifact.js';
 import type { ConfigFile, KeyPath } from './config.js';
+import { type Choice, Labels } from './labels.js';
 import type { Job } from './schema.js';
 
 const MAX_ROWS = 100_000;
@@ -37,10 +38,17 @@ export interface Invocation {
   profiler?: { prefix: string[] } | Pick<ProfileRequest, 'tool' | 'level' | 'reportFormat'>;
 }
 
+/** All that a row's program is given, as one command. */
+export function allWordsOf({ command, env, profiler }: Invocation): string[] {
+  const variables = Object.entries(env).map(([name, value]) => `${name}=${value}`);
+  return [...variables, ...(profiler && 'prefix' in profiler ? profiler.prefix : []), ...command];
+}
+
 export interface Row {
   /** The same on every machine, and changed by any change to what it runs. */
   id: string;
   job: string;
+  /** These two are masked. Only an invocation has the values themselves. */
   input: string;
   parameters: Values;
   repeat: number;
@@ -115,21 +123,23 @@ function checkNames(file: ConfigFile): void {
   if (isUnclear) throw file.problem(['profiler'], 'give the profiler either a command, or a tool and a level.');
 }
 
-function combinations(parameters: Job['parameters'] = {}): Values[] {
-  return Object.entries(parameters).reduce<Values[]>(
+function combinations(parameters: Job['parameters'] = {}): Choice[][] {
+  return Object.entries(parameters).reduce<Choice[][]>(
     (all, [name, values]) =>
-      all.flatMap((earlier) => [values].flat().map((value) => ({ ...earlier, [name]: String(value) }))),
-    [{}],
+      all.flatMap((earlier) =>
+        [values].flat().map((value, index) => [...earlier, { name, value: String(value), number: index + 1 }]),
+      ),
+    [[]],
   );
 }
 
-function idOf(job: Job, profiler: unknown, input: string, parameters: Values, repeat: number): string {
-  const readable = [job.name, input && parse(basename(input)).name, ...Object.values(parameters), `r${repeat}`]
+/** `definition` is all that the row runs. */
+function idOf(readableParts: string[], definition: unknown[]): string {
+  const readable = readableParts
     .filter(Boolean)
     .join('-')
     .replaceAll(/[^\w-]+/g, '_');
-  const definition = JSON.stringify([job.name, job.command, job.env, job.output, profiler, input, parameters, repeat]);
-  return `${readable.slice(0, 80)}-${createHash('sha256').update(definition).digest('hex').slice(0, 8)}`;
+  return `${readable.slice(0, 80)}-${createHash('sha256').update(JSON.stringify(definition)).digest('hex').slice(0, 8)}`;
 }
 
 function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
@@ -146,55 +156,71 @@ function rowsOf(fill: Filler, index: number, shared: Values): Row[] {
     .sort();
   const at = (...keys: KeyPath): KeyPath => ['jobs', index, ...keys];
 
-  const toRow = (template: string, inputIndex: number, parameters: Values, repeat: number): Row => {
-    const id = idOf(job, profiler, template, parameters, repeat);
-    const input = fill.text(template, shared, job.inputs ? at('inputs', inputIndex) : ['inputs', inputIndex]);
-    const invocation = (jobDir: string, attemptName: string): Invocation => {
-      const values: Values = {
-        ...shared,
-        ...parameters,
-        ...(input && { input }),
-        job: job.name,
-        id,
-        repeat: String(repeat),
-        job_dir: jobDir,
-      };
-      values.profile_dir = resolve(
-        shared.root_dir,
-        fill.text(config.paths?.profile_dir ?? '{out_dir}/profiles/{tag}', values, ['paths', 'profile_dir']),
-      );
-      values.profile_path = join(values.profile_dir, attemptName);
-      values.output = resolve(shared.root_dir, fill.text(job.output ?? '{job_dir}/output', values, at('output')));
-      const prefix = config.profiler?.command && fill.words(config.profiler.command, values, ['profiler', 'command']);
-      return {
-        command: fill.words(job.command, values, at('command')),
-        env: Object.fromEntries(
-          Object.entries(job.env ?? {}).map(([name, value]) => [
-            name,
-            fill.text(String(value), values, at('env', name)),
-          ]),
-        ),
-        output: values.output,
-        profilePath: values.profile_path,
-        profiler:
-          profiler &&
-          (prefix
-            ? { prefix }
-            : {
-                tool: profiler.tool ?? 'perf',
-                level: profiler.level ?? 'single',
-                reportFormat: profiler.report_format,
-              }),
-      };
+  const invocationOf = (given: Values, attemptName: string): Invocation => {
+    const values: Values = { ...given, job: job.name };
+    values.profile_dir = resolve(
+      values.root_dir,
+      fill.text(config.paths?.profile_dir ?? '{out_dir}/profiles/{tag}', values, ['paths', 'profile_dir']),
+    );
+    values.profile_path = join(values.profile_dir, attemptName);
+    values.output = resolve(values.root_dir, fill.text(job.output ?? '{job_dir}/output', values, at('output')));
+    const prefix = config.profiler?.command && fill.words(config.profiler.command, values, ['profiler', 'command']);
+    return {
+      command: fill.words(job.command, values, at('command')),
+      env: Object.fromEntries(
+        Object.entries(job.env ?? {}).map(([name, value]) => [name, fill.text(String(value), values, at('env', name))]),
+      ),
+      output: values.output,
+      profilePath: values.profile_path,
+      profiler:
+        profiler &&
+        (prefix
+          ? { prefix }
+          : { tool: profiler.tool ?? 'perf', level: profiler.level ?? 'single', reportFormat: profiler.report_format }),
     };
-    // So that a wrong placeholder is found before anything runs.
-    if (repeat === 1) invocation('', id);
-    return { id, job: job.name, input, parameters, repeat, timeoutMs: timeout && 1000 * timeout, binaries, invocation };
+  };
+
+  const labels = new Labels(JSON.stringify([job, profiler, config.paths]), shared.root_dir);
+  // Stands in for all that differs between machines.
+  const anywhere = Object.fromEntries([...Object.keys(shared), 'id', 'repeat', 'job_dir'].map((name) => [name, '/_']));
+
+  const repeatsOf = (template: string, inputIndex: number, choices: Choice[]): Row[] => {
+    const parameters = Object.fromEntries(choices.map(({ name, value }) => [name, value]));
+    const inputWith = (places: Values): string =>
+      fill.text(template, places, job.inputs ? at('inputs', inputIndex) : ['inputs', inputIndex]);
+    const valuesWith = (places: Values): Values => ({
+      ...places,
+      ...parameters,
+      ...(template && { input: inputWith(places) }),
+    });
+    const input = { name: 'input', value: inputWith(shared), number: inputIndex + 1 };
+    const isHarmless = (choice: Choice): boolean =>
+      labels.isHarmless(choice === input ? { ...input, value: inputWith(anywhere) } : choice, () =>
+        allWordsOf(invocationOf(valuesWith(anywhere), '_')),
+      );
+    const labelOf = (choice: Choice): string => (isHarmless(choice) ? choice.value : labels.masked(choice));
+    const readable = [
+      job.name,
+      isHarmless(input) ? parse(basename(template)).name : '',
+      ...choices.filter(isHarmless).map(({ value }) => value),
+    ];
+    const shown = {
+      input: labelOf(input),
+      parameters: Object.fromEntries(choices.map((choice) => [choice.name, labelOf(choice)])),
+    };
+    return Array.from({ length: repeats }, (_, done) => {
+      const repeat = done + 1;
+      const definition = [job.name, job.command, job.env, job.output, profiler, template, parameters, repeat];
+      const id = idOf([...readable, `r${repeat}`], definition);
+      const invocation = (jobDir: string, attemptName: string): Invocation =>
+        invocationOf({ ...valuesWith(shared), id, repeat: String(repeat), job_dir: jobDir }, attemptName);
+      // So that a wrong placeholder is found before anything runs.
+      if (repeat === 1) invocation('', id);
+      return { id, job: job.name, ...shown, repeat, timeoutMs: timeout && 1000 * timeout, binaries, invocation };
+    });
   };
   return inputs.flatMap((input, inputIndex) =>
-    combinations(job.parameters).flatMap((parameters) =>
-      Array.from({ length: repeats }, (_, done) => toRow(input, inputIndex, parameters, done + 1)),
-    ),
+    combinations(job.parameters).flatMap((choices) => repeatsOf(input, inputIndex, choices)),
   );
 }
 

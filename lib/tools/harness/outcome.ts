@@ -5,6 +5,7 @@ import * as v from 'valibot';
 import { FramescopeError, messageOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
 import { replaceFile } from '../../base/new-file.js';
+import { type MaskedCommand, maskStored } from '../../base/secrets.js';
 import { type Matrix, PLATFORM, type Row } from './matrix.js';
 
 const texts = v.array(v.string());
@@ -36,7 +37,7 @@ const outcomeSchema = v.object({
   ),
 });
 
-export type Outcome = v.InferOutput<typeof outcomeSchema>;
+export type Outcome = v.InferOutput<typeof outcomeSchema> & { command: MaskedCommand };
 
 export function folderOf(matrix: Matrix, row: Row): string {
   return join(matrix.folder, 'jobs', row.id);
@@ -50,7 +51,8 @@ export function saveOutcome(matrix: Matrix, row: Row, outcome: Outcome): void {
 export function outcomesOf(matrix: Matrix, row: Row): Outcome[] {
   return (existsSync(folderOf(matrix, row)) ? filesIn(folderOf(matrix, row), ['.json']) : []).map((path) => {
     try {
-      return v.parse(outcomeSchema, JSON.parse(readFileSync(path, 'utf8')));
+      const outcome = v.parse(outcomeSchema, JSON.parse(readFileSync(path, 'utf8')));
+      return { ...outcome, command: maskStored(outcome.command, matrix.rootDir) };
     } catch (error) {
       throw new FramescopeError(
         'recording-damaged',

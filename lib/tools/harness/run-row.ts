@@ -1,10 +1,10 @@
 // Runs one row of the matrix, and gathers its figures. Whatever goes wrong becomes part of the outcome.
-import { maskSecrets } from '../../base/secrets.js';
 import { closeSync, existsSync, openSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { makeReport } from '../../analysis/results/report.js';
 import { messageOf } from '../../base/errors.js';
 import { ensureFolder } from '../../base/new-file.js';
+import { maskSecrets, maskStored, withoutSecrets } from '../../base/secrets.js';
 import { openCaptures } from '../../recording/open-captures.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { gist, isOnPath } from '../launch/programs.js';
@@ -13,7 +13,7 @@ import { type Ending, runInBackground } from '../launch/run-program.js';
 import { type Job, type Launcher, Runner } from '../launch/runner.js';
 import { ARCHIVE, Profiling } from '../profilers/artifact.js';
 import { figuresOf, queryReport } from '../profilers/nsys-report.js';
-import { type Invocation, type Matrix, PLATFORM, type Row } from './matrix.js';
+import { allWordsOf, type Invocation, type Matrix, PLATFORM, type Row } from './matrix.js';
 import { folderOf, type Outcome, saveOutcome } from './outcome.js';
 import { listOutput, writtenBytes } from './output-size.js';
 import { titleOf } from './table.js';
@@ -66,7 +66,7 @@ class Attempt {
     this.outcome = {
       platform: PLATFORM,
       status: 'ok',
-      command: maskSecrets(this.#invocation.command),
+      command: maskSecrets(this.#invocation.command, matrix.rootDir),
       binaries: row.binaries,
       figures: {},
       error: '',
@@ -78,7 +78,7 @@ class Attempt {
     const { outcome } = this;
     try {
       const [program] = this.#invocation.command;
-      if (!this.#canRun(program)) throw new Error(`${program} was not found, or is not executable`);
+      if (!this.#canRun(program)) throw new Error(`${outcome.command[0]} was not found, or is not executable`);
       const { output } = this.#invocation;
       ensureFolder(dirname(output));
       const before = listOutput(output);
@@ -118,14 +118,21 @@ class Attempt {
     if (run === 0)
       Object.assign(outcome.figures, {
         encode_time: elapsedNs,
-        timed_by: words.length > outcome.command.length ? 'clock, with the profiler' : 'clock',
+        timed_by: words.length > this.#invocation.command.length ? 'clock, with the profiler' : 'clock',
       });
     if (timedOut)
       [outcome.status, outcome.error] = ['timeout', `it was stopped after ${(row.timeoutMs ?? 0) / 1000} s`];
-    else if (status !== 0)
-      [outcome.status, outcome.error] = ['failed', `status ${status}: ${lastWords(join(this.#folder, LOG))}`];
+    else if (status !== 0) [outcome.status, outcome.error] = ['failed', `status ${status}: ${this.#lastWords()}`];
     return status;
   };
+
+  #lastWords(): string {
+    const path = join(this.#folder, LOG);
+    const lines = statSync(path).size > 2 ** 26 ? [] : readFileSync(path, 'utf8').trim().split('\n').slice(-200);
+    const line = lines.findLast((each) => /error/i.test(each) && !/^\s+at /.test(each)) ?? lines.at(-1) ?? '';
+    const given = allWordsOf(this.#invocation);
+    return `${gist(withoutSecrets(line, given, maskStored(given, this.matrix.rootDir)))} (see ${path})`.trim();
+  }
 
   async #runProfiled(): Promise<void> {
     const { outcome } = this;
@@ -191,11 +198,6 @@ class Attempt {
       this.outcome.notes.push(`${source} cannot be read: ${messageOf(error)}`);
     }
   }
-}
-
-function lastWords(logPath: string): string {
-  const lines = statSync(logPath).size > 2 ** 26 ? [] : readFileSync(logPath, 'utf8').trim().split('\n').slice(-200);
-  return `${gist(lines.findLast((line) => /error/i.test(line) && !/^\s+at /.test(line)) ?? lines.at(-1) ?? '')} (see ${logPath})`.trim();
 }
 
 /** A row that fails is an outcome like any other. Only an interruption stops the rows that would follow. */

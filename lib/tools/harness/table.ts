@@ -1,8 +1,8 @@
 // The results table and page. Both are made afresh from the rows' outcomes.
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { join as shellCommand } from 'shlex';
 import { checkIsFree, ensureFolder, replaceFile } from '../../base/new-file.js';
+import { commandLine } from '../../output/command-line.js';
 import { numberCell, textCell } from '../../output/csv.js';
 import { type ListedResult, resultsPage } from '../../output/page/results-page.js';
 import type { Matrix, Row } from './matrix.js';
@@ -59,7 +59,12 @@ function csvOf(finished: Finished[], parameters: string[]): string {
 }
 
 export function titleOf({ job, input, parameters, repeat }: Row): string {
-  return [job, basename(input), ...Object.entries(parameters).map(([name, value]) => `${name}=${value}`), `#${repeat}`]
+  return [
+    job,
+    input.includes('://') ? input : basename(input),
+    ...Object.entries(parameters).map(([name, value]) => `${name}=${value}`),
+    `#${repeat}`,
+  ]
     .filter(Boolean)
     .join(' ');
 }
@@ -69,7 +74,7 @@ function toListed({
   outcome: { platform, status, command, figures, error, notes, profile, archive, reports, counted },
 }: Finished): ListedResult {
   const facts = {
-    command: shellCommand(command),
+    command: commandLine(command),
     error,
     notes: notes.join('; '),
     ...Object.fromEntries(FIGURES.map((name) => [name, String(figures[name] ?? '')])),

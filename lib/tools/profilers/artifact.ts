@@ -1,10 +1,11 @@
 // Runs a command under a profiler, and packs what was gathered as BenchKit's portal takes it.
-import { maskSecrets } from '../../base/secrets.js';
 import { spawnSync } from 'node:child_process';
 import { closeSync, existsSync, openSync, rmSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { create } from 'tar/create';
 import { checkIsFree, ensureFolder, writeNewFile, writeNewFileBy } from '../../base/new-file.js';
+import { type MaskedCommand, maskSecrets } from '../../base/secrets.js';
+import { commandLine } from '../../output/command-line.js';
 import type { Level } from '../../protocol/levels.js';
 import type { ProfileData } from '../../protocol/profile-data.js';
 import { gist, type Tool } from '../launch/programs.js';
@@ -30,7 +31,7 @@ export interface ProfileRequest {
 
 export interface ProfileResult {
   profile_data: ProfileData;
-  command: readonly string[];
+  command: MaskedCommand;
   status: number;
   /** Relative to the folder. */
   reports: string[];
@@ -62,12 +63,16 @@ function makeReport({ path, command, output }: ReportPlan, env?: NodeJS.ProcessE
 
 export class Profiling {
   readonly plan: ProfilePlan;
+  readonly command: MaskedCommand;
+  readonly #maskedExtra: string[];
   readonly #format: ReportFormat;
   readonly #stage: string;
 
   constructor(readonly request: ProfileRequest) {
     const { tool, level, extra, reportFormat, folder } = request;
     this.plan = ADAPTERS[tool](level, extra);
+    this.command = maskSecrets(request.command);
+    this.#maskedExtra = maskSecrets([tool, ...extra]).slice(1);
     this.#format = reportFormat ?? (tool === 'fapp' && level !== 'single' ? 'both' : 'text');
     this.#stage = join(folder, STAGE);
   }
@@ -82,17 +87,22 @@ export class Profiling {
     });
   }
 
+  /** The tool's words are ours, apart from those that the user added. */
+  #masked(prefix: string[]): string[] {
+    return prefix.map((word) => this.#maskedExtra[this.request.extra.indexOf(word)] ?? word);
+  }
+
   /** Every command that `run` would start. */
-  commands(): string[][] {
+  commandLines(): string[] {
     return this.#steps().flatMap(({ prefix, reports }) => [
-      [...prefix, ...this.request.command],
-      ...reports().flatMap(({ command }) => (command ? [command] : [])),
+      commandLine(this.command, this.#masked(prefix)),
+      ...reports().flatMap(({ command }) => (command ? commandLine(maskSecrets([]), command) : [])),
     ]);
   }
 
   /** Stops at the first run that fails, and packs what there is. */
   async run(launch: Launch): Promise<ProfileResult> {
-    const { tool, level, extra, command, folder } = this.request;
+    const { tool, level, command, folder } = this.request;
     for (const name of [STAGE, ARCHIVE, 'result.json']) checkIsFree(join(folder, name));
     const runs = [];
     const problems: string[] = [];
@@ -125,7 +135,9 @@ export class Profiling {
         ]);
       }
       const reports = made.map(({ kind, path }) => ({ kind, path: relative(this.#stage, path) }));
-      const options = prefix.slice(1).map((word) => word.replace(`${this.#stage}/`, ''));
+      const options = this.#masked(prefix)
+        .slice(1)
+        .map((word) => word.replace(`${this.#stage}/`, ''));
       runs.push({
         name: places.name,
         event: run.event,
@@ -141,7 +153,7 @@ export class Profiling {
     const events = tool === 'fapp' ? runs.map(({ event }) => event) : [];
     const measurement = {
       run_count: runs.length,
-      profiler_args: extra.join(' '),
+      profiler_args: this.#maskedExtra.join(' '),
       report_args: '',
       ...this.plan.measurement,
       ...(tool === 'fapp' && { fapp_events: events }),
@@ -163,7 +175,7 @@ export class Profiling {
     const counted = this.plan.measurement?.perf_events ?? events;
     const result = {
       profile_data: data,
-      command: maskSecrets(command),
+      command: this.command,
       status,
       reports,
       counted,
