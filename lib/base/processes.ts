@@ -37,6 +37,8 @@ export function ownProcessGroup(): string {
   return [ownRealm(), group, statOf(group)?.[STAT.startTime]].join(' ');
 }
 
+export const hasSeccompFilter = (): boolean => /^Seccomp:\s*2/m.test(readSetting('/proc/self/status') ?? '');
+
 /** Undefined if it ran on another machine, or in another container. */
 export function isAlive(pid: number, instance: ProcessInstance | undefined): boolean | undefined {
   if (!instance || instance.realm !== ownRealm()) return undefined;

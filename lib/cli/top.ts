@@ -4,6 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import type { Command } from 'commander';
 import type { Top } from '../analysis/results/top.js';
 import { attempt, FramescopeError } from '../base/errors.js';
+import { hasSeccompFilter } from '../base/processes.js';
 import { filesIn } from '../base/files.js';
 import { paragraph } from '../output/terminal.js';
 import { RECORDING_EXTENSION, stateFolder } from '../protocol/file-names.js';
@@ -63,7 +64,9 @@ async function top(path: string | undefined, { once, json }: Options): Promise<v
   else if (once) printLines(topLines(shown));
   if (once) return;
   // On a full machine, the program comes first.
-  attempt(() => setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL)));
+  // A seccomp filter might kill us for asking.
+  if (!hasSeccompFilter())
+    attempt(() => setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL)));
   if (json || !hasScreen()) {
     await everyPeriod(() => {
       shown = look();

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "os/immortal.h"
+#include "os/seccomp.h"
 
 namespace framescope::counters {
 
@@ -29,6 +30,8 @@ struct Libpfm {
   const char* (*describe)(int) = nullptr;
 
   Libpfm() {
+    // It opens events to see which exist.
+    if (!os::seccomp::survives({SYS_perf_event_open})) return;
     void* library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) return;
     const auto initialize = reinterpret_cast<int (*)()>(dlsym(library, "pfm_initialize"));

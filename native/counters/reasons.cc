@@ -32,7 +32,7 @@ std::string explainPermission(int error) {
   }
   if (anyCounterOpens) return "this event needs more privilege. Grant CAP_PERFMON";
   return "perf_event_open is blocked by a seccomp filter, a sandbox or the kernel's build. In Docker, add `--cap-add "
-         "PERFMON`, or allow the call in the seccomp profile";
+         "PERFMON`, or allow the call in the seccomp profile. Under systemd, add `SystemCallFilter=perf_event_open`";
 }
 
 std::string explainCause(const Event& event, int error) {

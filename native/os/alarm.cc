@@ -10,6 +10,7 @@
 
 #include "os/clock.h"
 #include "os/limits.h"
+#include "os/seccomp.h"
 
 namespace framescope::os {
 
@@ -21,7 +22,9 @@ std::atomic<const Alarm*> ownAlarm = nullptr;
 
 }  // namespace
 
-Alarm::Alarm(int pollFd) : timer_(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) {
+Alarm::Alarm(int pollFd) {
+  if (!seccomp::survives({SYS_timerfd_create, SYS_timerfd_settime})) return;
+  timer_ = File(timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC));
   // Each ring is reported once, so the timer need never be read.
   epoll_event event{.events = EPOLLIN | EPOLLET, .data = {}};
   if (isAmongLastDescriptors(timer_.fd()) || epoll_ctl(pollFd, EPOLL_CTL_ADD, timer_.fd(), &event) != 0)
@@ -40,7 +43,7 @@ Alarm::Alarm() {
 
 void Alarm::set(uint64_t atNs) const {
   const itimerspec times{.it_interval = {}, .it_value = toTimespec(atNs)};
-  timerfd_settime(timer_.fd(), TFD_TIMER_ABSTIME, &times, nullptr);
+  if (timer_.isOpen()) timerfd_settime(timer_.fd(), TFD_TIMER_ABSTIME, &times, nullptr);
 }
 
 bool Alarm::waitForAny(uint64_t timeoutNs) {

@@ -14,6 +14,7 @@
 #include "os/alarm.h"
 #include "os/clock.h"
 #include "os/immortal.h"
+#include "os/seccomp.h"
 #include "os/threads.h"
 
 namespace framescope::os {
@@ -81,7 +82,7 @@ void ServiceThread::run() {
   writeOsName(currentTid(), kOwnThreadName);
   // A batch thread gets its fair share, but does not preempt the pipeline when it wakes.
   const sched_param priority{};
-  pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
+  if (seccomp::survives({SYS_sched_setscheduler})) pthread_setschedparam(pthread_self(), SCHED_BATCH, &priority);
   tid_ = currentTid();
   tid_.notify_one();
 

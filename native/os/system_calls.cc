@@ -10,12 +10,15 @@
 #include <system_error>
 #include <utility>
 
+#include "os/seccomp.h"
+
 namespace framescope::os {
 
 namespace {
 
 int openEvent(const perf_event_attr& attributes, pid_t tid, int groupFd) {
   constexpr int kAnyCpu = -1;
+  if (!seccomp::survives({SYS_perf_event_open})) return -1;
   return static_cast<int>(syscall(SYS_perf_event_open, &attributes, tid, kAnyCpu, groupFd, PERF_FLAG_FD_CLOEXEC));
 }
 

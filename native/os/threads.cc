@@ -17,6 +17,7 @@
 
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/seccomp.h"
 
 namespace framescope::os {
 
@@ -88,7 +89,7 @@ bool moveToCpu(size_t cpu) {
   cpu_set_t only;
   CPU_ZERO(&only);
   CPU_SET(cpu, &only);
-  return sched_setaffinity(0, sizeof only, &only) == 0;
+  return seccomp::survives({SYS_sched_setaffinity}) && sched_setaffinity(0, sizeof only, &only) == 0;
 }
 
 }  // namespace
@@ -147,13 +148,17 @@ std::optional<ProcessCpu> processCpu(pid_t pid) {
 uint64_t childrenCpuNs() {
   rusage usage{};
   if (getrusage(RUSAGE_CHILDREN, &usage) != 0) return 0;
-  return toNs(usage.ru_utime) + toNs(usage.ru_stime);
+  const uint64_t allNs = toNs(usage.ru_utime) + toNs(usage.ru_stime);
+  // The kernel rounds the total and each child's share apart, so a few microseconds may be left of our own children.
+  constexpr uint64_t kRoundingNs = 50'000;
+  const uint64_t ownNs = seccomp::trialsCpuNs();
+  return allNs > ownNs + kRoundingNs ? allNs - ownNs : 0;
 }
 
 std::optional<std::string> readOsName(pid_t tid) { return readLine(namePath(tid)); }
 
 bool writeOsName(pid_t tid, const std::string& name) {
-  if (tid == currentTid()) return prctl(PR_SET_NAME, name.c_str()) == 0;
+  if (tid == currentTid() && seccomp::survives({SYS_prctl})) return prctl(PR_SET_NAME, name.c_str()) == 0;
   const File file(open(namePath(tid).c_str(), O_WRONLY | O_CLOEXEC));
   return file.isOpen() && write(file.fd(), name.data(), name.size()) >= 0;
 }

@@ -10,13 +10,17 @@
 #include <cstring>
 #include <system_error>
 
+#include "os/seccomp.h"
+
 namespace framescope::stacks {
 
 Copier::Copier(size_t slots)
     : pageBytes_(static_cast<size_t>(getpagesize())),
       slotBytes_(((kMostStackBytes / pageBytes_) + 2) * pageBytes_),
       bytes_(slots * slotBytes_),
-      file_(static_cast<int>(syscall(SYS_memfd_create, "framescope", MFD_CLOEXEC))) {
+      file_(os::seccomp::survives({SYS_memfd_create, SYS_ftruncate})
+                ? static_cast<int>(syscall(SYS_memfd_create, "framescope", MFD_CLOEXEC))
+                : -1) {
   // Growing a file past this limit would kill the program with SIGXFSZ.
   rlimit largestFile{};
   if (getrlimit(RLIMIT_FSIZE, &largestFile) == 0 && largestFile.rlim_cur < bytes_)

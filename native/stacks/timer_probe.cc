@@ -8,6 +8,7 @@
 
 #include "os/clock.h"
 #include "os/immortal.h"
+#include "os/seccomp.h"
 #include "os/threads.h"
 
 namespace framescope::stacks {
@@ -98,6 +99,7 @@ void SignalPool::release() {
 }
 
 std::unique_ptr<TimerProbe> TimerProbe::open(pid_t tid, SignalPool& pool) {
+  if (!os::seccomp::survives({SYS_timer_create, SYS_timer_settime, SYS_timer_delete})) return nullptr;
   static const int signal = claimSignal();
   constexpr int kToOneThread = 4;
   const ThreadSignal event{.value = &pool, .signal = signal, .how = kToOneThread, .tid = tid, .padding = {}};

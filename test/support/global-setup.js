@@ -14,5 +14,6 @@ export default function setup() {
   if (process.platform !== 'linux') return;
   mkdirSync(builtTool(''), { recursive: true });
   compile('refuse_perf.cc', 'refuse-perf', []);
+  compile('kill_at.cc', 'kill-at', []);
   if (nvtxInclude()) compile('nvtx_log.cc', 'nvtx-log.so', ['-shared', '-fPIC', '-idirafter', nvtxInclude()]);
 }

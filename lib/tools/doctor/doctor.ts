@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { release } from 'node:os';
 import { readSetting } from '../../base/files.js';
+import { hasSeccompFilter } from '../../base/processes.js';
 import { addon } from '../../runtime/addon/load.js';
 import { capabilities, type Capabilities } from '../../runtime/capabilities.js';
 import { thisMachine } from '../../runtime/counters/machine.js';
@@ -50,14 +51,13 @@ function checkProcessScope(): Check {
 function checkContainer(): Check {
   const isContainer =
     existsSync('/.dockerenv') || existsSync('/run/.containerenv') || 'KUBERNETES_SERVICE_HOST' in process.env;
-  const hasFilter = /^Seccomp:\s*2/m.test(readSetting('/proc/self/status') ?? '');
   const cores = addon?.cpuQuota('');
   const files = /^Max open files\s+(\S+)/m.exec(readSetting('/proc/self/limits') ?? '')?.[1] ?? 'an unknown number of';
   const throttled = `the CPU quota is ${cores} cores, and frames that meet it are paused, which a report shows as \`throttled\`. Pin cores instead: \`--cpuset-cpus\` in place of \`--cpus\``;
   return check('container', cores ? throttled : undefined, () =>
     [
       isContainer ? 'a container' : 'no container seen',
-      hasFilter ? 'a seccomp filter' : 'no seccomp filter',
+      hasSeccompFilter() ? 'a seccomp filter' : 'no seccomp filter',
       cores === undefined ? 'an unknown CPU quota' : 'no CPU quota',
       `${files} file descriptors`,
     ].join(', '),
