@@ -3,13 +3,25 @@ import { basename, dirname, join } from 'node:path';
 
 export const BOX_PREFIX = 'framescope-box-';
 export const PARKED_PREFIX = 'framescope-parked-';
-export const BOX_LAYOUT = 1;
+export const BOX_LAYOUT = 2;
 
-/** A box whose recording has been moved gets this name, under which only readers look for it. */
+/** A box gets this name while it is salvaged, and keeps it if its recording is gone. Only readers look for it there. */
 export const parkedPathOf = (box: string): string =>
   join(dirname(box), basename(box).replace(BOX_PREFIX, PARKED_PREFIX));
 
-/** Offsets in a ring's file, in bytes. Its head takes the place of one chunk. */
+const MIB = 2 ** 20;
+
+/** Offsets and sizes, in bytes. Those of the open table and the ring are from their region's start. */
+export const BoxLayout = {
+  slotBytes: MIB,
+  exitFlag: 2 * MIB - 1,
+  firstRegion: 2 * MIB,
+  regionBytes: 88 * MIB + 65536,
+  openTable: 8 * MIB,
+  ring: 24 * MIB,
+} as const;
+
+/** Offsets in a ring, in bytes. Its head takes the place of one chunk. */
 export const RingLayout = { chunkBytes: 65536, chunks: 1024, written: 0, order: 64 } as const;
 
 /** Offsets in a record, in bytes. Its values follow it. */

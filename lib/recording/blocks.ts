@@ -6,6 +6,7 @@ import { BLOCK_HEADER_BYTES as HEADER_BYTES, FIRST_BLOCK, FORMAT_VERSION, MAGIC 
 import { Cursor } from './cursor.js';
 
 const READ_BYTES = 1 << 18;
+export const WRONG_CHECKSUM = "a block's checksum is wrong";
 
 /** From a block's first byte to the byte after the last one. */
 export interface ByteRange {
@@ -123,28 +124,34 @@ export class BlockFile {
    * Visits every whole block that starts in the range, and stops quietly where the file is cut off.
    * A range that has been walked before needs no check.
    */
-  walk({ from, to }: ByteRange, isChecked: boolean, visit: BlockVisitor): void {
+  walk(range: ByteRange, isChecked: boolean, visit: BlockVisitor): void {
+    const offset = this.walkUntilDamage(range, isChecked, visit);
+    if (offset !== undefined) throw damaged(this.path, offset, WRONG_CHECKSUM);
+  }
+
+  /** Returns the offset of the block whose checksum stopped it, if one did. */
+  walkUntilDamage({ from, to }: ByteRange, isChecked: boolean, visit: BlockVisitor): number | undefined {
     const cursor = this.#cursor;
     for (let offset = from; offset < to;) {
       let at = this.#load(offset, HEADER_BYTES, to);
-      if (at < 0) return;
+      if (at < 0) break;
       const isHeaderSound = !isChecked || this.#isSound(at, HEADER_BYTES - 4, at + HEADER_BYTES - 4);
       const length = isHeaderSound ? cursor.uint32At(at + 4) : 0;
       const endOffset = offset + HEADER_BYTES + length;
-      if ((at = this.#load(offset, HEADER_BYTES + length, to)) < 0) return;
+      if ((at = this.#load(offset, HEADER_BYTES + length, to)) < 0) break;
       if (!isHeaderSound || (isChecked && !this.#isSound(at + HEADER_BYTES, length, at + 8))) {
-        if (this.#isZeroFrom(endOffset - 1)) return;
-        throw damaged(this.path, offset, "a block's checksum is wrong");
+        return this.#isZeroFrom(endOffset - 1) ? undefined : offset;
       }
       cursor.position = at + HEADER_BYTES;
       cursor.end = cursor.position + length;
       try {
-        if (visit(cursor.uint32At(at), cursor, offset, endOffset) === true) return;
+        if (visit(cursor.uint32At(at), cursor, offset, endOffset) === true) break;
       } catch (error) {
         throw error instanceof FramescopeError ? error : damaged(this.path, offset, error);
       }
       offset = endOffset;
     }
+    return undefined;
   }
 
   /** Where blocks of this type may start, going by their headers alone. It searches from the file's end backwards. */

@@ -17,6 +17,9 @@ export interface Capture extends Pick<CaptureFile, 'path' | 'version' | 'header'
   isRunning: boolean;
 }
 
+/** 0 unless it is a part of a rolling capture. */
+export const numberOf = ({ header }: CaptureFile): number => header.part?.number ?? 0;
+
 export function captureOf(parts: CaptureFile[], isRunning = false): Capture {
   const [{ path, version, header }] = parts;
   return { path, version, header, parts, isRunning };

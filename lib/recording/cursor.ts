@@ -62,6 +62,12 @@ export class Cursor {
     return ONE_NUMBER[0];
   }
 
+  /** Leaves the cursor where it is. */
+  peekVarint(): number {
+    readVarints(this.bytes, this.position, ONE_NUMBER, 1);
+    return ONE_NUMBER[0];
+  }
+
   difference(): number {
     return unzigzag(this.varint());
   }

@@ -11,8 +11,14 @@ export const isComplete = ({ ends }: SurveyedFile): boolean => ends.at(-1) !== u
 
 /** A black box takes up where the part before it is cut. */
 export function cutWarnings(file: SurveyedFile): Warning[] {
-  const { parts, ends, contents, isRunning } = file;
-  return parts.flatMap(({ path, bytes }, index) => {
+  const { parts, ends, contents, isRunning, damage } = file;
+  return parts.flatMap((part, index) => {
+    const { path, bytes } = part;
+    if (damage.has(part))
+      return {
+        code: 'truncated',
+        message: `${path} is damaged at byte ${damage.get(part)}, and was read up to there.`,
+      };
     if (ends[index] || parts.at(index + 1)?.bytes) return [];
     const isLast = index === parts.length - 1;
     let message = `${path} is cut off, and was read up to its last whole block. Its program was killed or is still running, the disk was full, or the copy is partial.`;
@@ -24,16 +30,17 @@ export function cutWarnings(file: SurveyedFile): Warning[] {
 }
 
 /** The stretches that a rolling capture has let go, as far as they reach into the window. */
-export function gapsOf({ run, bounds }: SurveyedExecution, { parts, ends }: SurveyedFile, offsetNs: number): Gap[] {
-  const gaps: Gap[] = [];
-  let heldUntilNs = 0;
-  for (const [index, { header, bytes }] of parts.entries()) {
-    if (!header.part || bytes) continue;
-    if (header.part.fromNs > heldUntilNs)
-      gaps.push({ run, sinceNs: heldUntilNs + offsetNs, untilNs: header.part.fromNs + offsetNs });
-    // Nothing says how far a part that is cut off reaches.
-    heldUntilNs = ends[index]?.durationNs ?? header.part.fromNs;
-  }
+export function gapsOf(
+  { run, bounds }: SurveyedExecution,
+  { parts, heldUntilNs }: SurveyedFile,
+  offsetNs: number,
+): Gap[] {
+  const gaps = parts.flatMap(({ header: { part }, bytes }, index): Gap[] => {
+    const sinceNs = heldUntilNs[index - 1] ?? 0;
+    return part && !bytes && part.fromNs > sinceNs
+      ? [{ run, sinceNs: sinceNs + offsetNs, untilNs: part.fromNs + offsetNs }]
+      : [];
+  });
   return gaps.filter(({ sinceNs, untilNs }) => !bounds || reachesInto(bounds, sinceNs, untilNs));
 }
 

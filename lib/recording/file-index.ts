@@ -27,7 +27,7 @@ const oneBlock = (offset: number): ByteRange => ({ from: offset, to: offset + 1 
 
 function indexAt(file: BlockFile, offset: number): IndexedSegment | undefined {
   let found: IndexedSegment | undefined;
-  file.walk(oneBlock(offset), true, (type, payload) => {
+  file.walkUntilDamage(oneBlock(offset), true, (type, payload) => {
     if (type === BlockType.index) found = v.parse(indexBlock, payload.json());
   });
   return found?.offset === offset && found.previous < offset ? found : undefined;
@@ -53,10 +53,10 @@ function tailOf(size: number, index: IndexedSegment[]): ByteRange {
   return { from: index.at(-1)?.offset ?? FIRST_BLOCK, to: size };
 }
 
-/** When the capture ended. If it is cut off, the time of its last block. */
+/** When the capture ended. If it is cut off or damaged, the time of its last block. */
 export function endOf(file: BlockFile, version: number, index: IndexedSegment[]): number {
   let endNs = index.at(-1)?.lastNs ?? 0;
-  file.walk(tailOf(file.size, index), true, (type, payload) => {
+  file.walkUntilDamage(tailOf(file.size, index), true, (type, payload) => {
     if (type === BlockType.end) endNs = readEnd(payload).durationNs;
     else if (type === BlockType.openCalls) endNs = Math.max(endNs, payload.varint());
     else if (type === parcelBlockType(version))

@@ -2,19 +2,22 @@
 import { closeSync, fstatSync, openSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { groupBy } from '../base/collections.js';
-import { attempt, systemCodeOf } from '../base/errors.js';
+import { attempt, FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { isAlive } from '../base/processes.js';
 import type { Warning } from '../base/warnings.js';
 import { BOX_PREFIX, parkedPathOf } from '../protocol/black-box.js';
 import { encodeFileStart } from '../protocol/encode-blocks.js';
 import { parsePartPath } from '../protocol/file-names.js';
-import { type BoxFiles, readBoxFiles } from './black-box/files.js';
-import { blocksOfBox } from './black-box/transcode.js';
-import { type Capture, type CaptureFile, captureOf, peekCapture } from './capture-file.js';
+import { type Box, readBox } from './black-box/box.js';
+import { continuationOf } from './black-box/continuation.js';
+import { type Capture, type CaptureFile, captureOf, numberOf, peekCapture } from './capture-file.js';
 
 // A capture that runs writes every 100 ms.
 const FRESH_MS = 2000;
 const TRIES = 4;
+// A part is empty for a moment when it begins, and may be deleted at any time.
+const HOLDS_NOTHING = ['recording-empty', 'ENOENT'];
+const SPOILT = ['recording-damaged', 'recording-foreign', 'recording-too-new', 'EACCES', 'EIO'];
 
 /** A function is asked again, since a rolling capture may begin a part while the others are being opened. */
 export type Paths = string[] | (() => string[]);
@@ -25,19 +28,21 @@ export interface Gathered {
   close: () => void;
 }
 
-const numberOf = ({ header }: CaptureFile): number => header.part?.number ?? 0;
 const sizeNow = ({ path, fd }: CaptureFile): number => (fd === undefined ? statSync(path) : fstatSync(fd)).size;
 
 /** A header holds the start to the nanosecond, so it tells one capture from all others. */
 const identityOf = ({ header }: CaptureFile): string => JSON.stringify([header.monotonicStartNs, header.process]);
 
 /** A container's volume may have another path outside it, so the box is looked for beside the recording too. */
-function readBoxOf({ path, header: { blackBox } }: CaptureFile, isRunning: boolean): BoxFiles | undefined {
+function readBoxOf({ path, header: { blackBox } }: CaptureFile, isRunning: boolean): Box | undefined {
   if (blackBox === undefined || !basename(blackBox).startsWith(BOX_PREFIX)) return undefined;
-  for (const folder of [blackBox, parkedPathOf(blackBox), join(dirname(path), basename(blackBox))]) {
-    for (let tried = 0; tried < TRIES && attempt(() => statSync(folder, { throwIfNoEntry: false })); tried++) {
-      const files = readBoxFiles(folder, isRunning);
-      if (files) return files;
+  for (const place of [blackBox, join(dirname(path), basename(blackBox))].flatMap((each) => [
+    each,
+    parkedPathOf(each),
+  ])) {
+    for (let tried = 0; tried < TRIES && attempt(() => statSync(place, { throwIfNoEntry: false })); tried++) {
+      const box = readBox(place, isRunning);
+      if (box) return box;
     }
   }
   return undefined;
@@ -52,13 +57,16 @@ function withBlackBox(opened: CaptureFile[]): Capture {
   const box = readBoxOf(last, alive ?? isFresh);
   // The box may have been moved into the file since that was opened.
   if (!box) return captureOf(parts.with(-1, { ...last, size: sizeNow(last) }), alive !== false && isFresh);
-  const { path, size } = box.checkpoint;
-  const index = parts.findIndex((part) => numberOf(part) === (last.header.part ? parsePartPath(path)?.number : 0));
-  const blocks = index >= 0 && sizeNow(parts[index]) >= size && attempt(() => blocksOfBox(box, alive === false));
-  if (!blocks) return captureOf(parts, alive !== false && isFresh);
-  const bytes = Buffer.concat([encodeFileStart(), blocks]);
-  const written = { ...parts[index], size };
-  return captureOf([...parts.slice(0, index), written, { ...written, bytes, size: bytes.length }], alive ?? isFresh);
+  // What was written before the box was read is either before its checkpoint, or in the box too.
+  const { part, size } = box.checkpoint;
+  const reaching = parts.map((each) =>
+    numberOf(each) === part && each.size < size && sizeNow(each) >= size ? { ...each, size } : each,
+  );
+  const continuation = attempt(() => continuationOf(reaching, box, alive === false));
+  if (!continuation) return captureOf(parts, alive !== false && isFresh);
+  const bytes = Buffer.concat([encodeFileStart(), continuation.blocks]);
+  const written = { ...last, size: continuation.offset };
+  return captureOf([...parts.with(-1, written), { ...written, bytes, size: bytes.length }], alive ?? isFresh);
 }
 
 function leaveOut(
@@ -104,7 +112,8 @@ function toCaptures(files: CaptureFile[], warnings: Warning[]): Capture[] {
 
 class Gathering {
   readonly #files: CaptureFile[] = [];
-  readonly #empty = new Map<string, unknown>();
+  /** With the error that each gave. */
+  readonly #unread = new Map<string, unknown>();
   readonly #seen = new Set<string>();
   #held: number[] = [];
 
@@ -121,27 +130,31 @@ class Gathering {
 
   /** Returns whether any was new. */
   add(paths: string[]): boolean {
-    const unseen = paths.filter((path) => !this.#seen.has(path));
-    for (const path of unseen) {
-      this.#seen.add(path);
+    const known = this.#files.length;
+    for (const path of paths.filter((each) => !this.#seen.has(each))) {
       try {
         this.#files.push(this.#peek(path));
+        this.#seen.add(path);
+        this.#unread.delete(path);
       } catch (error) {
-        // A child that was killed as it started should not make the other processes unreadable.
-        const isGone = parsePartPath(path) !== undefined && systemCodeOf(error) === 'ENOENT';
-        if (!isGone && systemCodeOf(error) !== 'recording-empty') throw error;
-        this.#empty.set(path, error);
+        // Neither a child that was killed as it started, nor one bad part, should make the rest unreadable.
+        const code = systemCodeOf(error) ?? '';
+        if (!(parsePartPath(path) ? [...HOLDS_NOTHING, ...SPOILT] : ['recording-empty']).includes(code)) throw error;
+        this.#unread.set(path, error);
       }
     }
-    return unseen.length > 0;
+    return this.#files.length > known;
   }
 
   finish(): Gathered {
-    if (this.#files.length === 0) throw [...this.#empty.values()].at(-1);
-    // A part is empty for a moment when it begins.
-    const warnings = [...this.#empty.keys()]
-      .filter((path) => !parsePartPath(path))
-      .map((path): Warning => ({ code: 'truncated', message: `${path} holds nothing, and was left out.` }));
+    if (this.#files.length === 0) throw [...this.#unread.values()].at(-1);
+    const warnings = [...this.#unread].flatMap(([path, error]): Warning[] => {
+      if (!parsePartPath(path)) return [{ code: 'truncated', message: `${path} holds nothing, and was left out.` }];
+      if (HOLDS_NOTHING.includes(systemCodeOf(error) ?? '')) return [];
+      const cause =
+        error instanceof FramescopeError ? 'is damaged at its start' : `cannot be read (${messageOf(error)})`;
+      return [{ code: 'truncated', message: `${path} ${cause}, and was left out.` }];
+    });
     return { captures: toCaptures(this.#files, warnings), warnings, close: this.close };
   }
 

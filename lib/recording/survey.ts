@@ -2,7 +2,7 @@
 // cuts the file into pieces for later walks. It decodes only what those walks must know beforehand.
 import { getOrAdd } from '../base/collections.js';
 import { BlockType, FIRST_BLOCK } from '../protocol/format.js';
-import { BlockFile, type ByteRange, damaged } from './blocks.js';
+import { BlockFile, type ByteRange, damaged, WRONG_CHECKSUM } from './blocks.js';
 import type { Capture, CaptureFile } from './capture-file.js';
 import type { Cursor } from './cursor.js';
 import { decodeParcel, RecordColumns, type RecordTarget } from './decode-records.js';
@@ -59,6 +59,10 @@ export interface SurveyedFile extends Capture, HeldRecords {
   longCalls: LongCall[];
   /** For each part, its end block, if it has one. */
   ends: (ReturnType<typeof readEnd> | undefined)[];
+  /** For each part, the time until which it holds calls. */
+  heldUntilNs: number[];
+  /** The parts that were read only up to a damaged block, with its offset. */
+  damage: Map<CaptureFile, number>;
 }
 
 export interface SurveyOptions {
@@ -129,6 +133,8 @@ class Survey {
       stalls: [],
       syncPoints: new Map(),
       ends: [],
+      heldUntilNs: [],
+      damage: new Map(),
     };
     this.#scratch = new Scratch(file.version);
     this.#totals = file.version === 1 ? new RunningTotals(this.result.contents, options.bounds) : undefined;
@@ -138,12 +144,14 @@ class Survey {
     for (const [index, part] of this.result.parts.entries()) {
       this.#partIndex = index;
       this.result.ends.push(undefined);
-      BlockFile.use(part, (file) => {
-        for (const range of this.options.ranges?.[index] ?? [{ from: FIRST_BLOCK, to: part.size }]) {
-          file.walk(range, true, this.#addBlock);
-          this.#closePiece();
-        }
-      });
+      this.result.heldUntilNs.push(part.header.part?.fromNs ?? 0);
+      const damagedAt = BlockFile.use(part, (file) => this.#walk(file, this.options.ranges?.[index]));
+      if (damagedAt !== undefined) {
+        // Each part of a rolling capture stands alone, so the others lose nothing by it.
+        if (!this.result.parts.some(({ path }) => path !== part.path))
+          throw damaged(part.path, damagedAt, WRONG_CHECKSUM);
+        this.result.damage.set(part, damagedAt);
+      }
       this.#earlierBytes += part.size;
     }
     try {
@@ -153,9 +161,21 @@ class Survey {
     }
   }
 
+  /** Returns where the file is damaged, if it is. */
+  #walk(file: BlockFile, ranges = [{ from: FIRST_BLOCK, to: file.size }]): number | undefined {
+    for (const range of ranges) {
+      const damagedAt = file.walkUntilDamage(range, true, this.#addBlock);
+      this.#closePiece();
+      if (damagedAt !== undefined) return damagedAt;
+    }
+    return undefined;
+  }
+
   readonly #addBlock = (type: number, payload: Cursor, offset: number, endOffset: number): void => {
-    const { contents, version, parts, ends } = this.result;
+    const { contents, version, parts, ends, heldUntilNs } = this.result;
     const readGrowth = GROWTH_READERS.get(type);
+    // Blocks of stacks and totals come before the calls of their round, so only a batch tells how far those reach.
+    if (type === BlockType.batch) heldUntilNs[this.#partIndex] = payload.peekVarint();
     if (type === parcelBlockType(version)) {
       const piece = (this.#piece ??= {
         part: parts[this.#partIndex],
@@ -180,7 +200,9 @@ class Survey {
       return;
     }
     if (ends[this.#partIndex]) throw new RangeError('there is more after its last block');
-    if (type === BlockType.end) ends[this.#partIndex] = readEnd(payload);
+    if (type !== BlockType.end) return;
+    const end = readEnd(payload);
+    [ends[this.#partIndex], heldUntilNs[this.#partIndex]] = [end, end.durationNs];
   };
 
   #closePiece(): void {

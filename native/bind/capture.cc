@@ -22,6 +22,22 @@ Napi::Array toArray(Napi::Env env, const std::vector<std::string>& texts) {
   return array;
 }
 
+sinks::Keeping toKeeping(const Napi::Object& keep) {
+  const auto amountOf = [&](const char* key) {
+    return static_cast<uint64_t>(keep.Get(key).As<Napi::Number>().Int64Value());
+  };
+  sinks::Keeping keeping{.ns = amountOf("ns"), .bytes = amountOf("bytes"), .earlierStarts = {}};
+  const auto starts = keep.Get("earlierStarts").As<Napi::Array>();
+  for (uint32_t index = 0; index < starts.Length(); ++index) {
+    const auto start = starts.Get(index).As<Napi::Object>();
+    const auto parts = start.Get("parts").As<Napi::Array>();
+    sinks::EarlierStart& added = keeping.earlierStarts.emplace_back();
+    added.mayStillRun = flagOf(start, "mayStillRun");
+    for (uint32_t part = 0; part < parts.Length(); ++part) added.parts.push_back(parts.Get(part).As<Napi::String>());
+  }
+  return keeping;
+}
+
 void refreshThisThread() {
   withDispatcher([](producer::Dispatcher& dispatcher) { dispatcher.refresh(); });
 }
@@ -32,12 +48,7 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
   options.path = textOf(from, "path");
   options.process = textOf(from, "process");
   options.boxParent = textOf(from, "boxParent");
-  if (from.Get("keep").IsObject()) {
-    const auto amountOf = [keep = from.Get("keep").As<Napi::Object>()](const char* key) {
-      return static_cast<uint64_t>(keep.Get(key).As<Napi::Number>().Int64Value());
-    };
-    options.keeping = {.ns = amountOf("ns"), .bytes = amountOf("bytes")};
-  }
+  if (from.Get("keep").IsObject()) options.keeping = toKeeping(from.Get("keep").As<Napi::Object>());
   if (from.Get("events").IsObject()) options.counting.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("pass").IsNumber())
     options.counting.pass = {.pass = numberOf(from, "pass"), .groupSize = numberOf(from, "groupSize")};
@@ -91,7 +102,7 @@ Napi::Value lookAtRolling(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value findLeftoverBoxes(const Napi::CallbackInfo& info) {
-  return toArray(info.Env(), session::BlackBox::findLeftovers(info[0].As<Napi::String>()));
+  return toArray(info.Env(), session::BoxFile::findLeftovers(info[0].As<Napi::String>()));
 }
 
 // A worker's process.env is a copy, and may have been replaced.

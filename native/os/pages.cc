@@ -10,25 +10,18 @@
 #include <new>
 #include <utility>
 
-#include "os/file.h"
-
 namespace framescope::os {
 
 namespace {
 
 constexpr int kOrdinaryMemory = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
-char* mapPages(char* at, size_t bytes, int flags, int fd) {
-  void* memory = mmap(at, bytes, PROT_READ | PROT_WRITE, flags, fd, 0);
+char* mapPages(char* at, size_t bytes, int flags, int fd, off_t offset = 0) {
+  void* memory = mmap(at, bytes, PROT_READ | PROT_WRITE, flags, fd, offset);
   if (memory == MAP_FAILED) return nullptr;
   // Otherwise each spawned child would make these pages copy-on-write, and us fault them again.
   madvise(memory, bytes, MADV_DONTFORK);
   return static_cast<char*>(memory);
-}
-
-// The file is opened anew each time, because descriptors are the program's to use.
-File openPagesFile(const std::string& path) {
-  return File(path.empty() ? -1 : open(path.c_str(), O_RDWR | O_CLOEXEC | O_NOFOLLOW));
 }
 
 }  // namespace
@@ -42,8 +35,15 @@ bool hasRoomToSpare(int fd, size_t bytes) {
          space.f_bavail * space.f_frsize >= bytes + std::min<uint64_t>(kPlenty, space.f_blocks * space.f_frsize / 2);
 }
 
-Pages::Pages(size_t bytes, std::string path) : path_(std::move(path)), size_(bytes) {
-  if (const File file = openPagesFile(path_); file.isOpen()) memory_ = mapPages(nullptr, size_, MAP_SHARED, file.fd());
+bool allocate(int fd, off_t offset, off_t bytes) {
+  while (fallocate(fd, 0, offset, bytes) != 0) {
+    if (errno != EINTR) return false;
+  }
+  return true;
+}
+
+Pages::Pages(size_t bytes, FileRange range) : range_(std::move(range)), size_(bytes) {
+  if (range_.file) memory_ = mapPages(nullptr, size_, MAP_SHARED, range_.file->fd(), range_.offset);
   isInFile_ = memory_ != nullptr;
   if (memory_ == nullptr) memory_ = mapPages(nullptr, size_, kOrdinaryMemory, -1);
   if (memory_ == nullptr) throw std::bad_alloc();
@@ -55,11 +55,10 @@ bool Pages::reserve(size_t bytes) {
   size_t from = reserved_;
   const size_t to = (bytes + kStep - 1) / kStep * kStep;
   if (to <= from) return true;
-  const File file = openPagesFile(path_);
-  if (!file.isOpen() || !hasRoomToSpare(file.fd(), to - from)) return false;
-  while (fallocate(file.fd(), 0, static_cast<off_t>(from), static_cast<off_t>(to - from)) != 0) {
-    if (errno != EINTR) return false;
-  }
+  const int fd = range_.file->fd();
+  if (!hasRoomToSpare(fd, to - from) ||
+      !allocate(fd, range_.offset + static_cast<off_t>(from), static_cast<off_t>(to - from)))
+    return false;
   while (from < to && !reserved_.compare_exchange_weak(from, to)) continue;
   return true;
 }

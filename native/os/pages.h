@@ -2,12 +2,23 @@
 
 #include <atomic>
 #include <cstddef>
-#include <string>
+#include <memory>
+
+#include "os/file.h"
 
 namespace framescope::os {
 
 // Whether `bytes` more still leave others half of the file system, or a gibibyte.
 bool hasRoomToSpare(int fd, size_t bytes);
+
+// Reserves this part of a file on its disk. If it cannot, errno says why.
+bool allocate(int fd, off_t offset, off_t bytes);
+
+// A part of a file that reads as zeros. Without a file, it stands for ordinary memory.
+struct FileRange {
+  std::shared_ptr<const File> file;
+  off_t offset = 0;
+};
 
 // A range of address space that is used from its start, and is backed by a file for as far as that has room.
 //
@@ -18,8 +29,8 @@ class Pages {
   // The largest page of any machine that we run on. Every size is a multiple of it.
   static constexpr size_t kStep = size_t{64} * 1024;
 
-  // `path` is an empty file, or nothing. Throws std::bad_alloc.
-  Pages(size_t bytes, std::string path);
+  // Throws std::bad_alloc.
+  Pages(size_t bytes, FileRange range);
   Pages(const Pages&) = delete;
   Pages& operator=(const Pages&) = delete;
   ~Pages();
@@ -40,7 +51,7 @@ class Pages {
   bool reserve(size_t bytes);
   void leaveFile();
 
-  std::string path_;
+  FileRange range_;
   size_t size_;
   char* memory_ = nullptr;
   std::atomic<bool> isInFile_ = false;

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 
+#include "os/pages.h"
 #include "producer/series.h"
 
 namespace framescope::producer {
 
-// Empty files for one channel's memory to lie in. Without them, it is ordinary memory.
+// Where one channel's memory lies.
 struct ChannelFiles {
   uint32_t number = 0;  // of the channel, in its capture
-  std::string ring;
-  std::string openTable;
+  os::FileRange ring;
+  os::FileRange openTable;
 };
 
 // Keeps what is needed to read the channels after the process has died. Any thread may call it.

@@ -7,8 +7,6 @@ namespace framescope::producer {
 
 namespace {
 
-constexpr size_t kOpenTableBytes = size_t{16} << 20U;
-
 // The thread writes its places without a lock or an atomic, so this is a race on purpose. A call keeps its start for
 // as long as it is open, so a copy is whole if the start is the same before and after.
 [[gnu::no_sanitize_thread, gnu::noinline]] bool copyIfOlder(const volatile Record& place, uint64_t ticks,
@@ -24,23 +22,23 @@ constexpr size_t kOpenTableBytes = size_t{16} << 20U;
 
 }  // namespace
 
-OpenTable::OpenTable(std::string path) : pages_(kOpenTableBytes, std::move(path)) {}
+OpenTable::OpenTable(os::FileRange range) : pages_(kBytes, std::move(range)) { pages_.secure(sizeof(Record)); }
 
 std::span<Record> OpenTable::take(size_t count, const Record& blank) {
-  const size_t first = taken_.load(std::memory_order_relaxed);
-  const size_t bytes = (first + count) * sizeof(Record);
+  const size_t first = taken().load(std::memory_order_relaxed);
+  const size_t bytes = (1 + first + count) * sizeof(Record);
   if (bytes > pages_.size()) return overflow_.emplace_back(count, blank);
   pages_.secure(bytes);
-  const std::span places(static_cast<Record*>(pages_.data()) + first, count);
-  std::ranges::fill(places, blank);
-  taken_.store(first + count, std::memory_order_release);
-  return places;
+  const std::span given(places() + first, count);
+  std::ranges::fill(given, blank);
+  taken().store(first + count, std::memory_order_release);
+  return given;
 }
 
 std::vector<Record> OpenTable::olderThan(uint64_t ticks) const {
   std::vector<Record> calls;
   Record copy{};
-  for (const Record& place : std::span(static_cast<Record*>(pages_.data()), taken_.load(std::memory_order_acquire))) {
+  for (const Record& place : std::span(places(), taken().load(std::memory_order_acquire))) {
     if (copyIfOlder(place, ticks, copy)) calls.push_back(copy);
   }
   return calls;

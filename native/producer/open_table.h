@@ -3,7 +3,6 @@
 #include <atomic>
 #include <deque>
 #include <span>
-#include <string>
 #include <vector>
 
 #include "os/pages.h"
@@ -17,8 +16,10 @@ namespace framescope::producer {
 // may be stuck, or dead.
 class OpenTable {
  public:
-  // With a `path`, it lies in that empty file. Throws std::bad_alloc.
-  explicit OpenTable(std::string path);
+  static constexpr size_t kBytes = size_t{16} << 20U;
+
+  // Throws std::bad_alloc.
+  explicit OpenTable(os::FileRange range);
 
   // For the recording thread: places side by side, which it keeps for good. Throws std::bad_alloc.
   std::span<Record> take(size_t count, const Record& blank);
@@ -28,8 +29,11 @@ class OpenTable {
   [[nodiscard]] bool isInFile() const { return pages_.isInFile(); }
 
  private:
+  // The room of the first place says how many follow it.
+  [[nodiscard]] std::atomic<uint64_t>& taken() const { return *static_cast<std::atomic<uint64_t>*>(pages_.data()); }
+  [[nodiscard]] Record* places() const { return static_cast<Record*>(pages_.data()) + 1; }
+
   os::Pages pages_;
-  std::atomic<size_t> taken_ = 0;
   // Only a program that leaks calls in scores of scopes fills the table. Nobody else sees those that come after.
   std::deque<std::vector<Record>> overflow_;
 };

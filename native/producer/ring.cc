@@ -16,14 +16,12 @@ constexpr size_t kPrefaultedChunks = 16;
 constexpr uint64_t kGrowthChunks = 8;
 constexpr uint64_t kLargeBacklogChunks = 128;
 
-constexpr size_t bytesWithHead(size_t chunks) { return (1 + chunks) * kChunkBytes; }
-
 static_assert(sizeof(Ring::Head) <= kChunkBytes && kChunkBytes % os::Pages::kStep == 0);
 
 }  // namespace
 
-Ring::Ring(size_t maxChunks, std::string path)
-    : pages_(bytesWithHead(maxChunks), std::move(path)),
+Ring::Ring(size_t maxChunks, os::FileRange range)
+    : pages_(bytesWithHead(maxChunks), std::move(range)),
       head_(static_cast<Head*>(pages_.data())),
       memory_(static_cast<uint64_t*>(pages_.data()) + kChunkWords),
       maxChunks_(maxChunks) {

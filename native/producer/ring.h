@@ -5,7 +5,6 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
-#include <string>
 
 #include "os/pages.h"
 
@@ -28,8 +27,10 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
     alignas(64) std::array<uint16_t, kMaxChunks> order;  // which chunk each turn took
   };
 
-  // With a `path`, it lies in that empty file. Throws std::bad_alloc.
-  explicit Ring(size_t maxChunks = kMaxChunks, std::string path = "");
+  static constexpr size_t bytesWithHead(size_t chunks) { return (1 + chunks) * kChunkWords * sizeof(uint64_t); }
+
+  // Throws std::bad_alloc.
+  explicit Ring(size_t maxChunks = kMaxChunks, os::FileRange range = {});
 
   // Writer: room for one record, or null if the ring is full.
   uint64_t* reserve(size_t words) { return hasRoomInChunk(words) ? cursor_ : takeChunk(); }

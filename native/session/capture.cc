@@ -70,10 +70,9 @@ void Capture::startFile(const CaptureOptions& options) {
   } catch (const std::runtime_error& error) {
     problem = options.boxParent + " cannot hold a black box (" + error.what() + ")";
   }
-  if (box_) header.text("blackBox", box_->folder());
+  if (box_) header.text("blackBox", box_->file().path());
   sinks_.attach(file_.emplace(options.path, header, options.keeping));
   if (!problem.empty()) warnOfBox(problem);
-  isBoxInUse_ = box_ != nullptr;
   intake_->setKeeper(box_);
   pass(takeCheckpoint());
 }
@@ -142,9 +141,13 @@ CaptureResult Capture::finish() {
   return result_;
 }
 
+void Capture::noteExit() {
+  if (box_) box_->file().noteExit();
+}
+
 uint64_t Capture::readLive(const MetricVisitor& visit) {
   const std::scoped_lock lock(roundMutex_);
-  runRound(Occasion::kReading);
+  runRound(Occasion::kReading, false);
   if (live_) std::ranges::for_each(live_->metrics(), visit);
   return timeline_.latestNs();
 }
@@ -154,29 +157,48 @@ void Capture::revisitLive(size_t index, const MetricVisitor& visit) {
   if (live_ && index < live_->metrics().size()) visit(live_->metrics()[index]);
 }
 
+// False unless the current part is full, and another can follow it.
+bool Capture::prepareNextPart() {
+  std::unique_lock lock(roundMutex_);
+  if (!file_ || !file_->isPartFull(timeline_.toNs(clock_.now()))) return false;
+  const uint64_t latestNs = timeline_.latestNs();
+  lock.unlock();
+  return file_->files().prepareNextPart(latestNs);
+}
+
 void Capture::drainAndWrite(Occasion occasion) {
   const uint64_t startNs = ageNs();
+  const bool endsPart = occasion == Occasion::kPeriod && prepareNextPart();
   Checkpoint checkpoint;
   {
     const std::scoped_lock lock(roundMutex_);
-    runRound(occasion);
+    runRound(occasion, endsPart);
     checkpoint = takeCheckpoint();
   }
   if (!file_) return;
   const std::string failure = file_->write();
-  const bool wasCutShort = file_->files().wasCutShort();
   if (!failure.empty() && (rollingPath_.empty() || occasion == Occasion::kEnd)) {
     fail(failure);
     return;
   }
   if (!failure.empty()) warnOfInterruption(failure);
   savedNs_ = startNs;
-  if (wasCutShort && !std::exchange(hasWarnedOfSize_, true)) {
+  warnOfSize(file_->files());
+  if (occasion != Occasion::kEnd) pass(checkpoint);
+}
+
+void Capture::warnOfSize(const sinks::OutputFiles& files) {
+  if (!files.whyStartedOver().empty() && !std::exchange(hasWarnedOfStartingOver_, true)) {
+    const std::string message = "The rolling capture " + files.whyStartedOver() +
+                                ", so it empties its last part whenever it reaches its limit on size. Let the user "
+                                "that the program runs as write to that folder.";
+    os::warnOnStderr(message);
+    intake_->warn({.code = "keep-cut", .message = message});
+  } else if (files.wasCutShort() && !std::exchange(hasWarnedOfSize_, true)) {
     intake_->warn({.code = "keep-cut",
                    .message = "The rolling capture has at times reached its limit on size, and then kept less of the "
                               "past than was asked for. Raise keepMegabytes, or record fewer calls."});
   }
-  if (occasion != Occasion::kEnd) pass(checkpoint);
 }
 
 // A service should not go unrecorded for weeks because its disk was full for a moment.
@@ -204,24 +226,24 @@ Checkpoint Capture::takeCheckpoint() {
 // Until the checkpoint stands, the rings are the only place in which a reader would look for their records.
 void Capture::pass(const Checkpoint& checkpoint) {
   const bool isWritten = file_ && file_->files().isOpen();
-  if (isBoxInUse_ && !isWritten) box_->withdrawCheckpoint();
-  if (const int error =
-          isBoxInUse_ && file_ && isWritten ? box_->setCheckpoint(checkpoint.describe(file_->files())) : 0) {
-    isBoxInUse_ = false;
-    box_->remove();
-    warnOfBox("The black box " + box_->folder() + " cannot be written (" + os::describeErrno(error) + ")");
+  if (box_) {
+    const int error = file_ && isWritten ? box_->file().setCheckpoint(checkpoint.describe(file_->files())) : 0;
+    // The rings are about to forget what the last checkpoint counts on. The next round tries again.
+    if (!isWritten || error != 0) box_->file().withdrawCheckpoint();
+    if (error != 0)
+      warnOfBox("The black box " + box_->file().path() + " cannot be written (" + os::describeErrno(error) + ")");
   }
   for (const auto& [channel, position, turnedAfterNs] : checkpoint.drained) {
     channel->ring().release(position);
-    if (isBoxInUse_ && !channel->isInFiles())
-      warnOfBox("The black box " + box_->folder() + " has no room for a thread");
+    if (box_ && (!channel->isInFiles() || box_->lacksEntries()))
+      warnOfBox("The black box " + box_->file().path() + " has no room for a thread");
   }
   for (const uint32_t channel : checkpoint.spent) {
     if (box_) box_->dismiss(channel);
   }
 }
 
-void Capture::runRound(Occasion occasion) {
+void Capture::runRound(Occasion occasion, bool endsPart) {
   if (hasEnded_) return;  // a reader came just after the end
   hasEnded_ = occasion == Occasion::kEnd;
   adoptChannels();
@@ -230,7 +252,6 @@ void Capture::runRound(Occasion occasion) {
 
   const uint64_t nowNs = timeline_.latestNs();
   const bool isPeriod = occasion == Occasion::kPeriod;
-  const bool endsPart = isPeriod && file_ && file_->isPartFull(nowNs);
   const bool isThorough = hasEnded_ || endsPart || (isPeriod && nowNs - thoroughAtNs_ >= kThoroughGapNs);
   if (isThorough) thoroughAtNs_ = nowNs;
   const sinks::Round round{.occasion = occasion, .nowNs = nowNs, .isThorough = isThorough, .endsPart = endsPart};

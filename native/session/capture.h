@@ -78,18 +78,22 @@ class Capture {
   // Shows one of those metrics again.
   void revisitLive(size_t index, const MetricVisitor& visit);
   CaptureResult finish();
+  // For any thread: the program has ended it, though the disk does not let it finish. So its end is no death.
+  void noteExit();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }
 
  private:
   void drainAndWrite(sinks::Round::Occasion occasion);
-  void runRound(sinks::Round::Occasion occasion);
+  bool prepareNextPart();
+  void runRound(sinks::Round::Occasion occasion, bool endsPart);
   void drainChannels(const sinks::Round& round);
   Checkpoint takeCheckpoint();
   void pass(const Checkpoint& checkpoint);
   void adoptChannels();
   void startFile(const CaptureOptions& options);
   void warnOfInterruption(const std::string& cause);
+  void warnOfSize(const sinks::OutputFiles& files);
   void warnOfBox(const std::string& problem);
   void startStacks(const sources::StackOptions& options);
   void warnOfJump(int64_t jumpNs);
@@ -105,9 +109,9 @@ class Capture {
 
   // These belong to the one thread that drains or finishes.
   CaptureResult result_;
-  bool isBoxInUse_ = false;
   bool hasWarnedOfBox_ = false;
   bool hasWarnedOfSize_ = false;
+  bool hasWarnedOfStartingOver_ = false;
 
   std::mutex roundMutex_;  // guards all below, and is never held while the file is written
   Timeline timeline_;

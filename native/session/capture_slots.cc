@@ -1,12 +1,14 @@
 #include "session/capture_slots.h"
 
 #include <algorithm>
+#include <chrono>
 #include <cstdlib>
 #include <exception>
 #include <utility>
 
 #include "os/fatal_signals.h"
 #include "os/immortal.h"
+#include "os/threads.h"
 
 namespace framescope::session {
 
@@ -18,6 +20,20 @@ using producer::Switchboard;
 
 // It keeps a file less than 250 ms behind.
 constexpr uint64_t kDrainPeriodNs = 100'000'000;
+
+// A slow disk is waited for. One that lets the thread get nowhere for three seconds is frozen, or its server is gone.
+// The looks are counted, not timed, because the whole process may be stopped for a while.
+bool waitWhileWorking(const std::future<CaptureResult>& result, pid_t tid) {
+  constexpr std::chrono::milliseconds kLook(100);
+  constexpr int kMostIdleLooks = 30;
+  std::optional<uint64_t> cpuNs;
+  for (int idleLooks = 0; idleLooks < kMostIdleLooks;) {
+    if (result.wait_for(kLook) == std::future_status::ready) return true;
+    const auto beforeNs = std::exchange(cpuNs, os::threadCpuNs(tid));
+    idleLooks = cpuNs == beforeNs ? idleLooks + 1 : 0;
+  }
+  return false;
+}
 
 // Node ends by exit() whether the program returns, calls process.exit() or throws. Bun ends by quick_exit().
 void flushAtExit() {
@@ -55,34 +71,47 @@ bool CaptureSlots::start(Slot slot, const CaptureOptions& options) {
   });
   serviceThread->setTask([](bool isWoken) { return instance().serve(isWoken); });
 
+  const std::scoped_lock lock(mutex_);
   std::swap(serviceThreads_[slot], serviceThread);
-  const auto intake = capture->intake();
-  {
-    const std::scoped_lock lock(mutex_);
-    std::swap(captures_[slot], capture);
-    ++starts_[slot];
-  }
-  Switchboard::instance().connect(slot, intake);
+  std::swap(captures_[slot], capture);
+  ++starts_[slot];
+  Switchboard::instance().connect(slot, captures_[slot]->intake());
   if (options.stacks) os::ServiceThread::wake();
   return true;
 }
 
 std::optional<CaptureResult> CaptureSlots::stop(Slot slot) {
+  // Releasing these may join the service thread, so they are declared before the locks.
   std::shared_ptr<os::ServiceThread> serviceThread;
   std::shared_ptr<Capture> capture;
-  const std::scoped_lock drainLock(drainMutex_);
+  std::future<CaptureResult> result;
+  const std::scoped_lock stopLock(stopMutex_);
   {
     const std::scoped_lock lock(mutex_);
     if (!captures_[slot]) return std::nullopt;
     std::swap(captures_[slot], capture);
+    std::swap(serviceThreads_[slot], serviceThread);
+    Switchboard::instance().connect(slot, nullptr);
+    result = finishing_.emplace_back([own = capture]() mutable { return std::exchange(own, nullptr)->finish(); })
+                 .get_future();
   }
-  std::swap(serviceThreads_[slot], serviceThread);
-  Switchboard::instance().connect(slot, nullptr);
-  return capture->finish();
+  os::ServiceThread::wake();
+  if (waitWhileWorking(result, serviceThread->tid())) return result.get();
+
+  capture->noteExit();
+  // The thread cannot be joined while it is stuck. If the disk comes back in time, it still finishes the capture.
+  os::immortal<std::shared_ptr<os::ServiceThread>>() = serviceThread;
+  return CaptureResult{.paths = {}, .dropped = 0, .wantsCsv = false, .failure = "its disk does not answer"};
+}
+
+std::vector<CaptureSlots::Finishing> CaptureSlots::takeFinishing() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(finishing_, {});
 }
 
 uint64_t CaptureSlots::serve(bool isWoken) {
   const std::scoped_lock drainLock(drainMutex_);
+  for (Finishing& finish : takeFinishing()) finish();
   const bool isDrainDue = isWoken || os::monotonicNs() >= drainDueNs_;
   const bool isDying = os::fatal_signals::isHeld();
   uint64_t waitNs = kDrainPeriodNs;

@@ -2,9 +2,11 @@
 
 #include <array>
 #include <atomic>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "os/service_thread.h"
 #include "producer/switchboard.h"
@@ -21,6 +23,7 @@ class CaptureSlots {
 
   // False if the slot is taken. Throws std::system_error.
   bool start(producer::Slot slot, const CaptureOptions& options);
+  // The service thread finishes the capture. If its disk does not answer, this gives up after a few seconds.
   std::optional<CaptureResult> stop(producer::Slot slot);
 
   // A capture that has failed is not among them, although it waits in its slot for stop().
@@ -29,13 +32,18 @@ class CaptureSlots {
   [[nodiscard]] uint32_t starts(producer::Slot slot) const { return starts_[slot]; }
 
  private:
-  uint64_t serve(bool isWoken);
+  using Finishing = std::packaged_task<CaptureResult()>;
 
-  std::mutex drainMutex_;  // taken first, and held during I/O
-  std::array<std::shared_ptr<os::ServiceThread>, producer::kSlots> serviceThreads_;
+  uint64_t serve(bool isWoken);
+  std::vector<Finishing> takeFinishing();
+
+  std::mutex stopMutex_;   // so that an exit waits for a stop that another thread has begun
+  std::mutex drainMutex_;  // held during I/O, so stop() never takes it
   uint64_t drainDueNs_ = 0;
-  std::mutex mutex_;
+  std::mutex mutex_;  // guards the next three
   Captures captures_;
+  std::array<std::shared_ptr<os::ServiceThread>, producer::kSlots> serviceThreads_;
+  std::vector<Finishing> finishing_;
   std::array<std::atomic<uint32_t>, producer::kSlots> starts_{};
   std::once_flag exitHook_;
 };

@@ -14,7 +14,7 @@ namespace framescope::session {
 // How far a round came. Once its bytes are written, the rings may forget what it took from them.
 struct Checkpoint {
   // It changes with the layout of a black box. lib/protocol/black-box.ts has the same.
-  static constexpr uint32_t kLayout = 1;
+  static constexpr uint32_t kLayout = 2;
 
   struct Drained {
     std::shared_ptr<producer::Channel> channel;
@@ -38,8 +38,9 @@ struct Checkpoint {
     for (const uint32_t channel : spent) channels.json(std::to_string(channel), "null");
     return sinks::JsonObject()
         .number("layout", kLayout)
-        .text("path", files.currentPath())
-        .number("size", files.currentBytes())
+        .text("path", files.current().path)
+        .number("part", files.currentNumber())
+        .number("size", files.current().bytes)
         .text("ticks", std::to_string(ticks))
         .number("ns", ns)
         .number("nsPerTick", nsPerTick)

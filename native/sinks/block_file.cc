@@ -49,15 +49,25 @@ uint32_t crc32(std::string_view bytes) {
 
 }  // namespace
 
+void appendBlock(std::string& bytes, BlockType type, std::string_view payload) {
+  const size_t start = bytes.size();
+  appendUint32(bytes, static_cast<uint32_t>(type));
+  appendUint32(bytes, static_cast<uint32_t>(payload.size()));
+  appendUint32(bytes, crc32(payload));
+  // With a checksum of its own, a damaged length cannot pass for a file that was cut off.
+  appendUint32(bytes, crc32(std::string_view(bytes).substr(start)));
+  bytes += payload;
+}
+
 BlockFile::BlockFile() : bytes_(kMagic) { appendUint32(bytes_, kFormatVersion); }
 
 void BlockFile::appendMetadata(std::string_view payload) {
   segment_.metadataOffsets.push_back(std::to_string(offset()));
-  appendBlock(BlockType::kMetadata, payload);
+  appendBlock(bytes_, BlockType::kMetadata, payload);
 }
 
 void BlockFile::append(BlockType type, std::string_view payload, TimeRange times) {
-  appendBlock(type, payload);
+  appendBlock(bytes_, type, payload);
   segment_.times.include(times);
   if (type != BlockType::kEnd && offset() - segment_.previousIndex >= kSegmentBytes) appendIndex();
 }
@@ -69,25 +79,16 @@ std::string BlockFile::take() {
 
 void BlockFile::appendIndex() {
   const uint64_t own = offset();
-  appendBlock(BlockType::kIndex, JsonObject()
-                                     .number("offset", own)
-                                     .number("previous", segment_.previousIndex)
-                                     .number("firstNs", segment_.times.firstNs)
-                                     .number("lastNs", segment_.times.lastNs)
-                                     .list("metadata", segment_.metadataOffsets)
-                                     .str());
+  appendBlock(bytes_, BlockType::kIndex,
+              JsonObject()
+                  .number("offset", own)
+                  .number("previous", segment_.previousIndex)
+                  .number("firstNs", segment_.times.firstNs)
+                  .number("lastNs", segment_.times.lastNs)
+                  .list("metadata", segment_.metadataOffsets)
+                  .str());
   segment_ = Segment();
   segment_.previousIndex = own;
-}
-
-void BlockFile::appendBlock(BlockType type, std::string_view payload) {
-  const size_t start = bytes_.size();
-  appendUint32(bytes_, static_cast<uint32_t>(type));
-  appendUint32(bytes_, static_cast<uint32_t>(payload.size()));
-  appendUint32(bytes_, crc32(payload));
-  // With a checksum of its own, a damaged length cannot pass for a file that was cut off.
-  appendUint32(bytes_, crc32(std::string_view(bytes_).substr(start)));
-  bytes_ += payload;
 }
 
 }  // namespace framescope::sinks

@@ -21,6 +21,11 @@ struct TimeRange {
   }
 };
 
+constexpr size_t kBlockHeaderBytes = 16;
+
+// Adds a block to `bytes`, with its header.
+void appendBlock(std::string& bytes, BlockType type, std::string_view payload);
+
 // Lays blocks out as the bytes of a recording, and ends each segment of them with an index block.
 class BlockFile {
  public:
@@ -40,7 +45,6 @@ class BlockFile {
     std::vector<std::string> metadataOffsets;
   };
 
-  void appendBlock(BlockType type, std::string_view payload);
   void appendIndex();
 
   std::string bytes_;

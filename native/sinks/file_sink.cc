@@ -11,9 +11,6 @@ namespace {
 
 // A cut-off file loses its last block, so blocks stay small.
 constexpr size_t kBatchBytes = size_t{64} * 1024;
-// A rolling capture keeps up to one part more than it must, and loses one at a time to its limit on size.
-constexpr uint64_t kPartsInTime = 8;
-constexpr uint64_t kPartsInSize = 16;
 constexpr uint64_t kShortestPartNs = 250'000'000;
 constexpr uint64_t kRetryGapNs = 1'000'000'000;
 
@@ -66,11 +63,11 @@ class FileSink::SeriesFeed : public Feed {
 };
 
 FileSink::FileSink(std::string path, JsonObject header, std::optional<Keeping> keeping)
-    : header_(std::move(header)), keeping_(keeping), files_(std::move(path), keeping, beginPart(0)) {}
+    : header_(std::move(header)), keeping_(std::move(keeping)), files_(std::move(path), keeping_, beginPart(1, 0)) {}
 
-std::string FileSink::beginPart(uint64_t fromNs) {
+std::string FileSink::beginPart(uint64_t number, uint64_t fromNs) {
   JsonObject header = header_;
-  if (keeping_) header.json("part", JsonObject().number("number", ++parts_).number("fromNs", fromNs).str());
+  if (keeping_) header.json("part", JsonObject().number("number", number).number("fromNs", fromNs).str());
   blocks_ = BlockFile();
   blocks_.appendMetadata(jsonList({header.str()}));
   for (const std::string& topic : forgotten_.front()) lasting_.erase(topic);
@@ -141,18 +138,15 @@ void FileSink::endRound(const Round& round) {
       .bytes = blocks_.take(), .nextPart = "", .nowNs = round.nowNs, .records = std::exchange(encodedRecords_, 0)};
   if (!round.endsPart) return;
   ready_.lateNs = std::exchange(lateNs_, 0);
-  ready_.nextPart = beginPart(round.nowNs);
+  ready_.nextPart = beginPart(files_.nextNumber(), round.nowNs);
 }
 
 std::string FileSink::write() {
   const Ready ready = std::exchange(ready_, {});
   std::string failure = files_.isOpen() ? files_.append(ready.bytes, ready.nowNs) : "";
   if (!files_.isOpen()) lostRecords_ += ready.records;
-  if (!failure.empty()) {
-    ++parts_;  // a number is left out, so that the next part does not seem to follow on
-    return failure;
-  }
-  return ready.nextPart.empty() ? "" : files_.beginPart(parts_, ready.nextPart, ready.nowNs, ready.lateNs);
+  if (!failure.empty() || ready.nextPart.empty()) return failure;
+  return files_.beginPart(ready.nextPart, ready.nowNs, ready.lateNs);
 }
 
 }  // namespace framescope::sinks

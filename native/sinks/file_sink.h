@@ -51,7 +51,7 @@ class FileSink : public Sink {
     uint64_t records = 0;
   };
 
-  std::string beginPart(uint64_t fromNs);
+  std::string beginPart(uint64_t number, uint64_t fromNs);
   void describeOnce(const producer::Scope& scope);
   void appendEntries();
   void appendBatch();
@@ -69,7 +69,6 @@ class FileSink : public Sink {
   std::map<std::string, std::string> lasting_;
   // The last news of a thread can come after its end, so a topic is dropped only after one more part.
   std::array<std::vector<std::string>, 2> forgotten_;
-  uint64_t parts_ = 0;
   uint64_t partFromNs_ = 0;
   uint64_t partsFirstBytes_ = 0;
   uint64_t lateNs_ = 0;

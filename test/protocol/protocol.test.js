@@ -1,7 +1,7 @@
 // C++ and TypeScript each have these numbers. The C++ side is compiled afresh and prints its own.
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { BOX_LAYOUT, RecordLayout, RingLayout, TIME_ONLY } from '../../lib/protocol/black-box.ts';
+import { BOX_LAYOUT, BoxLayout, RecordLayout, RingLayout, TIME_ONLY } from '../../lib/protocol/black-box.ts';
 import { CAUSES, StallFlag } from '../../lib/protocol/causes.ts';
 import { MAX_EVENTS } from '../../lib/protocol/events.ts';
 import { Figure, SampleLayout } from '../../lib/protocol/live.ts';
@@ -34,6 +34,7 @@ test('the addon and the library agree on every number that they share', async ({
     SampleFlag,
     OpenCallsKind: format.OpenCallsKind,
     box: { BOX_LAYOUT, TIME_ONLY },
+    BoxLayout,
     RingLayout,
     RecordLayout,
     Figure,

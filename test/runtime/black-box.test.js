@@ -1,5 +1,5 @@
 // What a recording knows after its process has died, or while it hangs.
-import { mkdirSync, renameSync } from 'node:fs';
+import { mkdirSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as delay } from 'node:timers/promises';
 import { expect } from 'vitest';
@@ -196,14 +196,16 @@ test.for([
   expect([(await project.run(project.program(source), boxes.env)).stdout, boxes.list()]).toEqual(['1\n', []]);
 });
 
-test("a box is left alone while its process runs, and a worker's files go when it has ended", async ({ project }) => {
+test("a box is left alone while its process runs, and a worker's room is freed when it has ended", async ({
+  project,
+}) => {
   const boxes = ownBoxes();
   const source = `domain('m').frames('f').run(() => {});
     if (isMainThread) { ${START} domain('m').frames('f').run(() => {}); await inWorkers(3); print('ready'); await delay(60000); }`;
   await startReady(project, project.program(source), boxes.env);
   await project.succeed(project.program(`startCapture({ outputPath: '.', fileName: 'other' });`), boxes.env);
-  const rings = () => project.run(['sh', '-c', `ls ${boxes.folder}/*/*.ring | wc -l`]);
-  await eventually(rings, ({ stdout }) => stdout === '1\n');
+  const takenBytes = () => 512 * statSync(join(boxes.folder, boxes.list()[0])).blocks;
+  await eventually(takenBytes, (bytes) => bytes < 2e6);
   expect((await project.report('out.fscope')).scopes[0].calls).toBe(4);
 });
 

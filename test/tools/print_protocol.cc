@@ -6,6 +6,7 @@
 
 #include "counters/count.h"
 #include "producer/mailbox.h"
+#include "session/box_file.h"
 #include "session/checkpoint.h"
 #include "sinks/format.h"
 #include "sinks/live_sink.h"
@@ -105,6 +106,13 @@ void printBlackBox() {
   using producer::Record;
   using producer::Ring;
   print("box", {{"BOX_LAYOUT", session::Checkpoint::kLayout}, {"TIME_ONLY", number(producer::Detail::kTime)}});
+  using session::BoxFile;
+  print("BoxLayout", {{"slotBytes", BoxFile::kSlotBytes},
+                      {"exitFlag", BoxFile::kExitFlagAt},
+                      {"firstRegion", BoxFile::kFirstRegionAt},
+                      {"regionBytes", BoxFile::kRegionBytes},
+                      {"openTable", BoxFile::kOpenTableAt},
+                      {"ring", BoxFile::kRingAt}});
   print("RingLayout", {{"chunkBytes", 8 * Ring::kChunkWords},
                        {"chunks", Ring::kMaxChunks},
                        {"written", offsetof(Ring::Head, written)},

@@ -1,8 +1,7 @@
 // Moves a dead process's black box into its recording. It is a bundle of its own, loaded only when there is such a box.
 import {
   closeSync,
-  existsSync,
-  fstatSync,
+  constants,
   ftruncateSync,
   lstatSync,
   openSync,
@@ -15,57 +14,68 @@ import { basename, dirname, join } from 'node:path';
 import { attempt } from '../../base/errors.js';
 import { PARKED_PREFIX, parkedPathOf } from '../../protocol/black-box.js';
 import { parsePartPath, partsOf } from '../../protocol/file-names.js';
-import { peekCapture } from '../capture-file.js';
-import { type BoxFiles, CHECKPOINT, readBoxFiles } from './files.js';
-import { blocksOfBox } from './transcode.js';
+import { type CaptureFile, peekCapture } from '../capture-file.js';
+import { type Box, isBlank, readBox } from './box.js';
+import { continuationOf } from './continuation.js';
 
-// A box without a checkpoint may be one that is just being made. One that cannot be used may be another version's.
-const WAIT_MS = { withoutCheckpoint: 60e3, unusable: 24 * 3600e3 };
+// One that cannot be used may be another version's.
+const UNUSABLE_WAIT_MS = 24 * 3600e3;
 const MOST_PARKED = 4;
 
-function belongsTo(box: string, path: string): boolean {
-  return basename(attempt(() => peekCapture(path).header.blackBox) ?? '') === basename(box);
-}
+type OpenFile = CaptureFile & { fd: number };
 
-/** What the process wrote after its last checkpoint is in the box too. Two who do this at once write the same bytes. */
-function complete(box: string, files: BoxFiles): void {
-  const { path, size } = files.checkpoint;
-  const [blocks, fd] = [blocksOfBox(files, true), openSync(path, 'r+')];
-  try {
-    if (fstatSync(fd).size < size) return;
-    for (let done = 0; done < blocks.length;) done += writeSync(fd, blocks, done, blocks.length - done, size + done);
-    ftruncateSync(fd, size + blocks.length);
-  } finally {
-    closeSync(fd);
-  }
+/** The checkpoint's file and the parts after it, as far as they name this box. They are checked as they are held open. */
+function openOwnFiles(path: string, boxName: string, opened: number[]): OpenFile[] {
   const part = parsePartPath(path);
-  const next = part && partsOf(part.whole).find((other) => parsePartPath(other)?.number === part.number + 1);
-  if (next && belongsTo(box, next)) rmSync(next);
+  const all = part ? (attempt(() => partsOf(part.whole)) ?? []) : [path];
+  return (all.includes(path) ? all.slice(all.indexOf(path)) : []).flatMap((each) => {
+    const fd = attempt(() => openSync(each, constants.O_RDWR | constants.O_NONBLOCK));
+    if (fd === undefined) return [];
+    opened.push(fd);
+    const file = attempt(() => peekCapture(each, fd));
+    return file && basename(file.header.blackBox ?? '') === boxName ? { ...file, fd } : [];
+  });
 }
 
-function remove(box: string): void {
-  // The checkpoint goes first, since a reader trusts the rest for as long as that stands.
-  rmSync(join(box, CHECKPOINT), { force: true });
-  rmSync(box, { recursive: true, force: true });
+/** False if the recording is gone. It may have been deleted, or only moved out of harm's way. */
+function complete(box: Box, boxName: string): boolean {
+  const opened: number[] = [];
+  try {
+    const files = openOwnFiles(box.checkpoint.path, boxName, opened);
+    if (files.length === 0) return false;
+    const [continuation, { fd }] = [continuationOf(files, box, true), files[files.length - 1]];
+    if (!continuation) return true;
+    const { offset, blocks } = continuation;
+    ftruncateSync(fd, offset);
+    for (let done = 0; done < blocks.length;) done += writeSync(fd, blocks, done, blocks.length - done, offset + done);
+    return true;
+  } finally {
+    for (const fd of opened) closeSync(fd);
+  }
 }
 
-/** Its recording may have been deleted, or only moved out of harm's way. */
-function park(box: string): void {
-  renameSync(box, parkedPathOf(box));
-  const parked = readdirSync(dirname(box))
+function removeOldParked(parent: string): void {
+  const parked = readdirSync(parent)
     .filter((name) => name.startsWith(PARKED_PREFIX))
-    .map((name) => ({ path: join(dirname(box), name), status: lstatSync(join(dirname(box), name)) }))
-    .filter(({ status }) => status.isDirectory() && status.uid === process.geteuid?.());
-  for (const { path } of parked.sort((a, b) => b.status.mtimeMs - a.status.mtimeMs).slice(MOST_PARKED)) remove(path);
+    .map((name) => ({ path: join(parent, name), status: lstatSync(join(parent, name)) }))
+    .filter(({ status }) => status.uid === process.geteuid?.());
+  for (const { path } of parked.sort((a, b) => b.status.mtimeMs - a.status.mtimeMs).slice(MOST_PARKED))
+    rmSync(path, { recursive: true, force: true });
 }
 
-export function salvage(box: string): void {
-  const files = readBoxFiles(box, false);
-  if (files && !belongsTo(box, files.checkpoint.path)) {
-    park(box);
+export function salvage(path: string): void {
+  const box = readBox(path, false);
+  if (!box) {
+    const { mtimeMs, size } = lstatSync(path);
+    // A new box has no size until it is locked.
+    if ((size > 0 && isBlank(path)) || Date.now() - mtimeMs > UNUSABLE_WAIT_MS) rmSync(path, { recursive: true });
     return;
   }
-  const isMoved = files && attempt(() => (complete(box, files), true));
-  const waitMs = existsSync(join(box, CHECKPOINT)) ? WAIT_MS.unusable : WAIT_MS.withoutCheckpoint;
-  if (isMoved || Date.now() - lstatSync(box).mtimeMs > waitMs) remove(box);
+  // Of two who come at once, only one can rename it.
+  const parked = parkedPathOf(path);
+  renameSync(path, parked);
+  const isMoved = attempt(() => complete(box, basename(path)));
+  if (isMoved) rmSync(parked);
+  else if (isMoved === undefined && Date.now() - lstatSync(parked).mtimeMs < UNUSABLE_WAIT_MS) renameSync(parked, path);
+  else removeOldParked(dirname(path));
 }

@@ -7,7 +7,7 @@ import { BlockType, FieldEncoding, KeyEncoding, OpenCallsKind, RecordFlag } from
 import { NUMBER_ID, SIGNED_ID, UNSIGNED_ID } from '../../protocol/mailbox.js';
 import { type EntryOf, parseEntry } from '../metadata.js';
 import { ByteWriter } from './byte-writer.js';
-import type { BoxChannel, BoxFiles, Checkpoint } from './files.js';
+import type { Box, BoxChannel, Checkpoint } from './box.js';
 
 const PARCEL_RECORDS = 4096;
 const PADDING = 0xffff;
@@ -21,6 +21,12 @@ interface BoxSeries extends EntryOf<'series'> {
   /** Offsets in one of its records. */
   fieldsAt: number;
   causesAt: number;
+}
+
+/** What the recording has of a series since the checkpoint: so many records, gathered until then. */
+export interface Written {
+  records: number;
+  untilNs: number;
 }
 
 const wordAt = (record: Buffer, offset: number): bigint => record.readBigUInt64LE(offset);
@@ -93,7 +99,11 @@ class Transcoding {
   /** The last sign of life. */
   #latestNs: number;
 
-  constructor(readonly checkpoint: Checkpoint) {
+  constructor(
+    readonly checkpoint: Checkpoint,
+    /** By the series' ids. */
+    readonly written: Map<number, Written>,
+  ) {
     this.#anchorTicks = BigInt(checkpoint.ticks);
     this.#latestNs = checkpoint.ns;
   }
@@ -101,6 +111,13 @@ class Transcoding {
   #timeAt(record: Buffer, offset: number): number {
     const { ns, nsPerTick } = this.checkpoint;
     return Math.max(0, ns + Number(((wordAt(record, offset) - this.#anchorTicks) * BigInt(nsPerTick)) >> 32n));
+  }
+
+  /** The drain adds a piece of a stage's open interval to each round, so there the count may be too high. */
+  #unwritten(series: BoxSeries, records: Buffer[]): Buffer[] {
+    const { records: count = 0, untilNs = 0 } = this.written.get(series.id) ?? {};
+    const isLater = (record: Buffer): boolean => this.#timeAt(record, RecordLayout.end) > untilNs;
+    return records.filter((record, row) => row >= count || (series.kind === 'stage' && isLater(record)));
   }
 
   add(channel: BoxChannel): void {
@@ -146,8 +163,9 @@ class Transcoding {
     return encodeBlock(BlockType.batch, batch.toBytes());
   }
 
-  *blocks(): Generator<Buffer> {
-    for (const [series, records] of this.#ended) {
+  *blocks(hasExited: boolean): Generator<Buffer> {
+    for (const [series, ended] of this.#ended) {
+      const records = this.#unwritten(series, ended);
       for (let from = 0; from < records.length; from += PARCEL_RECORDS)
         yield this.#batchOf(series, records.slice(from, from + PARCEL_RECORDS));
     }
@@ -158,16 +176,20 @@ class Transcoding {
       out.varint(Number(holdsThread)).sized(Buffer.from(keyTextOf(record)));
     }
     yield encodeBlock(BlockType.openCalls, out.toBytes());
+    if (hasExited) yield encodeJsonBlock(BlockType.end, { durationNs: this.#latestNs });
   }
 }
 
-/** They follow the recording's first `checkpoint.size` bytes. */
-export function blocksOfBox({ checkpoint, channels }: BoxFiles, hasDied: boolean): Buffer {
-  const transcoding = new Transcoding(checkpoint);
+export function blocksOfBox(
+  { checkpoint, channels, hasExited }: Box,
+  written: Map<number, Written>,
+  isDead: boolean,
+): Buffer {
+  const transcoding = new Transcoding(checkpoint, written);
   for (const channel of channels) transcoding.add(channel);
   const entries = channels.flatMap(({ lines }) => lines.flatMap((line) => line.entries));
   return Buffer.concat([
-    encodeJsonBlock(BlockType.metadata, hasDied ? [...entries, { type: 'death' }] : entries),
-    ...transcoding.blocks(),
+    encodeJsonBlock(BlockType.metadata, isDead && !hasExited ? [...entries, { type: 'death' }] : entries),
+    ...transcoding.blocks(hasExited),
   ]);
 }

@@ -53,12 +53,18 @@ export interface NamedThread {
   chosenByItself: boolean;
 }
 
+/** native/sinks/earlier_starts.h explains the fields. */
+export interface EarlierStart {
+  parts: string[];
+  mayStillRun: boolean;
+}
+
 export interface NativeCaptureOptions {
   path: string;
   process: string;
   /** The folder for the black box. Empty for none. */
   boxParent: string;
-  keep?: KeepRequest;
+  keep?: KeepRequest & { earlierStarts: EarlierStart[] };
   events: EventList | undefined;
   /** With it, only this pass's group of each list of events is counted. */
   pass?: number;

@@ -5,6 +5,7 @@ import { packageRoot } from '../../base/package.js';
 import { ownInstance } from '../../base/processes.js';
 import { maskSecrets } from '../../base/secrets.js';
 import { csvPathsOf, partsOf, RECORDING_EXTENSION } from '../../protocol/file-names.js';
+import type { KeepRequest } from '../../protocol/keeping.js';
 import type { RunPosition } from '../../protocol/record-request.js';
 import { today } from '../addon/clock.js';
 import type { Addon, NativeCaptureOptions, Slot } from '../addon/types.js';
@@ -13,6 +14,7 @@ import { declareMemoryGauges, watchRuntime } from '../instrument/runtime-watch.j
 import { FollowedStream } from '../stages/followed-stream.js';
 import { StageClock } from '../stages/stage-clock.js';
 import { boxParent, salvageLeftovers } from './black-boxes.js';
+import { findEarlierStarts, keptAs } from './earlier-starts.js';
 
 const MAX_NAME_TRIES = 1000;
 
@@ -38,7 +40,7 @@ function commandLine(): string[] {
 }
 
 // The environment often holds secrets, so nothing of it is recorded.
-function describeProcess(position: RunPosition | undefined, hasStacks: boolean): string {
+function describeProcess({ position, stacks }: Beginning, sharedStem: string | undefined): string {
   return JSON.stringify({
     pid: process.pid,
     command: maskSecrets(commandLine()),
@@ -51,7 +53,8 @@ function describeProcess(position: RunPosition | undefined, hasStacks: boolean):
     instance: ownInstance(),
     position,
     // The reader folds our own functions out of the stacks.
-    library: hasStacks ? packageRoot() : undefined,
+    library: stacks && packageRoot(),
+    keptAs: sharedStem && keptAs(sharedStem),
   });
 }
 
@@ -67,22 +70,31 @@ export function saveOnFatalSignals(native: Addon): void {
   if (native.currentTid() === process.pid && !hasHandlers) native.saveOnFatalSignals();
 }
 
-export interface Beginning extends Omit<NativeCaptureOptions, 'path' | 'process' | 'boxParent' | 'memoryGauges'> {
+export interface Beginning extends Omit<
+  NativeCaptureOptions,
+  'path' | 'process' | 'boxParent' | 'memoryGauges' | 'keep'
+> {
   /** The file's path without its extension. Without it, nothing is saved. */
   stem: string | undefined;
   position?: RunPosition;
+  keep?: KeepRequest;
+  /** What a command has recorded is the user's, and no later start deletes it. */
+  isOfCommand?: boolean;
 }
 
 /** Starts a capture under a name that is free. False if the slot already has one. */
-export function beginCapture(native: Addon, slot: Slot, { stem, position, ...options }: Beginning): boolean {
-  const [described, memoryGauges] = [describeProcess(position, options.stacks !== undefined), declareMemoryGauges()];
+export function beginCapture(native: Addon, slot: Slot, beginning: Beginning): boolean {
+  const { stem, ...options } = beginning;
+  const sharedStem = options.keep && !options.isOfCommand ? stem : undefined;
+  const [described, memoryGauges] = [describeProcess(beginning, sharedStem), declareMemoryGauges()];
   if (stem !== undefined) salvageLeftovers(native);
+  const keep = options.keep && { ...options.keep, earlierStarts: sharedStem ? findEarlierStarts(sharedStem) : [] };
   for (let tried = 0; ; tried++) {
     const suffix = nameSuffix(tried);
     const path = stem === undefined ? '' : stem + suffix + RECORDING_EXTENSION;
     if (options.csv && stem !== undefined && csvPathsOf(stem + suffix).some((taken) => existsSync(taken))) continue;
     if (options.keep && isTaken(path)) continue;
-    const settings = { ...options, path, process: described, boxParent: boxParent(native), memoryGauges };
+    const settings = { ...options, keep, path, process: described, boxParent: boxParent(native), memoryGauges };
     const { status, cause = '' } = native.startCapture(slot, settings);
     FollowedStream.refreshAll();
     catchUp();

@@ -17,6 +17,7 @@ function beginningOf(request: RecordRequest): Beginning {
     groupSize,
     stacks,
     keep,
+    isOfCommand: true,
   };
 }
 

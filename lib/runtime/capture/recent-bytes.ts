@@ -1,6 +1,5 @@
 // Joins the latest parts of a rolling capture into the bytes of one file. It copies whole blocks, and decodes no record.
 import type { FileHandle } from 'node:fs/promises';
-import { systemCodeOf } from '../../base/errors.js';
 import { encodeFileStart, encodeJsonBlock } from '../../protocol/encode-blocks.js';
 import { parsePartPath, partsOf } from '../../protocol/file-names.js';
 import { BLOCK_HEADER_BYTES, BlockType, FIRST_BLOCK } from '../../protocol/format.js';
@@ -13,7 +12,16 @@ interface Part {
   header: { part: { number: number; fromNs: number } };
 }
 
-const lengthOfBlockAt = (bytes: Buffer, at: number): number => BLOCK_HEADER_BYTES + bytes.readUInt32LE(at + 4);
+/** Throws if the block's header is damaged, or what there is of its payload. */
+function checkedLengthAt(bytes: Buffer, at: number): number {
+  const { crc32 } = process.getBuiltinModule('node:zlib');
+  const [payloadAt, length] = [at + BLOCK_HEADER_BYTES, bytes.readUInt32LE(at + 4)];
+  const payload = bytes.subarray(payloadAt, payloadAt + length);
+  const isHeaderSound = crc32(bytes.subarray(at, payloadAt - 4)) === bytes.readUInt32LE(payloadAt - 4);
+  if (isHeaderSound && (payload.length < length || crc32(payload) === bytes.readUInt32LE(at + 8)))
+    return BLOCK_HEADER_BYTES + length;
+  throw new Error("the capture's latest part is damaged");
+}
 
 /** A part's whole blocks, as many at a time as one read brings. */
 async function* blocksOf({ file, size }: Omit<Part, 'header'>): AsyncGenerator<Buffer[]> {
@@ -21,12 +29,12 @@ async function* blocksOf({ file, size }: Omit<Part, 'header'>): AsyncGenerator<B
     const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(Math.min(wanted, size - offset)), {
       position: offset,
     });
-    const blocks: Buffer[] = [];
-    let at = 0;
-    while (at + BLOCK_HEADER_BYTES <= bytesRead && at + lengthOfBlockAt(buffer, at) <= bytesRead)
-      blocks.push(buffer.subarray(at, (at += lengthOfBlockAt(buffer, at))));
+    const [bytes, blocks] = [buffer.subarray(0, bytesRead), [] as Buffer[]];
+    let [at, length] = [0, 0];
+    while (at + BLOCK_HEADER_BYTES <= bytesRead && at + (length = checkedLengthAt(bytes, at)) <= bytesRead)
+      blocks.push(bytes.subarray(at, (at += length)));
     if (at === 0 && bytesRead < wanted) return;
-    [offset, wanted] = [offset + at, at === 0 ? lengthOfBlockAt(buffer, 0) : READ_BYTES];
+    [offset, wanted] = [offset + at, at === 0 ? length : READ_BYTES];
     if (at > 0) yield blocks;
   }
 }
@@ -40,6 +48,14 @@ function timeOf(block: Buffer): number {
   }
 }
 
+/** Reads all of it, so that damage is found before anything is copied. Undefined if the part is still empty. */
+async function checkedHeaderOf(part: Omit<Part, 'header'>): Promise<Part['header'] | undefined> {
+  let header: Part['header'] | undefined;
+  for await (const [first] of blocksOf(part))
+    header ??= (JSON.parse(first.toString('utf8', BLOCK_HEADER_BYTES)) as Part['header'][])[0];
+  return header;
+}
+
 /** Oldest first. They are all opened before any is read, because the capture may delete them meanwhile. */
 async function openRecentParts(whole: string, sinceNs: number, opened: FileHandle[]): Promise<Part[]> {
   const { open } = process.getBuiltinModule('node:fs/promises');
@@ -47,16 +63,16 @@ async function openRecentParts(whole: string, sinceNs: number, opened: FileHandl
   for (const path of partsOf(whole).reverse()) {
     const later = parts.at(0)?.header.part;
     if (later && (later.fromNs <= sinceNs || parsePartPath(path)?.number !== later.number - 1)) break;
-    const file = await open(path).catch((error: unknown) => {
-      if (systemCodeOf(error) !== 'ENOENT' || !later) throw error;
-    });
-    if (!file) break;
-    opened.push(file);
-    const { size } = await file.stat();
-    for await (const [first] of blocksOf({ file, size })) {
-      const [header] = JSON.parse(first.toString('utf8', BLOCK_HEADER_BYTES)) as Part['header'][];
-      parts.unshift({ file, size, header });
-      break;
+    try {
+      const file = await open(path);
+      opened.push(file);
+      const { size } = await file.stat();
+      const header = await checkedHeaderOf({ file, size });
+      if (header) parts.unshift({ file, size, header });
+    } catch (error) {
+      // An older part that is gone, damaged or another user's is a gap.
+      if (later) break;
+      throw error;
     }
   }
   if (parts.length === 0) throw new Error(`the files of ${whole} are gone`);
