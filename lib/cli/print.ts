@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import { closeSync } from 'node:fs';
+import { isatty } from 'node:tty';
 import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { maskIfCommand, maskSecrets, maskShellLine } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
@@ -21,6 +23,11 @@ export function survivePrintErrors(onFailure: () => void): void {
   });
   // There is nowhere left to say so.
   process.stderr.on('error', () => undefined);
+  // Node restores a terminal's settings as it exits, and aborts if that has hung up, unless it is closed.
+  const terminals = [0, 1, 2].filter(isatty);
+  process.on('exit', () => {
+    for (const terminal of terminals) if (!isatty(terminal)) closeSync(terminal);
+  });
 }
 
 export function printLines(lines: string[]): void {

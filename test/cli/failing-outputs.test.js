@@ -2,7 +2,8 @@
 import { quote } from 'shlex';
 import { expect } from 'vitest';
 import { CLI, test } from '../support/project.js';
-import { withSmallDisk } from '../support/running.js';
+import { eventually, withSmallDisk } from '../support/running.js';
+import { needProgram } from '../support/tools.js';
 import { callCounts, runCommand } from '../support/unchanged.js';
 
 const FRAMES = `const scope = domain('m').frames('f');
@@ -25,6 +26,21 @@ test.for([
   const command = runCommand('-o', 'out', '--', ...project.program(`${FRAMES} process.exitCode = ${status};`));
   expect((await project.run(redirected(command, redirection))).status).toBe(status);
   expect(project.read('out/report.html')).toContain('m:f');
+});
+
+test("after its terminal has hung up, run has the page and the program's status", async ({ project, skip }) => {
+  const program = project.program(`${FRAMES}
+    process.on('SIGHUP', () => process.exit(7));
+    fs.writeFileSync('ready', '');
+    await delay(60_000);`);
+  // The program has no terminal, or its own Node would abort.
+  const command = runCommand('-o', 'out', '--', 'sh', '-c', 'exec "$@" <&- >&- 2>&-', 'sh', ...program);
+  const script = `trap 'kill -HUP $!' HUP; ${command.map(quote).join(' ')} & wait $!; wait $!; echo $? >status`;
+  const { child } = project.start([needProgram(skip, 'script'), '-qc', script, '/dev/null'], { SHELL: '/bin/sh' });
+  await eventually(project.list, (names) => names.includes('ready'));
+  child.kill('SIGKILL');
+  expect(await eventually(() => project.list().includes('status') && project.read('status'), Boolean)).toBe('7\n');
+  expect(project.list('out')).toContain('report.html');
 });
 
 test('a gate fails though nobody reads it, and an export fails only if its output does', async ({ project }) => {
