@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { type ErrorCode, FramescopeError } from '../base/errors.js';
 import { requireLazily } from '../base/package.js';
+import { noteInheritance } from '../tools/launch/inheritance.js';
 import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { examples } from './arguments.js';
 import { addBench } from './bench.js';
@@ -20,6 +21,7 @@ const FAILURE = 1;
 const WRONG_USAGE = 2;
 const USAGE_CODES: ErrorCode[] = ['invalid-argument', 'unknown-event', 'config-invalid'];
 
+noteInheritance();
 survivePrintErrors(() => (process.exitCode ??= FAILURE));
 
 const program = new Command('framescope')

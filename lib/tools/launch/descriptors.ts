@@ -1,45 +1,53 @@
 // The descriptors that a program gets from the command line, which may run it several times.
-import { closeSync, fstatSync, openSync, type Stats } from 'node:fs';
+import { type ChildProcess, spawn } from 'node:child_process';
+import { closeSync, constants, fstatSync, lstatSync, openSync, type Stats } from 'node:fs';
+import { attempt } from '../../base/errors.js';
+import { inheritance } from './inheritance.js';
 import { warn } from './warn.js';
-
-type Descriptor = number | 'ignore';
 
 let launches = 0;
 
-function statsOf(descriptor: number): Stats | undefined {
-  try {
-    return fstatSync(descriptor);
-  } catch {
-    return undefined;
-  }
+const statsOf = (descriptor: number): Stats | undefined => attempt(() => fstatSync(descriptor));
+
+/** A file that is open only for reading is read from its start by every run. */
+function reopenedInput(descriptor: number): number | undefined {
+  const path = `/proc/self/fd/${descriptor}`;
+  const isInput = (): boolean => descriptor === 0 || (lstatSync(path).mode & constants.S_IWUSR) === 0;
+  return attempt(() => (fstatSync(descriptor).isFile() && isInput() ? openSync(path, 'r') : undefined));
 }
 
-/** A file on stdin is read from its start by every run. */
-function reopenedInput(): number | undefined {
-  try {
-    return statsOf(0)?.isFile() ? openSync('/proc/self/fd/0', 'r') : undefined;
-  } catch {
-    return undefined;
-  }
-}
+/** The descriptors that the words name, as a shell's `<(…)` does. */
+const namedIn = (words: readonly string[]): number[] =>
+  words.flatMap((word) => /\/(?:dev|proc\/self)\/fd\/(\d{1,4})$/.exec(word)?.slice(1).map(Number) ?? []);
 
-/** Besides the first three, it passes on those that the words name, as a shell's `<(…)` does. */
-export function withDescriptors<T>(words: readonly string[], stdout: number, launch: (stdio: Descriptor[]) => T): T {
-  const named = words
-    .flatMap((word) => /\/(?:dev|proc\/self)\/fd\/(\d{1,4})$/.exec(word)?.slice(1).map(Number) ?? [])
-    .filter((descriptor) => descriptor > 2 && statsOf(descriptor));
-  const input = launches++ > 0 ? reopenedInput() : undefined;
-  if (launches === 2 && [0, ...named].some((descriptor) => statsOf(descriptor)?.isFIFO()))
+/** Starts a program with all the descriptors that we were given, under the same numbers. */
+export function spawnInheriting(
+  [program, ...args]: readonly string[],
+  stdout: number,
+  env: NodeJS.ProcessEnv,
+): ChildProcess {
+  const { descriptors, channel } = inheritance;
+  const isRepeat = launches++ > 0;
+  if (launches === 2 && [0, ...namedIn(args)].some((descriptor) => statsOf(descriptor)?.isFIFO()))
     warn(
       'input-spent',
       'The command runs more than once, and its input is a pipe. If it reads that, later runs find it empty. Give it a file.',
     );
-  const stdio = Array.from({ length: Math.max(2, ...named) + 1 }, (_, descriptor): Descriptor =>
-    named.includes(descriptor) ? descriptor : ([input ?? 0, stdout, 2].at(descriptor) ?? 'ignore'),
-  );
+  const reopened = new Map((isRepeat ? [0, ...descriptors] : []).map((each) => [each, reopenedInput(each)]));
+  const stdio = Array.from({ length: Math.max(2, channel?.descriptor ?? 0, ...descriptors) + 1 }, (_, descriptor) => {
+    if (descriptor === channel?.descriptor) return 'ipc';
+    if (descriptor === 1) return stdout;
+    return descriptor <= 2 || descriptors.includes(descriptor) ? (reopened.get(descriptor) ?? descriptor) : 'ignore';
+  });
   try {
-    return launch(stdio);
+    const child = spawn(program, args, {
+      stdio,
+      env: { ...env, ...channel?.env },
+      serialization: channel?.serialization,
+    });
+    if (child.pid !== undefined) channel?.connect(child);
+    return child;
   } finally {
-    if (input !== undefined) closeSync(input);
+    for (const input of reopened.values()) if (input !== undefined) closeSync(input);
   }
 }

@@ -1,7 +1,23 @@
 import { constants } from 'node:os';
 
 /** The signals by which a user or a supervisor tells us to stop. */
-export const INTERRUPTIONS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+export const INTERRUPTIONS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
+
+/**
+ * These would end us too, but mean what the program makes of them. A listener for the signal of a fault would
+ * hide one of our own, and SIGPROF is V8's.
+ */
+export const OTHER_SIGNALS = [
+  'SIGUSR1',
+  'SIGUSR2',
+  'SIGABRT',
+  'SIGALRM',
+  'SIGVTALRM',
+  'SIGXCPU',
+  'SIGIO',
+  'SIGPWR',
+  'SIGSTKFLT',
+] as const;
 
 /** The status that a shell gives a program that this signal has ended. */
 export const statusOf = (signal: NodeJS.Signals): number => 128 + constants.signals[signal];

@@ -1,13 +1,12 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { FramescopeError, systemCodeOf } from '../../base/errors.js';
-import { withDescriptors } from './descriptors.js';
-import { INTERRUPTIONS, statusOf } from './interruption.js';
-import { SignalRelay } from './signals.js';
+import { spawnInheriting } from './descriptors.js';
+import { type Reach, startGuard } from './guard.js';
+import { INTERRUPTIONS, OTHER_SIGNALS, statusOf } from './interruption.js';
+import { isShielded, SignalRelay } from './signals.js';
 
 // A profiler that is told to stop still has its report to write.
 const GRACE_MS = 10_000;
-// They mean what the program makes of them, and end nothing of ours.
-const USER_SIGNALS = ['SIGUSR1', 'SIGUSR2'] as const;
 
 export interface RunOptions {
   env?: NodeJS.ProcessEnv;
@@ -44,19 +43,31 @@ function exitStatusOf(child: ChildProcess): Promise<number> {
   });
 }
 
+interface Supervision extends Pick<RunOptions, 'afterExit'> {
+  onInterruption: (signal: NodeJS.Signals) => void;
+  onOtherSignal: (signal: NodeJS.Signals) => void;
+  /** What is killed if we are. */
+  reach: Reach;
+}
+
 /** Listens before it starts the program. A signal in between would kill us, and leave the program behind. */
 async function runToEnd(
   start: () => ChildProcess,
-  onSignal: (signal: NodeJS.Signals) => void,
-  afterExit?: RunOptions['afterExit'],
+  { onInterruption, onOtherSignal, reach, afterExit }: Supervision,
 ): Promise<Ending> {
   let interruption: NodeJS.Signals | undefined;
-  const interrupt = (signal: NodeJS.Signals): void => onSignal((interruption = signal));
+  const interrupt = (signal: NodeJS.Signals): void => onInterruption((interruption = signal));
   for (const signal of INTERRUPTIONS) process.on(signal, interrupt);
+  for (const signal of OTHER_SIGNALS) process.on(signal, onOtherSignal);
+  const guard = startGuard(reach);
   try {
     const startNs = process.hrtime.bigint();
-    const status = await exitStatusOf(start());
+    const child = start();
+    guard.watch(child.pid);
+    const status = await exitStatusOf(child);
     const elapsedNs = Number(process.hrtime.bigint() - startNs);
+    // Its pid may be another's from now on.
+    guard.dismiss();
     await afterExit?.();
     return {
       // An interrupted program that ends cleanly must still stop the runs that would follow.
@@ -66,26 +77,28 @@ async function runToEnd(
       elapsedNs,
     };
   } finally {
+    guard.dismiss();
     for (const signal of INTERRUPTIONS) process.off(signal, interrupt);
+    for (const signal of OTHER_SIGNALS) process.off(signal, onOtherSignal);
   }
 }
 
 /** Runs a program in the foreground. */
-export async function runProgram([program, ...args]: readonly string[], options: RunOptions = {}): Promise<Ending> {
+export async function runProgram(
+  command: readonly string[],
+  { env, stdoutToStderr, isOurShell = false, afterExit }: RunOptions = {},
+): Promise<Ending> {
   let relay: SignalRelay | undefined;
   const start = (): ChildProcess => {
-    const child = withDescriptors(args, options.stdoutToStderr ? 2 : 1, (stdio) =>
-      spawn(program, args, { stdio, env: { ...process.env, ...options.env } }),
-    );
-    relay = new SignalRelay(child, options.isOurShell);
+    const child = spawnInheriting(command, stdoutToStderr ? 2 : 1, { ...process.env, ...env });
+    relay = new SignalRelay(child, isOurShell);
     return child;
   };
   const passOn = (signal: NodeJS.Signals): void => relay?.passOn(signal);
-  for (const signal of USER_SIGNALS) process.on(signal, passOn);
+  const reach = isOurShell || isShielded(command) ? 'tree' : 'process';
   try {
-    return await runToEnd(start, passOn, options.afterExit);
+    return await runToEnd(start, { onInterruption: passOn, onOtherSignal: passOn, reach, afterExit });
   } finally {
-    for (const signal of USER_SIGNALS) process.off(signal, passOn);
     await relay?.close();
   }
 }
@@ -119,7 +132,7 @@ export async function runInBackground(
   };
   if (options.timeoutMs !== undefined) timers.push(setTimeout(stop, options.timeoutMs));
   try {
-    const ending = await runToEnd(start, stop);
+    const ending = await runToEnd(start, { onInterruption: stop, onOtherSignal: signalGroup, reach: 'group' });
     if (ending.interruption) return { ...ending, status: statusOf(ending.interruption) };
     return state.isStopped ? { ...ending, status: ending.status || 1, timedOut: true } : ending;
   } finally {

@@ -1,9 +1,13 @@
 // Lets a signal reach the program once, even with perf in between.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { groupBy } from '../../base/collections.js';
+import { INTERRUPTIONS, OTHER_SIGNALS, statusOf } from './interruption.js';
 
-const SHIELD_SCRIPT = 'trap : INT TERM HUP; (shift; exec "$@"); status=$?; echo $status >"$1"; exit $status';
+// By number, since shells differ in the names that they know.
+const TRAPPED = [...INTERRUPTIONS, ...OTHER_SIGNALS].map((signal) => constants.signals[signal]).join(' ');
+const SHIELD_SCRIPT = `trap : ${TRAPPED}; (shift; exec "$@"); status=$?; echo $status >"$1"; exit $status`;
 const SHIELD_WORDS = ['/bin/sh', '-c', SHIELD_SCRIPT, '--'];
 
 /**
@@ -11,6 +15,8 @@ const SHIELD_WORDS = ['/bin/sh', '-c', SHIELD_SCRIPT, '--'];
  * perf record answers Ctrl-C by terminating it, in the middle of its own shutdown. The command's status is also written to `statusFile`.
  */
 export const shield = (statusFile = '/dev/null'): string[] => [...SHIELD_WORDS, statusFile];
+
+export const isShielded = (command: readonly string[]): boolean => command.includes(SHIELD_SCRIPT);
 
 /** Empty if the process has ended. */
 function readProcess(pid: number, file: string): string {
@@ -53,7 +59,7 @@ function signalProcess(pid: number, signal: NodeJS.Signals): void {
 }
 
 function signalProgram(child: ChildProcess, signal: NodeJS.Signals, isOurShell: boolean): void {
-  const program = child.spawnargs.includes(SHIELD_SCRIPT) ? shieldedProgramOf(child.pid) : undefined;
+  const program = isShielded(child.spawnargs) ? shieldedProgramOf(child.pid) : undefined;
   // A shell passes no signal on, so its commands get theirs from us, as they would from a terminal.
   const commands = isOurShell ? descendantsOf(child.pid) : [];
   if (program === undefined) child.kill(signal);
@@ -61,11 +67,20 @@ function signalProgram(child: ChildProcess, signal: NodeJS.Signals, isOurShell: 
   for (const pid of commands) signalProcess(pid, signal);
 }
 
-/** Starts an idle process in our group. The result ends it, and tells which signal it died of. */
+/** Starts an idle process in our group. The result ends it, and gives the status of any signal that it had by then. */
 function startWitness(): () => Promise<unknown> {
-  const witness = spawn('/bin/cat', { stdio: ['pipe', 'ignore', 'ignore'] });
-  const ended = new Promise((resolve) => witness.on('error', resolve).on('exit', (_, signal) => resolve(signal)));
-  return () => (witness.pid !== undefined && witness.kill('SIGKILL'), ended);
+  // It traps them, because some would make it dump core.
+  const script = `for signal in ${TRAPPED}; do trap "exit $((128 + signal))" $signal; done; read _`;
+  const witness = spawn('/bin/sh', ['-c', script], { stdio: ['pipe', 'ignore', 'ignore'] });
+  const ended = new Promise((resolve) =>
+    witness.on('error', resolve).on('exit', (code, signal) => resolve(signal ? statusOf(signal) : code)),
+  );
+  return () => {
+    witness.stdin.destroy();
+    // Ctrl-Z may have stopped it.
+    if (witness.pid !== undefined) witness.kill('SIGCONT');
+    return ended;
+  };
 }
 
 /**
@@ -81,7 +96,9 @@ export class SignalRelay {
   ) {}
 
   readonly passOn = (signal: NodeJS.Signals): void => {
-    void this.#endWitness().then((fatal) => fatal === signal || signalProgram(this.child, signal, this.isOurShell));
+    void this.#endWitness().then(
+      (status) => status === statusOf(signal) || signalProgram(this.child, signal, this.isOurShell),
+    );
     this.#endWitness = startWitness();
   };
 
