@@ -86,11 +86,11 @@ await build([
       paths: { './index.js': `./index.${extension}` },
     },
   })),
-  {
+  ...['focus/remove-own-logs', 'launch/permitted-options'].map((name) => ({
     ...shared,
-    input: 'lib/tools/focus/remove-own-logs.ts',
-    output: { file: 'dist/remove-own-logs.cjs', format: 'cjs' },
-  },
+    input: `lib/tools/${name}.ts`,
+    output: { file: `dist/${basename(name)}.cjs`, format: 'cjs' },
+  })),
   // package.json names this #cephes. The package itself ships its WebAssembly twice.
   {
     ...shared,

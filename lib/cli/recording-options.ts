@@ -67,7 +67,7 @@ export function addRecordingOptions(command: Command): Command {
 }
 
 export async function countingOf(flags: RecordingFlags, budgetsMs?: Record<string, number>): Promise<Counting> {
-  const { toWrapTarget } = await import('../tools/launch/preload.js');
+  const { preloadPaths, toWrapTarget } = await import('../tools/launch/preload.js');
   const { events, level, groupSize, wrap = [], frequency = FREQUENCY.usual } = flags;
   return {
     events,
@@ -75,6 +75,6 @@ export async function countingOf(flags: RecordingFlags, budgetsMs?: Record<strin
     groupSize,
     stacks: flags.stacks ? { frequency } : undefined,
     keep: toKeepRequest(flags.keep && flags.keep / 1e9, flags.keepMegabytes, ['--keep', '--keep-megabytes']),
-    auto: flags.auto ? { wraps: wrap.map(toWrapTarget), budgetsMs } : undefined,
+    auto: flags.auto ? { preload: preloadPaths(), wraps: wrap.map(toWrapTarget), budgetsMs } : undefined,
   };
 }

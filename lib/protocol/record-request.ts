@@ -1,5 +1,6 @@
 import type { EventChoice } from './events.js';
 import type { KeepRequest } from './keeping.js';
+import type { PreloadPaths } from './node-options.js';
 import type { StackRequest } from './stacks.js';
 
 /** The environment variable through which `framescope record` starts a capture in its program. */
@@ -31,6 +32,7 @@ export interface WrapTarget {
 }
 
 export interface AutoRequest {
+  preload: PreloadPaths;
   wraps: WrapTarget[];
   /** They take the place of the scopes' own, so that late calls keep their stacks. */
   budgetsMs?: Record<string, number>;

@@ -8,6 +8,7 @@ import type { ChildNote } from '../../protocol/notes.js';
 import { idleMs, nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
+import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
 import { intercept, valueAt } from './intercept.js';
 import { note } from './recording.js';
@@ -131,6 +132,7 @@ function synchronousSpawner(): object {
 export function followChildren(native: Addon): void {
   const times = new ChildTimes(native);
   intercept(synchronousSpawner(), 'spawn', (proceed, _, [options]) => {
+    adaptChildOptions(options);
     const noteFacts = noter(native);
     const result = proceed() as { pid?: number };
     attempt(() => {
@@ -146,6 +148,7 @@ export function followChildren(native: Addon): void {
     unsubscribe('child_process', meetFirst);
     const prototype = Object.getPrototypeOf((message as { process: ChildProcess }).process) as object;
     intercept(prototype, 'spawn', (proceed, child: ChildProcess, [options]) => {
+      adaptChildOptions(options);
       const result = proceed();
       attempt(() => child.pid && followSpawned(native, times, child, child.pid, commandOf(options)));
       return result;

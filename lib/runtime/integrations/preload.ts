@@ -8,6 +8,7 @@ import { startCommandCapture } from '../capture/command-capture.js';
 import { rollingOfEnvironment } from '../capture/environment.js';
 import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
 import { followAddons } from './addons.js';
+import { yieldToOwnRequire } from './child-options.js';
 import { followChildren } from './children.js';
 import { autoRequest, leaveAlone } from './recording.js';
 import { labelOwnThreads } from './threads.js';
@@ -19,8 +20,6 @@ const PRELOADED = Symbol.for('framescope.auto');
 // These only start the program. Their own stalls and functions would be mistaken for its.
 const LAUNCHER =
   /\/node_modules\/(npm|corepack|pnpm|yarn|tsx|nodemon|cross-env|concurrently|npm-run-all2?)\/|\/(bin|releases)\/(yarn|pnpm)[-.\d]*\.[cm]?js$/;
-
-const isLauncher = (): boolean => LAUNCHER.test(attempt(() => realpathSync.native(process.argv[1])) ?? '');
 
 /** Node runs preloads on the thread of the module loader's hooks too. Unlike a worker, that has no parent port. */
 const isLoaderThread = (): boolean => process.getBuiltinModule('node:worker_threads').parentPort === null;
@@ -34,8 +33,9 @@ function removeShim(): void {
     .join(':');
 }
 
-function startOnMainThread(native: Addon): void {
+function startOnMainThread(native: Addon, script: string): void {
   removeShim();
+  yieldToOwnRequire(script.includes('/node_modules/next/'));
   startCommandCapture(rollingOfEnvironment);
   if (native.isCapturing()) saveOnFatalSignals(native);
 }
@@ -56,7 +56,8 @@ function instrument(native: Addon): void {
 }
 
 export function preload(): void {
-  if (PRELOADED in process || isLauncher()) return;
+  const script = attempt(() => realpathSync.native(process.argv[1])) ?? '';
+  if (PRELOADED in process || LAUNCHER.test(script)) return;
   Reflect.defineProperty(process, PRELOADED, { value: true });
   // Bun and Deno have none of the places that we hook. The command's capture still says why nothing is recorded.
   if (!addon?.isPending) {
@@ -65,7 +66,7 @@ export function preload(): void {
   }
   followCode();
   const isMain = addon.currentTid() === process.pid;
-  if (isMain) startOnMainThread(addon);
+  if (isMain) startOnMainThread(addon, script);
   else if (isLoaderThread()) return;
   addon.onCapturesChanged(catchUp);
   watchRuntime();

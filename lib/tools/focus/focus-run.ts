@@ -8,6 +8,7 @@ import { writeNewFile } from '../../base/new-file.js';
 import { packageRoot } from '../../base/package.js';
 import type { Warning } from '../../base/warnings.js';
 import { perfMapPath } from '../../protocol/file-names.js';
+import { withPreloadFirst } from '../../protocol/node-options.js';
 import { FOCUS_VARIABLES } from '../../protocol/focus-request.js';
 import { parseFrameList } from '../../protocol/frame-list.js';
 import { openRecording } from '../../recording/open.js';
@@ -44,9 +45,8 @@ function switchingEnvironment(folder: string, frames: string, scope = ''): NodeJ
   // In a file, because a variable's length is limited.
   const list = join(folder, 'frames.txt');
   writeNewFile(list, [`${frames}\n`]);
-  const preload = JSON.stringify(join(packageRoot(), 'dist', 'remove-own-logs.cjs'));
-  const flags = `--perf-basic-prof --interpreted-frames-native-stack --require ${preload}`;
-  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} ${flags}`.trim();
+  const options = `${process.env.NODE_OPTIONS ?? ''} --perf-basic-prof --interpreted-frames-native-stack`;
+  const NODE_OPTIONS = withPreloadFirst(options, join(packageRoot(), 'dist', 'remove-own-logs.cjs'));
   return { NODE_OPTIONS, [FOCUS_VARIABLES.frames]: `@${list}`, [FOCUS_VARIABLES.scope]: scope };
 }
 

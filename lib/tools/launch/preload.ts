@@ -2,12 +2,15 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { basename, delimiter, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { quote } from 'shlex';
 import { checkName, invalid } from '../../base/checks.js';
 import { attempt } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
+import { optionFor, type PreloadPaths, underPermissions, withPreloadFirst } from '../../protocol/node-options.js';
 import { SHIM_FOLDER, type WrapTarget } from '../../protocol/record-request.js';
+import { readableByAll } from './stand-in.js';
+import { warn } from './warn.js';
 
 /** A file is found from here, as `require` would. Anything else is taken for a package. */
 function moduleOf(name: string): string {
@@ -27,11 +30,23 @@ export function toWrapTarget(text: string): WrapTarget {
   return { text, module: moduleOf(module), path: path.split('.') };
 }
 
-/** A script that sets NODE_OPTIONS drops ours, and so does `node-options` in .npmrc. This `node` puts it back. */
-function writeShim(folder: string, option: string): string {
-  const shims = join(folder, SHIM_FOLDER);
+export function preloadPaths(): PreloadPaths {
+  const real = join(packageRoot(), 'dist/auto.cjs');
+  return { real, named: readableByAll(real) };
+}
+
+/**
+ * A script that sets NODE_OPTIONS drops ours, and so does `node-options` in .npmrc. This `node` puts it back, and
+ * takes it out where the permission model would refuse it.
+ */
+function writeShim(folder: string, { real, named }: PreloadPaths): string {
+  const [shims, option] = [join(folder, SHIM_FOLDER), quote(optionFor(named))];
+  const permitted = [process.execPath, join(dirname(real), 'permitted-options.cjs'), real, named].map(quote).join(' ');
   const script = `#!/bin/sh
-case $NODE_OPTIONS in *${quote(option)}*) ;; *) export NODE_OPTIONS=${quote(option)}"\${NODE_OPTIONS:+ $NODE_OPTIONS}" ;; esac
+case $NODE_OPTIONS in *${option}*) ;; *) export NODE_OPTIONS=${option}"\${NODE_OPTIONS:+ $NODE_OPTIONS}" ;; esac
+case "$NODE_OPTIONS $*" in *-permission*)
+  permitted=$(unset NODE_CHANNEL_FD NODE_UNIQUE_ID; NODE_OPTIONS= ${permitted} "$NODE_OPTIONS" "$@") && NODE_OPTIONS=$permitted ;;
+esac
 exec "$(PATH=\${PATH##*/${SHIM_FOLDER}:} command -v node)" "$@"
 `;
   mkdirSync(shims);
@@ -39,16 +54,29 @@ exec "$(PATH=\${PATH##*/${SHIM_FOLDER}:} command -v node)" "$@"
   return shims;
 }
 
-export async function withPreload<T>(program: string, launch: (env: NodeJS.ProcessEnv) => Promise<T>): Promise<T> {
-  const option = `--require "${join(packageRoot(), 'dist/auto.cjs').replaceAll(/["\\]/g, '\\$&')}"`;
-  const { NODE_OPTIONS, PATH } = process.env;
-  const env = { NODE_OPTIONS: NODE_OPTIONS ? `${option} ${NODE_OPTIONS}` : option };
-  const needsShim = basename(program) !== 'node' && PATH !== undefined;
+function nodeOptionsFor(command: readonly string[], preload: PreloadPaths): string {
+  const options = withPreloadFirst(process.env.NODE_OPTIONS ?? '', preload.named);
+  const permitted = underPermissions({ command, options, cwd: process.cwd() }, preload);
+  if (permitted?.refusal) warn('not-recorded', permitted.refusal);
+  return permitted?.options ?? options;
+}
+
+export async function withPreload<T>(
+  command: readonly string[],
+  preload: PreloadPaths,
+  launch: (env: NodeJS.ProcessEnv) => Promise<T>,
+): Promise<T> {
+  const { PATH } = process.env;
+  const needsShim = basename(command[0]) !== 'node' && PATH !== undefined;
   const folder = needsShim ? attempt(() => mkdtempSync(join(tmpdir(), 'framescope-'))) : undefined;
-  if (folder === undefined) return launch(env);
   try {
-    return await launch({ ...env, PATH: writeShim(folder, option) + delimiter + (PATH ?? '') });
+    // On a full disk, the command runs without it.
+    const shims = folder && attempt(() => writeShim(folder, preload));
+    // The shim sees a Node's flags as the shell has expanded them, but it sees no Node that is named by its path.
+    const isLeftToShim = shims && !command.some((word) => /\/node(?![\w/-])/.test(word));
+    const NODE_OPTIONS = nodeOptionsFor(isLeftToShim ? [] : command, preload);
+    return await launch({ NODE_OPTIONS, ...(shims && { PATH: shims + delimiter + (PATH ?? '') }) });
   } finally {
-    rmSync(folder, { recursive: true, force: true });
+    if (folder !== undefined) rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -93,7 +93,8 @@ export class Runner implements Job {
   async execute(run: number, { pass, words = this.command, env }: ExecutionOptions = {}): Promise<Ending> {
     const start = (preload?: NodeJS.ProcessEnv): Promise<Ending> =>
       this.#launch(words, { ...env, ...preload, ...this.folder.environment(run, pass) }, run);
-    const ending = await (this.folder.counting.auto ? withPreload(words[0], start) : start());
+    const { auto } = this.folder.counting;
+    const ending = await (auto ? withPreload(words, auto.preload, start) : start());
     if (addon) salvageLeftovers(addon, salvage);
     return ending;
   }
