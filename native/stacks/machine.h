@@ -3,6 +3,8 @@
 #include <asm/perf_regs.h>
 #include <ucontext.h>
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 
@@ -17,6 +19,11 @@ struct Registers {
   uint64_t sp = 0;
   uint64_t fp = 0;
   uint64_t link = 0;  // arm64's return address
+#ifdef __aarch64__
+  std::array<uint64_t, 29> others{};  // x0 to x28. Assembly may keep a return address in any.
+#else
+  std::array<uint64_t, 0> others{};
+#endif
 };
 
 // The instruction before a return address. An indirect call has no target.
@@ -30,20 +37,22 @@ constexpr bool kHasLinkRegister = true;
 constexpr uint64_t kDwarfFp = 29;
 constexpr uint64_t kDwarfSp = 31;
 constexpr uint64_t kFunctionAlignment = 4;
-constexpr uint64_t kPerfRegisters = (1ULL << PERF_REG_ARM64_X29) | (1ULL << PERF_REG_ARM64_LR) |
-                                    (1ULL << PERF_REG_ARM64_SP) | (1ULL << PERF_REG_ARM64_PC);
+constexpr uint64_t kPerfRegisters = (2ULL << PERF_REG_ARM64_PC) - 1;
 
 // perf gives the registers in the order of their bits.
 template <typename Next>
 Registers fromPerf(const Next& next) {
   Registers registers;
+  for (uint64_t& value : registers.others) value = next();
   for (uint64_t* value : {&registers.fp, &registers.link, &registers.sp, &registers.pc}) *value = next();
   return registers;
 }
 
 inline Registers fromSignal(const ucontext_t& context) {
   const auto& saved = context.uc_mcontext;
-  return {.pc = saved.pc, .sp = saved.sp, .fp = saved.regs[29], .link = saved.regs[30]};
+  Registers registers{.pc = saved.pc, .sp = saved.sp, .fp = saved.regs[29], .link = saved.regs[30]};
+  std::copy_n(std::begin(saved.regs), registers.others.size(), registers.others.begin());
+  return registers;
 }
 
 // Grace signs return addresses. XPACLRI removes the signature, and does nothing on a CPU that lacks it.

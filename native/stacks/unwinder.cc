@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kMostSites = 1U << 15U;
 constexpr uint64_t kWord = sizeof(uint64_t);
 constexpr int kTrialSteps = 5;
+// Above its return address, an arm64 function may have saved all the registers that it must keep.
+constexpr uint64_t kMostSavedBytes = 160;
 // Below the frame pointer, V8's interpreter keeps the context, the function, the number of arguments and the bytecode.
 constexpr uint64_t kContextSlot = 1 * kWord;
 constexpr uint64_t kBytecodeSlot = 4 * kWord;
@@ -18,7 +20,18 @@ uint64_t moved(uint64_t address, int64_t offset) { return address + static_cast<
 }  // namespace
 
 void Unwinder::refresh() {
-  if (modules_.refresh(memory_)) sites_.clear();
+  if (modules_.refresh(memory_)) forgetSites();
+}
+
+void Unwinder::forgetSites() {
+  sites_.clear();
+  exits_.clear();
+}
+
+const std::optional<Exit>& Unwinder::exitFrom(uint64_t pc) {
+  const auto [entry, isNew] = exits_.try_emplace(pc);
+  if (isNew) entry->second = findArm64Exit(memory_, pc);
+  return entry->second;
 }
 
 const Unwinder::Site& Unwinder::siteAt(uint64_t address) {
@@ -62,7 +75,8 @@ std::optional<Unwinder::Position> Unwinder::stepByFramePointer(const Position& f
   if (fp < from.registers.sp || !callersFp || !returnAddress) return std::nullopt;
   // On arm64 the pair need not be at the top of its frame.
   return Position{.registers = {.pc = withoutSignature(*returnAddress), .sp = fp + (2 * kWord), .fp = *callersFp},
-                  .isSpExact = !kHasLinkRegister};
+                  .isSpExact = !kHasLinkRegister,
+                  .isFpOwn = true};
 }
 
 std::optional<Unwinder::Position> Unwinder::stepFromCfa(const Position& from, const Rule& rule, uint64_t cfa) const {
@@ -85,7 +99,48 @@ std::optional<Unwinder::Position> Unwinder::step(const Position& from, const Sit
   if (registers.fp < registers.sp || rule.base == Rule::Base::kUnknown) return std::nullopt;
   if (rule.base == Rule::Base::kFp) return stepFromCfa(from, rule, moved(registers.fp, rule.cfaOffset));
   // arm64's frame pointer points at the place where the caller's is saved.
-  return rule.fpOffset ? stepFromCfa(from, rule, registers.fp - moved(0, *rule.fpOffset)) : std::nullopt;
+  return rule.fpOffset && from.isFpOwn ? stepFromCfa(from, rule, registers.fp - moved(0, *rule.fpOffset))
+                                       : std::nullopt;
+}
+
+// 0 if it is unknown.
+uint64_t Unwinder::valueOf(const Position& at, const Origin& origin) const {
+  const Registers& registers = at.registers;
+  uint64_t base = origin.base < registers.others.size() ? registers.others.at(origin.base) : 0;
+  if (origin.base == Origin::kFp) base = registers.fp;
+  if (origin.base == Origin::kLink) base = registers.link;
+  if (origin.base == Origin::kSp && at.isSpExact) base = registers.sp;
+  if (base == 0) return 0;
+  return origin.isLoaded ? wordAt(moved(base, origin.offset)).value_or(0) : moved(base, origin.offset);
+}
+
+std::optional<Unwinder::Position> Unwinder::stepByExit(const Position& from, const Exit& exit) {
+  const uint64_t sp = valueOf(from, exit.sp);
+  // Assembly that calls assembly trusts it to leave the other registers alone.
+  Position caller{.registers = {.pc = withoutSignature(valueOf(from, exit.pc)),
+                                .sp = sp,
+                                .fp = valueOf(from, exit.fp),
+                                .others = from.registers.others}};
+  const bool isStuck = !from.isInnermost && caller.registers.pc == from.registers.pc && sp <= from.registers.sp;
+  if (isStuck || !isReturnAddress(caller.registers.pc)) return std::nullopt;
+  // The path may have strayed into another function, past a jump through a table.
+  if (sp < from.registers.sp || (siteAt(caller.address()).extent.rule && !carriesOn(caller))) {
+    caller.registers.sp = from.registers.sp;
+    caller.isSpExact = false;
+  }
+  return caller;
+}
+
+// Some frame further out will nearly always fit. So it must be close by, or something else must speak for it.
+bool Unwinder::hasFrameNear(const Position& at, const Site& site) {
+  const std::optional<Rule>& rule = site.extent.rule;
+  if (!rule || !rule->returnOffset) return false;
+  const auto caller = searchStack(at, site);
+  if (!caller) return false;
+  const uint64_t cfa = caller->registers.sp;
+  const std::optional<CallInstruction>& call = siteAt(caller->address()).call;
+  return moved(cfa, -rule->cfaOffset) - at.registers.sp <= kMostSavedBytes ||
+         moved(cfa, *rule->returnOffset) == at.registers.fp + kWord || (call && call->target == site.extent.start);
 }
 
 bool Unwinder::carriesOn(Position from) {
@@ -94,36 +149,68 @@ bool Unwinder::carriesOn(Position from) {
     if (site.extent.rule && site.extent.rule->isOutermost) return true;
     const auto next = step(from, site);
     // A function that needs a register which we lack says nothing against the guess.
-    if (!next) return site.extent.rule ? site.extent.rule->base != Rule::Base::kSp || steps > 0 : steps > 0;
+    if (!next && (steps > 0 || (site.extent.rule && site.extent.rule->base != Rule::Base::kSp))) return true;
+    if (!next) return !from.isSpExact && hasFrameNear(from, site);
     if (!isReturnAddress(next->registers.pc)) return false;
     from = *next;
   }
   return true;
 }
 
-std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Site& site) {
+// The frames of calls that are over may still fit each other, but they break off where live ones begin.
+bool Unwinder::carriesOnToTheEnd(Position from) {
+  for (size_t steps = 0; steps < kMostFrames; ++steps) {
+    const Site& site = siteAt(from.address());
+    const std::optional<Rule>& rule = site.extent.rule;
+    if ((rule && rule->isOutermost) || (isV8s(site) && steps > 0)) return true;
+    const auto next = step(from, site);
+    // Only the end of the copy excuses a step that fails.
+    if (!next) return rule && steps > 0 && !wordAt(moved(from.registers.sp, rule->cfaOffset));
+    if (!isReturnAddress(next->registers.pc)) return false;
+    from = *next;
+  }
+  return true;
+}
+
+std::optional<Unwinder::Position> Unwinder::searchStack(const Position& from, const Site& site) {
   const std::optional<Rule>& rule = site.extent.rule;
   const Registers& registers = from.registers;
-  const uint64_t link = withoutSignature(registers.link);
-  if (!rule && isReturnAddress(link) && siteAt(link - 1).extent.rule && mayCall(link, site)) {
-    const Position caller{.registers = {.pc = link, .sp = registers.sp, .fp = registers.fp}, .isSpExact = false};
-    if (carriesOn(caller)) return caller;
-  }
   // If the return address is in a register that we lack, the nearest on the stack is that of the caller's caller.
   const bool skipsCaller = kHasLinkRegister && rule && !rule->returnOffset;
-  for (uint64_t slot = registers.sp; const auto word = wordAt(slot); slot += kWord) {
+  const bool hasSlot = rule && rule->returnOffset && rule->base != Rule::Base::kUnknown;
+  const bool hasLeastSlot = hasSlot && !from.isSpExact && rule->base == Rule::Base::kSp;
+  const uint64_t first = hasLeastSlot ? moved(registers.sp, rule->cfaOffset + *rule->returnOffset) : registers.sp;
+  for (uint64_t slot = first; const auto word = wordAt(slot); slot += kWord) {
     const uint64_t address = withoutSignature(*word);
-    if (!isReturnAddress(address) || !(skipsCaller || mayCall(address, site))) continue;
+    if (!isReturnAddress(address)) continue;
+    const bool isLikely = skipsCaller || mayCall(address, site);
+    // A tail call or a stub hides that a call led here. Passing over the true frame would leave out callers.
+    if (!isLikely && !hasLeastSlot) continue;
     // The word below is the saved frame pointer on arm64, and on x64 if V8 is the caller.
     const bool hasPair = kHasLinkRegister || isV8s(siteAt(address - 1));
     std::optional caller =
         Position{.registers = {.pc = address, .sp = slot + kWord, .fp = hasPair ? wordAt(slot - kWord).value_or(0) : 0},
                  .isSpExact = !kHasLinkRegister};
-    if (rule && rule->returnOffset && rule->base != Rule::Base::kUnknown)
-      caller = stepFromCfa(from, *rule, slot - moved(0, *rule->returnOffset));
-    if (caller && carriesOn(*caller)) return caller;
+    if (hasSlot) caller = stepFromCfa(from, *rule, slot - moved(0, *rule->returnOffset));
+    if (caller && (isLikely ? carriesOn(*caller) : carriesOnToTheEnd(*caller))) return caller;
   }
   return std::nullopt;
+}
+
+std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Site& site) {
+  if (!kHasLinkRegister || site.extent.rule) return searchStack(from, site);
+  const Registers& registers = from.registers;
+  if (const auto exit = isV8s(site) ? std::nullopt : exitFrom(registers.pc)) {
+    if (const auto caller = stepByExit(from, *exit)) return caller;
+    // The return address is not on the stack, so a search would leave out callers and not say so.
+    if (hasAllRegisters_ && !exit->pc.isLoaded) return std::nullopt;
+  }
+  const uint64_t link = withoutSignature(registers.link);
+  if (isReturnAddress(link) && siteAt(link - 1).extent.rule && mayCall(link, site)) {
+    const Position caller{.registers = {.pc = link, .sp = registers.sp, .fp = registers.fp}, .isSpExact = false};
+    if (carriesOn(caller)) return caller;
+  }
+  return searchStack(from, site);
 }
 
 void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
@@ -157,9 +244,10 @@ void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
 
 const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {
   // No site is dropped during a walk, which holds references to them.
-  if (sites_.size() > kMostSites) sites_.clear();
+  if (sites_.size() > kMostSites) forgetSites();
   stack_ = stack;
   stackStart_ = registers.sp;
+  hasAllRegisters_ = registers.link != 0;
   walk_.frames.clear();
   walk_.isCut = true;
   std::optional at = Position{.registers = registers, .isInnermost = true};

@@ -5,18 +5,20 @@
 #include <unordered_map>
 #include <vector>
 
+#include "stacks/arm64_exit.h"
 #include "stacks/code_map.h"
 #include "stacks/eh_frame.h"
 #include "stacks/modules.h"
 #include "stacks/snapshot.h"
 
-// Walks a copy of a stack from the inside out. There are three ways to take a step:
+// Walks a copy of a stack from the inside out. There are four ways to take a step:
 //
 //   compiled code      by its library's unwind tables, since it may have no frame pointer
 //   V8's code          by the frame pointer, which V8 always keeps
+//   arm64 assembly     by reading on to its `ret`, which counts as a guess too
 //   anything else      by a guess: the nearest word on the stack that is a believable return address
 //
-// A guess is needed for a codec's assembly, which has no tables, and for a sleeping thread, of which the kernel tells
+// A guess is needed for x64 assembly, which has no tables, and for a sleeping thread, of which the kernel tells
 // no frame pointer. A stack also holds the return addresses of calls that are over. So a word is believed only if it
 // follows a call that could have led here, and the tables carry on from it through several more.
 namespace framescope::stacks {
@@ -31,7 +33,7 @@ struct Frame {
 
 struct Walk {
   std::vector<Frame> frames;
-  bool isCut = false;  // the outer callers lie beyond the copy, or are too many
+  bool isCut = false;  // the outer callers lie beyond the copy, are too many, or cannot be found
 };
 
 class Unwinder {
@@ -56,13 +58,16 @@ class Unwinder {
   struct Position {
     Registers registers;
     bool isInnermost = false;
-    bool isSpExact = true;
+    bool isSpExact = true;  // otherwise the true one is no lower
+    bool isFpOwn = false;   // otherwise a function without a frame pointer may have left an outer caller's there
 
     // A return address may already belong to the next function.
     [[nodiscard]] uint64_t address() const { return isInnermost ? registers.pc : registers.pc - 1; }
   };
 
+  void forgetSites();
   const Site& siteAt(uint64_t address);
+  const std::optional<Exit>& exitFrom(uint64_t pc);
   [[nodiscard]] std::optional<uint64_t> wordAt(uint64_t address) const { return stack_.wordAt(address - stackStart_); }
   [[nodiscard]] static bool isV8s(const Site& site);
   bool isReturnAddress(uint64_t address);
@@ -73,15 +78,22 @@ class Unwinder {
   std::optional<Position> step(const Position& from, const Site& site);
   [[nodiscard]] std::optional<Position> stepByFramePointer(const Position& from) const;
   [[nodiscard]] std::optional<Position> stepFromCfa(const Position& from, const Rule& rule, uint64_t cfa) const;
+  [[nodiscard]] uint64_t valueOf(const Position& at, const Origin& origin) const;
+  std::optional<Position> stepByExit(const Position& from, const Exit& exit);
+  std::optional<Position> searchStack(const Position& from, const Site& site);
+  bool hasFrameNear(const Position& at, const Site& site);
   std::optional<Position> guess(const Position& from, const Site& site);
   bool carriesOn(Position from);
+  bool carriesOnToTheEnd(Position from);
 
   LibraryMemory memory_;
   Modules modules_;
   CodeMap code_;
   std::unordered_map<uint64_t, Site> sites_;
+  std::unordered_map<uint64_t, std::optional<Exit>> exits_;
   StackCopy stack_;
   uint64_t stackStart_ = 0;
+  bool hasAllRegisters_ = false;
   Walk walk_;
 };
 

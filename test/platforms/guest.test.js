@@ -55,21 +55,32 @@ const NATIVE = `${loadAddon('decode', 'native_work')}
   function decodeFrame() { return decode(1e8) + 1; }
   domain().frames('f').run(0, decodeFrame);`;
 
+const BARE = `${loadAddon('decode', 'bare_codec')}
+  function decodeFrame() { decode(); }
+  domain().frames('f').run(0, decodeFrame);`;
+
+const PINNED = `${loadAddon('pin', 'pinned_buffer')}
+  await fs.promises.stat('.');
+  startCapture({ outputPath: '/tmp', stacks: true });
+  const rings = fs.readFileSync('/proc/self/maps', 'utf8').match(/perf_event/g).length;
+  print({ error: pin(), rings });`;
+
 const project = new Project();
 afterAll(project.remove);
 
 async function boot(skip) {
   await installForGuest(project, skip);
   // Without -s, zig spends a minute on a second C++ library, with debug information.
-  await buildAddon(project, 'counted_loop', ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17']);
-  const signing = ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17', '-mbranch-protection=pac-ret'];
-  await buildAddon(project, 'native_work', signing);
+  const zig = ['zig', 'c++', '-s', '-target', 'aarch64-linux-gnu.2.17'];
+  for (const name of ['counted_loop', 'pinned_buffer']) await buildAddon(project, name, zig);
+  for (const name of ['native_work', 'bare_codec'])
+    await buildAddon(project, name, [...zig, '-mbranch-protection=pac-ret', '-fomit-frame-pointer']);
   // Without compilers, the JavaScript around the loop takes the same instructions every time.
   const [measure, multiplex, frames, quiet] = [MEASURE, MULTIPLEX, FRAMES, QUIET].map(
     (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,
   );
   const cli = 'node node_modules/framescope/dist/cli.js';
-  const [planted, native] = [plantedCauses({ turns: 1e5 }), NATIVE].map(
+  const [planted, native, bare, pinned] = [plantedCauses({ turns: 1e5 }), NATIVE, BARE, PINNED].map(
     (source) => `node ${project.program(source).at(-1)}`,
   );
   const stacksOf = (name, command) =>
@@ -86,6 +97,9 @@ async function boot(skip) {
     planted: `echo '{ "printed": ['; ${stacksOf('planted', planted).replace('.json; ', '.json; echo ,; ')}; echo ']}'`,
     // Without memory to lock, timers take perf's place.
     native: `(ulimit -l 0; ${set('perf_event_mlock_kb', 0)}; ${stacksOf('native', native)}; ${set('perf_event_mlock_kb', 516)})`,
+    bare: `${cli} record -o /tmp/bare --frequency 1000 -- ${bare} 2>/dev/null; echo '{ "stacks": ['; ${cli} export /tmp/bare --format folded | sed 's/.*/"&",/'; echo '""], "report":'; ${cli} report /tmp/bare --json; echo '}'`,
+    // This is what Grace's 72 CPUs allow.
+    pinned: `${set('perf_event_mlock_kb', 72 * 516)}; su user -c 'UV_THREADPOOL_SIZE=40 ${pinned}'; ${set('perf_event_mlock_kb', 516)}`,
     paranoid2: `${set('perf_event_paranoid', 2)}; su user -c '${measure}'`,
     paranoid3: `${set('perf_event_paranoid', 3)}; su user -c '${measure}'`,
   });
@@ -225,3 +239,29 @@ test(
     expect(totalOf(/^codec::decodeBlock/)).toBeGreaterThan(0.9);
   },
 );
+
+test(
+  'assembly under C without frame pointers gives its callers, or else its stack is cut',
+  'bare',
+  ({ stacks, report }) => {
+    const inKernels = stacks.filter((line) => /_neon \d+$/.test(line)).map((line) => line.replaceAll(' ~', ''));
+    const [lost, whole] = [true, false].map((wanted) => inKernels.filter((line) => /hiding/.test(line) === wanted));
+    const expected = ['leaf', 'roomy', 'jumping', 'saving', 'saving;leaf', 'keeping;leaf', 'sized;leaf'];
+    // One is on the thread that runs JavaScript, and the other on a thread of the codec's.
+    for (const isUnderScript of [true, false]) {
+      const own = whole.filter((line) => line.includes(';decodeFrame (') === isUnderScript);
+      const ends = own.map((line) => /;decodeTile;predictBlock;(.*) \d+$/.exec(line)?.[1].replaceAll('_neon', ''));
+      expect(ends).toEqual(expect.arrayContaining(expected));
+      expect(ends).not.toContain(undefined);
+    }
+    expect(lost).toContainEqual(expect.stringMatching(/;frame 0;hiding_neon;leaf_neon \d+$/));
+    // A sample stands for a millisecond at most.
+    const lostMs = lost.reduce((ms, line) => ms + Number(line.split(' ').at(-1)) / 1000, 0);
+    expectBetween(report.stacks.cut, Math.floor(lostMs), report.stacks.samples / 4);
+  },
+);
+
+test("with many CPUs, perf's rings leave io_uring its locked memory", 'pinned', ({ error, rings }) => {
+  expect(error).toBe(0);
+  expect(rings).toBeGreaterThan(4);
+});
