@@ -40,7 +40,7 @@ async function follower(path: string | undefined): Promise<() => Top> {
     readingOf(place, () => {
       const latest = openLatest(() => withRestarts(place), path !== undefined);
       try {
-        return makeTop(latest, (namer ??= namerFor(latest.recording.sampled, [])));
+        return makeTop(latest, (namer ??= namerFor(latest.recording.sampled)));
       } finally {
         latest.recording.close();
       }

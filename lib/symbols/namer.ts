@@ -2,6 +2,7 @@
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { getOrAdd } from '../base/collections.js';
+import type { Warning } from '../base/warnings.js';
 import { parseV8Name } from '../protocol/stacks.js';
 import { fileNameOf, type FunctionPlace, type NamedFunction } from './functions.js';
 import { Libraries, type LibraryId } from './libraries.js';
@@ -9,8 +10,15 @@ import type { SourceMaps } from './source-maps.js';
 
 const savedNames = v.record(
   v.string(),
-  v.object({ name: v.string(), file: v.optional(v.string()), line: v.optional(v.number()) }),
+  v.object({
+    name: v.string(),
+    file: v.optional(v.string()),
+    line: v.optional(v.number()),
+    mapProblem: v.optional(v.string()),
+  }),
 );
+
+type FoundName = FunctionPlace & { mapProblem?: string };
 
 export interface NativePlace {
   module: LibraryId & { holdsV8?: boolean };
@@ -29,7 +37,9 @@ function withoutSecrets(place: FunctionPlace): FunctionPlace {
 /** Equal functions are one object. */
 export class Namer {
   readonly libraries = new Libraries();
-  readonly #found = new Map<string, FunctionPlace>();
+  /** It grows as functions are named. */
+  readonly warnings: Warning[] = [];
+  readonly #found = new Map<string, FoundName>();
   readonly #functions = new Map<string, NamedFunction>();
 
   /** Takes the names that `toJSON` gave. Throws if the file is not such a one. */
@@ -38,7 +48,7 @@ export class Namer {
     for (const [key, place] of Object.entries(saved)) this.#found.set(key, place);
   }
 
-  toJSON(): Record<string, FunctionPlace> {
+  toJSON(): Record<string, FoundName> {
     return Object.fromEntries(this.#found);
   }
 
@@ -57,9 +67,13 @@ export class Namer {
     const parsed = parseV8Name(symbol);
     if (!parsed) return this.intern({ name: symbol.startsWith('RegExp') ? REGEXP : symbol, language: 'engine' });
     if (parsed.script === undefined) return this.intern({ name: `${parsed.name} (WebAssembly)`, language: 'wasm' });
-    const place = parsed.script.startsWith('node:')
+    const { script } = parsed;
+    const find = (): FoundName => ({ ...withoutSecrets(maps.placeOf(parsed)), mapProblem: maps.problemOf(script) });
+    const { mapProblem, ...place }: FoundName = script.startsWith('node:')
       ? maps.placeOf(parsed)
-      : getOrAdd(this.#found, symbol, () => withoutSecrets(maps.placeOf(parsed)));
+      : getOrAdd(this.#found, symbol, find);
+    if (mapProblem !== undefined && !this.warnings.some(({ message }) => message === mapProblem))
+      this.warnings.push({ code: 'no-symbols', message: mapProblem });
     return this.intern({ ...place, language: 'script' });
   }
 

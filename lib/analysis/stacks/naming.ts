@@ -3,7 +3,6 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { getOrAdd } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
-import type { Warning } from '../../base/warnings.js';
 import { NAMES_FILE } from '../../protocol/file-names.js';
 import type { SampledProcess } from '../../recording/model.js';
 import type { StoredCode } from '../../recording/stack-tables.js';
@@ -25,14 +24,14 @@ export interface NamedStack {
 }
 
 /** A namer with the names that were saved beside these captures. */
-export function namerFor(sampled: SampledProcess[], warnings: Warning[]): Namer {
+export function namerFor(sampled: SampledProcess[]): Namer {
   const namer = new Namer();
   for (const path of new Set(sampled.map((process) => join(dirname(process.path), NAMES_FILE)))) {
     try {
       if (existsSync(path)) namer.load(path);
     } catch (error) {
       const message = `${path} is not the list of names that \`framescope record\` wrote (${messageOf(error)}). Only this machine's files give names.`;
-      warnings.push({ code: 'no-symbols', message });
+      namer.warnings.push({ code: 'no-symbols', message });
     }
   }
   return namer;

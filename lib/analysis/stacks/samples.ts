@@ -53,7 +53,8 @@ const known = new WeakMap<Recording, Samples>();
 
 export class Samples {
   readonly profiles: NamedProfile[];
-  readonly warnings: Warning[] = [];
+  /** Read them last, since functions are named when they are first asked for. */
+  readonly warnings: Warning[];
   readonly calls: SampledCall[] = [];
   readonly #byScope: Map<ScopeData | undefined, NamedProfile[]>;
   /** By scope, and then by thread and index. */
@@ -70,7 +71,8 @@ export class Samples {
     readonly recording: Recording,
     knownNamer?: Namer,
   ) {
-    const namer = knownNamer ?? namerFor(recording.sampled, this.warnings);
+    const namer = knownNamer ?? namerFor(recording.sampled);
+    this.warnings = namer.warnings;
     this.profiles = recording.sampled.flatMap((process) => {
       const names = new ProcessNames(process, namer);
       return process.profiles.map((profile) => ({ ...profile, run: process.run, names }));

@@ -79,5 +79,5 @@ export async function runFocused(request: FocusRun): Promise<Focused> {
   if (samplesOf) await importSamples(recording, folder.files()[0], calls, samplesOf);
   const samples = Samples.of(recording);
   const stacks = stacksIn(calls.chosen.flatMap((call) => samples.ofCall(call) ?? []));
-  return { calls, stacks, isMapped, warnings: recording.warnings };
+  return { calls, stacks, isMapped, warnings: [...recording.warnings, ...samples.warnings] };
 }
