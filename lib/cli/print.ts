@@ -4,7 +4,7 @@ import { isatty } from 'node:tty';
 import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { maskIfCommand, maskSecrets, maskShellLine } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
-import { printable } from '../output/terminal.js';
+import { printable, printableLines } from '../output/terminal.js';
 
 let isLost = false;
 
@@ -31,11 +31,11 @@ export function survivePrintErrors(onFailure: () => void): void {
 }
 
 export function printLines(lines: string[]): void {
-  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
+  if (lines.length > 0) process.stdout.write(printableLines(`${lines.join('\n')}\n`));
 }
 
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
+  printLines([JSON.stringify(value, null, 2)]);
 }
 
 export async function printChunks(chunks: Iterable<string | Uint8Array>): Promise<void> {
@@ -62,7 +62,7 @@ function masked(message: string, isAboutProgram = false): string {
 /** For commander. Without `--` before a command, it takes that command's flags for ours, and quotes them. */
 export function sayUsageError(text: string): void {
   const shown = text.replace(/(?<=unknown option ').*(?=')/, (flag) => maskSecrets(['framescope', flag])[1]);
-  process.stderr.write(masked(shown).replaceAll(/.+/g, printable));
+  process.stderr.write(printableLines(masked(shown)));
 }
 
 /** Says an error that is the user's to cure. Any other is a bug of ours, and is thrown on. */

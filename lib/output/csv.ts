@@ -1,12 +1,13 @@
 import Papa from 'papaparse';
+import { printableLines } from './terminal.js';
 
 // A spreadsheet runs a cell that starts with one of these, so such text gets an apostrophe in
 // front. Text that starts with an apostrophe gets one too, which lets our own reader undo it.
-const FORMULA_START = /^[=+\-@\t\r']/;
+const FORMULA_START = /^[=+\-@\t']/;
 
 export function textCell(text: string): string {
   // Quotes also keep a semicolon or tab in one cell where the spreadsheet splits on those.
-  return Papa.unparse([[text]], { escapeFormulae: FORMULA_START, quotes: /[;\t]/.test(text) });
+  return Papa.unparse([[printableLines(text)]], { escapeFormulae: FORMULA_START, quotes: /[;\t]/.test(text) });
 }
 
 export function numberCell(value: number): string {

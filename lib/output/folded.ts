@@ -3,8 +3,9 @@ import { isFirstMention, type NamedProfile, type Samples, stacksIn } from '../an
 import { type Stack, type Stacks, weighBy } from '../analysis/stacks/stacks.js';
 import { groupBy } from '../base/collections.js';
 import { labelOf } from '../symbols/functions.js';
+import { printable } from './terminal.js';
 
-const cleaned = (name: string): string => name.replaceAll(';', ',').replaceAll(/\s/g, ' ');
+const cleaned = (name: string): string => printable(name.replaceAll(';', ',').replaceAll(/\s/g, ' '));
 
 /** `unit` is how much of a weight counts as 1. `roots` go in front of every stack. */
 export function* foldedLines(stacks: Stacks, unit: number, roots: string[] = []): Generator<string> {

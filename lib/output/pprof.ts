@@ -2,20 +2,35 @@
 import { gzipSync } from 'node:zlib';
 import { type FunctionInput, type LabelInput, Profile, type SampleInput, StringTable } from 'pprof-format';
 import { hasFlag, isFirstMention, namedEntries, type NamedProfile, type Samples } from '../analysis/stacks/samples.js';
-import { getOrAdd } from '../base/collections.js';
+import { getOrAdd, groupBy } from '../base/collections.js';
 import { SampleFlag } from '../protocol/format.js';
 import { threadTitle } from '../recording/model.js';
-import type { NamedFunction } from '../symbols/functions.js';
+import { labelOf, type NamedFunction } from '../symbols/functions.js';
+import { printable } from './terminal.js';
 
 /** Only a call that kept its own samples has a frame. */
 const frameOf = ({ scope, call }: NamedProfile): string | undefined =>
   scope?.kind === 'frames' && call ? String(call.frame) : undefined;
 
+/** pprof takes all functions of one name for one. So those that share a name get their place in it, as far as it takes. */
+function distinctNames(functions: NamedFunction[]): string[] {
+  const placed = (each: NamedFunction): string =>
+    each.file === undefined && each.module !== undefined ? `${each.name} (${each.module})` : labelOf(each);
+  const [byName, byPlace] = [groupBy(functions, ({ name }) => name), groupBy(functions, placed)];
+  return functions.map((each) => {
+    if (each.name !== 'anonymous' && byName.get(each.name)?.length === 1) return each.name;
+    const isEnough = each.file === undefined || byPlace.get(placed(each))?.length === 1;
+    return isEnough ? placed(each) : `${each.name} (${[each.file, each.line ?? []].flat().join(':')})`;
+  });
+}
+
 export function toPprof({ profiles, recording }: Samples): Uint8Array {
   const strings = new StringTable();
+  // pprof prints what it is given.
+  const textId = (text: string): number => strings.dedup(printable(text));
   const ids = new Map<NamedFunction, number>();
   const labelsOf = (texts: Record<string, string | undefined>): LabelInput[] =>
-    Object.entries(texts).flatMap(([key, text]) => (text ? { key: strings.dedup(key), str: strings.dedup(text) } : []));
+    Object.entries(texts).flatMap(([key, text]) => (text ? { key: textId(key), str: textId(text) } : []));
   const sample = profiles.flatMap((profile) =>
     Array.from(namedEntries([profile], isFirstMention), ([{ stack }, entry]): SampleInput => ({
       locationId: stack.map((step) => getOrAdd(ids, step.function, () => ids.size + 1)).reverse(),
@@ -29,10 +44,11 @@ export function toPprof({ profiles, recording }: Samples): Uint8Array {
       }),
     })),
   );
-  const functions = [...ids].map(([{ name, file, module, line }, id]): FunctionInput => ({
+  const names = distinctNames([...ids.keys()]);
+  const functions = [...ids].map(([{ file, module, line }, id]): FunctionInput => ({
     id,
-    name: strings.dedup(name),
-    filename: strings.dedup(file ?? module ?? ''),
+    name: textId(names[id - 1]),
+    filename: textId(file ?? module ?? ''),
     startLine: line,
   }));
   const typeOf = (type: string, unit: string): object => ({ type: strings.dedup(type), unit: strings.dedup(unit) });

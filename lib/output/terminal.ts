@@ -20,6 +20,9 @@ export function printable(text: string): string {
   );
 }
 
+/** The same for text that may hold lines and tabs. JSON stays the same JSON, since the escapes are its own. */
+export const printableLines = (text: string): string => text.replaceAll(/[^\n\t]+/g, printable);
+
 /** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
 export function widthOf(text: string): number {
   return /^[ -~µ×±\u00a0▁-█]*$/.test(text) ? text.length : stringWidth(text);

@@ -8,6 +8,7 @@ import { causeOfColumn } from '../protocol/causes.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { hasCalls, type Portion, type Recording, type ScopeData } from '../recording/model.js';
 import { type CallTable, frameKey, type MarkTable, type Rows } from '../recording/tables.js';
+import { printable } from './terminal.js';
 import type { Arrows } from './trace-arrows.js';
 
 // Above any id that Linux gives, so that a lane cannot be taken for a thread.
@@ -178,7 +179,7 @@ function* lines(recording: Recording, arrows: Arrows): Generator<string> {
   yield '{"displayTimeUnit":"ns","traceEvents":[';
   let separator = '';
   for (const event of new Tracer(recording, arrows).events()) {
-    yield separator + JSON.stringify(event);
+    yield separator + printable(JSON.stringify(event));
     separator = ',';
   }
   yield ']}';

@@ -1,5 +1,6 @@
 // Data for the page's script.
 import { deflateSync } from 'node:zlib';
+import { printable } from '../terminal.js';
 import type { Packed } from './data.js';
 import { Html, markup } from './html.js';
 
@@ -22,6 +23,6 @@ function pack(key: string, value: unknown): unknown {
 
 /** No text in it can close the element. */
 export function embedded(value: object): Html {
-  const json = JSON.stringify(value, pack).replaceAll('<', String.raw`\u003c`);
+  const json = printable(JSON.stringify(value, pack)).replaceAll('<', String.raw`\u003c`);
   return markup`<script type="application/json">${new Html(json)}</script>`;
 }

@@ -1,3 +1,5 @@
+import { printableLines } from '../terminal.js';
+
 /** Markup. Whatever else goes into a page is text, and is escaped. */
 export class Html {
   constructor(readonly markup: string) {}
@@ -9,7 +11,7 @@ function toMarkup(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (Array.isArray(content)) return content.map(toMarkup).join('');
   if (content === false || content === undefined) return '';
-  return String(content).replaceAll(/[&<>"']/g, (letter) => `&#${letter.charCodeAt(0)};`);
+  return printableLines(String(content)).replaceAll(/[&<>"']/g, (letter) => `&#${letter.charCodeAt(0)};`);
 }
 
 export function markup(literals: TemplateStringsArray, ...contents: Content[]): Html {

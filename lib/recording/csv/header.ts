@@ -33,9 +33,13 @@ export interface Header {
   isForeign: boolean;
 }
 
-/** Undoes the apostrophe that keeps a spreadsheet from running a cell. */
+/** Undoes the apostrophe that keeps a spreadsheet from running a cell, and the escapes of control and direction characters. */
 export function plainText(cell: string): string {
-  return cell.replace(/^'(?=[=+\-@\t\r'])/, '');
+  return cell
+    .replace(/^'(?=[=+\-@\t\r'])/, '')
+    .replaceAll(/\\u(00[0189][\da-f]|007f|202[a-e]|206[6-9])/g, (_, hex: string) =>
+      String.fromCharCode(parseInt(hex, 16)),
+    );
 }
 
 function usualCase(name: string): string {

@@ -22,6 +22,7 @@ import { foldedLines } from '../../output/folded.js';
 import { focusDocument } from '../../output/focus-document.js';
 import { type CallStacks, differentialFlame, flamePanel, plainFlame } from '../../output/page/flame-graph.js';
 import { toPage } from '../../output/page/page.js';
+import { printableLines } from '../../output/terminal.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
 import { ProgramFailure } from '../launch/program-failure.js';
 import { requireProgram } from '../launch/programs.js';
@@ -150,7 +151,7 @@ export async function focus(
   if (other) result.versus = contrasted(result, other);
 
   const title = `framescope focus: ${folder}`;
-  writeNewFile(join(folder, OUTPUTS.json), [JSON.stringify(result, null, 2)]);
+  writeNewFile(join(folder, OUTPUTS.json), [printableLines(JSON.stringify(result, null, 2))]);
   writeNewFile(join(folder, OUTPUTS.stacks), foldedLines(stacks, sampler.samplesOf ? 1 : 1000));
   const chosen = { name: 'the chosen frames', stacks, calls: result.calls };
   const flames = [...plainFlame(chosen.name, stacks), ...(ordinary ? differentialFlame(chosen, ordinary) : [])];
