@@ -21,9 +21,15 @@ using producer::Mailbox;
 using producer::SharedMemory;
 
 struct ThreadState {
-  explicit ThreadState(producer::Runtime runtime) : dispatcher(shared.signal, runtime) {}
+  ThreadState(Napi::ArrayBuffer memory, producer::Runtime runtime)
+      : buffer(Napi::Persistent(memory)),
+        shared(*new (memory.Data()) SharedMemory{}),
+        dispatcher(shared.signal, runtime) {}
 
-  SharedMemory shared{};
+  // The engine allocates the memory, because V8's sandbox, which Electron turns on, lets JavaScript reach no other.
+  // Other threads write the signal, so the buffer is held until the dispatcher has left the switchboard.
+  Napi::Reference<Napi::ArrayBuffer> buffer;
+  SharedMemory& shared;
   Dispatcher dispatcher;
   Napi::FunctionReference onCapturesChanged;
 
@@ -169,7 +175,7 @@ void withDispatcher(const std::function<void(Dispatcher&)>& action) {
 }
 
 void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime) {
-  threadState = new ThreadState(runtime);
+  threadState = new ThreadState(Napi::ArrayBuffer::New(env, sizeof(SharedMemory)), runtime);
   // Runs on the thread itself when it ends, even if it was terminated, and closes its counters.
   const size_t lane = takeLane(threadState);
   env.AddCleanupHook([lane] {
@@ -178,7 +184,7 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
     delete std::exchange(threadState, nullptr);
   });
 
-  exports.Set("mailbox", Napi::ArrayBuffer::New(env, &threadState->shared, sizeof(SharedMemory)));
+  exports.Set("mailbox", threadState->buffer.Value());
   exports.Set("onCapturesChanged", Napi::Function::New<onCapturesChanged>(env));
   exportRaw(env, exports, "changeState", call<changeState, true>);
   exportRaw(env, exports, "timed", call<timed, true>);

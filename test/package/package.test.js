@@ -23,6 +23,11 @@ test('the addon needs none of libuv to load', async ({ project }) => {
   expect(new Set(stdout.match(/\S(?= uv_)/g))).toEqual(new Set(['w']));
 });
 
+test('the addon lends JavaScript no memory of its own, which Electron would refuse', async ({ project }) => {
+  const { stdout } = await project.succeed(['nm', '--dynamic', join(root, 'build/Release/framescope.node')]);
+  expect(stdout).not.toMatch(/napi_create_external_(array)?buffer/);
+});
+
 describe('where nothing can be measured', () => {
   const EVERYTHING = `
     const d = domain('m');
