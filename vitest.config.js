@@ -4,6 +4,7 @@ import { defineConfig } from 'vitest/config';
 const ALONE = [
   'test/runtime/stages.test.js',
   'test/runtime/causes.test.js',
+  'test/runtime/hidden-quota.test.js',
   'test/runtime/journeys.test.js',
   'test/runtime/planted-functions.test.js',
   'test/runtime/quiet-frames.test.js',

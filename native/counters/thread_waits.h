@@ -7,6 +7,18 @@
 
 namespace framescope::counters {
 
+// Since Linux 6.12 a thread that falls asleep may stay in its run queue for a while. If it is moved to another CPU
+// meanwhile, the kernel counts the rest of its sleep as a wait. Nothing says that this happened, so a wait is set
+// aside only if the thread slept and moved, and rivals are not known to hold it up for nearly as long.
+class CredibleWaits {
+ public:
+  // What to believe of a wait that came in `turns` pieces.
+  uint64_t of(uint64_t waitedNs, uint64_t turns, bool hasSleptAndMoved);
+
+ private:
+  uint64_t perTurnNs_ = 0;  // of the waits that are beyond doubt: the longest, which fades
+};
+
 // Why the calling thread was off its CPU, as running totals.
 //
 // The kernel's schedstat has the time that a thread was ready and did not run, whether a rival or a quota held it.
@@ -35,7 +47,7 @@ class ThreadWaits {
   };
 
   [[nodiscard]] Account readAccount() const;
-  bool mayHaveSlept(uint64_t nowNs);
+  bool hasYielded();
 
   os::CpuQuota& quota_;
   os::File schedstat_;
@@ -45,6 +57,8 @@ class ThreadWaits {
   uint64_t quotaReadAtNs_ = 0;
   uint64_t unexplainedNs_ = 0;
   long voluntarySwitches_ = 0;
+  int cpu_ = 0;
+  CredibleWaits credible_;
 };
 
 }  // namespace framescope::counters

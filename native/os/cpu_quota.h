@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <optional>
 #include <shared_mutex>
 #include <string>
 
@@ -10,6 +11,10 @@
 namespace framescope::os {
 
 // The CPU quota of this process's cgroup, in either version of cgroups, and how long it has held threads.
+//
+// A quota may be on an ancestor that a container cannot see, as a Kubernetes pod's is. Since Linux 6.6 a group's
+// cpu.stat.local has the time that any quota held it. That is also cheap to read, whereas version 2's cpu.stat gathers
+// every CPU's figures under a global lock. So cpu.stat is read only after a hold, or where there is nothing else.
 class CpuQuota {
  public:
   struct Totals {
@@ -28,12 +33,14 @@ class CpuQuota {
     return {.onAllCpusNs = onAllCpusNs_.load(std::memory_order_relaxed),
             .passedNs = passedNs_.load(std::memory_order_relaxed)};
   }
-  // 0 without a quota.
+  // 0 without a quota that can be seen.
   [[nodiscard]] double cores() const { return cores_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool isLimited() const { return cores() > 0 || totals().onAllCpusNs > 0; }
 
  private:
   struct Group {
-    std::string folder;
+    std::string ownFolder;  // the nearest that has the CPU controller
+    std::string folder;     // the one with the tightest quota
     double cores = 0;
     double periodNs = 100e6;
   };
@@ -43,15 +50,22 @@ class CpuQuota {
   };
 
   [[nodiscard]] Group findGroup() const;
-  [[nodiscard]] Throttling readThrottling() const;
+  static std::optional<Throttling> readThrottling(const File& stat);
+  double cpusHeld(uint64_t heldNs, const Throttling& ofGroup, uint64_t unwatchedNs);
 
   std::string root_;
   std::string membership_;
-  std::shared_mutex mutex_;  // guards the next two
+  std::shared_mutex mutex_;  // guards the next three
   Group group_;
   File stat_;
-  std::atomic<uint64_t> lastPeriods_ = 0;
+  File localStat_;
   std::atomic<uint64_t> lastNs_ = 0;
+  std::atomic<uint64_t> refreshedAtNs_ = 0;
+  // As they were when the last hold was seen.
+  std::atomic<uint64_t> lastPeriods_ = 0;
+  std::atomic<uint64_t> lastGroupNs_ = 0;
+  std::atomic<uint64_t> heldAtNs_ = 0;
+  std::atomic<uint64_t> cpuNsAtHold_ = 0;
   std::atomic<double> cores_ = 0;
   std::atomic<uint64_t> onAllCpusNs_ = 0;
   std::atomic<uint64_t> passedNs_ = 0;

@@ -41,6 +41,18 @@ TEST_CASE("a stretch's parts add up to it, however the kernel's totals disagree"
   }
 }
 
+TEST_CASE("a wait is set aside only if it may be a moved thread's sleep, and rivals cannot explain it") {
+  constexpr uint64_t kMs = 1'000'000;
+  counters::CredibleWaits waits;
+  CHECK(waits.of(100 * kMs, 1, true) == 0);
+  CHECK(waits.of(15 * kMs, 1, true) == 15 * kMs);
+  CHECK(waits.of(100 * kMs, 20, true) == 100 * kMs);
+  CHECK(waits.of(60 * kMs, 1, false) == 60 * kMs);
+  CHECK(waits.of(100 * kMs, 1, true) == 100 * kMs);
+  for (int turn = 0; turn < 50; ++turn) waits.of(kMs, 1, false);
+  CHECK(waits.of(100 * kMs, 1, true) == kMs);
+}
+
 TEST_CASE("on a kernel without schedstat, a wait is unknown and not a sleep") {
   const test::StagedKernel kernel;
   os::systemCalls.readAt = [](int, void*, size_t, off_t) -> ssize_t {

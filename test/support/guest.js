@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { needInstalled, needProgram, root } from './tools.js';
 
 const QEMU =
-  'qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -smp 1 -m 1536 -icount shift=0,sleep=off -nic none -display none -monitor none -serial stdio -no-reboot';
+  'qemu-system-aarch64 -M virt -cpu max,pauth-impdef=on -m 1536 -nic none -display none -monitor none -serial stdio -no-reboot';
 
 const INIT = `#!/bin/busybox sh
 /bin/busybox mkdir -p /proc /sys /dev /tmp /etc /applets
@@ -31,8 +31,11 @@ export async function installForGuest(project, skip) {
     cpSync(path, join(copy, relative(root, path)), { recursive: true });
 }
 
-/** Runs each shell command in the project's folder as root. Returns what each printed, by name. */
-export async function runInGuest(project, skip, steps) {
+/**
+ * Runs each shell command in the project's folder as root. Returns what each printed, by name.
+ * Only a guest with one CPU counts instructions.
+ */
+export async function runInGuest(project, skip, steps, { cpus = 1 } = {}) {
   const guest = needInstalled(skip, 'guest');
   needProgram(skip, 'qemu-system-aarch64');
   project.write(
@@ -47,6 +50,7 @@ export async function runInGuest(project, skip, steps) {
   await project.succeed(['sh', '-c', pack, guest]);
   const boot = [
     ...QEMU.split(' '),
+    ...(cpus === 1 ? ['-icount', 'shift=0,sleep=off'] : ['-smp', String(cpus)]),
     '-kernel',
     join(guest, 'vmlinuz'),
     '-initrd',

@@ -1,0 +1,47 @@
+// An addon whose function sleeps, while a rival moves the sleeper to another CPU. It needs two CPUs.
+#include <node_api.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+namespace {
+
+std::atomic<pid_t> sleeper = 0;
+
+void pin(pid_t tid, int cpu) {
+  cpu_set_t set;
+  CPU_ZERO(&set);
+  CPU_SET(cpu, &set);
+  sched_setaffinity(tid, sizeof set, &set);
+}
+
+// It shares the sleeper's CPU, so it runs as soon as that is asleep.
+void rival() {
+  pin(0, 0);
+  for (;;) {
+    if (const pid_t tid = sleeper.exchange(0)) pin(tid, 1);
+  }
+}
+
+napi_value comeBack(napi_env /*env*/, napi_callback_info /*info*/) {
+  pin(0, 0);
+  return nullptr;
+}
+
+napi_value sleepMoved(napi_env /*env*/, napi_callback_info /*info*/) {
+  sleeper = getpid();
+  usleep(300'000);
+  return nullptr;
+}
+
+}  // namespace
+
+NAPI_MODULE_INIT() {
+  std::thread(rival).detach();
+  const napi_property_descriptor functions[] = {{.utf8name = "comeBack", .method = comeBack},
+                                                {.utf8name = "sleepMoved", .method = sleepMoved}};
+  napi_define_properties(env, exports, 2, functions);
+  return exports;
+}
