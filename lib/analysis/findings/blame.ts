@@ -67,9 +67,10 @@ export function blameStalls(stalls: JudgedStall[], samples: Samples, isOutsideFr
     (entry) => !(isOutsideFrames && hasFlag(entry, SampleFlag.inFrame)),
   );
   const lostNs = sumBy(kept, ({ stall }) => stall.elapsed - (isOutsideFrames ? stall.inFramesNs : 0));
+  const loops = kept.every(({ stall }) => stall.thread === kept[0].stall.thread) ? 'loop' : 'loops';
   return toBlame(
     findCulprits({ slow, ordinary: new Map(), scale: 0, lostNs }),
-    (culprit) => `The loop spent about ${formatTime(culprit.excessNs)} in ${describe(culprit)}.`,
+    (culprit) => `The ${loops} spent about ${formatTime(culprit.excessNs)} in ${describe(culprit)}.`,
   );
 }
 

@@ -3,7 +3,7 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
-import { threadTitle } from '../../recording/model.js';
+import { type ThreadData, threadTitle } from '../../recording/model.js';
 import { partOf } from '../paths/call.js';
 import { type JudgedStall, STALL_NS } from '../paths/stalls.js';
 import type { ExplainedJourney } from '../paths/journeys/journey.js';
@@ -71,6 +71,27 @@ function steadyFinding(cause: Cause, evidence: Evidence): Finding[] {
     });
 }
 
+/** The stalls' threads have one title. A thread that each run has again counts as one. */
+function whoWasBlocked(stalls: JudgedStall[], threads: ThreadData[], doing: string | undefined): string {
+  const times = (count: number): string => (count === 1 ? 'once' : counted(count, 'time'));
+  const counts = [...groupBy(stalls, ({ thread }) => thread).values()].map(({ length }) => length);
+  const isAlone = [...groupBy(stalls, ({ run }) => run).values()].every((ofRun) =>
+    ofRun.every(({ thread }) => thread === ofRun[0].thread),
+  );
+  const first = threads[stalls[0].thread];
+  if (isAlone) {
+    const runs = counts.length > 1 ? ` in ${counted(counts.length, 'run')}` : '';
+    return `The event loop of ${nameOfThread(first)} was blocked ${times(stalls.length)}${runs}${doing ? `, while it ${doing}` : ''}`;
+  }
+  const title = threadTitle(first);
+  const who =
+    !first.named && title.endsWith(' thread')
+      ? counted(counts.length, title)
+      : `${counted(counts.length, 'thread')} called ${title}`;
+  const isEven = counts.every((count) => count === counts[0]);
+  return `The event loops of ${who} were blocked ${isEven ? `${times(counts[0])} each` : `${times(stalls.length)} between them`}${doing ? `, while each ${doing}` : ''}`;
+}
+
 function stallFindings(
   unexplained: JudgedStall[],
   all: JudgedStall[],
@@ -90,12 +111,11 @@ function stallFindings(
   );
   return [...groupBy(notable, ({ thread, cause }) => `${cause} ${threadTitle(threads[thread])}`).values()].map(
     (stalls) => {
-      const [{ thread, cause, start, elapsed }] = stalls;
+      const [{ cause, start, elapsed }] = stalls;
       const lostNs = sumBy(stalls, lostNsOf);
-      const doing = STALLED_BY[cause];
       const blame = cause === 'cpu' || cause === 'sleep' ? blameStalls(stalls, samples, true) : undefined;
       const message = sentences(
-        `The event loop of ${nameOfThread(threads[thread])} was blocked ${stalls.length === 1 ? 'once' : counted(stalls.length, 'time')}${doing ? `, while it ${doing}` : ''} (${formatTime(lostNs)} lost in all).`,
+        `${whoWasBlocked(stalls, threads, STALLED_BY[cause])} (${formatTime(lostNs)} lost in all).`,
         blame?.sentence,
         `${stalls.length === 1 ? 'That' : 'The longest'} stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run. Any timer or request that came meanwhile had to wait.`,
         ADVICE[cause === 'cpu' || cause === 'sleep' ? 'event-loop' : cause],

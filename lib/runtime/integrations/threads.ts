@@ -1,19 +1,23 @@
 // Names for the threads that a program has left without. They give way to any that the program chooses.
 import { every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
+import type { Addon } from '../addon/types.js';
 import { toOsName } from '../instrument/os-name.js';
 import { isListening } from '../stages/followed-stream.js';
 
 // Later versions of libuv give its threads this name themselves.
 const POOL_NAME = 'libuv-worker';
+const NODES_WORKER_NAME = 'WorkerThread';
 const LOOK_MS = 250;
 // A visit holds the pool's free threads for this long at most. Busy ones are met by later, ever rarer visits.
 const VISITS = { patienceUs: 300, rarer: 4, lastAsk: 4096 };
 
 const pool = { met: new Set<number>(), asks: 0, nextVisit: 1 };
 
+const isNamed = (tid: number): boolean => addon?.namedThreads().some((named) => named.tid === tid) ?? false;
+
 function label(tid: number, name: string, index?: number): void {
-  if (!addon?.namedThreads().some((named) => named.tid === tid)) addon?.labelThread(tid, toOsName(name, index));
+  if (!isNamed(tid)) addon?.labelThread(tid, toOsName(name, index));
 }
 
 /** Call it only if the program has started libuv's pool, or is just about to. Until then it may still set the size. */
@@ -28,10 +32,23 @@ export function labelPool(): void {
   }
 }
 
+/** Node 24 gives a worker's `name` to its thread, and from 22.20 on it tells the worker. */
+function nameWorker(native: Addon): void {
+  const { threadId, threadName } = process.getBuiltinModule('node:worker_threads') as {
+    threadId: number;
+    threadName?: string;
+  };
+  const tid = native.currentTid();
+  const name = threadName ?? (Number.parseInt(process.versions.node) >= 24 ? native.readOsName(tid) : '');
+  if (name === '' || name === NODES_WORKER_NAME) label(tid, `worker${threadId}`);
+  else if (!isNamed(tid)) native.nameThread(tid, name, toOsName(name, undefined));
+}
+
 export function labelOwnThreads(isMain: boolean): void {
   const native = addon;
   if (!native || !isListening()) return;
-  label(native.currentTid(), isMain ? 'main' : `worker${process.getBuiltinModule('node:worker_threads').threadId}`);
+  if (isMain) label(native.currentTid(), 'main');
+  else nameWorker(native);
   const stopLooking = every(LOOK_MS, () => {
     if (native.hasPool()) labelPool();
     if (pool.met.size >= native.poolSize() || pool.asks > VISITS.lastAsk) stopLooking();
