@@ -16,6 +16,9 @@ type AnyFunction<Result = unknown> = (this: any, ...args: any[]) => Result;
 type SynchronousFunction<F extends AnyFunction> = F & ((...args: Parameters<F>) => Synchronous<ReturnType<F>>);
 type IdOf<F extends AnyFunction> = (this: ThisParameterType<F>, ...args: Parameters<F>) => FrameId | undefined;
 
+const isStackOverflow = (error: unknown): boolean =>
+  error instanceof RangeError && error.message.includes('call stack');
+
 /** A range or a frame scope. None of its methods throws an error of its own once it is declared. */
 export class Scope<Field extends string = never> {
   /** `domain:name`, as Nsight Systems prints it. */
@@ -55,9 +58,11 @@ export class Scope<Field extends string = never> {
       this.#unheard++;
       return;
     }
-    if (this.#heard++ > 0) this.#checkNesting();
+    if (this.#heard > 0) this.#checkNesting();
     postId(this.#address, id);
     sendBegin();
+    // Only now, since any of those may overflow the stack.
+    this.#heard++;
   }
 
   end(): void {
@@ -94,7 +99,18 @@ export class Scope<Field extends string = never> {
     try {
       return this.#checkResult(work());
     } finally {
-      this.end();
+      try {
+        this.end();
+      } catch {
+        // The stack has no room for a function of JavaScript. A call of the addon needs none.
+        words[ADDRESS] = this.#address;
+        if (this.#heard > 0) {
+          sendEnd();
+          this.#heard--;
+        } else {
+          this.#unheard--;
+        }
+      }
     }
   }
 
@@ -106,14 +122,25 @@ export class Scope<Field extends string = never> {
       let id: FrameId | undefined;
       try {
         if (words[SIGNAL] !== 0) id = (idOf as AnyFunction<FrameId> | undefined)?.apply(this, args);
-      } catch {
-        countMisuse(scope.#address, Misuse.badId);
+      } catch (error) {
+        if (!isStackOverflow(error)) countMisuse(scope.#address, Misuse.badId);
       }
       scope.begin(id);
       try {
         return scope.#checkResult((fn as AnyFunction).apply(this, args));
       } finally {
-        scope.end();
+        try {
+          scope.end();
+        } catch {
+          // As in run().
+          words[ADDRESS] = scope.#address;
+          if (scope.#heard > 0) {
+            sendEnd();
+            scope.#heard--;
+          } else {
+            scope.#unheard--;
+          }
+        }
       }
     });
   }
@@ -158,8 +185,8 @@ export class Scope<Field extends string = never> {
       let id: FrameId | undefined;
       try {
         id = (idOf as AnyFunction<FrameId> | undefined)?.apply(this, args);
-      } catch {
-        countMisuse(scope.#address, Misuse.badId);
+      } catch (error) {
+        if (!isStackOverflow(error)) countMisuse(scope.#address, Misuse.badId);
       }
       return scope.#inSpan(id, () => fn.apply(this, args));
     });
@@ -228,11 +255,11 @@ export class Scope<Field extends string = never> {
   /** Recursion has unwound by the next microtask. Calls that are still open then overlap. */
   #checkNesting(): void {
     if (this.#isCheckDue) return;
-    this.#isCheckDue = true;
     void Promise.resolve().then(() => {
       this.#isCheckDue = false;
       if (this.#heard > 1) countMisuse(this.#address, Misuse.openAcrossAwait);
     });
+    this.#isCheckDue = true;
   }
 
   #checkResult(result: unknown): unknown {
@@ -250,12 +277,21 @@ export class Scope<Field extends string = never> {
     if (words[SIGNAL] === 0) return work(IDLE_SPAN);
     const outer = this.#starting;
     const span = (this.#starting = this.openSpan(id));
+    let isOver = false as boolean;
+    const finish = (): void => {
+      span[Symbol.dispose]();
+      isOver = true;
+    };
     try {
       return finishAfter(
         () => this.#checkGenerator(work(span)),
-        () => span[Symbol.dispose](),
+        finish,
         () => countMisuse(this.#address, Misuse.frozenThenable),
       );
+    } catch (error) {
+      // The stack had no room to end the span.
+      if (!isOver) void Promise.resolve().then(finish);
+      throw error;
     } finally {
       this.#starting = outer;
       this.#spans.suspend(RecordedSpan.handleOf(span));

@@ -175,8 +175,8 @@ export class RecordedSpan implements Span<string> {
 
   #close(isDiscarded: boolean): void {
     if (!this.#isOpen) return;
-    this.#isOpen = false;
     this.#spans.end(this.#handle, isDiscarded);
+    this.#isOpen = false;
     this.#afterEnd?.();
   }
 }

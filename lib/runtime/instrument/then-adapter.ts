@@ -1,11 +1,12 @@
 // Patches a thenable that is no native promise. Some start their work at every `then`, so we may not call it ourselves.
+import { finishWithBluebird } from './bluebird.js';
 
 // The calls that end when each thenable is next awaited. The program may hand us the same thenable many times.
 const finishersOf = new WeakMap<object, (() => void)[]>();
 
 /** Stands in for `then` until the program's next call of it, and joins that call. False if the thenable is frozen. */
 export function finishWhenAwaited(thenable: PromiseLike<unknown>, finish: () => void): boolean {
-  if (finishersOf.get(thenable)?.push(finish)) return true;
+  if (finishWithBluebird(thenable, finish) || finishersOf.get(thenable)?.push(finish)) return true;
   const own = Reflect.getOwnPropertyDescriptor(thenable, 'then');
   const then = Reflect.get(thenable, 'then') as (...args: unknown[]) => unknown;
   const waiting = [finish];
