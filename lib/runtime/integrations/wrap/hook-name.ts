@@ -1,2 +1,2 @@
-/** The global function that a rewritten module calls. It is not enumerable, and no identifier can clash with it. */
+/** The global object that a rewritten module calls. It is not enumerable, and no identifier can clash with it. */
 export const WRAP_HOOK = 'framescope.wrap';

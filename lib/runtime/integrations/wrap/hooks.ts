@@ -46,9 +46,10 @@ export function wantedIn(file: string): Wanted[] {
 }
 
 /** Of a package, only the exports are meant, and those of CommonJS can be reached from outside. */
-export function rewritten(source: string, file: string, isEsModule: boolean): string {
-  const wanted = wantedIn(file).filter(({ index }) => isEsModule || isAbsolute(setup.targets[index].module));
-  return rewrite(source, file, wanted);
+export function rewritten(source: string, file: string, isEsModule?: boolean): string {
+  return rewrite(source, file, (hasModuleSyntax) =>
+    wantedIn(file).filter(({ index }) => (isEsModule ?? hasModuleSyntax) || isAbsolute(setup.targets[index].module)),
+  );
 }
 
 const fileOf = (url: string): string => (url.startsWith('file:') ? fileURLToPath(url) : url);

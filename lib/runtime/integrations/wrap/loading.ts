@@ -6,6 +6,8 @@ import type { WrapTarget } from '../../../protocol/record-request.js';
 import { intercept, type Method } from '../intercept.js';
 import { WRAP_HOOK } from './hook-name.js';
 import type { Located } from './hooks.js';
+import { moduleHook } from './module-hook.js';
+import { followRequiredImports } from './required-imports.js';
 import { Target } from './target.js';
 
 type Hooks = typeof import('./hooks.js');
@@ -50,19 +52,35 @@ function followCommonJs(hooks: Hooks, targets: Target[], catchUp: () => void): v
     hooks.noteResolved(specifier as string, file as string);
     return file;
   });
+  const requests = targets.map(({ request }) => request);
+  const noteImports = followRequiredImports(hooks, requests);
+  // For each target whose module is loading, what wraps it before a module that it requires can take it in a cycle.
+  const early = new Set<() => void>();
   intercept(Module.prototype, '_compile', (proceed, module: NodeJS.Module, args) => {
-    const [source, file, format] = args as string[];
+    const [source, file, format] = args as [string, string, string | undefined];
     catchUp();
-    const wanted = hooks.wantedIn(file);
+    for (const apply of early) apply();
+    noteImports(source, file);
+    const wanted = hooks.wantedIn(file).map(({ index }) => targets[index]);
     if (wanted.length === 0) return proceed();
-    const matches = wanted.map(({ index }) => targets[index].matches);
-    for (const { index } of wanted) targets[index].tell('loaded');
-    args[0] = hooks.rewritten(source, file, format === 'module');
-    const result = proceed();
-    wanted.forEach(({ index }, place) => {
-      if (targets[index].matches === matches[place]) module.exports = targets[index].applyToExports(module.exports);
-    });
-    return result;
+    const matches = wanted.map((target) => target.matches);
+    for (const target of wanted) target.tell('loaded');
+    args[0] = hooks.rewritten(source, file, format?.startsWith('module'));
+    const applyToExports = (isEarly: boolean): void =>
+      wanted.forEach((target, place) => {
+        if (target.matches !== matches[place] || (isEarly && !target.isPlainlyIn(module.exports))) return;
+        module.exports = target.applyToExports(module.exports, !isEarly);
+        matches[place] = target.matches;
+      });
+    const applyEarly = (): void => applyToExports(true);
+    early.add(applyEarly);
+    try {
+      const result = proceed();
+      applyToExports(false);
+      return result;
+    } finally {
+      early.delete(applyEarly);
+    }
   });
 }
 
@@ -79,11 +97,7 @@ export function followWrapTargets(requests: WrapTarget[]): void {
   }
   if (requests.every(({ module }) => Module.isBuiltin(module))) return;
 
-  const handOver = (index: number, value?: unknown, depth = 0): unknown => {
-    targets[index].tell('loaded');
-    return targets[index].applyTo(value, depth);
-  };
-  Reflect.defineProperty(globalThis, WRAP_HOOK, { value: handOver });
+  Reflect.defineProperty(globalThis, WRAP_HOOK, { value: moduleHook(targets) });
   const hooks = requireLazily('./wrap-hooks.cjs') as Hooks;
   hooks.initialize({ targets: requests });
   followCommonJs(hooks, targets, followEsModules(hooks, requests));

@@ -1,7 +1,8 @@
 // Edits a module's source so that it hands a function to us, and goes on with what it gets back. Nothing else can reach
 // an ES module's exports, or a function that is not exported. Every line keeps its number.
 import { parse } from '@babel/parser';
-import type { ExportNamedDeclaration, Program, Statement } from '@babel/types';
+import type { ExportNamedDeclaration, FunctionDeclaration, Program, Statement } from '@babel/types';
+import { type Edit, edited } from './edits.js';
 import { WRAP_HOOK } from './hook-name.js';
 
 /** `index` is the target's place among all of them. */
@@ -51,8 +52,26 @@ type Specifier = ExportNamedDeclaration['specifiers'][number];
 
 const exportedName = ({ exported }: Specifier): string => ('name' in exported ? exported.name : exported.value);
 
+/**
+ * In a cycle of imports, a module's functions can be taken before any of its code has run. So what is exported must be
+ * a declared function that stays. This one passes its calls on to the function that `getter` returns.
+ */
+function relay(name: string, length: number, index: number, getter: string): string {
+  const parameters = Array.from({ length }, (_, place) => `framescope$arg${place}`).join();
+  return `function ${name}(${parameters}){return ${HOOK}.relay(${index},${name},${getter})(this,arguments,new.target)}`;
+}
+
+/** What its `length` will be. */
+function lengthOf({ params }: FunctionDeclaration): number {
+  const own = params.filter((each) => !('name' in each && each.name === 'this'));
+  const firstOptional = own.findIndex(({ type }) => type === 'AssignmentPattern' || type === 'RestElement');
+  return firstOptional < 0 ? own.length : firstOptional;
+}
+
 class Rewriting {
-  readonly #edits = new Map<string, [start: number, end: number, text: string]>();
+  readonly hasModuleSyntax: boolean;
+  readonly #edits = new Map<string, Edit>();
+  readonly #relayed = new Set<FunctionDeclaration>();
   readonly #top: ReturnType<typeof topLevelOf>;
   #ending = '';
 
@@ -72,6 +91,7 @@ class Rewriting {
       ],
     });
     this.#top = topLevelOf(program, source);
+    this.hasModuleSyntax = program.sourceType === 'module';
   }
 
   #edit(start: number, end: number, text: string): void {
@@ -83,18 +103,22 @@ class Rewriting {
   }
 
   add({ index, path }: Wanted): void {
-    this.#ending += `;${HOOK}(${index});`;
+    this.#ending += `;${HOOK}.handOver(${index});`;
     if (!this.#follow(path[0], index, 1, path.length > 1) && !this.#followStars(path, index))
       this.#follow('default', index, 0, true);
   }
 
   /** `isDeep`: the function is a property of what the name holds, so the name itself stays as it is. */
   #follow(name: string, index: number, depth: number, isDeep: boolean): boolean {
-    const handOver = (value: string): string => `${HOOK}(${index},${value},${depth})`;
+    const handOver = (value: string): string => `${HOOK}.handOver(${index},${value},${depth})`;
     for (const statement of this.#top.body) {
       if (statement.type === 'ExportDefaultDeclaration' && name === 'default') {
         const [own] = namesOf(statement);
-        if (own) return this.#rebind(own, handOver, isDeep);
+        if (own) return this.#rebind(own, index, handOver, isDeep);
+        if (statement.declaration.type === 'FunctionDeclaration' && !isDeep) {
+          this.#putBehindRelay(statement.declaration, index);
+          return true;
+        }
         const { start, end } = statement.declaration;
         const [before, after] = handOver('(\0)').split('\0');
         this.#edit(start ?? 0, start ?? 0, before);
@@ -105,16 +129,18 @@ class Rewriting {
       const specifier = statement.specifiers.find((each) => exportedName(each) === name);
       if (!specifier) continue;
       const local = 'local' in specifier ? this.#textOf(specifier.local) : '*';
-      if (!statement.source && this.#rebind(local, handOver, isDeep)) return true;
+      if (!statement.source && this.#rebind(local, index, handOver, isDeep)) return true;
       const imported = `framescope$in${index}`;
       const clause = local === '*' ? `* as ${imported}` : `{${local} as ${imported}}`;
       if (statement.source) this.#ending += `import ${clause} from ${this.#textOf(statement.source)};`;
       const isReplaced = !isDeep && local !== '*';
       if (isReplaced) this.#removeSpecifier(specifier);
-      this.#export(handOver(statement.source ? imported : local), index, isReplaced ? name : undefined);
+      const value = statement.source ? imported : local;
+      if (isReplaced) this.#export(value, index, name);
+      else this.#ending += `${handOver(value)};`;
       return true;
     }
-    return this.#rebind(name, handOver, isDeep);
+    return this.#rebind(name, index, handOver, isDeep);
   }
 
   #followStars([name, ...rest]: string[], index: number): boolean {
@@ -128,13 +154,43 @@ class Rewriting {
       this.#ending += `import * as framescope$in${index}_${place} from ${source};`;
       return `framescope$in${index}_${place}.${name}`;
     });
-    this.#export(`${HOOK}(${index},${values.join('??')},1)`, index, rest.length > 0 ? undefined : name);
+    if (rest.length === 0) this.#export(values.join('??'), index, name);
+    else this.#ending += `${HOOK}.handOver(${index},${values.join('??')},1);`;
     return true;
   }
 
-  #export(value: string, index: number, name: string | undefined): void {
-    this.#ending += `const framescope$out${index}=${value};`;
-    if (name !== undefined) this.#ending += `export{framescope$out${index} as ${name}};`;
+  /** For what the module only passes on. */
+  #export(value: string, index: number, name: string): void {
+    const [out, getter] = [`framescope$out${index}`, `framescope$get${index}`];
+    this.#ending += `${relay(out, 0, index, getter)}function ${getter}(){return ${value}}export{${out} as ${name}};`;
+    this.#ending += `${out}=${HOOK}.passOn(${index},${out},${getter});`;
+  }
+
+  /** The function becomes an expression without a name of its own, so that it too means the relay by that name. */
+  #putBehindRelay(declared: FunctionDeclaration, index: number): void {
+    if (this.#relayed.has(declared)) return;
+    this.#relayed.add(declared);
+    const { id } = declared;
+    const [start, end] = [declared.start ?? 0, declared.end ?? 0];
+    const [name, key, getter] = [id?.name ?? 'framescope$default', id?.name ?? 'default', `framescope$get${index}`];
+    const text = JSON.stringify(this.#textOf(declared));
+    this.#edit(this.#top.from, this.#top.from, `${HOOK}.declare(${index},${name},${getter},framescope$text${index});`);
+    // These take in a character of the function, so that what other edits put beside it stays outside.
+    const opening = `${relay(name, lengthOf(declared), index, getter)}function ${getter}(){return{${key}:`;
+    this.#edit(start, start + 1, opening + this.source[start]);
+    if (id) this.#edit(id.start ?? 0, id.end ?? 0, ' '.repeat(this.#textOf(id).length));
+    this.#edit(end - 1, end, `}}.${key}}`);
+    this.#ending += `function framescope$text${index}(){return ${text}}`;
+  }
+
+  #isExported(name: string): boolean {
+    return this.#top.body.some(
+      (statement) =>
+        (statement !== unexported(statement) && namesOf(statement).includes(name)) ||
+        (statement.type === 'ExportNamedDeclaration' &&
+          !statement.source &&
+          statement.specifiers.some((each) => 'local' in each && this.#textOf(each.local) === name)),
+    );
   }
 
   #removeSpecifier({ start, end }: Place): void {
@@ -144,7 +200,7 @@ class Rewriting {
   }
 
   /** Assigns to a variable as soon as it has a value, and again at the end, since the module may have changed it. */
-  #rebind(name: string, handOver: (value: string) => string, isDeep: boolean): boolean {
+  #rebind(name: string, index: number, handOver: (value: string) => string, isDeep: boolean): boolean {
     const statement = this.#top.body.find((each) => namesOf(each).includes(name));
     if (!statement) return false;
     const declared = unexported(statement) as Statement;
@@ -152,8 +208,9 @@ class Rewriting {
     const [start, end] = [declared.start ?? 0, statement.end ?? 0];
     // A function is there before the first statement. What we put ahead of "use strict" must repeat that.
     const directives = this.#top.directives.map((directive) => `${this.#textOf(directive.value)};`).join('');
-    if (declared.type === 'FunctionDeclaration') this.#edit(this.#top.from, this.#top.from, directives + assignment);
-    else this.#edit(end, end, assignment);
+    if (declared.type !== 'FunctionDeclaration') this.#edit(end, end, assignment);
+    else if (!isDeep && this.#isExported(name)) this.#putBehindRelay(declared, index);
+    else this.#edit(this.#top.from, this.#top.from, directives + assignment);
     if (!isDeep && declared.type === 'VariableDeclaration' && declared.kind === 'const')
       this.#edit(start, start + 5, 'let  ');
     this.#ending += assignment;
@@ -161,23 +218,18 @@ class Rewriting {
   }
 
   toString(): string {
-    const edits = [...this.#edits.values(), [this.#top.to, this.#top.to, `\n${this.#ending}\n`] as const];
-    let [text, done] = ['', 0];
-    for (const [start, end, inserted] of edits.sort((a, b) => a[0] - b[0] || a[1] - b[1])) {
-      text += this.source.slice(done, start) + inserted;
-      done = end;
-    }
-    return text + this.source.slice(done);
+    return edited(this.source, [...this.#edits.values(), [this.#top.to, this.#top.to, `\n${this.#ending}\n`]]);
   }
 }
 
 /** Source that cannot be parsed is left for Node to complain of. */
-export function rewrite(source: string, file: string, wanted: Wanted[]): string {
-  if (wanted.length === 0 || source.includes(WRAP_HOOK)) return source;
+export function rewrite(source: string, file: string, wanted: (hasModuleSyntax: boolean) => Wanted[]): string {
+  if (wanted(true).length === 0 || source.includes(WRAP_HOOK)) return source;
   try {
     const rewriting = new Rewriting(source, file);
-    for (const each of wanted) rewriting.add(each);
-    return rewriting.toString();
+    const all = wanted(rewriting.hasModuleSyntax);
+    for (const each of all) rewriting.add(each);
+    return all.length > 0 ? rewriting.toString() : source;
   } catch {
     return source;
   }

@@ -10,7 +10,7 @@ const DOMAIN = 'wrapped';
 
 const wrappers = new WeakSet<object>();
 
-const isClass = (fn: unknown): boolean => /^class\b/.test(Function.prototype.toString.call(fn));
+export const isClass = (fn: unknown): boolean => /^class\b/.test(Function.prototype.toString.call(fn));
 
 /** Bundlers make a module's exports getters that cannot be replaced. A copy can have another in their place. */
 function copyWith(exports: object, name: string, value: unknown): object {
@@ -59,9 +59,28 @@ export class Target {
     return result;
   }
 
+  /** Makes `relay` look like `original`, and returns what it is to call. */
+  applyBehind(relay: Method, original: Method): Method {
+    const measured = this.applyTo(original, this.request.path.length) as Method;
+    wrappers.add(relay);
+    Object.setPrototypeOf(relay, measured);
+    Object.defineProperties(relay, { name: { value: original.name }, length: { value: original.length } });
+    return measured;
+  }
+
+  /** Whether it leads to a function without running a getter, which might load more. */
+  isPlainlyIn(exports: unknown): boolean {
+    const ownValue = (holder: unknown, name: string): unknown =>
+      Reflect.getOwnPropertyDescriptor(Object(holder) as object, name)?.value;
+    return typeof this.request.path.slice(this.#depthOf(exports)).reduce(ownValue, exports) === 'function';
+  }
+
   /** `default` may stand for a CommonJS module's exports as a whole. */
-  applyToExports(exports: unknown): unknown {
-    const isWhole = this.request.path[0] === 'default' && !('default' in Object(exports));
-    return this.applyTo(exports, Number(isWhole), true);
+  #depthOf(exports: unknown): number {
+    return Number(this.request.path[0] === 'default' && !('default' in Object(exports)));
+  }
+
+  applyToExports(exports: unknown, mayCopy = true): unknown {
+    return this.applyTo(exports, this.#depthOf(exports), mayCopy);
   }
 }

@@ -1,0 +1,43 @@
+// What the code that rewrite.ts adds to a module calls.
+import { getOrAdd } from '../../../base/collections.js';
+import type { Method } from '../intercept.js';
+import { isClass, type Target } from './target.js';
+
+type Relayed = (self: unknown, args: ArrayLike<unknown>, newTarget: Method | undefined) => unknown;
+
+export function moduleHook(targets: Target[]): object {
+  // By getter, since the module may assign something else to the relay's name.
+  const relays = new WeakMap<() => unknown, Relayed>();
+
+  function handOver(index: number, value?: unknown, depth = 0): unknown {
+    targets[index].tell('loaded');
+    return targets[index].applyTo(value, depth);
+  }
+
+  function relay(index: number, front: Method, getter: () => unknown): Relayed {
+    return getOrAdd(relays, getter, (): Relayed => {
+      const measured = targets[index].applyBehind(front, getter() as Method);
+      return (self, args, newTarget): unknown =>
+        newTarget ? Reflect.construct(measured, args, newTarget) : Reflect.apply(measured, self, args);
+    });
+  }
+
+  /** Pools send a function's source to their workers, so the relay shows the one that was written. */
+  function declare(index: number, front: Method, getter: () => unknown, text: () => string): void {
+    relay(index, front, getter);
+    const behind = Object.getPrototypeOf(front) as Method;
+    Reflect.defineProperty(front, 'toString', { value: text, configurable: true, writable: true });
+    if (Symbol.toStringTag in behind) front.prototype = behind.prototype as unknown;
+  }
+
+  /** Returns what the module is to export. */
+  function passOn(index: number, front: Method, getter: () => unknown): unknown {
+    const value = getter();
+    if (typeof value !== 'function' || isClass(value)) return value;
+    relay(index, front, getter);
+    front.prototype = value.prototype as unknown;
+    return front;
+  }
+
+  return { handOver, relay, declare, passOn };
+}
