@@ -59,7 +59,7 @@ counters::Event toEvent(const Napi::Object& from) {
 }
 
 Napi::Value encodeVendorName(const Napi::CallbackInfo& info) {
-  constexpr std::array kStatusNames{"encoded", "no-library", "unknown", "malformed"};
+  constexpr std::array kStatusNames{"encoded", "no-library", "unknown", "malformed", "forbidden"};
   const Napi::Env env = info.Env();
   const counters::VendorEvent event = counters::encodeVendorEvent(info[0].As<Napi::String>());
   auto counter = Napi::Object::New(env);

@@ -30,8 +30,6 @@ struct Libpfm {
   const char* (*describe)(int) = nullptr;
 
   Libpfm() {
-    // It opens events to see which exist.
-    if (!os::seccomp::survives({SYS_perf_event_open})) return;
     void* library = dlopen("libpfm.so.4", RTLD_NOW | RTLD_LOCAL);
     if (library == nullptr) return;
     const auto initialize = reinterpret_cast<int (*)()>(dlsym(library, "pfm_initialize"));
@@ -44,8 +42,13 @@ struct Libpfm {
 }  // namespace
 
 VendorEvent encodeVendorEvent(const std::string& name) {
-  auto& libpfm = os::immortal<Libpfm>();
   VendorEvent event;
+  // As it starts, the library opens events to see which exist.
+  if (!os::seccomp::survives({SYS_perf_event_open})) {
+    event.status = VendorEvent::Status::kForbidden;
+    return event;
+  }
+  auto& libpfm = os::immortal<Libpfm>();
   if (libpfm.encode == nullptr) return event;
   // With room to spare, because the library may know a longer perf_event_attr than we do.
   std::array<perf_event_attr, 4> room{};

@@ -7,7 +7,7 @@
 namespace framescope::counters {
 
 struct VendorEvent {
-  enum class Status : uint8_t { kEncoded, kNoLibrary, kUnknown, kMalformed };
+  enum class Status : uint8_t { kEncoded, kNoLibrary, kUnknown, kMalformed, kForbidden };
   Status status = Status::kNoLibrary;
   Counter counter;
   std::string cause;  // libpfm4's own words, if it is malformed

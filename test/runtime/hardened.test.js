@@ -165,10 +165,11 @@ describe('under a seccomp filter that kills', () => {
   test('doctor names the filter, and run and top work', async ({ project }) => {
     const cli = (...words) => project.run([...killingAt(SYSTEMD), process.execPath, CLI, ...words]);
     const { checks } = JSON.parse((await cli('doctor', '--json')).stdout);
-    expect(checks.find(({ name }) => name === 'perf-events')).toMatchObject({
-      ok: false,
-      detail: expect.stringContaining('seccomp'),
-    });
+    for (const refused of ['perf-events', 'libpfm4'])
+      expect(checks.find(({ name }) => name === refused)).toMatchObject({
+        ok: false,
+        detail: expect.stringContaining('seccomp'),
+      });
     expect(await cli('run', '-o', 'rec', '--', ...project.program(BUSY))).toMatchObject({ status: 0 });
     expect(await cli('top', 'rec')).toMatchObject({ status: 0 });
   });

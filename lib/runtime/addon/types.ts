@@ -91,7 +91,8 @@ export interface NativeMetric {
 }
 
 export type VendorEncoding =
-  { status: 'encoded'; counter: Counter } | { status: 'no-library' | 'unknown' | 'malformed'; cause: string };
+  | { status: 'encoded'; counter: Counter }
+  | { status: 'no-library' | 'unknown' | 'malformed' | 'forbidden'; cause: string };
 
 /** These take their arguments from the mailbox. */
 export type MailboxCall =

@@ -9,6 +9,8 @@ import { eventNamesOf, scaleOfEvent, termsOfEvent } from './pmus.js';
 import { findPreset, PRESETS } from './presets.js';
 import { encodeTerms } from './terms.js';
 
+export const LIBPFM_FORBIDDEN =
+  "vendors' event names need libpfm4, which calls perf_event_open. A seccomp filter forbids that";
 const INSTALL_LIBPFM = "vendors' event names need libpfm4. Install it (`apt install libpfm4`), or give the raw code";
 
 function unknown(name: string, detail: string): FramescopeError {
@@ -63,6 +65,7 @@ function encodeVendorName(name: string, machine: Machine): Encoded {
   if (encoding?.status === 'malformed') throw unknown(name, `libpfm4 says: ${encoding.cause}.`);
   // A name of this shape may be right on another CPU, and the program should run on both.
   if (mayBeVendors && (/^\w+_\w+[.:]\w|^\w+::\w|^[A-Z\d]+[.:]\w/.test(name) || (!encoding && name.includes('_')))) {
+    if (encoding?.status === 'forbidden') return unavailable(LIBPFM_FORBIDDEN);
     return unavailable(
       encoding?.status === 'unknown' ? `libpfm4 knows no such event on ${machine.cpu().name}` : INSTALL_LIBPFM,
     );

@@ -6,7 +6,7 @@ import { addon } from '../../runtime/addon/load.js';
 import { capabilities, type Capabilities } from '../../runtime/capabilities.js';
 import { thisMachine } from '../../runtime/counters/machine.js';
 import { Counters, openCounters } from '../../runtime/counters/open-counters.js';
-import { resolveEvent } from '../../runtime/counters/resolve.js';
+import { LIBPFM_FORBIDDEN, resolveEvent } from '../../runtime/counters/resolve.js';
 import { paranoidLevel, versionOf } from '../launch/programs.js';
 import { whyNcuCannotProfile, whyNsysCannotSample, whyPerfCannotSample } from '../profilers/trials.js';
 
@@ -65,8 +65,9 @@ function checkContainer(): Check {
 }
 
 function whyNoVendorNames(can: Capabilities): string | undefined {
-  const isMissing = thisMachine.encodeVendorEvent('cycles')?.status === 'no-library';
-  return isMissing
+  const status = thisMachine.encodeVendorEvent('cycles')?.status;
+  if (status === 'forbidden') return LIBPFM_FORBIDDEN;
+  return status === 'no-library'
     ? "libpfm4 is not installed, so vendors' event names are unknown. Run `apt install libpfm4` or `dnf install libpfm`"
     : can.addon.reason;
 }
