@@ -20,11 +20,11 @@ function existingFolder(outputPath: string, setting: string): string {
     if (!statSync(folder).isDirectory()) throw new Error('it is a file');
     return folder;
   } catch (error) {
-    throw new FramescopeError(
-      'output-unwritable',
-      `${setting} ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`,
-      { cause: error },
-    );
+    const message =
+      outputPath === ''
+        ? `The user's state folder cannot be used (${messageOf(error)}). Name another as ${setting}.`
+        : `${setting} ${shown(outputPath)} is not a usable folder (${messageOf(error)}). Create the folder first, or choose another.`;
+    throw new FramescopeError('output-unwritable', message, { cause: error });
   }
 }
 
