@@ -87,7 +87,7 @@ uint64_t Sampler::tick(std::span<const Activity> activities) {
   const uint64_t passedNs = nowNs - std::exchange(tickedAtNs_, nowNs);
   const bool hasStranger =
       std::ranges::any_of(activities, [&](const auto& one) { return !threads_.contains(one.tid); });
-  if (hasStranger) listedThreads_ = 0;
+  if (hasStranger) listedAtNs_ = 0;
   if (hasStranger || nowNs - countedAtNs_ >= kLongestTickGapNs / 2) followThreads(nowNs, activities);
   hurryCreditNs_ = std::min(kMostHurryCreditNs, hurryCreditNs_ + (kHurryShare * static_cast<double>(passedNs)));
   uint64_t gapNs = activities.empty() || nowNs - helperRanAtNs_ < 2 * tickNs_ ? tickNs_ : 2 * tickNs_;

@@ -5,6 +5,7 @@ import { test } from '../support/project.js';
 import { needInstalled } from '../support/tools.js';
 
 const PPROF = 'go/go/pkg/tool/linux_amd64/pprof';
+const JOBS = 'export const jobs = [];';
 const BUSY = 'for (const end = Date.now() + 150; Date.now() < end; ) for (let i = 0; i < 1e6; i++);';
 
 test('no output passes on a control character', async ({ project, skip }) => {
@@ -38,8 +39,8 @@ test('no output passes on a control character', async ({ project, skip }) => {
 
 test('functions of one name stay apart in pprof', async ({ project, skip }) => {
   const pprof = needInstalled(skip, PPROF);
-  for (const folder of ['a', 'b']) project.write(`${folder}/index.mjs`, `\nexport const jobs = [() => { ${BUSY} }];`);
-  project.write('c.mjs', `export const jobs = [\n() => { ${BUSY} },\n() => { ${BUSY} }];`);
+  for (const folder of ['a', 'b']) project.write(`${folder}/index.mjs`, `${JOBS}\njobs.push(() => { ${BUSY} });`);
+  project.write('c.mjs', JOBS + `\njobs.push(() => { ${BUSY} });`.repeat(2));
   const { path } = await project.record(
     `for (const file of ['./a/index.mjs', './b/index.mjs', './c.mjs'])
       for (const job of (await import(file)).jobs) domain().frames('f').run(job);`,
