@@ -177,13 +177,14 @@ void Capture::drainAndWrite(Occasion occasion) {
   }
   if (!file_) return;
   const std::string failure = file_->write();
+  const sinks::OutputFiles& files = file_->files();
   if (!failure.empty() && (rollingPath_.empty() || occasion == Occasion::kEnd)) {
     fail(failure);
     return;
   }
   if (!failure.empty()) warnOfInterruption(failure);
   savedNs_ = startNs;
-  warnOfSize(file_->files());
+  warnOfSize(files);
   if (occasion != Occasion::kEnd) pass(checkpoint);
 }
 
