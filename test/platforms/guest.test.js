@@ -99,7 +99,7 @@ async function boot(skip) {
     native: `(ulimit -l 0; ${set('perf_event_mlock_kb', 0)}; ${stacksOf('native', native)}; ${set('perf_event_mlock_kb', 516)})`,
     bare: `${cli} record -o /tmp/bare --frequency 1000 -- ${bare} 2>/dev/null; echo '{ "stacks": ['; ${cli} export /tmp/bare --format folded | sed 's/.*/"&",/'; echo '""], "report":'; ${cli} report /tmp/bare --json; echo '}'`,
     // This is what Grace's 72 CPUs allow.
-    pinned: `${set('perf_event_mlock_kb', 72 * 516)}; su user -c 'UV_THREADPOOL_SIZE=40 ${pinned}'; ${set('perf_event_mlock_kb', 516)}`,
+    pinned: `${set('perf_event_paranoid', 2)}; ${set('perf_event_mlock_kb', 72 * 516)}; su user -c 'UV_THREADPOOL_SIZE=40 ${pinned}'; ${set('perf_event_mlock_kb', 516)}`,
     paranoid2: `${set('perf_event_paranoid', 2)}; su user -c '${measure}'`,
     paranoid3: `${set('perf_event_paranoid', 3)}; su user -c '${measure}'`,
   });
@@ -245,16 +245,19 @@ test(
   'bare',
   ({ stacks, report }) => {
     const inKernels = stacks.filter((line) => /_neon \d+$/.test(line)).map((line) => line.replaceAll(' ~', ''));
-    const [lost, whole] = [true, false].map((wanted) => inKernels.filter((line) => /hiding/.test(line) === wanted));
-    const expected = ['leaf', 'roomy', 'jumping', 'saving', 'saving;leaf', 'keeping;leaf', 'sized;leaf'];
+    const [whole, lost] = [true, false].map((wanted) =>
+      inKernels.filter((line) => line.includes(';decodeTile;predictBlock;') === wanted),
+    );
+    const expected = ['leaf', 'roomy', 'jumping', 'saving', 'saving;leaf', 'keeping;leaf'];
     // One is on the thread that runs JavaScript, and the other on a thread of the codec's.
     for (const isUnderScript of [true, false]) {
       const own = whole.filter((line) => line.includes(';decodeFrame (') === isUnderScript);
-      const ends = own.map((line) => /;decodeTile;predictBlock;(.*) \d+$/.exec(line)?.[1].replaceAll('_neon', ''));
-      expect(ends).toEqual(expect.arrayContaining(expected));
-      expect(ends).not.toContain(undefined);
+      const ends = own.map((line) => /;predictBlock;(.*) \d+$/.exec(line)[1].replaceAll('_neon', ''));
+      expect(ends).toEqual(expect.arrayContaining(isUnderScript ? [...expected, 'sized;leaf'] : expected));
     }
-    expect(lost).toContainEqual(expect.stringMatching(/;frame 0;hiding_neon;leaf_neon \d+$/));
+    // Nothing tells where these two keep their return address, or how large their frame is. No caller is made up.
+    expect(lost).toContainEqual(expect.stringContaining(';hiding_neon;'));
+    for (const line of lost) expect(line).toMatch(/;frame 0;(hiding_neon|predictBlock;sized_neon);leaf_neon \d+$/);
     // A sample stands for a millisecond at most.
     const lostMs = lost.reduce((ms, line) => ms + Number(line.split(' ').at(-1)) / 1000, 0);
     expectBetween(report.stacks.cut, Math.floor(lostMs), report.stacks.samples / 4);

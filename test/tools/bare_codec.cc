@@ -3,6 +3,7 @@
 #include <node_api.h>
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <thread>
 
@@ -87,7 +88,11 @@ std::array<Kernel*, 7> kernels{leaf_neon, roomy_neon, saving_neon, keeping_neon,
 NAPI_MODULE_INIT() {
   const auto decode = [](napi_env /*env*/, napi_callback_info /*info*/) -> napi_value {
     constexpr uint64_t kTurns = 8'000'000;
-    std::thread([] { return decodeTile(kTurns); }).join();
+    std::thread([] {
+      // Until the sampler has found this thread.
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+      return decodeTile(kTurns);
+    }).join();
     decodeTile(kTurns);
     return nullptr;
   };
