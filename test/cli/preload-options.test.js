@@ -82,7 +82,7 @@ test("a user who cannot read framescope's folder runs the program, and is told w
   const packages = ['node-gyp-build', 'fastest-levenshtein'].map((name) => `node_modules/${name}`);
   const cli = `${project.copyLibrary(['package.json', 'dist', 'build/Release/framescope.node', ...packages])}/dist/cli.js`;
   const asNobody = [needProgram(skip, 'setpriv'), '--reuid=65534', '--regid=65534', '--clear-groups'];
-  const run = (...words) => project.run([process.execPath, cli, 'run', '--', ...words, process.execPath, '-e', APP]);
+  const run = (...words) => project.run([process.execPath, cli, 'run', '--', ...words, 'node', '-e', APP]);
   expect(await run(...asNobody)).toMatchObject({
     status: 7,
     stdout: 'ran\n',

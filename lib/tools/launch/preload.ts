@@ -1,5 +1,5 @@
 // Gives a command the preload, and through the environment every Node program that it starts.
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, mkdirSync, mkdtempSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, dirname, join, resolve } from 'node:path';
@@ -51,6 +51,8 @@ exec "$(PATH=\${PATH##*/${SHIM_FOLDER}:} command -v node)" "$@"
 `;
   mkdirSync(shims);
   writeFileSync(join(shims, 'node'), script, { mode: 0o755 });
+  // The command may go on as another user, who would find this `node` and could not run it.
+  for (const path of [folder, shims, join(shims, 'node')]) chmodSync(path, 0o755);
   return shims;
 }
 
