@@ -17,6 +17,8 @@ ffprobe -v quiet -print_format json -show_entries stream=width,height,codec_name
 convert 'in.gif[0]' -auto-orient -resize '800x600>' -gravity SouthEast -extent 800x600+10+10 -background '#ff00aa' -filter Lanczos -quality 85% +repage -define webp:lossless=true png:-
 curl -fsSL -X POST --max-time 30 -F file=@a.jpg -o out.json 'https://api.example/v1/images/12/resize?w=200'
 node --max-old-space-size=4096 --import tsx server.ts --port 8080 --mode thumbs
+ffmpeg -nostdin -fflags +genpts+igndts -itsoffset 1 -vf "select='eq(pict_type,I)'" -loop 1 -movflags +faststart+frag_keyframe a.mp4
+gst-launch-1.0 videotestsrc ! x264enc
 npm run transcode:hd -- --workers 4
 env NODE_ENV=staging nice -n 5 ffmpeg -j4
 `)('stays as it is: %s', (line) => {
@@ -44,6 +46,8 @@ test.for([
   ['--password 123456 --token=test -p 1234 PIN=1234', '--password *** --token=*** -p *** PIN=***'],
   ['-passphrase -abc_def --use-auth -i --no-auth a.mp4', '-passphrase *** --use-auth -i --no-auth a.mp4'],
   ['-uadmin:abc -phunter -p1234 -Xy12AbCdEf34', '-u*** -p*** -p*** -X***'],
+  ['-ahunter2 -wsecretpassword -kdeadbeefcafe1234', '-a*** -w*** -k***'],
+  ['-sSu 4815:162342 -fsSLu test:1234', '-sSu *** -f*** ***'],
   ['aGVsbG8= run hello 4111-1111-1111-1111', '*** run *** ***'],
   ['/nowhere/hello/a.mp4 /tmp/hello', '***.mp4 /tmp/***'],
 ])('%s', ([words, masked]) => {

@@ -64,6 +64,14 @@ jobs:
   expect(rows[0].error).toContain('Error: -i clips/one -preset slow --any *** --password *** *** refused');
 });
 
+test("a parameter that is masked in one place is no label, though a file's name has it", async ({ project }) => {
+  project.write('bench.yaml', "jobs: [{ name: job, command: 'true --any {a} {a}.mp4', parameters: { a: SECRET1 } }]");
+  await project.cliOk('bench', 'bench.yaml');
+  expect(parseCsv(project.read('results/bench/results.csv'))).toMatchObject([
+    { a: '*** (1)', id: expect.not.stringContaining('SECRET') },
+  ]);
+});
+
 test.for([
   ['in the place of a program', ['run', '--', 'login SECRET']],
   ['in the place of a recording', ['compare', 'node a.js --any SECRET', 'node b.js']],

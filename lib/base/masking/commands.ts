@@ -1,7 +1,7 @@
 // Walks along a command's words, or a shell script's, and tells the program from its flags and their values.
 import { isKnown, isName, MASK } from './shapes.js';
 import { type Exists, maskValue } from './values.js';
-import { isFlagOfPOrU, isGraphName, isLauncher, isSecretName, isSettingName } from './vocabulary.js';
+import { hasOneDashFlags, isGraphName, isLauncher, isOneDashFlag, isSecretName, isSettingName } from './vocabulary.js';
 
 const SHELL = /(^|\/)(a|ba|da|k|z)?sh$/;
 const FLAG = /^(--?|\+)([a-z][\w.-]*(?::[a-z](?![a-z])|:\d{1,2}){0,3})(?:=(.*))?$/is;
@@ -11,10 +11,17 @@ const TOKEN =
   /((?:[^\S\n]|\\\n)+)|(\$\(|[;&|<>()`\n]+)|((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|:\/\/(?:[^\s'"\\]*[^\s'"\\;&|)`])?|(?!\$\()[^\s;&|<>()`'"\\])+)/gsy;
 const VARIABLE = /^"?\$([\d@*#?!$]|[A-Z_]+|[a-z]{1,8}|\{\w{1,32}\})"?$/;
 
-function isFlagName(dashes: string, name: string): boolean {
-  if (dashes === '-' && /^[pu][^_:-]+$/i.test(name)) return isFlagOfPOrU(name);
+const isKnownFlag = (name: string): boolean =>
+  isOneDashFlag(name) || isSettingName(name) || isGraphName(name) || isKnown(name);
+
+/** After one dash, a longer word may be a value that is joined to its letter, as in mysql's `-phunter2`. */
+function isFlagName(dashes: string, name: string, isOfOneDashProgram: boolean): boolean {
+  const isNamelike = /^[a-z]/.test(name) && isName(name);
+  if (dashes !== '-') return isNamelike;
+  if (/^[pu][^_:-]+$/i.test(name)) return isOneDashFlag(name);
   // Letters may be run together, as in `-fsSL`.
-  return (dashes === '-' && /^[a-z]{1,4}$/i.test(name)) || (/^[a-z]/.test(name) && isName(name));
+  if (/^[a-z]{1,4}$/i.test(name)) return true;
+  return isNamelike && (isOfOneDashProgram || /[_:-]/.test(name) || isKnownFlag(name));
 }
 
 /** A token may begin with a dash too, so after a secret's name it takes more to pass for a flag. */
@@ -29,6 +36,7 @@ export class CommandMasker {
   #expectsProgram = true;
   #isInShell = false;
   #isLavfi = false;
+  #hasOneDashFlags = false;
   /** The flag that the next word may be the value of. */
   #flag = '';
 
@@ -43,7 +51,9 @@ export class CommandMasker {
     [this.#flag, this.#expectsProgram] = ['', false];
     if (expectsScript) return maskScript(word, this.exists);
     if (isSecretName(flag) && !isSurelyFlag(word)) return maskValue(word, flag, this.exists);
-    if (/^(--?|\+)[a-z]/i.test(word)) return this.#maskFlag(word);
+    const isListOfFlags = word.startsWith('+') && flag.endsWith('flags');
+    if (/^(--?|\+)[a-z]/i.test(word) && !isListOfFlags) return this.#maskFlag(word);
+    this.#hasOneDashFlags ||= hasOneDashFlags(word);
     this.#isInShell ||= SHELL.test(word);
     // GStreamer puts `!` before the name of each element.
     this.#expectsProgram = word === '!' || (expectsProgram && isLauncher(word.slice(word.lastIndexOf('/') + 1)));
@@ -67,9 +77,12 @@ export class CommandMasker {
 
   #maskFlag(word: string): string {
     const [, dashes = '', name = '', value] = (FLAG.exec(word) ?? []) as (string | undefined)[];
-    if (isFlagName(dashes, name)) {
+    // Of letters that are run together, the last takes the value, as in curl's `-sSu`.
+    const endsInUser = dashes === '-' && /^[a-z]{1,6}[pu]$/i.test(name) && !this.#hasOneDashFlags && !isKnownFlag(name);
+    if (endsInUser) this.#flag = name.slice(-1);
+    if (isFlagName(dashes, name, this.#hasOneDashFlags)) {
       if (value !== undefined) return `${dashes}${name}=${maskValue(value, name, this.exists)}`;
-      this.#flag = name;
+      this.#flag ||= name;
       return word;
     }
     if (!/^-[a-z]/i.test(word)) return isKnown(word) ? word : MASK;

@@ -39,14 +39,14 @@ const isMediaWord = listOf(`alac amf audio baseline bicubic bilinear black blue 
 
 /** The variables and functions of ffmpeg's expressions and stream specifiers. */
 const isOfExpressions =
-  listOf(`a abs between ceil cos dar floor gt gte h if ih in iw lt lte max min mod n not oh out ow pi
+  listOf(`a abs b between ceil cos dar floor gt gte h i if ih in iw lt lte max min mod n not oh out ow p pi pict type
   pts round s sar scene sin startpts t tb th trunc tw v w x y`);
 
 const isOfCommands =
-  listOf(`add all async auto base bash build bun cat ci clone compare composite convert curl debug decode
+  listOf(`add all async auto base bash build bun cat ci clone compare composite convert cp curl debug decode
   default deno dev do done echo else encode error esac exec exit false ffmpeg ffprobe fi for framescope get git gm head high
   identify ignore install list localhost low magick mogrify montage new no node none npm npx off old on pnpm post production
-  put python python3 quiet resize run serve sharp sleep start status stderr stdin stdout sync test then transcode true
+  put python python3 quiet resize run s3 serve sharp sleep start status stderr stdin stdout sync test then transcode true
   verbose version vips warning watch yarn yes`);
 
 export const isKnownWord = (word: string): boolean =>
@@ -84,15 +84,21 @@ export function isSettingName(name: string): boolean {
 /** The flags whose value is a filter graph. */
 export const isGraphName = (name: string): boolean => /^(vf|af|lavfi|filter(_complex|:.*)?)$/.test(name);
 
-/** Other flags that begin so are a password or a user joined to its letter, as in mysql's `-phunter2`. */
-export const isFlagOfPOrU =
-  listOf(`page paint partitions pass passin passlogfile passout passphrase password path pattern
-  ping pointsize polaroid posterize pred prefix preset preview print probesize profile progress prune psnr psy units
-  unsharp update user`);
+/** These programs' long flags have one dash. */
+export const hasOneDashFlags = (program: string): boolean =>
+  /(^|\/)(ff(mpeg|probe|play)[\w.-]*|convert|magick|mogrify|montage|composite|identify|gm|[cd]webp|MP4Box|find)$/.test(
+    program,
+  );
+
+/** Such flags, as far as they are known whatever the program. */
+export const isOneDashFlag =
+  listOf(`authorization cookies headers metadata nostats nostdin page paint partitions pass passin passlogfile passout
+  passphrase password path pattern ping pointsize polaroid posterize pred prefix preset preview print probesize profile
+  progress prune psnr psy shortest streamid strict units unsharp update user`);
 
 /** After these programs comes another, or the name of a package's script. */
 export const isLauncher = listOf(
-  'bun bunx do elif else env exec if nice nohup npm npx pnpm run run-script sudo then time until while xargs yarn',
+  'bun bunx do elif else env exec gst-launch-1.0 if nice nohup npm npx pnpm run run-script sudo then time until while xargs yarn',
 );
 
 // The exceptions are ffmpeg's.

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { getOrAdd } from '../../base/collections.js';
 import { MASK } from '../../base/masking/shapes.js';
-import { isSettingName } from '../../base/masking/vocabulary.js';
+import { isSecretName, isSettingName } from '../../base/masking/vocabulary.js';
 import { maskByShape } from '../../base/secrets.js';
 
 /** A value of a job's input or of one of its parameters. */
@@ -32,7 +32,12 @@ export class Labels {
       const isHarmlessAlone = maskAlone(name, value) === value;
       // A parameter that the job is not given is only a caption. An input may be another job's.
       if (!this.templates.includes(`{${name}}`)) return isHarmlessAlone || (name !== 'input' && !value.includes('://'));
-      return (isSettingName(name) && isHarmlessAlone) || maskByShape(wordsOf()).some((word) => word.includes(value));
+      if (isSecretName(name) || (isSettingName(name) && isHarmlessAlone)) return isHarmlessAlone;
+      const [given, shown] = [wordsOf(), maskByShape(wordsOf())].map(
+        (words) => words.join('\0').split(value).length - 1,
+      );
+      // A secret may also be a part of a file's name, where it is not masked.
+      return shown > 0 && (shown >= given || isHarmlessAlone);
     });
   }
 
