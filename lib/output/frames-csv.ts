@@ -2,23 +2,42 @@ import { estimatedIn, metricColumns, scopeTitle } from '../analysis/scopes/call-
 import { withCauseColumns } from '../analysis/paths/cause-columns.js';
 import { countEstimates } from '../analysis/scopes/metric-totals.js';
 import { getOrAdd } from '../base/collections.js';
-import { ESTIMATED_COLUMN, FIXED_COLUMNS, type Recording, type ScopeData, threadLabel } from '../recording/model.js';
+import {
+  ESTIMATED_COLUMN,
+  FAILED_COLUMN,
+  FIXED_COLUMNS,
+  type Recording,
+  type ScopeData,
+  threadLabel,
+} from '../recording/model.js';
 import { inScopeOrder } from '../recording/scope-order.js';
 import { frameKey } from '../recording/tables.js';
 import { numberCell, textCell } from './csv.js';
 
-function hasAnyEstimate(recording: Recording, scopes: ScopeData[]): boolean {
-  for (const { calls } of recording.read(
-    scopes.filter(({ metrics, causes }) => metrics.size + causes.inferred.size > 0),
-  ))
-    for (const [scope, table] of calls)
-      if ([...withCauseColumns(scope, table).columns.values()].some(countEstimates)) return true;
-  return false;
+interface LastColumns {
+  hasFailures: boolean;
+  hasEstimates: boolean;
 }
 
-function* lines(recording: Recording, scopes: ScopeData[], hasEstimates: boolean): Generator<string> {
+function lastColumnsOf(recording: Recording, scopes: ScopeData[]): LastColumns {
+  const found = { hasFailures: false, hasEstimates: false };
+  for (const { calls } of recording.read(scopes)) {
+    for (const [scope, table] of calls) {
+      found.hasFailures ||= table.failed?.includes(1) ?? false;
+      found.hasEstimates ||= [...withCauseColumns(scope, table).columns.values()].some(countEstimates);
+    }
+  }
+  return found;
+}
+
+function* lines(
+  recording: Recording,
+  scopes: ScopeData[],
+  { hasFailures, hasEstimates }: LastColumns,
+): Generator<string> {
   const names = metricColumns(scopes);
-  yield [...FIXED_COLUMNS, ...names, ...(hasEstimates ? [ESTIMATED_COLUMN] : [])].map(textCell).join(',');
+  const last = [...(hasFailures ? [FAILED_COLUMN] : []), ...(hasEstimates ? [ESTIMATED_COLUMN] : [])];
+  yield [...FIXED_COLUMNS, ...names, ...last].map(textCell).join(',');
 
   const threads = recording.threads.map((thread) => textCell(threadLabel(thread)));
   const estimateCells = new Map<string, string>();
@@ -30,6 +49,7 @@ function* lines(recording: Recording, scopes: ScopeData[], hasEstimates: boolean
       for (let row = 0; row < table.length; row++) {
         let line = `${prefix},${table.call[row]},${frameKey(table.frame[row], table.frameRest?.[row])},${threads[table.thread[row]]}`;
         for (const values of columns) line += values ? `,${numberCell(values[row])}` : ',';
+        if (hasFailures) line += `,${table.failed?.[row] ?? 0}`;
         if (hasEstimates) {
           const estimated = estimatedIn(table, row);
           line += `,${getOrAdd(estimateCells, estimated, () => textCell(estimated))}`;
@@ -40,7 +60,7 @@ function* lines(recording: Recording, scopes: ScopeData[], hasEstimates: boolean
   }
 }
 
-/** One line for each call. A last column names the estimates in each row, if there are any. */
+/** One line for each call. The last columns mark the calls that failed, and name the estimates in each row. */
 export function framesCsv(recording: Recording, scopes: ScopeData[]): Generator<string> {
-  return lines(recording, scopes, hasAnyEstimate(recording, scopes));
+  return lines(recording, scopes, lastColumnsOf(recording, scopes));
 }

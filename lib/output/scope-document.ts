@@ -130,12 +130,13 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
 export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: ScopeLayout, flames?: Panel): Section {
   const detail = all ? 'all' : 'brief';
   const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
+  const failed = scope.failed > 0 ? `, ${formatCount(scope.failed)} failed` : '';
   const folded = [
     whatIfTable(scope.whatIf, false, flames !== undefined),
     correlationTable("What goes with time (Pearson's r)", scope.correlations),
   ];
   return {
-    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${lateWords(scope.late)}`,
+    title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${failed}${lateWords(scope.late)}`,
     name: scopeTitle(scope),
     panels: [
       statsTable(scope, detail),

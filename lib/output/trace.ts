@@ -6,7 +6,7 @@ import { getOrAdd } from '../base/collections.js';
 import { ascendingOrder } from '../base/order.js';
 import { causeOfColumn } from '../protocol/causes.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
-import { hasCalls, type Portion, type Recording, type ScopeData } from '../recording/model.js';
+import { FAILED_COLUMN, hasCalls, type Portion, type Recording, type ScopeData } from '../recording/model.js';
 import { type CallTable, frameKey, type MarkTable, type Rows } from '../recording/tables.js';
 import { printable } from './terminal.js';
 import type { Arrows } from './trace-arrows.js';
@@ -36,6 +36,7 @@ function argsOf(table: MarkTable & Partial<CallTable>, row: number): object {
   const counts = [...(table.columns ?? [])]
     .filter(([name, { values }]) => !Number.isNaN(values[row]) && (values[row] > 0 || !causeOfColumn(name)))
     .map(([name, { values, estimates }]) => [estimates?.[row] ? `${name} (estimate)` : name, values[row]] as const);
+  if (table.failed?.[row]) counts.push([FAILED_COLUMN, 1]);
   return { frame: frameKey(table.frame[row], table.frameRest?.[row]), ...Object.fromEntries(counts) };
 }
 

@@ -31,6 +31,7 @@ export const RecordLayout = {
   keyType: 4,
   detail: 5,
   hasCauses: 6,
+  hasFailed: 7,
   call: 8,
   start: 16,
   end: 24,

@@ -21,7 +21,7 @@ export const BlockType = {
 
 /** The low three bits of a record's first byte. */
 export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;
-export const RecordFlag = { callJumps: 8, parentChanges: 16, hasCauses: 32 } as const;
+export const RecordFlag = { callJumps: 8, parentChanges: 16, hasCauses: 32, hasFailed: 64 } as const;
 
 /** The first varint of a field. A whole number is stored in it, from `whole` upwards. */
 export const FieldEncoding = { unset: 0, double: 1, whole: 2 } as const;

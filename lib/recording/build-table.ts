@@ -124,8 +124,8 @@ export class TableBuilder {
   }
 
   toCalls(): CallTable {
-    const { call, elapsed } = this.#records;
-    const table: CallTable = { ...this.toMarks(), call, elapsed, columns: this.#columns };
+    const { call, elapsed, failed } = this.#records;
+    const table: CallTable = { ...this.toMarks(), call, elapsed, failed, columns: this.#columns };
     for (const { series, firstRow, endRow, target } of this.parts) {
       if (series.entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
       if (series.entry.kind === 'sync' && endRow > firstRow) this.#noteRecursion(series, firstRow, endRow);

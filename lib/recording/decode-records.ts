@@ -9,7 +9,12 @@ import { type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
 
 const KEY_BITS = 7;
 // V8 folds a constant into the loop, but not an object's property.
-const { callJumps: CALL_JUMPS, parentChanges: PARENT_CHANGES, hasCauses: HAS_CAUSES } = RecordFlag;
+const {
+  callJumps: CALL_JUMPS,
+  parentChanges: PARENT_CHANGES,
+  hasCauses: HAS_CAUSES,
+  hasFailed: HAS_FAILED,
+} = RecordFlag;
 const SMALL_INTEGER = KeyEncoding.smallInteger;
 // The varints of the record at hand: its start, length and key, and two for each event.
 const NUMBERS = new Float64Array(3 + 2 * MAX_EVENTS);
@@ -22,6 +27,7 @@ export class RecordColumns {
   readonly elapsed: Float64Array;
   keyRest: Float64Array | undefined;
   parent: Uint32Array | undefined;
+  failed: Uint8Array | undefined;
   /** By the index of the cause. */
   readonly causes: (Float64Array | undefined)[] = CAUSES.map(() => undefined);
 
@@ -142,6 +148,7 @@ export function decodeParcel(cursor: Cursor, parcel: Parcel, target: RecordTarge
     if (flags & CALL_JUMPS) call += cursor.difference();
     if (flags & PARENT_CHANGES) parent = parentIndexOf(cursor.varint(), target);
     if (parent !== 0) (records.parent ??= new Uint32Array(records.length))[row] = parent;
+    if (flags & HAS_FAILED) (records.failed ??= new Uint8Array(records.length))[row] = 1;
     // With the usual keys, everything from the start to the fields is varints, and is read in one go.
     const encoding = flags & KEY_BITS;
     const isUsual = encoding <= SMALL_INTEGER;

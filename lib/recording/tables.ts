@@ -41,6 +41,8 @@ export interface CallTable extends MarkTable {
   elapsed: Float64Array;
   /** 1 for a span, which may overlap others. Absent if there are none. */
   isSpan?: Uint8Array;
+  /** 1 for a call that threw, or gave an error in another way. Absent if there are none. */
+  failed?: Uint8Array;
   /** The events and fields. An event that could not be counted at all has no column. */
   columns: Map<string, Column>;
   /** Without `cpu`, which is the rest of each call. A cause that took no time has no column. */
@@ -103,6 +105,12 @@ export function firstRows<Table extends Rows>(table: Table, length: number): Tab
 export function filterRows<Table extends Rows>(table: Table, passes: (row: number) => boolean): Table {
   const rows = rowsWhere(table.length, passes);
   return rows.length === table.length ? table : selectRows(table, rows);
+}
+
+/** How long a call took to fail says nothing of what its work costs. */
+export function withoutFailed(table: CallTable): CallTable {
+  const { failed } = table;
+  return failed ? filterRows(table, (row) => failed[row] === 0) : table;
 }
 
 export function sortedByStart<Table extends Rows>(table: Table): Table {

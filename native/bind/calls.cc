@@ -82,6 +82,7 @@ void discard(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.discard(scop
 void next(Dispatcher& to, uint16_t scope, Mailbox& box) { to.next(scope, box.key()); }
 void set(Dispatcher& to, uint16_t scope, Mailbox& box) { to.set(scope, box.detail, box.number()); }
 void setId(Dispatcher& to, uint16_t scope, Mailbox& box) { to.setKey(scope, box.key()); }
+void fail(Dispatcher& to, uint16_t scope, Mailbox& /*box*/) { to.fail(scope); }
 void mark(Dispatcher& to, uint16_t scope, Mailbox& box) { to.mark(scope, box.key()); }
 void misuse(Dispatcher& to, uint16_t scope, Mailbox& box) { to.misuse(scope, box.detail); }
 void changeState(Dispatcher& to, uint16_t scope, Mailbox& box) {
@@ -139,6 +140,7 @@ void setSpanId(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
   to.setSpanKey(static_cast<uint64_t>(box.span), box.key());
 }
 
+void failSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) { to.failSpan(static_cast<uint64_t>(box.span)); }
 void endSpan(Dispatcher& to, uint16_t scope, Mailbox& box) { to.endSpan(scope, static_cast<uint64_t>(box.span)); }
 void discardSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
   to.endSpan(scope, static_cast<uint64_t>(box.span), true);
@@ -194,11 +196,13 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
   exportRaw(env, exports, "next", call<next, true>);
   exportRaw(env, exports, "set", call<set>);
   exportRaw(env, exports, "setId", call<setId>);
+  exportRaw(env, exports, "fail", call<fail>);
   exportRaw(env, exports, "mark", call<mark, true>);
   exportRaw(env, exports, "misuse", call<misuse>);
   exportRaw(env, exports, "startSpan", call<startSpan, true>);
   exportRaw(env, exports, "suspendSpan", call<suspendSpan>);
   exportRaw(env, exports, "setSpanId", call<setSpanId>);
+  exportRaw(env, exports, "failSpan", call<failSpan>);
   exportRaw(env, exports, "endSpan", call<endSpan>);
   exportRaw(env, exports, "discardSpan", call<discardSpan>);
   exportRaw(env, exports, "setOnSpan", call<setOnSpan>);

@@ -1,4 +1,5 @@
 // What only the preload needs, to follow a program that knows nothing of it.
+#include <array>
 #include <atomic>
 
 #include "bind/bindings.h"
@@ -47,7 +48,7 @@ Napi::Value takeChildrenCpuNs(const Napi::CallbackInfo& info) {
 }
 
 // JavaScript can learn this only by handling the promise, which would hide a rejection that the program ignores.
-// A napi_value is what V8's methods take as `this`, and a state of 0 is pending.
+// A napi_value is what V8's methods take as `this`.
 using PromiseState = int (*)(napi_value promise);
 
 PromiseState findPromiseState() {
@@ -55,8 +56,10 @@ PromiseState findPromiseState() {
   return state;
 }
 
-Napi::Value isPending(const Napi::CallbackInfo& info) {
-  return Napi::Boolean::New(info.Env(), info[0].IsPromise() && findPromiseState()(info[0]) == 0);
+Napi::Value stateOf(const Napi::CallbackInfo& info) {
+  if (!info[0].IsPromise()) return info.Env().Undefined();
+  constexpr std::array kNames{"pending", "fulfilled", "rejected"};
+  return Napi::String::New(info.Env(), kNames.at(static_cast<size_t>(findPromiseState()(info[0]))));
 }
 
 }  // namespace
@@ -67,7 +70,7 @@ void exportPreload(Napi::Env env, Napi::Object exports) {
   exports.Set("saveOnFatalSignals", Napi::Function::New<saveOnFatalSignals>(env));
   exports.Set("lookAtChild", Napi::Function::New<lookAtChild>(env));
   exports.Set("takeChildrenCpuNs", Napi::Function::New<takeChildrenCpuNs>(env));
-  if (isNode(env) && findPromiseState() != nullptr) exports.Set("isPending", Napi::Function::New<isPending>(env));
+  if (isNode(env) && findPromiseState() != nullptr) exports.Set("stateOf", Napi::Function::New<stateOf>(env));
 }
 
 }  // namespace framescope::bind

@@ -72,6 +72,10 @@ void Dispatcher::setKey(uint16_t scope, Key key) {
   inward([&](Recorder& recorder) { recorder.setKey(scope, key); });
 }
 
+void Dispatcher::fail(uint16_t scope) {
+  inward([&](Recorder& recorder) { recorder.fail(scope); });
+}
+
 uint64_t Dispatcher::startSpan(uint16_t scope, Key key) {
   refresh();
   const SpanSlots::Taken taken = spans_.take();
@@ -86,6 +90,10 @@ void Dispatcher::suspendSpan(uint64_t span) {
 
 void Dispatcher::setSpanKey(uint64_t span, Key key) {
   if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.setSpanKey(*slot, key); });
+}
+
+void Dispatcher::failSpan(uint64_t span) {
+  if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.failSpan(*slot); });
 }
 
 void Dispatcher::endSpan(uint16_t scope, uint64_t span, bool isDiscarded) {

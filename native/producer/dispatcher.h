@@ -48,10 +48,12 @@ class Dispatcher {
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
   void setKey(uint16_t scope, Key key);
+  void fail(uint16_t scope);
   uint64_t startSpan(uint16_t scope, Key key);
   void suspendSpan(uint64_t span);
   void endSpan(uint16_t scope, uint64_t span, bool isDiscarded = false);
   void setSpanKey(uint64_t span, Key key);
+  void failSpan(uint64_t span);
   void setOnSpan(uint64_t span, size_t field, double value);
   void mark(uint16_t scope, Key key);
   void changeState(uint16_t stage, uint64_t from, uint64_t to);

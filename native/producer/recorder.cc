@@ -267,6 +267,11 @@ void Recorder::setKey(uint16_t scope, Key key) {
     track.sync.series->open.show(track.stack.front());
 }
 
+void Recorder::fail(uint16_t scope) {
+  const Track& track = *tracks_[scope];
+  if (track.depth() > 0) track.top[-1].hasFailed = true;
+}
+
 void Recorder::misuse(uint16_t scope, size_t kind) {
   Series* calls = tracks_[scope]->sync.series;
   if (kind < kMisuseKinds)

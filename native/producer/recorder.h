@@ -59,6 +59,7 @@ class Recorder {
                                                              .parent = parent,
                                                              .keyType = call.keyType,
                                                              .detail = Detail::kAll,
+                                                             .hasFailed = call.hasFailed,
                                                              .call = call.call,
                                                              .start = call.start,
                                                              .end = 0,
@@ -77,6 +78,7 @@ class Recorder {
   void next(uint16_t scope, Key key);
   void set(uint16_t scope, size_t field, double value);
   void setKey(uint16_t scope, Key key);
+  void fail(uint16_t scope);
 
   // A span that is still in the slot is given up.
   void startSpan(uint16_t scope, uint32_t slot, Key key);
@@ -85,6 +87,7 @@ class Recorder {
   void endSpan(uint32_t slot);
   void discardSpan(uint32_t slot);
   void setSpanKey(uint32_t slot, Key key);
+  void failSpan(uint32_t slot);
   void setOnSpan(uint32_t slot, size_t field, double value);
 
   void mark(uint16_t scope, Key key);
@@ -157,6 +160,7 @@ class Recorder {
     Record& call = *track.top++;
     call.parent = std::exchange(current_, scope);
     call.keyType = key.type;
+    call.hasFailed = false;
     call.call = track.nextCall++;
     call.key = key.bits;
     return call;

@@ -90,6 +90,10 @@ void Recorder::setSpanKey(uint32_t slot, Key key) {
   }
 }
 
+void Recorder::failSpan(uint32_t slot) {
+  if (const Span* open = openSpan(slot)) open->call->hasFailed = true;
+}
+
 void Recorder::endStretch(uint16_t stalls, bool isLast) {
   if (!turns_) return;
   channel_->loopTurns().add();

@@ -31,6 +31,7 @@ struct Record {
   Key::Type keyType;
   Detail detail;
   bool hasCauses = false;  // without them, it did nothing but run
+  bool hasFailed = false;
   uint64_t call;
   uint64_t start;  // ticks
   uint64_t end;

@@ -26,6 +26,7 @@ enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble
 constexpr unsigned kCallJumps = 8;
 constexpr unsigned kParentChanges = 16;
 constexpr unsigned kHasCauses = 32;
+constexpr unsigned kHasFailed = 64;
 
 // The first varint of a field. A whole number is stored in it, after these.
 enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };

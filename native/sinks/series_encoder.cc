@@ -86,7 +86,7 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
   char* out = base + parcel_.size;
 
   *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U) |
-                             (causes != nullptr ? kHasCauses : 0U));
+                             (causes != nullptr ? kHasCauses : 0U) | (record.hasFailed ? kHasFailed : 0U));
   if (jump != 0) out = putVarint(out, zigzag(jump));
   if (parentChanges) out = putVarint(out, parent);
   out = putVarint(putVarint(out, zigzag(sinceLast)), elapsedNs);

@@ -109,3 +109,12 @@ test.for(NODE_VERSIONS)(
     expect(codesOf(report)).not.toContain('wrap-unmatched');
   },
 );
+
+test.for([
+  ['', 7000],
+  ['export', 3500],
+])('a wrapped %j function can recurse %i deep', async ([keyword, depth], { project }) => {
+  const program = `${keyword} function deep(n) { return n ? 1 + deep(n - 1) : 0; } print(deep(${depth}));`;
+  const { report } = await underRunAlike(project, unchanged(project, program), '--wrap', './app.mjs#deep');
+  expect(callCounts(report)).toEqual({ 'wrapped:deep': 1 });
+});

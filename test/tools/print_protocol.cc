@@ -80,7 +80,10 @@ void printFormat() {
                         {"uint64", kUint64},
                         {"double", kDouble},
                         {"float", kFloat}});
-  print("RecordFlag", {{"callJumps", kCallJumps}, {"parentChanges", kParentChanges}, {"hasCauses", kHasCauses}});
+  print("RecordFlag", {{"callJumps", kCallJumps},
+                       {"parentChanges", kParentChanges},
+                       {"hasCauses", kHasCauses},
+                       {"hasFailed", kHasFailed}});
   print("Cause", {{"cpu", producer::kCpu},
                   {"gc", producer::kGc},
                   {"run-queue", producer::kRunQueue},
@@ -122,6 +125,7 @@ void printBlackBox() {
                          {"keyType", offsetof(Record, keyType)},
                          {"detail", offsetof(Record, detail)},
                          {"hasCauses", offsetof(Record, hasCauses)},
+                         {"hasFailed", offsetof(Record, hasFailed)},
                          {"call", offsetof(Record, call)},
                          {"start", offsetof(Record, start)},
                          {"end", offsetof(Record, end)},

@@ -9,6 +9,7 @@ import { type JudgedStall, STALL_NS } from '../paths/stalls.js';
 import type { ExplainedJourney } from '../paths/journeys/journey.js';
 import type { LatestStarts } from '../scopes/open-calls.js';
 import { blameLoop, blameStalls } from './blame.js';
+import { failedFindings } from './failed.js';
 import { codeOf, type Finding, lossFinding, nameOfThread } from './loss-finding.js';
 import type { Evidence, Loss } from './losses.js';
 import { findLosses } from './lost-once.js';
@@ -196,6 +197,7 @@ export function makeFindings(
   return [
     ...steady,
     ...neverEndedFindings(evidence, latest),
+    ...failedFindings(evidence),
     ...told.map((losses) => lossFinding(losses, evidence)),
     ...stallFindings(
       stalls.filter((stall) => !isTold(stall)),

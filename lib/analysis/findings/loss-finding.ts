@@ -21,8 +21,18 @@ const SAMPLED_CALLS = 50;
 const [LEAST_ALONE, LEAST_NAMED] = [0.6, 0.1];
 
 export interface Finding {
-  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete`, `never-ended`, `died` or `one-thread`. */
-  code: Cause | 'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'died' | 'one-thread';
+  /** A cause, or else `bigger`, `wait`, `stall`, `growing-latency`, `incomplete`, `never-ended`, `died`, `failed` or `one-thread`. */
+  code:
+    | Cause
+    | 'bigger'
+    | 'wait'
+    | 'stall'
+    | 'growing-latency'
+    | 'incomplete'
+    | 'never-ended'
+    | 'died'
+    | 'failed'
+    | 'one-thread';
   /** The scope or journey. Null for a stall that hit no frame, and for `died`. */
   scope: string | null;
   message: string;

@@ -5,6 +5,7 @@ import type { Stats } from '../../base/stats.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../scopes/call-rows.js';
+import type { Failures } from '../scopes/failures.js';
 import { type Call, overlapNs } from '../paths/call.js';
 import type { OtherThreads } from '../paths/other-threads.js';
 import type { ExplainedScope } from '../paths/scope-causes.js';
@@ -49,6 +50,7 @@ export interface Loss {
 }
 
 export interface ScopeFacts {
+  failures: Failures;
   explained: ExplainedScope;
   metrics: Record<string, Stats | null>;
   interval: Stats | null;

@@ -4,7 +4,7 @@ import { sumBy } from '../../base/collections.js';
 import { present, type Stats, sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
-import type { CallTable } from '../../recording/tables.js';
+import { type CallTable, filterRows } from '../../recording/tables.js';
 import { type Call, type Parts, partsAt, toParts } from './call.js';
 import { LongestCalls, rowsAbove } from './longest-calls.js';
 import { WarmUp } from './warm-up.js';
@@ -99,7 +99,12 @@ export class ScopeCauses {
     );
   }
 
-  add(table: CallTable): void {
+  add(all: CallTable): void {
+    const { failed } = all;
+    // A call that fails after its budget is late all the same.
+    const table = failed
+      ? filterRows(all, (row) => !failed[row] || all.elapsed[row] > (this.budgetNs ?? Infinity))
+      : all;
     const { causes, elapsed } = table;
     const total = sum(elapsed);
     // Only a CSV file has calls without a time.

@@ -4,7 +4,7 @@ import type { Warning, WarningCode } from '../../base/warnings.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { FollowedProcess, Latest } from '../../recording/latest.js';
 import { type ScopeData, threadLabel } from '../../recording/model.js';
-import type { CallTable } from '../../recording/tables.js';
+import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import type { Bounds } from '../../recording/window.js';
 import type { Namer } from '../../symbols/namer.js';
 import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
@@ -23,10 +23,10 @@ const LIVE_WARNINGS: WarningCode[] = ['stuck', 'keep-cut', 'no-black-box', 'thre
 export interface TopScope {
   name: string;
   device?: string;
-  /** With those that were thinned out or dropped. */
+  /** With those that failed, or were thinned out or dropped. */
   calls: number;
   perSecond: number;
-  /** Null if no call ended. */
+  /** Null if no call ended well. */
   p50: number | null;
   p99: number | null;
   /** If it has a budget. */
@@ -75,6 +75,7 @@ class ScopeTotals {
   readonly #times = new Distribution(MOST.held);
   readonly #causes: ScopeCauses;
   readonly #longest = new Float64Array(TREND_STEPS).fill(-1);
+  #calls = 0;
 
   constructor(
     readonly scope: ScopeData,
@@ -92,12 +93,13 @@ class ScopeTotals {
       if (elapsed[row] > this.#longest[step]) this.#longest[step] = elapsed[row];
     }
     this.#causes.add(table);
-    this.#times.add(elapsed);
+    this.#times.add(withoutFailed(table).elapsed);
+    this.#calls += length;
   }
 
   finish(): { shown: TopScope; explained: ExplainedScope; totalNs: number } {
     const [times, { name, device, thinned, dropped }] = [this.#times.finish(), this.scope];
-    const [explained, calls] = [this.#causes.finish(times), (times?.count ?? 0) + thinned + dropped];
+    const [explained, calls] = [this.#causes.finish(times), this.#calls + thinned + dropped];
     const shown = {
       name,
       device,

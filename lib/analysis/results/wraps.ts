@@ -8,7 +8,7 @@ const PROBLEMS: Record<WrapNote['state'], string> = {
   asked:
     'matched nothing, because Node never loaded that module. Name a package as it is imported, and a file from the folder that framescope runs in',
   loaded:
-    'matched nothing, because that module has no such function. Name an export, a function at the top level of your own file, or a method such as Class.prototype.method',
+    'matched nothing, because that module has no such function. A class is none. Name an export, a function at the top level of your own file, or a method such as Class.prototype.method',
   locked:
     'names a function that cannot be replaced, as the methods of many native classes cannot. Name a function that calls it',
   wrapped:

@@ -1,6 +1,6 @@
 // Every call as a row: what `export --format frames` writes, and `calls()` gives.
 import { orNull } from '../../base/stats.js';
-import { type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
+import { FAILED_COLUMN, type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
 import { inScopeOrder } from '../../recording/scope-order.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 import { causeNames, withCauseColumns } from '../paths/cause-columns.js';
@@ -18,6 +18,8 @@ export interface CallRow {
   thread: string;
   start: number | null;
   elapsed: number | null;
+  /** Absent unless the call failed. */
+  'outcome:failed'?: 1;
   /** The names of the row's values that are estimates, with spaces between. Absent if there are none. */
   estimated?: string;
 }
@@ -62,6 +64,7 @@ function* rowsOf(scope: string, table: CallTable, names: string[], threads: stri
       ...blank,
     };
     for (let index = 0; index < names.length; index++) call[names[index]] = orNull(columns[index]?.[row] ?? NaN);
+    if (table.failed?.[row]) call[FAILED_COLUMN] = 1;
     const estimated = estimatedIn(table, row);
     if (estimated) call.estimated = estimated;
     yield call;

@@ -2,7 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import { hasCalls, type ScopeData, type ScopeExecution } from '../../recording/model.js';
-import type { CallTable, Column } from '../../recording/tables.js';
+import { type CallTable, type Column, withoutFailed } from '../../recording/tables.js';
 import { CallsAtOnce } from './calls-at-once.js';
 import { Distribution } from '../stats/distribution.js';
 import { ELAPSED, standingPasses } from './passes.js';
@@ -30,6 +30,7 @@ interface Totals {
   passes: Map<number, ScopeExecution>;
   values: Distribution;
   estimated: number;
+  failed: number;
 }
 
 export function countEstimates({ values, estimates }: Column): number {
@@ -51,6 +52,7 @@ export class MetricTotals {
         passes: standingPasses(scope, name),
         values: new Distribution(mostHeld),
         estimated: 0,
+        failed: 0,
       });
     this.#atOnce = new CallsAtOnce(scope);
   }
@@ -60,11 +62,13 @@ export class MetricTotals {
     return this.#byMetric.get(ELAPSED)?.values;
   }
 
-  add(table: CallTable): void {
+  add(all: CallTable): void {
+    const table = withoutFailed(all);
     this.#atOnce.add(table);
     for (const [name, totals] of this.#byMetric) {
       const column = name === ELAPSED ? { values: table.elapsed } : table.columns.get(name);
       if (!column || totals.passes.get(table.run)?.pass !== table.pass) continue;
+      totals.failed += all.length - table.length;
       totals.values.add(column.values);
       totals.estimated += countEstimates(column);
     }
@@ -90,12 +94,14 @@ export class MetricTotals {
       );
     const joined = (reasons: Set<string>): string => [...reasons].join('; ');
 
-    for (const [name, { passes, values, estimated }] of this.#byMetric) {
+    for (const [name, { passes, values, estimated, failed }] of this.#byMetric) {
       const stats = values.finish();
       metrics.set(name, withoutNested(stats, nested?.get(name)));
       const column = scope.metrics.get(name);
-      if (!column) continue;
-      const lacking = sumBy(passes.values(), ({ calls }) => calls) - (stats?.count ?? 0);
+      const succeeded = sumBy(passes.values(), ({ calls }) => calls) - failed;
+      if (failed > 0 && succeeded === 0) unavailable.set(name, 'every call failed');
+      if (!column || unavailable.has(name)) continue;
+      const lacking = succeeded - (stats?.count ?? 0);
       const reason = joined(column.missingBecause) || 'it was not counted for these calls';
       if (!stats) unavailable.set(name, reason);
       else if (lacking > 0) missing.set(name, { calls: lacking, reason });

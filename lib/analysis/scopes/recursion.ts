@@ -2,7 +2,7 @@
 import { getOrAdd } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import type { CallTable } from '../../recording/tables.js';
+import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import { ELAPSED, standingPasses } from './passes.js';
 
 // Calls that were thinned out or never ended split stretches for good.
@@ -51,7 +51,7 @@ export function nestedTotals(recording: Recording, scope: ScopeData): Map<string
     nested: 0,
   }));
   for (const { calls } of recording.read([scope])) {
-    for (const [, table] of calls) {
+    for (const table of [...calls.values()].map(withoutFailed)) {
       for (const metric of metrics) {
         const values = metric.name === ELAPSED ? table.elapsed : table.columns.get(metric.name)?.values;
         if (values && metric.passes.get(table.run)?.pass === table.pass)

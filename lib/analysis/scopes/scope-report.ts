@@ -4,11 +4,12 @@ import type { Stats } from '../../base/stats.js';
 import { causeColumn, type Causes } from '../../protocol/causes.js';
 import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
 import { type Recording, type ScopeData } from '../../recording/model.js';
-import type { CallTable, Execution } from '../../recording/tables.js';
+import { type CallTable, type Execution, withoutFailed } from '../../recording/tables.js';
 import { namedCauses, partOf } from '../paths/call.js';
 import { type BusyThreads, OtherThreads, type ThreadStretch, waitedNs } from '../paths/other-threads.js';
 import { type ExplainedScope, type Late, LEAST_CALLS, ScopeCauses } from '../paths/scope-causes.js';
 import type { ScopeFacts } from '../findings/losses.js';
+import { Failures } from './failures.js';
 import { type FramesReport, FrameTotals } from './frame-totals.js';
 import { Intervals } from './intervals.js';
 import { type MetricsReport, MetricTotals } from './metric-totals.js';
@@ -24,6 +25,8 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   device?: string;
   kind: ScopeData['kind'];
   calls: number;
+  /** Of the calls, those that threw or gave an error. The times and counts leave them out. */
+  failed: number;
   runs: number;
   dropped: number;
   /** Of the calls, those that `maxOverhead` left without a record. */
@@ -102,6 +105,7 @@ export class ScopeReporter {
   readonly #metrics: MetricTotals;
   readonly #causes: ScopeCauses;
   readonly #intervals: Intervals;
+  readonly #failures = new Failures();
   readonly #isFirstPass: (execution: Execution) => boolean;
   readonly #pauses: Pauses | undefined;
   readonly #gc: PauseTotals | undefined;
@@ -124,14 +128,14 @@ export class ScopeReporter {
   addCalls(table: CallTable): void {
     this.#metrics.add(table);
     if (this.#isFirstPass(table)) {
-      for (const totals of [this.#gc, this.#causes, this.#intervals]) totals?.add(table);
+      for (const totals of [this.#gc, this.#causes, this.#intervals, this.#failures]) totals?.add(table);
       this.#extendStretch(table);
     }
     if (!needsMatching(this.scope)) this.addFrames([table], this.context.mostHeld);
   }
 
   addFrames(tables: CallTable[], mostHeld: number): void {
-    this.#framesHolding(mostHeld).add(joinedRuns(tables, this.context.threadNames));
+    this.#framesHolding(mostHeld).add(joinedRuns(tables.map(withoutFailed), this.context.threadNames));
   }
 
   #framesHolding(mostHeld: number): FrameTotals {
@@ -178,6 +182,7 @@ export class ScopeReporter {
       device,
       kind,
       calls: sumBy(called, ({ calls }) => calls) + thinned,
+      failed: this.#failures.calls,
       runs: called.length || marked.length,
       dropped,
       thinned,
@@ -200,6 +205,6 @@ export class ScopeReporter {
       // Speeding up nested calls would save the same time several times over.
       ...(recurses && { whatIf: [] }),
     };
-    return { report, explained, metrics: measured.metrics, interval: report.interval };
+    return { report, explained, metrics: measured.metrics, interval: report.interval, failures: this.#failures };
   }
 }

@@ -146,7 +146,11 @@ class Transcoding {
       const startNs = this.#timeAt(record, start);
       const elapsedNs = Math.max(0, this.#timeAt(record, end) - startNs);
       const [encoding, causes] = [KEY_ENCODINGS[record[keyType]], causesOf(series, record, elapsedNs)];
-      const flags = RecordFlag.callJumps | RecordFlag.parentChanges | (causes ? RecordFlag.hasCauses : 0);
+      const flags =
+        RecordFlag.callJumps |
+        RecordFlag.parentChanges |
+        (causes ? RecordFlag.hasCauses : 0) |
+        (record[RecordLayout.hasFailed] ? RecordFlag.hasFailed : 0);
       out.raw([flags | (encoding ?? KeyEncoding.callIndex)]);
       out
         .difference(wordAt(record, call) - (before ? wordAt(before, call) + 1n : 0n))

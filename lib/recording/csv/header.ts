@@ -5,7 +5,7 @@ import { FramescopeError } from '../../base/errors.js';
 import { UNREADABLE } from '../../base/text.js';
 import { causeOfColumn } from '../../protocol/causes.js';
 import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
-import { ESTIMATED_COLUMN, FIXED_COLUMNS } from '../model.js';
+import { ESTIMATED_COLUMN, FAILED_COLUMN, FIXED_COLUMNS } from '../model.js';
 import { type ChosenColumn, exponentOf } from './chosen-columns.js';
 import { csvProblem } from './problem.js';
 
@@ -67,7 +67,7 @@ function toHeading(cell: string, keepsCase: boolean): Heading {
   const [, stem = plain, unit = ''] =
     /^(elapsed|start|(?:task|cpu)-clock)(?!s$)[ _/([-]*(?:in[ _])?(.*?)[)\]]?$/.exec(plain) ?? [];
   const exponent = unit === '' ? 0 : exponentOf(unit);
-  if (exponent !== undefined && [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(stem)) {
+  if (exponent !== undefined && [...FIXED_COLUMNS, FAILED_COLUMN, ESTIMATED_COLUMN].includes(stem)) {
     return fixedHeading(stem, exponent);
   }
   if (exponent !== undefined && unit !== '' && isTime(stem)) return { name: stem, kind: 'counter', exponent };

@@ -8,6 +8,7 @@ import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import { checkCsvSize } from '../limits.js';
 import {
   ESTIMATED_COLUMN,
+  FAILED_COLUMN,
   hasCalls,
   newPortion,
   newRecording,
@@ -102,6 +103,8 @@ function wholeTable(recording: Recording, sheet: Sheet, run: number): CallTable 
     if (rest !== 0) (table.frameRest ??= new Float64Array(length))[row] = rest;
   }
   takeCauses(table);
+  const failed = find(sheet, FAILED_COLUMN);
+  if (failed) table.failed = Uint8Array.from(failed.values, (value) => (value ? 1 : 0));
   const estimated = find(sheet, ESTIMATED_COLUMN);
   if (estimated) markEstimates(table, estimated);
   return table;

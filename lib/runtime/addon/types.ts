@@ -109,6 +109,8 @@ export type MailboxCall =
   | 'startSpan'
   | 'suspendSpan'
   | 'setSpanId'
+  | 'fail'
+  | 'failSpan'
   | 'endSpan'
   | 'discardSpan'
   | 'setOnSpan';
@@ -181,6 +183,9 @@ export interface Addon extends Record<MailboxCall, () => void> {
   isHelperRunning(): boolean;
   /** Keeps this thread, and what it starts from now on, on the CPU that it is on. False if that is refused. */
   stayOnThisCpu(): boolean;
+  /** For the command line: what a child used, with its own children. It must be watched from its start on. */
+  watchChild(pid: number): void;
+  takeChildUsage(pid: number): { cpuNs: number; peakBytes: number } | undefined;
   poolSize(): number;
   /** In cores, or 0 without a quota. `root` goes in front of /proc and /sys. */
   cpuQuota(root: string): number;
@@ -200,7 +205,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** Of the children that were waited for since any thread last asked. */
   takeChildrenCpuNs(): number;
   /** Only on Node. */
-  isPending?: (promise: Promise<unknown>) => boolean;
+  stateOf?: (promise: Promise<unknown>) => 'pending' | 'fulfilled' | 'rejected' | undefined;
 
   setTimer(callback: () => void, ms: number, keepsAlive: boolean): number;
   clearTimer(timer: number): void;

@@ -1,16 +1,18 @@
 // A Bluebird promise is mostly consumed without its `then`: by `tap`, `finally` or `Bluebird.all`. A handler of ours
 // would hide a rejection that the program ignores. So we watch the methods by which this one promise changes state.
 import { getOrAdd } from '../../base/collections.js';
+import type { Finish } from './finish.js';
 
 const CHANGES = ['_setFulfilled', '_setRejected', '_setCancelled', '_setFollowee'] as const;
 
 type Bluebird = Record<(typeof CHANGES)[number], (...args: unknown[]) => unknown> & {
   isPending(): boolean;
+  isRejected(): boolean;
   /** The promise that it follows in the end, or itself. */
   _target(): Bluebird;
 };
 
-const finishersOf = new WeakMap<Bluebird, (() => void)[]>();
+const finishersOf = new WeakMap<Bluebird, Finish[]>();
 
 /** It reads none of the value's properties, since a proxy may answer to any name. */
 function isBluebird(value: object): value is Bluebird {
@@ -18,8 +20,8 @@ function isBluebird(value: object): value is Bluebird {
   return [...CHANGES, '_target', 'isPending'].every((name) => Object.hasOwn(prototype, name));
 }
 
-function watch(promise: Bluebird): (() => void)[] {
-  const finishers: (() => void)[] = [];
+function watch(promise: Bluebird): Finish[] {
+  const finishers: Finish[] = [];
   for (const name of CHANGES) {
     const value = (...args: unknown[]): unknown => {
       for (const each of CHANGES) Reflect.deleteProperty(promise, each);
@@ -33,14 +35,14 @@ function watch(promise: Bluebird): (() => void)[] {
   return finishers;
 }
 
-function follow(promise: Bluebird, finish: () => void): void {
+function follow(promise: Bluebird, finish: Finish): void {
   const target = promise._target();
   if (target.isPending()) getOrAdd(finishersOf, target, () => watch(target)).push(finish);
-  else finish();
+  else finish(target.isRejected());
 }
 
 /** False if it is no Bluebird promise. */
-export function finishWithBluebird(thenable: object, finish: () => void): boolean {
+export function finishWithBluebird(thenable: object, finish: Finish): boolean {
   if (!isBluebird(thenable)) return false;
   follow(thenable, finish);
   return true;

@@ -96,9 +96,12 @@ const asDeclared = ({ replaced, ...stored }: Declaration): Declaration =>
 
 function registerInProcess(declaration: Declaration): Registered | undefined {
   const { kind, domain, name, color, category, fields = [], events, threads, budgetMs } = declaration;
-  const counted = kind !== 'frames' ? undefined : scopeEventList(events);
+  const request = attempt(recordRequest);
+  // Of sides that share a CPU only the work can be compared, so there a plain range counts its own too.
+  const isCounted = kind === 'frames' || (kind === 'range' && request?.comparison?.together);
+  const counted = isCounted ? scopeEventList(events) : undefined;
   const json = JSON.stringify(declaration);
-  const isThreaded = counted && attempt(recordRequest)?.threadedScopes?.includes(fullNameOf(declaration));
+  const isThreaded = counted && request?.threadedScopes?.includes(fullNameOf(declaration));
   const first = addon
     ? addon.declare({
         kind,

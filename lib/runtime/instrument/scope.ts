@@ -1,7 +1,17 @@
 import { checkFunction } from '../../base/checks.js';
 import { ADDRESS, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
-import { sendBegin, sendDiscard, sendEnd, sendMark, sendNext, sendSet, sendSetId, words } from '../addon/mailbox.js';
+import {
+  sendBegin,
+  sendDiscard,
+  sendEnd,
+  sendFail,
+  sendMark,
+  sendNext,
+  sendSet,
+  sendSetId,
+  words,
+} from '../addon/mailbox.js';
 import { type Declaration, fullNameOf } from './declaration.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter, isGenerator, isThenable } from './settle.js';
@@ -96,15 +106,20 @@ export class Scope<Field extends string = never> {
     const work = hasId ? fn : idOrFn;
     checkFunction(work, 'The last argument of run()');
     this.begin(hasId ? idOrFn : undefined);
+    let hasThrown = true;
     try {
-      return this.#checkResult(work());
+      const result = work();
+      hasThrown = false;
+      return this.#checkResult(result);
     } finally {
       try {
+        if (hasThrown) this.fail();
         this.end();
       } catch {
         // The stack has no room for a function of JavaScript. A call of the addon needs none.
         words[ADDRESS] = this.#address;
         if (this.#heard > 0) {
+          if (hasThrown) sendFail();
           sendEnd();
           this.#heard--;
         } else {
@@ -126,15 +141,20 @@ export class Scope<Field extends string = never> {
         if (!isStackOverflow(error)) countMisuse(scope.#address, Misuse.badId);
       }
       scope.begin(id);
+      let hasThrown = true;
       try {
-        return scope.#checkResult((fn as AnyFunction).apply(this, args));
+        const result = (fn as AnyFunction).apply(this, args);
+        hasThrown = false;
+        return scope.#checkResult(result);
       } finally {
         try {
+          if (hasThrown) scope.fail();
           scope.end();
         } catch {
           // As in run().
           words[ADDRESS] = scope.#address;
           if (scope.#heard > 0) {
+            if (hasThrown) sendFail();
             sendEnd();
             scope.#heard--;
           } else {
@@ -229,6 +249,16 @@ export class Scope<Field extends string = never> {
   }
 
   /**
+   * Marks the open synchronous call as failed. It must still be ended.
+   * @internal
+   */
+  fail(): void {
+    if (this.#heard === 0) return;
+    words[ADDRESS] = this.#address;
+    sendFail();
+  }
+
+  /**
    * Forgets the open synchronous call, which has turned out to be none.
    * @internal
    */
@@ -278,7 +308,8 @@ export class Scope<Field extends string = never> {
     const outer = this.#starting;
     const span = (this.#starting = this.openSpan(id));
     let isOver = false as boolean;
-    const finish = (): void => {
+    const finish = (hasFailed: boolean): void => {
+      if (hasFailed) this.#spans.fail(RecordedSpan.handleOf(span));
       span[Symbol.dispose]();
       isOver = true;
     };
@@ -290,7 +321,7 @@ export class Scope<Field extends string = never> {
       );
     } catch (error) {
       // The stack had no room to end the span.
-      if (!isOver) void Promise.resolve().then(finish);
+      if (!isOver) void Promise.resolve(true).then(finish);
       throw error;
     } finally {
       this.#starting = outer;

@@ -1,3 +1,4 @@
+import type { Finish } from './finish.js';
 import { finishWhenAwaited } from './then-adapter.js';
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
@@ -49,13 +50,13 @@ function forwardProperties(from: object, to: object): void {
 }
 
 /** Returns what the program gets in place of `pending`. */
-function followed(pending: PromiseLike<unknown>, finish: () => void, onFrozen?: () => void): unknown {
+function followed(pending: PromiseLike<unknown>, finish: Finish, onFrozen?: () => void): unknown {
   if (isPlainPromise(pending)) {
     // A new one, so that a rejection which nobody handles still surfaces.
     const passedOn = pending.then(
-      (value) => (finish(), value),
+      (value) => (finish(false), value),
       (error: unknown) => {
-        finish();
+        finish(true);
         throw error;
       },
     );
@@ -63,12 +64,15 @@ function followed(pending: PromiseLike<unknown>, finish: () => void, onFrozen?: 
     return passedOn;
   }
   if (pending.then === Promise.prototype.then) {
-    void pending.then(finish, finish);
+    void pending.then(
+      () => finish(false),
+      () => finish(true),
+    );
     return pending;
   }
   if (!finishWhenAwaited(pending, finish)) {
     onFrozen?.();
-    finish();
+    finish(false);
   }
   return pending;
 }
@@ -77,14 +81,15 @@ function followed(pending: PromiseLike<unknown>, finish: () => void, onFrozen?: 
  * Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles.
  * A frozen thenable cannot be followed, so it finishes at once, after `onFrozen`.
  */
-export function finishAfter<T>(fn: () => T, finish: () => void, onFrozen?: () => void): T {
-  let isPending = false;
+export function finishAfter<T>(fn: () => T, finish: Finish, onFrozen?: () => void): T {
+  let [hasThrown, isPending] = [true, false];
   try {
     const result = fn();
+    hasThrown = false;
     if (!isThenable(result)) return result;
     isPending = true;
     return followed(result, finish, onFrozen) as T;
   } finally {
-    if (!isPending) finish();
+    if (!isPending) finish(hasThrown);
   }
 }

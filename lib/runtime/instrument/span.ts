@@ -4,6 +4,7 @@ import {
   numbers,
   sendDiscardSpan,
   sendEndSpan,
+  sendFailSpan,
   sendSetOnSpan,
   sendSetSpanId,
   sendStartSpan,
@@ -27,6 +28,8 @@ export interface Span<Field extends string = never> extends Disposable {
 export interface SteeredSpan extends Pick<Span<string>, 'end' | 'set' | 'setId'> {
   /** Its synchronous start is over. */
   suspend(): void;
+  /** Marks it as failed. It must still be ended. */
+  fail(): void;
   /** It has turned out to be no call, and leaves no record. */
   discard(): void;
 }
@@ -118,6 +121,12 @@ export class OpenSpans {
     sendSetSpanId();
   }
 
+  fail(handle: number): void {
+    words[ADDRESS] = this.address;
+    numbers[SPAN] = handle;
+    sendFailSpan();
+  }
+
   /** The handle of the only open span. With several, it is 0 and the misuse is counted. */
   only(): number {
     if (this.count === 1) return this.#sumOfHandles;
@@ -164,6 +173,7 @@ export class RecordedSpan implements Span<string> {
       set: (field, value) => span.set(field, value),
       setId: (id) => span.setId(id),
       suspend: () => span.#spans.suspend(span.#handle),
+      fail: () => span.#spans.fail(span.#handle),
       end: () => span.#close(false),
       discard: () => span.#close(true),
     };

@@ -8,6 +8,7 @@
 import { attempt } from '../../base/errors.js';
 import type { FrameId, Scope } from '../instrument/scope.js';
 import type { SteeredSpan } from '../instrument/span.js';
+import { endCall } from './intercept.js';
 import { lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
@@ -21,11 +22,15 @@ export interface Step {
 }
 
 const TRY_AGAIN = -11;
+const END_OF_FILE = -0x20464f45;
 const RESOLVED = Promise.resolve();
 // A test may replace it later.
 const nextTick = process.nextTick.bind(process);
 
 const drain = lazyScope('node-av', 'drain');
+
+export const isFailure = (status: number | undefined): boolean =>
+  status === undefined || (status < 0 && status !== TRY_AGAIN && status !== END_OF_FILE);
 
 /** Tells `done` of the status, or of nothing if the step throws. The program gets the very promise, at the same time. */
 export function take({ isSync, proceed }: Step, done: (status: number | undefined) => void): unknown {
@@ -91,13 +96,13 @@ export class Exchange {
   send(step: Step, scope: Scope<string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
     this.stopWaiting();
     return beginWith(step, scope, key, (call, status) => {
-      if (status === undefined || status === TRY_AGAIN) {
+      if (status === TRY_AGAIN) {
         call.discard();
         return;
       }
       describe?.(call);
-      if (status < 0 || !this.#isAnsweredAtOnce) {
-        call.end();
+      if (status === undefined || status < 0 || !this.#isAnsweredAtOnce) {
+        endCall(call, isFailure(status));
         return;
       }
       this.stopWaiting();
@@ -131,7 +136,7 @@ export class Exchange {
     if (!call) return this.#drain(step);
     return take(step, (status) => {
       if (status !== undefined && status >= 0) describe?.(call);
-      call.end();
+      endCall(call, isFailure(status));
     });
   }
 

@@ -37,6 +37,14 @@ export function announced(callback: unknown, before: (args: unknown[]) => void):
   });
 }
 
+/** Also of another realm. */
+export const isError = (value: unknown): boolean => process.getBuiltinModule('node:util').types.isNativeError(value);
+
+export function endCall(call: { fail(): void; end(): void }, hasFailed: boolean): void {
+  if (hasFailed) call.fail();
+  call.end();
+}
+
 export type Class = (new (...args: unknown[]) => object) & { prototype: object };
 
 /** `construct` makes the instance, with `args` as they are by then. */

@@ -1,9 +1,10 @@
 // node-av, at its native classes. Its high-level API and the libraries on top of it all end up there.
 import { attempt } from '../../base/errors.js';
 import { getOrAdd } from '../../base/collections.js';
-import { beginWith, type Call, Exchange, type Step, take } from './exchange.js';
+import { beginWith, type Call, Exchange, isFailure, type Step, take } from './exchange.js';
 import {
   type Class,
+  endCall,
   type Integration,
   intercepted,
   interceptConstruction,
@@ -108,7 +109,8 @@ const read: Hook = (step, _, packet) => {
   if (!scope || !packet) return step.proceed();
   return beginWith(step, scope, undefined, (call, status) => {
     if (status !== 0) {
-      call.discard();
+      if (isFailure(status)) endCall(call, true);
+      else call.discard();
       return;
     }
     const key = keyOf(packet);
@@ -123,12 +125,8 @@ const write: Hook = (step, _, packet) => {
   if (!scope || !packet) return step.proceed();
   const describe = describing(packet);
   return beginWith(step, scope, keyOf(packet), (call, status) => {
-    if (status === undefined) {
-      call.discard();
-      return;
-    }
     describe(call);
-    call.end();
+    endCall(call, isFailure(status));
   });
 };
 

@@ -60,7 +60,7 @@ export function preload(): void {
   if (PRELOADED in process || LAUNCHER.test(script)) return;
   Reflect.defineProperty(process, PRELOADED, { value: true });
   // Bun and Deno have none of the places that we hook. The command's capture still says why nothing is recorded.
-  if (!addon?.isPending) {
+  if (!addon?.stateOf) {
     startCommandCapture(rollingOfEnvironment);
     return;
   }

@@ -1,7 +1,7 @@
 // Every output of sharp goes through its addon's `pipeline(options, callback)`.
 import { statSync } from 'node:fs';
 import { attempt } from '../../base/errors.js';
-import { announced, type Integration, intercept } from './intercept.js';
+import { announced, endCall, type Integration, intercept } from './intercept.js';
 import { lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
@@ -36,7 +36,7 @@ export const sharp: Integration = {
         const bytes = bytesOf({ buffer, file });
         if (bytes !== undefined) span.set('bytes', bytes);
         if (width * height > 0) span.set('pixels', width * height);
-        span.end();
+        endCall(span, Boolean(results[0]));
       });
       try {
         return proceed();

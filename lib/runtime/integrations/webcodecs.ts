@@ -2,7 +2,7 @@
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import type { SteeredSpan } from '../instrument/span.js';
-import { announced, type Class, type Integration, intercept, interceptConstruction } from './intercept.js';
+import { announced, type Class, endCall, type Integration, intercept, interceptConstruction } from './intercept.js';
 import { isHeard, type LazyScope, MediaScopes, noteOnce } from './recording.js';
 import { labelCodecThreads } from './threads.js';
 
@@ -63,8 +63,14 @@ class Waiting {
     return alike?.shift();
   }
 
-  /** After a reset, a close or an error, no output comes. */
-  readonly giveUp = (): void => {
+  /** An error closes the codec. */
+  readonly fail = (): void => {
+    for (const span of [...this.#spans.values()].flat()) endCall(span, true);
+    this.#spans.clear();
+  };
+
+  /** After a reset or a close, no output comes. */
+  giveUp(): void {
     const name = this.scope?.()?.fullName;
     if (name && this.wasFlushed && this.#spans.size > 0) {
       const message = `${name}: some calls got no output with their timestamp, and the figures leave them out. The codec may have dropped those frames.`;
@@ -72,7 +78,7 @@ class Waiting {
     }
     for (const span of [...this.#spans.values()].flat()) span.discard();
     this.#spans.clear();
-  };
+  }
 }
 
 const waitingOf = new WeakMap<object, Waiting>();
@@ -94,7 +100,7 @@ function followConstruction(exports: object, name: string): void {
     media.hasVideo ||= !waiting.isAudio;
     args[0] = {
       output: announced(output, ([item]) => waiting.answer(item as Item)),
-      error: announced(error, waiting.giveUp),
+      error: announced(error, waiting.fail),
     };
     // Its own thread starts here, and the threads that that one starts inherit the name.
     const codec = labelled(name.replace(/(De|En)coder/, '-$1c').toLowerCase(), construct);

@@ -3,23 +3,18 @@ import { getOrAdd } from '../../../base/collections.js';
 import type { Method } from '../intercept.js';
 import { isClass, type Target } from './target.js';
 
-type Relayed = (self: unknown, args: ArrayLike<unknown>, newTarget: Method | undefined) => unknown;
-
 export function moduleHook(targets: Target[]): object {
   // By getter, since the module may assign something else to the relay's name.
-  const relays = new WeakMap<() => unknown, Relayed>();
+  const relays = new WeakMap<() => unknown, Method>();
 
   function handOver(index: number, value?: unknown, depth = 0): unknown {
     targets[index].tell('loaded');
     return targets[index].applyTo(value, depth);
   }
 
-  function relay(index: number, front: Method, getter: () => unknown): Relayed {
-    return getOrAdd(relays, getter, (): Relayed => {
-      const measured = targets[index].applyBehind(front, getter() as Method);
-      return (self, args, newTarget): unknown =>
-        newTarget ? Reflect.construct(measured, args, newTarget) : Reflect.apply(measured, self, args);
-    });
+  /** Returns what the relay is to call. */
+  function relay(index: number, front: Method, getter: () => unknown): Method {
+    return getOrAdd(relays, getter, () => targets[index].applyBehind(front, getter() as Method));
   }
 
   /** Pools send a function's source to their workers, so the relay shows the one that was written. */
@@ -39,5 +34,5 @@ export function moduleHook(targets: Target[]): object {
     return front;
   }
 
-  return { handOver, relay, declare, passOn };
+  return { handOver, relay, declare, passOn, apply: Reflect.apply, construct: Reflect.construct };
 }

@@ -58,7 +58,8 @@ const exportedName = ({ exported }: Specifier): string => ('name' in exported ? 
  */
 function relay(name: string, length: number, index: number, getter: string): string {
   const parameters = Array.from({ length }, (_, place) => `framescope$arg${place}`).join();
-  return `function ${name}(${parameters}){return ${HOOK}.relay(${index},${name},${getter})(this,arguments,new.target)}`;
+  const behind = `${HOOK}.relay(${index},${name},${getter})`;
+  return `function ${name}(${parameters}){return new.target?${HOOK}.construct(${behind},arguments,new.target):${HOOK}.apply(${behind},this,arguments)}`;
 }
 
 /** What its `length` will be. */

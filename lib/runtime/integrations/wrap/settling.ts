@@ -2,19 +2,21 @@
 // order, and a rejection that it ignores is still reported.
 import { getOrAdd } from '../../../base/collections.js';
 import { addon } from '../../addon/load.js';
+import type { Finish } from '../../instrument/finish.js';
 
 const RESOLVED = Promise.resolve();
 
-const waiting = new WeakMap<Promise<unknown>, (() => void)[]>();
+const waiting = new WeakMap<Promise<unknown>, Finish[]>();
 let waitingCount = 0;
 // The hook slows every promise a little, so it is on only while one of ours is pending.
 let stopHook: (() => void) | undefined;
 
 function check(promise: Promise<unknown>): void {
-  const finishers = addon?.isPending?.(promise) ? undefined : waiting.get(promise);
+  const state = addon?.stateOf?.(promise);
+  const finishers = state === 'pending' ? undefined : waiting.get(promise);
   if (!finishers) return;
   waiting.delete(promise);
-  for (const finish of finishers) finish();
+  for (const finish of finishers) finish(state === 'rejected');
   if ((waitingCount -= finishers.length) > 0) return;
   stopHook?.();
   stopHook = undefined;
@@ -25,9 +27,10 @@ function onSettling(promise: Promise<unknown>): void {
   if (waiting.has(promise)) void RESOLVED.then(() => check(promise));
 }
 
-export function whenSettled(promise: Promise<unknown>, finish: () => void): void {
-  if (!addon?.isPending?.(promise)) {
-    finish();
+export function whenSettled(promise: Promise<unknown>, finish: Finish): void {
+  const state = addon?.stateOf?.(promise);
+  if (state !== 'pending') {
+    finish(state === 'rejected');
     return;
   }
   getOrAdd(waiting, promise, () => []).push(finish);

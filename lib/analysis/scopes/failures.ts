@@ -1,0 +1,22 @@
+// The calls of a scope that failed.
+import { type CallTable, frameKey } from '../../recording/tables.js';
+
+const MOST_FRAMES = 1000;
+
+export class Failures {
+  calls = 0;
+  totalNs = 0;
+  longestNs = 0;
+  /** The first ones. */
+  readonly frames: (number | string)[] = [];
+
+  add({ failed, elapsed, frame, frameRest }: CallTable): void {
+    failed?.forEach((hasFailed, row) => {
+      if (!hasFailed) return;
+      this.calls++;
+      this.totalNs += elapsed[row] || 0;
+      this.longestNs = Math.max(this.longestNs, elapsed[row] || 0);
+      if (this.frames.length < MOST_FRAMES) this.frames.push(frameKey(frame[row], frameRest?.[row]));
+    });
+  }
+}
