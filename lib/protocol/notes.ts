@@ -1,4 +1,4 @@
-// What the preload tells a recording beside its calls. lib/recording/metadata.ts reads these entries.
+// What the preload and the command line tell a recording beside its calls. lib/recording/metadata.ts reads these entries.
 import type { MaskedCommand } from '../base/secrets.js';
 
 /** A child process. A later note with the same `id` replaces the earlier. */
@@ -36,4 +36,11 @@ export interface WrapNote {
   target: string;
   scope: string;
   state: (typeof WRAP_STATES)[number];
+}
+
+/** What a whole run used. The CPU time is of all threads and children, and the peak of the largest process. */
+export interface Usage {
+  elapsedNs: number;
+  cpuNs: number;
+  peakBytes?: number;
 }

@@ -11,6 +11,7 @@ import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } fro
 import type { Series } from './file-contents.js';
 import {
   ESTIMATED_COLUMN,
+  FAILED_COLUMN,
   FIXED_COLUMNS,
   newRecording,
   newScope,
@@ -67,7 +68,7 @@ function addTallies(scope: ScopeData, { tallies }: Series): void {
 /** A field gives way to a column or event of the same name. */
 function fieldColumnName(scope: ScopeData, field: string): string {
   const isTaken =
-    [...FIXED_COLUMNS, ESTIMATED_COLUMN].includes(field) ||
+    [...FIXED_COLUMNS, FAILED_COLUMN, ESTIMATED_COLUMN].includes(field) ||
     causeOfColumn(field) !== undefined ||
     scope.metrics.get(field)?.role === 'event';
   return isTaken ? `field:${field}` : field;
@@ -219,11 +220,15 @@ class Assembly {
     return file;
   }
 
-  #addNotes({ run, pass }: SurveyedExecution, { contents }: SurveyedFile, isWhole: boolean): void {
-    const { children, codecs, wraps } = this.recording;
+  #addNotes({ run, pass }: SurveyedExecution, { contents, header }: SurveyedFile, isWhole: boolean): void {
+    const { children, codecs, wraps, usage } = this.recording;
     codecs.push(...contents.codecs);
     wraps.push(...contents.wraps);
-    if (pass === 0 && isWhole) for (const child of contents.children.values()) children.push({ ...child, run });
+    if (pass > 0 || !isWhole) return;
+    for (const child of contents.children.values()) children.push({ ...child, run });
+    // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.
+    const wanted = header.process.position ? 'command' : 'capture';
+    if (contents.usage?.of === wanted && !contents.isRolling) usage.set(run, contents.usage);
   }
 
   /** Each process has its own sync points for a device. */

@@ -61,6 +61,8 @@ export class FileContents {
   readonly codecs: CodecNote[] = [];
   readonly wraps: WrapNote[] = [];
   childCpuNs: number | undefined;
+  /** A command's comes after the capture's own, and takes its place. */
+  usage: EntryOf<'usage'> | undefined;
   /** The latest news of long calls, and the calls that can no longer end. */
   stillOpen: { calls: StoredOpenCall[]; loopStuckNs: number } | undefined;
   readonly leftOpen: StoredOpenCall[] = [];
@@ -104,6 +106,7 @@ export class FileContents {
       else if (entry.type === 'thread')
         getOrAdd(this.threads, entry.id, () => ({ entry, cpuNs: 0, history: new CpuHistory() })).entry = entry;
       else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
+      else if (entry.type === 'usage') this.usage = entry;
       else if (entry.type === 'child') this.children.set(entry.id, { ...this.children.get(entry.id), ...entry });
       else if (entry.type === 'codec') this.codecs.push(entry);
       else if (entry.type === 'wrap') this.wraps.push(entry);

@@ -95,6 +95,14 @@ const threadEntry = v.object({
 
 const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
 
+const usageEntry = v.object({
+  type: v.literal('usage'),
+  of: v.picklist(['capture', 'command']),
+  elapsedNs: count,
+  cpuNs: count,
+  peakBytes: v.optional(count),
+});
+
 const warningEntry = v.object({ type: v.literal('warning'), code: v.string(), message: v.string() });
 
 const journeyEntry = v.object({
@@ -166,6 +174,7 @@ const entry = v.variant('type', [
   seriesEntry,
   threadEntry,
   childrenEntry,
+  usageEntry,
   warningEntry,
   journeyEntry,
   limitsEntry,

@@ -4,7 +4,7 @@ import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
 import type { MisuseName } from '../protocol/misuse.js';
-import type { ChildNote, CodecNote, WrapNote } from '../protocol/notes.js';
+import type { ChildNote, CodecNote, Usage, WrapNote } from '../protocol/notes.js';
 import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
@@ -215,6 +215,8 @@ export interface Recording {
   gaps: Gap[];
   /** By run, for those that `compare --exec` made. A run's partner on the other side has the same key. */
   pairs: Map<number, { key: string; together: boolean }>;
+  /** By run, for those that are whole. It is of a command from its start to its end, or of a capture that the program made. */
+  usage: Map<number, Usage & { of: 'capture' | 'command' }>;
   sampled: SampledProcess[];
   journeys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
@@ -252,6 +254,7 @@ export function newRecording(read: Recording['read']): Recording {
     deaths: [],
     gaps: [],
     pairs: new Map(),
+    usage: new Map(),
     sampled: [],
     journeys: [],
     parents: [''],
@@ -323,4 +326,6 @@ export function threadTitle({ name, named, tid, pid, isWatched }: ThreadData): s
 
 /** The columns that every exported row has. */
 export const FIXED_COLUMNS = ['scope', 'run', 'pass', 'call', 'frame', 'thread', 'start', 'elapsed'];
+/** These two are there only if some row needs them. */
+export const FAILED_COLUMN = 'outcome:failed';
 export const ESTIMATED_COLUMN = 'estimated';

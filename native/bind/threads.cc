@@ -11,6 +11,7 @@
 
 #include "bind/bindings.h"
 #include "bind/node_loop.h"
+#include "os/child_usage.h"
 #include "os/cpu_quota.h"
 #include "os/immortal.h"
 #include "os/thread_names.h"
@@ -92,6 +93,17 @@ Napi::Value isHelperRunning(const Napi::CallbackInfo& info) {
                             std::ranges::any_of(os::listThreads().value_or(std::vector<pid_t>()), isRunningHelper));
 }
 
+void watchChild(const Napi::CallbackInfo& info) { os::child_usage::watch(info[0].As<Napi::Number>().Int32Value()); }
+
+Napi::Value takeChildUsage(const Napi::CallbackInfo& info) {
+  const auto usage = os::child_usage::take(info[0].As<Napi::Number>().Int32Value());
+  if (!usage) return info.Env().Undefined();
+  auto result = Napi::Object::New(info.Env());
+  result.Set("cpuNs", static_cast<double>(usage->cpuNs));
+  result.Set("peakBytes", static_cast<double>(usage->peakBytes));
+  return result;
+}
+
 Napi::Value stayOnThisCpu(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), os::stayOnThisCpu());
 }
@@ -159,6 +171,8 @@ void exportThreads(Napi::Env env, Napi::Object exports) {
   exports.Set("labelThread", Napi::Function::New<labelThread>(env));
   exports.Set("isProcessRunning", Napi::Function::New<isProcessRunning>(env));
   exports.Set("isHelperRunning", Napi::Function::New<isHelperRunning>(env));
+  exports.Set("watchChild", Napi::Function::New<watchChild>(env));
+  exports.Set("takeChildUsage", Napi::Function::New<takeChildUsage>(env));
   exports.Set("stayOnThisCpu", Napi::Function::New<stayOnThisCpu>(env));
   exports.Set("poolSize", Napi::Function::New<poolSize>(env));
   exports.Set("cpuQuota", Napi::Function::New<cpuQuota>(env));

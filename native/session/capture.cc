@@ -8,12 +8,12 @@
 
 #include "os/alarm.h"
 #include "os/file.h"
-#include "sources/children.h"
 #include "sources/journeys.h"
 #include "sources/limits.h"
 #include "sources/memory.h"
 #include "sources/notes.h"
 #include "sources/stages.h"
+#include "sources/usage.h"
 
 namespace framescope::session {
 
@@ -41,7 +41,7 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
                std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
                std::make_shared<sources::StageSource>(*intake_),
                std::make_shared<sources::NoteSource>(*intake_),
-               std::make_shared<sources::ChildrenSource>(),
+               std::make_shared<sources::UsageSource>(),
                std::make_shared<sources::LimitSource>(*intake_),
                std::make_shared<sources::JourneySource>()} {
   // A first rate, from 20 µs, lets the first round tell a jump. That round measures a better one.

@@ -1,5 +1,6 @@
 // No program outlives us, even if we end by SIGKILL, or by another signal that Node cannot listen for.
 import { spawn } from 'node:child_process';
+import { type ChildUsage, usageOf } from './usage.js';
 
 /** What goes with the program: nothing else, its process group, or all that it has started. */
 export type Reach = 'process' | 'group' | 'tree';
@@ -13,6 +14,8 @@ const KILLS: Record<Reach, string> = {
 export interface Guard {
   watch(pid: number | undefined): void;
   dismiss(): void;
+  /** Known once it is dismissed. */
+  usage: Promise<ChildUsage | undefined>;
 }
 
 /** Starts a shell that waits for its input to close, which only our end does. */
@@ -26,5 +29,6 @@ export function startGuard(reach: Reach): Guard {
   return {
     watch: (pid) => pid !== undefined && shell.stdin.write(`${pid}\n`),
     dismiss: () => shell.pid !== undefined && shell.kill('SIGKILL'),
+    usage: usageOf(shell),
   };
 }

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { mapSides, type Sides } from '../../analysis/compare/pairing.js';
 import { type Counting, SIDE_VARIABLE } from '../../protocol/record-request.js';
 import { RecordingFolder } from './recording-folder.js';
-import { inForeground, runInTurn, Runner, type StepListener } from './runner.js';
+import { inForeground, type Job, runInTurn, Runner, type StepListener } from './runner.js';
 import { countingForWork, Pair } from './together.js';
 
 export interface SidesRequest extends Counting {
@@ -12,6 +12,18 @@ export interface SidesRequest extends Counting {
   folder: string;
   runs: number;
   together?: boolean;
+}
+
+/** A command may record nothing, but then neither side may ever do so. */
+function recordingAlike(job: Job, sides: Runner[]): Job {
+  return {
+    async makeRun(run, onStart) {
+      await job.makeRun(run, onStart);
+      const silent = sides.find(({ folder }) => folder.captures().length < folder.files().length);
+      if (silent && sides.some(({ folder }) => folder.captures().length > 0))
+        throw silent.folder.emptiness(silent.name);
+    },
+  };
 }
 
 /** Records both sides, and resolves to their folders. */
@@ -26,7 +38,9 @@ export async function recordSides(
     const launch = inForeground({ stdoutToStderr: true, isOurShell: true, env: { [SIDE_VARIABLE]: name } });
     return new Runner(['/bin/sh', '-c', command], recordings, { name, launch, inPasses: true });
   });
-  await runInTurn(together ? [new Pair(sides)] : [sides.base, sides.new], runs, onStep);
-  for (const side of [sides.base, sides.new]) await side.folder.saveNames();
+  const both = [sides.base, sides.new];
+  const jobs = (together ? [new Pair(sides)] : both).map((job) => recordingAlike(job, both));
+  await runInTurn(jobs, runs, onStep);
+  for (const side of both) await side.folder.saveNames();
   return mapSides(sides, (side) => side.folder.directory);
 }

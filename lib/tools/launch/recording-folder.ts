@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, rmSync, statfsSync } from 'node:fs';
 import { basename, join } from 'node:path';
-import { FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
+import { attempt, FramescopeError, messageOf, systemCodeOf } from '../../base/errors.js';
 import { filesIn } from '../../base/files.js';
 import { checkIsFree, ensureFolder } from '../../base/new-file.js';
 import { NAMES_FILE, RECORDING_EXTENSION } from '../../protocol/file-names.js';
@@ -9,8 +9,12 @@ import { type Counting, RECORD_VARIABLE, type RecordRequest } from '../../protoc
 import { captureOf, peekCapture } from '../../recording/capture-file.js';
 import { surveyFile } from '../../recording/survey.js';
 import { chosenEventList } from '../../runtime/counters/event-list.js';
+import type { Ending } from './run-program.js';
+import { addUsage, writeUsageAlone } from './save-usage.js';
 import { isRunning } from './signals.js';
 import { warn } from './warn.js';
+
+const USAGE_ALONE = `-command${RECORDING_EXTENSION}`;
 
 function passesNeededBy(path: string): number {
   try {
@@ -52,6 +56,23 @@ export class RecordingFolder {
     return filesIn(this.directory, [RECORDING_EXTENSION]).filter((path) => basename(path).startsWith(prefix));
   }
 
+  /** Those that the command's own processes wrote. */
+  captures(): string[] {
+    return this.files().filter((path) => !path.endsWith(USAGE_ALONE));
+  }
+
+  /** A comparison can judge the whole run even of a command that records nothing. */
+  saveUsage(run: number, command: readonly string[], { pid = 0, usage: used, elapsedNs }: Ending): void {
+    if (!used) return;
+    const [usage, files, { comparison }] = [{ ...used, elapsedNs }, this.files(`run${run}-pass0-`), this.forComparison];
+    if (files.length > 0 || !comparison || this.counting.auto) {
+      files.some((path) => attempt(() => addUsage(path, usage)));
+      return;
+    }
+    const position = { session: this.#session, run, pass: 0, comparison };
+    writeUsageAlone(join(this.directory, `run${run}-pass0${USAGE_ALONE}`), { command, pid, position }, usage);
+  }
+
   /** The variables that make a program record itself when it imports framescope. Without a pass, it multiplexes. */
   environment(run: number, pass?: number): NodeJS.ProcessEnv {
     const request: RecordRequest = {
@@ -76,12 +97,17 @@ export class RecordingFolder {
   /** The error for a command that succeeded, and left no file. */
   emptiness(side?: string): FramescopeError {
     const command = `The ${side ? `${side} ` : ''}command`;
-    if (this.files().length > 0) {
+    if (this.captures().length > 0) {
       return new FramescopeError(
         'recording-empty',
         `${command} ran again, but recorded nothing this time. It must do its work at every start. What it recorded before is in ${this.path}.`,
       );
     }
+    if (attempt(() => statfsSync(this.directory).bavail) === 0)
+      return new FramescopeError(
+        'recording-empty',
+        `${command} ran, but nothing was recorded, because the disk of ${this.path} is full.`,
+      );
     const cure = this.counting.auto
       ? 'It must start Node 20.19 or later on Linux, let it load addons, read framescope and write to the folder, and pass on the environment variables that it is given.'
       : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, `record` and `compare --exec` take --auto.';
@@ -90,7 +116,7 @@ export class RecordingFolder {
 
   /** Saves the names of the sampled functions, so that the recording reads on another machine. */
   async saveNames(): Promise<void> {
-    if (!this.counting.stacks || this.files().length === 0) return;
+    if (!this.counting.stacks || this.captures().length === 0) return;
     const { saveNames } = await import('./save-names.js');
     try {
       saveNames(this.files(), this.directory);
@@ -103,7 +129,7 @@ export class RecordingFolder {
 
   /** Those of the recorded processes that have not ended. */
   runningPids(): number[] {
-    return [...new Set(this.files().map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1])))].filter(isRunning);
+    return [...new Set(this.captures().map((path) => Number(/-pid(\d+)/.exec(basename(path))?.[1])))].filter(isRunning);
   }
 
   /** How many passes the program's events take, as its files say. */

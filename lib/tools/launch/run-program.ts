@@ -4,6 +4,7 @@ import { spawnInheriting } from './descriptors.js';
 import { type Reach, startGuard } from './guard.js';
 import { INTERRUPTIONS, OTHER_SIGNALS, statusOf } from './interruption.js';
 import { isShielded, SignalRelay } from './signals.js';
+import { type ChildUsage, usageOf, withOwnPeak } from './usage.js';
 
 // A profiler that is told to stop still has its report to write.
 const GRACE_MS = 10_000;
@@ -25,6 +26,8 @@ export interface Ending {
   interruption?: NodeJS.Signals;
   timedOut: boolean;
   elapsedNs: number;
+  pid?: number;
+  usage?: ChildUsage;
 }
 
 function exitStatusOf(child: ChildProcess): Promise<number> {
@@ -64,7 +67,7 @@ async function runToEnd(
     const startNs = process.hrtime.bigint();
     const child = start();
     guard.watch(child.pid);
-    const status = await exitStatusOf(child);
+    const [status, usage] = await Promise.all([exitStatusOf(child), usageOf(child)]);
     const elapsedNs = Number(process.hrtime.bigint() - startNs);
     // Its pid may be another's from now on.
     guard.dismiss();
@@ -75,6 +78,8 @@ async function runToEnd(
       interruption,
       timedOut: false,
       elapsedNs,
+      pid: child.pid,
+      usage: usage && withOwnPeak(usage, await guard.usage),
     };
   } finally {
     guard.dismiss();

@@ -96,6 +96,8 @@ export class Runner implements Job {
     const { auto } = this.folder.counting;
     const ending = await (auto ? withPreload(words, auto.preload, start) : start());
     if (addon) salvageLeftovers(addon, salvage);
+    // A profiler's own work would be in it. A run's times are those of its first pass.
+    if (words === this.command && !pass) this.folder.saveUsage(run, words, ending);
     return ending;
   }
 
