@@ -65,8 +65,17 @@ export async function report(recording: string, options: ReadingOptions & Report
 
 /** What `framescope compare --json` prints. */
 export async function compare(base: string, next: string, options: CompareOptions = {}): Promise<Comparison> {
-  checkRequest('compare()', [base, next], options, ['scope', 'aggregate', 'skip', 'metric', 'statistic', 'failAbove']);
-  const { scope, aggregate, skip, metric, statistic, failAbove } = options;
+  checkRequest('compare()', [base, next], options, [
+    'scope',
+    'aggregate',
+    'skip',
+    'metric',
+    'statistic',
+    'failAbove',
+    'failUnknown',
+  ]);
+  const { scope, aggregate, skip, metric, statistic, failAbove, failUnknown = false } = options;
+  if (typeof failUnknown !== 'boolean') throw invalid(`failUnknown must be true or false, not ${shown(failUnknown)}.`);
   if (metric !== undefined) checkName(metric, 'metric');
   if (statistic !== undefined) checkChoice(statistic, STATISTICS, 'statistic');
   if (failAbove !== undefined && !(Number.isFinite(failAbove) && failAbove >= 0))

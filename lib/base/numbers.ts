@@ -31,3 +31,7 @@ export function formatCount(value: number | null): string {
 export function formatPercent(share: number | null): string {
   return share === null ? MISSING : `${formatCount(100 * share)}%`;
 }
+
+export function formatBytes(bytes: number | null): string {
+  return bytes === null ? MISSING : `${formatCount(Math.round(bytes / 1e5) / 10)} MB`;
+}

@@ -8,7 +8,6 @@ import type { Sides } from '../analysis/compare/pairing.js';
 import { checkMetricWhenTogether, STATISTICS } from '../analysis/compare/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
 import { maskShellLine } from '../base/secrets.js';
-import type { GateOptions } from '../output/compare/gate.js';
 import type { Section } from '../output/document.js';
 import { toWindow } from '../recording/window.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
@@ -18,7 +17,12 @@ import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 import { countingOf, type RecordingFlags, recordingOptions } from './recording-options.js';
 
-interface Options extends PresentOptions, CompareOptions, GateOptions, RecordingFlags {
+// On one screen.
+const MOST_REASONS = 2;
+const MOST_WARNINGS = 2;
+
+interface Options extends PresentOptions, CompareOptions, RecordingFlags {
+  all?: boolean;
   exec?: boolean;
   together?: boolean;
   output?: string;
@@ -58,46 +62,48 @@ async function compareSides(base: string, next: string, options: Options, comman
   checkFlags(options, command);
   const paths = options.exec ? await recordWithProgress({ base, new: next }, options) : { base, new: next };
   const names = [base, next].map((side) => (options.exec ? maskShellLine(side)[0] : side));
-  const [{ compareRecordings }, { compareDocument }, { compareComment }, { objectionsTo }] = await Promise.all([
-    import('../analysis/results/from-files.js'),
-    import('../output/compare/document.js'),
-    import('../output/compare/comment.js'),
-    import('../output/compare/gate.js'),
-  ]);
+  const [{ compareRecordings }, { compareBrief }, { compareDocument }, { compareComment }, { gateLines }] =
+    await Promise.all([
+      import('../analysis/results/from-files.js'),
+      import('../output/compare/brief.js'),
+      import('../output/compare/document.js'),
+      import('../output/compare/comment.js'),
+      import('../output/compare/gate.js'),
+    ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recordings } = await compareRecordings(paths, options, onProgress);
     const pageOf = async (): Promise<Section[]> =>
       (await import('../output/page/compare-page.js')).comparePage(result, recordings, options);
-    const textOf = (): Section[] => (options.markdown ? compareComment(result, options) : compareDocument(result));
+    const textOf = (): Section[] =>
+      (options.markdown ? compareComment : options.all ? compareDocument : compareBrief)(result);
     return { result, ...(await layOut(options, textOf, pageOf)) };
   });
-  await present({ title: `framescope compare: ${names.join(' → ')}`, ...shown }, options);
-  for (const { scope, fails, words } of objectionsTo(shown.result, options)) {
-    say(`${scope.name} ${words}`);
-    if (fails) process.exitCode = 1;
-  }
+  const isBrief = !options.all && !options.json && !options.markdown;
+  const mostWarnings = isBrief ? MOST_WARNINGS : undefined;
+  await present({ title: `framescope compare: ${names.join(' → ')}`, ...shown, mostWarnings }, options);
+  for (const line of gateLines(shown.result, isBrief ? MOST_REASONS : Infinity)) say(line);
+  if (shown.result.gate?.passes === false) process.exitCode = 1;
 }
 
 export function addCompare(program: Command): void {
   const command = program
     .command('compare')
-    .summary('compare two implementations frame by frame')
-    .description(
-      'Match the frames of two sides, and show how much slower the new one is, in which frames, and where the lost time went.',
-    )
+    .summary('compare two builds or settings')
+    .description("Say whether the new side's whole run is slower, and which scopes, frames and functions explain that.")
     .argument('<base>', `${RECORDING_HELP}; with --exec, a shell command`)
     .argument('<new>', 'the same for the new side')
     .addOption(new Option('--aggregate <how>', "how a frame's runs are folded").choices(AGGREGATES).default('median'))
     .option('--skip <n>', "leave out each thread's first calls, as warm-up", wholeNumber(0, Number.MAX_SAFE_INTEGER))
-    .option('--scope <name>', 'compare only this scope')
+    .option('--scope <name>', 'compare only this scope, and let only it fail the build')
+    .option('--all', "show every scope's details, and every warning")
     .option('--metric <name>', 'what to judge: a counter or a field (default: elapsed, or CPU work with --together)')
     .addOption(new Option('--statistic <name>', 'what to take of it in each run').choices(STATISTICS).default('total'))
     .option(
       '--fail-above <percent>',
-      'exit with 1 if the whole interval is a slowdown above this; it is also what "same" must rule out, in place of 5',
+      'exit with 1 if the whole run or a scope is shown to be slower by more, or more calls fail; it is also what "same" must rule out, in place of 5',
       percentage(Infinity),
     )
-    .option('--fail-unknown', 'exit with 1 if a scope is inconclusive')
+    .option('--fail-unknown', 'also exit with 1 while such a slowdown is not ruled out')
     .addOption(markdownOption())
     .option('--exec', 'record both sides, interleaving their runs')
     .addOption(
@@ -111,7 +117,7 @@ export function addCompare(program: Command): void {
       'after',
       examples(
         'compare old-rec new-rec --html compare.html',
-        "compare --exec 'node old.js' 'node new.js' --statistic p99",
+        "compare --exec 'node app.js' 'UV_THREADPOOL_SIZE=8 node app.js'",
         "compare --exec --together 'node old.js' 'node new.js' --fail-above 3 --markdown",
       ),
     )

@@ -32,17 +32,21 @@ export interface Presentation {
   text?: Section[];
   /** What the page shows, if one was asked for. */
   page?: Section[];
+  /** Beyond so many, the terminal gets only the warnings' codes. */
+  mostWarnings?: number;
 }
 
 /** Prints a result as text or JSON, and writes its page. */
 export async function present(
-  { title, result, text, page }: Presentation,
+  { title, result, text, page, mostWarnings = Infinity }: Presentation,
   { html, markdown }: PresentOptions,
 ): Promise<void> {
   if (text && markdown) printLines((await import('../output/markdown.js')).toMarkdown(text, result.warnings));
   else if (text) printLines((await import('../output/document.js')).toLines(text));
   else printJson(result);
-  printWarnings(result.warnings);
+  const unshown = result.warnings.slice(mostWarnings);
+  printWarnings(result.warnings.slice(0, mostWarnings));
+  if (unshown.length > 0) say(`--all has more warnings: ${[...new Set(unshown.map(({ code }) => code))].join(', ')}`);
   if (!page || html === undefined) return;
   const { toPage } = await import('../output/page/page.js');
   await runInterruptibly(newFileSteps([[html, [toPage(title, page, result.warnings)]]]));

@@ -2,9 +2,10 @@
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
 import { isTime } from '../protocol/generic-events.js';
 
-/** With its sign: +9.1%. */
+/** With its sign, and to a hundredth of a percent at most: +9.1%. */
 export function formatChange(share: number | null): string {
-  return `${share !== null && share > 0 ? '+' : ''}${formatPercent(share)}`;
+  const rounded = share !== null && Math.abs(share) < 0.01 ? Math.round(1e4 * share) / 1e4 + 0 : share;
+  return `${rounded !== null && rounded > 0 ? '+' : ''}${formatPercent(rounded)}`;
 }
 
 export function formatRatio(ratio: number | null): string {

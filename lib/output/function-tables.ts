@@ -42,12 +42,12 @@ export function mainFunction(functions: HotFunction[] = [], width = NAME_WIDTH.c
   return labelOf(hottest).length > width ? shortened(hottest.name, width) : labelOf(hottest);
 }
 
-export function changedFunctionsTable(functions: FunctionComparison[] = []): Table {
+export function changedFunctionsTable(functions: FunctionComparison[] = [], per: 'call' | 'run' = 'call'): Table {
   const rows = functions.map((each): FunctionRow => [
     functionCell(labelOf(each)),
     ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
   ]);
-  return functionTable('Functions whose own time changed, in the mean call', ['base', 'new', 'diff'], rows, 8);
+  return functionTable(`Functions whose own time changed, in the mean ${per}`, ['base', 'new', 'diff'], rows, 8);
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {

@@ -14,6 +14,9 @@ export function namedBudgetMs(budgetsMs: Record<string, number>, fullName: strin
 /** The preload makes these scopes' calls, so advice on how to use the library does not apply to them. */
 export const isAutomatic = (fullName: string): boolean => /^(sharp|node-av|webcodecs|wrapped):/.test(fullName);
 
+/** Of those, the ones that nobody asked for by name. */
+export const isOfLibrary = (fullName: string): boolean => isAutomatic(fullName) && !fullName.startsWith('wrapped:');
+
 /** Reads `16.7` or `decode=16.7`, as a name and milliseconds. Undefined if it is neither. */
 export function parseBudget(text: string): [string, number] | undefined {
   const [, scope = ALL_OTHERS, amount = ''] = /^(?:(.+)=)?(\d+\.?\d*|\.\d+)(?: ?ms)?$/s.exec(text) ?? [];

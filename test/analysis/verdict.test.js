@@ -5,10 +5,14 @@ import { compareTexts, runText, steadyRuns } from '../support/comparing.js';
 import { expectBetween, test } from '../support/project.js';
 
 const QUIET = [10, 10.1, 9.9, 10.05, 9.95];
-const figuresOf = (values, arePairs) =>
-  values.map((value, run) => ({ run, value, pair: arePairs ? `${run}` : undefined }));
+// All that these runs differ by is time in the run queue, which the CPU time of sides that ran together lacks.
+const figuresOf = (values, arePairs, { together }) =>
+  values.map((value, run) => ({ run, value, heldNs: together ? 0 : value, pair: arePairs ? `${run}` : undefined }));
 const judgeValues = (base, next, { arePairs, ...terms } = {}) =>
-  judge({ base: figuresOf(base, arePairs), new: figuresOf(next, arePairs) }, { tolerance: 0.05, ...terms });
+  judge(
+    { base: figuresOf(base, arePairs, terms), new: figuresOf(next, arePairs, terms) },
+    { tolerance: 0.05, ...terms },
+  );
 
 describe('on seeded simulations', () => {
   const NOISES = {
@@ -34,6 +38,18 @@ describe('on seeded simulations', () => {
         expect(shareOf(['slower', 'faster'], noise, way, runs, 1), `${runs} runs`).toBeLessThanOrEqual(0.05);
         expect(shareOf(['same'], noise, way, runs, 1.1), `${runs} runs`).toBeLessThanOrEqual(0.02);
       }
+    },
+  );
+
+  test.for(Object.keys(NOISES))(
+    'with %s noise, identical sides seldom differ in the whole run or in any of 8 scopes',
+    (noise) => {
+      const random = uniformFrom(7);
+      const side = () => Array.from({ length: 5 }, () => NOISES[noise](random));
+      const differs = (among) =>
+        ['slower', 'faster'].includes(judgeValues(side(), side(), { arePairs: true, together: true, among }).verdict);
+      const alarms = Array.from({ length: 1000 }, () => [2, 2, ...Array(8).fill(8)].some(differs)).filter(Boolean);
+      expect(alarms.length).toBeLessThanOrEqual(50);
     },
   );
 
@@ -68,16 +84,21 @@ test('runs that are all alike have an interval of nothing', () => {
 });
 
 describe('a wild run', () => {
+  // The frames of a run over 20 ms spend `heldMs` in the run queue.
+  const held = (times, heldMs) =>
+    times.map((ms) => `elapsed_ms,cause:run-queue\n${`${ms},${ms > 20 ? 1e6 * heldMs : 0}\n`.repeat(20)}`);
+
   test.for([
     ['new', QUIET, [13, 13.1, 26, 12.9, 13.05], 'slower'],
     ['base', [10, 10.1, 26, 10.05, 9.95], [13, 13.1, 13, 12.9, 13.05], 'slower'],
     ['new', QUIET, [10, 10.1, 26, 10.05, 9.95], 'same'],
-  ])('of the %s side is left out, with a warning', ([side, base, next, verdict]) => {
-    expect(compareTexts(steadyRuns(base), steadyRuns(next))).toMatchObject({
+  ])('of the %s side is left out if it waited for a CPU, and counts if it worked', ([side, base, next, verdict]) => {
+    expect(compareTexts(held(base, 13), held(next, 13))).toMatchObject({
       verdict,
       oddRuns: [{ side, run: 2, value: 20 * 26e6 }],
       codes: ['odd-run'],
     });
+    expect(compareTexts(held(base, 3), held(next, 3))).toMatchObject({ verdict: 'unknown', oddRuns: [] });
   });
 
   test('that would fit the other side counts', () => {
@@ -120,6 +141,36 @@ test.for([
   const scope = compareTexts(steadyRuns(QUIET, frames), steadyRuns([5, 5.1, 4.9], matched));
   expect(scope.verdict).toBe(verdict);
   expect(scope.change.estimate === null).toBe(verdict === 'unknown');
+});
+
+describe('the number of calls', () => {
+  const judged = (ms, frames) =>
+    compareTexts(
+      steadyRuns(QUIET, 100),
+      steadyRuns(
+        QUIET.map((each) => (each * ms) / 10),
+        frames,
+      ),
+    );
+
+  test.for([
+    ['twice as many are slower', 10, 200, 'slower', 1],
+    ['so are twenty times as many, of which few match', 10, 2000, 'slower', 19],
+    ['more that are quicker are the same', 5, 200, 'same', 0],
+    ['fewer are faster', 10, 80, 'faster', -0.2],
+    ['fewer that fill the same time are slower', 12.5, 80, 'slower', 0.25],
+  ])('%s', ([, ms, frames, verdict, change]) => {
+    expect(judged(ms, frames)).toMatchObject({
+      verdict,
+      change: { estimate: expect.closeTo(change, 6) },
+      calls: { base: 100, new: frames },
+    });
+  });
+
+  test('one run with more of them is not passed over', () => {
+    const next = QUIET.map((ms, run) => runText(run === 2 ? 30 : 20, () => ms));
+    expect(compareTexts(steadyRuns(QUIET), next)).toMatchObject({ verdict: 'unknown', isOfAllCalls: true });
+  });
 });
 
 describe('the tail', () => {

@@ -14,19 +14,20 @@ const TENTH_MORE = [11, 11.1, 10.9];
 
 test.for([
   [TENTH_MORE, ['--fail-above', '5'], 1, /slower by at least/],
-  [TENTH_MORE, ['--fail-above', '9%'], 0, /may or may not be above 9%.*cannot judge/],
+  [TENTH_MORE, ['--fail-above', '9%'], 0, /cannot judge.*may or may not be above 9%/],
   [
     TENTH_MORE,
     ['--fail-above', '9', '--fail-unknown'],
     1,
-    /is slower, and may or may not be above 9%, so --fail-unknown fails/,
+    /--fail-unknown fails the build.* is slower, and may or may not be above 9%/,
   ],
   [TENTH_MORE, ['--fail-above', '20', '--fail-unknown'], 0, /^$/],
   [[9, 9.1, 8.9], ['--fail-above', '0', '--fail-unknown'], 0, /^$/],
   [QUIET, ['--fail-unknown'], 0, /^$/],
-  [NOISY, ['--fail-above', '5'], 0, /cannot judge.*About \d+ runs a side.*--together/],
+  [NOISY, ['--fail-above', '5'], 0, /cannot judge.*Try --runs \d+/],
   [NOISY, ['--fail-unknown'], 1, /inconclusive/],
-  [[20], ['--fail-above', '5'], 0, /cannot judge.*1 whole run/],
+  [[20], ['--fail-above', '5'], 0, /cannot judge.*inconclusive/],
+  [[9.5, 9.7, 9.8], ['--fail-above', '3', '--fail-unknown'], 0, /^$/],
   [QUIET, ['--together'], 2, /--together says how to record, so it needs --exec/],
   [QUIET, ['--exec', '--together', '--metric', 'elapsed'], 2, /wait for each other/],
 ])('runs of %j ms against 10, with %j, end with %i', async ([times, flags, status, message], { project }) => {
@@ -40,7 +41,7 @@ test.for([
 test('random stalls are named as such, and folded figures as folded', async ({ project }) => {
   const stalled = QUIET.map((ms, run) => runText(100, (frame) => (frame === 10 * run ? 1000 : 0.99 * ms)));
   writeSides(project, steadyRuns(QUIET, 100), stalled);
-  const text = (await project.cliOk('compare', 'base', 'new')).stdout.replaceAll(/\s+/g, ' ');
+  const text = (await project.cliOk('compare', 'base', 'new', '--all')).stdout.replaceAll(/\s+/g, ' ');
   expect(text).toMatch(
     /98% slower.* Random stalls hit other frames in each run: the mean new run loses 990 ms in 1 call/,
   );
@@ -110,7 +111,7 @@ describe('--markdown', () => {
     writeSides(project, steadyRuns(QUIET), steadyRuns(TENTH_MORE));
     expect(await project.cli('compare', 'base', 'new', '--markdown', '--fail-above', '5')).toMatchObject({
       status: 1,
-      stdout: expect.stringContaining('which is above 5%, so the build fails.'),
+      stdout: expect.stringContaining('The build fails: :frames is slower by at least'),
     });
   });
 
@@ -142,8 +143,8 @@ describe('--together', () => {
     const command = together(
       project,
       `fs.appendFileSync('cpus', /Cpus_allowed_list:\\s*(.*)/.exec(fs.readFileSync('/proc/self/status', 'utf8'))[1] + '\\n');
-      domain('m').range('plain').run(() => {});
-      ${FRAMES}`,
+      ${FRAMES}
+      domain('m').range('plain').run(() => {});`,
       ...['--json', '-o', 'sides'],
     );
     const [lastCpu] = /\d+$/.exec(/Cpus_allowed_list:.*/.exec(readFileSync('/proc/self/status', 'utf8'))[0]);
@@ -157,11 +158,14 @@ describe('--together', () => {
     expect(project.read('cpus')).toBe(`${lastCpu}\n`.repeat(10));
     expect(result).toMatchObject({
       together: true,
-      scopes: [{ name: 'm:f', verdict: 'slower', change: { paired: true }, timeMetric: 'task-clock' }],
+      whole: { elapsed: { unknownBecause: 'not-measured' }, cpu: { verdict: 'slower' } },
+      scopes: [
+        { name: 'm:f', verdict: 'slower', change: { paired: true }, timeMetric: 'task-clock' },
+        { name: 'm:plain' },
+      ],
     });
     expect(result.scopes[0].judged.metric).toMatch(/^(task-clock|instructions)/);
     expectBetween(result.scopes[0].change.estimate, 0.5, 1.6);
-    expect(codesOf(result)).toContain('unjudged-scopes');
     expect((await project.cliJson('compare', 'sides/base', 'sides/new', '--json')).scopes).toEqual(result.scopes);
     expect((await project.cliOk('compare', 'sides/base', 'sides/new')).stdout).toContain(
       'measures work and not waiting',
@@ -243,39 +247,56 @@ describe('--together', () => {
   });
 });
 
-test("the manual's workflow fails on a planted slowdown, and posts the function", async ({ project }) => {
+test("the manual's workflow fails on a planted slowdown, and keeps one comment of its own", async ({ project }) => {
   const [, workflow] = /^```yml\n([^]*?)^```$/m.exec(readFileSync(join(root, 'docs/guides/ci-gate.md'), 'utf8'));
   const [build, compare, post] = parse(workflow).jobs.compare.steps.filter(({ run }) => run);
-  for (const side of ['base', 'new']) {
-    const manifest = { name: 'app', dependencies: { framescope: `file:${root}` } };
-    project.write(`${side}/package.json`, JSON.stringify(manifest));
-    project.write(
-      `${side}/bench.mjs`,
-      `import { domain } from 'framescope'; ${burner('ordinary')} ${burner('planted')}
-      const frame = domain('m').frames('f');
-      for (let id = 0; id < 50; id++) frame.run(id, () => ordinary(2e6) + ${side === 'new' ? 'planted(2e6)' : 0});`,
-    );
-  }
-  // GitHub is out of reach, so its command only notes what it is asked to post.
-  project.write('bin/gh', '#!/bin/sh\necho "$@" > posted\n', 0o755);
+  // GitHub is out of reach, so its command only notes what it is asked to do. The list of comments is a file.
+  project.write(
+    'bin/gh',
+    `#!/bin/bash
+    case "$*" in *--paginate*) jq -r "\${@: -1}" comments.json ;; *) echo "$@" > posted ;; esac`,
+    0o755,
+  );
   const env = {
     PATH: project.path('bin') + delimiter + process.env.PATH,
     GITHUB_STEP_SUMMARY: 'summary.md',
-    PULL_REQUEST: 'the-pull-request',
+    GITHUB_REPOSITORY: 'a/b',
+    PULL_REQUEST: '7',
     npm_config_offline: 'true',
     npm_config_ignore_scripts: 'true',
   };
   const step = ({ run }) => project.run(['bash', '-e', '-c', run], env);
-  await step({ run: 'for side in base new; do (cd $side && npm install --package-lock-only); done' });
+  const commit = (extra) => {
+    project.write(
+      'new/bench.mjs',
+      `import { domain } from 'framescope'; ${burner('ordinary')} ${burner('planted')}
+      const frame = domain('m').frames('f');
+      for (let id = 0; id < 50; id++) frame.run(id, () => ordinary(2e6) + ${extra});`,
+    );
+    return step({ run: 'cd new; git add .; git -c user.name=test -c user.email=test@example.com commit -qm change' });
+  };
+  project.write('new/package.json', JSON.stringify({ name: 'app', dependencies: { framescope: `file:${root}` } }));
+  await step({ run: 'cd new; git init -q; npm install --package-lock-only' });
+  await commit('0');
+  await commit('planted(2e6)');
+  const others = [
+    { id: 1, user: { login: 'github-actions[bot]' }, body: 'Coverage' },
+    { id: 2, user: { login: 'reader' }, body: '<!-- framescope -->' },
+  ];
+  project.write('comments.json', JSON.stringify(others));
+
   expect(await step(build)).toMatchObject({ status: 0 });
   expect(await step(compare)).toMatchObject({ status: 1, stderr: expect.stringContaining('m:f is slower') });
   expect(await step(post)).toMatchObject({ status: 0 });
-  expect(project.read('posted')).toMatch(/^pr comment the-pull-request .*--body-file comment.md/);
-  expect(project.read('comment.md')).toMatch(/^### framescope: 1 slower[^]*planted .*takes about/);
-  expect(project.read('summary.md')).toBe(project.read('comment.md'));
+  expect(project.read('posted')).toBe('api repos/a/b/issues/7/comments -F body=@comment.md\n');
+  const comment = project.read('comment.md');
+  expect(comment).toMatch(/^### framescope: the whole run is slower, and the gate fails[^]*planted .*takes about/);
+  expect(comment).toContain(project.read('summary.md'));
 
+  project.write('comments.json', JSON.stringify([...others, { ...others[0], id: 3, body: comment }]));
   project.write('new/bench.mjs', 'process.exit(3);');
   expect(await step(compare)).toMatchObject({ status: 3 });
   await step(post);
   expect(project.read('comment.md')).toMatch(/^The comparison failed/);
+  expect(project.read('posted')).toBe('api -X PATCH repos/a/b/issues/comments/3 -F body=@comment.md\n');
 });

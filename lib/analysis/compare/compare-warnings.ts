@@ -1,9 +1,11 @@
 import { formatPercent } from '../../base/numbers.js';
 import type { Warning, WarningCode } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
-import { hasCalls, type Recording } from '../../recording/model.js';
+import { isOfLibrary } from '../../protocol/scope-names.js';
+import type { Recording } from '../../recording/model.js';
 import { callsAtOnceIn } from '../scopes/calls-at-once.js';
-import { mapSides, type ScopePair, SIDES, type Sides } from './pairing.js';
+import type { LeftOutScope } from './left-out.js';
+import { mapSides, SIDES, type Sides } from './pairing.js';
 import type { ComparedScope } from './scope-comparison.js';
 import { approximationWarnings, recordingWarnings } from '../scopes/scope-warnings.js';
 
@@ -12,7 +14,7 @@ const LEAST_SIDE_BY_SIDE = 0.75;
 const NAMED_ODD_RUNS = 5;
 
 function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce: Sides<number>): Warning[] {
-  const { name, unmatched, change, verdict, runs, judgedRuns, oddRuns, judged, overlap } = result;
+  const { name, unmatched, change, runs, judgedRuns, oddRuns, judged, overlap, isOfAllCalls, failed } = result;
   const warnings: Warning[] = [];
   const warn = (code: WarningCode, message: string): number => warnings.push({ code, message: `${name}: ${message}.` });
   if (isSameProgram)
@@ -20,10 +22,10 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
       'same-program',
       'both sides ran almost exactly the same instructions in every frame. Check that one build was not measured twice',
     );
-  if (unmatched.base + unmatched.new > 0) {
+  if (unmatched.base + unmatched.new > Math.ceil(failed.base + failed.new)) {
     warn(
       'unmatched',
-      `${counted(unmatched.base, 'frame')} of the base and ${counted(unmatched.new, 'frame')} of the new side have no partner, and are left out`,
+      `${counted(unmatched.base, 'frame')} of the base and ${counted(unmatched.new, 'frame')} of the new side have no partner, and ${isOfAllCalls ? 'count only in the verdict' : 'are left out'}`,
     );
   }
   if (judgedRuns.base + judgedRuns.new < runs.base + runs.new) {
@@ -39,10 +41,10 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
     });
     warn(
       'odd-run',
-      `the verdict leaves out ${counted(oddRuns.length, 'run')} far from the rest: ${named.join('; ')}. If that happens again on one side, it may be the program's own doing`,
+      `the verdict leaves out ${counted(oddRuns.length, 'run')} that waited far longer for a CPU than the rest: ${named.join('; ')}`,
     );
   }
-  if (overlap !== undefined && overlap < LEAST_SIDE_BY_SIDE) {
+  if (overlap !== undefined && overlap < LEAST_SIDE_BY_SIDE && !isOfLibrary(name)) {
     warn(
       'ran-apart',
       `the sides were in this scope at the same time for only ${formatPercent(overlap)} of it, so they did not meet the same noise, and the interval is wider. One may start later, or wait for a lock that they share. A longer input helps`,
@@ -66,7 +68,8 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
   if (alone.length > 0)
     warn('different-events', `only one side counted ${alone.join(', ')}. Record both with the same events`);
   if (
-    verdict === 'unknown' &&
+    result.unknownBecause === 'noise' &&
+    !isOfLibrary(name) &&
     // What both runs of a pair share is not in its interval.
     !change.paired &&
     change.noise !== null &&
@@ -82,17 +85,19 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
   return warnings;
 }
 
-/** `pairs` also has the scopes that were not compared, because they lack the metric. */
+/** `metric` is the one that some scopes may lack. */
 export function comparisonWarnings(
   recordings: Sides<Recording>,
-  pairs: ScopePair[],
   compared: ComparedScope[],
+  leftOut: LeftOutScope[],
   metric: string,
 ): Warning[] {
-  const paired = mapSides(recordings, (_, side) => new Set(pairs.map((pair) => pair[side])));
+  const paired = mapSides(recordings, (_, side) => compared.map(({ pair }) => pair[side]));
+  const namesOf = (wanted: LeftOutScope['because']): string =>
+    leftOut.flatMap(({ name, because }) => (because === wanted ? name : [])).join(', ');
   const atOnce = new Map([
-    ...callsAtOnceIn(recordings.base, [...paired.base]),
-    ...callsAtOnceIn(recordings.new, [...paired.new]),
+    ...callsAtOnceIn(recordings.base, paired.base),
+    ...callsAtOnceIn(recordings.new, paired.new),
   ]);
   const warnings = compared.flatMap((each) =>
     scopeWarningsOf(
@@ -100,12 +105,10 @@ export function comparisonWarnings(
       mapSides(each.pair, (scope) => atOnce.get(scope)?.mean ?? 1),
     ),
   );
-  const judged = new Set(compared.map(({ pair }) => pair));
-  const unjudged = pairs.filter((pair) => !judged.has(pair)).map((pair) => pair.new.name);
-  if (unjudged.length > 0)
+  if (namesOf('no-metric'))
     warnings.push({
       code: 'unjudged-scopes',
-      message: `These scopes have no ${metric}, and are left out: ${unjudged.join(', ')}.`,
+      message: `These scopes have no ${metric}, and are left out: ${namesOf('no-metric')}.`,
     });
   const machines = mapSides(recordings, ({ processes }) =>
     processes
@@ -120,12 +123,8 @@ export function comparisonWarnings(
     });
   }
   for (const side of SIDES) {
-    const alone = recordings[side].scopes.filter((scope) => hasCalls(scope) && !paired[side].has(scope));
-    if (alone.length > 0)
-      warnings.push({
-        code: 'unmatched-scopes',
-        message: `Only the ${side} side has ${alone.map(({ name }) => name).join(', ')}.`,
-      });
+    const alone = namesOf(`only-${side}`);
+    if (alone) warnings.push({ code: 'unmatched-scopes', message: `Only the ${side} side has ${alone}.` });
     warnings.push(
       ...recordingWarnings(recordings[side]).map(({ code, message }) => ({ code, message: `${side}: ${message}` })),
     );

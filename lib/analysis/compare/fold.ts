@@ -3,7 +3,7 @@ import { gather, identityOrder } from '../../base/order.js';
 import { insertionSort } from '../../base/select.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { type CallTable, filterRows } from '../../recording/tables.js';
+import { type CallTable, filterRows, withoutFailed } from '../../recording/tables.js';
 import { readWhole } from '../../recording/whole-tables.js';
 import { type Keys, matchRows, scatter, threadNamesOf, UNMATCHED } from './match.js';
 import { ELAPSED, type JoinedRun, joinedRuns } from '../scopes/passes.js';
@@ -144,7 +144,7 @@ export function foldTables(
   { aggregate, skip = 0 }: FoldOptions = {},
 ): Folded {
   const kept = skip === 0 ? tables : tables.map((table) => filterRows(table, (row) => table.call[row] >= skip));
-  return foldRuns(joinedRuns(kept, threadNames), aggregate);
+  return foldRuns(joinedRuns(kept.map(withoutFailed), threadNames), aggregate);
 }
 
 /** Reads a scope whole. It must have calls. */

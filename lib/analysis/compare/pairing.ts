@@ -1,6 +1,5 @@
 // Lines two recordings up: scope with scope, frame with frame, metric with metric.
 import { groupBy } from '../../base/collections.js';
-import { FramescopeError } from '../../base/errors.js';
 import { gather } from '../../base/order.js';
 import { inStretches } from '../../base/stretches.js';
 import { findGenericEvent } from '../../protocol/generic-events.js';
@@ -46,6 +45,7 @@ export function runsOf({ executions }: ScopeData): number[] {
   return [...new Set(executions.map(({ run }) => run))];
 }
 
+/** By name, or else whatever their names if each side has one. */
 function matchScopes(recordings: Sides<Recording>): Sides<ScopeData>[] {
   const called = mapSides(recordings, ({ scopes }) => scopes.filter(hasCalls));
   const namesakes = groupBy(called.base, ({ name }) => name);
@@ -58,12 +58,7 @@ function matchScopes(recordings: Sides<Recording>): Sides<ScopeData>[] {
   for (const only of [called, mapSides(called, (scopes) => scopes.filter(({ kind }) => kind === 'frames'))]) {
     if (only.base.length === 1 && only.new.length === 1) return [mapSides(only, ([scope]) => scope)];
   }
-  const names = mapSides(called, (scopes) => scopes.map(({ name }) => name).join(', ') || 'none');
-  const cure = (recordings.base.window ?? recordings.new.window) ? 'Choose another window' : 'Name them alike';
-  throw new FramescopeError(
-    'nothing-in-common',
-    `The sides share no scope. The base has ${names.base}, and the new side ${names.new}. ${cure}, or pick one with --scope.`,
-  );
+  return [];
 }
 
 /** Gives every spelling and every name of one event the same text. */

@@ -25,6 +25,7 @@ import { type RandomStalls, StallFinder } from './random-stalls.js';
 import { type Pairs, Ranking } from '../stats/ranking.js';
 import type { FunctionComparison } from '../stacks/function-comparison.js';
 import { CPU_TIME, namesOf } from './verdict/judged-metric.js';
+import type { RunTotal } from './verdict/run-totals.js';
 import { ScopeJudge, type ScopeVerdict, type Setting } from './verdict/scope-judge.js';
 import { whatIf, type WhatIf } from '../stats/what-if.js';
 
@@ -71,6 +72,7 @@ export interface ComparedScope {
   result: ScopeComparison;
   /** Both sides ran almost exactly the same instructions in every frame. */
   isSameProgram: boolean;
+  runTotals: Sides<RunTotal[]>;
 }
 
 /** One in a hundred frames is listed. */
@@ -102,7 +104,7 @@ export class ScopeComparer {
     const { base, new: next } = namesOf(pair, setting.together ? CPU_TIME : ELAPSED);
     this.#timeNames = base && next ? { base, new: next } : { base: ELAPSED, new: ELAPSED };
     this.#causes = setting.together ? undefined : new CauseComparer(pair);
-    this.#judge = new ScopeJudge(pair, setting, mostHeld);
+    this.#judge = new ScopeJudge(pair, setting, this.#timeNames, mostHeld);
     this.#stalls = new StallFinder(mapSides(pair, runsOf));
     const time = new MetricComparer(mostHeld);
     this.#metrics.set(this.#timeNames.new, time);
@@ -236,6 +238,7 @@ export class ScopeComparer {
       whatIf: [...whatIf('time', this.#byTime, totalNs, gapNs), ...whatIf('diff', this.#byDiff, totalNs, gapNs)],
       correlations: counters.flatMap((name) => correlationsOf(this.#byDiff, name)),
     };
-    return { pair, result, isSameProgram: this.#instructions.distance < SAME_INSTRUCTIONS * this.#instructions.base };
+    const isSameProgram = this.#instructions.distance < SAME_INSTRUCTIONS * this.#instructions.base;
+    return { pair, result, isSameProgram, runTotals: this.#judge.totals.bySide };
   }
 }

@@ -4,15 +4,12 @@ import { openRecording, type ReadingOptions } from '../../recording/open.js';
 import type { ProgressListener } from '../../recording/progress.js';
 import { type Comparison, makeComparison } from '../compare/compare.js';
 import type { FoldOptions } from '../compare/fold.js';
+import type { GateOptions } from '../compare/gate.js';
 import type { Sides } from '../compare/pairing.js';
 import { makeReport, type Report, type ReportOptions } from './report.js';
 import { withScope } from './scope-choice.js';
-import type { JudgingOptions } from '../compare/verdict/judged-metric.js';
 
-export interface CompareOptions extends ReadingOptions, FoldOptions, JudgingOptions {
-  /** Compare only this scope. Its domain may be left out. */
-  scope?: string;
-}
+export interface CompareOptions extends ReadingOptions, FoldOptions, GateOptions {}
 
 /** Otherwise it is the caller who closes them. */
 async function closingOnError<T>(opened: Recording[], work: () => T | Promise<T>): Promise<T> {

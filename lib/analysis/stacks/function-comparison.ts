@@ -1,16 +1,16 @@
-// Which functions cost more, or less, in a scope's calls on the new side.
+// Which functions cost more, or less, on the new side.
 import { groupBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/model.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
 import { mapSides, type Sides } from '../compare/pairing.js';
 import { callsIn, type Samples } from './samples.js';
 import { leafOf, type Stacks, toPlace, weighBy, type Weight } from './stacks.js';
-import { MOST_FUNCTIONS } from './stacks-report.js';
+import { MOST_FUNCTIONS, runningStacks } from './stacks-report.js';
 
 // A difference counts if it is this many times the error that comes from sampling.
 const LEAST_ERRORS = 3;
 
-/** Its own time in the mean call. */
+/** Its own time in the mean call, or in the mean run. */
 export interface FunctionComparison extends FunctionPlace, Sides<number> {
   diff: number;
 }
@@ -32,13 +32,12 @@ export function exceedsSampling(one: Sampled, other: Sampled): boolean {
   return Math.abs(one.amount / one.calls - other.amount / other.calls) > LEAST_ERRORS * error;
 }
 
-/** Those whose difference sampling cannot explain, most lost first. Undefined unless both sides have stacks. */
-export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
+/** Those whose difference sampling cannot explain, most lost first. `counts` are of the calls or runs that were sampled. */
+function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>): FunctionComparison[] | undefined {
   const places = new Map<string, FunctionPlace>();
-  const stacks = mapSides(samples, (own, side) => own.stacksOfScope(scopes[side]));
   const keyOf = keyMaker([stacks.base, stacks.new]);
-  const { base, new: next } = mapSides(samples, (own, side) => ({
-    calls: callsIn(own.ofScope(scopes[side])),
+  const { base, new: next } = mapSides(counts, (calls, side) => ({
+    calls,
     weights: weighBy(stacks[side], (stack) => {
       places.set(keyOf(leafOf(stack)), leafOf(stack));
       return [keyOf(leafOf(stack))];
@@ -59,4 +58,18 @@ export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeDat
     .sort((a, b) => Math.abs(b.diff) - Math.abs(a.diff))
     .slice(0, MOST_FUNCTIONS)
     .sort((a, b) => b.diff - a.diff);
+}
+
+/** Undefined unless both sides have stacks. */
+export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
+  return compareStacks(
+    mapSides(samples, (own, side) => own.stacksOfScope(scopes[side])),
+    mapSides(samples, (own, side) => callsIn(own.ofScope(scopes[side]))),
+  );
+}
+
+/** The same for all that ran, in calls or between them. */
+export function compareRunFunctions(samples: Sides<Samples>): FunctionComparison[] | undefined {
+  const runs = mapSides(samples, ({ recording }) => new Set(recording.sampled.map(({ run }) => run)).size);
+  return compareStacks(mapSides(samples, runningStacks), runs);
 }

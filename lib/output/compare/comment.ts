@@ -3,33 +3,20 @@ import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
+import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison.js';
 import { groupBy } from '../../base/collections.js';
-import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import type { Section, Table } from '../document.js';
-import { formatChange, formatterOf } from '../format.js';
+import type { Section } from '../document.js';
 import { changedFunctionsTable } from '../function-tables.js';
 import { shortened } from '../terminal.js';
-import { openingPanels } from './document.js';
-import { type GateOptions, objectionsTo } from './gate.js';
+import { wholeDetails } from './document.js';
+import { gateLines } from './gate.js';
+import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { summaryOf } from './summary.js';
 import { causeTable, randomStallsTable, runsTable, slowestTable } from './tables.js';
-import { byVerdict, figureName, intervalOf, verdictWord } from './verdict-words.js';
+import { NAME_WIDTH, verdictWord } from './verdict-words.js';
 
-const MOST = { listed: 50, detailed: 10, nameWidth: 80 };
-
-const nameOf = (scope: ScopeComparison): string => shortened(scopeTitle(scope), MOST.nameWidth);
-
-function verdictTable(scopes: ScopeComparison[]): Table {
-  const rows = scopes.map((scope) => {
-    const { judged, change } = scope;
-    const [base, next] = [judged.base, judged.new].map(formatterOf(judged.metric));
-    const interval = change.low === null ? '-' : intervalOf(scope);
-    return [nameOf(scope), verdictWord(scope), figureName(judged), base, next, formatChange(change.estimate), interval];
-  });
-  const interval = `${formatPercent(scopes[0].change.confidence)} interval`;
-  return { header: ['scope', 'verdict', 'of', 'base', 'new', 'change', interval], rows, textColumns: 3 };
-}
+const MOST = { listed: 50, detailed: 10 };
 
 function detailSection(scope: ScopeComparison, aggregate: Aggregate): Section {
   const folded = [
@@ -40,20 +27,30 @@ function detailSection(scope: ScopeComparison, aggregate: Aggregate): Section {
     runsTable(scope),
   ];
   return {
-    title: `${nameOf(scope)}: ${verdictWord(scope)}`,
+    title: `${shortened(scopeTitle(scope), NAME_WIDTH)}: ${verdictWord(scope)}`,
     panels: [{ lead: summaryOf(scope, aggregate) }, { summary: 'Details', folded }],
   };
 }
 
-export function compareComment(comparison: Comparison, gate: GateOptions): Section[] {
-  const scopes = comparison.scopes.toSorted(
-    (a, b) => byVerdict(a, b) || Math.abs(b.change.estimate ?? 0) - Math.abs(a.change.estimate ?? 0),
+function titleOf({ whole, gate }: Comparison, scopes: ScopeComparison[]): string {
+  const time = timeOfWhole(whole);
+  const tally = [...groupBy(scopes, verdictWord)].map(([word, { length }]) => `${length} ${word}`).join(', ');
+  if (!isMeasured(time)) return tally;
+  const verdict = time.verdict === 'same' ? 'the same' : verdictWord(time);
+  return `the whole run is ${verdict}${gate ? `, and the gate ${gate.passes ? 'passes' : 'fails'}` : ''}`;
+}
+
+export function compareComment(comparison: Comparison): Section[] {
+  const [scopes, lead] = [rankedScopes(comparison), wholeLead(comparison)];
+  const objected = new Set(comparison.gate?.objections.map(({ scope }) => scope));
+  // Beside a verdict on the whole run, a scope's noise is no news.
+  const changed = scopes.filter(
+    (scope) =>
+      scope.verdict !== 'same' &&
+      (scope.unknownBecause !== 'noise' || lead.length === 0 || objected.has(scopeTitle(scope))),
   );
-  const tally = [...groupBy(scopes, verdictWord)].map(([word, { length }]) => `${length} ${word}`);
-  const changed = scopes.filter(({ verdict }) => verdict !== 'same');
-  const objections = objectionsTo({ ...comparison, scopes }, gate).sort((a, b) => Number(b.fails) - Number(a.fails));
   const notes = [
-    ...objections.slice(0, MOST.detailed).map(({ scope, words }) => `${nameOf(scope)} ${words}`),
+    ...gateLines(comparison, MOST.detailed),
     ...(scopes.length > MOST.listed
       ? [`These are the first ${MOST.listed} of ${counted(scopes.length, 'scope')}.`]
       : []),
@@ -61,8 +58,14 @@ export function compareComment(comparison: Comparison, gate: GateOptions): Secti
   ];
   return [
     {
-      title: `framescope: ${tally.join(', ')}`,
-      panels: [verdictTable(scopes.slice(0, MOST.listed)), { notes }, ...openingPanels(comparison)],
+      title: `framescope: ${titleOf(comparison, scopes)}`,
+      panels: [
+        ...lead,
+        verdictTable(comparison, scopes.slice(0, MOST.listed)),
+        { notes },
+        ...remarksOnAll(comparison),
+        ...(lead.length > 0 ? [{ summary: 'Details of the whole run', folded: wholeDetails(comparison) }] : []),
+      ],
     },
     ...changed.slice(0, MOST.detailed).map((scope) => detailSection(scope, comparison.aggregate)),
   ];

@@ -1,18 +1,20 @@
-// A comparison, scope by scope.
+// A comparison with all its details, scope by scope.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
+import { isMeasured } from '../../analysis/compare/whole-comparison.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
 import type { Panel, Section } from '../document.js';
 import { changedFunctionsTable } from '../function-tables.js';
-import { correlationTable, remarksPanel, whatIfTable, windowLines } from '../shared-tables.js';
+import { correlationTable, remarksPanel, whatIfTable } from '../shared-tables.js';
+import { remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { summaryOf } from './summary.js';
 import { causeTable, randomStallsTable, runsTable, slowestTable, statsTable } from './tables.js';
-import { TOGETHER_NOTE, verdictWord } from './verdict-words.js';
+import { verdictWord } from './verdict-words.js';
 
 export const hasTimes = ({ metrics, timeMetric }: ScopeComparison): boolean => Object.hasOwn(metrics, timeMetric);
 
@@ -64,14 +66,18 @@ export function scopeSection(
   };
 }
 
-/** What holds for all scopes. */
-export function openingPanels({ window, together }: Comparison): Panel[] {
-  return [{ verbatim: windowLines(window) }, ...(together ? [{ notes: [TOGETHER_NOTE] }] : [])];
+/** What lies behind the whole run's verdicts. */
+export function wholeDetails({ whole, functions }: Comparison): Panel[] {
+  return [
+    changedFunctionsTable(functions, 'run'),
+    ...[whole.elapsed, whole.cpu, whole.memory].filter(isMeasured).map(runsTable),
+  ];
 }
 
 export function compareDocument(comparison: Comparison): Section[] {
   return [
-    { panels: openingPanels(comparison) },
+    { panels: [...wholeLead(comparison), verdictTable(comparison, comparison.scopes), ...remarksOnAll(comparison)] },
+    { title: 'The whole run', panels: wholeDetails(comparison) },
     ...comparison.scopes.map((scope) => scopeSection(scope, comparison.aggregate)),
   ];
 }

@@ -1,54 +1,49 @@
-// Whether a comparison fails a build.
+// Why a comparison fails a build, or passes only because it could not judge.
 import type { Comparison } from '../../analysis/compare/compare.js';
-import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
-import { formatChange } from '../format.js';
-import { intervalOf, whyInconclusive } from './verdict-words.js';
+import type { Objection } from '../../analysis/compare/gate.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { formatPercent } from '../../base/numbers.js';
+import { counted } from '../../base/words.js';
+import { shortened } from '../terminal.js';
+import { failureWords, NAME_WIDTH, type Subject } from './verdict-words.js';
 
-export interface GateOptions {
-  failAbove?: number;
-  failUnknown?: boolean;
+const WHOLE_NAMES = { elapsed: 'the whole run', cpu: "the whole run's CPU time" };
+
+const LEFT_OUT = {
+  'only-base': 'has no calls on the new side',
+  'only-new': 'has no calls in the base',
+  'no-metric': 'did not count its work',
+};
+
+/** What is so, to follow the name. */
+function factOf({ because }: Objection, subject: Subject | undefined): string {
+  if (because !== 'slower' && because !== 'failed' && because !== 'not-ruled-out') return LEFT_OUT[because];
+  if (!subject) return 'is inconclusive';
+  if (because === 'failed') return `fails more often: ${failureWords(subject)}`;
+  const { verdict, judged, change, runsNeeded } = subject;
+  const limit = formatPercent(change.tolerance);
+  if (because === 'slower')
+    return change.low === null
+      ? `has ${judged.metric} where the base has none`
+      : `is slower by at least ${formatPercent(change.low)}, which is above ${limit}`;
+  if (verdict === 'slower') return `is slower, and may or may not be above ${limit}`;
+  const cure = runsNeeded ? `. Try --runs ${runsNeeded}` : '';
+  return change.high === null
+    ? 'is inconclusive'
+    : `is inconclusive, and may be up to ${formatPercent(change.high)} slower${cure}`;
 }
 
-/** A scope that fails the build, or passes only because it could not be judged. */
-export interface Objection {
-  scope: ScopeComparison;
-  fails: boolean;
-  /** A sentence that lacks the scope's name at its start. */
-  words: string;
-}
-
-/** Why the scope is known to be above the limit, if it is. */
-function excessOf({ verdict, change: { low }, judged }: ScopeComparison, percent: number): string | undefined {
-  if (verdict !== 'slower') return undefined;
-  if (low === null) return `has ${judged.metric} where the base has none, so the build fails.`;
-  return 100 * low > percent
-    ? `is slower by at least ${formatChange(low)}, which is above ${percent}%, so the build fails.`
-    : undefined;
-}
-
-/** How the scope is neither known to pass nor to fail, and why. */
-function doubtOf(scope: ScopeComparison, percent = Infinity): { state: string; why: string } | undefined {
-  const { verdict, change } = scope;
-  const interval = change.low === null ? '' : `The interval is ${intervalOf(scope)}. `;
-  if (verdict === 'unknown') return { state: 'is inconclusive', why: interval + whyInconclusive(scope) };
-  if (verdict === 'slower' && 100 * (change.high ?? 0) > percent)
-    return {
-      state: `is slower, and may or may not be above ${percent}%`,
-      why: `${interval}More runs would narrow it.`,
-    };
-  return undefined;
-}
-
-export function objectionsTo({ scopes }: Comparison, { failAbove, failUnknown = false }: GateOptions): Objection[] {
-  if (failAbove === undefined && !failUnknown) return [];
-  return scopes.flatMap((scope) => {
-    const excess = failAbove === undefined ? undefined : excessOf(scope, failAbove);
-    if (excess) return { scope, fails: true, words: excess };
-    const doubt = doubtOf(scope, failAbove);
-    if (!doubt) return [];
-    const words = failUnknown
-      ? `${doubt.state}, so --fail-unknown fails the build. ${doubt.why}`
-      : `${doubt.state}. --fail-above cannot judge it, so it passes. ${doubt.why} --fail-unknown would fail on it.`;
-    return { scope, fails: failUnknown, words };
+/** A line for each objection, up to `most`. What is known to fail the build leaves no need for the doubts. */
+export function gateLines({ gate, whole, scopes }: Comparison, most: number): string[] {
+  const all = (gate?.objections ?? []).map((objection) => {
+    const { whole: part, scope: name = '', because, fails } = objection;
+    const subject: Subject | undefined = part ? whole[part] : scopes.find((scope) => scopeTitle(scope) === name);
+    const isShown = because === 'slower' || subject?.moreFailures === 'always';
+    const doubt = fails ? '--fail-unknown fails the build' : '--fail-above cannot judge, and passes';
+    const fact = `${part ? WHOLE_NAMES[part] : shortened(name, NAME_WIDTH)} ${factOf(objection, subject)}`;
+    return { isShown, line: `${isShown ? 'The build fails' : doubt}: ${fact}.` };
   });
+  const lines = all.filter(({ isShown }) => isShown === all[0].isShown).map(({ line }) => line);
+  const more = lines.length > most ? [`--json has ${counted(lines.length - most, 'more such reason')}.`] : [];
+  return [...lines.slice(0, most), ...more];
 }

@@ -11,7 +11,7 @@ import { type Cause, causeColumn } from '../../protocol/causes.js';
 import { isTime } from '../../protocol/generic-events.js';
 import { labelOf } from '../../symbols/functions.js';
 import { formatR, formatterOf } from '../format.js';
-import { verdictSentence } from './verdict-words.js';
+import { failureWords, verdictSentence } from './verdict-words.js';
 
 const NOTABLE_R = 0.5;
 // A cause is named if it holds this share of the difference.
@@ -52,7 +52,8 @@ function whichStalls(scope: ScopeComparison): string {
 }
 
 /** What differs from frame to frame is then only the noise that is left. */
-const areFramesNoise = (scope: ScopeComparison): boolean => scope.verdict === 'same' || stallShareOf(scope) > 0.5;
+const areFramesNoise = (scope: ScopeComparison): boolean =>
+  scope.verdict === 'same' || scope.isOfAllCalls === true || stallShareOf(scope) > 0.5;
 
 const losersOf = ({ slowest }: ScopeComparison): SlowFrame[] => slowest.filter(({ diff }) => diff > 0);
 
@@ -122,10 +123,21 @@ function whichCounter({ correlations, overlap, judged, timeMetric }: ScopeCompar
   return ranked.length > 0 ? 'No counter goes closely with the difference.' : '';
 }
 
+function whichCalls(scope: ScopeComparison): string {
+  const { calls, failed, isOfAllCalls } = scope;
+  const counts = `It makes ${formatCount(calls.new)} calls a run, where the base makes ${formatCount(calls.base)}.`;
+  const failures = `Failed calls are left out: ${failureWords(scope)}.`;
+  return [isOfAllCalls && counts, failed.base + failed.new > 0 && failures].filter(Boolean).join(' ');
+}
+
 export function summaryOf(scope: ScopeComparison, aggregate: Aggregate): string {
-  const { unknownBecause } = scope;
-  if (unknownBecause === 'not-measured' || unknownBecause === 'few-frames') return verdictSentence(scope);
+  const { unknownBecause, overlap, isOfAllCalls } = scope;
+  const sentence = verdictSentence(scope, { name: 'new side', together: overlap !== undefined });
+  if (unknownBecause === 'failed') return sentence;
+  // The rest is of the matched frames.
+  if (unknownBecause === 'not-measured' || unknownBecause === 'few-frames' || isOfAllCalls)
+    return `${sentence} ${whichCalls(scope)}`.trim();
   const reasons = [whichStalls(scope), whichCauses(scope), whichFunction(scope)];
   const byFrame = areFramesNoise(scope) ? [] : [whichFrames(scope, aggregate), whichCounter(scope)];
-  return [verdictSentence(scope), ...reasons, ...byFrame].filter(Boolean).join(' ');
+  return [sentence, whichCalls(scope), ...reasons, ...byFrame].filter(Boolean).join(' ');
 }

@@ -10,7 +10,7 @@ import { figure, frameCell, type Table } from '../document.js';
 import { formatRatio, formatterOf } from '../format.js';
 import { SHOWN_STATS, statsCells } from '../shared-tables.js';
 import { foldedWords, hasNotableStalls } from './summary.js';
-import { figureName } from './verdict-words.js';
+import { figureName, formatterOfFigure, type Subject } from './verdict-words.js';
 
 const SHOWN = { frames: 10, runs: 10 };
 
@@ -26,17 +26,17 @@ export function causeTable({ causes = {}, estimates }: ScopeComparison): Table {
 }
 
 /** What the verdict rests on. */
-export function runsTable({ judged, oddRuns }: ScopeComparison): Table {
+export function runsTable({ judged, oddRuns, calls }: Subject): Table {
   const runs = [...new Set(SIDES.flatMap((side) => judged.byRun[side].map(({ run }) => run)))].sort((a, b) => a - b);
   const rows = runs.map((run) => [
     figure(run, formatCount),
     ...SIDES.map((side) => {
       const mark = oddRuns.some((odd) => odd.side === side && odd.run === run) ? '(odd) ' : '';
       const value = judged.byRun[side].find((each) => each.run === run)?.value ?? null;
-      return { text: mark + formatterOf(judged.metric)(value), value };
+      return { text: mark + formatterOfFigure(judged)(value), value };
     }),
   ]);
-  const title = `Each run's ${judged.statistic === 'total' ? 'total ' : ''}${figureName(judged)}`;
+  const title = `Each run's ${calls && judged.statistic === 'total' ? 'total ' : ''}${figureName(judged)}`;
   const brief = rows.length > SHOWN.runs ? [] : rows;
   return { title, header: ['run', ...SIDES], rows: rows.length > 1 ? rows : [], brief, textColumns: 0 };
 }

@@ -1,67 +1,101 @@
-// A scope's verdict, in words.
+// A verdict, in words.
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import type { Verdict } from '../../analysis/compare/verdict/judge.js';
-import type { Judged } from '../../analysis/compare/verdict/scope-judge.js';
-import { formatCount, formatPercent } from '../../base/numbers.js';
+import type { FigureVerdict, Judged } from '../../analysis/compare/verdict/scope-judge.js';
+import { PEAK_MEMORY } from '../../analysis/compare/whole-comparison.js';
+import { formatBytes, formatCount, formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { isTime } from '../../protocol/generic-events.js';
-import { formatChange } from '../format.js';
+import { formatChange, formatterOf } from '../format.js';
+
+/** A scope, or a figure of the whole run. */
+export type Subject = FigureVerdict & Partial<ScopeComparison>;
+
+interface Speech {
+  /** What the sentence is about, after "the". */
+  name: string;
+  together: boolean;
+}
+
+export const NAME_WIDTH = 80;
 
 const TRY_TOGETHER = 'On a noisy machine, --exec --together needs far fewer.';
+const FIGURE_NAMES = new Map([
+  ['task-clock', 'CPU time'],
+  [PEAK_MEMORY, 'peak memory'],
+]);
 
-export const TOGETHER_NOTE =
-  'Both sides ran at once on one CPU. This measures work and not waiting: time lost to sleep, I/O, locks or fewer threads does not show.';
+export function verdictWord({ verdict, unknownBecause, moreFailures, judged }: Subject): string {
+  if (verdict === 'unknown') return unknownBecause === 'failed' && moreFailures ? 'failing' : 'inconclusive';
+  return judged.metric === PEAK_MEMORY ? { slower: 'larger', faster: 'smaller', same: 'same' }[verdict] : verdict;
+}
 
-export const verdictWord = ({ verdict }: ScopeComparison): string => (verdict === 'unknown' ? 'inconclusive' : verdict);
+const NEWS_FIRST: Verdict[] = ['slower', 'faster', 'unknown', 'same'];
 
-const WORST_FIRST: Verdict[] = ['slower', 'unknown', 'faster', 'same'];
+const rankOf = ({ verdict, moreFailures }: ScopeComparison): number =>
+  moreFailures ? -1 : NEWS_FIRST.indexOf(verdict);
 
-export const byVerdict = (a: ScopeComparison, b: ScopeComparison): number =>
-  WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict);
+export const byVerdict = (a: ScopeComparison, b: ScopeComparison): number => rankOf(a) - rankOf(b);
 
 /** `elapsed`, or `p99 of elapsed`. */
-export const figureName = ({ metric, statistic }: Judged): string =>
-  statistic === 'total' ? metric : `${statistic} of ${metric}`;
+export function figureName({ metric, statistic }: Judged): string {
+  const name = FIGURE_NAMES.get(metric) ?? metric;
+  return statistic === 'total' ? name : `${statistic} of ${name}`;
+}
 
-export const intervalOf = ({ change: { low, high } }: ScopeComparison): string =>
+export const formatterOfFigure = ({ metric }: Judged): ((value: number | null) => string) =>
+  metric === PEAK_MEMORY ? formatBytes : formatterOf(metric);
+
+export const intervalOf = ({ change: { low, high } }: Subject): string =>
   `${formatChange(low)} to ${formatChange(high)}`;
 
 /** Whole runs are never worth more than two digits. */
 const aboutRuns = (runs: number): string => counted(runs < 100 ? runs : Number(runs.toPrecision(2)), 'run');
 
+/** Without a capital or a full stop. */
+export function failureWords({ calls, failed }: Subject): string {
+  if (!calls || !failed) return 'calls of the new side failed, so it does not do the same work';
+  const shareOf = (side: 'base' | 'new'): string =>
+    failed[side] === 0 ? 'none' : failed[side] === calls[side] ? 'all' : formatPercent(failed[side] / calls[side]);
+  const own = failed.new === calls.new ? 'every call of the new side' : `${shareOf('new')} of the new side's calls`;
+  return `${own} failed, and ${shareOf('base')} of the base's`;
+}
+
 /** Why there is no verdict, and what would give one. */
-export function whyInconclusive(scope: ScopeComparison): string {
-  const { unknownBecause, runsNeeded, change, judged, judgedRuns, frames, unmatched, overlap } = scope;
+function whyInconclusive(subject: Subject, together: boolean): string {
+  const { unknownBecause, runsNeeded, change, judged, judgedRuns, frames = 0, unmatched } = subject;
   if (unknownBecause === 'not-measured') return `No frame has ${judged.metric} on both sides.`;
   if (unknownBecause === 'few-frames') {
-    const most = frames + Math.max(unmatched.base, unmatched.new);
+    const most = frames + Math.max(unmatched?.base ?? 0, unmatched?.new ?? 0);
     return `Too few frames can be compared: ${formatCount(frames)} of ${formatCount(most)} matched. Give both sides the same input and frame ids.`;
   }
   if (unknownBecause === 'few-runs')
     return `With ${counted(Math.min(judgedRuns.base, judgedRuns.new), 'whole run')} on a side, it is unknown what is noise. It takes two or more.`;
-  const cure = runsNeeded
-    ? `About ${aboutRuns(runsNeeded)} a side would settle it.`
-    : 'More runs would hardly settle it.';
+  const limit = formatPercent(change.tolerance);
+  if ((change.high ?? Infinity) <= change.tolerance)
+    return `That shows no gain, but it rules out a slowdown of ${limit}.`;
   return [
-    `That neither shows a difference, nor rules out one of ${formatPercent(change.tolerance)}.`,
-    cure,
-    ...(overlap === undefined ? [TRY_TOGETHER] : []),
+    `That neither shows a difference, nor rules out one of ${limit}.`,
+    runsNeeded ? `About ${aboutRuns(runsNeeded)} a side would settle it.` : 'More runs would hardly settle it.',
+    ...(together ? [] : [TRY_TOGETHER]),
   ].join(' ');
 }
 
-export function verdictSentence(scope: ScopeComparison): string {
-  const { verdict, judged, change } = scope;
+export function verdictSentence(subject: Subject, { name, together }: Speech): string {
+  const { verdict, judged, change, unknownBecause } = subject;
   const { estimate, low, confidence, tolerance } = change;
   const inWhat = figureName(judged) === 'elapsed' ? '' : ` in ${figureName(judged)}`;
+  if (unknownBecause === 'failed')
+    return `No verdict${subject.calls ? '' : ` on the ${name}`}: ${failureWords(subject)}.`;
   if (estimate === null)
     return verdict === 'unknown'
-      ? `Inconclusive. ${whyInconclusive(scope)}`
+      ? `Inconclusive. ${whyInconclusive(subject, together)}`
       : `The base is at 0${inWhat}, and the new side at ${formatCount(judged.new)}.`;
   const [less, more] = isTime(judged.metric) ? ['faster', 'slower'] : ['lower', 'higher'];
   const size = estimate === 0 ? 'level' : `${formatPercent(Math.abs(estimate))} ${estimate < 0 ? less : more}`;
-  const interval = `${formatPercent(confidence)} interval ${intervalOf(scope)}`;
+  const interval = `${formatPercent(confidence)} interval ${intervalOf(subject)}`;
   if (verdict === 'same')
-    return `The sides are the same${inWhat}, to within ${formatPercent(tolerance)} (${formatChange(estimate)}, ${interval}).`;
-  if (verdict !== 'unknown') return `The new side is ${size}${inWhat} (${interval}).`;
-  return `Inconclusive: the new side was ${size}${inWhat}${low === null ? '' : ` (${interval})`}. ${whyInconclusive(scope)}`;
+    return `The ${name} is the same${inWhat}, to within ${formatPercent(tolerance)} (${formatChange(estimate)}, ${interval}).`;
+  if (verdict !== 'unknown') return `The ${name} is ${size}${inWhat} (${interval}).`;
+  return `Inconclusive: the ${name} was ${size}${inWhat}${low === null ? '' : ` (${interval})`}. ${whyInconclusive(subject, together)}`;
 }

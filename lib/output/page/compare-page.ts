@@ -24,7 +24,9 @@ import { sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { Recording } from '../../recording/model.js';
-import { hasTimes, openingPanels, scopeSection } from '../compare/document.js';
+import { hasTimes, scopeSection, wholeDetails } from '../compare/document.js';
+import { gateLines } from '../compare/gate.js';
+import { remarksOnAll, verdictTable, wholeLead } from '../compare/overview.js';
 import { foldedWords, leadingFrames, summaryOf } from '../compare/summary.js';
 import { byVerdict, verdictWord } from '../compare/verdict-words.js';
 import { figure, type Panel, type Section, sectionCell, type Table } from '../document.js';
@@ -157,8 +159,19 @@ export function comparePage(comparison: Comparison, recordings: Sides<Recording>
   const untold = changed.length - leading.length;
   const notes = untold > 0 ? [`The table of scopes below has ${untold} more that did not come out the same.`] : [];
   const threads = threadNames.new.map((name) => ({ label: name, title: name, run: 0 }));
+  const lead = wholeLead(comparison);
+  const opening = [
+    ...lead,
+    verdictTable(comparison, []),
+    verdicts,
+    { notes: [...notes, ...gateLines(comparison, LEADING_SCOPES)] },
+    ...remarksOnAll(comparison),
+  ];
   return [
-    explorer.section([verdicts, { notes }, ...openingPanels(comparison)], { threads, holdups: [] }),
+    explorer.section(opening, { threads, holdups: [] }),
+    ...(lead.length > 0
+      ? [{ title: 'The whole run', panels: wholeDetails(comparison), isOpen: ranked.length === 0 }]
+      : []),
     ...overviewSections(ranked.length, () => overviewTable(ranked)),
     ...detailed.map(({ scope, pair }) => ({
       ...scopeSection(scope, aggregate, { flames: flamesOf(recordings, pair), isToldAbove: leading.includes(scope) }),

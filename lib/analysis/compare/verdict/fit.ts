@@ -7,12 +7,16 @@ import { type Uncertainty, uncertaintyOf } from './student.js';
 const MOST_ONE_SIDED = 2;
 // A machine's ordinary ups and downs are not odd. They move a pair's ratio far less than they move a run.
 const LEAST_ODD = { run: 0.15, pair: 0.02 };
+// Waiting for a CPU must explain this much of an odd run's excess. A busy neighbour slows its work a little too.
+const LEAST_EXPLAINED = 0.75;
 
 export interface RunFigure {
   run: number;
   value: number;
   /** The two runs of a pair share it. */
   pair?: string;
+  /** How much of a time was spent waiting for a CPU. */
+  heldNs?: number;
 }
 
 export interface Fit extends Uncertainty {
@@ -27,6 +31,12 @@ export type Scale = (figure: RunFigure) => number;
 
 const isOneSided = (odd: Sides<unknown[]>): boolean => Math.abs(odd.base.length - odd.new.length) > MOST_ONE_SIDED;
 
+/** A run that did more work is no noise. So an odd one is left out only if its recording shows that it was held up. */
+function wasHeldUp({ value, heldNs = 0 }: RunFigure, side: RunFigure[]): boolean {
+  const excess = value - medianOf(side.map((figure) => figure.value));
+  return excess > 0 && heldNs - medianOf(side.map((figure) => figure.heldNs ?? 0)) >= LEAST_EXPLAINED * excess;
+}
+
 /** Undefined unless each side has two runs. */
 export function fitSets(figures: Sides<RunFigure[]>, scale: Scale): Fit | undefined {
   if (SIDES.some((side) => figures[side].length < 2)) return undefined;
@@ -34,7 +44,9 @@ export function fitSets(figures: Sides<RunFigure[]>, scale: Scale): Fit | undefi
     SIDES.map((side) => figures[side].map(scale)),
     LEAST_ODD.run,
   );
-  const found = mapSides({ base, new: next }, (indexes, side) => indexes.map((index) => figures[side][index]));
+  const found = mapSides({ base, new: next }, (indexes, side) =>
+    indexes.map((index) => figures[side][index]).filter((figure) => wasHeldUp(figure, figures[side])),
+  );
   const odd = isOneSided(found) ? { base: [], new: [] } : found;
   const kept = mapSides(figures, (own, side) => own.filter((figure) => !odd[side].includes(figure)));
   const samples = mapSides(kept, (own, side) => sampleWithout(own.map(scale), odd[side].map(scale)));
@@ -58,9 +70,11 @@ export function fitPairs(figures: Sides<RunFigure[]>, scale: Scale): Fit | undef
   for (const pair of oddPairs) {
     const distances = mapSides(pair, (figure, side) => Math.abs(scale(figure) - medians[side]));
     const side = distances.base > distances.new ? 'base' : 'new';
-    found[side].push(pair[side]);
+    if (wasHeldUp(pair[side], figures[side])) found[side].push(pair[side]);
   }
-  const leftOut = isOneSided(found) ? [] : oddPairs;
+  const leftOut = isOneSided(found)
+    ? []
+    : oddPairs.filter((pair) => SIDES.some((side) => found[side].includes(pair[side])));
   const kept = pairs.filter((pair) => !leftOut.includes(pair));
   const sample = sampleWithout(kept.map(differenceOf), leftOut.map(differenceOf));
   return {

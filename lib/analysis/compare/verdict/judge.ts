@@ -16,7 +16,8 @@ const SPARE_ERRORS = 0.84;
 const MOST_RUNS = 10_000;
 
 export type Verdict = 'slower' | 'faster' | 'same' | 'unknown';
-export type Inconclusive = 'noise' | 'few-runs' | 'few-frames' | 'not-measured';
+export const WORST_FIRST: Verdict[] = ['slower', 'unknown', 'same', 'faster'];
+export type Inconclusive = 'noise' | 'few-runs' | 'few-frames' | 'not-measured' | 'failed';
 
 /** New ÷ base − 1, of the runs' figures. */
 export interface Change {
@@ -40,7 +41,7 @@ export interface Judgement {
   change: Change;
   /** Each side's figure in a typical run. */
   typical: Sides<number | null>;
-  /** The runs that were left out for being far from the rest. */
+  /** The runs that were left out because they were held up, and lie far from the rest. */
   oddRuns: { side: 'base' | 'new'; run: number; value: number }[];
 }
 
@@ -49,6 +50,8 @@ export interface Terms {
   together?: boolean;
   /** How far the way of measuring may itself have moved the ratio. More runs do not shrink that. */
   bias?: number;
+  /** How many verdicts share the risk of a false alarm. */
+  among?: number;
 }
 
 export function noVerdict(unknownBecause: Inconclusive, { tolerance }: Terms): Judgement {
@@ -86,8 +89,15 @@ function scalingOf(figures: Sides<RunFigure[]>): Scaling {
 
 const withoutRounding = (change: number): number | null => (Math.abs(change) <= 2 * ROUNDING ? 0 : orNull(change));
 
-const marginOf = ({ standardError, freedom }: Uncertainty): number =>
-  criticalT(1 - CONFIDENCE, freedom) * standardError;
+const marginOf = ({ standardError, freedom }: Uncertainty, among = 1): number =>
+  criticalT((1 - CONFIDENCE) / among, freedom) * standardError;
+
+/** Of many verdicts, one would miss 0 by chance. So an interval reaches to 0 unless Bonferroni's wider one misses it too. */
+function intervalOf(fit: Fit, { bias = 0, among }: Terms): [least: number, most: number] {
+  const [margin, wider] = [marginOf(fit), marginOf(fit, among)].map((each) => ROUNDING + each + bias);
+  const [least, most] = [fit.difference - margin, fit.difference + margin];
+  return Math.abs(fit.difference) > wider ? [least, most] : [Math.min(0, least), Math.max(0, most)];
+}
 
 function bestFit(figures: Sides<RunFigure[]>, scale: Scale, { together }: Terms): Fit | undefined {
   const pairs = fitPairs(figures, scale);
@@ -112,6 +122,12 @@ function runsToSettle(
   return needed > MOST_RUNS ? undefined : needed;
 }
 
+/** A side whose calls fail does less, and that is no gain. */
+export function despiteFailures<T extends Omit<Judgement, 'typical'>>(judgement: T): T {
+  if (judgement.verdict === 'slower') return judgement;
+  return { ...judgement, verdict: 'unknown', unknownBecause: 'failed', runsNeeded: undefined };
+}
+
 export function judge(figures: Sides<RunFigure[]>, terms: Terms): Judgement {
   const { scale, toValue, toChange } = scalingOf(figures);
   const fit = bestFit(figures, scale, terms);
@@ -121,8 +137,7 @@ export function judge(figures: Sides<RunFigure[]>, terms: Terms): Judgement {
   const estimated = { ...unjudged.change, estimate: withoutRounding(toChange(samples.new.mean - samples.base.mean)) };
   if (!fit) return { ...unjudged, change: estimated, typical };
 
-  const margin = ROUNDING + marginOf(fit) + (terms.bias ?? 0);
-  const [least, most] = [fit.difference - margin, fit.difference + margin];
+  const [least, most] = intervalOf(fit, terms);
   const [low, high] = [toChange(least), toChange(most)];
   const isWithin = Math.max(-low, high) <= terms.tolerance + 2 * ROUNDING;
   const verdict = least > 0 ? 'slower' : most < 0 ? 'faster' : isWithin ? 'same' : 'unknown';

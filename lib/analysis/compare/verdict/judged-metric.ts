@@ -8,6 +8,7 @@ import { ELAPSED } from '../../scopes/passes.js';
 export const STATISTICS = ['total', 'p50', 'p95', 'p99'] as const;
 export type Statistic = (typeof STATISTICS)[number];
 export const CPU_TIME = 'task-clock';
+const USUAL_TOLERANCE_PERCENT = 5;
 
 export interface JudgingOptions {
   /** What the verdict is of: `elapsed`, a counter or a field. For sides that ran together, CPU work by default. */
@@ -17,6 +18,8 @@ export interface JudgingOptions {
   /** In percent, the difference that matters. The sides are the same only if it is ruled out. 5 by default. */
   failAbove?: number;
 }
+
+export const toleranceOf = ({ failAbove = USUAL_TOLERANCE_PERCENT }: JudgingOptions): number => failAbove / 100;
 
 const plainMeaningOf = (metric: string): string => meaningOf(metric).replace(/:[uk]$/, '');
 
@@ -58,10 +61,11 @@ export function checkMetricWhenTogether(metric: string | undefined): void {
     );
 }
 
-/** The scopes in which at least one side has the metric. */
-export function scopesWith(pairs: ScopePair[], metric: string): ScopePair[] {
-  const having = pairs.filter((pair) => Object.values(namesOf(pair, metric)).some(Boolean));
-  if (having.length > 0) return having;
+/** The scopes in which at least one side has the metric. Throws if the user named one that none has. */
+export function scopesWith(pairs: ScopePair[], { metric }: JudgingOptions, together: boolean): ScopePair[] {
+  const wanted = metric ?? (together ? CPU_TIME : ELAPSED);
+  const having = pairs.filter((pair) => Object.values(namesOf(pair, wanted)).some(Boolean));
+  if (having.length > 0 || metric === undefined) return having;
   const known = [...new Set(pairs.flatMap((pair) => [ELAPSED, ...pair.new.metrics.keys()]))];
   const cure = known.length === 1 ? ' Only frame scopes have counters: declare them with frames().' : '';
   throw invalid(`No scope has ${metric}, so it cannot be judged.${cure || suggestion(metric, known)}`);

@@ -1,4 +1,4 @@
-// Finds the runs that something else disturbed. One of them would widen an interval until it says nothing.
+// Finds the runs that lie far from the rest. One of them would widen an interval until it says nothing.
 import { sumBy } from '../../../base/collections.js';
 import { statsOf } from '../../../base/stats.js';
 import { criticalT, type Sample, sampleOf, varianceOf } from './student.js';

@@ -1,7 +1,9 @@
 // One scope's verdict, from its frames in one bucket or in several.
+import { sumBy } from '../../../base/collections.js';
 import { countPresent } from '../../../base/stats.js';
 import { isTime } from '../../../protocol/generic-events.js';
-import type { Recording } from '../../../recording/model.js';
+import { isOfLibrary } from '../../../protocol/scope-names.js';
+import { isExcerpt, type Recording } from '../../../recording/model.js';
 import type { CallTable } from '../../../recording/tables.js';
 import {
   mapSides,
@@ -15,12 +17,13 @@ import {
   type Sides,
 } from '../pairing.js';
 import { ELAPSED } from '../../scopes/passes.js';
-import { judge, type Judgement, noVerdict } from './judge.js';
-import { type JudgingOptions, namesOf, type Statistic, workMetricOf } from './judged-metric.js';
+import type { RunFigure } from './fit.js';
+import { despiteFailures, judge, type Judgement, noVerdict, type Terms, WORST_FIRST } from './judge.js';
+import { type JudgingOptions, namesOf, type Statistic, toleranceOf, workMetricOf } from './judged-metric.js';
 import { Overlap } from './overlap.js';
 import { RunFigures } from './run-figures.js';
+import { type MoreFailures, RunTotals } from './run-totals.js';
 
-const USUAL_TOLERANCE_PERCENT = 5;
 // Matched frames speak for a side if they are half of its frames, or a tenth and many.
 const ENOUGH = { share: 0.5, shareIfMany: 0.1, many: 100 };
 // What runs beside a frame changes its CPU time by up to this share, through the caches. docs/performance.md has the figures.
@@ -33,10 +36,22 @@ export interface Judged extends Sides<number | null> {
   byRun: Sides<{ run: number; value: number }[]>;
 }
 
-export interface ScopeVerdict extends Omit<Judgement, 'typical'> {
+/** The verdict of a scope, or of one of the whole run's figures. */
+export interface FigureVerdict extends Omit<Judgement, 'typical'> {
   judged: Judged;
   /** Those that have enough of the frames to count in the verdict. */
   judgedRuns: Sides<number>;
+}
+
+export interface ScopeVerdict extends FigureVerdict {
+  /** In the mean run: all calls, those of them that failed, and the time of the others. */
+  calls: Sides<number>;
+  failed: Sides<number>;
+  totalNs: Sides<number>;
+  /** Present if the new side has more failed calls: in every run, or in some where the base has none. */
+  moreFailures?: MoreFailures;
+  /** Present if the verdict is of all calls, whose number differs. Otherwise it is of the matched frames. */
+  isOfAllCalls?: true;
   /** For sides that ran together: how much of the quicker one's time in this scope the other spent in it too. */
   overlap?: number;
 }
@@ -44,18 +59,47 @@ export interface ScopeVerdict extends Omit<Judgement, 'typical'> {
 export interface Setting extends JudgingOptions {
   recordings: Sides<Recording>;
   together: boolean;
+  /** How many scopes are judged. */
+  among: number;
+}
+
+export function verdictOf(
+  { typical, ...judgement }: Judgement,
+  figures: Sides<RunFigure[]>,
+  metric: string,
+  statistic: Statistic = 'total',
+): FigureVerdict {
+  const hasFigures = typical.base !== null || typical.new !== null;
+  const byRun = mapSides(figures, (own) => (hasFigures ? own.map(({ run, value }) => ({ run, value })) : []));
+  return {
+    ...judgement,
+    judged: { metric, statistic, ...typical, byRun },
+    judgedRuns: mapSides(figures, ({ length }) => length),
+  };
+}
+
+/** The worse one counts, since a program that runs for a set time makes fewer calls as they get slower. */
+function speaksLouder(ofAll: FigureVerdict, ofMatched: FigureVerdict): boolean {
+  if (ofAll.verdict === 'faster' && ofMatched.verdict === 'same') return true;
+  const [own, other] = [ofAll, ofMatched].map(({ verdict }) => WORST_FIRST.indexOf(verdict));
+  if (own !== other) return own < other;
+  // Matched frames give the steadier figure, so it stands unless it hides something.
+  const [{ estimate, high, tolerance }, matchedHigh] = [ofAll.change, ofMatched.change.high ?? Infinity];
+  return (estimate ?? 0) > matchedHigh || (matchedHigh <= tolerance && (high ?? 0) > tolerance);
 }
 
 export class ScopeJudge {
   /** Known with the first bucket. */
   #metric: string | undefined;
   readonly #figures: RunFigures;
+  readonly totals: RunTotals;
   readonly #overlap: Overlap | undefined;
   readonly #frames = { base: 0, new: 0, matched: 0 };
 
   constructor(
     readonly pair: ScopePair,
     readonly setting: Setting,
+    readonly timeNames: Sides<string>,
     mostHeld: number,
   ) {
     const { recordings, together, statistic = 'total', metric } = setting;
@@ -64,6 +108,7 @@ export class ScopeJudge {
     );
     this.#metric = metric ?? (together ? undefined : ELAPSED);
     this.#figures = new RunFigures(runs, statistic, mostHeld);
+    this.totals = new RunTotals(pair);
     this.#overlap = together ? new Overlap(recordings) : undefined;
   }
 
@@ -71,6 +116,7 @@ export class ScopeJudge {
   add(tables: Sides<CallTable[]>, pairing: Pairing, elapsed: PairedValues): PairedValues | undefined {
     this.#overlap?.add(tables);
     const names = namesOf(this.pair, (this.#metric ??= workMetricOf(this.pair, pairing)));
+    this.totals.add(tables, pairing, { value: names, timeNs: this.timeNames });
     const { base, new: next } = mapSides(pairing, ({ folded }, side) => folded.metrics.get(names[side] ?? ''));
     if (!base || !next) return undefined;
     const folded = names.new === ELAPSED ? elapsed : pairedValues(pairing, base.values, next.values);
@@ -87,21 +133,67 @@ export class ScopeJudge {
     return SIDES.every((side) => matched >= share * this.#frames[side]);
   }
 
+  /** Only a total of elapsed time holds all of a run's waits. */
+  #withWaits(figures: Sides<RunFigure[]>, metric: string): Sides<RunFigure[]> {
+    if (metric !== ELAPSED || this.#figures.statistic !== 'total') return figures;
+    return mapSides(figures, (own, side) => {
+      const heldNs = new Map(this.totals.bySide[side].map((total) => [total.run, total.heldNs]));
+      return own.map((figure) => ({ ...figure, heldNs: heldNs.get(figure.run) }));
+    });
+  }
+
+  /** Undefined where the numbers of calls are alike, or are not the program's doing. */
+  #judgeAllCalls(matched: Sides<RunFigure[]>, metric: string, terms: Terms): FigureVerdict | undefined {
+    const { pair, setting, totals } = this;
+    const isPartial = SIDES.some(
+      (side) => isExcerpt(setting.recordings[side]) || pair[side].thinned + pair[side].dropped > 0,
+    );
+    if (isPartial || this.#figures.statistic !== 'total' || !totals.differInCalls) return undefined;
+    const figures = mapSides(matched, (own, side) => {
+      const values = new Map(totals.bySide[side].map(({ run, value }) => [run, value]));
+      return own.map((figure) => ({ ...figure, value: values.get(figure.run) ?? NaN }));
+    });
+    return verdictOf(judge(figures, terms), figures, metric);
+  }
+
+  /**
+   * A library's span counts the whole process, so it also counts the JavaScript that runs meanwhile. Whatever that
+   * has gained or lost may be in the span's figure.
+   */
+  #bystandersBias(): number {
+    const { pair, setting, totals } = this;
+    if (!setting.together || !isOfLibrary(pair.new.name) || !pair.new.executions.some(({ hasSpans }) => hasSpans))
+      return 0;
+    const scriptNs = mapSides(
+      setting.recordings,
+      ({ threads, pairs }) =>
+        sumBy(threads, ({ isWatched, pass, cpuNs }) => (isWatched && pass === 0 ? (cpuNs ?? 0) : 0)) / pairs.size,
+    );
+    const { base, new: next } = totals.meanOf('timeNs');
+    return Math.log1p(Math.abs(scriptNs.new - scriptNs.base) / (Math.min(base, next) || Infinity));
+  }
+
   finish(): ScopeVerdict {
-    const { together, failAbove = USUAL_TOLERANCE_PERCENT } = this.setting;
+    const { totals, setting } = this;
     const wanted = this.#metric ?? ELAPSED;
     const metric = namesOf(this.pair, wanted).new ?? wanted;
     const overlap = this.#overlap?.share;
-    const bias = overlap !== undefined && isTime(metric) ? NEIGHBOUR_EFFECT * (1 - overlap) : 0;
-    const terms = { tolerance: failAbove / 100, together, bias };
-    const figures = this.#figures.finish();
+    const neighboursBias = overlap !== undefined && isTime(metric) ? NEIGHBOUR_EFFECT * (1 - overlap) : 0;
+    const bias = neighboursBias + (this.pair.new.metrics.get(metric)?.role === 'event' ? this.#bystandersBias() : 0);
+    const terms = { tolerance: toleranceOf(setting), together: setting.together, bias, among: setting.among };
+    const figures = this.#withWaits(this.#figures.finish(), metric);
     const whyNone = this.#frames.matched === 0 ? 'not-measured' : this.#hasEnoughFrames() ? undefined : 'few-frames';
-    const { typical, ...judgement } = whyNone ? noVerdict(whyNone, terms) : judge(figures, terms);
-    const byRun = mapSides(figures, (own) => (whyNone ? [] : own.map(({ run, value }) => ({ run, value }))));
+    const judgement = whyNone ? noVerdict(whyNone, terms) : judge(figures, terms);
+    const ofMatched = verdictOf(judgement, figures, metric, this.#figures.statistic);
+    const ofAll = whyNone === 'not-measured' ? undefined : this.#judgeAllCalls(figures, metric, terms);
+    const verdict = ofAll && speaksLouder(ofAll, ofMatched) ? { ...ofAll, isOfAllCalls: true as const } : ofMatched;
+    const { moreFailures } = totals;
     return {
-      ...judgement,
-      judged: { metric, statistic: this.#figures.statistic, ...typical, byRun },
-      judgedRuns: mapSides(figures, ({ length }) => length),
+      ...(moreFailures ? despiteFailures(verdict) : verdict),
+      calls: totals.meanOf('calls'),
+      failed: totals.meanOf('failed'),
+      totalNs: totals.meanOf('timeNs'),
+      moreFailures,
       overlap,
     };
   }

@@ -1,0 +1,96 @@
+// Whether a comparison fails a build.
+import { isAutomatic, isOfLibrary } from '../../protocol/scope-names.js';
+import { scopeTitle } from '../scopes/call-rows.js';
+import type { LeftOutScope } from './left-out.js';
+import type { ScopeComparison } from './scope-comparison.js';
+import { type JudgingOptions, toleranceOf } from './verdict/judged-metric.js';
+import type { FigureVerdict } from './verdict/scope-judge.js';
+import { isMeasured, timeOfWhole, type WholeComparison } from './whole-comparison.js';
+
+export interface GateOptions extends JudgingOptions {
+  /** The gate also fails while a slowdown above `failAbove` is not ruled out. */
+  failUnknown?: boolean;
+  /** Compare only this scope. Its domain may be left out. */
+  scope?: string;
+}
+
+/** What fails the build, or passes only because it could not be judged. */
+export interface Objection {
+  /** A figure of the whole run, or else a scope. */
+  whole?: 'elapsed' | 'cpu';
+  scope?: string;
+  because: 'slower' | 'failed' | 'not-ruled-out' | LeftOutScope['because'];
+  fails: boolean;
+}
+
+export interface Gate {
+  passes: boolean;
+  /** Those that fail come first. */
+  objections: Objection[];
+}
+
+interface Judged {
+  whole: WholeComparison;
+  scopes: ScopeComparison[];
+  leftOut: LeftOutScope[];
+  together: boolean;
+}
+
+type Complaint = Omit<Objection, 'fails'> & { isShown?: boolean };
+
+function complaintsOf(
+  { verdict, change: { low, high, tolerance } }: FigureVerdict,
+  { failAbove }: GateOptions,
+): Complaint[] {
+  if (verdict === 'slower' && failAbove === undefined) return [];
+  // What grew from nothing has no interval.
+  if (verdict === 'slower' && (low ?? Infinity) > tolerance) return [{ because: 'slower', isShown: true }];
+  const isOpen = (verdict === 'slower' || verdict === 'unknown') && (high ?? Infinity) > tolerance;
+  return isOpen ? [{ because: 'not-ruled-out' }] : [];
+}
+
+/** Memory is no slowdown. Nor is more CPU time, where it buys a shorter run. */
+function complaintsOfWhole(whole: WholeComparison, options: GateOptions): Complaint[] {
+  const parts = whole.elapsed.verdict === 'faster' ? [] : (['elapsed', 'cpu'] as const);
+  return parts
+    .filter((part) => isMeasured(whole[part]) && whole[part].unknownBecause !== 'failed')
+    .flatMap((part) => complaintsOf(whole[part], options).map((complaint) => ({ whole: part, ...complaint })));
+}
+
+/** The most that a run may have lost in it. */
+function worstLossNs({ totalNs, change }: ScopeComparison): number {
+  if (change.high === null) return Math.max(totalNs.base, totalNs.new);
+  return Math.min(totalNs.new, Math.max(totalNs.new - totalNs.base, change.high * totalNs.base));
+}
+
+export function gateOf({ whole, scopes, leftOut, together }: Judged, options: GateOptions): Gate | undefined {
+  const { failAbove, failUnknown = false, scope: chosen, metric } = options;
+  if (failAbove === undefined && !failUnknown) return undefined;
+  const hasWhole = isMeasured(timeOfWhole(whole));
+  const runNs = timeOfWhole(whole).judged.base ?? Math.max(0, ...scopes.map(({ totalNs }) => totalNs.base));
+  // Nobody asked for the preload's scopes one by one. So one matters only if it could slow the whole run by the limit.
+  const isMinor = (name: string, lossNs: number): boolean =>
+    chosen === undefined && isAutomatic(name) && lossNs < toleranceOf(options) * runNs;
+
+  const ofScopes = scopes.flatMap((each): Complaint[] => {
+    const scope = scopeTitle(each);
+    if (each.moreFailures) return [{ scope, because: 'failed', isShown: each.moreFailures === 'always' }];
+    const [isLarge, isUnasked] = [!isMinor(scope, worstLossNs(each)), isOfLibrary(scope) && chosen === undefined];
+    // A library's work is only a share of the whole run's, which is known far better.
+    const isCovered = isUnasked && together && hasWhole;
+    const matters = ({ isShown }: Complaint): boolean => (isShown ? isLarge || !isUnasked : isLarge && !isCovered);
+    return complaintsOf(each, options)
+      .filter(matters)
+      .map((complaint) => ({ scope, ...complaint }));
+  });
+  // The whole run's verdict covers the work of a scope that is new, and a user who names a metric chooses its scopes.
+  const ofLeftOut = leftOut
+    .filter(({ because }) => ({ 'only-base': true, 'only-new': !hasWhole, 'no-metric': metric === undefined })[because])
+    .filter(({ name, totalNs }) => !isMinor(name, totalNs))
+    .map(({ name, because }): Complaint => ({ scope: name, because }));
+
+  const objections = [...(chosen === undefined ? complaintsOfWhole(whole, options) : []), ...ofScopes, ...ofLeftOut]
+    .sort((a, b) => Number(b.isShown ?? false) - Number(a.isShown ?? false))
+    .map(({ isShown = false, ...complaint }) => ({ ...complaint, fails: isShown || failUnknown }));
+  return { passes: !objections.some(({ fails }) => fails), objections };
+}

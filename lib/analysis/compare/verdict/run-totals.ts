@@ -1,0 +1,71 @@
+// What each run did in a scope, in all its calls. Matched frames alone would hide calls that were added, or that failed.
+import { sumBy } from '../../../base/collections.js';
+import { countPresent, present, sum } from '../../../base/stats.js';
+import type { CallTable } from '../../../recording/tables.js';
+import { firstPassTest } from '../../scopes/passes.js';
+import { mapSides, type Pairing, runsOf, type ScopePair, SIDES, type Sides } from '../pairing.js';
+import { medianOf } from './odd-runs.js';
+
+export interface RunTotal {
+  run: number;
+  calls: number;
+  failed: number;
+  /** Of the metric that is judged, and of the time. Neither has the calls that failed. */
+  value: number;
+  timeNs: number;
+  /** In the run queue, or throttled. */
+  heldNs: number;
+}
+
+/** Whether every new run has more failed calls than any of the base, or only some have them where the base has none. */
+export type MoreFailures = 'always' | 'at-times';
+
+export class RunTotals {
+  readonly bySide: Sides<RunTotal[]>;
+
+  constructor(readonly pair: ScopePair) {
+    this.bySide = mapSides(pair, (scope) =>
+      runsOf(scope).map((run) => ({ run, calls: 0, failed: 0, value: 0, timeNs: 0, heldNs: 0 })),
+    );
+  }
+
+  /** The tables still have their failed calls, and the pairing does not. */
+  add(
+    tables: Sides<CallTable[]>,
+    pairing: Pairing,
+    names: Record<'value' | 'timeNs', Sides<string | undefined>>,
+  ): void {
+    for (const side of SIDES) {
+      const totals = this.bySide[side];
+      const firstPasses = tables[side].filter(firstPassTest(this.pair[side].executions));
+      for (const [column, { length, failed, causes }] of firstPasses.entries()) {
+        const total = totals[column];
+        total.calls += length;
+        total.failed += failed ? sumBy(failed, Number) : 0;
+        for (const cause of ['run-queue', 'throttled'] as const)
+          total.heldNs += sum(causes?.get(cause)?.values ?? new Float64Array());
+      }
+      for (const part of ['value', 'timeNs'] as const) {
+        pairing[side].folded.runsOf(names[part][side] ?? '').forEach((values, column) => {
+          totals[column][part] += sum(countPresent(values) === values.length ? values : present(values));
+        });
+      }
+    }
+  }
+
+  meanOf(part: keyof RunTotal): Sides<number> {
+    return mapSides(this.bySide, (runs) => sumBy(runs, (run) => run[part]) / runs.length);
+  }
+
+  /** A run with fewer calls than its side's usual ones has only been cut short. */
+  get differInCalls(): boolean {
+    const usual = mapSides(this.bySide, (runs) => medianOf(runs.map(({ calls }) => calls)));
+    return usual.base !== usual.new || SIDES.some((side) => this.bySide[side].some(({ calls }) => calls > usual[side]));
+  }
+
+  get moreFailures(): MoreFailures | undefined {
+    const { base, new: next } = mapSides(this.bySide, (runs) => runs.map(({ failed }) => failed));
+    if (Math.min(...next) > Math.max(...base)) return 'always';
+    return Math.max(...base) === 0 && Math.max(...next) > 0 ? 'at-times' : undefined;
+  }
+}

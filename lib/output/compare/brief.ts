@@ -1,0 +1,44 @@
+// A comparison on one screen.
+import type { Comparison } from '../../analysis/compare/compare.js';
+import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
+import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison.js';
+import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { counted } from '../../base/words.js';
+import { formatFrameList } from '../../protocol/frame-list.js';
+import type { Panel, Section } from '../document.js';
+import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
+import { leadingFrames, summaryOf } from './summary.js';
+
+const MOST = { listed: 5, focused: 10 };
+
+/** Where the whole run has a verdict, only a scope that shows something adds to it. */
+function isTelling(scope: ScopeComparison, { whole }: Comparison): boolean {
+  const hasChanged = scope.verdict === 'slower' || scope.verdict === 'faster' || scope.moreFailures !== undefined;
+  return hasChanged || !isMeasured(timeOfWhole(whole));
+}
+
+function explanationOf(scope: ScopeComparison, { aggregate }: Comparison): Panel[] {
+  const frames = scope.verdict === 'slower' ? leadingFrames(scope).slice(0, MOST.focused) : [];
+  const focus = `To profile the worst, give framescope focus --frames ${formatFrameList(frames.map(({ frame }) => frame))}`;
+  return [{ notes: [`${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`, ...(frames.length > 0 ? [focus] : [])] }];
+}
+
+export function compareBrief(comparison: Comparison): Section[] {
+  const scopes = rankedScopes(comparison);
+  const leading = scopes.find((scope) => isTelling(scope, comparison));
+  const unlisted = scopes.length - MOST.listed;
+  const more =
+    scopes.length > 0
+      ? [`--all has the details${unlisted > 0 ? `, and ${counted(unlisted, 'more scope')}` : ''}.`]
+      : [];
+  return [
+    {
+      panels: [
+        ...wholeLead(comparison),
+        verdictTable(comparison, scopes.slice(0, MOST.listed)),
+        ...(leading ? explanationOf(leading, comparison) : []),
+        ...remarksOnAll(comparison, more),
+      ],
+    },
+  ];
+}
