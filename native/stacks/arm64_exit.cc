@@ -139,30 +139,36 @@ std::optional<uint64_t> conditionalDistance(Instruction next) {
   return next.is(0x7E000000, 0x36000000) ? std::optional(next.distance(5, 14)) : std::nullopt;          // TBZ
 }
 
+using Forks = std::vector<std::pair<uint64_t, PathState>>;
+
+// Follows one path to its return, and adds the branches that it does not take to `forks`.
+std::optional<Exit> followPath(Readable& memory, uint64_t at, PathState state, Forks& forks,
+                               std::unordered_set<uint64_t>& seen) {
+  while (seen.size() < kMostInstructions && seen.insert(at).second) {
+    const Instruction next{memory.get<uint32_t>(at).value_or(0)};
+    if (next.is(0x1E000000, 0) || next.is(0xFFE0001F, 0xD4200000)) break;  // no instruction, or BRK
+    if (next.is(0xFFFFF000, 0xD65F0000)) return state.exitBy(next.bit(11) ? Origin::kLink : next.source());  // RET
+    if (const auto distance = conditionalDistance(next); distance && forks.size() < kMostForks)
+      forks.emplace_back(at + *distance, state);
+    state.run(next);
+    // BR is passed over. One of its table's cases follows it, or else a function that returns as its target would.
+    at += next.is(0xFC000000, 0x14000000) ? next.distance(0, 26) : 4;  // B
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<Exit> findArm64Exit(Readable& memory, uint64_t pc) {
-  std::vector<std::pair<uint64_t, PathState>> forks{{pc, {}}};
+  Forks forks{{pc, {}}};
   std::unordered_set<uint64_t> seen;
   std::optional<Exit> vague;
   while (!forks.empty()) {
     auto [at, state] = std::move(forks.back());
     forks.pop_back();
-    while (seen.size() < kMostInstructions && seen.insert(at).second) {
-      const Instruction next{memory.get<uint32_t>(at).value_or(0)};
-      if (next.is(0x1E000000, 0) || next.is(0xFFE0001F, 0xD4200000)) break;  // no instruction, or BRK
-      if (next.is(0xFFFFF000, 0xD65F0000)) {                                 // RET, signed or not
-        const Exit exit = state.exitBy(next.bit(11) ? Origin::kLink : next.source());
-        if (exit.pc.isKnown() && exit.sp.isKnown()) return exit;
-        if (!vague) vague = exit;
-        break;
-      }
-      if (const auto distance = conditionalDistance(next); distance && forks.size() < kMostForks)
-        forks.emplace_back(at + *distance, state);
-      state.run(next);
-      // BR is passed over. One of its table's cases follows it, or else a function that returns as its target would.
-      at += next.is(0xFC000000, 0x14000000) ? next.distance(0, 26) : 4;  // B
-    }
+    const auto exit = followPath(memory, at, std::move(state), forks, seen);
+    if (exit && exit->pc.isKnown() && exit->sp.isKnown()) return exit;
+    if (!vague) vague = exit;
   }
   return vague;
 }

@@ -98,18 +98,19 @@ uint64_t Sampler::tick(std::span<const Activity> activities) {
   return gapNs;
 }
 
+void Sampler::retrySleepProbe(pid_t tid, Watch& watch) {
+  watch.probe = SleepProbe(tid);
+  if (watch.probe.isAvailable() || counts_.areThreadsHidden || !os::threadCpuNs(tid)) return;
+  ++counts_.sleepsUnseen;
+  counts_.sleepsError = watch.probe.error();
+}
+
 uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t passedNs) {
   const bool isNew = !thread.watch;
   Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
   if (isNew && activity.tid != getpid()) attach(activity.tid, thread, PerfProbe::Room::kLarge);
   // A thread that is just ending has no file either, but it gets no second look.
-  if (++watch.looks == 2 && !watch.probe.isAvailable()) {
-    watch.probe = SleepProbe(activity.tid);
-    if (!watch.probe.isAvailable() && !counts_.areThreadsHidden && os::threadCpuNs(activity.tid)) {
-      ++counts_.sleepsUnseen;
-      counts_.sleepsError = watch.probe.error();
-    }
-  }
+  if (++watch.looks == 2 && !watch.probe.isAvailable()) retrySleepProbe(activity.tid, watch);
 
   const auto& ageNs = activity.callAgeNs;
   const auto sleep = watch.probe.look();

@@ -92,6 +92,7 @@ class Sampler {
   std::optional<std::vector<pid_t>> findThreads(std::span<const Activity> activities);
   void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
   // Returns how long until the thread needs another look.
+  void retrySleepProbe(pid_t tid, Watch& watch);
   uint64_t attend(const Activity& activity, Thread& thread, uint64_t passedNs);
   Pace paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) const;
   void sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs);

@@ -131,6 +131,8 @@ std::optional<Unwinder::Position> Unwinder::stepByExit(const Position& from, con
   return caller;
 }
 
+// NOLINTBEGIN(misc-no-recursion): hasFrameNear's search gives exact frames, which need no further one
+
 // Some frame further out will nearly always fit. So it must be close by, or something else must speak for it.
 bool Unwinder::hasFrameNear(const Position& at, const Site& site) {
   const std::optional<Rule>& rule = site.extent.rule;
@@ -178,8 +180,10 @@ std::optional<Unwinder::Position> Unwinder::searchStack(const Position& from, co
   // If the return address is in a register that we lack, the nearest on the stack is that of the caller's caller.
   const bool skipsCaller = kHasLinkRegister && rule && !rule->returnOffset;
   const bool hasSlot = rule && rule->returnOffset && rule->base != Rule::Base::kUnknown;
-  const bool hasLeastSlot = hasSlot && !from.isSpExact && rule->base == Rule::Base::kSp;
-  const uint64_t first = hasLeastSlot ? moved(registers.sp, rule->cfaOffset + *rule->returnOffset) : registers.sp;
+  const Rule known = rule.value_or(Rule());
+  const int64_t returnOffset = known.returnOffset.value_or(0);
+  const bool hasLeastSlot = hasSlot && !from.isSpExact && known.base == Rule::Base::kSp;
+  const uint64_t first = hasLeastSlot ? moved(registers.sp, known.cfaOffset + returnOffset) : registers.sp;
   for (uint64_t slot = first; const auto word = wordAt(slot); slot += kWord) {
     const uint64_t address = withoutSignature(*word);
     if (!isReturnAddress(address)) continue;
@@ -191,11 +195,13 @@ std::optional<Unwinder::Position> Unwinder::searchStack(const Position& from, co
     std::optional caller =
         Position{.registers = {.pc = address, .sp = slot + kWord, .fp = hasPair ? wordAt(slot - kWord).value_or(0) : 0},
                  .isSpExact = !kHasLinkRegister};
-    if (hasSlot) caller = stepFromCfa(from, *rule, slot - moved(0, *rule->returnOffset));
+    if (hasSlot) caller = stepFromCfa(from, known, slot - moved(0, returnOffset));
     if (caller && (isLikely ? carriesOn(*caller) : carriesOnToTheEnd(*caller))) return caller;
   }
   return std::nullopt;
 }
+
+// NOLINTEND(misc-no-recursion)
 
 std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Site& site) {
   if (!kHasLinkRegister || site.extent.rule) return searchStack(from, site);

@@ -5,6 +5,7 @@
 
 #include <atomic>
 #include <thread>
+#include <utility>
 
 namespace {
 
@@ -40,8 +41,10 @@ napi_value sleepMoved(napi_env /*env*/, napi_callback_info /*info*/) {
 
 NAPI_MODULE_INIT() {
   std::thread(rival).detach();
-  const napi_property_descriptor functions[] = {{.utf8name = "comeBack", .method = comeBack},
-                                                {.utf8name = "sleepMoved", .method = sleepMoved}};
-  napi_define_properties(env, exports, 2, functions);
+  for (const auto& [name, callback] : {std::pair("comeBack", &comeBack), std::pair("sleepMoved", &sleepMoved)}) {
+    napi_value function = nullptr;
+    napi_create_function(env, name, NAPI_AUTO_LENGTH, callback, nullptr, &function);
+    napi_set_named_property(env, exports, name, function);
+  }
   return exports;
 }
