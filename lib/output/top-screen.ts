@@ -79,11 +79,12 @@ function headline({ processes, lastNs }: Top): string {
 function listsOf(top: Top): List[] {
   const { scopes, stages, slowFrames, openCalls, processes } = top;
   const bars = SPARKLINES.find(({ columns }) => terminalWidth() >= columns)?.bars ?? 0;
+  const hasFailed = scopes.some(({ failed }) => failed > 0);
   const threadCell = (label: string): string =>
     processes.some(({ pid }) => String(pid) === label) ? `main${processes.length > 1 ? ` ${label}` : ''}` : cell(label);
   return [
     {
-      header: ['scope', 'cause', 'longest call', 'calls/s', 'p50', 'p99', 'late'],
+      header: ['scope', 'cause', 'longest call', 'calls/s', 'p50', 'p99', 'late', ...(hasFailed ? ['failed'] : [])],
       rows: scopes.map((scope) => [
         nameCell(scopeTitle(scope)),
         scope.cause ?? MISSING,
@@ -92,6 +93,7 @@ function listsOf(top: Top): List[] {
         formatTime(scope.p50),
         formatTime(scope.p99),
         formatCount(scope.late?.calls ?? null),
+        ...(hasFailed ? [formatCount(scope.failed)] : []),
       ]),
       textColumns: 3,
       spare: ['longest call', 'p50', 'cause', 'late'],

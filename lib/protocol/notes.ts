@@ -1,6 +1,8 @@
 // What the preload and the command line tell a recording beside its calls. lib/recording/metadata.ts reads these entries.
 import type { MaskedCommand } from '../base/secrets.js';
 
+export const CHILD_STATES = ['running', 'ended', 'failed'] as const;
+
 /** A child process. A later note with the same `id` replaces the earlier. */
 export interface ChildNote {
   type: 'child';
@@ -13,6 +15,8 @@ export interface ChildNote {
   stage?: string;
   cpuNs: number | null;
   cpuIsLowerBound: boolean;
+  /** Until its parent has waited for it, it is `running`. It has `failed` if it ended with a status above 0. */
+  state?: (typeof CHILD_STATES)[number];
   /** These three are of its life so far. `loopBusyNs` is the time that its parent's event loop did not idle. */
   elapsedNs: number;
   loopBusyNs: number;

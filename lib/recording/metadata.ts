@@ -4,7 +4,7 @@ import { shown } from '../base/checks.js';
 import { maskStored } from '../base/secrets.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
-import { WRAP_STATES } from '../protocol/notes.js';
+import { CHILD_STATES, WRAP_STATES } from '../protocol/notes.js';
 
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
@@ -148,6 +148,7 @@ const childEntry = v.object({
   stage: v.optional(v.string()),
   cpuNs: v.nullable(count),
   cpuIsLowerBound: v.boolean(),
+  state: v.optional(v.picklist(CHILD_STATES)),
   elapsedNs: count,
   loopBusyNs: count,
   pipedBytes: count,

@@ -2,6 +2,7 @@
 import { expect } from 'vitest';
 import { normal, uniformFrom } from '../../bench/synthetic.mjs';
 import { makeComparison } from '../../lib/analysis/compare/compare.ts';
+import { moreFailuresIn } from '../../lib/analysis/compare/verdict/run-totals.ts';
 import { importCsv } from '../../lib/recording/csv/import.ts';
 import { test } from '../support/project.js';
 
@@ -45,6 +46,7 @@ test.for([
   ['is only larger', { memory: times(2) }, []],
   ['is noisy', { elapsed: NOISY, cpu: QUIET }, ['elapsed not-ruled-out']],
   ['may be faster, and is not slower', { elapsed: [0.94, 0.97, 1, 0.95, 0.995] }, []],
+  ['has a new scope that only fails', { elapsed: times(0.5), added: times(-0.1) }, ['elapsed failed']],
   ['has a new scope, which it covers', { added: times(0.5) }, []],
 ])('a whole run that %s', ([, next, expected]) => {
   expect(failuresOf({ elapsed: QUIET }, { elapsed: QUIET, ...next })).toEqual(expected);
@@ -80,6 +82,21 @@ test.for([
   ['as in the base', QUIET.with(0, -0.1), QUIET.with(2, -0.1), STRICT, []],
 ])('calls that fail %s', ([, base, next, options, expected]) => {
   expect(failuresOf({ g: base }, { g: next }, options)).toEqual(expected);
+});
+
+test.for([
+  ['7/76 7/77', '15/156 15/157', undefined],
+  ['7/76 7/77', '30/156 30/157', 'always'],
+  ['1/100 1/100', '2/100 2/100', 'always'],
+  ['1/100 1/100', '1/100 40/100', 'at-times'],
+  ['1/100 3/100', '1/100 4/100', undefined],
+])('with %s calls failed in the base, %s are more %s', ([base, next, expected]) => {
+  const runs = (text) =>
+    text
+      .split(' ')
+      .map((run) => run.split('/').map(Number))
+      .map(([failed, calls]) => ({ failed, calls }));
+  expect(moreFailuresIn({ base: runs(base), new: runs(next) })).toBe(expected);
 });
 
 test('a build that is 2% faster passes, with runs that differ by 1.5%', () => {

@@ -112,6 +112,24 @@ describe('the gate fails', () => {
     expect([status, gate.objections[0]]).toEqual([1, { whole: 'cpu', because: 'slower', fails: true }]);
   });
 
+  test('for a helper that does more work, and is never waited for', async ({ project }) => {
+    const sides = sidesOf(
+      project,
+      `if (process.send) { work(isNew ? 6e8 : 1e8); process.send(0); setInterval(() => {}, 1000); }
+      else { const helper = fork('app.mjs', [process.argv[2]]); helper.on('message', () => { helper.kill(); process.exit(); }); }`,
+      `import { fork } from 'node:child_process';`,
+    );
+    const { status, whole } = await compare(project, sides, ...GATE, '--auto', '--runs', '2');
+    expect(status).toBe(1);
+    expect(whole.cpu.change.estimate).toBeGreaterThan(0.5);
+  });
+
+  test('for a child that now ends with an error', async ({ project }) => {
+    const sides = sidesOf(project, `exec(isNew ? 'false' : 'sleep 1');`, `import { exec } from 'node:child_process';`);
+    const { gate } = await compare(project, sides, '--auto', '--fail-above', '3', '--runs', '2');
+    expect(gate.objections).toEqual([{ whole: 'elapsed', because: 'failed', fails: true }]);
+  });
+
   test('for a slower range', async ({ project }) => {
     const sides = sidesOf(
       project,
@@ -192,4 +210,11 @@ describe('the gate fails', () => {
       JSON.parse(itself.stdout).gate.objections.filter(({ scope, because }) => scope && because !== 'slower'),
     ).toEqual([]);
   });
+});
+
+test('a build that drops calls without ids is judged on all of them', async ({ project }) => {
+  const sides = sidesOf(project, 'for (let id = 0; id < 20; id++) { work(4e6); if (!isNew) work(1e6); }');
+  const { scopes } = await compare(project, sides, '--together', '--wrap', './app.mjs#work', '--runs', '3');
+  expect(scopes[0].isOfAllCalls).toBe(true);
+  expect(scopes[0].change.estimate).toBeLessThan(0.1);
 });

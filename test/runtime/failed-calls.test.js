@@ -1,7 +1,7 @@
 // A call that fails is recorded as such, and is in no ordinary figure.
 import { expect } from 'vitest';
 import { scopeNamed, test } from '../support/project.js';
-import { linkLibraries, unchanged, underRunAlike } from '../support/unchanged.js';
+import { linkLibraries, unchanged, underRun, underRunAlike } from '../support/unchanged.js';
 
 const failedOf = ({ scopes }) => Object.fromEntries(scopes.map(({ name, calls, failed }) => [name, [calls, failed]]));
 
@@ -43,6 +43,7 @@ test('a scope whose every call failed has no times, says why, and keeps that thr
     { failed: 5, metrics: { elapsed: null }, unavailable: { elapsed: 'every call failed' } },
   ]);
   expect(findings.map(({ message }) => message)).toContainEqual(expect.stringMatching(/^All 5 calls of m:f failed/));
+  expect((await project.cliJson('top', 'crash.fscope', '--once', '--json')).scopes).toMatchObject([{ failed: 5 }]);
   expect((await project.cliOk('report', 'crash.fscope', '--all', '--html', 'page.html')).stdout).toContain('5 failed');
 });
 
@@ -64,4 +65,27 @@ test('--wrap sees a throw, a rejection, and an error that is called back', async
   const wraps = names.flatMap((name) => ['--wrap', `./app.mjs#${name}`]);
   const { report } = await underRunAlike(project, unchanged(project, program), ...wraps);
   expect(failedOf(report)).toEqual(Object.fromEntries(names.map((name) => [`wrapped:${name}`, [3, 1]])));
+});
+
+test("a codec's error fails only the calls that get no output", async ({ project }) => {
+  linkLibraries(project, '@napi-rs/webcodecs');
+  const program = `
+    const { EncodedVideoChunk, VideoDecoder, VideoEncoder, VideoFrame } = await load('@napi-rs/webcodecs');
+    const [chunks, size] = [[], { codedWidth: 160, codedHeight: 120 }];
+    let [config, outputs] = [undefined, 0];
+    const encoder = new VideoEncoder({ output(chunk, more) { chunks.push(chunk); config ??= more.decoderConfig; }, error() {} });
+    encoder.configure({ codec: 'avc1.42001f', width: 160, height: 120 });
+    for (let id = 0; id < 20; id++) encoder.encode(new VideoFrame(Buffer.alloc(28_800, 9 * id), { format: 'I420', ...size, timestamp: 40_000 * id }));
+    await encoder.flush();
+    encoder.close();
+    chunks[15] = new EncodedVideoChunk({ type: 'delta', timestamp: chunks[15].timestamp, data: Buffer.alloc(200, 255) });
+    const decoder = new VideoDecoder({ output: () => outputs++, error() {} });
+    decoder.configure(config);
+    try { for (const chunk of chunks) decoder.decode(chunk); await decoder.flush(); } catch {}
+    await delay(200);
+    print(outputs);
+    process.exit();`;
+  const { printed, report } = await underRun(project, unchanged(project, program));
+  const { calls, failed } = scopeNamed(report, 'webcodecs:decode');
+  expect([calls - failed, failed > 0]).toEqual([Number(printed), true]);
 });

@@ -63,12 +63,15 @@ function nothingInCommon(recordings: Sides<Recording>, hasPairs: boolean): Frame
         .map(({ name }) => name)
         .join(', ') || 'none',
   );
-  const cure = (recordings.base.window ?? recordings.new.window) ? 'Choose another window' : 'Name them alike';
+  const cure =
+    (recordings.base.window ?? recordings.new.window)
+      ? 'Choose another window'
+      : 'Name them alike, or pick one with --scope';
   return new FramescopeError(
     'nothing-in-common',
     hasPairs
       ? 'No frame has a time on both sides. Frames are matched by their ids, so give both sides the same ones, and do not --skip them all.'
-      : `The sides share no scope. The base has ${names.base}, and the new side ${names.new}. ${cure}, or pick one with --scope.`,
+      : `The sides share no scope. The base has ${names.base}, and the new side ${names.new}. ${cure}.`,
   );
 }
 
@@ -81,11 +84,11 @@ export function makeComparison(recordings: Sides<Recording>, options: FoldOption
   const compared = compareScopes(pairs, setting);
   const samples = mapSides(recordings, (recording) => Samples.of(recording));
   const scopes = compared.map(({ pair, result }) => ({ ...result, functions: compareFunctions(samples, pair) }));
-  const whole = compareWhole(compared, setting);
+  const leftOut = leftOutScopes(recordings, paired, pairs);
+  const whole = compareWhole(compared, leftOut, setting);
   const hasFrames = scopes.some(({ metrics, failed }) => ELAPSED in metrics || failed.base + failed.new > 0);
   if (!hasFrames && (!isMeasured(whole.cpu) || options.scope !== undefined))
     throw nothingInCommon(recordings, paired.length > 0);
-  const leftOut = leftOutScopes(recordings, paired, pairs);
   return {
     whole,
     gate: gateOf({ whole, scopes, leftOut, together }, options),

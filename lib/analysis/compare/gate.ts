@@ -50,7 +50,11 @@ function complaintsOf(
 }
 
 /** Memory is no slowdown. Nor is more CPU time, where it buys a shorter run. */
-function complaintsOfWhole(whole: WholeComparison, options: GateOptions): Complaint[] {
+function complaintsOfWhole({ whole, scopes }: Judged, options: GateOptions): Complaint[] {
+  const time = isMeasured(whole.elapsed) ? 'elapsed' : 'cpu';
+  const isTold = scopes.some(({ moreFailures }) => moreFailures === 'always');
+  if ([whole.elapsed, whole.cpu].some(({ unknownBecause }) => unknownBecause === 'failed'))
+    return isTold ? [] : [{ whole: time, because: 'failed', isShown: true }];
   const parts = whole.elapsed.verdict === 'faster' ? [] : (['elapsed', 'cpu'] as const);
   return parts
     .filter((part) => isMeasured(whole[part]) && whole[part].unknownBecause !== 'failed')
@@ -63,7 +67,8 @@ function worstLossNs({ totalNs, change }: ScopeComparison): number {
   return Math.min(totalNs.new, Math.max(totalNs.new - totalNs.base, change.high * totalNs.base));
 }
 
-export function gateOf({ whole, scopes, leftOut, together }: Judged, options: GateOptions): Gate | undefined {
+export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
+  const { whole, scopes, leftOut, together } = judged;
   const { failAbove, failUnknown = false, scope: chosen, metric } = options;
   if (failAbove === undefined && !failUnknown) return undefined;
   const hasWhole = isMeasured(timeOfWhole(whole));
@@ -89,7 +94,7 @@ export function gateOf({ whole, scopes, leftOut, together }: Judged, options: Ga
     .filter(({ name, totalNs }) => !isMinor(name, totalNs))
     .map(({ name, because }): Complaint => ({ scope: name, because }));
 
-  const objections = [...(chosen === undefined ? complaintsOfWhole(whole, options) : []), ...ofScopes, ...ofLeftOut]
+  const objections = [...(chosen === undefined ? complaintsOfWhole(judged, options) : []), ...ofScopes, ...ofLeftOut]
     .sort((a, b) => Number(b.isShown ?? false) - Number(a.isShown ?? false))
     .map(({ isShown = false, ...complaint }) => ({ ...complaint, fails: isShown || failUnknown }));
   return { passes: !objections.some(({ fails }) => fails), objections };

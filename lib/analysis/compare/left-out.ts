@@ -10,17 +10,22 @@ export interface LeftOutScope {
   because: 'only-base' | 'only-new' | 'no-metric';
   /** Its calls' elapsed time, in the mean run. */
   totalNs: number;
+  hasOnlyFailed: boolean;
 }
 
 function describe(recording: Recording, scopes: ScopeData[], because: LeftOutScope['because']): LeftOutScope[] {
-  const totals = new Map<ScopeData, number>();
-  for (const { calls } of scopes.length > 0 ? recording.read(scopes) : [])
-    for (const [scope, { pass, elapsed }] of calls)
+  const [totals, succeeded] = [new Map<ScopeData, number>(), new Set<ScopeData>()];
+  for (const { calls } of scopes.length > 0 ? recording.read(scopes) : []) {
+    for (const [scope, { pass, elapsed, failed }] of calls) {
       if (pass === 0) totals.set(scope, (totals.get(scope) ?? 0) + sum(present(elapsed)));
+      if (failed?.includes(0) ?? true) succeeded.add(scope);
+    }
+  }
   return scopes.map((scope) => ({
     name: scopeTitle(scope),
     because,
     totalNs: (totals.get(scope) ?? 0) / runsOf(scope).length,
+    hasOnlyFailed: !succeeded.has(scope),
   }));
 }
 

@@ -179,7 +179,8 @@ export class ScopeComparer {
     for (const side of SIDES) {
       const notes = this.pair[side].metrics.get(names[side] ?? '');
       if (!notes) return `the ${side} side did not count it`;
-      if (!this.#seen[side].has(names[side] ?? '')) return [...notes.missingBecause].join('; ');
+      if (!this.#seen[side].has(names[side] ?? ''))
+        return [...notes.missingBecause].join('; ') || `no call of the ${side} side has it`;
     }
     return 'no matched frame has it on both sides';
   }

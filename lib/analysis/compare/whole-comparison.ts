@@ -1,13 +1,15 @@
 // Compares what whole runs used. That needs no frames, and misses nothing that lies between them.
-import { sumBy } from '../../base/collections.js';
+import { groupBy, sumBy } from '../../base/collections.js';
 import type { Usage } from '../../protocol/notes.js';
 import { isExcerpt, type Recording } from '../../recording/model.js';
 import { ELAPSED } from '../scopes/passes.js';
+import type { LeftOutScope } from './left-out.js';
 import { mapSides, SIDES, type Sides } from './pairing.js';
 import type { ComparedScope } from './scope-comparison.js';
 import type { RunFigure } from './verdict/fit.js';
 import { despiteFailures, judge, noVerdict } from './verdict/judge.js';
 import { CPU_TIME, toleranceOf } from './verdict/judged-metric.js';
+import { moreFailuresIn } from './verdict/run-totals.js';
 import { type FigureVerdict, type Setting, verdictOf } from './verdict/scope-judge.js';
 
 export const PEAK_MEMORY = 'peak-memory';
@@ -54,16 +56,42 @@ function heldNsByRun(compared: ComparedScope[], side: keyof Sides<unknown>): Map
   return held;
 }
 
-export function compareWhole(compared: ComparedScope[], setting: Omit<Setting, 'among'>): WholeComparison {
+/** By run. The kernel's figure for a command lacks the children that nobody waited for, so the preload's last look stands in. */
+function strayCpuNs({ children }: Recording): Map<number, number> {
+  const strays = groupBy(
+    children.filter(({ state }) => state === 'running'),
+    ({ run }) => run,
+  );
+  return new Map([...strays].map(([run, own]) => [run, sumBy(own, ({ cpuNs }) => cpuNs ?? 0)]));
+}
+
+function doChildrenFailMore(recordings: Sides<Recording>): boolean {
+  const runs = mapSides(recordings, ({ usage, children }) => {
+    const byRun = groupBy(children, ({ run }) => run);
+    return [...usage.keys()].map((run) => {
+      const own = byRun.get(run) ?? [];
+      return { calls: own.length, failed: own.filter(({ state }) => state === 'failed').length };
+    });
+  });
+  return moreFailuresIn(runs) === 'always';
+}
+
+export function compareWhole(compared: ComparedScope[], leftOut: LeftOutScope[], setting: Setting): WholeComparison {
   const { recordings, together } = setting;
   const terms = { tolerance: toleranceOf(setting), together, among: together ? 2 : 3 };
-  const doesLess = compared.some(({ result }) => result.moreFailures === 'always');
+  const doesLess =
+    compared.some(({ result }) => result.moreFailures === 'always') ||
+    leftOut.some(({ because, hasOnlyFailed }) => because === 'only-new' && hasOnlyFailed) ||
+    doChildrenFailMore(recordings);
 
   function compare(metric: string, part: keyof Usage, whyNot = whyUnmeasured(recordings)): WholeVerdict {
     const figures = mapSides(recordings, ({ usage, pairs }, side) => {
       const held = metric === ELAPSED ? heldNsByRun(compared, side) : undefined;
+      const stray = metric === CPU_TIME ? strayCpuNs(recordings[side]) : undefined;
       return [...usage].flatMap(([run, { [part]: value }]): RunFigure[] =>
-        value === undefined ? [] : [{ run, value, pair: pairs.get(run)?.key, heldNs: held?.get(run) }],
+        value === undefined
+          ? []
+          : [{ run, value: value + (stray?.get(run) ?? 0), pair: pairs.get(run)?.key, heldNs: held?.get(run) }],
       );
     });
     const lacking = sumBy(SIDES, (side) => Number(figures[side].length === 0));

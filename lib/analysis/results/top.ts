@@ -25,6 +25,7 @@ export interface TopScope {
   device?: string;
   /** With those that failed, or were thinned out or dropped. */
   calls: number;
+  failed: number;
   perSecond: number;
   /** Null if no call ended well. */
   p50: number | null;
@@ -75,7 +76,7 @@ class ScopeTotals {
   readonly #times = new Distribution(MOST.held);
   readonly #causes: ScopeCauses;
   readonly #longest = new Float64Array(TREND_STEPS).fill(-1);
-  #calls = 0;
+  #failed = 0;
 
   constructor(
     readonly scope: ScopeData,
@@ -93,17 +94,19 @@ class ScopeTotals {
       if (elapsed[row] > this.#longest[step]) this.#longest[step] = elapsed[row];
     }
     this.#causes.add(table);
-    this.#times.add(withoutFailed(table).elapsed);
-    this.#calls += length;
+    const succeeded = withoutFailed(table);
+    this.#times.add(succeeded.elapsed);
+    this.#failed += length - succeeded.length;
   }
 
   finish(): { shown: TopScope; explained: ExplainedScope; totalNs: number } {
     const [times, { name, device, thinned, dropped }] = [this.#times.finish(), this.scope];
-    const [explained, calls] = [this.#causes.finish(times), this.#calls + thinned + dropped];
+    const [explained, calls] = [this.#causes.finish(times), (times?.count ?? 0) + this.#failed + thinned + dropped];
     const shown = {
       name,
       device,
       calls,
+      failed: this.#failed,
       perSecond: (1e9 * calls) / Math.max(1, this.stretch.untilNs - this.stretch.sinceNs),
       p50: times?.p50 ?? null,
       p99: times?.p99 ?? null,

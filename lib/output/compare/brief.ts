@@ -5,16 +5,18 @@ import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
+import { isOfLibrary } from '../../protocol/scope-names.js';
 import type { Panel, Section } from '../document.js';
 import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { leadingFrames, summaryOf } from './summary.js';
 
 const MOST = { listed: 5, focused: 10 };
 
-/** Where the whole run has a verdict, only a scope that shows something adds to it. */
-function isTelling(scope: ScopeComparison, { whole }: Comparison): boolean {
-  const hasChanged = scope.verdict === 'slower' || scope.verdict === 'faster' || scope.moreFailures !== undefined;
-  return hasChanged || !isMeasured(timeOfWhole(whole));
+/** Where the whole run has a verdict, a scope adds nothing to it by being the same, or by its noise. */
+function isTelling({ name, verdict, unknownBecause, failed }: ScopeComparison, { whole }: Comparison): boolean {
+  const lacksFrames = (unknownBecause === 'few-frames' || unknownBecause === 'not-measured') && !isOfLibrary(name);
+  const hasChanged = verdict === 'slower' || verdict === 'faster';
+  return hasChanged || lacksFrames || failed.base + failed.new > 0 || !isMeasured(timeOfWhole(whole));
 }
 
 function explanationOf(scope: ScopeComparison, { aggregate }: Comparison): Panel[] {

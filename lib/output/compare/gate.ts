@@ -5,7 +5,7 @@ import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { shortened } from '../terminal.js';
-import { failureWords, NAME_WIDTH, type Subject } from './verdict-words.js';
+import { failureWords, NAME_WIDTH, roundedRuns, type Subject } from './verdict-words.js';
 
 const WHOLE_NAMES = { elapsed: 'the whole run', cpu: "the whole run's CPU time" };
 
@@ -27,7 +27,7 @@ function factOf({ because }: Objection, subject: Subject | undefined): string {
       ? `has ${judged.metric} where the base has none`
       : `is slower by at least ${formatPercent(change.low)}, which is above ${limit}`;
   if (verdict === 'slower') return `is slower, and may or may not be above ${limit}`;
-  const cure = runsNeeded ? `. Try --runs ${runsNeeded}` : '';
+  const cure = runsNeeded ? `. Try --runs ${roundedRuns(runsNeeded)}` : '';
   return change.high === null
     ? 'is inconclusive'
     : `is inconclusive, and may be up to ${formatPercent(change.high)} slower${cure}`;
@@ -38,9 +38,9 @@ export function gateLines({ gate, whole, scopes }: Comparison, most: number): st
   const all = (gate?.objections ?? []).map((objection) => {
     const { whole: part, scope: name = '', because, fails } = objection;
     const subject: Subject | undefined = part ? whole[part] : scopes.find((scope) => scopeTitle(scope) === name);
-    const isShown = because === 'slower' || subject?.moreFailures === 'always';
+    const isShown = because === 'slower' || (because === 'failed' && subject?.moreFailures !== 'at-times');
     const doubt = fails ? '--fail-unknown fails the build' : '--fail-above cannot judge, and passes';
-    const fact = `${part ? WHOLE_NAMES[part] : shortened(name, NAME_WIDTH)} ${factOf(objection, subject)}`;
+    const fact = `${part ? WHOLE_NAMES[because === 'failed' ? 'elapsed' : part] : shortened(name, NAME_WIDTH)} ${factOf(objection, subject)}`;
     return { isShown, line: `${isShown ? 'The build fails' : doubt}: ${fact}.` };
   });
   const lines = all.filter(({ isShown }) => isShown === all[0].isShown).map(({ line }) => line);

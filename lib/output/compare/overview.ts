@@ -26,7 +26,7 @@ const NAMED_FUNCTIONS = 2;
 
 const TOGETHER_NOTE =
   'Both sides ran at once on one CPU. This measures work and not waiting, such as for I/O or locks.';
-const NO_SCOPES_NOTE = 'No scope was recorded. To see inside the run, give --auto or --wrap, and --stacks.';
+const NO_SCOPES_NOTE = 'No scope was recorded. To see inside the run, give --wrap, or --auto with --stacks.';
 
 /** The worst verdict first, and among those alike the one that moved most time. */
 export function rankedScopes({ scopes }: Comparison): ScopeComparison[] {

@@ -50,11 +50,11 @@ export const intervalOf = ({ change: { low, high } }: Subject): string =>
   `${formatChange(low)} to ${formatChange(high)}`;
 
 /** Whole runs are never worth more than two digits. */
-const aboutRuns = (runs: number): string => counted(runs < 100 ? runs : Number(runs.toPrecision(2)), 'run');
+export const roundedRuns = (runs: number): number => Number(runs.toPrecision(2));
 
 /** Without a capital or a full stop. */
 export function failureWords({ calls, failed }: Subject): string {
-  if (!calls || !failed) return 'calls of the new side failed, so it does not do the same work';
+  if (!calls || !failed) return 'calls or child processes of the new side failed, so it does not do the same work';
   const shareOf = (side: 'base' | 'new'): string =>
     failed[side] === 0 ? 'none' : failed[side] === calls[side] ? 'all' : formatPercent(failed[side] / calls[side]);
   const own = failed.new === calls.new ? 'every call of the new side' : `${shareOf('new')} of the new side's calls`;
@@ -76,7 +76,9 @@ function whyInconclusive(subject: Subject, together: boolean): string {
     return `That shows no gain, but it rules out a slowdown of ${limit}.`;
   return [
     `That neither shows a difference, nor rules out one of ${limit}.`,
-    runsNeeded ? `About ${aboutRuns(runsNeeded)} a side would settle it.` : 'More runs would hardly settle it.',
+    runsNeeded
+      ? `About ${counted(roundedRuns(runsNeeded), 'run')} a side would settle it.`
+      : 'More runs would hardly settle it.',
     ...(together ? [] : [TRY_TOGETHER]),
   ].join(' ');
 }

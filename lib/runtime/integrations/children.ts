@@ -62,7 +62,10 @@ function followPipes(
   return name;
 }
 
-type Facts = Pick<ChildNote, 'command' | 'stage' | 'pid' | 'cpuNs' | 'cpuIsLowerBound' | 'pipedBytes'>;
+type Facts = Pick<ChildNote, 'command' | 'stage' | 'pid' | 'cpuNs' | 'cpuIsLowerBound' | 'state' | 'pipedBytes'>;
+
+/** A child that a signal ended has no status, and its parent may well have sent that. */
+const stateAfter = (status: unknown): Facts['state'] => (Number(status) > 0 ? 'failed' : 'ended');
 
 /** Call it as the child starts. The result notes what is known of it, and gives its age in milliseconds. */
 function noter(native: Addon): (facts: Facts) => number {
@@ -93,9 +96,9 @@ function followSpawned(
   const pipes = [child.stdin, child.stdout].filter((pipe) => pipe !== null) as Socket[];
   const stage = attempt(() => followPipes(native, child, pid, command));
   const [noteFacts, startMs] = [noter(native), nowMs()];
-  const noteNow = (first?: Pick<Facts, 'command' | 'stage'>): number => {
+  const noteNow = (news?: Pick<Facts, 'command' | 'stage' | 'state'>): number => {
     const pipedBytes = pipes.reduce((sum, { bytesRead, bytesWritten }) => sum + bytesRead + (bytesWritten || 0), 0);
-    return noteFacts({ ...first, pid, cpuNs: time.cpuNs, cpuIsLowerBound: !time.isFinal, pipedBytes });
+    return noteFacts({ ...news, pid, cpuNs: time.cpuNs, cpuIsLowerBound: !time.isFinal, pipedBytes });
   };
   let notedAtAgeMs = 0;
   const time: ChildTime = {
@@ -107,11 +110,11 @@ function followSpawned(
     },
   };
   times.add(time);
-  noteNow({ command, stage: stage && `${DOMAIN}:${stage}` });
+  noteNow({ command, state: 'running', stage: stage && `${DOMAIN}:${stage}` });
   // A listener on the child itself would show, and the program could remove it.
-  intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed) => {
+  intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed, _, [status]) => {
     if (stage !== undefined) stageUsers.set(stage, (stageUsers.get(stage) ?? 1) - 1);
-    attempt(() => (times.settle(), noteNow()));
+    attempt(() => (times.settle(), noteNow({ state: stateAfter(status) })));
     return proceed();
   });
 }
@@ -134,10 +137,10 @@ export function followChildren(native: Addon): void {
   intercept(synchronousSpawner(), 'spawn', (proceed, _, [options]) => {
     adaptChildOptions(options);
     const noteFacts = noter(native);
-    const result = proceed() as { pid?: number };
+    const result = proceed() as { pid?: number; status?: number | null };
     attempt(() => {
-      const [{ pid }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];
-      if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, pipedBytes: 0 });
+      const [{ pid, status }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];
+      if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, state: stateAfter(status), pipedBytes: 0 });
     });
     return result;
   });

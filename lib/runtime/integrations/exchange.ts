@@ -143,7 +143,10 @@ export class Exchange {
   /** Most programs ask once more after each output and get nothing, which is not worth a range in a timeline. */
   #drain(step: Step): unknown {
     const scope = this.#hasLaterOutputs ? drain() : undefined;
-    if (scope) return beginWith(step, scope, undefined, (call, status) => (status === 0 ? call.end() : call.discard()));
+    if (scope)
+      return beginWith(step, scope, undefined, (call, status) =>
+        status === 0 || isFailure(status) ? endCall(call, status !== 0) : call.discard(),
+      );
     return take(step, (status) => (this.#hasLaterOutputs ||= status === 0));
   }
 }

@@ -1,6 +1,7 @@
 // WebCodecs' `decode` and `encode` only enqueue. A call lasts until the `output` that has its timestamp.
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
+import { after } from '../addon/clock.js';
 import type { SteeredSpan } from '../instrument/span.js';
 import { announced, type Class, endCall, type Integration, intercept, interceptConstruction } from './intercept.js';
 import { isHeard, type LazyScope, MediaScopes, noteOnce } from './recording.js';
@@ -33,6 +34,7 @@ function describe(span: SteeredSpan, { byteLength, type }: Item): void {
 class Waiting {
   scope: LazyScope | undefined;
   wasFlushed = false;
+  #hasFailed = false;
   readonly #spans = new Map<number, SteeredSpan[]>();
 
   constructor(readonly isAudio: boolean) {}
@@ -63,14 +65,19 @@ class Waiting {
     return alike?.shift();
   }
 
-  /** An error closes the codec. */
+  /** An error closes the codec. It may overtake outputs that are on their way, so those get the loop's next turn. */
   readonly fail = (): void => {
-    for (const span of [...this.#spans.values()].flat()) endCall(span, true);
-    this.#spans.clear();
+    const failRest = (): void => {
+      for (const span of [...this.#spans.values()].flat()) endCall(span, true);
+      this.#spans.clear();
+    };
+    this.#hasFailed = true;
+    after(1, failRest, { keepsAlive: true });
   };
 
   /** After a reset or a close, no output comes. */
   giveUp(): void {
+    if (this.#hasFailed) return;
     const name = this.scope?.()?.fullName;
     if (name && this.wasFlushed && this.#spans.size > 0) {
       const message = `${name}: some calls got no output with their timestamp, and the figures leave them out. The codec may have dropped those frames.`;

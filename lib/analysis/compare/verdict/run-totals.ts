@@ -17,8 +17,23 @@ export interface RunTotal {
   heldNs: number;
 }
 
-/** Whether every new run has more failed calls than any of the base, or only some have them where the base has none. */
+/** Whether every new run has more failures than any of the base, or only some do, where the base's number never varies. */
 export type MoreFailures = 'always' | 'at-times';
+
+/** `runs` have each run's failures, among so many tries. */
+export function moreFailuresIn(runs: Sides<Pick<RunTotal, 'calls' | 'failed'>[]>): MoreFailures | undefined {
+  // Of more tries, more may fail. The base's next try might have been one.
+  const allowed = (calls: number): number =>
+    Math.max(
+      ...runs.base.map((run) =>
+        calls > run.calls && run.failed > 0 ? ((run.failed + 1) * calls) / run.calls : run.failed,
+      ),
+    );
+  const worse = runs.new.filter(({ calls, failed }) => failed > allowed(calls)).length;
+  if (worse === 0) return undefined;
+  if (worse === runs.new.length) return 'always';
+  return runs.base.every(({ failed }) => failed === runs.base[0].failed) ? 'at-times' : undefined;
+}
 
 export class RunTotals {
   readonly bySide: Sides<RunTotal[]>;
@@ -63,9 +78,8 @@ export class RunTotals {
     return usual.base !== usual.new || SIDES.some((side) => this.bySide[side].some(({ calls }) => calls > usual[side]));
   }
 
-  get moreFailures(): MoreFailures | undefined {
-    const { base, new: next } = mapSides(this.bySide, (runs) => runs.map(({ failed }) => failed));
-    if (Math.min(...next) > Math.max(...base)) return 'always';
-    return Math.max(...base) === 0 && Math.max(...next) > 0 ? 'at-times' : undefined;
+  /** Then the program does a set amount of work, and does not run for a set time. */
+  get hasSteadyCalls(): boolean {
+    return SIDES.every((side) => this.bySide[side].every(({ calls }, _, [first]) => calls === first.calls));
   }
 }

@@ -2,7 +2,7 @@
 import { sumBy } from '../../../base/collections.js';
 import { countPresent } from '../../../base/stats.js';
 import { isTime } from '../../../protocol/generic-events.js';
-import { isOfLibrary } from '../../../protocol/scope-names.js';
+import { isAutomatic, isOfLibrary } from '../../../protocol/scope-names.js';
 import { isExcerpt, type Recording } from '../../../recording/model.js';
 import type { CallTable } from '../../../recording/tables.js';
 import {
@@ -22,7 +22,7 @@ import { despiteFailures, judge, type Judgement, noVerdict, type Terms, WORST_FI
 import { type JudgingOptions, namesOf, type Statistic, toleranceOf, workMetricOf } from './judged-metric.js';
 import { Overlap } from './overlap.js';
 import { RunFigures } from './run-figures.js';
-import { type MoreFailures, RunTotals } from './run-totals.js';
+import { type MoreFailures, moreFailuresIn, RunTotals } from './run-totals.js';
 
 // Matched frames speak for a side if they are half of its frames, or a tenth and many.
 const ENOUGH = { share: 0.5, shareIfMany: 0.1, many: 100 };
@@ -48,7 +48,7 @@ export interface ScopeVerdict extends FigureVerdict {
   calls: Sides<number>;
   failed: Sides<number>;
   totalNs: Sides<number>;
-  /** Present if the new side has more failed calls: in every run, or in some where the base has none. */
+  /** Present if the new side has more failed calls: in every run, or in some. */
   moreFailures?: MoreFailures;
   /** Present if the verdict is of all calls, whose number differs. Otherwise it is of the matched frames. */
   isOfAllCalls?: true;
@@ -186,8 +186,11 @@ export class ScopeJudge {
     const judgement = whyNone ? noVerdict(whyNone, terms) : judge(figures, terms);
     const ofMatched = verdictOf(judgement, figures, metric, this.#figures.statistic);
     const ofAll = whyNone === 'not-measured' ? undefined : this.#judgeAllCalls(figures, metric, terms);
-    const verdict = ofAll && speaksLouder(ofAll, ofMatched) ? { ...ofAll, isOfAllCalls: true as const } : ofMatched;
-    const { moreFailures } = totals;
+    // The preload mostly keys a call by its index. With one call more or less, all later ones then meet strangers.
+    const isMismatched = isAutomatic(this.pair.new.name) && totals.hasSteadyCalls;
+    const verdict =
+      ofAll && (isMismatched || speaksLouder(ofAll, ofMatched)) ? { ...ofAll, isOfAllCalls: true as const } : ofMatched;
+    const moreFailures = moreFailuresIn(totals.bySide);
     return {
       ...(moreFailures ? despiteFailures(verdict) : verdict),
       calls: totals.meanOf('calls'),
