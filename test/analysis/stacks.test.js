@@ -97,6 +97,7 @@ test('compare names the function that costs more, although its line and its file
     '500',
     '-o',
     'both',
+    '--all',
   );
   expect(stdout).toMatch(/own time changed.*\n.*\n +grown \(program1.mjs:\d+\)/);
   const { functions } = (await project.cliJson('compare', 'both/base', 'both/new', '--json')).scopes[0];

@@ -38,7 +38,7 @@ test.for([40, 60, 80])('the output fits a terminal of %i columns', async (column
   const path = writeCalls(project, twoLate({ scope: `${'長い'.repeat(30)}`, thread: 'x'.repeat(70) }));
   for (const words of [
     ['report', path, '--all', '--budget', '20'],
-    ['compare', path, path],
+    ['compare', path, path, '--all'],
   ]) {
     const { stdout } = await project.succeed([process.execPath, CLI, ...words], { COLUMNS: String(columns) });
     expect(stdout.split('\n').filter((line) => stringWidth(line) > columns)).toEqual([]);

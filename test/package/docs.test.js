@@ -18,7 +18,7 @@ const textOf = (page) => readFileSync(join(root, page), 'utf8');
 
 /** What each guide's commands must print: the cause that its program plants. */
 const PLANTED = {
-  'ci-gate.md': /media:encode: slower The new side is [\d.]+% slower .* led by \d*0,/,
+  'ci-gate.md': /The whole run is [\d.]+% slower .*media:encode: The new side is [\d.]+% slower .* led by \d*0,/,
   'image-service.md': /1\. \d+ of 150 frames of sharp:pipeline were late\. \d+ waited for one of libuv's 4 threads/,
   'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
   'production.md': /died during frame 137 of uploads:convert/,
@@ -76,7 +76,7 @@ test.for(PAGES)('the links of %s lead somewhere', (page) => {
 });
 
 test('every finding and warning has its row in the manual', () => {
-  const findingCodes = /^ {2}code: Cause (.*);$/m.exec(textOf('lib/analysis/findings/loss-finding.ts'))[1];
+  const findingCodes = /^ {2}code:\s+\| Cause([^;]*);$/m.exec(textOf('lib/analysis/findings/loss-finding.ts'))[1];
   const codes = [...CAUSES, ...(findingCodes + textOf('lib/base/warnings.ts')).match(/(?<=\| ')[a-z-]+(?=')/g)];
   expect(new Set(textOf('docs/findings.md').match(/(?<=^\| `)[a-z-]+(?=`)/gm))).toEqual(new Set(codes));
 });

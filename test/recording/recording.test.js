@@ -240,7 +240,7 @@ test('a running capture describes nothing twice', async ({ project }) => {
     for (let id = 0; id < 120; id++) { frame.run(id, () => spin(2)); frame.end(); await delay(8); }`);
   const blocks = blocksOf(readFileSync(project.path(path, project.list(path)[0])));
   const entries = blocks.filter(({ type }) => type === 1).flatMap(({ payload }) => JSON.parse(payload));
-  const described = entries.filter(({ type }) => type !== 'thread').map(({ type, id }) => `${type} ${id}`);
+  const described = entries.filter(({ type }) => type !== 'thread').map(({ type, id, of }) => `${type} ${id ?? of}`);
   expect(described).toEqual([...new Set(described)]);
   expect(entries.length).toBe(new Set(entries.map((entry) => JSON.stringify(entry))).size);
   expect(report.warnings).toContainEqual({ code: 'misuse', message: expect.stringContaining('120 times') });

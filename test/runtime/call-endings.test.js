@@ -51,8 +51,9 @@ test('a lazy thenable is started only by the program', async ({ project }) => {
   expect([facts, callCounts(report)]).toEqual([[0, 1, 1], { 'wrapped:query': 1 }]);
 });
 
-// Each padding lets the stack run out at another place.
+// Each padding lets the stack run out at another place. With a full stack, Node itself may miss that a rejection was handled.
 const OVERFLOW = `
+  process.on('unhandledRejection', (error) => { if (!(error instanceof RangeError)) throw error; });
   for (let padding = 0; padding < 24; padding++) {
     try { await Reflect.apply(() => outer(), null, Array(padding)); } catch (error) { if (!(error instanceof RangeError)) throw error; }
   }`;

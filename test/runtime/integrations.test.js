@@ -152,9 +152,10 @@ describe('node-av', () => {
       print({ counts, failure, isInstance: native instanceof native.constructor, name: native.constructor.name });`;
     const { facts, report } = await underRunAlike(project, unchanged(project, program));
     expect(callCounts(report)).toMatchObject({
-      'node-av:decode': facts.counts[0],
+      'node-av:decode': facts.counts[0] + 1,
       'node-av:decode-audio': facts.counts[1],
     });
+    expect(scopeNamed(report, 'node-av:decode').failed).toBe(1);
     expect(scopeNamed(report, 'node-av:decode-audio').metrics.elapsed.p50).toBeLessThan(5e6);
     expect(codesOf(report)).not.toContain('unfinished');
   });

@@ -59,7 +59,7 @@ test('the outermost calls are found, wherever the tables are cut', () => {
           thread: rows.map(() => 0),
           ...Object.fromEntries(columns),
         };
-        return { calls: [[scope, table]] };
+        return { calls: new Map([[scope, table]]) };
       });
       const inner = ended.filter(({ depth }) => depth > 0).reduce((sum, { elapsed }) => sum + elapsed, 0);
       expect(nestedTotals({ read: () => portions }, scope).get('elapsed')).toBe(inner);

@@ -1,7 +1,7 @@
 // A comparison on one screen.
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
-import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison.js';
+import { timeOfWhole } from '../../analysis/compare/whole-comparison.js';
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
@@ -16,7 +16,7 @@ const MOST = { listed: 5, focused: 10 };
 function isTelling({ name, verdict, unknownBecause, failed }: ScopeComparison, { whole }: Comparison): boolean {
   const lacksFrames = (unknownBecause === 'few-frames' || unknownBecause === 'not-measured') && !isOfLibrary(name);
   const hasChanged = verdict === 'slower' || verdict === 'faster';
-  return hasChanged || lacksFrames || failed.base + failed.new > 0 || !isMeasured(timeOfWhole(whole));
+  return hasChanged || lacksFrames || failed.base + failed.new > 0 || timeOfWhole(whole).change.low === null;
 }
 
 function explanationOf(scope: ScopeComparison, { aggregate }: Comparison): Panel[] {
@@ -33,14 +33,8 @@ export function compareBrief(comparison: Comparison): Section[] {
     scopes.length > 0
       ? [`--all has the details${unlisted > 0 ? `, and ${counted(unlisted, 'more scope')}` : ''}.`]
       : [];
-  return [
-    {
-      panels: [
-        ...wholeLead(comparison),
-        verdictTable(comparison, scopes.slice(0, MOST.listed)),
-        ...(leading ? explanationOf(leading, comparison) : []),
-        ...remarksOnAll(comparison, more),
-      ],
-    },
-  ];
+  const [lead, explanation] = [wholeLead(comparison), leading ? explanationOf(leading, comparison) : []];
+  const table = verdictTable(comparison, scopes.slice(0, MOST.listed));
+  const answer = lead.length > 0 ? [...lead, table, ...explanation] : [...explanation, table];
+  return [{ panels: [...answer, ...remarksOnAll(comparison, more)] }];
 }

@@ -80,7 +80,12 @@ export class MeasuredCalls {
           attempt(() => endWhenSettled(result as PromiseLike<unknown>, (hasFailed) => endCall(open, hasFailed)));
         else callback.span = open;
       } else if (hasSyncCall) {
-        endCall(scope, hasThrown || callback.hasFailed);
+        try {
+          if (hasThrown || callback.hasFailed) scope.fail();
+        } catch {
+          // The stack is full, and the call must still end.
+        }
+        scope.end();
         span?.discard();
         // One that has called back at once, as from a cache, may take its time on the next call.
         if (!hasThrown && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
