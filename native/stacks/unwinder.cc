@@ -131,6 +131,14 @@ std::optional<Unwinder::Position> Unwinder::stepByExit(const Position& from, con
   return caller;
 }
 
+// The word below a return address is the caller's frame pointer on x64 if V8 is the caller. On arm64 it is so unless
+// the callee saved its return address alone, and then that has left the register as it was.
+uint64_t Unwinder::framePointerAt(uint64_t slot, uint64_t returnAddress, const Registers& callee) {
+  const uint64_t below = wordAt(slot - kWord).value_or(0);
+  if (!kHasLinkRegister) return isV8s(siteAt(returnAddress - 1)) ? below : 0;
+  return below > slot && wordAt(below) ? below : callee.fp;
+}
+
 // NOLINTBEGIN(misc-no-recursion): hasFrameNear's search gives exact frames, which need no further one
 
 // Some frame further out will nearly always fit. So it must be close by, or something else must speak for it.
@@ -190,10 +198,8 @@ std::optional<Unwinder::Position> Unwinder::searchStack(const Position& from, co
     const bool isLikely = skipsCaller || mayCall(address, site);
     // A tail call or a stub hides that a call led here. Passing over the true frame would leave out callers.
     if (!isLikely && !hasLeastSlot) continue;
-    // The word below is the saved frame pointer on arm64, and on x64 if V8 is the caller.
-    const bool hasPair = kHasLinkRegister || isV8s(siteAt(address - 1));
     std::optional caller =
-        Position{.registers = {.pc = address, .sp = slot + kWord, .fp = hasPair ? wordAt(slot - kWord).value_or(0) : 0},
+        Position{.registers = {.pc = address, .sp = slot + kWord, .fp = framePointerAt(slot, address, registers)},
                  .isSpExact = !kHasLinkRegister};
     if (hasSlot) caller = stepFromCfa(from, known, slot - moved(0, returnOffset));
     if (caller && (isLikely ? carriesOn(*caller) : carriesOnToTheEnd(*caller))) return caller;

@@ -81,6 +81,7 @@ class Unwinder {
   [[nodiscard]] uint64_t valueOf(const Position& at, const Origin& origin) const;
   std::optional<Position> stepByExit(const Position& from, const Exit& exit);
   std::optional<Position> searchStack(const Position& from, const Site& site);
+  uint64_t framePointerAt(uint64_t slot, uint64_t returnAddress, const Registers& callee);
   bool hasFrameNear(const Position& at, const Site& site);
   std::optional<Position> guess(const Position& from, const Site& site);
   bool carriesOn(Position from);

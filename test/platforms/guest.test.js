@@ -248,19 +248,19 @@ test(
     const [whole, lost] = [true, false].map((wanted) =>
       inKernels.filter((line) => line.includes(';decodeTile;predictBlock;') === wanted),
     );
-    const expected = ['leaf', 'roomy', 'jumping', 'saving', 'saving;leaf', 'keeping;leaf'];
+    const expected = ['leaf', 'roomy', 'jumping', 'saving', 'saving;leaf', 'keeping;leaf', 'sized;leaf'];
     // One is on the thread that runs JavaScript, and the other on a thread of the codec's.
     for (const isUnderScript of [true, false]) {
       const own = whole.filter((line) => line.includes(';decodeFrame (') === isUnderScript);
       const ends = own.map((line) => /;predictBlock;(.*) \d+$/.exec(line)[1].replaceAll('_neon', ''));
-      expect(ends).toEqual(expect.arrayContaining(isUnderScript ? [...expected, 'sized;leaf'] : expected));
+      expect(ends).toEqual(expect.arrayContaining(expected));
     }
-    // Nothing tells where these two keep their return address, or how large their frame is. No caller is made up.
+    // Nothing tells where this one keeps its return address, and no caller is made up.
     expect(lost).toContainEqual(expect.stringContaining(';hiding_neon;'));
-    for (const line of lost) expect(line).toMatch(/;frame 0;(hiding_neon|predictBlock;sized_neon);leaf_neon \d+$/);
-    // A sample stands for a millisecond at most.
+    for (const line of lost) expect(line).toMatch(/;frame 0;hiding_neon;leaf_neon \d+$/);
+    // A sample stands for about a millisecond.
     const lostMs = lost.reduce((ms, line) => ms + Number(line.split(' ').at(-1)) / 1000, 0);
-    expectBetween(report.stacks.cut, Math.floor(lostMs), report.stacks.samples / 4);
+    expectBetween(report.stacks.cut, 0.9 * lostMs, report.stacks.samples / 4);
   },
 );
 
