@@ -214,7 +214,7 @@ describe('real runs', () => {
         .map(({ frame }) => frame)
         .sort((a, b) => a - b),
     ).toEqual([17, 90, 151]);
-    expect((await project.cliOk('compare', 'kept/base', 'kept/new')).stdout).toMatch(
+    expect((await project.cliOk('compare', 'kept/base', 'kept/new', '--all')).stdout).toMatch(
       /--frames (\d+,)*17,(\d+,)*90,(\d+,)*151/,
     );
     expect((await project.cli('compare', '--exec', 'exit 9', command)).status).toBe(9);
