@@ -69,8 +69,12 @@ test('with full rights, strace sees next to no system call in 10,000 quiet frame
   const program = project.program(`startCapture();
     const frame = domain().frames('f');
     const run = (count) => { for (let id = 0; id < count; id++) { frame.begin(id); frame.end(); } };
-    run(100_000); fs.existsSync('from'); run(10_000); fs.existsSync('until');`);
+    run(100_000);
+    for (let turn = 0; turn < 5; turn++) { fs.existsSync('from'); run(10_000); fs.existsSync('until'); }`);
   await project.succeed(['strace', '-o', 'calls', ...program]);
-  const [, between] = /"from"(.*)"until"/s.exec(project.read('calls'));
-  expect(between.split('\n').length, between).toBeLessThan(200);
+  // strace makes each system call a switch, after which the next frame is not quiet either. So one can set off a burst.
+  const counts = [...project.read('calls').matchAll(/"from"(.*?)"until"/gs)].map(
+    ([, between]) => between.split('\n').length,
+  );
+  expect(counts.toSorted((a, b) => a - b)[2], counts.join()).toBeLessThan(200);
 });
