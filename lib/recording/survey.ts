@@ -115,6 +115,7 @@ class Survey {
   #latestNs = 0;
   #horizonNs = -Infinity;
   #held = 0;
+  #earlierRoundNs = 0;
   #partIndex = 0;
   #earlierBytes = 0;
   #lastMetadataOffset = FIRST_BLOCK;
@@ -151,6 +152,9 @@ class Survey {
         if (!this.result.parts.some(({ path }) => path !== part.path))
           throw damaged(part.path, damagedAt, WRONG_CHECKSUM);
         this.result.damage.set(part, damagedAt);
+        // A large round has several batches, so the part's last round may have lost some.
+        if (this.result.heldUntilNs[index] >= (this.result.parts.at(index + 1)?.header.part?.fromNs ?? Infinity))
+          this.result.heldUntilNs[index] = this.#earlierRoundNs;
       }
       this.#earlierBytes += part.size;
     }
@@ -175,7 +179,8 @@ class Survey {
     const { contents, version, parts, ends, heldUntilNs } = this.result;
     const readGrowth = GROWTH_READERS.get(type);
     // Blocks of stacks and totals come before the calls of their round, so only a batch tells how far those reach.
-    if (type === BlockType.batch) heldUntilNs[this.#partIndex] = payload.peekVarint();
+    if (type === BlockType.batch && payload.peekVarint() !== heldUntilNs[this.#partIndex])
+      [this.#earlierRoundNs, heldUntilNs[this.#partIndex]] = [heldUntilNs[this.#partIndex], payload.peekVarint()];
     if (type === parcelBlockType(version)) {
       const piece = (this.#piece ??= {
         part: parts[this.#partIndex],
