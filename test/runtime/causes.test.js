@@ -49,8 +49,11 @@ const PLANTS = {
       await delay(200);
       await eachFrame((id, is) => frame.run(id, () => {
         const before = cpuMs(), ms = timed(() => {
+          const from = performance.now();
           if (is) rivals.forEach((rival) => rival.kill('SIGCONT'));
           burn(20);
+          // The scheduler may leave the rivals waiting at first.
+          while (is && performance.now() - from < cpuMs() - before + 60) { rivals.forEach((rival) => rival.kill('SIGCONT')); burn(1); }
           if (is) rivals.forEach((rival) => rival.kill('SIGSTOP'));
         });
         if (is) planted[id] = ms - (cpuMs() - before);
