@@ -1,10 +1,12 @@
 // Masks commands. No list of what is secret can be complete, so only what is known to be harmless stays.
 import { existsSync } from 'node:fs';
-import { resolve } from 'node:path';
+import { basename, resolve } from 'node:path';
 import { attempt } from './errors.js';
 import { CommandMasker } from './masking/commands.js';
 import { extensionOf, MASK } from './masking/shapes.js';
+import { maskRoute, maskUrl } from './masking/urls.js';
 import type { Exists } from './masking/values.js';
+import { isSecretName } from './masking/vocabulary.js';
 
 // These bound the work, which is done inside the program at each spawn.
 const MOST_LETTERS = 8192;
@@ -48,9 +50,11 @@ export function maskSecrets(command: readonly string[], folder = '.'): MaskedCom
   return maskWith(command, existsIn(folder));
 }
 
+const looksLikeToken = (piece: string): boolean => piece.length >= 12 && /\d/.test(piece) && /[a-z][A-Z]/.test(piece);
+
 /** It is absolute or has a known extension, and holds neither a host, a flag nor something like a token. */
 function isPlainlyPath(text: string): boolean {
-  const hasToken = piecesOf(text).some((piece) => piece.length >= 12 && /\d/.test(piece) && /[a-z][A-Z]/.test(piece));
+  const hasToken = piecesOf(text).some(looksLikeToken);
   if (!couldBePath(text) || hasToken || /[:=?&]| -\S/.test(text)) return false;
   return /^\.{0,2}\//.test(text) || (extensionOf(text) !== '' && !/^[^/]+\.[^/]*\//.test(text));
 }
@@ -71,6 +75,33 @@ export function maskStored(command: readonly string[], folder = '.'): MaskedComm
 export function maskShellLine(line: string): MaskedCommand {
   return maskSecrets(['sh', '-c', line]).slice(2) as MaskedCommand;
 }
+
+/** The one program that a shell was told to run, or else the program itself. */
+export function programOf([file, flag, script = '']: MaskedCommand): string {
+  if (!file.endsWith('sh') || flag !== '-c') return basename(file);
+  const unquoted = script.replaceAll(/ (?:'[^']*'|"[^"]*")/g, '').replace(/^\s*cd [^&;]*(&&|;)/, '');
+  const program = /^\s*(?:\w+=[^\s;&|]*\s+|exec\s+)*["']?([\w./+-]+)(?:[^;|&\n]|>&)*$/.exec(unquoted)?.[1];
+  return basename(program ?? file);
+}
+
+/** The program has chosen a label's words, so they stay. A URL, a query, a command and a token are masked as in commands. */
+export function maskLabel(name: string, given: string): string {
+  if (isSecretName(name)) return MASK;
+  const text = given.length > MOST_LETTERS ? given.slice(0, given.lastIndexOf(' ', MOST_LETTERS) + 1) + MASK : given;
+  if (/ --?[a-z]/i.test(text)) return maskByShape(['sh', '-c', text])[2];
+  return text
+    .replaceAll(/\b([a-z][a-z\d+]{1,15}):\/\/(\S*)/gi, (_, scheme: string, rest: string) => maskUrl(scheme, rest))
+    .replaceAll(/(?<!\S)([^\s?]*)(\?\S*=\S*)/g, (_, path: string, query: string) => path + maskRoute(query))
+    .replaceAll(
+      /(?<![\w-])([\w-]+)("?(?:=|: ?)|(?<=bearer|basic) )(?:(?:bearer|basic) )?("[^"]*"|[^\s&;,]+)/gi,
+      maskIfSecret,
+    )
+    .replaceAll(/(?<!\S)[^\s:@/]+:[^\s@/]+@/g, `${MASK}@`)
+    .replaceAll(/[\p{L}\p{N}]{12,}/gu, (piece) => (looksLikeToken(piece) ? MASK : piece));
+}
+
+const maskIfSecret = (whole: string, key: string, joint: string): string =>
+  isSecretName(key) || joint === ' ' ? key + joint + MASK : whole;
 
 /** For text that an error quotes. It may be a command that was put in the wrong place. */
 export const maskIfCommand = (text: string): string =>

@@ -1,7 +1,8 @@
 import type { Command } from 'commander';
 import type { Budgets } from '../analysis/scopes/budgets.js';
 import { MOST_LISTED } from '../analysis/results/listing.js';
-import type { Report, ReportOptions } from '../analysis/results/report.js';
+import type { ReportOptions } from '../analysis/results/report.js';
+import type { Report } from '../analysis/results/report-shape.js';
 import { invalid } from '../base/checks.js';
 import { formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';

@@ -1,7 +1,8 @@
-import { estimatedIn, metricColumns, scopeTitle } from '../analysis/scopes/call-rows.js';
+import { estimatedIn, labelNames, metricColumns, scopeTitle } from '../analysis/scopes/call-rows.js';
 import { withCauseColumns } from '../analysis/paths/cause-columns.js';
 import { countEstimates } from '../analysis/scopes/metric-totals.js';
 import { getOrAdd } from '../base/collections.js';
+import { labelColumn } from '../protocol/labels.js';
 import {
   ESTIMATED_COLUMN,
   FAILED_COLUMN,
@@ -26,6 +27,7 @@ function lastColumnsOf(recording: Recording, scopes: ScopeData[]): LastColumns {
       found.hasFailures ||= table.failed?.includes(1) ?? false;
       found.hasEstimates ||= [...withCauseColumns(scope, table).columns.values()].some(countEstimates);
     }
+    if (found.hasFailures && found.hasEstimates) break;
   }
   return found;
 }
@@ -35,9 +37,9 @@ function* lines(
   scopes: ScopeData[],
   { hasFailures, hasEstimates }: LastColumns,
 ): Generator<string> {
-  const names = metricColumns(scopes);
+  const [names, labels] = [metricColumns(scopes), labelNames(scopes)];
   const last = [...(hasFailures ? [FAILED_COLUMN] : []), ...(hasEstimates ? [ESTIMATED_COLUMN] : [])];
-  yield [...FIXED_COLUMNS, ...names, ...last].map(textCell).join(',');
+  yield [...FIXED_COLUMNS, ...names, ...labels.map(labelColumn), ...last].map(textCell).join(',');
 
   const threads = recording.threads.map((thread) => textCell(threadLabel(thread)));
   const estimateCells = new Map<string, string>();
@@ -49,6 +51,8 @@ function* lines(
       for (let row = 0; row < table.length; row++) {
         let line = `${prefix},${table.call[row]},${frameKey(table.frame[row], table.frameRest?.[row])},${threads[table.thread[row]]}`;
         for (const values of columns) line += values ? `,${numberCell(values[row])}` : ',';
+        const texts = labels.length > 0 ? new Map(Object.entries(table.labels?.[row] ?? {})) : undefined;
+        for (const name of labels) line += `,${textCell(texts?.get(name) ?? '')}`;
         if (hasFailures) line += `,${table.failed?.[row] ?? 0}`;
         if (hasEstimates) {
           const estimated = estimatedIn(table, row);

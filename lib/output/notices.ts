@@ -1,6 +1,6 @@
 // What is missing or estimated in a report. Each notice stands once, however many scopes it holds for.
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
-import type { Report } from '../analysis/results/report.js';
+import type { Report } from '../analysis/results/report-shape.js';
 import type { ScopeReport } from '../analysis/scopes/scope-report.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { attempt } from '../base/errors.js';

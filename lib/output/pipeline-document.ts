@@ -1,25 +1,8 @@
-import type { Report } from '../analysis/results/report.js';
+import type { Report } from '../analysis/results/report-shape.js';
+import { stageLead, verdictOf } from '../analysis/whole-run/bottleneck.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
-import { limitSentence } from './children-document.js';
 import { figure, type Section } from './document.js';
-
-export function verdictOf({
-  bottleneck,
-  tiedStages,
-  stages,
-}: Pick<Report, 'bottleneck' | 'tiedStages' | 'stages'>): string {
-  if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
-  if (tiedStages.length > 0)
-    return `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`;
-  const most = Math.max(...stages.map(({ busy }) => busy));
-  return `No stage is the bottleneck: they also wait for something outside them, and none is over ${formatPercent(most)} busy.`;
-}
-
-/** What a report opens with, if one stage or child holds the rest up. */
-export function stageLead(report: Report): string | undefined {
-  return limitSentence(report) ?? (report.bottleneck === null ? undefined : verdictOf(report));
-}
 
 export function stageSection(report: Report): Section {
   const { stages } = report;

@@ -1,5 +1,5 @@
 import { DEFAULT_LIMIT } from '../analysis/results/listing.js';
-import type { Report } from '../analysis/results/report.js';
+import type { Report } from '../analysis/results/report-shape.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';

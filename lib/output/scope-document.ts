@@ -1,6 +1,5 @@
 // The parts of a report about its scopes.
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
-import { describeBusy } from '../analysis/paths/other-threads.js';
 import { listFrames } from '../analysis/findings/wording.js';
 import type { SlowCall } from '../analysis/scopes/frame-totals.js';
 import { ELAPSED } from '../analysis/scopes/passes.js';
@@ -9,14 +8,17 @@ import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cause, causeColumn } from '../protocol/causes.js';
+import { labelWords } from '../protocol/labels.js';
 import { type Cell, figure, frameCell, type Panel, type Section, sectionCell, type Table } from './document.js';
 import { lateWords } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { hottestTable, mainFunction } from './function-tables.js';
 import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+import { printable, shortened } from './terminal.js';
 
 const SHOWN_COLUMNS = { brief: 3, all: 6 };
 export const SHOWN_FUNCTIONS = { brief: 5, all: 20 };
+const TEXT_WIDTH = 28;
 const SPARE_STATS = ['p95', 'min', 'mean'];
 // A cause under this share of the time is listed only with all the details.
 const LEAST_SHARE = 0.005;
@@ -64,7 +66,7 @@ function causeLabel(scope: ScopeReport, cause: Cause): string {
 const hasCauses = ({ causes = {} }: ScopeReport): boolean => Object.keys(causes).some((cause) => cause !== 'unknown');
 
 function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
-  const { causes = {}, busyThreads, lateFrames = [], late } = scope;
+  const { causes = {}, lateFrames = [], late } = scope;
   const totalNs = sumBy(Object.values(causes), (ns) => ns);
   const parts = (Object.entries(causes) as [Cause, number][])
     .filter(([, ns]) => ns > (detail === 'all' ? 0 : LEAST_SHARE * totalNs))
@@ -72,7 +74,6 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
     .map(([cause, ns]) => `${causeLabel(scope, cause)} ${formatTime(ns)} (${formatPercent(ns / totalNs)})`);
   const lines = [
     hasCauses(scope) && parts.length > 0 && `Causes: ${parts.join(', ')}.`,
-    busyThreads && `Meanwhile ${describeBusy(busyThreads)} of the time.`,
     late && late.calls > 0 && `Late, worst first: ${listFrames(lateFrames, 3 * limit)}`,
   ];
   return { notes: lines.filter((line) => typeof line === 'string') };
@@ -83,6 +84,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
   const names = Object.keys(scope.metrics)
     .filter((name) => name !== 'elapsed' && scope.metrics[name])
     .slice(0, SHOWN_COLUMNS[detail]);
+  const clipped = (text: string): string => (detail === 'all' ? text : shortened(printable(text), TEXT_WIDTH));
   const columns: [heading: string, isShown: boolean, cellOf: (call: SlowCall) => Cell][] = [
     [
       'frame',
@@ -90,12 +92,14 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
       ({ frame, run, thread, start, elapsed }) =>
         frameCell(scopeTitle(scope), frame, { run, thread, start, figure: [ELAPSED, elapsed] }),
     ],
+    ['label', slowest.some(({ labels }) => labelWords(labels)), ({ labels }) => clipped(labelWords(labels))],
     ['run', runs > 1, ({ run }) => figure(run, String)],
     ['thread', true, ({ thread }) => nameOfThread(thread)],
     ['start', slowest.some(({ start }) => start !== null), ({ start }) => figure(start, formatTime)],
     ['elapsed', true, ({ elapsed }) => figure(elapsed, formatTime)],
     ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
     ['its part', hasCauses(scope), ({ cause, causes }) => figure(causes[cause] ?? null, formatTime)],
+    ['longest step', slowest.some(({ steps }) => steps.length > 0), ({ steps }) => clipped(steps.at(0)?.name ?? '')],
     ['function', slowest.some(({ samples }) => samples), ({ functions }) => mainFunction(functions)],
     [
       'GC',
@@ -114,6 +118,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
     ]),
   ];
   const shown = columns.filter(([, isShown]) => isShown);
+  const hasTexts = shown.some(([heading]) => heading === 'label' || heading === 'longest step');
   return {
     title: 'Slowest frames',
     header: shown.map(([heading]) => heading),
@@ -121,7 +126,10 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
     spareColumns:
       detail === 'all'
         ? []
-        : [...names.map((name) => label(scope, name)).reverse(), ...(scope.functions ? ['start', 'its part'] : [])],
+        : [
+            ...names.map((name) => label(scope, name)).reverse(),
+            ...(hasTexts ? ['start', 'its part', 'thread'] : scope.functions ? ['start', 'its part'] : []),
+          ],
     rows: slowest.map((call) => shown.map(([, , cellOf]) => cellOf(call))),
   };
 }

@@ -2,13 +2,14 @@
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import { TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { Top, TopScope } from '../analysis/results/top.js';
+import { verdictOf } from '../analysis/whole-run/bottleneck.js';
 import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
+import { labelWords } from '../protocol/labels.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { FollowedProcess } from '../recording/latest.js';
 import { commandLine } from './command-line.js';
 import { mainFunction } from './function-tables.js';
-import { verdictOf } from './pipeline-document.js';
 import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
 
 const BARS = '▁▂▃▄▅▆▇█';
@@ -107,31 +108,33 @@ function listsOf(top: Top): List[] {
     },
     {
       title: 'Latest slow frames',
-      header: ['scope', 'frame', 'cause', 'function', 'thread', 'time', 'ago'],
-      rows: slowFrames.map(({ scope, frame, cause, functions, thread, elapsed, agoNs }) => [
+      header: ['scope', 'frame', 'label', 'cause', 'function', 'thread', 'time', 'ago'],
+      rows: slowFrames.map(({ scope, frame, labels, cause, functions, thread, elapsed, agoNs }) => [
         nameCell(scope),
         String(frame),
+        cell(labelWords(labels)),
         cause,
         cell(mainFunction(functions, cellWidth())),
         threadCell(thread),
         formatTime(elapsed),
         formatTime(agoNs),
       ]),
-      textColumns: 5,
-      spare: ['thread', 'ago', 'cause', 'function'],
+      textColumns: 6,
+      spare: ['thread', 'ago', 'cause', 'function', 'label'],
     },
     {
       title: openCalls.some(({ state }) => state === 'running') ? 'Open calls' : 'Calls that never ended',
-      header: ['scope', 'frame', 'function', 'thread', 'at least'],
-      rows: openCalls.map(({ scope, frame, functions, thread, openNs }) => [
+      header: ['scope', 'frame', 'label', 'function', 'thread', 'at least'],
+      rows: openCalls.map(({ scope, frame, labels, functions, thread, openNs }) => [
         nameCell(scope),
         String(frame),
+        cell(labelWords(labels)),
         cell(mainFunction(functions, cellWidth())),
         threadCell(thread),
         formatTime(openNs < TELLING_NS ? null : openNs),
       ]),
-      textColumns: 4,
-      spare: ['thread', 'function'],
+      textColumns: 5,
+      spare: ['thread', 'function', 'label'],
     },
   ].filter(({ rows }) => rows.length > 0);
 }

@@ -5,11 +5,13 @@ import { invalid } from '../base/checks.js';
 import { getOrAdd } from '../base/collections.js';
 import { ascendingOrder } from '../base/order.js';
 import { causeOfColumn } from '../protocol/causes.js';
+import { labelColumn } from '../protocol/labels.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { FAILED_COLUMN, hasCalls, type Portion, type Recording, type ScopeData } from '../recording/model.js';
 import { type CallTable, frameKey, type MarkTable, type Rows } from '../recording/tables.js';
 import { printable } from './terminal.js';
 import type { Arrows } from './trace-arrows.js';
+import { LinkBars } from './trace-links.js';
 
 // Above any id that Linux gives, so that a lane cannot be taken for a thread.
 const FIRST_MADE_UP_ID = 2 ** 23;
@@ -18,7 +20,7 @@ const FIRST_MADE_UP_ID = 2 ** 23;
 interface Bars {
   scope: ScopeData;
   table: Rows & { elapsed: Float64Array; isSpan?: Uint8Array };
-  describe(row: number): { name: string; args?: object };
+  describe(row: number): { name: string; cat?: string; args?: object };
 }
 
 interface Lane {
@@ -37,7 +39,12 @@ function argsOf(table: MarkTable & Partial<CallTable>, row: number): object {
     .filter(([name, { values }]) => !Number.isNaN(values[row]) && (values[row] > 0 || !causeOfColumn(name)))
     .map(([name, { values, estimates }]) => [estimates?.[row] ? `${name} (estimate)` : name, values[row]] as const);
   if (table.failed?.[row]) counts.push([FAILED_COLUMN, 1]);
-  return { frame: frameKey(table.frame[row], table.frameRest?.[row]), ...Object.fromEntries(counts) };
+  const labels = Object.entries(table.labels?.[row] ?? {}).map(([name, text]) => [labelColumn(name), text] as const);
+  return {
+    frame: frameKey(table.frame[row], table.frameRest?.[row]),
+    ...Object.fromEntries(labels),
+    ...Object.fromEntries(counts),
+  };
 }
 
 class Tracer {
@@ -48,11 +55,14 @@ class Tracer {
   readonly #names: object[] = [];
   #madeUpIds = FIRST_MADE_UP_ID;
   #spans = 0;
+  readonly #links: LinkBars;
 
   constructor(
     readonly recording: Recording,
     readonly arrows: Arrows,
-  ) {}
+  ) {
+    this.#links = new LinkBars(recording);
+  }
 
   #pidOf({ run, pass, pid: own }: Recording['threads'][number]): number {
     return getOrAdd(this.#pids, `${run} ${pass} ${own}`, () => {
@@ -86,6 +96,20 @@ class Tracer {
     });
   }
 
+  #placeLinks(scope: ScopeData, calls: CallTable): void {
+    const bars = [...calls.start.keys()].flatMap((row) => [...this.#links.of(scope, calls, row)]);
+    const table = {
+      run: calls.run,
+      pass: calls.pass,
+      length: bars.length,
+      thread: Uint32Array.from(bars, ({ thread }) => thread),
+      start: Float64Array.from(bars, ({ start }) => start),
+      elapsed: Float64Array.from(bars, ({ elapsed }) => elapsed),
+      isSpan: Uint8Array.from(bars, ({ isWait }) => Number(isWait)),
+    };
+    this.#place({ scope, table, describe: (row) => bars[row].event }, () => undefined);
+  }
+
   /** A lane takes only slices that nest. Spans, and calls that cross another, get asynchronous tracks. */
   *#slicesOf(lane: Lane): Generator<object> {
     const { pid, tid, drawnUntilNs } = lane;
@@ -98,7 +122,7 @@ class Tracer {
       const { bars, row } = slices[longestFirst[position]];
       const { scope, table } = bars;
       const [start, end] = [table.start[row], table.start[row] + table.elapsed[row]];
-      const event = { ...bars.describe(row), cat: scope.kind, pid, tid, ts: microseconds(start) };
+      const event = { cat: scope.kind, ...bars.describe(row), pid, tid, ts: microseconds(start) };
       while ((openEnds.at(-1) ?? Infinity) <= start) openEnds.pop();
       // A thread's call encloses what was drawn during it. A device's work may cross it.
       const mayCrossEarlier = scope.device !== undefined && start < drawnUntilNs;
@@ -125,6 +149,7 @@ class Tracer {
       const describe = (row: number) =>
         ({ name: scope.name, args: argsOf(table, row), ...this.arrows.of(scope, table, row) }) as const;
       this.#place({ scope, table, describe }, () => scope.device && `device ${scope.device}`);
+      if (table.trails) this.#placeLinks(scope, table);
     }
     for (const [scope, table] of intervals) {
       const describe = (row: number) => ({ name: STAGE_STATES[table.state[row]] }) as const;

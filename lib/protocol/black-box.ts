@@ -3,7 +3,7 @@ import { basename, dirname, join } from 'node:path';
 
 export const BOX_PREFIX = 'framescope-box-';
 export const PARKED_PREFIX = 'framescope-parked-';
-export const BOX_LAYOUT = 2;
+export const BOX_LAYOUT = 3;
 
 /** A box gets this name while it is salvaged, and keeps it if its recording is gone. Only readers look for it there. */
 export const parkedPathOf = (box: string): string =>
@@ -11,14 +11,15 @@ export const parkedPathOf = (box: string): string =>
 
 const MIB = 2 ** 20;
 
-/** Offsets and sizes, in bytes. Those of the open table and the ring are from their region's start. */
+/** Offsets and sizes, in bytes. Those of the two tables and the ring are from their region's start. */
 export const BoxLayout = {
   slotBytes: MIB,
   exitFlag: 2 * MIB - 1,
   firstRegion: 2 * MIB,
-  regionBytes: 88 * MIB + 65536,
+  regionBytes: 96 * MIB + 65536,
   openTable: 8 * MIB,
-  ring: 24 * MIB,
+  labelTable: 24 * MIB,
+  ring: 32 * MIB,
 } as const;
 
 /** Offsets in a ring, in bytes. Its head takes the place of one chunk. */
@@ -28,16 +29,25 @@ export const RingLayout = { chunkBytes: 65536, chunks: 1024, written: 0, order: 
 export const RecordLayout = {
   series: 0,
   parent: 2,
-  keyType: 4,
+  bodyType: 4,
   detail: 5,
-  hasCauses: 6,
+  extras: 6,
   hasFailed: 7,
   call: 8,
   start: 16,
   end: 24,
-  key: 32,
+  body: 32,
   bytes: 40,
 } as const;
+
+/** The bits of `extras`, which say what follows a record's values. An excerpt is of a span that has not ended. */
+export const Extra = { causes: 1, trailer: 2, isExcerpt: 4 } as const;
+
+/** Offsets in a trailer, in bytes. Its labels follow it. */
+export const TrailerLayout = { words: 0, labelBytes: 2, chain: 8, bytes: 24 } as const;
+
+/** Offsets in the sheet that holds an open call's labels, in bytes. */
+export const SheetLayout = { call: 0, series: 16, isInUse: 18, lengths: 19, texts: 27, bytes: 2048 } as const;
 
 /** The `detail` of a call whose counters were left unread. */
 export const TIME_ONLY = 1;

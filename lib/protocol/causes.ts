@@ -23,25 +23,30 @@ export const causeColumn = (cause: Cause): string => `cause:${cause}`;
 
 export const causeOfColumn = (name: string): Cause | undefined => CAUSES.find((cause) => causeColumn(cause) === name);
 
-/** A stall's key is the index of its cause, plus these. */
-export const StallFlag = { keptWaiting: 16, atStartup: 32 } as const;
+/** Spans are `linked` from format version 3 on. */
+export type CallKind = 'sync' | 'linked' | 'unlinked';
 
 /** Why a cause is an estimate, if it is one. */
-export function whyInferred(cause: Cause, isSpan: boolean): string | undefined {
-  if (isSpan) return cause === 'unknown' ? undefined : 'inferred from what its thread and event loop did during a span';
-  return cause === 'throttled' ? 'the kernel counts throttling for the whole container' : undefined;
+export function whyInferred(cause: Cause, call: CallKind): string | undefined {
+  if (cause === 'throttled') return 'the kernel counts throttling for the whole container';
+  if (call === 'linked' && cause === 'event-loop') return 'nothing tells when a socket became ready in a busy loop';
+  if (call !== 'unlinked' || cause === 'unknown') return undefined;
+  return 'the framescope that recorded these spans inferred it from what their event loop did';
 }
 
 const NO_SCHEDULER = 'this kernel does not say how long a thread waited for a CPU (no schedstat), so waits are unknown';
 const NO_LOOP = "this runtime has no libuv loop to watch, so a span's waits are unknown";
+const NO_JOBS = "this runtime does not tell of its pool's jobs, so a span's waits are unknown";
 
 /** The causes that a series cannot measure, by what it `sees`. Each comes with the reason. */
-export function unseenCauses(sees: readonly string[], isSpan: boolean): Map<Cause, string> {
+export function unseenCauses(sees: readonly string[], call: CallKind): Map<Cause, string> {
   const unseen = new Map<Cause, string>();
   if (!sees.includes('collector')) unseen.set('gc', 'this runtime does not tell of collections, so they count as cpu');
   if (!sees.includes('scheduler'))
     for (const cause of ['run-queue', 'throttled', 'sleep'] as const) unseen.set(cause, NO_SCHEDULER);
-  if (isSpan && !sees.includes('loop'))
+  if (call === 'linked' && !sees.includes('jobs'))
+    for (const cause of ['thread-pool', 'awaited'] as const) unseen.set(cause, NO_JOBS);
+  if (call !== 'sync' && !sees.includes('loop'))
     for (const cause of ['event-loop', 'thread-pool', 'awaited'] as const) unseen.set(cause, NO_LOOP);
   return unseen;
 }

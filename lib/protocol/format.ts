@@ -1,12 +1,12 @@
 // The numbers of a recording. docs/file-format.md defines them, and native/sinks/format.h has the same.
 
 export const MAGIC = 'FSCOPE\r\n';
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 /** The offset of a file's first block, and the length of each block's header. */
 export const FIRST_BLOCK = 12;
 export const BLOCK_HEADER_BYTES = 16;
 
-/** Only version 1 has `calls` blocks. Version 2 has batches in their place. */
+/** Only version 1 has `calls` blocks. Later ones have batches in their place. */
 export const BlockType = {
   metadata: 1,
   calls: 2,
@@ -21,7 +21,7 @@ export const BlockType = {
 
 /** The low three bits of a record's first byte. */
 export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;
-export const RecordFlag = { callJumps: 8, parentChanges: 16, hasCauses: 32, hasFailed: 64 } as const;
+export const RecordFlag = { callJumps: 8, parentChanges: 16, hasCauses: 32, hasFailed: 64, hasTrailer: 128 } as const;
 
 /** The first varint of a field. A whole number is stored in it, from `whole` upwards. */
 export const FieldEncoding = { unset: 0, double: 1, whole: 2 } as const;
@@ -42,5 +42,5 @@ export const OpenCallsKind = { stillOpen: 0, leftOpen: 1 } as const;
 
 /** Whose samples a profile holds. */
 export const ProfileKind = { ordinary: 0, call: 1, openCall: 2, crowdedOut: 3, outside: 4 } as const;
-/** The low five bits of a profile's entry. Without the first two, the thread ran its own code. */
-export const SampleFlag = { inKernel: 1, asleep: 2, repeat: 4, inFrame: 8, inOtherSpan: 16 } as const;
+/** The low bits of a profile's entry. Without the first two, the thread ran its own code. */
+export const SampleFlag = { inKernel: 1, asleep: 2, repeat: 4, inFrame: 8, inOtherSpan: 16, shared: 32 } as const;

@@ -13,6 +13,7 @@ export const Misuse = {
   openAcrossAwait: 10,
   frozenThenable: 11,
   generatorInCall: 12,
+  badLabel: 13,
 } as const;
 
 export type MisuseName = keyof typeof Misuse;

@@ -30,6 +30,14 @@ export interface CodecNote {
   name: string;
   /** It can use several threads, and was told to use one. */
   isHeldToOneThread: boolean;
+  /** How to let it use more, in its library's words. */
+  advice?: string;
+}
+
+/** A journey that a library's scopes make by themselves, if frames turn out to keep their ids all the way. */
+export interface JourneyNote {
+  type: 'journey';
+  declaration: { domain: string; name: string; steps: string[]; isInferred: true };
 }
 
 /** How far `--wrap` got with a target, from the least to the most. */

@@ -11,11 +11,12 @@ export function namedBudgetMs(budgetsMs: Record<string, number>, fullName: strin
   return (given.find(([name]) => name === fullName) ?? given.findLast(([name]) => isCalled(fullName, name)))?.[1];
 }
 
-/** The preload makes these scopes' calls, so advice on how to use the library does not apply to them. */
-export const isAutomatic = (fullName: string): boolean => /^(sharp|node-av|webcodecs|wrapped):/.test(fullName);
-
-/** Of those, the ones that nobody asked for by name. */
-export const isOfLibrary = (fullName: string): boolean => isAutomatic(fullName) && !fullName.startsWith('wrapped:');
+/**
+ * Where the preload makes a scope's calls, advice on how to use framescope's library does not apply to them.
+ * Nobody has asked for a `library`'s by name.
+ */
+export const MAKERS = ['library', 'wrap'] as const;
+export type Maker = (typeof MAKERS)[number];
 
 /** Reads `16.7` or `decode=16.7`, as a name and milliseconds. Undefined if it is neither. */
 export function parseBudget(text: string): [string, number] | undefined {

@@ -1,10 +1,10 @@
 // Joins capture files into one recording: processes into executions, executions into runs.
 import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
-import { causeOfColumn, CAUSES, StallFlag, unseenCauses, whyInferred } from '../protocol/causes.js';
+import { causeOfColumn, CAUSES, unseenCauses, whyInferred } from '../protocol/causes.js';
 import { TallyNumber } from '../protocol/format.js';
+import { labelOfColumn } from '../protocol/labels.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
-import { isAutomatic } from '../protocol/scope-names.js';
 import { followClock } from './device-clock.js';
 import { cutWarnings, gapsOf, isComplete, openCallsOf, reachesEnd, stuckWarnings } from './ending.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
@@ -69,12 +69,12 @@ function addTallies(scope: ScopeData, { tallies }: Series): void {
 function fieldColumnName(scope: ScopeData, field: string): string {
   const isTaken =
     [...FIXED_COLUMNS, FAILED_COLUMN, ESTIMATED_COLUMN].includes(field) ||
-    causeOfColumn(field) !== undefined ||
+    (causeOfColumn(field) ?? labelOfColumn(field)) !== undefined ||
     scope.metrics.get(field)?.role === 'event';
   return isTaken ? `field:${field}` : field;
 }
 
-function noteCauses({ causes }: ScopeData, { entry: { sees, kind } }: Series): void {
+function noteCauses({ causes }: ScopeData, { entry: { sees, kind }, file }: PlacedSeries): void {
   if (!sees.includes('causes')) {
     const isOlder = !sees.includes('scheduler') && !sees.includes('collector');
     causes.unseen.set(
@@ -85,9 +85,10 @@ function noteCauses({ causes }: ScopeData, { entry: { sees, kind } }: Series): v
     );
     return;
   }
-  const unseen = unseenCauses(sees, kind === 'async');
+  const call = kind !== 'async' ? 'sync' : file.version < 3 ? 'unlinked' : 'linked';
+  const unseen = unseenCauses(sees, call);
   for (const cause of CAUSES) {
-    const [whyNot, why] = [unseen.get(cause), whyInferred(cause, kind === 'async')];
+    const [whyNot, why] = [unseen.get(cause), whyInferred(cause, call)];
     if (whyNot === undefined) causes.measured.add(cause);
     else causes.unseen.set(cause, whyNot);
     if (why !== undefined) causes.inferred.set(cause, why);
@@ -156,7 +157,7 @@ class Assembly {
 
   #placeFile(execution: SurveyedExecution, surveyed: SurveyedFile, offsetNs: number): PlacedFile {
     const { run, pass, bounds, originNs } = execution;
-    const { threads, parents, journeys, warnings } = this.recording;
+    const { threads, parents, warnings } = this.recording;
     const { contents, header } = surveyed;
     // Each process of a run may have met the same thing.
     const isNew = ({ code, message }: Warning): boolean =>
@@ -186,7 +187,8 @@ class Assembly {
         limits: contents.limits,
       });
     }
-    for (const { domain, name, steps, budgetMs } of contents.journeys) {
+    for (const { domain, name, steps, budgetMs, isInferred } of contents.journeys) {
+      const journeys = this.recording[isInferred ? 'inferredJourneys' : 'journeys'];
       const journey = { name: `${domain}:${name}`, domain, steps, budgetMs };
       if (!journeys.some((known) => known.name === journey.name)) journeys.push(journey);
     }
@@ -203,6 +205,7 @@ class Assembly {
     for (const series of contents.allSeries()) {
       const scope = this.#scopeOf(series);
       addTallies(scope, series);
+      for (const name of series.declaration.labels) scope.labels.add(name);
       file.series.set(series, {
         ...series,
         file,
@@ -251,7 +254,7 @@ class Assembly {
     if (others) scope.others.push({ run, pass, records: sumBy(others, ({ records }) => records) });
     if (!called) return;
     const metrics = new Set<string>();
-    const whyUnset = isAutomatic(scope.name) ? 'the call had no such input or output' : 'the program did not set it';
+    const whyUnset = scope.declared?.madeBy ? 'the call had no such input or output' : 'the program did not set it';
     for (const series of called.filter(({ entry }) => entry.kind !== 'timed')) {
       const { entry, fields } = series;
       if (scope.kind === 'frames') noteCauses(scope, series);
@@ -263,16 +266,13 @@ class Assembly {
   }
 
   #addStalls({ run, pass }: SurveyedExecution, { stalls, series, offsetNs }: PlacedFile): void {
-    for (const { series: own, start, elapsed, key } of stalls.splice(0)) {
+    for (const { series: own, start, elapsed, ...facts } of stalls.splice(0)) {
+      const place = { run, pass, thread: series.get(own)?.thread ?? 0 };
       this.recording.stalls.push({
-        run,
-        pass,
-        thread: series.get(own)?.thread ?? 0,
+        ...place,
         start: Math.round(start + offsetNs),
         elapsed: Math.round(elapsed),
-        cause: CAUSES.at(key & (StallFlag.keptWaiting - 1)) ?? 'unknown',
-        keptWaiting: (key & StallFlag.keptWaiting) !== 0,
-        isFirst: (key & StallFlag.atStartup) !== 0,
+        ...facts,
       });
     }
   }

@@ -76,9 +76,12 @@ export class TableBuilder {
     };
     let row = 0;
     this.parts = counts.map(([series, count]) => {
-      const { version, offsetNs, parentIndexes } = series.file;
+      const { version, offsetNs, parentIndexes, contents } = series.file;
       const target = targetFor(series, version, this.#records, columns);
-      Object.assign(target, { row, startOffsetNs: offsetNs, parentIndexes });
+      // Where jobs or turns of the loop are not seen, a path would have holes that nothing marks.
+      const takesLinks = ['jobs', 'loop'].every((sight) => series.entry.sees.includes(sight));
+      const trailers = { labels: series.declaration.labels, scopes: contents.scopes, takesLinks };
+      Object.assign(target, { row, startOffsetNs: offsetNs, parentIndexes, trailers });
       return { series, target, firstRow: row, endRow: (row += count) };
     });
   }
@@ -124,8 +127,17 @@ export class TableBuilder {
   }
 
   toCalls(): CallTable {
-    const { call, elapsed, failed } = this.#records;
-    const table: CallTable = { ...this.toMarks(), call, elapsed, failed, columns: this.#columns };
+    const { call, elapsed, failed, chain, labels, trails } = this.#records;
+    const table: CallTable = {
+      ...this.toMarks(),
+      call,
+      elapsed,
+      failed,
+      chain,
+      labels,
+      trails,
+      columns: this.#columns,
+    };
     for (const { series, firstRow, endRow, target } of this.parts) {
       if (series.entry.kind === 'async') (table.isSpan ??= new Uint8Array(table.length)).fill(1, firstRow, endRow);
       if (series.entry.kind === 'sync' && endRow > firstRow) this.#noteRecursion(series, firstRow, endRow);

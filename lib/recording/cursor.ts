@@ -87,11 +87,20 @@ export class Cursor {
 
   /** A key as a length and decimal text. One that a number cannot hold stays text. */
   keyText(): number | string {
+    const key = this.sizedText();
+    return /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key)) ? key : Number(key);
+  }
+
+  /** Bytes with their length in front. They are valid only as long as the cursor's are. */
+  sized(): Buffer {
     const length = this.varint();
     this.position += length;
     this.checkWithin(this.end);
-    const key = this.bytes.toString('latin1', this.position - length, this.position);
-    return /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key)) ? key : Number(key);
+    return this.bytes.subarray(this.position - length, this.position);
+  }
+
+  sizedText(): string {
+    return this.sized().toString();
   }
 
   /** The rest of the payload. */

@@ -2,10 +2,14 @@
 import { CAUSES } from '../protocol/causes.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { FieldEncoding, KeyEncoding, RecordFlag } from '../protocol/format.js';
+import { toLabels } from '../protocol/labels.js';
+import { TrailerPart } from '../protocol/links.js';
 import { LEAST_PACKED_COUNT, unpackCount } from '../protocol/packed-count.js';
+import { criticalPath } from './critical-path.js';
 import { type Cursor, readVarints, unzigzag } from './cursor.js';
+import { linksOf, type Trail } from './links.js';
 import type { Parcel } from './parcels.js';
-import { type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
+import { type CallTable, type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
 
 const KEY_BITS = 7;
 // V8 folds a constant into the loop, but not an object's property.
@@ -14,6 +18,7 @@ const {
   parentChanges: PARENT_CHANGES,
   hasCauses: HAS_CAUSES,
   hasFailed: HAS_FAILED,
+  hasTrailer: HAS_TRAILER,
 } = RecordFlag;
 const SMALL_INTEGER = KeyEncoding.smallInteger;
 // The varints of the record at hand: its start, length and key, and two for each event.
@@ -28,6 +33,9 @@ export class RecordColumns {
   keyRest: Float64Array | undefined;
   parent: Uint32Array | undefined;
   failed: Uint8Array | undefined;
+  chain: Float64Array | undefined;
+  labels: CallTable['labels'];
+  trails: CallTable['trails'];
   /** By the index of the cause. */
   readonly causes: (Float64Array | undefined)[] = CAUSES.map(() => undefined);
 
@@ -66,6 +74,8 @@ export interface RecordTarget {
   parentIndexes: Map<number, number> | undefined;
   /** Only a gauge's key may be infinite or NaN. */
   isGauge: boolean;
+  /** What its trailers' numbers stand for. Without it they are passed over. */
+  trailers: { labels: readonly string[]; scopes: Trail['scopes']; takesLinks: boolean } | undefined;
 }
 
 function parentIndexOf(id: number, { parentIndexes }: RecordTarget): number {
@@ -102,6 +112,26 @@ function decodeCauses(cursor: Cursor, records: RecordColumns, row: number): void
     if (bits & 1) restNs -= (records.causes[cause] ??= new Float64Array(records.length))[row] = cursor.varint();
   }
   if (restNs < 0) throw new RangeError("a call's causes are longer than it is");
+}
+
+function decodeTrailer(cursor: Cursor, { records, trailers }: RecordTarget, row: number): void {
+  const has = cursor.varint();
+  const chain = has & TrailerPart.chain ? cursor.varint() : 0;
+  const labels = has & TrailerPart.labels ? cursor.sized() : undefined;
+  const links = has & TrailerPart.links ? cursor.sized() : undefined;
+  if (!trailers) return;
+  if (chain !== 0) (records.chain ??= new Float64Array(records.length))[row] = chain;
+  if (labels)
+    (records.labels ??= new Array<undefined>(records.length))[row] = toLabels(trailers.labels, labels.toString());
+  if (!links || !trailers.takesLinks) return;
+  const trail = { bytes: Buffer.from(links), isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes };
+  (records.trails ??= new Array<undefined>(records.length))[row] = trail;
+  if (trail.isFolded) return;
+  // The causes that were stored are only the coarse ones.
+  criticalPath(linksOf(trail), records.elapsed[row]).parts.forEach((ns, cause) => {
+    if (cause > 0 && (ns > 0 || records.causes[cause]))
+      (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
+  });
 }
 
 function storeOddCount(event: EventTarget, column: Column, packed: number, row: number): void {
@@ -166,6 +196,7 @@ export function decodeParcel(cursor: Cursor, parcel: Parcel, target: RecordTarge
     storeCounts(target, isUsual ? beforeCounts : 0, row);
     for (let index = 0; index < fields.length; index++) decodeField(cursor, version, fields[index], row);
     if (flags & HAS_CAUSES) decodeCauses(cursor, records, row);
+    if (flags & HAS_TRAILER) decodeTrailer(cursor, target, row);
   }
   cursor.checkWithin(parcel.end);
   if (cursor.position < parcel.end) throw new RangeError('a block is longer than its records');

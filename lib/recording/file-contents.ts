@@ -8,9 +8,13 @@ import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metada
 import type { Limits, OpenCallData } from './model.js';
 import { StackTables, type StoredProfile } from './stack-tables.js';
 import type { Column } from './tables.js';
+import { fromVersion2 } from './version2.js';
 
-/** The two numbers that follow each record of a `timed` series. */
-const TIMED_FIELDS = ['start', 'elapsed'];
+/** The numbers that follow each record of a series that has no calls. */
+const VALUES: Partial<Record<EntryOf<'series'>['kind'], string[]>> = {
+  timed: ['start', 'elapsed'],
+  stall: ['start', 'elapsed', 'cause', 'keptWaiting', 'isFirst', 'inSpansNs'],
+};
 
 const LASTING = ['series', 'journey', 'warning', 'codec', 'wrap'];
 
@@ -27,7 +31,10 @@ export interface Series {
 }
 
 /** On the file's own clock. */
-export interface StoredOpenCall extends Pick<OpenCallData, 'index' | 'frame' | 'start' | 'openNs' | 'holdsThread'> {
+export interface StoredOpenCall extends Pick<
+  OpenCallData,
+  'index' | 'frame' | 'labels' | 'start' | 'openNs' | 'holdsThread'
+> {
   series: Series;
 }
 
@@ -72,6 +79,8 @@ export class FileContents {
   readonly #lasting = new Set<string>();
   readonly #series = new Map<number, Series | null>();
 
+  constructor(readonly version: number) {}
+
   /** Null if it is to be skipped. */
   seriesOf(id: number): Series | null {
     return lookUp(this.#series, id, 'series');
@@ -89,7 +98,7 @@ export class FileContents {
   /** Takes the entries of one metadata block. */
   add(entries: RawEntry[]): void {
     const added: Series[] = [];
-    for (const raw of entries) {
+    for (const raw of this.version < 3 ? entries.flatMap(fromVersion2) : entries) {
       const unknown = unknownPartOf(raw);
       if (unknown !== undefined) {
         this.unknown.add(unknown);
@@ -141,7 +150,7 @@ export class FileContents {
     this.#series.set(entry.id, null);
     if (!declaration || device === null) return [];
     const hasCalls = entry.kind === 'sync' || entry.kind === 'async';
-    const fields = hasCalls ? declaration.fields : entry.kind === 'timed' ? TIMED_FIELDS : [];
+    const fields = hasCalls ? declaration.fields : (VALUES[entry.kind] ?? []);
     const series = { entry, declaration, device: device?.name, fields, tallies: new Map(), records: 0 };
     this.#series.set(entry.id, series);
     return [series];
@@ -180,5 +189,6 @@ export function targetFor(
     fields: fields.map((name) => columns.field(name)),
     parentIndexes: undefined,
     isGauge: declaration.kind === 'gauge',
+    trailers: undefined,
   };
 }

@@ -4,12 +4,14 @@ import { shown } from '../base/checks.js';
 import { maskStored } from '../base/secrets.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
+import { MAX_LABELS } from '../protocol/labels.js';
 import { CHILD_STATES, WRAP_STATES } from '../protocol/notes.js';
+import { MAKERS } from '../protocol/scope-names.js';
 
 export const count = v.pipe(v.number(), v.integer(), v.minValue(0));
 
 const SCOPE_KINDS = ['range', 'frames', 'stage', 'gauge', 'device', 'pauses', 'stalls'] as const;
-const SERIES_KINDS = ['sync', 'async', 'mark', 'stage', 'timed'] as const;
+const SERIES_KINDS = ['sync', 'async', 'mark', 'stage', 'timed', 'stall'] as const;
 
 const command = v.pipe(
   v.array(v.string()),
@@ -54,6 +56,8 @@ const scopeEntry = v.object({
     domain: v.string(),
     name: v.string(),
     fields: v.optional(v.pipe(v.array(v.string()), v.maxLength(16)), []),
+    labels: v.optional(v.pipe(v.array(v.string()), v.maxLength(MAX_LABELS)), []),
+    madeBy: v.optional(v.picklist(MAKERS)),
     group: v.optional(v.string()),
     units: v.optional(v.string()),
     info: v.optional(v.string()),
@@ -111,6 +115,7 @@ const journeyEntry = v.object({
     domain: v.string(),
     name: v.string(),
     steps: v.pipe(v.array(v.string()), v.minLength(2), v.maxLength(MAX_STEPS)),
+    isInferred: v.optional(v.boolean()),
     budgetMs,
   }),
 });
@@ -159,6 +164,7 @@ const codecEntry = v.object({
   scope: v.string(),
   name: v.string(),
   isHeldToOneThread: v.boolean(),
+  advice: v.optional(v.string()),
 });
 
 const wrapEntry = v.object({

@@ -3,8 +3,10 @@ import { getOrAdd, sumBy } from '../base/collections.js';
 import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
+import type { Labels } from '../protocol/labels.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import type { ChildNote, CodecNote, Usage, WrapNote } from '../protocol/notes.js';
+import type { Maker } from '../protocol/scope-names.js';
 import type { ClockFit } from './clock-fit.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
@@ -62,7 +64,17 @@ export interface ScopeData extends Tallies {
   /** The device whose work this is. */
   device?: string;
   kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses' | 'stalls';
-  declared?: { domain: string; group?: string; units?: string; info?: string; parent?: string; budgetMs?: number };
+  /** The names of its labels. */
+  labels: Set<string>;
+  declared?: {
+    domain: string;
+    madeBy?: Maker;
+    group?: string;
+    units?: string;
+    info?: string;
+    parent?: string;
+    budgetMs?: number;
+  };
   /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
   isFollowed?: boolean;
   /** Those in which it has calls, by run and then by pass. */
@@ -108,6 +120,8 @@ export interface Stall extends Execution {
   keptWaiting: boolean;
   /** The loop had not yet turned during the capture. */
   isFirst: boolean;
+  /** In which the own code of spans ran. */
+  inSpansNs: number;
 }
 
 /** A call that had not ended where its capture's files do. */
@@ -118,6 +132,7 @@ export interface OpenCallData {
   thread: number;
   index: number;
   frame: number | string;
+  labels: Labels;
   start: number;
   /** A lower bound. */
   openNs: number;
@@ -219,6 +234,8 @@ export interface Recording {
   usage: Map<number, Usage & { of: 'capture' | 'command' }>;
   sampled: SampledProcess[];
   journeys: JourneyData[];
+  /** Those that a library's scopes make by themselves, if frames turn out to keep their ids all the way. */
+  inferredJourneys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
   parents: string[];
   threads: ThreadData[];
@@ -257,6 +274,7 @@ export function newRecording(read: Recording['read']): Recording {
     usage: new Map(),
     sampled: [],
     journeys: [],
+    inferredJourneys: [],
     parents: [''],
     threads: [],
     processes: [],
@@ -280,6 +298,7 @@ export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
     executions: [],
     others: [],
     metrics: new Map(),
+    labels: new Set(),
     causes: { measured: new Set(), unseen: new Map(), inferred: new Map() },
     dropped: 0,
     thinned: 0,

@@ -1,5 +1,6 @@
 // Reads a block of open calls. docs/file-format.md defines it.
 import { OpenCallsKind } from '../protocol/format.js';
+import { toLabels } from '../protocol/labels.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents, StoredOpenCall } from './file-contents.js';
 import { type Bounds, isInside } from './window.js';
@@ -10,8 +11,9 @@ export function readOpenCalls(payload: Cursor, contents: FileContents, bounds: B
   while (payload.hasMore) {
     const [series, index, start] = [contents.seriesOf(payload.varint()), payload.varint(), payload.varint()];
     const [holdsThread, frame] = [payload.varint() === 1, payload.keyText()];
+    const labels = toLabels(series?.declaration.labels ?? [], contents.version < 3 ? '' : payload.sizedText());
     // It had begun, although nothing may have happened since that tells the time.
-    if (series) calls.push({ series, index, start, frame, holdsThread, openNs: Math.max(1, timeNs - start) });
+    if (series) calls.push({ series, index, start, frame, labels, holdsThread, openNs: Math.max(1, timeNs - start) });
   }
   if (kind === OpenCallsKind.stillOpen) contents.stillOpen = { calls, loopStuckNs };
   else if (kind === OpenCallsKind.leftOpen && isInside(bounds, timeNs)) contents.leftOpen.push(...calls);

@@ -1,4 +1,4 @@
-// A parcel is some records of one series. Version 2 puts several in a batch block, and version 1 one in a calls block.
+// A parcel is some records of one series. A batch block has several. In version 1, a calls block has one.
 import { BlockType } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 

@@ -5,8 +5,6 @@ import type { FileContents } from './file-contents.js';
 import type { ProfileEntry, StoredProfile } from './stack-tables.js';
 import { type Bounds, reachesInto } from './window.js';
 
-const FLAG_VALUES = 32;
-
 type Contents = Omit<StoredProfile, 'kind' | 'series'>;
 
 function readCall(payload: Cursor): NonNullable<StoredProfile['call']> {
@@ -15,14 +13,15 @@ function readCall(payload: Cursor): NonNullable<StoredProfile['call']> {
 
 function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
   const entries: ProfileEntry[] = [];
+  const flagValues = contents.version < 3 ? 32 : 64;
   for (let left = payload.varint(); left > 0; left--) {
     const [thread, packed, samples, us] = [payload.varint(), payload.varint(), payload.varint(), payload.varint()];
     payload.checkWithin(payload.end);
-    const stack = contents.stacks.stackOf(Math.floor(packed / FLAG_VALUES));
+    const stack = contents.stacks.stackOf(Math.floor(packed / flagValues));
     // A sample may wait for minutes for its call to end, and its thread be known only to a part that is gone.
     if (contents.isRolling && !contents.threads.has(thread)) continue;
     contents.threadOf(thread);
-    entries.push({ thread, stack, flags: packed % FLAG_VALUES, samples, amount: 1000 * us });
+    entries.push({ thread, stack, flags: packed % flagValues, samples, amount: 1000 * us });
   }
   return entries;
 }

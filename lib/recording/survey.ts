@@ -1,6 +1,7 @@
 // The first walk through a capture file. It checks every block, reads the metadata, counts the records, and
 // cuts the file into pieces for later walks. It decodes only what those walks must know beforehand.
 import { getOrAdd } from '../base/collections.js';
+import { CAUSES } from '../protocol/causes.js';
 import { BlockType, FIRST_BLOCK } from '../protocol/format.js';
 import { BlockFile, type ByteRange, damaged, WRONG_CHECKSUM } from './blocks.js';
 import type { Capture, CaptureFile } from './capture-file.js';
@@ -11,8 +12,10 @@ import { readEnd } from './file-index.js';
 import { GROWTH_READERS } from './growth-blocks.js';
 import { checkHeldRecords } from './limits.js';
 import { rawEntries } from './metadata.js';
+import type { Stall } from './model.js';
 import { forEachParcel, type Parcel, parcelBlockType } from './parcels.js';
 import { RunningTotals } from './version1.js';
+import { stallOfVersion2 } from './version2.js';
 import { type Bounds, holdsCall, reachesInto } from './window.js';
 
 const PIECE_RECORDS = 1 << 16;
@@ -47,8 +50,8 @@ export interface HeldRecords {
   pauses: Map<Series, { start: number[]; elapsed: number[]; parent: number[] }>;
   /** By a collector's series: its thread's pauses before this time are all known. */
   pausesKnownUntil: Map<Series, number>;
-  /** On the file's own clock. The key has a stall's cause and flags. */
-  stalls: { series: Series; start: number; elapsed: number; key: number }[];
+  /** On the file's own clock. */
+  stalls: (Omit<Stall, 'run' | 'pass' | 'thread'> & { series: Series })[];
   /** By the device's id in the file. */
   syncPoints: Map<number, { deviceNs: number; hostNs: number }[]>;
 }
@@ -126,7 +129,7 @@ class Survey {
   ) {
     this.result = {
       ...file,
-      contents: new FileContents(),
+      contents: new FileContents(file.version),
       pieces: [],
       longCalls: [],
       pauses: new Map(),
@@ -281,11 +284,21 @@ class Survey {
     for (let row = 0; row < count; row++) {
       if (series.declaration.kind === 'device') {
         getOrAdd(syncPoints, series.entry.scope, () => []).push({ deviceNs: key[row], hostNs: start[row] });
-      } else if (series.entry.kind !== 'timed') {
+      } else if (series.entry.kind === 'mark') {
         pausesKnownUntil.set(series, start[row]);
         continue;
       } else if (series.declaration.kind === 'stalls') {
-        const stall = { series, start: start[row] + fields[0][row], elapsed: fields[1][row], key: key[row] };
+        const [sinceRecordNs, elapsed, ...rest] = fields.map((values) => values[row]);
+        const [cause, keptWaiting, isFirst, inSpansNs] = rest.length > 0 ? rest : stallOfVersion2(key[row]);
+        const stall = {
+          series,
+          start: start[row] + sinceRecordNs,
+          elapsed,
+          cause: CAUSES.at(cause) ?? 'unknown',
+          keptWaiting: keptWaiting !== 0,
+          isFirst: isFirst !== 0,
+          inSpansNs,
+        };
         const { bounds } = this.options;
         if (stall.elapsed > 0 && (!bounds || reachesInto(bounds, stall.start, stall.start + stall.elapsed)))
           stalls.push(stall);

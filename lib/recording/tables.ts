@@ -2,6 +2,8 @@
 import { sumBy } from '../base/collections.js';
 import { ascendingOrder, gather, isAscending, type NumberArray, rowsWhere } from '../base/order.js';
 import type { Cause } from '../protocol/causes.js';
+import type { Labels } from '../protocol/labels.js';
+import type { Trail } from './links.js';
 
 /** One start of the recorded command. A run has one pass for each group of events. */
 export interface Execution {
@@ -43,6 +45,11 @@ export interface CallTable extends MarkTable {
   isSpan?: Uint8Array;
   /** 1 for a call that threw, or gave an error in another way. Absent if there are none. */
   failed?: Uint8Array;
+  /** Calls with only an index for their id, and the same number here on one thread, followed one another. 0 for none. */
+  chain?: Float64Array;
+  /** These two are absent if no row has any. */
+  labels?: (Labels | undefined)[];
+  trails?: (Trail | undefined)[];
   /** The events and fields. An event that could not be counted at all has no column. */
   columns: Map<string, Column>;
   /** Without `cpu`, which is the rest of each call. A cause that took no time has no column. */
@@ -82,10 +89,16 @@ export function frameKey(frame: number, rest = 0): number | string {
     : frame;
 }
 
+interface Conversion {
+  numbers: (array: NumberArray) => NumberArray;
+  objects: (array: unknown[]) => unknown[];
+}
+
 /** Converts each array of a table or a column, and keeps the rest. */
-function mapArrays<T extends object>(holder: T, convert: (array: NumberArray) => NumberArray): T {
+function mapArrays<T extends object>(holder: T, convert: Conversion): T {
   const entries = Object.entries(holder).map(([name, value]: [string, unknown]) => {
-    if (ArrayBuffer.isView(value)) return [name, convert(value as NumberArray)];
+    if (ArrayBuffer.isView(value)) return [name, convert.numbers(value as NumberArray)];
+    if (Array.isArray(value)) return [name, convert.objects(value)];
     if (!(value instanceof Map)) return [name, value];
     const columns = [...(value as Map<string, Column>)];
     return [name, new Map(columns.map(([metric, column]) => [metric, mapArrays(column, convert)]))];
@@ -94,12 +107,21 @@ function mapArrays<T extends object>(holder: T, convert: (array: NumberArray) =>
 }
 
 export function selectRows<Table extends Rows>(table: Table, rows: Uint32Array): Table {
-  return { ...mapArrays(table, (array) => gather(array, rows)), length: rows.length };
+  const selected = mapArrays(table, {
+    numbers: (array) => gather(array, rows),
+    objects: (array) => Array.from(rows, (row) => array[row]),
+  });
+  return { ...selected, length: rows.length };
 }
 
-/** The first rows, without a copy. */
+/** The first rows, without a copy of their numbers. */
 export function firstRows<Table extends Rows>(table: Table, length: number): Table {
-  return length === table.length ? table : { ...mapArrays(table, (array) => array.subarray(0, length)), length };
+  if (length === table.length) return table;
+  const first = mapArrays(table, {
+    numbers: (array) => array.subarray(0, length),
+    objects: (array) => array.slice(0, length),
+  });
+  return { ...first, length };
 }
 
 export function filterRows<Table extends Rows>(table: Table, passes: (row: number) => boolean): Table {
@@ -151,5 +173,18 @@ export function joinTables<Table extends Rows>(tables: Table[]): Table {
     );
     return all.some(Boolean) ? { [part]: new Map(joined) } : undefined;
   }
-  return { ...tables[0], ...joinArrays(tables), ...joinColumns('columns', NaN), ...joinColumns('causes', 0), length };
+  function joinObjects(part: 'labels' | 'trails'): object | undefined {
+    const all = tables.map((table): unknown[] | undefined => (table as Partial<CallTable>)[part]);
+    if (!all.some(Boolean)) return undefined;
+    return { [part]: tables.flatMap((table, index) => Array.from(table.start, (_, row) => all[index]?.[row])) };
+  }
+  return {
+    ...tables[0],
+    ...joinArrays(tables),
+    ...joinColumns('columns', NaN),
+    ...joinColumns('causes', 0),
+    ...joinObjects('labels'),
+    ...joinObjects('trails'),
+    length,
+  };
 }

@@ -19,6 +19,10 @@ export interface NamedFunction extends FunctionPlace {
 /** A recording may come from another system, so both kinds of slash count. */
 export const fileNameOf = (path: string): string => path.slice(path.search(/[^/\\]*$/));
 
+/** The npm package that a script is of. */
+export const packageOf = ({ file = '' }: FunctionPlace): string | undefined =>
+  /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//s.exec(file)?.[1];
+
 /** `main.ts:38`, or empty. */
 export function placeOf({ file, line }: FunctionPlace): string {
   return file === undefined ? '' : `${fileNameOf(file)}${line === undefined ? '' : `:${line}`}`;

@@ -11,6 +11,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   using namespace framescope::bind;
   if (threadExports != nullptr) return threadExports->Value();
   exportCalls(env, exports, exportRuntimeWatch(env, exports));
+  exportLinks(env, exports);
   exportScopes(env, exports);
   exportCapture(env, exports);
   exportLive(env, exports);

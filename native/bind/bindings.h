@@ -14,6 +14,7 @@ namespace framescope::bind {
 
 producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports);
 void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime);
+void exportLinks(Napi::Env env, Napi::Object exports);
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
 void exportLive(Napi::Env env, Napi::Object exports);

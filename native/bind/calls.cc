@@ -24,7 +24,7 @@ struct ThreadState {
   ThreadState(Napi::ArrayBuffer memory, producer::Runtime runtime)
       : buffer(Napi::Persistent(memory)),
         shared(*new (memory.Data()) SharedMemory{}),
-        dispatcher(shared.signal, runtime) {}
+        dispatcher(shared.signal, shared.flow, runtime) {}
 
   // The engine allocates the memory, because V8's sandbox, which Electron turns on, lets JavaScript reach no other.
   // Other threads write the signal, so the buffer is held until the dispatcher has left the switchboard.
@@ -89,7 +89,7 @@ void changeState(Dispatcher& to, uint16_t scope, Mailbox& box) {
   to.changeState(scope, box.detail >> 8U, box.detail & 0xFFU);
 }
 void timed(Dispatcher& to, uint16_t scope, Mailbox& box) {
-  to.addTimed(scope, box.detail, box.key(), box.span, box.elapsed);
+  to.addTimed(scope, box.detail, box.key(), {.startNs = box.span, .elapsedNs = box.elapsed});
 }
 
 template <bool IsBegin>
@@ -131,10 +131,21 @@ size_t takeLane(ThreadState* state) {
 }
 
 void startSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
-  box.span = 0;
-  box.span = static_cast<double>(to.startSpan(scope, box.key()));
+  const auto parent = static_cast<uint64_t>(std::exchange(box.span, 0));
+  box.span =
+      static_cast<double>(to.startSpan(scope, box.key(), box.detail != 0, parent, static_cast<uint64_t>(box.elapsed)));
 }
-void suspendSpan(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) { to.suspendSpan(static_cast<uint64_t>(box.span)); }
+
+void setChain(Dispatcher& to, uint16_t scope, Mailbox& box) { to.setChain(scope, static_cast<uint64_t>(box.elapsed)); }
+
+// A worker's task has no scope.
+napi_value runSpan(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
+  guarded([](ThreadState& state) {
+    const Mailbox& box = state.shared.mailbox;
+    state.dispatcher.run(static_cast<uint64_t>(box.span), static_cast<uint64_t>(box.elapsed));
+  });
+  return nullptr;
+}
 
 void setSpanId(Dispatcher& to, uint16_t /*scope*/, Mailbox& box) {
   to.setSpanKey(static_cast<uint64_t>(box.span), box.key());
@@ -200,7 +211,8 @@ void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime)
   exportRaw(env, exports, "mark", call<mark, true>);
   exportRaw(env, exports, "misuse", call<misuse>);
   exportRaw(env, exports, "startSpan", call<startSpan, true>);
-  exportRaw(env, exports, "suspendSpan", call<suspendSpan>);
+  exportRaw(env, exports, "runSpan", runSpan);
+  exportRaw(env, exports, "setChain", call<setChain>);
   exportRaw(env, exports, "setSpanId", call<setSpanId>);
   exportRaw(env, exports, "failSpan", call<failSpan>);
   exportRaw(env, exports, "endSpan", call<endSpan>);

@@ -49,12 +49,18 @@ Napi::Value describeMetric(const Napi::CallbackInfo& info) {
   return result;
 }
 
-// Then come the numbers of the first sample that is wanted, and of the one after the last.
+// Then come the numbers of the first sample that is wanted, and of the one after the last. An array
+// after those gets the samples' labels.
 Napi::Value copySamples(const Napi::CallbackInfo& info) {
   const auto from = static_cast<uint64_t>(info[2].As<Napi::Number>().Int64Value());
   const auto end = static_cast<uint64_t>(info[3].As<Napi::Number>().Int64Value());
   std::vector<sinks::Sample> samples;
-  revisit(info, [&](const sinks::KeptMetric& metric) { samples = metric.samplesBetween(from, end); });
+  std::vector<std::string> labels;
+  revisit(info, [&](const sinks::KeptMetric& metric) {
+    samples = metric.samplesBetween(from, end);
+    if (info[4].IsArray()) labels = metric.labelsBetween(from, end);
+  });
+  for (uint32_t index = 0; index < labels.size(); ++index) info[4].As<Napi::Array>().Set(index, labels[index]);
   auto bytes = Napi::ArrayBuffer::New(info.Env(), samples.size() * sizeof(sinks::Sample));
   if (!samples.empty()) std::memcpy(bytes.Data(), samples.data(), bytes.ByteLength());
   return bytes;

@@ -1,9 +1,11 @@
 // Passes a thread's collections and the turns of its event loop on to its captures, as they happen.
-#include <optional>
+#include <utility>
 
 #include "bind/bindings.h"
 #include "bind/libuv.h"
 #include "bind/node_loop.h"
+#include "bind/pool_watch.h"
+#include "os/immortal.h"
 
 namespace framescope::bind {
 
@@ -63,26 +65,34 @@ void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) 
     withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
 }
 
-void beforeCall(void* /*isolate*/) { threadWatch.loop->noteCallbackStart(); }
+void beforeCall(void* /*isolate*/) { threadWatch.loop->noteWork(); }
 
-void afterMicrotasks(void* /*isolate*/, void* loop) { static_cast<NodeLoop*>(loop)->noteCallbackEnd(); }
+void afterMicrotasks(void* /*isolate*/, void* /*data*/) {
+  threadWatch.loop->noteWork();
+  withDispatcher([](producer::Dispatcher& to) { to.endCallback(); });
+}
 
 void beforePoll() {
-  withDispatcher([](producer::Dispatcher& to) { to.endStretch(threadWatch.stallsScope, false); });
+  if (canWatchPool()) keepWatchingPool();
+  withDispatcher([](producer::Dispatcher& to) {
+    to.endCallback();
+    to.endStretch(threadWatch.stallsScope, false);
+  });
 }
 
 void switchWatch(bool isOn) {
   Watch& watch = threadWatch;
   if (std::exchange(watch.isOn, isOn) == isOn) return;
-  if (watch.loop != nullptr) watch.loop->watch(isOn ? beforePoll : nullptr);
-  if (watch.hooks == nullptr) return;
+  if (watch.loop == nullptr) return;
+  watch.loop->watch(isOn ? beforePoll : nullptr);
+  if (canWatchPool()) isOn ? startWatchingPool() : stopWatchingPool();
   if (isOn) {
     watch.hooks->addBefore(watch.isolate, beforePause, nullptr, V8Hooks::kAllTypes);
     watch.hooks->addAfter(watch.isolate, afterPause, nullptr, V8Hooks::kAllTypes);
     watch.hooks->addBeforeCall(watch.isolate, beforeCall);
-    watch.hooks->addAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
+    watch.hooks->addAfterMicrotasks(watch.isolate, afterMicrotasks, nullptr);
   } else {
-    watch.hooks->removeAfterMicrotasks(watch.isolate, afterMicrotasks, watch.loop);
+    watch.hooks->removeAfterMicrotasks(watch.isolate, afterMicrotasks, nullptr);
     watch.hooks->removeBeforeCall(watch.isolate, beforeCall);
     watch.hooks->removeBefore(watch.isolate, beforePause, nullptr);
     watch.hooks->removeAfter(watch.isolate, afterPause, nullptr);
@@ -102,7 +112,7 @@ void endStretch(const Napi::CallbackInfo& /*info*/) {
 }
 
 Napi::Value hasPool(const Napi::CallbackInfo& info) {
-  return Napi::Boolean::New(info.Env(), threadWatch.loop != nullptr && threadWatch.loop->hasPool());
+  return Napi::Boolean::New(info.Env(), os::immortal<producer::PoolLedger>().hasSeenJob());
 }
 
 }  // namespace
@@ -115,15 +125,14 @@ producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
 
   if (!isNode(env) || uv_metrics_idle_time == nullptr) return {};
   static const V8Hooks hooks;
-  threadWatch = {.hooks = hooks.areFound() ? &hooks : nullptr,
-                 .isolate = hooks.areFound() ? hooks.currentIsolate() : nullptr,
-                 .loop = new NodeLoop(env)};
+  if (!hooks.areFound()) return {};
+  threadWatch = {.hooks = &hooks, .isolate = hooks.currentIsolate(), .loop = new NodeLoop(env)};
   // Hooks run from the last to the first, so this one runs while the loop's object is still there.
   env.AddCleanupHook([] {
     switchWatch(false);
     threadWatch = {};
   });
-  return {.tellsOfPauses = hooks.areFound(), .loop = threadWatch.loop};
+  return {.tellsOfPauses = true, .tellsOfJobs = canWatchPool(), .loop = threadWatch.loop};
 }
 
 }  // namespace framescope::bind

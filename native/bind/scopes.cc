@@ -27,6 +27,8 @@ producer::Declaration toDeclaration(const Napi::Object& from) {
                        .category = numberOf(from, "category"),
                        .categoryName = textOf(from, "category")};
   declaration.fieldCount = std::min<size_t>(numberOf(from, "fieldCount"), producer::kMaxFields);
+  declaration.hasLabels = flagOf(from, "hasLabels");
+  if (from.Get("addon").IsString()) declaration.library = os::libraryAt(textOf(from, "addon"));
   declaration.isFrames = from.Get("events").IsObject();
   if (declaration.isFrames) declaration.events = toEventList(from.Get("events").As<Napi::Object>());
   if (from.Get("budgetNs").IsNumber()) declaration.budgetNs = from.Get("budgetNs").As<Napi::Number>().Int64Value();

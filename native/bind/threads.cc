@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "bind/bindings.h"
-#include "bind/node_loop.h"
+#include "bind/pool_watch.h"
 #include "os/child_usage.h"
 #include "os/cpu_quota.h"
 #include "os/immortal.h"

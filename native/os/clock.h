@@ -42,4 +42,26 @@ class TickClock {
   bool invariant_ = hasInvariantCounter();
 };
 
+// A rough length of a tick, for a thread that cannot wait for the capture's timeline.
+class TickRate {
+ public:
+  // 0 until it has been measured.
+  [[nodiscard]] double nsPerTick() const { return nsPerTick_; }
+
+  void measure(uint64_t nowTicks, uint64_t nowNs) {
+    constexpr uint64_t kEnoughNs = 1'000'000;
+    const bool isEnough = nowNs - sinceNs_ >= kEnoughNs;
+    if (nowTicks > sinceTicks_ && (isEnough || nsPerTick_ == 0))
+      nsPerTick_ = static_cast<double>(nowNs - sinceNs_) / static_cast<double>(nowTicks - sinceTicks_);
+    if (!isEnough) return;
+    sinceTicks_ = nowTicks;
+    sinceNs_ = nowNs;
+  }
+
+ private:
+  uint64_t sinceTicks_ = TickClock().now();
+  uint64_t sinceNs_ = monotonicNs();
+  double nsPerTick_ = 0;
+};
+
 }  // namespace framescope::os

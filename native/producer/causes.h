@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <numeric>
+#include <utility>
 
 namespace framescope::producer {
 
@@ -13,6 +14,13 @@ enum Cause : uint8_t { kCpu, kGc, kRunQueue, kThrottled, kSleep, kEventLoop, kTh
 // A stretch of time, split into nanoseconds for each cause.
 struct Causes {
   std::array<uint64_t, kCauses> ns{};
+
+  // To be scaled.
+  static Causes only(Cause cause) {
+    Causes causes;
+    causes[cause] = 1;
+    return causes;
+  }
 
   uint64_t& operator[](size_t cause) { return ns[cause]; }
   uint64_t operator[](size_t cause) const { return ns[cause]; }
@@ -39,11 +47,30 @@ struct Causes {
       part = totalNs - part < elapsedNs ? elapsedNs - (totalNs - part) : 0;
     }
   }
+
+  // The same shares of another time.
+  [[nodiscard]] Causes scaledTo(uint64_t elapsedNs) const {
+    const uint64_t totalNs = total();
+    if (totalNs == elapsedNs) return *this;
+    Causes scaled;
+    const double factor = totalNs > 0 ? static_cast<double>(elapsedNs) / static_cast<double>(totalNs) : 0;
+    for (size_t cause = 0; cause < kCauses; ++cause)
+      scaled[cause] = static_cast<uint64_t>(factor * static_cast<double>(ns[cause]));
+    scaled.fitTo(elapsedNs);
+    return scaled;
+  }
+
+  // A worker's time, for the span that waits for it. What the worker ran, slept or queued is the awaited work.
+  [[nodiscard]] Causes seenFromAfar() const {
+    Causes seen = *this;
+    for (const Cause own : {kCpu, kSleep, kEventLoop}) seen[kAwaited] += std::exchange(seen[own], 0);
+    return seen;
+  }
 };
 
 constexpr size_t kCauseWords = sizeof(Causes) / sizeof(uint64_t);
 
-constexpr bool isInferred(size_t cause, bool isSpan) { return isSpan ? cause != kUnknown : cause == kThrottled; }
+constexpr bool isEstimate(size_t cause) { return cause == kThrottled || cause == kEventLoop; }
 
 // What a series' calls can tell apart on this machine and runtime.
 struct Sight {
@@ -51,10 +78,7 @@ struct Sight {
   bool seesCollector = false;
   bool seesScheduler = false;
   bool seesLoop = false;
+  bool seesJobs = false;
 };
-
-// A stall's key is its cause, plus these.
-constexpr uint64_t kKeptWaiting = 16;
-constexpr uint64_t kAtStartup = 32;
 
 }  // namespace framescope::producer

@@ -13,23 +13,17 @@ Series& Channel::add(std::unique_ptr<Series> series) {
   return *series_.emplace_back(std::move(series));
 }
 
-void Channel::put(Series& series, const Entry& entry) {
-  const uint64_t call = series.begun.get();
+void Channel::put(Series& series, Record record, const void* values) {
+  record.series = series.index;
+  record.call = series.begun.get();
   series.begun.add();
   void* words = ring_.reserve(series.recordWords);  // NOLINT(misc-const-correctness): written below
   if (words == nullptr) {
     series.dropped.add();
     return;
   }
-  auto* record = new (words) Record{.series = series.index,
-                                    .parent = entry.parent,
-                                    .keyType = entry.key.type,
-                                    .detail = Detail::kAll,
-                                    .call = call,
-                                    .start = entry.start,
-                                    .end = entry.end,
-                                    .key = entry.key.bits};
-  std::memcpy(record->values(), entry.fields.data(), series.fieldCount * sizeof(double));
+  auto* placed = new (words) Record(record);
+  if (values != nullptr) std::memcpy(placed->values(), values, series.fieldCount * sizeof(double));
   ring_.commit(series.recordWords);
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "producer/keeper.h"
+#include "producer/label_table.h"
 #include "producer/open_table.h"
 #include "producer/ring.h"
 #include "producer/series.h"
@@ -17,19 +18,11 @@ class Channel {
  public:
   static constexpr uint64_t kStillOpen = UINT64_MAX;
 
-  // A record that was never an open call.
-  struct Entry {
-    uint16_t parent = 0;
-    Key key;
-    uint64_t start = 0;
-    uint64_t end = 0;
-    std::array<double, kTimedFields> fields{};
-  };
-
   // `pollFd` is where the thread's event loop waits for work, or -1.
   Channel(ThreadIdentity thread, int pollFd, const ChannelFiles& files)
       : ring_(Ring::kMaxChunks, files.ring),
         openTable_(files.openTable),
+        labelTable_(files.labelTable),
         number_(files.number),
         thread_(thread),
         pollFd_(pollFd) {}
@@ -38,12 +31,14 @@ class Channel {
   [[nodiscard]] bool isInFiles() const { return ring_.isInFile() && openTable_.isInFile(); }
   Ring& ring() { return ring_; }
   OpenTable& openTable() { return openTable_; }
+  LabelTable& labelTable() { return labelTable_; }
   Tally& loopTurns() { return loopTurns_; }
 
   // The recording thread's side.
   [[nodiscard]] ThreadIdentity thread() const { return thread_; }
   Series& add(std::unique_ptr<Series> series);
-  void put(Series& series, const Entry& entry);
+  // For a record that was never an open call. `values` are as many as its series has.
+  void put(Series& series, Record record, const void* values = nullptr);
   void close(uint64_t ticks) { closedAt_.store(ticks, std::memory_order_release); }
 
   // The drain's side.
@@ -54,6 +49,7 @@ class Channel {
  private:
   Ring ring_;
   OpenTable openTable_;
+  LabelTable labelTable_;
   uint32_t number_;
   ThreadIdentity thread_;
   int pollFd_;

@@ -6,7 +6,7 @@
 
 namespace framescope::producer {
 
-Dispatcher::Dispatcher(Signal& signal, Runtime runtime) : signal_(signal), runtime_(runtime) {
+Dispatcher::Dispatcher(Signal& signal, Flow& flow, Runtime runtime) : signal_(signal), flow_(flow), runtime_(runtime) {
   Switchboard::instance().join(signal_);
 }
 
@@ -29,7 +29,7 @@ void Dispatcher::declare(const Scope& scope) {
     if (recorder && recorder->intake() == intakes[slot].get()) continue;
     recorder.reset();
     if (!intakes[slot]) continue;
-    recorder = std::make_unique<Recorder>(intakes[slot], runtime_);
+    recorder = std::make_unique<Recorder>(intakes[slot], flow_, runtime_);
     for (const Scope* scope : scopes_) {
       if (scope != nullptr) recorder->prepare(*scope);
     }
@@ -76,16 +76,28 @@ void Dispatcher::fail(uint16_t scope) {
   inward([&](Recorder& recorder) { recorder.fail(scope); });
 }
 
-uint64_t Dispatcher::startSpan(uint16_t scope, Key key) {
+void Dispatcher::label(uint16_t scope, size_t label, std::string_view text) {
+  inward([&](Recorder& recorder) { recorder.label(scope, label, text); });
+}
+
+void Dispatcher::setChain(uint16_t scope, uint64_t chain) {
+  inward([&](Recorder& recorder) { recorder.setChain(scope, chain); });
+}
+
+uint64_t Dispatcher::startSpan(uint16_t scope, Key key, bool isLinked, uint64_t parent, uint64_t chain) {
   refresh();
   const SpanSlots::Taken taken = spans_.take();
+  spans_.scope(taken.slot) = scope;
   if (toolAttached_) spans_.nvtxRange(taken.slot) = nvtx::start(scopes_[scope]->label, key);
-  inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key); });
+  const auto lineage =
+      isLinked ? std::optional<Recorder::Lineage>({.parent = spans_.find(parent), .chain = chain}) : std::nullopt;
+  inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key, lineage); });
+  if (isLinked) setRunning(taken.handle);
   return taken.handle;
 }
 
-void Dispatcher::suspendSpan(uint64_t span) {
-  if (const auto slot = spans_.find(span)) outward([&](Recorder& recorder) { recorder.suspendSpan(*slot); });
+void Dispatcher::labelSpan(uint64_t span, size_t label, std::string_view text) {
+  if (const auto slot = spans_.find(span)) inward([&](Recorder& recorder) { recorder.labelSpan(*slot, label, text); });
 }
 
 void Dispatcher::setSpanKey(uint64_t span, Key key) {
@@ -101,7 +113,7 @@ void Dispatcher::endSpan(uint16_t scope, uint64_t span, bool isDiscarded) {
   if (!slot) return;
   outward([&](Recorder& recorder) { isDiscarded ? recorder.discardSpan(*slot) : recorder.endSpan(*slot); });
   if (toolAttached_) nvtx::end(scopes_[scope]->label, spans_.nvtxRange(*slot));
-  spans_.release(*slot);
+  leave(span, *slot);
 }
 
 void Dispatcher::setOnSpan(uint64_t span, size_t field, double value) {
@@ -111,10 +123,16 @@ void Dispatcher::setOnSpan(uint64_t span, size_t field, double value) {
 void Dispatcher::mark(uint16_t scope, Key key) {
   refresh();
   const Scope& known = *scopes_[scope];
-  if (toolAttached_ && known.declaration.role == Role::kCalls) nvtx::mark(known.label, key);
-  if (toolAttached_ && known.declaration.role == Role::kGauge)
-    nvtx::sample(known.counter, std::bit_cast<double>(key.bits));
-  inward([&](Recorder& recorder) { recorder.mark(scope, key); });
+  const auto number = std::bit_cast<double>(key.bits);
+  if (known.declaration.role == Role::kGauge) {
+    if (toolAttached_) nvtx::sample(known.counter, number);
+    inward([&](Recorder& recorder) { recorder.sample(scope, {.value = number}); });
+  } else if (known.declaration.role == Role::kDevice) {
+    inward([&](Recorder& recorder) { recorder.sync(scope, {.deviceNs = number}); });
+  } else {
+    if (toolAttached_ && known.declaration.role == Role::kCalls) nvtx::mark(known.label, key);
+    inward([&](Recorder& recorder) { recorder.mark(scope, key); });
+  }
 }
 
 void Dispatcher::changeState(uint16_t stage, uint64_t from, uint64_t to) {
@@ -122,10 +140,10 @@ void Dispatcher::changeState(uint16_t stage, uint64_t from, uint64_t to) {
   inward([&](Recorder& recorder) { recorder.changeState(stage, from, to); });
 }
 
-void Dispatcher::addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs) {
+void Dispatcher::addTimed(uint16_t scope, uint32_t device, Key key, TimedWork work) {
   refresh();
   const Scope* clock = knows(device) ? scopes_[device] : nullptr;
-  inward([&](Recorder& recorder) { recorder.addTimed(scope, clock, key, startNs, elapsedNs); });
+  inward([&](Recorder& recorder) { recorder.addTimed(scope, clock, key, work); });
 }
 
 void Dispatcher::beginPause() {

@@ -1,14 +1,17 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <vector>
 
 #include "producer/nvtx_stack.h"
+#include "producer/pool_ledger.h"
 #include "producer/recorder.h"
 #include "producer/scope.h"
 #include "producer/span_slots.h"
 #include "producer/switchboard.h"
+#include "producer/task_ledger.h"
 
 namespace framescope::producer {
 
@@ -16,7 +19,7 @@ namespace framescope::producer {
 // Scopes are named by id, and must have been declared on this thread.
 class Dispatcher {
  public:
-  explicit Dispatcher(Signal& signal, Runtime runtime = {});
+  Dispatcher(Signal& signal, Flow& flow, Runtime runtime = {});
   Dispatcher(const Dispatcher&) = delete;
   Dispatcher& operator=(const Dispatcher&) = delete;
   ~Dispatcher();
@@ -49,16 +52,36 @@ class Dispatcher {
   void set(uint16_t scope, size_t field, double value);
   void setKey(uint16_t scope, Key key);
   void fail(uint16_t scope);
-  uint64_t startSpan(uint16_t scope, Key key);
-  void suspendSpan(uint64_t span);
+  void label(uint16_t scope, size_t label, std::string_view text);
+  void setChain(uint16_t scope, uint64_t chain);
+  // A span that `isLinked` runs from now on. `parent` is the one that it belongs to, or 0.
+  uint64_t startSpan(uint16_t scope, Key key, bool isLinked, uint64_t parent, uint64_t chain);
   void endSpan(uint16_t scope, uint64_t span, bool isDiscarded = false);
   void setSpanKey(uint64_t span, Key key);
   void failSpan(uint64_t span);
   void setOnSpan(uint64_t span, size_t field, double value);
+  void labelSpan(uint64_t span, size_t label, std::string_view text);
   void mark(uint16_t scope, Key key);
   void changeState(uint16_t stage, uint64_t from, uint64_t to);
-  void addTimed(uint16_t scope, uint32_t device, Key key, double startNs, double elapsedNs);
+  void addTimed(uint16_t scope, uint32_t device, Key key, TimedWork work);
   void misuse(uint16_t scope, size_t kind);
+
+  // As in Linker, with handles in the place of slots.
+  void run(uint64_t span, uint64_t sinceRun);
+  void endCallback();
+  void addWait(uint64_t span, const Linker::Wait& wait);
+
+  // Gives a job that is being queued to the span that runs. False if nothing will ask which library it is of.
+  bool claim(Job& job);
+  void deliver(const Job& job);
+
+  // The sender's side of a task. A message that no span sends has only its place in the order.
+  void sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs);
+  // Its answer has come. Without a key, it is the span's oldest task that has one.
+  void collectTask(uint64_t span, const std::string& key);
+  // The worker's side. The task runs from now on, as a span does. 0 if no span sent it.
+  uint64_t receiveTask(const std::string& key);
+  void endTask(uint64_t task, bool isAnswered);
 
   // As in Recorder. These never catch up with captures, because the collector calls them too.
   void beginPause();
@@ -70,6 +93,11 @@ class Dispatcher {
 
  private:
   void reattach();
+  void setRunning(uint64_t span);
+  void leave(uint64_t span, uint32_t slot);
+  [[nodiscard]] CallRefs callsIn(uint32_t slot) const;
+  // For a wait whose `behind` and `inner` differ from capture to capture.
+  void addWait(uint32_t slot, Linker::Wait wait, const CallRefs& behind, const Task* answered);
 
   template <typename Action>
   void inward(const Action& action) {
@@ -85,6 +113,7 @@ class Dispatcher {
   }
 
   Signal& signal_;
+  Flow& flow_;
   Runtime runtime_;
   Recorder* sole_ = nullptr;
   bool toolAttached_ = false;
@@ -92,6 +121,11 @@ class Dispatcher {
   std::vector<const Scope*> scopes_;
   NvtxStack nvtxStack_;
   SpanSlots spans_;
+  // These two are by handle.
+  std::multimap<uint64_t, std::shared_ptr<Task>> sentTasks_;
+  std::map<uint64_t, std::shared_ptr<Task>> receivedTasks_;
+  CallRefs lastSender_{};
+  uint64_t lastAnsweredNs_ = 0;
 };
 
 }  // namespace framescope::producer

@@ -19,7 +19,7 @@ std::shared_ptr<Channel> Intake::openChannel(int pollFd) {
   return channels_.emplace_back(std::move(channel));
 }
 
-std::unique_ptr<Series> Intake::newSeries(const Scope& scope, SeriesKind kind, ThreadIdentity thread) {
+std::unique_ptr<Series> Intake::newSeries(const Scope& scope, RecordKind kind, ThreadIdentity thread) {
   auto series = std::make_unique<Series>();
   series->id = nextSeriesId_++;
   series->scope = &scope;
@@ -28,22 +28,21 @@ std::unique_ptr<Series> Intake::newSeries(const Scope& scope, SeriesKind kind, T
   return series;
 }
 
-std::unique_ptr<Series> Intake::processSeries(const Scope& scope, SeriesKind kind) {
+std::unique_ptr<Series> Intake::processSeries(const Scope& scope, RecordKind kind) {
   return newSeries(scope, kind, {.number = numberThread_(getpid()), .tid = getpid()});
 }
 
-[[gnu::noinline]] Series& Intake::openSeries(Channel& channel, const Scope& scope, SeriesKind kind,
+[[gnu::noinline]] Series& Intake::openSeries(Channel& channel, const Scope& scope, RecordKind kind,
                                              const counters::CounterSet* set, Sight sight, const Scope* device) {
   auto series = newSeries(scope, kind, channel.thread());
   series->device = device;
   series->sight = sight;
-  if (kind == SeriesKind::kSync || kind == SeriesKind::kAsync) series->fieldCount = scope.declaration.fieldCount;
-  if (kind == SeriesKind::kTimed) series->fieldCount = kTimedFields;
+  series->fieldCount = series->hasCalls() ? scope.declaration.fieldCount : valuesOf(kind);
   if (set != nullptr) {
     series->events = set->statuses();
     series->eventCount = set->size();
     series->isProcessWide = set->threads() == counters::Threads::kProcess;
-    series->keepsOrigins = series->isProcessWide || kind == SeriesKind::kAsync;
+    series->keepsOrigins = series->isProcessWide || kind == RecordKind::kSpan;
   }
   series->recordWords = kRecordWords + series->fieldsOffset() + series->fieldCount;
   if (scope.declaration.isFrames) series->passes = counterPlan_.passOf(scope).passes;

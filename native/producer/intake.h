@@ -53,15 +53,13 @@ class Intake {
   CountedThreads& countedThreads() { return countedThreads_; }
 
   os::CpuQuota& quota() { return quota_; }
-  // The size of libuv's pool, once a thread has found it full and is sure of it. Otherwise 0.
-  std::atomic<uint32_t>& poolSize() { return poolSize_; }
 
   // A channel for the calling thread.
   std::shared_ptr<Channel> openChannel(int pollFd = -1);
-  Series& openSeries(Channel& channel, const Scope& scope, SeriesKind kind, const counters::CounterSet* set,
+  Series& openSeries(Channel& channel, const Scope& scope, RecordKind kind, const counters::CounterSet* set,
                      Sight sight, const Scope* device = nullptr);
   // A series without a channel, which a source fills in the name of the main thread.
-  std::unique_ptr<Series> processSeries(const Scope& scope, SeriesKind kind);
+  std::unique_ptr<Series> processSeries(const Scope& scope, RecordKind kind);
   void warn(Warning warning);
   void describe(Note note);
   void follow(const StagedChild& child);
@@ -73,7 +71,7 @@ class Intake {
   std::vector<StagedChild> takeChildren();
 
  private:
-  std::unique_ptr<Series> newSeries(const Scope& scope, SeriesKind kind, ThreadIdentity thread);
+  std::unique_ptr<Series> newSeries(const Scope& scope, RecordKind kind, ThreadIdentity thread);
 
   CounterPlan counterPlan_;
   std::optional<double> maxOverhead_;
@@ -82,7 +80,6 @@ class Intake {
   std::shared_ptr<Keeper> keeper_;
   CountedThreads countedThreads_;
   os::CpuQuota quota_;
-  std::atomic<uint32_t> poolSize_ = 0;
   std::atomic<uint32_t> nextSeriesId_ = 0;
 
   std::mutex mutex_;

@@ -12,6 +12,7 @@ struct ChannelFiles {
   uint32_t number = 0;  // of the channel, in its capture
   os::FileRange ring;
   os::FileRange openTable;
+  os::FileRange labelTable;
 };
 
 // Keeps what is needed to read the channels after the process has died. Any thread may call it.

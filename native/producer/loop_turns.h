@@ -17,34 +17,26 @@ class LoopTurns {
     Moment start;
     Moment end;
     bool isFirst = false;
+    bool followsSleep = false;
 
     [[nodiscard]] uint64_t lengthNs() const { return end.atNs - start.atNs; }
   };
 
-  LoopTurns(const EventLoop& loop, const Moment& now) : loop_(loop), polled_(now), idleNs_(loop.idleNs()) {}
+  LoopTurns(EventLoop& loop, const Moment& now) : loop_(loop), polled_(now), awakeSinceNs_(now.atNs) {}
 
   // The stretch so far.
-  [[nodiscard]] Stretch current(const Moment& now) const {
-    Stretch stretch{.start = polled_, .end = now, .isFirst = !previous_};
-    stretch.start.atNs = std::min(now.atNs, polled_.atNs + (loop_.idleNs() - idleNs_));
-    return stretch;
-  }
-
-  // Null before the first poll.
-  [[nodiscard]] const Stretch* previous() const { return previous_ ? &*previous_ : nullptr; }
-
+  [[nodiscard]] Stretch current(const Moment& now) const;
   // The loop is about to poll.
-  const Stretch& turn(const Moment& now) {
-    const Stretch ended = current(now);
-    idleNs_ += ended.start.atNs - polled_.atNs;
-    polled_ = now;
-    return previous_.emplace(ended);
-  }
+  const Stretch& turn(const Moment& now);
+
+  // What kept the loop from something that it delivers now, and that cannot have been ready before `earliestNs`.
+  // A socket does not tell when it became ready, so without `readyNs` this is the most that it can have been held.
+  [[nodiscard]] Causes heldUntil(const Moment& now, std::optional<uint64_t> readyNs, uint64_t earliestNs) const;
 
  private:
-  const EventLoop& loop_;
+  EventLoop& loop_;
   Moment polled_;
-  uint64_t idleNs_;
+  uint64_t awakeSinceNs_;
   std::optional<Stretch> previous_;
 };
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cstdint>
 
+#include "producer/flow.h"
 #include "producer/series.h"
 #include "producer/switchboard.h"
 
@@ -14,10 +15,10 @@ struct Mailbox {
   static constexpr unsigned kIdTypeBits = 2;
 
   uint32_t scopeAndIdType;
-  uint32_t detail;  // a field, two states, a device, or a kind of misuse
-  uint64_t value;   // an id, or a field's double
+  uint32_t detail;  // a field, a label, two states, a device, or a kind of misuse or of link
+  uint64_t value;   // an id, a field's double, or how long ago a wait began
   double span;      // or a timed call's start
-  double elapsed;
+  double elapsed;   // or a call's chain, the run in which a wait began, or how long ago it was ready
 
   [[nodiscard]] uint32_t scope() const { return scopeAndIdType >> kIdTypeBits; }
   [[nodiscard]] double number() const { return std::bit_cast<double>(value); }
@@ -29,6 +30,7 @@ struct Mailbox {
 struct SharedMemory {
   Signal signal;
   Mailbox mailbox;
+  Flow flow;
 };
 
 }  // namespace framescope::producer

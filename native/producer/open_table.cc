@@ -14,9 +14,9 @@ namespace {
   copy.start = place.start;
   if (copy.start == 0 || copy.start >= ticks) return false;
   copy.series = place.series;
-  copy.keyType = place.keyType;
+  copy.bodyType = place.bodyType;
   copy.call = place.call;
-  copy.key = place.key;
+  copy.body = place.body;
   return place.start == copy.start;
 }
 

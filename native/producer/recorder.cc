@@ -15,16 +15,19 @@ constexpr size_t kFirstDepth = 8;
 
 }  // namespace
 
-Recorder::Recorder(std::shared_ptr<Intake> intake, Runtime runtime)
+Recorder::Recorder(std::shared_ptr<Intake> intake, const Flow& flow, Runtime runtime)
     : intake_(std::move(intake)),
       channel_(intake_->openChannel(runtime.loop != nullptr ? runtime.loop->pollFd() : -1)),
       tid_(os::currentTid()),
       runtime_(runtime),
-      account_(intake_->quota()) {
+      account_(intake_->quota()),
+      turns_(runtime.loop != nullptr ? std::make_optional<LoopTurns>(*runtime.loop, account_.recent(os::monotonicNs()))
+                                     : std::nullopt),
+      linker_(account_, turns_ ? &*turns_ : nullptr, flow,
+              [this](uint32_t slot, const Trail& trail) { emitExcerpt(slot, trail); }) {
   ring_ = &channel_->ring();  // NOLINT(cppcoreguidelines-prefer-member-initializer): hot members come first
   if (const auto limit = intake_->maxOverhead()) governor_.emplace(*limit);
   if (intake_->showsOpenCalls()) watchdog_.emplace();
-  if (runtime_.loop != nullptr) turns_.emplace(*runtime_.loop, account_.recent(os::monotonicNs()));
 }
 
 Recorder::~Recorder() {
@@ -38,35 +41,35 @@ void Recorder::prepare(const Scope& scope) {
   auto track = std::make_unique<Track>();
   track->scope = &scope;
   if (scope.declaration.role == Role::kCalls) {
-    track->sync = openMeter(scope, SeriesKind::kSync);
+    track->sync = openMeter(scope, RecordKind::kCall);
     makeRoom(*track);
     track->showsOpenCall = scope.declaration.isFrames && intake_->showsOpenCalls();
-    const bool isPlain = track->sync.stateWords == 0 && !governor_ && !track->showsOpenCall;
+    const bool isPlain =
+        track->sync.stateWords == 0 && !governor_ && !track->showsOpenCall && !scope.declaration.hasLabels;
     if (isPlain && os::hasInvariantCounter()) plainTracks_[scope.id] = track.get();
   }
   tracks_[scope.id] = std::move(track);
   // So that a recording lists a stage that never waits.
-  if (scope.declaration.role == Role::kStage) sideSeries(scope.id, SeriesKind::kStage, nullptr);
+  if (scope.declaration.role == Role::kStage) sideSeries(scope.id, RecordKind::kInterval, nullptr);
 }
 
-[[gnu::noinline]] Recorder::Meter Recorder::openMeter(const Scope& scope, SeriesKind kind) {
+[[gnu::noinline]] Recorder::Meter Recorder::openMeter(const Scope& scope, RecordKind kind) {
   Meter meter;
   if (scope.declaration.isFrames) {
-    const auto usual = kind == SeriesKind::kSync ? counters::Threads::kSelf : counters::Threads::kProcess;
+    const auto usual = kind == RecordKind::kCall ? counters::Threads::kSelf : counters::Threads::kProcess;
     meter.counters = countersFor(scope, scope.declaration.threads.value_or(usual));
   }
   if (meter.counters && meter.counters->threads() == counters::Threads::kSelf) {
     meter.coverage = std::make_unique<CoverageEstimator>(intake_->countedThreads(), tid_);
   }
   if (governor_) meter.account = &governor_->open(meter.counters.get());
-  if (kind == SeriesKind::kSync && meter.counters)
+  if (kind == RecordKind::kCall && meter.counters)
     meter.callSplitter = std::make_unique<CallSplitter>(account_, *meter.counters);
-  if (kind == SeriesKind::kAsync && scope.declaration.isFrames)
-    meter.spanSplitter = std::make_unique<SpanSplitter>(runtime_.loop, turns_ ? &*turns_ : nullptr);
-  const Sight sight{.splitsCalls = meter.callSplitter || meter.spanSplitter,
+  const Sight sight{.splitsCalls = meter.callSplitter || (kind == RecordKind::kSpan && scope.declaration.isFrames),
                     .seesCollector = runtime_.tellsOfPauses,
                     .seesScheduler = account_.waits().isAvailable(),
-                    .seesLoop = runtime_.loop != nullptr};
+                    .seesLoop = runtime_.loop != nullptr,
+                    .seesJobs = runtime_.tellsOfJobs};
   meter.series = &intake_->openSeries(*channel_, scope, kind, meter.counters.get(), sight);
   meter.splitterOffset = meter.series->fieldCount + (meter.counters ? meter.counters->readingSize() : 0);
   meter.stateWords = meter.splitterOffset + (meter.callSplitter ? meter.callSplitter->stateWords() : 0);
@@ -96,6 +99,11 @@ std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, 
     // Calls this deep were begun and never ended. The newer half may still be.
     depth /= 2;
     track.sync.series->givenUp.add(depth);
+    std::erase_if(track.sheets, [&](LabelSheet* sheet) {
+      const bool isGivenUp = sheet->call < track.stack[depth].call;
+      if (isGivenUp) channel_->labelTable().release(*sheet);
+      return isGivenUp;
+    });
     std::copy_n(track.stack.data() + depth, depth, track.stack.data());
     std::ranges::for_each(track.stack.subspan(depth), markEnded);
     std::copy_n(track.stateAt(depth), depth * track.sync.stateWords, track.stateAt(0));
@@ -132,12 +140,12 @@ inline void Recorder::leave(Track& track, uint16_t scope, Record& call) {
 Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
   return {.series = series.index,
           .parent = current_,
-          .keyType = key.type,
+          .bodyType = key.type,
           .detail = Detail::kAll,
           .call = index,
           .start = 0,
           .end = 0,
-          .key = key.bits};
+          .body = key.bits};
 }
 
 // Our own times stay right, but NVTX keeps one stack for each domain and pops the wrong range.
@@ -149,13 +157,14 @@ Record Recorder::newCall(const Series& series, uint64_t index, Key key) const {
 }
 
 void Recorder::emit(const Meter& meter, const Record& call, const uint64_t* state, uint64_t endTicks,
-                    const Causes* causes) {
+                    const Causes* causes, const Appendix* appendix) {
   Series& series = *meter.series;
   if (call.detail == Detail::kNothing) {
     series.thinned.add();
     return;
   }
-  const size_t recordWords = series.recordWords + (causes != nullptr ? kCauseWords : 0);
+  const size_t trailerOffset = series.recordWords + (causes != nullptr ? kCauseWords : 0);
+  const size_t recordWords = trailerOffset + (appendix != nullptr ? appendix->words() : 0);
   void* words = ring_->reserve(recordWords);  // NOLINT(misc-const-correctness): written below
   if (words == nullptr) {
     series.dropped.add();
@@ -174,8 +183,12 @@ void Recorder::emit(const Meter& meter, const Record& call, const uint64_t* stat
     std::copy_n(state, series.fieldCount, record->values() + series.fieldsOffset());
   }
   if (causes != nullptr) {
-    record->hasCauses = true;
+    record->extras = kWithCauses;
     new (record->values() + (series.recordWords - kRecordWords)) Causes(*causes);
+  }
+  if (recordWords > trailerOffset) {
+    record->extras |= kWithTrailer;
+    appendix->writeTo(static_cast<uint64_t*>(words) + trailerOffset);
   }
   ring_->commit(recordWords);
 }
@@ -214,7 +227,11 @@ void Recorder::end(uint16_t scope) {
   const uint64_t endTicks = track.top[-1].detail == Detail::kNothing ? 0 : clock_.now();
   const Causes* causes = measureEnd(track);
   Record& call = *--track.top;
-  emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
+  if (linker_.isRunning() || !track.sheets.empty()) [[unlikely]] {
+    emitLinked(track, call, endTicks, causes);
+  } else {
+    emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);
+  }
   leave(track, scope, call);
 }
 
@@ -223,6 +240,7 @@ void Recorder::discard(uint16_t scope) {
   if (track.depth() == 0) return;
   measureEnd(track);
   Record& call = *--track.top;
+  takeLabels(popSheet(track, call));
   forget(track, *track.sync.series, call);
   leave(track, scope, call);
 }
@@ -261,8 +279,7 @@ void Recorder::set(uint16_t scope, size_t field, double value) {
 void Recorder::setKey(uint16_t scope, Key key) {
   const Track& track = *tracks_[scope];
   if (track.depth() == 0) return;
-  track.top[-1].keyType = key.type;
-  track.top[-1].key = key.bits;
+  track.top[-1].setId(key);
   if (track.showsOpenCall && track.stack.front().detail != Detail::kNothing)
     track.sync.series->open.show(track.stack.front());
 }
@@ -275,7 +292,7 @@ void Recorder::fail(uint16_t scope) {
 void Recorder::misuse(uint16_t scope, size_t kind) {
   Series* calls = tracks_[scope]->sync.series;
   if (kind < kMisuseKinds)
-    (calls != nullptr ? *calls : sideSeries(scope, SeriesKind::kMark, nullptr)).misuses[kind].add();
+    (calls != nullptr ? *calls : sideSeries(scope, RecordKind::kMark, nullptr)).misuses[kind].add();
 }
 
 }  // namespace framescope::producer

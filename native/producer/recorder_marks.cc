@@ -1,40 +1,95 @@
-// The part of Recorder that needs no open call: marks, gauges, stages, pauses and work timed elsewhere.
-#include <bit>
+// The part of Recorder that needs no open call: marks, gauges, stages, work timed elsewhere, pauses and stalls.
+#include <utility>
 
 #include "producer/recorder.h"
 
 namespace framescope::producer {
 
-Series& Recorder::sideSeries(uint16_t scope, SeriesKind kind, const Scope* device) {
+namespace {
+
+constexpr uint64_t kStallNs = 50'000'000;
+
+}  // namespace
+
+Series& Recorder::sideSeries(uint16_t scope, RecordKind kind, const Scope* device) {
   Track& track = *tracks_[scope];
   Series*& series = track.sideSeries[{kind, device}];
   if (series == nullptr) series = &intake_->openSeries(*channel_, *track.scope, kind, nullptr, {}, device);
   return *series;
 }
 
+Record Recorder::instant() const {
+  Record record{};
+  record.parent = current_;
+  record.start = record.end = clock_.now();
+  return record;
+}
+
 void Recorder::mark(uint16_t scope, Key key) {
-  const uint64_t now = clock_.now();
-  channel_->put(sideSeries(scope, SeriesKind::kMark, nullptr),
-                {.parent = current_, .key = key, .start = now, .end = now});
+  Record record = instant();
+  record.setId(key);
+  channel_->put(sideSeries(scope, RecordKind::kMark, nullptr), record);
+}
+
+void Recorder::sample(uint16_t gauge, Level level) {
+  Record record = instant();
+  record.setBody(level);
+  channel_->put(sideSeries(gauge, RecordKind::kLevel, nullptr), record);
+}
+
+void Recorder::sync(uint16_t device, SyncPoint point) {
+  Record record = instant();
+  record.setBody(point);
+  channel_->put(sideSeries(device, RecordKind::kSyncPoint, nullptr), record);
 }
 
 void Recorder::changeState(uint16_t stage, uint64_t from, uint64_t to) {
-  Series& series = sideSeries(stage, SeriesKind::kStage, nullptr);
+  Series& series = sideSeries(stage, RecordKind::kInterval, nullptr);
   // Only the caller knows the state that the capture began in.
   const OpenInterval::Taken rest = series.interval.enter(std::min(to, kInactive), clock_.now());
   if (from >= kInactive) return;
-  channel_->put(series, {.key = {.type = Key::Type::kSigned, .bits = from}, .start = rest.start, .end = rest.end});
+  Record record{};
+  record.start = rest.start;
+  record.end = rest.end;
+  record.setBody(Interval{from});
+  channel_->put(series, record);
+}
+
+void Recorder::addTimed(uint16_t scope, const Scope* device, Key key, TimedWork work) {
+  Record record = instant();
+  record.setId(key);
+  channel_->put(sideSeries(scope, RecordKind::kTimed, device), record, &work);
 }
 
 void Recorder::endPause(uint16_t pauses) {
   const auto pauseNs = static_cast<double>(account_.endPause());
-  if (pauseNs > 0 && pauses != 0) addTimed(pauses, nullptr, {}, -pauseNs, pauseNs);
+  if (pauseNs == 0 || pauses == 0) return;
+  const Record record = instant();
+  const Pause pause{.startNs = -pauseNs, .elapsedNs = pauseNs};
+  channel_->put(sideSeries(pauses, RecordKind::kPause, nullptr), record, &pause);
 }
 
-void Recorder::addTimed(uint16_t scope, const Scope* device, Key key, double startNs, double elapsedNs) {
-  const uint64_t now = clock_.now();
-  channel_->put(sideSeries(scope, SeriesKind::kTimed, device),
-                {.parent = current_, .key = key, .start = now, .end = now, .fields = {startNs, elapsedNs}});
+void Recorder::endStretch(uint16_t stalls, bool isLast) {
+  if (!turns_) return;
+  channel_->loopTurns().add();
+  const ThreadAccount::Moment now = account_.recent(os::monotonicNs());
+  // Another capture may go on, so a last stretch that is short is left as it is.
+  if (isLast && turns_->current(now).lengthNs() < kStallNs) return;
+  const LoopTurns::Stretch& ended = turns_->turn(now);
+  const uint64_t ranNs = linker_.ranNs(now.atNs);
+  const uint64_t inSpansNs = counters::growth(std::exchange(spansRanNs_, ranNs), ranNs);
+  if (ended.lengthNs() >= kStallNs && stalls != 0) putStall(stalls, ended, inSpansNs);
+}
+
+[[gnu::noinline]] void Recorder::putStall(uint16_t stalls, const LoopTurns::Stretch& stretch, uint64_t inSpansNs) {
+  const Record record = instant();
+  const Stall stall{.startNs = -static_cast<double>(os::monotonicNs() - stretch.start.atNs),
+                    .elapsedNs = static_cast<double>(stretch.lengthNs()),
+                    .cause = static_cast<double>(ThreadAccount::split(stretch.start, stretch.end).largest()),
+                    .keptWaiting = runtime_.loop->hasMoreToServe() ? 1.0 : 0.0,
+                    .isFirst = stretch.isFirst ? 1.0 : 0.0,
+                    .inSpansNs = static_cast<double>(std::min(inSpansNs, stretch.lengthNs()))};
+  channel_->put(sideSeries(stalls, RecordKind::kStall, nullptr), record, &stall);
 }
 
 }  // namespace framescope::producer

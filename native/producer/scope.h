@@ -9,6 +9,7 @@
 
 #include "counters/event.h"
 #include "nvtx/nvtx.h"
+#include "os/libraries.h"
 
 namespace framescope::producer {
 
@@ -25,6 +26,8 @@ struct Declaration {
   std::string json;  // as the library wrote it; goes into recordings, and to later declarers
   nvtx::Style style;
   size_t fieldCount = 0;
+  bool hasLabels = false;
+  const os::Library* library = nullptr;  // that does its calls' work
   bool isFrames = false;
   std::optional<uint64_t> budgetNs;
   counters::EventList events;

@@ -9,39 +9,11 @@
 #include <vector>
 
 #include "counters/plan.h"
-#include "nvtx/nvtx.h"
-#include "producer/causes.h"
+#include "producer/record.h"
 #include "producer/scope.h"
 #include "producer/stage_state.h"
 
 namespace framescope::producer {
-
-// A call's id. Without one, its key is the index of the call.
-using Key = nvtx::Payload;
-
-// How much of a call is kept, under a limit on overhead.
-enum class Detail : uint8_t { kAll, kTime, kNothing };
-
-// How a record lies in a ring. Its values follow: a count for each event, then each event's
-// total at the start if the series keeps origins, then the fields as doubles, and
-// lastly its causes if it has any.
-struct Record {
-  uint16_t series;  // within its channel
-  uint16_t parent;  // the scope of the enclosing call
-  Key::Type keyType;
-  Detail detail;
-  bool hasCauses = false;  // without them, it did nothing but run
-  bool hasFailed = false;
-  uint64_t call;
-  uint64_t start;  // ticks
-  uint64_t end;
-  uint64_t key;
-
-  [[nodiscard]] uint64_t* values() { return reinterpret_cast<uint64_t*>(this + 1); }
-  [[nodiscard]] const uint64_t* values() const { return reinterpret_cast<const uint64_t*>(this + 1); }
-};
-
-constexpr size_t kRecordWords = sizeof(Record) / sizeof(uint64_t);
 
 // A total with one writer, which therefore needs no locked instruction.
 class Tally {
@@ -67,8 +39,8 @@ class OpenCall {
 
   void show(const Record& call) {
     call_.store(call.call, std::memory_order_release);
-    keyType_.store(call.keyType, std::memory_order_release);
-    key_.store(call.key, std::memory_order_release);
+    keyType_.store(call.bodyType, std::memory_order_release);
+    key_.store(call.body, std::memory_order_release);
     start_.store(call.start, std::memory_order_release);
   }
   void hide() { start_.store(0, std::memory_order_release); }
@@ -87,7 +59,7 @@ class OpenCall {
 };
 
 // The numbers are those of Misuse in lib/protocol/misuse.ts.
-constexpr size_t kMisuseKinds = 13;
+constexpr size_t kMisuseKinds = 14;
 constexpr size_t kCrossedMisuse = 0;
 
 struct ThreadIdentity {
@@ -95,16 +67,11 @@ struct ThreadIdentity {
   pid_t tid = 0;
 };
 
-// Marks also carry a gauge's samples and a device's sync points, as their keys. A stage's key is its
-// state. Timed calls have two fields: their start and their length on another clock.
-enum class SeriesKind : uint8_t { kSync, kAsync, kMark, kStage, kTimed };
-constexpr size_t kTimedFields = 2;
-
 // The records of one kind for one scope on one thread. They all have the same size.
 struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps the tallies apart
   const Scope* scope = nullptr;
   const Scope* device = nullptr;
-  SeriesKind kind = SeriesKind::kSync;
+  RecordKind kind = RecordKind::kCall;
   uint16_t index = 0;  // within its channel
   uint32_t id = 0;     // within its capture
   size_t eventCount = 0;
@@ -134,7 +101,12 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   Tally startupNs;
   OpenInterval interval;  // of a stage
 
+  [[nodiscard]] bool hasCalls() const { return kind == RecordKind::kCall || kind == RecordKind::kSpan; }
   [[nodiscard]] size_t fieldsOffset() const { return keepsOrigins ? 2 * eventCount : eventCount; }
+  // Where one of its records has its trailer, if it has one.
+  [[nodiscard]] size_t trailerOffset(const Record& record) const {
+    return recordWords + ((record.extras & kWithCauses) != 0 ? kCauseWords : 0);
+  }
 };
 
 }  // namespace framescope::producer

@@ -27,6 +27,7 @@ class SpanSlots {
   void release(uint32_t slot);
 
   uint64_t& nvtxRange(uint32_t slot) { return slots_[slot].nvtxRange; }
+  uint16_t& scope(uint32_t slot) { return slots_[slot].scope; }
 
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
@@ -38,6 +39,7 @@ class SpanSlots {
     uint32_t uses = 0;
     uint32_t older = kNoSlot;
     uint32_t newer = kNoSlot;
+    uint16_t scope = 0;  // a worker's task has none
   };
 
   std::vector<Entry> slots_;

@@ -11,8 +11,6 @@
 
 namespace framescope::producer {
 
-// A program's own capture and that of `framescope record` run side by side, and share nothing.
-enum Slot : uint8_t { kCommandSlot, kProgramSlot, kSlots };
 using Intakes = std::array<std::shared_ptr<Intake>, kSlots>;
 
 // A thread's signal. While it is 0, JavaScript does not call the addon at all.

@@ -13,11 +13,12 @@ producer::ChannelFiles BlackBox::admit(producer::ThreadIdentity thread) {
   const std::scoped_lock lock(mutex_);
   const uint32_t channel = nextChannel_++;
   const auto region = isRemoved_ ? nullptr : file_->takeRegion();
-  if (!region) return {.number = channel, .ring = {}, .openTable = {}};
+  if (!region) return {.number = channel, .ring = {}, .openTable = {}, .labelTable = {}};
   noteThread(channel, channels_[channel] = {.tid = thread.tid, .region = region});
   return {.number = channel,
           .ring = region->rangeAt(BoxFile::kRingAt),
-          .openTable = region->rangeAt(BoxFile::kOpenTableAt)};
+          .openTable = region->rangeAt(BoxFile::kOpenTableAt),
+          .labelTable = region->rangeAt(BoxFile::kLabelTableAt)};
 }
 
 void BlackBox::noteThread(uint32_t channel, const Admitted& admitted) {

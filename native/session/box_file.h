@@ -10,6 +10,7 @@
 
 #include "os/file.h"
 #include "producer/keeper.h"
+#include "producer/label_table.h"
 #include "producer/open_table.h"
 #include "producer/ring.h"
 
@@ -25,9 +26,10 @@ class BoxFile : public std::enable_shared_from_this<BoxFile> {
   static constexpr off_t kSlotBytes = off_t{1} << 20U;
   static constexpr off_t kExitFlagAt = (2 * kSlotBytes) - 1;
   static constexpr off_t kFirstRegionAt = 2 * kSlotBytes;
-  // These two are from a region's start, where its entries lie.
+  // These three are from a region's start, where its entries lie.
   static constexpr off_t kOpenTableAt = off_t{8} << 20U;
-  static constexpr off_t kRingAt = kOpenTableAt + producer::OpenTable::kBytes;
+  static constexpr off_t kLabelTableAt = kOpenTableAt + producer::OpenTable::kBytes;
+  static constexpr off_t kRingAt = kLabelTableAt + producer::LabelTable::kBytes;
   static constexpr off_t kRegionBytes = kRingAt + producer::Ring::bytesWithHead(producer::Ring::kMaxChunks);
 
   // Its room is given back when the last holder lets go, so never while it is mapped.

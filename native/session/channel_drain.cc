@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <map>
 #include <utility>
 
 namespace framescope::session {
@@ -11,11 +12,9 @@ namespace {
 
 // A call whose counters a limit on overhead left unread has none, and all its time is unknown.
 producer::Causes causesOf(const producer::Series& series, const producer::Record& record) {
-  if (record.hasCauses)
+  if ((record.extras & producer::kWithCauses) != 0)
     return *reinterpret_cast<const producer::Causes*>(record.values() + (series.recordWords - producer::kRecordWords));
-  producer::Causes causes;
-  causes[producer::kUnknown] = 1;
-  return causes;
+  return producer::Causes::only(producer::kUnknown);
 }
 
 }  // namespace
@@ -30,34 +29,41 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
     outlets_.push_back({.series = series, .feeds = sinks.open(*series)});
 
   producer::Causes causes;
-  const auto deliver = [&](const Outlet& outlet, const producer::Record& record) {
+  const auto place = [&](const producer::Series& series, const producer::Record& record) {
     const uint64_t startNs = timeline.toNs(record.start);
     const uint64_t endNs = std::max(timeline.toNs(record.end), startNs);
     sinks::PlacedRecord placed{.record = record, .startNs = startNs, .elapsedNs = endNs - startNs};
-    if (record.hasCauses || (record.detail == producer::Detail::kTime && outlet.series->sight.splitsCalls)) {
-      causes = causesOf(*outlet.series, record);
+    if ((record.extras & producer::kWithCauses) != 0 ||
+        (record.detail == producer::Detail::kTime && series.sight.splitsCalls)) {
+      causes = causesOf(series, record);
       causes.fitTo(placed.elapsedNs);
       placed.causes = &causes;
     }
-    outlet.feeds.add(placed);
+    return placed;
   };
   channel_->ring().read(frozenAt_, [&](const uint64_t* words) {
     const auto& record = *reinterpret_cast<const producer::Record*>(words);
     Outlet& outlet = outlets_[record.series];
-    deliver(outlet, record);
-    ++outlet.drained;
-    return outlet.series->recordWords + (record.hasCauses ? producer::kCauseWords : 0);
+    sinks::PlacedRecord placed = place(*outlet.series, record);
+    const size_t trailerOffset = outlet.series->trailerOffset(record);
+    if ((record.extras & producer::kWithTrailer) != 0)
+      placed.trailer = reinterpret_cast<const producer::Trailer*>(words + trailerOffset);
+    if ((record.extras & producer::kIsExcerpt) != 0) {
+      outlet.feeds.addExcerpt(placed);
+    } else {
+      outlet.feeds.add(placed);
+      ++outlet.drained;
+    }
+    return trailerOffset + (placed.trailer != nullptr ? placed.trailer->words : 0);
   });
   for (const Outlet& outlet : outlets_) {
     if (const auto open = outlet.series->interval.take(std::min(timeline.latestTicks(), closedAt_))) {
-      deliver(outlet, {.series = outlet.series->index,
-                       .parent = 0,
-                       .keyType = producer::Key::Type::kSigned,
-                       .detail = producer::Detail::kAll,
-                       .call = outlet.drained,
-                       .start = open->start,
-                       .end = open->end,
-                       .key = open->state});
+      producer::Record record{};
+      record.call = outlet.drained;
+      record.start = open->start;
+      record.end = open->end;
+      record.setBody(producer::Interval{open->state});
+      outlet.feeds.add(place(*outlet.series, record));
     }
     outlet.feeds.endRound(round, round.isLast() || isSpent());
   }
@@ -85,8 +91,18 @@ std::vector<UnendedCall> ChannelDrain::openCalls(const Timeline& timeline, uint6
     calls.push_back({.series = series,
                      .index = call.call,
                      .startNs = startNs,
-                     .key = {.type = call.keyType, .bits = call.key},
-                     .holdsThread = series->kind == producer::SeriesKind::kSync && turnedAfterNs_ <= startNs});
+                     .key = call.id(),
+                     .labels = "",
+                     .holdsThread = series->kind == producer::RecordKind::kCall && turnedAfterNs_ <= startNs});
+  }
+  std::map<std::pair<uint16_t, uint64_t>, UnendedCall*> byPlace;
+  for (UnendedCall& call : calls) {
+    if (call.series->scope->declaration.hasLabels) byPlace[{call.series->index, call.index}] = &call;
+  }
+  if (byPlace.empty()) return calls;
+  for (const producer::LabelSheet& sheet : channel_->labelTable().inUse()) {
+    if (const auto found = byPlace.find({sheet.series, sheet.call}); found != byPlace.end())
+      sheet.joinInto(found->second->labels);
   }
   return calls;
 }

@@ -14,7 +14,7 @@ namespace framescope::session {
 // How far a round came. Once its bytes are written, the rings may forget what it took from them.
 struct Checkpoint {
   // It changes with the layout of a black box. lib/protocol/black-box.ts has the same.
-  static constexpr uint32_t kLayout = 2;
+  static constexpr uint32_t kLayout = 3;
 
   struct Drained {
     std::shared_ptr<producer::Channel> channel;

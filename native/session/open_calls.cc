@@ -14,7 +14,7 @@ constexpr size_t kMostOfEachKind = 100;
 
 void appendCalls(std::string& bytes, std::vector<UnendedCall> calls) {
   std::ranges::sort(calls, {}, &UnendedCall::startNs);
-  const auto isSpan = [](const UnendedCall& call) { return call.series->kind == producer::SeriesKind::kAsync; };
+  const auto isSpan = [](const UnendedCall& call) { return call.series->kind == producer::RecordKind::kSpan; };
   auto syncLeft = calls.size() - static_cast<size_t>(std::ranges::count_if(calls, isSpan));
   size_t spans = 0;
   for (const UnendedCall& call : calls) {
@@ -22,6 +22,8 @@ void appendCalls(std::string& bytes, std::vector<UnendedCall> calls) {
     const std::string key = sinks::keyText(call.key, call.index);
     sinks::appendVarints(bytes, {call.series->id, call.index, call.startNs, call.holdsThread ? 1U : 0U, key.size()});
     bytes += key;
+    sinks::appendVarints(bytes, {call.labels.size()});
+    bytes += call.labels;
   }
 }
 

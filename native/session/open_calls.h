@@ -13,6 +13,7 @@ struct UnendedCall {
   uint64_t index;
   uint64_t startNs;
   producer::Key key;
+  std::string labels;
   bool holdsThread;  // it is synchronous, and its thread's event loop has not turned since
 };
 

@@ -28,13 +28,18 @@ class FileSink::SeriesFeed : public Feed {
  public:
   SeriesFeed(FileSink& sink, const producer::Series& series)
       : sink_(sink),
+        scope_(*series.scope),
         id_(series.id),
         budgetNs_(series.scope->declaration.budgetNs.value_or(UINT64_MAX)),
         records_(series),
         tallies_(series) {}
 
   void add(const PlacedRecord& placed) override {
-    records_.add(placed);
+    if (placed.trailer != nullptr && placed.trailer->linkCount > 0) {
+      addLinked(placed);
+    } else {
+      records_.add(placed, false);
+    }
     ++recorded_;
     if (placed.elapsedNs > budgetNs_) sink_.lateNs_ += placed.elapsedNs - budgetNs_;
     if (records_.size() >= kBatchBytes) flushRecords();
@@ -49,12 +54,21 @@ class FileSink::SeriesFeed : public Feed {
   }
 
  private:
+  void addLinked(const PlacedRecord& placed) {
+    KeepRule& rule = sink_.linkRules_.try_emplace(scope_.id, scope_.declaration.budgetNs).first->second;
+    const bool keepsLinks = sink_.keepsLinks(rule, placed.elapsedNs);
+    const size_t before = records_.size();
+    records_.add(placed, keepsLinks);
+    if (keepsLinks) sink_.linkCredit_.spend(records_.size() - before);
+  }
+
   void flushRecords() {
     records_.flush(sink_.batch_);
     if (sink_.batch_.parcels.size() >= kBatchBytes) sink_.appendBatch();
   }
 
   FileSink& sink_;
+  const producer::Scope& scope_;
   uint32_t id_;
   uint64_t budgetNs_;
   SeriesEncoder records_;
@@ -90,6 +104,19 @@ std::unique_ptr<Feed> FileSink::open(const producer::Series& series) {
   if (series.device != nullptr) describeOnce(*series.device);
   describe(describeSeries(series), seriesTopic(series.id));
   return std::make_unique<SeriesFeed>(*this, series);
+}
+
+void FileSink::beginRound(const Round& round) {
+  batch_.timeNs = round.nowNs;
+  linkCredit_.advanceTo(round.nowNs);
+  for (auto& [scope, rule] : linkRules_) rule.refresh();
+}
+
+// Ordinary calls get only the top of the credit. That is all of a short run's, and enough to show what is usual.
+bool FileSink::keepsLinks(KeepRule& rule, uint64_t elapsedNs) const {
+  constexpr double kReservedBytes = 0.875 * Credit::kMostBytes;
+  rule.add(elapsedNs);
+  return rule.joinsLongest(elapsedNs) || linkCredit_.bytes() > (rule.isUnusual(elapsedNs) ? 0 : kReservedBytes);
 }
 
 void FileSink::describeOnce(const producer::Scope& scope) {

@@ -8,7 +8,9 @@
 #include <vector>
 
 #include "sinks/block_file.h"
+#include "sinks/credit.h"
 #include "sinks/json.h"
+#include "sinks/keep_rule.h"
 #include "sinks/output_files.h"
 #include "sinks/series_encoder.h"
 #include "sinks/sink.h"
@@ -26,7 +28,7 @@ class FileSink : public Sink {
   [[nodiscard]] bool isPartFull(uint64_t nowNs) const;
 
   std::unique_ptr<Feed> open(const producer::Series& series) override;
-  void beginRound(const Round& round) override { batch_.timeNs = round.nowNs; }
+  void beginRound(const Round& round) override;
   void describe(const std::string& entry, const std::string& topic) override;
   void forget(const std::string& topic) override;
   void addBlock(BlockType type, std::string_view payload, const Round& round) override;
@@ -53,6 +55,7 @@ class FileSink : public Sink {
 
   std::string beginPart(uint64_t number, uint64_t fromNs);
   void describeOnce(const producer::Scope& scope);
+  bool keepsLinks(KeepRule& rule, uint64_t elapsedNs) const;
   void appendEntries();
   void appendBatch();
 
@@ -64,6 +67,8 @@ class FileSink : public Sink {
   Batch batch_;
   std::string tallies_;
   uint64_t encodedRecords_ = 0;
+  std::map<uint16_t, KeepRule> linkRules_;  // by scope
+  Credit linkCredit_;
 
   // By topic. In that order, a scope comes before the series that refer to it.
   std::map<std::string, std::string> lasting_;

@@ -8,7 +8,7 @@
 // The numbers and encodings of a recording. docs/file-format.md defines them, and lib/protocol/format.ts has the same.
 namespace framescope::sinks {
 
-constexpr uint32_t kFormatVersion = 2;
+constexpr uint32_t kFormatVersion = 3;
 
 enum class BlockType : uint8_t {
   kMetadata = 1,
@@ -27,6 +27,20 @@ constexpr unsigned kCallJumps = 8;
 constexpr unsigned kParentChanges = 16;
 constexpr unsigned kHasCauses = 32;
 constexpr unsigned kHasFailed = 64;
+constexpr unsigned kHasTrailer = 128;
+
+// What a trailer holds.
+constexpr unsigned kHasChain = 1;
+constexpr unsigned kHasLabels = 2;
+constexpr unsigned kHasLinks = 4;
+constexpr unsigned kAreLinksFolded = 8;
+// What one of its links does.
+constexpr unsigned kLinkThread = 1;
+constexpr unsigned kLinkCall = 2;
+constexpr unsigned kLinkText = 4;
+constexpr unsigned kLinkInner = 8;
+constexpr unsigned kLinkThrottled = 16;
+constexpr unsigned kLinkFolded = 32;
 
 // The first varint of a field. A whole number is stored in it, after these.
 enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };
@@ -51,6 +65,7 @@ enum class ProfileKind : uint8_t { kOrdinary, kCall, kOpenCall, kCrowdedOut, kOu
 constexpr unsigned kIsRepeat = 4;
 constexpr unsigned kIsInFrame = 8;
 constexpr unsigned kIsInOtherSpan = 16;
+constexpr unsigned kIsShared = 32;
 
 constexpr size_t kMaxVarintBytes = 10;
 

@@ -58,7 +58,8 @@ std::string describeScope(const producer::Scope& scope) {
 }
 
 std::string describeSeries(const producer::Series& series) {
-  constexpr std::array kKindNames{"sync", "async", "mark", "stage", "timed"};
+  // In a file, the kind of a series' scope tells apart those that are encoded alike.
+  constexpr std::array kKindNames{"sync", "async", "mark", "mark", "mark", "stage", "timed", "timed", "stall"};
   return JsonObject()
       .text("type", "series")
       .number("id", series.id)
@@ -80,6 +81,7 @@ std::string describeSight(const producer::Sight& sight) {
   if (sight.seesCollector) names.emplace_back("\"collector\"");
   if (sight.seesScheduler) names.emplace_back("\"scheduler\"");
   if (sight.seesLoop) names.emplace_back("\"loop\"");
+  if (sight.seesJobs) names.emplace_back("\"jobs\"");
   return jsonList(names);
 }
 

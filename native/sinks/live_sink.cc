@@ -15,14 +15,23 @@ namespace framescope::sinks {
 namespace {
 
 using producer::kStageStates;
-using producer::Role;
+using producer::RecordKind;
 using producer::Series;
-using producer::SeriesKind;
 using Part = LiveMetric::Part;
 
 constexpr size_t kRecentSyncs = 8;
 
-double asNumber(uint64_t bits) { return std::bit_cast<double>(bits); }
+template <typename Item>
+std::vector<Item> itemsBetween(const KeptMetric& metric, const std::vector<Item>& kept, uint64_t from, uint64_t end) {
+  const uint64_t oldest = metric.samples - kept.size();
+  std::vector<Item> found;
+  found.reserve(std::min<uint64_t>(end - from, kept.size()));
+  for (uint64_t number = std::max(from, oldest); number < std::min(end, metric.samples); ++number) {
+    const size_t slot = metric.history.nextSlot + (number - oldest);
+    found.push_back(kept[slot < kept.size() ? slot : slot - kept.size()]);
+  }
+  return found;
+}
 
 }  // namespace
 
@@ -48,15 +57,11 @@ Figures KeptMetric::figures() {
 }
 
 std::vector<Sample> KeptMetric::samplesBetween(uint64_t from, uint64_t end) const {
-  const std::vector<Sample>& kept = history.samples;
-  const uint64_t oldest = samples - kept.size();
-  std::vector<Sample> found;
-  found.reserve(std::min<uint64_t>(end - from, kept.size()));
-  for (uint64_t number = std::max(from, oldest); number < std::min(end, samples); ++number) {
-    const size_t slot = history.nextSlot + (number - oldest);
-    found.push_back(kept[slot < kept.size() ? slot : slot - kept.size()]);
-  }
-  return found;
+  return itemsBetween(*this, history.samples, from, end);
+}
+
+std::vector<std::string> KeptMetric::labelsBetween(uint64_t from, uint64_t end) const {
+  return itemsBetween(*this, history.labels, from, end);
 }
 
 KeptMetric& LiveSink::find(const Series& series, Part part, const std::string& partName) {
@@ -73,7 +78,7 @@ KeptMetric& LiveSink::find(const Series& series, Part part, const std::string& p
   return *metric;
 }
 
-void LiveSink::addSample(KeptMetric& metric, const Sample& sample) const {
+void LiveSink::addSample(KeptMetric& metric, const Sample& sample, std::string_view labels) const {
   ++metric.samples;
   if (std::isfinite(sample.value)) {
     ++metric.finite;
@@ -82,11 +87,14 @@ void LiveSink::addSample(KeptMetric& metric, const Sample& sample) const {
     metric.minimum = std::min(metric.minimum, sample.value);
     metric.maximum = std::max(metric.maximum, sample.value);
   }
-  auto& [samples, nextSlot] = metric.history;
+  auto& [samples, nextSlot, keptLabels] = metric.history;
+  const bool hasLabels = metric.part == Part::kWhole && metric.scope->declaration.hasLabels;
   if (samples.size() < history_) {
     samples.push_back(sample);
+    if (hasLabels) keptLabels.emplace_back(labels);
   } else if (history_ > 0) {
     samples[nextSlot] = sample;
+    if (hasLabels) keptLabels[nextSlot] = labels;
     if (++nextSlot == history_) nextSlot = 0;
   }
 }
@@ -112,7 +120,7 @@ class LiveSink::SeriesFeed : public Feed {
   void addCall(const PlacedRecord& call);
   void addCauses(const PlacedRecord& call, Sample sample);
   void fillIn(uint64_t unsampled);
-  void addTimed(const PlacedRecord& call);
+  void addTimed(const PlacedRecord& call, double start, double elapsed);
   void addShares(uint64_t nowNs);
 
   LiveSink& sink_;
@@ -143,28 +151,29 @@ LiveSink::SeriesFeed::SeriesFeed(LiveSink& sink, const Series& series)
   if (series.sight.splitsCalls) whole_->sight = describeSight(series.sight);
   ++whole_->version;
   for (const auto& event : series.events) parts_.push_back(&sink.find(series, Part::kEvent, event.name));
-  const bool isStage = series.kind == SeriesKind::kStage;
-  for (size_t index = 0; index < (isStage ? kStageStates : series.fieldCount); ++index) {
+  const bool isStage = series.kind == RecordKind::kInterval;
+  const size_t fieldCount = series.hasCalls() ? series.fieldCount : 0;
+  for (size_t index = 0; index < (isStage ? kStageStates : fieldCount); ++index) {
     parts_.push_back(&sink.find(series, isStage ? Part::kShare : Part::kField, std::to_string(index)));
   }
   for (KeptMetric* part : parts_) part->wholeUid = whole_->uid;
 }
 
 Sample LiveSink::SeriesFeed::sampleOf(const producer::Record& call, double timestampNs, double value) const {
-  const bool hasKey = call.keyType != producer::Key::Type::kNone;
+  const bool hasKey = call.bodyType != producer::Key::Type::kNone;
   return {.timestampNs = timestampNs,
           .value = value,
-          .key = hasKey ? call.key : call.call,
+          .key = hasKey ? call.body : call.call,
           .executionId = executionId_,
           .parent = call.parent,
-          .keyType = hasKey ? call.keyType : producer::Key::Type::kSigned};
+          .keyType = hasKey ? call.bodyType : producer::Key::Type::kSigned};
 }
 
 void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
   Sample sample = sampleOf(call.record, static_cast<double>(call.startNs), 0);
   const auto add = [&](size_t index, double value) {
     sample.value = value;
-    sink_.addSample(metricAt(index), sample);
+    sink_.addSample(metricAt(index), sample, call.trailer != nullptr ? call.trailer->labels() : "");
     metricAt(index).correction -= value;
     added_[index] = value;
   };
@@ -183,14 +192,14 @@ void LiveSink::SeriesFeed::addCall(const PlacedRecord& call) {
     if (isShared || counters::count::isEstimate(packed)) ++parts_[event]->estimates;
   }
   ++recent_[0].measured;
-  if (series_.kind == SeriesKind::kSync) nesting_.deduct(call.record.call, added_);
+  if (series_.kind == RecordKind::kCall) nesting_.deduct(call.record.call, added_);
   for (size_t index = 0; index < added_.size(); ++index) {
     metricAt(index).correction += added_[index];
     recent_[index].sum += added_[index];
   }
   for (size_t field = 0; field < series_.fieldCount; ++field) {
     const size_t index = added_.size() + field;
-    sample.value = asNumber(values[series_.fieldsOffset() + field]);
+    sample.value = std::bit_cast<double>(values[series_.fieldsOffset() + field]);
     ++recent_[index].measured;
     if (std::isnan(sample.value)) continue;
     sink_.addSample(metricAt(index), sample);
@@ -209,7 +218,7 @@ void LiveSink::SeriesFeed::addCauses(const PlacedRecord& call, Sample sample) {
     }
     sample.value = static_cast<double>(ns);
     sink_.addSample(*metric, sample);
-    if (producer::isInferred(cause, series_.kind == SeriesKind::kAsync)) ++metric->estimates;
+    if (producer::isEstimate(cause)) ++metric->estimates;
   };
   if (call.causes == nullptr) {
     add(producer::kCpu, call.elapsedNs);
@@ -234,9 +243,7 @@ void LiveSink::SeriesFeed::fillIn(uint64_t unsampled) {
   }
 }
 
-void LiveSink::SeriesFeed::addTimed(const PlacedRecord& call) {
-  const double start = asNumber(call.record.values()[0]);
-  const double elapsed = asNumber(call.record.values()[1]);
+void LiveSink::SeriesFeed::addTimed(const PlacedRecord& call, double start, double elapsed) {
   auto offset = static_cast<double>(call.startNs);
   if (series_.device != nullptr) {
     // A sync point can be late but not early, so the least offset is the truest.
@@ -252,20 +259,31 @@ void LiveSink::SeriesFeed::addTimed(const PlacedRecord& call) {
 void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
   const producer::Record& record = placed.record;
   const auto startNs = static_cast<double>(placed.startNs);
-  if (series_.kind == SeriesKind::kSync || series_.kind == SeriesKind::kAsync) {
-    addCall(placed);
-  } else if (series_.kind == SeriesKind::kStage) {
-    stateNs_.at(record.key == producer::kBetweenWaits ? 0 : record.key) += placed.elapsedNs;
-  } else if (series_.kind == SeriesKind::kTimed) {
-    addTimed(placed);
-  } else if (series_.scope->declaration.role == Role::kGauge) {
-    sink_.addSample(
-        *whole_,
-        {.timestampNs = startNs, .value = asNumber(record.key), .executionId = executionId_, .parent = record.parent});
-  } else if (series_.scope->declaration.role == Role::kDevice) {
-    auto& recent = sink_.offsets_[series_.scope];
-    recent.push_back(startNs - asNumber(record.key));
-    if (recent.size() > kRecentSyncs) recent.pop_front();
+  const auto addWork = [&](const auto& work) { addTimed(placed, work.startNs, work.elapsedNs); };
+  switch (series_.kind) {
+    case RecordKind::kCall:
+    case RecordKind::kSpan: addCall(placed); break;
+    case RecordKind::kMark: break;
+    case RecordKind::kTimed: addWork(record.valuesAs<producer::TimedWork>()); break;
+    case RecordKind::kPause: addWork(record.valuesAs<producer::Pause>()); break;
+    case RecordKind::kStall: addWork(record.valuesAs<producer::Stall>()); break;
+    case RecordKind::kInterval: {
+      const uint64_t state = record.bodyAs<producer::Interval>().state;
+      stateNs_.at(state == producer::kBetweenWaits ? 0 : state) += placed.elapsedNs;
+      break;
+    }
+    case RecordKind::kLevel:
+      sink_.addSample(*whole_, {.timestampNs = startNs,
+                                .value = record.bodyAs<producer::Level>().value,
+                                .executionId = executionId_,
+                                .parent = record.parent});
+      break;
+    case RecordKind::kSyncPoint: {
+      auto& recent = sink_.offsets_[series_.scope];
+      recent.push_back(startNs - record.bodyAs<producer::SyncPoint>().deviceNs);
+      if (recent.size() > kRecentSyncs) recent.pop_front();
+      break;
+    }
   }
 }
 
@@ -273,8 +291,8 @@ void LiveSink::SeriesFeed::endRound(const Round& round, bool /*isFeedsLast*/) {
   const uint64_t unsampled = series_.dropped.get() + series_.thinned.get();
   const uint64_t growth = unsampled - std::exchange(unsampled_, unsampled);
   whole_->unsampled += growth;
-  if (series_.kind == SeriesKind::kSync || series_.kind == SeriesKind::kAsync) fillIn(growth);
-  if (series_.kind == SeriesKind::kStage) addShares(round.nowNs);
+  if (series_.hasCalls()) fillIn(growth);
+  if (series_.kind == RecordKind::kInterval) addShares(round.nowNs);
 }
 
 // A round's intervals become one sample of each share.

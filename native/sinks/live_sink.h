@@ -72,6 +72,7 @@ struct LiveMetric {
 struct History {
   std::vector<Sample> samples;  // a ring once it is full
   size_t nextSlot = 0;
+  std::vector<std::string> labels;  // beside the samples, if they are of a scope that has any
 };
 
 struct KeptMetric : LiveMetric {
@@ -84,6 +85,7 @@ struct KeptMetric : LiveMetric {
   Figures figures();
   // By their numbers in the whole capture, as far as it still has them.
   [[nodiscard]] std::vector<Sample> samplesBetween(uint64_t from, uint64_t end) const;
+  [[nodiscard]] std::vector<std::string> labelsBetween(uint64_t from, uint64_t end) const;
 };
 
 // What readers see of a running capture.
@@ -99,7 +101,7 @@ class LiveSink : public Sink {
   class SeriesFeed;
 
   KeptMetric& find(const producer::Series& series, LiveMetric::Part part, const std::string& partName);
-  void addSample(KeptMetric& metric, const Sample& sample) const;
+  void addSample(KeptMetric& metric, const Sample& sample, std::string_view labels = {}) const;
 
   size_t history_;
   std::deque<KeptMetric> metrics_;

@@ -6,6 +6,8 @@
 #include <limits>
 #include <utility>
 
+#include "sinks/trailer_encoder.h"
+
 namespace framescope::sinks {
 
 namespace {
@@ -63,8 +65,11 @@ SeriesEncoder::SeriesEncoder(const producer::Series& series) : series_(series) {
   }
 }
 
-void SeriesEncoder::add(const PlacedRecord& placed) {
-  const size_t needed = parcel_.size + ((series_.recordWords + producer::kCauseWords + 1) * kMaxVarintBytes);
+void SeriesEncoder::add(const PlacedRecord& placed, bool keepsLinks) {
+  const producer::Trailer* trailer = placed.trailer;
+  const unsigned trailerParts = trailer != nullptr ? partsOf(*trailer, keepsLinks) : 0;
+  const size_t needed = parcel_.size + ((series_.recordWords + producer::kCauseWords + 1) * kMaxVarintBytes) +
+                        (trailerParts != 0 ? mostBytesOf(*trailer) : 0);
   if (buffer_.size() < needed) [[unlikely]]
     buffer_.resize(2 * needed);
   if (parcel_.count++ == 0) parcel_.firstStartNs = parcel_.startNs = placed.startNs;
@@ -72,7 +77,7 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
 
   // All is read before the first byte is written, because a write through char* could change anything.
   const producer::Record& record = placed.record;
-  const Key key = Key{.type = record.keyType, .bits = record.key}.normalized();
+  const Key key = record.id().normalized();
   const KeyEncoding encoding = encodingOf(key);
   const uint64_t jump = record.call - std::exchange(parcel_.nextCall, record.call + 1);
   const uint16_t parent = record.parent;
@@ -86,7 +91,8 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
   char* out = base + parcel_.size;
 
   *out++ = static_cast<char>(encoding | (jump != 0 ? kCallJumps : 0U) | (parentChanges ? kParentChanges : 0U) |
-                             (causes != nullptr ? kHasCauses : 0U) | (record.hasFailed ? kHasFailed : 0U));
+                             (causes != nullptr ? kHasCauses : 0U) | (record.hasFailed ? kHasFailed : 0U) |
+                             (trailerParts != 0 ? kHasTrailer : 0U));
   if (jump != 0) out = putVarint(out, zigzag(jump));
   if (parentChanges) out = putVarint(out, parent);
   out = putVarint(putVarint(out, zigzag(sinceLast)), elapsedNs);
@@ -99,6 +105,7 @@ void SeriesEncoder::add(const PlacedRecord& placed) {
   }
   if (hasValues) out = putValues(out, record.values());
   if (causes != nullptr) out = putCauses(out, *causes);
+  if (trailerParts != 0) out = putTrailer(out, *trailer, trailerParts);
   parcel_.size = static_cast<size_t>(out - base);
 }
 

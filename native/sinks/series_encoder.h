@@ -22,7 +22,7 @@ class SeriesEncoder {
  public:
   explicit SeriesEncoder(const producer::Series& series);
 
-  void add(const PlacedRecord& placed);
+  void add(const PlacedRecord& placed, bool keepsLinks);
   // Moves the records that were added since the last call into the batch, as one parcel.
   void flush(Batch& batch);
 

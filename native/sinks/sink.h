@@ -33,6 +33,7 @@ struct PlacedRecord {
   uint64_t elapsedNs;
   // They add up to `elapsedNs`. Null if it did nothing but run, or its series splits no calls.
   const producer::Causes* causes = nullptr;
+  const producer::Trailer* trailer = nullptr;
 };
 
 // Takes one series' records into one sink.
@@ -40,6 +41,8 @@ class Feed {
  public:
   virtual ~Feed() = default;
   virtual void add(const PlacedRecord& placed) = 0;
+  // Of a span that is still open: the links for which it had no more room.
+  virtual void addExcerpt(const PlacedRecord& /*placed*/) {}
   // After `isFeedsLast`, the series and the feed are destroyed.
   virtual void endRound(const Round& round, bool isFeedsLast) = 0;
 };
@@ -67,6 +70,9 @@ class Feeds {
 
   void add(const PlacedRecord& placed) const {
     for (const auto& feed : feeds_) feed->add(placed);
+  }
+  void addExcerpt(const PlacedRecord& placed) const {
+    for (const auto& feed : feeds_) feed->addExcerpt(placed);
   }
   void endRound(const Round& round, bool isFeedsLast) const {
     for (const auto& feed : feeds_) feed->endRound(round, isFeedsLast);

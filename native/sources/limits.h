@@ -3,7 +3,9 @@
 #include <cmath>
 #include <utility>
 
+#include "os/immortal.h"
 #include "producer/intake.h"
+#include "producer/pool_ledger.h"
 #include "sinks/json.h"
 #include "sources/source.h"
 
@@ -18,7 +20,8 @@ class LimitSource : public Source {
     if (round.occasion == sinks::Round::Occasion::kReading) return;
     intake_.quota().follow(round.isThorough);
     intake_.quota().refresh();
-    const std::pair limits(std::lround(1000 * intake_.quota().cores()), intake_.poolSize().load());
+    const std::pair limits(std::lround(1000 * intake_.quota().cores()),
+                           os::immortal<producer::PoolLedger>().fullSize());
     if (limits == std::exchange(described_, limits)) return;
     sinks.describe(sinks::JsonObject()
                        .text("type", "limits")

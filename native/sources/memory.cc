@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include <bit>
 #include <cstdlib>
 
 #include "os/file.h"
@@ -51,7 +50,7 @@ MemoryFigures Memory::measure(uint64_t& version) {
 
 MemorySource::MemorySource(producer::Intake& intake, const std::vector<const producer::Scope*>& gauges) {
   for (const producer::Scope* gauge : gauges)
-    gauges_.push_back({.series = intake.processSeries(*gauge, producer::SeriesKind::kMark), .feeds = {}});
+    gauges_.push_back({.series = intake.processSeries(*gauge, producer::RecordKind::kLevel), .feeds = {}});
 }
 
 void MemorySource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
@@ -66,8 +65,7 @@ void MemorySource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
     if (const auto& figure = figures.at(index)) {
       nvtx::sample(series->scope->counter, *figure);
       producer::Record record{};
-      record.keyType = producer::Key::Type::kDouble;
-      record.key = std::bit_cast<uint64_t>(*figure);
+      record.setBody(producer::Level{*figure});
       feeds->add({.record = record, .startNs = round.nowNs, .elapsedNs = 0});
     }
     feeds->endRound(round, round.isLast());

@@ -37,7 +37,7 @@ void PipeSource::Stage::look(uint64_t nowNs) {
 std::optional<uint64_t> PipeSource::look(uint64_t nowNs) {
   for (const auto& [scope, child] : intake_.takeChildren()) {
     Stage& stage = stages_[scope];
-    if (!stage.series) stage.series = intake_.processSeries(*scope, producer::SeriesKind::kStage);
+    if (!stage.series) stage.series = intake_.processSeries(*scope, producer::RecordKind::kInterval);
     if (stage.children.empty()) stage.lookedAtNs = nowNs;
     stage.children.push_back(child);
   }
@@ -56,8 +56,7 @@ void PipeSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
     if (!stage.feeds) stage.feeds = sinks.open(*stage.series);
     for (const auto& [state, startNs, endNs] : std::exchange(stage.unwritten, {})) {
       producer::Record record{};
-      record.keyType = producer::Key::Type::kSigned;
-      record.key = static_cast<uint64_t>(state);
+      record.setBody(producer::Interval{static_cast<uint64_t>(state)});
       record.call = stage.written++;
       stage.feeds->add({.record = record, .startNs = startNs, .elapsedNs = endNs - startNs});
     }

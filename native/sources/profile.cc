@@ -9,7 +9,7 @@ namespace framescope::sources {
 
 namespace {
 
-constexpr unsigned kFlagBits = 5;
+constexpr unsigned kFlagBits = 6;
 
 }  // namespace
 

@@ -5,24 +5,30 @@
 #include <functional>
 #include <vector>
 
+#include "producer/pool_ledger.h"
 #include "sources/profile.h"
 
 namespace framescope::sources {
 
-// Whose samples count for a call, beside those of its own thread.
+// Whose samples a call gets during one stretch of its time.
 enum class Reach : uint8_t {
-  kFrame,         // none
-  kWaitingFrame,  // threads that run no frames of their own, such as a codec's
-  kSpan,          // every thread that ran
-  kStall,         // none, and those that lie in frames are marked
+  kThread,   // those of one thread, which ran its code or its task
+  kJob,      // those of one of the pool's threads, with its share of those of the job's library
+  kLibrary,  // those of a library's own threads, for which it waited without a job
+  kStall,    // those of one thread, and those that lie in frames are marked
 };
 
-// One call's claim on the samples.
 struct Claim {
-  uint32_t thread = 0;
+  Reach reach = Reach::kThread;
+  pid_t tid = 0;
   uint64_t fromNs = 0;
   uint64_t toNs = 0;
-  Reach reach = Reach::kFrame;
+  const os::Library* library = nullptr;
+};
+
+// The call that makes some claims.
+struct Claimant {
+  uint64_t serial = 0;     // its claims may overlap, and it gets each sample once
   uint64_t spanScope = 0;  // a bit that stands for a span's scope
   bool mayOwn = true;
   // A sample of a sleep stands for all the time since the look before. That evens out over many calls, but a call that
@@ -30,15 +36,18 @@ struct Claim {
   bool isAlone = true;
 };
 
-// The latest samples. They wait here until it is known which calls they fell into.
+// The latest samples. They wait here, each with its time, until it is known which calls they belong to.
 //
 // A sample can lie in several calls. The first to take it owns it, which is the innermost, and for the others it is
 // marked as a repeat. So all profiles together, less the repeats, hold each sample once.
 class SampleHistory {
  public:
-  // `originNs` is CLOCK_MONOTONIC at the capture's start.
-  void add(const std::vector<stacks::Sample>& samples, uint64_t originNs);
-  void gather(Profile& into, const Claim& claim);
+  using Shifts = std::vector<producer::PoolLedger::Shift>;
+
+  // `originNs` is CLOCK_MONOTONIC at the capture's start. `library` is the outermost one on the sample's stack.
+  void add(stacks::Sample sample, uint64_t originNs, const os::Library* library, const Shifts& shifts);
+  // Returns the library in which the claim's own thread was last seen, if it was in any.
+  const os::Library* gather(Profile& into, const Claim& claim, const Claimant& claimant);
   // Gives up those that no call has taken by now, and forgets the oldest.
   void expire(Profile& outside, uint64_t untilNs);
   void renumberStacks(const std::function<uint32_t(uint32_t)>& renumber) {
@@ -48,16 +57,22 @@ class SampleHistory {
  private:
   struct Held {
     stacks::Sample sample;
+    const os::Library* library = nullptr;
+    pid_t worksFor = 0;  // the thread of the pool whose job it counts for
+    uint64_t claimant = 0;
     uint64_t spanScopes = 0;
     bool isOwned = false;
     bool isInFrame = false;
   };
 
+  [[nodiscard]] static bool reaches(const Claim& claim, const Claimant& claimant, const Held& held);
   // Returns the sample's flags in that call's profile.
-  static unsigned take(Held& held, const Claim& claim);
+  static unsigned take(Held& held, const Claim& claim, const Claimant& claimant);
+  pid_t shareOut(const stacks::Sample& sample, const os::Library* library, const Shifts& shifts);
 
   std::deque<Held> held_;
   size_t expired_ = 0;
+  size_t sharedOut_ = 0;
   // No sample lies between these two. Most calls of a quick scope fall there, and need no search.
   uint64_t quietFromNs_ = 0;
   uint64_t quietUntilNs_ = 0;

@@ -1,9 +1,9 @@
 #include "sources/stacks.h"
 
 #include <algorithm>
-#include <bit>
 #include <utility>
 
+#include "os/immortal.h"
 #include "os/system_calls.h"
 
 namespace framescope::sources {
@@ -12,8 +12,7 @@ namespace {
 
 using sinks::ProfileKind;
 
-// Profiles may take 4 MB at once, and then 36 MB an hour. Past that, only each scope's longest calls keep their own.
-constexpr double kBytesPerNs = 10e3 / 1e9;
+// Without credit, only each scope's longest calls keep their own samples, and totals are written this seldom.
 constexpr uint64_t kThriftyTotalsGapNs = 60'000'000'000;
 // A call that stays open has its samples written this often, since it may never end.
 constexpr uint64_t kOpenCallGapNs = 500'000'000;
@@ -25,26 +24,33 @@ constexpr uint64_t kUnclaimedBySpansNs = 120'000'000'000;
 
 class StackSource::TrackFeed : public sinks::Feed {
  public:
-  TrackFeed(std::vector<Ended>& ended, Track& track, producer::SeriesKind kind)
-      : ended_(ended), track_(track), kind_(kind) {}
+  TrackFeed(StackSource& source, Track& track, producer::RecordKind kind)
+      : source_(source), track_(track), kind_(kind) {}
 
   void add(const sinks::PlacedRecord& placed) override {
-    const producer::Record& record = placed.record;
-    ProfiledCall call{.index = record.call,
-                      .startNs = placed.startNs,
-                      .elapsedNs = placed.elapsedNs,
-                      .key = {.type = record.keyType, .bits = record.key}};
-    Reach reach = kind_ == producer::SeriesKind::kAsync ? Reach::kSpan : Reach::kFrame;
-    if (kind_ == producer::SeriesKind::kTimed) {
-      const double startNs = static_cast<double>(placed.startNs) + std::bit_cast<double>(record.values()[0]);
-      call.startNs = static_cast<uint64_t>(std::max(startNs, 0.0));
-      call.elapsedNs = static_cast<uint64_t>(std::bit_cast<double>(record.values()[1]));
-      reach = Reach::kStall;
-    } else if (reach == Reach::kFrame && placed.causes != nullptr) {
-      if (4 * (*placed.causes)[producer::kSleep] >= placed.elapsedNs) reach = Reach::kWaitingFrame;
+    Ended ended = describe(placed);
+    if (kind_ == producer::RecordKind::kStall) {
+      const auto& stall = placed.record.valuesAs<producer::Stall>();
+      ended.call.startNs = static_cast<uint64_t>(std::max(static_cast<double>(placed.startNs) + stall.startNs, 0.0));
+      ended.call.elapsedNs = static_cast<uint64_t>(stall.elapsedNs);
+      claimAll(Reach::kStall, ended.call);
+    } else if (kind_ == producer::RecordKind::kCall) {
+      claimAll(Reach::kThread, ended.call);
+      ended.waitsForLibrary = placed.causes != nullptr && 4 * (*placed.causes)[producer::kSleep] >= placed.elapsedNs;
+    } else if (placed.trailer != nullptr && !placed.trailer->isFolded) {
+      claimLinks(*placed.trailer);
     }
-    track_.rule->add(call.elapsedNs);
-    ended_.push_back({.track = &track_, .call = call, .reach = reach});
+    track_.rule->add(ended.call.elapsedNs);
+    ended.endClaim = source_.claims_.size();
+    source_.ended_.push_back(ended);
+  }
+
+  void addExcerpt(const sinks::PlacedRecord& placed) override {
+    Ended ended = describe(placed);
+    claimLinks(*placed.trailer);
+    ended.endClaim = source_.claims_.size();
+    ended.isExcerpt = true;
+    source_.ended_.push_back(ended);
   }
 
   void endRound(const sinks::Round& /*round*/, bool isFeedsLast) override {
@@ -52,9 +58,49 @@ class StackSource::TrackFeed : public sinks::Feed {
   }
 
  private:
-  std::vector<Ended>& ended_;
+  [[nodiscard]] Ended describe(const sinks::PlacedRecord& placed) const {
+    return {.track = &track_,
+            .call = {.index = placed.record.call,
+                     .startNs = placed.startNs,
+                     .elapsedNs = placed.elapsedNs,
+                     .key = placed.record.id()},
+            .firstClaim = source_.claims_.size()};
+  }
+
+  void claimAll(Reach reach, const ProfiledCall& call) {
+    const bool isPartlyWritten = call.index == track_.partlyWrittenCall;
+    source_.claims_.push_back({.reach = reach,
+                               .tid = track_.tid,
+                               .fromNs = isPartlyWritten ? track_.writtenUntilNs : call.startNs,
+                               .toNs = call.startNs + call.elapsedNs});
+  }
+
+  // Own code ran on the thread of whatever it lies in. So this goes backwards, from each link to those inside it.
+  void claimLinks(const producer::Trailer& trailer) {
+    using producer::LinkKind;
+    const auto links = trailer.links();
+    std::vector<std::pair<size_t, pid_t>> workers;  // with the index of the first link that ran on each
+    for (size_t index = links.size(); index-- > 0;) {
+      const producer::Link& link = links[index];
+      while (!workers.empty() && index < workers.back().first) workers.pop_back();
+      const auto claim = [&](Reach reach, pid_t tid) {
+        source_.claims_.push_back({.reach = reach,
+                                   .tid = tid,
+                                   .fromNs = counters::growth(source_.originNs_, link.begunNs),
+                                   .toNs = counters::growth(source_.originNs_, link.readyNs),
+                                   .library = link.library});
+      };
+      if (link.isFolded) index -= link.inner;
+      if (link.kind == LinkKind::kTask) workers.emplace_back(index - link.inner, link.tid);
+      if (link.kind == LinkKind::kOwnCode) claim(Reach::kThread, workers.empty() ? track_.tid : workers.back().second);
+      if (link.kind == LinkKind::kJob && link.tid != 0) claim(Reach::kJob, link.tid);
+      if (link.library != nullptr && link.kind != LinkKind::kJob) claim(Reach::kLibrary, 0);
+    }
+  }
+
+  StackSource& source_;
   Track& track_;
-  producer::SeriesKind kind_;
+  producer::RecordKind kind_;
 };
 
 StackSource::StackSource(const StackOptions& options, ThreadSource& threads, const sinks::Sinks& sinks,
@@ -66,7 +112,7 @@ StackSource::StackSource(const StackOptions& options, ThreadSource& threads, con
       sampler_(std::make_unique<stacks::Sampler>(options.frequency,
                                                  [&threads](pid_t tid) { return threads.numberOf(tid); })) {}
 
-KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
+sinks::KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
   // Every stall is kept, as if it had a budget of nothing.
   const bool isStalls = scope.declaration.role == producer::Role::kStalls;
   return rules_.try_emplace(scope.id, isStalls ? 0 : scope.declaration.budgetNs).first->second;
@@ -79,7 +125,7 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
   for (auto& [channel, knownSeries, frames] : watched_) {
     for (const producer::Series* series : channel->seriesFrom(knownSeries)) {
       ++knownSeries;
-      if (series->kind == producer::SeriesKind::kSync && series->scope->declaration.isFrames) frames.push_back(series);
+      if (series->kind == producer::RecordKind::kCall && series->scope->declaration.isFrames) frames.push_back(series);
     }
     stacks::Activity& activity = activities_.emplace_back();
     activity.tid = channel->thread().tid;
@@ -115,42 +161,74 @@ void StackSource::noteScripts() {
 
 std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
   const producer::Declaration& declaration = series.scope->declaration;
-  const bool hasCalls = series.kind == producer::SeriesKind::kSync || series.kind == producer::SeriesKind::kAsync;
-  const bool hasStalls = series.kind == producer::SeriesKind::kTimed && declaration.role == producer::Role::kStalls;
-  if (!(hasCalls && declaration.isFrames) && !hasStalls) return nullptr;
-  const bool hasSpans = series.kind == producer::SeriesKind::kAsync;
+  if (!(series.hasCalls() && declaration.isFrames) && series.kind != producer::RecordKind::kStall) return nullptr;
+  const bool hasSpans = series.kind == producer::RecordKind::kSpan;
   const uint64_t nextBit = uint64_t{1} << (spanScopes_.size() % 64);
   tracks_.push_back({.series = series.id + 1,
-                     .thread = series.thread.number,
+                     .tid = series.thread.tid,
                      .spanScope = hasSpans ? spanScopes_.try_emplace(series.scope->id, nextBit).first->second : 0,
                      .rule = &ruleOf(*series.scope),
-                     .open = &series.open});
-  return std::make_unique<TrackFeed>(ended_, tracks_.back(), series.kind);
+                     .open = &series.open,
+                     .library = declaration.library});
+  return std::make_unique<TrackFeed>(*this, tracks_.back(), series.kind);
+}
+
+const os::Library* StackSource::outermostLibraryOf(uint32_t stack) {
+  const auto& [modules, functions, nodes] = sampler_->table().contents();
+  while (libraries_.size() < modules.size()) libraries_.push_back(os::libraryAt(modules[libraries_.size()].path));
+  const os::Library* outermost = nullptr;
+  for (; stack != 0; stack = nodes[stack - 1].caller) {
+    const uint32_t module = functions[nodes[stack - 1].function].module;
+    if (module != 0 && libraries_[module - 1] != nullptr) outermost = libraries_[module - 1];
+  }
+  return outermost;
+}
+
+void StackSource::holdSamples() {
+  sampler_->collect();
+  const std::vector<stacks::Sample> samples = sampler_->takeSamples();
+  if (samples.empty()) return;
+  const auto shifts = os::immortal<producer::PoolLedger>().shiftsSince(samples.front().timeNs);
+  for (const stacks::Sample& sample : samples)
+    history_.add(sample, originNs_, outermostLibraryOf(sample.stack), shifts);
+}
+
+void StackSource::gather(Profile& into, const Ended& ended, bool isAlone) {
+  Track& track = *ended.track;
+  Claimant claimant{.serial = ++claimants_, .spanScope = track.spanScope, .isAlone = isAlone};
+  for (Claim claim : std::span(claims_).subspan(ended.firstClaim, ended.endClaim - ended.firstClaim)) {
+    // A stall may lie in a span that has yet to end.
+    claimant.mayOwn = claim.reach != Reach::kStall || spanScopes_.empty();
+    if (const os::Library* entered = history_.gather(into, claim, claimant)) track.library = entered;
+    if (!ended.waitsForLibrary || track.library == nullptr) continue;
+    claim.reach = Reach::kLibrary;
+    claim.library = track.library;
+    history_.gather(into, claim, claimant);
+  }
 }
 
 void StackSource::judge(const Ended& ended, ProfileBlock& block) {
-  const auto& [track, call, reach] = ended;
-  const bool isPartlyWritten = call.index == track->partlyWrittenCall;
-  Claim claim{.thread = track->thread,
-              .fromNs = isPartlyWritten ? track->writtenUntilNs : call.startNs,
-              .toNs = call.startNs + call.elapsedNs,
-              .reach = reach,
-              .spanScope = track->spanScope,
-              // A stall may lie in a span that has yet to end.
-              .mayOwn = reach != Reach::kStall || spanScopes_.empty()};
-  const bool isUnusual = track->rule->isUnusual(call.elapsedNs);
-  const bool isAffordable = creditBytes_ > static_cast<double>(block.bytes.size());
-  if (track->rule->joinsLongest(call.elapsedNs) || isPartlyWritten || options_.keepsAll ||
-      (isUnusual && isAffordable)) {
+  Track& track = *ended.track;
+  const ProfiledCall& call = ended.call;
+  const bool isAffordable = credit_.bytes() > static_cast<double>(block.bytes.size());
+  const bool isUnusual = track.rule->isUnusual(call.elapsedNs);
+  bool keepsOwn = options_.keepsAll || (isUnusual && isAffordable);
+  if (ended.isExcerpt) {
+    if (keepsOwn) track.partlyWrittenSpans.insert(call.index);
+  } else {
+    const bool isPartlyWritten =
+        call.index == track.partlyWrittenCall || track.partlyWrittenSpans.erase(call.index) > 0;
+    keepsOwn |= track.rule->joinsLongest(call.elapsedNs) || isPartlyWritten;
+  }
+  if (keepsOwn) {
     Profile own;
-    history_.gather(own, claim);
-    own.writeCall(block, ProfileKind::kCall, track->series, call);
+    gather(own, ended, true);
+    own.writeCall(block, ended.isExcerpt ? ProfileKind::kOpenCall : ProfileKind::kCall, track.series, call);
     return;
   }
-  Profile& totals = isUnusual ? track->crowdedOut : track->ordinary;
-  totals.countCall(call);
-  claim.isAlone = false;
-  history_.gather(totals, claim);
+  Profile& totals = isUnusual ? track.crowdedOut : track.ordinary;
+  if (!ended.isExcerpt) totals.countCall(call);
+  gather(totals, ended, false);
 }
 
 void StackSource::writeOpenCalls(uint64_t nowNs, ProfileBlock& block) {
@@ -169,7 +247,7 @@ void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& op
   const uint64_t fromNs = open.call == track.partlyWrittenCall ? track.writtenUntilNs : startNs;
   if (nowNs < fromNs + (track.open == nullptr ? 0 : kOpenCallGapNs)) return;
   Profile part;
-  history_.gather(part, {.thread = track.thread, .fromNs = fromNs, .toNs = nowNs});
+  history_.gather(part, {.tid = track.tid, .fromNs = fromNs, .toNs = nowNs}, {.serial = ++claimants_});
   part.writeCall(block, ProfileKind::kOpenCall, track.series,
                  {.index = open.call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open.key});
   track.partlyWrittenCall = open.call;
@@ -207,14 +285,13 @@ void StackSource::beginPart() {
   history_.renumberStacks([&](uint32_t stack) { return inUse.numberOf(sampler_->table().contents(), stack); });
   sampler_->replaceTable(stacks::StackTable(inUse.takeAdditions()));
   notedFunctions_ = sampler_->table().contents().functions.size();
+  libraries_.clear();
 }
 
 void StackSource::endRound(const sinks::Round& round) {
   if (round.occasion == sinks::Round::Occasion::kReading || !sampler_) return;
-  sampler_->collect();
-  history_.add(sampler_->takeSamples(), originNs_);
-  const auto passedNs = static_cast<double>(round.nowNs - std::exchange(creditedAtNs_, round.nowNs));
-  creditBytes_ = std::min(kMostCreditBytes, creditBytes_ + (kBytesPerNs * passedNs));
+  holdSamples();
+  credit_.advanceTo(round.nowNs);
 
   ProfileBlock block{.bytes = "", .numberInFile = [this](uint32_t stack) {
                        return inFile_.numberOf(sampler_->table().contents(), stack);
@@ -223,10 +300,11 @@ void StackSource::endRound(const sinks::Round& round) {
   // Each thread's calls are in the order of their ends, which is the order in which they claim samples.
   for (const Ended& ended : ended_) judge(ended, block);
   ended_.clear();
+  claims_.clear();
   writeOpenCalls(round.nowNs, block);
   const bool areTotalsDue =
       round.isLast() || round.endsPart ||
-      (round.isThorough && (creditBytes_ > 0 || round.nowNs - totalsWrittenAtNs_ > kThriftyTotalsGapNs));
+      (round.isThorough && (credit_.bytes() > 0 || round.nowNs - totalsWrittenAtNs_ > kThriftyTotalsGapNs));
   for (Track& track : tracks_) {
     if (!areTotalsDue && track.open != nullptr) continue;
     track.ordinary.writeTotals(block, ProfileKind::kOrdinary, track.series);
@@ -241,7 +319,7 @@ void StackSource::endRound(const sinks::Round& round) {
   }
 
   describeNews(round);
-  creditBytes_ -= static_cast<double>(block.bytes.size());
+  credit_.spend(block.bytes.size());
   if (!block.bytes.empty()) sinks_.addBlock(sinks::BlockType::kProfiles, block.bytes, round);
   if (round.endsPart) beginPart();
   if (round.isLast()) stop();

@@ -5,12 +5,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "producer/channel.h"
+#include "sinks/credit.h"
+#include "sinks/keep_rule.h"
 #include "sinks/sink.h"
-#include "sources/keep_rule.h"
 #include "sources/sample_history.h"
 #include "sources/sampled_scripts.h"
 #include "sources/threads.h"
@@ -59,24 +61,33 @@ class StackSource : public sinks::Sink {
   // One series of frames, spans or stalls. It outlives the series by a round.
   struct Track {
     uint32_t series;  // from 1
-    uint32_t thread;
+    pid_t tid;
     uint64_t spanScope;
-    KeepRule* rule;
+    sinks::KeepRule* rule;
     const producer::OpenCall* open;
+    // Whose threads its calls wait for without a job: as it was declared, or where its thread was last seen.
+    const os::Library* library;
     std::optional<producer::OpenCall::Seen> leftOpen{};  // NOLINT(readability-redundant-member-init)
     // The samples of this call have been written up to this time.
     uint64_t partlyWrittenCall = UINT64_MAX;
     uint64_t writtenUntilNs = 0;
-    Profile ordinary{};    // NOLINT(readability-redundant-member-init)
-    Profile crowdedOut{};  // NOLINT(readability-redundant-member-init)
+    std::set<uint64_t> partlyWrittenSpans{};  // NOLINT(readability-redundant-member-init)
+    Profile ordinary{};                       // NOLINT(readability-redundant-member-init)
+    Profile crowdedOut{};                     // NOLINT(readability-redundant-member-init)
   };
   struct Ended {
     Track* track;
     ProfiledCall call;
-    Reach reach;
+    size_t firstClaim;  // its claims lie side by side in `claims_`
+    size_t endClaim = 0;
+    bool waitsForLibrary = false;
+    bool isExcerpt = false;  // of a span that is still open
   };
 
-  KeepRule& ruleOf(const producer::Scope& scope);
+  sinks::KeepRule& ruleOf(const producer::Scope& scope);
+  const os::Library* outermostLibraryOf(uint32_t stack);
+  void holdSamples();
+  void gather(Profile& into, const Ended& ended, bool isAlone);
   void judge(const Ended& ended, ProfileBlock& block);
   void writeOpenCalls(uint64_t nowNs, ProfileBlock& block);
   void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, ProfileBlock& block);
@@ -95,15 +106,16 @@ class StackSource : public sinks::Sink {
   size_t notedFunctions_ = 0;
   std::list<Watched> watched_;
   std::vector<stacks::Activity> activities_;
-  std::map<uint16_t, KeepRule> rules_;       // by scope
-  std::map<uint16_t, uint64_t> spanScopes_;  // the bit of each scope that has spans
+  std::map<uint16_t, sinks::KeepRule> rules_;  // by scope
+  std::map<uint16_t, uint64_t> spanScopes_;    // the bit of each scope that has spans
   std::list<Track> tracks_;
   std::vector<Ended> ended_;
+  std::vector<Claim> claims_;
+  uint64_t claimants_ = 0;
+  std::vector<const os::Library*> libraries_;  // by module, in the sampler's table
   SampleHistory history_;
   Profile outside_;
-  static constexpr double kMostCreditBytes = 4e6;
-  double creditBytes_ = kMostCreditBytes;
-  uint64_t creditedAtNs_ = 0;
+  sinks::Credit credit_;
   uint64_t totalsWrittenAtNs_ = 0;
 };
 

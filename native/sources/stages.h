@@ -16,7 +16,7 @@ class StageSource : public Source {
   explicit StageSource(producer::Intake& intake) {
     for (size_t id = 1; const producer::Scope* scope = os::immortal<producer::ScopeRegistry>().find(id); ++id) {
       if (scope->declaration.role == producer::Role::kStage)
-        unlisted_.push_back(intake.processSeries(*scope, producer::SeriesKind::kStage));
+        unlisted_.push_back(intake.processSeries(*scope, producer::RecordKind::kInterval));
     }
   }
 

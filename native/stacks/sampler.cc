@@ -76,6 +76,7 @@ void Sampler::followThreads(uint64_t nowNs, std::span<const Activity> activities
     if (tid == os::ServiceThread::runningTid() || threads_.contains(tid)) continue;
     Thread& thread = threads_[tid];
     thread.number = numberThread_(tid);
+    thread.tid = tid;
     attach(tid, thread, tid == getpid() ? PerfProbe::Room::kLarge : PerfProbe::Room::kSmall);
   }
 }
@@ -172,6 +173,7 @@ void Sampler::addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs
   samples_.push_back({.timeNs = timeNs,
                       .weightNs = weightNs,
                       .thread = thread.number,
+                      .tid = thread.tid,
                       .stack = stack,
                       .state = state,
                       .isOfScript = thread.watch.has_value()});

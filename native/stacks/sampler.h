@@ -28,6 +28,7 @@ struct Sample {
   uint64_t timeNs;  // CLOCK_MONOTONIC
   uint64_t weightNs;
   uint32_t thread;
+  pid_t tid;
   uint32_t stack;
   ThreadState state;
   bool isOfScript;  // its thread runs JavaScript that imports framescope
@@ -84,6 +85,7 @@ class Sampler {
   };
   struct Thread {
     uint32_t number = 0;
+    pid_t tid = 0;
     std::optional<SampledThread> probes;
     std::optional<Watch> watch;
   };

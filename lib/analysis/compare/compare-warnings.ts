@@ -1,7 +1,6 @@
 import { formatPercent } from '../../base/numbers.js';
 import type { Warning, WarningCode } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
-import { isOfLibrary } from '../../protocol/scope-names.js';
 import type { Recording } from '../../recording/model.js';
 import { callsAtOnceIn } from '../scopes/calls-at-once.js';
 import type { LeftOutScope } from './left-out.js';
@@ -44,7 +43,7 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
       `the verdict leaves out ${counted(oddRuns.length, 'run')} that waited far longer for a CPU than the rest: ${named.join('; ')}`,
     );
   }
-  if (overlap !== undefined && overlap < LEAST_SIDE_BY_SIDE && !isOfLibrary(name)) {
+  if (overlap !== undefined && overlap < LEAST_SIDE_BY_SIDE && result.madeBy !== 'library') {
     warn(
       'ran-apart',
       `the sides were in this scope at the same time for only ${formatPercent(overlap)} of it, so they did not meet the same noise, and the interval is wider. One may start later, or wait for a lock that they share. A longer input helps`,
@@ -69,7 +68,7 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
     warn('different-events', `only one side counted ${alone.join(', ')}. Record both with the same events`);
   if (
     result.unknownBecause === 'noise' &&
-    !isOfLibrary(name) &&
+    result.madeBy !== 'library' &&
     // What both runs of a pair share is not in its interval.
     !change.paired &&
     change.noise !== null &&

@@ -1,5 +1,5 @@
 // Whether a comparison fails a build.
-import { isAutomatic, isOfLibrary } from '../../protocol/scope-names.js';
+import type { Maker } from '../../protocol/scope-names.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import type { LeftOutScope } from './left-out.js';
 import type { ScopeComparison } from './scope-comparison.js';
@@ -57,7 +57,7 @@ function complaintsOfWhole({ whole, scopes }: Judged, options: GateOptions): Com
     return isTold ? [] : [{ whole: time, because: 'failed', isShown: true }];
   const parts = whole.elapsed.verdict === 'faster' ? [] : (['elapsed', 'cpu'] as const);
   return parts
-    .filter((part) => isMeasured(whole[part]) && whole[part].unknownBecause !== 'failed')
+    .filter((part) => isMeasured(whole[part]))
     .flatMap((part) => complaintsOf(whole[part], options).map((complaint) => ({ whole: part, ...complaint })));
 }
 
@@ -74,24 +74,30 @@ export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
   const hasWhole = isMeasured(timeOfWhole(whole));
   const runNs = timeOfWhole(whole).judged.base ?? Math.max(0, ...scopes.map(({ totalNs }) => totalNs.base));
   // Nobody asked for the preload's scopes one by one. So one matters only if it could slow the whole run by the limit.
-  const isMinor = (name: string, lossNs: number): boolean =>
-    chosen === undefined && isAutomatic(name) && lossNs < toleranceOf(options) * runNs;
+  const isMinor = (madeBy: Maker | undefined, lossNs: number): boolean =>
+    chosen === undefined && madeBy !== undefined && lossNs < toleranceOf(options) * runNs;
 
   const ofScopes = scopes.flatMap((each): Complaint[] => {
     const scope = scopeTitle(each);
-    if (each.moreFailures) return [{ scope, because: 'failed', isShown: each.moreFailures === 'always' }];
-    const [isLarge, isUnasked] = [!isMinor(scope, worstLossNs(each)), isOfLibrary(scope) && chosen === undefined];
+    if (each.moreFailures === 'always') return [{ scope, because: 'failed', isShown: true }];
+    const [isLarge, isUnasked] = [
+      !isMinor(each.madeBy, worstLossNs(each)),
+      each.madeBy === 'library' && chosen === undefined,
+    ];
     // A library's work is only a share of the whole run's, which is known far better.
     const isCovered = isUnasked && together && hasWhole;
     const matters = ({ isShown }: Complaint): boolean => (isShown ? isLarge || !isUnasked : isLarge && !isCovered);
-    return complaintsOf(each, options)
-      .filter(matters)
-      .map((complaint) => ({ scope, ...complaint }));
+    const own = complaintsOf(each, options).filter(matters);
+    // Calls that fail only at times must not hide a slowdown that is shown.
+    const told: Complaint[] = each.moreFailures
+      ? [...own.filter(({ isShown }) => isShown), { because: 'failed' }]
+      : own;
+    return told.map((complaint) => ({ scope, ...complaint }));
   });
   // The whole run's verdict covers the work of a scope that is new, and a user who names a metric chooses its scopes.
   const ofLeftOut = leftOut
     .filter(({ because }) => ({ 'only-base': true, 'only-new': !hasWhole, 'no-metric': metric === undefined })[because])
-    .filter(({ name, totalNs }) => !isMinor(name, totalNs))
+    .filter(({ madeBy, totalNs }) => !isMinor(madeBy, totalNs))
     .map(({ name, because }): Complaint => ({ scope: name, because }));
 
   const objections = [...(chosen === undefined ? complaintsOfWhole(judged, options) : []), ...ofScopes, ...ofLeftOut]

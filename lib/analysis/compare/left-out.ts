@@ -1,11 +1,13 @@
 // The scopes that get no verdict.
 import { present, sum } from '../../base/stats.js';
+import type { Maker } from '../../protocol/scope-names.js';
 import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import { runsOf, type ScopePair, type Sides } from './pairing.js';
 
 export interface LeftOutScope {
   name: string;
+  madeBy?: Maker;
   /** Only that side has it, or neither has the metric for it. */
   because: 'only-base' | 'only-new' | 'no-metric';
   /** Its calls' elapsed time, in the mean run. */
@@ -23,6 +25,7 @@ function describe(recording: Recording, scopes: ScopeData[], because: LeftOutSco
   }
   return scopes.map((scope) => ({
     name: scopeTitle(scope),
+    madeBy: scope.declared?.madeBy,
     because,
     totalNs: (totals.get(scope) ?? 0) / runsOf(scope).length,
     hasOnlyFailed: !succeeded.has(scope),

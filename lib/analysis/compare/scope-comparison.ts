@@ -3,6 +3,7 @@ import { getOrAdd } from '../../base/collections.js';
 import { largestRows } from '../../base/select.js';
 import { orNull } from '../../base/stats.js';
 import { type Cause, causeColumn } from '../../protocol/causes.js';
+import type { Maker } from '../../protocol/scope-names.js';
 import { countCalls } from '../../recording/model.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 import { CauseComparer, type CauseComparison } from '../paths/cause-comparison.js';
@@ -47,6 +48,8 @@ export interface ScopeComparison extends ScopeVerdict {
   name: string;
   baseName: string;
   device?: string;
+  /** Present if the preload made its calls: for a library that it knows, or for `--wrap`. */
+  madeBy?: Maker;
   frames: number;
   runs: Sides<number>;
   unmatched: Sides<number>;
@@ -228,6 +231,7 @@ export class ScopeComparer {
       name: pair.new.name,
       baseName: pair.base.name,
       device: pair.new.device,
+      madeBy: pair.new.declared?.madeBy,
       frames: this.#frames,
       runs: mapSides(pair, (scope) => runsOf(scope).length),
       unmatched: this.#unmatched,

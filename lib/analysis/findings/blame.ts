@@ -4,14 +4,16 @@ import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { SampleFlag } from '../../protocol/format.js';
 import type { ScopeData } from '../../recording/model.js';
-import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
+import { type FunctionPlace, type NamedFunction, packageOf, placeOf } from '../../symbols/functions.js';
 import type { JudgedStall } from '../paths/stalls.js';
+import type { Evidence, Loss } from '../paths/losses.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
+import { isUsersOwn } from '../stacks/plumbing.js';
 import {
   callsIn,
   hasFlag,
   isAsleep,
-  isOnOwnThread,
+  isFirstMention,
   type NamedProfile,
   ranElsewhere,
   ranItself,
@@ -19,15 +21,10 @@ import {
   type Samples,
   stacksIn,
 } from '../stacks/samples.js';
-import { isUsersOwn } from '../stacks/plumbing.js';
-import { type Stacks, toPlace } from '../stacks/stacks.js';
-import type { Evidence, Loss } from './losses.js';
-
-const DENSER = 2;
+import { type Stacks, toPlace, totalOf, weighBy } from '../stacks/stacks.js';
 
 export interface Blame {
   sentence: string;
-  /** Absent if the sentence only says what went on at the same time. */
   function?: FunctionPlace;
   caller?: FunctionPlace;
 }
@@ -74,92 +71,67 @@ export function blameStalls(stalls: JudgedStall[], samples: Samples, isOutsideFr
   );
 }
 
-/** For spans that all wait for their loop: what its thread mostly did meanwhile. */
-export function blameLoop(scope: ScopeData, { samples }: Evidence): Blame | undefined {
-  const slow = stacksIn(samples.ofScope(scope), isOnOwnThread);
-  return toBlame(
-    findCulprits({ slow, ordinary: new Map(), scale: 0, lostNs: 0 }).slice(0, 1),
-    (culprit) => `Meanwhile the loop spent most time in ${describe(culprit)}.`,
-  );
+const mostOf = (stacks: Stacks): Culprit[] => findCulprits({ slow: stacks, ordinary: new Map(), scale: 0, lostNs: 0 });
+
+/** For spans that all wait for their loop: what has its thread most of the time. */
+export function blameLoop(threads: Set<number>, { profiles }: Samples): Blame | undefined {
+  const stacks = stacksIn(profiles, (entry, profile) => threads.has(entry.thread) && isFirstMention(entry, profile));
+  return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `The loop spent most time in ${describe(culprit)}.`);
 }
 
-interface Contrasted {
-  culprits: Culprit[];
-  ofEachCall: Stacks[];
-  /** How many times as long as ordinary calls these took. */
-  ratio: number;
+/** The packages that most of a scope's time is in, or else the function. */
+export function blameOwnCode(scope: ScopeData, samples: Samples): Blame | undefined {
+  const stacks = samples.stacksOfScope(scope);
+  const packages = weighBy(stacks, (stack) => stack.flatMap((step) => packageOf(step.function) ?? []).slice(-1));
+  const { amount } = totalOf(stacks);
+  if (2 * totalOf(packages).amount <= amount)
+    return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `Most of that is in ${describe(culprit)}.`);
+  const largest = [...packages].sort(([, a], [, b]) => b.amount - a.amount).slice(0, 2);
+  const shares = largest.map(([name, weight]) => `${Math.round((100 * weight.amount) / amount)}% in ${name}`);
+  return { sentence: `Of that, it spent about ${shares.join(', and ')}.` };
 }
 
-function contrastCalls(losses: Loss[], { scopes, samples }: Evidence, counts: SampleChoice): Contrasted {
+function blameCalls(losses: Loss[], { scopes, samples }: Evidence, counts: SampleChoice): Blame | undefined {
   const { scope } = losses[0].call;
   const explained = scopes.get(scope)?.explained;
-  const kept = losses.map(({ call }) => ({ call, profiles: samples.ofCall(call) })).filter(({ profiles }) => profiles);
-  const ordinaryNs = explained?.ordinaryCalls ? explained.ordinaryNs : 0;
+  const kept = losses.flatMap(({ call }) =>
+    samples.ofCall(call) ? { call, profiles: samples.ofCall(call) ?? [] } : [],
+  );
+  // If nearly every call is late, there is no ordinary one to lose against.
+  const [ordinaryNs, verb] = explained?.ordinaryCalls ? [explained.ordinaryNs, 'lost'] : [0, 'spent'];
   const leastNs = Math.min(explained?.slow.at(-1)?.elapsed ?? Infinity, ...kept.map(({ call }) => call.elapsed));
-  const ordinary = explained?.ordinaryCalls ? samples.ordinaryOf(scope, leastNs) : [];
-  const slowNs = sumBy(kept, ({ call }) => call.elapsed);
+  const [slow, ordinary] = [
+    kept.flatMap(({ profiles }) => profiles),
+    ordinaryNs ? samples.ordinaryOf(scope, leastNs) : [],
+  ];
   const culprits = findCulprits({
-    slow: stacksIn(
-      kept.flatMap(({ profiles = [] }) => profiles),
-      counts,
-    ),
+    slow: stacksIn(slow, counts),
     ordinary: stacksIn(ordinary, counts),
     scale: kept.length / (callsIn(ordinary) || 1),
-    lostNs: slowNs - kept.length * ordinaryNs,
+    lostNs: sumBy(kept, ({ call }) => call.elapsed - ordinaryNs),
   });
-  return {
-    culprits,
-    ofEachCall: kept.map(({ profiles = [] }) => stacksIn(profiles, counts)),
-    ratio: slowNs / (kept.length * ordinaryNs),
-  };
-}
-
-/**
- * Calls that overlap share these samples, so no time is given. Work that goes on all the time fills a longer call too,
- * and nothing tells whether the call waited for it. Only work that was denser than usual is a culprit.
- */
-function blameBystanders(losses: Loss[], evidence: Evidence, counts: SampleChoice, who: string): Blame | undefined {
-  const { culprits, ratio } = contrastCalls(losses, evidence, counts);
-  const blame = toBlame(culprits.slice(0, 1), (culprit) => `Meanwhile ${who} ran ${describe(culprit)}.`);
-  return blame && (culprits[0].growth > DENSER * ratio ? blame : { sentence: blame.sentence });
-}
-
-function blameOwnThread(losses: Loss[], evidence: Evidence, counts: SampleChoice): Blame | undefined {
-  const { culprits, ofEachCall } = contrastCalls(losses, evidence, counts);
-  // If nearly every call is late, there is no ordinary one to lose against.
-  const verb = evidence.scopes.get(losses[0].call.scope)?.explained.ordinaryCalls ? 'lost' : 'spent';
+  const shared = stacksIn(slow, (entry) => hasFlag(entry, SampleFlag.shared));
   return toBlame(culprits, (culprit) => {
-    const frames = ofEachCall.filter((stacks) => [...stacks.keys()].some(culprit.holds)).length;
-    return `${counted(frames, 'frame')} ${verb} about ${formatTime(culprit.excessNs)} in ${describe(culprit)}.`;
+    const frames = kept.filter(({ profiles }) => [...stacksIn(profiles, counts).keys()].some(culprit.holds)).length;
+    const doubt = [...shared.keys()].some(culprit.holds) ? ", going by their share of its library's threads" : '';
+    return `${counted(frames, 'frame')} ${verb} about ${formatTime(culprit.excessNs)} in ${describe(culprit)}${doubt}.`;
   });
-}
-
-/** The first that has a culprit gives the function. */
-function together(...blames: (Blame | undefined)[]): Blame | undefined {
-  const given = blames.filter((blame) => blame !== undefined);
-  const sentence = given.map((blame) => blame.sentence).join(' ');
-  return given.length === 0 ? undefined : { ...given.find((blame) => blame.function), sentence };
 }
 
 /** The losses have one scope and one cause. Where that is no code's doing, such as a full run queue, nothing is named. */
 export function blameLosses(losses: Loss[], evidence: Evidence): Blame | undefined {
-  const [{ cause, bigger }] = losses;
+  const [{ cause, bigger, call }] = losses;
   if (bigger || evidence.samples.isEmpty) return undefined;
-  const helpers = (): Blame | undefined => blameBystanders(losses, evidence, ranElsewhere, 'other threads');
-  const loop = (): Blame | undefined => blameBystanders(losses, evidence, isOnOwnThread, 'the loop');
+  if (cause === 'cpu') return blameCalls(losses, evidence, ranItself);
+  // A span without links got the samples of every thread, so they say nothing of what it waited for.
+  if (cause === 'awaited') return call.path && blameCalls(losses, evidence, ranElsewhere);
+  if (cause === 'sleep') return blameCalls(losses, evidence, isAsleep) ?? blameCalls(losses, evidence, ranElsewhere);
   const stalls = losses.flatMap((loss) => loss.stalls);
-  if (cause === 'cpu') return blameOwnThread(losses, evidence, ranItself);
-  if (cause === 'sleep') return together(blameOwnThread(losses, evidence, isAsleep), helpers());
-  if (cause === 'awaited') return together(helpers(), loop());
-  if (cause === 'event-loop' && stalls.length === 0) return loop();
   return cause === 'event-loop' || cause === 'unknown' ? blameStalls(stalls, evidence.samples, false) : undefined;
 }
 
 /** Nothing if none of the program's code is on the stack. */
 export function blameOpenCall(parts: NamedProfile[]): Blame | undefined {
-  const culprits = findCulprits({ slow: stacksIn(parts), ordinary: new Map(), scale: 0, lostNs: 0 });
-  return toBlame(
-    culprits.filter((culprit) => culprit.caller ?? isUsersOwn(culprit.function)).slice(0, 1),
-    (culprit) => `It was in ${describe(culprit)}.`,
-  );
+  const culprits = mostOf(stacksIn(parts)).filter((culprit) => culprit.caller ?? isUsersOwn(culprit.function));
+  return toBlame(culprits.slice(0, 1), (culprit) => `It was in ${describe(culprit)}.`);
 }

@@ -1,7 +1,9 @@
 // What a finding says of each cause, and what it tells the reader to try.
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
-import type { Limits } from '../../recording/model.js';
+import { type Labels, labelWords } from '../../protocol/labels.js';
+import { type Limits, type ThreadData, threadTitle } from '../../recording/model.js';
+import type { Step } from '../../recording/critical-path.js';
 
 const LISTED_FRAMES = 3;
 
@@ -17,7 +19,7 @@ export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, is
     sleep: 'slept',
     'event-loop': 'waited for a blocked event loop',
     'thread-pool': `waited for one of libuv's ${poolThreads === undefined ? 'threads' : counted(poolThreads, 'thread')}`,
-    awaited: `awaited work elsewhere${longer}`,
+    awaited: `waited${longer} for something that has no link to the call`,
     unknown: 'lost time to a cause that is unknown',
   };
   return words[cause];
@@ -50,4 +52,23 @@ export function listFrames(frames: readonly (number | string)[], most = LISTED_F
   return `frame${distinct.length > 1 ? 's' : ''} ${distinct.slice(0, most).join(', ')}${distinct.length > most ? '…' : ''}`;
 }
 
-export const sentences = (...parts: (string | false | undefined)[]): string => parts.filter(Boolean).join(' ');
+/** `61, upload-61.heic,` to stand between "frame" and the rest of a sentence. */
+export function titleOf({ frame, labels }: { frame: number | string; labels: Labels }): string {
+  return labelWords(labels) ? `${frame}, ${labelWords(labels)},` : String(frame);
+}
+
+export function nameOfThread(thread: ThreadData): string {
+  const title = threadTitle(thread);
+  if (thread.named) return `the thread ${title}`;
+  return title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
+}
+
+/** What a call waited for, and what to try. Undefined where its links do not say. */
+export function waitOf({ kind, name }: Step): { what: string; advice?: string } | undefined {
+  if (kind === 'timer') return { what: name || 'a timer', advice: 'Look for a delay or a back-off in the call.' };
+  if (kind === 'request') return { what: name, advice: 'Look at that server, or at what is sent to it.' };
+  if (kind === 'socket') return { what: 'a socket', advice: 'Look at what is on its other end.' };
+  if (kind === 'child') return { what: `the child process ${name}`, advice: 'Look at what it is given.' };
+  if (kind === 'task') return { what: 'a worker' };
+  return name && kind !== 'call' ? { what: kind === 'job' ? `the ${name} job in libuv's pool` : name } : undefined;
+}

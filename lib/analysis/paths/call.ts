@@ -1,12 +1,13 @@
 // One call with its causes, out of a table.
 
 import { sumBy } from '../../base/collections.js';
-import { type Cause, CAUSES, type Causes } from '../../protocol/causes.js';
+import { type Cause, CAUSES, type Causes, whyInferred } from '../../protocol/causes.js';
+import type { Labels } from '../../protocol/labels.js';
+import type { Parts } from '../../protocol/parts.js';
+import { type CriticalPath, criticalPath } from '../../recording/critical-path.js';
+import { linksOf } from '../../recording/links.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
-
-/** Nanoseconds, in the order of `CAUSES`. */
-export type Parts = number[];
 
 /** Which call it is, and when it ran. */
 export interface BareCall {
@@ -25,12 +26,13 @@ export interface BareCall {
 export interface Call extends BareCall {
   parts: Parts;
   fields: Map<string, number>;
+  labels: Labels;
+  /** Of a span whose links were kept. Its times count from the span's start. */
+  path: CriticalPath | undefined;
 }
 
 // CSV does not say which columns are fields, so there the name must say that it is a size.
 const SIZE = /^field:|bytes|bits|size|length|pixels|samples/i;
-
-export const partOf = (parts: Parts, cause: Cause): number => parts[CAUSES.indexOf(cause)];
 
 /** `others` are the causes beside `cpu`. Without them, nothing is known of the time. */
 export function toParts(elapsed: number, others: ((cause: Cause) => number) | undefined): Parts {
@@ -41,6 +43,11 @@ export function toParts(elapsed: number, others: ((cause: Cause) => number) | un
 
 export function partsAt({ causes, elapsed }: CallTable, row: number): Parts {
   return toParts(elapsed[row], causes && ((cause) => causes.get(cause)?.values[row] ?? 0));
+}
+
+export function pathAt(table: CallTable, row: number): CriticalPath | undefined {
+  const trail = table.trails?.[row];
+  return trail && criticalPath(linksOf(trail), table.elapsed[row], trail.isFolded ? partsAt(table, row) : undefined);
 }
 
 export function bareCallAt(scope: ScopeData, table: CallTable, row: number): BareCall {
@@ -60,7 +67,8 @@ export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
   const fields = new Map<string, number>();
   for (const [name, { values }] of table.columns)
     if (scope.declared ? scope.metrics.get(name)?.role === 'field' : SIZE.test(name)) fields.set(name, values[row]);
-  return Object.assign(bareCallAt(scope, table, row), { parts: partsAt(table, row), fields });
+  const [parts, labels, path] = [partsAt(table, row), table.labels?.[row] ?? {}, pathAt(table, row)];
+  return Object.assign(bareCallAt(scope, table, row), { parts, fields, labels, path });
 }
 
 /** Leaves out the causes that the scope cannot measure. */
@@ -70,11 +78,7 @@ export function namedCauses({ causes: { measured } }: ScopeData, parts: Parts): 
   );
 }
 
-export interface Stretch {
-  start: number;
-  elapsed: number;
-}
-
-export function overlapNs(one: Stretch, other: Stretch): number {
-  return Math.max(0, Math.min(one.start + one.elapsed, other.start + other.elapsed) - Math.max(one.start, other.start));
+/** Of a synchronous call, the kernel and V8 say all but the throttling exactly. A CSV file does not say which kind it is. */
+export function isEstimate({ causes, declared }: ScopeData, cause: Cause, isSpan: boolean): boolean {
+  return causes.inferred.has(cause) && (isSpan || !declared || whyInferred(cause, 'sync') !== undefined);
 }

@@ -1,7 +1,8 @@
 // Causes as the exports have them: columns named `cause:NAME`, beside the events and fields.
-import { type Cause, causeColumn, CAUSES, whyInferred } from '../../protocol/causes.js';
+import { type Cause, causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { CallTable, Column } from '../../recording/tables.js';
+import { isEstimate } from './call.js';
 
 export function causeNames(scopes: readonly ScopeData[]): string[] {
   return CAUSES.filter((cause) => scopes.some(({ causes }) => causes.measured.has(cause))).map(causeColumn);
@@ -15,10 +16,8 @@ function estimatesOf(
   { values, estimates }: Column,
 ): Column['estimates'] {
   if (estimates ?? !scope.causes.inferred.has(cause)) return estimates;
-  const [ofCall, ofSpan] = [false, true].map((isSpan) => whyInferred(cause, isSpan) !== undefined);
-  const isEstimate = (row: number): boolean =>
-    table.isSpan ? (table.isSpan[row] ? ofSpan : ofCall) : ofCall || !scope.declared;
-  return Uint8Array.from(values, (ns, row) => Number(ns > 0 && isEstimate(row)));
+  const [ofCall, ofSpan] = [false, true].map((isSpan) => isEstimate(scope, cause, isSpan));
+  return Uint8Array.from(values, (ns, row) => Number(ns > 0 && (table.isSpan?.[row] ? ofSpan : ofCall)));
 }
 
 /** Undefined if it took no time in any call. */

@@ -1,9 +1,10 @@
 // Where the time of the matched frames went on each side.
 import { sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
+import { partOf, type Parts } from '../../protocol/parts.js';
 import type { ScopeData } from '../../recording/model.js';
 import { mapSides, matchedValues, type Pairing, SIDES, type Sides } from '../compare/pairing.js';
-import { partOf, type Parts, toParts } from './call.js';
+import { toParts } from './call.js';
 
 export interface CauseComparison extends Sides<number> {
   diff: number;

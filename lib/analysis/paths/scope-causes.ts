@@ -1,19 +1,20 @@
 // Where one scope's time went, what its ordinary call looks like, and which calls were slow or late.
 
-import { sumBy } from '../../base/collections.js';
+import { rowsWhere } from '../../base/order.js';
 import { present, type Stats, sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
+import { largestCause, type Parts, totalOfParts } from '../../protocol/parts.js';
+import type { Step } from '../../recording/critical-path.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type CallTable, filterRows } from '../../recording/tables.js';
-import { type Call, type Parts, partsAt, toParts } from './call.js';
+import { LEAST_CALLS, LEAST_ON_TIME, SLOW } from '../thresholds.js';
+import { type Call, partsAt, pathAt, toParts } from './call.js';
 import { LongestCalls, rowsAbove } from './longest-calls.js';
+import { UsualSteps } from './steps.js';
 import { WarmUp } from './warm-up.js';
 
-// A slow call takes twice the median and 2 ms more than it, and is far beyond the spread of the quicker half.
-const SLOW = { ratio: 2, marginNs: 2e6, spreads: 6 };
-export const LEAST_CALLS = 3;
-// Calls that are on time show what is ordinary only if they are this share of all.
-const LEAST_ON_TIME = 0.1;
+// About so many calls, spread over each portion, show what each step usually takes.
+const SHOWING_STEPS = { ofPortion: 100, most: 1000 };
 
 export interface Late {
   budgetNs: number;
@@ -52,8 +53,7 @@ export class ExplainedScope {
     readonly all: PartSums,
     unusual: PartSums,
     readonly slow: Call[],
-    /** Spans that were slow, and still within the budget. */
-    readonly slowOnTime: Call[],
+    readonly usualSteps: UsualSteps,
     readonly hasAllSlow: boolean,
     budgetNs: number | undefined,
     readonly isWarmUp: (call: Call) => boolean,
@@ -72,13 +72,12 @@ export class ExplainedScope {
   /** The cause that holds most of a call's excess over the ordinary one. Without any excess, its largest. */
   causeOf(call: Call): Cause {
     const excess = this.excessOf(call);
-    const ranked = sumBy(excess, (ns) => ns) > 0 ? excess : call.parts;
-    return CAUSES[ranked.indexOf(Math.max(...ranked))];
+    return largestCause(totalOfParts(excess) > 0 ? excess : call.parts);
   }
 
   /** If nearly every call is late, the budget stands in for the ordinary time. */
   get ordinaryNs(): number {
-    return this.ordinaryCalls > 0 ? sumBy(this.ordinary, (ns) => ns) : (this.late?.budgetNs ?? 0);
+    return this.ordinaryCalls > 0 ? totalOfParts(this.ordinary) : (this.late?.budgetNs ?? 0);
   }
 }
 
@@ -87,16 +86,14 @@ export class ScopeCauses {
   readonly #late = new PartSums();
   readonly #warmUp = new WarmUp();
   readonly #longest: LongestCalls;
+  readonly #withSteps: { elapsed: number; steps: Step[] }[] = [];
 
   constructor(
     readonly scope: ScopeData,
     readonly budgetNs: number | undefined,
     mostHeld: number,
   ) {
-    this.#longest = new LongestCalls(
-      Math.min(budgetNs ?? Infinity, scope.kind === 'frames' ? SLOW.marginNs : Infinity),
-      mostHeld,
-    );
+    this.#longest = new LongestCalls(budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity), mostHeld);
   }
 
   add(all: CallTable): void {
@@ -114,14 +111,23 @@ export class ScopeCauses {
     // Only a capture says where its program began.
     if (this.scope.declared) this.#warmUp.add(table);
     this.#longest.add(table);
+    this.#sampleSteps(table);
     for (const row of this.budgetNs === undefined ? [] : rowsAbove(table, this.budgetNs))
       this.#late.add(partsAt(table, row));
   }
 
+  #sampleSteps(table: CallTable): void {
+    const { trails, elapsed, length } = table;
+    if (!trails || this.#withSteps.length >= SHOWING_STEPS.most) return;
+    const rows = rowsWhere(length, (row) => trails[row] !== undefined);
+    const stride = Math.ceil(rows.length / SHOWING_STEPS.ofPortion);
+    for (const row of rows.filter((_, index) => index % stride === 0))
+      this.#withSteps.push({ elapsed: elapsed[row], steps: pathAt(table, row)?.steps ?? [] });
+  }
+
   finish(times: Stats | null): ExplainedScope {
     const aboveNs = this.budgetNs ?? slowAboveNs(times);
-    const longest = this.#longest.takeAbove(this.scope, Math.min(aboveNs, slowAboveNs(times)));
-    const slow = longest.filter(({ elapsed }) => elapsed > aboveNs);
+    const slow = this.#longest.takeAbove(this.scope, aboveNs);
     const unusual = this.#late;
     if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
     return new ExplainedScope(
@@ -129,7 +135,7 @@ export class ScopeCauses {
       this.#all,
       unusual,
       slow,
-      longest.filter(({ elapsed, isSpan }) => isSpan && elapsed <= aboveNs),
+      new UsualSteps(this.#withSteps.flatMap(({ elapsed, steps }) => (elapsed <= aboveNs ? [steps] : []))),
       this.#longest.floorNs <= aboveNs,
       this.budgetNs,
       this.#warmUp.testGiven(slow),

@@ -1,17 +1,14 @@
 // The stretches in which an event loop could not turn.
-import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
+import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
+import type { Stretch } from '../../recording/critical-path.js';
 import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../scopes/passes.js';
 import { namedEntries, type Samples } from '../stacks/samples.js';
 import { functionsIn } from '../stacks/stacks-report.js';
 import type { HotFunction } from '../stacks/stacks.js';
-import type { Stretch } from './call.js';
-
-export const STALL_NS = 50e6;
-// A module that loads later than this is loaded on demand, and holds up real work.
-const LOADING_NS = 5e9;
+import { LOADING_NS } from '../thresholds.js';
 
 export interface StallReport {
   thread: string;
@@ -30,7 +27,7 @@ export interface StallReport {
 
 export interface JudgedStall extends Stall {
   atStartup: boolean;
-  /** How much of it was synchronous frame calls, which are the program's work and have findings of their own. */
+  /** How much of it was the code of frames, which is the program's work and has findings of its own. */
   inFramesNs: number;
   /** The frame scopes that had a call open on its thread. */
   scopes: Set<ScopeData>;
@@ -38,6 +35,8 @@ export interface JudgedStall extends Stall {
 
 /** A batch program that never yields is one long stretch, and that is no stall. */
 export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting || !isFirst;
+
+export const isMidRun = ({ keptWaiting, atStartup }: StallReport): boolean => keptWaiting && !atStartup;
 
 /** ES modules load over several turns of the loop, and a child process may start after the run's first frame. */
 function isLoading(stall: JudgedStall, samples: Samples): boolean {
@@ -49,14 +48,18 @@ function isLoading(stall: JudgedStall, samples: Samples): boolean {
 
 export class Stalls {
   readonly #byThread: Map<number, JudgedStall[]>;
+  readonly #usualNs = new Map<number, number>();
   /** By run. */
   readonly #firstFrameNs = new Map<number, number>();
 
   constructor(readonly recording: Recording) {
     const ofFirstPasses = recording.stalls.filter(firstPassTest(recording.threads));
-    const judged = ofFirstPasses
-      .filter(isStall)
-      .map((stall) => ({ ...stall, atStartup: stall.isFirst, inFramesNs: 0, scopes: new Set<ScopeData>() }));
+    const judged = ofFirstPasses.filter(isStall).map((stall) => ({
+      ...stall,
+      atStartup: stall.isFirst,
+      inFramesNs: stall.inSpansNs,
+      scopes: new Set<ScopeData>(),
+    }));
     this.#byThread = groupBy(judged, ({ thread }) => thread);
   }
 
@@ -79,7 +82,7 @@ export class Stalls {
         for (let hit = next; hit < stalls.length && stalls[hit].start < start[row] + elapsed[row]; hit++)
           stalls[hit].scopes.add(scope);
         if (!isSpan?.[row] && next < stalls.length && stalls[next].start <= start[row])
-          stalls[next].inFramesNs += elapsed[row];
+          stalls[next].inFramesNs = Math.min(stalls[next].elapsed, stalls[next].inFramesNs + elapsed[row]);
       }
     }
   }
@@ -99,6 +102,14 @@ export class Stalls {
   /** In the order of their starts. */
   ofThread(thread: number): JudgedStall[] {
     return this.#byThread.get(thread) ?? [];
+  }
+
+  /** The median of a thread's stalls, or 0 if it has under `least`. */
+  usualNs(thread: number, least: number): number {
+    return getOrAdd(this.#usualNs, thread, () => {
+      const lengths = this.ofThread(thread).map(({ elapsed }) => elapsed);
+      return lengths.length < least ? 0 : lengths.sort((a, b) => b - a)[lengths.length >> 1];
+    });
   }
 
   /** The stalls of a thread that reach into a stretch. */

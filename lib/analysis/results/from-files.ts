@@ -6,7 +6,8 @@ import { type Comparison, makeComparison } from '../compare/compare.js';
 import type { FoldOptions } from '../compare/fold.js';
 import type { GateOptions } from '../compare/gate.js';
 import type { Sides } from '../compare/pairing.js';
-import { makeReport, type Report, type ReportOptions } from './report.js';
+import { makeReport, type ReportOptions } from './report.js';
+import type { Report } from './report-shape.js';
 import { withScope } from './scope-choice.js';
 
 export interface CompareOptions extends ReadingOptions, FoldOptions, GateOptions {}

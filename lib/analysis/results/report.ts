@@ -1,38 +1,30 @@
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
-import {
-  countCalls,
-  type DeviceFit,
-  type Gap,
-  isExcerpt,
-  type JourneyData,
-  type ProcessData,
-  type Recording,
-  type ScopeData,
-} from '../../recording/model.js';
-import type { Window } from '../../recording/window.js';
-import { inBuckets } from '../scopes/buckets.js';
-import { BudgetChoice, type Budgets } from '../scopes/budgets.js';
-import { OtherThreads } from '../paths/other-threads.js';
-import { reportStall, type StallReport, Stalls } from '../paths/stalls.js';
-import { type ChildReport, findLimits, reportChildren } from '../whole-run/children.js';
-import { valuesToHold } from '../stats/distribution.js';
+import { countCalls, isExcerpt, type JourneyData, type Recording, type ScopeData } from '../../recording/model.js';
+import { threadNamesOf } from '../compare/match.js';
 import { makeFindings } from '../findings/findings.js';
-import type { Finding } from '../findings/loss-finding.js';
-import { OneThreadCodecs } from '../findings/one-thread.js';
-import { type GaugeReport, GaugeTotals } from '../whole-run/gauges.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
 import { journeysOf, usableSteps } from '../paths/journeys/join.js';
 import { type ExplainedJourney, explainJourney, type JourneyReport } from '../paths/journeys/journey.js';
-import { DEFAULT_LIMIT } from './listing.js';
-import { threadNamesOf } from '../compare/match.js';
-import { LatestStarts, type OpenCall, reportOpenCalls } from '../scopes/open-calls.js';
+import { attributeLostTime } from '../paths/lost-time.js';
+import { NestedCalls } from '../paths/nested-calls.js';
+import { reportStall, Stalls } from '../paths/stalls.js';
+import { inBuckets } from '../scopes/buckets.js';
+import { BudgetChoice, type Budgets } from '../scopes/budgets.js';
+import { CallExtents } from '../scopes/call-extents.js';
+import { reportOpenCalls } from '../scopes/open-calls.js';
 import { Pauses } from '../scopes/pauses.js';
-import { needsMatching, type ReportContext, type ScopeReport, ScopeReporter } from '../scopes/scope-report.js';
+import { needsMatching, type ReportContext, ScopeReporter } from '../scopes/scope-report.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from '../scopes/scope-warnings.js';
 import { Samples } from '../stacks/samples.js';
-import { reportStacks, type StacksReport } from '../stacks/stacks-report.js';
-import { type StageReport, StageTotals, unseenStages } from '../whole-run/stages.js';
+import { reportStacks } from '../stacks/stacks-report.js';
+import { valuesToHold } from '../stats/distribution.js';
+import { findLimits, reportChildren } from '../whole-run/children.js';
+import { GaugeTotals } from '../whole-run/gauges.js';
+import { StageTotals, unseenStages } from '../whole-run/stages.js';
+import { DEFAULT_LIMIT } from './listing.js';
+import { remarksOn } from './remarks.js';
+import type { Report, ThreadReport } from './report-shape.js';
 import { wrapWarnings } from './wraps.js';
 
 const MOST_STALLS = 1000;
@@ -46,43 +38,6 @@ export interface ReportOptions {
   journey?: readonly string[];
   /** How many slowest frames are listed. 10 by default. */
   limit?: number;
-}
-
-export interface ThreadReport {
-  tid: number | null;
-  name: string;
-  cpuNs: number | null;
-  cpuIsLowerBound: boolean;
-  pid: number | null;
-  run: number;
-}
-
-export interface Report {
-  /** Present if only a part of the recording was read. */
-  window?: Window;
-  /** Present if a rolling capture has let some stretches go. They count from their run's start. */
-  gaps?: Gap[];
-  /** At most five. Frames that never ended or never left come first, then the most time lost. */
-  findings: Finding[];
-  scopes: ScopeReport[];
-  journeys: JourneyReport[];
-  /** Longest first. */
-  stalls: StallReport[];
-  /** The calls that had not ended. At most 1,000, longest first. */
-  openCalls: OpenCall[];
-  stacks?: StacksReport;
-  stages: StageReport[];
-  gauges: GaugeReport[];
-  devices: DeviceFit[];
-  /** A stage, or `node` for the program's own side of its children's pipes. */
-  bottleneck: string | null;
-  /** Stages that are about equally busy, so that none alone is the bottleneck. */
-  tiedStages: string[];
-  threads: ThreadReport[];
-  processes: ProcessData[];
-  /** Under the preload. At most 1,000, most CPU time first. */
-  children: ChildReport[];
-  warnings: Warning[];
 }
 
 function reportThreads(recording: Recording): ThreadReport[] {
@@ -137,12 +92,11 @@ function explainJourneys(
 
 function contextOf(recording: Recording, limit: number): ReportContext {
   const { scopes } = recording;
-  const pauses = new Pauses(recording);
   return {
     recording,
-    pauses,
+    pauses: new Pauses(recording),
     samples: Samples.of(recording),
-    others: new OtherThreads(recording, pauses),
+    nested: new NestedCalls(recording, limit),
     threadNames: threadNamesOf(recording),
     mostHeld: valuesToHold(sumBy(scopes, countCalls), scopes.length),
     mostLongCalls: Math.min(LONG_CALLS.most, Math.max(LONG_CALLS.least, Math.floor(LONG_CALLS.all / scopes.length))),
@@ -171,15 +125,15 @@ export function makeReport(
         new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
     );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
-  const [codecs, latestStarts] = [new OneThreadCodecs(recording), new LatestStarts(recording)];
+  const extents = new CallExtents(recording);
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
-      codecs.add(scope, table);
-      latestStarts.add(table);
+      extents.add(scope, table);
     }
+    context.nested.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);
   }
@@ -195,17 +149,14 @@ export function makeReport(
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
-  const { others, samples } = context;
+  const { samples } = context;
   const sampled = reportStacks(samples);
-  return {
+  const evidence = { recording, scopes: finished, journeys: journeys.judged, stalls: allStalls, samples };
+  const report: Report = {
     window: recording.window,
     gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
-    findings: makeFindings(
-      { recording, scopes: finished, journeys: journeys.judged, stalls: allStalls, others, samples },
-      stalls,
-      codecs,
-      latestStarts,
-    ),
+    findings: makeFindings({ ...evidence, lost: attributeLostTime(evidence, stalls), extents }),
+    remarks: [],
     scopes,
     journeys: journeys.reports,
     stalls: stalls.slice(0, Math.max(limit, MOST_STALLS)).map((stall) => reportStall(samples, stall)),
@@ -229,4 +180,5 @@ export function makeReport(
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),
     ],
   };
+  return { ...report, remarks: remarksOn(report) };
 }

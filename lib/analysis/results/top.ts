@@ -1,7 +1,9 @@
 // What `framescope top` shows: the last seconds of a program, cheaply enough to be worked out twice a second.
-import { getOrAdd, sumBy } from '../../base/collections.js';
+import { getOrAdd } from '../../base/collections.js';
 import type { Warning, WarningCode } from '../../base/warnings.js';
-import { type Cause, CAUSES } from '../../protocol/causes.js';
+import type { Cause } from '../../protocol/causes.js';
+import type { Labels } from '../../protocol/labels.js';
+import { largestCause, sumParts } from '../../protocol/parts.js';
 import type { FollowedProcess, Latest } from '../../recording/latest.js';
 import { type ScopeData, threadLabel } from '../../recording/model.js';
 import { type CallTable, withoutFailed } from '../../recording/tables.js';
@@ -41,6 +43,7 @@ export interface TopScope {
 export interface TopFrame extends CallFunctions {
   scope: string;
   frame: number | string;
+  labels: Labels;
   thread: string;
   /** Since it ended. */
   agoNs: number;
@@ -67,9 +70,7 @@ export interface Top {
 function mainCause(explained: ExplainedScope): Cause | null {
   const { scope, slow, all } = explained;
   if (scope.kind !== 'frames' || all.calls === 0) return null;
-  const excesses = slow.map((call) => explained.excessOf(call));
-  const parts = slow.length > 0 ? CAUSES.map((_, cause) => sumBy(excesses, (excess) => excess[cause])) : all.parts;
-  return CAUSES[parts.indexOf(Math.max(...parts))];
+  return largestCause(slow.length > 0 ? sumParts(slow.map((call) => explained.excessOf(call))) : all.parts);
 }
 
 class ScopeTotals {
@@ -128,6 +129,7 @@ function latestSlowFrames(scopes: ExplainedScope[], samples: Samples, nowNs: num
     .map(({ explained, call, agoNs }) => ({
       scope: call.scope.name,
       frame: call.frame,
+      labels: call.labels,
       thread: threadLabel(samples.recording.threads[call.thread]),
       agoNs: Math.max(0, agoNs),
       elapsed: call.elapsed,

@@ -1,11 +1,12 @@
 // Every call as a row: what `export --format frames` writes, and `calls()` gives.
 import { orNull } from '../../base/stats.js';
+import { labelColumn } from '../../protocol/labels.js';
 import { FAILED_COLUMN, type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
 import { inScopeOrder } from '../../recording/scope-order.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 import { causeNames, withCauseColumns } from '../paths/cause-columns.js';
 
-/** One call. Its events, fields and causes follow under their own names, with `null` for a missing value. */
+/** One call. Its events, fields, causes and labels follow under their own names, with `null` for a missing value. */
 export interface CallRow {
   [metric: string]: string | number | null | undefined;
   scope: string;
@@ -39,6 +40,8 @@ export function metricColumns(scopes: ScopeData[]): string[] {
   return [...new Set([...withRole('event'), ...withRole('field'), ...causeNames(scopes)])];
 }
 
+export const labelNames = (scopes: ScopeData[]): string[] => [...new Set(scopes.flatMap(({ labels }) => [...labels]))];
+
 export function estimatedIn(table: CallTable, row: number): string {
   let names = '';
   for (const [name, { values, estimates }] of table.columns) {
@@ -64,6 +67,7 @@ function* rowsOf(scope: string, table: CallTable, names: string[], threads: stri
       ...blank,
     };
     for (let index = 0; index < names.length; index++) call[names[index]] = orNull(columns[index]?.[row] ?? NaN);
+    for (const [name, text] of Object.entries(table.labels?.[row] ?? {})) call[labelColumn(name)] = text;
     if (table.failed?.[row]) call[FAILED_COLUMN] = 1;
     const estimated = estimatedIn(table, row);
     if (estimated) call.estimated = estimated;
@@ -72,7 +76,10 @@ function* rowsOf(scope: string, table: CallTable, names: string[], threads: stri
 }
 
 export function* callRows(recording: Recording, scopes: ScopeData[]): Generator<CallRow> {
-  const [names, threads] = [metricColumns(scopes), recording.threads.map(threadLabel)];
+  const [names, threads] = [
+    [...metricColumns(scopes), ...labelNames(scopes).map(labelColumn)],
+    recording.threads.map(threadLabel),
+  ];
   for (const [scope, tables] of inScopeOrder(recording, scopes, ({ calls }) => calls))
     for (const table of tables) yield* rowsOf(scopeTitle(scope), withCauseColumns(scope, table), names, threads);
 }

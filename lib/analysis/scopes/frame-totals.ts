@@ -3,9 +3,14 @@ import { getOrAdd } from '../../base/collections.js';
 import { largestRows } from '../../base/select.js';
 import { orNull } from '../../base/stats.js';
 import type { Cause, Causes } from '../../protocol/causes.js';
+import type { Labels } from '../../protocol/labels.js';
+import { partOf } from '../../protocol/parts.js';
 import { type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
 import { type Call, callAt, namedCauses } from '../paths/call.js';
-import type { BusyThreads, OtherThreads } from '../paths/other-threads.js';
+import { threadNear } from '../paths/losses.js';
+import type { NestedCalls } from '../paths/nested-calls.js';
+import { placeSteps, reportSteps, type StepReport } from '../paths/steps.js';
+import { type BusyThreads, busyThreadsIn } from '../stacks/busy-threads.js';
 import type { ExplainedScope } from '../paths/scope-causes.js';
 import { type Correlation, correlationsOf } from '../stats/correlation.js';
 import { type Derived, DerivedMetrics } from './derived.js';
@@ -21,6 +26,7 @@ import { whatIf, type WhatIf } from '../stats/what-if.js';
 
 export interface SlowCall extends CallFunctions {
   frame: number | string;
+  labels: Labels;
   run: number;
   thread: string;
   /** Since its run began. A CSV file may not say. */
@@ -29,9 +35,11 @@ export interface SlowCall extends CallFunctions {
   causes: Causes;
   /** The one that holds most of its excess over the scope's ordinary calls. */
   cause: Cause;
-  /** If it mostly slept or awaited, the other threads that ran meanwhile. */
+  /** The pieces of its critical path, longest first. Empty if none is known. */
+  steps: StepReport[];
+  /** With stacks, the other threads that worked for it. */
   busyThreads?: BusyThreads[];
-  /** If it mostly slept or awaited, how long the collector paused another thread meanwhile. */
+  /** How long the collector paused a worker while that did a task of this call. */
   workerGc?: { thread: string; ns: number };
   /** How long the garbage collector paused it. */
   gcNs?: number | null;
@@ -49,7 +57,7 @@ export interface FramesReport {
 
 /** What else is known of the time in which a call ran. */
 interface Surroundings {
-  others: OtherThreads;
+  nested: NestedCalls;
   samples: Samples;
 }
 
@@ -98,20 +106,28 @@ export class FrameTotals {
     this.#slowest = [...this.#slowest, ...calls].sort((a, b) => b.call.elapsed - a.call.elapsed).slice(0, this.limit);
   }
 
-  #describe(call: Call, explained: ExplainedScope, { others, samples }: Surroundings): Omit<SlowCall, 'values'> {
+  #workerGcOf(call: Call): SlowCall['workerGc'] {
+    const tasks = placeSteps(call.path?.steps ?? []).flatMap(({ step }) => (step.kind === 'task' ? step : []));
+    const task = tasks.sort((a, b) => partOf(b.parts, 'gc') - partOf(a.parts, 'gc')).at(0);
+    const [ns, thread] = task ? [partOf(task.parts, 'gc'), threadNear(this.recording, call, task.tid)] : [0];
+    return ns > 0 && thread !== undefined ? { thread: threadLabel(this.recording.threads[thread]), ns } : undefined;
+  }
+
+  #describe(call: Call, explained: ExplainedScope, { nested, samples }: Surroundings): Omit<SlowCall, 'values'> {
     const { threads } = this.recording;
-    const { frame, run, thread, start, elapsed, parts } = call;
-    const [busyThreads, pause] = [others.busyDuring([call]), others.longestPauseDuring(call)];
+    const { frame, labels, run, thread, start, elapsed, parts, path } = call;
     return {
       frame,
+      labels,
       run,
       thread: threadLabel(threads[thread]),
       start: orNull(start),
       elapsed,
       causes: namedCauses(this.scope, parts),
       cause: explained.causeOf(call),
-      busyThreads: busyThreads.length > 0 ? busyThreads : undefined,
-      workerGc: pause && { thread: threadLabel(threads[pause.thread]), ns: pause.ns },
+      steps: reportSteps(path?.steps ?? nested.of(call)),
+      busyThreads: busyThreadsIn(samples.ofCall(call) ?? [], elapsed, threads),
+      workerGc: this.#workerGcOf(call),
       ...functionsOfCall(samples, call),
     };
   }

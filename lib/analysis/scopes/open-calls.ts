@@ -1,6 +1,6 @@
 // The calls that had not ended where the recording does.
+import type { Labels } from '../../protocol/labels.js';
 import { type OpenCallData, type Recording, threadLabel } from '../../recording/model.js';
-import type { CallTable } from '../../recording/tables.js';
 import type { Samples } from '../stacks/samples.js';
 import { type CallFunctions, functionsIn } from '../stacks/stacks-report.js';
 
@@ -11,6 +11,7 @@ export const TELLING_NS = 1e6;
 export interface OpenCall extends CallFunctions {
   scope: string;
   frame: number | string;
+  labels: Labels;
   thread: string;
   run: number;
   /** It was open for at least this long. */
@@ -28,22 +29,17 @@ export function reportOpenCalls(samples: Samples): OpenCall[] {
     .slice(0, MOST_OPEN_CALLS)
     .sort((a, b) => b.openNs - a.openNs)
     .map((call) => {
-      const { scope, frame, thread, run, openNs, state } = call;
+      const { scope, frame, labels, thread, run, openNs, state } = call;
       const functions = functionsIn(samples.ofCall(call));
-      return { scope: scope.name, frame, thread: threadLabel(threads[thread]), run, openNs, state, ...functions };
+      return {
+        scope: scope.name,
+        frame,
+        labels,
+        thread: threadLabel(threads[thread]),
+        run,
+        openNs,
+        state,
+        ...functions,
+      };
     });
-}
-
-/** When each thread that has an open call last began one that ended. */
-export class LatestStarts {
-  readonly byThread: Map<number, number>;
-
-  constructor({ openCalls }: Recording) {
-    this.byThread = new Map(openCalls.filter(({ holdsThread }) => holdsThread).map(({ thread }) => [thread, -1]));
-  }
-
-  add({ thread, start }: CallTable): void {
-    for (const [own, latestNs] of this.byThread)
-      this.byThread.set(own, Math.max(latestNs, start[thread.lastIndexOf(own)] || -1));
-  }
 }

@@ -1,14 +1,17 @@
 // Everything that the report says of one scope.
-import { getOrAdd, sumBy } from '../../base/collections.js';
+import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import { causeColumn, type Causes } from '../../protocol/causes.js';
 import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
+import { partOf, totalOfParts } from '../../protocol/parts.js';
 import { type Recording, type ScopeData } from '../../recording/model.js';
 import { type CallTable, type Execution, withoutFailed } from '../../recording/tables.js';
-import { namedCauses, partOf } from '../paths/call.js';
-import { type BusyThreads, OtherThreads, type ThreadStretch, waitedNs } from '../paths/other-threads.js';
-import { type ExplainedScope, type Late, LEAST_CALLS, ScopeCauses } from '../paths/scope-causes.js';
-import type { ScopeFacts } from '../findings/losses.js';
+import { namedCauses } from '../paths/call.js';
+import type { ScopeFacts } from '../paths/losses.js';
+import type { NestedCalls } from '../paths/nested-calls.js';
+import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
+import { type BusyThreads, busyThreadsIn } from '../stacks/busy-threads.js';
+import { LEAST_CALLS } from '../thresholds.js';
 import { Failures } from './failures.js';
 import { type FramesReport, FrameTotals } from './frame-totals.js';
 import { Intervals } from './intervals.js';
@@ -35,7 +38,7 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   gc?: GcReport;
   /** Of a frame scope: where the time of all its calls went. */
   causes?: Causes;
-  /** If its calls mostly sleep or await, the other threads that ran from the start of the first to the end of the last. */
+  /** With stacks, the other threads that worked for its calls. */
   busyThreads?: BusyThreads[];
   /** If it has a budget. */
   late?: Late;
@@ -55,7 +58,7 @@ const MOST_LATE_FRAMES = 1000;
 export interface ReportContext {
   recording: Recording;
   pauses: Pauses;
-  others: OtherThreads;
+  nested: NestedCalls;
   samples: Samples;
   threadNames: string[];
   /** How many values a scope's statistics may hold, and how many of its longest calls. */
@@ -77,14 +80,13 @@ function withCauseNotes(measured: MetricsReport, { scope, all }: ExplainedScope)
   return { ...measured, unavailable, estimates };
 }
 
-function whyUnknown({ causes, executions, device, declared, metrics }: ScopeData): string {
+function whyUnknown({ causes, device, declared, metrics }: ScopeData): string {
   if (device !== undefined) return 'work on a device has no causes';
   if (!declared) return 'the CSV file does not say where this time went';
   const isThinned = [...metrics.values()].some(({ missingBecause }) => missingBecause.has(MISSING_REASONS[THINNED]));
   return [
     'the thread neither ran nor waited, as when a hypervisor or an interrupt has its CPU',
-    executions.some(({ hasSpans }) => hasSpans) &&
-      'its thread was held in the middle of a span, before any other showed how long the awaited work takes',
+    causes.inferred.has('awaited') && 'its thread was held in the middle of a span that has no links',
     isThinned && 'maxOverhead left calls unsplit',
     causes.unseen.get('sleep'),
     causes.unseen.get('awaited'),
@@ -109,7 +111,6 @@ export class ScopeReporter {
   readonly #isFirstPass: (execution: Execution) => boolean;
   readonly #pauses: Pauses | undefined;
   readonly #gc: PauseTotals | undefined;
-  readonly #stretches = new Map<number, ThreadStretch>();
   #frames: FrameTotals | undefined;
 
   constructor(
@@ -127,10 +128,8 @@ export class ScopeReporter {
 
   addCalls(table: CallTable): void {
     this.#metrics.add(table);
-    if (this.#isFirstPass(table)) {
+    if (this.#isFirstPass(table))
       for (const totals of [this.#gc, this.#causes, this.#intervals, this.#failures]) totals?.add(table);
-      this.#extendStretch(table);
-    }
     if (!needsMatching(this.scope)) this.addFrames([table], this.context.mostHeld);
   }
 
@@ -148,21 +147,6 @@ export class ScopeReporter {
       mostHeld,
       times,
     ));
-  }
-
-  /** Only calls that fill most of their time can be told from the gaps between them. */
-  #busyThreads({ all }: ExplainedScope): BusyThreads[] | undefined {
-    const totalNs = sumBy(all.parts, (ns) => ns);
-    const stretches = [...this.#stretches.values()];
-    if (waitedNs(all) < totalNs / 2 || totalNs < sumBy(stretches, ({ elapsed }) => elapsed) / 2) return undefined;
-    const busy = this.context.others.busyThroughout(stretches);
-    return busy.length > 0 ? busy : undefined;
-  }
-
-  /** By run, from the first call's start to the last one's end. */
-  #extendStretch({ run, thread, start, elapsed, length }: CallTable): void {
-    const stretch = getOrAdd(this.#stretches, run, () => ({ thread: thread[0], start: start[0], elapsed: 0 }));
-    stretch.elapsed = Math.max(stretch.elapsed, start[length - 1] + elapsed[length - 1] - stretch.start);
   }
 
   finish(): ScopeFacts & { report: ScopeReport } {
@@ -189,7 +173,11 @@ export class ScopeReporter {
       marks: sumBy(marked, ({ records }) => records),
       ...withCauseNotes(measured, explained),
       causes: kind === 'frames' && explained.all.calls > 0 ? namedCauses(this.scope, explained.all.parts) : undefined,
-      busyThreads: this.#busyThreads(explained),
+      busyThreads: busyThreadsIn(
+        samples.ofScope(this.scope),
+        totalOfParts(explained.all.parts),
+        samples.recording.threads,
+      ),
       late: explained.late,
       lost: lostIn(explained),
       lateFrames: explained.late && explained.slow.slice(0, MOST_LATE_FRAMES).map(({ frame }) => frame),
@@ -205,6 +193,6 @@ export class ScopeReporter {
       // Speeding up nested calls would save the same time several times over.
       ...(recurses && { whatIf: [] }),
     };
-    return { report, explained, metrics: measured.metrics, interval: report.interval, failures: this.#failures };
+    return { report, explained, metrics: measured.metrics, failures: this.#failures };
   }
 }

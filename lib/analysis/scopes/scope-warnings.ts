@@ -3,7 +3,6 @@ import type { Warning, WarningCode } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
 import type { MisuseName } from '../../protocol/misuse.js';
 import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
-import { isAutomatic } from '../../protocol/scope-names.js';
 import { EXACT_CALLS } from '../../recording/limits.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { inBuckets } from './buckets.js';
@@ -18,8 +17,9 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   crossed:
     'end() while a call begun inside it was still open. The times here are right, but NVTX swaps the two ranges; use start() for calls that overlap',
   endWithoutBegin: 'end() without begin()',
-  setWithoutCall: 'set() or setId() with no call open',
+  setWithoutCall: 'set(), label() or setId() with no call open',
   badField: 'set() with an undeclared field, or a value that is no finite number',
+  badLabel: 'label() with an undeclared name, or a text that is no string',
   badId: "an id that is no finite number or 64-bit bigint, or an idOf that threw. The call's index took its place",
   promiseInSyncCall:
     'run() or wrap() around a function that returned a promise, so only its synchronous part was measured. Use runAsync() or wrapAsync()',
@@ -33,7 +33,7 @@ const MISUSE_ADVICE: Record<MisuseName, string> = {
   generatorInCall:
     'the function returned a generator, whose work comes later and was not measured. Wrap the work inside the generator, or the calls of its next()',
   spanEndedTwice: 'end() on a span that had ended',
-  ambiguousSet: "set() or setId() on the scope while several of its spans were open. Use the span's own",
+  ambiguousSet: "set(), label() or setId() on the scope while several of its spans were open. Use the span's own",
 };
 
 /** For each scope that has passes, the calls that one pass had and another lacked. */
@@ -80,7 +80,7 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   if (scope.unfinished > 0) {
     warn(
       'unfinished',
-      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out${isAutomatic(scope.name) ? '' : '. If they came from next(), the last one needs an end() too'}`,
+      `${counted(scope.unfinished, 'call')} began but did not end during the capture, and the figures leave them out${scope.declared?.madeBy ? '' : '. If they came from next(), the last one needs an end() too'}`,
     );
   }
   if (scope.givenUp > 0) {
@@ -105,7 +105,7 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   const otherNs = Math.max(0, scope.sampledOtherNs - scope.startupNs);
   const share = scope.sampledOwnNs / (scope.sampledOwnNs + otherNs);
   if (share < LOW_COVERAGE.share && otherNs >= LOW_COVERAGE.otherNs) {
-    const cure = isAutomatic(scope.name) ? '' : ". Declare it with { threads: 'process' } to count them too";
+    const cure = scope.declared?.madeBy ? '' : ". Declare it with { threads: 'process' } to count them too";
     warn(
       'low-coverage',
       `its counters cover the calling thread, which did about ${Math.round(100 * share)}% of the work during its calls. Other threads did the rest${cure}`,

@@ -1,13 +1,10 @@
 // Which functions took the time that slow calls lost, if the samples single any out.
 import type { NamedFunction } from '../../symbols/functions.js';
+import { CULPRIT } from '../thresholds.js';
 import { isUsersOwn } from './plumbing.js';
 import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } from './stacks.js';
 
-// A culprit holds this share of the excess in the samples, which must be this share of the time that was lost.
-const LEAST_SHARE = 0.3;
-const LEAST_SAMPLES = 3;
 const MOST_CULPRITS = 2;
-const LEAST_CALLEE_SHARE = 0.15;
 // These stand for whatever has no name, and would tell the user nothing.
 const CATCH_ALLS = ['(Node.js)', '[unknown]'];
 
@@ -18,8 +15,6 @@ export interface Culprit {
   /** Present if most of its time is in what it calls. These are the largest of those, if any is large. */
   callees?: NamedFunction[];
   excessNs: number;
-  /** How many times as long it ran in a slow call as in an ordinary one. */
-  growth: number;
   /** Whether a stack is one of those that it is blamed for. */
   holds: (stack: Stack) => boolean;
 }
@@ -47,7 +42,7 @@ function calleesOf(culprit: NamedFunction, stacks: Stacks): NamedFunction[] | un
   ]);
   const { amount } = totalOf(callees);
   if (2 * (callees.get(undefined)?.amount ?? 0) >= amount) return undefined;
-  const large = [...callees].filter(([, weight]) => weight.amount >= LEAST_CALLEE_SHARE * amount);
+  const large = [...callees].filter(([, weight]) => weight.amount >= CULPRIT.calleeShare * amount);
   // They are named only if they make up most of it.
   const named = large.sort(([, a], [, b]) => b.amount - a.amount).flatMap(([callee]) => callee ?? []);
   return 2 * totalOf(new Map(large)).amount > amount ? named : [];
@@ -59,14 +54,14 @@ function calleesOf(culprit: NamedFunction, stacks: Stacks): NamedFunction[] | un
  */
 export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culprit[] {
   const excessNs = totalOf(slow).amount - scale * totalOf(ordinary).amount;
-  if (!(excessNs >= LEAST_SHARE * lostNs && excessNs > 0)) return [];
+  if (!(excessNs >= CULPRIT.share * lostNs && excessNs > 0)) return [];
   const standingOut = (functionsIn: (stack: Stack) => Iterable<NamedFunction>): [NamedFunction, number][] => {
     const usual = weighBy(ordinary, functionsIn);
     const excessOf = (named: NamedFunction, { samples, amount }: Weight): number =>
-      samples < LEAST_SAMPLES ? 0 : amount - scale * (usual.get(named)?.amount ?? 0);
+      samples < CULPRIT.samples ? 0 : amount - scale * (usual.get(named)?.amount ?? 0);
     return [...weighBy(slow, functionsIn)]
       .map(([named, weight]): [NamedFunction, number] => [named, excessOf(named, weight)])
-      .filter(([, ns]) => ns >= LEAST_SHARE * excessNs)
+      .filter(([, ns]) => ns >= CULPRIT.share * excessNs)
       .sort(([, a], [, b]) => b - a);
   };
   const suspects = new Map(standingOut(functionsOf));
@@ -84,7 +79,6 @@ export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culpr
         caller: callerOf(named, own),
         callees: calleesOf(named, own),
         excessNs: Math.min(ns, excessNs) * Math.min(1, lostNs / excessNs),
-        growth: totalOf(own).amount / Math.max(0, totalOf(own).amount - ns),
         holds,
       };
     });

@@ -4,9 +4,10 @@ import { formatCount } from '../../base/numbers.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
+import { partOf } from '../../protocol/parts.js';
 import type { EntryOf } from '../../recording/metadata.js';
 import type { NamedFunction } from '../../symbols/functions.js';
-import { type Call, partOf } from '../paths/call.js';
+import type { Call } from '../paths/call.js';
 import {
   callsIn,
   hasFlag,

@@ -38,6 +38,16 @@ function partsView({ parts, metrics, sideNames, steps, runTimes }: Track, row: n
   return tableView(`Where its time went${runTimes ? ', in the mean run' : ''}`, header, rows);
 }
 
+function detailViews({ details }: Track, row: number): HTMLElement[] {
+  const { labels = [], steps = [] } = details?.[row] ?? {};
+  const labelRows = labels.map(([name, text]) => [nameView(name), nameView(text)]);
+  const stepRows = steps.map(([name, cause, elapsed]) => [nameView(name), cause, formatTime(elapsed)]);
+  return [
+    ...tableView('Its labels', ['label', 'text'], labelRows),
+    ...tableView('Its steps', ['step', 'cause', 'time'], stepRows),
+  ];
+}
+
 function countersView({ metrics, sideNames, runTimes }: Track, row: number): HTMLElement[] {
   const isPair = sideNames.length === 2;
   const rows = metrics.map((metric) => {
@@ -78,7 +88,7 @@ export function whereabouts({ threads }: Scene, track: Track, row: number): stri
 
 function figuresViews(track: Track, row: number): HTMLElement[] {
   const isEstimated = [...track.parts, ...track.metrics].some(({ isEstimate }) => isEstimate);
-  const tables = [...partsView(track, row), ...countersView(track, row), ...runsView(track, row)];
+  const tables = [partsView, detailViews, countersView, runsView].flatMap((view) => view(track, row));
   return [
     element('div', { className: 'side-by-side' }, ...tables),
     ...(isEstimated ? [note('~ marks an estimate.')] : []),

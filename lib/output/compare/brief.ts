@@ -5,7 +5,6 @@ import { timeOfWhole } from '../../analysis/compare/whole-comparison.js';
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
-import { isOfLibrary } from '../../protocol/scope-names.js';
 import type { Panel, Section } from '../document.js';
 import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { leadingFrames, summaryOf } from './summary.js';
@@ -13,8 +12,8 @@ import { leadingFrames, summaryOf } from './summary.js';
 const MOST = { listed: 5, focused: 10 };
 
 /** Where the whole run has a verdict, a scope adds nothing to it by being the same, or by its noise. */
-function isTelling({ name, verdict, unknownBecause, failed }: ScopeComparison, { whole }: Comparison): boolean {
-  const lacksFrames = (unknownBecause === 'few-frames' || unknownBecause === 'not-measured') && !isOfLibrary(name);
+function isTelling({ madeBy, verdict, unknownBecause, failed }: ScopeComparison, { whole }: Comparison): boolean {
+  const lacksFrames = (unknownBecause === 'few-frames' || unknownBecause === 'not-measured') && madeBy !== 'library';
   const hasChanged = verdict === 'slower' || verdict === 'faster';
   return hasChanged || lacksFrames || failed.base + failed.new > 0 || timeOfWhole(whole).change.low === null;
 }

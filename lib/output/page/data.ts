@@ -78,6 +78,11 @@ export interface Spans {
   elapsed: Float64Array;
 }
 
+export interface Detail {
+  labels: [name: string, text: string][];
+  steps: [name: string, cause: string, elapsed: number][];
+}
+
 /** The frames of one scope or journey. A report has every call in order of time, and a comparison its frames in order of id. */
 export interface Track {
   name: string;
@@ -98,6 +103,8 @@ export interface Track {
   steps?: (Spans & { name: string })[];
   /** Of a comparison: each side's times in each run. */
   runTimes?: { run: number; times: Float64Array }[][];
+  /** By row, for the longest calls. */
+  details?: Partial<Record<number, Detail>>;
   /** By row. Absent without stacks. */
   flames?: Partial<Record<number, Flame>>;
   /** Why a frame may have none. */

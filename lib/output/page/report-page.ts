@@ -1,8 +1,8 @@
 // A report as a page: the findings and their frames first, and the evidence folded below.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
-import type { Finding } from '../../analysis/findings/loss-finding.js';
+import type { Finding } from '../../analysis/findings/finding.js';
 import { DEFAULT_LIMIT } from '../../analysis/results/listing.js';
-import type { Report } from '../../analysis/results/report.js';
+import type { Report } from '../../analysis/results/report-shape.js';
 import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import { callsIn, Samples, stacksIn } from '../../analysis/stacks/samples.js';
 import { runningStacks } from '../../analysis/stacks/stacks-report.js';

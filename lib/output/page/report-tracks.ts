@@ -1,6 +1,7 @@
 // A report's calls and journeys as the page's charts take them. Every bar is one real call: no runs are folded.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
-import { callAt } from '../../analysis/paths/call.js';
+import { reportSteps } from '../../analysis/paths/steps.js';
+import { callAt, pathAt } from '../../analysis/paths/call.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import { slowAboveNs } from '../../analysis/paths/scope-causes.js';
 import { joinJourney } from '../../analysis/paths/journeys/join.js';
@@ -12,6 +13,8 @@ import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import type { Samples } from '../../analysis/stacks/samples.js';
 import { stacksOfCall } from '../../analysis/stacks/stacks-report.js';
 import { concatenated, partitionPoint, sumBy } from '../../base/collections.js';
+import { largestRows } from '../../base/select.js';
+import { labelWords } from '../../protocol/labels.js';
 import { counted } from '../../base/words.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
@@ -26,6 +29,28 @@ import type { PageThreads } from './surroundings.js';
 const MOST = { flames: 500, nodes: 200_000 };
 
 export const slowNsOf = ({ late, metrics }: ScopeReport): number => late?.budgetNs ?? slowAboveNs(metrics.elapsed);
+
+/** So many calls of each run have their labels and their longest steps on the page. */
+const DETAILED = { calls: 2000, steps: 10 };
+
+function detailsOf(tables: CallTable[]): Track['details'] {
+  const details: Track['details'] = {};
+  tables.forEach((table, position) => {
+    const firstRow = sumBy(tables.slice(0, position), ({ length }) => length);
+    for (const row of (table.labels ?? table.trails) ? largestRows(table.elapsed, DETAILED.calls) : []) {
+      const steps = reportSteps(pathAt(table, row)?.steps ?? []).slice(0, DETAILED.steps);
+      details[firstRow + row] = {
+        labels: Object.entries(table.labels?.[row] ?? {}),
+        steps: steps.map(({ name, labels, cause, elapsed }) => [
+          `${name} ${labelWords(labels)}`.trim(),
+          cause,
+          elapsed,
+        ]),
+      };
+    }
+  });
+  return details;
+}
 
 export class ScopeTracks {
   #nodesLeft = MOST.nodes;
@@ -102,6 +127,7 @@ export class ScopeTracks {
       parts,
       budgetNs: report.late?.budgetNs,
       slowNs: slowNsOf(report),
+      details: detailsOf(runs.map(({ first }) => first)),
       ...this.#flamesOf(
         scope,
         runs.map(({ first }) => first),

@@ -2,7 +2,8 @@
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import * as v from 'valibot';
 import { attempt } from '../../base/errors.js';
-import { BOX_LAYOUT, BoxLayout, RecordLayout, RingLayout } from '../../protocol/black-box.js';
+import { BOX_LAYOUT, BoxLayout, RecordLayout, RingLayout, SheetLayout } from '../../protocol/black-box.js';
+import { MAX_LABEL_BYTES, MAX_LABELS, SEPARATOR } from '../../protocol/labels.js';
 import { BlockFile } from '../blocks.js';
 import { count } from '../metadata.js';
 
@@ -37,6 +38,8 @@ export interface BoxChannel {
   chunks: Buffer[];
   /** Records, of the calls that were open. */
   open: Buffer[];
+  /** Those of the open calls, by `callIdOf`. */
+  labels: Map<string, string>;
   turnedAfterNs: number;
 }
 
@@ -72,7 +75,7 @@ function readRing(fd: number, ringAt: number, fromWord: number, mostBytes: numbe
 /** A thread that runs may be filling a place, so the table is read twice. */
 function readOpenTable(fd: number, tableAt: number): Buffer[] {
   const taken = Number(readAt(fd, tableAt, 8).readBigUInt64LE());
-  const bytes = Math.min(taken * RecordLayout.bytes, BoxLayout.ring - BoxLayout.openTable);
+  const bytes = Math.min(taken * RecordLayout.bytes, BoxLayout.labelTable - BoxLayout.openTable);
   const [table, again] = [1, 2].map(() => readAt(fd, tableAt + RecordLayout.bytes, bytes));
   const open: Buffer[] = [];
   for (let at = 0; at + RecordLayout.bytes <= table.length; at += RecordLayout.bytes) {
@@ -81,6 +84,24 @@ function readOpenTable(fd: number, tableAt: number): Buffer[] {
     if (place.equals(again.subarray(at, at + RecordLayout.bytes))) open.push(place);
   }
   return open;
+}
+
+export const callIdOf = (bytes: Buffer, layout: { series: number; call: number }): string =>
+  `${bytes.readUInt16LE(layout.series)} ${bytes.readBigUInt64LE(layout.call)}`;
+
+function readLabelTable(fd: number, tableAt: number): BoxChannel['labels'] {
+  const { bytes, isInUse, lengths, texts } = SheetLayout;
+  const taken = Number(readAt(fd, tableAt, 8).readBigUInt64LE());
+  const table = readAt(fd, tableAt + 8, Math.min(taken * bytes, BoxLayout.ring - BoxLayout.labelTable));
+  const labels: BoxChannel['labels'] = new Map();
+  for (let at = 0; at + bytes <= table.length; at += bytes) {
+    const sheet = table.subarray(at, at + bytes);
+    const textOf = (_: unknown, label: number): string =>
+      sheet.subarray(texts + label * MAX_LABEL_BYTES).toString('utf8', 0, sheet[lengths + label]);
+    if (sheet[isInUse])
+      labels.set(callIdOf(sheet, SheetLayout), Array.from({ length: MAX_LABELS }, textOf).join(SEPARATOR));
+  }
+  return labels;
 }
 
 /** They end at the first zero, which in a region that is not in use comes at once. */
@@ -110,8 +131,9 @@ function readChannel(
   if (!own) return undefined;
   // In this order, a call that ends meanwhile is found twice rather than not at all, and every series is described.
   const open = attempt(() => readOpenTable(fd, regionAt + BoxLayout.openTable)) ?? [];
+  const labels = attempt(() => readLabelTable(fd, regionAt + BoxLayout.labelTable)) ?? new Map<string, string>();
   const chunks = readRing(fd, regionAt + BoxLayout.ring, own.position, mostBytes);
-  return { lines: readLines(fd, regionAt), chunks, open, turnedAfterNs: own.turnedAfterNs };
+  return { lines: readLines(fd, regionAt), chunks, open, labels, turnedAfterNs: own.turnedAfterNs };
 }
 
 /** The later of those that are whole, as JSON. */

@@ -1,13 +1,14 @@
 // Turns a black box into the blocks that its capture would have written next.
 import { getOrAdd, sumBy } from '../../base/collections.js';
-import { RecordLayout, TIME_ONLY } from '../../protocol/black-box.js';
+import { Extra, RecordLayout, TIME_ONLY, TrailerLayout } from '../../protocol/black-box.js';
 import { CAUSES } from '../../protocol/causes.js';
 import { encodeBlock, encodeJsonBlock } from '../../protocol/encode-blocks.js';
 import { BlockType, FieldEncoding, KeyEncoding, OpenCallsKind, RecordFlag } from '../../protocol/format.js';
+import { TrailerPart } from '../../protocol/links.js';
 import { NUMBER_ID, SIGNED_ID, UNSIGNED_ID } from '../../protocol/mailbox.js';
 import { type EntryOf, parseEntry } from '../metadata.js';
 import { ByteWriter } from './byte-writer.js';
-import type { Box, BoxChannel, Checkpoint } from './box.js';
+import { type Box, type BoxChannel, callIdOf, type Checkpoint } from './box.js';
 
 const PARCEL_RECORDS = 4096;
 const PADDING = 0xffff;
@@ -43,22 +44,28 @@ function seriesOf({ lines }: BoxChannel): Map<number, BoxSeries> {
   return all;
 }
 
+const trailerOffsetOf = ({ causesAt }: BoxSeries, record: Buffer): number =>
+  causesAt + (record[RecordLayout.extras] & Extra.causes ? 8 * CAUSES.length : 0);
+
 /** They end early where the box had run out of room. */
 function* recordsOf({ chunks }: BoxChannel, allSeries: Map<number, BoxSeries>): Generator<[BoxSeries, Buffer]> {
   for (const chunk of chunks) {
     for (let at = 0; at < chunk.length && chunk.readUInt16LE(at) !== PADDING;) {
       const series = allSeries.get(chunk.readUInt16LE(at));
       if (!series) return;
-      const length = series.causesAt + (chunk[at + RecordLayout.hasCauses] ? 8 * CAUSES.length : 0);
-      if (at + length > chunk.length || wordAt(chunk, at + RecordLayout.end) === 0n) return;
-      yield [series, chunk.subarray(at, (at += length))];
+      const [extras, trailerAt] = [chunk[at + RecordLayout.extras], at + trailerOffsetOf(series, chunk.subarray(at))];
+      if (trailerAt + (extras & Extra.trailer ? TrailerLayout.bytes : 0) > chunk.length) return;
+      const endAt = trailerAt + (extras & Extra.trailer ? 8 * chunk.readUInt16LE(trailerAt + TrailerLayout.words) : 0);
+      if (endAt > chunk.length || wordAt(chunk, at + RecordLayout.end) === 0n) return;
+      if (!(extras & Extra.isExcerpt)) yield [series, chunk.subarray(at, endAt)];
+      at = endAt;
     }
   }
 }
 
 /** As the drain does it: the parts were measured on another clock than the call, so the largest makes up the difference. */
 function causesOf(series: BoxSeries, record: Buffer, elapsedNs: number): number[] | undefined {
-  if (!record[RecordLayout.hasCauses]) {
+  if (!(record[RecordLayout.extras] & Extra.causes)) {
     const isUnknown = record[RecordLayout.detail] === TIME_ONLY && series.sees.includes('causes');
     return isUnknown ? CAUSES.map((cause) => (cause === 'unknown' ? elapsedNs : 0)) : undefined;
   }
@@ -85,16 +92,28 @@ function putValues(out: ByteWriter, series: BoxSeries, record: Buffer, before: B
   }
 }
 
+function putCauses(out: ByteWriter, [, ...others]: number[]): void {
+  out.raw([sumBy(others.entries(), ([bit, ns]) => (ns > 0 ? 1 << bit : 0))]);
+  for (const ns of others) if (ns > 0) out.varint(ns);
+}
+
+/** Its links are left out, as those of most calls are. */
+function putTrailer(out: ByteWriter, trailer: Buffer): void {
+  const { bytes, labelBytes, chain } = TrailerLayout;
+  out.varint(TrailerPart.chain | TrailerPart.labels).varint(wordAt(trailer, chain));
+  out.sized(trailer.subarray(bytes, bytes + trailer.readUInt16LE(labelBytes)));
+}
+
 function keyTextOf(record: Buffer): string {
-  const { keyType, key, call } = RecordLayout;
-  if (record[keyType] === NUMBER_ID) return String(record.readDoubleLE(key));
-  if (record[keyType] === SIGNED_ID) return String(record.readBigInt64LE(key));
-  return String(wordAt(record, record[keyType] === UNSIGNED_ID ? key : call));
+  const { bodyType, body, call } = RecordLayout;
+  if (record[bodyType] === NUMBER_ID) return String(record.readDoubleLE(body));
+  if (record[bodyType] === SIGNED_ID) return String(record.readBigInt64LE(body));
+  return String(wordAt(record, record[bodyType] === UNSIGNED_ID ? body : call));
 }
 
 class Transcoding {
   readonly #ended = new Map<BoxSeries, Buffer[]>();
-  readonly #open: { series: BoxSeries; record: Buffer; holdsThread: boolean }[] = [];
+  readonly #open: { series: BoxSeries; record: Buffer; holdsThread: boolean; labels: string }[] = [];
   readonly #anchorTicks: bigint;
   /** The last sign of life. */
   #latestNs: number;
@@ -123,7 +142,7 @@ class Transcoding {
   add(channel: BoxChannel): void {
     const allSeries = seriesOf(channel);
     // Growing a stack copies its calls, and ending one writes it to the ring, before its place is cleared.
-    const identify = (record: Buffer): string => `${record.readUInt16LE(0)} ${wordAt(record, RecordLayout.call)}`;
+    const identify = (record: Buffer): string => callIdOf(record, RecordLayout);
     const open = new Map(channel.open.map((record) => [identify(record), record]));
     for (const [series, record] of recordsOf(channel, allSeries)) {
       getOrAdd(this.#ended, series, () => []).push(record);
@@ -133,34 +152,36 @@ class Transcoding {
     for (const record of open.values()) {
       const [series, startNs] = [allSeries.get(record.readUInt16LE(0)), this.#timeAt(record, RecordLayout.start)];
       if (!series) continue;
-      this.#open.push({ series, record, holdsThread: series.kind === 'sync' && channel.turnedAfterNs <= startNs });
+      const holdsThread = series.kind === 'sync' && channel.turnedAfterNs <= startNs;
+      this.#open.push({ series, record, holdsThread, labels: channel.labels.get(identify(record)) ?? '' });
       this.#latestNs = Math.max(this.#latestNs, startNs);
     }
   }
 
   #batchOf(series: BoxSeries, records: Buffer[]): Buffer {
-    const { call, parent, key, keyType, start, end } = RecordLayout;
+    const { call, parent, body, bodyType, start, end } = RecordLayout;
     const out = new ByteWriter();
     records.forEach((record, row) => {
       const before = row > 0 ? records[row - 1] : undefined;
       const startNs = this.#timeAt(record, start);
       const elapsedNs = Math.max(0, this.#timeAt(record, end) - startNs);
-      const [encoding, causes] = [KEY_ENCODINGS[record[keyType]], causesOf(series, record, elapsedNs)];
+      const [encoding, causes] = [KEY_ENCODINGS[record[bodyType]], causesOf(series, record, elapsedNs)];
+      const trailer = record.subarray(trailerOffsetOf(series, record));
       const flags =
         RecordFlag.callJumps |
         RecordFlag.parentChanges |
         (causes ? RecordFlag.hasCauses : 0) |
+        (trailer.length > 0 ? RecordFlag.hasTrailer : 0) |
         (record[RecordLayout.hasFailed] ? RecordFlag.hasFailed : 0);
       out.raw([flags | (encoding ?? KeyEncoding.callIndex)]);
       out
         .difference(wordAt(record, call) - (before ? wordAt(before, call) + 1n : 0n))
         .varint(record.readUInt16LE(parent));
       out.difference(before ? startNs - this.#timeAt(before, start) : 0).varint(elapsedNs);
-      if (encoding !== undefined) out.raw(record.subarray(key, key + 8));
+      if (encoding !== undefined) out.raw(record.subarray(body, body + 8));
       putValues(out, series, record, before);
-      if (!causes) return;
-      out.raw([sumBy(causes.slice(1).entries(), ([bit, ns]) => (ns > 0 ? 1 << bit : 0))]);
-      for (const ns of causes.slice(1)) if (ns > 0) out.varint(ns);
+      if (causes) putCauses(out, causes);
+      if (trailer.length > 0) putTrailer(out, trailer);
     });
     const batch = new ByteWriter().varint(this.#latestNs).varint(series.id).varint(records.length);
     batch.difference(this.#timeAt(records[0], start) - this.#latestNs).sized(out.toBytes());
@@ -175,9 +196,12 @@ class Transcoding {
     }
     const out = new ByteWriter().varint(this.#latestNs).varint(OpenCallsKind.stillOpen);
     out.varint(this.checkpoint.loopStuckNs);
-    for (const { series, record, holdsThread } of this.#open) {
+    for (const { series, record, holdsThread, labels } of this.#open) {
       out.varint(series.id).varint(wordAt(record, RecordLayout.call)).varint(this.#timeAt(record, RecordLayout.start));
-      out.varint(Number(holdsThread)).sized(Buffer.from(keyTextOf(record)));
+      out
+        .varint(Number(holdsThread))
+        .sized(Buffer.from(keyTextOf(record)))
+        .sized(Buffer.from(labels));
     }
     yield encodeBlock(BlockType.openCalls, out.toBytes());
     if (hasExited) yield encodeJsonBlock(BlockType.end, { durationNs: this.#latestNs });

@@ -5,6 +5,7 @@ import { FramescopeError } from '../../base/errors.js';
 import { UNREADABLE } from '../../base/text.js';
 import { causeOfColumn } from '../../protocol/causes.js';
 import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
+import { labelColumn, labelOfColumn } from '../../protocol/labels.js';
 import { ESTIMATED_COLUMN, FAILED_COLUMN, FIXED_COLUMNS } from '../model.js';
 import { type ChosenColumn, exponentOf } from './chosen-columns.js';
 import { csvProblem } from './problem.js';
@@ -59,6 +60,8 @@ function fixedHeading(name: string, exponent: number): Heading {
 function toHeading(cell: string, keepsCase: boolean): Heading {
   const text = plainText(cell.trim());
   if (text === '' || /^unnamed: \d+$/i.test(text)) return { name: '', kind: 'unnamed', exponent: 0 };
+  const label = labelOfColumn(text.replace(/^label[ _]*:\s*/i, 'label:'));
+  if (label !== undefined) return { name: labelColumn(label), kind: 'text', exponent: 0 };
   const plain = text
     .toLowerCase()
     .replace(/^#\s*/, '')

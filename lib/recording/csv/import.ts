@@ -5,6 +5,7 @@ import { FramescopeError } from '../../base/errors.js';
 import { decodeText } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
+import { labelOfColumn } from '../../protocol/labels.js';
 import { checkCsvSize } from '../limits.js';
 import {
   ESTIMATED_COLUMN,
@@ -63,6 +64,19 @@ function takeCauses(table: CallTable): void {
   });
 }
 
+function labelsOf({ columns, length }: Sheet): CallTable['labels'] {
+  const labelled = columns.flatMap(({ name, values, texts }) => {
+    const label = labelOfColumn(name);
+    return label === undefined ? [] : { label, values, texts: [...texts.keys()] };
+  });
+  if (labelled.length === 0) return undefined;
+  return Array.from({ length }, (_, row) =>
+    Object.fromEntries(
+      labelled.flatMap(({ label, values, texts }) => (Number.isNaN(values[row]) ? [] : [[label, texts[values[row]]]])),
+    ),
+  );
+}
+
 function addThreads(recording: Recording, sheet: Sheet, run: number): Uint32Array {
   const column = find(sheet, 'thread');
   const first = recording.threads.length;
@@ -95,6 +109,7 @@ function wholeTable(recording: Recording, sheet: Sheet, run: number): CallTable 
     thread: addThreads(recording, sheet, run),
     start: numbers('start'),
     elapsed: numbers('elapsed'),
+    labels: labelsOf(sheet),
     columns: new Map(columns.filter(({ kind }) => kind === 'counter').map(({ name, values }) => [name, { values }])),
   };
   for (const [row, id] of largeIds) {
@@ -175,6 +190,7 @@ function noteTable(scope: ScopeData, table: CallTable): void {
     scope.causes.measured.add(cause);
     if (estimates?.some(Boolean)) scope.causes.inferred.set(cause, 'marked so in the CSV file');
   }
+  for (const labels of table.labels ?? []) for (const name of Object.keys(labels ?? {})) scope.labels.add(name);
   table.causes?.delete('cpu');
   const { run, pass, length, columns } = table;
   scope.executions.push({ run, pass, calls: length, hasSpans: false, metrics: new Set(columns.keys()) });

@@ -4,6 +4,7 @@ import { getOrAdd } from '../../base/collections.js';
 import { UNREADABLE } from '../../base/text.js';
 import type { Warning } from '../../base/warnings.js';
 import { findGenericEvent, isTime } from '../../protocol/generic-events.js';
+import { labelOfColumn } from '../../protocol/labels.js';
 import { checkCsvSize } from '../limits.js';
 import { type Header, type Heading, plainText, repeatedNames } from './header.js';
 import { type DecimalMark, NumberReader } from './numbers.js';
@@ -132,8 +133,9 @@ class SheetReader {
   /** A spreadsheet sums the frame column too, so only the label and the sum give such a row away. */
   #endsWithTotals(): boolean {
     const last = this.#row - 1;
-    const isLabelled = this.#columns.some(({ texts, values }) => {
-      const label = [...texts.keys()].at(-1) ?? '';
+    const isLabelled = this.#columns.some(({ name, texts, values }) => {
+      // A frame's own label may be any word.
+      const label = labelOfColumn(name) === undefined ? ([...texts.keys()].at(-1) ?? '') : '';
       return TOTALS.test(label) && values.indexOf(texts.size - 1) === last;
     });
     if (!isLabelled || last < 1) return false;

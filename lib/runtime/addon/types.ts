@@ -33,6 +33,9 @@ export interface NativeDeclaration {
   color: number | undefined;
   category: number | string | undefined;
   fieldCount: number;
+  hasLabels: boolean;
+  /** The path of the addon that does its calls' work. */
+  addon: string | undefined;
   events: EventList | undefined;
   threads: Threads | undefined;
   budgetNs: number | undefined;
@@ -107,7 +110,8 @@ export type MailboxCall =
   | 'timed'
   | 'misuse'
   | 'startSpan'
-  | 'suspendSpan'
+  | 'runSpan'
+  | 'setChain'
   | 'setSpanId'
   | 'fail'
   | 'failSpan'
@@ -122,12 +126,22 @@ export interface RuntimeWatch {
 
 export interface Addon extends Record<MailboxCall, () => void> {
   mailbox: ArrayBuffer;
-  /** Not the addon's own. It is kept here because copies of the library share this object. */
+  /** These two are not the addon's own. They are kept here because copies of the library share this object. */
   watch?: RuntimeWatch;
+  links?: unknown;
   hasNvtx: boolean;
   isNvtxToolAttached(): boolean;
   /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
   declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
+
+  /** Labels a span, or with 0 the scope's open synchronous call. */
+  label(scope: number, span: number, index: number, text: string): void;
+  /** native/producer/linker.h explains a wait, and dispatcher.h the tasks. */
+  addWait(span: number, kind: number, text: string, startAgoMs?: number, readyAgoMs?: number): void;
+  sendTask(span: number, key: string, keepsOrder: boolean, queuedAgoMs: number): void;
+  collectTask(span: number, key: string): void;
+  receiveTask(key: string): number;
+  endTask(task: number, isAnswered: boolean): void;
 
   startCapture(
     slot: Slot,
@@ -146,7 +160,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   readLive(): { capture: number; nowNs: number; figures: Float64Array } | undefined;
   /** These two give nothing once that capture is over. */
   describeMetric(capture: number, index: number): NativeMetric | undefined;
-  copySamples(capture: number, index: number, from: number, end: number): ArrayBuffer;
+  copySamples(capture: number, index: number, from: number, end: number, labels?: string[]): ArrayBuffer;
   /** Records this thread's collections and its loop's stalls in these scopes. */
   watchThread(pauses: number, stalls: number): void;
   unwatchThread(): void;

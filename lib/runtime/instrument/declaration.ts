@@ -1,6 +1,8 @@
 import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '../../base/checks.js';
 import { attempt, FramescopeError } from '../../base/errors.js';
 import { checkBudget } from '../../protocol/journeys.js';
+import { MAX_LABELS } from '../../protocol/labels.js';
+import type { Maker } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { recordRequest } from '../addon/record-request.js';
 import type { Threads } from '../addon/types.js';
@@ -12,17 +14,22 @@ const MAX_FIELDS = 16;
 const MAX_SCOPES = 4096;
 const MAX_CATEGORY = 65535;
 
-export interface RangeOptions<Field extends string = never> {
+export interface RangeOptions<Field extends string = never, Label extends string = never> {
   color?: Color;
   /** An NVTX category, by name or number. */
   category?: string | number;
   /** The numbers that `set` may give a call. */
   fields?: readonly Field[];
+  /** The texts that `label` may give a call. */
+  labels?: readonly Label[];
   /** Groups metrics in the live reader. The domain's name by default. */
   group?: string;
 }
 
-export interface FramesOptions<Field extends string = never> extends RangeOptions<Field> {
+export interface FramesOptions<Field extends string = never, Label extends string = never> extends RangeOptions<
+  Field,
+  Label
+> {
   /** Counted unless the capture names events. Level `single` by default. */
   events?: readonly string[];
   /** Unset, synchronous calls count `'self'` and asynchronous ones `'process'`. */
@@ -39,7 +46,7 @@ export interface JourneyOptions {
 }
 
 /** Goes into recordings as it is. */
-export interface Declaration extends FramesOptions<string> {
+export interface Declaration extends FramesOptions<string, string> {
   kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses' | 'stalls' | 'journey';
   domain: string;
   name: string;
@@ -50,6 +57,8 @@ export interface Declaration extends FramesOptions<string> {
   parentId?: number;
   ticksPerSecond?: number;
   steps?: readonly string[];
+  /** Absent if the program declared it. */
+  madeBy?: Maker;
   /** What the program declared, where a budget from outside has taken its place. */
   replaced?: Pick<Declaration, 'budgetMs'>;
 }
@@ -63,21 +72,22 @@ export interface Registered {
   declaration: Declaration;
 }
 
-const RANGE_OPTIONS = ['color', 'category', 'fields', 'group'];
+const RANGE_OPTIONS = ['color', 'category', 'fields', 'labels', 'group'];
 const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads', 'budgetMs'];
 
 export function toDeclaration(
   kind: Declaration['kind'],
   domain: string,
   name: string,
-  options: FramesOptions<string>,
+  options: FramesOptions<string, string>,
 ): Declaration {
   checkName(name, "A scope's name");
   checkOptions(options, kind === 'frames' ? FRAMES_OPTIONS : RANGE_OPTIONS, `${kind}()`);
-  const { color, category, fields, group, threads, budgetMs } = options;
+  const { color, category, fields, labels, group, threads, budgetMs } = options;
   if (typeof category === 'string') checkName(category, 'category');
   else if (category !== undefined) checkInteger(category, 0, MAX_CATEGORY, 'category, if it is no name,');
   if (fields !== undefined) checkNames(fields, 'fields', MAX_FIELDS);
+  if (labels !== undefined) checkNames(labels, 'labels', MAX_LABELS);
   if (group !== undefined) checkName(group, 'group');
   if (threads !== undefined) checkChoice(threads, ['self', 'process'], 'threads');
   if (budgetMs !== undefined) checkBudget(budgetMs, 'budgetMs');
@@ -94,8 +104,8 @@ function withGivenBudget(declaration: Declaration): Declaration {
 const asDeclared = ({ replaced, ...stored }: Declaration): Declaration =>
   replaced ? { ...stored, budgetMs: replaced.budgetMs } : stored;
 
-function registerInProcess(declaration: Declaration): Registered | undefined {
-  const { kind, domain, name, color, category, fields = [], events, threads, budgetMs } = declaration;
+function registerInProcess(declaration: Declaration, addonPath: string | undefined): Registered | undefined {
+  const { kind, domain, name, color, category, fields = [], labels = [], events, threads, budgetMs } = declaration;
   const request = attempt(recordRequest);
   // Of sides that share a CPU only the work can be compared, so there a plain range counts its own too.
   const isCounted = kind === 'frames' || (kind === 'range' && request?.comparison?.together);
@@ -112,6 +122,8 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
         category,
         threads: threads ?? (isThreaded ? 'process' : undefined),
         fieldCount: fields.length,
+        hasLabels: labels.length > 0,
+        addon: addonPath,
         events: counted,
         budgetNs: budgetMs && 1e6 * budgetMs,
       })
@@ -120,11 +132,11 @@ function registerInProcess(declaration: Declaration): Registered | undefined {
 }
 
 /** Finds or creates the scope. A later declaration may leave options out, but not change them. */
-export function register(declaration: Declaration): Registered {
+export function register(declaration: Declaration, addonPath?: string): Registered {
   const fullName = fullNameOf(declaration);
   // Ranges and frame scopes share their names. The other kinds each have their own.
   const key = `${declaration.kind === 'range' ? 'frames' : declaration.kind} ${fullName}`;
-  const registered = registeredHere.get(key) ?? registerInProcess(withGivenBudget(declaration));
+  const registered = registeredHere.get(key) ?? registerInProcess(withGivenBudget(declaration), addonPath);
   if (!registered) {
     throw new FramescopeError(
       'limit-exceeded',
@@ -134,7 +146,8 @@ export function register(declaration: Declaration): Registered {
   registeredHere.set(key, registered);
   for (const [option, value] of Object.entries(declaration)) {
     const first = registered.declaration[option as keyof Declaration];
-    if (value === undefined || JSON.stringify(value) === JSON.stringify(first)) continue;
+    // A program may have declared a library's scope itself.
+    if (value === undefined || option === 'madeBy' || JSON.stringify(value) === JSON.stringify(first)) continue;
     const before = first === undefined ? `without ${option}` : `with ${option} ${JSON.stringify(first)}`;
     throw new FramescopeError(
       'declaration-conflict',

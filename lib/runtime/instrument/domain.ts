@@ -44,12 +44,18 @@ export class Domain {
   }
 
   /** Declares a timed NVTX range. */
-  range<const Field extends string = never>(name: string, options: RangeOptions<Field> = {}): Scope<Field> {
+  range<const Field extends string = never, const Label extends string = never>(
+    name: string,
+    options: RangeOptions<Field, Label> = {},
+  ): Scope<Field, Label> {
     return this.#scope(toDeclaration('range', this.name, name, options));
   }
 
   /** Declares a range that also reads counters, and is analysed call by call. */
-  frames<const Field extends string = never>(name: string, options: FramesOptions<Field> = {}): Scope<Field> {
+  frames<const Field extends string = never, const Label extends string = never>(
+    name: string,
+    options: FramesOptions<Field, Label> = {},
+  ): Scope<Field, Label> {
     return this.#scope(toDeclaration('frames', this.name, name, options));
   }
 
@@ -104,7 +110,7 @@ export class Domain {
     );
   }
 
-  #scope(declaration: Declaration): Scope<string> {
+  #scope(declaration: Declaration): Scope<string, string> {
     return declare(declaration, createScope);
   }
 }

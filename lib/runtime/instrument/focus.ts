@@ -13,7 +13,7 @@ import { type Declaration, fullNameOf } from './declaration.js';
 import { sendNumber } from './post.js';
 import { declareOwn } from './runtime-watch.js';
 import { type FrameId, Scope } from './scope.js';
-import type { RecordedSpan } from './span.js';
+import type { Trace } from './trace.js';
 
 interface Focus {
   native: Addon;
@@ -53,7 +53,7 @@ function noteMapLength(): void {
   sendNumber(ID_TYPES * (mapGauge ?? 0), statSync(path, { throwIfNoEntry: false })?.size ?? NaN);
 }
 
-class FocusedScope extends Scope<string> {
+class FocusedScope extends Scope<string, string> {
   readonly #focus: Focus;
   #calls = 0;
   /** For each open synchronous call, its key if it is chosen. */
@@ -92,9 +92,9 @@ class FocusedScope extends Scope<string> {
     super.next(id);
   }
 
-  protected override openSpan(id: FrameId | undefined): RecordedSpan {
+  protected override openTrace(id: FrameId | undefined): Trace {
     const key = this.#enter(id);
-    return super.openSpan(id, () => this.#leave(key));
+    return super.openTrace(id, () => this.#leave(key));
   }
 
   #chosenKey(id: unknown): FrameValue | undefined {
@@ -125,9 +125,9 @@ class FocusedScope extends Scope<string> {
 
 const focus = addon && readFocus(addon);
 
-export function createScope(id: number, declaration: Declaration): Scope<string> {
+export function createScope(id: number, declaration: Declaration): Scope<string, string> {
   const isFocused =
     focus &&
     (focus.scope === undefined ? declaration.kind === 'frames' : isCalled(fullNameOf(declaration), focus.scope));
-  return isFocused ? new FocusedScope(id, declaration, focus) : new Scope<string>(id, declaration);
+  return isFocused ? new FocusedScope(id, declaration, focus) : new Scope<string, string>(id, declaration);
 }

@@ -3,6 +3,7 @@ import { attempt } from '../../base/errors.js';
 import { every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon, RuntimeWatch } from '../addon/types.js';
+import { links } from '../links/links.js';
 import { type Declaration, register } from './declaration.js';
 import { passSourceMaps } from './script-names.js';
 
@@ -52,6 +53,7 @@ function startWatch(native: Addon): RuntimeWatch {
     declareOwn({ kind: 'stalls', name: 'stall', info: 'Stretches of 50 ms or more without a turn of an event loop' }) ??
       0,
   );
+  links?.watch();
   const flush = (): void => {
     attempt(() => passSourceMaps(native));
     const { heapTotal, heapUsed, external, arrayBuffers } = process.memoryUsage();
@@ -67,6 +69,7 @@ function startWatch(native: Addon): RuntimeWatch {
     flush,
     stop() {
       cancel();
+      links?.unwatch();
       native.unwatchThread();
       attempt(() => process.off('exit', finishRuntime));
     },

@@ -1,7 +1,8 @@
 import { checkFunction } from '../../base/checks.js';
-import { ADDRESS, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
+import { ADDRESS, CHAIN, ID_TYPES, SIGNAL } from '../../protocol/mailbox.js';
 import { Misuse } from '../../protocol/misuse.js';
 import {
+  numbers,
   sendBegin,
   sendDiscard,
   sendEnd,
@@ -9,13 +10,17 @@ import {
   sendMark,
   sendNext,
   sendSet,
+  sendSetChain,
   sendSetId,
   words,
 } from '../addon/mailbox.js';
+import { links } from '../links/links.js';
 import { type Declaration, fullNameOf } from './declaration.js';
+import { sendLabel } from './labels.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter, isGenerator, isThenable } from './settle.js';
-import { IDLE_SPAN, OpenSpans, RecordedSpan, type Span, type SteeredSpan } from './span.js';
+import { IDLE_SPAN, RecordedSpan, type Span } from './span.js';
+import { OpenSpans, Trace } from './trace.js';
 
 /** A frame's key. It reaches NVTX as the payload. */
 export type FrameId = number | bigint;
@@ -30,7 +35,7 @@ const isStackOverflow = (error: unknown): boolean =>
   error instanceof RangeError && error.message.includes('call stack');
 
 /** A range or a frame scope. None of its methods throws an error of its own once it is declared. */
-export class Scope<Field extends string = never> {
+export class Scope<Field extends string = never, Label extends string = never> {
   /** `domain:name`, as Nsight Systems prints it. */
   readonly fullName: string;
   /** @internal */
@@ -46,7 +51,7 @@ export class Scope<Field extends string = never> {
   #unheard = 0;
   #isCheckDue = false;
   // The span whose function is running its first, synchronous part.
-  #starting: Span<string> | undefined;
+  #starting: Trace | undefined;
 
   /** @internal */
   constructor(id: number, declaration: Declaration) {
@@ -54,7 +59,7 @@ export class Scope<Field extends string = never> {
     this.fullName = fullNameOf(declaration);
     this.#address = id * ID_TYPES;
     this.#fields = fields;
-    this.#spans = new OpenSpans(this.#address, fields, declaration.kind === 'frames');
+    this.#spans = new OpenSpans(this.#address, declaration);
   }
 
   /** @internal */
@@ -166,26 +171,29 @@ export class Scope<Field extends string = never> {
   }
 
   /** Opens a call that may cross `await` and overlap others. */
-  start(id?: FrameId): Span<Field> {
+  start(id?: FrameId): Span<Field, Label> {
     if (words[SIGNAL] === 0) return IDLE_SPAN;
-    const span = this.openSpan(id);
-    this.#spans.suspendSoon(RecordedSpan.handleOf(span));
-    return span;
+    links?.loosen(this.#address);
+    const outer = links?.current;
+    const trace = this.openTrace(id);
+    // Its context lasts as long as the running code does, and only a hook sees that end.
+    if (outer && !links?.isFollowed) links?.enter(outer);
+    return new RecordedSpan(trace, this.#address);
   }
 
   /** Runs `fn` as one call, which ends when its promise settles. */
-  runAsync<T>(fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
-  runAsync<T>(id: FrameId | undefined, fn: (span: Span<Field>) => T): Promise<Awaited<T>>;
+  runAsync<T>(fn: (span: Span<Field, Label>) => T): Promise<Awaited<T>>;
+  runAsync<T>(id: FrameId | undefined, fn: (span: Span<Field, Label>) => T): Promise<Awaited<T>>;
   runAsync(
-    idOrFn: FrameId | undefined | ((span: Span<Field>) => unknown),
-    fn?: (span: Span<Field>) => unknown,
+    idOrFn: FrameId | undefined | ((span: Span<Field, Label>) => unknown),
+    fn?: (span: Span<Field, Label>) => unknown,
   ): Promise<unknown> {
     const hasId = typeof idOrFn !== 'function';
     const work = hasId ? fn : idOrFn;
     checkFunction(work, 'The last argument of runAsync()');
     try {
       // The result is a promise in any case, so a thenable is adopted first, and needs no patch.
-      const adopted = (span: Span<Field>): unknown => {
+      const adopted = (span: Span<Field, Label>): unknown => {
         const result = work(span);
         return isThenable(result) ? Promise.resolve(result) : result;
       };
@@ -241,6 +249,20 @@ export class Scope<Field extends string = never> {
     }
   }
 
+  /** Says what the open call is, such as its file. Where spans overlap, use the span's own `label`. */
+  label(name: Label, text: string): void {
+    if (this.#heard > 0) {
+      sendLabel(this.#address, 0, this.#spans.labels, name, text);
+    } else if (this.#unheard > 0) {
+      // The call began while nobody listened.
+    } else if (this.#starting) {
+      this.#starting.label(name, text);
+    } else {
+      const handle = this.#spans.only();
+      if (handle !== 0) this.#spans.label(handle, name, text);
+    }
+  }
+
   /** Records an instant. */
   mark(id?: FrameId): void {
     if (words[SIGNAL] === 0) return;
@@ -259,6 +281,27 @@ export class Scope<Field extends string = never> {
   }
 
   /**
+   * Ends the open synchronous call, as a trace does.
+   * @internal
+   */
+  finish(hasFailed = false): void {
+    if (hasFailed) this.fail();
+    this.end();
+  }
+
+  /**
+   * Makes the open synchronous call one frame with the spans that it follows.
+   * @internal
+   */
+  joinChain(): void {
+    const chain = this.#heard > 0 ? links?.joinChain(this.#address) : undefined;
+    if (!chain) return;
+    words[ADDRESS] = this.#address;
+    numbers[CHAIN] = chain.number;
+    sendSetChain();
+  }
+
+  /**
    * Forgets the open synchronous call, which has turned out to be none.
    * @internal
    */
@@ -272,14 +315,38 @@ export class Scope<Field extends string = never> {
     this.#heard--;
   }
 
-  /** @internal */
-  startSteered(id: FrameId | undefined): SteeredSpan {
-    return RecordedSpan.steer(this.openSpan(id));
+  /**
+   * Starts a span, and runs `work` as its first code. That sees to its end, unless it throws. A library that throws has
+   * refused the call, so there the span is discarded.
+   * @internal
+   */
+  trace<T>(id: FrameId | undefined, work: (trace: Trace) => T): T {
+    const [outer, starting] = [links?.current, this.#starting];
+    const trace = (this.#starting = this.openTrace(id));
+    let hasThrown = true;
+    const leave = (): void => {
+      if (hasThrown && this.declaration.madeBy === 'library') trace.discard();
+      else if (hasThrown) trace.finish(true);
+    };
+    try {
+      const result = work(trace);
+      hasThrown = false;
+      return trace.passOn(result);
+    } finally {
+      this.#starting = starting;
+      try {
+        leave();
+        if (outer && trace.context) links?.enter(outer);
+      } catch {
+        // The stack has no room to end the span.
+        void Promise.resolve().then(leave);
+      }
+    }
   }
 
   /** @internal */
-  protected openSpan(id: FrameId | undefined, afterEnd?: () => void): RecordedSpan {
-    return new RecordedSpan(this.#spans, id, afterEnd);
+  protected openTrace(id: FrameId | undefined, afterEnd?: () => void): Trace {
+    return new Trace(this.#spans, id, afterEnd);
   }
 
   /** Recursion has unwound by the next microtask. Calls that are still open then overlap. */
@@ -303,30 +370,15 @@ export class Scope<Field extends string = never> {
     return result;
   }
 
-  #inSpan(id: FrameId | undefined, work: (span: Span<Field>) => unknown): unknown {
+  #inSpan(id: FrameId | undefined, work: (span: Span<Field, Label>) => unknown): unknown {
     if (words[SIGNAL] === 0) return work(IDLE_SPAN);
-    const outer = this.#starting;
-    const span = (this.#starting = this.openSpan(id));
-    let isOver = false as boolean;
-    const finish = (hasFailed: boolean): void => {
-      if (hasFailed) this.#spans.fail(RecordedSpan.handleOf(span));
-      span[Symbol.dispose]();
-      isOver = true;
-    };
-    try {
-      return finishAfter(
-        () => this.#checkGenerator(work(span)),
-        finish,
+    return this.trace(id, (trace) =>
+      finishAfter(
+        () => this.#checkGenerator(work(new RecordedSpan(trace, this.#address))),
+        trace.finish,
         () => countMisuse(this.#address, Misuse.frozenThenable),
-      );
-    } catch (error) {
-      // The stack had no room to end the span.
-      if (!isOver) void Promise.resolve(true).then(finish);
-      throw error;
-    } finally {
-      this.#starting = outer;
-      this.#spans.suspend(RecordedSpan.handleOf(span));
-    }
+      ),
+    );
   }
 }
 

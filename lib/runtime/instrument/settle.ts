@@ -1,4 +1,5 @@
 import type { Finish } from './finish.js';
+import { whenSettled } from './settled-hook.js';
 import { finishWhenAwaited } from './then-adapter.js';
 
 export function isThenable(value: unknown): value is PromiseLike<unknown> {
@@ -49,38 +50,49 @@ function forwardProperties(from: object, to: object): void {
   }
 }
 
-/** Returns what the program gets in place of `pending`. */
-function followed(pending: PromiseLike<unknown>, finish: Finish, onFrozen?: () => void): unknown {
-  if (isPlainPromise(pending)) {
+/** What following a native promise may do to it. */
+export type Liberty =
+  /** The program gets another in its place. */
+  | 'replace'
+  /** It gets a handler, because it is a library's own, whose rejection the library handles anyway. */
+  | 'handle'
+  /** Nothing. That takes a promise hook, which only Node has. */
+  | 'none';
+
+/**
+ * Calls `finish` when `pending` settles, and returns what the program gets in its place.
+ * A frozen thenable cannot be followed, so it finishes at once, after `onFrozen`.
+ */
+export function follow<T extends PromiseLike<unknown>>(
+  pending: T,
+  finish: Finish,
+  may: Liberty,
+  onFrozen?: () => void,
+): T {
+  const fail = (): void => finish(true);
+  if (may === 'none' && process.getBuiltinModule('node:util').types.isPromise(pending)) {
+    whenSettled(pending, finish);
+  } else if (may === 'replace' && isPlainPromise(pending)) {
     // A new one, so that a rejection which nobody handles still surfaces.
     const passedOn = pending.then(
-      (value) => (finish(false), value),
+      (value) => (finish(false, value), value),
       (error: unknown) => {
-        finish(true);
+        fail();
         throw error;
       },
     );
     forwardProperties(pending, passedOn);
-    return passedOn;
-  }
-  if (pending.then === Promise.prototype.then) {
-    void pending.then(
-      () => finish(false),
-      () => finish(true),
-    );
-    return pending;
-  }
-  if (!finishWhenAwaited(pending, finish)) {
+    return passedOn as T;
+  } else if (may === 'handle' || (may === 'replace' && pending.then === Promise.prototype.then)) {
+    void pending.then((value) => finish(false, value), fail);
+  } else if (!finishWhenAwaited(pending, finish)) {
     onFrozen?.();
     finish(false);
   }
   return pending;
 }
 
-/**
- * Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles.
- * A frozen thenable cannot be followed, so it finishes at once, after `onFrozen`.
- */
+/** Calls `fn`, and then `finish` once its work is over: at once, or when its promise settles. */
 export function finishAfter<T>(fn: () => T, finish: Finish, onFrozen?: () => void): T {
   let [hasThrown, isPending] = [true, false];
   try {
@@ -88,7 +100,7 @@ export function finishAfter<T>(fn: () => T, finish: Finish, onFrozen?: () => voi
     hasThrown = false;
     if (!isThenable(result)) return result;
     isPending = true;
-    return followed(result, finish, onFrozen) as T;
+    return follow(result, finish, 'replace', onFrozen);
   } finally {
     if (!isPending) finish(hasThrown);
   }

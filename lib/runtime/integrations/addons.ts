@@ -1,9 +1,9 @@
 // Meets the libraries at their native addons, which every way of importing or bundling them goes through.
 import { basename } from 'node:path';
 import { attempt } from '../../base/errors.js';
-import { intercept, valueAt } from './intercept.js';
+import { intercept, valueAt } from '../instrument/intercept.js';
 import { nodeAv } from './node-av.js';
-import { leaveAlone } from './recording.js';
+import { leaveAlone, loadedLibraries } from './recording.js';
 import { sharp } from './sharp.js';
 import { webCodecs } from './webcodecs.js';
 
@@ -11,11 +11,14 @@ function meetAddon(path: string, exports: unknown): void {
   const integration = [sharp, nodeAv, webCodecs].find(({ file }) => file.test(basename(path)));
   if (!integration) return;
   const lacking = integration.needs.find((name) => typeof valueAt(exports, name.split('.')) !== 'function');
-  if (lacking === undefined) integration.instrument(exports as object);
-  else
+  if (lacking !== undefined) {
     leaveAlone(
       `This version of ${integration.library} is not recorded, because ${basename(path)} has no ${lacking}. Name one of its functions with --wrap, or use a version that the manual lists.`,
     );
+    return;
+  }
+  loadedLibraries.set(integration.domain, { ...integration, path });
+  integration.instrument(exports as object);
 }
 
 export function followAddons(): void {

@@ -1,16 +1,15 @@
 // Child processes: each one's command and CPU time, and its pipes as a stage. Their streams are not touched.
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { basename } from 'node:path';
 import { attempt } from '../../base/errors.js';
-import { type MaskedCommand, maskSecrets } from '../../base/secrets.js';
+import { type MaskedCommand, maskSecrets, programOf } from '../../base/secrets.js';
 import type { ChildNote } from '../../protocol/notes.js';
 import { idleMs, nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
 import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
-import { intercept, valueAt } from './intercept.js';
+import { intercept, internalBinding, valueAt } from '../instrument/intercept.js';
 import { note } from './recording.js';
 
 const DOMAIN = 'child';
@@ -22,14 +21,6 @@ const NOTE_GROWTH = 1.2;
 // By a stage's name, how many of its children are running.
 const stageUsers = new Map<string, number>();
 let children = 0;
-
-/** The one program that a shell was told to run, or else the program itself. */
-function programOf([file, flag, script = '']: string[]): string {
-  if (!file.endsWith('sh') || flag !== '-c') return basename(file);
-  const unquoted = script.replaceAll(/ (?:'[^']*'|"[^"]*")/g, '').replace(/^\s*cd [^&;]*(&&|;)/, '');
-  const program = /^\s*(?:\w+=[^\s;&|]*\s+|exec\s+)*["']?([\w./+-]+)(?:[^;|&\n]|>&)*$/.exec(unquoted)?.[1];
-  return basename(program ?? file);
-}
 
 /** Children that run at once get a stage each: `ffmpeg`, `ffmpeg-2` and so on. Past a few, they share `ffmpeg-rest`. */
 function takeStageName(program: string): string | undefined {
@@ -119,22 +110,10 @@ function followSpawned(
   });
 }
 
-/** All three synchronous functions of node:child_process go through this one, however the program got hold of them. */
-function synchronousSpawner(): object {
-  const { noDeprecation } = process;
-  // Under --no-deprecation, the property cannot be set.
-  if (!noDeprecation) process.noDeprecation = true;
-  try {
-    return (process as unknown as { binding(name: string): object }).binding('spawn_sync');
-  } finally {
-    if (noDeprecation === undefined) delete process.noDeprecation;
-    else if (!noDeprecation) process.noDeprecation = false;
-  }
-}
-
 export function followChildren(native: Addon): void {
   const times = new ChildTimes(native);
-  intercept(synchronousSpawner(), 'spawn', (proceed, _, [options]) => {
+  // All three synchronous functions of node:child_process go through this one, however the program got hold of them.
+  intercept(internalBinding('spawn_sync'), 'spawn', (proceed, _, [options]) => {
     adaptChildOptions(options);
     const noteFacts = noter(native);
     const result = proceed() as { pid?: number; status?: number | null };

@@ -7,13 +7,13 @@
 // asks for the next. What comes out later, as it does in a flush, is timed as the range `drain`.
 import { attempt } from '../../base/errors.js';
 import type { FrameId, Scope } from '../instrument/scope.js';
-import type { SteeredSpan } from '../instrument/span.js';
-import { endCall } from './intercept.js';
+import { follow } from '../instrument/settle.js';
+import type { Trace } from '../instrument/trace.js';
 import { lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
 /** A span, or a scope with a synchronous call open. */
-export type Call = Omit<SteeredSpan, 'suspend'>;
+export type Call = Pick<Trace, 'set' | 'setId' | 'finish' | 'discard'> & Partial<Pick<Trace, 'within'>>;
 
 /** One use of a native method. It gives FFmpeg's status, or a promise of that. */
 export interface Step {
@@ -39,7 +39,7 @@ export function take({ isSync, proceed }: Step, done: (status: number | undefine
   try {
     return (result = proceed());
   } finally {
-    if (!isSync && result instanceof Promise) void result.then(tell, tell);
+    if (!isSync && result instanceof Promise) void follow(result, (_, status) => tell(status), 'handle');
     else tell(result);
   }
 }
@@ -56,7 +56,7 @@ function endUnanswered(): void {
 /** Takes a step as the beginning of a call, which `done` ends or discards. */
 export function beginWith(
   step: Step,
-  scope: Scope<string>,
+  scope: Scope<string, string>,
   key: FrameId | undefined,
   done: (call: Call, status: number | undefined) => void,
 ): unknown {
@@ -66,10 +66,7 @@ export function beginWith(
     return take(step, (status) => done(scope, status));
   }
   labelPool();
-  const span = scope.startSteered(key);
-  const result = take(step, (status) => done(span, status));
-  span.suspend();
-  return result;
+  return scope.trace(key, (span) => take(step, (status) => done(span, status)));
 }
 
 /** One codec, or one filter graph. */
@@ -83,7 +80,7 @@ export class Exchange {
   stopWaiting(): void {
     const call = this.#takeSent();
     if (call) this.#isAnsweredAtOnce = false;
-    call?.end();
+    call?.finish();
   }
 
   #takeSent(): Call | undefined {
@@ -93,7 +90,7 @@ export class Exchange {
     return call;
   }
 
-  send(step: Step, scope: Scope<string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
+  send(step: Step, scope: Scope<string, string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
     this.stopWaiting();
     return beginWith(step, scope, key, (call, status) => {
       if (status === TRY_AGAIN) {
@@ -102,7 +99,7 @@ export class Exchange {
       }
       describe?.(call);
       if (status === undefined || status < 0 || !this.#isAnsweredAtOnce) {
-        endCall(call, isFailure(status));
+        call.finish(isFailure(status));
         return;
       }
       this.stopWaiting();
@@ -134,10 +131,12 @@ export class Exchange {
     if (unanswered !== this || !step.isSync) unanswered?.stopWaiting();
     const call = this.#takeSent();
     if (!call) return this.#drain(step);
-    return take(step, (status) => {
-      if (status !== undefined && status >= 0) describe?.(call);
-      endCall(call, isFailure(status));
-    });
+    const answer = (): unknown =>
+      take(step, (status) => {
+        if (status !== undefined && status >= 0) describe?.(call);
+        call.finish(isFailure(status));
+      });
+    return call.within ? call.within(answer) : answer();
   }
 
   /** Most programs ask once more after each output and get nothing, which is not worth a range in a timeline. */
@@ -145,7 +144,7 @@ export class Exchange {
     const scope = this.#hasLaterOutputs ? drain() : undefined;
     if (scope)
       return beginWith(step, scope, undefined, (call, status) =>
-        status === 0 || isFailure(status) ? endCall(call, status !== 0) : call.discard(),
+        status === 0 || isFailure(status) ? call.finish(status !== 0) : call.discard(),
       );
     return take(step, (status) => (this.#hasLaterOutputs ||= status === 0));
   }

@@ -4,13 +4,12 @@ import { getOrAdd } from '../../base/collections.js';
 import { beginWith, type Call, Exchange, isFailure, type Step, take } from './exchange.js';
 import {
   type Class,
-  endCall,
-  type Integration,
   intercepted,
   interceptConstruction,
   type Method,
   replaceProperty,
-} from './intercept.js';
+} from '../instrument/intercept.js';
+import type { Integration } from './integration.js';
 import { isHeard, type LazyScope, lazyScope, MediaScopes, noteOnce } from './recording.js';
 import { labelCodecThreads, labelPool } from './threads.js';
 
@@ -36,6 +35,8 @@ const NO_TIMESTAMP = -(2n ** 63n);
 const KEY_FLAG = 1;
 const [VIDEO, AUDIO] = [0, 1];
 const THREADING_CAPABILITIES = (1 << 12) | (1 << 13) | (1 << 15);
+
+const MORE_THREADS = 'Try a threadCount of 0, which lets the codec use them all.';
 
 const FIELDS = ['bytes', 'key'];
 const media = new MediaScopes('node-av');
@@ -84,7 +85,7 @@ function sendTo(scopeOf: typeof decode, hasPacket: boolean): Hook {
     const codec = isFirst ? codecs.get(self) : undefined;
     if (codec) {
       const isHeldToOneThread = usesThreads(codec) && self.threadCount === 1;
-      noteOnce({ type: 'codec', scope: scope.fullName, name: codec.name, isHeldToOneThread });
+      noteOnce({ type: 'codec', scope: scope.fullName, name: codec.name, isHeldToOneThread, advice: MORE_THREADS });
     }
     // A scaler starts its threads at its first picture.
     const own = isFirst && scopeOf === filter ? { ...step, proceed: () => labellingFilter(step) } : step;
@@ -109,14 +110,14 @@ const read: Hook = (step, _, packet) => {
   if (!scope || !packet) return step.proceed();
   return beginWith(step, scope, undefined, (call, status) => {
     if (status !== 0) {
-      if (isFailure(status)) endCall(call, true);
+      if (isFailure(status)) call.finish(true);
       else call.discard();
       return;
     }
     const key = keyOf(packet);
     if (key !== undefined) call.setId(key);
     describing(packet)(call);
-    call.end();
+    call.finish();
   });
 };
 
@@ -126,7 +127,7 @@ const write: Hook = (step, _, packet) => {
   const describe = describing(packet);
   return beginWith(step, scope, keyOf(packet), (call, status) => {
     describe(call);
-    endCall(call, isFailure(status));
+    call.finish(isFailure(status));
   });
 };
 
@@ -192,6 +193,8 @@ function instrument(exports: object): void {
 
 export const nodeAv: Integration = {
   library: 'node-av',
+  domain: 'node-av',
+  journey: { name: 'transcode', steps: ['decode', 'filter', 'encode'] },
   file: /^node-av([-.].*)?\.node$/,
   needs: [
     ...Object.entries(HOOKS).flatMap(([name, hooks]) =>

@@ -2,7 +2,7 @@
 import { attempt, messageOf } from '../../base/errors.js';
 import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
-import type { ChildNote, CodecNote, WrapNote } from '../../protocol/notes.js';
+import type { ChildNote, CodecNote, JourneyNote, WrapNote } from '../../protocol/notes.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
 import { recordRequest } from '../addon/record-request.js';
@@ -10,10 +10,11 @@ import { register, toDeclaration } from '../instrument/declaration.js';
 import { createScope } from '../instrument/focus.js';
 import { watchRuntime } from '../instrument/runtime-watch.js';
 import type { Scope } from '../instrument/scope.js';
+import type { Integration } from './integration.js';
 
 export const autoRequest = attempt(recordRequest)?.auto;
 
-type Note = ChildNote | CodecNote | WrapNote | (Warning & { type: 'warning' });
+type Note = ChildNote | CodecNote | JourneyNote | WrapNote | (Warning & { type: 'warning' });
 
 export function note(entry: Note): void {
   addon?.describe(JSON.stringify(entry));
@@ -38,16 +39,20 @@ export function leaveAlone(message: string): void {
 export const isHeard = (): boolean => words[SIGNAL] !== 0;
 
 /** Gives the scope while anything listens, and otherwise nothing. */
-export type LazyScope = () => Scope<string> | undefined;
+export type LazyScope = () => Scope<string, string> | undefined;
+
+/** By domain: the libraries that have been loaded. */
+export const loadedLibraries = new Map<string, Integration & { path: string }>();
 
 /** A scope opens counters, so it is declared only at its first call. Without `fields`, it is a range. */
 export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
-  const declare = (): Scope<string> | null => {
+  const declare = (): Scope<string, string> | null => {
     try {
       // Going through domain() would put stages, gauges and devices into the preload, and slow every start.
-      const { id, declaration } = register(
-        toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields } : {}),
-      );
+      const declared = toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields } : {});
+      const { path, journey } = loadedLibraries.get(domainName) ?? {};
+      const { id, declaration } = register({ ...declared, madeBy: path === undefined ? 'wrap' : 'library' }, path);
+      if (journey) noteOnce({ type: 'journey', declaration: { ...journey, domain: domainName, isInferred: true } });
       watchRuntime();
       return createScope(id, declaration);
     } catch (error) {
@@ -55,7 +60,7 @@ export function lazyScope(domainName: string, name: string, fields?: string[]): 
       return null;
     }
   };
-  let scope: Scope<string> | null | undefined;
+  let scope: Scope<string, string> | null | undefined;
   return () => {
     if (isHeard() && scope === undefined) scope = declare();
     return isHeard() ? (scope ?? undefined) : undefined;

@@ -1,7 +1,8 @@
 // Every output of sharp goes through its addon's `pipeline(options, callback)`.
 import { statSync } from 'node:fs';
 import { attempt } from '../../base/errors.js';
-import { announced, endCall, type Integration, intercept } from './intercept.js';
+import { announced, intercept } from '../instrument/intercept.js';
+import type { Integration } from './integration.js';
 import { lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
@@ -20,6 +21,7 @@ function bytesOf({ buffer, file }: Input): number | undefined {
 
 export const sharp: Integration = {
   library: 'sharp',
+  domain: 'sharp',
   file: /^sharp([-.].*)?\.node$/,
   needs: ['pipeline'],
   instrument(exports) {
@@ -29,23 +31,17 @@ export const sharp: Integration = {
       if (!scope || typeof callback !== 'function') return proceed();
       labelPool();
       const { buffer, file } = options?.input ?? {};
-      const span = scope.startSteered(undefined);
-      // The callback gets an error, or else the data and then their description, or for a file only that.
-      args[1] = announced(callback, (results) => {
-        const { width = 0, height = 0 } = (results.at(-1) ?? {}) as { width?: number; height?: number };
-        const bytes = bytesOf({ buffer, file });
-        if (bytes !== undefined) span.set('bytes', bytes);
-        if (width * height > 0) span.set('pixels', width * height);
-        endCall(span, Boolean(results[0]));
-      });
-      try {
+      return scope.trace(undefined, (span) => {
+        // The callback gets an error, or else the data and then their description, or for a file only that.
+        args[1] = announced(callback, (results) => {
+          const { width = 0, height = 0 } = (results.at(-1) ?? {}) as { width?: number; height?: number };
+          const bytes = bytesOf({ buffer, file });
+          if (bytes !== undefined) span.set('bytes', bytes);
+          if (width * height > 0) span.set('pixels', width * height);
+          span.finish(Boolean(results[0]));
+        });
         return proceed();
-      } catch (error) {
-        span.discard();
-        throw error;
-      } finally {
-        span.suspend();
-      }
+      });
     });
   },
 };

@@ -2,8 +2,9 @@
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { after } from '../addon/clock.js';
-import type { SteeredSpan } from '../instrument/span.js';
-import { announced, type Class, endCall, type Integration, intercept, interceptConstruction } from './intercept.js';
+import { announced, type Class, intercept, interceptConstruction } from '../instrument/intercept.js';
+import type { Trace } from '../instrument/trace.js';
+import type { Integration } from './integration.js';
 import { isHeard, type LazyScope, MediaScopes, noteOnce } from './recording.js';
 import { labelCodecThreads } from './threads.js';
 
@@ -24,7 +25,7 @@ const LEEWAY_US = 500;
 const media = new MediaScopes('webcodecs');
 const scopes = new Map(['decode', 'encode'].map((name) => [name, media.declare(name, ['bytes', 'key'])]));
 
-function describe(span: SteeredSpan, { byteLength, type }: Item): void {
+function describe(span: Trace, { byteLength, type }: Item): void {
   if (byteLength === undefined) return;
   span.set('bytes', byteLength);
   span.set('key', Number(type === 'key'));
@@ -35,11 +36,11 @@ class Waiting {
   scope: LazyScope | undefined;
   wasFlushed = false;
   #hasFailed = false;
-  readonly #spans = new Map<number, SteeredSpan[]>();
+  readonly #spans = new Map<number, Trace[]>();
 
   constructor(readonly isAudio: boolean) {}
 
-  add(timestamp: number, span: SteeredSpan): void {
+  add(timestamp: number, span: Trace): void {
     this.wasFlushed = false;
     getOrAdd(this.#spans, timestamp, () => []).push(span);
     if (this.#spans.size > MOST_WAITING) this.#spans.delete(this.#spans.keys().next().value as number);
@@ -49,17 +50,17 @@ class Waiting {
     const { timestamp, duration } = output;
     const span = this.#take(timestamp);
     if (span) describe(span, output);
-    span?.end();
+    span?.finish();
     if (!this.isAudio) return;
     // An audio codec cuts its input into pieces of its own length, so an output answers all the calls that it reaches.
     for (const [begun, spans] of this.#spans) {
       if (begun + LEEWAY_US >= timestamp + (duration ?? 0)) break;
       this.#spans.delete(begun);
-      for (const each of spans) each.end();
+      for (const each of spans) each.finish();
     }
   }
 
-  #take(timestamp: number): SteeredSpan | undefined {
+  #take(timestamp: number): Trace | undefined {
     const alike = this.#spans.get(timestamp);
     if (alike?.length === 1) this.#spans.delete(timestamp);
     return alike?.shift();
@@ -68,7 +69,7 @@ class Waiting {
   /** An error closes the codec. It may overtake outputs that are on their way, so those get the loop's next turn. */
   readonly fail = (): void => {
     const failRest = (): void => {
-      for (const span of [...this.#spans.values()].flat()) endCall(span, true);
+      for (const span of [...this.#spans.values()].flat()) span.finish(true);
       this.#spans.clear();
     };
     this.#hasFailed = true;
@@ -122,17 +123,12 @@ function followCalls(prototype: object, method: string): void {
     const scope = waiting && (waiting.scope ??= scopes.get(method)?.(waiting.isAudio))?.();
     const timestamp = scope && attempt(() => (input as Item).timestamp);
     if (!scope || typeof timestamp !== 'number') return proceed();
-    const span = scope.startSteered(timestamp);
-    attempt(() => describe(span, input as Item));
-    try {
+    return scope.trace(timestamp, (span) => {
+      attempt(() => describe(span, input as Item));
       const result = proceed();
       waiting.add(timestamp, span);
-      span.suspend();
       return result;
-    } catch (error) {
-      span.discard();
-      throw error;
-    }
+    });
   });
   intercept(prototype, 'configure', (proceed, _, [config]) => {
     const codec = attempt(() => (config as { codec: string }).codec.split('.')[0]);
@@ -150,6 +146,8 @@ function followCalls(prototype: object, method: string): void {
 
 export const webCodecs: Integration = {
   library: '@napi-rs/webcodecs',
+  domain: 'webcodecs',
+  journey: { name: 'transcode', steps: ['decode', 'encode'] },
   file: /^webcodecs([-.].*)?\.node$/,
   needs: Object.entries(CLASSES).flatMap(([name, work]) =>
     [work, 'configure', 'flush', 'reset', 'close'].map((method) => `${name}.prototype.${method}`),

@@ -9,7 +9,7 @@ import type { Metric } from './metric.js';
 export type Description = Pick<
   Metric,
   'uid' | 'parentUid' | 'name' | 'kind' | 'units' | 'info' | 'groupName' | 'device' | 'unavailable'
->;
+> & { labels?: readonly string[] };
 
 function eventsOf(metric: NativeMetric | undefined): EventStatus[] {
   return metric?.events ? (JSON.parse(metric.events) as EventStatus[]) : [];
@@ -20,7 +20,7 @@ function unavailableOf(metric: NativeMetric): Description['unavailable'] {
     source === 'none' ? [[name, reason] as const] : [],
   );
   if (metric.sight)
-    for (const [cause, reason] of unseenCauses(JSON.parse(metric.sight) as string[], true))
+    for (const [cause, reason] of unseenCauses(JSON.parse(metric.sight) as string[], 'linked'))
       reasons.push([causeColumn(cause), reason]);
   return reasons.length > 0 ? Object.fromEntries(reasons) : undefined;
 }
@@ -39,6 +39,7 @@ export function describe(metric: NativeMetric, whole: NativeMetric | undefined):
     groupName: declaration.group ?? declaration.domain,
     device: part === 'whole' && metric.device ? (JSON.parse(metric.device) as Declaration).name : undefined,
     unavailable: unavailableOf(metric),
+    labels: part === 'whole' && declaration.labels?.length ? declaration.labels : undefined,
   });
   switch (part) {
     case 'field':

@@ -90,14 +90,18 @@ export class Look {
     return metric;
   }
 
-  /** The samples that the reader has not seen, or only the latest so many. It sets `missed`. */
-  takeSamples(index: number, metric: Metric, most = Infinity): ArrayBuffer | undefined {
+  labelNamesAt(index: number): readonly string[] | undefined {
+    return this.#knownAt(index)?.description.labels;
+  }
+
+  /** The samples that the reader has not seen, or only the latest so many. It sets `missed`, and fills `labels`. */
+  takeSamples(index: number, metric: Metric, most = Infinity, labels?: string[]): ArrayBuffer | undefined {
     const { seen, capture } = this.memory;
     const end = this.figures[index * Figure.count + Figure.samples];
     const from = Math.max(seen[index] ?? 0, end - most);
     if (from >= end) return undefined;
     seen[index] = end;
-    const samples = this.native.copySamples(capture, index, from, end);
+    const samples = this.native.copySamples(capture, index, from, end, labels);
     metric.missed = end - from - countOf(samples);
     return samples;
   }

@@ -10,6 +10,8 @@ export interface MetricValue {
   parentUid: number | null;
   /** The thread's id, or a negative number for each device. */
   executionId: number;
+  /** Of a call whose scope has labels. */
+  labels?: Record<string, string>;
 }
 
 export interface Metric {

@@ -38,8 +38,10 @@ export class Reader {
     for (let index = 0; index < look.length; index++) {
       const metric = look.metricAt(index);
       if (!metric) continue;
-      const samples = values ? look.takeSamples(index, metric) : undefined;
-      if (samples) lists.attach(metric, samples);
+      const names = look.labelNamesAt(index);
+      const labels = names && { names, texts: [] };
+      const samples = values ? look.takeSamples(index, metric, Infinity, labels?.texts) : undefined;
+      if (samples) lists.attach(metric, samples, labels);
       metrics.push(metric);
     }
     return { collectionTimeNs: look.nowNs, metrics };

@@ -1,4 +1,5 @@
 // Turns the addon's samples into objects, which take several times their memory.
+import { toLabels } from '../../protocol/labels.js';
 import { SampleLayout } from '../../protocol/live.js';
 import { NUMBER_ID, SIGNED_ID, UNSIGNED_ID } from '../../protocol/mailbox.js';
 import type { Metric, MetricValue } from './metric.js';
@@ -17,7 +18,13 @@ function frameAt(view: DataView, sample: number): MetricValue['frame'] {
   return Number.isSafeInteger(Number(id)) ? Number(id) : String(id);
 }
 
-function toValues(samples: ArrayBuffer): MetricValue[] {
+/** `texts` has each sample's, joined. */
+interface SampleLabels {
+  names: readonly string[];
+  texts: string[];
+}
+
+function toValues(samples: ArrayBuffer, labels: SampleLabels | undefined): MetricValue[] {
   const [view, values] = [new DataView(samples), [] as MetricValue[]];
   for (let at = 0; at < samples.byteLength; at += SampleLayout.bytes) {
     const timestampNs = view.getFloat64(at + SampleLayout.timestampNs, true);
@@ -29,6 +36,7 @@ function toValues(samples: ArrayBuffer): MetricValue[] {
       executionId: view.getInt32(at + SampleLayout.executionId, true),
     });
   }
+  labels?.texts.forEach((joined, index) => (values[index].labels = toLabels(labels.names, joined)));
   return values;
 }
 
@@ -39,19 +47,19 @@ export class ValueLists {
   readonly #held = new Map<ArrayBuffer, MetricValue[]>();
   #heldValues = 0;
 
-  attach(metric: Metric, samples: ArrayBuffer): void {
+  attach(metric: Metric, samples: ArrayBuffer, labels: SampleLabels | undefined): void {
     this.#made += countOf(samples);
     if (this.#made <= MOST_HELD) {
-      metric.values = toValues(samples);
+      metric.values = toValues(samples, labels);
       return;
     }
     Object.defineProperty(metric, 'values', {
-      get: () => this.#held.get(samples) ?? this.#hold(samples),
+      get: () => this.#held.get(samples) ?? this.#hold(samples, labels),
       set: (value: unknown) => Object.defineProperty(metric, 'values', { value, writable: true }),
     });
   }
 
-  #hold(samples: ArrayBuffer): MetricValue[] {
+  #hold(samples: ArrayBuffer, labels: SampleLabels | undefined): MetricValue[] {
     // A loop may go through a few long lists side by side.
     const leastLists = 3;
     for (const [oldest] of this.#held) {
@@ -59,7 +67,7 @@ export class ValueLists {
       this.#held.delete(oldest);
       this.#heldValues -= countOf(oldest);
     }
-    const values = toValues(samples);
+    const values = toValues(samples, labels);
     this.#held.set(samples, values);
     this.#heldValues += values.length;
     return values;

@@ -2,7 +2,6 @@
 import { sumBy } from '../../../base/collections.js';
 import { countPresent } from '../../../base/stats.js';
 import { isTime } from '../../../protocol/generic-events.js';
-import { isAutomatic, isOfLibrary } from '../../../protocol/scope-names.js';
 import { isExcerpt, type Recording } from '../../../recording/model.js';
 import type { CallTable } from '../../../recording/tables.js';
 import {
@@ -162,7 +161,11 @@ export class ScopeJudge {
    */
   #bystandersBias(): number {
     const { pair, setting, totals } = this;
-    if (!setting.together || !isOfLibrary(pair.new.name) || !pair.new.executions.some(({ hasSpans }) => hasSpans))
+    if (
+      !setting.together ||
+      pair.new.declared?.madeBy !== 'library' ||
+      !pair.new.executions.some(({ hasSpans }) => hasSpans)
+    )
       return 0;
     const scriptNs = mapSides(
       setting.recordings,
@@ -187,7 +190,7 @@ export class ScopeJudge {
     const ofMatched = verdictOf(judgement, figures, metric, this.#figures.statistic);
     const ofAll = whyNone === 'not-measured' ? undefined : this.#judgeAllCalls(figures, metric, terms);
     // The preload mostly keys a call by its index. With one call more or less, all later ones then meet strangers.
-    const isMismatched = isAutomatic(this.pair.new.name) && totals.hasSteadyCalls;
+    const isMismatched = this.pair.new.declared?.madeBy !== undefined && totals.hasSteadyCalls;
     const verdict =
       ofAll && (isMismatched || speaksLouder(ofAll, ofMatched)) ? { ...ofAll, isOfAllCalls: true as const } : ofMatched;
     const moreFailures = moreFailuresIn(totals.bySide);

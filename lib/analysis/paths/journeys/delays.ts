@@ -1,10 +1,9 @@
 // Where each frame of a journey lost its time, and which frame it was only queued behind.
 import { ascendingOrder } from '../../../base/order.js';
+import { HANDOVER_NS } from '../../thresholds.js';
 import type { Trips } from './trips.js';
 
 export const NOBODY = -1;
-// A frame that starts this soon after another has left the step's thread was next in the queue.
-const HANDOVER_NS = 5e6;
 
 /** By step, what is usual in the whole journey. */
 export interface UsualSteps {

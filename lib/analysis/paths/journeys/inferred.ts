@@ -2,19 +2,18 @@
 import { sumBy } from '../../../base/collections.js';
 import { EXACT_CALLS } from '../../../recording/limits.js';
 import { countCalls, type Recording, type ScopeData } from '../../../recording/model.js';
+import { LEAST_MATCHED } from '../../thresholds.js';
 import type { ExplainedJourney } from './journey.js';
 
-const CANDIDATES = {
-  'node-av:transcode': ['node-av:decode', 'node-av:filter', 'node-av:encode'],
-  'webcodecs:transcode': ['webcodecs:decode', 'webcodecs:encode'],
-};
-// A few frames may still be on their way when the recording ends.
-const LEAST_MATCHED = 0.9;
-
 /** By name, the steps of those that have at least two. A journey that is declared or asked for takes their place. */
-export function candidateJourneys({ scopes }: Recording, taken: ScopeData[]): [string, ScopeData[]][] {
-  return Object.entries(CANDIDATES).flatMap(([name, names]): [string, ScopeData[]][] => {
-    const steps = names.flatMap((step) => scopes.filter((scope) => scope.name === step && countCalls(scope) > 0));
+export function candidateJourneys(
+  { scopes, inferredJourneys }: Recording,
+  taken: ScopeData[],
+): [string, ScopeData[]][] {
+  return inferredJourneys.flatMap(({ name, domain, steps: names }): [string, ScopeData[]][] => {
+    const steps = names.flatMap((step) =>
+      scopes.filter((scope) => scope.name === `${domain}:${step}` && countCalls(scope) > 0),
+    );
     const isUsable = steps.length > 1 && sumBy(steps, countCalls) <= EXACT_CALLS;
     return isUsable && !steps.some((step) => taken.includes(step)) ? [[name, steps]] : [];
   });

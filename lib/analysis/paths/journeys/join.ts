@@ -1,4 +1,4 @@
-// Joins the calls and marks of a journey's steps by their ids.
+// Joins the calls and marks of a journey's steps by their ids, or by their links where the ids are only indexes.
 import { invalid, shown, suggestion } from '../../../base/checks.js';
 import { sumBy } from '../../../base/collections.js';
 import { messageOf } from '../../../base/errors.js';
@@ -22,6 +22,8 @@ export interface JoinedJourney {
   rows: Int32Array[];
   /** Ids that a step has more than once. They are left out, because nothing tells which calls belong together. */
   ambiguous: (number | string)[];
+  /** Some calls of the last step have no link to the first, so a frame that seems never to have left may have. */
+  hasLostLinks: boolean;
 }
 
 /** The recording's own journeys, and one of these steps if they are given. */
@@ -68,8 +70,18 @@ function asCalls(marks: MarkTable): CallTable {
   return { ...marks, call: none, elapsed: none, columns: new Map() };
 }
 
+const chainAt = ({ thread, chain }: CallTable, row: number): string => `${thread[row]} ${chain?.[row] ?? 0}`;
+
+/** Whether a call of the first step is followed by one of the last. Separate loops with a queue between them have no links. */
+function areLinked(tables: JoinedJourney['tables']): boolean {
+  const [first, last] = [tables.at(0), tables.at(-1)];
+  if (!first?.chain || !last?.chain || tables.some((table) => table && !table.chain)) return false;
+  const begun = new Set(Array.from(first.chain, (_, row) => chainAt(first, row)));
+  return last.chain.some((chain, row) => chain !== 0 && begun.has(chainAt(last, row)));
+}
+
 function joinRun(run: number, tables: JoinedJourney['tables']): JoinedJourney {
-  const frames = new Map<number | string, number>();
+  const [frames, isLinked] = [new Map<number | string, number>(), areLinked(tables)];
   const most = sumBy(tables, (table) => table?.length ?? 0);
   const enteredNs = new Float64Array(most);
   const ambiguous = new Map<number, number | string>();
@@ -77,13 +89,15 @@ function joinRun(run: number, tables: JoinedJourney['tables']): JoinedJourney {
     const own = new Int32Array(frames.size + (table?.length ?? 0)).fill(ABSENT);
     for (let row = 0; table && row < table.length; row++) {
       if (Number.isNaN(table.start[row] + table.elapsed[row] + table.frame[row])) continue;
-      const key = frameKey(table.frame[row], table.frameRest?.[row]);
+      if (isLinked && !table.chain?.[row]) continue;
+      const id = frameKey(table.frame[row], table.frameRest?.[row]);
+      const key = isLinked ? chainAt(table, row) : id;
       let frame = frames.get(key);
       if (frame === undefined) {
         frames.set(key, (frame = frames.size));
         enteredNs[frame] = table.start[row];
       }
-      if (own[frame] !== ABSENT) ambiguous.set(frame, key);
+      if (own[frame] !== ABSENT) ambiguous.set(frame, id);
       own[frame] = row;
     }
     return own;
@@ -94,6 +108,9 @@ function joinRun(run: number, tables: JoinedJourney['tables']): JoinedJourney {
     tables,
     rows: rows.map((own) => Int32Array.from(order, (frame) => own.at(frame) ?? ABSENT)),
     ambiguous: [...ambiguous.values()],
+    hasLostLinks:
+      isLinked &&
+      rows[rows.length - 1].some((row, frame) => row !== ABSENT && (rows[0].at(frame) ?? ABSENT) === ABSENT),
   };
 }
 

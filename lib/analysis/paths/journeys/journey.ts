@@ -4,8 +4,10 @@ import { largestRows } from '../../../base/select.js';
 import { type Stats, statsOf } from '../../../base/stats.js';
 import type { Warning } from '../../../base/warnings.js';
 import { counted } from '../../../base/words.js';
+import type { Stretch } from '../../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../../recording/model.js';
-import { type Call, callAt, type Stretch } from '../call.js';
+import { GROWTH } from '../../thresholds.js';
+import { type Call, callAt } from '../call.js';
 import { type Late, slowAboveNs } from '../scope-causes.js';
 import { type Delay, Delays, NOBODY } from './delays.js';
 import { joinJourney } from './join.js';
@@ -13,8 +15,6 @@ import { Trips } from './trips.js';
 
 const LISTED_AMBIGUOUS = 5;
 const MOST_SLOW_FRAMES = 20_000;
-// Latency grows if the median of each fifth of the frames is above that of the fifth before, and by this much in all.
-const GROWTH = { parts: 5, leastFrames: 20, ratio: 2, leastNs: 20e6 };
 
 export interface SlowTrip {
   frame: number | string;

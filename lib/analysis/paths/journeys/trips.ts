@@ -5,10 +5,8 @@ import { rowsWhere } from '../../../base/order.js';
 import type { Gap } from '../../../recording/model.js';
 import { type CallTable, frameKey } from '../../../recording/tables.js';
 import { reachesInto } from '../../../recording/window.js';
+import { LOST_AFTER } from '../../thresholds.js';
 import { ABSENT, type JoinedJourney } from './join.js';
-
-// A frame is lost once the run has gone on for this many times the longest latency.
-const LOST_AFTER = 3;
 
 /** One run's such frames, in the order that they entered. A step that a frame skipped has NaN. */
 export class Trips {
@@ -48,7 +46,7 @@ export class Trips {
       this.incomplete.push({
         frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
         step: rows.findLastIndex((own) => own[frame] !== ABSENT),
-        isLost: !isNearGap && (frame < (whole.at(-1) ?? 0) || endNs - enteredNs > patienceNs),
+        isLost: !isNearGap && !joined.hasLostLinks && (frame < (whole.at(-1) ?? 0) || endNs - enteredNs > patienceNs),
       });
     });
   }

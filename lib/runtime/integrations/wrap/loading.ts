@@ -3,7 +3,7 @@ import { pathToFileURL } from 'node:url';
 import { attempt } from '../../../base/errors.js';
 import { packageRoot, requireLazily } from '../../../base/package.js';
 import type { WrapTarget } from '../../../protocol/record-request.js';
-import { intercept, type Method } from '../intercept.js';
+import { intercept, type Method } from '../../instrument/intercept.js';
 import { WRAP_HOOK } from './hook-name.js';
 import type { Located } from './hooks.js';
 import { moduleHook } from './module-hook.js';

@@ -3,20 +3,31 @@ import { Misuse } from '../../../protocol/misuse.js';
 import { attempt } from '../../../base/errors.js';
 import { countMisuse } from '../../instrument/post.js';
 import type { Scope } from '../../instrument/scope.js';
-import type { Finish } from '../../instrument/finish.js';
-import { isGenerator, isThenable } from '../../instrument/settle.js';
-import type { SteeredSpan } from '../../instrument/span.js';
-import { finishWhenAwaited } from '../../instrument/then-adapter.js';
-import { announced, endCall, isError, type Method } from '../intercept.js';
+import { announced, isError, type Method } from '../../instrument/intercept.js';
+import { follow, isGenerator, isThenable } from '../../instrument/settle.js';
+import type { Trace } from '../../instrument/trace.js';
 import type { LazyScope } from '../recording.js';
-import { whenSettled } from './settling.js';
 
 /** How a function tells that it is done. */
 type Manner = 'unknown' | 'return' | 'promise' | 'callback';
 
-function endWhenSettled(pending: PromiseLike<unknown>, end: Finish): void {
-  if (process.getBuiltinModule('node:util').types.isPromise(pending)) whenSettled(pending, end);
-  else if (!finishWhenAwaited(pending, end)) end(false);
+/** What has become of the function that a call was given last. */
+interface Callback {
+  calls: number;
+  hasFailed: boolean;
+  /** Once the call has returned without calling it. */
+  span?: Trace;
+}
+
+function watchCallback(args: unknown[]): Callback | undefined {
+  if (typeof args.at(-1) !== 'function') return undefined;
+  const callback: Callback = { calls: 0, hasFailed: false };
+  args[args.length - 1] = announced(args.at(-1), ([error]) => {
+    callback.calls++;
+    callback.hasFailed = isError(error);
+    callback.span?.finish(callback.hasFailed);
+  });
+  return callback;
 }
 
 export class MeasuredCalls {
@@ -49,50 +60,48 @@ export class MeasuredCalls {
   }
 
   /** While the manner is unknown, the call is begun in both ways, and the wrong one is discarded. */
-  #measure(scope: Scope<string>, proceed: () => unknown, self: unknown, args: unknown[]): unknown {
+  #measure(scope: Scope<string, string>, proceed: () => unknown, self: unknown, args: unknown[]): unknown {
     const [id, expected] = [this.#calls++, this.#manner];
-    const callback = { isGiven: false, calls: 0, hasFailed: false, span: undefined as SteeredSpan | undefined };
-    if ((expected === 'unknown' || expected === 'callback') && typeof args.at(-1) === 'function') {
-      callback.isGiven = true;
-      args[args.length - 1] = announced(args.at(-1), ([error]) => {
-        callback.calls++;
-        callback.hasFailed = isError(error);
-        if (callback.span) endCall(callback.span, callback.hasFailed);
-      });
-    }
+    const callback = expected === 'unknown' || expected === 'callback' ? watchCallback(args) : undefined;
     const hasSyncCall = expected === 'unknown' || expected === 'return';
-    const span = expected === 'return' ? undefined : scope.startSteered(id);
-    if (hasSyncCall) scope.begin(id);
-    let [result, hasThrown]: [unknown, boolean] = [undefined, true];
-    try {
-      result = proceed();
-      hasThrown = false;
-      return result;
-    } finally {
-      const isPromised = typeof result === 'object' && attempt(() => isThenable(result)) === true;
-      const mayCallBack = callback.isGiven && (result === undefined || result === self);
-      if (isPromised || (mayCallBack && callback.calls === 0 && !hasThrown)) {
-        this.#manner = isPromised ? 'promise' : 'callback';
-        if (hasSyncCall) scope.discard();
-        const open = span ?? scope.startSteered(id);
-        open.suspend();
-        if (isPromised)
-          attempt(() => endWhenSettled(result as PromiseLike<unknown>, (hasFailed) => endCall(open, hasFailed)));
-        else callback.span = open;
-      } else if (hasSyncCall) {
-        try {
-          if (hasThrown || callback.hasFailed) scope.fail();
-        } catch {
-          // The stack is full, and the call must still end.
+
+    const endLater = (span: Trace, result: unknown): void => {
+      if (this.#manner === 'promise') attempt(() => follow(result as PromiseLike<unknown>, span.finish, 'none'));
+      else if (callback) callback.span = span;
+    };
+    const run = (span: Trace | undefined): unknown => {
+      if (hasSyncCall) scope.begin(id);
+      if (!span) scope.joinChain();
+      let [result, hasThrown]: [unknown, boolean] = [undefined, true];
+      try {
+        result = proceed();
+        hasThrown = false;
+        return result;
+      } finally {
+        const isPromised = typeof result === 'object' && attempt(() => isThenable(result)) === true;
+        const mayCallBack = callback && (result === undefined || result === self);
+        const hasFailed = hasThrown || callback?.hasFailed === true;
+        if (isPromised || (mayCallBack && callback.calls === 0 && !hasThrown)) {
+          this.#manner = isPromised ? 'promise' : 'callback';
+          if (hasSyncCall) scope.discard();
+          if (span) endLater(span, result);
+          else scope.trace(id, (late) => endLater(late, result));
+        } else if (hasSyncCall) {
+          try {
+            if (hasFailed) scope.fail();
+          } catch {
+            // The stack is full, and the call must still end.
+          }
+          scope.end();
+          span?.discard();
+          // One that has called back at once, as from a cache, may take its time on the next call.
+          if (!hasThrown && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
+          if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
+        } else {
+          span?.finish(hasFailed);
         }
-        scope.end();
-        span?.discard();
-        // One that has called back at once, as from a cache, may take its time on the next call.
-        if (!hasThrown && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
-        if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
-      } else if (span) {
-        endCall(span, hasThrown || callback.hasFailed);
       }
-    }
+    };
+    return expected === 'return' ? run(undefined) : scope.trace(id, run);
   }
 }

@@ -1,6 +1,6 @@
 // What the code that rewrite.ts adds to a module calls.
 import { getOrAdd } from '../../../base/collections.js';
-import type { Method } from '../intercept.js';
+import type { Method } from '../../instrument/intercept.js';
 import { isClass, type Target } from './target.js';
 
 export function moduleHook(targets: Target[]): object {

@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { attempt } from '../../../base/errors.js';
 import type { WrapTarget } from '../../../protocol/record-request.js';
-import { intercept, type Method, replaceProperty } from '../intercept.js';
+import { intercept, type Method, replaceProperty } from '../../instrument/intercept.js';
 
 type Hooks = typeof import('./hooks.js');
 

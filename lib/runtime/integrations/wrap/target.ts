@@ -2,7 +2,7 @@
 import { attempt } from '../../../base/errors.js';
 import type { WrapNote } from '../../../protocol/notes.js';
 import type { WrapTarget } from '../../../protocol/record-request.js';
-import { type Method, replaceProperty, valueAt } from '../intercept.js';
+import { type Method, replaceProperty, valueAt } from '../../instrument/intercept.js';
 import { lazyScope, noteOnce } from '../recording.js';
 import { MeasuredCalls } from './measured.js';
 

@@ -3,22 +3,22 @@
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import type { Cause } from '../../protocol/causes.js';
+import { overlapNs } from '../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import type { Failures } from '../scopes/failures.js';
-import { type Call, overlapNs } from '../paths/call.js';
-import type { OtherThreads } from '../paths/other-threads.js';
-import type { ExplainedScope } from '../paths/scope-causes.js';
-import type { JudgedStall, Stalls } from '../paths/stalls.js';
-import type { ExplainedJourney, Holdup } from '../paths/journeys/journey.js';
 import type { Samples } from '../stacks/samples.js';
+import { BIGGER } from '../thresholds.js';
+import type { Call } from './call.js';
+import type { ExplainedJourney, Holdup } from './journeys/journey.js';
+import type { ExplainedScope } from './scope-causes.js';
+import type { JudgedStall, Stalls } from './stalls.js';
+import type { PlacedStep } from './steps.js';
 
 // What warming up shows as.
 const WARM_UP_CAUSES: Cause[] = ['cpu', 'gc', 'sleep', 'awaited', 'unknown'];
 // What more data makes longer.
 const WORK_CAUSES: Cause[] = ['cpu', 'sleep', 'awaited', 'unknown'];
-// A field explains a time if it grew by this share of the time's growth.
-const LEAST_PROPORTION = 0.6;
 
 /** A scope or a journey, as a finding speaks of it. */
 export interface Subject {
@@ -33,7 +33,9 @@ export interface Subject {
 
 export interface Loss {
   subject: Subject;
+  /** Its own, if that was slow, and those that only queued behind it. */
   frames: (number | string)[];
+  queued: (number | string)[];
   lostNs: number;
   /** The call in which it was lost. It may be of another scope than the subject. */
   call: Call;
@@ -41,10 +43,10 @@ export interface Loss {
   cause: Cause | 'wait';
   /** A field by which the frame is simply bigger, and by how much. */
   bigger?: { field: string; ratio: number };
-  /** The other thread whose collector it waited for. */
+  /** The worker whose collector it waited for. */
   pausedThread?: number;
-  /** It only queued among the frames that had piled up during a stall. */
-  isBacklog?: boolean;
+  /** The step of its call that has most of that cause beyond the usual. */
+  step?: PlacedStep;
   holdup?: Holdup;
   stalls: JudgedStall[];
 }
@@ -53,7 +55,6 @@ export interface ScopeFacts {
   failures: Failures;
   explained: ExplainedScope;
   metrics: Record<string, Stats | null>;
-  interval: Stats | null;
 }
 
 export interface Evidence {
@@ -61,7 +62,6 @@ export interface Evidence {
   scopes: Map<ScopeData, ScopeFacts>;
   journeys: ExplainedJourney[];
   stalls: Stalls;
-  others: OtherThreads;
   samples: Samples;
 }
 
@@ -72,25 +72,44 @@ function biggerBy(call: Call, { metrics }: ScopeFacts): Loss['bigger'] {
     if (!sizes || !times || !(sizes.p50 > 0)) continue;
     const [ratio, timeRatio] = [value / sizes.p50, call.elapsed / times.p50];
     const explains = (key: 'p50' | 'p90'): boolean =>
-      value / sizes[key] >= LEAST_PROPORTION * (call.elapsed / times[key]);
-    if (ratio >= Math.max(Math.min(2, timeRatio), 1.25) && explains('p50') && explains('p90')) return { field, ratio };
+      value / sizes[key] >= BIGGER.proportion * (call.elapsed / times[key]);
+    if (
+      ratio >= Math.max(Math.min(BIGGER.sureRatio, timeRatio), BIGGER.leastRatio) &&
+      explains('p50') &&
+      explains('p90')
+    )
+      return { field, ratio };
   }
   return undefined;
 }
 
-function diagnose(call: Call, { scopes, others, stalls }: Evidence): Omit<Loss, 'subject' | 'frames' | 'lostNs'> {
+/** The thread of a call's process that has this id. */
+export function threadNear({ threads }: Recording, { thread }: Call, tid: number | undefined): number | undefined {
+  const { run, pass, pid } = threads[thread];
+  const found = threads.findLastIndex(
+    (each) => each.tid === tid && each.pid === pid && each.run === run && each.pass === pass,
+  );
+  return found < 0 ? undefined : found;
+}
+
+function diagnose(
+  call: Call,
+  { scopes, stalls, recording }: Evidence,
+): Pick<Loss, 'call' | 'cause' | 'step' | 'stalls' | 'bigger' | 'pausedThread'> {
   const facts = scopes.get(call.scope) as ScopeFacts;
   const cause = facts.explained.causeOf(call);
-  const isWaiting = cause === 'awaited' || cause === 'sleep';
-  // A worker that is slow to answer has a stall of its own, and that is the same time.
-  const elsewhere = (isWaiting ? others.beside(call.thread) : [])
-    .flatMap((thread) => stalls.during(thread, call))
-    .filter((stall) => overlapNs(stall, call) >= stall.elapsed / 2);
-  const loss = { call, cause, stalls: [...stalls.during(call.thread, call), ...elsewhere] };
-  const pause = isWaiting ? others.longestPauseDuring(call) : undefined;
-  if (pause && pause.ns >= (call.elapsed - facts.explained.ordinaryNs) / 2)
-    return { ...loss, cause: 'gc', pausedThread: pause.thread };
-  return { ...loss, bigger: WORK_CAUSES.includes(cause) ? biggerBy(call, facts) : undefined };
+  const step = call.path && facts.explained.usualSteps.culpritIn(call.path.steps, cause);
+  const task = step && [...step.within, step.step].findLast(({ kind }) => kind === 'task');
+  const worker = task && threadNear(recording, call, task.tid);
+  return {
+    call,
+    cause,
+    step,
+    // A worker that is slow to answer has a stall of its own, and that is the same time.
+    stalls: [call.thread, worker].flatMap((thread) => (thread === undefined ? [] : stalls.during(thread, call))),
+    bigger: WORK_CAUSES.includes(cause) ? biggerBy(call, facts) : undefined,
+    pausedThread: cause === 'gc' ? worker : undefined,
+  };
 }
 
 function isStartup({ call, cause, bigger }: Loss, { scopes }: Evidence): boolean {
@@ -98,7 +117,7 @@ function isStartup({ call, cause, bigger }: Loss, { scopes }: Evidence): boolean
   return ordinaryCalls > 0 && !bigger && (cause === 'wait' || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
 }
 
-export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence, calls = explained.slow): Loss[] {
+export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
   const { scope, slow, late, all, hasAllSlow, ordinaryNs } = explained;
   const subject = {
     name: scopeTitle(scope),
@@ -107,8 +126,14 @@ export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence, cal
     hasBudget: late !== undefined,
     isPartial: !hasAllSlow,
   };
-  return calls
-    .map((call) => ({ subject, frames: [call.frame], lostNs: call.elapsed - ordinaryNs, ...diagnose(call, evidence) }))
+  return slow
+    .map((call): Loss => ({
+      subject,
+      frames: [call.frame],
+      queued: [],
+      lostNs: call.elapsed - ordinaryNs,
+      ...diagnose(call, evidence),
+    }))
     .filter((loss) => !isStartup(loss, evidence));
 }
 
@@ -131,10 +156,11 @@ export function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourne
   };
   return holdups
     .map((holdup): Loss => {
-      const { frames, lostNs, waited, call } = holdup;
+      const { frame, frames, lostNs, waited, call } = holdup;
       return {
         subject,
-        frames,
+        frames: frames.filter((each) => each === frame),
+        queued: frames.filter((each) => each !== frame),
         lostNs,
         holdup,
         ...(waited ? diagnoseWait(holdup, evidence) : diagnose(call, evidence)),

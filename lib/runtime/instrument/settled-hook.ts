@@ -1,8 +1,8 @@
 // Learns when a promise settles without handling it. So the program keeps the very promise, its callbacks keep their
 // order, and a rejection that it ignores is still reported.
-import { getOrAdd } from '../../../base/collections.js';
-import { addon } from '../../addon/load.js';
-import type { Finish } from '../../instrument/finish.js';
+import { getOrAdd } from '../../base/collections.js';
+import { addon } from '../addon/load.js';
+import type { Finish } from './finish.js';
 
 const RESOLVED = Promise.resolve();
 

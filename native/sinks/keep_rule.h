@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <optional>
 
-namespace framescope::sources {
+namespace framescope::sinks {
 
-// Says which of one scope's calls keep their own samples. The report calls one slow from twice the whole run's median.
-// Here only the median so far is known, so this rule is more generous.
+// Says which of one scope's calls keep their own samples and links. The report calls one slow from twice the whole
+// run's median. Here only the median so far is known, so this rule is more generous.
 class KeepRule {
  public:
   explicit KeepRule(std::optional<uint64_t> budgetNs) : budgetNs_(budgetNs.value_or(UINT64_MAX)) {}
@@ -68,4 +68,4 @@ class KeepRule {
   std::array<uint64_t, 10> longest_{};
 };
 
-}  // namespace framescope::sources
+}  // namespace framescope::sinks

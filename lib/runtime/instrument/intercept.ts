@@ -12,7 +12,7 @@ export function intercepted<Self>(original: Method, around: Around<Self>): Metho
 }
 
 /** Puts a value where a property is, or is inherited. False if the object does not allow it. */
-export function replaceProperty(holder: object, name: string, value: unknown): boolean {
+export function replaceProperty(holder: object, name: PropertyKey, value: unknown): boolean {
   const {
     enumerable = false,
     configurable = true,
@@ -23,6 +23,22 @@ export function replaceProperty(holder: object, name: string, value: unknown): b
 
 export function intercept<Self>(holder: object, name: string, around: Around<Self>): void {
   replaceProperty(holder, name, intercepted(Reflect.get(holder, name) as Method, around));
+}
+
+/** The same, until the result is called. If something else has been put on top by then, it only passes calls on. */
+export function interceptFor<Self>(holder: object, name: PropertyKey, around: Around<Self>): () => void {
+  const [own, original] = [Reflect.getOwnPropertyDescriptor(holder, name), Reflect.get(holder, name) as Method];
+  let isOn = true;
+  const standIn = intercepted<Self>(original, (proceed, self, args) =>
+    isOn ? around(proceed, self, args) : proceed(),
+  );
+  replaceProperty(holder, name, standIn);
+  return () => {
+    isOn = false;
+    if (Reflect.get(holder, name) !== standIn) return;
+    if (own) Reflect.defineProperty(holder, name, own);
+    else Reflect.deleteProperty(holder, name);
+  };
 }
 
 /** Tells `before` of a callback's calls. The callback then runs as it would have. */
@@ -39,11 +55,6 @@ export function announced(callback: unknown, before: (args: unknown[]) => void):
 
 /** Also of another realm. */
 export const isError = (value: unknown): boolean => process.getBuiltinModule('node:util').types.isNativeError(value);
-
-export function endCall(call: { fail(): void; end(): void }, hasFailed: boolean): void {
-  if (hasFailed) call.fail();
-  call.end();
-}
 
 export type Class = (new (...args: unknown[]) => object) & { prototype: object };
 
@@ -66,12 +77,15 @@ export function valueAt(root: unknown, path: readonly string[]): unknown {
   return path.reduce((value, name) => Reflect.get(Object(value) as object, name) as unknown, root);
 }
 
-/** An addon that we know. */
-export interface Integration {
-  library: string;
-  /** Matches the name of its binary. */
-  file: RegExp;
-  /** The functions that it must export, such as `Decoder.prototype.decode`. */
-  needs: string[];
-  instrument(exports: object): void;
+/** One of the bindings that Node's own modules use. */
+export function internalBinding(name: string): object {
+  const { noDeprecation } = process;
+  // Under --no-deprecation, the property cannot be set.
+  if (!noDeprecation) process.noDeprecation = true;
+  try {
+    return (process as unknown as { binding(name: string): object }).binding(name);
+  } finally {
+    if (noDeprecation === undefined) delete process.noDeprecation;
+    else if (!noDeprecation) process.noDeprecation = false;
+  }
 }

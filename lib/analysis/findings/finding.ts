@@ -1,0 +1,43 @@
+// What a finding is, and what a rule is given to make one.
+import type { Cause } from '../../protocol/causes.js';
+import type { Labels } from '../../protocol/labels.js';
+import type { FunctionPlace } from '../../symbols/functions.js';
+import type { Evidence } from '../paths/losses.js';
+import type { LostTime } from '../paths/lost-time.js';
+import type { CallExtents } from '../scopes/call-extents.js';
+
+type OtherCode =
+  'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'died' | 'failed' | 'one-thread';
+
+export interface Finding {
+  code: Cause | OtherCode;
+  /** The scope or journey. Null for a stall that hit no frame, and for `died`. */
+  scope: string | null;
+  /** It stands alone. */
+  headline: string;
+  evidence: string[];
+  advice?: string;
+  /** Those three, joined. */
+  message: string;
+  /** Worst first, and at most 1,000. */
+  frames: (number | string)[];
+  /** Those of the worst frame. */
+  labels?: Labels;
+  /** Summed over its frames, each against an ordinary one. Null where nothing shows it: for `incomplete`, `one-thread` and a death. */
+  lostNs: number | null;
+  /** The function that the samples single out, and the nearest of the user's own above it. */
+  function?: FunctionPlace;
+  caller?: FunctionPlace;
+}
+
+/** A sentence that does not apply is false or undefined. */
+export interface Draft extends Omit<Finding, 'message' | 'evidence'> {
+  evidence?: (string | false | undefined)[];
+}
+
+export interface Facts extends Evidence {
+  lost: LostTime;
+  extents: CallExtents;
+}
+
+export type Rule = (facts: Facts) => Draft[];

@@ -1,0 +1,141 @@
+// The frames of one scope or journey that were slow for one reason.
+import { sumBy } from '../../base/collections.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { statsOf } from '../../base/stats.js';
+import { counted } from '../../base/words.js';
+import { CAUSES } from '../../protocol/causes.js';
+import { labelWords } from '../../protocol/labels.js';
+import { partOf, sumParts, totalOfParts } from '../../protocol/parts.js';
+import { isEstimate } from '../paths/call.js';
+import type { Evidence, Loss, Subject } from '../paths/losses.js';
+import { scopeTitle } from '../scopes/call-rows.js';
+import { CAUSE_SHARE } from '../thresholds.js';
+import { blameLosses } from './blame.js';
+import type { Draft, Rule } from './finding.js';
+import { ADVICE, didOf, listFrames, nameOfThread, STALLED_BY, titleOf, waitOf } from './wording.js';
+
+function howMany({ name, frames, slowFrames, hasBudget, isPartial }: Subject): string {
+  const count = `${isPartial && !hasBudget ? 'Over ' : ''}${formatCount(slowFrames)} of ${counted(frames, 'frame')}`;
+  return `${count} of ${name} ${slowFrames === 1 ? 'was' : 'were'} ${hasBudget ? 'late' : 'slow'}.`;
+}
+
+/** What a worker did for a task is, for its caller, a wait for that worker. */
+function awaitedBy({ cause, step }: Loss): ReturnType<typeof waitOf> {
+  const task = step?.within.findLast(({ kind }) => kind === 'task');
+  return cause === 'awaited' && step ? (waitOf(step.step) ?? (task && waitOf(task))) : undefined;
+}
+
+function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
+  const [{ cause, call, bigger, pausedThread, subject, step }] = losses;
+  if (cause === 'wait') return `waited before ${call.scope.name}`;
+  const isInStep = step && cause !== 'event-loop' && losses.every((loss) => loss.step?.route === step.route);
+  const nested = isInStep ? [...step.within, step.step].findLast(({ kind }) => kind === 'call')?.name : undefined;
+  const where = (nested ?? scopeTitle(call.scope)) === subject.name ? '' : ` in ${nested ?? call.scope.name}`;
+  if (bigger) {
+    const ratio = statsOf(Float64Array.from(losses, (loss) => loss.bigger?.ratio ?? NaN))?.p50 ?? NaN;
+    return `${losses.length === 1 ? 'was' : 'were'} simply bigger${where}, with ${formatCount(ratio)}× the usual ${bigger.field}`;
+  }
+  const [isLonger, awaited] = [Boolean(scopes.get(call.scope)?.explained.ordinaryCalls), awaitedBy(losses[0])];
+  if (awaited) return `waited ${isLonger ? 'longer ' : ''}for ${awaited.what}${where}`;
+  if (cause === 'thread-pool' && step?.step.kind === 'task') return `queued for a worker${where}`;
+  const whose = pausedThread === undefined ? '' : ` of ${nameOfThread(threads[pausedThread])}`;
+  return didOf(cause, threads[call.thread].limits, isLonger) + whose + where;
+}
+
+function worstFrame({ call, holdup, cause, subject }: Loss, { scopes }: Evidence): string {
+  if (holdup) {
+    const { frame, latency, stepNs, waited, step } = holdup;
+    const title = titleOf({ frame, labels: holdup.call.labels }).replace(/,$/, '');
+    return `Frame ${title}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
+  }
+  const explained = scopes.get(call.scope)?.explained;
+  const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'in ordinary frames';
+  const usual = explained?.ordinaryCalls ? `, against a mean of ${formatTime(explained.ordinaryNs)} ${when}` : '';
+  const partNs = cause === 'wait' ? 0 : partOf(call.parts, cause);
+  const about = cause !== 'wait' && isEstimate(call.scope, cause, call.isSpan) ? 'about ' : '';
+  const part = partNs > 0 && partNs < 0.95 * call.elapsed ? ` (${cause}: ${about}${formatTime(partNs)})` : '';
+  const which = scopeTitle(call.scope) === subject.name ? 'Frame' : 'There, frame';
+  return `${which} ${titleOf(call)} took ${formatTime(call.elapsed)}${part}${usual}.`;
+}
+
+function worstStep({ cause, step }: Loss): string | false {
+  const { kind, name, labels = {}, behindName } = step?.step ?? {};
+  if (cause === 'thread-pool' && behindName) return `Its ${name} job queued behind a ${behindName} job.`;
+  return cause === 'awaited' && kind === 'request' && 'path' in labels && `Its request was for ${labelWords(labels)}.`;
+}
+
+/** A call's cause is only the largest part of its excess. */
+function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
+  const [{ cause, bigger, call }] = losses;
+  const explained = scopes.get(call.scope)?.explained;
+  if (!explained || cause === 'wait' || bigger) return false;
+  const parts = sumParts(losses.map((loss) => explained.excessOf(loss.call))).map((ns) => Math.max(0, ns));
+  const shares = CAUSES.map((name) => ({ name, share: partOf(parts, name) / totalOfParts(parts) }));
+  const named = shares.filter(({ share }) => share >= CAUSE_SHARE.named).sort((a, b) => b.share - a.share);
+  const listed = named.map(({ name, share }) => `${name} ${Math.round(100 * share)}%`).join(', ');
+  return named.length > 0 && named[0].share < CAUSE_SHARE.alone && `That is not the only cause: ${listed}.`;
+}
+
+function longestStall(losses: Loss[]): string | false {
+  const stall = losses
+    .flatMap(({ stalls }) => stalls)
+    .sort((a, b) => b.elapsed - a.elapsed)
+    .at(0);
+  if (!stall || !['event-loop', 'unknown'].includes(losses[0].cause)) return false;
+  const doing = STALLED_BY[stall.cause];
+  return `The loop's longest stall was ${formatTime(stall.elapsed)}${doing ? `, while its thread ${doing}` : ''}.`;
+}
+
+function whatToTry(loss: Loss, { samples }: Evidence): string {
+  const { cause, bigger, call, step } = loss;
+  if (bigger) return 'Try smaller inputs, or allow for large ones.';
+  if (cause === 'wait') return 'Try wrapping what happens before that step, and adding it to the journey.';
+  const code = samples.isEmpty ? ADVICE.cpu : 'No one function stands out in the samples.';
+  if (cause === 'cpu' || awaitedBy(loss)) return awaitedBy(loss)?.advice ?? code;
+  if (cause === 'thread-pool' && step?.step.kind === 'task') return 'Try more workers, or fewer tasks at once.';
+  if (cause !== 'unknown') return ADVICE[cause];
+  if (call.scope.kind === 'range') return 'A range has no causes. Try declaring it with frames().';
+  const { measured, unseen } = call.scope.causes;
+  const reason = unseen.get('unknown') ?? unseen.get(call.isSpan ? 'awaited' : 'sleep');
+  if (measured.size === 0 && !reason)
+    return 'This recording has no causes. Try wrapping the work in a frame scope, and running framescope record.';
+  return reason ? `That is because ${reason}.` : ADVICE.unknown;
+}
+
+function findingOf(losses: Loss[], evidence: Evidence): Draft {
+  const [worst] = losses;
+  const { subject, cause, bigger } = worst;
+  const [lostNs, queued] = [sumBy(losses, (loss) => loss.lostNs), losses.flatMap((loss) => loss.queued)];
+  const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
+  const blame = blameLosses(losses, evidence);
+  const count = `${subject.isPartial ? 'At least ' : ''}${formatCount(losses.length)}`;
+  const who = !subject.isPartial && subject.slowFrames === 1 && worst.frames.length > 0 ? 'It' : count;
+  return {
+    ...blame,
+    code: bigger ? 'bigger' : cause,
+    scope: subject.name,
+    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
+    evidence: [
+      blame?.sentence,
+      worstFrame(worst, evidence),
+      worstStep(worst),
+      otherCauses(losses, evidence),
+      queued.length > 0 &&
+        `${counted(queued.length, 'more frame')} only queued behind ${losses.length === 1 ? 'it' : 'them'}, which counts in the time lost.`,
+      longestStall(losses),
+    ],
+    // A function's name is the advice, unless the cure lies elsewhere.
+    advice: !blame?.function || cause === 'event-loop' ? whatToTry(worst, evidence) : undefined,
+    frames: [...new Set([...culprits, ...queued])],
+    labels: worst.call.labels,
+    lostNs,
+  };
+}
+
+export const slowFrames: Rule = (facts) =>
+  facts.lost.groups.map((losses) =>
+    findingOf(
+      losses.toSorted((a, b) => b.lostNs - a.lostNs),
+      facts,
+    ),
+  );

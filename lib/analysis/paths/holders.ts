@@ -1,0 +1,102 @@
+// Which slow call holds another's lost time. Two are related only by a link, or because a thread does one thing at a time.
+import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
+import { overlapNs, type Stretch } from '../../recording/critical-path.js';
+import type { CallRef } from '../../recording/links.js';
+import type { ThreadData } from '../../recording/model.js';
+import type { Call } from './call.js';
+import type { Loss } from './losses.js';
+import { placeSteps } from './steps.js';
+
+// So many of the runs that begin during a stretch are looked at.
+const MOST_NEIGHBOURS = 256;
+
+interface Run extends Stretch {
+  loss: Loss;
+}
+
+export interface Holder {
+  loss: Loss;
+  /** It is a step of the other, or lies inside it. Otherwise the other waited behind it. */
+  isInside: boolean;
+}
+
+const placed = ({ start }: Call, stretches: Stretch[]): Stretch[] =>
+  stretches.map((each) => ({ ...each, start: start + each.start }));
+
+/** When a call's code had its thread. Of a span without links, that is unknown. */
+const runsOf = (call: Call): Stretch[] => (call.isSpan ? placed(call, call.path?.running ?? []) : [call]);
+
+/** When a loss was time on its thread: its own code's, or that of code which kept it waiting. */
+function threadTimeOf({ call, cause }: Loss): Stretch[] {
+  if (!call.isSpan) return [call];
+  if (call.path && call.path.links.length > 0)
+    return cause === 'awaited' || cause === 'thread-pool' ? [] : placed(call, call.path.held);
+  return cause === 'awaited' || cause === 'thread-pool' ? [] : [call];
+}
+
+export class Holders {
+  readonly #byRef: Map<string, Loss>;
+  /** By thread, and then by start. */
+  readonly #runs: Map<number, Run[]>;
+
+  constructor(
+    losses: Loss[],
+    readonly threads: ThreadData[],
+  ) {
+    const keyOf = ({ scope, thread, index }: Call): string =>
+      this.#keyOf(thread, { scope: scope.name, tid: threads[thread].tid ?? -thread, index });
+    this.#byRef = new Map(losses.map((loss) => [keyOf(loss.call), loss]));
+    const runs = losses.flatMap((loss) => runsOf(loss.call).map(({ start, elapsed }) => ({ start, elapsed, loss })));
+    this.#runs = groupBy(
+      runs.filter(({ loss }) => loss.call.scope.device === undefined).sort((a, b) => a.start - b.start),
+      ({ loss }) => loss.call.thread,
+    );
+  }
+
+  #keyOf(from: number, { scope, tid, index }: CallRef): string {
+    const { run, pid } = this.threads[from];
+    return `${run} ${pid} ${tid} ${index} ${scope}`;
+  }
+
+  #find({ thread }: Call, ref: CallRef | undefined): Loss[] {
+    const found = ref && this.#byRef.get(this.#keyOf(thread, ref));
+    return found ? [found] : [];
+  }
+
+  /** A run that began before a stretch can reach into it only if that is a wait for the thread, and not a call on it. */
+  #onThread(loss: Loss): Map<Loss, number> {
+    const { call } = loss;
+    const [runs, heldNs] = [this.#runs.get(call.thread) ?? [], new Map<Loss, number>()];
+    for (const stretch of threadTimeOf(loss)) {
+      const next = partitionPoint(runs.length, (index) => runs[index].start < stretch.start);
+      for (const run of runs.slice(Math.max(0, next - Number(call.isSpan)), next + MOST_NEIGHBOURS)) {
+        if (run.start >= stretch.start + stretch.elapsed) break;
+        const isOther = run.loss.call !== call && (call.isSpan || run.elapsed <= call.elapsed);
+        if (isOther) heldNs.set(run.loss, (heldNs.get(run.loss) ?? 0) + overlapNs(run, stretch));
+      }
+    }
+    return heldNs;
+  }
+
+  /** Most time first. There are none unless they hold half of its loss between them. */
+  of(loss: Loss): Holder[] {
+    const { call, step, cause, lostNs } = loss;
+    const behind = cause === 'thread-pool' || step?.step.kind === 'wait' ? this.#find(call, step?.step.behind) : [];
+    if (behind.length > 0 && behind[0] !== loss) return [{ loss: behind[0], isInside: false }];
+    const linked = placeSteps(call.path?.steps ?? []).flatMap(({ step: each }) =>
+      this.#find(call, each.call).map((inner) => ({ loss: inner, isInside: true, ns: each.elapsed })),
+    );
+    const isInside = (inner: Call): boolean =>
+      !call.isSpan || (call.path === undefined && !inner.isSpan && inner.frame === call.frame);
+    const onThread = [...this.#onThread(loss)].map(([other, ns]) => ({
+      loss: other,
+      isInside: isInside(other.call),
+      ns,
+    }));
+    const holders = [...linked, ...onThread]
+      .map((holder) => ({ ...holder, ns: Math.min(holder.ns, holder.loss.lostNs) }))
+      .filter(({ ns }) => ns > 0)
+      .sort((a, b) => b.ns - a.ns);
+    return 2 * sumBy(holders, ({ ns }) => ns) >= lostNs ? holders : [];
+  }
+}

@@ -1,0 +1,154 @@
+// Gives each stretch of lost time to one thing: a slow call, a hindrance that holds up all calls, or a stall.
+import { groupBy, sumBy } from '../../base/collections.js';
+import type { Cause } from '../../protocol/causes.js';
+import { partOf } from '../../protocol/parts.js';
+import { overlapNs } from '../../recording/critical-path.js';
+import type { ThreadData } from '../../recording/model.js';
+import { NOTABLE, STEADY } from '../thresholds.js';
+import type { Call } from './call.js';
+import { Holders } from './holders.js';
+import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
+import type { ExplainedScope } from './scope-causes.js';
+import type { JudgedStall } from './stalls.js';
+
+// What holds frames up without being their work.
+const HINDRANCES: Cause[] = ['gc', 'run-queue', 'throttled', 'event-loop', 'thread-pool'];
+
+export interface Hindrance {
+  cause: Cause;
+  explained: ExplainedScope;
+  lostNs: number;
+}
+
+export interface LostTime {
+  /** Each has one subject and one reason. */
+  groups: Loss[][];
+  hindrances: Hindrance[];
+  /** Those whose time neither of these has. */
+  stalls: JudgedStall[];
+}
+
+const callOf = ({ scope, thread, index, start }: Call): string => `${thread} ${index} ${start} ${scope.name}`;
+
+/** Whose loss it is, where one scope's call holds another's: a journey's, else that of a late call, else the holder's. */
+function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
+  if (outer.holdup ?? holder.holdup) return outer.holdup !== undefined;
+  return (
+    (isOnlyStep && outer.call.frame === holder.call.frame) || (outer.subject.hasBudget && !holder.subject.hasBudget)
+  );
+}
+
+/** What is left once each loss that another holds has joined that one. */
+function attributed(losses: Loss[], threads: ThreadData[]): Loss[] {
+  const holders = new Holders(
+    losses.filter(({ holdup }) => !holdup?.waited),
+    threads,
+  );
+  const held = losses.map((loss) => [loss, loss.holdup?.waited ? [] : holders.of(loss)] as const);
+  const joined = new Map<Loss, Loss>();
+  const rootOf = (loss: Loss): Loss => {
+    let root = loss;
+    for (let next = joined.get(root); next; next = joined.get(root)) root = next;
+    return root;
+  };
+  // Inner calls come first, so that an outer one gets the innermost reason.
+  for (const [loss, all] of held.sort(([a], [b]) => a.call.elapsed - b.call.elapsed)) {
+    const main = all.at(0);
+    if (!main || joined.has(loss) || rootOf(main.loss) === loss) continue;
+    const root = rootOf(main.loss);
+    if (root.subject.name === loss.subject.name) {
+      joined.set(loss, root);
+      if (main.isInside) continue;
+      root.queued.push(...loss.frames, ...loss.queued);
+      root.lostNs += loss.lostNs;
+      root.stalls.push(...loss.stalls);
+    } else if (keepsLoss(loss, root, main.isInside)) {
+      for (const holder of all) if (!holder.loss.holdup && !joined.has(holder.loss)) joined.set(holder.loss, loss);
+      const { call, cause, step, bigger, stalls } = root;
+      const pausedThread = cause === 'gc' && call.thread !== loss.call.thread ? call.thread : root.pausedThread;
+      Object.assign(loss, { call, cause, step, bigger, pausedThread, stalls: [...loss.stalls, ...stalls] });
+    } else {
+      joined.set(loss, root);
+      root.stalls.push(...loss.stalls);
+    }
+  }
+  return losses.filter((loss) => !joined.has(loss));
+}
+
+/**
+ * A journey's loss stands for the slow call in which it was lost, and for those that the same stalls held. A slow call
+ * in another of its steps keeps its own loss, which the journey's gives up.
+ */
+function allLosses(evidence: Evidence): Loss[] {
+  let losses = [...evidence.scopes.values()].flatMap((facts) => lossesOfScope(facts, evidence));
+  for (const journey of evidence.journeys.filter(({ growth }) => !growth)) {
+    // Two journeys may share a step, and then the first has its losses.
+    const taken = new Set(losses.flatMap(({ holdup, call }) => (holdup ? callOf(call) : [])));
+    const own = lossesOfJourney(journey, evidence).filter(({ call }) => !taken.has(callOf(call)));
+    const [calls, stalled] = [
+      new Set(own.map(({ call }) => callOf(call))),
+      new Set(own.flatMap(({ stalls }) => stalls)),
+    ];
+    const byFrame = new Map(
+      own.flatMap((loss) => [...loss.frames, ...loss.queued].map((frame) => [`${loss.call.run} ${frame}`, loss])),
+    );
+    losses = losses.filter(
+      ({ holdup, call, cause, stalls }) =>
+        holdup ?? !(calls.has(callOf(call)) || (cause === 'event-loop' && stalls.some((stall) => stalled.has(stall)))),
+    );
+    for (const { call, lostNs } of losses.filter((loss) => !loss.holdup && journey.scopes.includes(loss.call.scope))) {
+      const whole = byFrame.get(`${call.run} ${call.frame}`);
+      if (whole?.holdup && 2 * overlapNs(call, whole.holdup.stretch) >= call.elapsed)
+        whole.lostNs = Math.max(0, whole.lostNs - lostNs);
+    }
+    losses.push(...own);
+  }
+  return attributed(losses, evidence.recording.threads);
+}
+
+function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
+  const [{ subject, call, holdup }] = losses;
+  if (subject.hasBudget || losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
+  const times = holdup
+    ? journeys.find(({ report }) => report.name === subject.name)?.report.latency
+    : scopes.get(call.scope)?.metrics.elapsed;
+  return sumBy(losses, ({ lostNs }) => lostNs) >= Math.max(NOTABLE.allNs, NOTABLE.share * (times?.total ?? 0));
+}
+
+/** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
+function hindranceBy(cause: Cause, { scopes }: Evidence): Hindrance[] {
+  const hindered = [...scopes.values()].flatMap(({ explained }) => {
+    const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
+    const eachNs = partOf(ordinary, cause);
+    const isSteady =
+      eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
+    return isSteady && !late ? [{ cause, explained, lostNs: partOf(all.parts, cause) }] : [];
+  });
+  return hindered.sort((a, b) => b.lostNs - a.lostNs).slice(0, 1);
+}
+
+function reasonOf({ subject, cause, call, bigger, pausedThread, step }: Loss): string {
+  // Whatever was next to go on, a held thread is one reason.
+  const route = cause === 'awaited' ? step?.route : undefined;
+  return JSON.stringify([subject.name, call.scope.name, bigger?.field ?? [cause, route], pausedThread === undefined]);
+}
+
+export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): LostTime {
+  const groups = [...groupBy(allLosses(evidence), reasonOf).values()].filter((losses) => isNotable(losses, evidence));
+  const isAlike = ({ explained, cause }: Hindrance, [loss]: Loss[]): boolean =>
+    explained.scope === loss.call.scope && cause === loss.cause;
+  // A hindrance has the time of the slow calls too. Where those made a journey late, that is told in its place.
+  const hindrances = HINDRANCES.flatMap((cause) => hindranceBy(cause, evidence)).filter(
+    (hindrance) => !groups.some((losses) => losses[0].subject.hasBudget && isAlike(hindrance, losses)),
+  );
+  const hit = new Set(groups.flat().flatMap((loss) => loss.stalls));
+  const isHindrance = (stall: JudgedStall): boolean =>
+    hindrances.some(
+      ({ cause, explained }) => [stall.cause, 'event-loop'].includes(cause) && stall.scopes.has(explained.scope),
+    );
+  return {
+    groups: groups.filter((losses) => !hindrances.some((hindrance) => isAlike(hindrance, losses))),
+    hindrances,
+    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall)),
+  };
+}

@@ -1,0 +1,52 @@
+// What `framescope report --json` prints.
+import type { Warning } from '../../base/warnings.js';
+import type { DeviceFit, Gap, ProcessData } from '../../recording/model.js';
+import type { Window } from '../../recording/window.js';
+import type { Finding } from '../findings/finding.js';
+import type { JourneyReport } from '../paths/journeys/journey.js';
+import type { StallReport } from '../paths/stalls.js';
+import type { OpenCall } from '../scopes/open-calls.js';
+import type { ScopeReport } from '../scopes/scope-report.js';
+import type { StacksReport } from '../stacks/stacks-report.js';
+import type { ChildReport } from '../whole-run/children.js';
+import type { GaugeReport } from '../whole-run/gauges.js';
+import type { StageReport } from '../whole-run/stages.js';
+
+export interface ThreadReport {
+  tid: number | null;
+  name: string;
+  cpuNs: number | null;
+  cpuIsLowerBound: boolean;
+  pid: number | null;
+  run: number;
+}
+
+export interface Report {
+  /** Present if only a part of the recording was read. */
+  window?: Window;
+  /** Present if a rolling capture has let some stretches go. They count from their run's start. */
+  gaps?: Gap[];
+  /** At most five. Frames that never ended or never left come first, then the most time lost. */
+  findings: Finding[];
+  /** What is said beside the findings, or in their place. */
+  remarks: string[];
+  scopes: ScopeReport[];
+  journeys: JourneyReport[];
+  /** Longest first. */
+  stalls: StallReport[];
+  /** The calls that had not ended. At most 1,000, longest first. */
+  openCalls: OpenCall[];
+  stacks?: StacksReport;
+  stages: StageReport[];
+  gauges: GaugeReport[];
+  devices: DeviceFit[];
+  /** A stage, or `node` for the program's own side of its children's pipes. */
+  bottleneck: string | null;
+  /** Stages that are about equally busy, so that none alone is the bottleneck. */
+  tiedStages: string[];
+  threads: ThreadReport[];
+  processes: ProcessData[];
+  /** Under the preload. At most 1,000, most CPU time first. */
+  children: ChildReport[];
+  warnings: Warning[];
+}

@@ -1,0 +1,60 @@
+// Every threshold by which a report judges, each with its reason. docs/causes.md states those that users meet.
+
+/** A slow call takes twice the median and 2 ms more than it, and is far beyond the spread of the quicker half. */
+export const SLOW = { ratio: 2, marginNs: 2e6, spreads: 6 };
+/** Two calls cannot show which of them is the odd one. */
+export const LEAST_CALLS = 3;
+/** Calls that are on time show what is ordinary only if they are this share of all. */
+export const LEAST_ON_TIME = 0.1;
+/** Without a budget, losses matter if one frame lost a visible 25 ms, or all together 50 ms and 2% of their scope's time. */
+export const NOTABLE = { oneNs: 25e6, allNs: 50e6, share: 0.02 };
+/** A hindrance that no frame escapes is a finding if it takes a third of even the ordinary ones, and can be felt. */
+export const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
+/** A cause stands alone if it holds most of the excess. Otherwise all are named that hold a tenth. */
+export const CAUSE_SHARE = { alone: 0.6, named: 0.1 };
+/** A field explains a time if it grew by most of the time's growth, and by more than sizes vary anyway. */
+export const BIGGER = { proportion: 0.6, leastRatio: 1.25, sureRatio: 2 };
+
+/** A culprit holds this share of the excess in the samples, which hold this share of the loss. Two samples may be chance. */
+export const CULPRIT = { share: 0.3, samples: 3, calleeShare: 0.15 };
+/** Threads that together ran for less than this share of a call did not hold it up. */
+export const BUSY_THREADS_SHARE = 0.2;
+/** A function with this share of all samples is worth wrapping. */
+export const HOT_SHARE = 0.1;
+
+/** A blocked loop is felt from here on. It is the web's limit for a long task. */
+export const STALL_NS = 50e6;
+/** A module that loads later than this is loaded on demand, and holds up real work. */
+export const LOADING_NS = 5e9;
+/** A worker's job is one long stretch. With this many stalls, only one of twice their median stands out. */
+export const ROUTINE_STALLS = { count: 5, ratio: 2 };
+
+/** A frame hangs once it is open for this long, and for this many times its scope's p99. A span may just be queued. */
+export const HUNG = {
+  sync: { leastNs: 500e6, ratio: 2, withoutPeersNs: 500e6 },
+  span: { leastNs: 1e9, ratio: 10, withoutPeersNs: 10e9 },
+};
+
+/** Latency grows if the median of each fifth of the frames is above that of the fifth before, and by this much in all. */
+export const GROWTH = { parts: 5, leastFrames: 20, ratio: 2, leastNs: 20e6 };
+/** A frame that starts this soon after another has left a step's thread was next in the queue. */
+export const HANDOVER_NS = 5e6;
+/** A frame is lost once the run has gone on for this many times the longest latency. */
+export const LOST_AFTER = 3;
+/** A library's steps are a journey if nearly all their ids match. A few frames may be on their way at the end. */
+export const LEAST_MATCHED = 0.9;
+
+export const ONE_THREAD = {
+  /** In a shorter run, starting threads would cost what they save. */
+  leastNs: 250e6,
+  /** The work sets the pace if it takes this share of the time from its first call to its last. */
+  share: 0.5,
+  /** Spans are their own code if next to nothing else is on their paths. */
+  ownCodeShare: 0.9,
+  /** With less, a second thread would gain too little. */
+  freeCores: 0.6,
+  /** Several calls at once use several cores already, or show that the thread is shared. */
+  mostAtOnce: 1.2,
+  /** Time in the run queue shows that other programs have the cores. */
+  mostQueued: 0.1,
+};

@@ -1,0 +1,157 @@
+#include "os/libraries.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <array>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "os/immortal.h"
+
+namespace framescope::os {
+
+namespace {
+
+struct Loaded {
+  std::string path;
+  std::string soname;
+  std::vector<std::string> needed;
+};
+
+std::string fileNameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
+
+template <typename Type>
+const Type* pointerTo(uintptr_t address) {
+  return reinterpret_cast<const Type*>(address);  // NOLINT(performance-no-int-to-ptr): the loader gives numbers
+}
+
+Loaded describeLoaded(const dl_phdr_info& info) {
+  Loaded loaded{.path = info.dlpi_name, .soname = fileNameOf(info.dlpi_name), .needed = {}};
+  const std::span headers(info.dlpi_phdr, info.dlpi_phnum);
+  const auto dynamic = std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
+  if (dynamic == headers.end()) return loaded;
+  const std::span all(pointerTo<Elf64_Dyn>(info.dlpi_addr + dynamic->p_vaddr), dynamic->p_memsz / sizeof(Elf64_Dyn));
+  const std::span entries(all.begin(), std::ranges::find(all, DT_NULL, &Elf64_Dyn::d_tag));
+  const auto table = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
+  if (table == entries.end()) return loaded;
+  // NOLINTBEGIN(cppcoreguidelines-pro-type-union-access): ELF defines it
+  // glibc has moved this address to where the library lies, and musl has not.
+  const uintptr_t names = table->d_un.d_ptr + (table->d_un.d_ptr < info.dlpi_addr ? info.dlpi_addr : 0);
+  for (const Elf64_Dyn& entry : entries) {
+    if (entry.d_tag == DT_SONAME) loaded.soname = pointerTo<char>(names + entry.d_un.d_val);
+    if (entry.d_tag == DT_NEEDED) loaded.needed.emplace_back(pointerTo<char>(names + entry.d_un.d_val));
+  }
+  // NOLINTEND(cppcoreguidelines-pro-type-union-access)
+  return loaded;
+}
+
+// The program comes first.
+std::vector<Loaded> listLoaded() {
+  std::vector<Loaded> all;
+  const auto add = [](dl_phdr_info* info, size_t /*size*/, void* list) {
+    try {
+      static_cast<std::vector<Loaded>*>(list)->push_back(describeLoaded(*info));
+      return 0;
+    } catch (const std::exception&) {
+      return 1;  // the loader's lock is held, so nothing may be thrown through it
+    }
+  };
+  dl_iterate_phdr(add, &all);
+  return all;
+}
+
+std::set<std::string> closureOf(const Loaded& root, const std::vector<Loaded>& all) {
+  std::set paths{root.path};
+  for (std::vector pending{&root}; !pending.empty();) {
+    const Loaded& next = *pending.back();
+    pending.pop_back();
+    for (const Loaded& each : all) {
+      if (std::ranges::count(next.needed, each.soname) > 0 && paths.insert(each.path).second) pending.push_back(&each);
+    }
+  }
+  return paths;
+}
+
+std::string pathHolding(const void* address) {
+  Dl_info info{};
+  return dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
+}
+
+Library findLibrary(const std::string& path) {
+  const std::vector<Loaded> all = listLoaded();
+  const auto found = std::ranges::find(all, path, &Loaded::path);
+  if (found == all.end() || !path.starts_with('/') || path == pathHolding(reinterpret_cast<void*>(&findLibrary)))
+    return {};
+  Library library{.path = path, .name = nameOfLibrary(path), .needs = closureOf(*found, all)};
+  for (const std::string& shared : closureOf(all.front(), all)) library.needs.erase(shared);
+  return library.needs.contains(path) ? library : Library();
+}
+
+// The loader's lock is never asked for while this one is held.
+struct Known {
+  std::mutex mutex;
+  std::map<std::string, Library> byPath;
+  std::unordered_map<uintptr_t, const Library*> byReturnAddress;
+};
+
+const Library* libraryHolding(uintptr_t address) {
+  auto& known = immortal<Known>();
+  std::unique_lock lock(known.mutex);
+  if (const auto found = known.byReturnAddress.find(address); found != known.byReturnAddress.end())
+    return found->second;
+  lock.unlock();
+  const Library* library = libraryAt(pathHolding(pointerTo<void>(address)));
+  lock.lock();
+  return known.byReturnAddress[address] = library;
+}
+
+}  // namespace
+
+const Library* libraryAt(const std::string& path) {
+  auto& known = immortal<Known>();
+  std::unique_lock lock(known.mutex);
+  auto found = known.byPath.find(path);
+  if (found == known.byPath.end()) {
+    lock.unlock();
+    Library library = findLibrary(path);
+    lock.lock();
+    found = known.byPath.try_emplace(path, std::move(library)).first;
+  }
+  return found->second.path.empty() ? nullptr : &found->second;
+}
+
+const Library* callingLibrary() {
+  // Our own frames and Node's come first, and are few.
+  constexpr int kMostFrames = 12;
+  struct Search {
+    int frames = 0;
+    const Library* library = nullptr;
+  } search;
+  const auto look = [](_Unwind_Context* context, void* state) {
+    Search& own = *static_cast<Search*>(state);
+    own.library = libraryHolding(_Unwind_GetIP(context));
+    return own.library != nullptr || ++own.frames == kMostFrames ? _URC_END_OF_STACK : _URC_NO_REASON;
+  };
+  _Unwind_Backtrace(look, &search);
+  return search.library;
+}
+
+std::string nameOfLibrary(const std::string& path) {
+  constexpr std::string_view kPackages = "/node_modules/";
+  const size_t at = path.rfind(kPackages);
+  if (at == std::string::npos) return fileNameOf(path);
+  const std::string inside = path.substr(at + kPackages.size());
+  const std::string package = inside.substr(0, inside.find('/', inside.starts_with('@') ? inside.find('/') + 1 : 0));
+  // Each platform's binary has a package of its own.
+  return package.substr(0, package.find("-linux"));
+}
+
+}  // namespace framescope::os

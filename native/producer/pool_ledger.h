@@ -1,0 +1,93 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <atomic>
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "producer/link.h"
+
+namespace framescope::producer {
+
+// One job in libuv's pool. Times are on CLOCK_MONOTONIC, and 0 while they are unknown.
+struct Job {
+  std::string_view name;  // it lives as long as the process
+  const os::Library* library = nullptr;
+  // Node tells when a thread begins and ends it. Of `fs` and DNS it tells only the queueing and the delivery.
+  bool isTimed = false;
+  uint64_t owner = 0;  // a span's handle, on the thread that queued it
+  CallRefs call{};
+  uint64_t queuedNs = 0;
+  uint64_t begunNs = 0;
+  uint64_t endedNs = 0;
+  pid_t tid = 0;
+  // If it had to wait: the job that made room for it.
+  std::string_view behindName{};  // NOLINT(readability-redundant-member-init): g++ warns without it
+  CallRefs behind{};
+};
+
+// The jobs that are in the process's one pool. Any thread may call it, and holds its lock about as long as libuv's own.
+class PoolLedger {
+ public:
+  // A thread at work for a library.
+  struct Shift {
+    const os::Library* library;
+    pid_t tid;
+    uint64_t fromNs;
+    uint64_t untilNs;
+  };
+
+  // The pool took its size when it started, which we may not have seen. So it is one of these two.
+  void setSizes(uint32_t least, uint32_t most);
+  [[nodiscard]] bool hasSeenJob() const { return leastSize_.load(std::memory_order_relaxed) != 0; }
+  // 0 until the pool has been full, and unless it is certain.
+  [[nodiscard]] uint32_t fullSize() const { return fullSize_.load(std::memory_order_relaxed); }
+
+  // A job's id is its address.
+  void queue(uint64_t id, const Job& job);
+  // For a thread of the pool. Node does not say which job it begins, but the thread holds that job's address. So
+  // `words` are the thread's registers and stack.
+  void begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs);
+  void end(pid_t tid, uint64_t nowNs);
+  std::optional<Job> deliver(uint64_t id);
+  void clear();
+
+  // The latest, with those that go on.
+  std::vector<Shift> shiftsSince(uint64_t sinceNs);
+
+ private:
+  struct Entry {
+    Job job;
+    std::optional<std::list<uint64_t>::iterator> inQueue;
+  };
+  struct Worker {
+    uint64_t id = 0;  // of its current job, if that is known
+    Job job{};        // that one, or its last
+    bool isBusy = false;
+  };
+
+  [[nodiscard]] uint32_t size() const;
+  void leaveQueue(Entry& entry);
+  void beginUntimedJobs(const Worker& worker, uint64_t nowNs);
+
+  std::atomic<uint32_t> leastSize_ = 0;
+  std::atomic<uint32_t> fullSize_ = 0;
+
+  std::mutex mutex_;  // guards all below
+  uint32_t mostSize_ = 0;
+  std::unordered_map<uint64_t, Entry> jobs_;
+  std::list<uint64_t> queue_;  // first in, first out, as libuv's is
+  std::unordered_map<pid_t, Worker> workers_;
+  uint32_t busy_ = 0;
+  std::deque<Shift> shifts_;
+};
+
+}  // namespace framescope::producer
