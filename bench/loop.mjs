@@ -1,4 +1,4 @@
-// What watching the event loop adds to each of its turns, and what a span that awaits costs with its causes.
+// What watching the event loop adds to each of its turns, what a span costs with its links, and what following those adds to an `await`.
 import { setImmediate } from 'node:timers/promises';
 import { domain, startCapture, stopCapture } from 'framescope';
 import { paired, printRatio } from './measure.mjs';
@@ -30,4 +30,25 @@ const CASES = [
 for (const [name, turn] of CASES) {
   const [recorded, plain] = [true, false].map((isRecorded) => () => nsPerAsyncTurn(isRecorded, turn));
   printRatio(name, 'without a capture', await paired(recorded, plain, 41));
+}
+
+/** @type {(isRecorded: boolean, isInSpan: boolean) => Promise<number>} */
+async function nsPerAwait(isRecorded, isInSpan) {
+  const AWAITS = 20_000;
+  const awaitOften = async () => {
+    const start = performance.now();
+    for (let count = 0; count < AWAITS; count++) await Promise.resolve(count);
+    return (1e6 * (performance.now() - start)) / AWAITS;
+  };
+  if (isRecorded) startCapture();
+  // A thread's first span sets the hooks.
+  await frame.runAsync(() => setImmediate());
+  const ns = await (isInSpan ? frame.runAsync(awaitOften) : awaitOften());
+  stopCapture();
+  return ns;
+}
+
+for (const isInSpan of [true, false]) {
+  const [recorded, plain] = [true, false].map((isRecorded) => () => nsPerAwait(isRecorded, isInSpan));
+  printRatio(`An await ${isInSpan ? 'in' : 'outside'} a span`, 'without a capture', await paired(recorded, plain, 41));
 }

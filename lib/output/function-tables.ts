@@ -1,5 +1,6 @@
 // The parts of a report and a comparison that list functions.
-import { STALL_NS } from '../analysis/thresholds.js';
+import { STALL_NS } from '../analysis/findings/thresholds.js';
+import { labelWords } from '../protocol/labels.js';
 import { type OpenCall, TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
 import type { HotFunction } from '../analysis/stacks/stacks.js';
@@ -53,9 +54,9 @@ export function changedFunctionsTable(functions: FunctionComparison[] = [], per:
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
   // A frame that has only just begun is no news, unless its process died in it.
   const shown = calls.filter(({ openNs, state }) => openNs >= STALL_NS || state === 'died');
-  const rows = shown.map(({ scope, frame, thread, openNs, functions }) => [
+  const rows = shown.map(({ scope, frame, labels, thread, openNs, functions }) => [
     scope,
-    String(frame),
+    [frame, labelWords(labels)].filter((each) => each !== '').join(', '),
     nameOfThread(thread),
     figure(openNs < TELLING_NS ? null : openNs, formatTime),
     mainFunction(functions),

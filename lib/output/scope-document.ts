@@ -79,6 +79,10 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
   return { notes: lines.filter((line) => typeof line === 'string') };
 }
 
+/** No code runs for a timer or a request, so the samples of a frame that lost its time there are beside the point. */
+const isTold = ({ cause, steps }: SlowCall): boolean =>
+  cause !== 'awaited' || !['timer', 'request', 'child', 'socket'].includes(steps.at(0)?.kind ?? '');
+
 function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLayout['nameOfThread']): Table {
   const { slowest, runs } = scope;
   const names = Object.keys(scope.metrics)
@@ -100,7 +104,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
     ['cause', hasCauses(scope), ({ cause }) => causeLabel(scope, cause)],
     ['its part', hasCauses(scope), ({ cause, causes }) => figure(causes[cause] ?? null, formatTime)],
     ['longest step', slowest.some(({ steps }) => steps.length > 0), ({ steps }) => clipped(steps.at(0)?.name ?? '')],
-    ['function', slowest.some(({ samples }) => samples), ({ functions }) => mainFunction(functions)],
+    ['function', slowest.some(({ samples }) => samples), (call) => (isTold(call) ? mainFunction(call.functions) : '')],
     [
       'GC',
       slowest.some(({ gcNs }) => gcNs) && (detail === 'all' || !hasCauses(scope)),

@@ -19,7 +19,7 @@ export interface LinkBar {
 // Those of journeys are numbered from 1.
 const FIRST_CHAIN = 2 ** 32;
 
-const keyOf = ({ kind, start, end }: Link): string => `${kind} ${start} ${kind === 'code' ? '' : end}`;
+const keyOf = ({ kind, start }: Link): string => `${kind} ${start}`;
 
 export class LinkBars {
   readonly #threads: Map<string, number>;

@@ -1,7 +1,7 @@
 // Walks a span's links backwards from its end. At each moment it asks what the span could not have gone on without.
 import { getOrAdd, sumBy } from '../base/collections.js';
 import { CAUSES } from '../protocol/causes.js';
-import { allOf, type Parts, scaleParts, sumParts } from '../protocol/parts.js';
+import { allOf, partOf, type Parts, scaleParts, sumParts } from '../protocol/parts.js';
 import type { Link } from './links.js';
 
 export interface Stretch {
@@ -89,6 +89,19 @@ function totalsOf(totals: Link[], whole: Parts): Step[] {
   return totals.map((total) => toStep(total, scaleParts(whole, total.end - total.start, 'unknown')));
 }
 
+/** An answer is read in its socket's callback, so its request ends within the code that the socket woke. That wait is the request's. */
+function withRequests(links: Link[]): Link[] {
+  return links.map((link, index) => {
+    const next = link.kind === 'socket' ? links.findIndex(({ kind }, at) => at > index && kind === 'code') : -1;
+    const request = links
+      .slice(index + 1, Math.max(0, next))
+      .findLast(({ kind, start }) => kind === 'request' && start < link.end);
+    return request
+      ? { ...request, ready: Math.max(request.begun, link.ready), end: link.end, parts: link.parts }
+      : link;
+  });
+}
+
 /** On one thread. */
 class Walk {
   readonly held: Stretch[] = [];
@@ -97,8 +110,8 @@ class Walk {
 
   constructor(readonly runs: Link[]) {}
 
-  steps(links: Link[], fromNs: number, untilNs: number): Step[] {
-    const pieces: Step[] = [];
+  steps(stored: Link[], fromNs: number, untilNs: number): Step[] {
+    const [links, pieces]: [Link[], Step[]] = [withRequests(stored), []];
     let [timeNs, followsWait] = [untilNs, false];
     while (timeNs > fromNs) {
       const code = links.findLast((link) => link.kind === 'code' && covers(link, timeNs));
@@ -148,7 +161,7 @@ class Walk {
   }
 
   /** The span could have gone on. Where its own code had the thread, that is not the loop's doing. The first is the loop's. */
-  #hold(startNs: number, endNs: number, shares: Parts | undefined): Step[] {
+  #hold(startNs: number, endNs: number, shares: Parts | undefined, ignored?: Link): Step[] {
     const own: Step[] = [];
     let [reachedNs, heldNs] = [startNs, 0];
     const holdUntil = (timeNs: number): void => {
@@ -158,7 +171,7 @@ class Walk {
       reachedNs = timeNs;
     };
     for (const run of startNs < endNs ? this.runs : []) {
-      if (run.start >= endNs || run.end <= reachedNs || reachedNs === endNs) continue;
+      if (run === ignored || run.start >= endNs || run.end <= reachedNs || reachedNs === endNs) continue;
       holdUntil(run.start);
       own.push(toStep(run, scaleParts(run.parts, -reachedNs + (reachedNs = Math.min(run.end, endNs)), 'cpu')));
     }
@@ -170,9 +183,12 @@ class Walk {
   #wait(link: Link, links: Link[], startNs: number, endNs: number, pieces: Step[]): number {
     // What was ready before the code that began it had ended was never waited for.
     const launcher = links.findLast((each) => each.kind === 'code' && covers(each, startNs) && each.end < endNs);
-    const fromNs = launcher && link.ready <= launcher.end ? launcher.end : startNs;
+    // But a job often takes the CPU from that code, which then has only waited for it.
+    const lostCpu =
+      launcher && 2 * partOf(launcher.parts, 'run-queue') >= launcher.end - startNs ? launcher : undefined;
+    const fromNs = launcher && !lostCpu && link.ready <= launcher.end ? launcher.end : startNs;
     const [begunNs, readyNs] = [link.begun, link.ready].map((ns) => Math.min(endNs, Math.max(fromNs, ns)));
-    const [held, ...own] = this.#hold(readyNs, endNs, link.parts);
+    const [held, ...own] = this.#hold(readyNs, endNs, link.parts, lostCpu);
     const steps = link.kind === 'task' && readyNs > begunNs ? this.#inWorker(link, begunNs, readyNs) : [];
     const work = steps.length > 0 ? steps.map(({ parts }) => parts) : [allOf('awaited', readyNs - begunNs)];
     const unheld = sumParts([allOf('thread-pool', begunNs - fromNs), ...work]);

@@ -32,6 +32,8 @@ export interface Link {
   parts: Parts;
   /** In which a quota held the pool, before a job was ready. */
   throttledNs: number;
+  /** Of a span's first run: how long its loop had had no time to sleep. 0 unless that is long enough to hold a stall. */
+  awakeNs: number;
   /** The thread that did the work, if it is not the span's own. */
   tid?: number;
   call?: CallRef;
@@ -68,6 +70,7 @@ function readLink(cursor: Cursor, { scopes }: Trail, earlier: [Link, number][]):
   const text = has & LinkPart.text ? cursor.sizedText() : '';
   const inside = has & LinkPart.inner ? cursor.varint() : 0;
   const throttledNs = has & LinkPart.throttled ? cursor.varint() : 0;
+  const awakeNs = has & LinkPart.awake ? cursor.varint() : 0;
   const inner: Link[] = [];
   for (let left = inside; left > 0;) {
     const taken = earlier.pop();
@@ -79,7 +82,21 @@ function readLink(cursor: Cursor, { scopes }: Trail, earlier: [Link, number][]):
   const call = scope ? { scope: `${scope.domain}:${scope.name}`, tid: callTid, index } : undefined;
   const [name, detail = ''] = text.split(SEPARATOR);
   const isFolded = (has & LinkPart.isFolded) !== 0;
-  const link: Link = { kind, name, labels: {}, start, begun, ready, end, parts, throttledNs, tid, inner, isFolded };
+  const link: Link = {
+    kind,
+    name,
+    labels: {},
+    start,
+    begun,
+    ready,
+    end,
+    parts,
+    throttledNs,
+    awakeNs,
+    tid,
+    inner,
+    isFolded,
+  };
   if (kind === 'call')
     Object.assign(link, { call, name: call?.scope ?? '', labels: toLabels(scope?.labels ?? [], text) });
   else link.behind = call;

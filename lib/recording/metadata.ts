@@ -22,6 +22,7 @@ const budgetMs = v.optional(v.pipe(v.number(), v.gtValue(0)));
 
 const captureEntry = v.object({
   type: v.literal('capture'),
+  version: v.optional(count),
   monotonicStartNs: v.pipe(v.string(), v.digits(), v.maxLength(20)),
   process: v.object({
     pid: count,

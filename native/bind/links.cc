@@ -40,7 +40,7 @@ void addWait(const Napi::CallbackInfo& info) {
   const std::string text = textAt(info, 2);
   const producer::Linker::Wait wait{.kind = static_cast<producer::LinkKind>(wholeAt(info, 1)),
                                     .startNs = timeAt(info, 3),
-                                    .readyNs = timeAt(info, 4),
+                                    .readyNs = timeAt(info, 4).value_or(0),
                                     .text = std::string_view(text).substr(0, 2 * producer::kMaxLabelBytes)};
   withDispatcher([&](Dispatcher& to) { to.addWait(span, wait); });
 }

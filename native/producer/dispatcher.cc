@@ -89,9 +89,8 @@ uint64_t Dispatcher::startSpan(uint16_t scope, Key key, bool isLinked, uint64_t 
   const SpanSlots::Taken taken = spans_.take();
   spans_.scope(taken.slot) = scope;
   if (toolAttached_) spans_.nvtxRange(taken.slot) = nvtx::start(scopes_[scope]->label, key);
-  const auto lineage =
-      isLinked ? std::optional<Recorder::Lineage>({.parent = spans_.find(parent), .chain = chain}) : std::nullopt;
-  inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key, lineage); });
+  const Recorder::Lineage lineage{.parent = spans_.find(parent), .chain = chain};
+  inward([&](Recorder& recorder) { recorder.startSpan(scope, taken.slot, key, isLinked ? &lineage : nullptr); });
   if (isLinked) setRunning(taken.handle);
   return taken.handle;
 }

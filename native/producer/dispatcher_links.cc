@@ -87,7 +87,7 @@ void Dispatcher::deliver(const Job& job) {
           {.kind = LinkKind::kJob,
            .startNs = job.queuedNs,
            .begunNs = job.begunNs,
-           .readyNs = job.endedNs != 0 ? std::optional(job.endedNs) : std::nullopt,
+           .readyNs = job.endedNs,
            .tid = job.tid,
            .library = job.library,
            .text = text.empty() ? job.name : text,

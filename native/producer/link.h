@@ -38,6 +38,7 @@ struct Link {
   Causes causes{};           // of own code or a call. Of a wait, those of the time in which it was held
   uint64_t throttledNs = 0;  // in which a quota held the pool, before a job was ready
   uint64_t coarseNs = 0;     // its share in its span's coarse split
+  uint64_t awakeNs = 0;      // of a span's first run: how long its loop had not slept, if that can hold a stall
   uint64_t lastRun = 0;      // of own code: the number of the last run that it covers
   CallRef call{};            // the call that it is, or else the one that it waited behind
   const os::Library* library = nullptr;

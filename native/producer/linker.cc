@@ -37,6 +37,8 @@ void Linker::open(uint32_t slot, std::optional<uint32_t> parent, CallRef call, c
   span.call = call;
   span.library = library;
   span.serial = ++serials_;
+  const uint64_t awakeNs = turns_ != nullptr ? turns_->awakeNs(now.atNs) : 0;
+  span.awakeNs = awakeNs >= kStallNs ? awakeNs : 0;
   start(slot, now);
 }
 
@@ -51,6 +53,7 @@ void Linker::stop(std::vector<Running>::iterator first, std::vector<Running>::it
   for (auto each = first; each != last; ++each) {
     Link code = linkOf(LinkKind::kOwnCode, each->since.atNs, std::max(now.atNs, each->since.atNs));
     code.causes = ThreadAccount::split(each->since, now);
+    code.awakeNs = std::exchange(spans_[each->slot].awakeNs, 0);
     code.lastRun = static_cast<uint64_t>(flow_.run);
     withRoom(each->slot, "", nullptr).addOwnCode(code);
     spans_[each->slot].groupThrottledNs = now.totals.waits.groupThrottledNs;
@@ -59,21 +62,21 @@ void Linker::stop(std::vector<Running>::iterator first, std::vector<Running>::it
   if (running_.empty() && std::exchange(isRunning_, false)) ranNs_ += counters::growth(runningSinceNs_, now.atNs);
 }
 
-void Linker::run(std::optional<uint32_t> slot, uint64_t sinceRun) {
+void Linker::run(std::optional<uint32_t> given, uint64_t sinceRun) {
   const auto paused = std::exchange(paused_, std::nullopt);
-  if (slot && !isOpen(*slot)) slot.reset();
-  if (!slot && running_.empty()) return;
+  const uint32_t slot = given.value_or(UINT32_MAX);
+  if (!isOpen(slot) && running_.empty()) return;
   const Moment now = account_.recent(os::monotonicNs());
-  if (const auto below = slot ? findRunning(*slot) : running_.end(); below != running_.end()) {
+  if (const auto below = findRunning(slot); below != running_.end()) {
     stop(below + 1, running_.end(), now);
     return;
   }
   stop(running_.begin(), running_.end(), now);
-  if (!slot) return;
-  const bool goesOn = paused && paused->slot == *slot && spans_[*slot].callback == flow_.callback &&
-                      spans_[*slot].trail.splitUntilNs() == paused->since.atNs;
-  explainGap(*slot, sinceRun, now);
-  start(*slot, goesOn ? paused->since : now);
+  if (!isOpen(slot)) return;
+  const bool goesOn = paused && paused->slot == slot && spans_[slot].callback == flow_.callback &&
+                      spans_[slot].trail.splitUntilNs() == paused->since.atNs;
+  explainGap(slot, sinceRun, now);
+  start(slot, goesOn ? paused->since : now);
 }
 
 void Linker::endCallback() {

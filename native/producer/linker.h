@@ -30,7 +30,7 @@ class Linker {
     LinkKind kind = LinkKind::kWait;
     std::optional<uint64_t> startNs{};  // NOLINT(readability-redundant-member-init): g++ warns without it
     uint64_t begunNs = 0;
-    std::optional<uint64_t> readyNs{};  // NOLINT(readability-redundant-member-init)
+    uint64_t readyNs = 0;
     pid_t tid = 0;
     CallRef behind{};
     const os::Library* library = nullptr;
@@ -55,7 +55,7 @@ class Linker {
   // Its code runs from now on, as a part of that which is running.
   void open(uint32_t slot, std::optional<uint32_t> parent, CallRef call, const os::Library* library, const Moment& now);
   // This span's code runs from now on, or nobody's. It began to wait in the run `sinceRun`, if that is not 0.
-  void run(std::optional<uint32_t> slot, uint64_t sinceRun);
+  void run(std::optional<uint32_t> given, uint64_t sinceRun);
   void endCallback();
   void addWait(uint32_t slot, const Wait& wait);
   // A synchronous call has just ended inside the code that is running.
@@ -74,6 +74,7 @@ class Linker {
     uint64_t parentSerial = 0;
     uint32_t callback = 0;  // the last in which it ran, or something ended for it
     uint64_t groupThrottledNs = 0;
+    uint64_t awakeNs = 0;  // until its first run is written down
   };
   struct Running {
     uint32_t slot;
@@ -83,7 +84,7 @@ class Linker {
   struct Waker {
     uint32_t callback = 0;
     CallRef call;
-    std::optional<uint64_t> readyNs;
+    uint64_t readyNs = 0;
   };
 
   [[nodiscard]] bool isOpen(uint32_t slot) const { return slot < spans_.size() && spans_[slot].serial != 0; }

@@ -14,6 +14,11 @@ LoopTurns::Stretch LoopTurns::current(const Moment& now) const {
   return stretch;
 }
 
+uint64_t LoopTurns::awakeNs(uint64_t nowNs) const {
+  const uint64_t wokeAtNs = loop_.wokeAtNs().value_or(0);
+  return counters::growth(wokeAtNs > polled_.atNs ? wokeAtNs : awakeSinceNs_, nowNs);
+}
+
 const LoopTurns::Stretch& LoopTurns::turn(const Moment& now) {
   const Stretch ended = current(now);
   if (ended.followsSleep) awakeSinceNs_ = ended.start.atNs;
@@ -21,13 +26,13 @@ const LoopTurns::Stretch& LoopTurns::turn(const Moment& now) {
   return previous_.emplace(ended);
 }
 
-Causes LoopTurns::heldUntil(const Moment& now, std::optional<uint64_t> readyNs, uint64_t earliestNs) const {
+Causes LoopTurns::heldUntil(const Moment& now, uint64_t readyNs, uint64_t earliestNs) const {
   using counters::growth;
   const Stretch stretch = current(now);
   // A poll that did not have to wait found what had become ready during the stretch before it.
   const Moment& from = stretch.followsSleep || !previous_ ? stretch.start : previous_->start;
   const uint64_t awakeSinceNs = stretch.followsSleep ? stretch.start.atNs : awakeSinceNs_;
-  const uint64_t busySinceNs = std::max({readyNs.value_or(from.atNs), awakeSinceNs, earliestNs});
+  const uint64_t busySinceNs = std::max({readyNs != 0 ? readyNs : from.atNs, awakeSinceNs, earliestNs});
 
   const Causes whole = ThreadAccount::split(from, now);
   Causes held = whole.scaledTo(growth(busySinceNs, now.atNs));
@@ -35,7 +40,8 @@ Causes LoopTurns::heldUntil(const Moment& now, std::optional<uint64_t> readyNs, 
   if (!stretch.followsSleep) return held;
 
   // The thread was woken for it, and may then have waited for a CPU.
-  uint64_t wakingNs = growth(std::max(readyNs.value_or(polled_.atNs), earliestNs), std::min(busySinceNs, now.atNs));
+  uint64_t wakingNs =
+      growth(std::max(readyNs != 0 ? readyNs : polled_.atNs, earliestNs), std::min(busySinceNs, now.atNs));
   const auto& before = from.totals.waits;
   const auto& after = now.totals.waits;
   held.take(kThrottled, growth(whole[kThrottled], growth(before.throttledNs, after.throttledNs)), wakingNs);

@@ -7,6 +7,9 @@
 
 namespace framescope::producer {
 
+// A stretch of this length is a stall.
+constexpr uint64_t kStallNs = 50'000'000;
+
 // Follows an event loop through its stretches. A stretch lasts from one poll's return to the start of the next,
 // and whatever becomes ready during it must wait for its end.
 class LoopTurns {
@@ -26,12 +29,14 @@ class LoopTurns {
 
   // The stretch so far.
   [[nodiscard]] Stretch current(const Moment& now) const;
+  // How long the loop has had no time to sleep.
+  [[nodiscard]] uint64_t awakeNs(uint64_t nowNs) const;
   // The loop is about to poll.
   const Stretch& turn(const Moment& now);
 
   // What kept the loop from something that it delivers now, and that cannot have been ready before `earliestNs`.
-  // A socket does not tell when it became ready, so without `readyNs` this is the most that it can have been held.
-  [[nodiscard]] Causes heldUntil(const Moment& now, std::optional<uint64_t> readyNs, uint64_t earliestNs) const;
+  // A socket does not tell when it became ready, so with a `readyNs` of 0 this is the most that it can have been held.
+  [[nodiscard]] Causes heldUntil(const Moment& now, uint64_t readyNs, uint64_t earliestNs) const;
 
  private:
   EventLoop& loop_;

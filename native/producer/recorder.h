@@ -90,7 +90,7 @@ class Recorder {
     uint64_t chain = 0;
   };
   // These two give up a span that is still in the slot.
-  void startSpan(uint16_t scope, uint32_t slot, Key key, std::optional<Lineage> lineage);
+  void startSpan(uint16_t scope, uint32_t slot, Key key, const Lineage* lineage);
   // A worker's work for another thread's span. It has links, and no record.
   void startTask(uint32_t slot);
   Linker& linker() { return linker_; }

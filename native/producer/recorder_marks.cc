@@ -5,12 +5,6 @@
 
 namespace framescope::producer {
 
-namespace {
-
-constexpr uint64_t kStallNs = 50'000'000;
-
-}  // namespace
-
 Series& Recorder::sideSeries(uint16_t scope, RecordKind kind, const Scope* device) {
   Track& track = *tracks_[scope];
   Series*& series = track.sideSeries[{kind, device}];

@@ -18,7 +18,7 @@ Recorder::Span& Recorder::clearSlot(uint32_t slot) {
   return open;
 }
 
-void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key, std::optional<Lineage> lineage) {
+void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key, const Lineage* lineage) {
   Span& open = clearSlot(slot);
   Track& track = *tracks_[scope];
   if (track.sync.series == nullptr) return;
@@ -28,14 +28,14 @@ void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key, std::optional<L
   open.meter = &meter;
   *open.call = newCall(*meter.series, track.nextCall++, key);
   open.state.assign(meter.stateWords, kUnsetField);
-  open.chain = lineage ? lineage->chain : 0;
+  open.chain = lineage != nullptr ? lineage->chain : 0;
   meter.series->begun.add();
   open.call->detail = admit(meter);
   if (meter.coverage && !sampledSpan_) {
     sampledSpan_ = slot;
     meter.coverage->beforeCall();
   }
-  const bool isLinked = lineage && open.call->detail == Detail::kAll;
+  const bool isLinked = lineage != nullptr && open.call->detail == Detail::kAll;
   ThreadAccount::Moment now = isLinked ? account_.recent(os::monotonicNs()) : ThreadAccount::Moment();
   if (meter.counters && open.call->detail == Detail::kAll)
     meter.counters->readBefore(open.state.data() + meter.series->fieldCount);

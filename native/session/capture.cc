@@ -62,7 +62,9 @@ Capture::~Capture() {
 
 void Capture::startFile(const CaptureOptions& options) {
   sinks::JsonObject header;
-  header.text("type", "capture").text("monotonicStartNs", std::to_string(timeline_.originNs()));
+  header.text("type", "capture")
+      .number("version", sinks::kFormatVersion)
+      .text("monotonicStartNs", std::to_string(timeline_.originNs()));
   header.json("process", options.process);
   std::string problem;
   try {

@@ -41,6 +41,7 @@ constexpr unsigned kLinkText = 4;
 constexpr unsigned kLinkInner = 8;
 constexpr unsigned kLinkThrottled = 16;
 constexpr unsigned kLinkFolded = 32;
+constexpr unsigned kLinkAwake = 64;
 
 // The first varint of a field. A whole number is stored in it, after these.
 enum FieldEncoding : uint8_t { kFieldUnset, kFieldDouble, kFieldWhole };

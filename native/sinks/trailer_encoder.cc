@@ -24,7 +24,8 @@ char* putAllCauses(char* out, const producer::Causes& causes) {
 char* putLink(char* out, const producer::Link& link, const producer::Trailer& trailer) {
   const unsigned parts = (link.tid != 0 ? kLinkThread : 0U) | (link.call.scope != 0 ? kLinkCall : 0U) |
                          (link.textBytes != 0 ? kLinkText : 0U) | (link.inner != 0 ? kLinkInner : 0U) |
-                         (link.throttledNs != 0 ? kLinkThrottled : 0U) | (link.isFolded ? kLinkFolded : 0U);
+                         (link.throttledNs != 0 ? kLinkThrottled : 0U) | (link.isFolded ? kLinkFolded : 0U) |
+                         (link.awakeNs != 0 ? kLinkAwake : 0U);
   for (const uint64_t number :
        {static_cast<uint64_t>(link.kind), uint64_t{parts}, counters::growth(trailer.originNs, link.startNs),
         link.begunNs - link.startNs, link.readyNs - link.begunNs, link.endNs - link.readyNs})
@@ -35,7 +36,8 @@ char* putLink(char* out, const producer::Link& link, const producer::Trailer& tr
     out = putVarint(putVarint(putVarint(out, link.call.scope), static_cast<uint64_t>(link.call.tid)), link.call.index);
   if ((parts & kLinkText) != 0) out = putText(out, trailer.texts().substr(link.textAt, link.textBytes));
   if ((parts & kLinkInner) != 0) out = putVarint(out, link.inner);
-  return (parts & kLinkThrottled) != 0 ? putVarint(out, link.throttledNs) : out;
+  if ((parts & kLinkThrottled) != 0) out = putVarint(out, link.throttledNs);
+  return (parts & kLinkAwake) != 0 ? putVarint(out, link.awakeNs) : out;
 }
 
 }  // namespace

@@ -19,6 +19,10 @@ function sideOf({ elapsed, cpu = elapsed, memory = QUIET, ...scopes }) {
   const recording = importCsv('side', [
     ['side.csv', Buffer.from(`scope,run,elapsed_s,outcome:failed\n${rows.join('\n')}`)],
   ]);
+  for (const scope of recording.scopes) {
+    const [domain] = scope.name.split(':');
+    scope.declared = { domain, madeBy: { 'node-av': 'library', wrapped: 'wrap' }[domain] };
+  }
   if (elapsed) recording.processes.push({ cpu: 'any', cores: 1, kernel: '6' });
   elapsed?.forEach((seconds, run) =>
     recording.usage.set(run, {

@@ -31,7 +31,7 @@ test('a notice is printed once for all scopes', async ({ project }) => {
   const { path } = await project.record(
     `for (const name of 'abcde') await domain('m').frames(name).runAsync(() => delay(1));`,
   );
-  expect((await project.cliOk('report', path)).stdout.match(/inferred/g)).toHaveLength(1);
+  expect((await project.cliOk('report', path)).stdout.match(/became ready/g)).toHaveLength(1);
 });
 
 test.for([40, 60, 80])('the output fits a terminal of %i columns', async (columns, { project }) => {

@@ -102,7 +102,8 @@ TEST_CASE_FIXTURE(StagedKernel, "a write that fails ends the capture, and its re
     if (stagedErrno == EINTR) continue;  // that one is tried again
     os::systemCalls = real;
     const auto running = std::make_shared<session::Capture>(savingTo(scratchFile()));
-    producer::Recorder recorder(running->intake());
+    const producer::Flow flow;
+    producer::Recorder recorder(running->intake(), flow);
     recorder.prepare(scope);
     recorder.begin(1, {});
     recorder.end(1);

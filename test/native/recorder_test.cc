@@ -34,12 +34,14 @@ TEST_CASE("calls and spans allocate nothing" * doctest::skip(__sanitizer_install
   __sanitizer_install_malloc_and_free_hooks([](const volatile void*, size_t) { ++allocations; },
                                             [](const volatile void*) {});
   const producer::Scope scope = frameScope();
-  producer::Recorder recorder(session::Capture(session::CaptureOptions()).intake());
+  const producer::Flow flow;
+  producer::Recorder recorder(session::Capture(session::CaptureOptions()).intake(), flow);
   recorder.prepare(scope);
   producer::SpanSlots slots;
+  const producer::Recorder::Lineage lineage{};
   const auto overlapTwoSpans = [&] {
     const std::array taken{slots.take().slot, slots.take().slot};
-    for (const uint32_t slot : taken) recorder.startSpan(1, slot, {});
+    for (const uint32_t slot : taken) recorder.startSpan(1, slot, {}, &lineage);
     for (const uint32_t slot : taken) {
       recorder.setOnSpan(slot, 0, 1.5);
       recorder.endSpan(slot);
@@ -85,7 +87,8 @@ TEST_CASE("past the ring's cap, records are dropped and counted") {
   producer::Scope scope;
   scope.id = 1;
   const auto running = std::make_shared<session::Capture>(session::CaptureOptions());
-  producer::Recorder recorder(running->intake());
+  const producer::Flow flow;
+  producer::Recorder recorder(running->intake(), flow);
   recorder.prepare(scope);
   for (uint64_t call = 0; call < kFitting + 123; ++call) {
     recorder.begin(1, {});

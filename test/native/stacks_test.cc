@@ -8,7 +8,7 @@
 #include <random>
 
 #include "os/threads.h"
-#include "sources/keep_rule.h"
+#include "sinks/keep_rule.h"
 #include "stacks/perf_probe.h"
 #include "stacks/stack_excerpt.h"
 
@@ -211,7 +211,7 @@ TEST_CASE("a table that is made from an excerpt has just those stacks, and knows
 TEST_CASE("the ten longest calls are kept, and so is every call that a report would call slow") {
   std::mt19937_64 random(fuzzSetting("FRAMESCOPE_SEED", 1));
   for (uint64_t scaleNs = 1000; scaleNs < 10'000'000'000; scaleNs *= 7) {
-    framescope::sources::KeepRule rule(std::nullopt);
+    framescope::sinks::KeepRule rule(std::nullopt);
     std::vector<std::pair<uint64_t, bool>> calls(501);
     for (auto& [elapsedNs, isKept] : calls) {
       elapsedNs = scaleNs + (random() % (scaleNs * 1000) / 1000);

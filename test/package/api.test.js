@@ -11,7 +11,7 @@ const ENTRIES = {
   'framescope/otel': 'dist/types/otel.d.ts',
 };
 const JSON_TYPES = {
-  report: ['lib/analysis/results/report.ts', 'Report'],
+  report: ['lib/analysis/results/report-shape.ts', 'Report'],
   compare: ['lib/analysis/compare/compare.ts', 'Comparison'],
   top: ['lib/analysis/results/top.ts', 'Top'],
   focus: ['lib/analysis/stacks/focus-result.ts', 'FocusResult'],

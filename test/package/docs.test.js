@@ -76,7 +76,9 @@ test.for(PAGES)('the links of %s lead somewhere', (page) => {
 });
 
 test('every finding and warning has its row in the manual', () => {
-  const findingCodes = /^ {2}code:\s+\| Cause([^;]*);$/m.exec(textOf('lib/analysis/findings/loss-finding.ts'))[1];
+  const findingCodes = /^type OtherCode =([^;]*);$/m
+    .exec(textOf('lib/analysis/findings/finding.ts'))[1]
+    .replace(/^ /, '| ');
   const codes = [...CAUSES, ...(findingCodes + textOf('lib/base/warnings.ts')).match(/(?<=\| ')[a-z-]+(?=')/g)];
   expect(new Set(textOf('docs/findings.md').match(/(?<=^\| `)[a-z-]+(?=`)/gm))).toEqual(new Set(codes));
 });

@@ -1,9 +1,20 @@
 // C++ and TypeScript each have these numbers. The C++ side is compiled afresh and prints its own.
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { BOX_LAYOUT, BoxLayout, RecordLayout, RingLayout, TIME_ONLY } from '../../lib/protocol/black-box.ts';
-import { CAUSES, StallFlag } from '../../lib/protocol/causes.ts';
+import {
+  BOX_LAYOUT,
+  BoxLayout,
+  Extra,
+  RecordLayout,
+  RingLayout,
+  SheetLayout,
+  TIME_ONLY,
+  TrailerLayout,
+} from '../../lib/protocol/black-box.ts';
+import { CAUSES } from '../../lib/protocol/causes.ts';
 import { MAX_EVENTS } from '../../lib/protocol/events.ts';
+import { MAX_LABEL_BYTES, MAX_LABELS } from '../../lib/protocol/labels.ts';
+import { LINK_KINDS, LinkPart, TrailerPart } from '../../lib/protocol/links.ts';
 import { Figure, SampleLayout } from '../../lib/protocol/live.ts';
 import { Misuse } from '../../lib/protocol/misuse.ts';
 import { LEAST_PACKED_COUNT, MISSING_REASONS, THINNED, unpackCount } from '../../lib/protocol/packed-count.ts';
@@ -27,7 +38,13 @@ test('the addon and the library agree on every number that they share', async ({
     KeyEncoding,
     RecordFlag,
     Cause: Object.fromEntries(CAUSES.map((cause, index) => [cause, index])),
-    StallFlag,
+    LinkKind: Object.fromEntries(LINK_KINDS.map((kind, index) => [kind, index])),
+    LinkPart,
+    TrailerPart,
+    Extra,
+    TrailerLayout,
+    SheetLayout,
+    labels: { MAX_LABELS, MAX_LABEL_BYTES },
     FieldEncoding,
     TallyNumber,
     ProfileKind,

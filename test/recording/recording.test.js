@@ -108,15 +108,28 @@ test('the sample of version 2 from the preload opens whole, and survives damage'
   expectToSurviveDamage(project, readFileSync(sample), 1);
 });
 
-test('the sample of version 2 with causes, stalls and a journey opens whole', async ({ project }) => {
-  const sample = join(root, 'test/samples/v2-causes');
-  const { stdout } = await project.cliOk('export', `${sample}.fscope`, '--format', 'frames', '--ranges');
-  expect(stdout).toBe(readFileSync(`${sample}.csv`, 'utf8'));
-  expect(await project.report(`${sample}.fscope`)).toMatchObject({
-    scopes: [{ name: 'media:decode', lateFrames: [9] }, {}, {}],
-    stalls: [{ cause: 'sleep', keptWaiting: true }],
-    journeys: [{ name: 'media:way' }],
-  });
+test.for(['v2-causes', 'v3'])(
+  'the sample %s with causes, stalls and a journey opens whole',
+  async (name, { project }) => {
+    const sample = join(root, 'test/samples', name);
+    const { stdout } = await project.cliOk('export', `${sample}.fscope`, '--format', 'frames', '--ranges');
+    expect(stdout).toBe(readFileSync(`${sample}.csv`, 'utf8'));
+    expect(await project.report(`${sample}.fscope`)).toMatchObject({
+      scopes: [{ name: 'media:decode', lateFrames: [9] }, {}, {}],
+      stalls: [{ cause: 'sleep', keptWaiting: true }],
+      journeys: [{ name: 'media:way' }],
+    });
+  },
+);
+
+test('the sample of version 3 with links and labels opens whole, and survives damage', async ({ project }) => {
+  const sample = join(root, 'test/samples/v3-links.fscope');
+  const { scopes, openCalls } = await project.report(sample);
+  const stepsOf = (id) => scopes[0].slowest.find(({ frame }) => frame === id).steps.map(({ name }) => name);
+  expect(stepsOf(0)).toEqual(expect.arrayContaining(['timer', 'zlib', 'media:resize', 'worker', 'sleep', 'own code']));
+  expect(stepsOf(1).sort()).toEqual(['own code', 'zlib']);
+  expect(openCalls).toMatchObject([{ frame: 2, labels: { file: 'c.heic' } }]);
+  expectToSurviveDamage(project, readFileSync(sample), 1);
 });
 
 describe.for([1, 2])('format version %i', (version) => {
@@ -153,7 +166,7 @@ describe.for([1, 2])('format version %i', (version) => {
     const writer = new CaptureWriter(project.path('later.fscope'), version);
     const [known, ofNewKind, ofNewScope] = [
       seriesEntry(0, 1, 'sync'),
-      seriesEntry(1, 1, 'stall'),
+      seriesEntry(1, 1, 'wish'),
       seriesEntry(2, 2, 'sync'),
     ];
     const scopes = [scopeEntry(1, 'frames', 'f'), scopeEntry(2, 'journey', 'j')];
@@ -178,7 +191,7 @@ describe.for([1, 2])('format version %i', (version) => {
     const { scopes: read, warnings } = await project.report('later.fscope');
     expect(read).toMatchObject([{ name: 'm:f', calls: 1, dropped: 0, slowest: [{ frame: 7, elapsed: 20 }] }]);
     expect(warnings).toEqual([
-      { code: 'unknown-data', message: expect.stringMatching(/"journey".*"library".*"stall".*type 99.*Upgrade/) },
+      { code: 'unknown-data', message: expect.stringMatching(/"journey".*"library".*"wish".*type 99.*Upgrade/) },
     ]);
   });
 

@@ -106,7 +106,7 @@ const PLANTS = {
         await eachFrame((id, is) => frame.runAsync(id, () => { worker.postMessage(is ? (planted[id] = 120) : 1); return once(worker, 'message'); }));
         await worker.terminate();
       } else { nameThread('filter'); parentPort.on('message', (ms) => setImmediate(() => parentPort.postMessage(burn(ms)))).postMessage(0); }`,
-    words: /filter ran about \d+% of the time/,
+    words: /waited longer for a worker/,
   },
   "a busy loop after a span's last await": {
     cause: 'cpu',
@@ -212,7 +212,7 @@ test('a size that is set too late does not hide a full pool, and is not repeated
     await hash(1);
     process.env.UV_THREADPOOL_SIZE = 64;
     ${PLANTS['a full pool'].source}`);
-  expect(report.findings[0].message).toContain("waited for one of libuv's threads");
+  expect(report.findings[0].message).toContain("waited for one of libuv's 4 threads");
 });
 
 test('awaited work that is slow by itself is not held against a busy loop', async ({ project }) => {
@@ -248,8 +248,8 @@ test("a later worker's first call is no start-up if the others began quickly", a
 test.for([
   ['a block', 'sleep(600)', 'event-loop', /piled up behind .*longest stall was \d+ ms, while its thread slept/],
   ['a block, in its own turn of the loop', 'sleep(600); arrive()', 'event-loop', /piled up behind/],
-  ['a crowd', 'early = 30', 'awaited', /awaited work elsewhere/],
-  ['a crowd that follows a short block', 'sleep(60); early = 30', 'awaited', /awaited work elsewhere/],
+  ['a crowd', 'early = 30', 'awaited', /waited longer for other calls/],
+  ['a crowd that follows a short block', 'sleep(60); early = 30', 'awaited', /waited longer for other calls/],
 ])('requests that queue after %s', async ([, fault, code, words], { project }) => {
   const { report, path, rows } = await project.record(`${HELPERS}
     let [queue, begun, early] = [undefined, 0, 0];
@@ -293,7 +293,7 @@ test("a span that waits on a worker shows that worker's collector, and the time 
     ),
   );
   const [slowest] = scopeNamed(report, 'm:whole').slowest;
-  expect(slowest).toMatchObject({ frame: 5, cause: 'awaited', gcNs: 0, workerGc: { thread: 'filter' } });
+  expect(slowest).toMatchObject({ frame: 5, cause: 'gc', gcNs: 0, workerGc: { thread: 'filter' } });
   expect(slowest.workerGc.ns).toBeGreaterThan(0.5 * slowest.elapsed);
   expect(report.findings.filter(({ frames }) => frames.includes(5))).toMatchObject([
     {

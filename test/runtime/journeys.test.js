@@ -46,7 +46,7 @@ test("Perfetto draws an arrow from each step to the frame's next", async ({ proj
     await query(`select group_concat(line, '; ') from (
       select a.name || ' > ' || b.name || ': ' || count(*) as line
       from flow join slice a on slice_out = a.id join slice b on slice_in = b.id
-      where ${frameOf('a')} = ${frameOf('b')} group by a.name, b.name order by a.name)`),
+      where a.category != 'link' and ${frameOf('a')} = ${frameOf('b')} group by a.name, b.name order by a.name)`),
   ).toMatch(/^\S*enter > \S*filter: 30; \S*filter > \S*send: 30$/);
 });
 

@@ -326,7 +326,7 @@ test("a scope's causes are its children and add up to its time, and stalls are a
   const causes = metrics.filter(({ kind, parentUid }) => kind === 'cause' && parentUid === named('m:f').uid);
   expect(causes.reduce((sum, { total }) => sum + total, 0)).toBe(named('m:f').total);
   expect(named('cause:sleep').maximum).toBeGreaterThan(150e6);
-  expect(named('cause:awaited')).toMatchObject({ count: 1, estimates: 1 });
+  expect(named('cause:awaited')).toMatchObject({ count: 1, estimates: 0 });
   expect(named('framescope:stall').maximum).toBeGreaterThan(199e6);
 });
 

@@ -104,7 +104,7 @@ test("a span gets the work of libuv's pool, whose threads were born after the ca
   );
   const { report, scope } = await project.record([process.execPath, 'pool.cjs'], '--stacks');
   expect(scope.slowest[0]).toMatchObject({ frame: 20, functions: { 0: { name: expect.stringMatching(/pbkdf2/i) } } });
-  expect(report.findings[0].message).toMatch(/Meanwhile other threads .*`\w*pbkdf2/i);
+  expect(report.findings[0].message).toMatch(/the crypto job .* 1 frame lost about .*`\w*pbkdf2/i);
 });
 
 test('interpreted functions keep their names while the collector moves their bytecode', async ({ project }) => {

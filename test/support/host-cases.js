@@ -64,6 +64,38 @@ export function testHostCases(prepare = () => []) {
     },
   );
 
+  test('jobs are cancelled, and workers are terminated in mid-job while their addon is unloaded', async ({
+    project,
+    skip,
+  }) => {
+    await buildAddon(project, 'pool_jobs');
+    const worker = project.program(`${loadAddon('nap', 'pool_jobs')}
+      const frame = domain('m').frames('job');
+      const naps = () => Array.from({ length: 12 }, (_, job) => frame.runAsync(() => nap(5, job % 3 === 2)));
+      const cancelled = (await Promise.all(naps())).filter(Boolean).length;
+      naps();
+      parentPort.postMessage(cancelled);
+      for (;;) await Promise.all(naps());`);
+    const { status, stdout, stderr } = await run(
+      project,
+      skip,
+      `startCapture({ outputPath: '.', stacks: true });
+      let cancelled = 0;
+      for (let round = 0; round < 6; round++) {
+        const worker = new Worker('./${worker.at(-1)}');
+        cancelled += (await once(worker, 'message'))[0];
+        await frame.runAsync(() => { worker.postMessage(0); return worker.terminate(); });
+        await frame.runAsync(() => fs.promises.readdir('.'));
+      }
+      stopCapture();
+      print([cancelled > 0, fs.readFileSync('/proc/self/maps', 'latin1').includes('pool_jobs')]);`,
+    );
+    expect([status, stderr], stderr).toEqual([0, '']);
+    expect(JSON.parse(stdout)).toEqual([true, false]);
+    const { slowest } = (await project.report('.')).scopes.find(({ name }) => name === 'm:job');
+    expect(slowest[0].steps.map(({ name }) => name)).toContain('pool_jobs.node');
+  });
+
   test.for(['perf_event_open', 'timers'])(
     'workers are terminated and their library is unloaded, while %s sample them',
     async (way, { project, skip }) => {

@@ -33,10 +33,12 @@ uint64_t number(Enum value) {
 }
 
 void printMailbox() {
+  using producer::Flow;
   using producer::Key;
   using producer::Mailbox;
   using producer::SharedMemory;
   constexpr size_t kBox = offsetof(SharedMemory, mailbox);
+  constexpr size_t kFlow = offsetof(SharedMemory, flow);
   print("mailbox", {{"MAILBOX_BYTES", sizeof(SharedMemory)},
                     {"SIGNAL", offsetof(SharedMemory, signal) / 4},
                     {"ADDRESS", (kBox + offsetof(Mailbox, scopeAndIdType)) / 4},
@@ -46,6 +48,12 @@ void printMailbox() {
                     {"SPAN", (kBox + offsetof(Mailbox, span)) / 8},
                     {"START", (kBox + offsetof(Mailbox, span)) / 8},
                     {"LENGTH", (kBox + offsetof(Mailbox, elapsed)) / 8},
+                    {"CHAIN", (kBox + offsetof(Mailbox, elapsed)) / 8},
+                    {"SINCE_RUN", (kBox + offsetof(Mailbox, elapsed)) / 8},
+                    {"RUNNING", (kFlow + offsetof(Flow, running)) / 8},
+                    {"RUN", (kFlow + offsetof(Flow, run)) / 8},
+                    {"CALLBACK", (kFlow + offsetof(Flow, callback)) / 4},
+                    {"IS_FOLLOWED", (kFlow + offsetof(Flow, isFollowed)) / 4},
                     {"ID_TYPES", 1U << Mailbox::kIdTypeBits},
                     {"SIGNED_ID", number(Key::Type::kSigned)},
                     {"UNSIGNED_ID", number(Key::Type::kUnsigned)},
@@ -73,7 +81,8 @@ void printFormat() {
                        {"asleep", number(stacks::ThreadState::kAsleep)},
                        {"repeat", kIsRepeat},
                        {"inFrame", kIsInFrame},
-                       {"inOtherSpan", kIsInOtherSpan}});
+                       {"inOtherSpan", kIsInOtherSpan},
+                       {"shared", kIsShared}});
   print("KeyEncoding", {{"callIndex", kCallIndex},
                         {"smallInteger", kSmallInteger},
                         {"int64", kInt64},
@@ -83,7 +92,8 @@ void printFormat() {
   print("RecordFlag", {{"callJumps", kCallJumps},
                        {"parentChanges", kParentChanges},
                        {"hasCauses", kHasCauses},
-                       {"hasFailed", kHasFailed}});
+                       {"hasFailed", kHasFailed},
+                       {"hasTrailer", kHasTrailer}});
   print("Cause", {{"cpu", producer::kCpu},
                   {"gc", producer::kGc},
                   {"run-queue", producer::kRunQueue},
@@ -93,7 +103,6 @@ void printFormat() {
                   {"thread-pool", producer::kThreadPool},
                   {"awaited", producer::kAwaited},
                   {"unknown", producer::kUnknown}});
-  print("StallFlag", {{"keptWaiting", producer::kKeptWaiting}, {"atStartup", producer::kAtStartup}});
   print("FieldEncoding", {{"unset", kFieldUnset}, {"double", kFieldDouble}, {"whole", kFieldWhole}});
   print("TallyNumber", {{"dropped", kDropped},
                         {"thinned", kThinned},
@@ -115,6 +124,7 @@ void printBlackBox() {
                       {"firstRegion", BoxFile::kFirstRegionAt},
                       {"regionBytes", BoxFile::kRegionBytes},
                       {"openTable", BoxFile::kOpenTableAt},
+                      {"labelTable", BoxFile::kLabelTableAt},
                       {"ring", BoxFile::kRingAt}});
   print("RingLayout", {{"chunkBytes", 8 * Ring::kChunkWords},
                        {"chunks", Ring::kMaxChunks},
@@ -122,15 +132,53 @@ void printBlackBox() {
                        {"order", offsetof(Ring::Head, order)}});
   print("RecordLayout", {{"series", offsetof(Record, series)},
                          {"parent", offsetof(Record, parent)},
-                         {"keyType", offsetof(Record, keyType)},
+                         {"bodyType", offsetof(Record, bodyType)},
                          {"detail", offsetof(Record, detail)},
-                         {"hasCauses", offsetof(Record, hasCauses)},
+                         {"extras", offsetof(Record, extras)},
                          {"hasFailed", offsetof(Record, hasFailed)},
                          {"call", offsetof(Record, call)},
                          {"start", offsetof(Record, start)},
                          {"end", offsetof(Record, end)},
-                         {"key", offsetof(Record, key)},
+                         {"body", offsetof(Record, body)},
                          {"bytes", sizeof(Record)}});
+}
+
+void printLinks() {
+  using namespace sinks;
+  using producer::LabelSheet;
+  using producer::LinkKind;
+  using producer::Trailer;
+  print("LinkKind", {{"code", number(LinkKind::kOwnCode)},
+                     {"call", number(LinkKind::kCall)},
+                     {"job", number(LinkKind::kJob)},
+                     {"task", number(LinkKind::kTask)},
+                     {"timer", number(LinkKind::kTimer)},
+                     {"request", number(LinkKind::kRequest)},
+                     {"child", number(LinkKind::kChild)},
+                     {"socket", number(LinkKind::kSocket)},
+                     {"wait", number(LinkKind::kWait)}});
+  print("TrailerPart",
+        {{"chain", kHasChain}, {"labels", kHasLabels}, {"links", kHasLinks}, {"areFolded", kAreLinksFolded}});
+  print("LinkPart", {{"thread", kLinkThread},
+                     {"call", kLinkCall},
+                     {"text", kLinkText},
+                     {"inner", kLinkInner},
+                     {"throttled", kLinkThrottled},
+                     {"isFolded", kLinkFolded},
+                     {"awake", kLinkAwake}});
+  print("Extra",
+        {{"causes", producer::kWithCauses}, {"trailer", producer::kWithTrailer}, {"isExcerpt", producer::kIsExcerpt}});
+  print("TrailerLayout", {{"words", offsetof(Trailer, words)},
+                          {"labelBytes", offsetof(Trailer, labelBytes)},
+                          {"chain", offsetof(Trailer, chain)},
+                          {"bytes", sizeof(Trailer)}});
+  print("SheetLayout", {{"call", offsetof(LabelSheet, call)},
+                        {"series", offsetof(LabelSheet, series)},
+                        {"isInUse", offsetof(LabelSheet, isInUse)},
+                        {"lengths", offsetof(LabelSheet, lengths)},
+                        {"texts", offsetof(LabelSheet, texts)},
+                        {"bytes", sizeof(LabelSheet)}});
+  print("labels", {{"MAX_LABELS", producer::kMaxLabels}, {"MAX_LABEL_BYTES", producer::kMaxLabelBytes}});
 }
 
 void printLive() {
@@ -166,6 +214,7 @@ int main() {
   printMailbox();
   printFormat();
   printBlackBox();
+  printLinks();
   printLive();
   print("misuses", {{"kinds", producer::kMisuseKinds}, {"crossed", producer::kCrossedMisuse}});
   print("stages", {{"states", producer::kStageStates},

@@ -4,7 +4,7 @@ import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { OpenCallData } from '../../recording/model.js';
 import { TELLING_NS } from '../scopes/open-calls.js';
-import { HUNG } from '../thresholds.js';
+import { HUNG } from './thresholds.js';
 import { blameOpenCall } from './blame.js';
 import type { Draft, Facts, Rule } from './finding.js';
 import { nameOfThread, titleOf } from './wording.js';

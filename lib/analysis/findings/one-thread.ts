@@ -3,7 +3,7 @@ import { sumBy } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { partOf, totalOfParts } from '../../protocol/parts.js';
 import type { Recording } from '../../recording/model.js';
-import { ONE_THREAD } from '../thresholds.js';
+import { ONE_THREAD } from './thresholds.js';
 import { blameOwnCode } from './blame.js';
 import type { Draft, Rule } from './finding.js';
 

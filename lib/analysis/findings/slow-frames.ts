@@ -9,7 +9,7 @@ import { partOf, sumParts, totalOfParts } from '../../protocol/parts.js';
 import { isEstimate } from '../paths/call.js';
 import type { Evidence, Loss, Subject } from '../paths/losses.js';
 import { scopeTitle } from '../scopes/call-rows.js';
-import { CAUSE_SHARE } from '../thresholds.js';
+import { CAUSE_SHARE } from './thresholds.js';
 import { blameLosses } from './blame.js';
 import type { Draft, Rule } from './finding.js';
 import { ADVICE, didOf, listFrames, nameOfThread, STALLED_BY, titleOf, waitOf } from './wording.js';
@@ -28,6 +28,7 @@ function awaitedBy({ cause, step }: Loss): ReturnType<typeof waitOf> {
 function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
   const [{ cause, call, bigger, pausedThread, subject, step }] = losses;
   if (cause === 'wait') return `waited before ${call.scope.name}`;
+  if (losses[0].isBacklog) return 'piled up behind a blocked event loop, and then queued';
   const isInStep = step && cause !== 'event-loop' && losses.every((loss) => loss.step?.route === step.route);
   const nested = isInStep ? [...step.within, step.step].findLast(({ kind }) => kind === 'call')?.name : undefined;
   const where = (nested ?? scopeTitle(call.scope)) === subject.name ? '' : ` in ${nested ?? call.scope.name}`;
@@ -42,7 +43,7 @@ function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Eviden
   return didOf(cause, threads[call.thread].limits, isLonger) + whose + where;
 }
 
-function worstFrame({ call, holdup, cause, subject }: Loss, { scopes }: Evidence): string {
+function worstFrame({ call, holdup, cause, subject, isBacklog }: Loss, { scopes }: Evidence): string {
   if (holdup) {
     const { frame, latency, stepNs, waited, step } = holdup;
     const title = titleOf({ frame, labels: holdup.call.labels }).replace(/,$/, '');
@@ -51,7 +52,7 @@ function worstFrame({ call, holdup, cause, subject }: Loss, { scopes }: Evidence
   const explained = scopes.get(call.scope)?.explained;
   const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'in ordinary frames';
   const usual = explained?.ordinaryCalls ? `, against a mean of ${formatTime(explained.ordinaryNs)} ${when}` : '';
-  const partNs = cause === 'wait' ? 0 : partOf(call.parts, cause);
+  const partNs = cause === 'wait' || isBacklog ? 0 : partOf(call.parts, cause);
   const about = cause !== 'wait' && isEstimate(call.scope, cause, call.isSpan) ? 'about ' : '';
   const part = partNs > 0 && partNs < 0.95 * call.elapsed ? ` (${cause}: ${about}${formatTime(partNs)})` : '';
   const which = scopeTitle(call.scope) === subject.name ? 'Frame' : 'There, frame';
@@ -61,14 +62,20 @@ function worstFrame({ call, holdup, cause, subject }: Loss, { scopes }: Evidence
 function worstStep({ cause, step }: Loss): string | false {
   const { kind, name, labels = {}, behindName } = step?.step ?? {};
   if (cause === 'thread-pool' && behindName) return `Its ${name} job queued behind a ${behindName} job.`;
-  return cause === 'awaited' && kind === 'request' && 'path' in labels && `Its request was for ${labelWords(labels)}.`;
+  // A path that is all masked says nothing.
+  return (
+    cause === 'awaited' &&
+    kind === 'request' &&
+    /[^/*]/.test(labelWords(labels)) &&
+    `Its request was for ${labelWords(labels)}.`
+  );
 }
 
 /** A call's cause is only the largest part of its excess. */
 function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
-  const [{ cause, bigger, call }] = losses;
+  const [{ cause, bigger, call, isBacklog }] = losses;
   const explained = scopes.get(call.scope)?.explained;
-  if (!explained || cause === 'wait' || bigger) return false;
+  if (!explained || cause === 'wait' || bigger || isBacklog) return false;
   const parts = sumParts(losses.map((loss) => explained.excessOf(loss.call))).map((ns) => Math.max(0, ns));
   const shares = CAUSES.map((name) => ({ name, share: partOf(parts, name) / totalOfParts(parts) }));
   const named = shares.filter(({ share }) => share >= CAUSE_SHARE.named).sort((a, b) => b.share - a.share);
@@ -102,10 +109,13 @@ function whatToTry(loss: Loss, { samples }: Evidence): string {
   return reason ? `That is because ${reason}.` : ADVICE.unknown;
 }
 
-function findingOf(losses: Loss[], evidence: Evidence): Draft {
+function findingOf(all: Loss[], evidence: Evidence): Draft {
+  // A backlog follows from a stall, so it is told after the frames that the stall hit, if there are any.
+  const losses = all.some(({ isBacklog }) => !isBacklog) ? all.filter(({ isBacklog }) => !isBacklog) : all;
+  const piledUp = all.flatMap((loss) => (loss.isBacklog && !losses[0].isBacklog ? loss.frames : []));
   const [worst] = losses;
   const { subject, cause, bigger } = worst;
-  const [lostNs, queued] = [sumBy(losses, (loss) => loss.lostNs), losses.flatMap((loss) => loss.queued)];
+  const [lostNs, queued] = [sumBy(all, (loss) => loss.lostNs), all.flatMap((loss) => loss.queued)];
   const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
   const blame = blameLosses(losses, evidence);
   const count = `${subject.isPartial ? 'At least ' : ''}${formatCount(losses.length)}`;
@@ -122,11 +132,12 @@ function findingOf(losses: Loss[], evidence: Evidence): Draft {
       otherCauses(losses, evidence),
       queued.length > 0 &&
         `${counted(queued.length, 'more frame')} only queued behind ${losses.length === 1 ? 'it' : 'them'}, which counts in the time lost.`,
-      longestStall(losses),
+      piledUp.length > 0 && `${counted(piledUp.length, 'more frame')} piled up behind the loop, and then queued.`,
+      longestStall(all),
     ],
     // A function's name is the advice, unless the cure lies elsewhere.
     advice: !blame?.function || cause === 'event-loop' ? whatToTry(worst, evidence) : undefined,
-    frames: [...new Set([...culprits, ...queued])],
+    frames: [...new Set([...culprits, ...queued, ...piledUp])],
     labels: worst.call.labels,
     lostNs,
   };

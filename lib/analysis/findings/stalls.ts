@@ -4,7 +4,7 @@ import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { type ThreadData, threadTitle } from '../../recording/model.js';
 import type { JudgedStall } from '../paths/stalls.js';
-import { ROUTINE_STALLS, STALL_NS } from '../thresholds.js';
+import { ROUTINE_STALLS, STALL_NS } from './thresholds.js';
 import { blameStalls } from './blame.js';
 import type { Rule } from './finding.js';
 import { ADVICE, nameOfThread, STALLED_BY } from './wording.js';

@@ -19,7 +19,7 @@ export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, is
     sleep: 'slept',
     'event-loop': 'waited for a blocked event loop',
     'thread-pool': `waited for one of libuv's ${poolThreads === undefined ? 'threads' : counted(poolThreads, 'thread')}`,
-    awaited: `waited${longer} for something that has no link to the call`,
+    awaited: `waited${isLonger ? ' longer' : ''} for something that has no link to the call`,
     unknown: 'lost time to a cause that is unknown',
   };
   return words[cause];
@@ -64,11 +64,12 @@ export function nameOfThread(thread: ThreadData): string {
 }
 
 /** What a call waited for, and what to try. Undefined where its links do not say. */
-export function waitOf({ kind, name }: Step): { what: string; advice?: string } | undefined {
+export function waitOf({ kind, name, behind }: Step): { what: string; advice?: string } | undefined {
   if (kind === 'timer') return { what: name || 'a timer', advice: 'Look for a delay or a back-off in the call.' };
   if (kind === 'request') return { what: name, advice: 'Look at that server, or at what is sent to it.' };
   if (kind === 'socket') return { what: 'a socket', advice: 'Look at what is on its other end.' };
   if (kind === 'child') return { what: `the child process ${name}`, advice: 'Look at what it is given.' };
+  if (kind === 'wait' && behind) return { what: 'other calls to go first', advice: 'Look for a queue or a lock.' };
   if (kind === 'task') return { what: 'a worker' };
   return name && kind !== 'call' ? { what: kind === 'job' ? `the ${name} job in libuv's pool` : name } : undefined;
 }

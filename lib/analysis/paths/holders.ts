@@ -78,11 +78,14 @@ export class Holders {
     return heldNs;
   }
 
+  /** The slow call that it queued directly behind. */
+  aheadOf({ call, step }: Loss): Loss | undefined {
+    return this.#find(call, step?.step.behind).at(0);
+  }
+
   /** Most time first. There are none unless they hold half of its loss between them. */
   of(loss: Loss): Holder[] {
-    const { call, step, cause, lostNs } = loss;
-    const behind = cause === 'thread-pool' || step?.step.kind === 'wait' ? this.#find(call, step?.step.behind) : [];
-    if (behind.length > 0 && behind[0] !== loss) return [{ loss: behind[0], isInside: false }];
+    const { call, lostNs } = loss;
     const linked = placeSteps(call.path?.steps ?? []).flatMap(({ step: each }) =>
       this.#find(call, each.call).map((inner) => ({ loss: inner, isInside: true, ns: each.elapsed })),
     );

@@ -8,7 +8,7 @@ import type { Recording, ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import type { Failures } from '../scopes/failures.js';
 import type { Samples } from '../stacks/samples.js';
-import { BIGGER } from '../thresholds.js';
+import { BIGGER } from '../findings/thresholds.js';
 import type { Call } from './call.js';
 import type { ExplainedJourney, Holdup } from './journeys/journey.js';
 import type { ExplainedScope } from './scope-causes.js';
@@ -47,6 +47,8 @@ export interface Loss {
   pausedThread?: number;
   /** The step of its call that has most of that cause beyond the usual. */
   step?: PlacedStep;
+  /** It only queued among the calls that began as its loop caught up after a stall. */
+  isBacklog?: boolean;
   holdup?: Holdup;
   stalls: JudgedStall[];
 }
@@ -112,9 +114,12 @@ function diagnose(
   };
 }
 
-function isStartup({ call, cause, bigger }: Loss, { scopes }: Evidence): boolean {
+function isStartup({ call, cause, bigger, step }: Loss, { scopes }: Evidence): boolean {
   const { ordinaryCalls, isWarmUp } = (scopes.get(call.scope) as ScopeFacts).explained;
-  return ordinaryCalls > 0 && !bigger && (cause === 'wait' || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
+  // A task that queues behind no other waits for its worker to start.
+  const isWaitForStart =
+    cause === 'wait' || (cause === 'thread-pool' && step?.step.kind === 'task' && !step.step.behind);
+  return ordinaryCalls > 0 && !bigger && (isWaitForStart || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
 }
 
 export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {

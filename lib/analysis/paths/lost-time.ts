@@ -3,11 +3,11 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
-import type { ThreadData } from '../../recording/model.js';
-import { NOTABLE, STEADY } from '../thresholds.js';
+import { NOTABLE, STEADY } from '../findings/thresholds.js';
 import type { Call } from './call.js';
-import { Holders } from './holders.js';
+import { type Holder, Holders } from './holders.js';
 import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
+import { reasonsOfQueues } from './queues.js';
 import type { ExplainedScope } from './scope-causes.js';
 import type { JudgedStall } from './stalls.js';
 
@@ -39,12 +39,19 @@ function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
 }
 
 /** What is left once each loss that another holds has joined that one. */
-function attributed(losses: Loss[], threads: ThreadData[]): Loss[] {
+function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence): Loss[] {
   const holders = new Holders(
     losses.filter(({ holdup }) => !holdup?.waited),
     threads,
   );
-  const held = losses.map((loss) => [loss, loss.holdup?.waited ? [] : holders.of(loss)] as const);
+  const queues = reasonsOfQueues(losses, holders, stalls);
+  const holdersOf = (loss: Loss): Holder[] => {
+    const head = queues.get(loss);
+    if (head && 'call' in head) return [{ loss: head, isInside: false }];
+    if (head) Object.assign(loss, { cause: 'event-loop', isBacklog: true, stalls: [...loss.stalls, head] });
+    return (head ?? loss.holdup?.waited) ? [] : holders.of(loss);
+  };
+  const held = losses.map((loss) => [loss, holdersOf(loss)] as const);
   const joined = new Map<Loss, Loss>();
   const rootOf = (loss: Loss): Loss => {
     let root = loss;
@@ -64,9 +71,17 @@ function attributed(losses: Loss[], threads: ThreadData[]): Loss[] {
       root.stalls.push(...loss.stalls);
     } else if (keepsLoss(loss, root, main.isInside)) {
       for (const holder of all) if (!holder.loss.holdup && !joined.has(holder.loss)) joined.set(holder.loss, loss);
-      const { call, cause, step, bigger, stalls } = root;
+      const { call, cause, step, bigger, isBacklog } = root;
       const pausedThread = cause === 'gc' && call.thread !== loss.call.thread ? call.thread : root.pausedThread;
-      Object.assign(loss, { call, cause, step, bigger, pausedThread, stalls: [...loss.stalls, ...stalls] });
+      Object.assign(loss, {
+        call,
+        cause,
+        step,
+        bigger,
+        isBacklog,
+        pausedThread,
+        stalls: [...loss.stalls, ...root.stalls],
+      });
     } else {
       joined.set(loss, root);
       root.stalls.push(...loss.stalls);
@@ -103,7 +118,7 @@ function allLosses(evidence: Evidence): Loss[] {
     }
     losses.push(...own);
   }
-  return attributed(losses, evidence.recording.threads);
+  return attributed(losses, evidence);
 }
 
 function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {

@@ -7,7 +7,7 @@ import { largestCause, type Parts, totalOfParts } from '../../protocol/parts.js'
 import type { Step } from '../../recording/critical-path.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type CallTable, filterRows } from '../../recording/tables.js';
-import { LEAST_CALLS, LEAST_ON_TIME, SLOW } from '../thresholds.js';
+import { LEAST_CALLS, LEAST_ON_TIME, SLOW } from '../findings/thresholds.js';
 import { type Call, partsAt, pathAt, toParts } from './call.js';
 import { LongestCalls, rowsAbove } from './longest-calls.js';
 import { UsualSteps } from './steps.js';

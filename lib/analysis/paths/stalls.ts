@@ -8,7 +8,7 @@ import { firstPassTest } from '../scopes/passes.js';
 import { namedEntries, type Samples } from '../stacks/samples.js';
 import { functionsIn } from '../stacks/stacks-report.js';
 import type { HotFunction } from '../stacks/stacks.js';
-import { LOADING_NS } from '../thresholds.js';
+import { LOADING_NS } from '../findings/thresholds.js';
 
 export interface StallReport {
   thread: string;

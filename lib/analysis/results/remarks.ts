@@ -5,7 +5,7 @@ import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { isMidRun } from '../paths/stalls.js';
-import { HOT_SHARE, LEAST_CALLS } from '../thresholds.js';
+import { HOT_SHARE, LEAST_CALLS } from '../findings/thresholds.js';
 import { stageLead } from '../whole-run/bottleneck.js';
 import type { Report } from './report-shape.js';
 

@@ -11,7 +11,7 @@ import type { ScopeFacts } from '../paths/losses.js';
 import type { NestedCalls } from '../paths/nested-calls.js';
 import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
 import { type BusyThreads, busyThreadsIn } from '../stacks/busy-threads.js';
-import { LEAST_CALLS } from '../thresholds.js';
+import { LEAST_CALLS } from '../findings/thresholds.js';
 import { Failures } from './failures.js';
 import { type FramesReport, FrameTotals } from './frame-totals.js';
 import { Intervals } from './intervals.js';

@@ -1,7 +1,7 @@
 // The other threads that worked for some calls, by the samples that those calls own.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import { type ThreadData, threadTitle } from '../../recording/model.js';
-import { BUSY_THREADS_SHARE } from '../thresholds.js';
+import { BUSY_THREADS_SHARE } from '../findings/thresholds.js';
 import { type NamedProfile, namedEntries, ranElsewhere } from './samples.js';
 
 const MOST_NAMES = 3;

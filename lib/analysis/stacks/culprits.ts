@@ -1,6 +1,6 @@
 // Which functions took the time that slow calls lost, if the samples single any out.
 import type { NamedFunction } from '../../symbols/functions.js';
-import { CULPRIT } from '../thresholds.js';
+import { CULPRIT } from '../findings/thresholds.js';
 import { isUsersOwn } from './plumbing.js';
 import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } from './stacks.js';
 

@@ -316,6 +316,15 @@ export class Scope<Field extends string = never, Label extends string = never> {
   }
 
   /**
+   * The same, for a call that will still be ended, as that of `run` is.
+   * @internal
+   */
+  disown(): void {
+    this.discard();
+    this.#unheard++;
+  }
+
+  /**
    * Starts a span, and runs `work` as its first code. That sees to its end, unless it throws. A library that throws has
    * refused the call, so there the span is discarded.
    * @internal

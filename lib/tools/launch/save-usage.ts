@@ -4,7 +4,7 @@ import { availableParallelism, release } from 'node:os';
 import { writeNewFile } from '../../base/new-file.js';
 import { maskSecrets } from '../../base/secrets.js';
 import { encodeFileStart, encodeJsonBlock } from '../../protocol/encode-blocks.js';
-import { BlockType } from '../../protocol/format.js';
+import { BlockType, FORMAT_VERSION } from '../../protocol/format.js';
 import type { Usage } from '../../protocol/notes.js';
 import type { RunPosition } from '../../protocol/record-request.js';
 import { BlockFile } from '../../recording/blocks.js';
@@ -50,6 +50,7 @@ export function writeUsageAlone(
 ): void {
   const capture = {
     type: 'capture',
+    version: FORMAT_VERSION,
     monotonicStartNs: String(process.hrtime.bigint() - BigInt(usage.elapsedNs)),
     process: {
       pid,

@@ -1,6 +1,6 @@
 // Where each frame of a journey lost its time, and which frame it was only queued behind.
 import { ascendingOrder } from '../../../base/order.js';
-import { HANDOVER_NS } from '../../thresholds.js';
+import { HANDOVER_NS } from '../../findings/thresholds.js';
 import type { Trips } from './trips.js';
 
 export const NOBODY = -1;

@@ -2,7 +2,7 @@
 import { sumBy } from '../../../base/collections.js';
 import { EXACT_CALLS } from '../../../recording/limits.js';
 import { countCalls, type Recording, type ScopeData } from '../../../recording/model.js';
-import { LEAST_MATCHED } from '../../thresholds.js';
+import { LEAST_MATCHED } from '../../findings/thresholds.js';
 import type { ExplainedJourney } from './journey.js';
 
 /** By name, the steps of those that have at least two. A journey that is declared or asked for takes their place. */

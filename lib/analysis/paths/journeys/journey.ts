@@ -6,7 +6,7 @@ import type { Warning } from '../../../base/warnings.js';
 import { counted } from '../../../base/words.js';
 import type { Stretch } from '../../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../../recording/model.js';
-import { GROWTH } from '../../thresholds.js';
+import { GROWTH } from '../../findings/thresholds.js';
 import { type Call, callAt } from '../call.js';
 import { type Late, slowAboveNs } from '../scope-causes.js';
 import { type Delay, Delays, NOBODY } from './delays.js';

@@ -5,7 +5,7 @@ import { rowsWhere } from '../../../base/order.js';
 import type { Gap } from '../../../recording/model.js';
 import { type CallTable, frameKey } from '../../../recording/tables.js';
 import { reachesInto } from '../../../recording/window.js';
-import { LOST_AFTER } from '../../thresholds.js';
+import { LOST_AFTER } from '../../findings/thresholds.js';
 import { ABSENT, type JoinedJourney } from './join.js';
 
 /** One run's such frames, in the order that they entered. A step that a frame skipped has NaN. */

@@ -70,36 +70,31 @@ export class MeasuredCalls {
       else if (callback) callback.span = span;
     };
     const run = (span: Trace | undefined): unknown => {
-      if (hasSyncCall) scope.begin(id);
-      if (!span) scope.joinChain();
-      let [result, hasThrown]: [unknown, boolean] = [undefined, true];
-      try {
-        result = proceed();
-        hasThrown = false;
-        return result;
-      } finally {
+      const outcome = { result: undefined as unknown, hasThrown: true, goesOn: false };
+      const call = (): void => {
+        if (!span) scope.joinChain();
+        const result = (outcome.result = proceed());
+        outcome.hasThrown = false;
         const isPromised = typeof result === 'object' && attempt(() => isThenable(result)) === true;
         const mayCallBack = callback && (result === undefined || result === self);
-        const hasFailed = hasThrown || callback?.hasFailed === true;
-        if (isPromised || (mayCallBack && callback.calls === 0 && !hasThrown)) {
-          this.#manner = isPromised ? 'promise' : 'callback';
-          if (hasSyncCall) scope.discard();
-          if (span) endLater(span, result);
-          else scope.trace(id, (late) => endLater(late, result));
-        } else if (hasSyncCall) {
-          try {
-            if (hasFailed) scope.fail();
-          } catch {
-            // The stack is full, and the call must still end.
-          }
-          scope.end();
-          span?.discard();
-          // One that has called back at once, as from a cache, may take its time on the next call.
-          if (!hasThrown && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
-          if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
-        } else {
-          span?.finish(hasFailed);
-        }
+        outcome.goesOn = isPromised || (mayCallBack === true && callback.calls === 0);
+        if (outcome.goesOn) this.#manner = isPromised ? 'promise' : 'callback';
+        if (!hasSyncCall) return;
+        if (outcome.goesOn) scope.disown();
+        else if (callback?.hasFailed) scope.fail();
+        // One that has called back at once, as from a cache, may take its time on the next call.
+        if (!outcome.goesOn && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
+        if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
+      };
+      try {
+        if (hasSyncCall) scope.run(id, call);
+        else call();
+        return outcome.result;
+      } finally {
+        if (outcome.goesOn && span) endLater(span, outcome.result);
+        else if (outcome.goesOn) scope.trace(id, (late) => endLater(late, outcome.result));
+        else if (hasSyncCall) span?.discard();
+        else span?.finish(outcome.hasThrown || callback?.hasFailed);
       }
     };
     return expected === 'return' ? run(undefined) : scope.trace(id, run);

@@ -1,0 +1,36 @@
+// Follows each slow call that queued to the head of its queue, by the links that say whom it waited behind.
+import type { Holders } from './holders.js';
+import type { Loss } from './losses.js';
+import type { JudgedStall, Stalls } from './stalls.js';
+
+// A stall that the machine imposed is no more the reason than the waits after it are.
+const OWN_STALLS: Loss['cause'][] = ['cpu', 'gc', 'sleep'];
+
+/** It waited for the pool or a worker, or went on only when another call let it. */
+export const hasQueued = ({ cause, step }: Loss): boolean =>
+  cause === 'thread-pool' || (cause === 'awaited' && step?.step.kind === 'wait' && step.step.behind !== undefined);
+
+/** A call that began before its loop could sleep again had been waiting to begin. */
+function stallBefore({ call }: Loss, stalls: Stalls): JudgedStall | undefined {
+  const elapsed = call.path?.links.at(0)?.awakeNs ?? 0;
+  const during = elapsed > 0 ? stalls.during(call.thread, { start: call.start - elapsed, elapsed }) : [];
+  return during.findLast(({ keptWaiting, isFirst, cause }) => keptWaiting && !isFirst && OWN_STALLS.includes(cause));
+}
+
+/** For each loss that queued and whose queue has a reason: the slow call at its head, or the stall that it formed after. */
+export function reasonsOfQueues(losses: Loss[], holders: Holders, stalls: Stalls): Map<Loss, Loss | JudgedStall> {
+  const heads = new Map<Loss, Loss | JudgedStall | undefined>();
+  const endOf = ({ call }: Loss): number => call.start + call.elapsed;
+  for (const loss of losses.filter(hasQueued).sort((a, b) => endOf(a) - endOf(b))) {
+    const ahead = holders.aheadOf(loss);
+    const earlier = ahead && (hasQueued(ahead) ? heads.get(ahead) : ahead);
+    // Only the head of a queue tells how it formed.
+    heads.set(loss, ahead ? earlier : stallBefore(loss, stalls));
+  }
+  // Nothing can delay a later call by more than its own length.
+  return new Map(
+    [...heads].flatMap(([loss, head]) =>
+      head && loss.lostNs <= ('call' in head ? head.call : head).elapsed ? [[loss, head] as const] : [],
+    ),
+  );
+}
