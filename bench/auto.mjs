@@ -8,7 +8,8 @@ import { compareSides } from './turns.mjs';
 const folder = scratchFolder();
 mkdirSync(join(folder, 'node_modules'));
 symlinkSync(root, join(folder, 'node_modules/framescope'));
-const request = { directory: folder, session: 'bench', run: 0, pass: 0, inPasses: false, auto: { wraps: [] } };
+const preload = { real: join(root, 'dist/auto.cjs'), named: join(root, 'dist/auto.cjs') };
+const request = { directory: folder, session: 'bench', run: 0, pass: 0, inPasses: false, auto: { preload, wraps: [] } };
 const recording = { FRAMESCOPE_RECORD: JSON.stringify(request) };
 
 for (const [name, flag, file, env, atMost] of [
@@ -33,9 +34,7 @@ const jobs = {
 for (const [title, job] of Object.entries(jobs)) {
   console.log(title);
   const auto = { execArgv: ['--require', join(root, 'dist/auto.cjs')], env: { ...process.env, ...recording } };
-  await compareSides(
-    job,
-    { plain: { profiler: 'plain' }, 'record --auto': { profiler: 'plain', ...auto, atMost: 1.01 } },
-    folder,
-  );
+  const sides = { plain: { profiler: 'plain' }, 'record --auto': { profiler: 'plain', ...auto, atMost: 1.01 } };
+  if (job === 'sharp') sides["inside the program's span"] = { profiler: 'span', ...auto, atMost: 1.01 };
+  await compareSides(job, sides, folder);
 }

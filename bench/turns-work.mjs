@@ -1,5 +1,5 @@
 // One side of bench/turns.mjs. Each message asks for some frames, and is answered with the milliseconds they took.
-//   node bench/turns-work.mjs (CLIP | await:CLIP | filter | sharp) (plain | FREQUENCY | pprof:PACKAGE:FREQUENCY) FOLDER
+//   node bench/turns-work.mjs (CLIP | await:CLIP | filter | sharp) (plain | span | FREQUENCY | pprof:PACKAGE:FREQUENCY) FOLDER
 import { createRequire } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 
@@ -51,6 +51,10 @@ let step = bare;
 if (profiler.startsWith('pprof:')) {
   const [, folder, frequency] = profiler.split(':');
   createRequire(import.meta.url)(folder).time.start({ intervalMicros: Math.round(1e6 / Number(frequency)) });
+} else if (profiler === 'span') {
+  // As a service's handler would be, so that the hooks for links are set.
+  const request = (await import('framescope')).domain('bench').frames('request');
+  step = (id) => request.runAsync(id, async () => await bare(id));
 } else if (profiler !== 'plain') {
   const { domain, startCapture } = await import('framescope');
   const frame = domain('bench').frames('frame');

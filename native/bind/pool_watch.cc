@@ -25,7 +25,7 @@ namespace framescope::bind {
 
 // v8::TracingController, which is the same from Node 20 to 26. `findNodes` proves it before any call is made.
 // In an unnamed namespace, the compiler would take ours for the only one there is.
-class TracingController {
+class TracingController {  // NOLINT(misc-use-internal-linkage)
  public:
   virtual ~TracingController() = default;
   virtual uint8_t* flagsOf(const char* categories) = 0;
@@ -196,7 +196,7 @@ class PoolWatch final : public TracingController {
   }
 
   void setFlags(bool isOn) {
-    for (uint8_t* flags : flags_) {
+    for (uint8_t* flags : flags_) {  // NOLINT(misc-const-correctness): the built-ins write through it
       if (isOn) {
         __atomic_fetch_or(flags, kForCallback, __ATOMIC_RELAXED);
       } else {

@@ -121,9 +121,9 @@ const Library* libraryAt(const std::string& path) {
   auto found = known.byPath.find(path);
   if (found == known.byPath.end()) {
     lock.unlock();
-    Library library = findLibrary(path);
+    const Library library = findLibrary(path);
     lock.lock();
-    found = known.byPath.try_emplace(path, std::move(library)).first;
+    found = known.byPath.try_emplace(path, library).first;
   }
   return found->second.path.empty() ? nullptr : &found->second;
 }

@@ -110,7 +110,7 @@ void Linker::addWait(uint32_t slot, const Wait& wait) {
 }
 
 void Linker::addWait(uint32_t slot, const Wait& wait, const Moment& now) {
-  Span& span = spans_[slot];
+  const Span& span = spans_[slot];
   Link link = linkOf(wait.kind, 0, std::max(now.atNs, span.trail.splitUntilNs()));
   link.startNs = std::clamp(wait.startNs.value_or(span.trail.splitUntilNs()), span.trail.startNs(), link.endNs);
   link.begunNs = std::clamp(wait.begunNs, link.startNs, link.endNs);

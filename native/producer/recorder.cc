@@ -227,7 +227,7 @@ void Recorder::end(uint16_t scope) {
   const uint64_t endTicks = track.top[-1].detail == Detail::kNothing ? 0 : clock_.now();
   const Causes* causes = measureEnd(track);
   Record& call = *--track.top;
-  if (linker_.isRunning() || !track.sheets.empty()) [[unlikely]] {
+  if (linker_.isRunning() || !track.sheets.empty()) {
     emitLinked(track, call, endTicks, causes);
   } else {
     emit(track.sync, call, track.stateAt(track.depth()), endTicks, causes);

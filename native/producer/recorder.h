@@ -191,7 +191,7 @@ class Recorder {
   LabelSheet* sheetOfOpenCall(Track& track);
   // Gives the sheet back. Its labels are valid until the next call of this.
   std::string_view takeLabels(LabelSheet* sheet);
-  LabelSheet* popSheet(Track& track, const Record& call);
+  static LabelSheet* popSheet(Track& track, const Record& call);
   void emitLinked(Track& track, const Record& call, uint64_t endTicks, const Causes* causes);
   void linkCall(const Track& track, const Record& call, uint64_t endTicks, std::string_view labels);
   void emitExcerpt(uint32_t slot, const Trail& trail);

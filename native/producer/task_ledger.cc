@@ -29,7 +29,7 @@ std::shared_ptr<Task> TaskLedger::take(const std::string& key) {
   const std::scoped_lock lock(mutex_);
   const auto found = std::ranges::find_if(posted_, [&](const Posted& each) { return each.task->key == key; });
   if (found == posted_.end()) return nullptr;
-  const Posted taken = *found;
+  const Posted taken = std::move(*found);
   posted_.erase(found);
   return taken.isAmbiguous || taken.task.use_count() == 1 ? nullptr : taken.task;
 }

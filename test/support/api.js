@@ -54,7 +54,9 @@ export function listApi(root, entries, jsonTypes) {
     if (type.aliasSymbol?.name === 'MaskedCommand') return [`${path}[]: string`];
     // The codes are listed once, as a type of their own.
     if (type.aliasSymbol?.name === 'WarningCode') return [`${path}: string`];
-    if (type.symbol?.name === 'Stats') return [`${path}: ${checker.typeToString(nullable)}`];
+    // Steps hold steps.
+    if (type.symbol?.name === 'Stats' || path.endsWith('.steps[].steps[]'))
+      return [`${path}: ${checker.typeToString(nullable)}`];
     if (!(type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection))) return [`${path}: ${textOf(nullable)}`];
     const named = type
       .getProperties()

@@ -127,4 +127,5 @@ export class Links extends Flow {
 }
 
 /** Copies of the library share it, as they do the addon. */
+// eslint-disable-next-line @typescript-eslint/no-unsafe-class-instance-assignment -- another copy's class may have made it
 export const links: Links | undefined = addon && ((addon.links ??= new Links(addon)) as Links);
