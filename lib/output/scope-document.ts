@@ -81,7 +81,10 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
 
 /** No code runs for a timer or a request, so the samples of a frame that lost its time there are beside the point. */
 const isTold = ({ cause, steps }: SlowCall): boolean =>
-  cause !== 'awaited' || !['timer', 'request', 'child', 'socket'].includes(steps.at(0)?.kind ?? '');
+  cause !== 'awaited' ||
+  !steps
+    .slice(0, 1)
+    .some(({ kind, name }) => ['timer', 'request', 'child', 'socket'].includes(kind) || name === 'wait');
 
 function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLayout['nameOfThread']): Table {
   const { slowest, runs } = scope;

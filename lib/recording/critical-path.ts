@@ -1,6 +1,6 @@
 // Walks a span's links backwards from its end. At each moment it asks what the span could not have gone on without.
 import { getOrAdd, sumBy } from '../base/collections.js';
-import { CAUSES } from '../protocol/causes.js';
+import { type Cause, CAUSES } from '../protocol/causes.js';
 import { allOf, partOf, type Parts, scaleParts, sumParts } from '../protocol/parts.js';
 import type { Link } from './links.js';
 
@@ -84,15 +84,24 @@ function merged(pieces: Step[]): Step[] {
   }));
 }
 
-/** Where only totals were kept, each has a share of the whole's causes. */
+const OF_OWN_CODE: Cause[] = ['cpu', 'gc', 'run-queue', 'sleep', 'unknown'];
+
+/** Where only totals were kept, own code has a share of the whole's causes that code can have, and a wait of the others. */
 function totalsOf(totals: Link[], whole: Parts): Step[] {
-  return totals.map((total) => toStep(total, scaleParts(whole, total.end - total.start, 'unknown')));
+  return totals.map((total) => {
+    const isCode = total.kind === 'code';
+    const shares = whole.map((ns, cause) =>
+      total.kind === 'call' || OF_OWN_CODE.includes(CAUSES[cause]) === isCode ? ns : 0,
+    );
+    return toStep(total, scaleParts(shares, total.end - total.start, isCode ? 'cpu' : 'awaited'));
+  });
 }
 
 /** An answer is read in its socket's callback, so its request ends within the code that the socket woke. That wait is the request's. */
 function withRequests(links: Link[]): Link[] {
   return links.map((link, index) => {
-    const next = link.kind === 'socket' ? links.findIndex(({ kind }, at) => at > index && kind === 'code') : -1;
+    const mayBeAnswer = link.kind === 'socket' || (link.kind === 'wait' && !link.behind);
+    const next = mayBeAnswer ? links.findIndex(({ kind }, at) => at > index && kind === 'code') : -1;
     const request = links
       .slice(index + 1, Math.max(0, next))
       .findLast(({ kind, start }) => kind === 'request' && start < link.end);

@@ -50,7 +50,8 @@ void sendTask(const Napi::CallbackInfo& info) {
   const std::string key = textAt(info, 1);
   const bool keepsOrder = info[2].ToBoolean();
   const uint64_t queuedNs = timeAt(info, 3).value_or(0);
-  withDispatcher([&](Dispatcher& to) { to.sendTask(span, key, keepsOrder, queuedNs); });
+  const uint64_t behind = wholeAt(info, 4);
+  withDispatcher([&](Dispatcher& to) { to.sendTask(span, key, keepsOrder, queuedNs, behind); });
 }
 
 void collectTask(const Napi::CallbackInfo& info) {

@@ -76,7 +76,7 @@ class Dispatcher {
   void deliver(const Job& job);
 
   // The sender's side of a task. A message that no span sends has only its place in the order.
-  void sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs);
+  void sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs, uint64_t behind);
   // Its answer has come. Without a key, it is the span's oldest task that has one.
   void collectTask(uint64_t span, const std::string& key);
   // The worker's side. The task runs from now on, as a span does. 0 if no span sent it.

@@ -97,11 +97,12 @@ void Dispatcher::deliver(const Job& job) {
   if (flow_.isFollowed == 0) run(job.owner, 0);
 }
 
-void Dispatcher::sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs) {
+void Dispatcher::sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs, uint64_t behind) {
   const auto task = std::make_shared<Task>();
   task->key = std::move(key);
   task->queuedNs = queuedNs;
   task->postedNs = os::monotonicNs();
+  if (const auto ahead = spans_.find(behind)) task->sentBehind = callsIn(*ahead);
   if (const auto slot = spans_.find(span)) {
     task->sender = callsIn(*slot);
     const auto oldest = sentTasks_.lower_bound(span);
@@ -129,7 +130,8 @@ void Dispatcher::collectTask(uint64_t span, const std::string& key) {
             task->behind, task.get());
   } else {
     // Its worker has not loaded framescope, or has died.
-    addWait(*slot, {.kind = LinkKind::kTask, .startNs = task->queuedNs, .begunNs = task->postedNs}, {}, nullptr);
+    addWait(*slot, {.kind = LinkKind::kTask, .startNs = task->queuedNs, .begunNs = task->postedNs}, task->sentBehind,
+            nullptr);
   }
 }
 

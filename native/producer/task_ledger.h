@@ -19,6 +19,7 @@ namespace framescope::producer {
 struct Task {
   std::string key;  // what both sides can tell of the message
   CallRefs sender{};
+  CallRefs sentBehind{};  // as the sender sees it, in case the worker does not tell
   uint64_t queuedNs = 0;
   uint64_t postedNs = 0;
 

@@ -31,14 +31,14 @@ test('frames that only queued are grouped under the one that held them up', asyn
   ]);
   expect(findings).toMatchObject([{ code: 'cpu', frames: Array.from({ length: 11 }, (_, index) => 37 + index) }]);
   expect(findings[0].message).toMatch(
-    /^11 of 100 frames .* were late\. .* Frame 37: 247 ms, of which 243 ms in filter\. 10 more frames only queued/,
+    /^11 of 100 frames .* were late\. .* and 10 more only queued behind it .* Frame 37: 247 ms, of which 243 ms in filter\./,
   );
 });
 
 test('a queue that holds most frames still belongs to the one that began it', async ({ project }) => {
   const calls = simulate(60, (scope, frame) => (scope === 'filter' ? (frame === 3 ? 900 : 5) : 1));
   const { findings } = await judge(project, calls, { budgetMs: { [STEPS.join()]: 50 } });
-  expect(findings).toMatchObject([{ message: expect.stringMatching(/Frame 3: .* 5\d more frames only queued/) }]);
+  expect(findings).toMatchObject([{ message: expect.stringMatching(/5\d more only queued .* Frame 3: /) }]);
 });
 
 test.for([2, 3])(

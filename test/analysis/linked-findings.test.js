@@ -121,7 +121,7 @@ test('frames that queued behind a long job are grouped under its frame', async (
     {
       code: 'awaited',
       frames: [20, 25, 24, 23, 22, 21],
-      message: expect.stringContaining('5 more frames only queued behind it'),
+      message: expect.stringContaining(', and 5 more only queued behind it'),
     },
   ]);
 });
@@ -178,4 +178,22 @@ test.for([
   expect(journeys[0].frames).toBe(30);
   expect(journeys[0].slowest.some((trip) => trip.waited && trip.stepNs > 1e6)).toBe(slowest.waited);
   if (!slowest.waited) expect(journeys[0].slowest[0]).toMatchObject(slowest);
+});
+
+test('a frame that another held is grouped under that one, and not under the batch around both', async ({
+  project,
+}) => {
+  const item = (index) => between(timer(10), own(index === 9 ? 400 : 1));
+  const findings = await findingsOf(project, [
+    ...spansOf('batch', 20, (index) => [own(1), nested(ref('f', 100 + index), item(index), { at: 0 }), own(1)]),
+    ...spansOf('f', 20, item).map((each) => ({ ...each, index: 100 + each.index })),
+    span('f', 120, 9005, between(timer(10, { held: 396 }))),
+  ]);
+  expect(findings).toMatchObject([{ scope: 'm:f', frames: [109, 120] }]);
+});
+
+test('a hindrance leaves out the time of frames that are told of elsewhere', async ({ project }) => {
+  const steady = spansOf('f', 20, () => between(job('sharp', 10, { queued: 10 })));
+  const findings = await findingsOf(project, [...steady, ...queueOf({ ran: 310, queued: 0 }).slice(20)]);
+  expect(findings).toMatchObject([{ code: 'awaited' }, { code: 'thread-pool', lostNs: 250e6 }]);
 });

@@ -76,9 +76,7 @@ test.for(PAGES)('the links of %s lead somewhere', (page) => {
 });
 
 test('every finding and warning has its row in the manual', () => {
-  const findingCodes = /^type OtherCode =([^;]*);$/m
-    .exec(textOf('lib/analysis/findings/finding.ts'))[1]
-    .replace(/^ /, '| ');
+  const findingCodes = /^ {2}code:\s+\| Cause([^;]*);$/m.exec(textOf('lib/analysis/findings/finding.ts'))[1];
   const codes = [...CAUSES, ...(findingCodes + textOf('lib/base/warnings.ts')).match(/(?<=\| ')[a-z-]+(?=')/g)];
   expect(new Set(textOf('docs/findings.md').match(/(?<=^\| `)[a-z-]+(?=`)/gm))).toEqual(new Set(codes));
 });

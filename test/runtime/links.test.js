@@ -1,11 +1,12 @@
 // What real spans wait for, against the program's own stopwatch.
+import { symlinkSync } from 'node:fs';
 import { expect } from 'vitest';
 import { report } from '../../lib/analysis.ts';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { openInPerfetto } from '../support/perfetto.js';
 import { scopeNamed, test } from '../support/project.js';
 import { RIGHTS } from '../support/rights.js';
-import { NODE_VERSIONS, nodeOf } from '../support/tools.js';
+import { NODE_VERSIONS, nodeOf, root } from '../support/tools.js';
 import { linkLibraries } from '../support/unchanged.js';
 
 const HELPERS = `
@@ -17,7 +18,7 @@ import zlib from 'node:zlib';
 const frame = domain('m').frames('f');
 const hash = (rounds) => promisify(pbkdf2)('a', 'b', rounds, 32, 'sha256');
 const serve = async (ms) => {
-  const server = http.createServer((_, response) => setTimeout(() => response.end('ok'), ms)).listen(0, '127.0.0.1').unref();
+  const server = http.createServer((_, response) => (response.flushHeaders(), setTimeout(() => response.end('ok'), ms))).listen(0, '127.0.0.1').unref();
   await once(server, 'listening');
   return 'http://127.0.0.1:' + server.address().port;
 };`;
@@ -37,7 +38,7 @@ async function handle(id) {
   });
   await timed('timer', (done) => setTimeout(done, 5 + (id % 20)));
   await timed('crypto', (done) => pbkdf2('a', 'b', 5000, 32, 'sha256', done));
-  await timed('GET 127.0.0.1', (done) => http.get(url + '/' + id, (response) => done(response.resume())));
+  await timed('GET 127.0.0.1', (done) => http.get(url + '/' + id, (response) => response.resume().on('end', done)));
   await timed('m:inner', (done) => inner.runAsync(id, async () => { await delay(3); spin(1); await hash(2000); }).then(done));
   await timed('fs', (done) => fs.stat('.', done));
 }
@@ -123,6 +124,19 @@ test.for([
   });
 });
 
+test('a task whose worker does not load framescope is still grouped under the one ahead of it', async ({ project }) => {
+  linkLibraries(project, 'piscina');
+  symlinkSync(root, project.path('node_modules/framescope'));
+  project.write('work.mjs', `export default (ms) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, ms);`);
+  const { report } = await project.record(`${HELPERS}
+    const pool = new (await import('piscina')).Piscina({ filename: new URL('work.mjs', import.meta.url).href, maxThreads: 1 });
+    await pool.run(1);
+    for (let id = 0; id < 20; id++) await frame.runAsync(id, () => pool.run(1));
+    await Promise.all([400, 1, 1].map(async (ms, place) => (await delay(50 * place), frame.runAsync(20 + place, () => pool.run(ms)))));
+    await pool.destroy();`);
+  expect(report.findings[0]).toMatchObject({ code: 'awaited', frames: expect.arrayContaining([20, 21, 22]) });
+});
+
 test("a span gets none of a bystander's samples", async ({ project }) => {
   const { scope } = await project.record(
     `function bystander() { for (;;); }
@@ -141,6 +155,7 @@ test('a span with more links than are kept has their totals', async ({ project }
     await frame.runAsync(async () => { for (let job = 0; job < 1000; job++) await hash(100); await delay(50); });`);
   const [call] = scope.slowest;
   expect(namesOf(call.steps).sort()).toEqual(['crypto', 'own code', 'timer']);
+  expect(['awaited', 'event-loop']).not.toContain(stepNamed(call, 'own code').cause);
   expect(call.steps.reduce((ns, { elapsed }) => ns + elapsed, 0) / call.elapsed).toBeGreaterThan(0.8);
 });
 
@@ -159,14 +174,28 @@ test.for(NODE_VERSIONS)(
     }))));
     await frame.runAsync(async () => {
       await null;
+      storage.disable();
       const hook = createHook({ init: (_, type) => seen.push(type) }).enable();
       await delay(1);
       hook.disable();
     });
-    print(seen);`);
+    await delay(1);
+    print([...seen, inspect(Promise.resolve(2))]);`);
     const { stdout, scope } = await project.record(program);
     expect(JSON.parse(stdout)).toEqual(await project.json(program));
     expect(scope.slowest.filter((call) => stepNamed(call, 'timer'))).toHaveLength(4);
+  },
+);
+
+test.for([20, 22])(
+  "on Node %i, the first span may start just as the program's last hook goes",
+  async (version, { project, skip }) => {
+    project.node = nodeOf(skip, version);
+    const { scope } = await project.record(`${HELPERS}
+    const hook = (await import('node:async_hooks')).createHook({ init() {} }).enable();
+    await delay(1);
+    await delay(1).then(() => (hook.disable(), frame.runAsync(() => delay(5))));`);
+    expect(namesOf(scope.slowest[0].steps)).toContain('timer');
   },
 );
 

@@ -106,6 +106,9 @@ function offers(current, released) {
   return isAllOptional && current === released.slice(0, at) + added + released.slice(at);
 }
 
+/** Scopes and spans have gained a type parameter for their labels. Programs that leave it out get its default. */
+const withoutLastTypeParameter = (line) => line.replaceAll(/, (const Label extends string = never|Label|never)>/g, '>');
+
 /** The released lines that nothing in the same section of the current list offers. */
 export function withdrawn(released, current) {
   const sectionsOf = (text) =>
@@ -117,6 +120,8 @@ export function withdrawn(released, current) {
     );
   const now = sectionsOf(current);
   return [...sectionsOf(released)].flatMap(([title, lines]) =>
-    lines.filter((line) => !now.get(title)?.some((each) => offers(each, line))),
+    lines.filter(
+      (line) => !now.get(title)?.some((each) => offers(each, line) || offers(withoutLastTypeParameter(each), line)),
+    ),
   );
 }

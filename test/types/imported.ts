@@ -6,6 +6,12 @@ decode.set('bytes', 1);
 // @ts-expect-error only declared fields compile
 decode.set('size', 1);
 
+const labelled = domain('media').range('read', { labels: ['file'] });
+labelled.label('file', 'a.png');
+// @ts-expect-error only declared labels compile
+labelled.start().label('path', 'a.png');
+domain('media').device('gpu', { ticksPerSecond: 1 }).record(labelled, 0, 1);
+
 export const result: number = decode.run(1n, () => 1);
 // @ts-expect-error a promise needs runAsync
 decode.run(async () => 1);

@@ -6,11 +6,18 @@ import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
 import type { CallExtents } from '../scopes/call-extents.js';
 
-type OtherCode =
-  'bigger' | 'wait' | 'stall' | 'growing-latency' | 'incomplete' | 'never-ended' | 'died' | 'failed' | 'one-thread';
-
 export interface Finding {
-  code: Cause | OtherCode;
+  code:
+    | Cause
+    | 'bigger'
+    | 'wait'
+    | 'stall'
+    | 'growing-latency'
+    | 'incomplete'
+    | 'never-ended'
+    | 'died'
+    | 'failed'
+    | 'one-thread';
   /** The scope or journey. Null for a stall that hit no frame, and for `died`. */
   scope: string | null;
   /** It stands alone. */

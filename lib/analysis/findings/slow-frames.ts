@@ -118,20 +118,22 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
   const [lostNs, queued] = [sumBy(all, (loss) => loss.lostNs), all.flatMap((loss) => loss.queued)];
   const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
   const blame = blameLosses(losses, evidence);
+  const behind =
+    queued.length > 0
+      ? `, and ${formatCount(queued.length)} more only queued behind ${losses.length === 1 ? 'it' : 'them'}`
+      : '';
   const count = `${subject.isPartial ? 'At least ' : ''}${formatCount(losses.length)}`;
   const who = !subject.isPartial && subject.slowFrames === 1 && worst.frames.length > 0 ? 'It' : count;
   return {
     ...blame,
     code: bigger ? 'bigger' : cause,
     scope: subject.name,
-    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
+    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
     evidence: [
       blame?.sentence,
       worstFrame(worst, evidence),
       worstStep(worst),
       otherCauses(losses, evidence),
-      queued.length > 0 &&
-        `${counted(queued.length, 'more frame')} only queued behind ${losses.length === 1 ? 'it' : 'them'}, which counts in the time lost.`,
       piledUp.length > 0 && `${counted(piledUp.length, 'more frame')} piled up behind the loop, and then queued.`,
       longestStall(all),
     ],

@@ -14,6 +14,8 @@ export const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
 export const CAUSE_SHARE = { alone: 0.6, named: 0.1 };
 /** A field explains a time if it grew by most of the time's growth, and by more than sizes vary anyway. */
 export const BIGGER = { proportion: 0.6, leastRatio: 1.25, sureRatio: 2 };
+/** A hold-up delays a later call by its own length, and a little for those between them. More is an overload. */
+export const QUEUE_REACH = 1.5;
 
 /** A culprit holds this share of the excess in the samples, which hold this share of the loss. Two samples may be chance. */
 export const CULPRIT = { share: 0.3, samples: 3, calleeShare: 0.15 };

@@ -33,7 +33,7 @@ export const ADVICE: Record<Cause, string> = {
   sleep: 'Look for synchronous I/O or a lock in the call.',
   'event-loop': 'Try moving long synchronous work to a worker, or cutting it into pieces.',
   'thread-pool': 'Try a larger UV_THREADPOOL_SIZE, or fewer jobs at once.',
-  awaited: 'Try wrapping the work that it waits for in a frame scope of its own.',
+  awaited: 'Look for something that it awaits and did not start, such as a shared stream.',
   unknown: 'On a virtual machine, look at the steal time that top shows.',
 };
 
@@ -68,7 +68,8 @@ export function waitOf({ kind, name, behind }: Step): { what: string; advice?: s
   if (kind === 'timer') return { what: name || 'a timer', advice: 'Look for a delay or a back-off in the call.' };
   if (kind === 'request') return { what: name, advice: 'Look at that server, or at what is sent to it.' };
   if (kind === 'socket') return { what: 'a socket', advice: 'Look at what is on its other end.' };
-  if (kind === 'child') return { what: `the child process ${name}`, advice: 'Look at what it is given.' };
+  if (kind === 'child')
+    return { what: `the child process ${name}`, advice: "Look at that program's input and options." };
   if (kind === 'wait' && behind) return { what: 'other calls to go first', advice: 'Look for a queue or a lock.' };
   if (kind === 'task') return { what: 'a worker' };
   return name && kind !== 'call' ? { what: kind === 'job' ? `the ${name} job in libuv's pool` : name } : undefined;

@@ -1,5 +1,5 @@
 // Which slow call holds another's lost time. Two are related only by a link, or because a thread does one thing at a time.
-import { groupBy, partitionPoint, sumBy } from '../../base/collections.js';
+import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../recording/critical-path.js';
 import type { CallRef } from '../../recording/links.js';
 import type { ThreadData } from '../../recording/model.js';
@@ -9,6 +9,8 @@ import { placeSteps } from './steps.js';
 
 // So many of the runs that begin during a stretch are looked at.
 const MOST_NEIGHBOURS = 256;
+// Calls that nest share a run, so this many of those that began earlier may reach into a stretch.
+const MOST_NESTED = 16;
 
 interface Run extends Stretch {
   loss: Loss;
@@ -36,6 +38,7 @@ function threadTimeOf({ call, cause }: Loss): Stretch[] {
 
 export class Holders {
   readonly #byRef: Map<string, Loss>;
+  readonly #steps = new Map<Loss, (Holder & { ns: number })[]>();
   /** By thread, and then by start. */
   readonly #runs: Map<number, Run[]>;
 
@@ -63,19 +66,31 @@ export class Holders {
     return found ? [found] : [];
   }
 
+  /** The slow calls that are steps of this one. */
+  #inside(loss: Loss): (Holder & { ns: number })[] {
+    return getOrAdd(this.#steps, loss, () =>
+      placeSteps(loss.call.path?.steps ?? []).flatMap(({ step }) =>
+        this.#find(loss.call, step.call).map((inner) => ({ loss: inner, isInside: true, ns: step.elapsed })),
+      ),
+    );
+  }
+
   /** A run that began before a stretch can reach into it only if that is a wait for the thread, and not a call on it. */
   #onThread(loss: Loss): Map<Loss, number> {
     const { call } = loss;
     const [runs, heldNs] = [this.#runs.get(call.thread) ?? [], new Map<Loss, number>()];
     for (const stretch of threadTimeOf(loss)) {
       const next = partitionPoint(runs.length, (index) => runs[index].start < stretch.start);
-      for (const run of runs.slice(Math.max(0, next - Number(call.isSpan)), next + MOST_NEIGHBOURS)) {
+      for (const run of runs.slice(Math.max(0, next - (call.isSpan ? MOST_NESTED : 0)), next + MOST_NEIGHBOURS)) {
         if (run.start >= stretch.start + stretch.elapsed) break;
         const isOther = run.loss.call !== call && (call.isSpan || run.elapsed <= call.elapsed);
         if (isOther) heldNs.set(run.loss, (heldNs.get(run.loss) ?? 0) + overlapNs(run, stretch));
       }
     }
-    return heldNs;
+    // A span has the runs of those inside it too. Where most of its time on the thread is theirs, they are the holders.
+    const isOuter = (other: Loss, ns: number): boolean =>
+      2 * sumBy(this.#inside(other), (inner) => heldNs.get(inner.loss) ?? 0) >= ns;
+    return new Map([...heldNs].filter(([other, ns]) => !isOuter(other, ns)));
   }
 
   /** The slow call that it queued directly behind. */
@@ -86,9 +101,6 @@ export class Holders {
   /** Most time first. There are none unless they hold half of its loss between them. */
   of(loss: Loss): Holder[] {
     const { call, lostNs } = loss;
-    const linked = placeSteps(call.path?.steps ?? []).flatMap(({ step: each }) =>
-      this.#find(call, each.call).map((inner) => ({ loss: inner, isInside: true, ns: each.elapsed })),
-    );
     const isInside = (inner: Call): boolean =>
       !call.isSpan || (call.path === undefined && !inner.isSpan && inner.frame === call.frame);
     const onThread = [...this.#onThread(loss)].map(([other, ns]) => ({
@@ -96,7 +108,7 @@ export class Holders {
       isInside: isInside(other.call),
       ns,
     }));
-    const holders = [...linked, ...onThread]
+    const holders = [...this.#inside(loss), ...onThread]
       .map((holder) => ({ ...holder, ns: Math.min(holder.ns, holder.loss.lostNs) }))
       .filter(({ ns }) => ns > 0)
       .sort((a, b) => b.ns - a.ns);

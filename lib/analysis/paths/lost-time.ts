@@ -131,13 +131,18 @@ function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
 }
 
 /** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
-function hindranceBy(cause: Cause, { scopes }: Evidence): Hindrance[] {
+function hindranceBy(cause: Cause, { scopes }: Evidence, losses: Loss[]): Hindrance[] {
   const hindered = [...scopes.values()].flatMap(({ explained }) => {
     const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
     const eachNs = partOf(ordinary, cause);
     const isSteady =
       eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
-    return isSteady && !late ? [{ cause, explained, lostNs: partOf(all.parts, cause) }] : [];
+    if (!isSteady || late) return [];
+    // A slow call whose loss has joined another's is told of there.
+    const own = new Set(losses.flatMap((loss) => (loss.cause === cause ? loss.call : [])));
+    const joined = explained.slow.filter((call) => !own.has(call));
+    const joinedNs = sumBy(joined, (call) => Math.max(0, partOf(explained.excessOf(call), cause)));
+    return [{ cause, explained, lostNs: partOf(all.parts, cause) - joinedNs }];
   });
   return hindered.sort((a, b) => b.lostNs - a.lostNs).slice(0, 1);
 }
@@ -149,11 +154,12 @@ function reasonOf({ subject, cause, call, bigger, pausedThread, step }: Loss): s
 }
 
 export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): LostTime {
-  const groups = [...groupBy(allLosses(evidence), reasonOf).values()].filter((losses) => isNotable(losses, evidence));
+  const all = allLosses(evidence);
+  const groups = [...groupBy(all, reasonOf).values()].filter((losses) => isNotable(losses, evidence));
   const isAlike = ({ explained, cause }: Hindrance, [loss]: Loss[]): boolean =>
     explained.scope === loss.call.scope && cause === loss.cause;
   // A hindrance has the time of the slow calls too. Where those made a journey late, that is told in its place.
-  const hindrances = HINDRANCES.flatMap((cause) => hindranceBy(cause, evidence)).filter(
+  const hindrances = HINDRANCES.flatMap((cause) => hindranceBy(cause, evidence, all)).filter(
     (hindrance) => !groups.some((losses) => losses[0].subject.hasBudget && isAlike(hindrance, losses)),
   );
   const hit = new Set(groups.flat().flatMap((loss) => loss.stalls));

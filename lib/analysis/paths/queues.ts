@@ -1,4 +1,5 @@
 // Follows each slow call that queued to the head of its queue, by the links that say whom it waited behind.
+import { QUEUE_REACH } from '../findings/thresholds.js';
 import type { Holders } from './holders.js';
 import type { Loss } from './losses.js';
 import type { JudgedStall, Stalls } from './stalls.js';
@@ -27,10 +28,9 @@ export function reasonsOfQueues(losses: Loss[], holders: Holders, stalls: Stalls
     // Only the head of a queue tells how it formed.
     heads.set(loss, ahead ? earlier : stallBefore(loss, stalls));
   }
-  // Nothing can delay a later call by more than its own length.
   return new Map(
     [...heads].flatMap(([loss, head]) =>
-      head && loss.lostNs <= ('call' in head ? head.call : head).elapsed ? [[loss, head] as const] : [],
+      head && loss.lostNs <= QUEUE_REACH * ('call' in head ? head.call : head).elapsed ? [[loss, head] as const] : [],
     ),
   );
 }

@@ -138,7 +138,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   label(scope: number, span: number, index: number, text: string): void;
   /** native/producer/linker.h explains a wait, and dispatcher.h the tasks. */
   addWait(span: number, kind: number, text: string, startAgoMs?: number, readyAgoMs?: number): void;
-  sendTask(span: number, key: string, keepsOrder: boolean, queuedAgoMs: number): void;
+  sendTask(span: number, key: string, keepsOrder: boolean, queuedAgoMs: number, behind: number): void;
   collectTask(span: number, key: string): void;
   receiveTask(key: string): number;
   endTask(task: number, isAnswered: boolean): void;

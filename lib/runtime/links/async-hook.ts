@@ -1,11 +1,12 @@
 // An async hook that leaves promises alone. Node's own tracking would put symbols on each, which show when the program
 // prints one, and would make every `await` several times as slow as our promise hooks do.
-import type { HookCallbacks } from 'node:async_hooks';
+import type { AsyncHook, HookCallbacks } from 'node:async_hooks';
 import { attempt } from '../../base/errors.js';
-import { internalBinding, replaceProperty } from '../instrument/intercept.js';
+import { interceptFor, internalBinding, replaceProperty } from '../instrument/intercept.js';
 
 interface AsyncWrap {
   async_hook_fields: Uint32Array;
+  execution_async_resources: unknown[];
   constants: { kTotals: number };
 }
 
@@ -16,9 +17,23 @@ function hasOption(): boolean {
   return major > HAS_OPTION_FROM[0] + 1 || (major === HAS_OPTION_FROM[0] && minor >= HAS_OPTION_FROM[1]);
 }
 
-function isFirstHook(): boolean {
+/** Node must go on tracking promises for the program's own hook, and until the end of a reaction that it saw begin. */
+function mayStopTracking(): boolean {
   const wrap = attempt(() => internalBinding('async_wrap') as AsyncWrap);
-  return wrap?.async_hook_fields[wrap.constants.kTotals] === 0;
+  const { isPromise } = process.getBuiltinModule('node:util').types;
+  return wrap?.async_hook_fields[wrap.constants.kTotals] === 0 && !wrap.execution_async_resources.some(isPromise);
+}
+
+function enable(hook: AsyncHook): void {
+  const { promiseHooks } = process.getBuiltinModule('node:v8');
+  const createHook: unknown = Reflect.get(promiseHooks, 'createHook');
+  // An older Node always asks for promise hooks here.
+  if (!hasOption() && mayStopTracking()) replaceProperty(promiseHooks, 'createHook', () => undefined);
+  try {
+    hook.enable();
+  } finally {
+    replaceProperty(promiseHooks, 'createHook', createHook);
+  }
 }
 
 /** Returns what turns it off. */
@@ -26,14 +41,18 @@ export function enableAsyncHook(callbacks: HookCallbacks): () => void {
   const hook = process
     .getBuiltinModule('node:async_hooks')
     .createHook({ ...callbacks, trackPromises: false } as object);
-  const { promiseHooks } = process.getBuiltinModule('node:v8');
-  const createHook: unknown = Reflect.get(promiseHooks, 'createHook');
-  // An older Node always asks for promise hooks here. It must get them if the program has a hook of its own.
-  if (!hasOption() && isFirstHook()) replaceProperty(promiseHooks, 'createHook', () => undefined);
-  try {
-    hook.enable();
-  } finally {
-    replaceProperty(promiseHooks, 'createHook', createHook);
-  }
-  return () => void hook.disable();
+  let isOn = true;
+  // Once the program has had a hook, Node tracks promises until the last hook is gone. So ours goes too, and comes back.
+  const renew = (): void => attempt(() => (isOn ? enable(hook.disable()) : undefined));
+  enable(hook);
+  const undo = interceptFor(Object.getPrototypeOf(hook) as object, 'disable', (proceed, self: object) => {
+    const result = proceed();
+    if (self !== hook) attempt(() => queueMicrotask(renew));
+    return result;
+  });
+  return () => {
+    isOn = false;
+    undo();
+    hook.disable();
+  };
 }

@@ -19,6 +19,8 @@ export interface Source {
   kind: LinkKind | 'tick' | 'other';
   /** When it was made, or last called back. */
   sinceMs: number;
+  /** Of a task: the callback of the event loop in which it was made. */
+  madeIn?: number;
   text?: string;
   child?: ChildProcess;
 }

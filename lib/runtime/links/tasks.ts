@@ -39,6 +39,8 @@ export class SentTasks {
   // A resource gets its id only after it has been announced.
   #unnamed: [resource: object, source: Source][] = [];
   readonly #queued = new Map<unknown, Source[]>();
+  /** By a pool's port: the call whose task went there last. */
+  readonly #latest = new WeakMap<object, LinkedCall | undefined>();
   #isPostingToWorker = false;
   /** Whether the current callback is a port's. */
   isInMessage = false;
@@ -52,6 +54,7 @@ export class SentTasks {
   adopt(type: string, resource: object, source: Source): void {
     if (!type.endsWith('.Task') || this.#unnamed.length + this.#queued.size >= MOST.queued) return;
     source.kind = 'task';
+    source.madeIn = currentCallback();
     this.#unnamed.push([resource, source]);
   }
 
@@ -62,7 +65,7 @@ export class SentTasks {
     }
   }
 
-  #postToPool(message: unknown): void {
+  #postToPool(port: object, message: unknown): void {
     if (this.#isPostingToWorker || this.#unnamed.length + this.#queued.size === 0) return;
     this.#nameTasks();
     const properties = plainPropertiesOf(message);
@@ -70,14 +73,25 @@ export class SentTasks {
     // Two kinds of pool may each have a task with this id.
     const call = alike?.length === 1 ? openCallOf(alike[0].context) : undefined;
     this.#queued.delete(taskIdOf(properties));
+    const ahead = this.#latest.get(port);
+    this.#latest.set(port, call);
     if (!alike || !call) return;
-    this.native.sendTask(call.handle, (alike[0].text = keyOf('pool', properties)), false, nowMs() - alike[0].sinceMs);
+    const [source] = alike;
+    // A task that was not sent at once has waited for the one that its worker had.
+    const behind = source.madeIn === currentCallback() ? 0 : (ahead?.handle ?? 0);
+    this.native.sendTask(
+      call.handle,
+      (source.text = keyOf('pool', properties)),
+      false,
+      nowMs() - source.sinceMs,
+      behind,
+    );
   }
 
   #postToWorker({ threadId }: Worker, message: unknown): void {
     const call = openCallOf(this.flow.current);
     if (call) call.hasPosted = true;
-    this.native.sendTask(call?.handle ?? 0, keyOf(String(threadId), plainPropertiesOf(message)), true, 0);
+    this.native.sendTask(call?.handle ?? 0, keyOf(String(threadId), plainPropertiesOf(message)), true, 0, 0);
   }
 
   /** A pool's task is about to call back. */
@@ -104,8 +118,8 @@ export class SentTasks {
   follow(): (() => void)[] {
     const { MessagePort, Worker } = threads();
     return [
-      interceptFor(MessagePort.prototype, 'postMessage', (proceed, _, [message]) => {
-        attempt(() => this.#postToPool(message));
+      interceptFor(MessagePort.prototype, 'postMessage', (proceed, port: MessagePort, [message]) => {
+        attempt(() => this.#postToPool(port, message));
         return proceed();
       }),
       interceptFor(Worker.prototype, 'postMessage', (proceed, worker: Worker, [message]) => {
