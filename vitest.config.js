@@ -1,6 +1,6 @@
 import { defineConfig } from 'vitest/config';
 
-// These compare shares of wall time, which a busy neighbour would shift. So they run last, and alone.
+// These compare times, or shares of wall time, which a busy neighbour would shift. So they run last, and alone.
 const ALONE = [
   'test/runtime/stages.test.js',
   'test/runtime/causes.test.js',
@@ -10,6 +10,8 @@ const ALONE = [
   'test/runtime/planted-functions.test.js',
   'test/runtime/quiet-frames.test.js',
   'test/package/faulty-examples.test.js',
+  'test/package/docs.test.js',
+  'test/cli/gate.test.js',
 ];
 // These compile the addon again, for other CPUs, installers and sanitizers. `npm run test:platforms` runs them.
 const PLATFORMS = ['test/platforms/*.test.js'];

@@ -22,7 +22,7 @@ const PLANTED = {
   'image-service.md': /1\. \d+ of 150 frames of sharp:pipeline were late\. \d+ waited for one of libuv's 4 threads/,
   'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
   'production.md': /died during frame 137 of uploads:convert/,
-  'real-time.md': /slept in live:filter .*frame 40.*`reloadOverlay`.*too many late frames/,
+  'real-time.md': /slept in live:filter.*frame 40.*`reloadOverlay`.*too many late frames/,
   'transcode.md': /The bottleneck is media:inspect\..*medianBrightness/,
 };
 

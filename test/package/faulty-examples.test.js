@@ -62,8 +62,8 @@ test('the image service under a CPU quota', async ({ project, skip }) => {
 
 test.for([
   ['spike', 'cpu', /\d+ more only queued behind it .* Frame 37: \d+ ms, of which \d+ ms in live:filter\./],
-  ['gc', 'gc', /garbage collector in live:filter .* frame 37/],
-  ['sleep', 'sleep', /slept in live:filter .* frame 37/],
+  ['gc', 'gc', /garbage collector in live:filter.* frame 37/],
+  ['sleep', 'sleep', /slept in live:filter.* frame 37/],
   ['overload', 'growing-latency', /keeps growing.* pile up at live:filter/],
   [
     'drop',

@@ -21,6 +21,7 @@ const CLASSES = { VideoDecoder: 'decode', AudioDecoder: 'decode', VideoEncoder: 
 const MOST_WAITING = 65_536;
 // The times of audio are rounded to samples.
 const LEEWAY_US = 500;
+const OUTPUT_GRACE_MS = 25;
 
 const media = new MediaScopes('webcodecs');
 const scopes = new Map(['decode', 'encode'].map((name) => [name, media.declare(name, ['bytes', 'key'])]));
@@ -66,14 +67,16 @@ class Waiting {
     return alike?.shift();
   }
 
-  /** An error closes the codec. It may overtake outputs that are on their way, so those get the loop's next turn. */
+  /** An error closes the codec. It may overtake outputs that are on their way, so the rest fail only once none has come for a while. */
   readonly fail = (): void => {
+    const waiting = this.#spans.size;
     const failRest = (): void => {
+      if (this.#spans.size < waiting) return this.fail();
       for (const span of [...this.#spans.values()].flat()) span.finish(true);
       this.#spans.clear();
     };
     this.#hasFailed = true;
-    after(1, failRest, { keepsAlive: true });
+    after(OUTPUT_GRACE_MS, failRest, { keepsAlive: true });
   };
 
   /** After a reset or a close, no output comes. */
