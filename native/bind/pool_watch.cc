@@ -141,11 +141,13 @@ class PoolWatch final : public TracingController {
     setFlags(watchers_ > 0);
   }
 
-  uint8_t* flagsOf(const char* categories) override { return nodes_->flagsOf(categories); }
+  // Node is built without type information, so the sanitizer cannot check the calls of its controller.
+  [[gnu::no_sanitize("vptr")]] uint8_t* flagsOf(const char* categories) override { return nodes_->flagsOf(categories); }
 
-  uint64_t add(char phase, const uint8_t* flags, const char* name, const char* scope, uint64_t id, uint64_t bindId,
-               int32_t count, const char** names, const uint8_t* types, const uint64_t* values, void* convertibles,
-               unsigned options) override {
+  [[gnu::no_sanitize("vptr")]] uint64_t add(char phase, const uint8_t* flags, const char* name, const char* scope,
+                                            uint64_t id, uint64_t bindId, int32_t count, const char** names,
+                                            const uint8_t* types, const uint64_t* values, void* convertibles,
+                                            unsigned options) override {
     const auto category = static_cast<Category>(std::ranges::find(flags_, flags) - flags_.begin());
     if (category != kCategories) {
       hear(category, phase, name, id);
@@ -154,18 +156,19 @@ class PoolWatch final : public TracingController {
     return nodes_->add(phase, flags, name, scope, id, bindId, count, names, types, values, convertibles, options);
   }
 
-  uint64_t addAt(char phase, const uint8_t* flags, const char* name, const char* scope, uint64_t id, uint64_t bindId,
-                 int32_t count, const char** names, const uint8_t* types, const uint64_t* values, void* convertibles,
-                 unsigned options, int64_t time) override {
+  [[gnu::no_sanitize("vptr")]] uint64_t addAt(char phase, const uint8_t* flags, const char* name, const char* scope,
+                                              uint64_t id, uint64_t bindId, int32_t count, const char** names,
+                                              const uint8_t* types, const uint64_t* values, void* convertibles,
+                                              unsigned options, int64_t time) override {
     return nodes_->addAt(phase, flags, name, scope, id, bindId, count, names, types, values, convertibles, options,
                          time);
   }
 
-  void updateDuration(const uint8_t* flags, const char* name, uint64_t handle) override {
+  [[gnu::no_sanitize("vptr")]] void updateDuration(const uint8_t* flags, const char* name, uint64_t handle) override {
     nodes_->updateDuration(flags, name, handle);
   }
-  void addObserver(void* observer) override { nodes_->addObserver(observer); }
-  void removeObserver(void* observer) override { nodes_->removeObserver(observer); }
+  [[gnu::no_sanitize("vptr")]] void addObserver(void* observer) override { nodes_->addObserver(observer); }
+  [[gnu::no_sanitize("vptr")]] void removeObserver(void* observer) override { nodes_->removeObserver(observer); }
 
  private:
   using Current = TracingController* (*)();
@@ -188,10 +191,10 @@ class PoolWatch final : public TracingController {
   }
 
   // Each place in Node asks once where its category's flags are, so they must be the ones that Node's controller gives.
-  [[nodiscard]] std::array<uint8_t*, kCategories> findFlags() const {
+  [[nodiscard]] std::array<uint8_t*, kCategories> findFlags() {
     std::array<uint8_t*, kCategories> flags{};
     if (nodes_ != nullptr)
-      std::ranges::transform(kCategoryNames, flags.begin(), [&](const char* name) { return nodes_->flagsOf(name); });
+      std::ranges::transform(kCategoryNames, flags.begin(), [&](const char* name) { return flagsOf(name); });
     return flags;
   }
 
