@@ -121,7 +121,8 @@ class Walk {
 
   steps(stored: Link[], fromNs: number, untilNs: number): Step[] {
     const [links, pieces]: [Link[], Step[]] = [withRequests(stored), []];
-    let [timeNs, followsWait] = [untilNs, false];
+    // A span's end was taken on another clock than its last link's, as that of a wait which goes on is.
+    let [timeNs, followsWait] = [untilNs, true];
     while (timeNs > fromNs) {
       const code = links.findLast((link) => link.kind === 'code' && covers(link, timeNs));
       const link = code ? this.#lastCallIn(code, links, timeNs) : this.#waitBefore(links, timeNs, followsWait);

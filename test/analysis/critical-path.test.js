@@ -191,3 +191,8 @@ test('whatever the links, the steps and the causes add up, and the exports agree
     { numRuns: 200 },
   );
 });
+
+test.for([-0.001, 0.001])('a span that ends %d ms after its last wait has still waited', async (skew, { project }) => {
+  const { scopes } = await reportOfTimeline(project, [span('f', 0, 0, [own(1), wait('wait', 'codec', 50)], { skew })]);
+  expect(scopes[0].causes.awaited / 1e6).toBeCloseTo(50);
+});

@@ -66,7 +66,7 @@ function encodeRecord({ kind, index, pieces, causes = {}, parent, label, chain, 
     return out.toBytes();
   }
   const links = laidOut(pieces ?? [], 0);
-  const elapsed = pieces ? links.at(-1).end : sum(Object.values(causes));
+  const elapsed = pieces ? links.at(-1).end + (more.skew ?? 0) : sum(Object.values(causes));
   out.raw([callJumps | parentChanges | hasCauses | hasTrailer]).difference(index);
   out
     .varint(parent ? idOf(parent) : 0)
