@@ -71,7 +71,10 @@ class Waiting {
   readonly fail = (): void => {
     const waiting = this.#spans.size;
     const failRest = (): void => {
-      if (this.#spans.size < waiting) return this.fail();
+      if (this.#spans.size < waiting) {
+        this.fail();
+        return;
+      }
       for (const span of [...this.#spans.values()].flat()) span.finish(true);
       this.#spans.clear();
     };
