@@ -55,11 +55,11 @@ const asPrinted = <Result>(result: Result): Result => JSON.parse(JSON.stringify(
 
 /** What `framescope report --json` prints. `recording` is a capture file, a CSV file, or a folder of either. */
 export async function report(recording: string, options: ReadingOptions & ReportOptions = {}): Promise<Report> {
-  checkRequest('report()', [recording], options, ['budgetMs', 'journey', 'limit']);
-  const { budgetMs = {}, journey, limit } = options;
-  const budgets: unknown[] =
-    typeof budgetMs === 'object' && (budgetMs as unknown) !== null ? Object.values(budgetMs) : [budgetMs];
-  for (const budget of budgets) checkBudget(budget, 'budgetMs');
+  checkRequest('report()', [recording], options, ['budgetMs', 'everyMs', 'journey', 'limit']);
+  const { budgetMs = {}, everyMs = {}, journey, limit } = options;
+  for (const [option, given] of Object.entries<unknown>({ budgetMs, everyMs }))
+    for (const ms of typeof given === 'object' && given !== null ? Object.values(given) : [given])
+      checkBudget(ms, option);
   if (journey !== undefined) checkSteps(journey, 'journey');
   if (limit !== undefined) checkInteger(limit, 1, MOST_LISTED, 'limit');
   const read = await reportRecording(recording, options);

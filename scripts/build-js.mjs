@@ -72,8 +72,8 @@ await build([
   },
   {
     ...shared,
-    input: 'lib/runtime/integrations/wrap/hooks.ts',
-    output: { file: 'dist/wrap-hooks.cjs', format: 'cjs' },
+    input: { 'wrap-hooks': 'lib/runtime/integrations/wrap/hooks.ts', 'call-sites': 'lib/symbols/call-sites.ts' },
+    output: { dir: 'dist', format: 'cjs', entryFileNames: '[name].cjs', chunkFileNames: '[name].cjs' },
   },
   ...['js', 'cjs'].map((extension) => ({
     ...shared,

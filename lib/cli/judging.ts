@@ -27,6 +27,12 @@ export function budgetOption(): Option {
   ).argParser(budget);
 }
 
+export function everyOption(): Option {
+  return new Option('--every <[scope=]ms>', 'the calls are due at this period; repeat it for several scopes').argParser(
+    budget,
+  );
+}
+
 export function journeyOption(): Option {
   return new Option('--journey <a,b,c>', 'follow each frame through these scopes, by its id').argParser(steps);
 }

@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { KEEP_MEGABYTES, toKeepRequest } from '../protocol/keeping.js';
 import { LEVELS } from '../protocol/levels.js';
-import type { Counting } from '../protocol/record-request.js';
+import type { AutoRequest, Counting } from '../protocol/record-request.js';
 import { FREQUENCY } from '../protocol/stacks.js';
 import { runsOption, wholeNumber } from './arguments.js';
 import { duration } from './reading.js';
@@ -28,7 +28,7 @@ function eventList(text: string, earlier: string[] = []): string[] {
 
 export function recordingOptions(usualRuns = 1): Option[] {
   return [
-    new Option('--auto', 'also record sharp, node-av, WebCodecs and child processes, in an unchanged program'),
+    new Option('--auto', 'also record requests, addons, pools and child processes, in an unchanged program'),
     new Option(
       '--wrap <module#path>',
       "make each call of this function a frame, as in './filter.js#denoise'; repeat it for several",
@@ -66,7 +66,10 @@ export function addRecordingOptions(command: Command): Command {
     );
 }
 
-export async function countingOf(flags: RecordingFlags, budgetsMs?: Record<string, number>): Promise<Counting> {
+export async function countingOf(
+  flags: RecordingFlags,
+  given?: Pick<AutoRequest, 'budgetsMs' | 'everyMs'>,
+): Promise<Counting> {
   const { preloadPaths, toWrapTarget } = await import('../tools/launch/preload.js');
   const { events, level, groupSize, wrap = [], frequency = FREQUENCY.usual } = flags;
   return {
@@ -75,6 +78,6 @@ export async function countingOf(flags: RecordingFlags, budgetsMs?: Record<strin
     groupSize,
     stacks: flags.stacks ? { frequency } : undefined,
     keep: toKeepRequest(flags.keep && flags.keep / 1e9, flags.keepMegabytes, ['--keep', '--keep-megabytes']),
-    auto: flags.auto ? { preload: preloadPaths(), wraps: wrap.map(toWrapTarget), budgetsMs } : undefined,
+    auto: flags.auto ? { preload: preloadPaths(), wraps: wrap.map(toWrapTarget), ...given } : undefined,
   };
 }

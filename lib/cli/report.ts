@@ -9,31 +9,42 @@ import { counted } from '../base/words.js';
 import type { Section } from '../output/document.js';
 import type { ReadingOptions } from '../recording/open.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
-import { budgetOption, journeyOption } from './judging.js';
+import { budgetOption, everyOption, journeyOption } from './judging.js';
 import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'budgetMs'> {
+interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'budgetMs' | 'everyMs'> {
   budget?: Budgets;
+  every?: Budgets;
   failLate?: number;
   all?: boolean;
   brief?: boolean;
 }
 
 function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: boolean): void {
-  const judged = [...scopes, ...journeys].flatMap(({ name, late }) => (late ? { name, ...late } : []));
+  const judged = [
+    ...scopes.flatMap(({ name, calls, late, cadence }) => {
+      const [lateCalls, missed] = [late?.calls ?? 0, cadence?.isDeclared ? cadence.missed : undefined];
+      const share = Math.min(1, (late?.share ?? 0) + (missed ?? 0) / calls);
+      const faults = [late && counted(lateCalls, 'late frame'), missed !== undefined && counted(missed, 'missed tick')];
+      return faults.some(Boolean) ? { name, share, faults: faults.filter(Boolean).join(' and ') } : [];
+    }),
+    ...journeys.flatMap(({ name, late }) =>
+      late ? { name, share: late.share, faults: counted(late.calls, 'late frame') } : [],
+    ),
+  ];
   if (judged.length === 0)
     throw invalid(
       isBudgetGiven
-        ? '--fail-late could never fail, because no frame was recorded that --budget holds for.'
-        : '--fail-late could never fail, because no frame has a budget. Give --budget, or declare budgetMs.',
+        ? '--fail-late could never fail, because no frame was recorded that --budget or --every holds for.'
+        : '--fail-late could never fail, because no frame has a budget. Give --budget or --every, or declare budgetMs.',
     );
-  for (const { name, calls, share } of judged) {
+  for (const { name, faults, share } of judged) {
     // The product of a share can be a rounding error above the percentage that it equals.
     if (100 * share - percent < 1e-9) continue;
-    say(`${name} has ${counted(calls, 'late frame')}, ${formatPercent(share)} of all, which is above ${percent}%`);
+    say(`${name} has ${faults}, ${formatPercent(share)} of all, which is above ${percent}%`);
     process.exitCode = 1;
   }
 }
@@ -44,13 +55,18 @@ export async function report(path: string, options: Options): Promise<void> {
     import('../output/report-document.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {
-    const { result, recording } = await reportRecording(path, { ...options, budgetMs: options.budget }, onProgress);
+    const { result, recording } = await reportRecording(
+      path,
+      { ...options, budgetMs: options.budget, everyMs: options.every },
+      onProgress,
+    );
     const pageOf = async (): Promise<Section[]> =>
       (await import('../output/page/report-page.js')).reportPage(result, recording, options.limit);
     return { result, ...(await layOut(options, () => reportDocument(result, options), pageOf)) };
   });
   await present({ title: `framescope report: ${path}`, ...shown }, options);
-  if (options.failLate !== undefined) failLate(shown.result, options.failLate, options.budget !== undefined);
+  if (options.failLate !== undefined)
+    failLate(shown.result, options.failLate, (options.budget ?? options.every) !== undefined);
 }
 
 export function addReport(program: Command): void {
@@ -60,9 +76,10 @@ export function addReport(program: Command): void {
     .description("Say which frames were slow or late, and why. Each scope's times, causes and slowest frames follow.")
     .argument('<recording>', RECORDING_HELP)
     .addOption(budgetOption())
+    .addOption(everyOption())
     .option(
       '--fail-late <percent>',
-      'exit with 1 if more than this share of any scope or journey is late',
+      'exit with 1 if more than this share of any scope or journey is late, or misses a declared tick',
       percentage(100),
     )
     .addOption(journeyOption())

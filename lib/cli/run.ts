@@ -10,7 +10,7 @@ import { ProgramFailure } from '../tools/launch/program-failure.js';
 import { requireProgram } from '../tools/launch/programs.js';
 import type { RecordingFolder } from '../tools/launch/recording-folder.js';
 import { examples } from './arguments.js';
-import { budgetOption } from './judging.js';
+import { budgetOption, everyOption } from './judging.js';
 import { say, sayError } from './print.js';
 import { addRecordingOptions, countingOf, type RecordingFlags } from './recording-options.js';
 import { report } from './report.js';
@@ -23,6 +23,7 @@ const STRAGGLERS = { waitMs: 3000, lookMs: 20 };
 interface Options extends RecordingFlags {
   output?: string;
   budget?: Record<string, number>;
+  every?: Record<string, number>;
   json?: boolean;
 }
 
@@ -47,14 +48,14 @@ async function awaitStragglers(recordings: RecordingFolder): Promise<void> {
 
 async function showReport(
   recordings: RecordingFolder,
-  { budget, json }: Pick<Options, 'budget' | 'json'>,
+  { budget, every, json }: Pick<Options, 'budget' | 'every' | 'json'>,
 ): Promise<void> {
   const html = join(recordings.path, PAGE);
   try {
-    await report(recordings.path, { budget, json, html, brief: true });
+    await report(recordings.path, { budget, every, json, html, brief: true });
   } catch (error) {
     // The run may have been long, and a budget for a scope that it lacks must not cost its report.
-    if (budget && systemCodeOf(error) === 'invalid-argument') await showReport(recordings, { json });
+    if ((budget ?? every) && systemCodeOf(error) === 'invalid-argument') await showReport(recordings, { json });
     // The report is printed by now, and only its page is missing, as on a full disk.
     if (systemCodeOf(error) !== 'output-unwritable') throw error;
     sayError(error);
@@ -69,7 +70,10 @@ async function recordAndReport(command: string[], folder: string, options: Optio
     import('../tools/launch/recording-folder.js'),
     import('../tools/launch/runner.js'),
   ]);
-  const counting = await countingOf({ ...options, auto: true, stacks: true }, options.budget);
+  const counting = await countingOf(
+    { ...options, auto: true, stacks: true },
+    { budgetsMs: options.budget, everyMs: options.every },
+  );
   const recordings = new RecordingFolder(folder, counting);
   checkIsFree(join(folder, PAGE));
   say(`recording into ${folder}`);
@@ -108,12 +112,13 @@ export function addRun(program: Command): void {
     .command('run')
     .summary('run an unchanged program, and say which frames were slow and why')
     .description(
-      'Record a Node program with stacks, and with the frames of sharp, node-av and WebCodecs, and its child processes. Then print the report, and write its page. Ctrl-C ends a server, and the report follows.',
+      'Record a Node program with stacks, and with its requests, the work of its addons and pools, and its child processes. Then print the report, and write its page. Ctrl-C ends a server, and the report follows.',
     )
     .usage('[options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')
     .option('-o, --output <dir>', 'the folder to record into (default: a new one)')
     .addOption(budgetOption())
+    .addOption(everyOption())
     .option('--json', "print JSON, and send the program's own output to stderr")
     .passThroughOptions()
     .addHelpText(

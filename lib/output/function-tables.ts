@@ -1,5 +1,5 @@
 // The parts of a report and a comparison that list functions.
-import { STALL_NS } from '../analysis/findings/thresholds.js';
+import { STALL_NS } from '../protocol/causes.js';
 import { labelWords } from '../protocol/labels.js';
 import { type OpenCall, TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';

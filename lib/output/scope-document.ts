@@ -1,6 +1,7 @@
 // The parts of a report about its scopes.
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import { listFrames } from '../analysis/findings/wording.js';
+import type { Cadence } from '../analysis/scopes/cadence.js';
 import type { SlowCall } from '../analysis/scopes/frame-totals.js';
 import { ELAPSED } from '../analysis/scopes/passes.js';
 import type { ScopeReport } from '../analysis/scopes/scope-report.js';
@@ -8,17 +9,18 @@ import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cause, causeColumn } from '../protocol/causes.js';
-import { labelWords } from '../protocol/labels.js';
+import { type Labels, labelWords } from '../protocol/labels.js';
 import { type Cell, figure, frameCell, type Panel, type Section, sectionCell, type Table } from './document.js';
 import { lateWords } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { hottestTable, mainFunction } from './function-tables.js';
 import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
-import { printable, shortened } from './terminal.js';
+import { printable, shortened, withoutMiddle } from './terminal.js';
 
 const SHOWN_COLUMNS = { brief: 3, all: 6 };
 export const SHOWN_FUNCTIONS = { brief: 5, all: 20 };
-const TEXT_WIDTH = 28;
+const SHOWN_KINDS = 8;
+const [TEXT_WIDTH, LABEL_WIDTH] = [28, 36];
 const SPARE_STATS = ['p95', 'min', 'mean'];
 // A cause under this share of the time is listed only with all the details.
 const LEAST_SHARE = 0.005;
@@ -65,6 +67,26 @@ function causeLabel(scope: ScopeReport, cause: Cause): string {
 
 const hasCauses = ({ causes = {} }: ScopeReport): boolean => Object.keys(causes).some((cause) => cause !== 'unknown');
 
+function cadenceLine({ periodNs, missed, driftNs }: Cadence): string {
+  const drift =
+    driftNs === undefined ? '' : `, ${formatTime(Math.abs(driftNs))} ${driftNs < 0 ? 'ahead' : 'behind'} at the end`;
+  return `Cadence: every ${formatTime(periodNs)}, ${counted(missed, 'missed tick')}${drift}.`;
+}
+
+function groupTable({ groups }: ScopeReport): Table {
+  const shown = ['total', 'p50', 'p99', 'max'] as const;
+  const differing = (labels: Labels): Labels =>
+    Object.fromEntries(
+      Object.entries(labels).filter(([name, text]) => groups.some((other) => other.labels[name] !== text)),
+    );
+  const rows = (groups.length > 1 ? groups : []).map(({ labels, calls, elapsed }) => [
+    printable(labelWords(differing(labels))) || '(others)',
+    figure(calls, formatCount),
+    ...statsCells(elapsed, formatTime, shown),
+  ]);
+  return { header: ['kind', 'calls', ...shown], rows, brief: rows.slice(0, SHOWN_KINDS) };
+}
+
 function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
   const { causes = {}, lateFrames = [], late } = scope;
   const totalNs = sumBy(Object.values(causes), (ns) => ns);
@@ -74,6 +96,8 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
     .map(([cause, ns]) => `${causeLabel(scope, cause)} ${formatTime(ns)} (${formatPercent(ns / totalNs)})`);
   const lines = [
     hasCauses(scope) && parts.length > 0 && `Causes: ${parts.join(', ')}.`,
+    scope.isDelayed && "Its codec holds several pictures at once, so a call's time may be an earlier picture's.",
+    scope.cadence && cadenceLine(scope.cadence),
     late && late.calls > 0 && `Late, worst first: ${listFrames(lateFrames, 3 * limit)}`,
   ];
   return { notes: lines.filter((line) => typeof line === 'string') };
@@ -99,7 +123,12 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
       ({ frame, run, thread, start, elapsed }) =>
         frameCell(scopeTitle(scope), frame, { run, thread, start, figure: [ELAPSED, elapsed] }),
     ],
-    ['label', slowest.some(({ labels }) => labelWords(labels)), ({ labels }) => clipped(labelWords(labels))],
+    [
+      'label',
+      slowest.some(({ labels }) => labelWords(labels)),
+      ({ labels }) =>
+        detail === 'all' ? labelWords(labels) : withoutMiddle(printable(labelWords(labels)), LABEL_WIDTH),
+    ],
     ['run', runs > 1, ({ run }) => figure(run, String)],
     ['thread', true, ({ thread }) => nameOfThread(thread)],
     ['start', slowest.some(({ start }) => start !== null), ({ start }) => figure(start, formatTime)],
@@ -156,6 +185,7 @@ export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: S
     panels: [
       statsTable(scope, detail),
       derivedTable(scope),
+      groupTable(scope),
       causeLines(scope, detail, limit),
       ...(scope.kind === 'frames' ? [slowestTable(scope, detail, nameOfThread)] : []),
       ...(flames ? [flames] : []),

@@ -42,6 +42,15 @@ export function shortened(text: string, width = terminalWidth()): string {
   return widthOf(text) <= width ? text : `${startOf(text, width - 1)}…`;
 }
 
+/** A path says most at its end. */
+export function withoutMiddle(text: string, width: number): string {
+  if (widthOf(text) <= width) return text;
+  const start = startOf(text, Math.floor(width / 3));
+  const letters = Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment).slice(-width);
+  while (widthOf(letters.join('')) >= width - widthOf(start)) letters.shift();
+  return `${start}…${letters.join('')}`;
+}
+
 /** Cuts the columns into parts that fit side by side. Each part begins with the first, which names the rows. */
 function partsThatFit(widths: number[], room: number): number[][] {
   const parts = [[0]];

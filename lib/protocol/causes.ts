@@ -15,6 +15,12 @@ export const CAUSES = [
 
 export type Cause = (typeof CAUSES)[number];
 
+/** What more work makes longer. The others hold a call up without being its work. */
+export const WORK_CAUSES: readonly Cause[] = ['cpu', 'sleep', 'awaited', 'unknown'];
+
+/** A blocked loop is felt from here on. It is the web's limit for a long task. */
+export const STALL_NS = 50e6;
+
 /** Nanoseconds that add up to a time. A cause that cannot be measured is absent. */
 export type Causes = Partial<Record<Cause, number>>;
 

@@ -30,6 +30,8 @@ export interface CodecNote {
   name: string;
   /** It can use several threads, and was told to use one. */
   isHeldToOneThread: boolean;
+  /** It held earlier pictures while it took another, so a call's time is not one picture's. */
+  delays?: boolean;
   /** How to let it use more, in its library's words. */
   advice?: string;
 }
@@ -38,6 +40,12 @@ export interface CodecNote {
 export interface JourneyNote {
   type: 'journey';
   declaration: { domain: string; name: string; steps: string[]; isInferred: true };
+}
+
+/** What `run --every` was given. */
+export interface PeriodsNote {
+  type: 'periods';
+  everyMs: Record<string, number>;
 }
 
 /** How far `--wrap` got with a target, from the least to the most. */

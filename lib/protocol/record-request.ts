@@ -36,6 +36,7 @@ export interface AutoRequest {
   wraps: WrapTarget[];
   /** They take the place of the scopes' own, so that late calls keep their stacks. */
   budgetsMs?: Record<string, number>;
+  everyMs?: Record<string, number>;
 }
 
 export interface Counting extends EventChoice {

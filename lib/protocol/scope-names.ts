@@ -6,9 +6,15 @@ export function isCalled(fullName: string, name: string): boolean {
 /** Among budgets, this name stands for all scopes that have none of their own. */
 export const ALL_OTHERS = '*';
 
-export function namedBudgetMs(budgetsMs: Record<string, number>, fullName: string): number | undefined {
-  const given = Object.entries(budgetsMs);
-  return (given.find(([name]) => name === fullName) ?? given.findLast(([name]) => isCalled(fullName, name)))?.[1];
+/** It stands between a scope's name and the number of a further stream, as in `encode#2`. */
+export const STREAM_MARK = '#';
+
+/** What is given for a scope by name. That of a library's first stream holds for its further ones too. */
+export function namedMs(byName: Record<string, number>, fullName: string): number | undefined {
+  const given = Object.entries(byName);
+  const [, first] = /^(.*)#(\d|rest)$/s.exec(fullName) ?? [];
+  const own = given.find(([name]) => name === fullName) ?? given.findLast(([name]) => isCalled(fullName, name));
+  return own?.[1] ?? (first ? namedMs(byName, first) : undefined);
 }
 
 /**

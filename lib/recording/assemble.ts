@@ -1,7 +1,7 @@
 // Joins capture files into one recording: processes into executions, executions into runs.
 import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
-import { causeOfColumn, CAUSES, unseenCauses, whyInferred } from '../protocol/causes.js';
+import { causeOfColumn, CAUSES, unseenCauses, whyInferred, STALL_NS } from '../protocol/causes.js';
 import { TallyNumber } from '../protocol/format.js';
 import { labelOfColumn } from '../protocol/labels.js';
 import { Misuse, type MisuseName } from '../protocol/misuse.js';
@@ -227,6 +227,7 @@ class Assembly {
     const { children, codecs, wraps, usage } = this.recording;
     codecs.push(...contents.codecs);
     wraps.push(...contents.wraps);
+    Object.assign(this.recording.everyMs, contents.everyMs);
     if (pass > 0 || !isWhole) return;
     for (const child of contents.children.values()) children.push({ ...child, run });
     // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.
@@ -268,7 +269,7 @@ class Assembly {
   #addStalls({ run, pass }: SurveyedExecution, { stalls, series, offsetNs }: PlacedFile): void {
     for (const { series: own, start, elapsed, ...facts } of stalls.splice(0)) {
       const place = { run, pass, thread: series.get(own)?.thread ?? 0 };
-      this.recording.stalls.push({
+      this.recording[elapsed < STALL_NS ? 'holds' : 'stalls'].push({
         ...place,
         start: Math.round(start + offsetNs),
         elapsed: Math.round(elapsed),

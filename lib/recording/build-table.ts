@@ -203,6 +203,7 @@ export class TableBuilder {
         };
         table.start[row] = Math.round(startNs);
         table.elapsed[row] = Math.max(0, Math.round(elapsedNs));
+        table.causes?.get('unknown')?.values.set([table.elapsed[row]], row);
       }
       for (const name of series.fields) table.columns.delete(name);
     }

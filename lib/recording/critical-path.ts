@@ -9,9 +9,9 @@ export interface Stretch {
   elapsed: number;
 }
 
-/** A piece of a critical path. One of the kind `loop` is time in which only other code ran. */
+/** A piece of a critical path. One of the kind `loop` is time in which only other code ran, and `start` is a worker's. */
 export interface Step extends Pick<Link, 'name' | 'labels' | 'tid' | 'call' | 'behind' | 'behindName'> {
-  kind: Link['kind'] | 'loop';
+  kind: Link['kind'] | 'loop' | 'start';
   elapsed: number;
   /** They add up to `elapsed`. */
   parts: Parts;
@@ -72,7 +72,7 @@ function merged(pieces: Step[]): Step[] {
   for (const piece of pieces.filter(({ elapsed }) => elapsed > 0)) {
     const { kind, name, labels } = piece;
     const isBetween = kind === 'code' || kind === 'loop';
-    const standsAlone = kind === 'call' || kind === 'task' || (kind === 'timer' && name === '');
+    const standsAlone = kind === 'call' || kind === 'task' || kind === 'start' || (kind === 'timer' && name === '');
     const goesOn = !standsAlone && last?.kind === kind && last.name === name && last.labels.path === labels.path;
     if (!isBetween && !goesOn) last = piece;
     getOrAdd(groups, isBetween ? kind : last, () => []).push(piece);
@@ -83,6 +83,9 @@ function merged(pieces: Step[]): Step[] {
     parts: sumParts(alike.map(({ parts }) => parts)),
   }));
 }
+
+// No worker starts as quickly as this. One that was ready has only taken a moment to wake.
+const LEAST_START_NS = 5e6;
 
 const OF_OWN_CODE: Cause[] = ['cpu', 'gc', 'run-queue', 'sleep', 'unknown'];
 
@@ -201,12 +204,14 @@ class Walk {
     const [held, ...own] = this.#hold(readyNs, endNs, link.parts, lostCpu);
     const steps = link.kind === 'task' && readyNs > begunNs ? this.#inWorker(link, begunNs, readyNs) : [];
     const work = steps.length > 0 ? steps.map(({ parts }) => parts) : [allOf('awaited', readyNs - begunNs)];
-    const unheld = sumParts([allOf('thread-pool', begunNs - fromNs), ...work]);
-    const throttledNs = Math.min(link.throttledNs, readyNs - fromNs);
-    const unthrottled = scaleParts(unheld, readyNs - fromNs - throttledNs, 'awaited');
+    const startingNs = (link.startingNs ?? 0) >= LEAST_START_NS ? Math.min(link.startingNs ?? 0, begunNs - fromNs) : 0;
+    const unheld = sumParts([allOf('thread-pool', begunNs - fromNs - startingNs), ...work]);
+    const throttledNs = Math.min(link.throttledNs, readyNs - fromNs - startingNs);
+    const unthrottled = scaleParts(unheld, readyNs - fromNs - startingNs - throttledNs, 'awaited');
     const inner = link.inner.at(0);
     const shown = inner?.isFolded && steps.length > 0 ? steps[0].steps : steps;
     pieces.push(...own, toStep(link, sumParts([unthrottled, allOf('throttled', throttledNs), held.parts]), shown));
+    if (startingNs > 0) pieces.push({ ...toStep(link, allOf('thread-pool', startingNs)), kind: 'start' });
     this.passed.push(link);
     return fromNs;
   }

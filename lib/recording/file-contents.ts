@@ -67,6 +67,7 @@ export class FileContents {
   readonly children = new Map<string, ChildNote>();
   readonly codecs: CodecNote[] = [];
   readonly wraps: WrapNote[] = [];
+  everyMs: Record<string, number> = {};
   childCpuNs: number | undefined;
   /** A command's comes after the capture's own, and takes its place. */
   usage: EntryOf<'usage'> | undefined;
@@ -119,6 +120,7 @@ export class FileContents {
       else if (entry.type === 'child') this.children.set(entry.id, { ...this.children.get(entry.id), ...entry });
       else if (entry.type === 'codec') this.codecs.push(entry);
       else if (entry.type === 'wrap') this.wraps.push(entry);
+      else if (entry.type === 'periods') this.everyMs = entry.everyMs;
       else if (entry.type === 'journey') this.journeys.push(entry.declaration);
       else if (entry.type === 'limits') this.#addLimits(entry);
       else if (entry.type === 'sampler' || entry.type === 'stacks' || entry.type === 'sourceMap')

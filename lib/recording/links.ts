@@ -40,6 +40,8 @@ export interface Link {
   /** The call that it waited behind, and the name of the job that it waited behind. */
   behind?: CallRef;
   behindName?: string;
+  /** Of a task's wait until it was begun: the part in which its worker was starting. */
+  startingNs?: number;
   /** In the order of their ends. */
   inner: Link[];
   /** There were too many inside it, so `inner` has only a total for each name. */
@@ -102,6 +104,7 @@ function readLink(cursor: Cursor, { scopes }: Trail, earlier: [Link, number][]):
   else link.behind = call;
   if (kind === 'request' && detail) link.labels = { path: detail };
   if (kind === 'job' && detail) link.behindName = detail;
+  if (kind === 'task' && /^\d{1,15}$/.test(detail)) link.startingNs = Number(detail);
   return [link, inside + 1];
 }
 

@@ -5,6 +5,7 @@ import { maskStored } from '../base/secrets.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
 import { MAX_LABELS } from '../protocol/labels.js';
+import { LABEL_ROLES } from '../protocol/meaning.js';
 import { CHILD_STATES, WRAP_STATES } from '../protocol/notes.js';
 import { MAKERS } from '../protocol/scope-names.js';
 
@@ -18,7 +19,15 @@ const command = v.pipe(
   v.transform((words) => maskStored(words)),
 );
 
-const budgetMs = v.optional(v.pipe(v.number(), v.gtValue(0)));
+const milliseconds = v.pipe(v.number(), v.gtValue(0));
+const budgetMs = v.optional(milliseconds);
+
+const meaning = v.object({
+  noun: v.optional(v.string()),
+  roles: v.optional(v.record(v.string(), v.fallback(v.picklist(LABEL_ROLES), 'detail'))),
+  sizes: v.optional(v.array(v.string())),
+  isIncidental: v.optional(v.boolean()),
+});
 
 const captureEntry = v.object({
   type: v.literal('capture'),
@@ -64,6 +73,8 @@ const scopeEntry = v.object({
     info: v.optional(v.string()),
     parent: v.optional(v.string()),
     budgetMs,
+    everyMs: v.optional(milliseconds),
+    meaning: v.optional(meaning),
   }),
 });
 
@@ -165,6 +176,7 @@ const codecEntry = v.object({
   scope: v.string(),
   name: v.string(),
   isHeldToOneThread: v.boolean(),
+  delays: v.optional(v.boolean()),
   advice: v.optional(v.string()),
 });
 
@@ -192,6 +204,7 @@ const entry = v.variant('type', [
   childEntry,
   codecEntry,
   wrapEntry,
+  v.object({ type: v.literal('periods'), everyMs: v.record(v.string(), milliseconds) }),
 ]);
 const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);
 

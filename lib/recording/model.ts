@@ -4,6 +4,7 @@ import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
 import type { Labels } from '../protocol/labels.js';
+import type { Meaning } from '../protocol/meaning.js';
 import type { MisuseName } from '../protocol/misuse.js';
 import type { ChildNote, CodecNote, Usage, WrapNote } from '../protocol/notes.js';
 import type { Maker } from '../protocol/scope-names.js';
@@ -74,6 +75,8 @@ export interface ScopeData extends Tallies {
     info?: string;
     parent?: string;
     budgetMs?: number;
+    everyMs?: number;
+    meaning?: Meaning;
   };
   /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
   isFollowed?: boolean;
@@ -224,6 +227,8 @@ export interface Recording {
   /** By thread: every pause before this time is known. */
   pausesKnownUntil: Map<number, number>;
   stalls: Stall[];
+  /** Some shorter stretches, which came between a scope's steady calls. */
+  holds: Stall[];
   openCalls: OpenCallData[];
   /** The processes that are known to have died. */
   deaths: { run: number; pid: number }[];
@@ -244,6 +249,8 @@ export interface Recording {
   children: (ChildNote & { run: number })[];
   codecs: CodecNote[];
   wraps: WrapNote[];
+  /** By scope, as `run --every` was given them. */
+  everyMs: Record<string, number>;
   warnings: Warning[];
   /** Present if it leaves something out. */
   window?: Window;
@@ -267,6 +274,7 @@ export function newRecording(read: Recording['read']): Recording {
     pauses: [],
     pausesKnownUntil: new Map(),
     stalls: [],
+    holds: [],
     openCalls: [],
     deaths: [],
     gaps: [],
@@ -281,6 +289,7 @@ export function newRecording(read: Recording['read']): Recording {
     children: [],
     codecs: [],
     wraps: [],
+    everyMs: {},
     warnings: [],
     read,
     close: () => undefined,

@@ -12,6 +12,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   if (threadExports != nullptr) return threadExports->Value();
   exportCalls(env, exports, exportRuntimeWatch(env, exports));
   exportLinks(env, exports);
+  exportJobListener(env, exports);
   exportScopes(env, exports);
   exportCapture(env, exports);
   exportLive(env, exports);

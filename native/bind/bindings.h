@@ -15,6 +15,7 @@ namespace framescope::bind {
 producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports);
 void exportCalls(Napi::Env env, Napi::Object exports, producer::Runtime runtime);
 void exportLinks(Napi::Env env, Napi::Object exports);
+void exportJobListener(Napi::Env env, Napi::Object exports);
 void exportScopes(Napi::Env env, Napi::Object exports);
 void exportCapture(Napi::Env env, Napi::Object exports);
 void exportLive(Napi::Env env, Napi::Object exports);
@@ -27,6 +28,9 @@ void exportTimers(Napi::Env env, Napi::Object exports);
 
 // Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.
 void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);
+
+// Of the calling thread, as far as it is watched.
+bool isCollectingGarbage();
 
 // Bun and Deno load Node's addons too. Bun has functions with V8's names, and most of them end the process.
 inline bool isNode(Napi::Env env) {

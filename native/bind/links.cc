@@ -62,8 +62,9 @@ void collectTask(const Napi::CallbackInfo& info) {
 
 Napi::Value receiveTask(const Napi::CallbackInfo& info) {
   const std::string key = textAt(info, 0);
+  const auto threadStartNs = timeAt(info, 1);
   uint64_t task = 0;
-  withDispatcher([&](Dispatcher& to) { task = to.receiveTask(key); });
+  withDispatcher([&](Dispatcher& to) { task = to.receiveTask(key, threadStartNs); });
   return Napi::Number::New(info.Env(), static_cast<double>(task));
 }
 

@@ -15,6 +15,7 @@
 #include <string_view>
 
 #include "bind/bindings.h"
+#include "bind/job_listener.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/immortal.h"
@@ -71,7 +72,11 @@ void noteQueued(Category category, std::string_view name, uint64_t id) {
   bool isWanted = false;
   withDispatcher([&](producer::Dispatcher& dispatcher) { isWanted = dispatcher.claim(job); });
   if (job.name == "node_api") {
-    if (job.library == nullptr && isWanted) job.library = os::callingLibrary();
+    const bool isOffered = job.library == nullptr && hasJobListener();
+    if (job.library == nullptr && (isWanted || isOffered)) job.library = os::callingLibrary();
+    if (isOffered && job.library != nullptr) job.offeredTo = offerJob(*job.library);
+    if (job.offeredTo != 0)
+      withDispatcher([&](producer::Dispatcher& dispatcher) { dispatcher.give(job, job.offeredTo); });
     job.name = job.library != nullptr ? std::string_view(job.library->name) : "addon";
   }
   job.queuedNs = os::monotonicNs();
@@ -87,6 +92,7 @@ pid_t ownTid() {
 void noteDelivered(uint64_t id) {
   const auto job = os::immortal<PoolLedger>().deliver(id);
   if (job && job->owner != 0) withDispatcher([&](producer::Dispatcher& dispatcher) { dispatcher.deliver(*job); });
+  if (job && job->offeredTo != 0) tellOfDelivery(job->offeredTo);
 }
 
 const uint64_t* topOfStack() {

@@ -117,6 +117,8 @@ Napi::Value hasPool(const Napi::CallbackInfo& info) {
 
 }  // namespace
 
+bool isCollectingGarbage() { return threadWatch.pauseDepth > 0; }
+
 producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   exports.Set("watchThread", Napi::Function::New<watchThread>(env));
   exports.Set("unwatchThread", Napi::Function::New<unwatchThread>(env));

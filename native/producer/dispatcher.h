@@ -73,6 +73,7 @@ class Dispatcher {
 
   // Gives a job that is being queued to the span that runs. False if nothing will ask which library it is of.
   bool claim(Job& job);
+  void give(Job& job, uint64_t span);
   void deliver(const Job& job);
 
   // The sender's side of a task. A message that no span sends has only its place in the order.
@@ -80,7 +81,7 @@ class Dispatcher {
   // Its answer has come. Without a key, it is the span's oldest task that has one.
   void collectTask(uint64_t span, const std::string& key);
   // The worker's side. The task runs from now on, as a span does. 0 if no span sent it.
-  uint64_t receiveTask(const std::string& key);
+  uint64_t receiveTask(const std::string& key, std::optional<uint64_t> threadStartNs);
   void endTask(uint64_t task, bool isAnswered);
 
   // As in Recorder. These never catch up with captures, because the collector calls them too.

@@ -70,11 +70,21 @@ bool Dispatcher::claim(Job& job) {
     return std::ranges::any_of(recorders_,
                                [](const auto& recorder) { return recorder && recorder->intake()->showsOpenCalls(); });
   }
+  give(job, span);
+  const uint16_t scope = spans_.scope(*slot);
+  if (!job.isTimed || !knows(scope)) return true;
+  const Declaration& declaration = scopes_[scope]->declaration;
+  job.library = declaration.library;
+  // Its binary's package may have a name that the user has never seen.
+  if (job.library != nullptr && job.name == "node_api") job.name = declaration.domain;
+  return true;
+}
+
+void Dispatcher::give(Job& job, uint64_t span) {
+  const auto slot = spans_.find(span);
+  if (!slot) return;
   job.owner = span;
   job.call = callsIn(*slot);
-  const uint16_t scope = spans_.scope(*slot);
-  if (job.isTimed && knows(scope)) job.library = scopes_[scope]->declaration.library;
-  return true;
 }
 
 void Dispatcher::deliver(const Job& job) {
@@ -121,12 +131,14 @@ void Dispatcher::collectTask(uint64_t span, const std::string& key) {
   if (!slot || found == last) return;
   const std::shared_ptr<Task> task = std::move(sentTasks_.extract(found).mapped());
   if (task->isAnswered) {
+    const std::string text = task->startingNs != 0 ? '\0' + std::to_string(task->startingNs) : "";
     addWait(*slot,
             {.kind = LinkKind::kTask,
              .startNs = task->queuedNs,
              .begunNs = task->begunNs,
              .readyNs = task->answeredNs,
-             .tid = task->tid},
+             .tid = task->tid,
+             .text = text},
             task->behind, task.get());
   } else {
     // Its worker has not loaded framescope, or has died.
@@ -135,7 +147,7 @@ void Dispatcher::collectTask(uint64_t span, const std::string& key) {
   }
 }
 
-uint64_t Dispatcher::receiveTask(const std::string& key) {
+uint64_t Dispatcher::receiveTask(const std::string& key, std::optional<uint64_t> threadStartNs) {
   refresh();
   const std::shared_ptr<Task> task = os::immortal<TaskLedger>().take(key);
   if (!task) return 0;
@@ -145,6 +157,7 @@ uint64_t Dispatcher::receiveTask(const std::string& key) {
   if (lastAnsweredNs_ > task->queuedNs) task->behind = lastSender_;
   inward([](Recorder& recorder) { recorder.linker().run(std::nullopt, 0); });
   task->begunNs = os::monotonicNs();
+  if (threadStartNs) task->startingNs = counters::growth(std::max(task->queuedNs, *threadStartNs), task->begunNs);
   inward([&](Recorder& recorder) { recorder.startTask(taken.slot); });
   receivedTasks_[taken.handle] = task;
   setRunning(taken.handle);

@@ -23,7 +23,8 @@ struct Job {
   const os::Library* library = nullptr;
   // Node tells when a thread begins and ends it. Of `fs` and DNS it tells only the queueing and the delivery.
   bool isTimed = false;
-  uint64_t owner = 0;  // a span's handle, on the thread that queued it
+  uint64_t owner = 0;      // a span's handle, on the thread that queued it
+  uint64_t offeredTo = 0;  // the same, if that span was opened for it and waits to hear of its delivery
   CallRefs call{};
   uint64_t queuedNs = 0;
   uint64_t begunNs = 0;

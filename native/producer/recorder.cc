@@ -207,6 +207,7 @@ void Recorder::begin(uint16_t scope, Key key) {
   }
   // A frame that is thinned out may still be the one that never ends.
   if (call.detail != Detail::kNothing || track.scope->declaration.isFrames) markOpen(call, clock_.now());
+  if (track.sync.counters) track.tempo.noteCall(call.start);
   if (track.showsOpenCall && call.detail != Detail::kNothing) showBegin(track);
 }
 
@@ -267,6 +268,7 @@ void Recorder::next(uint16_t scope, Key key) {
     track.sync.callSplitter->begin(track.stateAt(track.depth() - 1) + track.sync.splitterOffset);
   }
   markOpen(call, clock_.now());
+  if (track.sync.counters) track.tempo.noteCall(call.start);
   if (track.showsOpenCall) showBegin(track);
 }
 

@@ -18,6 +18,7 @@
 #include "producer/intake.h"
 #include "producer/linker.h"
 #include "producer/series.h"
+#include "producer/tempo.h"
 #include "producer/watchdog.h"
 
 namespace framescope::producer {
@@ -138,6 +139,7 @@ class Recorder {
     std::vector<uint64_t> states;
     std::vector<LabelSheet*> sheets;  // of those open calls that have one, the innermost last
     Meter async;
+    Tempo tempo;  // of frames, in ticks
     const Scope* scope = nullptr;
     std::map<std::pair<RecordKind, const Scope*>, Series*> sideSeries;  // by kind and device
 
@@ -204,6 +206,7 @@ class Recorder {
     return slot < spans_.size() && spans_[slot].meter != nullptr ? &spans_[slot] : nullptr;
   }
   [[nodiscard]] Record instant() const;
+  bool isHold(uint64_t lengthNs, uint64_t nowNs);
   void putStall(uint16_t stalls, const LoopTurns::Stretch& stretch, uint64_t inSpansNs);
 
   os::TickClock clock_;
@@ -219,6 +222,7 @@ class Recorder {
   std::optional<LoopTurns> turns_;
   Linker linker_;
   uint64_t spansRanNs_ = 0;  // until the current stretch
+  HoldRation holds_;
   os::TickRate tickRate_;
   std::string labels_;
   std::optional<Watchdog> watchdog_;

@@ -1,4 +1,5 @@
 // The part of Recorder that needs no open call: marks, gauges, stages, work timed elsewhere, pauses and stalls.
+#include <algorithm>
 #include <utility>
 
 #include "producer/recorder.h"
@@ -72,7 +73,18 @@ void Recorder::endStretch(uint16_t stalls, bool isLast) {
   const LoopTurns::Stretch& ended = turns_->turn(now);
   const uint64_t ranNs = linker_.ranNs(now.atNs);
   const uint64_t inSpansNs = counters::growth(std::exchange(spansRanNs_, ranNs), ranNs);
-  if (ended.lengthNs() >= kStallNs && stalls != 0) putStall(stalls, ended, inSpansNs);
+  if (stalls != 0 && (ended.lengthNs() >= kStallNs || isHold(ended.lengthNs(), now.atNs)))
+    putStall(stalls, ended, inSpansNs);
+}
+
+bool Recorder::isHold(uint64_t lengthNs, uint64_t nowNs) {
+  if (lengthNs < HoldRation::kLeastHoldNs) return false;
+  const uint64_t nowTicks = clock_.now();
+  tickRate_.measure(nowTicks, nowNs);
+  if (tickRate_.nsPerTick() == 0) return false;
+  const auto ticks = static_cast<uint64_t>(static_cast<double>(lengthNs) / tickRate_.nsPerTick());
+  const auto isUpset = [&](const auto& track) { return track && track->tempo.isUpsetBy(ticks, nowTicks); };
+  return std::ranges::any_of(tracks_, isUpset) && holds_.take(nowNs);
 }
 
 [[gnu::noinline]] void Recorder::putStall(uint16_t stalls, const LoopTurns::Stretch& stretch, uint64_t inSpansNs) {

@@ -40,6 +40,7 @@ void Recorder::startSpan(uint16_t scope, uint32_t slot, Key key, const Lineage* 
   if (meter.counters && open.call->detail == Detail::kAll)
     meter.counters->readBefore(open.state.data() + meter.series->fieldCount);
   markOpen(*open.call, clock_.now());
+  if (track.scope->declaration.isFrames) track.tempo.noteCall(open.call->start);
   if (!isLinked) return;
   now.atNs = os::monotonicNs();
   linker_.open(slot, lineage->parent, {.index = open.call->call, .tid = tid_, .scope = scope},

@@ -25,6 +25,7 @@ struct Task {
 
   std::atomic<bool> isAnswered = false;
   uint64_t begunNs = 0;
+  uint64_t startingNs = 0;  // of the time until then, in which its worker was starting
   uint64_t answeredNs = 0;
   pid_t tid = 0;
   CallRefs behind{};  // the sender of the worker's last task, if this one had to wait for that

@@ -22,14 +22,20 @@ class Watchdog {
   void beginCall(uint64_t patienceNs) {
     const uint64_t nowNs = os::monotonicNs();
     const uint64_t waitNs = std::max(patienceNs, kLeastPatienceNs);
-    areCallsFarApart_ = nowNs - std::exchange(begunAtNs_, nowNs) > waitNs;
+    const uint64_t gapNs = nowNs - std::exchange(begunAtNs_, nowNs);
+    const uint64_t lastGapNs = std::exchange(gapNs_, gapNs);
+    isSteady_ = 4 * std::max(gapNs, lastGapNs) < 5 * std::min(gapNs, lastGapNs);
+    areCallsFarApart_ = gapNs > waitNs;
     const uint64_t latestNs = nowNs + waitNs + (areCallsFarApart_ ? 0 : kSlackNs);
     if (ringsAtNs_ < nowNs + waitNs || ringsAtNs_ > latestNs) set(latestNs);
   }
 
-  // If the next call is far off, the alarm would ring for nothing. It then only watches for a stall.
+  // If the next call is far off, the alarm would ring for nothing. It then only watches for a stall, or for a
+  // steady call that does not come.
   void endCall() {
-    if (areCallsFarApart_) set(os::monotonicNs() + kStallPatienceNs);
+    if (!areCallsFarApart_) return;
+    const uint64_t stalledAtNs = os::monotonicNs() + kStallPatienceNs;
+    set(isSteady_ ? std::min(stalledAtNs, begunAtNs_ + gapNs_ + (gapNs_ / 2)) : stalledAtNs);
   }
 
  private:
@@ -42,6 +48,8 @@ class Watchdog {
   os::Alarm alarm_;
   uint64_t ringsAtNs_ = 0;
   uint64_t begunAtNs_ = 0;
+  uint64_t gapNs_ = 0;
+  bool isSteady_ = false;
   bool areCallsFarApart_ = false;
 };
 

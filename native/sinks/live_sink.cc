@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "counters/count.h"
+#include "producer/loop_turns.h"
 #include "sinks/json.h"
 #include "sinks/nesting.h"
 
@@ -266,7 +267,10 @@ void LiveSink::SeriesFeed::add(const PlacedRecord& placed) {
     case RecordKind::kMark: break;
     case RecordKind::kTimed: addWork(record.valuesAs<producer::TimedWork>()); break;
     case RecordKind::kPause: addWork(record.valuesAs<producer::Pause>()); break;
-    case RecordKind::kStall: addWork(record.valuesAs<producer::Stall>()); break;
+    case RecordKind::kStall:
+      if (record.valuesAs<producer::Stall>().elapsedNs >= producer::kStallNs)
+        addWork(record.valuesAs<producer::Stall>());
+      break;
     case RecordKind::kInterval: {
       const uint64_t state = record.bodyAs<producer::Interval>().state;
       stateNs_.at(state == producer::kBetweenWaits ? 0 : state) += placed.elapsedNs;

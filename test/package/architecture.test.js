@@ -36,6 +36,7 @@ const MAY_INCLUDE = {
 };
 // Bundles that are loaded by name, and the files that they are made from.
 const BUNDLES = {
+  './call-sites.cjs': 'symbols/call-sites.ts',
   './salvage.cjs': 'recording/black-box/salvage.ts',
   './save-csv.cjs': 'output/save-csv.ts',
   './wrap-hooks.cjs': 'runtime/integrations/wrap/hooks.ts',

@@ -98,7 +98,9 @@ function blameCalls(losses: Loss[], { scopes, samples }: Evidence, counts: Sampl
     samples.ofCall(call) ? { call, profiles: samples.ofCall(call) ?? [] } : [],
   );
   // If nearly every call is late, there is no ordinary one to lose against.
-  const [ordinaryNs, verb] = explained?.ordinaryCalls ? [explained.ordinaryNs, 'lost'] : [0, 'spent'];
+  const [ordinaryNs, verb] = explained?.ordinaryCalls
+    ? [explained.ordinaryNsFor(losses[0].call), 'lost']
+    : [0, 'spent'];
   const leastNs = Math.min(explained?.slow.at(-1)?.elapsed ?? Infinity, ...kept.map(({ call }) => call.elapsed));
   const [slow, ordinary] = [
     kept.flatMap(({ profiles }) => profiles),

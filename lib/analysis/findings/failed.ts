@@ -3,21 +3,39 @@ import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import type { Draft, Rule } from './finding.js';
-import { listFrames } from './wording.js';
+import { listCalls } from './wording.js';
 
 export const failedCalls: Rule = ({ scopes }) =>
   [...scopes].flatMap(([scope, { failures, metrics }]): Draft[] => {
-    const { calls, totalNs, longestNs, frames } = failures;
+    const { calls, totalNs, longestNs, first } = failures;
     if (calls === 0) return [];
-    const [name, succeeded] = [scopeTitle(scope), metrics.elapsed?.count ?? 0];
+    const [succeeded, frames, noun] = [
+      metrics.elapsed?.count ?? 0,
+      first.map(({ frame }) => frame),
+      scope.declared?.meaning?.noun,
+    ];
+    const all = noun
+      ? counted(calls + succeeded, noun)
+      : `${counted(calls + succeeded, 'call')} of ${scopeTitle(scope)}`;
     const headline =
       succeeded === 0 && calls > 1
-        ? `All ${counted(calls, 'call')} of ${name} failed.`
-        : `${formatCount(calls)} of ${counted(calls + succeeded, 'call')} of ${name} failed (${listFrames(frames)}).`;
+        ? `All ${all} failed.`
+        : `${formatCount(calls)} of ${all} failed (${listCalls(first.map((call) => ({ ...call, scope })))}).`;
     const took =
       calls > 1
         ? `They took ${formatTime(totalNs)} in all and ${formatTime(longestNs)} at most, which its figures leave out.`
         : `It took ${formatTime(totalNs)}, which the scope's figures leave out.`;
     const advice = 'Log the error where the program catches it.';
-    return [{ code: 'failed', scope: scope.name, headline, evidence: [took], advice, frames, lostNs: totalNs }];
+    return [
+      {
+        code: 'failed',
+        scope: scope.name,
+        headline,
+        evidence: [took],
+        advice,
+        frames,
+        labels: first[0].labels,
+        lostNs: totalNs,
+      },
+    ];
   });

@@ -4,12 +4,13 @@ import type { Labels } from '../../protocol/labels.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
 import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
-import type { CallExtents } from '../scopes/call-extents.js';
 
 export interface Finding {
   code:
     | Cause
     | 'bigger'
+    | 'kind'
+    | 'cadence'
     | 'wait'
     | 'stall'
     | 'growing-latency'
@@ -44,7 +45,6 @@ export interface Draft extends Omit<Finding, 'message' | 'evidence'> {
 
 export interface Facts extends Evidence {
   lost: LostTime;
-  extents: CallExtents;
 }
 
 export type Rule = (facts: Facts) => Draft[];

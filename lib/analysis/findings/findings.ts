@@ -1,11 +1,14 @@
 // The few findings with which a report opens, most time lost first.
+import { cadence } from './cadence.js';
 import { failedCalls } from './failed.js';
 import type { Draft, Facts, Finding, Rule } from './finding.js';
 import { hindrances } from './hindrances.js';
 import { growingLatency } from './growing-latency.js';
 import { incompleteJourneys } from './incomplete.js';
+import { costlyKinds } from './kinds.js';
 import { neverEnded } from './never-ended.js';
 import { oneThread } from './one-thread.js';
+import { costlyScenes } from './scenes.js';
 import { slowFrames } from './slow-frames.js';
 import { stalls } from './stalls.js';
 
@@ -14,6 +17,9 @@ const RULES: Rule[] = [
   neverEnded,
   failedCalls,
   slowFrames,
+  costlyKinds,
+  costlyScenes,
+  cadence,
   stalls,
   growingLatency,
   incompleteJourneys,

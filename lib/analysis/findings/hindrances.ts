@@ -1,10 +1,31 @@
 // A cause that holds up all of a scope's frames alike.
+import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { partOf, totalOfParts } from '../../protocol/parts.js';
+import type { Step } from '../../recording/critical-path.js';
+import { countedCalls } from '../paths/losses.js';
+import { isFirstMention, namedEntries } from '../stacks/samples.js';
 import { blameLoop } from './blame.js';
-import type { Rule } from './finding.js';
-import { ADVICE, didOf } from './wording.js';
+import type { Facts, Rule } from './finding.js';
+import { CULPRIT } from './thresholds.js';
+import { ADVICE, didOf, queueOf } from './wording.js';
+
+/** `steps` are some calls' waits for their workers' starts. */
+function workersStarts(steps: Step[], { samples, recording: { threads } }: Facts): string {
+  const started = threads.filter(({ isWatched, tid, pid, pass }) => isWatched && tid !== pid && pass === 0).length;
+  const tids = new Set(steps.map(({ tid }) => tid));
+  const entries = [
+    ...namedEntries(
+      samples.profiles,
+      (entry, profile) => isFirstMention(entry, profile) && tids.has(threads[entry.thread].tid ?? undefined),
+    ),
+  ];
+  const share =
+    sumBy(entries, ([{ isLoading }, { amount }]) => (isLoading ? amount : 0)) /
+    sumBy(entries, ([, { amount }]) => amount);
+  return `${counted(started, 'worker')} started${share >= CULPRIT.share ? `, and spent about ${Math.round(100 * share)}% of their time loading modules` : ''}.`;
+}
 
 export const hindrances: Rule = (facts) =>
   facts.lost.hindrances.map(({ cause, explained, lostNs }) => {
@@ -12,13 +33,19 @@ export const hindrances: Rule = (facts) =>
     const limits = facts.recording.threads.find((thread) => Object.keys(thread.limits ?? {}).length > 0)?.limits;
     const share = `${scope.causes.inferred.has(cause) ? 'about ' : ''}${Math.round((100 * lostNs) / totalOfParts(all.parts))}%`;
     const blame = cause === 'event-loop' ? blameLoop(facts.extents.threadsOf(scope), facts.samples) : undefined;
+    const steps = cause === 'thread-pool' ? explained.usualSteps.withMostOf(cause) : [];
+    const queue = queueOf(steps.at(0));
     return {
       ...blame,
       code: cause,
       scope: scope.name,
-      headline: `The ${counted(all.calls, 'frame')} of ${scope.name} ${didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all).`,
-      evidence: [`An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`, blame?.sentence],
-      advice: ADVICE[cause],
+      headline: `The ${countedCalls(scope, all.calls)} ${queue?.did ?? didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all).`,
+      evidence: [
+        `An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`,
+        blame?.sentence,
+        steps.at(0)?.kind === 'start' && workersStarts(steps, facts),
+      ],
+      advice: queue?.advice ?? ADVICE[cause],
       frames: slow.filter((call) => explained.causeOf(call) === cause).map(({ frame }) => frame),
       lostNs,
     };

@@ -2,19 +2,10 @@
 import { sumBy } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { partOf, totalOfParts } from '../../protocol/parts.js';
-import type { Recording } from '../../recording/model.js';
+import { coresOf, usedNs } from '../whole-run/cores.js';
 import { ONE_THREAD } from './thresholds.js';
 import { blameOwnCode } from './blame.js';
 import type { Draft, Rule } from './finding.js';
-
-/** A child's time is not known by the moment, so all of it counts. */
-function usedNs({ threads, children }: Recording, run: number, [startNs, endNs]: [number, number]): number {
-  const own = threads.filter((thread) => thread.run === run && thread.pass === 0);
-  const unrecorded = children.filter((child) => child.run === run && !own.some(({ pid }) => pid === child.pid));
-  return (
-    sumBy(own, (thread) => thread.usedDuring?.(startNs, endNs) ?? 0) + sumBy(unrecorded, ({ cpuNs }) => cpuNs ?? 0)
-  );
-}
 
 export const oneThread: Rule = ({ recording, scopes, extents, samples }) => {
   const found = [...scopes].flatMap(([scope, { explained }]): Draft[] => {
@@ -25,7 +16,7 @@ export const oneThread: Rule = ({ recording, scopes, extents, samples }) => {
     const workNs = partOf(parts, 'cpu') + partOf(parts, isCodec ? 'awaited' : 'gc');
     const isOwnCode = extents.threadsOf(scope).size === byRun.size && workNs >= ONE_THREAD.ownCodeShare * callsNs;
     if (!(isCodec || (isOwnCode && codecs.length === 0)) || byRun.size === 0) return [];
-    const cores = Math.min(recording.processes[0].cores, recording.threads[0].limits?.quotaCores ?? Infinity);
+    const cores = coresOf(recording);
     const usedCores = sumBy(byRun, ([run, extent]) => usedNs(recording, run, extent)) / passedNs;
     const isFound =
       workNs >= Math.max(ONE_THREAD.leastNs * byRun.size, ONE_THREAD.share * passedNs) &&

@@ -12,11 +12,22 @@ import { scopeTitle } from '../scopes/call-rows.js';
 import { CAUSE_SHARE } from './thresholds.js';
 import { blameLosses } from './blame.js';
 import type { Draft, Rule } from './finding.js';
-import { ADVICE, didOf, listFrames, nameOfThread, STALLED_BY, titleOf, waitOf } from './wording.js';
+import {
+  ADVICE,
+  didOf,
+  listCalls,
+  listFrames,
+  nameOf,
+  nameOfThread,
+  queueOf,
+  STALLED_BY,
+  titleOf,
+  waitOf,
+} from './wording.js';
 
-function howMany({ name, frames, slowFrames, hasBudget, isPartial }: Subject): string {
-  const count = `${isPartial && !hasBudget ? 'Over ' : ''}${formatCount(slowFrames)} of ${counted(frames, 'frame')}`;
-  return `${count} of ${name} ${slowFrames === 1 ? 'was' : 'were'} ${hasBudget ? 'late' : 'slow'}.`;
+function howMany({ counted: all, slowFrames, hasBudget, isPartial }: Subject): string {
+  const count = `${isPartial && !hasBudget ? 'Over ' : ''}${formatCount(slowFrames)} of ${all}`;
+  return `${count} ${slowFrames === 1 ? 'was' : 'were'} ${hasBudget ? 'late' : 'slow'}.`;
 }
 
 /** What a worker did for a task is, for its caller, a wait for that worker. */
@@ -25,7 +36,7 @@ function awaitedBy({ cause, step }: Loss): ReturnType<typeof waitOf> {
   return cause === 'awaited' && step ? (waitOf(step.step) ?? (task && waitOf(task))) : undefined;
 }
 
-function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
+export function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Evidence): string {
   const [{ cause, call, bigger, pausedThread, subject, step }] = losses;
   if (cause === 'wait') return `waited before ${call.scope.name}`;
   if (losses[0].isBacklog) return 'piled up behind a blocked event loop, and then queued';
@@ -38,25 +49,35 @@ function whatHappened(losses: Loss[], { recording: { threads }, scopes }: Eviden
   }
   const [isLonger, awaited] = [Boolean(scopes.get(call.scope)?.explained.ordinaryCalls), awaitedBy(losses[0])];
   if (awaited) return `waited ${isLonger ? 'longer ' : ''}for ${awaited.what}${where}`;
-  if (cause === 'thread-pool' && step?.step.kind === 'task') return `queued for a worker${where}`;
+  const queue = cause === 'thread-pool' ? queueOf(step?.step) : undefined;
+  if (queue) return queue.did + where;
   const whose = pausedThread === undefined ? '' : ` of ${nameOfThread(threads[pausedThread])}`;
   return didOf(cause, threads[call.thread].limits, isLonger) + whose + where;
 }
 
-function worstFrame({ call, holdup, cause, subject, isBacklog }: Loss, { scopes }: Evidence): string {
+function worstFrame({ own, call, holdup, cause, subject, isBacklog }: Loss, { scopes }: Evidence): string {
   if (holdup) {
     const { frame, latency, stepNs, waited, step } = holdup;
     const title = titleOf({ frame, labels: holdup.call.labels }).replace(/,$/, '');
     return `Frame ${title}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
   }
   const explained = scopes.get(call.scope)?.explained;
-  const when = (explained?.late?.share ?? 0) > 0.5 ? 'when on time' : 'in ordinary frames';
-  const usual = explained?.ordinaryCalls ? `, against a mean of ${formatTime(explained.ordinaryNs)} ${when}` : '';
+  const when =
+    (explained?.late?.share ?? 0) > 0.5
+      ? 'when on time'
+      : `in ordinary ${call.scope.declared?.meaning?.noun ?? 'frame'}s`;
+  const usual = explained?.ordinaryCalls
+    ? `, against a mean of ${formatTime(explained.ordinaryNsFor(call))} ${when}`
+    : '';
   const partNs = cause === 'wait' || isBacklog ? 0 : partOf(call.parts, cause);
   const about = cause !== 'wait' && isEstimate(call.scope, cause, call.isSpan) ? 'about ' : '';
   const part = partNs > 0 && partNs < 0.95 * call.elapsed ? ` (${cause}: ${about}${formatTime(partNs)})` : '';
-  const which = scopeTitle(call.scope) === subject.name ? 'Frame' : 'There, frame';
-  return `${which} ${titleOf(call)} took ${formatTime(call.elapsed)}${part}${usual}.`;
+  const took = `took ${formatTime(call.elapsed)}${part}${usual}.`;
+  // The headline has listed the slowest first.
+  if (scopeTitle(call.scope) === subject.name)
+    return nameOf(call) ? `The slowest ${took}` : `Frame ${titleOf(call)} ${took}`;
+  const whole = nameOf(own) ? `The slowest took ${formatTime(own.elapsed)}. ` : '';
+  return `${whole}There, ${nameOf(call) ?? `frame ${titleOf(call)}`} ${took}`;
 }
 
 function worstStep({ cause, step }: Loss): string | false {
@@ -99,9 +120,11 @@ function whatToTry(loss: Loss, { samples }: Evidence): string {
   if (cause === 'wait') return 'Try wrapping what happens before that step, and adding it to the journey.';
   const code = samples.isEmpty ? ADVICE.cpu : 'No one function stands out in the samples.';
   if (cause === 'cpu' || awaitedBy(loss)) return awaitedBy(loss)?.advice ?? code;
-  if (cause === 'thread-pool' && step?.step.kind === 'task') return 'Try more workers, or fewer tasks at once.';
+  if (cause === 'thread-pool') return queueOf(step?.step)?.advice ?? ADVICE[cause];
   if (cause !== 'unknown') return ADVICE[cause];
   if (call.scope.kind === 'range') return 'A range has no causes. Try declaring it with frames().';
+  if (call.scope.declared?.meaning?.isIncidental && !call.isSpan)
+    return 'Its other calls had been short, so that one was only timed.';
   const { measured, unseen } = call.scope.causes;
   const reason = unseen.get('unknown') ?? unseen.get(call.isSpan ? 'awaited' : 'sleep');
   if (measured.size === 0 && !reason)
@@ -128,11 +151,14 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
     ...blame,
     code: bigger ? 'bigger' : cause,
     scope: subject.name,
-    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${formatTime(lostNs)} lost in all; ${listFrames(culprits)}).`,
+    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${formatTime(lostNs)} lost in all; ${worst.holdup ? listFrames(culprits) : listCalls(losses.map(({ own }) => own))}).`,
     evidence: [
       blame?.sentence,
       worstFrame(worst, evidence),
       worstStep(worst),
+      evidence.scopes.get(worst.call.scope)?.scenes?.isDelayed &&
+        worst.isBlameless &&
+        "The codec holds several pictures at once, so that time is not one picture's.",
       otherCauses(losses, evidence),
       piledUp.length > 0 && `${counted(piledUp.length, 'more frame')} piled up behind the loop, and then queued.`,
       longestStall(all),
@@ -140,15 +166,17 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
     // A function's name is the advice, unless the cure lies elsewhere.
     advice: !blame?.function || cause === 'event-loop' ? whatToTry(worst, evidence) : undefined,
     frames: [...new Set([...culprits, ...queued, ...piledUp])],
-    labels: worst.call.labels,
+    labels: { ...worst.call.labels, ...worst.own.labels },
     lostNs,
   };
 }
 
 export const slowFrames: Rule = (facts) =>
-  facts.lost.groups.map((losses) =>
-    findingOf(
-      losses.toSorted((a, b) => b.lostNs - a.lostNs),
-      facts,
-    ),
-  );
+  facts.lost.groups
+    .filter(([{ costly }]) => !costly)
+    .map((losses) =>
+      findingOf(
+        losses.toSorted((a, b) => b.lostNs - a.lostNs),
+        facts,
+      ),
+    );

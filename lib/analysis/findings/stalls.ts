@@ -2,9 +2,10 @@
 import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
+import { STALL_NS } from '../../protocol/causes.js';
 import { type ThreadData, threadTitle } from '../../recording/model.js';
 import type { JudgedStall } from '../paths/stalls.js';
-import { ROUTINE_STALLS, STALL_NS } from './thresholds.js';
+import { ROUTINE_STALLS } from './thresholds.js';
 import { blameStalls } from './blame.js';
 import type { Rule } from './finding.js';
 import { ADVICE, nameOfThread, STALLED_BY } from './wording.js';

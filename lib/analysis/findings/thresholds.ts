@@ -12,8 +12,43 @@ export const NOTABLE = { oneNs: 25e6, allNs: 50e6, share: 0.02 };
 export const STEADY = { share: 1 / 3, leastNs: 100e6, leastNsEach: 1e6 };
 /** A cause stands alone if it holds most of the excess. Otherwise all are named that hold a tenth. */
 export const CAUSE_SHARE = { alone: 0.6, named: 0.1 };
-/** A field explains a time if it grew by most of the time's growth, and by more than sizes vary anyway. */
-export const BIGGER = { proportion: 0.6, leastRatio: 1.25, sureRatio: 2 };
+/**
+ * A field explains a time if it grew by most of the time's growth, and by more than sizes vary anyway. One camera's
+ * photos differ by up to four times, so a size within that of the upper quartile is ordinary.
+ */
+export const BIGGER = { proportion: 0.6, leastRatio: 1.25, sureRatio: 2, ordinaryRatio: 4 };
+/** A label with more values names calls, and no kinds. So many calls show which it does. */
+export const KINDS = { mostValues: 32, most: 256, tellingCalls: 10_000 };
+
+export const SCENE = {
+  /** A median of fewer seconds may itself be a costly one. */
+  leastSeconds: 4,
+  /** A stretch matters if it can be felt, and its excess is this share of the time that it took. */
+  leastNs: 100e6,
+  share: 1 / 3,
+  /** A decoder with 16 threads has a key frame's cost that much later. */
+  keyFrameReachSeconds: 0.6,
+  /** One pass over a second of video has no longer pause. */
+  mostPauseNs: 1e9,
+};
+/** With this share of the cores in use, another thread would find none. */
+export const FULL_CORES = 0.85;
+
+export const CADENCE = {
+  /** Node's timers are exact to about this, and a tick may be off by this share of its period besides. */
+  timerNs: 1.5e6,
+  jitter: 0.1,
+  /** A period is steady if this share of at least so many intervals is that near to it. Timers cannot keep a shorter one. */
+  steadyShare: 0.8,
+  leastCalls: 20,
+  leastPeriodNs: 5e6,
+  /** What a clock paces has time to spare. */
+  mostBusy: 0.85,
+  /** So many ticks of silence are a pause, unless the loop was held. */
+  pauseTicks: 5,
+  /** A jitter buffer absorbs this many periods of drift. */
+  driftPeriods: 2,
+};
 /** A hold-up delays a later call by its own length, and a little for those between them. More is an overload. */
 export const QUEUE_REACH = 1.5;
 
@@ -24,8 +59,6 @@ export const BUSY_THREADS_SHARE = 0.2;
 /** A function with this share of all samples is worth wrapping. */
 export const HOT_SHARE = 0.1;
 
-/** A blocked loop is felt from here on. It is the web's limit for a long task. */
-export const STALL_NS = 50e6;
 /** A module that loads later than this is loaded on demand, and holds up real work. */
 export const LOADING_NS = 5e9;
 /** A worker's job is one long stretch. With this many stalls, only one of twice their median stands out. */

@@ -1,11 +1,15 @@
 // What a finding says of each cause, and what it tells the reader to try.
+import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
 import { type Labels, labelWords } from '../../protocol/labels.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
 import { type Limits, type ThreadData, threadTitle } from '../../recording/model.js';
 import type { Step } from '../../recording/critical-path.js';
+import type { Call } from '../paths/call.js';
 
 const LISTED_FRAMES = 3;
+const LISTED_LETTERS = 160;
 
 /** What a frame or a thread did, in the past tense, to follow "24 frames". */
 export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, isLonger = false): string {
@@ -18,7 +22,7 @@ export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, is
     throttled: `got throttled by the container's CPU quota${quota}`,
     sleep: 'slept',
     'event-loop': 'waited for a blocked event loop',
-    'thread-pool': `waited for one of libuv's ${poolThreads === undefined ? 'threads' : counted(poolThreads, 'thread')}`,
+    'thread-pool': `waited for ${poolThreads === 1 ? "libuv's only thread" : `one of libuv's ${poolThreads ?? ''} threads`.replace('  ', ' ')}`,
     awaited: `waited${isLonger ? ' longer' : ''} for something that has no link to the call`,
     unknown: 'lost time to a cause that is unknown',
   };
@@ -52,6 +56,26 @@ export function listFrames(frames: readonly (number | string)[], most = LISTED_F
   return `frame${distinct.length > 1 ? 's' : ''} ${distinct.slice(0, most).join(', ')}${distinct.length > most ? '…' : ''}`;
 }
 
+type LabelledCall = Pick<Call, 'scope' | 'frame' | 'labels'>;
+
+/** Its file, its path or its timecode, where its library has said which label that is. */
+export const nameOf = ({ scope, labels }: LabelledCall): string | undefined =>
+  labelsWithRole(scope.declared?.meaning, 'name', 'path', 'time')
+    .flatMap((name) => labels[name] ?? [])
+    .at(0);
+
+/** By their names if each has one, and otherwise by their ids. */
+export function listCalls(calls: LabelledCall[]): string {
+  const names = [...new Set(calls.map(nameOf))];
+  if (names.includes(undefined)) return listFrames(calls.map(({ frame }) => frame));
+  const listed = names.slice(0, LISTED_FRAMES);
+  while (listed.length > 1 && listed.join().length > LISTED_LETTERS) listed.pop();
+  return listed.join(', ') + (names.length > listed.length ? ', …' : '');
+}
+
+/** `2.6 times`, `38 times` */
+export const timesAs = (ratio: number): string => `${formatCount(Number(ratio.toFixed(ratio < 9.95 ? 1 : 0)))} times`;
+
 /** `61, upload-61.heic,` to stand between "frame" and the rest of a sentence. */
 export function titleOf({ frame, labels }: { frame: number | string; labels: Labels }): string {
   return labelWords(labels) ? `${frame}, ${labelWords(labels)},` : String(frame);
@@ -63,11 +87,23 @@ export function nameOfThread(thread: ThreadData): string {
   return title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
 }
 
+/** For a wait before a worker began a task. */
+export function queueOf(step: Step | undefined): { did: string; advice: string } | undefined {
+  if (step?.kind === 'start')
+    return {
+      did: 'waited for a worker to start',
+      advice: 'Try keeping workers alive, as `minThreads` or a longer `idleTimeout` does.',
+    };
+  return step?.kind === 'task'
+    ? { did: 'queued for a worker', advice: 'Try more workers, or fewer tasks at once.' }
+    : undefined;
+}
+
 /** What a call waited for, and what to try. Undefined where its links do not say. */
 export function waitOf({ kind, name, behind }: Step): { what: string; advice?: string } | undefined {
   if (kind === 'timer') return { what: name || 'a timer', advice: 'Look for a delay or a back-off in the call.' };
   if (kind === 'request') return { what: name, advice: 'Look at that server, or at what is sent to it.' };
-  if (kind === 'socket') return { what: 'a socket', advice: 'Look at what is on its other end.' };
+  if (kind === 'socket') return { what: name || 'a socket', advice: 'Look at what is on its other end.' };
   if (kind === 'child')
     return { what: `the child process ${name}`, advice: "Look at that program's input and options." };
   if (kind === 'wait' && behind) return { what: 'other calls to go first', advice: 'Look for a queue or a lock.' };

@@ -25,6 +25,7 @@ export interface BareCall {
 
 export interface Call extends BareCall {
   parts: Parts;
+  /** Its sizes. */
   fields: Map<string, number>;
   labels: Labels;
   /** Of a span whose links were kept. Its times count from the span's start. */
@@ -63,10 +64,14 @@ export function bareCallAt(scope: ScopeData, table: CallTable, row: number): Bar
   };
 }
 
+/** The fields that may say how large a call's work was. */
+export function sizeFieldsOf({ declared, metrics }: ScopeData): string[] {
+  const isSize = (name: string): boolean => (declared ? metrics.get(name)?.role === 'field' : SIZE.test(name));
+  return declared?.meaning ? (declared.meaning.sizes ?? []) : [...metrics.keys()].filter(isSize);
+}
+
 export function callAt(scope: ScopeData, table: CallTable, row: number): Call {
-  const fields = new Map<string, number>();
-  for (const [name, { values }] of table.columns)
-    if (scope.declared ? scope.metrics.get(name)?.role === 'field' : SIZE.test(name)) fields.set(name, values[row]);
+  const fields = new Map(sizeFieldsOf(scope).map((name) => [name, table.columns.get(name)?.values[row] ?? NaN]));
   const [parts, labels, path] = [partsAt(table, row), table.labels?.[row] ?? {}, pathAt(table, row)];
   return Object.assign(bareCallAt(scope, table, row), { parts, fields, labels, path });
 }

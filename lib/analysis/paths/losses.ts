@@ -2,28 +2,32 @@
 
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
-import type { Cause } from '../../protocol/causes.js';
+import { counted } from '../../base/words.js';
+import { type Cause, WORK_CAUSES } from '../../protocol/causes.js';
 import { overlapNs } from '../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { scopeTitle } from '../scopes/call-rows.js';
 import type { Failures } from '../scopes/failures.js';
+import type { MeasuredCadence } from '../scopes/cadence.js';
+import type { CallExtents } from '../scopes/call-extents.js';
+import type { Scenes } from '../scopes/scenes.js';
 import type { Samples } from '../stacks/samples.js';
-import { BIGGER } from '../findings/thresholds.js';
 import type { Call } from './call.js';
 import type { ExplainedJourney, Holdup } from './journeys/journey.js';
 import type { ExplainedScope } from './scope-causes.js';
+import { type Bigger, biggerBy } from './sizes.js';
 import type { JudgedStall, Stalls } from './stalls.js';
 import type { PlacedStep } from './steps.js';
+import type { CostlyKinds } from './yardsticks.js';
 
 // What warming up shows as.
 const WARM_UP_CAUSES: Cause[] = ['cpu', 'gc', 'sleep', 'awaited', 'unknown'];
-// What more data makes longer.
-const WORK_CAUSES: Cause[] = ['cpu', 'sleep', 'awaited', 'unknown'];
 
 /** A scope or a journey, as a finding speaks of it. */
 export interface Subject {
   name: string;
-  frames: number;
+  /** `40 requests`, or `60 frames of video:decode`. */
+  counted: string;
   /** How many were late, or without a budget slow. */
   slowFrames: number;
   hasBudget: boolean;
@@ -37,12 +41,18 @@ export interface Loss {
   frames: (number | string)[];
   queued: (number | string)[];
   lostNs: number;
+  /** The call that was slow, or in a journey the same as the next. */
+  own: Call;
   /** The call in which it was lost. It may be of another scope than the subject. */
   call: Call;
   /** `wait` is time between two steps of a journey that nothing explains. */
   cause: Cause | 'wait';
   /** A field by which the frame is simply bigger, and by how much. */
-  bigger?: { field: string; ratio: number };
+  bigger?: Bigger;
+  /** The kinds that it is an ordinary call of, if those are slow as a whole. */
+  costly?: CostlyKinds;
+  /** Its size or its place in a video calls for that time, or nothing tells which picture's time it is. */
+  isBlameless?: boolean;
   /** The worker whose collector it waited for. */
   pausedThread?: number;
   /** The step of its call that has most of that cause beyond the usual. */
@@ -57,6 +67,7 @@ export interface ScopeFacts {
   failures: Failures;
   explained: ExplainedScope;
   metrics: Record<string, Stats | null>;
+  scenes: Scenes | undefined;
 }
 
 export interface Evidence {
@@ -65,24 +76,27 @@ export interface Evidence {
   journeys: ExplainedJourney[];
   stalls: Stalls;
   samples: Samples;
+  cadences: Map<ScopeData, MeasuredCadence>;
+  extents: CallExtents;
 }
 
-/** The field must account for the time, both beside the median frame and beside one that is nearly as large. */
-function biggerBy(call: Call, { metrics }: ScopeFacts): Loss['bigger'] {
-  for (const [field, value] of call.fields) {
-    const [sizes, times] = [metrics[field], metrics.elapsed];
-    if (!sizes || !times || !(sizes.p50 > 0)) continue;
-    const [ratio, timeRatio] = [value / sizes.p50, call.elapsed / times.p50];
-    const explains = (key: 'p50' | 'p90'): boolean =>
-      value / sizes[key] >= BIGGER.proportion * (call.elapsed / times[key]);
-    if (
-      ratio >= Math.max(Math.min(BIGGER.sureRatio, timeRatio), BIGGER.leastRatio) &&
-      explains('p50') &&
-      explains('p90')
-    )
-      return { field, ratio };
-  }
-  return undefined;
+export const countedCalls = (scope: ScopeData, calls: number): string =>
+  scope.declared?.meaning?.noun
+    ? counted(calls, scope.declared.meaning.noun)
+    : `${counted(calls, 'frame')} of ${scopeTitle(scope)}`;
+
+/** For a call whose own work took longer. */
+function reasonForWork(
+  call: Call,
+  { explained, metrics, scenes }: ScopeFacts,
+): Pick<Loss, 'bigger' | 'costly' | 'isBlameless'> {
+  if (scenes?.isDelayed === true || scenes?.isInCostly(call.labels)) return { isBlameless: true };
+  const { yardsticks, scope } = explained;
+  const [costly, kind] = [yardsticks.costlyKindsOf(call), yardsticks.isSlow(call) ? yardsticks.of(call) : undefined];
+  const bigger = biggerBy(call, kind?.elapsed ?? metrics.elapsed, kind?.sizes ?? metrics);
+  // A program's own label may only name a large input.
+  if (costly && (scope.declared?.meaning ?? !bigger)) return { costly };
+  return { bigger, isBlameless: bigger?.isOrdinary };
 }
 
 /** The thread of a call's process that has this id. */
@@ -97,7 +111,7 @@ export function threadNear({ threads }: Recording, { thread }: Call, tid: number
 function diagnose(
   call: Call,
   { scopes, stalls, recording }: Evidence,
-): Pick<Loss, 'call' | 'cause' | 'step' | 'stalls' | 'bigger' | 'pausedThread'> {
+): Omit<Loss, 'subject' | 'frames' | 'queued' | 'lostNs' | 'own'> {
   const facts = scopes.get(call.scope) as ScopeFacts;
   const cause = facts.explained.causeOf(call);
   const step = call.path && facts.explained.usualSteps.culpritIn(call.path.steps, cause);
@@ -109,24 +123,28 @@ function diagnose(
     step,
     // A worker that is slow to answer has a stall of its own, and that is the same time.
     stalls: [call.thread, worker].flatMap((thread) => (thread === undefined ? [] : stalls.during(thread, call))),
-    bigger: WORK_CAUSES.includes(cause) ? biggerBy(call, facts) : undefined,
+    ...(WORK_CAUSES.includes(cause) && reasonForWork(call, facts)),
     pausedThread: cause === 'gc' ? worker : undefined,
   };
 }
 
-function isStartup({ call, cause, bigger, step }: Loss, { scopes }: Evidence): boolean {
+function isStartup({ call, cause, bigger, costly, step }: Loss, { scopes }: Evidence): boolean {
   const { ordinaryCalls, isWarmUp } = (scopes.get(call.scope) as ScopeFacts).explained;
   // A task that queues behind no other waits for its worker to start.
   const isWaitForStart =
-    cause === 'wait' || (cause === 'thread-pool' && step?.step.kind === 'task' && !step.step.behind);
-  return ordinaryCalls > 0 && !bigger && (isWaitForStart || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call);
+    cause === 'wait' ||
+    step?.step.kind === 'start' ||
+    (cause === 'thread-pool' && step?.step.kind === 'task' && !step.step.behind);
+  return (
+    ordinaryCalls > 0 && !bigger && !costly && (isWaitForStart || WARM_UP_CAUSES.includes(cause)) && isWarmUp(call)
+  );
 }
 
 export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Loss[] {
-  const { scope, slow, late, all, hasAllSlow, ordinaryNs } = explained;
+  const { scope, slow, late, all, hasAllSlow } = explained;
   const subject = {
     name: scopeTitle(scope),
-    frames: all.calls,
+    counted: countedCalls(scope, all.calls),
     slowFrames: late?.calls ?? slow.length,
     hasBudget: late !== undefined,
     isPartial: !hasAllSlow,
@@ -136,7 +154,8 @@ export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Lo
       subject,
       frames: [call.frame],
       queued: [],
-      lostNs: call.elapsed - ordinaryNs,
+      lostNs: call.elapsed - explained.ordinaryNsFor(call),
+      own: call,
       ...diagnose(call, evidence),
     }))
     .filter((loss) => !isStartup(loss, evidence));
@@ -154,7 +173,7 @@ export function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourne
   const isPartial = sumBy(holdups, ({ frames }) => frames.length) < slowFrames;
   const subject = {
     name: report.name,
-    frames: report.frames,
+    counted: `${counted(report.frames, 'frame')} of ${report.name}`,
     slowFrames,
     hasBudget: report.late !== undefined,
     isPartial,
@@ -168,6 +187,7 @@ export function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourne
         queued: frames.filter((each) => each !== frame),
         lostNs,
         holdup,
+        own: call,
         ...(waited ? diagnoseWait(holdup, evidence) : diagnose(call, evidence)),
       };
     })

@@ -1,10 +1,15 @@
 // Gives each stretch of lost time to one thing: a slow call, a hindrance that holds up all calls, or a stall.
 import { groupBy, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
+import { labelWords } from '../../protocol/labels.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
 import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
+import type { ScopeData } from '../../recording/model.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
+import { wereCoresFull } from '../whole-run/cores.js';
 import type { Call } from './call.js';
+import { type HeldTicks, heldTicks } from './held-ticks.js';
 import { type Holder, Holders } from './holders.js';
 import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
 import { reasonsOfQueues } from './queues.js';
@@ -24,17 +29,19 @@ export interface LostTime {
   /** Each has one subject and one reason. */
   groups: Loss[][];
   hindrances: Hindrance[];
-  /** Those whose time neither of these has. */
+  ticks: HeldTicks[];
+  /** Those whose time none of these has. */
   stalls: JudgedStall[];
 }
 
 const callOf = ({ scope, thread, index, start }: Call): string => `${thread} ${index} ${start} ${scope.name}`;
 
-/** Whose loss it is, where one scope's call holds another's: a journey's, else that of a late call, else the holder's. */
+/** Whose loss it is, where one scope's call holds another's: a journey's, else that of one with a label or a budget, else the holder's. */
 function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
   if (outer.holdup ?? holder.holdup) return outer.holdup !== undefined;
   return (
-    (isOnlyStep && outer.call.frame === holder.call.frame) || (outer.subject.hasBudget && !holder.subject.hasBudget)
+    (isOnlyStep && (outer.call.frame === holder.call.frame || labelWords(outer.own.labels) !== '')) ||
+    (outer.subject.hasBudget && !holder.subject.hasBudget)
   );
 }
 
@@ -71,13 +78,15 @@ function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence
       root.stalls.push(...loss.stalls);
     } else if (keepsLoss(loss, root, main.isInside)) {
       for (const holder of all) if (!holder.loss.holdup && !joined.has(holder.loss)) joined.set(holder.loss, loss);
-      const { call, cause, step, bigger, isBacklog } = root;
+      const { call, cause, step, bigger, costly, isBlameless, isBacklog } = root;
       const pausedThread = cause === 'gc' && call.thread !== loss.call.thread ? call.thread : root.pausedThread;
       Object.assign(loss, {
         call,
         cause,
         step,
         bigger,
+        costly,
+        isBlameless,
         isBacklog,
         pausedThread,
         stalls: [...loss.stalls, ...root.stalls],
@@ -121,9 +130,27 @@ function allLosses(evidence: Evidence): Loss[] {
   return attributed(losses, evidence);
 }
 
-function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
-  const [{ subject, call, holdup }] = losses;
-  if (subject.hasBudget || losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
+/** A video that no clock paces goes as fast as it can, and has no frame that must be on time. */
+const isTranscoding = (scope: ScopeData, { cadences }: Evidence): boolean =>
+  cadences.size === 0 && labelsWithRole(scope.declared?.meaning, 'time').length > 0;
+
+/** While its codecs keep the cores full, a wait for a turn costs a transcode nothing. */
+function isOnlyItsTurn(scope: ScopeData, cause: Loss['cause'], evidence: Evidence): boolean {
+  const { recording, extents } = evidence;
+  const isFull = ([run, extent]: [number, [number, number]]): boolean => wereCoresFull(recording, run, extent);
+  return (
+    (cause === 'run-queue' || cause === 'thread-pool') &&
+    isTranscoding(scope, evidence) &&
+    [...extents.byRunOf(scope)].every(isFull)
+  );
+}
+
+function isNotable(losses: Loss[], evidence: Evidence): boolean {
+  const [[{ subject, own, call, cause, holdup }], { scopes, journeys }] = [losses, evidence];
+  if (subject.hasBudget) return true;
+  if (isOnlyItsTurn(own.scope, cause, evidence)) return false;
+  if (losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
+  if (isTranscoding(own.scope, evidence)) return false;
   const times = holdup
     ? journeys.find(({ report }) => report.name === subject.name)?.report.latency
     : scopes.get(call.scope)?.metrics.elapsed;
@@ -131,13 +158,13 @@ function isNotable(losses: Loss[], { scopes, journeys }: Evidence): boolean {
 }
 
 /** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
-function hindranceBy(cause: Cause, { scopes }: Evidence, losses: Loss[]): Hindrance[] {
-  const hindered = [...scopes.values()].flatMap(({ explained }) => {
+function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindrance[] {
+  const hindered = [...evidence.scopes.values()].flatMap(({ explained }) => {
     const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
     const eachNs = partOf(ordinary, cause);
     const isSteady =
       eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
-    if (!isSteady || late) return [];
+    if (!isSteady || late || isOnlyItsTurn(explained.scope, cause, evidence)) return [];
     // A slow call whose loss has joined another's is told of there.
     const own = new Set(losses.flatMap((loss) => (loss.cause === cause ? loss.call : [])));
     const joined = explained.slow.filter((call) => !own.has(call));
@@ -147,7 +174,8 @@ function hindranceBy(cause: Cause, { scopes }: Evidence, losses: Loss[]): Hindra
   return hindered.sort((a, b) => b.lostNs - a.lostNs).slice(0, 1);
 }
 
-function reasonOf({ subject, cause, call, bigger, pausedThread, step }: Loss): string {
+function reasonOf({ subject, cause, call, bigger, costly, pausedThread, step }: Loss): string {
+  if (costly) return JSON.stringify([call.scope.name, costly.usual.class, costly.trait]);
   // Whatever was next to go on, a held thread is one reason.
   const route = cause === 'awaited' ? step?.route : undefined;
   return JSON.stringify([subject.name, call.scope.name, bigger?.field ?? [cause, route], pausedThread === undefined]);
@@ -155,14 +183,16 @@ function reasonOf({ subject, cause, call, bigger, pausedThread, step }: Loss): s
 
 export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): LostTime {
   const all = allLosses(evidence);
-  const groups = [...groupBy(all, reasonOf).values()].filter((losses) => isNotable(losses, evidence));
+  const blamed = all.filter(({ isBlameless, subject }) => !isBlameless || subject.hasBudget);
+  const groups = [...groupBy(blamed, reasonOf).values()].filter((losses) => isNotable(losses, evidence));
   const isAlike = ({ explained, cause }: Hindrance, [loss]: Loss[]): boolean =>
     explained.scope === loss.call.scope && cause === loss.cause;
   // A hindrance has the time of the slow calls too. Where those made a journey late, that is told in its place.
   const hindrances = HINDRANCES.flatMap((cause) => hindranceBy(cause, evidence, all)).filter(
     (hindrance) => !groups.some((losses) => losses[0].subject.hasBudget && isAlike(hindrance, losses)),
   );
-  const hit = new Set(groups.flat().flatMap((loss) => loss.stalls));
+  const ticks = heldTicks(evidence, groups.flat());
+  const hit = new Set([...groups.flat().flatMap((loss) => loss.stalls), ...ticks.flatMap(({ holds }) => holds)]);
   const isHindrance = (stall: JudgedStall): boolean =>
     hindrances.some(
       ({ cause, explained }) => [stall.cause, 'event-loop'].includes(cause) && stall.scopes.has(explained.scope),
@@ -170,6 +200,7 @@ export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): Lo
   return {
     groups: groups.filter((losses) => !hindrances.some((hindrance) => isAlike(hindrance, losses))),
     hindrances,
+    ticks,
     stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall)),
   };
 }

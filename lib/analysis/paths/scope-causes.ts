@@ -7,11 +7,13 @@ import { largestCause, type Parts, totalOfParts } from '../../protocol/parts.js'
 import type { Step } from '../../recording/critical-path.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type CallTable, filterRows } from '../../recording/tables.js';
-import { LEAST_CALLS, LEAST_ON_TIME, SLOW } from '../findings/thresholds.js';
+import { LEAST_ON_TIME, SLOW } from '../findings/thresholds.js';
+import { KindTotals } from '../scopes/kinds.js';
 import { type Call, partsAt, pathAt, toParts } from './call.js';
 import { LongestCalls, rowsAbove } from './longest-calls.js';
 import { UsualSteps } from './steps.js';
 import { WarmUp } from './warm-up.js';
+import { slowAboveNs, Yardsticks } from './yardsticks.js';
 
 // About so many calls, spread over each portion, show what each step usually takes.
 const SHOWING_STEPS = { ofPortion: 100, most: 1000 };
@@ -21,12 +23,6 @@ export interface Late {
   calls: number;
   /** Of 1. */
   share: number;
-}
-
-export function slowAboveNs(times: Stats | null): number {
-  if (!times || times.count < LEAST_CALLS) return Infinity;
-  const { p25, p50 } = times;
-  return Math.max(SLOW.ratio * p50, p50 + SLOW.marginNs, p50 + SLOW.spreads * (p50 - p25));
 }
 
 /** Sums over some calls. */
@@ -57,6 +53,7 @@ export class ExplainedScope {
     readonly hasAllSlow: boolean,
     budgetNs: number | undefined,
     readonly isWarmUp: (call: Call) => boolean,
+    readonly yardsticks: Yardsticks,
   ) {
     const others = all.calls - unusual.calls;
     const calls = (this.ordinaryCalls = others >= LEAST_ON_TIME * all.calls ? others : 0);
@@ -65,8 +62,20 @@ export class ExplainedScope {
       this.late = { budgetNs, calls: unusual.calls, share: unusual.calls / all.calls };
   }
 
-  excessOf({ parts }: Call): Parts {
-    return parts.map((ns, cause) => ns - this.ordinary[cause]);
+  /** The ordinary call of the kind that this one is measured against. A late one may be ordinary for its own kind. */
+  #ordinaryOfKind(call: Call): Parts | undefined {
+    const kind = this.yardsticks.isSlow(call) ? this.yardsticks.of(call) : undefined;
+    return kind && this.yardsticks.ordinaryOf(kind);
+  }
+
+  excessOf(call: Call): Parts {
+    const ordinary = this.#ordinaryOfKind(call) ?? this.ordinary;
+    return call.parts.map((ns, cause) => ns - ordinary[cause]);
+  }
+
+  ordinaryNsFor(call: Call): number {
+    const ordinary = this.#ordinaryOfKind(call);
+    return ordinary ? totalOfParts(ordinary) : this.ordinaryNs;
   }
 
   /** The cause that holds most of a call's excess over the ordinary one. Without any excess, its largest. */
@@ -86,14 +95,16 @@ export class ScopeCauses {
   readonly #late = new PartSums();
   readonly #warmUp = new WarmUp();
   readonly #longest: LongestCalls;
+  readonly #kinds: KindTotals;
   readonly #withSteps: { elapsed: number; steps: Step[] }[] = [];
 
   constructor(
     readonly scope: ScopeData,
     readonly budgetNs: number | undefined,
-    mostHeld: number,
+    { mostLongCalls, mostHeld }: { mostLongCalls: number; mostHeld: number },
   ) {
-    this.#longest = new LongestCalls(budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity), mostHeld);
+    this.#longest = new LongestCalls(budgetNs ?? (scope.kind === 'frames' ? SLOW.marginNs : Infinity), mostLongCalls);
+    this.#kinds = new KindTotals(scope, mostHeld);
   }
 
   add(all: CallTable): void {
@@ -111,6 +122,7 @@ export class ScopeCauses {
     // Only a capture says where its program began.
     if (this.scope.declared) this.#warmUp.add(table);
     this.#longest.add(table);
+    this.#kinds.add(table);
     this.#sampleSteps(table);
     for (const row of this.budgetNs === undefined ? [] : rowsAbove(table, this.budgetNs))
       this.#late.add(partsAt(table, row));
@@ -127,7 +139,11 @@ export class ScopeCauses {
 
   finish(times: Stats | null): ExplainedScope {
     const aboveNs = this.budgetNs ?? slowAboveNs(times);
-    const slow = this.#longest.takeAbove(this.scope, aboveNs);
+    const yardsticks = new Yardsticks(this.scope, this.#kinds.finish(), times);
+    const leastNs = this.budgetNs ?? yardsticks.leastAboveNs;
+    const longest = this.#longest.takeAbove(this.scope, leastNs);
+    yardsticks.setOrdinary(longest);
+    const slow = this.budgetNs === undefined ? longest.filter((call) => yardsticks.isSlow(call)) : longest;
     const unusual = this.#late;
     if (this.budgetNs === undefined) for (const { parts } of slow) unusual.add(parts);
     return new ExplainedScope(
@@ -136,9 +152,10 @@ export class ScopeCauses {
       unusual,
       slow,
       new UsualSteps(this.#withSteps.flatMap(({ elapsed, steps }) => (elapsed <= aboveNs ? [steps] : []))),
-      this.#longest.floorNs <= aboveNs,
+      this.#longest.floorNs <= leastNs,
       this.budgetNs,
       this.#warmUp.testGiven(slow),
+      yardsticks,
     );
   }
 }

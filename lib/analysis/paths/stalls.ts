@@ -46,21 +46,35 @@ function isLoading(stall: JudgedStall, samples: Samples): boolean {
   return 2 * loadingNs > sumBy(entries, ([, { amount }]) => amount);
 }
 
+function reachingInto(stalls: JudgedStall[], { start, elapsed }: Stretch): JudgedStall[] {
+  return stalls.slice(
+    partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start),
+    partitionPoint(stalls.length, (index) => stalls[index].start < start + elapsed),
+  );
+}
+
 export class Stalls {
   readonly #byThread: Map<number, JudgedStall[]>;
+  readonly #holdsByThread: Map<number, JudgedStall[]>;
   readonly #usualNs = new Map<number, number>();
   /** By run. */
   readonly #firstFrameNs = new Map<number, number>();
 
   constructor(readonly recording: Recording) {
-    const ofFirstPasses = recording.stalls.filter(firstPassTest(recording.threads));
-    const judged = ofFirstPasses.filter(isStall).map((stall) => ({
-      ...stall,
-      atStartup: stall.isFirst,
-      inFramesNs: stall.inSpansNs,
-      scopes: new Set<ScopeData>(),
-    }));
-    this.#byThread = groupBy(judged, ({ thread }) => thread);
+    const byThread = (stalls: Stall[]): Map<number, JudgedStall[]> => {
+      const judged = stalls
+        .filter(firstPassTest(recording.threads))
+        .filter(isStall)
+        .map((stall) => ({
+          ...stall,
+          atStartup: stall.isFirst,
+          inFramesNs: stall.inSpansNs,
+          scopes: new Set<ScopeData>(),
+        }));
+      return groupBy(judged, ({ thread }) => thread);
+    };
+    this.#byThread = byThread(recording.stalls);
+    this.#holdsByThread = byThread(recording.holds);
   }
 
   #threadsOf(thread: Uint32Array): Set<number> {
@@ -72,6 +86,7 @@ export class Stalls {
 
   /** Takes a frame scope's calls. */
   add(scope: ScopeData, { run, thread, start, elapsed, isSpan, length }: CallTable): void {
+    if (scope.declared?.meaning?.isIncidental && !isSpan) return;
     this.#firstFrameNs.set(run, Math.min(start[0], this.#firstFrameNs.get(run) ?? Infinity));
     for (const own of this.#byThread.size > 0 ? this.#threadsOf(thread) : []) {
       const stalls = this.ofThread(own);
@@ -113,12 +128,13 @@ export class Stalls {
   }
 
   /** The stalls of a thread that reach into a stretch. */
-  during(thread: number, { start, elapsed }: Stretch): JudgedStall[] {
-    const stalls = this.ofThread(thread);
-    return stalls.slice(
-      partitionPoint(stalls.length, (index) => stalls[index].start + stalls[index].elapsed <= start),
-      partitionPoint(stalls.length, (index) => stalls[index].start < start + elapsed),
-    );
+  during(thread: number, stretch: Stretch): JudgedStall[] {
+    return reachingInto(this.ofThread(thread), stretch);
+  }
+
+  /** The same, with the holds that were too short to be stalls. */
+  holding(thread: number, stretch: Stretch): JudgedStall[] {
+    return [...this.during(thread, stretch), ...reachingInto(this.#holdsByThread.get(thread) ?? [], stretch)];
   }
 }
 

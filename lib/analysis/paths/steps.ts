@@ -24,6 +24,7 @@ const UNNAMED: Record<Step['kind'], string> = {
   call: 'call',
   job: 'job',
   task: 'worker',
+  start: 'worker start',
   timer: 'timer',
   request: 'request',
   child: 'child process',
@@ -73,6 +74,14 @@ export class UsualSteps {
   constructor(readonly calls: Step[][]) {
     for (const { route, own } of calls.flatMap((steps) => placeSteps(steps)))
       this.#totals.set(route, sumParts([this.#totals.get(route) ?? allOf('cpu', 0), own]));
+  }
+
+  /** The like steps that have most of a cause between them. */
+  withMostOf(cause: Cause): Step[] {
+    const most = [...this.#totals].sort(([, a], [, b]) => partOf(b, cause) - partOf(a, cause)).at(0);
+    return this.calls
+      .flatMap((steps) => placeSteps(steps))
+      .flatMap(({ route, step }) => (route === most?.[0] ? step : []));
   }
 
   /** The step that has most of a cause beyond the usual. Like steps of one call count together. */

@@ -5,7 +5,9 @@ import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { isMidRun } from '../paths/stalls.js';
-import { HOT_SHARE, LEAST_CALLS } from '../findings/thresholds.js';
+import { LEAST_CALLS } from '../findings/thresholds.js';
+import { findFrameFunction } from '../stacks/frame-function.js';
+import type { Samples } from '../stacks/samples.js';
 import { stageLead } from '../whole-run/bottleneck.js';
 import type { Report } from './report-shape.js';
 
@@ -22,21 +24,21 @@ function reservationOf({ scopes, journeys, stalls, window }: Report): string {
   if (late.length === 0 && counts.every((calls) => calls < LEAST_CALLS))
     return ', but there are too few frames to judge without a budget';
   if (lateCalls > 0) return `, apart from ${counted(lateCalls, 'late frame')} at start-up`;
+  const missed = sumBy(scopes, ({ cadence }) => cadence?.missed ?? 0);
+  if (missed > 0) return `, apart from ${counted(missed, 'missed tick')}`;
   if (late.length > 0) return ', and no frame was late';
   return midRun.length > 0
     ? `, but the usual work stalls an event loop for up to ${formatTime(midRun[0].elapsed)}. A budget would say which frames are too slow`
     : '';
 }
 
-/** A function of the user's own that is hot and does work itself is the likeliest to be called for each frame. */
-function howToWrap({ scopes, journeys, stacks, window }: Report): string | undefined {
+function howToWrap({ scopes, journeys, findings, window }: Report, samples: Samples): string | undefined {
   if (window || journeys.length > 0 || scopes.some(({ kind }) => kind === 'frames')) return undefined;
-  const hot = stacks?.functions.find(
-    ({ name, file = '', total }) =>
-      total >= HOT_SHARE && /^(?!anonymous$)[\w$]+$/.test(name) && /^(?!.*\/node_modules\/)\//.test(file),
-  );
-  const example = hot?.file === undefined ? './filter.js#denoise' : `${pathFromHere(hot.file)}#${hot.name}`;
-  return `No frame was seen. To get causes, name the function that handles one frame, as in framescope run --wrap ${quote(example)}, or wrap its calls in a scope from frames().`;
+  const culprits = findings.flatMap((finding) => [finding.function ?? [], finding.caller ?? []].flat());
+  const found = findFrameFunction(samples, culprits);
+  if (found?.file === undefined)
+    return 'No frame was seen. If a function of yours handles one frame, name it with --wrap.';
+  return `No frame was seen. Your code calls \`${found.name}\` again and again. If each call is a frame, try framescope run --wrap ${quote(`${pathFromHere(found.file)}#${found.name}`)}.`;
 }
 
 function pathFromHere(file: string): string {
@@ -44,12 +46,12 @@ function pathFromHere(file: string): string {
   return near.startsWith('..') ? file : `./${near}`;
 }
 
-export function remarksOn(report: Report): string[] {
+export function remarksOn(report: Report, samples: Samples): string[] {
   const limit = stageLead(report);
   const calm =
     report.findings.length === 0 &&
     !(limit && report.scopes.length === 0) &&
     `Nothing stands out${reservationOf(report)}.`;
   const stuck = report.warnings.find(({ code }) => code === 'stuck')?.message;
-  return [stuck ?? calm, limit, howToWrap(report)].filter((lead) => typeof lead === 'string');
+  return [stuck ?? calm, limit, howToWrap(report, samples)].filter((lead) => typeof lead === 'string');
 }

@@ -11,8 +11,10 @@ import { NestedCalls } from '../paths/nested-calls.js';
 import { reportStall, Stalls } from '../paths/stalls.js';
 import { inBuckets } from '../scopes/buckets.js';
 import { BudgetChoice, type Budgets } from '../scopes/budgets.js';
+import { reportCadence } from '../scopes/cadence.js';
 import { CallExtents } from '../scopes/call-extents.js';
 import { reportOpenCalls } from '../scopes/open-calls.js';
+import { findCadences } from '../scopes/paced-scopes.js';
 import { Pauses } from '../scopes/pauses.js';
 import { needsMatching, type ReportContext, ScopeReporter } from '../scopes/scope-report.js';
 import { approximationWarnings, noCallsWarnings, recordingWarnings } from '../scopes/scope-warnings.js';
@@ -34,6 +36,8 @@ const LONG_CALLS = { all: 100_000, least: 1000, most: 10_000 };
 export interface ReportOptions {
   /** In place of the declared budgets. */
   budgetMs?: Budgets;
+  /** In place of the declared periods. */
+  everyMs?: Budgets;
   /** The steps of one more journey. */
   journey?: readonly string[];
   /** How many slowest frames are listed. 10 by default. */
@@ -106,7 +110,7 @@ function contextOf(recording: Recording, limit: number): ReportContext {
 
 export function makeReport(
   recording: Recording,
-  { budgetMs, journey, limit = DEFAULT_LIMIT }: ReportOptions = {},
+  { budgetMs, everyMs, journey, limit = DEFAULT_LIMIT }: ReportOptions = {},
 ): Report {
   const toMatch = inBuckets([recording], recording.scopes.filter(needsMatching), (scope) => [scope]);
   const allJourneys = journeysOf(recording, journey);
@@ -146,16 +150,26 @@ export function makeReport(
 
   const scopes = recording.scopes.map((scope) => getOrAdd(finished, scope, () => reporterOf(scope).finish()).report);
   const stalls = allStalls.finish(context.samples);
+  const cadences = findCadences(recording, finished, everyMs, allStalls);
+  for (const [index, scope] of recording.scopes.entries()) scopes[index].cadence = reportCadence(cadences.get(scope));
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   const { samples } = context;
   const sampled = reportStacks(samples);
-  const evidence = { recording, scopes: finished, journeys: journeys.judged, stalls: allStalls, samples };
+  const evidence = {
+    recording,
+    scopes: finished,
+    journeys: journeys.judged,
+    stalls: allStalls,
+    samples,
+    cadences,
+    extents,
+  };
   const report: Report = {
     window: recording.window,
     gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
-    findings: makeFindings({ ...evidence, lost: attributeLostTime(evidence, stalls), extents }),
+    findings: makeFindings({ ...evidence, lost: attributeLostTime(evidence, stalls) }),
     remarks: [],
     scopes,
     journeys: journeys.reports,
@@ -180,5 +194,5 @@ export function makeReport(
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),
     ],
   };
-  return { ...report, remarks: remarksOn(report) };
+  return { ...report, remarks: remarksOn(report, samples) };
 }

@@ -84,7 +84,10 @@ class ScopeTotals {
     readonly stretch: Bounds,
   ) {
     const budgetMs = scope.declared?.budgetMs;
-    this.#causes = new ScopeCauses(scope, budgetMs && Math.round(1e6 * budgetMs), MOST.slowCalls);
+    this.#causes = new ScopeCauses(scope, budgetMs && Math.round(1e6 * budgetMs), {
+      mostLongCalls: MOST.slowCalls,
+      mostHeld: Infinity,
+    });
   }
 
   add(table: CallTable): void {

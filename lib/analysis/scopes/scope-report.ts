@@ -2,6 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import { causeColumn, type Causes } from '../../protocol/causes.js';
+import type { Labels } from '../../protocol/labels.js';
 import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
 import { partOf, totalOfParts } from '../../protocol/parts.js';
 import { type Recording, type ScopeData } from '../../recording/model.js';
@@ -12,6 +13,7 @@ import type { NestedCalls } from '../paths/nested-calls.js';
 import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
 import { type BusyThreads, busyThreadsIn } from '../stacks/busy-threads.js';
 import { LEAST_CALLS } from '../findings/thresholds.js';
+import type { Cadence } from './cadence.js';
 import { Failures } from './failures.js';
 import { type FramesReport, FrameTotals } from './frame-totals.js';
 import { Intervals } from './intervals.js';
@@ -19,6 +21,7 @@ import { type MetricsReport, MetricTotals } from './metric-totals.js';
 import { ELAPSED, firstPassTest, joinedRuns } from './passes.js';
 import { type GcReport, Pauses, PauseTotals } from './pauses.js';
 import { nestedTotals } from './recursion.js';
+import { SceneTotals } from './scenes.js';
 import type { Samples } from '../stacks/samples.js';
 import { MOST_FUNCTIONS } from '../stacks/stacks-report.js';
 import { type HotFunction, hotFunctions } from '../stacks/stacks.js';
@@ -48,6 +51,12 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   lateFrames?: (number | string)[];
   /** From one call's start to the next, on any thread. Null without two starts. */
   interval: Stats | null;
+  /** Its kinds of call, by the labels that they share. Most calls first. */
+  groups: { labels: Labels; calls: number; elapsed: Stats }[];
+  /** Its codec holds several pictures at once, so a call's time is not one picture's. */
+  isDelayed?: true;
+  /** If its calls come at a steady period, or one is declared. */
+  cadence?: Cadence;
   /** Of a frame scope with stacks: those of all its calls. */
   functions?: HotFunction[];
 }
@@ -85,6 +94,7 @@ function whyUnknown({ causes, device, declared, metrics }: ScopeData): string {
   if (!declared) return 'the CSV file does not say where this time went';
   const isThinned = [...metrics.values()].some(({ missingBecause }) => missingBecause.has(MISSING_REASONS[THINNED]));
   return [
+    declared.meaning?.isIncidental && 'a function is only timed until it has shown that its calls are long',
     'the thread neither ran nor waited, as when a hypervisor or an interrupt has its CPU',
     causes.inferred.has('awaited') && 'its thread was held in the middle of a span that has no links',
     isThinned && 'maxOverhead left calls unsplit',
@@ -95,9 +105,13 @@ function whyUnknown({ causes, device, declared, metrics }: ScopeData): string {
     .join('; or ');
 }
 
-function lostIn({ scope, late, all, slow, ordinaryNs, hasAllSlow }: ExplainedScope): ScopeReport['lost'] {
+function lostIn(explained: ExplainedScope): ScopeReport['lost'] {
+  const { scope, late, all, slow, hasAllSlow } = explained;
   if (!late && (scope.kind !== 'frames' || all.calls < LEAST_CALLS)) return undefined;
-  return { ns: Math.round(sumBy(slow, ({ elapsed }) => elapsed - ordinaryNs)), isLowerBound: !hasAllSlow };
+  return {
+    ns: Math.round(sumBy(slow, (call) => call.elapsed - explained.ordinaryNsFor(call))),
+    isLowerBound: !hasAllSlow,
+  };
 }
 
 /** The calls of a scope with several runs or passes must be matched, which takes a walk of its own. */
@@ -107,6 +121,7 @@ export class ScopeReporter {
   readonly #metrics: MetricTotals;
   readonly #causes: ScopeCauses;
   readonly #intervals: Intervals;
+  readonly #scenes: SceneTotals;
   readonly #failures = new Failures();
   readonly #isFirstPass: (execution: Execution) => boolean;
   readonly #pauses: Pauses | undefined;
@@ -119,7 +134,8 @@ export class ScopeReporter {
     budgetNs: number | undefined,
   ) {
     this.#metrics = new MetricTotals(scope, context.mostHeld);
-    this.#causes = new ScopeCauses(scope, budgetNs, context.mostLongCalls);
+    this.#causes = new ScopeCauses(scope, budgetNs, context);
+    this.#scenes = new SceneTotals(context.recording, scope);
     this.#intervals = new Intervals(context.mostHeld, context.recording.gaps);
     this.#isFirstPass = firstPassTest(scope.executions);
     this.#pauses = context.recording.processes.length > 0 && scope.device === undefined ? context.pauses : undefined;
@@ -129,7 +145,7 @@ export class ScopeReporter {
   addCalls(table: CallTable): void {
     this.#metrics.add(table);
     if (this.#isFirstPass(table))
-      for (const totals of [this.#gc, this.#causes, this.#intervals, this.#failures]) totals?.add(table);
+      for (const totals of [this.#gc, this.#causes, this.#intervals, this.#scenes, this.#failures]) totals?.add(table);
     if (!needsMatching(this.scope)) this.addFrames([table], this.context.mostHeld);
   }
 
@@ -160,7 +176,7 @@ export class ScopeReporter {
       explained,
       this.context,
     );
-    const { samples } = this.context;
+    const [{ samples }, scenes] = [this.context, this.#scenes.finish()];
     const report = {
       name,
       device,
@@ -182,6 +198,8 @@ export class ScopeReporter {
       lost: lostIn(explained),
       lateFrames: explained.late && explained.slow.slice(0, MOST_LATE_FRAMES).map(({ frame }) => frame),
       interval: this.#intervals.finish(),
+      groups: explained.yardsticks.kinds.all.map(({ labels, elapsed }) => ({ labels, calls: elapsed.count, elapsed })),
+      isDelayed: scenes?.isDelayed ? (true as const) : undefined,
       derived,
       slowest,
       functions:
@@ -193,6 +211,6 @@ export class ScopeReporter {
       // Speeding up nested calls would save the same time several times over.
       ...(recurses && { whatIf: [] }),
     };
-    return { report, explained, metrics: measured.metrics, failures: this.#failures };
+    return { report, explained, metrics: measured.metrics, failures: this.#failures, scenes };
   }
 }

@@ -3,7 +3,7 @@ import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { reportSteps } from '../../analysis/paths/steps.js';
 import { callAt, pathAt } from '../../analysis/paths/call.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
-import { slowAboveNs } from '../../analysis/paths/scope-causes.js';
+import { slowAboveNs } from '../../analysis/paths/yardsticks.js';
 import { joinJourney } from '../../analysis/paths/journeys/join.js';
 import type { JourneyReport } from '../../analysis/paths/journeys/journey.js';
 import { Trips } from '../../analysis/paths/journeys/trips.js';

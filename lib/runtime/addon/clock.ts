@@ -43,6 +43,9 @@ export function nowMs(): number {
   return (Reflect.getPrototypeOf(performance) as Partial<Performance>).now?.call(performance) ?? performance.now();
 }
 
+/** Since Node began to set this thread up. */
+export const threadAgeMs = (): number => nowMs() - performanceOfNode().nodeTiming.environment;
+
 /** How long this thread's event loop has waited for something to do. */
 export function idleMs(): number {
   return performanceOfNode().nodeTiming.idleTime;

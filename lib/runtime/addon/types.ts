@@ -140,7 +140,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   addWait(span: number, kind: number, text: string, startAgoMs?: number, readyAgoMs?: number): void;
   sendTask(span: number, key: string, keepsOrder: boolean, queuedAgoMs: number, behind: number): void;
   collectTask(span: number, key: string): void;
-  receiveTask(key: string): number;
+  /** A thread's first task comes with that thread's age. */
+  receiveTask(key: string, threadAgeMs?: number): number;
   endTask(task: number, isAnswered: boolean): void;
 
   startCapture(
@@ -218,7 +219,14 @@ export interface Addon extends Record<MailboxCall, () => void> {
   lookAtChild(pid: number): { cpuNs: number; hasEnded: boolean } | undefined;
   /** Of the children that were waited for since any thread last asked. */
   takeChildrenCpuNs(): number;
-  /** Only on Node. */
+  /** The name of its package, or else of its file. */
+  nameOfAddon(path: string): string;
+  /**
+   * Only on Node, as the next two are. `onQueued` hears of the jobs of addons whose spans are not running, and answers
+   * with the span that the job belongs to, or with 0.
+   */
+  listenToJobs?: (onQueued: (path: string) => number, onDelivered: (span: number) => void) => void;
+  ignoreJobs?: () => void;
   stateOf?: (promise: Promise<unknown>) => 'pending' | 'fulfilled' | 'rejected' | undefined;
 
   setTimer(callback: () => void, ms: number, keepsAlive: boolean): number;

@@ -2,6 +2,7 @@ import { checkChoice, checkInteger, checkName, checkNames, checkOptions } from '
 import { attempt, FramescopeError } from '../../base/errors.js';
 import { checkBudget } from '../../protocol/journeys.js';
 import { MAX_LABELS } from '../../protocol/labels.js';
+import type { Meaning } from '../../protocol/meaning.js';
 import type { Maker } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { recordRequest } from '../addon/record-request.js';
@@ -36,6 +37,8 @@ export interface FramesOptions<Field extends string = never, Label extends strin
   threads?: Threads;
   /** A call that takes longer is late. */
   budgetMs?: number;
+  /** The calls are due at this period. */
+  everyMs?: number;
 }
 
 export interface JourneyOptions {
@@ -59,6 +62,7 @@ export interface Declaration extends FramesOptions<string, string> {
   steps?: readonly string[];
   /** Absent if the program declared it. */
   madeBy?: Maker;
+  meaning?: Meaning;
   /** What the program declared, where a budget from outside has taken its place. */
   replaced?: Pick<Declaration, 'budgetMs'>;
 }
@@ -73,7 +77,7 @@ export interface Registered {
 }
 
 const RANGE_OPTIONS = ['color', 'category', 'fields', 'labels', 'group'];
-const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads', 'budgetMs'];
+const FRAMES_OPTIONS = [...RANGE_OPTIONS, 'events', 'threads', 'budgetMs', 'everyMs'];
 
 export function toDeclaration(
   kind: Declaration['kind'],
@@ -83,7 +87,7 @@ export function toDeclaration(
 ): Declaration {
   checkName(name, "A scope's name");
   checkOptions(options, kind === 'frames' ? FRAMES_OPTIONS : RANGE_OPTIONS, `${kind}()`);
-  const { color, category, fields, labels, group, threads, budgetMs } = options;
+  const { color, category, fields, labels, group, threads, budgetMs, everyMs } = options;
   if (typeof category === 'string') checkName(category, 'category');
   else if (category !== undefined) checkInteger(category, 0, MAX_CATEGORY, 'category, if it is no name,');
   if (fields !== undefined) checkNames(fields, 'fields', MAX_FIELDS);
@@ -91,6 +95,7 @@ export function toDeclaration(
   if (group !== undefined) checkName(group, 'group');
   if (threads !== undefined) checkChoice(threads, ['self', 'process'], 'threads');
   if (budgetMs !== undefined) checkBudget(budgetMs, 'budgetMs');
+  if (everyMs !== undefined) checkBudget(everyMs, 'everyMs');
   return { ...options, kind, domain, name, color: color === undefined ? undefined : toArgb(color) };
 }
 
@@ -147,7 +152,8 @@ export function register(declaration: Declaration, addonPath?: string): Register
   for (const [option, value] of Object.entries(declaration)) {
     const first = registered.declaration[option as keyof Declaration];
     // A program may have declared a library's scope itself.
-    if (value === undefined || option === 'madeBy' || JSON.stringify(value) === JSON.stringify(first)) continue;
+    const isLibrarys = declaration.madeBy !== undefined && ['madeBy', 'meaning', 'labels'].includes(option);
+    if (value === undefined || isLibrarys || JSON.stringify(value) === JSON.stringify(first)) continue;
     const before = first === undefined ? `without ${option}` : `with ${option} ${JSON.stringify(first)}`;
     throw new FramescopeError(
       'declaration-conflict',

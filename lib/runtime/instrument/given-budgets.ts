@@ -1,7 +1,7 @@
 // Budgets that come from outside the program: `run --budget`, or else FRAMESCOPE_BUDGET.
 import { invalid, shown } from '../../base/checks.js';
 import { attempt } from '../../base/errors.js';
-import { ALL_OTHERS, namedBudgetMs, parseBudget } from '../../protocol/scope-names.js';
+import { ALL_OTHERS, namedMs, parseBudget } from '../../protocol/scope-names.js';
 import { recordRequest } from '../addon/record-request.js';
 import { setting } from '../addon/setting.js';
 
@@ -20,5 +20,5 @@ export function budgetsOfEnvironment(): Record<string, number> {
 export function givenBudgetMs(kind: string, fullName: string): number | undefined {
   if (!['frames', 'journey', 'range'].includes(kind)) return undefined;
   const budgets = attempt(() => recordRequest()?.auto?.budgetsMs ?? budgetsOfEnvironment()) ?? {};
-  return namedBudgetMs(budgets, fullName) ?? (kind === 'range' ? undefined : budgets[ALL_OTHERS]);
+  return namedMs(budgets, fullName) ?? (kind === 'range' ? undefined : budgets[ALL_OTHERS]);
 }

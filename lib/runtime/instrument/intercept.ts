@@ -41,6 +41,38 @@ export function interceptFor<Self>(holder: object, name: PropertyKey, around: Ar
   };
 }
 
+/**
+ * Tells `hear` of each call of a method, which nothing that it throws reaches. A method that is inherited is looked up
+ * at each call, since the program may replace it later, as node:domain does with `emit`.
+ */
+export function observeMethod<Self>(
+  holder: object,
+  name: string,
+  when: 'before' | 'after',
+  hear: (self: Self, args: unknown[]) => void,
+): void {
+  const first = Reflect.get(holder, name) as Method | undefined;
+  if (!first) return;
+  const parent = Object.hasOwn(holder, name) ? undefined : (Object.getPrototypeOf(holder) as Record<string, Method>);
+  const tell = (self: Self, args: unknown[]): void => {
+    try {
+      hear(self, args);
+    } catch {
+      // That call goes unrecorded.
+    }
+  };
+  function observed(this: Self, ...args: unknown[]): unknown {
+    if (when === 'before') tell(this, args);
+    const result = Reflect.apply(parent?.[name] ?? (first as Method), this, args);
+    if (when === 'after') tell(this, args);
+    return result;
+  }
+  replaceProperty(holder, name, namedLike(first, observed));
+}
+
+export const namedLike = <F extends object>(original: Method, standIn: F): F =>
+  Object.defineProperties(standIn, { name: { value: original.name }, length: { value: original.length } });
+
 /** Tells `before` of a callback's calls. The callback then runs as it would have. */
 export function announced(callback: unknown, before: (args: unknown[]) => void): Method {
   return intercepted(callback as Method, (proceed, _, args) => {

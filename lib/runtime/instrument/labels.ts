@@ -20,6 +20,16 @@ export function boundedLabel(given: string): string {
   return head + ELLIPSIS + bytes.toString('utf8', bytes.length - KEPT_BYTES.tail).replace(/^\ufffd+/, '');
 }
 
+/** An integration's labels, which it has masked by what it knows of them. An empty one is left out. */
+export type GivenLabels = Record<string, string | undefined>;
+
+export function sendLabels(address: number, handle: number, names: readonly string[], labels: GivenLabels): void {
+  for (let index = 0; index < names.length; index++) {
+    const text = labels[names[index]];
+    if (text) addon?.label(address / ID_TYPES, handle, index, boundedLabel(text));
+  }
+}
+
 /** For the open synchronous call of a scope, or else for the span with this handle. */
 export function sendLabel(
   address: number,

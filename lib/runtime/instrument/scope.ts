@@ -16,7 +16,8 @@ import {
 } from '../addon/mailbox.js';
 import { links } from '../links/links.js';
 import { type Declaration, fullNameOf } from './declaration.js';
-import { sendLabel } from './labels.js';
+import { namedLike } from './intercept.js';
+import { type GivenLabels, sendLabel, sendLabels } from './labels.js';
 import { countMisuse, postField, postId } from './post.js';
 import { finishAfter, isGenerator, isThenable } from './settle.js';
 import { IDLE_SPAN, RecordedSpan, type Span } from './span.js';
@@ -281,6 +282,14 @@ export class Scope<Field extends string = never, Label extends string = never> {
   }
 
   /**
+   * Labels the open synchronous call, as a trace does.
+   * @internal
+   */
+  describe(labels: GivenLabels): void {
+    if (this.#heard > 0) sendLabels(this.#address, 0, this.#spans.labels, labels);
+  }
+
+  /**
    * Ends the open synchronous call, as a trace does.
    * @internal
    */
@@ -396,5 +405,5 @@ function disguised<F extends AnyFunction>(fn: F, idOf: unknown, wrapper: AnyFunc
   checkFunction(fn, 'The function to wrap');
   if (idOf !== undefined) checkFunction(idOf, 'idOf');
   Object.setPrototypeOf(wrapper, fn);
-  return Object.defineProperties(wrapper, { name: { value: fn.name }, length: { value: fn.length } }) as F;
+  return namedLike(fn, wrapper) as F;
 }

@@ -14,7 +14,7 @@ import {
 import { type Context, openCallOf } from '../links/context.js';
 import { links } from '../links/links.js';
 import type { Declaration } from './declaration.js';
-import { sendLabel } from './labels.js';
+import { type GivenLabels, sendLabel, sendLabels } from './labels.js';
 import { countMisuse, postField, postId } from './post.js';
 
 /** One scope's open spans on this thread. It holds none of them, so those never ended cannot leak. */
@@ -59,7 +59,7 @@ export class OpenSpans {
 
 export class Trace {
   readonly #spans: OpenSpans;
-  readonly #handle: number;
+  readonly handle: number;
   readonly #afterEnd: (() => void) | undefined;
   /** Only a frame's span has one, and a span inside that. */
   readonly context: Context | undefined;
@@ -79,24 +79,28 @@ export class Trace {
     numbers[SPAN] = parent?.handle ?? 0;
     numbers[CHAIN] = chain && (id === undefined || declaration.madeBy === 'wrap') ? chain.number : 0;
     sendStartSpan();
-    this.#handle = numbers[SPAN];
+    this.handle = numbers[SPAN];
     this.#spans = spans;
     this.#afterEnd = afterEnd;
     spans.count++;
-    spans.sumOfHandles += this.#handle;
-    this.context = linking?.open(this.#handle, parent, chain);
+    spans.sumOfHandles += this.handle;
+    this.context = linking?.open(this.handle, parent, chain);
   }
 
   set(field: string, value: number | bigint): void {
-    if (this.#mayChange()) this.#spans.set(this.#handle, field, value);
+    if (this.#mayChange()) this.#spans.set(this.handle, field, value);
   }
 
   setId(id: number | bigint): void {
-    if (this.#mayChange()) this.#spans.setId(this.#handle, id);
+    if (this.#mayChange()) this.#spans.setId(this.handle, id);
   }
 
   label(name: string, text: string): void {
-    if (this.#mayChange()) this.#spans.label(this.#handle, name, text);
+    if (this.#mayChange()) this.#spans.label(this.handle, name, text);
+  }
+
+  describe(labels: GivenLabels): void {
+    if (this.isOpen) sendLabels(this.#spans.address, this.handle, this.#spans.labels, labels);
   }
 
   #mayChange(): boolean {
@@ -135,7 +139,7 @@ export class Trace {
 
   #send(message: () => void): void {
     words[ADDRESS] = this.#spans.address;
-    numbers[SPAN] = this.#handle;
+    numbers[SPAN] = this.handle;
     message();
   }
 
@@ -146,7 +150,7 @@ export class Trace {
     this.#send(message);
     this.isOpen = false;
     this.#spans.count--;
-    this.#spans.sumOfHandles -= this.#handle;
+    this.#spans.sumOfHandles -= this.handle;
     if (call) call.isOpen = false;
     // What follows in its context is the code of the call that it lay in.
     if (call) links?.enter(links.current);

@@ -6,6 +6,7 @@
 // The call ends with its first answer, because a program that gets frames from a generator uses each one before it
 // asks for the next. What comes out later, as it does in a flush, is timed as the range `drain`.
 import { attempt } from '../../base/errors.js';
+import type { GivenLabels } from '../instrument/labels.js';
 import type { FrameId, Scope } from '../instrument/scope.js';
 import { follow } from '../instrument/settle.js';
 import type { Trace } from '../instrument/trace.js';
@@ -13,13 +14,22 @@ import { lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
 /** A span, or a scope with a synchronous call open. */
-export type Call = Pick<Trace, 'set' | 'setId' | 'finish' | 'discard'> & Partial<Pick<Trace, 'within'>>;
+export type Call = Pick<Trace, 'set' | 'setId' | 'describe' | 'finish' | 'discard'> & Partial<Pick<Trace, 'within'>>;
 
 /** One use of a native method. It gives FFmpeg's status, or a promise of that. */
 export interface Step {
   isSync: boolean;
   proceed: () => unknown;
 }
+
+/** What is known of a call as it begins. */
+export interface Opening {
+  scope: Scope<string, string>;
+  key?: FrameId;
+  labels?: GivenLabels;
+}
+
+type Describe = (call: Call) => void;
 
 const TRY_AGAIN = -11;
 const END_OF_FILE = -0x20464f45;
@@ -56,17 +66,20 @@ function endUnanswered(): void {
 /** Takes a step as the beginning of a call, which `done` ends or discards. */
 export function beginWith(
   step: Step,
-  scope: Scope<string, string>,
-  key: FrameId | undefined,
+  { scope, key, labels = {} }: Opening,
   done: (call: Call, status: number | undefined) => void,
 ): unknown {
   unanswered?.stopWaiting();
   if (step.isSync) {
     scope.begin(key);
+    scope.describe(labels);
     return take(step, (status) => done(scope, status));
   }
   labelPool();
-  return scope.trace(key, (span) => take(step, (status) => done(span, status)));
+  return scope.trace(key, (span) => {
+    span.describe(labels);
+    return take(step, (status) => done(span, status));
+  });
 }
 
 /** One codec, or one filter graph. */
@@ -90,9 +103,9 @@ export class Exchange {
     return call;
   }
 
-  send(step: Step, scope: Scope<string, string>, key: FrameId | undefined, describe?: (call: Call) => void): unknown {
+  send(step: Step, opening: Opening, describe?: Describe): unknown {
     this.stopWaiting();
-    return beginWith(step, scope, key, (call, status) => {
+    return beginWith(step, opening, (call, status) => {
       if (status === TRY_AGAIN) {
         call.discard();
         return;
@@ -126,26 +139,31 @@ export class Exchange {
     return this.#drain(step);
   }
 
-  /** `describe` hears of the call that gave an output. */
-  receive(step: Step, describe?: (call: Call) => void): unknown {
+  /** `onOutput` hears of every output, and may describe the call that gave it. */
+  receive(step: Step, onOutput: () => Describe | undefined): unknown {
     if (unanswered !== this || !step.isSync) unanswered?.stopWaiting();
     const call = this.#takeSent();
-    if (!call) return this.#drain(step);
+    if (!call) return this.#drain(step, onOutput);
     const answer = (): unknown =>
       take(step, (status) => {
-        if (status !== undefined && status >= 0) describe?.(call);
+        if (status !== undefined && status >= 0) attempt(() => onOutput()?.(call));
         call.finish(isFailure(status));
       });
     return call.within ? call.within(answer) : answer();
   }
 
   /** Most programs ask once more after each output and get nothing, which is not worth a range in a timeline. */
-  #drain(step: Step): unknown {
+  #drain(step: Step, onOutput?: () => unknown): unknown {
     const scope = this.#hasLaterOutputs ? drain() : undefined;
-    if (scope)
-      return beginWith(step, scope, undefined, (call, status) =>
-        status === 0 || isFailure(status) ? call.finish(status !== 0) : call.discard(),
-      );
-    return take(step, (status) => (this.#hasLaterOutputs ||= status === 0));
+    const hear = (status: number | undefined): void => {
+      this.#hasLaterOutputs ||= status === 0;
+      if (status === 0) attempt(() => onOutput?.());
+    };
+    if (!scope) return take(step, hear);
+    return beginWith(step, { scope }, (call, status) => {
+      hear(status);
+      if (status === 0 || isFailure(status)) call.finish(status !== 0);
+      else call.discard();
+    });
   }
 }

@@ -1,67 +1,51 @@
 // node-av, at its native classes. Its high-level API and the libraries on top of it all end up there.
 import { attempt } from '../../base/errors.js';
 import { getOrAdd } from '../../base/collections.js';
-import { beginWith, type Call, Exchange, isFailure, type Step, take } from './exchange.js';
+import { beginWith, Exchange, isFailure, type Step, take } from './exchange.js';
 import {
   type Class,
   intercepted,
   interceptConstruction,
   type Method,
+  observeMethod,
   replaceProperty,
 } from '../instrument/intercept.js';
 import type { Integration } from './integration.js';
-import { isHeard, type LazyScope, lazyScope, MediaScopes, noteOnce } from './recording.js';
+import {
+  type Codec,
+  type Context,
+  describingPacket,
+  type Item,
+  keyOf,
+  library,
+  PACKET_FIELDS,
+  Pictures,
+  usesThreads,
+  VIDEO,
+  type Work,
+} from './node-av-pictures.js';
+import { isHeard, lazyScope } from './recording.js';
 import { labelCodecThreads, labelPool } from './threads.js';
 
-/** A packet or a frame. */
-interface Item {
-  pts?: unknown;
-  size: number;
-  flags: number;
-  nbSamples?: number;
-}
-interface Codec {
-  name: string;
-  capabilities: number;
-  isEncoder(): boolean;
-}
-interface Context {
-  codecType: number;
-  threadCount: number;
-}
-
-// FFmpeg's numbers.
-const NO_TIMESTAMP = -(2n ** 63n);
-const KEY_FLAG = 1;
-const [VIDEO, AUDIO] = [0, 1];
-const THREADING_CAPABILITIES = (1 << 12) | (1 << 13) | (1 << 15);
-
-const MORE_THREADS = 'Try a threadCount of 0, which lets the codec use them all.';
-
-const FIELDS = ['bytes', 'key'];
-const media = new MediaScopes('node-av');
-const [decode, encode] = ['decode', 'encode'].map((name) => media.declare(name, FIELDS));
-const filter = media.declare('filter', []);
-const [demux, mux] = ['demux', 'mux'].map((name) => lazyScope('node-av', name, FIELDS));
-
-const keyOf = ({ pts }: Item): bigint | undefined =>
-  typeof pts === 'bigint' && pts !== NO_TIMESTAMP ? pts : undefined;
-
-/** Reads the packet now, because a muxer empties it. */
-function describing({ size, flags }: Item): (call: Call) => void {
-  return (call) => {
-    call.set('bytes', size);
-    call.set('key', flags & KEY_FLAG);
-  };
-}
+const [demux, mux] = ['demux', 'mux'].map((name) =>
+  lazyScope('node-av', name, {
+    fields: PACKET_FIELDS,
+    meaning: { roles: { time: 'time', type: 'type' }, sizes: ['bytes'] },
+  }),
+);
 
 // By codec context, and by each filter of a graph.
 const exchanges = new WeakMap<object, Exchange>();
-const scopes = new WeakMap<object, LazyScope>();
+const pictures = new WeakMap<object, Pictures>();
 const codecs = new WeakMap<object, Codec>();
+const inputs = new WeakMap<Exchange, Pictures[]>();
 
 const exchangeOf = (native: object): Exchange => getOrAdd(exchanges, native, () => new Exchange());
-const usesThreads = (codec: Codec): boolean => (codec.capabilities & THREADING_CAPABILITIES) !== 0;
+
+/** For a codec context, a graph or one of its filters. */
+function closeStreams(native: object): void {
+  for (const { stream } of inputs.get(exchangeOf(native)) ?? []) stream.close();
+}
 
 type Hook = (step: Step, self: Context, item: Item | null | undefined) => unknown;
 
@@ -75,40 +59,50 @@ function labelling(step: Step, name: string): unknown {
 let filterLabelsLeft = 32;
 const labellingFilter = (step: Step): unknown => (filterLabelsLeft-- > 0 ? labelling(step, 'filter') : step.proceed());
 
-function sendTo(scopeOf: typeof decode, hasPacket: boolean): Hook {
+function picturesOf(work: Work, self: Context, first: Item): Pictures {
+  return getOrAdd(pictures, self, () => {
+    const own = new Pictures(work, self, first, codecs.get(self));
+    getOrAdd(inputs, exchangeOf(self), () => []).push(own);
+    return own;
+  });
+}
+
+function sendTo(work: Work): Hook {
   return (step, self, item) => {
-    if (!item) return exchangeOf(self).flush(step);
-    const isFirst = !scopes.has(self);
-    const isAudio = (): boolean => (scopeOf === filter ? Boolean(item.nbSamples) : self.codecType === AUDIO);
-    const scope = getOrAdd(scopes, self, () => scopeOf(isAudio()))();
-    if (!scope) return step.proceed();
-    const codec = isFirst ? codecs.get(self) : undefined;
-    if (codec) {
-      const isHeldToOneThread = usesThreads(codec) && self.threadCount === 1;
-      noteOnce({ type: 'codec', scope: scope.fullName, name: codec.name, isHeldToOneThread, advice: MORE_THREADS });
+    if (!item) {
+      closeStreams(self);
+      return exchangeOf(self).flush(step);
     }
+    const isFirst = !pictures.has(self);
+    const own = attempt(() => picturesOf(work, self, item));
+    const scope = own?.stream.scope();
+    if (!own || !scope) return step.proceed();
+    const opening = { scope, key: keyOf(item), labels: attempt(() => own.send(item, scope.fullName)) };
     // A scaler starts its threads at its first picture.
-    const own = isFirst && scopeOf === filter ? { ...step, proceed: () => labellingFilter(step) } : step;
-    return exchangeOf(self).send(own, scope, keyOf(item), hasPacket ? describing(item) : undefined);
+    const taken = isFirst && work === 'filter' ? { ...step, proceed: () => labellingFilter(step) } : step;
+    return exchangeOf(self).send(taken, opening, work === 'decode' ? own.describingInput(item) : undefined);
   };
 }
 
-const receive: Hook = (step, self) => exchangeOf(self).receive(step);
-const receivePacket: Hook = (step, self, packet) =>
-  exchangeOf(self).receive(step, (call) => packet && describing(packet)(call));
+const receive: Hook = (step, self, output) =>
+  exchangeOf(self).receive(step, () => (output ? pictures.get(self)?.receive(output) : undefined));
+
+function meetCodec(context: object, codec: Codec): void {
+  codecs.set(context, codec);
+  library.hasVideo ||= codec.type === VIDEO;
+}
 
 const open: Hook = (step, self, given) => {
   const codec = (given as Codec | null | undefined) ?? codecs.get(self);
-  if (codec) codecs.set(self, codec);
-  media.hasVideo ||= self.codecType === VIDEO;
+  if (codec) attempt(() => meetCodec(self, codec));
   const name = attempt(() => codec && usesThreads(codec) && `${codec.name}-${codec.isEncoder() ? 'enc' : 'dec'}`);
   return name ? labelling(step, name) : step.proceed();
 };
 
-const read: Hook = (step, _, packet) => {
+const read: Hook = (step, self, packet) => {
   const scope = demux();
   if (!scope || !packet) return step.proceed();
-  return beginWith(step, scope, undefined, (call, status) => {
+  return beginWith(step, { scope }, (call, status) => {
     if (status !== 0) {
       if (isFailure(status)) call.finish(true);
       else call.discard();
@@ -116,17 +110,17 @@ const read: Hook = (step, _, packet) => {
     }
     const key = keyOf(packet);
     if (key !== undefined) call.setId(key);
-    describing(packet)(call);
+    attempt(() => describingPacket(self, packet)(call));
     call.finish();
   });
 };
 
-const write: Hook = (step, _, packet) => {
+const write: Hook = (step, self, packet) => {
   const scope = mux();
   if (!scope || !packet) return step.proceed();
-  const describe = describing(packet);
-  return beginWith(step, scope, keyOf(packet), (call, status) => {
-    describe(call);
+  const describe = attempt(() => describingPacket(self, packet));
+  return beginWith(step, { scope, key: keyOf(packet) }, (call, status) => {
+    describe?.(call);
     call.finish(isFailure(status));
   });
 };
@@ -135,13 +129,13 @@ const write: Hook = (step, _, packet) => {
 const HOOKS: Record<string, Record<string, Hook>> = {
   CodecContext: {
     open2: open,
-    sendPacket: sendTo(decode, true),
+    sendPacket: sendTo('decode'),
     receiveFrame: receive,
-    sendFrame: sendTo(encode, false),
-    receivePacket,
+    sendFrame: sendTo('encode'),
+    receivePacket: receive,
   },
   FormatContext: { readFrame: read, writeFrame: write, interleavedWriteFrame: write },
-  FilterContext: { buffersrcAddFrame: sendTo(filter, false), buffersinkGetFrame: receive },
+  FilterContext: { buffersrcAddFrame: sendTo('filter'), buffersinkGetFrame: receive },
   FilterGraph: { config: labellingFilter },
 };
 const FILTER_MAKERS = ['createFilter', 'allocFilter', 'getFilter'];
@@ -175,7 +169,9 @@ function instrument(exports: object): void {
   const [CodecContext, FormatContext, FilterContext, FilterGraph] = Object.entries(HOOKS).map(([name, hooks]) =>
     prototypeWith(classOf(name), hooks),
   );
-  observe(CodecContext, 'allocContext3', (self, _, [codec]) => codec && codecs.set(self, codec as Codec));
+  observe(CodecContext, 'allocContext3', (self, _, [codec]) => codec && meetCodec(self, codec as Codec));
+  observeMethod(CodecContext, 'freeContext', 'before', closeStreams);
+  observeMethod(FilterGraph, 'free', 'before', closeStreams);
   // A graph makes its filters itself. What goes into one of them comes out of another.
   for (const name of FILTER_MAKERS) {
     observe(FilterGraph, name, (graph, made) => {

@@ -10,7 +10,9 @@ import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
 import { followAddons } from './addons.js';
 import { yieldToOwnRequire } from './child-options.js';
 import { followChildren } from './children.js';
-import { autoRequest, leaveAlone } from './recording.js';
+import { followPools } from './pools.js';
+import { autoRequest, leaveAlone, noteOnce } from './recording.js';
+import { followRequests } from './requests.js';
 import { labelOwnThreads } from './threads.js';
 import { followWrapTargets } from './wrap/loading.js';
 
@@ -37,12 +39,15 @@ function startOnMainThread(native: Addon, script: string): void {
   removeShim();
   yieldToOwnRequire(script.includes('/node_modules/next/'));
   startCommandCapture(rollingOfEnvironment);
+  if (autoRequest?.everyMs) noteOnce({ type: 'periods', everyMs: autoRequest.everyMs });
   if (native.isCapturing()) saveOnFatalSignals(native);
 }
 
 function instrument(native: Addon): void {
   const parts = {
-    'Native libraries': () => followAddons(),
+    'Native libraries': () => followAddons(native),
+    Requests: () => followRequests(),
+    'Pools of workers': () => followPools(),
     'Child processes': () => followChildren(native),
     'The targets of --wrap': () => followWrapTargets(autoRequest?.wraps ?? []),
   };

@@ -2,7 +2,9 @@
 import { attempt, messageOf } from '../../base/errors.js';
 import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
-import type { ChildNote, CodecNote, JourneyNote, WrapNote } from '../../protocol/notes.js';
+import type { Meaning } from '../../protocol/meaning.js';
+import type { ChildNote, CodecNote, JourneyNote, PeriodsNote, WrapNote } from '../../protocol/notes.js';
+import type { Maker } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
 import { recordRequest } from '../addon/record-request.js';
@@ -14,7 +16,7 @@ import type { Integration } from './integration.js';
 
 export const autoRequest = attempt(recordRequest)?.auto;
 
-type Note = ChildNote | CodecNote | JourneyNote | WrapNote | (Warning & { type: 'warning' });
+type Note = ChildNote | CodecNote | JourneyNote | PeriodsNote | WrapNote | (Warning & { type: 'warning' });
 
 export function note(entry: Note): void {
   addon?.describe(JSON.stringify(entry));
@@ -42,16 +44,28 @@ export const isHeard = (): boolean => words[SIGNAL] !== 0;
 export type LazyScope = () => Scope<string, string> | undefined;
 
 /** By domain: the libraries that have been loaded. */
-export const loadedLibraries = new Map<string, Integration & { path: string }>();
+export const loadedLibraries = new Map<string, Pick<Integration, 'journey'> & { path: string }>();
 
-/** A scope opens counters, so it is declared only at its first call. Without `fields`, it is a range. */
-export function lazyScope(domainName: string, name: string, fields?: string[]): LazyScope {
+interface ScopeShape {
+  /** Without them, it is a range. */
+  fields?: string[];
+  meaning?: Meaning;
+  madeBy?: Maker;
+}
+
+/** A scope opens counters, so it is declared only at its first call. */
+export function lazyScope(
+  domainName: string,
+  name: string,
+  { fields, meaning, madeBy = 'library' }: ScopeShape = {},
+): LazyScope {
   const declare = (): Scope<string, string> | null => {
     try {
       // Going through domain() would put stages, gauges and devices into the preload, and slow every start.
-      const declared = toDeclaration(fields ? 'frames' : 'range', domainName, name, fields ? { fields } : {});
+      const labels = meaning?.roles && Object.keys(meaning.roles);
+      const declared = toDeclaration(fields ? 'frames' : 'range', domainName, name, { fields, labels });
       const { path, journey } = loadedLibraries.get(domainName) ?? {};
-      const { id, declaration } = register({ ...declared, madeBy: path === undefined ? 'wrap' : 'library' }, path);
+      const { id, declaration } = register({ ...declared, madeBy, meaning }, path);
       if (journey) noteOnce({ type: 'journey', declaration: { ...journey, domain: domainName, isInferred: true } });
       watchRuntime();
       return createScope(id, declaration);
@@ -65,19 +79,4 @@ export function lazyScope(domainName: string, name: string, fields?: string[]): 
     if (isHeard() && scope === undefined) scope = declare();
     return isHeard() ? (scope ?? undefined) : undefined;
   };
-}
-
-/**
- * Audio frames take a hundredth of the time that pictures do, so among them every picture would look slow.
- * They get a scope of their own in a program that has video too.
- */
-export class MediaScopes {
-  hasVideo = false;
-
-  constructor(readonly domainName: string) {}
-
-  declare(name: string, fields: string[]): (isAudio: boolean) => LazyScope {
-    const [main, audio] = [name, `${name}-audio`].map((each) => lazyScope(this.domainName, each, fields));
-    return (isAudio) => (isAudio && this.hasVideo ? audio : main);
-  }
 }

@@ -1,47 +1,123 @@
-// Every output of sharp goes through its addon's `pipeline(options, callback)`.
-import { statSync } from 'node:fs';
+// All that sharp does goes through three functions of its addon, each with `(options, callback)`.
+import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { attempt } from '../../base/errors.js';
+import { maskLabel } from '../../base/secrets.js';
 import { announced, intercept } from '../instrument/intercept.js';
+import type { Trace } from '../instrument/trace.js';
+import { formatOfImage, HEAD_BYTES } from './image-formats.js';
 import type { Integration } from './integration.js';
-import { lazyScope } from './recording.js';
+import { type LazyScope, lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
 interface Input {
-  buffer?: { length: number };
+  buffer?: Uint8Array;
   file?: string;
+  rawChannels?: number;
 }
 
-const pipeline = lazyScope('sharp', 'pipeline', ['bytes', 'pixels']);
+type Options = Record<string, unknown> & { input?: Input };
 
-/** Asked once libvips has read the file, when its size is in memory. An image that sharp creates has no bytes. */
-function bytesOf({ buffer, file }: Input): number | undefined {
-  const stats = file === undefined ? undefined : attempt(() => statSync(file));
-  return stats?.isFile() ? stats.size : buffer?.length;
+/** What a callback gets last. */
+interface Info {
+  format?: string;
+  width?: number;
+  height?: number;
+}
+
+const pipeline = lazyScope('sharp', 'pipeline', {
+  fields: ['bytes', 'pixels'],
+  meaning: {
+    noun: 'image',
+    roles: { file: 'name', from: 'source', to: 'kind', size: 'detail', settings: 'settings' },
+    sizes: ['bytes', 'pixels'],
+  },
+});
+const [metadata, stats] = ['metadata', 'stats'].map((name) =>
+  lazyScope('sharp', name, {
+    fields: ['bytes'],
+    meaning: { roles: { file: 'name', from: 'source', size: 'detail' }, sizes: name === 'stats' ? ['bytes'] : [] },
+  }),
+);
+
+const head = Buffer.alloc(HEAD_BYTES);
+
+function headOf(file: string): Uint8Array {
+  const descriptor = openSync(file, 'r');
+  try {
+    return head.subarray(0, readSync(descriptor, head, 0, HEAD_BYTES, 0));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Asked once libvips has read the file, when that is in memory. An image that sharp creates has neither. */
+function lookAt({ buffer, file, rawChannels }: Input): { bytes?: number; from?: string } {
+  const found = file === undefined ? undefined : attempt(() => statSync(file));
+  // Reading a pipe would take bytes from the program.
+  if (file !== undefined && found?.isFile())
+    return { bytes: found.size, from: attempt(() => formatOfImage(headOf(file))) };
+  return { bytes: buffer?.length, from: buffer && (rawChannels ? 'raw' : formatOfImage(buffer)) };
+}
+
+/** Those that decide what the encoder costs, under the names that a program gives them. */
+function settingsOf(format: string, options: Options): string {
+  const option = (name: string): unknown => options[format + name];
+  const isMozjpeg = Boolean(option('TrellisQuantisation') && option('OptimiseScans'));
+  const hasEffort = option('Effort') !== undefined && (format !== 'png' || option('Palette'));
+  return [
+    hasEffort && `effort=${Number(option('Effort'))}`,
+    isMozjpeg ? 'mozjpeg' : option('Progressive') && 'progressive',
+    option('Palette') && 'palette',
+    format === 'png' && `compressionLevel=${Number(option('CompressionLevel'))}`,
+    option('Lossless') && 'lossless',
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+/** The program may change the options for its next output while this one is under way, so they are read first. */
+function describing(options: Options, hasOutput: boolean): (span: Trace, info: Info) => void {
+  const { buffer, file, rawChannels } = options.input ?? {};
+  const asked = String(options.formatOut);
+  const settings = hasOutput && asked !== 'input' ? settingsOf(asked, options) : undefined;
+  const isAvif = options.heifCompression === 'av1';
+  return (span, { format, width = 0, height = 0 }) => {
+    const { bytes, from } = lookAt({ buffer, file, rawChannels });
+    if (bytes !== undefined) span.set('bytes', bytes);
+    span.describe({ from, size: width * height > 0 ? `${width}x${height}` : undefined });
+    if (!hasOutput || format === undefined) return;
+    if (width * height > 0) span.set('pixels', width * height);
+    const to = format === 'heif' && isAvif ? 'avif' : format;
+    span.describe({ to, settings: settings ?? settingsOf(format, options) });
+  };
+}
+
+function follow(exports: object, name: string, scopeOf: LazyScope): void {
+  intercept(exports, name, (proceed, _, args) => {
+    const [options = {}, callback] = args as [Options | undefined, unknown];
+    const scope = scopeOf();
+    const describe = scope && attempt(() => describing(options, scopeOf === pipeline));
+    if (!describe || typeof callback !== 'function') return proceed();
+    labelPool();
+    return scope.trace(undefined, (span) => {
+      const file = options.input?.file;
+      if (typeof file === 'string') span.describe({ file: maskLabel('file', file) });
+      // The callback gets an error, or else the data and then their description, or for a file only that.
+      args[1] = announced(callback, (results) => {
+        attempt(() => describe(span, results[0] ? {} : (results.at(-1) as Info)));
+        span.finish(Boolean(results[0]));
+      });
+      return proceed();
+    });
+  });
 }
 
 export const sharp: Integration = {
   library: 'sharp',
   domain: 'sharp',
   file: /^sharp([-.].*)?\.node$/,
-  needs: ['pipeline'],
+  needs: ['pipeline', 'metadata', 'stats'],
   instrument(exports) {
-    intercept(exports, 'pipeline', (proceed, _, args) => {
-      const [options, callback] = args as [{ input?: Input } | undefined, unknown];
-      const scope = pipeline();
-      if (!scope || typeof callback !== 'function') return proceed();
-      labelPool();
-      const { buffer, file } = options?.input ?? {};
-      return scope.trace(undefined, (span) => {
-        // The callback gets an error, or else the data and then their description, or for a file only that.
-        args[1] = announced(callback, (results) => {
-          const { width = 0, height = 0 } = (results.at(-1) ?? {}) as { width?: number; height?: number };
-          const bytes = bytesOf({ buffer, file });
-          if (bytes !== undefined) span.set('bytes', bytes);
-          if (width * height > 0) span.set('pixels', width * height);
-          span.finish(Boolean(results[0]));
-        });
-        return proceed();
-      });
-    });
+    for (const [name, scopeOf] of Object.entries({ pipeline, metadata, stats })) follow(exports, name, scopeOf);
   },
 };

@@ -1,11 +1,14 @@
 // WebCodecs' `decode` and `encode` only enqueue. A call lasts until the `output` that has its timestamp.
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
+import { toTimecode } from '../../protocol/timecodes.js';
 import { after } from '../addon/clock.js';
 import { announced, type Class, intercept, interceptConstruction } from '../instrument/intercept.js';
+import type { GivenLabels } from '../instrument/labels.js';
 import type { Trace } from '../instrument/trace.js';
 import type { Integration } from './integration.js';
-import { isHeard, type LazyScope, MediaScopes, noteOnce } from './recording.js';
+import { isHeard, noteOnce } from './recording.js';
+import { type Stream, StreamScopes } from './streams.js';
 import { labelCodecThreads } from './threads.js';
 
 /** A chunk, a picture or audio data. Only a chunk has the last two. Times are microseconds. */
@@ -16,41 +19,83 @@ interface Item {
   type?: string;
 }
 
-const CLASSES = { VideoDecoder: 'decode', AudioDecoder: 'decode', VideoEncoder: 'encode', AudioEncoder: 'encode' };
+interface Config {
+  codec: string;
+  width?: number;
+  height?: number;
+  codedWidth?: number;
+  codedHeight?: number;
+}
+
+const CLASSES = {
+  VideoDecoder: 'decode',
+  AudioDecoder: 'decode',
+  VideoEncoder: 'encode',
+  AudioEncoder: 'encode',
+} as const;
 // As many as a thread can have open.
 const MOST_WAITING = 65_536;
 // The times of audio are rounded to samples.
 const LEEWAY_US = 500;
 const OUTPUT_GRACE_MS = 25;
 
-const media = new MediaScopes('webcodecs');
-const scopes = new Map(['decode', 'encode'].map((name) => [name, media.declare(name, ['bytes', 'key'])]));
+const library = { domain: 'webcodecs', hasVideo: false };
+const SCOPES = {
+  decode: new StreamScopes(library, 'decode', ['bytes', 'key'], ['bytes']),
+  encode: new StreamScopes(library, 'encode', ['bytes', 'key']),
+};
 
-function describe(span: Trace, { byteLength, type }: Item): void {
-  if (byteLength === undefined) return;
-  span.set('bytes', byteLength);
-  span.set('key', Number(type === 'key'));
+/** Places sound one piece after the other. An encoder may go on counting where its input's timestamps skip. */
+class Gapless {
+  #next: number | undefined;
+
+  placeOf({ timestamp, duration }: Item): number {
+    const place = this.#next ?? timestamp;
+    this.#next = duration ? place + duration : undefined;
+    return place;
+  }
 }
 
 /** One codec's calls that wait for their outputs. */
 class Waiting {
-  scope: LazyScope | undefined;
+  stream: Stream | undefined;
+  labels: GivenLabels = {};
   wasFlushed = false;
   #hasFailed = false;
+  /** By timestamp, or in an audio encoder by their gapless places. */
   readonly #spans = new Map<number, Trace[]>();
+  #gapless: { inputs: Gapless; outputs: Gapless } | undefined;
 
-  constructor(readonly isAudio: boolean) {}
+  constructor(
+    readonly work: keyof typeof SCOPES,
+    readonly isAudio: boolean,
+  ) {}
 
-  add(timestamp: number, span: Trace): void {
+  configure({ codec, codedWidth, codedHeight, width = codedWidth, height = codedHeight }: Config): void {
+    this.labels = { codec, size: width && height ? `${width}x${height}` : undefined };
+    // A call lowers its resolution now and then, and is still one stream.
+    this.stream ??= SCOPES[this.work].open(this.isAudio, Object.values(this.labels).join());
+  }
+
+  describe(span: Trace, { byteLength, type }: Item): void {
+    if (byteLength === undefined) return;
+    span.set('bytes', byteLength);
+    span.set('key', Number(type === 'key'));
+    if (!this.isAudio) span.describe({ type });
+  }
+
+  add(input: Item, span: Trace): void {
+    if (this.isAudio && this.work === 'encode' && (!this.#gapless || (this.wasFlushed && this.#spans.size === 0)))
+      this.#gapless = { inputs: new Gapless(), outputs: new Gapless() };
     this.wasFlushed = false;
-    getOrAdd(this.#spans, timestamp, () => []).push(span);
+    getOrAdd(this.#spans, this.#gapless?.inputs.placeOf(input) ?? input.timestamp, () => []).push(span);
     if (this.#spans.size > MOST_WAITING) this.#spans.delete(this.#spans.keys().next().value as number);
   }
 
   answer(output: Item): void {
-    const { timestamp, duration } = output;
+    const [timestamp, duration] = [this.#gapless?.outputs.placeOf(output) ?? output.timestamp, output.duration];
     const span = this.#take(timestamp);
-    if (span) describe(span, output);
+    if (span) this.describe(span, output);
     span?.finish();
     if (!this.isAudio) return;
     // An audio codec cuts its input into pieces of its own length, so an output answers all the calls that it reaches.
@@ -84,8 +129,10 @@ class Waiting {
 
   /** After a reset or a close, no output comes. */
   giveUp(): void {
+    const name = this.stream?.scope()?.fullName;
+    this.stream?.close();
+    this.stream = this.#gapless = undefined;
     if (this.#hasFailed) return;
-    const name = this.scope?.()?.fullName;
     if (name && this.wasFlushed && this.#spans.size > 0) {
       const message = `${name}: some calls got no output with their timestamp, and the figures leave them out. The codec may have dropped those frames.`;
       noteOnce({ type: 'warning', code: 'no-output', message });
@@ -106,12 +153,12 @@ function labelled<T>(name: string, action: () => T): T {
   }
 }
 
-function followConstruction(exports: object, name: string): void {
+function followConstruction(exports: object, name: string, work: Waiting['work']): void {
   interceptConstruction(exports, name, (construct, args) => {
     const { output, error } = Object(args[0]) as Record<string, unknown>;
     if (typeof output !== 'function' || typeof error !== 'function') return construct();
-    const waiting = new Waiting(name.startsWith('Audio'));
-    media.hasVideo ||= !waiting.isAudio;
+    const waiting = new Waiting(work, name.startsWith('Audio'));
+    library.hasVideo ||= !waiting.isAudio;
     args[0] = {
       output: announced(output, ([item]) => waiting.answer(item as Item)),
       error: announced(error, waiting.fail),
@@ -123,21 +170,25 @@ function followConstruction(exports: object, name: string): void {
   });
 }
 
+const timesOf = ({ timestamp, duration }: Item): Item => ({ timestamp, duration });
+
 function followCalls(prototype: object, method: string): void {
   intercept(prototype, method, (proceed, codec: object, [input]) => {
     const waiting = waitingOf.get(codec);
-    const scope = waiting && (waiting.scope ??= scopes.get(method)?.(waiting.isAudio))?.();
-    const timestamp = scope && attempt(() => (input as Item).timestamp);
-    if (!scope || typeof timestamp !== 'number') return proceed();
+    const scope = waiting?.stream?.scope();
+    const { timestamp, duration } = (scope && attempt(() => timesOf(input as Item))) ?? {};
+    if (!waiting || !scope || typeof timestamp !== 'number') return proceed();
     return scope.trace(timestamp, (span) => {
-      attempt(() => describe(span, input as Item));
+      span.describe({ time: toTimecode(timestamp / 1000), ...waiting.labels });
+      attempt(() => waiting.describe(span, input as Item));
       const result = proceed();
-      waiting.add(timestamp, span);
+      waiting.add({ timestamp, duration }, span);
       return result;
     });
   });
-  intercept(prototype, 'configure', (proceed, _, [config]) => {
-    const codec = attempt(() => (config as { codec: string }).codec.split('.')[0]);
+  intercept(prototype, 'configure', (proceed, self: object, [config]) => {
+    attempt(() => waitingOf.get(self)?.configure(config as Config));
+    const codec = attempt(() => (config as Config).codec.split('.')[0]);
     return codec ? labelled(`${codec}-${method.slice(0, 3)}`, proceed) : proceed();
   });
   for (const name of ['flush', 'reset', 'close']) {
@@ -161,7 +212,7 @@ export const webCodecs: Integration = {
   instrument(exports) {
     for (const [name, work] of Object.entries(CLASSES)) {
       followCalls((Reflect.get(exports, name) as Class).prototype, work);
-      followConstruction(exports, name);
+      followConstruction(exports, name, work);
     }
   },
 };

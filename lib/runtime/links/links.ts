@@ -18,6 +18,8 @@ export class Links extends Flow {
   /** In the order that they were done. */
   readonly #undo: Undo[] = [];
   #isWatched = false;
+  #sources: Sources | undefined;
+  readonly #dueInCallback: (() => void)[] = [];
 
   constructor(readonly native: Addon) {
     super();
@@ -32,7 +34,8 @@ export class Links extends Flow {
 
   unwatch(): void {
     this.#isWatched = this.isFollowed = false;
-    this.beforeResuming = undefined;
+    this.beforeResuming = this.#sources = undefined;
+    this.#runDue();
     for (const undo of this.#undo.splice(0).reverse()) attempt(undo);
     this.resume(NOBODYS);
   }
@@ -48,9 +51,24 @@ export class Links extends Flow {
     this.#results.set(result, chain);
   }
 
+  lend(resource: object, text: string, isOver: () => boolean): void {
+    this.#sources?.lend(resource, text, isOver);
+  }
+
+  /** A callback is about to run. With hooks, what ends a call for it must wait until they have counted that callback. */
+  atStartOfCallback(action: () => void): void {
+    if (this.isFollowed) this.#dueInCallback.push(action);
+    else action();
+  }
+
+  #runDue(): void {
+    for (const action of this.#dueInCallback.splice(0)) attempt(action);
+  }
+
   #setHooks(): void {
     const [sources, tasks] = [new Sources(this.native, this), new SentTasks(this.native, this)];
     const reaction = { isRunning: false };
+    this.#sources = sources;
     this.beforeResuming = tasks.collectAnswer;
     this.#undo.push(this.#followPromises(reaction));
     this.#undo.push(this.#followCallbacks(sources, tasks, reaction));
@@ -107,6 +125,7 @@ export class Links extends Flow {
           this.countCallback();
           tasks.isInMessage = resource instanceof MessagePort;
         }
+        if (this.#dueInCallback.length > 0) this.#runDue();
         outer.push(this.current);
         try {
           if (source?.kind === 'task') tasks.announce(source, resource);

@@ -2,6 +2,7 @@
 // the moment when it ends one. Jobs in libuv's pool need nothing here, since the addon hears of those itself.
 import type { ChildProcess } from 'node:child_process';
 import type { ClientRequest } from 'node:http';
+import { maskTarget } from '../../base/masking/targets.js';
 import { maskUrl } from '../../base/masking/urls.js';
 import { maskByShape, programOf } from '../../base/secrets.js';
 import { SEPARATOR } from '../../protocol/labels.js';
@@ -23,6 +24,8 @@ export interface Source {
   madeIn?: number;
   text?: string;
   child?: ChildProcess;
+  /** Of a resource that serves one call after another: whether it has finished with this one. */
+  isOver?: () => boolean;
 }
 
 interface UndiciRequest {
@@ -49,8 +52,8 @@ const NOBODYS_TICK: Source = { context: NOBODYS, kind: 'tick', sinceMs: 0 };
 
 /** Its name, and then its path. */
 function describeRequest(method: string, host: string, path: string): string {
-  const [, shownHost = '', route = ''] = /^http:\/\/([^/?#]*)(.*)$/s.exec(maskUrl('http', host + path)) ?? [];
-  return [`${method} ${shownHost}`, route].map(boundedLabel).join(SEPARATOR);
+  const shownHost = maskUrl('http', host).replace(/^http:\/\/|[/?#].*/gs, '');
+  return [`${method} ${shownHost}`, maskTarget(path)].map(boundedLabel).join(SEPARATOR);
 }
 
 export class Sources {
@@ -64,7 +67,15 @@ export class Sources {
   ) {}
 
   of(resource: object): Source | undefined {
-    return this.#field.get(resource);
+    const source = this.#field.get(resource);
+    if (!source?.isOver?.()) return source;
+    this.#field.set(resource, undefined);
+    return undefined;
+  }
+
+  /** Until it `isOver`, a connection calls back for the code that is running. */
+  lend(resource: object, text: string, isOver: () => boolean): void {
+    this.#field.set(resource, { context: this.flow.current, kind: 'socket', sinceMs: nowMs(), text, isOver });
   }
 
   /** For a resource that has just been made, or is used again. */

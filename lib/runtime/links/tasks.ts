@@ -5,7 +5,7 @@
 // a `taskId` in each message, and an async resource with the same id for each task.
 import type { MessagePort, Worker } from 'node:worker_threads';
 import { attempt } from '../../base/errors.js';
-import { nowMs } from '../addon/clock.js';
+import { nowMs, threadAgeMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { interceptFor } from '../instrument/intercept.js';
 import { currentCallback, type Flow, type LinkedCall, openCallOf } from './context.js';
@@ -139,6 +139,8 @@ export class SentTasks {
 export class ReceivedTasks {
   /** Oldest first. */
   readonly #open = new Map<LinkedCall, { port: MessagePort; id: unknown }>();
+  /** Those that have brought a task. A pool sets its worker up by a message on another port than its tasks'. */
+  readonly #usedPorts = new WeakSet<MessagePort>();
 
   constructor(
     readonly native: Addon,
@@ -151,7 +153,9 @@ export class ReceivedTasks {
     const properties = plainPropertiesOf(message);
     const id = port === parentPort ? undefined : taskIdOf(properties);
     if (port !== parentPort && id === undefined) return;
-    const handle = this.native.receiveTask(keyOf(port === parentPort ? String(threadId) : 'pool', properties));
+    const key = keyOf(port === parentPort ? String(threadId) : 'pool', properties);
+    const handle = this.native.receiveTask(key, this.#usedPorts.has(port) ? undefined : threadAgeMs());
+    if (handle !== 0 || port !== parentPort) this.#usedPorts.add(port);
     if (handle === 0) return;
     this.#open.set(this.flow.open(handle, undefined, undefined).call as LinkedCall, { port, id });
     this.startHooks();

@@ -1,10 +1,13 @@
-// Joins the calls and marks of a journey's steps by their ids, or by their links where the ids are only indexes.
+// Joins the calls and marks of a journey's steps by their ids, by their links where the ids are only indexes, or by
+// their timecodes where each step may count time in its own unit.
 import { invalid, shown, suggestion } from '../../../base/checks.js';
 import { sumBy } from '../../../base/collections.js';
 import { messageOf } from '../../../base/errors.js';
 import { ascendingOrder } from '../../../base/order.js';
 import type { Warning } from '../../../base/warnings.js';
+import { labelsWithRole } from '../../../protocol/meaning.js';
 import { isCalled } from '../../../protocol/scope-names.js';
+import { msOfTimecode } from '../../../protocol/timecodes.js';
 import { checkLimit, EXACT_CALLS, SHORTER_WINDOW } from '../../../recording/limits.js';
 import { countCalls, hasCalls, type JourneyData, type Recording, type ScopeData } from '../../../recording/model.js';
 import { type CallTable, frameKey, type MarkTable } from '../../../recording/tables.js';
@@ -80,18 +83,40 @@ function areLinked(tables: JoinedJourney['tables']): boolean {
   return last.chain.some((chain, row) => chain !== 0 && begun.has(chainAt(last, row)));
 }
 
-function joinRun(run: number, tables: JoinedJourney['tables']): JoinedJourney {
-  const [frames, isLinked] = [new Map<number | string, number>(), areLinked(tables)];
+/** By step, what gives a call's place in the video. Undefined unless every step has timecodes. */
+function timecodeReaders(
+  scopes: ScopeData[],
+  tables: JoinedJourney['tables'],
+): ((row: number) => number)[] | undefined {
+  const readers = scopes.map(({ declared }, step) => {
+    const [input, time] = (['input-time', 'time'] as const).map(
+      (role) => labelsWithRole(declared?.meaning, role).at(0) ?? '',
+    );
+    return (row: number): number => {
+      const labels = tables[step]?.labels?.[row];
+      return msOfTimecode(labels?.[input] ?? labels?.[time]);
+    };
+  });
+  return readers.some((msAt) => Number.isNaN(msAt(0))) ? undefined : readers;
+}
+
+function joinRun(run: number, scopes: ScopeData[], tables: JoinedJourney['tables']): JoinedJourney {
+  const [frames, timecodes] = [new Map<number | string, number>(), timecodeReaders(scopes, tables)];
+  const isLinked = !timecodes && areLinked(tables);
+  // Two units may round one time to neighbouring milliseconds.
+  const nearest = (ms: number, step: number): number =>
+    (step > 0 ? [ms, ms - 1, ms + 1].find((each) => frames.has(each)) : ms) ?? ms;
   const most = sumBy(tables, (table) => table?.length ?? 0);
   const enteredNs = new Float64Array(most);
   const ambiguous = new Map<number, number | string>();
-  const rows = tables.map((table) => {
+  const rows = tables.map((table, step) => {
     const own = new Int32Array(frames.size + (table?.length ?? 0)).fill(ABSENT);
     for (let row = 0; table && row < table.length; row++) {
       if (Number.isNaN(table.start[row] + table.elapsed[row] + table.frame[row])) continue;
       if (isLinked && !table.chain?.[row]) continue;
       const id = frameKey(table.frame[row], table.frameRest?.[row]);
-      const key = isLinked ? chainAt(table, row) : id;
+      const key = timecodes ? nearest(timecodes[step](row), step) : isLinked ? chainAt(table, row) : id;
+      if (Number.isNaN(key)) continue;
       let frame = frames.get(key);
       if (frame === undefined) {
         frames.set(key, (frame = frames.size));
@@ -133,6 +158,7 @@ export function joinJourney(recording: Recording, scopes: ScopeData[]): JoinedJo
   return runs.map((run) =>
     joinRun(
       run,
+      scopes,
       bySteps.map((tables) => tables.find((table) => table.run === run)),
     ),
   );

@@ -1,7 +1,7 @@
 // Edits a module's source so that it hands a function to us, and goes on with what it gets back. Nothing else can reach
 // an ES module's exports, or a function that is not exported. Every line keeps its number.
-import { parse } from '@babel/parser';
 import type { ExportNamedDeclaration, FunctionDeclaration, Program, Statement } from '@babel/types';
+import { parseProgram } from '../../../base/syntax.js';
 import { type Edit, edited } from './edits.js';
 import { WRAP_HOOK } from './hook-name.js';
 
@@ -80,17 +80,7 @@ class Rewriting {
     readonly source: string,
     file: string,
   ) {
-    const { program } = parse(source, {
-      sourceType: 'unambiguous',
-      allowReturnOutsideFunction: true,
-      errorRecovery: true,
-      attachComment: false,
-      plugins: [
-        'decorators',
-        ...(/\.[cm]?tsx?$/.test(file) ? ['typescript' as const] : []),
-        ...(file.endsWith('x') ? ['jsx' as const] : []),
-      ],
-    });
+    const program = parseProgram(source, file);
     this.#top = topLevelOf(program, source);
     this.hasModuleSyntax = program.sourceType === 'module';
   }

@@ -2,7 +2,7 @@
 import { attempt } from '../../../base/errors.js';
 import type { WrapNote } from '../../../protocol/notes.js';
 import type { WrapTarget } from '../../../protocol/record-request.js';
-import { type Method, replaceProperty, valueAt } from '../../instrument/intercept.js';
+import { type Method, namedLike, replaceProperty, valueAt } from '../../instrument/intercept.js';
 import { lazyScope, noteOnce } from '../recording.js';
 import { MeasuredCalls } from './measured.js';
 
@@ -18,6 +18,11 @@ function copyWith(exports: object, name: string, value: unknown): object {
   return Object.create(Object.getPrototypeOf(exports) as object | null, properties) as object;
 }
 
+/** `default` says nothing, so a package lends it its own name. */
+function shortNameOf({ module, path: [first, ...rest] }: WrapTarget): string {
+  return [first === 'default' && !module.startsWith('/') ? module : first, ...rest].join('.');
+}
+
 export class Target {
   readonly #name: string;
   readonly #calls: MeasuredCalls;
@@ -29,9 +34,9 @@ export class Target {
     readonly request: WrapTarget,
     all: WrapTarget[],
   ) {
-    const path = request.path.join('.');
-    this.#name = all.filter((other) => other.path.join('.') === path).length > 1 ? request.text : path;
-    this.#calls = new MeasuredCalls(lazyScope(DOMAIN, this.#name, []));
+    const name = shortNameOf(request);
+    this.#name = all.filter((other) => shortNameOf(other) === name).length > 1 ? request.text : name;
+    this.#calls = new MeasuredCalls(lazyScope(DOMAIN, this.#name, { fields: [], madeBy: 'wrap' }));
     this.tell('asked');
   }
 
@@ -64,7 +69,7 @@ export class Target {
     const measured = this.applyTo(original, this.request.path.length) as Method;
     wrappers.add(relay);
     Object.setPrototypeOf(relay, measured);
-    Object.defineProperties(relay, { name: { value: original.name }, length: { value: original.length } });
+    namedLike(original, relay);
     return measured;
   }
 

@@ -1,0 +1,93 @@
+// Which scopes have a cadence: those that are given a period, and those that a clock plainly paces.
+import { sumBy } from '../../base/collections.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
+import { ALL_OTHERS, namedMs } from '../../protocol/scope-names.js';
+import type { Recording, ScopeData } from '../../recording/model.js';
+import { CADENCE } from '../findings/thresholds.js';
+import type { Stalls } from '../paths/stalls.js';
+import { type Budgets, byName } from './budgets.js';
+import {
+  type Beat,
+  Beats,
+  declaredCadence,
+  foundCadence,
+  isCoveredBy,
+  leewayOf,
+  type MeasuredCadence,
+  steadyPeriodOf,
+} from './cadence.js';
+import { firstPassTest } from './passes.js';
+import type { ScopeReport } from './scope-report.js';
+
+type Reports = Map<ScopeData, { report: ScopeReport }>;
+
+const isRequests = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'path').length > 0;
+const isAskedFor = ({ kind, declared }: ScopeData): boolean => kind === 'frames' && declared?.madeBy !== 'library';
+
+/** A period without a name is for the scopes that the user has asked for, and only without any for a library's. */
+function declaredPeriodNs(scope: ScopeData, all: ScopeData[], given: Record<string, number>): number | undefined {
+  const isMeant = isAskedFor(scope) || (scope.kind === 'frames' && !isRequests(scope) && !all.some(isAskedFor));
+  const ms = namedMs(given, scope.name) ?? (isMeant ? given[ALL_OTHERS] : undefined) ?? scope.declared?.everyMs;
+  return ms === undefined ? undefined : Math.round(1e6 * ms);
+}
+
+/** A batch is steady too, but only because each frame follows the last. And requests come when their clients like. */
+function mayBePaced(scope: ScopeData, reports: Reports): boolean {
+  const { interval, calls } = reports.get(scope)?.report ?? {};
+  if (scope.kind !== 'frames' || !scope.declared || !interval || interval.p50 < CADENCE.leastPeriodNs) return false;
+  const alike = [...reports].filter(([each, { report }]) => each.kind === 'frames' && 2 * report.calls >= (calls ?? 0));
+  const workNs = sumBy(alike, ([, { report }]) => (report.calls * (report.metrics.elapsed?.p50 ?? 0)) / (calls ?? 1));
+  return (
+    interval.p75 - interval.p25 <= 2 * leewayOf(interval.p50) &&
+    workNs < CADENCE.mostBusy * interval.p50 &&
+    !alike.some(([each]) => isRequests(each))
+  );
+}
+
+function hasTimeToSpare({ threads }: Recording, { thread, starts }: Beat): boolean {
+  const [fromNs, untilNs] = [starts[0], starts[starts.length - 1]];
+  return (
+    starts.length < 2 || (threads[thread].usedDuring?.(fromNs, untilNs) ?? 0) < CADENCE.mostBusy * (untilNs - fromNs)
+  );
+}
+
+export function findCadences(
+  recording: Recording,
+  reports: Reports,
+  everyMs: Budgets | undefined,
+  stalls: Stalls,
+): Map<ScopeData, MeasuredCadence> {
+  const { scopes, threads, gaps } = recording;
+  const given = {
+    ...recording.everyMs,
+    ...byName(
+      everyMs,
+      'period',
+      scopes.map(({ name }) => name),
+    ),
+  };
+  const periods = new Map(scopes.map((scope) => [scope, declaredPeriodNs(scope, scopes, given)]));
+  // A call without a record would pass for a missed tick.
+  const isWhole = ({ dropped, thinned, device }: ScopeData): boolean => dropped + thinned === 0 && device === undefined;
+  const wanted = scopes.filter((scope) => isWhole(scope) && (periods.get(scope) ?? mayBePaced(scope, reports)));
+  const allBeats = new Map(wanted.map((scope) => [scope, new Beats()]));
+  for (const { calls } of wanted.length > 0 ? recording.read(wanted) : [])
+    for (const [scope, table] of calls) if (firstPassTest(scope.executions)(table)) allBeats.get(scope)?.add(table);
+
+  const cadences = new Map<ScopeData, MeasuredCadence>();
+  for (const [scope, own] of allBeats) {
+    const beats = own.finish((thread) =>
+      gaps.flatMap(({ run, sinceNs }) => (run === threads[thread].run ? sinceNs : [])),
+    );
+    const declaredNs = periods.get(scope);
+    const foundNs = declaredNs ? undefined : steadyPeriodOf(beats, reports.get(scope)?.report.interval?.p50 ?? NaN);
+    if (declaredNs && beats.some(({ starts }) => starts.length > 1))
+      cadences.set(scope, declaredCadence(beats, declaredNs));
+    if (foundNs && beats.every((beat) => hasTimeToSpare(recording, beat)))
+      cadences.set(
+        scope,
+        foundCadence(beats, foundNs, (gap) => isCoveredBy(gap, stalls.holding(gap.thread, gap))),
+      );
+  }
+  return cadences;
+}

@@ -1,0 +1,133 @@
+// Each request of an HTTP server is a frame. It lasts from its headers' arrival until its answer begins to leave.
+//
+//   headers ─ the handler ─ the first bytes ─ more bytes ─ the end
+//   └──── http:request ────┘└──────── http:response ───────────┘
+//
+// How long the rest takes is up to the client and the length of the film, so that is only a range.
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { IncomingHttpHeaders, ServerHttp2Stream } from 'node:http2';
+import { attempt } from '../../base/errors.js';
+import { maskTarget } from '../../base/masking/targets.js';
+import { observeMethod } from '../instrument/intercept.js';
+import type { Trace } from '../instrument/trace.js';
+import { NOBODYS } from '../links/context.js';
+import { hiddenField } from '../links/hidden-field.js';
+import { links } from '../links/links.js';
+import { lazyScope } from './recording.js';
+
+const SERVER_ERRORS_FROM = 500;
+
+const requests = lazyScope('http', 'request', {
+  fields: [],
+  meaning: { noun: 'request', roles: { method: 'kind', path: 'path', status: 'class' } },
+});
+const responses = lazyScope('http', 'response', { meaning: { roles: { path: 'path' } } });
+const aborts = lazyScope('http', 'aborted');
+
+class Served {
+  #rest: Trace | undefined;
+
+  constructor(
+    readonly request: Trace,
+    readonly path: string,
+  ) {}
+
+  answer(status: unknown, goesOn: boolean): void {
+    if (!this.request.isOpen) return;
+    if (typeof status === 'number') this.request.describe({ status: String(status) });
+    this.request.finish(Number(status) >= SERVER_ERRORS_FROM);
+    if (!goesOn) return;
+    // It must be no step of whatever call has written those bytes.
+    const outer = links?.current;
+    links?.enter(NOBODYS);
+    this.#rest = responses()?.trace(undefined, (rest) => rest);
+    if (outer) links?.enter(outer);
+    this.#rest?.describe({ path: this.path });
+  }
+
+  /** If it has no answer by now, its client has left, and its time says nothing of the server. */
+  close(): void {
+    if (this.request.isOpen) aborts()?.mark();
+    this.request.discard();
+    this.#rest?.finish();
+  }
+}
+
+const served = hiddenField<Served>();
+
+/** The rest of the running callback is the request's code. So are the callbacks of `bodySource`, until it `isRead`. */
+function serve(answer: object, method: string, target: string, bodySource?: object, isRead?: () => boolean): void {
+  const scope = requests();
+  if (!scope || !links) return;
+  links.follow();
+  // A connection may bring the next request while the last is still open.
+  links.resume(NOBODYS);
+  const [request, path] = [scope.trace(undefined, (span) => span), maskTarget(target)];
+  request.describe({ method, path });
+  served.set(answer, new Served(request, path));
+  if (!links.isFollowed || !request.context) return;
+  links.enter(request.context);
+  if (bodySource && isRead) links.lend(bodySource, "the request's body", isRead);
+}
+
+/** A listener of ours would show, and could bring on Node's warning of too many. */
+function followAnswers<Answer extends object>(prototype: object, statusOf: (answer: Answer) => unknown): void {
+  for (const method of ['write', 'flushHeaders', 'end']) {
+    observeMethod(prototype, method, 'after', (answer: Answer) =>
+      served.get(answer)?.answer(statusOf(answer), method !== 'end'),
+    );
+  }
+  observeMethod(prototype, 'emit', 'before', (answer: Answer, [event]) => {
+    if (event === 'finish') served.get(answer)?.answer(statusOf(answer), false);
+    if (event === 'close' || event === 'aborted') served.get(answer)?.close();
+  });
+}
+
+const followed = new WeakSet<object>();
+const isNew = (prototype: object): boolean => !followed.has(prototype) && Boolean(followed.add(prototype));
+
+function meetRequest({ request, response }: { request: IncomingMessage; response: ServerResponse }): void {
+  const { prototype } = process.getBuiltinModule('node:http').ServerResponse;
+  if (isNew(prototype)) followAnswers(prototype, ({ statusCode }: ServerResponse) => Number(statusCode));
+  const { headers, method = '', url = '' } = request;
+  const hasBody = Number(headers['content-length']) > 0 || 'transfer-encoding' in headers;
+  const parser = hasBody ? process.getBuiltinModule('node:async_hooks').executionAsyncResource() : undefined;
+  serve(response, method, url, parser, () => request.complete);
+}
+
+function meetStream(stream: ServerHttp2Stream, { ':method': method, ':path': path }: IncomingHttpHeaders): void {
+  // That is HTTP/2's upgrade.
+  if (method === 'CONNECT') return;
+  const prototype = Object.getPrototypeOf(stream) as object;
+  // Before its first answer, Node has yet to send the usual status.
+  const statusOf = ({ headersSent, sentHeaders }: ServerHttp2Stream): unknown =>
+    headersSent ? sentHeaders[':status'] : 200;
+  if (isNew(prototype)) {
+    followAnswers(prototype, statusOf);
+    // Headers always leave at once here, so only their type tells that nothing more need come for a while.
+    observeMethod(prototype, 'respond', 'after', (own: ServerHttp2Stream) => {
+      if (String(own.sentHeaders['content-type']).startsWith('text/event-stream'))
+        served.get(own)?.answer(statusOf(own), true);
+    });
+  }
+  const key = Object.getOwnPropertySymbols(stream).find(({ description }) => description === 'kHandle');
+  const handle = stream.endAfterHeaders || !key ? undefined : (Reflect.get(stream, key) as object);
+  serve(stream, String(method), String(path), handle, () => stream.readableEnded);
+}
+
+/** Before Node 22.17 no channel tells of HTTP/2's streams, so its servers are met at their connections. */
+function meetConnection({ socket }: { socket: { server?: object } }): void {
+  const { server } = socket;
+  if (!server || !('updateSettings' in server)) return;
+  const prototype = Object.getPrototypeOf(server) as object;
+  if (!isNew(prototype)) return;
+  observeMethod(prototype, 'emit', 'before', (_, [event, stream, headers]) => {
+    if (event === 'stream') meetStream(stream as ServerHttp2Stream, headers as IncomingHttpHeaders);
+  });
+}
+
+export function followRequests(): void {
+  const { subscribe } = process.getBuiltinModule('node:diagnostics_channel');
+  subscribe('http.server.request.start', (message) => attempt(() => meetRequest(message as never)));
+  subscribe('net.server.socket', (message) => attempt(() => meetConnection(message as never)));
+}
