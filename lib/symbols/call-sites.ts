@@ -26,7 +26,7 @@ function nameIn(node: Node | null | undefined): string {
 }
 
 /** The name that a node gives to a function inside it, or has itself. */
-const ownNameOf = (node: Node): string => nameIn('id' in node ? node.id : 'key' in node ? node.key : undefined);
+const ownNameOf = (node: Node): string => nameIn('key' in node ? node.key : 'id' in node ? node.id : undefined);
 
 interface Place {
   isRepeated: boolean;
@@ -40,7 +40,7 @@ export function callSitesIn(source: string, file: string): CallSites {
   function visit(node: Node, place: Place, isCallback = false): void {
     const init = node.type === 'VariableDeclarator' ? node.init : 'value' in node ? node.value : node;
     const name = isNode(init) && FUNCTION.test(init.type) ? ownNameOf(node) : '';
-    if (name && place.within.length === 0 && 'id' in node) sites.declared.add(name);
+    if (name && place.within.length === 0 && !('key' in node)) sites.declared.add(name);
     const inner = { ...place, within: name ? [...place.within, name] : place.within };
     if (name) inner.isRepeated = isCallback || STREAM_METHODS.test(name);
     else if (isCallback) inner.isRepeated = true;

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { spawn } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect } from 'vitest';
+import { describe, expect } from 'vitest';
 import { codesOf, test } from '../support/project.js';
 import { root } from '../support/tools.js';
 import { callCounts, linkLibraries, runCommand, unchanged, underRun } from '../support/unchanged.js';
@@ -110,17 +110,57 @@ test('a signal to an idle loop makes no stall, though libuv forgets that it idle
   expect(report.stalls.filter(({ cause, start }) => cause === 'sleep' && start > 200e6)).toEqual([]);
 });
 
-test('without frames it gives the stalls, the hottest functions, and a --wrap that works', async ({ project }) => {
-  const command = unchanged(
+describe('without frames', () => {
+  const SHARPEN = `function sharpen() { let sum = 0; for (const end = Date.now() + 150; Date.now() < end; ) for (let at = 0; at < 1e4; at++) sum += Math.sqrt(at); return sum; }`;
+
+  test('it suggests a --wrap that works, for a function that is called again and again', async ({ project }) => {
+    const command = unchanged(
+      project,
+      `${SHARPEN} function main() { for (let left = 3; left > 0; left--) sharpen(); } main();`,
+    );
+    const [, target] = /--wrap\s+'(.*)'/.exec((await project.cliOk('run', '--', ...command)).stdout);
+    expect(callCounts((await underRun(project, command, '--wrap', target)).report)).toEqual({ 'wrapped:sharpen': 3 });
+  });
+
+  test('it suggests none that is called once', async ({ project }) => {
+    const { report } = await underRun(project, unchanged(project, `${SHARPEN} sharpen();`));
+    expect(report.remarks).toContain(
+      'No frame was seen. If a function of yours handles one frame, name it with --wrap.',
+    );
+  });
+
+  test('it gives the stalls and the hottest functions, and does not take their culprit for a frame', async ({
     project,
-    `function sharpen() { let sum = 0; for (const end = Date.now() + 150; Date.now() < end; ) for (let at = 0; at < 1e4; at++) sum += Math.sqrt(at); return sum; }
-    let left = 3;
-    const timer = setInterval(() => (sharpen(), --left || clearInterval(timer)), 10);`,
+  }) => {
+    const source = `${SHARPEN} let left = 3;
+      const timer = setInterval(() => (sharpen(), --left || clearInterval(timer)), 10);`;
+    const { stdout } = await project.cliOk('run', '--', ...unchanged(project, source));
+    expect(stdout).toMatch(/^1\. The event loop[^]*Longest stalls[^]*Hottest functions[^]*sharpen \(app\.mjs:\d+\)/);
+    expect(stdout).not.toContain('#');
+  });
+});
+
+test('--every is kept in the recording, and --fail-late counts its missed ticks', async ({ project }) => {
+  const source = `function send() {}
+    function saveState() { spin(45); }
+    setInterval(saveState, 250).unref();
+    for (let tick = 0, start = performance.now(); tick < 150; tick++) (await delay(start + 20 * tick - performance.now()), send());`;
+  const { report, path } = await underRun(
+    project,
+    unchanged(project, source),
+    '--wrap',
+    './app.mjs#send',
+    '--every',
+    '20',
   );
-  const { stdout } = await project.cliOk('run', '--', ...command);
-  expect(stdout).toMatch(/^1\. The event loop[^]*Longest stalls[^]*Hottest functions[^]*sharpen \(app\.mjs:\d+\)/);
-  const [, target] = /--wrap\s+'(.*)'/.exec(stdout);
-  expect(callCounts((await underRun(project, command, '--wrap', target)).report)).toEqual({ 'wrapped:sharpen': 3 });
+  expect(report.scopes[0].cadence).toMatchObject({ periodNs: 20e6, isDeclared: true });
+  expect(report.scopes[0].cadence.missed).toBeGreaterThanOrEqual(5);
+  const finding = report.findings.find(({ code, caller }) => code === 'cadence' && caller);
+  expect(finding).toMatchObject({ function: { name: 'spin' }, caller: { name: 'saveState' } });
+  const failing = await project.cli('report', path, '--fail-late', '1');
+  expect([failing.status, failing.stderr]).toEqual([1, expect.stringMatching(/wrapped:send has \d+ missed ticks/)]);
+  await project.cliOk('report', path, '--fail-late', '0', '--every', 'send=5000');
+  expect((await project.cli('report', path, '--every', 'sned=20')).stderr).toMatch(/a period for "sned".*wrapped:send/);
 });
 
 test('loading the program is no stall to be told of, though its loop has turned before', async ({ project }) => {

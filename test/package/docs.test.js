@@ -19,7 +19,7 @@ const textOf = (page) => readFileSync(join(root, page), 'utf8');
 /** What each guide's commands must print: the cause that its program plants. */
 const PLANTED = {
   'ci-gate.md': /The whole run is [\d.]+% slower .*media:encode: The new side is [\d.]+% slower .* led by \d*0,/,
-  'image-service.md': /1\. \d+ of 150 frames of sharp:pipeline were late\. \d+ waited for one of libuv's 4 threads/,
+  'image-service.md': /1\. \d+ of 150 images were late\. \d+ waited for one of libuv's 4 threads/,
   'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
   'production.md': /died during frame 137 of uploads:convert/,
   'real-time.md': /slept in live:filter.*frame 40.*`reloadOverlay`.*too many late frames/,

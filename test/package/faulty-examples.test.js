@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { makeCgroup } from '../support/cgroup.js';
 import { test } from '../support/project.js';
 import { needProgram, root } from '../support/tools.js';
-import { h264Clip, linkLibraries, unchanged, underRun } from '../support/unchanged.js';
+import { callCounts, h264Clip, linkLibraries, unchanged, underRun } from '../support/unchanged.js';
 
 const example = (name, fault) => [process.execPath, join(root, 'examples', name), ...(fault ? ['--fault', fault] : [])];
 
@@ -15,7 +15,7 @@ test.for([
 ])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {
   const { report } = await underRun(project, example('image-service.mjs', fault), '--budget', '100');
   // It makes its own photos first.
-  expect(report.scopes).toMatchObject([{ name: 'sharp:pipeline', calls: fault === 'large' ? 162 : 161 }]);
+  expect(callCounts(report)).toEqual({ 'sharp:pipeline': fault === 'large' ? 162 : 161, 'http:request': 160 });
   expect(report.findings[0]).toMatchObject({
     code,
     message: expect.stringMatching(message),

@@ -370,7 +370,8 @@ test.for(Array.from({ length: 20 }, (_, seed) => seed + 1))(
 test('a stall is recorded with its cause, whether or not a call is open', async ({ project }) => {
   const { report } = await project.record(
     project.program(`${HELPERS}
-      const ticker = setInterval(() => frame.run(() => 0), 5);
+      const ticker = setInterval(() => {}, 5);
+      frame.run(() => 0);
       await delay(50); burn(300);
       await delay(50); sleep(200);
       await delay(50); sleep(20);

@@ -48,6 +48,32 @@ describe('sharp', () => {
     expect(threadNames(report)).toContain('libuv-worker');
   });
 
+  test('each output says what it did, and so do metadata() and stats()', async ({ project }) => {
+    linkLibraries(project, 'sharp');
+    const program = `
+      const sharp = await load('sharp');
+      await sharp({ create: { width: 64, height: 32, channels: 3, background: 'teal' } }).webp({ effort: 2, lossless: true }).toFile('named.jpg');
+      const image = sharp('named.jpg');
+      const [avif] = await Promise.all([image.avif({ effort: 1 }).toBuffer(), image.resize(16).jpeg({ mozjpeg: true }).toBuffer()]);
+      await sharp(avif).toBuffer();
+      print([(await sharp(avif).metadata()).width, (await sharp('named.jpg').stats()).isOpaque]);`;
+    const { report } = await underRunAlike(project, unchanged(project, program));
+    const labelsOf = (name) =>
+      scopeNamed(report, `sharp:${name}`)
+        .slowest.sort((a, b) => a.frame - b.frame)
+        .map(({ labels }) => labels);
+    expect(labelsOf('pipeline')).toEqual([
+      { to: 'webp', size: '64x32', settings: 'effort=2 lossless' },
+      { file: 'named.jpg', from: 'webp', to: 'avif', size: '64x32', settings: 'effort=1' },
+      { file: 'named.jpg', from: 'webp', to: 'jpeg', size: '16x8', settings: 'mozjpeg' },
+      { from: 'avif', to: 'avif', size: '64x32', settings: 'effort=4' },
+    ]);
+    expect([labelsOf('metadata'), labelsOf('stats')]).toEqual([
+      [{ from: 'avif', size: '64x32' }],
+      [{ file: 'named.jpg', from: 'webp' }],
+    ]);
+  });
+
   test("the pool is not started before the program does, and the program's own names win", async ({ project }) => {
     const program = `
       const threads = () => fs.readdirSync('/proc/self/task').length;
@@ -106,6 +132,54 @@ describe('node-av', () => {
     },
   );
 
+  test('each call has its timecode and type, and a journey survives rescaled timestamps', async ({ project, skip }) => {
+    linkLibraries(project, 'node-av');
+    const program = `${API}
+      const input = await Demuxer.open('${h264Clip(skip, 'clip.mp4')}');
+      const decoder = await Decoder.create(input.video());
+      const encoder = await Encoder.create('libx264', { decoder, options: { preset: 'veryfast' } });
+      for await (const packet of encoder.packets(decoder.frames(input.packets(input.video().index)))) packet?.free();
+      await input.close();`;
+    const { report, rows } = await underRun(project, unchanged(project, program));
+    const [decodes, encodes] = await rows().then((all) =>
+      ['decode', 'encode'].map((name) => rowsOf(all, `node-av:${name}`)),
+    );
+    const timecodes = Array.from({ length: 30 }, (_, index) => `00:0${(index / 30).toFixed(3)}`);
+    expect(decodes.map((row) => row['label:time']).sort()).toEqual(timecodes);
+    expect(decodes.filter((row) => row['label:type'] === 'key').map((row) => row['label:time'])).toEqual(
+      [0, 12, 24].map((index) => timecodes[index]),
+    );
+    expect(encodes.map((row) => row['label:input'] ?? row['label:time'])).toEqual(timecodes);
+    expect(encodes.find((row) => row['label:type'])).toMatchObject({
+      'label:time': '00:00.000',
+      'label:type': 'key',
+      'label:codec': 'libx264',
+    });
+    expect(encodes[1].frame).not.toBe(decodes.find((row) => row['label:time'] === timecodes[1]).frame);
+    expect(report.journeys).toMatchObject([{ name: 'node-av:transcode', frames: 30 }]);
+    expect(scopeNamed(report, 'node-av:encode').isDelayed).toBe(true);
+  });
+
+  test('streams at once have a scope each, and one that follows takes a free one', async ({ project, skip }) => {
+    linkLibraries(project, 'node-av');
+    const program = `${API}
+      for (const atOnce of [2, 1, 10]) {
+        const input = Demuxer.openSync('${h264Clip(skip, 'clip.mp4')}');
+        const decoders = Array.from({ length: atOnce }, () => Decoder.createSync(input.video(), { threadCount: 1 }));
+        for (const packet of input.packetsSync(input.video().index)) if (packet) for (const each of decoders) each.decodeAllSync(packet);
+        for (const each of decoders) each.close();
+        input.closeSync();
+      }`;
+    const { report } = await underRun(project, unchanged(project, program), '--budget', 'decode=1000');
+    expect(callCounts(report)).toMatchObject({
+      'node-av:decode': 90,
+      'node-av:decode#2': 60,
+      'node-av:decode#8': 30,
+      'node-av:decode#rest': 60,
+    });
+    expect(scopeNamed(report, 'node-av:decode#2').late.budgetNs).toBe(1e9);
+  });
+
   test('where a filter changes the timestamps, there is no journey and no complaint', async ({ project, skip }) => {
     linkLibraries(project, 'node-av');
     const { report } = await underRun(
@@ -152,10 +226,10 @@ describe('node-av', () => {
       print({ counts, failure, isInstance: native instanceof native.constructor, name: native.constructor.name });`;
     const { facts, report } = await underRunAlike(project, unchanged(project, program));
     expect(callCounts(report)).toMatchObject({
-      'node-av:decode': facts.counts[0] + 1,
+      'node-av:decode': facts.counts[0],
       'node-av:decode-audio': facts.counts[1],
     });
-    expect(scopeNamed(report, 'node-av:decode').failed).toBe(1);
+    expect(scopeNamed(report, 'node-av:decode#2').failed).toBe(1);
     expect(scopeNamed(report, 'node-av:decode-audio').metrics.elapsed.p50).toBeLessThan(5e6);
     expect(codesOf(report)).not.toContain('unfinished');
   });
@@ -219,6 +293,30 @@ describe('WebCodecs', () => {
     expect(threadNames(report)).toContain('video-enc0');
     // The decoder came after the encoder, so these are no journey from decode to encode.
     expect([report.journeys, codesOf(report).filter((code) => code !== 'no-symbols')]).toEqual([[], []]);
+    expect(rowsOf(all, 'webcodecs:encode')[10]).toMatchObject({
+      'label:time': '00:00.400',
+      'label:type': 'key',
+      'label:codec': 'vp8',
+    });
+  });
+
+  test('a gap in the timestamps of sound is no latency', async ({ project }) => {
+    linkLibraries(project, '@napi-rs/webcodecs');
+    const program = `
+      const { AudioEncoder, AudioData } = await load('@napi-rs/webcodecs');
+      const format = { sampleRate: 48000, numberOfChannels: 1 };
+      const encoder = new AudioEncoder({ output() {}, error: console.error });
+      encoder.configure({ codec: 'opus', ...format });
+      for (let index = 0; index < 60; index++) {
+        const timestamp = 20_000 * index + (index >= 5 ? 60e6 : 0);
+        encoder.encode(new AudioData({ ...format, format: 'f32', numberOfFrames: 960, timestamp, data: new Float32Array(960) }));
+        await delay(20);
+      }
+      await encoder.flush();
+      await delay(50);`;
+    const { report } = await underRun(project, unchanged(project, program));
+    expect(report.scopes[0].calls).toBe(60);
+    expect(report.scopes[0].metrics.elapsed.p50).toBeLessThan(200e6);
   });
 });
 

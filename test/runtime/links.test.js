@@ -115,7 +115,8 @@ test.for([
   await project.cliOk('run', '--wrap', './app.mjs#handle', '-o', 'rec', '--', process.execPath, 'app.mjs');
   const { findings, scopes } = await project.report('rec');
   const [long, queued] = [20, 21].map((id) => scopes[0].slowest.find(({ frame }) => frame === id));
-  expect(long).toMatchObject({ cause: 'awaited', steps: { 0: { kind: 'task', steps: { 0: { name: 'own code' } } } } });
+  expect([long.cause, long.steps[0].name]).toEqual(['awaited', `${name}:run`]);
+  expect(long.steps[0].steps[0]).toMatchObject({ kind: 'task', steps: { 0: { name: 'own code' } } });
   expect([queued.cause, queued.samples < long.samples / 4]).toEqual(['thread-pool', true]);
   expect(findings[0]).toMatchObject({
     code: 'awaited',

@@ -84,8 +84,8 @@ function encodeRecord({ kind, index, pieces, causes = {}, parent, label, chain, 
 
 const PROCESS = { pid: MAIN, command: ['node'], cpu: '', cores: 1, arch: '', kernel: '', node: '', startedAt: '' };
 
-/** Its scopes are in the domain `m`, and have the label `file`. Returns the file's path. */
-export function writeTimeline(project, records) {
+/** Its scopes are in the domain `m`, and have the label `file` unless `declarations` say otherwise. Returns the file's path. */
+export function writeTimeline(project, records, { declarations = {}, notes = [] } = {}) {
   const scopes = [...new Set(records.map(({ scope }) => scope))];
   const idOf = (scope) => scopes.indexOf(scope) + 1;
   const keyOf = ({ scope, kind, tid = MAIN }) => JSON.stringify([scope, kind, tid]);
@@ -104,8 +104,15 @@ export function writeTimeline(project, records) {
     ...scopes.map((name) => ({
       type: 'scope',
       id: idOf(name),
-      declaration: { kind: name === 'stall' ? 'stalls' : 'frames', domain: 'm', name, labels: ['file'] },
+      declaration: {
+        kind: name === 'stall' ? 'stalls' : 'frames',
+        domain: 'm',
+        name,
+        labels: ['file'],
+        ...declarations[name],
+      },
     })),
+    ...notes,
     ...series.map((key, id) => {
       const [scope, kind, thread] = JSON.parse(key);
       return {
@@ -138,7 +145,8 @@ export function writeTimeline(project, records) {
   return project.path(project.write('drawn.fscope', Buffer.concat([encodeFileStart(), ...blocks])));
 }
 
-export const reportOfTimeline = (project, records, options) => report(writeTimeline(project, records), options);
+export const reportOfTimeline = (project, records, options, more) =>
+  report(writeTimeline(project, records, more), options);
 
 /** Spans that begin a second apart. `piecesOf` gives each one's pieces. */
 export const spansOf = (scope, count, piecesOf) =>

@@ -1,5 +1,5 @@
 // Calls that missed their ticks, or that drift away from their period.
-import { groupBy, sumBy } from '../../base/collections.js';
+import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { ScopeData } from '../../recording/model.js';
@@ -10,19 +10,18 @@ import type { Draft, Facts, Rule } from './finding.js';
 import { CADENCE } from './thresholds.js';
 import { ADVICE, STALLED_BY } from './wording.js';
 
-function missedTicks({ scope, cadence, gaps, holds }: HeldTicks, { samples }: Facts): Draft {
+function missedTicks({ scope, periodNs, gaps, holds, cause }: HeldTicks, { samples }: Facts): Draft {
   const worst = gaps.reduce((a, b) => (b.elapsed > a.elapsed ? b : a));
-  const [cause, alike] =
-    [...groupBy(holds, (hold) => hold.cause)].sort(([, a], [, b]) => b.length - a.length).at(0) ?? [];
+  const missed = sumBy(gaps, ({ ticks }) => ticks);
   const isOwnDoing = cause === 'cpu' || cause === 'sleep';
-  const blame = isOwnDoing && alike ? blameStalls(alike, samples, false) : undefined;
+  const blame = isOwnDoing ? blameStalls(holds, samples, false) : undefined;
   const doing = cause && STALLED_BY[cause];
   const longestNs = Math.max(...holds.map(({ elapsed }) => elapsed));
   return {
     ...blame,
     code: 'cadence',
     scope: scope.name,
-    headline: `${scope.name} missed ${counted(cadence.missed, 'tick')} of ${formatTime(cadence.periodNs)}${holds.length > 0 ? ', because the event loop was held' : ''}.`,
+    headline: `${scope.name} missed ${counted(missed, 'tick')} of ${formatTime(periodNs)}${holds.length > 0 ? ', because the event loop was held' : ''}.`,
     evidence: [
       blame?.sentence,
       holds.length > 0

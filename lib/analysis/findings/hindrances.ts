@@ -13,8 +13,10 @@ import { ADVICE, didOf, queueOf } from './wording.js';
 
 /** `steps` are some calls' waits for their workers' starts. */
 function workersStarts(steps: Step[], { samples, recording: { threads } }: Facts): string {
-  const started = threads.filter(({ isWatched, tid, pid, pass }) => isWatched && tid !== pid && pass === 0).length;
   const tids = new Set(steps.map(({ tid }) => tid));
+  const started = threads.filter(
+    ({ isWatched, tid, pid, pass }) => (isWatched === true || tids.has(tid ?? undefined)) && tid !== pid && pass === 0,
+  ).length;
   const entries = [
     ...namedEntries(
       samples.profiles,
@@ -24,7 +26,7 @@ function workersStarts(steps: Step[], { samples, recording: { threads } }: Facts
   const share =
     sumBy(entries, ([{ isLoading }, { amount }]) => (isLoading ? amount : 0)) /
     sumBy(entries, ([, { amount }]) => amount);
-  return `${counted(started, 'worker')} started${share >= CULPRIT.share ? `, and spent about ${Math.round(100 * share)}% of their time loading modules` : ''}.`;
+  return `At least ${counted(started, 'worker')} started${share >= CULPRIT.share ? `, and spent about ${Math.round(100 * share)}% of their time loading modules` : ''}.`;
 }
 
 export const hindrances: Rule = (facts) =>

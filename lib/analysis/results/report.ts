@@ -151,7 +151,7 @@ export function makeReport(
   const scopes = recording.scopes.map((scope) => getOrAdd(finished, scope, () => reporterOf(scope).finish()).report);
   const stalls = allStalls.finish(context.samples);
   const cadences = findCadences(recording, finished, everyMs, allStalls);
-  for (const [index, scope] of recording.scopes.entries()) scopes[index].cadence = reportCadence(cadences.get(scope));
+  for (const [scope, cadence] of cadences) scopes[recording.scopes.indexOf(scope)].cadence = reportCadence(cadence);
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
   const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];

@@ -1,7 +1,12 @@
 // Calls that come at a steady period: the ticks that they missed, and how far they drifted from a declared one.
-import { getOrAdd, sumBy } from '../../base/collections.js';
+import { concatenated, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../recording/critical-path.js';
 import { CADENCE } from '../findings/thresholds.js';
+
+// A table has the calls that ended in its portion, so a long call may begin before some of the table before it.
+const HELD_BACK = 4096;
+// Beyond these, missed ticks are only counted.
+const MOST_GAPS = 2000;
 
 export interface Cadence {
   /** The declared one, or else the one that was found. */
@@ -13,12 +18,6 @@ export interface Cadence {
   driftNs?: number;
 }
 
-/** When one thread's calls began, in order, without a stretch in between that the recording lacks. */
-export interface Beat {
-  thread: number;
-  starts: Float64Array;
-}
-
 /** From when a call was due until it came. */
 export interface MissedTicks extends Stretch {
   thread: number;
@@ -26,90 +25,100 @@ export interface MissedTicks extends Stretch {
 }
 
 export interface MeasuredCadence extends Cadence {
+  /** None if most calls came that late, since that is then their pace. */
   gaps: MissedTicks[];
-  /** Of the beat that drifted most: its calls, their true period, and the drift that missed ticks do not explain. */
+  /** Of the thread that drifted most: its calls, their true period, and the drift that missed ticks do not explain. */
   pace?: { calls: number; periodNs: number; steadyDriftNs: number };
 }
 
-export const reportCadence = (measured: MeasuredCadence | undefined): Cadence | undefined =>
-  measured && {
-    periodNs: measured.periodNs,
-    isDeclared: measured.isDeclared,
-    missed: measured.missed,
-    driftNs: measured.driftNs,
-  };
-
-const intervalsOf = ({ starts }: Beat): Float64Array => starts.subarray(1).map((start, index) => start - starts[index]);
-
-/** The mean of the intervals near their median, if nearly all are. */
-export function steadyPeriodOf(beats: Beat[], medianNs: number): number | undefined {
-  let [all, near, totalNs] = [0, 0, 0];
-  for (const intervals of beats.map(intervalsOf)) {
-    all += intervals.length;
-    for (const ns of intervals.filter((each) => Math.abs(each - medianNs) <= leewayOf(medianNs)))
-      [near, totalNs] = [near + 1, totalNs + ns];
-  }
-  return near >= CADENCE.leastCalls && near >= CADENCE.steadyShare * all ? Math.round(totalNs / near) : undefined;
-}
+export const reportCadence = ({ periodNs, isDeclared, missed, driftNs }: Cadence): Cadence => ({
+  periodNs,
+  isDeclared,
+  missed,
+  driftNs,
+});
 
 export const leewayOf = (periodNs: number): number => CADENCE.timerNs + CADENCE.jitter * periodNs;
-
-/** A pacer that catches up sends late ones in a burst, and one that does not leaves them out. Either way the gap counts them. */
-function gapsIn(beat: Beat, periodNs: number): MissedTicks[] {
-  const gaps: MissedTicks[] = [];
-  intervalsOf(beat).forEach((ns, index) => {
-    const ticks = Math.floor(ns / periodNs + CADENCE.jitter) - 1;
-    if (ticks > 0)
-      gaps.push({ thread: beat.thread, start: beat.starts[index] + periodNs, elapsed: ns - periodNs, ticks });
-  });
-  return gaps;
-}
-
-function paceOf(beat: Beat, periodNs: number): NonNullable<MeasuredCadence['pace']> & { driftNs: number } {
-  const [calls, gaps] = [beat.starts.length, gapsIn(beat, periodNs)];
-  const driftNs = beat.starts[calls - 1] - beat.starts[0] - (calls - 1) * periodNs;
-  // Where most intervals are gaps, that is the pace.
-  const inGapsNs = 2 * gaps.length < calls - 1 ? sumBy(gaps, ({ elapsed }) => elapsed) : 0;
-  const steadyDriftNs = driftNs > 0 ? Math.max(0, driftNs - inGapsNs) : driftNs;
-  return { calls, driftNs, steadyDriftNs, periodNs: periodNs + steadyDriftNs / (calls - 1) };
-}
-
-export function declaredCadence(beats: Beat[], periodNs: number): MeasuredCadence {
-  const gaps = beats.flatMap((beat) => gapsIn(beat, periodNs));
-  const paces = beats.filter(({ starts }) => starts.length > 1).map((beat) => paceOf(beat, periodNs));
-  const pace = paces.sort((a, b) => Math.abs(b.driftNs) - Math.abs(a.driftNs)).at(0);
-  return { periodNs, isDeclared: true, missed: sumBy(gaps, ({ ticks }) => ticks), driftNs: pace?.driftNs, gaps, pace };
-}
 
 export const isCoveredBy = (gap: Stretch, stretches: Stretch[]): boolean =>
   2 * sumBy(stretches, (stretch) => overlapNs(gap, stretch)) >= gap.elapsed;
 
-/** A long gap in which the loop was free is a pause, as between two sentences. */
-export function foundCadence(beats: Beat[], periodNs: number, wasHeld: (gap: MissedTicks) => boolean): MeasuredCadence {
-  const gaps = beats
-    .flatMap((beat) => gapsIn(beat, periodNs))
-    .filter((gap) => gap.ticks < CADENCE.pauseTicks || wasHeld(gap));
-  return { periodNs, isDeclared: false, missed: sumBy(gaps, ({ ticks }) => ticks), gaps };
+/** The intervals between one thread's calls, held against a period. */
+export class Beat {
+  readonly gaps: MissedTicks[] = [];
+  readonly all = { count: 0, ns: 0 };
+  readonly near = { count: 0, ns: 0 };
+  readonly missed = { count: 0, ns: 0, ticks: 0 };
+  extent: [startNs: number, endNs: number] = [NaN, NaN];
+  #pending: Float64Array = new Float64Array();
+
+  /** An interval for which `counts` is false is no missed tick. One in which the recording has a break is none at all. */
+  constructor(
+    readonly thread: number,
+    readonly periodNs: number,
+    readonly counts: (gap: MissedTicks) => boolean = () => true,
+    readonly breaksNs: number[] = [],
+  ) {}
+
+  add(starts: ArrayLike<number>): this {
+    this.#pending = concatenated([this.#pending, starts]).sort();
+    this.#take(this.#pending.length - HELD_BACK);
+    return this;
+  }
+
+  finish(): this {
+    this.#take(this.#pending.length);
+    return this;
+  }
+
+  #take(count: number): void {
+    for (const start of this.#pending.subarray(0, Math.max(0, count))) {
+      const [first, last] = this.extent;
+      if (start >= last && !this.breaksNs.some((ns) => ns >= last && ns < start)) this.#addInterval(last, start - last);
+      if (Number.isNaN(first)) this.extent = [start, start];
+      else if (start > last) this.extent[1] = start;
+    }
+    if (count > 0) this.#pending = this.#pending.slice(count);
+  }
+
+  /** A pacer that catches up sends late calls in a burst, and one that does not leaves them out. The gap is the same. */
+  #addInterval(fromNs: number, ns: number): void {
+    const { thread, periodNs, all, near, missed } = this;
+    all.count++;
+    all.ns += ns;
+    if (Math.abs(ns - periodNs) <= leewayOf(periodNs)) [near.count, near.ns] = [near.count + 1, near.ns + ns];
+    const ticks = Math.floor(ns / periodNs + CADENCE.jitter) - 1;
+    const gap = ticks > 0 && { thread, start: fromNs + periodNs, elapsed: ns - periodNs, ticks };
+    if (!gap || !this.counts(gap)) return;
+    Object.assign(missed, { count: missed.count + 1, ns: missed.ns + gap.elapsed, ticks: missed.ticks + ticks });
+    if (this.gaps.length < MOST_GAPS) this.gaps.push(gap);
+  }
 }
 
-/** Gathers the starts of a scope's calls. */
-export class Beats {
-  readonly #starts = new Map<number, number[]>();
+const isMostlyGaps = ({ missed, all }: Beat): boolean => 2 * missed.count >= all.count;
 
-  add({ thread, start, length }: { thread: Uint32Array; start: Float64Array; length: number }): void {
-    for (let row = 0; row < length; row++)
-      if (!Number.isNaN(start[row])) getOrAdd(this.#starts, thread[row], () => []).push(start[row]);
-  }
+const missedIn = (beats: Beat[]): Pick<MeasuredCadence, 'missed' | 'gaps'> => ({
+  missed: sumBy(beats, ({ missed }) => missed.ticks),
+  gaps: beats.flatMap((beat) => (isMostlyGaps(beat) ? [] : beat.gaps)),
+});
 
-  /** `breaksOf` gives the times at which a thread's record breaks off. */
-  finish(breaksOf: (thread: number) => number[]): Beat[] {
-    return [...this.#starts].flatMap(([thread, own]) => {
-      const all = Float64Array.from(own).sort();
-      const edges = [0, ...breaksOf(thread).map((ns) => all.findLastIndex((start) => start <= ns) + 1), all.length];
-      return edges
-        .sort((a, b) => a - b)
-        .slice(1)
-        .map((end, index) => ({ thread, starts: all.subarray(edges[index], end) }));
-    });
-  }
+/** Undefined without two calls on a thread. */
+export function declaredCadence(beats: Beat[]): MeasuredCadence | undefined {
+  const driftOf = ({ all, periodNs }: Beat): number => all.ns - all.count * periodNs;
+  const furthest = beats
+    .filter(({ all }) => all.count > 0)
+    .sort((a, b) => Math.abs(driftOf(b)) - Math.abs(driftOf(a)))
+    .at(0);
+  if (!furthest) return undefined;
+  const [{ periodNs, all, missed }, driftNs] = [furthest, driftOf(furthest)];
+  const steadyDriftNs = driftNs > 0 && !isMostlyGaps(furthest) ? Math.max(0, driftNs - missed.ns) : driftNs;
+  const pace = { calls: all.count + 1, steadyDriftNs, periodNs: periodNs + steadyDriftNs / all.count };
+  return { periodNs, isDeclared: true, ...missedIn(beats), driftNs, pace };
+}
+
+/** The beats were held against the median interval. Undefined unless nearly all intervals are near it. */
+export function foundCadence(beats: Beat[]): MeasuredCadence | undefined {
+  const near = sumBy(beats, (beat) => beat.near.count);
+  if (near < Math.max(CADENCE.leastCalls, CADENCE.steadyShare * sumBy(beats, ({ all }) => all.count))) return undefined;
+  return { periodNs: Math.round(sumBy(beats, (beat) => beat.near.ns) / near), isDeclared: false, ...missedIn(beats) };
 }

@@ -74,7 +74,7 @@ export class KindTotals {
 
   #addEarly(): void {
     this.#labels ??= repeatingLabels(this.scope.labels, this.#early);
-    for (const table of this.#labels.length > 0 ? this.#early : []) {
+    for (const table of this.#labels.length > 0 || this.#pathLabel !== undefined ? this.#early : []) {
       for (const [key, rows] of groupBy(table.elapsed.keys(), (row) => this.#keyOf(table.labels?.[row] ?? {})))
         if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, Uint32Array.from(rows));
     }

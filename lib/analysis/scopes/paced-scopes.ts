@@ -1,5 +1,5 @@
 // Which scopes have a cadence: those that are given a period, and those that a clock plainly paces.
-import { sumBy } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { ALL_OTHERS, namedMs } from '../../protocol/scope-names.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
@@ -7,14 +7,13 @@ import { CADENCE } from '../findings/thresholds.js';
 import type { Stalls } from '../paths/stalls.js';
 import { type Budgets, byName } from './budgets.js';
 import {
-  type Beat,
-  Beats,
+  Beat,
   declaredCadence,
   foundCadence,
   isCoveredBy,
   leewayOf,
   type MeasuredCadence,
-  steadyPeriodOf,
+  type MissedTicks,
 } from './cadence.js';
 import { firstPassTest } from './passes.js';
 import type { ScopeReport } from './scope-report.js';
@@ -44,11 +43,8 @@ function mayBePaced(scope: ScopeData, reports: Reports): boolean {
   );
 }
 
-function hasTimeToSpare({ threads }: Recording, { thread, starts }: Beat): boolean {
-  const [fromNs, untilNs] = [starts[0], starts[starts.length - 1]];
-  return (
-    starts.length < 2 || (threads[thread].usedDuring?.(fromNs, untilNs) ?? 0) < CADENCE.mostBusy * (untilNs - fromNs)
-  );
+function hasTimeToSpare({ threads }: Recording, { thread, extent: [fromNs, untilNs] }: Beat): boolean {
+  return (threads[thread].usedDuring?.(fromNs, untilNs) ?? 0) <= CADENCE.mostBusy * (untilNs - fromNs);
 }
 
 export function findCadences(
@@ -70,24 +66,32 @@ export function findCadences(
   // A call without a record would pass for a missed tick.
   const isWhole = ({ dropped, thinned, device }: ScopeData): boolean => dropped + thinned === 0 && device === undefined;
   const wanted = scopes.filter((scope) => isWhole(scope) && (periods.get(scope) ?? mayBePaced(scope, reports)));
-  const allBeats = new Map(wanted.map((scope) => [scope, new Beats()]));
-  for (const { calls } of wanted.length > 0 ? recording.read(wanted) : [])
-    for (const [scope, table] of calls) if (firstPassTest(scope.executions)(table)) allBeats.get(scope)?.add(table);
-
-  const cadences = new Map<ScopeData, MeasuredCadence>();
-  for (const [scope, own] of allBeats) {
-    const beats = own.finish((thread) =>
+  const newBeat = (scope: ScopeData, thread: number): Beat => {
+    const [declaredNs, breaksNs] = [
+      periods.get(scope),
       gaps.flatMap(({ run, sinceNs }) => (run === threads[thread].run ? sinceNs : [])),
-    );
-    const declaredNs = periods.get(scope);
-    const foundNs = declaredNs ? undefined : steadyPeriodOf(beats, reports.get(scope)?.report.interval?.p50 ?? NaN);
-    if (declaredNs && beats.some(({ starts }) => starts.length > 1))
-      cadences.set(scope, declaredCadence(beats, declaredNs));
-    if (foundNs && beats.every((beat) => hasTimeToSpare(recording, beat)))
-      cadences.set(
-        scope,
-        foundCadence(beats, foundNs, (gap) => isCoveredBy(gap, stalls.holding(gap.thread, gap))),
-      );
+    ];
+    // A long gap in which the loop was free is a pause, as between two sentences.
+    const counts = (gap: MissedTicks): boolean =>
+      declaredNs !== undefined || gap.ticks < CADENCE.pauseTicks || isCoveredBy(gap, stalls.holding(thread, gap));
+    return new Beat(thread, declaredNs ?? reports.get(scope)?.report.interval?.p50 ?? NaN, counts, breaksNs);
+  };
+  const allBeats = new Map<ScopeData, Map<number, Beat>>();
+  for (const { calls } of wanted.length > 0 ? recording.read(wanted) : []) {
+    for (const [scope, { thread: ofRow, start, ...execution }] of calls) {
+      const beats = getOrAdd(allBeats, scope, () => new Map<number, Beat>());
+      for (const thread of firstPassTest(scope.executions)(execution) ? new Set(ofRow) : [])
+        getOrAdd(beats, thread, () => newBeat(scope, thread)).add(
+          start.filter((ns, row) => ofRow[row] === thread && !Number.isNaN(ns)),
+        );
+    }
   }
-  return cadences;
+  return new Map(
+    [...allBeats].flatMap(([scope, byThread]) => {
+      const beats = [...byThread.values()].map((beat) => beat.finish());
+      const isPaced = (): boolean => beats.every((beat) => hasTimeToSpare(recording, beat));
+      const cadence = periods.get(scope) ? declaredCadence(beats) : isPaced() && foundCadence(beats);
+      return cadence ? [[scope, cadence] as const] : [];
+    }),
+  );
 }

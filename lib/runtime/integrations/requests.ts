@@ -10,7 +10,7 @@ import { attempt } from '../../base/errors.js';
 import { maskTarget } from '../../base/masking/targets.js';
 import { observeMethod } from '../instrument/intercept.js';
 import type { Trace } from '../instrument/trace.js';
-import { NOBODYS } from '../links/context.js';
+import { currentCallback, NOBODYS } from '../links/context.js';
 import { hiddenField } from '../links/hidden-field.js';
 import { links } from '../links/links.js';
 import { lazyScope } from './recording.js';
@@ -26,6 +26,7 @@ const aborts = lazyScope('http', 'aborted');
 
 class Served {
   #rest: Trace | undefined;
+  #answeredIn = -1;
 
   constructor(
     readonly request: Trace,
@@ -33,7 +34,10 @@ class Served {
   ) {}
 
   answer(status: unknown, goesOn: boolean): void {
+    // An answer that is written and ended in one go is no stream.
+    if (!goesOn && this.#answeredIn === currentCallback()) this.#rest?.discard();
     if (!this.request.isOpen) return;
+    this.#answeredIn = currentCallback();
     if (typeof status === 'number') this.request.describe({ status: String(status) });
     this.request.finish(Number(status) >= SERVER_ERRORS_FROM);
     if (!goesOn) return;

@@ -72,18 +72,21 @@ export class StandIns {
     if (this.#met.has(holder) || depth > MOST_DEPTH) return;
     this.#met.add(holder);
     for (const [name, { value }] of valuesOf(holder)) {
-      if (isNative(value) && isClass(name, value)) this.#putIntoClass(value);
+      if (isNative(value) && isClass(name, value)) this.#putIntoClass(value, holder);
       else if (isNative(value)) this.#replace(holder, name, value);
       else if (value && Object.getPrototypeOf(value) === Object.prototype) this.putInto(value, depth + 1);
     }
   }
 
-  #putIntoClass(native: Native): void {
+  #putIntoClass(native: Native, holder: object): void {
     // An addon may pass on one of the language's own.
     if (this.#met.has(native) || Reflect.getOwnPropertyDescriptor(globalThis, native.name)?.value === native) return;
     this.putInto(native, MOST_DEPTH);
     const prototypeOf = (): object => Object(native.prototype) as object;
-    unlockMethods(native, prototypeOf());
+    // V8 makes a class's instances after the pattern of its first, so they would not take the copy.
+    const isMade = ([, { value }]: [string, { value?: unknown }]): boolean =>
+      Object.prototype.isPrototypeOf.call(prototypeOf(), value as object);
+    if (![holder, native].flatMap(valuesOf).some(isMade)) unlockMethods(native, prototypeOf());
     this.putInto(prototypeOf(), MOST_DEPTH);
   }
 
