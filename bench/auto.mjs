@@ -3,6 +3,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root, runNode } from '../scripts/run.mjs';
 import { msOfCommand, paired, printRatio, scratchFolder } from './measure.mjs';
+import { compareServers } from './serving.mjs';
 import { compareSides } from './turns.mjs';
 
 const folder = scratchFolder();
@@ -24,6 +25,9 @@ for (const [name, flag, file, env, atMost] of [
   printRatio(name, file, await paired(() => start(flag, 'framescope/auto'), start, 61), { atMost, unit: 'ms' });
 }
 
+const auto = { execArgv: ['--require', join(root, 'dist/auto.cjs')], env: { ...process.env, ...recording } };
+await compareServers(auto);
+
 const clip = join(folder, 'clip.ivf');
 runNode('examples/encode.mjs', [clip, '--size', '1920x1080', '--frames', '48']);
 const jobs = {
@@ -33,7 +37,6 @@ const jobs = {
 };
 for (const [title, job] of Object.entries(jobs)) {
   console.log(title);
-  const auto = { execArgv: ['--require', join(root, 'dist/auto.cjs')], env: { ...process.env, ...recording } };
   const sides = { plain: { profiler: 'plain' }, 'record --auto': { profiler: 'plain', ...auto, atMost: 1.01 } };
   if (job === 'sharp') sides["inside the program's span"] = { profiler: 'span', ...auto, atMost: 1.01 };
   await compareSides(job, sides, folder);

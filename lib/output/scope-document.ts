@@ -110,6 +110,13 @@ const isTold = ({ cause, steps }: SlowCall): boolean =>
     .slice(0, 1)
     .some(({ kind, name }) => ['timer', 'request', 'child', 'socket'].includes(kind) || name === 'wait');
 
+/** Of a long one, what leads up to a file's name says most. */
+function shortLabel(labels: Labels): string {
+  const text = printable(labelWords(labels));
+  const [, named = text] = text.length > LABEL_WIDTH ? (/^(.*\.[a-z]\w{1,3})[?&]/is.exec(text) ?? []) : [];
+  return withoutMiddle(named === text ? text : `${named}…`, LABEL_WIDTH);
+}
+
 function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLayout['nameOfThread']): Table {
   const { slowest, runs } = scope;
   const names = Object.keys(scope.metrics)
@@ -126,8 +133,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
     [
       'label',
       slowest.some(({ labels }) => labelWords(labels)),
-      ({ labels }) =>
-        detail === 'all' ? labelWords(labels) : withoutMiddle(printable(labelWords(labels)), LABEL_WIDTH),
+      ({ labels }) => (detail === 'all' ? labelWords(labels) : shortLabel(labels)),
     ],
     ['run', runs > 1, ({ run }) => figure(run, String)],
     ['thread', true, ({ thread }) => nameOfThread(thread)],

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { maskTarget } from '../../lib/base/masking/targets.ts';
+import { maskEachPart, maskTarget } from '../../lib/base/masking/targets.ts';
 import { msOfTimecode, toTimecode } from '../../lib/protocol/timecodes.ts';
 
 test.for([
@@ -54,6 +54,30 @@ test('no place in a target keeps a random token', () => {
         for (const place of places) expect(maskTarget(place.replace('T', token))).not.toContain(token.slice(0, 16));
       },
     ),
+  );
+});
+
+test('the shortcut for usual targets changes no answer', () => {
+  const unit = fc.constantFrom(
+    '/',
+    '/',
+    '-',
+    '.',
+    '_',
+    'cat',
+    'key',
+    'live',
+    'jpg',
+    'strng',
+    'abcdef',
+    '12345',
+    'x',
+    '?w=1',
+    '&q=2',
+  );
+  fc.assert(
+    fc.property(fc.string({ unit, maxLength: 8 }), (text) => maskTarget(`/${text}`) === maskEachPart(`/${text}`)),
+    { numRuns: 5000 },
   );
 });
 

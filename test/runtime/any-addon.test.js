@@ -106,13 +106,15 @@ test('a job is the step of the call that waited for it', async ({ project }) => 
   expect(steps[0].elapsed).toBeGreaterThan(300e6);
 });
 
-test('a cheap function is given back, also after a cold first call, and makes no scope', async ({ project }) => {
-  await buildAddon(project, 'any_work');
-  const source = `${LOAD} const early = work.spin; work.spin(10);
+test('a cheap function makes no scope, also after a cold first call, and is then timed no more', async ({
+  project,
+}) => {
+  const { report } = await underRunWithAddon(
+    project,
+    `work.spin(10);
     for (let index = 0; index < 5000; index++) work.spin(0);
-    print([String(work.spin).includes('[native code]'), early(0, 'still works')]);`;
-  const { report, facts } = await underRunAlike(project, unchanged(project, source));
-  expect(facts).toEqual([true, 'still works']);
+    print([5, 5, 5].map((ms) => work.spin(ms, 'passed on')));`,
+  );
   expect(report.scopes.filter(({ metrics }) => metrics.elapsed.min < 50e6)).toEqual([]);
 });
 

@@ -96,7 +96,8 @@ function reasonForWork(
   const bigger = biggerBy(call, kind?.elapsed ?? metrics.elapsed, kind?.sizes ?? metrics);
   // A program's own label may only name a large input.
   if (costly && (scope.declared?.meaning ?? !bigger)) return { costly };
-  return { bigger, isBlameless: bigger?.isOrdinary };
+  const around = bigger?.isOrdinary && scope.declared?.meaning && yardsticks.costlyKindsAround(call);
+  return around ? { costly: around } : { bigger, isBlameless: bigger?.isOrdinary };
 }
 
 /** The thread of a call's process that has this id. */

@@ -38,7 +38,7 @@ function usualAmong(alike: Kind[]): Kind | undefined {
 
 function isCostly(kind: Kind, usual: Kind): boolean {
   const excess = meanOf(kind).map((ns, cause) => ns - meanOf(usual)[cause]);
-  return hasEnough(kind) && kind.elapsed.p25 > slowAboveNs(usual.elapsed) && WORK_CAUSES.includes(largestCause(excess));
+  return hasEnough(kind) && kind.elapsed.p50 > slowAboveNs(usual.elapsed) && WORK_CAUSES.includes(largestCause(excess));
 }
 
 function costlyAmong(alike: Kind[], usual: Kind, settings: string[]): CostlyKinds[] {
@@ -96,6 +96,12 @@ export class Yardsticks {
   costlyKindsOf(call: Call): CostlyKinds | undefined {
     const kind = this.#kindOf(call);
     return kind && call.elapsed <= slowAboveNs(kind.elapsed) ? this.#costly.get(kind) : undefined;
+  }
+
+  /** The same, however slow it is for its kind. */
+  costlyKindsAround(call: Call): CostlyKinds | undefined {
+    const kind = this.#kindOf(call);
+    return kind && this.#costly.get(kind);
   }
 
   isSlow(call: Call): boolean {

@@ -17,11 +17,17 @@ const EMAIL_OR_LOGIN = /@(?!\d(\.\d)?x\b)/;
 const HOST = /^([a-z\d.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i;
 
 // What follows one of these is a secret, however plain it looks. A live stream's name is its key.
-const BEFORE_SECRET =
-  /(^|[-_])(tokens?|keys?|apikey|secrets?|pass(word|wd)?|pwd?|auth|sessions?|sig|signature|otp|pin|reset|verify|confirm|invites?|share|live|publish|ingest|whip)$/i;
+const SECRET_WORDS =
+  'tokens?|keys?|apikey|secrets?|pass(word|wd)?|pwd?|auth|sessions?|sig|signature|otp|pin|reset|verify|confirm|invites?|share|live|publish|ingest|whip';
+const BEFORE_SECRET = new RegExp(`(^|[-_])(${SECRET_WORDS})$`, 'i');
 // These parameters name an image, or say what to make of it.
 const SOURCE = /^(url|ur[il]|src|source|image|img|file|filename|path)$/i;
 const TRANSFORM = /^([whqfxyz]|fm|dpr|ar|tr|t|id|page|frame|time|start|output|auto|zoom)$/i;
+
+// A server meets these with cold caches, where each further pattern costs. So two patterns pass the commonest targets.
+const USUAL =
+  /^(?:\/(?:(?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)(?:[-_.,](?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)){0,3})?)+(?:\?(?:[whq]|width|height)=\d{1,5}(?:&(?:[whq]|width|height)=\d{1,5})*)?$/;
+const DOUBTFUL = new RegExp(`(${SECRET_WORDS})/|${UNSPEAKABLE.source}`);
 
 function decoded(text: string): string {
   try {
@@ -52,7 +58,7 @@ function maskPath(path: string, depth: number): string {
     const segment = decoded(given);
     if (BEFORE_SECRET.test(segments[at - 1] ?? '') && !isRouteWord(segment) && segment !== '')
       return MASK + extensionOf(segment);
-    if (/[/?#]/.test(segment)) return maskTarget(segment, depth + 1);
+    if (/[/?#]/.test(segment)) return maskEachPart(segment, depth + 1);
     if (segments[at - 1] !== '' || !/^https?:$/i.test(segments[at - 2] ?? '')) return maskName(segment);
     const host = segment.slice(segment.lastIndexOf('@') + 1);
     return HOST.test(host) ? segment.replace(/^.*@/s, `${MASK}@`) : MASK;
@@ -64,13 +70,18 @@ function maskParameter(parameter: string, depth: number): string {
   // Base64 ends with `=`, so only what has a value is a name.
   const [, name = '', value = ''] = /^([^=]+)=([^=].*)$/s.exec(parameter) ?? [];
   if (!isName(name.toLowerCase())) return parameter && MASK;
-  if (SOURCE.test(name)) return `${name}=${maskTarget(decoded(value), depth + 1)}`;
+  if (SOURCE.test(name)) return `${name}=${maskEachPart(decoded(value), depth + 1)}`;
   const isShown = (TRANSFORM.test(name) || isSettingName(name)) && !isSecretName(name);
   return `${name}=${isShown ? maskName(decoded(value)) : MASK}`;
 }
 
 /** `/_next/image?url=/cats/tom.jpg&w=640&sig=***`. It is decoded, so that people can read it. */
-export function maskTarget(target: string, depth = 0): string {
+export function maskTarget(target: string): string {
+  return target.length <= MOST_LETTERS && USUAL.test(target) && !DOUBTFUL.test(target) ? target : maskEachPart(target);
+}
+
+/** The same, without the shortcut. */
+export function maskEachPart(target: string, depth = 0): string {
   if (depth > MOST_DEPTH) return MASK;
   const taken = target.length > MOST_LETTERS ? target.slice(0, MOST_LETTERS) + MASK : target;
   // People do not escape the slashes of a password, so it lasts until the last @ that a host follows.

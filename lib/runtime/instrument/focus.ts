@@ -92,7 +92,7 @@ class FocusedScope extends Scope<string, string> {
     super.next(id);
   }
 
-  protected override openTrace(id: FrameId | undefined): Trace {
+  override openTrace(id: FrameId | undefined): Trace {
     const key = this.#enter(id);
     return super.openTrace(id, () => this.#leave(key));
   }

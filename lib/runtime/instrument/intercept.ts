@@ -45,28 +45,31 @@ export function interceptFor<Self>(holder: object, name: PropertyKey, around: Ar
  * Tells `hear` of each call of a method, which nothing that it throws reaches. A method that is inherited is looked up
  * at each call, since the program may replace it later, as node:domain does with `emit`.
  */
-export function observeMethod<Self>(
+export function observeMethod(
   holder: object,
   name: string,
   when: 'before' | 'after',
-  hear: (self: Self, args: unknown[]) => void,
+  hear: (self: never, ...firstArguments: [unknown, unknown, unknown]) => void,
 ): void {
   const first = Reflect.get(holder, name) as Method | undefined;
   if (!first) return;
   const parent = Object.hasOwn(holder, name) ? undefined : (Object.getPrototypeOf(holder) as Record<string, Method>);
-  const tell = (self: Self, args: unknown[]): void => {
+  // Servers and emitters call these all the time, and only `arguments` is passed on without a copy.
+  /* eslint-disable prefer-rest-params */
+  const tell = (self: never, one: unknown, two: unknown, three: unknown): void => {
     try {
-      hear(self, args);
+      hear(self, one, two, three);
     } catch {
       // That call goes unrecorded.
     }
   };
-  function observed(this: Self, ...args: unknown[]): unknown {
-    if (when === 'before') tell(this, args);
-    const result = Reflect.apply(parent?.[name] ?? (first as Method), this, args);
-    if (when === 'after') tell(this, args);
+  function observed(this: never, one: unknown, two: unknown, three: unknown): unknown {
+    if (when === 'before') tell(this, one, two, three);
+    const result = (parent?.[name] ?? (first as Method)).apply(this, arguments as unknown as unknown[]);
+    if (when === 'after') tell(this, one, two, three);
     return result;
   }
+  /* eslint-enable prefer-rest-params */
   replaceProperty(holder, name, namedLike(first, observed));
 }
 

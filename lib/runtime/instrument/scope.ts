@@ -362,8 +362,11 @@ export class Scope<Field extends string = never, Label extends string = never> {
     }
   }
 
-  /** @internal */
-  protected openTrace(id: FrameId | undefined, afterEnd?: () => void): Trace {
+  /**
+   * Starts a span, whose code runs until another context is entered.
+   * @internal
+   */
+  openTrace(id: FrameId | undefined, afterEnd?: () => void): Trace {
     return new Trace(this.#spans, id, afterEnd);
   }
 

@@ -25,7 +25,7 @@ function meetUnknownAddon(native: Addon, path: string, exports: unknown): void {
   );
   addonJobs.listen();
   if (Object(exports) === exports)
-    new StandIns((name, withdraw) => new AddonFunction(scopes.of(name), withdraw)).putInto(exports as object);
+    new StandIns((name) => new AddonFunction(scopes.of(name))).putInto(exports as object);
 }
 
 function meetAddon(native: Addon, path: string, exports: unknown): void {

@@ -38,7 +38,7 @@ class Served {
     if (!goesOn && this.#answeredIn === currentCallback()) this.#rest?.discard();
     if (!this.request.isOpen) return;
     this.#answeredIn = currentCallback();
-    if (typeof status === 'number') this.request.describe({ status: String(status) });
+    this.request.describe({ status: String(status) });
     this.request.finish(Number(status) >= SERVER_ERRORS_FROM);
     if (!goesOn) return;
     // It must be no step of whatever call has written those bytes.
@@ -59,29 +59,35 @@ class Served {
 
 const served = hiddenField<Served>();
 
-/** The rest of the running callback is the request's code. So are the callbacks of `bodySource`, until it `isRead`. */
-function serve(answer: object, method: string, target: string, bodySource?: object, isRead?: () => boolean): void {
+/** What calls back with the pieces of a request's body. */
+interface BodySource {
+  resource: object;
+  isRead: () => boolean;
+}
+
+/** The rest of the running callback is the request's code, and so are those that bring its body. */
+function serve(answer: object, method: string, target: string, body: BodySource | false): void {
   const scope = requests();
   if (!scope || !links) return;
   links.follow();
   // A connection may bring the next request while the last is still open.
   links.resume(NOBODYS);
-  const [request, path] = [scope.trace(undefined, (span) => span), maskTarget(target)];
+  const [request, path] = [scope.openTrace(undefined), maskTarget(target)];
   request.describe({ method, path });
   served.set(answer, new Served(request, path));
-  if (!links.isFollowed || !request.context) return;
-  links.enter(request.context);
-  if (bodySource && isRead) links.lend(bodySource, "the request's body", isRead);
+  // Only a hook sees the callback end.
+  if (!links.isFollowed) links.enter(NOBODYS);
+  else if (body) links.lend(body.resource, "the request's body", body.isRead);
 }
 
 /** A listener of ours would show, and could bring on Node's warning of too many. */
-function followAnswers<Answer extends object>(prototype: object, statusOf: (answer: Answer) => unknown): void {
+function followAnswers(prototype: object, statusOf: (answer: never) => unknown): void {
   for (const method of ['write', 'flushHeaders', 'end']) {
-    observeMethod(prototype, method, 'after', (answer: Answer) =>
+    observeMethod(prototype, method, 'after', (answer) =>
       served.get(answer)?.answer(statusOf(answer), method !== 'end'),
     );
   }
-  observeMethod(prototype, 'emit', 'before', (answer: Answer, [event]) => {
+  observeMethod(prototype, 'emit', 'before', (answer, event) => {
     if (event === 'finish') served.get(answer)?.answer(statusOf(answer), false);
     if (event === 'close' || event === 'aborted') served.get(answer)?.close();
   });
@@ -90,13 +96,18 @@ function followAnswers<Answer extends object>(prototype: object, statusOf: (answ
 const followed = new WeakSet<object>();
 const isNew = (prototype: object): boolean => !followed.has(prototype) && Boolean(followed.add(prototype));
 
+let hasMetRequest = false;
+
 function meetRequest({ request, response }: { request: IncomingMessage; response: ServerResponse }): void {
-  const { prototype } = process.getBuiltinModule('node:http').ServerResponse;
-  if (isNew(prototype)) followAnswers(prototype, ({ statusCode }: ServerResponse) => Number(statusCode));
+  if (!hasMetRequest) {
+    hasMetRequest = true;
+    const { prototype } = process.getBuiltinModule('node:http').ServerResponse;
+    followAnswers(prototype, ({ statusCode }: ServerResponse) => statusCode);
+  }
   const { headers, method = '', url = '' } = request;
   const hasBody = Number(headers['content-length']) > 0 || 'transfer-encoding' in headers;
-  const parser = hasBody ? process.getBuiltinModule('node:async_hooks').executionAsyncResource() : undefined;
-  serve(response, method, url, parser, () => request.complete);
+  const parser = hasBody && process.getBuiltinModule('node:async_hooks').executionAsyncResource();
+  serve(response, method, url, parser && { resource: parser, isRead: () => request.complete });
 }
 
 function meetStream(stream: ServerHttp2Stream, { ':method': method, ':path': path }: IncomingHttpHeaders): void {
@@ -115,8 +126,8 @@ function meetStream(stream: ServerHttp2Stream, { ':method': method, ':path': pat
     });
   }
   const key = Object.getOwnPropertySymbols(stream).find(({ description }) => description === 'kHandle');
-  const handle = stream.endAfterHeaders || !key ? undefined : (Reflect.get(stream, key) as object);
-  serve(stream, String(method), String(path), handle, () => stream.readableEnded);
+  const handle = !stream.endAfterHeaders && key !== undefined && (Reflect.get(stream, key) as object);
+  serve(stream, String(method), String(path), handle && { resource: handle, isRead: () => stream.readableEnded });
 }
 
 /** Before Node 22.17 no channel tells of HTTP/2's streams, so its servers are met at their connections. */
@@ -125,7 +136,7 @@ function meetConnection({ socket }: { socket: { server?: object } }): void {
   if (!server || !('updateSettings' in server)) return;
   const prototype = Object.getPrototypeOf(server) as object;
   if (!isNew(prototype)) return;
-  observeMethod(prototype, 'emit', 'before', (_, [event, stream, headers]) => {
+  observeMethod(prototype, 'emit', 'before', (_, event, stream, headers) => {
     if (event === 'stream') meetStream(stream as ServerHttp2Stream, headers as IncomingHttpHeaders);
   });
 }

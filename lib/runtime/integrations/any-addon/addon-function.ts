@@ -2,7 +2,7 @@
 //
 //            ┌─ it queues a job ──────────► each call is a span, until its jobs are delivered
 //   timed ───┼─ its calls are long ───────► each call is a frame, until they have been short for a while
-//            └─ its calls are very short ─► its stand-in is withdrawn
+//            └─ its calls are very short ─► it is timed no more
 //
 // One long call proves nothing, because a first call is cold, and any may meet a collection or lose its CPU.
 import { attempt } from '../../../base/errors.js';
@@ -35,10 +35,7 @@ export class AddonFunction implements Watcher {
   #calls = 0;
   #shortCalls = 0;
 
-  constructor(
-    readonly frames: Frames,
-    readonly withdraw: () => void,
-  ) {}
+  constructor(readonly frames: Frames) {}
 
   call(original: Method, self: unknown, args: unknown[]): unknown {
     const scope = this.#manner !== 'timed' || this.#unconfirmed ? this.frames.scope() : undefined;
@@ -60,9 +57,7 @@ export class AddonFunction implements Watcher {
     const timed = { startMs, elapsedMs: nowMs() - startMs };
     this.#unconfirmed = call.jobs === 0 && timed.elapsedMs >= LONG_MS ? timed : undefined;
     if (this.#unconfirmed && timed.elapsedMs >= ALWAYS_MS) this.#recordLate(timed, this.frames.calls++);
-    if (call.jobs > 0 || !this.#endsShortWindow(timed.elapsedMs < CHEAP_MS)) return result;
-    this.isDone = true;
-    this.withdraw();
+    this.isDone ||= call.jobs === 0 && this.#endsShortWindow(timed.elapsedMs < CHEAP_MS);
     return result;
   }
 
