@@ -44,6 +44,13 @@ function runsIn(links: Link[]): Link[] {
   return links.flatMap(all).sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
+/** The runs of timers' callbacks. One that holds up another wait is a chore, which the span only started. */
+function choresIn(links: Link[]): Link[] {
+  return links.flatMap((link, index) =>
+    link.kind === 'code' && links[index - 1]?.callsBack ? link : link.kind === 'call' ? choresIn(link.inner) : [],
+  );
+}
+
 function toStep({ kind, name, labels, tid, call, behind, behindName }: Link, parts: Parts, steps: Step[] = []): Step {
   return { kind, name, labels, tid, call, behind, behindName, elapsed: sumBy(parts, (ns) => ns), parts, steps };
 }
@@ -120,9 +127,21 @@ class Walk {
   /** From the last to the first. */
   readonly passed: Link[] = [];
 
-  constructor(readonly runs: Link[]) {}
+  readonly runs: Link[];
+  readonly #chores: Set<Link>;
+  /** The pieces in which code held up a wait. Each is a step of the span whose code it is, wherever that wait lay. */
+  readonly #intruding = new Map<Step, Link>();
 
-  steps(stored: Link[], fromNs: number, untilNs: number): Step[] {
+  constructor(links: Link[]) {
+    this.runs = runsIn(links);
+    this.#chores = new Set(choresIn(links));
+  }
+
+  steps(links: Link[], fromNs: number, untilNs: number): Step[] {
+    return merged(this.#pieces(links, fromNs, untilNs));
+  }
+
+  #pieces(stored: Link[], fromNs: number, untilNs: number): Step[] {
     const [links, pieces]: [Link[], Step[]] = [withRequests(stored), []];
     // A span's end was taken on another clock than its last link's, as that of a wait which goes on is.
     let [timeNs, followsWait] = [untilNs, true];
@@ -134,10 +153,10 @@ class Walk {
       [timeNs, followsWait] = [endNs, link !== undefined && link.kind !== 'call' && link.kind !== 'code'];
       if (!link || link.kind === 'code' || timeNs === fromNs) continue;
       const startNs = Math.max(fromNs, link.start);
-      if (link.kind === 'call') pieces.push(this.#nestedCall(link, startNs, timeNs, code));
+      if (link.kind === 'call') pieces.push(...this.#nestedCall(link, startNs, timeNs, code));
       timeNs = link.kind === 'call' ? startNs : this.#wait(link, links, startNs, timeNs, pieces);
     }
-    return merged(pieces.reverse());
+    return pieces.reverse();
   }
 
   #lastCallIn(code: Link, links: Link[], timeNs: number): Link | undefined {
@@ -164,13 +183,18 @@ class Walk {
     return toStep(code, scaleParts(code.parts, endNs - startNs, 'cpu'));
   }
 
-  #nestedCall(link: Link, startNs: number, endNs: number, around: Link | undefined): Step {
+  /** The call comes first. */
+  #nestedCall(link: Link, startNs: number, endNs: number, around: Link | undefined): Step[] {
     if (link.inner.length > 0 && !link.isFolded) {
-      const steps = this.steps(link.inner, startNs, endNs);
-      return toStep(link, sumParts(steps.map(({ parts }) => parts)), steps);
+      const [pieces, runs] = [this.#pieces(link.inner, startNs, endNs), runsIn([link])];
+      const others = pieces.filter(
+        (piece) => this.#intruding.has(piece) && !runs.includes(this.#intruding.get(piece) as Link),
+      );
+      const steps = merged(pieces.filter((piece) => !others.includes(piece)));
+      return [toStep(link, sumParts(steps.map(({ parts }) => parts)), steps), ...others];
     }
     const parts = scaleParts(around && !link.parts.some(Boolean) ? around.parts : link.parts, endNs - startNs, 'cpu');
-    return toStep(link, parts, endNs - startNs === link.end - link.start ? totalsOf(link.inner, parts) : []);
+    return [toStep(link, parts, endNs - startNs === link.end - link.start ? totalsOf(link.inner, parts) : [])];
   }
 
   /** The span could have gone on. Where its own code had the thread, that is not the loop's doing. The first is the loop's. */
@@ -184,9 +208,11 @@ class Walk {
       reachedNs = timeNs;
     };
     for (const run of startNs < endNs ? this.runs : []) {
-      if (run === ignored || run.start >= endNs || run.end <= reachedNs || reachedNs === endNs) continue;
+      if (run === ignored || this.#chores.has(run) || run.start >= endNs || run.end <= reachedNs || reachedNs === endNs)
+        continue;
       holdUntil(run.start);
       own.push(toStep(run, scaleParts(run.parts, -reachedNs + (reachedNs = Math.min(run.end, endNs)), 'cpu')));
+      this.#intruding.set(own[own.length - 1], run);
     }
     holdUntil(endNs);
     return [{ ...loopStep(heldNs), ...(shares && { parts: scaleParts(shares, heldNs, 'event-loop') }) }, ...own];
@@ -220,8 +246,8 @@ class Walk {
   #inWorker({ inner }: Link, begunNs: number, readyNs: number): Step[] {
     const work = inner.at(0);
     if (!work) return [];
-    const walk = new Walk(runsIn(inner));
-    const whole = seenFromAfar(walk.#nestedCall(work, begunNs, readyNs, undefined));
+    const walk = new Walk(inner);
+    const whole = seenFromAfar(walk.#nestedCall(work, begunNs, readyNs, undefined)[0]);
     return work.isFolded || whole.steps.length === 0 ? [whole] : whole.steps;
   }
 }
@@ -232,7 +258,7 @@ export function criticalPath(links: Link[], elapsed: number, coarse?: Parts): Cr
   // The span's end was taken on another clock than that of its last run.
   const last = links.at(-1);
   const own = last?.kind === 'code' ? links.with(-1, { ...last, end: Math.max(last.end, elapsed) }) : links;
-  const walk = new Walk(runsIn(own));
+  const walk = new Walk(own);
   const steps = walk.steps(own, 0, elapsed);
   return {
     parts: sumParts(steps.map(({ parts }) => parts)),

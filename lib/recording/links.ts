@@ -1,7 +1,7 @@
 // Decodes what belongs to a span. docs/file-format.md defines it.
 import { CAUSES } from '../protocol/causes.js';
 import { type Labels, SEPARATOR, toLabels } from '../protocol/labels.js';
-import { LINK_KINDS, type LinkKind, LinkPart } from '../protocol/links.js';
+import { CALLS_BACK, LINK_KINDS, type LinkKind, LinkPart } from '../protocol/links.js';
 import type { Parts } from '../protocol/parts.js';
 import { Cursor } from './cursor.js';
 
@@ -42,6 +42,8 @@ export interface Link {
   behindName?: string;
   /** Of a task's wait until it was begun: the part in which its worker was starting. */
   startingNs?: number;
+  /** Of a timer that nothing awaited. */
+  callsBack?: boolean;
   /** In the order of their ends. */
   inner: Link[];
   /** There were too many inside it, so `inner` has only a total for each name. */
@@ -104,6 +106,7 @@ function readLink(cursor: Cursor, { scopes }: Trail, earlier: [Link, number][]):
   else link.behind = call;
   if (kind === 'request' && detail) link.labels = { path: detail };
   if (kind === 'job' && detail) link.behindName = detail;
+  if (kind === 'timer' && detail === CALLS_BACK) link.callsBack = true;
   if (kind === 'task' && /^\d{1,15}$/.test(detail)) link.startingNs = Number(detail);
   return [link, inside + 1];
 }

@@ -34,6 +34,24 @@ test.for([
     ],
   ],
   [
+    'a job that a chore held, which the span only started',
+    [own(1), job('zlib', 9, { held: 41 }), wait('timer', '\0f', 4, { at: 1 }), own(45), own(1, { at: 51 })],
+    { cpu: 2, awaited: 9, 'event-loop': 41 },
+    [
+      ['zlib', 50],
+      ['own code', 2],
+    ],
+  ],
+  [
+    "a nested span that the outer one's code held",
+    [own(1), nested(ref('g', 0), [job('zlib', 9, { held: 41 })]), timer(4, { at: 1 }), own(45), own(1, { at: 51 })],
+    { cpu: 42, awaited: 9, 'event-loop': 1 },
+    [
+      ['own code', 42],
+      ['m:g', 10, [['zlib', 10]]],
+    ],
+  ],
+  [
     'its own code between two waits',
     [own(1), timer(5), own(40), timer(7), own(1)],
     { cpu: 42, awaited: 12 },

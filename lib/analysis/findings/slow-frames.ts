@@ -8,7 +8,7 @@ import { labelWords } from '../../protocol/labels.js';
 import { partOf, sumParts, totalOfParts } from '../../protocol/parts.js';
 import { isEstimate } from '../paths/call.js';
 import type { Evidence, Loss, Subject } from '../paths/losses.js';
-import { scopeTitle } from '../scopes/call-rows.js';
+import { isRequests, scopeTitle } from '../scopes/call-rows.js';
 import { CAUSE_SHARE } from './thresholds.js';
 import { blameLosses } from './blame.js';
 import type { Draft, Rule } from './finding.js';
@@ -104,11 +104,17 @@ function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
   return named.length > 0 && named[0].share < CAUSE_SHARE.alone && `That is not the only cause: ${listed}.`;
 }
 
+/** A request that comes meanwhile is not yet a frame, so its wait is in no figure. */
+const holdsUpOthers = ({ own, cause, stalls }: Loss): boolean =>
+  (cause === 'cpu' || cause === 'sleep') && isRequests(own.scope) && stalls.some(({ thread }) => thread === own.thread);
+
 function longestStall(losses: Loss[]): string | false {
   const stall = losses
     .flatMap(({ stalls }) => stalls)
     .sort((a, b) => b.elapsed - a.elapsed)
     .at(0);
+  if (stall && holdsUpOthers(losses[0]))
+    return `It held the event loop for up to ${formatTime(stall.elapsed)}, and no other request could begin.`;
   if (!stall || !['event-loop', 'unknown'].includes(losses[0].cause)) return false;
   const doing = STALLED_BY[stall.cause];
   return `The loop's longest stall was ${formatTime(stall.elapsed)}${doing ? `, while its thread ${doing}` : ''}.`;
@@ -164,7 +170,11 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
       longestStall(all),
     ],
     // A function's name is the advice, unless the cure lies elsewhere.
-    advice: !blame?.function || cause === 'event-loop' ? whatToTry(worst, evidence) : undefined,
+    advice: holdsUpOthers(worst)
+      ? ADVICE['event-loop']
+      : !blame?.function || cause === 'event-loop'
+        ? whatToTry(worst, evidence)
+        : undefined,
     frames: [...new Set([...culprits, ...queued, ...piledUp])],
     labels: { ...worst.call.labels, ...worst.own.labels },
     lostNs,

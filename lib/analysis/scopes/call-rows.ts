@@ -1,6 +1,7 @@
 // Every call as a row: what `export --format frames` writes, and `calls()` gives.
 import { orNull } from '../../base/stats.js';
 import { labelColumn } from '../../protocol/labels.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
 import { FAILED_COLUMN, type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
 import { inScopeOrder } from '../../recording/scope-order.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
@@ -32,6 +33,8 @@ export function rowScopes({ scopes }: Recording, withRanges = false): ScopeData[
 export function scopeTitle({ name, device }: { name: string; device?: string }): string {
   return device === undefined ? name : `${name} on ${device}`;
 }
+
+export const isRequests = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'path').length > 0;
 
 /** The events of all the scopes, then their fields, and then their causes. */
 export function metricColumns(scopes: ScopeData[]): string[] {

@@ -1,6 +1,5 @@
 // Which scopes have a cadence: those that are given a period, and those that a clock plainly paces.
 import { getOrAdd, sumBy } from '../../base/collections.js';
-import { labelsWithRole } from '../../protocol/meaning.js';
 import { ALL_OTHERS, namedMs } from '../../protocol/scope-names.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { CADENCE } from '../findings/thresholds.js';
@@ -15,12 +14,12 @@ import {
   type MeasuredCadence,
   type MissedTicks,
 } from './cadence.js';
+import { isRequests } from './call-rows.js';
 import { firstPassTest } from './passes.js';
 import type { ScopeReport } from './scope-report.js';
 
 type Reports = Map<ScopeData, { report: ScopeReport }>;
 
-const isRequests = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'path').length > 0;
 const isAskedFor = ({ kind, declared }: ScopeData): boolean => kind === 'frames' && declared?.madeBy !== 'library';
 
 /** A period without a name is for the scopes that the user has asked for, and only without any for a library's. */

@@ -6,7 +6,7 @@ import { maskTarget } from '../../base/masking/targets.js';
 import { maskUrl } from '../../base/masking/urls.js';
 import { maskByShape, programOf } from '../../base/secrets.js';
 import { SEPARATOR } from '../../protocol/labels.js';
-import { LINK_KINDS, type LinkKind } from '../../protocol/links.js';
+import { CALLS_BACK, LINK_KINDS, type LinkKind } from '../../protocol/links.js';
 import { nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { boundedLabel } from '../instrument/labels.js';
@@ -27,6 +27,18 @@ export interface Source {
   /** Of a resource that serves one call after another: whether it has finished with this one. */
   isOver?: () => boolean;
 }
+
+interface Timer {
+  _idleTimeout?: number;
+  _onTimeout?: object;
+  _onImmediate?: object;
+}
+
+/** Whether it is a promise's `resolve`, so that something awaits the timer. */
+const isResolver = (callback: object | undefined): boolean =>
+  typeof callback === 'function' &&
+  callback.name === '' &&
+  Function.prototype.toString.call(callback).endsWith('[native code] }');
 
 interface UndiciRequest {
   origin: unknown;
@@ -93,8 +105,9 @@ export class Sources {
   announce(source: Source, resource: object): void {
     this.#spawning = undefined;
     if (source.kind === 'timer') {
-      const { _idleTimeout } = resource as { _idleTimeout?: number };
-      source.text = _idleTimeout === undefined ? 'setImmediate' : '';
+      const { _idleTimeout, _onTimeout, _onImmediate } = resource as Timer;
+      const name = _idleTimeout === undefined ? 'setImmediate' : '';
+      source.text = isResolver(_onTimeout ?? _onImmediate) ? name : name + SEPARATOR + CALLS_BACK;
       this.#tell(source, true, _idleTimeout ?? 0);
     } else if (source.kind === 'request') {
       const { req } = resource as { req: ClientRequest };
