@@ -32,6 +32,7 @@ export type WarningCode =
   | 'steps-out-of-order'
   | 'left-alone'
   | 'no-output'
+  | 'aborted'
   | 'stuck'
   | 'wrap-unmatched'
   // Comparing

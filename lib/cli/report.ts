@@ -27,7 +27,7 @@ function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: 
   const judged = [
     ...scopes.flatMap(({ name, calls, late, cadence }) => {
       const [lateCalls, missed] = [late?.calls ?? 0, cadence?.isDeclared ? cadence.missed : undefined];
-      const share = Math.min(1, (late?.share ?? 0) + (missed ?? 0) / calls);
+      const share = missed ? (lateCalls + missed) / (calls + missed) : (late?.share ?? 0);
       const faults = [late && counted(lateCalls, 'late frame'), missed !== undefined && counted(missed, 'missed tick')];
       return faults.some(Boolean) ? { name, share, faults: faults.filter(Boolean).join(' and ') } : [];
     }),

@@ -8,7 +8,7 @@ import type { Stats } from '../base/stats.js';
 import { counted } from '../base/words.js';
 import { type Cell, figure, frameCell, type Panel, type Section } from './document.js';
 import { mainFunction } from './function-tables.js';
-import { statsCells } from './shared-tables.js';
+import { shortLabel, statsCells } from './shared-tables.js';
 
 export const findingLeads = ({ remarks }: Report): Panel[] => remarks.map((lead) => ({ lead }));
 
@@ -38,6 +38,7 @@ export function journeySection(journey: JourneyReport): Section {
     ...(step.elapsed?.max ? row(`in ${step.name}`, step.elapsed) : []),
   ]);
   const hasQueues = slowest.some(({ queuedBehind }) => queuedBehind !== undefined);
+  const hasLabels = slowest.some(({ labels }) => labels);
   const counts = Object.entries({ incomplete, ambiguous }).map(([what, count]) =>
     count > 0 ? `, ${formatCount(count)} ${what}` : '',
   );
@@ -47,10 +48,18 @@ export function journeySection(journey: JourneyReport): Section {
       { header: ['', ...JOURNEY_STATS], rows: [...row('latency', latency), ...rows] },
       {
         title: 'Slowest journeys',
-        header: ['frame', 'latency', 'of which', 'where', ...(hasQueues ? ['queued behind'] : [])],
+        header: [
+          'frame',
+          ...(hasLabels ? ['label'] : []),
+          'latency',
+          'of which',
+          'where',
+          ...(hasQueues ? ['queued behind'] : []),
+        ],
         textColumns: 0,
-        rows: slowest.map(({ frame, run, latency: ns, step, waited, stepNs, queuedBehind = '' }) => [
+        rows: slowest.map(({ frame, labels = {}, run, latency: ns, step, waited, stepNs, queuedBehind = '' }) => [
           frameCell(journeyTitle(journey), frame, { run }),
+          ...(hasLabels ? [shortLabel(labels)] : []),
           figure(ns, formatTime),
           figure(stepNs, formatTime),
           `${waited ? 'before' : 'in'} ${step}`,

@@ -14,13 +14,13 @@ import { type Cell, figure, frameCell, type Panel, type Section, sectionCell, ty
 import { lateWords } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { hottestTable, mainFunction } from './function-tables.js';
-import { correlationTable, markedIf, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
-import { printable, shortened, withoutMiddle } from './terminal.js';
+import { correlationTable, markedIf, shortLabel, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+import { printable, shortened } from './terminal.js';
 
 const SHOWN_COLUMNS = { brief: 3, all: 6 };
 export const SHOWN_FUNCTIONS = { brief: 5, all: 20 };
 const SHOWN_KINDS = 8;
-const [TEXT_WIDTH, LABEL_WIDTH] = [28, 36];
+const TEXT_WIDTH = 28;
 const SPARE_STATS = ['p95', 'min', 'mean'];
 // A cause under this share of the time is listed only with all the details.
 const LEAST_SHARE = 0.005;
@@ -109,13 +109,6 @@ const isTold = ({ cause, steps }: SlowCall): boolean =>
   !steps
     .slice(0, 1)
     .some(({ kind, name }) => ['timer', 'request', 'child', 'socket'].includes(kind) || name === 'wait');
-
-/** Of a long one, what leads up to a file's name says most. */
-function shortLabel(labels: Labels): string {
-  const text = printable(labelWords(labels));
-  const [, named = text] = text.length > LABEL_WIDTH ? (/^(.*\.[a-z]\w{1,3})[?&]/is.exec(text) ?? []) : [];
-  return withoutMiddle(named === text ? text : `${named}…`, LABEL_WIDTH);
-}
 
 function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLayout['nameOfThread']): Table {
   const { slowest, runs } = scope;

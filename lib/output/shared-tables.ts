@@ -7,6 +7,10 @@ import type { Stats } from '../base/stats.js';
 import type { Window } from '../recording/window.js';
 import { figure, type Figure, type Panel, type Table } from './document.js';
 import { formatR } from './format.js';
+import { type Labels, labelWords } from '../protocol/labels.js';
+import { printable, withoutMiddle } from './terminal.js';
+
+const LABEL_WIDTH = 36;
 
 export const SHOWN_STATS = ['total', 'mean', 'std', 'min', 'p50', 'p95', 'p99', 'max'] as const;
 
@@ -80,4 +84,11 @@ export function correlationTable(title: string, correlations: Correlation[]): Ta
         ...all.map((each) => figure(tellingR(each), markedIf(each.approximate, formatR))),
       ]),
   };
+}
+
+/** Of a long one, what leads up to a file's name says most. */
+export function shortLabel(labels: Labels): string {
+  const text = printable(labelWords(labels));
+  const [, named = text] = text.length > LABEL_WIDTH ? (/^(.*\.[a-z]\w{1,3})[?&]/is.exec(text) ?? []) : [];
+  return withoutMiddle(named === text ? text : `${named}…`, LABEL_WIDTH);
 }

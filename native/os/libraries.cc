@@ -151,7 +151,7 @@ std::string nameOfLibrary(const std::string& path) {
   const std::string inside = path.substr(at + kPackages.size());
   const std::string package = inside.substr(0, inside.find('/', inside.starts_with('@') ? inside.find('/') + 1 : 0));
   // Each platform's binary has a package of its own.
-  return package.substr(0, package.find("-linux"));
+  return package.substr(0, std::min(package.find("-linux"), package.find("/linux-")));
 }
 
 }  // namespace framescope::os

@@ -6,7 +6,7 @@ import { toTimecode } from '../../lib/protocol/timecodes.ts';
 import { framesWith, reportOfCalls } from '../support/calls-csv.js';
 import { test } from '../support/project.js';
 import { upTo } from '../support/running.js';
-import { call, job, nested, own, ref, reportOfTimeline, span, stall } from '../support/timelines.js';
+import { call, job, nested, own, ref, reportOfTimeline, span, stall, timer } from '../support/timelines.js';
 
 const headlines = ({ findings }) => findings.map(({ headline }) => headline);
 const labelled = (frames, labelsOf) => frames.map((frame) => ({ ...frame, ...labelsOf(frame.frame) }));
@@ -102,13 +102,33 @@ describe("a library's labels", () => {
     expect(findings[0].evidence).toContain('They made 3 of 30 requests slow (/9.png, /19.png, /29.png).');
   });
 
-  test('health checks are no measure for other requests', async ({ project }) => {
+  const reportOfRoutes = (project, thumbMsOf) => {
     const records = upTo(100).map((index) =>
-      span('request', index, 1000 * index, [own(index % 5 ? 0.2 : 40)], {
-        label: index % 5 ? '/healthz' : `/${index}.png`,
+      span('request', index, 1000 * index, [own(0.2), timer(index % 5 ? 0.1 : thumbMsOf(index))], {
+        label: index % 5 ? '/healthz' : `/api/thumb/${index}.png?w=64`,
       }),
     );
-    expect(headlines(await reportOfTimeline(project, records, {}, { declarations }))).toEqual([]);
+    return reportOfTimeline(project, records, {}, { declarations });
+  };
+
+  test('a route is not slow for doing more than another', async ({ project }) => {
+    const report = await reportOfRoutes(project, () => 40);
+    expect(headlines(report)).toEqual([]);
+    expect(report.scopes[0].groups).toMatchObject([
+      { labels: { path: '/healthz' }, calls: 80 },
+      { labels: { path: '/api/thumb/*' }, calls: 20 },
+    ]);
+  });
+
+  test('a request is slow beside those of its own route', async ({ project }) => {
+    const { findings } = await reportOfRoutes(project, (index) => (index === 50 ? 90 : 30));
+    expect(findings).toMatchObject([{ code: 'awaited', frames: [50], lostNs: 60e6 }]);
+  });
+
+  test('a whole route that keeps people waiting is told by its paths and its step', async ({ project }) => {
+    expect(headlines(await reportOfRoutes(project, () => 800))[0]).toMatch(
+      /^20 of 100 requests were slow.* for a timer .*\/api\/thumb\/\d+\.png/,
+    );
   });
 });
 

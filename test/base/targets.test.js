@@ -9,6 +9,7 @@ test.for([
   '/w_400,f_webp/http://127.0.0.1:3000/archive/15.jpg',
   '/unsafe/300x200/smart/photos/IMG_20240101_123456.JPG',
   '/users/42/avatar@2x.png?width=64&fit=cover&fm=avif',
+  '/2024-01-31/my-trip-to-rome/key-frames.jpg',
   '/tiles/12/2048/1361.png',
   '/фото/猫.jpg',
   '/live/cam1/index.m3u8',
@@ -31,6 +32,12 @@ test.for([
   ['/avatars/alice@example.test/big.png', '/avatars/***/big.png'],
   ['/files/550e8400-e29b-41d4-a716-446655440000.jpg', '/files/550e***.jpg'],
   ['/files/550e8400-e29b-41d4-a716-446655440000', '/files/***'],
+  ['/card/4111-1111-1111-1111', '/card/***'],
+  ['/people/078-05-1120/photo.png', '/people/***/photo.png'],
+  ['/d/sk_live_abcdefgh', '/d/***'],
+  ['/stream/abcd-efgh-ijkl-mnop', '/stream/***'],
+  ['/i/deadbeefcafebabe/a.jpg', '/i/***/a.jpg'],
+  ['/still?src=rtmp://host/app/plain-words', '/still?src=rtmp://host/app/***'],
   ['/%E0%A4%A.png', '/***.png'],
 ])('%s becomes %s', ([target, masked]) => expect(maskTarget(target)).toBe(masked));
 
@@ -76,8 +83,8 @@ test('the shortcut for usual targets changes no answer', () => {
     '&q=2',
   );
   fc.assert(
-    fc.property(fc.string({ unit, maxLength: 8 }), (text) => maskTarget(`/${text}`) === maskEachPart(`/${text}`)),
-    { numRuns: 5000 },
+    fc.property(fc.string({ unit, maxLength: 10 }), (text) => maskTarget(`/${text}`) === maskEachPart(`/${text}`)),
+    { numRuns: 20_000 },
   );
 });
 

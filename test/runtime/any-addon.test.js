@@ -118,6 +118,17 @@ test('a cheap function makes no scope, also after a cold first call, and is then
   expect(report.scopes.filter(({ metrics }) => metrics.elapsed.min < 50e6)).toEqual([]);
 });
 
+test('long calls between short ones are frames, and the start of a promise is none', async ({ project }) => {
+  const { rows } = await underRunWithAddon(
+    project,
+    `for (let index = 0; index < 8; index++) (engine.run(10), engine.run(0), await work.spin(2, Promise.resolve()));
+    print(1);`,
+  );
+  const long = (await rows()).filter(({ scope, elapsed }) => elapsed >= (scope === 'any_work:run' ? 10e6 : 0));
+  expect(long.filter(({ scope }) => scope === 'any_work:run').length).toBeGreaterThanOrEqual(8);
+  expect(long.filter(({ scope, elapsed }) => scope === 'any_work:spin' && elapsed < 50e6)).toEqual([]);
+});
+
 test('one very long call is a frame, and the loop that it blocks is still stalled', async ({ project }) => {
   const { report } = await underRunWithAddon(
     project,

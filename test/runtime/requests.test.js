@@ -106,8 +106,9 @@ test('a stream, an upgrade and an abort are no slow frames, and a budget holds f
     await get('/last.png');
     process.exit();`;
   const { report, rows } = await underRun(project, unchanged(project, source), '--budget', '500');
-  expect(callCounts(report)).toEqual({ 'http:request': 4, 'http:response': 1, 'http:aborted': 0 });
-  expect(scopeNamed(report, 'http:aborted').marks).toBe(1);
+  expect(callCounts(report)).toEqual({ 'http:request': 4, 'http:response': 1, 'http:aborted': 1 });
+  expect(scopeNamed(report, 'http:aborted').metrics.elapsed.max).toBeGreaterThan(500e6);
+  expect(report.warnings.find(({ code }) => code === 'aborted').message).toMatch(/^The client of \/never left after/);
   expect(scopeNamed(report, 'http:request').late.calls).toBe(1);
   expect(report.findings.map(({ labels }) => labels?.path)).toEqual(['/late.png']);
   expect(rowsOf(await rows(), 'http:response')[0].elapsed).toBeGreaterThan(1e9);
@@ -163,7 +164,7 @@ test('a handler that reads, decodes, filters in piscina, encodes and uploads nee
   );
   const finding = report.findings.find(({ labels }) => labels?.path === '/photo-7.png');
   expect(finding).toMatchObject({ scope: 'http:request', function: { name: 'sharpen' } });
-  expect(finding.headline).toContain('for a worker in piscina:run');
+  expect(finding.headline).toContain('for a worker to finish in piscina:run');
 });
 
 test.for(['piscina', 'tinypool'])(

@@ -20,12 +20,15 @@ export const BIGGER = { proportion: 0.6, leastRatio: 1.25, sureRatio: 2, ordinar
 /** A label with more values names calls, and no kinds. So many calls show which it does. */
 export const KINDS = { mostValues: 32, most: 256, tellingCalls: 10_000 };
 
+/** Routes do different jobs, so a request is slow beside another route's only if it no longer feels instant. */
+export const INSTANT_NS = 100e6;
+
 export const SCENE = {
   /** A median of fewer seconds may itself be a costly one. */
   leastSeconds: 4,
   /** A stretch matters if it can be felt, and its excess is this share of the time that it took. */
   leastNs: 100e6,
-  share: 1 / 3,
+  share: 1 / 5,
   /** A decoder with 16 threads has a key frame's cost that much later. */
   keyFrameReachSeconds: 0.6,
   /** One pass over a second of video has no longer pause. */

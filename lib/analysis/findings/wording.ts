@@ -107,6 +107,6 @@ export function waitOf({ kind, name, behind }: Step): { what: string; advice?: s
   if (kind === 'child')
     return { what: `the child process ${name}`, advice: "Look at that program's input and options." };
   if (kind === 'wait' && behind) return { what: 'other calls to go first', advice: 'Look for a queue or a lock.' };
-  if (kind === 'task') return { what: 'a worker' };
+  if (kind === 'task') return { what: 'a worker to finish' };
   return name && kind !== 'call' ? { what: kind === 'job' ? `the ${name} job in libuv's pool` : name } : undefined;
 }

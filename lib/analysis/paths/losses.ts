@@ -4,9 +4,10 @@ import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
 import { type Cause, WORK_CAUSES } from '../../protocol/causes.js';
+import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { scopeTitle } from '../scopes/call-rows.js';
+import { isRequests, scopeTitle } from '../scopes/call-rows.js';
 import type { Failures } from '../scopes/failures.js';
 import type { MeasuredCadence } from '../scopes/cadence.js';
 import type { CallExtents } from '../scopes/call-extents.js';
@@ -51,7 +52,7 @@ export interface Loss {
   bigger?: Bigger;
   /** The kinds that it is an ordinary call of, if those are slow as a whole. */
   costly?: CostlyKinds;
-  /** Its size or its place in a video calls for that time, or nothing tells which picture's time it is. */
+  /** Its size or its place in a video calls for that time, or too little is known of it to blame it. */
   isBlameless?: boolean;
   /** The worker whose collector it waited for. */
   pausedThread?: number;
@@ -92,6 +93,11 @@ function reasonForWork(
 ): Pick<Loss, 'bigger' | 'costly' | 'isBlameless'> {
   if (scenes?.isDelayed === true || scenes?.isInCostly(call.labels)) return { isBlameless: true };
   const { yardsticks, scope } = explained;
+  // A request's step says more than its route does.
+  if (isRequests(scope)) return {};
+  // It was only timed, as the first long calls of an addon's function are.
+  if (scope.declared?.meaning?.isIncidental && partOf(call.parts, 'unknown') === call.elapsed)
+    return { isBlameless: true };
   const [costly, kind] = [yardsticks.costlyKindsOf(call), yardsticks.isSlow(call) ? yardsticks.of(call) : undefined];
   const bigger = biggerBy(call, kind?.elapsed ?? metrics.elapsed, kind?.sizes ?? metrics);
   // A program's own label may only name a large input.

@@ -9,7 +9,8 @@ import type { Labels } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { largestCause, type Parts, sumParts } from '../../protocol/parts.js';
 import type { ScopeData } from '../../recording/model.js';
-import { LEAST_CALLS, SLOW } from '../findings/thresholds.js';
+import { INSTANT_NS, LEAST_CALLS, SLOW } from '../findings/thresholds.js';
+import { isRequests } from '../scopes/call-rows.js';
 import type { Kind, Kinds } from '../scopes/kinds.js';
 import type { Call } from './call.js';
 
@@ -60,20 +61,24 @@ export class Yardsticks {
   readonly #costly = new Map<Kind, CostlyKinds>();
   readonly #ordinary = new Map<Kind, Parts>();
   readonly #hasTypes: boolean;
+  readonly #hasRoutes: boolean;
   readonly #scopeAboveNs: number;
 
   constructor(
-    { declared }: ScopeData,
+    scope: ScopeData,
     readonly kinds: Kinds,
     times: Stats | null,
   ) {
+    const { declared } = scope;
+    this.#hasRoutes = isRequests(scope);
     this.#hasTypes = labelsWithRole(declared?.meaning, 'type').length > 0;
     this.#scopeAboveNs = slowAboveNs(times);
     for (const [name, alike] of groupBy(kinds.all.length > 1 ? kinds.all : [], (kind) => kind.class)) {
       const usual = usualAmong(alike);
       this.#usual.set(name, usual);
       for (const costly of usual ? costlyAmong(alike, usual, labelsWithRole(declared?.meaning, 'settings')) : [])
-        for (const kind of costly.kinds) this.#costly.set(kind, costly);
+        for (const kind of costly.kinds.filter(({ elapsed }) => !this.#hasRoutes || elapsed.p50 > INSTANT_NS))
+          this.#costly.set(kind, costly);
     }
   }
 
@@ -108,6 +113,7 @@ export class Yardsticks {
     const yardstick = this.of(call);
     // Two key frames cannot show what one should cost, and the other pictures cannot either.
     if (!yardstick && this.#hasTypes && this.#kindOf(call)) return false;
+    if (this.#hasRoutes && yardstick && yardstick !== this.#kindOf(call) && call.elapsed <= INSTANT_NS) return false;
     return call.elapsed > (yardstick ? slowAboveNs(yardstick.elapsed) : this.#scopeAboveNs);
   }
 

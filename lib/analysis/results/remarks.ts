@@ -12,7 +12,8 @@ import { stageLead } from '../whole-run/bottleneck.js';
 import type { Report } from './report-shape.js';
 
 /** What a reader must know beside "Nothing stands out". */
-function reservationOf({ scopes, journeys, stalls, window }: Report): string {
+function reservationOf({ scopes, journeys, stalls, window, warnings }: Report): string {
+  if (warnings.some(({ code }) => code === 'aborted')) return ', but some clients left before any answer';
   const counts = [
     ...scopes.flatMap(({ kind, calls }) => (kind === 'frames' ? calls : [])),
     ...journeys.map(({ frames }) => frames),

@@ -10,10 +10,7 @@ import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import { KINDS } from '../findings/thresholds.js';
 import { sizeFieldsOf, toParts } from '../paths/call.js';
 import { Distribution } from '../stats/distribution.js';
-
-// What a load balancer asks for takes no work, and is no measure for any other request.
-const PROBE =
-  /^(\/api|\/_|\/-)?\/?(health([-_]?check)?|ready|readiness|live(ness)?|ping|status|metrics|up)z?(\/\w*)?(\?|$)/i;
+import { routeOf } from './routes.js';
 
 export interface Kind {
   labels: Labels;
@@ -63,7 +60,7 @@ export class KindTotals {
     const meaning = scope.declared?.meaning;
     this.#classLabels = labelsWithRole(meaning, 'class', 'type');
     this.#pathLabel = labelsWithRole(meaning, 'path').at(0);
-    this.#labels = meaning && labelsWithRole(meaning, 'kind', 'source', 'settings', 'class', 'type');
+    this.#labels = meaning && labelsWithRole(meaning, 'kind', 'source', 'settings', 'class', 'type', 'path');
   }
 
   add(table: CallTable): void {
@@ -74,28 +71,30 @@ export class KindTotals {
 
   #addEarly(): void {
     this.#labels ??= repeatingLabels(this.scope.labels, this.#early);
-    for (const table of this.#labels.length > 0 || this.#pathLabel !== undefined ? this.#early : []) {
+    for (const table of this.#labels.length > 0 ? this.#early : []) {
       for (const [key, rows] of groupBy(table.elapsed.keys(), (row) => this.#keyOf(table.labels?.[row] ?? {})))
         if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, Uint32Array.from(rows));
     }
     this.#early = [];
   }
 
-  #isProbe(labels: Labels): boolean {
-    return this.#pathLabel !== undefined && PROBE.test(labels[this.#pathLabel] ?? '');
+  #sharedIn(labels: Labels, name: string): string {
+    const text = Object.hasOwn(labels, name) ? labels[name] : '';
+    return name === this.#pathLabel ? routeOf(text) : text;
   }
 
   #keyOf(labels: Labels, names = this.#labels ?? []): string {
-    return names.reduce((key, name) => `${key}\0${labels[name] ?? ''}`, this.#isProbe(labels) ? 'probe' : '');
+    return names.reduce((key, name) => `${key}\0${this.#sharedIn(labels, name)}`, '');
   }
 
   #addRows(key: string, { labels, elapsed, causes, columns }: CallTable, rows: Uint32Array): void {
     const [first, mostHeld] = [labels?.[rows[0]] ?? {}, this.mostHeld / KINDS.mostValues];
     const totals = getOrAdd(this.#totals, key, () => ({
-      labels: Object.fromEntries([
-        ...Object.entries(first).filter(([name]) => this.#labels?.includes(name)),
-        ...(this.#isProbe(first) ? [[this.#pathLabel, '(health checks)']] : []),
-      ]) as Labels,
+      labels: Object.fromEntries(
+        Object.keys(first).flatMap((name) =>
+          this.#labels?.includes(name) ? [[name, this.#sharedIn(first, name)]] : [],
+        ),
+      ),
       class: this.#keyOf(first, this.#classLabels),
       elapsed: new Distribution(mostHeld),
       parts: [],

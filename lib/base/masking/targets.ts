@@ -1,6 +1,7 @@
 // What the target of an HTTP request may show. It must still say which image was asked for, so words, numbers and the
 // names of files stay. Whatever is not made as people make names may be a token, and goes.
 import { extensionOf, isName, MASK } from './shapes.js';
+import { maskUrl } from './urls.js';
 import { isRouteWord, isSecretName, isSettingName } from './vocabulary.js';
 
 const MOST_LETTERS = 2048;
@@ -14,6 +15,8 @@ const UNSPEAKABLE = /[b-df-hj-np-tv-xz]{6}/i;
 const JOINTS = /[-_.,:=+&@()~ ]+/;
 const HASH = /^([\da-f]{32,}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})$/i;
 const EMAIL_OR_LOGIN = /@(?!\d(\.\d)?x\b)/;
+// A number or a key that is written in groups, and hexadecimal digits that happen to be letters.
+const GROUPED = /^(?!.*\b\d{4}-\d\d-\d\d(?![-\d])).*\d+[- .]\d+[- .]\d+|\b([a-z\d]{4,6}[- ]){3}[a-z\d]{4}|[a-f]{16}/i;
 const HOST = /^([a-z\d.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i;
 
 // What follows one of these is a secret, however plain it looks. A live stream's name is its key.
@@ -27,7 +30,7 @@ const TRANSFORM = /^([whqfxyz]|fm|dpr|ar|tr|t|id|page|frame|time|start|output|au
 // A server meets these with cold caches, where each further pattern costs. So two patterns pass the commonest targets.
 const USUAL =
   /^(?:\/(?:(?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)(?:[-_.,](?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)){0,3})?)+(?:\?(?:[whq]|width|height)=\d{1,5}(?:&(?:[whq]|width|height)=\d{1,5})*)?$/;
-const DOUBTFUL = new RegExp(`(${SECRET_WORDS})/|${UNSPEAKABLE.source}`);
+const DOUBTFUL = new RegExp(String.raw`(${SECRET_WORDS})[-_.,/]|${UNSPEAKABLE.source}|\d[-.]\d|-\w+-\w+-|[a-f]{16}`);
 
 function decoded(text: string): string {
   try {
@@ -48,8 +51,13 @@ function maskName(name: string): string {
   if (HASH.test(stem)) return (extension && stem.slice(0, KEPT_OF_HASH)) + MASK + extension;
   if (EMAIL_OR_LOGIN.test(stem)) return MASK;
   const pieces = stem.split(JOINTS);
-  const holdsSecret = pieces.slice(0, -1).some((piece) => BEFORE_SECRET.test(piece)) && /[=:]/.test(stem);
-  return pieces.every(isPlain) && !holdsSecret ? name : (/^[a-z]{3,12}[-_]/.exec(stem)?.[0] ?? '') + MASK + extension;
+  // A file's name is made by people, who may well write `key-frames.jpg` or a date.
+  const isDoubtful = extension === '' || /[=:]/.test(stem);
+  const holdsSecret =
+    isDoubtful && (GROUPED.test(stem) || pieces.slice(0, -1).some((piece) => BEFORE_SECRET.test(piece)));
+  return pieces.every(isPlain) && !holdsSecret
+    ? name
+    : ((extension && /^[a-z]{3,12}[-_]/.exec(stem)?.[0]) ?? '') + MASK + extension;
 }
 
 function maskPath(path: string, depth: number): string {
@@ -83,6 +91,9 @@ export function maskTarget(target: string): string {
 /** The same, without the shortcut. */
 export function maskEachPart(target: string, depth = 0): string {
   if (depth > MOST_DEPTH) return MASK;
+  // The path of a stream or a camera is its key.
+  const [, scheme, rest] = /^(?!https?:)([a-z][a-z\d+]{1,15}):\/\/(.*)$/is.exec(target) ?? [];
+  if (scheme) return maskUrl(scheme, rest);
   const taken = target.length > MOST_LETTERS ? target.slice(0, MOST_LETTERS) + MASK : target;
   // People do not escape the slashes of a password, so it lasts until the last @ that a host follows.
   const withoutLogin = taken.includes('@') ? taken.replace(/(:\/\/[^/?#]*:)(?!\d+\/)[^?#]*@/s, '://***@') : taken;

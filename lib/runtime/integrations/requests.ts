@@ -8,14 +8,19 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { IncomingHttpHeaders, ServerHttp2Stream } from 'node:http2';
 import { attempt } from '../../base/errors.js';
 import { maskTarget } from '../../base/masking/targets.js';
+import { formatTime } from '../../base/numbers.js';
+import { nowMs } from '../addon/clock.js';
 import { observeMethod } from '../instrument/intercept.js';
+import { boundedLabel } from '../instrument/labels.js';
+import { sendTimedCall } from '../instrument/post.js';
 import type { Trace } from '../instrument/trace.js';
 import { currentCallback, NOBODYS } from '../links/context.js';
 import { hiddenField } from '../links/hidden-field.js';
 import { links } from '../links/links.js';
-import { lazyScope } from './recording.js';
+import { lazyScope, noteOnce } from './recording.js';
 
 const SERVER_ERRORS_FROM = 500;
+const MOST_NAMED_ABORTS = 2;
 
 const requests = lazyScope('http', 'request', {
   fields: [],
@@ -24,9 +29,12 @@ const requests = lazyScope('http', 'request', {
 const responses = lazyScope('http', 'response', { meaning: { roles: { path: 'path' } } });
 const aborts = lazyScope('http', 'aborted');
 
+let namedAborts = 0;
+
 class Served {
   #rest: Trace | undefined;
   #answeredIn = -1;
+  readonly #startMs = nowMs();
 
   constructor(
     readonly request: Trace,
@@ -51,9 +59,14 @@ class Served {
 
   /** If it has no answer by now, its client has left, and its time says nothing of the server. */
   close(): void {
-    if (this.request.isOpen) aborts()?.mark();
-    this.request.discard();
     this.#rest?.finish();
+    if (!this.request.isOpen) return;
+    this.request.discard();
+    const [scope, waitedNs] = [aborts(), 1e6 * (nowMs() - this.#startMs)];
+    if (scope) sendTimedCall(scope.address, 0, undefined, -waitedNs, waitedNs);
+    if (namedAborts++ >= MOST_NAMED_ABORTS) return;
+    const message = `The client of ${boundedLabel(this.path)} left after ${formatTime(waitedNs)}, before any answer. Such requests are not judged, and http:aborted counts them.`;
+    noteOnce({ type: 'warning', code: 'aborted', message });
   }
 }
 

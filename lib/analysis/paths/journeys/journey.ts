@@ -4,6 +4,7 @@ import { largestRows } from '../../../base/select.js';
 import { type Stats, statsOf } from '../../../base/stats.js';
 import type { Warning } from '../../../base/warnings.js';
 import { counted } from '../../../base/words.js';
+import type { Labels } from '../../../protocol/labels.js';
 import type { Stretch } from '../../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../../recording/model.js';
 import { GROWTH } from '../../findings/thresholds.js';
@@ -19,6 +20,8 @@ const MOST_SLOW_FRAMES = 20_000;
 
 export interface SlowTrip {
   frame: number | string;
+  /** Those of its first step. */
+  labels?: Labels;
   run: number;
   latency: number;
   /** Where it lost most, in the step or in the wait before it. */
@@ -101,8 +104,10 @@ function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
 }
 
 function slowTrip(trips: Trips, scopes: ScopeData[], trip: number, { step, isWait, ns, behind }: Delay): SlowTrip {
+  const [table, row] = trips.placeOf(0, trip);
   return {
     frame: trips.frameOf(trip),
+    labels: table.labels?.[row],
     run: trips.joined.run,
     latency: trips.latency[trip],
     step: scopes[step].name,

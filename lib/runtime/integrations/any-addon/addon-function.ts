@@ -4,7 +4,9 @@
 //   timed ───┼─ its calls are long ───────► each call is a frame, until they have been short for a while
 //            └─ its calls are very short ─► it is timed no more
 //
-// One long call proves nothing, because a first call is cold, and any may meet a collection or lose its CPU.
+// One long call proves nothing, because a first call is cold, and any may meet a collection or lose its CPU. So it takes
+// two in a row, or a few that hold nearly all of the function's time.
+import { sumBy } from '../../../base/collections.js';
 import { attempt } from '../../../base/errors.js';
 import { nowMs } from '../../addon/clock.js';
 import type { Method } from '../../instrument/intercept.js';
@@ -21,6 +23,7 @@ const ALWAYS_MS = 50;
 const CHEAP_MS = 0.02;
 // Calls are taken to be short once nearly all of so many in a row are.
 const WINDOW = { calls: 128, short: 120 };
+const FEW = { calls: 3, share: 0.9 };
 
 interface Timed {
   startMs: number;
@@ -31,14 +34,17 @@ export class AddonFunction implements Watcher {
   isDone = false;
   #manner: 'timed' | 'long' | 'queues' = 'timed';
   /** The last call was long, and the next will show whether that is usual. */
-  #unconfirmed: Timed | undefined;
+  #isOnTrial = false;
+  /** The long calls of this window that have no record, and the time of its others. */
+  #unrecorded: Timed[] = [];
+  #shortMs = 0;
   #calls = 0;
   #shortCalls = 0;
 
   constructor(readonly frames: Frames) {}
 
   call(original: Method, self: unknown, args: unknown[]): unknown {
-    const scope = this.#manner !== 'timed' || this.#unconfirmed ? this.frames.scope() : undefined;
+    const scope = this.#manner !== 'timed' || this.#isOnTrial ? this.frames.scope() : undefined;
     const call = addonJobs.enter(this.frames);
     const proceed = (): unknown => (call.result = Reflect.apply(original, self, args));
     try {
@@ -55,17 +61,28 @@ export class AddonFunction implements Watcher {
     const startMs = nowMs();
     const result = proceed();
     const timed = { startMs, elapsedMs: nowMs() - startMs };
-    this.#unconfirmed = call.jobs === 0 && timed.elapsedMs >= LONG_MS ? timed : undefined;
-    if (this.#unconfirmed && timed.elapsedMs >= ALWAYS_MS) this.#recordLate(timed, this.frames.calls++);
-    this.isDone ||= call.jobs === 0 && this.#endsShortWindow(timed.elapsedMs < CHEAP_MS);
+    // The work of a promise goes on elsewhere, and the time of its start would pass for all of it.
+    const isLong = call.jobs === 0 && timed.elapsedMs >= (result instanceof Promise ? ALWAYS_MS : LONG_MS);
+    this.#isOnTrial = isLong && !(result instanceof Promise);
+    if (isLong) this.#unrecorded.push(timed);
+    else this.#shortMs += timed.elapsedMs;
+    const longMs = isLong ? sumBy(this.#unrecorded, ({ elapsedMs }) => elapsedMs) : 0;
+    if (this.#unrecorded.length >= FEW.calls && longMs >= FEW.share * (longMs + this.#shortMs)) this.#takeAsLong();
+    else if (isLong && timed.elapsedMs >= ALWAYS_MS) this.#recordLate(this.#unrecorded.splice(-1));
+    else this.isDone ||= call.jobs === 0 && this.#endsShortWindow(timed.elapsedMs < CHEAP_MS);
     return result;
   }
 
+  #takeAsLong(): void {
+    this.#recordLate(this.#unrecorded.splice(0));
+    this.#manner = 'long';
+    this.#isOnTrial = false;
+    this.#calls = this.#shortCalls = 0;
+  }
+
   #runAsFrame(scope: Scope<string, string>, call: JobCall, proceed: () => unknown): unknown {
-    const earlier = this.#unconfirmed;
-    const owed = earlier && earlier.elapsedMs < ALWAYS_MS ? earlier : undefined;
-    const id = this.frames.calls + (owed ? 1 : 0);
-    this.#unconfirmed = undefined;
+    const [isOnTrial, id] = [this.#isOnTrial, this.frames.calls + this.#unrecorded.length];
+    this.#isOnTrial = false;
     let hasThrown = true;
     scope.begin(id);
     const startMs = nowMs();
@@ -75,14 +92,13 @@ export class AddonFunction implements Watcher {
       return result;
     } finally {
       const elapsedMs = nowMs() - startMs;
-      if (call.jobs > 0 || (earlier && elapsedMs < LONG_MS)) {
+      if (call.jobs > 0 || (isOnTrial && elapsedMs < LONG_MS)) {
         scope.discard();
       } else {
         scope.finish(hasThrown);
+        if (isOnTrial) this.#takeAsLong();
         this.frames.calls = Math.max(this.frames.calls, id + 1);
-        if (owed) this.#recordLate(owed, id - 1);
-        if (earlier) this.#calls = this.#shortCalls = 0;
-        this.#manner = this.#endsShortWindow(elapsedMs < LONG_MS / 10) ? 'timed' : 'long';
+        if (this.#endsShortWindow(elapsedMs < LONG_MS / 10)) this.#manner = 'timed';
       }
     }
   }
@@ -102,13 +118,16 @@ export class AddonFunction implements Watcher {
     this.#shortCalls += Number(isShort);
     if (++this.#calls < WINDOW.calls) return false;
     const wereShort = this.#shortCalls >= WINDOW.short;
-    this.#calls = this.#shortCalls = 0;
+    this.#calls = this.#shortCalls = this.#shortMs = this.#unrecorded.length = 0;
     return wereShort;
   }
 
-  /** Only its time is known, so it has no causes, no samples and no range in a timeline. */
-  #recordLate({ startMs, elapsedMs }: Timed, id: number): void {
+  /** Only their times are known, so they have no causes, no samples and no ranges in a timeline. */
+  #recordLate(calls: Timed[]): void {
     const scope = this.frames.scope();
-    if (scope) attempt(() => sendTimedCall(scope.address, 0, id, 1e6 * (startMs - nowMs()), 1e6 * elapsedMs));
+    for (const { startMs, elapsedMs } of scope ? calls : [])
+      attempt(
+        () => scope && sendTimedCall(scope.address, 0, this.frames.calls++, 1e6 * (startMs - nowMs()), 1e6 * elapsedMs),
+      );
   }
 }
