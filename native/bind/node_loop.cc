@@ -6,6 +6,15 @@
 
 namespace framescope::bind {
 
+uint32_t& ownRequests() {
+  thread_local uint32_t count = 0;
+  return count;
+}
+
+uint32_t NodeLoop::programsRequests() const {
+  return loop_->active_reqs.count - std::min(ownRequests(), loop_->active_reqs.count);
+}
+
 NodeLoop::NodeLoop(napi_env env) {
   const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
     static_cast<NodeLoop*>(self)->close();
@@ -29,7 +38,7 @@ void NodeLoop::watch(void (*beforePoll)()) {
   uv_prepare_start(prepare_.get(), [](uv_prepare_t* handle) {
     auto* self = static_cast<NodeLoop*>(handle->data);
     self->beforePoll_();
-    self->polledFor_ = self->loop_->active_handles + self->loop_->active_reqs.count;
+    self->polledFor_ = self->loop_->active_handles + self->programsRequests();
     self->idleNsAtPoll_ = uv_metrics_idle_time(self->loop_);
     self->wokeAtNs_.reset();
   });
@@ -53,7 +62,7 @@ int NodeLoop::pollFd() const { return uv_backend_fd(loop_); }
 
 // If the last poll waited for only one thing, this stretch made the requests itself, and they have not waited for it.
 bool NodeLoop::hasMoreToServe() const {
-  return loop_->active_handles > 0 || (loop_->active_reqs.count > 0 && polledFor_ > 1);
+  return loop_->active_handles > 0 || (programsRequests() > 0 && polledFor_ > 1);
 }
 
 void NodeLoop::close() {

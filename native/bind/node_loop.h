@@ -9,6 +9,9 @@
 
 namespace framescope::bind {
 
+// The jobs that we have queued on this thread ourselves. They do not wait for the program.
+uint32_t& ownRequests();
+
 // One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handle.
 class NodeLoop final : public producer::EventLoop {
  public:
@@ -28,6 +31,7 @@ class NodeLoop final : public producer::EventLoop {
  private:
   ~NodeLoop() override = default;
   void close();
+  [[nodiscard]] uint32_t programsRequests() const;
 
   uv_loop_t* loop_ = nullptr;
   UvStruct<uv_prepare_t> prepare_{UV_PREPARE};

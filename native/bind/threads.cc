@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "bind/bindings.h"
+#include "bind/node_loop.h"
 #include "bind/pool_watch.h"
 #include "os/child_usage.h"
 #include "os/cpu_quota.h"
@@ -126,7 +127,12 @@ struct Gathering {
 class PoolVisit : public Napi::AsyncWorker {
  public:
   PoolVisit(Napi::Env env, std::shared_ptr<Gathering> gathering)
-      : AsyncWorker(env, "framescope.nameThreadPool"), gathering_(std::move(gathering)), result_(env) {}
+      : AsyncWorker(env, "framescope.nameThreadPool"), gathering_(std::move(gathering)), result_(env) {
+    ++ownRequests();
+  }
+  PoolVisit(const PoolVisit&) = delete;
+  PoolVisit& operator=(const PoolVisit&) = delete;
+  ~PoolVisit() override { --ownRequests(); }
 
   [[nodiscard]] Napi::Promise promise() const { return result_.Promise(); }
 

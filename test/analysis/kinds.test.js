@@ -76,6 +76,14 @@ test.for([
   expect(findings.map(({ code }) => code)).toEqual(codes);
 });
 
+test.for([
+  [[200, 40], []],
+  [[200, 150], [[1]]],
+])('first calls that take %j ms more are a warm-up while each halves', async ([extra, frames], { project }) => {
+  const records = upTo(30).map((index) => call('f', index, 1000 * index, { cpu: 5 + (extra[index] ?? 0) }));
+  expect((await reportOfTimeline(project, records)).findings.map((finding) => finding.frames)).toEqual(frames);
+});
+
 describe("a library's labels", () => {
   const declarations = {
     request: { labels: ['path'], meaning: { noun: 'request', roles: { path: 'path' } } },

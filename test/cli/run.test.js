@@ -163,6 +163,14 @@ test('--every is kept in the recording, and --fail-late counts its missed ticks'
   expect((await project.cli('report', path, '--every', 'sned=20')).stderr).toMatch(/a period for "sned".*wrapped:send/);
 });
 
+test('our own visit to the pool is nothing that a batch kept waiting', async ({ project }) => {
+  const source = `await Promise.all([fs.promises.stat('.'), fs.promises.stat('.'), delay(20)]);
+    await Promise.all([fs.promises.stat('.'), fs.promises.stat('.')]);
+    spin(400);`;
+  const { report } = await underRun(project, unchanged(project, source));
+  expect(report.stalls.filter(({ elapsed }) => elapsed > 400e6)).toMatchObject([{ keptWaiting: false }]);
+});
+
 test('loading the program is no stall to be told of, though its loop has turned before', async ({ project }) => {
   project.write('heavy.mjs', 'for (const end = Date.now() + 300; Date.now() < end; );');
   const { report } = await underRun(

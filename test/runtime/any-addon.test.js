@@ -144,6 +144,21 @@ test('one very long call is a frame, and the loop that it blocks is still stalle
   expect(report.findings).toMatchObject([{ code: 'stall', caller: { name: 'unpack' } }]);
 });
 
+test('long calls that block the loop again and again are blamed by their caller', async ({ project }) => {
+  const { report } = await underRunWithAddon(
+    project,
+    `function hashPassword() { work.spin(120); }
+    const timer = setInterval(() => {}, 10);
+    for (let index = 0; index < 6; index++) (await delay(30), hashPassword());
+    await delay(30);
+    clearInterval(timer);
+    print(1);`,
+  );
+  expect(report.findings).toContainEqual(
+    expect.objectContaining({ code: 'stall', caller: expect.objectContaining({ name: 'hashPassword' }) }),
+  );
+});
+
 test('Nsight Systems gets the ranges without a capture', async ({ project, skip }) => {
   await buildAddon(project, 'any_work');
   const [node, file] = unchanged(

@@ -59,9 +59,11 @@ export function blameStalls(stalls: JudgedStall[], samples: Samples, isOutsideFr
   const kept = [...new Set(stalls)]
     .map((stall) => ({ stall, profiles: samples.ofStall(stall) }))
     .filter(({ profiles }) => profiles);
+  // The frames of an unknown addon have no findings in the stall's place.
+  const leavesFrames = isOutsideFrames && kept.some(({ stall }) => stall.inFramesNs > 0);
   const slow = stacksIn(
     kept.flatMap(({ profiles = [] }) => profiles),
-    (entry) => !(isOutsideFrames && hasFlag(entry, SampleFlag.inFrame)),
+    (entry) => !(leavesFrames && hasFlag(entry, SampleFlag.inFrame)),
   );
   const lostNs = sumBy(kept, ({ stall }) => stall.elapsed - (isOutsideFrames ? stall.inFramesNs : 0));
   const loops = kept.every(({ stall }) => stall.thread === kept[0].stall.thread) ? 'loop' : 'loops';

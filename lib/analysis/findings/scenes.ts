@@ -25,9 +25,10 @@ export const costlyScenes: Rule = ({ recording, scopes }) => {
     const { run, start, elapsed } = worst.during;
     const alsoIn = all.filter((other) => other.scope !== scope && overlap(other, worst));
     const listed = others.slice(0, MOST_LISTED).map(stretchOf).join(', ') + (others.length > MOST_LISTED ? '…' : '');
-    const isEncoder = !scope.declared?.meaning?.sizes?.length;
-    const cure = isEncoder
-      ? `a faster preset of ${worst.codec}, which trades size or quality`
+    // What goes into an encoder has no size.
+    const encoder = [worst, ...alsoIn].find((each) => !each.scope.declared?.meaning?.sizes?.length);
+    const cure = encoder
+      ? `a faster preset of ${encoder.codec}, which trades size or quality`
       : 'a lower bit rate in that input';
     return {
       code: 'kind',

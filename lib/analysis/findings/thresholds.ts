@@ -29,6 +29,8 @@ export const SCENE = {
   /** A stretch matters if it can be felt, and its excess is this share of the time that it took. */
   leastNs: 100e6,
   share: 1 / 5,
+  /** A second at its edge belongs to it with this share of its worst second's excess. */
+  edgeShare: 1 / 5,
   /** A decoder with 16 threads has a key frame's cost that much later. */
   keyFrameReachSeconds: 0.6,
   /** One pass over a second of video has no longer pause. */

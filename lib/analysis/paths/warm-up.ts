@@ -26,7 +26,7 @@ export class WarmUp {
 
   /**
    * The calls that began before any of their run had ended are start-up. So are a later thread's first calls,
-   * if most threads began slowly.
+   * if most threads began slowly, and each next one for as long as it takes under half of the one before.
    */
   testGiven(slow: Call[]): (call: Call) => boolean {
     const isEarly = ({ thread, start }: Call): boolean =>
@@ -41,9 +41,17 @@ export class WarmUp {
         },
       ]),
     );
-    return (call) => {
+    const isFirst = (call: Call): boolean => {
       const first = byRun.get(call.run);
       return first !== undefined && isEarly(call) && (first.isUsual || call.start < first.endNs);
     };
+    const early = new Map(
+      slow.filter(({ index }) => index < EARLY_CALLS).map((call) => [`${call.thread} ${call.index}`, call]),
+    );
+    const isWarmUp = (call: Call): boolean => {
+      const before = early.get(`${call.thread} ${call.index - 1}`);
+      return isFirst(call) || (before !== undefined && 2 * call.elapsed < before.elapsed && isWarmUp(before));
+    };
+    return isWarmUp;
   }
 }

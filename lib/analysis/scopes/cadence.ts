@@ -56,7 +56,7 @@ export class Beat {
   constructor(
     readonly thread: number,
     readonly periodNs: number,
-    readonly counts: (gap: MissedTicks) => boolean = () => true,
+    readonly counts: (gap: MissedTicks, hasKeptTimeBefore: boolean) => boolean = () => true,
     readonly breaksNs: number[] = [],
   ) {}
 
@@ -89,7 +89,7 @@ export class Beat {
     if (Math.abs(ns - periodNs) <= leewayOf(periodNs)) [near.count, near.ns] = [near.count + 1, near.ns + ns];
     const ticks = Math.floor(ns / periodNs + CADENCE.jitter) - 1;
     const gap = ticks > 0 && { thread, start: fromNs + periodNs, elapsed: ns - periodNs, ticks };
-    if (!gap || !this.counts(gap)) return;
+    if (!gap || !this.counts(gap, near.count > 0)) return;
     Object.assign(missed, { count: missed.count + 1, ns: missed.ns + gap.elapsed, ticks: missed.ticks + ticks });
     if (this.gaps.length < MOST_GAPS) this.gaps.push(gap);
   }

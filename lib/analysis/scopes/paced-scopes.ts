@@ -71,8 +71,9 @@ export function findCadences(
       gaps.flatMap(({ run, sinceNs }) => (run === threads[thread].run ? sinceNs : [])),
     ];
     // A long gap in which the loop was free is a pause, as between two sentences.
-    const counts = (gap: MissedTicks): boolean =>
-      declaredNs !== undefined || gap.ticks < CADENCE.pauseTicks || isCoveredBy(gap, stalls.holding(thread, gap));
+    const counts = (gap: MissedTicks, isUnderWay: boolean): boolean =>
+      declaredNs !== undefined ||
+      (isUnderWay && (gap.ticks < CADENCE.pauseTicks || isCoveredBy(gap, stalls.holding(thread, gap))));
     return new Beat(thread, declaredNs ?? reports.get(scope)?.report.interval?.p50 ?? NaN, counts, breaksNs);
   };
   const allBeats = new Map<ScopeData, Map<number, Beat>>();

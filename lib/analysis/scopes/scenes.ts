@@ -109,7 +109,14 @@ export class SceneTotals {
       if (rows.at(-1)?.at(-1)?.at !== second.at - 1) rows.push([]);
       rows[rows.length - 1].push(second);
     }
-    const costly = rows.flatMap((row): Scene[] => {
+    const costly = rows.flatMap((all): Scene[] => {
+      // A codec's delay carries a little of a stretch into the seconds beside it.
+      const excesses = all.map(({ workNs, calls }) => workNs - usualNs * calls);
+      const leastNs = SCENE.edgeShare * excesses.reduce((most, ns) => Math.max(most, ns));
+      const row = all.slice(
+        excesses.findIndex((ns) => ns >= leastNs),
+        excesses.findLastIndex((ns) => ns >= leastNs) + 1,
+      );
       const [calls, workNs] = [sumBy(row, (each) => each.calls), sumBy(row, (each) => each.workNs)];
       const [first, last, lostNs] = [row[0], row[row.length - 1], workNs - usualNs * calls];
       const during = { ...first.during, elapsed: last.during.start + last.during.elapsed - first.during.start };
