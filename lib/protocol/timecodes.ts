@@ -1,13 +1,15 @@
 // A place in a video or a sound, as players show it.
 
-const padded = (count: number, digits = 2): string => String(count).padStart(digits, '0');
+const twoDigits = (count: number): string => (count < 10 ? `0${count}` : `${count}`);
 
 /** `00:08.033`, or `1:02:08.033` from the first hour on. */
 export function toTimecode(ms: number): string {
-  const whole = Math.abs(Math.round(ms));
-  const [hours, minutes, seconds] = [3_600_000, 60_000, 1000].map((unit) => Math.floor(whole / unit));
-  const start = `${ms < 0 && whole > 0 ? '-' : ''}${hours > 0 ? `${hours}:` : ''}`;
-  return `${start}${padded(minutes % 60)}:${padded(seconds % 60)}.${padded(whole % 1000, 3)}`;
+  const whole = Math.round(ms);
+  if (whole < 0) return `-${toTimecode(-whole)}`;
+  const rest = whole % 1000;
+  const seconds = (whole - rest) / 1000;
+  const hours = seconds >= 3600 ? `${Math.floor(seconds / 3600)}:` : '';
+  return `${hours}${twoDigits(Math.floor(seconds / 60) % 60)}:${twoDigits(seconds % 60)}.${rest < 100 ? '0' : ''}${twoDigits(rest)}`;
 }
 
 /** NaN if it is no timecode. */

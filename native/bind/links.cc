@@ -1,4 +1,6 @@
 // The calls that carry text: labels, the names of what a span waited for, and the keys of tasks.
+#include <array>
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -28,11 +30,15 @@ void label(const Napi::CallbackInfo& info) {
   const auto scope = static_cast<uint16_t>(wholeAt(info, 0));
   const uint64_t span = wholeAt(info, 1);
   const uint64_t index = wholeAt(info, 2);
-  const std::string text = textAt(info, 3);
-  withDispatcher([&](Dispatcher& to) {
-    if (span != 0) to.labelSpan(span, index, text);
-    if (span == 0 && to.knows(scope)) to.label(scope, index, text);
-  });
+  std::array<char, producer::kMaxLabels*(producer::kMaxLabelBytes + 1)> bytes;  // NOLINT(*-member-init): filled next
+  size_t length = 0;
+  if (napi_get_value_string_utf8(info.Env(), info[3], bytes.data(), bytes.size(), &length) != napi_ok) return;
+  const auto set = [&, texts = std::string_view(bytes.data(), length)](Dispatcher& to) {
+    if (span != 0) to.labelSpan(span, index, texts);
+    if (span == 0 && to.knows(scope)) to.label(scope, index, texts);
+  };
+  // A reference fits into std::function without an allocation.
+  withDispatcher(std::cref(set));
 }
 
 void addWait(const Napi::CallbackInfo& info) {

@@ -20,7 +20,16 @@ namespace {
 
 }  // namespace
 
-void LabelSheet::set(size_t label, std::string_view text) {
+void LabelSheet::set(size_t first, std::string_view joined) {
+  if (joined.empty()) setOne(first, joined);
+  for (size_t label = first; !joined.empty(); ++label) {
+    const std::string_view text = joined.substr(0, joined.find('\0'));
+    if (!text.empty()) setOne(label, text);
+    joined.remove_prefix(std::min(joined.size(), text.size() + 1));
+  }
+}
+
+void LabelSheet::setOne(size_t label, std::string_view text) {
   if (label >= kMaxLabels) return;
   // Death can come at any instruction, and must not leave half of a text.
   lengths[label] = 0;

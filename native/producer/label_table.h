@@ -23,7 +23,9 @@ struct LabelSheet {
   std::array<uint8_t, kMaxLabels> lengths;
   std::array<std::array<char, kMaxLabelBytes>, kMaxLabels> texts;
 
-  void set(size_t label, std::string_view text);
+  // Several texts have a zero byte between them, and an empty one among those leaves its label as it is.
+  void set(size_t first, std::string_view joined);
+  void setOne(size_t label, std::string_view text);
   // With a zero byte after each but the last that is set.
   void joinInto(std::string& joined) const;
 };

@@ -134,8 +134,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
   declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
 
-  /** Labels a span, or with 0 the scope's open synchronous call. */
-  label(scope: number, span: number, index: number, text: string): void;
+  /** Labels a span, or with 0 the scope's open synchronous call. Several texts are joined by zero bytes. */
+  label(scope: number, span: number, firstIndex: number, texts: string): void;
   /** native/producer/linker.h explains a wait, and dispatcher.h the tasks. */
   addWait(span: number, kind: number, text: string, startAgoMs?: number, readyAgoMs?: number): void;
   sendTask(span: number, key: string, keepsOrder: boolean, queuedAgoMs: number, behind: number): void;

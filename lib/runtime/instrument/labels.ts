@@ -12,6 +12,7 @@ const KEPT_BYTES = { head: 80, tail: MAX_LABEL_BYTES - 80 - Buffer.byteLength(EL
 
 /** A long text loses its middle. */
 export function boundedLabel(given: string): string {
+  if (3 * given.length <= MAX_LABEL_BYTES && !given.includes(SEPARATOR)) return given;
   const text = given.replaceAll(SEPARATOR, '\ufffd');
   if (Buffer.byteLength(text) <= MAX_LABEL_BYTES) return text;
   const bytes = Buffer.from(text);
@@ -24,10 +25,13 @@ export function boundedLabel(given: string): string {
 export type GivenLabels = Record<string, string | undefined>;
 
 export function sendLabels(address: number, handle: number, names: readonly string[], labels: GivenLabels): void {
+  let joined = '';
+  // Its thread has mostly slept since the last call, and then an iterator costs microseconds.
   for (let index = 0; index < names.length; index++) {
     const text = labels[names[index]];
-    if (text) addon?.label(address / ID_TYPES, handle, index, boundedLabel(text));
+    joined += (text ? boundedLabel(text) : '') + SEPARATOR;
   }
+  if (joined.length > names.length) addon?.label(address / ID_TYPES, handle, 0, joined);
 }
 
 /** For the open synchronous call of a scope, or else for the span with this handle. */

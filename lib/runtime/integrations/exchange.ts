@@ -27,6 +27,8 @@ export interface Opening {
   scope: Scope<string, string>;
   key?: FrameId;
   labels?: GivenLabels;
+  /** For a send that the codec has taken. */
+  describe?: Describe;
 }
 
 type Describe = (call: Call) => void;
@@ -66,18 +68,18 @@ function endUnanswered(): void {
 /** Takes a step as the beginning of a call, which `done` ends or discards. */
 export function beginWith(
   step: Step,
-  { scope, key, labels = {} }: Opening,
+  { scope, key, labels }: Opening,
   done: (call: Call, status: number | undefined) => void,
 ): unknown {
   unanswered?.stopWaiting();
   if (step.isSync) {
     scope.begin(key);
-    scope.describe(labels);
+    if (labels) scope.describe(labels);
     return take(step, (status) => done(scope, status));
   }
   labelPool();
   return scope.trace(key, (span) => {
-    span.describe(labels);
+    if (labels) span.describe(labels);
     return take(step, (status) => done(span, status));
   });
 }
@@ -103,14 +105,14 @@ export class Exchange {
     return call;
   }
 
-  send(step: Step, opening: Opening, describe?: Describe): unknown {
+  send(step: Step, opening: Opening): unknown {
     this.stopWaiting();
     return beginWith(step, opening, (call, status) => {
       if (status === TRY_AGAIN) {
         call.discard();
         return;
       }
-      describe?.(call);
+      opening.describe?.(call);
       if (status === undefined || status < 0 || !this.#isAnsweredAtOnce) {
         call.finish(isFailure(status));
         return;
@@ -156,8 +158,9 @@ export class Exchange {
   #drain(step: Step, onOutput?: () => unknown): unknown {
     const scope = this.#hasLaterOutputs ? drain() : undefined;
     const hear = (status: number | undefined): void => {
-      this.#hasLaterOutputs ||= status === 0;
-      if (status === 0) attempt(() => onOutput?.());
+      if (status !== 0) return;
+      this.#hasLaterOutputs = true;
+      attempt(() => onOutput?.());
     };
     if (!scope) return take(step, hear);
     return beginWith(step, { scope }, (call, status) => {

@@ -4,8 +4,6 @@ export const HEAD_BYTES = 32;
 
 // The names are sharp's, except that it calls AVIF `heif`.
 const SIGNATURES = Object.entries({
-  jpeg: /^ffd8ff/,
-  png: /^89504e47/,
   gif: /^47494638/,
   webp: /^52494646.{8}57454250/,
   avif: /^.{8}66747970(.{8})*617669(66|73)/,
@@ -18,6 +16,9 @@ const SIGNATURES = Object.entries({
 });
 
 export function formatOfImage(bytes: Uint8Array): string | undefined {
-  const head = Buffer.from(bytes.buffer, bytes.byteOffset, Math.min(bytes.length, HEAD_BYTES)).toString('hex');
+  // Nearly all are one of these two, and then cost no string.
+  if (bytes[0] === 0xff && bytes[1] === 0xd8) return 'jpeg';
+  if (bytes[0] === 0x89 && bytes[1] === 0x50) return 'png';
+  const head = Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('hex');
   return SIGNATURES.find(([, signature]) => signature.test(head))?.[0];
 }

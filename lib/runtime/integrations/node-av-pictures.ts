@@ -3,7 +3,7 @@ import { getOrAdd } from '../../base/collections.js';
 import type { CodecNote } from '../../protocol/notes.js';
 import { toTimecode } from '../../protocol/timecodes.js';
 import type { GivenLabels } from '../instrument/labels.js';
-import type { Call } from './exchange.js';
+import type { Call, Opening } from './exchange.js';
 import { noteOnce } from './recording.js';
 import { type Stream, StreamScopes } from './streams.js';
 
@@ -70,12 +70,23 @@ const known = (base: Rational | undefined): Rational | undefined => (base?.num &
 const timecodeOf = (pts: bigint | undefined, base: Rational | undefined): string | undefined =>
   pts === undefined || !base ? undefined : toTimecode((1000 * Number(pts) * base.num) / base.den);
 
-/** Reads the packet now, because a muxer empties it. */
-function describing({ size, flags }: Item, isVideo: boolean, labels: GivenLabels = {}): (call: Call) => void {
+const typeOf = (flags: number): string => (flags & KEY_FLAG ? 'key' : 'delta');
+
+/** Reads the packet now, because a muxer empties it. The `labels` get its type. */
+function describing({ size, flags }: Item, isVideo: boolean, labels: GivenLabels): (call: Call) => void {
+  if (isVideo) labels.type = typeOf(flags);
   return (call) => {
     call.set('bytes', size);
     call.set('key', flags & KEY_FLAG);
-    call.describe({ ...labels, type: isVideo ? (flags & KEY_FLAG ? 'key' : 'delta') : undefined });
+  };
+}
+
+/** The same, for a call that has begun without those labels. */
+function describingWith(packet: Item, isVideo: boolean, labels: GivenLabels): (call: Call) => void {
+  const setFields = describing(packet, isVideo, labels);
+  return (call) => {
+    setFields(call);
+    call.describe(labels);
   };
 }
 
@@ -88,16 +99,17 @@ export function describingPacket(container: Context, packet: Item): (call: Call)
     const stream = container.streams?.at(index);
     return { base: known(stream?.timeBase), isVideo: stream?.codecpar.codecType === VIDEO };
   });
-  return describing(packet, isVideo, { time: timecodeOf(keyOf(packet), base) });
+  return describingWith(packet, isVideo, { time: timecodeOf(keyOf(packet), base) });
 }
 
 /** The frames of one codec, or of one input of a filter graph. */
 export class Pictures {
   readonly stream: Stream;
   readonly #isVideo: boolean;
-  readonly #labels: GivenLabels;
+  readonly #codec: string | undefined;
+  readonly #size: string | undefined;
   readonly #note: Omit<CodecNote, 'scope'> | undefined;
-  readonly #base: Rational | undefined;
+  #base: Rational | undefined;
   /** An encoder or a decoder with threads may go on with earlier pictures during a call. */
   readonly #mayDelay: boolean;
   #isNoted = false;
@@ -113,8 +125,9 @@ export class Pictures {
   ) {
     this.#isVideo = work === 'filter' ? !first.nbSamples : context.codecType !== AUDIO;
     const { width, height } = work === 'filter' ? first : context;
-    this.#labels = { codec: codec?.name, size: this.#isVideo && width && height ? `${width}x${height}` : undefined };
-    this.stream = SCOPES[work].open(!this.#isVideo, Object.values(this.#labels).join());
+    this.#codec = codec?.name;
+    this.#size = this.#isVideo && width && height ? `${width}x${height}` : undefined;
+    this.stream = SCOPES[work].open(!this.#isVideo, [this.#codec, this.#size].join());
     this.#base = known(work === 'encode' ? context.timeBase : context.pktTimebase);
     const hasThreads = codec !== undefined && usesThreads(codec);
     this.#mayDelay = work === 'encode' || (hasThreads && context.threadCount !== 1);
@@ -122,21 +135,30 @@ export class Pictures {
     this.#note = codec && { type: 'codec', name: codec.name, isHeldToOneThread, advice: MORE_THREADS };
   }
 
-  /** The labels of the call that is about to send this. */
-  send(item: Item, scope: string): GivenLabels {
-    if (!this.#isNoted && this.#note) noteOnce({ ...this.#note, scope });
+  /** For the call that is about to send this. */
+  send(item: Item, scope: Opening['scope']): Opening {
+    if (!this.#isNoted && this.#note) noteOnce({ ...this.#note, scope: scope.fullName });
     this.#isNoted = true;
     const isDelayed = this.#mayDelay && this.#inside++ > 0 && this.#lastOutput !== undefined;
     if (isDelayed && this.#note && !this.#note.delays)
-      noteOnce({ ...Object.assign(this.#note, { delays: true }), scope });
-    const time = (this.#sent = timecodeOf(keyOf(item), this.#base ?? known(item.timeBase)));
+      noteOnce({ ...Object.assign(this.#note, { delays: true }), scope: scope.fullName });
+    const key = keyOf(item);
+    const time = (this.#sent = timecodeOf(key, (this.#base ??= known(item.timeBase))));
     // An encoder works on the picture that comes out. If the call does not see that, the last one is nearest.
-    const place = isDelayed && this.work === 'encode' ? { time: this.#lastOutput, input: time } : { time };
-    return { ...place, ...this.#labels };
-  }
-
-  describingInput(packet: Item): (call: Call) => void {
-    return describing(packet, this.#isVideo);
+    const isOfOutput = isDelayed && this.work === 'encode';
+    const labels = {
+      time: isOfOutput ? this.#lastOutput : time,
+      type: undefined,
+      codec: this.#codec,
+      size: this.#size,
+      input: isOfOutput ? time : undefined,
+    };
+    return {
+      scope,
+      key,
+      labels,
+      describe: this.work === 'decode' ? describing(item, this.#isVideo, labels) : undefined,
+    };
   }
 
   /** Takes every output. The result describes the call that gave it. */
@@ -147,6 +169,6 @@ export class Pictures {
       return undefined;
     }
     const time = (this.#lastOutput = timecodeOf(keyOf(output), this.#base) ?? '');
-    return describing(output, this.#isVideo, time && time !== this.#sent ? { time, input: this.#sent } : { time });
+    return describingWith(output, this.#isVideo, time && time !== this.#sent ? { time, input: this.#sent } : { time });
   }
 }

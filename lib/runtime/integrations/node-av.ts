@@ -59,12 +59,11 @@ function labelling(step: Step, name: string): unknown {
 let filterLabelsLeft = 32;
 const labellingFilter = (step: Step): unknown => (filterLabelsLeft-- > 0 ? labelling(step, 'filter') : step.proceed());
 
-function picturesOf(work: Work, self: Context, first: Item): Pictures {
-  return getOrAdd(pictures, self, () => {
-    const own = new Pictures(work, self, first, codecs.get(self));
-    getOrAdd(inputs, exchangeOf(self), () => []).push(own);
-    return own;
-  });
+function meetPictures(work: Work, self: Context, first: Item): Pictures {
+  const own = new Pictures(work, self, first, codecs.get(self));
+  pictures.set(self, own);
+  getOrAdd(inputs, exchangeOf(self), () => []).push(own);
+  return own;
 }
 
 function sendTo(work: Work): Hook {
@@ -73,14 +72,16 @@ function sendTo(work: Work): Hook {
       closeStreams(self);
       return exchangeOf(self).flush(step);
     }
-    const isFirst = !pictures.has(self);
-    const own = attempt(() => picturesOf(work, self, item));
-    const scope = own?.stream.scope();
-    if (!own || !scope) return step.proceed();
-    const opening = { scope, key: keyOf(item), labels: attempt(() => own.send(item, scope.fullName)) };
+    const known = pictures.get(self);
+    const opening = attempt(() => {
+      const own = known ?? meetPictures(work, self, item);
+      const scope = own.stream.scope();
+      return scope && own.send(item, scope);
+    });
+    if (!opening) return step.proceed();
     // A scaler starts its threads at its first picture.
-    const taken = isFirst && work === 'filter' ? { ...step, proceed: () => labellingFilter(step) } : step;
-    return exchangeOf(self).send(taken, opening, work === 'decode' ? own.describingInput(item) : undefined);
+    const taken = !known && work === 'filter' ? { ...step, proceed: () => labellingFilter(step) } : step;
+    return exchangeOf(self).send(taken, opening);
   };
 }
 

@@ -59,36 +59,43 @@ function lookAt({ buffer, file, rawChannels }: Input): { bytes?: number; from?: 
   return { bytes: buffer?.length, from: buffer && (rawChannels ? 'raw' : formatOfImage(buffer)) };
 }
 
+const effortOf = (effort: unknown): string => `effort=${Number(effort)}`;
+const andIf = (isOn: unknown, word: string): string => (isOn ? ` ${word}` : '');
+
 /** Those that decide what the encoder costs, under the names that a program gives them. */
-function settingsOf(format: string, options: Options): string {
-  const option = (name: string): unknown => options[format + name];
-  const isMozjpeg = Boolean(option('TrellisQuantisation') && option('OptimiseScans'));
-  const hasEffort = option('Effort') !== undefined && (format !== 'png' || option('Palette'));
-  return [
-    hasEffort && `effort=${Number(option('Effort'))}`,
-    isMozjpeg ? 'mozjpeg' : option('Progressive') && 'progressive',
-    option('Palette') && 'palette',
-    format === 'png' && `compressionLevel=${Number(option('CompressionLevel'))}`,
-    option('Lossless') && 'lossless',
-  ]
-    .filter(Boolean)
-    .join(' ');
+function settingsOf(format: unknown, options: Options): string | undefined {
+  switch (format) {
+    case 'jpeg':
+      if (options.jpegTrellisQuantisation && options.jpegOptimiseScans) return 'mozjpeg';
+      return options.jpegProgressive ? 'progressive' : undefined;
+    case 'png':
+      return `${options.pngPalette ? `${effortOf(options.pngEffort)} palette ` : ''}compressionLevel=${Number(options.pngCompressionLevel)}`;
+    case 'webp':
+    case 'heif':
+    case 'jxl':
+    case 'gif':
+      return effortOf(options[`${format}Effort`]) + andIf(options[`${format}Lossless`], 'lossless');
+    default:
+      return undefined;
+  }
 }
 
 /** The program may change the options for its next output while this one is under way, so they are read first. */
 function describing(options: Options, hasOutput: boolean): (span: Trace, info: Info) => void {
   const { buffer, file, rawChannels } = options.input ?? {};
-  const asked = String(options.formatOut);
-  const settings = hasOutput && asked !== 'input' ? settingsOf(asked, options) : undefined;
-  const isAvif = options.heifCompression === 'av1';
+  const { formatOut, heifCompression } = options;
+  const asked = settingsOf(formatOut, options);
   return (span, { format, width = 0, height = 0 }) => {
     const { bytes, from } = lookAt({ buffer, file, rawChannels });
+    const made = hasOutput ? format : undefined;
     if (bytes !== undefined) span.set('bytes', bytes);
-    span.describe({ from, size: width * height > 0 ? `${width}x${height}` : undefined });
-    if (!hasOutput || format === undefined) return;
-    if (width * height > 0) span.set('pixels', width * height);
-    const to = format === 'heif' && isAvif ? 'avif' : format;
-    span.describe({ to, settings: settings ?? settingsOf(format, options) });
+    if (made && width * height > 0) span.set('pixels', width * height);
+    span.describe({
+      from,
+      to: made === 'heif' && heifCompression === 'av1' ? 'avif' : made,
+      size: width * height > 0 ? `${width}x${height}` : undefined,
+      settings: made && (formatOut === 'input' ? settingsOf(made, options) : asked),
+    });
   };
 }
 
