@@ -84,9 +84,9 @@ napi_value construct(napi_env env, napi_callback_info info) { return argumentsOf
 
 NAPI_MODULE_INIT() {
   const std::array<napi_property_descriptor, 3> members{{
-      {"run", nullptr, spin, nullptr, nullptr, nullptr, napi_default, nullptr},
-      {"later", nullptr, later, nullptr, nullptr, nullptr, napi_default, nullptr},
-      {"source", nullptr, nullptr, nullptr, later, nullptr, napi_default, nullptr},
+      {.utf8name = "run", .method = spin},
+      {.utf8name = "later", .method = later},
+      {.utf8name = "source", .setter = later},
   }};
   napi_value value = nullptr;
   napi_create_function(env, "spin", NAPI_AUTO_LENGTH, spin, nullptr, &value);
