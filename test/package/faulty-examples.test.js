@@ -11,7 +11,7 @@ const example = (name, fault) => [process.execPath, join(root, 'examples', name)
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
   ['block', 'event-loop', /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
-  ['large', 'bigger', /simply bigger, with \d+(\.\d)?× the usual bytes/],
+  ['large', 'bigger', /simply bigger in sharp:pipeline, with \d+(\.\d)?× the usual bytes/],
 ])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {
   const { report } = await underRun(project, example('image-service.mjs', fault), '--budget', '100');
   // It makes its own photos first.

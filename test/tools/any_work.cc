@@ -80,14 +80,19 @@ napi_value kept(napi_env env, napi_callback_info info) {
 
 napi_value construct(napi_env env, napi_callback_info info) { return argumentsOf(env, info).self; }
 
+napi_property_descriptor member(const char* name, napi_callback method, napi_callback setter) {
+  napi_property_descriptor descriptor{};
+  descriptor.utf8name = name;
+  descriptor.method = method;
+  descriptor.setter = setter;
+  return descriptor;
+}
+
 }  // namespace
 
 NAPI_MODULE_INIT() {
-  const std::array<napi_property_descriptor, 3> members{{
-      {.utf8name = "run", .method = spin},
-      {.utf8name = "later", .method = later},
-      {.utf8name = "source", .setter = later},
-  }};
+  const std::array members{member("run", spin, nullptr), member("later", later, nullptr),
+                           member("source", nullptr, later)};
   napi_value value = nullptr;
   napi_create_function(env, "spin", NAPI_AUTO_LENGTH, spin, nullptr, &value);
   napi_set_named_property(env, exports, "spin", value);
