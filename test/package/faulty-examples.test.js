@@ -11,12 +11,12 @@ const example = (name, fault) => [process.execPath, join(root, 'examples', name)
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
   ['block', 'event-loop', /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
-  ['large', 'bigger', /simply bigger in sharp:pipeline, with \d+(\.\d)?× the usual bytes/],
+  ['large', 'bigger', /simply bigger in sharp:pipeline, with \d+(\.\d)?× the usual bytes.* png to jpeg 200x150/],
 ])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {
   const { report } = await underRun(project, example('image-service.mjs', fault), '--budget', '100');
-  // It makes its own photos first.
+  // It makes its own photos first, from raw pixels, and the large one is late too.
   expect(callCounts(report)).toEqual({ 'sharp:pipeline': fault === 'large' ? 162 : 161, 'http:request': 160 });
-  expect(report.findings[0]).toMatchObject({
+  expect(report.findings.find(({ labels }) => labels?.from !== 'raw')).toMatchObject({
     code,
     message: expect.stringMatching(message),
   });

@@ -58,7 +58,7 @@ export function whatHappened(losses: Loss[], { recording: { threads }, scopes }:
 function worstFrame({ own, call, holdup, cause, subject, isBacklog }: Loss, { scopes }: Evidence): string {
   if (holdup) {
     const { frame, latency, stepNs, waited, step } = holdup;
-    const title = titleOf({ frame, labels: holdup.call.labels }).replace(/,$/, '');
+    const title = titleOf({ ...holdup.call, frame }).replace(/,$/, '');
     return `Frame ${title}: ${formatTime(latency)}, of which ${formatTime(stepNs)} ${waited ? 'before' : 'in'} ${step}.`;
   }
   const explained = scopes.get(call.scope)?.explained;

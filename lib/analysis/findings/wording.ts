@@ -2,7 +2,7 @@
 import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
-import { type Labels, labelWords } from '../../protocol/labels.js';
+import { labelWords } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { type Limits, type ThreadData, threadTitle } from '../../recording/model.js';
 import type { Step } from '../../recording/critical-path.js';
@@ -76,9 +76,12 @@ export function listCalls(calls: LabelledCall[]): string {
 /** `2.6 times`, `38 times` */
 export const timesAs = (ratio: number): string => `${formatCount(Number(ratio.toFixed(ratio < 9.95 ? 1 : 0)))} times`;
 
-/** `61, upload-61.heic,` to stand between "frame" and the rest of a sentence. */
-export function titleOf({ frame, labels }: { frame: number | string; labels: Labels }): string {
-  return labelWords(labels) ? `${frame}, ${labelWords(labels)},` : String(frame);
+/** `61, upload-61.heic,` or `7, png to jpeg 200x150,` to stand between "frame" and the rest of a sentence. */
+export function titleOf({ scope, frame, labels }: Omit<LabelledCall, 'frame'> & { frame: number | string }): string {
+  const [source] = labelsWithRole(scope.declared?.meaning, 'source');
+  const [kind] = labelsWithRole(scope.declared?.meaning, 'kind');
+  const words = labelWords(labels[source] && labels[kind] ? { ...labels, [kind]: `to ${labels[kind]}` } : labels);
+  return words ? `${frame}, ${words},` : String(frame);
 }
 
 export function nameOfThread(thread: ThreadData): string {
