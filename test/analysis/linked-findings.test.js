@@ -126,6 +126,25 @@ test('frames that queued behind a long job are grouped under its frame', async (
   ]);
 });
 
+test.for([
+  ['longer', 1],
+  ['shorter', 50],
+])(
+  'a frame whose nested span queued is grouped under the one ahead, also if it is %s than that',
+  async ([, laterMs], { project }) => {
+    const pieces = (index) => {
+      const queue = index === 21 ? { queued: 300 - laterMs, behind: ref('g', 20) } : {};
+      return between(job('sharp', index === 20 ? 300 : 10, queue));
+    };
+    const startOf = (index) => (index === 21 ? 20_000 + laterMs : 1000 * index);
+    const records = Array.from({ length: 22 }, (_, index) => [
+      span('f', index, startOf(index), between(nested(ref('g', index), pieces(index)))),
+      span('g', index, startOf(index) + 1, pieces(index)),
+    ]);
+    expect(await findingsOf(project, records.flat())).toMatchObject([{ scope: 'm:f', frames: [20, 21] }]);
+  },
+);
+
 test('frames that all queued behind other jobs name those', async ({ project }) => {
   const [finding, ...rest] = await findingsOf(project, queueOf({ ran: 10, queued: 300 }));
   expect([finding.code, rest]).toEqual(['thread-pool', []]);

@@ -65,8 +65,16 @@ function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence
     for (let next = joined.get(root); next; next = joined.get(root)) root = next;
     return root;
   };
-  // Inner calls come first, so that an outer one gets the innermost reason.
-  for (const [loss, all] of held.sort(([a], [b]) => a.call.elapsed - b.call.elapsed)) {
+  const isBehindOtherSubject = (loss: Loss): boolean => {
+    const head = queues.get(loss);
+    return head !== undefined && 'call' in head && head.subject.name !== loss.subject.name;
+  };
+  // Inner calls come first, so that an outer one gets the innermost reason. A call that queued behind another's nested
+  // call comes last, when that has been given to the call around it.
+  held.sort(
+    ([a], [b]) => Number(isBehindOtherSubject(a)) - Number(isBehindOtherSubject(b)) || a.call.elapsed - b.call.elapsed,
+  );
+  for (const [loss, all] of held) {
     const main = all.at(0);
     if (!main || joined.has(loss) || rootOf(main.loss) === loss) continue;
     const root = rootOf(main.loss);
