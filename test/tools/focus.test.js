@@ -88,7 +88,8 @@ test.concurrent.for(['perf', 'nsys'])(
     );
     expect(result).toMatchObject({ frames: [0, 1], neverRan: ['7-9', '500'] });
     expect(codesOf(result)).toEqual(['frames-never-ran']);
-    expect([shareOf(result, 'onlyInSlowFrames') > 0.6, shareOf(result, 'inAllTheRest')]).toEqual([true, 0]);
+    // How much V8's compiler and its builtins take beside it depends on how busy the machine is.
+    expect([result.functions[0].name.split(' ')[0], shareOf(result, 'inAllTheRest')]).toEqual(['onlyInSlowFrames', 0]);
   },
 );
 
