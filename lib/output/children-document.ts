@@ -8,11 +8,13 @@ import { type Cell, figure, type Section } from './document.js';
 const COMMAND_WIDTH = 56;
 
 export function childSection({ children }: Report, most: number): Section {
-  const rows = children.map(({ pid, command, cpuNs, cpuIsLowerBound, elapsedNs }): [string, ...Cell[]] => [
+  const hasSpeed = children.some(({ speed }) => speed !== undefined);
+  const rows = children.map(({ pid, command, cpuNs, cpuIsLowerBound, elapsedNs, speed }): [string, ...Cell[]] => [
     commandLine(command),
     figure(pid, String),
     figure(cpuNs, (ns) => (ns !== null && cpuIsLowerBound ? 'at least ' : '') + formatTime(ns)),
     figure(elapsedNs, formatTime),
+    ...(hasSpeed ? [speed === undefined ? '' : { value: speed, text: `${speed}×` }] : []),
   ]);
   const brief = rows
     .slice(0, most)
@@ -23,6 +25,8 @@ export function childSection({ children }: Report, most: number): Section {
   const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more command')}`]] : [];
   return {
     title: 'Child processes',
-    panels: [{ header: ['', 'pid', 'CPU time', 'seen for'], rows, brief: [...brief, ...more] }],
+    panels: [
+      { header: ['', 'pid', 'CPU time', 'seen for', ...(hasSpeed ? ['speed'] : [])], rows, brief: [...brief, ...more] },
+    ],
   };
 }

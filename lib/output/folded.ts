@@ -1,6 +1,6 @@
 // Stacks as lines of text, which flamegraph.pl and speedscope read.
 import { isFirstMention, type NamedProfile, type Samples, stacksIn } from '../analysis/stacks/samples.js';
-import { type Stack, type Stacks, weighBy } from '../analysis/stacks/stacks.js';
+import { type Stack, type Stacks, weighBy, withAddress } from '../analysis/stacks/stacks.js';
 import { groupBy } from '../base/collections.js';
 import { labelOf } from '../symbols/functions.js';
 import { printable } from './terminal.js';
@@ -10,7 +10,9 @@ const cleaned = (name: string): string => printable(name.replaceAll(';', ',').re
 /** `unit` is how much of a weight counts as 1. `roots` go in front of every stack. */
 export function* foldedLines(stacks: Stacks, unit: number, roots: string[] = []): Generator<string> {
   const lineOf = (stack: Stack): string[] => [
-    [...roots, ...stack.map((step) => labelOf(step.function) + (step.isGuessed ? ' ~' : ''))].map(cleaned).join(';'),
+    [...roots, ...withAddress(stack).map((step) => labelOf(step.function) + (step.isGuessed ? ' ~' : ''))]
+      .map(cleaned)
+      .join(';'),
   ];
   for (const [line, { amount }] of [...weighBy(stacks, lineOf)].sort(([a], [b]) => (a < b ? -1 : 1)))
     yield `${line} ${Math.round(amount / unit)}\n`;

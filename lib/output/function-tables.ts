@@ -11,7 +11,6 @@ import { labelOf } from '../symbols/functions.js';
 import { type Cell, figure, type Figure, functionCell, type Section, type Table } from './document.js';
 
 const NAME_WIDTH = { table: 64, column: 32 };
-const SHOWN_LIBRARIES = 5;
 // A call's row names a function only if it has this share of the call to itself.
 const LEAST_SELF = 0.3;
 
@@ -66,18 +65,24 @@ export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: 
   return { title, panels: [{ header, rows, brief: rows.slice(0, limit) }] };
 }
 
-export function stacksSection(stacks: StacksReport | undefined, shownFunctions: number): Section {
+export function stacksSection(stacks: StacksReport | undefined, shownFunctions: number, isAll: boolean): Section {
   if (!stacks) return { panels: [] };
-  const { samples, frequency, threads, isKernelHidden, libraries, functions } = stacks;
+  const { samples, frequency, threads, isKernelHidden, functions, addresses } = stacks;
   const ways = [threads.perf > 0 && 'perf_event_open', threads.timer > 0 && 'timers'].filter(Boolean).join(' and ');
-  const shares = libraries.slice(0, SHOWN_LIBRARIES).map(({ name, self }) => `${name} ${formatPercent(self)}`);
+  const nameless = (isAll ? addresses : []).map(({ name, self }): FunctionRow => [
+    functionCell(name),
+    figure(self, formatPercent),
+  ]);
   const notes = [
     ways && `Taken by ${ways} at ${formatCount(frequency)} Hz. A function marked ~ was mostly found by a guess.`,
     isKernelHidden && 'This user may not sample the kernel, so its time is seen only in frames that are overdue.',
-    shares.length > 0 && `CPU time by library: ${shares.join(', ')}.`,
   ];
   return {
     title: `All threads: ${counted(samples, 'sample')}`,
-    panels: [hottestTable(functions, shownFunctions), { notes: notes.flatMap((note) => note || []) }],
+    panels: [
+      hottestTable(functions, shownFunctions),
+      functionTable('Hottest code without a name', ['self'], nameless, shownFunctions),
+      { notes: notes.flatMap((note) => note || []) },
+    ],
   };
 }

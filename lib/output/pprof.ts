@@ -2,6 +2,7 @@
 import { gzipSync } from 'node:zlib';
 import { type FunctionInput, type LabelInput, Profile, type SampleInput, StringTable } from 'pprof-format';
 import { hasFlag, isFirstMention, namedEntries, type NamedProfile, type Samples } from '../analysis/stacks/samples.js';
+import { withAddress } from '../analysis/stacks/stacks.js';
 import { getOrAdd, groupBy } from '../base/collections.js';
 import { SampleFlag } from '../protocol/format.js';
 import { threadTitle } from '../recording/model.js';
@@ -33,7 +34,9 @@ export function toPprof({ profiles, recording }: Samples): Uint8Array {
     Object.entries(texts).flatMap(([key, text]) => (text ? { key: textId(key), str: textId(text) } : []));
   const sample = profiles.flatMap((profile) =>
     Array.from(namedEntries([profile], isFirstMention), ([{ stack }, entry]): SampleInput => ({
-      locationId: stack.map((step) => getOrAdd(ids, step.function, () => ids.size + 1)).reverse(),
+      locationId: withAddress(stack)
+        .map((step) => getOrAdd(ids, step.function, () => ids.size + 1))
+        .reverse(),
       value: [entry.samples, entry.amount],
       label: labelsOf({
         scope: profile.scope?.name,

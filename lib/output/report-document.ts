@@ -3,6 +3,7 @@ import type { Report } from '../analysis/results/report-shape.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
+import { withoutNumber } from '../recording/model.js';
 import { childSection } from './children-document.js';
 import { commandLine } from './command-line.js';
 import { figure, type Panel, type Section } from './document.js';
@@ -12,6 +13,7 @@ import { gapNotes, noticeSection } from './notices.js';
 import { deviceSection, gaugeSection, stageSection } from './pipeline-document.js';
 import { byTimeLost, overviewTable, type ScopeLayout, scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
 import { windowLines } from './shared-tables.js';
+import { workLine, workSection } from './work-document.js';
 
 const SHOWN_THREADS = { brief: 4, all: 12 };
 
@@ -37,7 +39,7 @@ function threadSection({ threads, processes }: Report, most: number): Section {
   const rows = [
     ...groupBy(
       threads.filter(({ cpuNs }) => cpuNs !== null),
-      ({ name, tid, pid }) => (tid === pid ? `${name} (main)` : name),
+      ({ name, tid, pid }) => (tid === pid ? `${name} (main)` : withoutNumber(name)),
     ),
   ]
     .map(([name, alike]) => ({ name, alike, cpuNs: sumBy(alike, ({ cpuNs }) => cpuNs ?? 0) }))
@@ -75,7 +77,14 @@ export const openingPanels = (report: Report): Panel[] => [
 
 export function closingSections(report: Report, isAll: boolean): Section[] {
   const most = SHOWN_THREADS[isAll ? 'all' : 'brief'];
-  return [threadSection(report, most), childSection(report, most), noticeSection(report.scopes), footing(report)];
+  const threads = isAll || !report.stacks ? [threadSection(report, most)] : [];
+  return [
+    workSection(report, 2 * most),
+    ...threads,
+    childSection(report, most),
+    noticeSection(report.scopes),
+    footing(report),
+  ];
 }
 
 export function reportDocument(
@@ -89,6 +98,7 @@ export function reportDocument(
         ...openingPanels(report),
         { ranked: report.findings.map(({ message }) => message) },
         ...findingLeads(report),
+        ...workLine(report),
       ],
     },
     openCallSection(report.openCalls, limit, layout.nameOfThread),
@@ -98,7 +108,7 @@ export function reportDocument(
     stageSection(report),
     gaugeSection(report, all),
     deviceSection(report),
-    stacksSection(report.stacks, SHOWN_FUNCTIONS[all ? 'all' : 'brief']),
+    stacksSection(report.stacks, SHOWN_FUNCTIONS[all ? 'all' : 'brief'], all),
     ...closingSections(report, all),
   ];
 }

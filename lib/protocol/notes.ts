@@ -21,6 +21,10 @@ export interface ChildNote {
   elapsedNs: number;
   loopBusyNs: number;
   pipedBytes: number;
+  /** Its descriptors that Node has stopped reading, because nothing in the program takes their data. */
+  unread?: number[];
+  /** Media time over real time, as ffmpeg last printed it. */
+  speed?: number;
 }
 
 /** A codec that a scope's calls went to. */
@@ -34,6 +38,12 @@ export interface CodecNote {
   delays?: boolean;
   /** How to let it use more, in its library's words. */
   advice?: string;
+}
+
+/** One of FFmpeg's filters that a graph was built with. */
+export interface FilterNote {
+  type: 'filter';
+  name: string;
 }
 
 /** A journey that a library's scopes make by themselves, if frames turn out to keep their ids all the way. */

@@ -170,12 +170,12 @@ class Assembly {
     const threadIndexes = new Map<number, number>();
     const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
     for (const { entry, cpuNs, history } of contents.threads.values()) {
-      const { id, tid, name, named, endedUnseen } = entry;
+      const { id, tid, name, named, endedUnseen, inChild } = entry;
       threadIndexes.set(id, threads.length);
       threads.push({
         run,
         pass,
-        pid: header.process.pid,
+        pid: inChild?.pid ?? header.process.pid,
         tid,
         name,
         named,
@@ -185,6 +185,7 @@ class Assembly {
         isWatched: watched.has(id),
         usedDuring: (startNs, endNs) => history.usedDuring(startNs - offsetNs, endNs - offsetNs),
         limits: contents.limits,
+        inChild,
       });
     }
     for (const { domain, name, steps, budgetMs, isInferred } of contents.journeys) {
@@ -229,7 +230,10 @@ class Assembly {
     wraps.push(...contents.wraps);
     Object.assign(this.recording.everyMs, contents.everyMs);
     if (pass > 0 || !isWhole) return;
-    for (const child of contents.children.values()) children.push({ ...child, run });
+    for (const child of contents.children.values()) {
+      const blocked = [...(contents.blocked.get(child.pid)?.values() ?? [])].sort((a, b) => b.ns - a.ns);
+      children.push({ ...child, run, blocked });
+    }
     // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.
     const wanted = header.process.position ? 'command' : 'capture';
     if (contents.usage?.of === wanted && !contents.isRolling) usage.set(run, contents.usage);

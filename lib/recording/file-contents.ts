@@ -65,7 +65,10 @@ export class FileContents {
   readonly profiles: StoredProfile[] = [];
   /** By their ids, each with its latest figures. */
   readonly children = new Map<string, ChildNote>();
+  /** By a child's pid, and then by its descriptor. */
+  readonly blocked = new Map<number, Map<number, EntryOf<'blocked'>>>();
   readonly codecs: CodecNote[] = [];
+  readonly filters = new Set<string>();
   readonly wraps: WrapNote[] = [];
   everyMs: Record<string, number> = {};
   childCpuNs: number | undefined;
@@ -118,6 +121,9 @@ export class FileContents {
       else if (entry.type === 'children') this.childCpuNs = entry.cpuNs;
       else if (entry.type === 'usage') this.usage = entry;
       else if (entry.type === 'child') this.children.set(entry.id, { ...this.children.get(entry.id), ...entry });
+      else if (entry.type === 'blocked')
+        getOrAdd(this.blocked, entry.pid, () => new Map()).set(entry.descriptor, entry);
+      else if (entry.type === 'filter') this.filters.add(entry.name);
       else if (entry.type === 'codec') this.codecs.push(entry);
       else if (entry.type === 'wrap') this.wraps.push(entry);
       else if (entry.type === 'periods') this.everyMs = entry.everyMs;

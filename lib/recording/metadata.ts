@@ -35,6 +35,7 @@ const captureEntry = v.object({
   monotonicStartNs: v.pipe(v.string(), v.digits(), v.maxLength(20)),
   process: v.object({
     pid: count,
+    parentPid: v.optional(count),
     command,
     cpu: v.string(),
     cores: count,
@@ -107,6 +108,7 @@ const threadEntry = v.object({
   name: v.string(),
   named: v.boolean(),
   endedUnseen: v.boolean(),
+  inChild: v.optional(v.object({ pid: count, child: count, program: v.string(), kernelNs: count })),
 });
 
 const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
@@ -169,6 +171,16 @@ const childEntry = v.object({
   elapsedNs: count,
   loopBusyNs: count,
   pipedBytes: count,
+  unread: v.optional(v.array(count)),
+  speed: v.optional(v.number()),
+});
+
+const blockedEntry = v.object({
+  type: v.literal('blocked'),
+  pid: count,
+  descriptor: count,
+  ns: count,
+  isStill: v.boolean(),
 });
 
 const codecEntry = v.object({
@@ -202,8 +214,10 @@ const entry = v.variant('type', [
   stacksEntry,
   sourceMapEntry,
   childEntry,
+  blockedEntry,
   codecEntry,
   wrapEntry,
+  v.object({ type: v.literal('filter'), name: v.string() }),
   v.object({ type: v.literal('periods'), everyMs: v.record(v.string(), milliseconds) }),
 ]);
 const ENTRY_TYPES: unknown[] = entry.options.map(({ entries }) => entries.type.literal);

@@ -105,6 +105,14 @@ export interface ThreadData extends Execution {
   usedDuring?: (startNs: number, endNs: number) => number;
   /** Those of its process. */
   limits?: Limits;
+  /** Present if its process is a native child, or descends from one. `child` is that child's pid. */
+  inChild?: { child: number; program: string; kernelNs: number };
+}
+
+export interface ChildData extends ChildNote {
+  run: number;
+  /** How long it waited for room in each of its pipes, and whether it still did at the last look. Longest first. */
+  blocked: { descriptor: number; ns: number; isStill: boolean }[];
 }
 
 export interface Limits {
@@ -161,6 +169,7 @@ export interface JourneyData {
 
 export interface ProcessData {
   pid: number;
+  parentPid?: number;
   command: MaskedCommand;
   cpu: string;
   cores: number;
@@ -189,6 +198,8 @@ export interface SampledProcess {
   library: string | undefined;
   tables: StackTables;
   profiles: Profile[];
+  /** The words of its children's commands, and the codecs and filters that it is known to have used. */
+  mentions?: Set<string>;
   /** perf or nsys took the samples, of all the processes of a run. */
   isImported?: boolean;
 }
@@ -246,7 +257,7 @@ export interface Recording {
   threads: ThreadData[];
   processes: ProcessData[];
   /** These three are known only under the preload. A window has no children, whose figures are of their whole lives. */
-  children: (ChildNote & { run: number })[];
+  children: ChildData[];
   codecs: CodecNote[];
   wraps: WrapNote[];
   /** By scope, as `run --every` was given them. */
@@ -347,10 +358,15 @@ export function threadLabel(thread: ThreadData): string {
 }
 
 /** What people would call it. Node leaves most of its threads the name of the program, as it does the main one. */
-export function threadTitle({ name, named, tid, pid, isWatched }: ThreadData): string {
-  if (named || pid === null) return name;
+export function threadTitle({ name, named, tid, pid, isWatched, inChild }: ThreadData): string {
+  if (named || pid === null || inChild) return name;
   return tid === pid ? 'main thread' : isWatched ? 'worker thread' : name;
 }
+
+/** A pool's threads are numbered, and count as one. */
+export const withoutNumber = (name: string): string => name.replace(/(?<=\D)[-_ #:]?\d+$/, '');
+
+export const poolOf = (thread: ThreadData): string => withoutNumber(threadTitle(thread));
 
 /** The columns that every exported row has. */
 export const FIXED_COLUMNS = ['scope', 'run', 'pass', 'call', 'frame', 'thread', 'start', 'elapsed'];

@@ -1,5 +1,12 @@
 import type { PlacedFile } from './executions.js';
+import type { FileContents } from './file-contents.js';
 import type { Profile, SampledProcess } from './model.js';
+
+function mentionsIn({ children, codecs, filters }: FileContents): Set<string> {
+  const commands = new Set([...children.values()].flatMap(({ command = [] }) => command));
+  const words = [...commands].flatMap((argument) => argument.match(/[\w-]+/g) ?? []);
+  return new Set([...words, ...codecs.map(({ name }) => name), ...filters]);
+}
 
 /** Puts a file's profiles on the recording's clock, with its scopes and threads. */
 export function placeProfiles(file: PlacedFile, run: number, threadIndexes: Map<number, number>): SampledProcess {
@@ -12,5 +19,5 @@ export function placeProfiles(file: PlacedFile, run: number, threadIndexes: Map<
     return { ...profile, scope: series?.scope, thread: series?.thread };
   });
   const { startedAt, library } = header.process;
-  return { path, run, startedAt, library, tables: contents.stacks, profiles };
+  return { path, run, startedAt, library, tables: contents.stacks, profiles, mentions: mentionsIn(contents) };
 }

@@ -21,6 +21,9 @@ export interface ImportedCode {
 /** V8's code has a name. Of null, nothing is known. */
 export type StoredCode = string | NativeCode | ImportedCode | null;
 
+export const isNativeCode = (code: StoredCode): code is NativeCode =>
+  typeof code === 'object' && code !== null && 'offset' in code;
+
 export interface StoredStep {
   code: StoredCode;
   /** That it called the next step's function is a guess. */

@@ -14,6 +14,8 @@ export interface NamedFunction extends FunctionPlace {
   language: 'script' | 'wasm' | 'native' | 'engine';
   /** It has no symbol, and its name only tells it from others. */
   isNameless?: boolean;
+  /** The path of `module`. */
+  path?: string;
 }
 
 /** A recording may come from another system, so both kinds of slash count. */
@@ -22,6 +24,20 @@ export const fileNameOf = (path: string): string => path.slice(path.search(/[^/\
 /** The npm package that a script is of. */
 export const packageOf = ({ file = '' }: FunctionPlace): string | undefined =>
   /^.*\/node_modules\/((?:@[^/]+\/)?[^/]+)\//s.exec(file)?.[1];
+
+// The packages whose binaries are published under another name.
+const PUBLISHED_AS = new Map([
+  ['@img/sharp', 'sharp'],
+  ['@img/sharp-libvips', 'sharp'],
+  ['@seydx/node-av', 'node-av'],
+]);
+
+/** What its user calls a library: its npm package, or else its file without a version. */
+export function libraryNameOf(path: string): string {
+  // Each platform's binary has a package of its own.
+  const owner = packageOf({ name: '', file: path })?.replace(/[-/]linux.*/, '');
+  return owner === undefined ? fileNameOf(path).replace(/\.so\b.*/, '') : (PUBLISHED_AS.get(owner) ?? owner);
+}
 
 /** `main.ts:38`, or empty. */
 export function placeOf({ file, line }: FunctionPlace): string {

@@ -5,6 +5,8 @@ import { delimiter, join } from 'node:path';
 import { getOrAdd } from '../base/collections.js';
 import { demangle } from './demangle.js';
 import { ElfFile } from './elf.js';
+import type { Ownership, OwnershipFinder } from './owners/owner.js';
+import { ownershipFinderOf } from './owners/owners.js';
 
 export interface LibraryId {
   path: string;
@@ -33,6 +35,7 @@ function debugPathsOf(buildId: string): string[] {
 
 export class Libraries {
   readonly #files = new Map<string, ElfFile[]>();
+  readonly #owners = new Map<ElfFile, OwnershipFinder>();
 
   /** Only those of the very same build. Without a build id, only its age can tell. */
   filesOf({ path, buildId }: LibraryId, startedMs: number): ElfFile[] {
@@ -42,6 +45,12 @@ export class Libraries {
         .flatMap((each) => ElfFile.open(each) ?? [])
         .filter((file) => file.buildId === buildId && (buildId !== '' || !isChangedSince(path, startedMs)));
     });
+  }
+
+  ownershipAt(library: LibraryId, startedMs: number, address: number): Ownership | undefined {
+    // A debug file has neither code nor data.
+    const file = this.filesOf(library, startedMs).find(({ path }) => path === library.path);
+    return file && getOrAdd(this.#owners, file, () => ownershipFinderOf(file))(address);
   }
 
   /** `from` is where the function begins at the earliest. */

@@ -5,20 +5,23 @@ import { getOrAdd } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
 import { parseV8Name } from '../protocol/stacks.js';
 import { fileNameOf, type FunctionPlace, type NamedFunction } from './functions.js';
-import { Libraries, type LibraryId } from './libraries.js';
+import { isChangedSince, Libraries, type LibraryId } from './libraries.js';
+import { libvipsOwnershipOf } from './owners/libvips.js';
+import { type Ownership, ownership } from './owners/owner.js';
 import type { SourceMaps } from './source-maps.js';
+import { readZlibCalls } from './zlib-calls.js';
 
-const savedNames = v.record(
-  v.string(),
-  v.object({
-    name: v.string(),
-    file: v.optional(v.string()),
-    line: v.optional(v.number()),
-    mapProblem: v.optional(v.string()),
-  }),
-);
+const found = v.object({
+  name: v.optional(v.string()),
+  file: v.optional(v.string()),
+  line: v.optional(v.number()),
+  mapProblem: v.optional(v.string()),
+  /** Null if it is known to have none. */
+  ownership: v.optional(v.nullable(ownership)),
+  zlibCalls: v.optional(v.array(v.string())),
+});
 
-type FoundName = FunctionPlace & { mapProblem?: string };
+type Found = v.InferOutput<typeof found>;
 
 export interface NativePlace {
   module: LibraryId & { holdsV8?: boolean };
@@ -34,21 +37,23 @@ function withoutSecrets(place: FunctionPlace): FunctionPlace {
   return { ...place, file: place.file?.replace(/^([\w+.-]+:\/\/)(?:[^/?#]*@)?([^?#]*).*/s, '$1$2') };
 }
 
+const keyOf = ({ module, offset }: NativePlace): string => `${module.buildId || module.path}+${offset.toString(16)}`;
+
 /** Equal functions are one object. */
 export class Namer {
   readonly libraries = new Libraries();
   /** It grows as functions are named. */
   readonly warnings: Warning[] = [];
-  readonly #found = new Map<string, FoundName>();
+  readonly #found = new Map<string, Found>();
   readonly #functions = new Map<string, NamedFunction>();
 
   /** Takes the names that `toJSON` gave. Throws if the file is not such a one. */
   load(path: string): void {
-    const saved = v.parse(savedNames, JSON.parse(new TextDecoder().decode(readFileSync(path))));
+    const saved = v.parse(v.record(v.string(), found), JSON.parse(new TextDecoder().decode(readFileSync(path))));
     for (const [key, place] of Object.entries(saved)) this.#found.set(key, place);
   }
 
-  toJSON(): Record<string, FoundName> {
+  toJSON(): Record<string, Found> {
     return Object.fromEntries(this.#found);
   }
 
@@ -60,32 +65,56 @@ export class Namer {
   unknown(path = ''): NamedFunction {
     const module = fileNameOf(path) || undefined;
     const name = module === undefined ? '[unknown]' : `[unknown in ${module}]`;
-    return this.intern({ name, module, language: 'native', isNameless: true });
+    return this.intern({ name, module, path, language: 'native', isNameless: true });
   }
 
   ofV8(symbol: string, maps: SourceMaps): NamedFunction {
     const parsed = parseV8Name(symbol);
     if (!parsed) return this.intern({ name: symbol.startsWith('RegExp') ? REGEXP : symbol, language: 'engine' });
-    if (parsed.script === undefined) return this.intern({ name: `${parsed.name} (WebAssembly)`, language: 'wasm' });
+    if (parsed.script === undefined) {
+      const isNameless = parsed.name.startsWith('wasm-function[');
+      return this.intern({ name: `${parsed.name} (WebAssembly)`, language: 'wasm', isNameless });
+    }
     const { script } = parsed;
-    const find = (): FoundName => ({ ...withoutSecrets(maps.placeOf(parsed)), mapProblem: maps.problemOf(script) });
-    const { mapProblem, ...place }: FoundName = script.startsWith('node:')
-      ? maps.placeOf(parsed)
-      : getOrAdd(this.#found, symbol, find);
+    const find = (): Found => ({ ...withoutSecrets(maps.placeOf(parsed)), mapProblem: maps.problemOf(script) });
+    const {
+      mapProblem,
+      name = parsed.name,
+      file,
+      line,
+    }: Found = script.startsWith('node:') ? maps.placeOf(parsed) : getOrAdd(this.#found, symbol, find);
     if (mapProblem !== undefined && !this.warnings.some(({ message }) => message === mapProblem))
       this.warnings.push({ code: 'no-symbols', message: mapProblem });
-    return this.intern({ ...place, language: 'script' });
+    return this.intern({ name, file, line, language: 'script' });
   }
 
-  ofNative({ module: library, offset, gapOffset }: NativePlace, startedMs: number): NamedFunction {
-    const [module, language] = [fileNameOf(library.path), library.holdsV8 ? 'engine' : 'native'] as const;
-    const key = `${library.buildId || library.path}+${offset.toString(16)}`;
-    const name = this.#found.get(key)?.name ?? this.libraries.nameAt(library, startedMs, offset, gapOffset || offset);
+  ofNative(place: NativePlace, startedMs: number): NamedFunction {
+    const { module: library, offset, gapOffset } = place;
+    const { path } = library;
+    const [module, language] = [fileNameOf(path), library.holdsV8 ? 'engine' : 'native'] as const;
+    const known = this.#found.get(keyOf(place));
+    const name = known?.name ?? this.libraries.nameAt(library, startedMs, offset, gapOffset || offset);
     if (name === undefined) {
       const bounds = gapOffset === 0 ? offset.toString(16) : `${gapOffset.toString(16)} (assembly)`;
-      return this.intern({ name: `${module}+0x${bounds}`, module, language, isNameless: true });
+      return this.intern({ name: `${module}+0x${bounds}`, module, path, language, isNameless: true });
     }
-    this.#found.set(key, { name });
-    return this.intern({ name, module, language });
+    this.#found.set(keyOf(place), { ...known, name });
+    return this.intern({ name, module, path, language });
+  }
+
+  /** The filters, codecs or formats that it works for, if its library's tables tell. */
+  ownershipOf(place: NativePlace, startedMs: number): Ownership | undefined {
+    if (place.gapOffset !== 0) return undefined;
+    const known = getOrAdd(this.#found, keyOf(place), (): Found => ({}));
+    if (known.ownership === undefined)
+      known.ownership =
+        libvipsOwnershipOf(known.name) ?? this.libraries.ownershipAt(place.module, startedMs, place.offset) ?? null;
+    return known.ownership ?? undefined;
+  }
+
+  /** Those of zlib's synchronous functions that a script's text names. */
+  zlibCallsIn(file: string, startedMs: number): string[] {
+    const read = (): Found => ({ zlibCalls: isChangedSince(file, startedMs) ? [] : readZlibCalls(file) });
+    return getOrAdd(this.#found, `zlib ${file}`, read).zlibCalls ?? [];
   }
 }

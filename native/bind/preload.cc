@@ -5,6 +5,7 @@
 #include "bind/bindings.h"
 #include "os/fatal_signals.h"
 #include "os/immortal.h"
+#include "os/processes.h"
 #include "os/service_thread.h"
 #include "os/threads.h"
 #include "producer/switchboard.h"
@@ -21,11 +22,20 @@ void describe(const Napi::CallbackInfo& info) {
 
 void followPipes(const Napi::CallbackInfo& info) {
   const auto number = [&](size_t index) { return info[index].As<Napi::Number>().Int32Value(); };
+  const auto ends = info[2].As<Napi::Int32Array>();
+  const os::PipedChild child(number(1), std::span(ends.Data(), ends.ElementLength()));
   const producer::Scope* stage = os::immortal<producer::ScopeRegistry>().find(static_cast<size_t>(number(0)));
   for (const auto& intake : producer::Switchboard::instance().connected()) {
-    if (intake && stage != nullptr) intake->follow({.stage = stage, .child = {number(1), number(2), number(3)}});
+    if (intake && stage != nullptr) intake->follow({.stage = stage, .child = child});
   }
   os::ServiceThread::wake();
+}
+
+void sampleChild(const Napi::CallbackInfo& info) {
+  const producer::Spawn spawn{.tid = os::currentTid(), .pid = info[0].As<Napi::Number>().Int32Value()};
+  for (const auto& intake : producer::Switchboard::instance().connected()) {
+    if (intake && intake->showsOpenCalls()) intake->noteSpawn(spawn);
+  }
 }
 
 void saveOnFatalSignals(const Napi::CallbackInfo& /*info*/) { os::fatal_signals::intercept(); }
@@ -67,6 +77,7 @@ Napi::Value stateOf(const Napi::CallbackInfo& info) {
 void exportPreload(Napi::Env env, Napi::Object exports) {
   exports.Set("describe", Napi::Function::New<describe>(env));
   exports.Set("followPipes", Napi::Function::New<followPipes>(env));
+  exports.Set("sampleChild", Napi::Function::New<sampleChild>(env));
   exports.Set("saveOnFatalSignals", Napi::Function::New<saveOnFatalSignals>(env));
   exports.Set("lookAtChild", Napi::Function::New<lookAtChild>(env));
   exports.Set("takeChildrenCpuNs", Napi::Function::New<takeChildrenCpuNs>(env));

@@ -2,8 +2,11 @@
 
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "os/threads.h"
+#include <algorithm>
+
+#include "os/processes.h"
 
 namespace framescope::os {
 
@@ -19,22 +22,42 @@ ino_t inodeOf(int fd) {
 
 }  // namespace
 
-PipedChild::End::End(int descriptor) : fd(descriptor), inode(inodeOf(descriptor)) {}
-
-bool PipedChild::End::holdsBacklog(unsigned long request) const {
+// Node's pipes are sockets, which tell how much has not been read on either side.
+int PipedChild::Pipe::bytesWaiting(unsigned long request) const {
   int bytes = 0;
-  return inode != 0 && inodeOf(fd) == inode && ioctl(fd, request, &bytes) == 0 && bytes >= kBacklogBytes;
+  return inodeOf(fd) == inode && ioctl(fd, request, &bytes) == 0 ? bytes : 0;
 }
 
-PipedChild::PipedChild(pid_t pid, int inputFd, int outputFd) : pid_(pid), input_(inputFd), output_(outputFd) {}
+PipedChild::PipedChild(pid_t pid, std::span<const int> ends) : pid_(pid) {
+  for (int childsFd = 0; const int fd : ends) {
+    if (const ino_t inode = inodeOf(fd)) pipes_.push_back({.childsFd = childsFd, .fd = fd, .inode = inode});
+    ++childsFd;
+  }
+}
 
-std::optional<PipedChild::State> PipedChild::look() const {
-  if (isProcessRunning(pid_)) return State::kBusy;
-  if (const auto cpu = processCpu(pid_); !cpu || cpu->hasEnded) return std::nullopt;
-  // Node's pipes are sockets, which tell how much has not been read on either side.
-  if (output_.holdsBacklog(FIONREAD)) return State::kBlocked;
+// The bytes alone cannot tell that a socket is full, since a few hundred small writes fill it too.
+std::optional<int> PipedChild::findFullPipe() const {
+  const auto holds = [](const Pipe& pipe, int bytes) { return pipe.bytesWaiting(FIONREAD) >= bytes; };
+  if (std::ranges::none_of(pipes_, [&](const Pipe& pipe) { return holds(pipe, 1); })) return std::nullopt;
+  const auto written = descriptorsBeingWritten(pid_);
+  for (const Pipe& pipe : pipes_) {
+    if (written && std::ranges::count(*written, pipe.childsFd) > 0 && holds(pipe, 1)) return pipe.childsFd;
+  }
+  // A child may also wait for room in a poll, or write through a copy of the descriptor. It seldom logs that way.
+  for (const Pipe& pipe : pipes_) {
+    if ((pipe.childsFd != STDERR_FILENO || !written) && holds(pipe, kBacklogBytes)) return pipe.childsFd;
+  }
+  return std::nullopt;
+}
+
+std::optional<PipedChild::Look> PipedChild::look() const {
+  if (isProcessRunning(pid_)) return Look{.state = State::kBusy};
+  if (const auto stat = readProcessStat(pid_); !stat || stat->hasEnded()) return std::nullopt;
+  if (const auto full = findFullPipe()) return Look{.state = State::kBlocked, .blockedOn = *full};
   // A child that leaves its input waiting has something else to do, such as a GPU's work or an upload.
-  return input_.holdsBacklog(TIOCOUTQ) ? State::kBusy : State::kStarved;
+  const bool hasInput =
+      std::ranges::any_of(pipes_, [](const Pipe& pipe) { return pipe.bytesWaiting(TIOCOUTQ) >= kBacklogBytes; });
+  return Look{.state = hasInput ? State::kBusy : State::kStarved};
 }
 
 }  // namespace framescope::os

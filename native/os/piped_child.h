@@ -4,33 +4,42 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
+#include <vector>
 
 namespace framescope::os {
 
-// A child process, seen from our ends of its stdin and stdout. They stay the program's, and may be closed at any time.
+// A child process, seen from our ends of its pipes. They stay the program's, and may be closed at any time.
 class PipedChild {
  public:
   // In the order of a stage's states.
   enum class State : uint8_t { kBusy, kStarved, kBlocked };
 
-  // A descriptor is -1 where there is no pipe.
-  PipedChild(pid_t pid, int inputFd, int outputFd);
+  struct Look {
+    State state;
+    int blockedOn = -1;  // the child's descriptor
+  };
 
+  // Our end of each of the child's descriptors, or -1 where that is no pipe.
+  PipedChild(pid_t pid, std::span<const int> ends);
+
+  [[nodiscard]] pid_t pid() const { return pid_; }
   // Empty once it has ended.
-  [[nodiscard]] std::optional<State> look() const;
+  [[nodiscard]] std::optional<Look> look() const;
 
  private:
-  struct End {
-    explicit End(int descriptor);
-    [[nodiscard]] bool holdsBacklog(unsigned long request) const;
+  struct Pipe {
+    [[nodiscard]] int bytesWaiting(unsigned long request) const;
 
+    int childsFd;
     int fd;
     ino_t inode;
   };
 
+  [[nodiscard]] std::optional<int> findFullPipe() const;
+
   pid_t pid_;
-  End input_;
-  End output_;
+  std::vector<Pipe> pipes_;
 };
 
 }  // namespace framescope::os

@@ -12,24 +12,24 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <cstring>
 #include <memory>
 
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/processes.h"
 #include "os/seccomp.h"
 
 namespace framescope::os {
 
 namespace {
 
-std::string threadFile(const std::string& process, pid_t tid, const char* name) {
-  return "/proc/" + process + "/task/" + std::to_string(tid) + "/" + name;
-}
-
 std::string namePath(pid_t tid) { return threadFile("self", tid, "comm"); }
 
 }  // namespace
+
+std::string threadFile(const std::string& process, pid_t tid, const char* name) {
+  return "/proc/" + process + "/task/" + std::to_string(tid) + "/" + name;
+}
 
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;
@@ -61,26 +61,8 @@ size_t countThreads() {
 }
 
 bool isRunning(pid_t tid, const std::string& process) {
-  // The state follows the name, which is in parentheses and may hold any character.
-  const std::string line = readLine(threadFile(process, tid, "stat")).value_or("");
-  const size_t nameEnd = line.rfind(") ");
-  return nameEnd != std::string::npos && (line[nameEnd + 2] == 'R' || line[nameEnd + 2] == 'D');
-}
-
-bool isProcessRunning(pid_t pid) {
-  for (std::vector<pid_t> waiting{pid}; !waiting.empty();) {
-    const pid_t next = waiting.back();
-    const std::string process = std::to_string(next);
-    waiting.pop_back();
-    for (const pid_t tid : listThreads(process).value_or(std::vector<pid_t>())) {
-      if (isRunning(tid, process)) return true;
-    }
-    // A shell or a launcher starts its children from its main thread.
-    const std::string children = readLine(threadFile(process, next, "children")).value_or("");
-    for (size_t at = 0, end = 0; (end = children.find(' ', at)) != std::string::npos; at = end + 1)
-      waiting.push_back(static_cast<pid_t>(std::strtol(&children[at], nullptr, 10)));
-  }
-  return false;
+  const auto stat = readThreadStat(process, tid);
+  return stat && stat->isRunning();
 }
 
 namespace {
@@ -124,25 +106,6 @@ clockid_t cpuClockOf(pid_t tid) {
 std::optional<uint64_t> threadCpuNs(pid_t tid) {
   timespec time{};
   return readCpuClockInPlace(cpuClockOf(tid), &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
-}
-
-std::optional<ProcessCpu> processCpu(pid_t pid) {
-  const std::string line = readLine("/proc/" + std::to_string(pid) + "/stat").value_or("");
-  const size_t nameEnd = line.rfind(") ");
-  clockid_t clock{};
-  if (nameEnd == std::string::npos || clock_getcpuclockid(pid, &clock) != 0) return std::nullopt;
-  const auto ownNs = readClock(clock);
-  if (!ownNs) return std::nullopt;
-  // The state is the third field, and the children's user and system ticks are the 16th and 17th.
-  const char* field = &line[nameEnd + 2];
-  const bool hasEnded = *field == 'Z';
-  for (int number = 3; number < 16 && field != nullptr; ++number) field = std::strchr(field + 1, ' ');
-  if (field == nullptr) return std::nullopt;
-  char* next = nullptr;
-  const uint64_t userTicks = std::strtoull(field, &next, 10);
-  const uint64_t ticks = userTicks + std::strtoull(next, nullptr, 10);
-  const auto tickNs = static_cast<uint64_t>(1'000'000'000 / sysconf(_SC_CLK_TCK));
-  return ProcessCpu{.ns = *ownNs + (ticks * tickNs), .hasEnded = hasEnded};
 }
 
 uint64_t childrenCpuNs() {

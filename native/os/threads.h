@@ -28,6 +28,9 @@ class SignalsBlocked {
 
 pid_t currentTid();
 
+// The path of one of a thread's files under /proc. `process` is an id, or `self`.
+std::string threadFile(const std::string& process, pid_t tid, const char* name);
+
 // A process's threads in ascending order, or nothing if /proc cannot be read.
 std::optional<std::vector<pid_t>> listThreads(const std::string& process = "self");
 
@@ -36,8 +39,6 @@ size_t countThreads();
 
 // Whether a thread is on a CPU, ready for one, or waiting for a disk.
 bool isRunning(pid_t tid, const std::string& process = "self");
-// Whether that holds for any thread of a process, or of its descendants.
-bool isProcessRunning(pid_t pid);
 
 // Keeps this thread, and what it starts from now on, on the CPU that it is on. False if that is refused.
 bool stayOnThisCpu();
@@ -49,13 +50,6 @@ void visitCpusUntil(const std::function<bool()>& visit);
 clockid_t cpuClockOf(pid_t tid);
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);
-
-struct ProcessCpu {
-  uint64_t ns;  // with that of the children that it has waited for
-  bool hasEnded;
-};
-// Empty once its parent has waited for it.
-std::optional<ProcessCpu> processCpu(pid_t pid);
 
 // Of the child processes that have ended and been waited for.
 uint64_t childrenCpuNs();

@@ -86,4 +86,14 @@ std::vector<Warning> Intake::takeWarnings() {
   return std::exchange(warnings_, {});
 }
 
+void Intake::noteSpawn(Spawn spawn) {
+  const std::scoped_lock lock(mutex_);
+  spawns_.push_back(spawn);
+}
+
+std::vector<Spawn> Intake::takeSpawns() {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(spawns_, {});
+}
+
 }  // namespace framescope::producer

@@ -35,6 +35,12 @@ struct StagedChild {
   os::PipedChild child;
 };
 
+// A thread has started a child. The pid is 0 if it is about to, and will then wait for it.
+struct Spawn {
+  pid_t tid;
+  pid_t pid;
+};
+
 // The side of a capture that the program's threads see. Nothing in it waits for a disk or for the drain.
 class Intake {
  public:
@@ -63,12 +69,14 @@ class Intake {
   void warn(Warning warning);
   void describe(Note note);
   void follow(const StagedChild& child);
+  void noteSpawn(Spawn spawn);
 
   // The drain's side. Each of these is handed over once.
   std::vector<std::shared_ptr<Channel>> takeChannels();
   std::vector<Warning> takeWarnings();
   std::vector<Note> takeNotes();
   std::vector<StagedChild> takeChildren();
+  std::vector<Spawn> takeSpawns();
 
  private:
   std::unique_ptr<Series> newSeries(const Scope& scope, RecordKind kind, ThreadIdentity thread);
@@ -87,6 +95,7 @@ class Intake {
   std::vector<Warning> warnings_;
   std::vector<Note> notes_;
   std::vector<StagedChild> children_;
+  std::vector<Spawn> spawns_;
 };
 
 }  // namespace framescope::producer

@@ -120,7 +120,7 @@ std::optional<uint64_t> Capture::sample() {
     adoptChannels();
     stacks_->lookAtThreads(nowNs);
   }
-  const auto tickNs = stacks_->tick();
+  const auto tickNs = stacks_->tick(intake_->takeSpawns());
   return tickNs && waitNs ? std::min(tickNs, waitNs) : std::max(tickNs, waitNs);
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "os/clock.h"
+#include "sinks/json.h"
 
 namespace framescope::sources {
 
@@ -13,19 +14,39 @@ namespace {
 constexpr uint64_t kLeastLookGapNs = 13'000'000;
 // The gap is at least this many times what the looks took.
 constexpr uint64_t kGapPerLookCost = 100;
+// A child that is killed in its sleep runs for a moment before it is gone.
+constexpr uint64_t kDyingNs = 200'000'000;
 
 }  // namespace
 
+void PipeSource::Child::describe(const sinks::Sinks& sinks) const {
+  for (const auto& [descriptor, own] : blocked) {
+    sinks.describe(sinks::JsonObject()
+                       .text("type", "blocked")
+                       .number("pid", pipes.pid())
+                       .number("descriptor", descriptor)
+                       .number("ns", own.ns)
+                       .flag("isStill", seenAtNs - own.lastNs <= kDyingNs)
+                       .str());
+  }
+}
+
 void PipeSource::Stage::look(uint64_t nowNs) {
   using State = os::PipedChild::State;
-  std::optional<State> state;
-  std::erase_if(children, [&](const os::PipedChild& child) {
-    const auto own = child.look();
-    // A stage is busy while any of its children is.
-    if (own && state != State::kBusy && (own != State::kStarved || !state)) state = own;
-    return !own;
-  });
   const uint64_t startNs = std::exchange(lookedAtNs, nowNs);
+  std::optional<State> state;
+  for (Child& child : children) {
+    const auto own = child.hasEnded ? std::nullopt : child.pipes.look();
+    child.hasEnded = !own;
+    if (!own) continue;
+    // A stage is busy while any of its children is.
+    if (state != State::kBusy && (own->state != State::kStarved || !state)) state = own->state;
+    child.seenAtNs = nowNs;
+    if (own->blockedOn >= 0) {
+      Blocked& blocked = child.blocked[own->blockedOn];
+      blocked = {.ns = blocked.ns + nowNs - std::min(nowNs, startNs), .lastNs = nowNs};
+    }
+  }
   if (!state || nowNs <= startNs) return;
   if (!unwritten.empty() && unwritten.back().state == *state && unwritten.back().endNs == startNs) {
     unwritten.back().endNs = nowNs;
@@ -39,7 +60,7 @@ std::optional<uint64_t> PipeSource::look(uint64_t nowNs) {
     Stage& stage = stages_[scope];
     if (!stage.series) stage.series = intake_.processSeries(*scope, producer::RecordKind::kInterval);
     if (stage.children.empty()) stage.lookedAtNs = nowNs;
-    stage.children.push_back(child);
+    stage.children.push_back({.pipes = child});
   }
   if (std::ranges::all_of(stages_, [](const auto& each) { return each.second.children.empty(); })) return std::nullopt;
   if (nowNs >= dueNs_) {
@@ -61,6 +82,10 @@ void PipeSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
       stage.feeds->add({.record = record, .startNs = startNs, .elapsedNs = endNs - startNs});
     }
     stage.feeds->endRound(round, round.isLast());
+    for (Child& child : stage.children) {
+      if (round.isThorough || child.hasEnded) child.describe(sinks);
+    }
+    std::erase_if(stage.children, [](const Child& child) { return child.hasEnded; });
   }
 }
 

@@ -26,10 +26,22 @@ class PipeSource : public Source {
     uint64_t startNs;
     uint64_t endNs;
   };
+  struct Blocked {
+    uint64_t ns = 0;
+    uint64_t lastNs = 0;
+  };
+  struct Child {
+    os::PipedChild pipes;
+    std::map<int, Blocked> blocked{};  // NOLINT(readability-redundant-member-init): by the child's descriptor
+    uint64_t seenAtNs = 0;
+    bool hasEnded = false;
+
+    void describe(const sinks::Sinks& sinks) const;
+  };
   struct Stage {
     std::unique_ptr<producer::Series> series;
     std::optional<sinks::Feeds> feeds;
-    std::vector<os::PipedChild> children;
+    std::vector<Child> children;
     uint64_t lookedAtNs = 0;
     uint64_t written = 0;
     std::vector<Interval> unwritten;

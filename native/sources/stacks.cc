@@ -110,7 +110,8 @@ StackSource::StackSource(const StackOptions& options, ThreadSource& threads, con
       originNs_(originNs),
       toNs_(std::move(toNs)),
       sampler_(std::make_unique<stacks::Sampler>(options.frequency,
-                                                 [&threads](pid_t tid) { return threads.numberOf(tid); })) {}
+                                                 [&threads](pid_t tid) { return threads.numberOf(tid); })),
+      children_(options.frequency, threads) {}
 
 sinks::KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
   // Every stall is kept, as if it had a budget of nothing.
@@ -145,11 +146,25 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
   }
 }
 
-std::optional<uint64_t> StackSource::tick() {
+std::optional<uint64_t> StackSource::tick(std::span<const producer::Spawn> spawns) {
   if (!sampler_) return std::nullopt;
   const uint64_t gapNs = sampler_->tick(activities_);
   noteScripts();
-  return gapNs;
+  // In the /proc of another PID namespace, a child's id is a stranger's.
+  if (sampler_->counts().areThreadsHidden) return gapNs;
+  for (const producer::Spawn& spawn : spawns) children_.expect(spawn);
+  return std::min(gapNs, sampleChildren().value_or(gapNs));
+}
+
+// No call gets a child's samples.
+std::optional<uint64_t> StackSource::sampleChildren() {
+  std::vector<stacks::Sample> samples;
+  const auto waitNs = children_.tick(sampler_->table(), samples, sampler_->counts());
+  for (stacks::Sample& sample : samples) {
+    sample.timeNs = counters::growth(originNs_, sample.timeNs);
+    outside_.add(sample, 0);
+  }
+  return waitNs;
 }
 
 void StackSource::noteScripts() {
@@ -175,11 +190,13 @@ std::unique_ptr<sinks::Feed> StackSource::open(const producer::Series& series) {
 
 const os::Library* StackSource::outermostLibraryOf(uint32_t stack) {
   const auto& [modules, functions, nodes] = sampler_->table().contents();
-  while (libraries_.size() < modules.size()) libraries_.push_back(os::libraryAt(modules[libraries_.size()].path));
   const os::Library* outermost = nullptr;
   for (; stack != 0; stack = nodes[stack - 1].caller) {
     const uint32_t module = functions[nodes[stack - 1].function].module;
-    if (module != 0 && libraries_[module - 1] != nullptr) outermost = libraries_[module - 1];
+    if (module == 0) continue;
+    const auto [known, isNew] = libraries_.try_emplace(module);
+    if (isNew) known->second = os::libraryAt(modules[module - 1].path);
+    if (known->second != nullptr) outermost = known->second;
   }
   return outermost;
 }
@@ -291,6 +308,8 @@ void StackSource::beginPart() {
 void StackSource::endRound(const sinks::Round& round) {
   if (round.occasion == sinks::Round::Occasion::kReading || !sampler_) return;
   holdSamples();
+  if (round.isLast()) sampleChildren();
+  children_.describe(round, sinks_);
   credit_.advanceTo(round.nowNs);
 
   ProfileBlock block{.bytes = "", .numberInFile = [this](uint32_t stack) {

@@ -6,13 +6,16 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "producer/channel.h"
 #include "sinks/credit.h"
 #include "sinks/keep_rule.h"
 #include "sinks/sink.h"
+#include "sources/children.h"
 #include "sources/sample_history.h"
 #include "sources/sampled_scripts.h"
 #include "sources/threads.h"
@@ -47,8 +50,11 @@ class StackSource : public sinks::Sink {
   void endRound(const sinks::Round& round) override;
 
   // Samples by what lookAtThreads() saw. Returns how long until the next tick.
-  std::optional<uint64_t> tick();
-  void stop() { sampler_.reset(); }
+  std::optional<uint64_t> tick(std::span<const producer::Spawn> spawns);
+  void stop() {
+    children_.stop();
+    sampler_.reset();
+  }
 
  private:
   class TrackFeed;
@@ -86,6 +92,7 @@ class StackSource : public sinks::Sink {
 
   sinks::KeepRule& ruleOf(const producer::Scope& scope);
   const os::Library* outermostLibraryOf(uint32_t stack);
+  std::optional<uint64_t> sampleChildren();
   void holdSamples();
   void gather(Profile& into, const Ended& ended, bool isAlone);
   void judge(const Ended& ended, ProfileBlock& block);
@@ -100,6 +107,7 @@ class StackSource : public sinks::Sink {
   uint64_t originNs_;
   TicksToNs toNs_;
   std::unique_ptr<stacks::Sampler> sampler_;
+  ChildSource children_;
   std::optional<stacks::Sampler::Counts> describedCounts_;
   stacks::StackExcerpt inFile_;
   SampledScripts scripts_;
@@ -112,7 +120,7 @@ class StackSource : public sinks::Sink {
   std::vector<Ended> ended_;
   std::vector<Claim> claims_;
   uint64_t claimants_ = 0;
-  std::vector<const os::Library*> libraries_;  // by module, in the sampler's table
+  std::unordered_map<uint32_t, const os::Library*> libraries_;  // by module, in the sampler's table
   SampleHistory history_;
   Profile outside_;
   sinks::Credit credit_;

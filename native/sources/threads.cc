@@ -7,7 +7,6 @@
 #include "os/service_thread.h"
 #include "os/thread_names.h"
 #include "os/threads.h"
-#include "sinks/json.h"
 
 namespace framescope::sources {
 
@@ -15,8 +14,6 @@ namespace {
 
 // While a thread is this busy, times are written in every round, so that a reader can tell who ran during a call.
 constexpr uint64_t kBusyNs = 10'000'000;
-
-std::string threadTopic(uint32_t id) { return "thread " + std::to_string(id); }
 
 std::vector<pid_t> programThreads() {
   auto tids = os::listThreads().value_or(std::vector<pid_t>());
@@ -45,6 +42,11 @@ ThreadSource::Thread& ThreadSource::find(pid_t tid) {
 uint32_t ThreadSource::numberOf(pid_t tid) {
   const std::scoped_lock lock(mutex_);
   return find(tid).id;
+}
+
+uint32_t ThreadSource::takeNumber() {
+  const std::scoped_lock lock(mutex_);
+  return nextId_++;
 }
 
 void ThreadSource::rename(pid_t tid, const std::string& fullName, bool isChosen) {
@@ -98,8 +100,8 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
     }
     const bool endedUnseen = thread.hasEnded && !thread.leaving;
     if (std::exchange(thread.hasNews, false) || endedUnseen)
-      sinks.describe(describe(tid, thread, endedUnseen), threadTopic(thread.id));
-    if (thread.hasEnded) sinks.forget(threadTopic(thread.id));
+      sinks.describe(describe(tid, thread, endedUnseen), topicOf(thread.id));
+    if (thread.hasEnded) sinks.forget(topicOf(thread.id));
     // Every thread's first time is reported at once, so that a capture which is killed early has some.
     const bool isTimeDue = areAllDue || thread.hasEnded || thread.sightings == 1;
     if (isTimeDue && thread.cpuNs > thread.reportedCpuNs)
@@ -116,15 +118,15 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
   lookedAtNs_ = round.nowNs;
 }
 
+sinks::JsonObject ThreadSource::entryFor(uint32_t id, pid_t tid, const std::string& name, bool named, bool endedUnseen) {
+  sinks::JsonObject entry;
+  entry.text("type", "thread").number("id", id).number("tid", tid).text("name", name);
+  entry.flag("named", named).flag("endedUnseen", endedUnseen);
+  return entry;
+}
+
 std::string ThreadSource::describe(pid_t tid, const Thread& thread, bool endedUnseen) {
-  return sinks::JsonObject()
-      .text("type", "thread")
-      .number("id", thread.id)
-      .number("tid", tid)
-      .text("name", thread.name)
-      .flag("named", thread.named)
-      .flag("endedUnseen", endedUnseen)
-      .str();
+  return entryFor(thread.id, tid, thread.name, thread.named, endedUnseen).str();
 }
 
 }  // namespace framescope::sources

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <string>
 
+#include "sinks/json.h"
 #include "sources/source.h"
 
 namespace framescope::sources {
@@ -18,6 +19,8 @@ class ThreadSource : public Source {
 
   // A number for the thread that is unique in this capture. The kernel uses tids again.
   uint32_t numberOf(pid_t tid);
+  // One for a thread of another process, which its caller describes.
+  uint32_t takeNumber();
   // Only a name that the program chose stands for its thread from one run to the next.
   void rename(pid_t tid, const std::string& fullName, bool isChosen = true);
   // Its metadata entry, as of now.
@@ -26,6 +29,9 @@ class ThreadSource : public Source {
   void noteLeaving(pid_t tid);
 
   void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
+
+  static sinks::JsonObject entryFor(uint32_t id, pid_t tid, const std::string& name, bool named, bool endedUnseen);
+  static std::string topicOf(uint32_t id) { return "thread " + std::to_string(id); }
 
  private:
   struct Thread {

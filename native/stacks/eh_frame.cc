@@ -1,6 +1,9 @@
 #include "stacks/eh_frame.h"
 
+#include <algorithm>
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "stacks/machine.h"
@@ -13,6 +16,8 @@ namespace {
 constexpr unsigned kFromOwnAddress = 0x10;
 constexpr uint32_t kMostEntryBytes = 1U << 20U;
 constexpr size_t kMostRemembered = 64;
+// Version 1, and the encodings that every linker uses: the table has 32-bit offsets from the header.
+constexpr uint32_t kUsualHeader = 0x3B031B01;
 
 // Reads one entry of .eh_frame. After a failure it reads zeros.
 class EntryReader {
@@ -233,9 +238,30 @@ Extent readFunction(Readable& memory, uint64_t entry, uint64_t address, Extent g
 
 }  // namespace
 
+std::vector<int32_t> makeUnwindHeader(Readable& memory, uint64_t start, uint64_t end, uint64_t header) {
+  std::map<uint64_t, unsigned> encodings;  // by the address of each shared entry
+  std::vector<std::pair<int32_t, int32_t>> rows;
+  for (uint64_t entry = start; entry < end;) {
+    const uint32_t length = memory.get<uint32_t>(entry).value_or(0);
+    if (length == 0) break;
+    EntryReader own(memory, entry);
+    const uint64_t pointerAt = own.position();
+    const auto shared = encodings.find(pointerAt - own.fixed<uint32_t>());
+    if (shared == encodings.end()) {
+      EntryReader common(memory, entry);
+      encodings[entry] = readCommon(common).pointerEncoding;
+    } else {
+      rows.emplace_back(static_cast<int32_t>(own.pointer(shared->second) - header), static_cast<int32_t>(entry - header));
+    }
+    entry = pointerAt + length;
+  }
+  std::ranges::sort(rows);
+  std::vector<int32_t> words{kUsualHeader, 0, static_cast<int32_t>(rows.size())};
+  for (const auto& [function, entry] : rows) words.insert(words.end(), {function, entry});
+  return words;
+}
+
 Extent findExtent(Readable& memory, uint64_t header, uint64_t address) {
-  // Version 1, and the encodings that every linker uses: the table has 32-bit offsets from the header.
-  constexpr uint32_t kUsualHeader = 0x3B031B01;
   Extent gap;
   if (memory.get<uint32_t>(header) != kUsualHeader) return gap;
   const auto fromHeader = [&](int32_t offset) { return header + static_cast<uint64_t>(int64_t{offset}); };

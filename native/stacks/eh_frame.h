@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "stacks/memory.h"
 
@@ -31,5 +32,9 @@ struct Extent {
 
 // `header` is the address of a library's .eh_frame_hdr. Damaged tables give no rule.
 Extent findExtent(Readable& memory, uint64_t header, uint64_t address);
+
+// The words of a .eh_frame_hdr that would lie at `header`, for the tables from `start` to `end`.
+// A program that was linked statically has none of its own.
+std::vector<int32_t> makeUnwindHeader(Readable& memory, uint64_t start, uint64_t end, uint64_t header);
 
 }  // namespace framescope::stacks

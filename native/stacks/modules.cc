@@ -3,12 +3,13 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <climits>
 #include <cstdlib>
 #include <utility>
+
+#include "os/processes.h"
 
 namespace framescope::stacks {
 
@@ -50,8 +51,7 @@ std::pair<uint64_t, uint64_t> countLoadsAndUnloads() {
 }
 
 std::string programPath() {
-  std::string path(PATH_MAX, '\0');
-  path.resize(static_cast<size_t>(std::max<ssize_t>(readlink("/proc/self/exe", path.data(), path.size()), 0)));
+  const std::string path = os::readProcessLink("self", "exe");
   // Without /proc, there is the path by which it was started.
   const auto* started = reinterpret_cast<const char*>(getauxval(AT_EXECFN));  // NOLINT(performance-no-int-to-ptr)
   return path.empty() && started != nullptr ? started : path;
@@ -66,22 +66,26 @@ Module readModule(Readable& memory, const Listed& listed) {
     if (letter == '\0') break;
     module.path += letter;
   }
-  for (size_t index = 0; index < listed.headerCount; ++index) {
-    const auto header = memory.get<Elf64_Phdr>(listed.headers + (index * sizeof(Elf64_Phdr))).value_or(Elf64_Phdr{});
-    const uint64_t address = listed.bias + header.p_vaddr;
-    if (header.p_type == PT_GNU_EH_FRAME) module.unwindHeader = address;
-    if (header.p_type == PT_NOTE && module.buildId.empty())
-      module.buildId = readBuildId(memory, address, header.p_memsz);
-    if (header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0) {
-      module.codeStart = std::min(module.codeStart, address);
-      module.codeEnd = std::max(module.codeEnd, address + header.p_memsz);
-    }
-  }
+  readProgramHeaders(memory, listed.headers, listed.headerCount, module);
   module.holdsV8 = inV8 >= module.codeStart && inV8 < module.codeEnd;
   return module;
 }
 
 }  // namespace
+
+void readProgramHeaders(Readable& memory, uint64_t address, size_t count, Module& module) {
+  for (size_t index = 0; index < count; ++index) {
+    const auto header = memory.get<Elf64_Phdr>(address + (index * sizeof(Elf64_Phdr))).value_or(Elf64_Phdr{});
+    const uint64_t start = module.bias + header.p_vaddr;
+    if (header.p_type == PT_GNU_EH_FRAME) module.unwindHeader = start;
+    if (header.p_type == PT_NOTE && module.buildId.empty())
+      module.buildId = readBuildId(memory, start, header.p_memsz);
+    if (header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0) {
+      module.codeStart = std::min(module.codeStart, start);
+      module.codeEnd = std::max(module.codeEnd, start + header.p_memsz);
+    }
+  }
+}
 
 std::string readBuildId(Readable& memory, uint64_t address, uint64_t size) {
   constexpr uint64_t kMostNoteBytes = 4096;
@@ -106,44 +110,47 @@ std::string readBuildId(Readable& memory, uint64_t address, uint64_t size) {
   return "";
 }
 
-std::vector<uint64_t> copiesOf(uint64_t address) {
-  struct Mapping {
-    uint64_t start;
-    uint64_t end;
-    uint64_t offset;
-    std::string file;
-  };
+std::vector<Mapping> readMappings(const std::string& process) {
   // A line is `START-END r-xp OFFSET DEVICE INODE PATH`.
-  const std::string maps = os::readWhole("/proc/self/maps");
+  const std::string maps = os::readWhole(("/proc/" + process + "/maps").c_str());
   std::vector<Mapping> mappings;
   for (size_t at = 0, end = 0; (end = maps.find('\n', at)) != std::string::npos; at = end + 1) {
     char* rest = nullptr;
     const uint64_t first = std::strtoull(&maps[at], &rest, 16);
     const uint64_t last = std::strtoull(rest + 1, &rest, 16);
-    if (!std::string_view(rest, &maps[end]).starts_with(" r-xp ")) continue;
-    const uint64_t offset = std::strtoull(rest + 6, &rest, 16);
-    mappings.push_back(
-        {.start = first, .end = last, .offset = offset, .file = std::string(std::string_view(rest, &maps[end]))});
+    const std::string_view line(rest, &maps[end]);
+    const size_t pathStart = line.find('/');
+    if (!line.starts_with(" r-") || pathStart == std::string::npos) continue;
+    mappings.push_back({.start = first,
+                        .end = last,
+                        .offset = std::strtoull(rest + 6, nullptr, 16),
+                        .isCode = line.starts_with(" r-xp "),
+                        .path = std::string(line.substr(pathStart))});
   }
+  return mappings;
+}
+
+std::vector<uint64_t> copiesOf(uint64_t address) {
+  std::vector<Mapping> mappings = readMappings("self");
+  std::erase_if(mappings, [](const Mapping& each) { return !each.isCode; });
   const auto own =
       std::ranges::find_if(mappings, [&](const Mapping& each) { return address - each.start < each.end - each.start; });
   std::vector copies{address};
-  if (own == mappings.end() || own->file.find('/') == std::string::npos) return copies;
+  if (own == mappings.end()) return copies;
   const uint64_t offset = own->offset + address - own->start;
   for (const Mapping& other : mappings) {
-    const bool isSameFile = other.file.ends_with(own->file.substr(own->file.find('/')));
-    if (&other != &*own && isSameFile && offset - other.offset < other.end - other.start)
+    if (&other != &*own && other.path == own->path && offset - other.offset < other.end - other.start)
       copies.push_back(other.start + offset - other.offset);
   }
   return copies;
 }
 
-bool Modules::refresh(LibraryMemory& memory) {
+bool OwnAddressSpace::refresh() {
   const auto [loads, unloads] = countLoadsAndUnloads();
   if (loads == loads_ && unloads == unloads_) return false;
-  memory.forget();
+  memory_.forget();
   std::vector<Module> loaded;
-  for (const Listed& listed : listModules()) loaded.push_back(readModule(memory, listed));
+  for (const Listed& listed : listModules()) loaded.push_back(readModule(memory_, listed));
   if (!loaded.empty()) loaded.front().path = programPath();
   // A library may have taken the place of one that was sampled. Until the next refresh, neither gets the samples.
   const bool mayBeMistaken = std::exchange(unloads_, unloads) != unloads && !modules_.empty();
@@ -157,7 +164,7 @@ bool Modules::refresh(LibraryMemory& memory) {
   return true;
 }
 
-const Module* Modules::holding(uint64_t address) const {
+const Module* OwnAddressSpace::holding(uint64_t address) {
   const auto after = std::ranges::upper_bound(modules_, address, {}, &Module::codeStart);
   return after != modules_.begin() && address < std::prev(after)->codeEnd ? &*std::prev(after) : nullptr;
 }

@@ -63,10 +63,11 @@ class Sampler {
 
   // In the order of their times, but for a few microseconds.
   std::vector<Sample> takeSamples() { return std::exchange(samples_, {}); }
-  [[nodiscard]] const StackTable& table() const { return table_; }
+  // The samplers of child processes add to this table, and to the counts.
+  StackTable& table() { return table_; }
   // All samples must have been taken, since their stacks' numbers are void after this.
   void replaceTable(StackTable table);
-  [[nodiscard]] const Counts& counts() const { return counts_; }
+  Counts& counts() { return counts_; }
 
  private:
   // What only a thread that runs JavaScript has.

@@ -8,6 +8,8 @@ namespace {
 
 constexpr size_t kMostSites = 1U << 15U;
 constexpr uint64_t kWord = sizeof(uint64_t);
+// A frame pointer that is further away than this holds something else.
+constexpr uint64_t kMostFrameBytes = 1U << 20U;
 constexpr int kTrialSteps = 5;
 // Above its return address, an arm64 function may have saved all the registers that it must keep.
 constexpr uint64_t kMostSavedBytes = 160;
@@ -20,7 +22,7 @@ uint64_t moved(uint64_t address, int64_t offset) { return address + static_cast<
 }  // namespace
 
 void Unwinder::refresh() {
-  if (modules_.refresh(memory_)) forgetSites();
+  if (space_->refresh()) forgetSites();
 }
 
 void Unwinder::forgetSites() {
@@ -30,32 +32,32 @@ void Unwinder::forgetSites() {
 
 const std::optional<Exit>& Unwinder::exitFrom(uint64_t pc) {
   const auto [entry, isNew] = exits_.try_emplace(pc);
-  if (isNew) entry->second = findArm64Exit(memory_, pc);
+  if (isNew) entry->second = findArm64Exit(*space_, pc);
   return entry->second;
 }
 
 const Unwinder::Site& Unwinder::siteAt(uint64_t address) {
   static const Site outside;
   if (const auto known = sites_.find(address); known != sites_.end()) return known->second;
-  const Module* module = modules_.holding(address);
+  const Module* module = space_->holding(address);
   if (module == nullptr) return outside;
-  Extent extent = findExtent(memory_, module->unwindHeader, address);
+  Extent extent = findExtent(*space_, module->unwindHeader, address);
   extent.start = std::max(extent.start, module->codeStart);
-  return sites_[address] = {.module = module, .extent = extent, .call = callBefore(memory_, address + 1)};
+  return sites_[address] = {.module = module, .extent = extent, .call = callBefore(*space_, address + 1)};
 }
 
 // V8's own routines lie in its library, and have no tables.
 bool Unwinder::isV8s(const Site& site) { return site.module == nullptr || (site.module->holdsV8 && !site.extent.rule); }
 
 bool Unwinder::isReturnAddress(uint64_t address) {
-  if (modules_.holding(address - 1) == nullptr) return code_.holding(address - 1) != nullptr;
+  if (space_->holding(address - 1) == nullptr) return code_.holding(address - 1) != nullptr;
   const Site& site = siteAt(address - 1);
   return site.call || isV8s(site);
 }
 
 // V8 has code that we were never told of, but a step into it must bring a sound frame pointer.
 bool Unwinder::isBelievable(const Registers& caller) {
-  return modules_.holding(caller.pc) != nullptr || isReturnAddress(caller.pc) ||
+  return space_->holding(caller.pc) != nullptr || isReturnAddress(caller.pc) ||
          (caller.fp >= caller.sp && wordAt(caller.fp));
 }
 
@@ -225,6 +227,14 @@ std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Si
   return searchStack(from, site);
 }
 
+// The caller of such a frame is not in the copy, so a guess could only find one whose call is over.
+bool Unwinder::reachesPastCopy(const Position& at, const Site& site) const {
+  const std::optional<Rule>& rule = site.extent.rule;
+  if (!rule || !at.isSpExact || rule->base == Rule::Base::kUnknown) return false;
+  const uint64_t cfa = moved(rule->base == Rule::Base::kSp ? at.registers.sp : at.registers.fp, rule->cfaOffset);
+  return cfa > stackStart_ + stack_.size && cfa - at.registers.sp < kMostFrameBytes;
+}
+
 void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
   const Code* code = isV8s(site) ? code_.holding(at.address()) : nullptr;
   Frame frame{.code = code, .isGuess = isGuess};
@@ -271,6 +281,7 @@ const Walk& Unwinder::walk(const Registers& registers, const StackCopy& stack) {
       break;
     }
     const auto next = step(*at, site);
+    if (!next && reachesPastCopy(*at, site)) break;
     isGuess = !next || !isBelievable(next->registers);
     at = isGuess ? guess(*at, site) : next;
   }

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "stacks/arm64_exit.h"
@@ -40,10 +42,13 @@ class Unwinder {
  public:
   static constexpr size_t kMostFrames = 256;
 
+  explicit Unwinder(std::unique_ptr<AddressSpace> space = std::make_unique<OwnAddressSpace>())
+      : space_(std::move(space)) {}
+
   // Catches up with libraries that have come or gone.
   void refresh();
   CodeMap& code() { return code_; }
-  Readable& memory() { return memory_; }
+  AddressSpace& memory() { return *space_; }
 
   // The result is valid until the next call of any method.
   const Walk& walk(const Registers& registers, const StackCopy& stack);
@@ -82,13 +87,13 @@ class Unwinder {
   std::optional<Position> stepByExit(const Position& from, const Exit& exit);
   std::optional<Position> searchStack(const Position& from, const Site& site);
   uint64_t framePointerAt(uint64_t slot, uint64_t returnAddress, const Registers& callee);
+  [[nodiscard]] bool reachesPastCopy(const Position& at, const Site& site) const;
   bool hasFrameNear(const Position& at, const Site& site);
   std::optional<Position> guess(const Position& from, const Site& site);
   bool carriesOn(Position from);
   bool carriesOnToTheEnd(Position from);
 
-  LibraryMemory memory_;
-  Modules modules_;
+  std::unique_ptr<AddressSpace> space_;
   CodeMap code_;
   std::unordered_map<uint64_t, Site> sites_;
   std::unordered_map<uint64_t, std::optional<Exit>> exits_;

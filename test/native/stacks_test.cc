@@ -41,9 +41,8 @@ class DamagedMemory : public stacks::Readable {
 };
 
 stacks::Module ownModule() {
-  stacks::LibraryMemory memory;
-  stacks::Modules modules;
-  modules.refresh(memory);
+  stacks::OwnAddressSpace modules;
+  modules.refresh();
   return *modules.holding(reinterpret_cast<uintptr_t>(&fuzzSetting));
 }
 

@@ -18,8 +18,9 @@ export interface Finding {
     | 'never-ended'
     | 'died'
     | 'failed'
+    | 'child-blocked'
     | 'one-thread';
-  /** The scope or journey. Null for a stall that hit no frame, and for `died`. */
+  /** The scope or journey. Null for a stall that hit no frame, for `died` and for `child-blocked`. */
   scope: string | null;
   /** It stands alone. */
   headline: string;

@@ -1,5 +1,6 @@
 // The few findings with which a report opens, most time lost first.
 import { cadence } from './cadence.js';
+import { childBlocked } from './child-blocked.js';
 import { failedCalls } from './failed.js';
 import type { Draft, Facts, Finding, Rule } from './finding.js';
 import { hindrances } from './hindrances.js';
@@ -15,6 +16,7 @@ import { stalls } from './stalls.js';
 const RULES: Rule[] = [
   hindrances,
   neverEnded,
+  childBlocked,
   failedCalls,
   slowFrames,
   costlyKinds,

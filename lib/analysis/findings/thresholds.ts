@@ -61,6 +61,8 @@ export const QUEUE_REACH = 1.5;
 export const CULPRIT = { share: 0.3, samples: 3, calleeShare: 0.15 };
 /** Threads that together ran for less than this share of a call did not hold it up. */
 export const BUSY_THREADS_SHARE = 0.2;
+/** A thread whose samples are one component's to this share works for it, also while no sample sees it. */
+export const SOLE_COMPONENT_SHARE = 0.9;
 /** A function with this share of all samples is worth wrapping. */
 export const HOT_SHARE = 0.1;
 

@@ -11,6 +11,7 @@ import type { StacksReport } from '../stacks/stacks-report.js';
 import type { ChildReport } from '../whole-run/children.js';
 import type { GaugeReport } from '../whole-run/gauges.js';
 import type { StageReport } from '../whole-run/stages.js';
+import type { Work } from '../whole-run/work.js';
 
 export interface ThreadReport {
   tid: number | null;
@@ -44,6 +45,8 @@ export interface Report {
   bottleneck: string | null;
   /** Stages that are about equally busy, so that none alone is the bottleneck. */
   tiedStages: string[];
+  /** The CPU time of all threads and children, by component. Largest first. */
+  work: Work[];
   threads: ThreadReport[];
   processes: ProcessData[];
   /** Under the preload. At most 1,000, most CPU time first. */

@@ -1,6 +1,13 @@
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
-import { countCalls, isExcerpt, type JourneyData, type Recording, type ScopeData } from '../../recording/model.js';
+import {
+  countCalls,
+  isExcerpt,
+  type JourneyData,
+  type Recording,
+  type ScopeData,
+  type ThreadData,
+} from '../../recording/model.js';
 import { threadNamesOf } from '../compare/match.js';
 import { makeFindings } from '../findings/findings.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
@@ -23,7 +30,9 @@ import { reportStacks } from '../stacks/stacks-report.js';
 import { valuesToHold } from '../stats/distribution.js';
 import { findLimits, reportChildren } from '../whole-run/children.js';
 import { GaugeTotals } from '../whole-run/gauges.js';
+import { JobKinds } from '../whole-run/job-kinds.js';
 import { StageTotals, unseenStages } from '../whole-run/stages.js';
+import { reportWork } from '../whole-run/work.js';
 import { DEFAULT_LIMIT } from './listing.js';
 import { remarksOn } from './remarks.js';
 import type { Report, ThreadReport } from './report-shape.js';
@@ -44,7 +53,8 @@ export interface ReportOptions {
   limit?: number;
 }
 
-function reportThreads(recording: Recording): ThreadReport[] {
+/** Each of every run's threads once. */
+function distinctThreads(recording: Recording): ThreadData[] {
   const { threads } = recording;
   const firstPass = new Map<number, number>();
   for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
@@ -56,10 +66,22 @@ function reportThreads(recording: Recording): ThreadReport[] {
     ),
     ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
   );
-  return [...listed.values()]
-    .map((alike) => alike.find(({ named }) => named) ?? alike[0])
-    .map(({ tid, name, cpuNs, cpuIsLowerBound, pid, run }) => ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }));
+  // A child that turned out to be Node has recorded its threads itself.
+  const recorded = new Set(threads.flatMap(({ run, pid, inChild }) => (inChild ? [] : `${run} ${pid}`)));
+  return Array.from(
+    listed.values(),
+    (alike) => alike.find(({ named }) => named) ?? alike.find(({ inChild }) => !inChild) ?? alike[0],
+  ).filter(({ run, pid, inChild }) => !inChild || !recorded.has(`${run} ${pid}`));
 }
+
+const reportThread = ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }: ThreadData): ThreadReport => ({
+  tid,
+  name,
+  cpuNs,
+  cpuIsLowerBound,
+  pid,
+  run,
+});
 
 interface Journeys {
   reports: JourneyReport[];
@@ -129,13 +151,14 @@ export function makeReport(
         new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
     );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
-  const extents = new CallExtents(recording);
+  const [extents, jobKinds] = [new CallExtents(recording), new JobKinds(context.samples)];
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
       extents.add(scope, table);
+      jobKinds.add(scope, table);
     }
     context.nested.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
@@ -156,7 +179,7 @@ export function makeReport(
   const busiest = findLimits(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   const { samples } = context;
-  const sampled = reportStacks(samples);
+  const [sampled, threads] = [reportStacks(samples), distinctThreads(recording)];
   const evidence = {
     recording,
     scopes: finished,
@@ -181,7 +204,8 @@ export function makeReport(
     tiedStages: busiest.length > 1 ? busiest : [],
     gauges,
     devices: recording.devices,
-    threads: reportThreads(recording),
+    work: reportWork(samples, jobKinds, threads),
+    threads: threads.filter(({ inChild }) => !inChild).map(reportThread),
     processes: recording.processes,
     children: reportChildren(recording),
     warnings: [

@@ -1,6 +1,6 @@
 // The other threads that worked for some calls, by the samples that those calls own.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
-import { type ThreadData, threadTitle } from '../../recording/model.js';
+import { poolOf, type ThreadData, threadTitle } from '../../recording/model.js';
 import { BUSY_THREADS_SHARE } from '../findings/thresholds.js';
 import { type NamedProfile, namedEntries, ranElsewhere } from './samples.js';
 
@@ -13,9 +13,6 @@ export interface BusyThreads {
   /** How much of the time each of them ran, on average. */
   share: number;
 }
-
-/** A pool's threads are numbered, and count as one. */
-const poolOf = (thread: ThreadData): string => threadTitle(thread).replace(/(?<=\D)[-_ #:]?\d+$/, '');
 
 /** Busiest first, or undefined if there are none. `elapsedNs` is the calls' time. */
 export function busyThreadsIn(

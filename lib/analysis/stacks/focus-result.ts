@@ -7,7 +7,7 @@ import type { FrameRange } from '../../protocol/frame-list.js';
 import { labelOf } from '../../symbols/functions.js';
 import { type ChosenCalls, type FrameKey, framesOf, neverRan, totalTime } from './focus.js';
 import { namelessWarnings } from './stacks-report.js';
-import { type HotFunction, hotFunctions, type Stacks, totalOf } from './stacks.js';
+import { type HotFunction, hotFunctions, leafOf, type Stacks, totalOf, weighBy } from './stacks.js';
 
 // With fewer, a share of 10% is uncertain by half of itself.
 const ENOUGH_SAMPLES = 150;
@@ -120,5 +120,6 @@ export function notSlowAgain({ chosen, others }: ChosenCalls, recordedNs: number
 /** `isMapped` says that every recorded process wrote a map of its JavaScript. */
 export function missingNames(stacks: Stacks, isMapped: boolean): Warning[] {
   const noMap = `have no name, because V8 wrote no map of its code. A script or an .npmrc that sets NODE_OPTIONS replaces ours. Add to it, as in NODE_OPTIONS="$NODE_OPTIONS --your-flag", or give node --perf-basic-prof --interpreted-frames-native-stack.`;
-  return namelessWarnings(stacks, isMapped ? undefined : noMap);
+  const leaves = weighBy(stacks, (stack) => [leafOf(stack)]);
+  return namelessWarnings(leaves, totalOf(stacks).amount, isMapped ? undefined : noMap);
 }

@@ -4,17 +4,22 @@ import { dirname, join } from 'node:path';
 import { getOrAdd } from '../../base/collections.js';
 import { messageOf } from '../../base/errors.js';
 import { NAMES_FILE } from '../../protocol/file-names.js';
-import type { SampledProcess } from '../../recording/model.js';
-import type { StoredCode } from '../../recording/stack-tables.js';
+import type { Profile, SampledProcess } from '../../recording/model.js';
+import { isNativeCode, type StoredCode } from '../../recording/stack-tables.js';
 import { fileNameOf, type NamedFunction } from '../../symbols/functions.js';
 import { Namer } from '../../symbols/namer.js';
 import { SourceMaps } from '../../symbols/source-maps.js';
+import { AddonCalls } from './addon-calls.js';
+import { type Component, componentOf, componentOfOwner } from './components.js';
+import { inUsersWords } from './nameless.js';
 import { Plumbing } from './plumbing.js';
-import type { Stack } from './stacks.js';
+import { type OwnedStep, type SeenStack, StackOwners } from './stack-owners.js';
+import { leafOf, type Stack, type Step } from './stacks.js';
 
 export interface NamedStack {
-  /** Without plumbing, unless it was imported. */
+  /** Without plumbing and addresses, unless it was imported. */
   stack: Stack;
+  component: Component | undefined;
   /** The innermost function of all. */
   leaf: NamedFunction;
   /** Its outer callers are unknown. */
@@ -37,41 +42,108 @@ export function namerFor(sampled: SampledProcess[]): Namer {
   return namer;
 }
 
+type Sampled = Pick<SampledProcess, 'startedAt' | 'library' | 'tables' | 'isImported' | 'mentions'> & {
+  profiles: Pick<Profile, 'scope' | 'entries'>[];
+};
+
+interface WholeStack extends SeenStack {
+  steps: (OwnedStep & Step)[];
+}
+
 /** One process's functions and stacks. Each is named when it is first asked for. */
 export class ProcessNames {
   readonly #startedMs: number;
   readonly #maps: SourceMaps;
   readonly #plumbing: Plumbing;
-  readonly #functions = new Map<StoredCode, NamedFunction>();
+  readonly #functions = new Map<StoredCode, OwnedStep>();
+  readonly #wholeStacks = new Map<number, WholeStack>();
   readonly #stacks = new Map<number, NamedStack>();
+  #learned: { owners: StackOwners; calls: AddonCalls } | undefined;
 
   constructor(
-    readonly process: Pick<SampledProcess, 'startedAt' | 'library' | 'tables' | 'isImported'>,
+    readonly process: Sampled,
     readonly namer: Namer,
   ) {
     this.#startedMs = Date.parse(process.startedAt);
     this.#maps = new SourceMaps(this.#startedMs, process.tables.sourceMaps);
-    this.#plumbing = new Plumbing(namer, process.library);
+    this.#plumbing = new Plumbing(namer, process.library, this.#startedMs);
   }
 
-  functionOf(code: StoredCode): NamedFunction {
+  #nameOf(code: StoredCode): NamedFunction {
+    if (code === null) return this.namer.unknown();
+    if (typeof code === 'string') return this.namer.ofV8(code, this.#maps);
+    if (isNativeCode(code)) return this.namer.ofNative(code, this.#startedMs);
+    if (code.symbol === undefined) return this.namer.unknown(code.path);
+    return this.namer.intern({ name: code.symbol, module: fileNameOf(code.path), language: 'native' });
+  }
+
+  functionOf(code: StoredCode): OwnedStep {
     return getOrAdd(this.#functions, code, () => {
-      if (code === null) return this.namer.unknown();
-      if (typeof code === 'string') return this.namer.ofV8(code, this.#maps);
-      if ('offset' in code) return this.namer.ofNative(code, this.#startedMs);
-      if (code.symbol === undefined) return this.namer.unknown(code.path);
-      return this.namer.intern({ name: code.symbol, module: fileNameOf(code.path), language: 'native' });
+      const named = this.#nameOf(code);
+      const mayBeOwned = isNativeCode(code) && !this.process.isImported && !this.#plumbing.isPlumbing(named);
+      return { function: named, ownership: mayBeOwned ? this.namer.ownershipOf(code, this.#startedMs) : undefined };
     });
+  }
+
+  #wholeStackOf(number: number): WholeStack {
+    return getOrAdd(this.#wholeStacks, number, () => {
+      const { steps, isCut } = this.process.tables.stepsOf(number);
+      const named = steps.map(({ code, isGuessed }) => ({ ...this.functionOf(code), isGuessed }));
+      return { steps: named, isCut, threads: new Set() };
+    });
+  }
+
+  #withoutPlumbing({ steps }: WholeStack): NamedFunction[] {
+    return this.#plumbing.split(steps).kept.map((step) => step.function);
+  }
+
+  /** One stack is named by what the others show, so all are looked at first. */
+  #learn(): { owners: StackOwners; calls: AddonCalls } {
+    const calls = new AddonCalls();
+    for (const { scope, entries } of this.process.profiles) {
+      for (const { stack, thread } of entries) {
+        const whole = this.#wholeStackOf(stack);
+        whole.threads.add(thread);
+        if (scope?.declared?.meaning?.isIncidental) calls.learn(this.#withoutPlumbing(whole), scope);
+      }
+    }
+    return { owners: new StackOwners([...this.#wholeStacks.values()], this.process.mentions ?? new Set()), calls };
+  }
+
+  #fold(whole: WholeStack): Pick<NamedStack, 'stack' | 'component'> {
+    const { owners, calls } = (this.#learned ??= this.#learn());
+    const found = owners.of(whole);
+    const paths = whole.steps.slice(0, (found?.depth ?? 0) + 1).map((step) => step.function.path ?? '');
+    const owned = found && componentOfOwner(found.owner, paths);
+    const ownerStep = owned && {
+      function: this.namer.intern({ name: [owned.name, owned.phase ?? []].flat().join(', '), language: 'native' }),
+    };
+    const steps: Stack = found && ownerStep ? (whole.steps as Stack).toSpliced(found.depth, 0, ownerStep) : whole.steps;
+    const { kept, plumbing } = this.#plumbing.split(steps);
+    const standIns = this.#plumbing.standInsFor(plumbing, kept.at(-1)?.function);
+    const functions = kept.map((step) => step.function);
+    const call = owned ? undefined : calls.nameOf(functions);
+    const stack = [...inUsersWords(kept, { owner: ownerStep?.function, call }, this.namer), ...standIns];
+    if (plumbing.some(({ isGuessed }) => isGuessed)) stack[stack.length - 1].isGuessed = true;
+    const component = componentOf({
+      inner: functions.at(-1),
+      plumbing: plumbing.map((step) => step.function),
+      script: functions.findLast(({ language }) => language === 'script'),
+      leaf: leafOf(stack),
+      owned,
+      call,
+    });
+    return { stack, component };
   }
 
   stackOf(number: number): NamedStack {
     return getOrAdd(this.#stacks, number, () => {
-      const { steps, isCut } = this.process.tables.stepsOf(number);
-      const whole = steps.map(({ code, isGuessed }) => ({ function: this.functionOf(code), isGuessed }));
-      const isLoading = whole.some((step) => step.function.file?.startsWith('node:internal/modules/'));
+      const whole = this.#wholeStackOf(number);
+      const { steps, isCut } = whole;
+      const isLoading = steps.some((step) => step.function.file?.startsWith('node:internal/modules/'));
       // Whoever turns to perf or nsys wants the detail, down to the kernel's functions.
-      const stack = this.process.isImported ? whole : this.#plumbing.fold(whole);
-      return { stack, leaf: whole[whole.length - 1].function, isCut, isLoading };
+      const folded = this.process.isImported ? { stack: steps, component: undefined } : this.#fold(whole);
+      return { ...folded, leaf: leafOf(steps), isCut, isLoading };
     });
   }
 }

@@ -4,9 +4,10 @@
 // program asked for, such as `readFileSync` or `JSON.parse`, and by the collector, the compiler or a RegExp.
 import type { NamedFunction } from '../../symbols/functions.js';
 import { type Namer, REGEXP } from '../../symbols/namer.js';
+import { ZLIB_WRAPPER, zlibCallOf } from '../../symbols/zlib-calls.js';
 import type { Stack, Step } from './stacks.js';
 
-const SYSTEM_MODULE = /^(lib(c|pthread|dl|stdc\+\+|gcc_s|uv|[at]san)[-.]|ld-|linux-vdso|node$)/;
+const SYSTEM_MODULE = /^(lib(c|m|pthread|dl|stdc\+\+|gcc_s|uv|[at]san)[-.]|ld-|linux-vdso|node$)/;
 const OWN_MODULE = /^framescope[.\w]*\.node$/;
 const ENGINE_TASKS: [name: string, symbols: RegExp][] = [
   [
@@ -21,8 +22,8 @@ const CLOCKS = new Set(['now', 'hrtime', 'hrtimeBigInt']);
 const BUILTIN =
   /^(?:Builtin:|Builtins_|v8::internal::Builtin_)(Json|Atomics|(?:Array|TypedArray|String|RegExp)(?=Prototype))(Prototype)?([A-Z][a-zA-Z]*)$/;
 
-const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
-const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
+export const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
+export const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
 
 /** JavaScript that is neither Node's nor a package's. */
 export function isUsersOwn(named: NamedFunction): boolean {
@@ -34,33 +35,35 @@ export class Plumbing {
   constructor(
     readonly namer: Namer,
     readonly library: string | undefined,
+    readonly startedMs: number,
   ) {}
 
-  fold(whole: Stack): Stack {
+  /** `plumbing` is that at the inner end. */
+  split(whole: Stack): { kept: Step[]; plumbing: Step[] } {
     const kept: Step[] = [];
     let run: Step[] = [];
     for (const step of whole) {
       // Node may be built with its dependencies as libraries. An addon is the only other native code that it calls.
       const isDependency =
         run.some((each) => each.function.language === 'engine') && /\.so\b/.test(step.function.module ?? '');
-      if (isDependency || this.#isPlumbing(step.function)) {
+      if (isDependency || this.isPlumbing(step.function)) {
         run.push(step);
         continue;
       }
       if (run.some(({ isGuessed }) => isGuessed) && kept.length > 0) kept[kept.length - 1].isGuessed = true;
-      kept.push({ ...step });
+      kept.push({ function: step.function, isGuessed: step.isGuessed });
       run = [];
     }
-    const standIns = this.#standInsFor(
-      run.map((step) => step.function),
-      kept.at(-1)?.function,
-    );
-    kept.push(...standIns.map((named) => ({ function: named })));
-    if (run.some(({ isGuessed }) => isGuessed)) kept[kept.length - 1].isGuessed = true;
-    return kept;
+    return { kept, plumbing: run };
   }
 
-  #isPlumbing(named: NamedFunction): boolean {
+  /** What takes the place of the plumbing at a stack's inner end. */
+  standInsFor(plumbing: Step[], caller: NamedFunction | undefined): Step[] {
+    const run = plumbing.map((step) => step.function);
+    return this.#standInsFor(run, caller).map((named) => ({ function: named }));
+  }
+
+  isPlumbing(named: NamedFunction): boolean {
     const isOwn =
       OWN_MODULE.test(named.module ?? '') ||
       // The program may have a copy of its own beside the preload's.
@@ -78,12 +81,20 @@ export class Plumbing {
     const task = ENGINE_TASKS.find(([, symbols]) => run.some(({ name }) => symbols.test(name)))?.[0];
     const tasks = task === undefined ? [] : [this.#named(task)];
     if (!caller) return task === undefined ? [this.#onItsOwn(run)] : tasks;
-    const entry = caller.language === 'native' ? run.find(({ isNameless }) => !isNameless) : this.#calledByScript(run);
+    const entry =
+      caller.language === 'native' ? run.find(({ isNameless }) => !isNameless) : this.#calledByScript(run, caller);
     return entry ? [entry, ...tasks] : tasks;
   }
 
-  #calledByScript(run: NamedFunction[]): NamedFunction | undefined {
+  #zlibCall(run: NamedFunction[], { file = '' }: NamedFunction): NamedFunction {
+    const natives = run.map(({ name }) => name);
+    const name = zlibCallOf(this.namer.zlibCallsIn(file, this.startedMs), natives);
+    return this.namer.intern({ name, file: 'node:zlib', language: 'script' });
+  }
+
+  #calledByScript(run: NamedFunction[], caller: NamedFunction): NamedFunction | undefined {
     for (const named of run) {
+      if (isNodeScript(named) && named.name === ZLIB_WRAPPER) return this.#zlibCall(run, caller);
       if (isNodeScript(named) && named.name !== 'anonymous') return CLOCKS.has(named.name) ? undefined : named;
       const [, owner = '', prototype = '', method = ''] = BUILTIN.exec(named.name) ?? [];
       const member = `${prototype && '.prototype'}.${method.slice(0, 1).toLowerCase()}${method.slice(1)}`;

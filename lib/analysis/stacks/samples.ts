@@ -31,6 +31,7 @@ export const isAsleep: SampleChoice = (entry) => hasFlag(entry, SampleFlag.aslee
 export const ranItself: SampleChoice = (entry, profile) => isOnOwnThread(entry, profile) && !isAsleep(entry, profile);
 export const ranElsewhere: SampleChoice = (entry, profile) => !isOnOwnThread(entry, profile);
 export const isFirstMention: SampleChoice = (entry) => !hasFlag(entry, SampleFlag.repeat);
+export const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);
 
 export function* namedEntries(
   profiles: NamedProfile[],

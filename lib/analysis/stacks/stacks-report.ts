@@ -6,7 +6,7 @@ import { counted } from '../../base/words.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import { partOf } from '../../protocol/parts.js';
 import type { EntryOf } from '../../recording/metadata.js';
-import type { NamedFunction } from '../../symbols/functions.js';
+import { libraryNameOf, type NamedFunction } from '../../symbols/functions.js';
 import type { Call } from '../paths/call.js';
 import {
   callsIn,
@@ -17,7 +17,7 @@ import {
   isFirstMention,
   namedEntries,
   type NamedProfile,
-  type SampleChoice,
+  ranOnce,
   type Samples,
   stacksIn,
 } from './samples.js';
@@ -25,9 +25,9 @@ import {
   addWeight,
   type HotFunction,
   hotFunctions,
-  leafOf,
   type Stack,
   type Stacks,
+  toPlace,
   totalOf,
   weighBy,
   type Weight,
@@ -57,8 +57,10 @@ export interface StacksReport {
   threads: { perf: number; timer: number; unsampled: number };
   /** perf was not allowed to sample the kernel, so that time is seen only while a thread is overdue. */
   isKernelHidden: boolean;
-  /** These two are of the time in which any thread ran. */
+  /** These three are of the time in which any thread ran. */
   functions: HotFunction[];
+  /** The hottest of the functions that have no name. `functions` has their time under what they worked for. */
+  addresses: HotFunction[];
   libraries: { name: string; self: number }[];
 }
 
@@ -89,8 +91,6 @@ export function stacksOfCall(samples: Samples, call: Call): Stacks {
 export const functionsOfCall = (samples: Samples, call: Call): CallFunctions =>
   functionsIn(samples.ofCall(call), stacksOfCall(samples, call));
 
-const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);
-
 /** Of the time in which any thread ran. */
 export const runningStacks = ({ profiles }: Samples): Stacks => stacksIn(profiles, ranOnce);
 
@@ -108,17 +108,51 @@ function librariesIn(profiles: NamedProfile[]): StacksReport['libraries'] {
   return [...weights].map(([name, { amount }]) => ({ name, self: amount / total })).sort((a, b) => b.self - a.self);
 }
 
-/** For each library in which a notable share of the time has no name. `whyNoScript` tells why V8's code may have none. */
-export function namelessWarnings(stacks: Stacks, whyNoScript: string | undefined): Warning[] {
+function addressesIn(stacks: Stacks): HotFunction[] {
   const total = totalOf(stacks).amount;
-  const byModule = weighBy(stacks, (stack) => (leafOf(stack).isNameless ? [leafOf(stack).module] : []));
-  return [...byModule].flatMap(([module, { amount }]): Warning[] => {
+  const weights = weighBy(stacks, (stack) => [stack[stack.length - 1].address ?? []].flat());
+  return Array.from(weights, ([named, { amount }]) => ({
+    ...toPlace(named),
+    self: amount / total,
+    total: amount / total,
+  }))
+    .sort((a, b) => b.self - a.self)
+    .slice(0, MOST_FUNCTIONS);
+}
+
+/**
+ * For each library in which a notable share of the time has no name. `leaves` are the innermost functions of that time,
+ * and `whyNoScript` tells why V8's code may have none.
+ */
+export function namelessWarnings(
+  leaves: Map<NamedFunction, Weight>,
+  total: number,
+  whyNoScript: string | undefined,
+): Warning[] {
+  // npm has no other build of a package's binary.
+  const curable = [...leaves].filter(
+    ([{ isNameless, language, path = '' }]) => isNameless && language !== 'wasm' && !path.includes('/node_modules/'),
+  );
+  return [...groupBy(curable, ([{ module }]) => module)].flatMap(([module, alike]): Warning[] => {
+    const amount = sumBy(alike, ([, weight]) => weight.amount);
     const cause = module
       ? `are in ${module}, which has no names for those functions. Use a build of it that is not stripped, or install its debug symbols.`
       : whyNoScript;
     if (cause === undefined || amount <= NOTABLE.nameless * total) return [];
     return [{ code: 'no-symbols', message: `${Math.round((100 * amount) / total)}% of the samples ${cause}` }];
   });
+}
+
+/** The innermost functions of the time that only its library's name stands for. A child's is answer enough. */
+function unexplainedLeaves({ profiles, recording }: Samples): Map<NamedFunction, Weight> {
+  const leaves = new Map<NamedFunction, Weight>();
+  for (const [{ stack, component }, entry] of namedEntries(profiles, ranOnce)) {
+    const { address, function: named } = stack[stack.length - 1];
+    const isExplained =
+      component !== undefined && (component.phase ?? component.name) !== libraryNameOf(address?.path ?? '');
+    if (!isExplained && !recording.threads[entry.thread].inChild) addWeight(leaves, address ?? named, entry);
+  }
+  return leaves;
 }
 
 function unseenSleepMessages(samplers: SamplerEntry[]): string[] {
@@ -169,11 +203,13 @@ export function reportStacks(samples: Samples): { report?: StacksReport; warning
     threads: { perf: sumOf('byPerf'), timer: sumOf('byTimer'), unsampled: sumOf('unsampled') },
     isKernelHidden: sumOf('isKernelHidden') > 0,
     functions: hotFunctions(running, MOST_FUNCTIONS),
+    addresses: addressesIn(running),
     libraries: librariesIn(profiles),
   };
   const crowdedOut = callsIn(profiles.filter(({ kind }) => kind === ProfileKind.crowdedOut));
   const nameless = namelessWarnings(
-    running,
+    unexplainedLeaves(samples),
+    totalOf(running).amount,
     "are in JavaScript that has no name, because its thread never imported framescope or is not Node's. Give node the flag --require framescope, which workers inherit.",
   );
   return {

@@ -6,6 +6,8 @@ export interface Step {
   function: NamedFunction;
   /** That it called the next step's function is a guess. */
   isGuessed?: boolean;
+  /** On the innermost step: the function without a name that ran, for which this one stands. */
+  address?: NamedFunction;
 }
 
 /** From the outside in. It is never empty. */
@@ -41,6 +43,12 @@ export function totalOf(weights: Map<unknown, Weight>): Weight {
 }
 
 export const leafOf = (stack: Stack): NamedFunction => stack[stack.length - 1].function;
+
+/** For flame graphs, in which the places inside a stripped library are told apart. */
+export function withAddress(stack: Stack): Stack {
+  const { address } = stack[stack.length - 1];
+  return address ? [...stack, { function: address }] : stack;
+}
 
 /** A function that calls itself is on the stack once. */
 export const functionsOf = (stack: Stack): Set<NamedFunction> => new Set(stack.map((step) => step.function));

@@ -1,10 +1,11 @@
 // Says which stage or child holds the rest up.
 import { formatPercent, formatTime } from '../../base/numbers.js';
-import { NODE } from './children.js';
+import { type ChildReport, NODE, pipeName } from './children.js';
 import { isChildStage, type StageReport } from './stages.js';
 
 interface Pipeline {
   stages: StageReport[];
+  children?: ChildReport[];
   bottleneck: string | null;
   tiedStages: string[];
 }
@@ -12,7 +13,7 @@ interface Pipeline {
 const programOf = (stage: string): string => (stage === NODE ? 'Node' : stage.slice(stage.indexOf(':') + 1));
 
 /** Whether Node or a child sets the pace, if the pipes between them tell. */
-function limitSentence({ bottleneck, tiedStages, stages }: Pipeline): string | undefined {
+function limitSentence({ bottleneck, tiedStages, stages, children = [] }: Pipeline): string | undefined {
   const limits = bottleneck === null ? tiedStages : [bottleneck];
   if (limits.length === 0 || !limits.every((name) => name === NODE || isChildStage(name))) return undefined;
   if (bottleneck === null && !limits.includes(NODE))
@@ -22,8 +23,12 @@ function limitSentence({ bottleneck, tiedStages, stages }: Pipeline): string | u
   const own = stages.find(({ name }) => name === bottleneck);
   if (own)
     return `The limit is ${programOf(own.name)}, and not Node: it ran or had input waiting for ${formatPercent(own.busy)} of its ${formatTime(own.seenNs)}.`;
-  const [{ name, busy, seenNs }] = stages.toSorted((a, b) => b.busy * b.seenNs - a.busy * a.seenNs);
-  return `The limit is Node, and not ${programOf(name)}, which waited for ${formatPercent(1 - busy)} of its ${formatTime(seenNs)}.`;
+  const [{ name, busy, blocked, starved, seenNs }] = stages.toSorted((a, b) => b.busy * b.seenNs - a.busy * a.seenNs);
+  const pipes = new Set(
+    children.flatMap((child) => (child.stage === name && child.blocked ? child.blocked.descriptor : [])),
+  );
+  const why = blocked > starved && pipes.size === 1 ? `, mostly for Node to read its ${pipeName([...pipes][0])}` : '';
+  return `The limit is Node, and not ${programOf(name)}, which waited for ${formatPercent(1 - busy)} of its ${formatTime(seenNs)}${why}.`;
 }
 
 export function verdictOf({ bottleneck, tiedStages, stages }: Pipeline): string {

@@ -26,20 +26,29 @@ export interface ChildReport {
   elapsedNs: number;
   /** The stage that its pipes belong to. */
   stage?: string;
+  /** The pipe in which it waited longest for room, by its own descriptor. */
+  blocked?: { descriptor: number; ns: number };
+  /** Media time over real time, as ffmpeg last printed it to the program. */
+  speed?: number;
   run: number;
 }
+
+export const pipeName = (descriptor: number): string =>
+  ['stdin', 'stdout', 'stderr'].at(descriptor) ?? `descriptor ${descriptor}`;
 
 export function reportChildren({ children }: Recording): ChildReport[] {
   return children
     .toSorted((a, b) => (b.cpuNs ?? 0) - (a.cpuNs ?? 0))
     .slice(0, MOST_CHILDREN)
-    .map(({ pid, command = maskStored([]), cpuNs, cpuIsLowerBound, elapsedNs, stage, run }) => ({
+    .map(({ pid, command = maskStored([]), cpuNs, cpuIsLowerBound, elapsedNs, stage, blocked, speed, run }) => ({
       pid,
       command,
       cpuNs,
       cpuIsLowerBound,
       elapsedNs,
       stage,
+      blocked: blocked.map(({ descriptor, ns }) => ({ descriptor, ns })).at(0),
+      speed,
       run,
     }));
 }

@@ -8,7 +8,7 @@ export const coresOf = ({ processes, threads }: Recording): number =>
 
 /** A child's time is not known by the moment, so all of it counts. */
 export function usedNs({ threads, children }: Recording, run: number, [startNs, endNs]: [number, number]): number {
-  const own = threads.filter((thread) => thread.run === run && thread.pass === 0);
+  const own = threads.filter((thread) => thread.run === run && thread.pass === 0 && !thread.inChild);
   const unrecorded = children.filter((child) => child.run === run && !own.some(({ pid }) => pid === child.pid));
   return (
     sumBy(own, (thread) => thread.usedDuring?.(startNs, endNs) ?? 0) + sumBy(unrecorded, ({ cpuNs }) => cpuNs ?? 0)

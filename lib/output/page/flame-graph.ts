@@ -1,6 +1,6 @@
 // Stacks as the tree that a flame graph draws.
 import { exceedsSampling } from '../../analysis/stacks/function-comparison.js';
-import { type Stacks, totalOf, type Weight } from '../../analysis/stacks/stacks.js';
+import { type Stacks, totalOf, type Weight, withAddress } from '../../analysis/stacks/stacks.js';
 import { getOrAdd } from '../../base/collections.js';
 import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
@@ -35,7 +35,7 @@ function treeOf(stacks: Stacks, keyOf: KeyOf): Branch {
   const root = { ...newBranch({ name: 'all', language: 'engine' }), ...totalOf(stacks) };
   for (const [stack, { samples, amount }] of stacks) {
     let branch = root;
-    for (const { function: named } of stack.slice(0, MOST_DEPTH)) {
+    for (const { function: named } of withAddress(stack).slice(0, MOST_DEPTH)) {
       branch = getOrAdd(branch.children, keyOf(named), () => newBranch(named));
       branch.samples += samples;
       branch.amount += amount;

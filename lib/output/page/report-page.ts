@@ -12,6 +12,7 @@ import { findingLeads, journeySection, journeyTitle, stallSection, threadNamer }
 import { openCallSection, stacksSection } from '../function-tables.js';
 import { deviceSection, gaugeSection, stageSection } from '../pipeline-document.js';
 import { closingSections, openingPanels } from '../report-document.js';
+import { workLine } from '../work-document.js';
 import { byTimeLost, overviewTable, scopeSection } from '../scope-document.js';
 import type { Link } from './data.js';
 import { Explorer } from './explorer.js';
@@ -90,7 +91,10 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
   };
   const layout = { all: true, limit, nameOfThread: threadNamer(report) };
   return [
-    explorer.section([...openingPanels(report), findings, ...findingLeads(report)], surroundingsOf(recording, threads)),
+    explorer.section(
+      [...openingPanels(report), findings, ...findingLeads(report), ...workLine(report)],
+      surroundingsOf(recording, threads),
+    ),
     { ...openCallSection(report.openCalls, limit, layout.nameOfThread), isOpen: true },
     { ...withPanel(stageSection(report), () => stageCharts(recording)), isOpen: true },
     ...overviewSections(ranked.length, () => overviewTable(ranked)),
@@ -102,7 +106,7 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
     stallSection(report, limit, true),
     withPanel(gaugeSection(report, true), () => gaugeCharts(recording)),
     deviceSection(report),
-    withPanel(stacksSection(report.stacks, limit), () =>
+    withPanel(stacksSection(report.stacks, limit, true), () =>
       flamePanel(plainFlame('all threads, while they ran', runningStacks(samples))),
     ),
     ...closingSections(report, true),

@@ -211,8 +211,10 @@ export interface Addon extends Record<MailboxCall, () => void> {
 
   /** Adds an entry, as JSON, to the running captures. One that lasts goes into each part of a rolling capture. */
   describe(entry: string, isLasting?: boolean): void;
-  /** Has the running captures time a child as this stage. A descriptor is -1 where there is no pipe. */
-  followPipes(stage: number, pid: number, inputFd: number, outputFd: number): void;
+  /** Has the running captures time a child as this stage. `ends` has ours of each of its descriptors, or -1. */
+  followPipes(stage: number, pid: number, ends: Int32Array): void;
+  /** Has the captures with stacks sample a child. 0 is the one that this thread is about to start and wait for. */
+  sampleChild(pid: number): void;
   /** Completes the captures before SIGINT, SIGTERM or SIGHUP ends the process. */
   saveOnFatalSignals(): void;
   /** Nothing once the child has been waited for. */

@@ -43,6 +43,7 @@ function commandLine(): string[] {
 function describeProcess({ position, stacks }: Beginning, sharedStem: string | undefined): string {
   return JSON.stringify({
     pid: process.pid,
+    parentPid: process.ppid,
     command: maskSecrets(commandLine()),
     cpu: thisCpu().name,
     cores: availableParallelism(),

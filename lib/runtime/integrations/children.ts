@@ -1,6 +1,7 @@
-// Child processes: each one's command and CPU time, and its pipes as a stage. Their streams are not touched.
+// Child processes: each one's command and CPU time, and its pipes as a stage. What goes through its streams is not changed.
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
+import { sumBy } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { type MaskedCommand, maskSecrets, programOf } from '../../base/secrets.js';
 import type { ChildNote } from '../../protocol/notes.js';
@@ -9,6 +10,7 @@ import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
 import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
+import { followProgress, lastSpeedIn } from './ffmpeg-progress.js';
 import { intercept, internalBinding, valueAt } from '../instrument/intercept.js';
 import { note } from './recording.js';
 
@@ -35,25 +37,22 @@ function takeStageName(program: string): string | undefined {
 
 const descriptorOf = (pipe: unknown): number => (valueAt(pipe, ['_handle', 'fd']) as number | undefined) ?? -1;
 
+/** By the child's descriptors. */
+type Pipes = (Socket | null | undefined)[];
+
 /** Gives the name of its stage, if it has pipes. */
-function followPipes(
-  native: Addon,
-  { stdin, stdout }: ChildProcess,
-  pid: number,
-  command: MaskedCommand,
-): string | undefined {
-  const name = (stdin ?? stdout) && native.isCapturing() ? takeStageName(programOf(command)) : undefined;
+function followPipes(native: Addon, pipes: Pipes, pid: number, command: MaskedCommand): string | undefined {
+  const name = pipes.some(Boolean) && native.isCapturing() ? takeStageName(programOf(command)) : undefined;
   if (name !== undefined)
-    native.followPipes(
-      register({ kind: 'stage', domain: DOMAIN, name }).id,
-      pid,
-      descriptorOf(stdin),
-      descriptorOf(stdout),
-    );
+    native.followPipes(register({ kind: 'stage', domain: DOMAIN, name }).id, pid, Int32Array.from(pipes, descriptorOf));
   return name;
 }
 
-type Facts = Pick<ChildNote, 'command' | 'stage' | 'pid' | 'cpuNs' | 'cpuIsLowerBound' | 'state' | 'pipedBytes'>;
+/** Node has stopped reading it, since its buffer is full, and the program has never asked for any of that. */
+const isUnread = (pipe: Pipes[number]): boolean =>
+  pipe?.readableFlowing === null && !pipe.readableDidRead && pipe.readableLength >= pipe.readableHighWaterMark;
+
+type Facts = Omit<ChildNote, 'type' | 'id' | 'elapsedNs' | 'loopBusyNs'>;
 
 /** A child that a signal ended has no status, and its parent may well have sent that. */
 const stateAfter = (status: unknown): Facts['state'] => (Number(status) > 0 ? 'failed' : 'ended');
@@ -84,13 +83,21 @@ function followSpawned(
   pid: number,
   command: MaskedCommand,
 ): void {
-  const pipes = [child.stdin, child.stdout].filter((pipe) => pipe !== null) as Socket[];
-  const stage = attempt(() => followPipes(native, child, pid, command));
+  native.sampleChild(pid);
+  const pipes = [...child.stdio] as Pipes;
+  const stage = attempt(() => followPipes(native, pipes, pid, command));
+  const progress = attempt(() => followProgress(command, pipes));
   const [noteFacts, startMs] = [noter(native), nowMs()];
-  const noteNow = (news?: Pick<Facts, 'command' | 'stage' | 'state'>): number => {
-    const pipedBytes = pipes.reduce((sum, { bytesRead, bytesWritten }) => sum + bytesRead + (bytesWritten || 0), 0);
-    return noteFacts({ ...news, pid, cpuNs: time.cpuNs, cpuIsLowerBound: !time.isFinal, pipedBytes });
-  };
+  const noteNow = (news?: Pick<Facts, 'command' | 'stage' | 'state' | 'unread'>): number =>
+    noteFacts({
+      pid,
+      cpuNs: time.cpuNs,
+      cpuIsLowerBound: !time.isFinal,
+      pipedBytes: sumBy(pipes, (pipe) => (pipe ? pipe.bytesRead + (pipe.bytesWritten || 0) : 0)),
+      unread: pipes.flatMap((pipe, descriptor) => (isUnread(pipe) ? descriptor : [])),
+      speed: progress?.speed,
+      ...news,
+    });
   let notedAtAgeMs = 0;
   const time: ChildTime = {
     pid,
@@ -103,9 +110,11 @@ function followSpawned(
   times.add(time);
   noteNow({ command, state: 'running', stage: stage && `${DOMAIN}:${stage}` });
   // A listener on the child itself would show, and the program could remove it.
-  intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed, _, [status]) => {
+  intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed, _, [status, signal]) => {
     if (stage !== undefined) stageUsers.set(stage, (stageUsers.get(stage) ?? 1) - 1);
-    attempt(() => (times.settle(), noteNow({ state: stateAfter(status) })));
+    // One that came to its end had room for all that it wrote.
+    const news = { state: stateAfter(status), ...(status === 0 && !signal && { unread: [] }) };
+    attempt(() => (times.settle(), noteNow(news)));
     return proceed();
   });
 }
@@ -116,10 +125,12 @@ export function followChildren(native: Addon): void {
   intercept(internalBinding('spawn_sync'), 'spawn', (proceed, _, [options]) => {
     adaptChildOptions(options);
     const noteFacts = noter(native);
-    const result = proceed() as { pid?: number; status?: number | null };
+    native.sampleChild(0);
+    const result = proceed() as { pid?: number; status?: number | null; output?: (Buffer | null)[] | null };
     attempt(() => {
       const [{ pid, status }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];
-      if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, state: stateAfter(status), pipedBytes: 0 });
+      const [state, speed] = [stateAfter(status), lastSpeedIn(command, result.output ?? [])];
+      if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, state, pipedBytes: 0, speed });
     });
     return result;
   });

@@ -24,7 +24,7 @@ import {
   VIDEO,
   type Work,
 } from './node-av-pictures.js';
-import { isHeard, lazyScope } from './recording.js';
+import { isHeard, lazyScope, noteOnce } from './recording.js';
 import { labelCodecThreads, labelPool } from './threads.js';
 
 const [demux, mux] = ['demux', 'mux'].map((name) =>
@@ -140,6 +140,14 @@ const HOOKS: Record<string, Record<string, Hook>> = {
   FilterGraph: { config: labellingFilter },
 };
 const FILTER_MAKERS = ['createFilter', 'allocFilter', 'getFilter'];
+const GRAPH_PARSERS = ['parse', 'parse2', 'parsePtr', 'segmentParse'];
+
+/** Some filters share their code, so the samples alone cannot tell them apart. No option is noted. */
+function noteFilters(description: string): void {
+  const bare = description.replaceAll(/\\.|'[^']*'/gs, '');
+  for (const [, name] of bare.matchAll(/(?:^|[,;])\s*(?:\[[^\]]*\]\s*)*([a-z][a-z\d_]{1,31})\b/g))
+    noteOnce({ type: 'filter', name });
+}
 
 /** The native methods cannot be replaced, so instances get a prototype of ours in front of their own. */
 function prototypeWith({ prototype }: Class, hooks: Record<string, Hook>): object {
@@ -175,10 +183,14 @@ function instrument(exports: object): void {
   observeMethod(FilterGraph, 'free', 'before', closeStreams);
   // A graph makes its filters itself. What goes into one of them comes out of another.
   for (const name of FILTER_MAKERS) {
-    observe(FilterGraph, name, (graph, made) => {
-      if (made) exchanges.set(Object.setPrototypeOf(made, FilterContext) as object, exchangeOf(graph));
+    observe(FilterGraph, name, (graph, made, [filter]) => {
+      if (!made) return;
+      exchanges.set(Object.setPrototypeOf(made, FilterContext) as object, exchangeOf(graph));
+      if (typeof filter === 'object') noteFilters((filter as { name: string }).name);
     });
   }
+  for (const name of GRAPH_PARSERS.filter((each) => each in FilterGraph))
+    observe(FilterGraph, name, (_graph, _result, [description]) => noteFilters(description as string));
   for (const [name, own] of Object.entries({ CodecContext, FormatContext, FilterGraph })) {
     const { prototype } = classOf(name);
     interceptConstruction(exports, name, (construct) => {

@@ -3,7 +3,7 @@ import { attempt, messageOf } from '../../base/errors.js';
 import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
 import type { Meaning } from '../../protocol/meaning.js';
-import type { ChildNote, CodecNote, JourneyNote, PeriodsNote, WrapNote } from '../../protocol/notes.js';
+import type { ChildNote, CodecNote, FilterNote, JourneyNote, PeriodsNote, WrapNote } from '../../protocol/notes.js';
 import type { Maker } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
@@ -16,7 +16,7 @@ import type { Integration } from './integration.js';
 
 export const autoRequest = attempt(recordRequest)?.auto;
 
-type Note = ChildNote | CodecNote | JourneyNote | PeriodsNote | WrapNote | (Warning & { type: 'warning' });
+type Note = ChildNote | CodecNote | FilterNote | JourneyNote | PeriodsNote | WrapNote | (Warning & { type: 'warning' });
 
 export function note(entry: Note): void {
   addon?.describe(JSON.stringify(entry));

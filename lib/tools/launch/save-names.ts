@@ -13,8 +13,9 @@ export function saveNames(captures: string[], folder: string): void {
   for (const path of captures) {
     try {
       const { header, contents } = surveyFile(captureOf([peekCapture(path)]));
-      const names = new ProcessNames({ library: undefined, ...header.process, tables: contents.stacks }, namer);
-      for (const code of contents.stacks.functions) names.functionOf(code);
+      const { stacks: tables, profiles } = contents;
+      const names = new ProcessNames({ library: undefined, ...header.process, tables, profiles }, namer);
+      for (const { entries } of profiles) for (const { stack } of entries) names.stackOf(stack);
     } catch (error) {
       // Whoever reads the recording hears of a file that is empty or damaged.
       if (!(error instanceof FramescopeError)) throw error;

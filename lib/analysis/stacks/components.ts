@@ -1,0 +1,68 @@
+// The component that a stack's time belongs to: something that the user knows, and can change.
+import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
+import { isLibvips } from '../../symbols/owners/libvips.js';
+import type { Owner, Phase } from '../../symbols/owners/owner.js';
+import { isNodeScript } from './plumbing.js';
+
+export interface Component {
+  name: string;
+  /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
+  kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
+  phase?: Phase;
+}
+
+const runtime = (name: string): Component => ({ name, kind: 'runtime' });
+const LOADING = runtime('loading modules');
+/** By the stand-in that ends a folded stack. */
+const TASKS = new Map([
+  ['(garbage collector)', runtime('garbage collector')],
+  ['(framescope)', runtime('framescope')],
+]);
+const POOL_JOBS: [Component, RegExp][] = [
+  [runtime('zlib'), /^node::.*\b(Compression\w*|Zlib|Brotli|Zstd)\w*/],
+  [runtime('crypto'), /^node::crypto::/],
+  [runtime('fs'), /^uv__fs_work/],
+];
+
+/** `paths` are those of the stack's libraries, as far in as the owner. */
+export function componentOfOwner({ kind, name }: Owner, paths: string[]): Component {
+  if (kind === 'filter' || kind === 'codec' || kind === 'format') return { name, kind };
+  return { name: libraryNameOf(paths.find(isLibvips) ?? paths[paths.length - 1]), kind: 'library', phase: kind };
+}
+
+export interface StackParts {
+  /** The innermost function that is no plumbing, and the plumbing inside it. */
+  inner: NamedFunction | undefined;
+  plumbing: NamedFunction[];
+  /** The innermost script that is no plumbing. */
+  script: NamedFunction | undefined;
+  /** The last of the folded stack. */
+  leaf: NamedFunction;
+  owned: Component | undefined;
+  /** What JavaScript calls the native function that it entered. */
+  call: string | undefined;
+}
+
+function componentOfScript({ script, leaf }: StackParts): Component | undefined {
+  if (!script) return undefined;
+  const name = packageOf(script);
+  if (name !== undefined) return { name, kind: 'package' };
+  // These do work of their own. Node's other functions mostly hand it on.
+  return isNodeScript(leaf) && /Sync$| zlib$/.test(leaf.name) ? runtime(leaf.name) : { name: 'your code', kind: 'own' };
+}
+
+/** Undefined if nothing on the stack tells. */
+export function componentOf(parts: StackParts): Component | undefined {
+  const { inner, plumbing, leaf, owned, call } = parts;
+  const known = TASKS.get(leaf.name) ?? owned;
+  if (known) return known;
+  if (inner?.language === 'native') {
+    const name = inner.path && libraryNameOf(inner.path);
+    return name ? { name: call === undefined ? name : `${name}, ${call}`, kind: 'library' } : undefined;
+  }
+  if (plumbing.some(({ file }) => file?.startsWith('node:internal/modules/'))) return LOADING;
+  if (leaf.name === '(compiler)') return runtime('compiler');
+  if (inner) return componentOfScript(parts);
+  if (!plumbing.some(({ language }) => language !== 'native')) return undefined;
+  return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? runtime('Node.js');
+}

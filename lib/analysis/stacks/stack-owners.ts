@@ -1,0 +1,115 @@
+// Which filter, codec or format each stack of one process works for.
+//
+// A library's tables give each function some possible owners, and the functions of one stack narrow them down. An owner
+// is named only if it is known to have run. A stack without one may be a helper thread's, or lack its outer part. It
+// gets the one owner under which its function, or else its library, was seen on other stacks.
+import type { NamedFunction } from '../../symbols/functions.js';
+import type { Owner, Ownership } from '../../symbols/owners/owner.js';
+import { isSystem } from './plumbing.js';
+
+export interface OwnedStep {
+  function: NamedFunction;
+  ownership?: Ownership;
+}
+
+/** `depth` is the step at which the owner's work begins. */
+export interface StackOwner {
+  owner: Owner;
+  depth: number;
+}
+
+/** A stack that was sampled, and on which threads. */
+export interface SeenStack {
+  steps: OwnedStep[];
+  threads: Set<number>;
+  /** Its outer callers are unknown. */
+  isCut: boolean;
+}
+
+const keyOf = ({ kind, name }: Owner): string => `${kind} ${name}`;
+const isLibraryCode = ({ function: named }: OwnedStep): boolean => named.language === 'native' && !isSystem(named);
+
+function narrow(steps: OwnedStep[]): (Ownership & { depth: number }) | undefined {
+  let found: (Ownership & { depth: number }) | undefined;
+  for (const [depth, { ownership }] of steps.entries()) {
+    if (ownership?.owners.length === 0) found = undefined;
+    if (!ownership?.owners.length) continue;
+    const outer = found;
+    const common = ownership.owners.filter((owner) => outer?.owners.some((each) => keyOf(each) === keyOf(owner)));
+    if (outer && common.length > 0) {
+      found = { owners: common, isListed: outer.isListed || ownership.isListed, depth: outer.depth };
+      continue;
+    }
+    // A demuxer may run a decoder. But a codec that uses another codec's functions still does its own work.
+    const isOtherKind = !ownership.owners.some(({ kind }) => outer?.owners.some((each) => each.kind === kind));
+    if (!outer?.isListed || (ownership.isListed && isOtherKind)) found = { ...ownership, depth };
+  }
+  return found;
+}
+
+export class StackOwners {
+  readonly #ran = new Set<string>();
+  /** By function and by library. Null if it was seen under several. */
+  readonly #seenUnder = new Map<NamedFunction | string, Owner | null>();
+  /** The threads that call owners themselves, and so are nobody's helpers. */
+  readonly #callers = new Set<number>();
+
+  /** `mentions` are names that the program used. */
+  constructor(
+    stacks: SeenStack[],
+    readonly mentions: ReadonlySet<string>,
+  ) {
+    const narrowed = stacks.map(({ steps }) => narrow(steps));
+    for (const found of narrowed)
+      if (found?.isListed && found.owners.length === 1) this.#ran.add(keyOf(found.owners[0]));
+    const listed = stacks.flatMap((stack, index) => {
+      const owner = narrowed[index]?.isListed ? this.#fromTables(stack.steps)?.owner : undefined;
+      return owner ? { owner, threads: stack.threads } : [];
+    });
+    for (const { owner, threads } of listed) {
+      this.#ran.add(keyOf(owner));
+      for (const thread of threads) this.#callers.add(thread);
+    }
+    for (const { steps } of stacks) this.#learn(steps);
+  }
+
+  #learn(steps: OwnedStep[]): void {
+    const found = this.#fromTables(steps);
+    if (!found) return;
+    for (const { function: named } of steps.slice(found.depth).filter(isLibraryCode)) {
+      // The library that holds the tables holds many owners.
+      for (const place of named.module === steps[found.depth].function.module ? [named] : [named, named.module ?? '']) {
+        const known = this.#seenUnder.get(place);
+        this.#seenUnder.set(
+          place,
+          known === undefined || (known && keyOf(known) === keyOf(found.owner)) ? found.owner : null,
+        );
+      }
+    }
+  }
+
+  #fromTables(steps: OwnedStep[]): StackOwner | undefined {
+    const found = narrow(steps);
+    if (!found) return undefined;
+    const { owners, isListed, depth } = found;
+    const mentioned = owners.filter(({ name }) => this.mentions.has(name));
+    const ran = owners.filter((owner) => this.#ran.has(keyOf(owner)));
+    // Variants of one filter or codec share its code, as `scale2ref` does that of `scale`.
+    const stems = isListed ? owners.filter(({ name }) => owners.every((each) => each.name.startsWith(name))) : [];
+    const known = new Set([...mentioned, ...ran]);
+    const [owner] = known.size === 1 ? known : known.size === 0 ? stems : stems.filter((stem) => known.has(stem));
+    return (owner as Owner | undefined) && { owner, depth };
+  }
+
+  of({ steps, threads, isCut }: SeenStack): StackOwner | undefined {
+    const found = this.#fromTables(steps);
+    const isOfScript = steps.some((step) => step.function.language !== 'native');
+    const showsWholeWay = !isCut && [...threads].some((thread) => this.#callers.has(thread));
+    if (found || isOfScript || showsWholeWay) return found;
+    const code = steps.filter(isLibraryCode).map((step) => step.function);
+    const owner = [...code.toReversed(), code.at(-1)?.module ?? '']
+      .map((place) => this.#seenUnder.get(place))
+      .find(Boolean);
+    return owner ? { owner, depth: steps.findIndex(isLibraryCode) } : undefined;
+  }
+}

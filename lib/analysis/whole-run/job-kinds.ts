@@ -1,0 +1,41 @@
+// For which kinds of job a library's samples were taken, such as the formats that sharp wrote.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
+import { partOf } from '../../protocol/parts.js';
+import type { Profile, ScopeData } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import { partsAt } from '../paths/call.js';
+import type { Samples } from '../stacks/samples.js';
+
+/** Shares of 1, by kind. The empty kind is that of calls which have none. */
+export type KindShares = [kind: string, share: number][];
+
+export class JobKinds {
+  readonly #ofKept = new Map<Profile, string>();
+  /** Of the calls whose samples were summed: how long each kind's jobs ran. */
+  readonly #summedNs = new Map<ScopeData, Map<string, number>>();
+
+  constructor(readonly samples: Samples) {}
+
+  add(scope: ScopeData, table: CallTable): void {
+    const label = labelsWithRole(scope.declared?.meaning, 'kind').at(0);
+    if (label === undefined || this.samples.isEmpty) return;
+    const summedNs = getOrAdd(this.#summedNs, scope, () => new Map<string, number>());
+    for (let row = 0; row < table.length; row++) {
+      const kind = table.labels?.[row]?.[label] ?? '';
+      const kept = this.samples.ofCall({ scope, thread: table.thread[row], index: table.call[row] });
+      for (const profile of kept ?? []) this.#ofKept.set(profile, kind);
+      if (!kept) summedNs.set(kind, (summedNs.get(kind) ?? 0) + partOf(partsAt(table, row), 'awaited'));
+    }
+  }
+
+  /** Those of a profile's samples in this library. A sum of calls is shared out by the time that their jobs ran. */
+  sharesOf(profile: Profile, library: string): KindShares {
+    const { scope, call } = profile;
+    if (scope?.declared?.domain !== library) return [['', 1]];
+    if (call) return [[this.#ofKept.get(profile) ?? '', 1]];
+    const summed = [...(this.#summedNs.get(scope) ?? [])];
+    const totalNs = sumBy(summed, ([, ns]) => ns);
+    return totalNs > 0 ? summed.map(([kind, ns]) => [kind, ns / totalNs]) : [['', 1]];
+  }
+}

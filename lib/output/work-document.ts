@@ -1,0 +1,59 @@
+// The parts of a report that say what the CPU time was for.
+import type { Report } from '../analysis/results/report-shape.js';
+import type { Work } from '../analysis/whole-run/work.js';
+import { sumBy } from '../base/collections.js';
+import { formatPercent, formatTime } from '../base/numbers.js';
+import { counted } from '../base/words.js';
+import { figure, type Panel, type Section } from './document.js';
+
+// With less CPU time than this, a share rests on a handful of samples.
+const IN_LINE = { most: 4, leastShare: 0.02, leastNs: 500e6 };
+
+const percent = (share: number): number => Math.round(100 * share);
+
+const phaseWords = ({ phases = {}, cpuNs }: Work): string =>
+  Object.entries(phases)
+    .map(([phase, ns]) => `${phase} ${percent(ns / cpuNs)}%`)
+    .join(', ');
+
+/** `nlmeans in ffmpeg` */
+function titleOf({ name, kind, program }: Work): string {
+  const own = kind === 'thread' ? `thread ${name}` : name;
+  return program === undefined || kind === 'program' ? own : `${own} in ${program}`;
+}
+
+/** `CPU: nlmeans in ffmpeg 85% · your code 4% · other 11%` */
+export function workLine({ work, stacks }: Report): Panel[] {
+  const shown = work
+    .filter(({ kind, share }) => kind !== 'other' && share >= IN_LINE.leastShare)
+    .slice(0, IN_LINE.most);
+  if (!stacks || shown.length === 0 || sumBy(work, ({ cpuNs }) => cpuNs) < IN_LINE.leastNs) return [];
+  const rest = percent(1 - sumBy(shown, ({ share }) => share));
+  const parts = shown.map((each) => `${titleOf(each)} ${percent(each.share)}%`);
+  return [{ lead: `CPU: ${[...parts, ...(rest > 0 ? [`other ${rest}%`] : [])].join(' · ')}` }];
+}
+
+export function workSection({ work, stacks }: Report, most: number): Section {
+  if (!stacks) return { panels: [] };
+  const hasPhases = work.some(({ phases }) => phases);
+  const rows = work.map((each) => [
+    titleOf(each),
+    figure(each.cpuNs, formatTime),
+    figure(each.share, formatPercent),
+    ...(hasPhases ? [phaseWords(each)] : []),
+  ]);
+  const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more component')}`]] : [];
+  const isByName = stacks.threads.perf === 0 && work.some(({ program }) => program !== undefined);
+  const notes = isByName ? ["Only perf_event_open can sample a child, so its time goes by its threads' names."] : [];
+  return {
+    title: 'CPU time by component',
+    panels: [
+      {
+        header: ['', 'CPU time', 'share', ...(hasPhases ? ['of which'] : [])],
+        rows,
+        brief: [...rows.slice(0, most), ...more],
+      },
+      { notes },
+    ],
+  };
+}

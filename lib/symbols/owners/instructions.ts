@@ -1,0 +1,80 @@
+// Finds the addresses that one function's machine code calls, jumps to, or takes.
+import type { Image } from './image.js';
+
+/** `code` begins at `address`, and the function lies in it from `from` to `to`. `found` may get a few false ones. */
+export type Scanner = (
+  code: Buffer,
+  address: number,
+  from: number,
+  to: number,
+  found: (target: number) => void,
+) => void;
+
+const int32At = (code: Buffer, at: number): number =>
+  code[at] | (code[at + 1] << 8) | (code[at + 2] << 16) | (code[at + 3] << 24);
+
+// x64's instructions differ in length, and decoding 100 MB of them would take seconds. So every byte is taken for
+// the last one before an address. A false address nearly always lies outside the library, or inside a function.
+const Clue = { none: 0, branch: 1, relative: 2, immediate: 3, store: 4, index: 5 };
+// lea, mov, an indirect call, and the vector loads with which a compiler copies pointers.
+const LOADS = new Uint8Array(256);
+for (const opcode of [0x8d, 0x8b, 0xff, 0x7e, 0x6f, 0x10, 0x12, 0x16, 0x28]) LOADS[opcode] = 1;
+
+function cluesFor(isFixed: boolean): Uint8Array {
+  return Uint8Array.from({ length: 256 }, (_, byte) => {
+    if (byte === 0xe8 || byte === 0xe9) return Clue.branch;
+    if ((byte & 0xc7) === 0x05) return Clue.relative;
+    if (!isFixed) return Clue.none;
+    if ((byte & 0xf8) === 0xb8) return Clue.immediate;
+    if (byte === 0xc7) return Clue.store;
+    return (byte & 0xc7) === 0xc5 ? Clue.index : Clue.none;
+  });
+}
+
+/** The length of an operand in memory or in a register. */
+function operandBytes(modRm: number): number {
+  const [mode, hasIndex] = [modRm >> 6, (modRm & 7) === 4];
+  if (mode === 3) return 1;
+  return 1 + Number(hasIndex) + (mode === 1 ? 1 : mode === 2 || modRm === 0x05 ? 4 : 0);
+}
+
+function x64Scanner(isFixed: boolean): Scanner {
+  const clues = cluesFor(isFixed);
+  return (code, address, from, to, found) => {
+    for (let at = from; at < to - 4; at++) {
+      const clue = clues[code[at]];
+      if (clue === Clue.none) continue;
+      if (clue === Clue.branch || (clue === Clue.relative && LOADS[code[at - 1]] === 1))
+        found(address + at + 5 + int32At(code, at + 1));
+      else if (clue === Clue.immediate || (clue === Clue.index && (code[at - 1] & 0xc7) === 0x04))
+        found(int32At(code, at + 1));
+      else if (clue === Clue.store && (code[at + 1] & 0x38) === 0)
+        found(int32At(code, at + 1 + operandBytes(code[at + 1])));
+    }
+  };
+}
+
+/** An address is made in two steps: `adrp` gives its page, and an `add` or a load the rest. */
+function arm64Scanner(): Scanner {
+  const pages = new Float64Array(32);
+  return (code, address, from, to, found) => {
+    pages.fill(NaN);
+    for (let at = from; at + 4 <= to; at += 4) {
+      const [word, here] = [int32At(code, at), address + at];
+      const [result, base, small] = [word & 31, (word >> 5) & 31, (word >> 10) & 0xfff];
+      if ((word & 0x7c000000) === 0x14000000) {
+        found(here + ((word << 6) >> 4)); // b, bl
+      } else if ((word & 0x1f000000) === 0x10000000) {
+        const offset = (((word << 8) >> 13) << 2) | ((word >> 29) & 3);
+        if (word < 0) pages[result] = here - (here % 4096) + 4096 * offset;
+        else found(here + offset); // adr
+      } else if (word >>> 22 === 0x244 || word >>> 22 === 0x3e5) {
+        found(pages[base] + (word >>> 22 === 0x244 ? small : 8 * small)); // add, ldr
+        pages[result] = NaN;
+      }
+    }
+  };
+}
+
+export const scannerFor = ({ machine, isFixed }: Image): Scanner =>
+  machine === 'x64' ? x64Scanner(isFixed) : arm64Scanner();
