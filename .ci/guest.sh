@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Fills a folder with an arm64 kernel and a root file system that has Node, for QEMU to boot.
+# It also gets an arm64 build of FFmpeg's filters, whose tables the tests read.
 # The packages are Debian trixie's, from the mirror that this machine uses. Nothing is installed.
 set -euo pipefail
 guest=$1
-[ -e "$guest/base.cpio" ] && exit
+[ -e "$guest/base.cpio" ] && [ -e "$guest/libavfilter.so" ] && exit
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -27,6 +28,8 @@ kernel=$(apt-cache "${private[@]}" depends linux-image-cloud-arm64 | sed -n 's/.
 (cd "$work/kernel" && apt-get "${private[@]}" -qq download "$kernel")
 dpkg-deb --fsys-tarfile "$work"/kernel/*.deb | tar -x -C "$work/kernel" --wildcards '*/vmlinuz-*'
 cp "$(find "$work/kernel" -type f -name 'vmlinuz-*' | sed -n 1p)" "$guest/vmlinuz"
+(cd "$work" && apt-get "${private[@]}" -qq download libavfilter10 && dpkg-deb -x libavfilter10*.deb filters)
+cp "$work"/filters/usr/lib/*/libavfilter.so.10 "$guest/libavfilter.so"
 
 cd "$work/root"
 rm -rf usr/share/{doc,man,locale} usr/lib/*/gconv

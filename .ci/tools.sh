@@ -7,7 +7,7 @@ framescope_install_from_debian() {
   local as_root=() missing=() package
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   for package in g++ make cmake python3 procps util-linux linux-perf strace libpfm4 doctest-dev \
-    libpapi-dev musl qemu-system-arm cpio chromium ffmpeg tmux git jq debian-archive-keyring; do
+    libpapi-dev musl qemu-system-arm cpio chromium ffmpeg libvips-tools tmux git jq debian-archive-keyring; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then
@@ -37,6 +37,7 @@ pandas pandas scipy
 node22 nodejs=22
 node24 nodejs=24
 node26 nodejs=26
+ffmpeg ffmpeg=9
 deno deno=2.8.0
 go --no-deps go=1.22
 perfetto --no-deps viztracer=0.17.1

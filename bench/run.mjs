@@ -17,6 +17,8 @@ const BENCHMARKS = [
   'decode',
   'stacks',
   'auto',
+  'children',
+  'components',
   'compare',
   'gate',
   'report',

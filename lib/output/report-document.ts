@@ -3,7 +3,7 @@ import type { Report } from '../analysis/results/report-shape.js';
 import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
-import { withoutNumber } from '../recording/model.js';
+import { poolNamer } from '../recording/model.js';
 import { childSection } from './children-document.js';
 import { commandLine } from './command-line.js';
 import { figure, type Panel, type Section } from './document.js';
@@ -36,10 +36,11 @@ function footing({ processes }: Report): Section {
 }
 
 function threadSection({ threads, processes }: Report, most: number): Section {
+  const poolOf = poolNamer(threads.map(({ name }) => name));
   const rows = [
     ...groupBy(
       threads.filter(({ cpuNs }) => cpuNs !== null),
-      ({ name, tid, pid }) => (tid === pid ? `${name} (main)` : withoutNumber(name)),
+      ({ name, tid, pid }) => (tid === pid ? `${name} (main)` : poolOf(name)),
     ),
   ]
     .map(([name, alike]) => ({ name, alike, cpuNs: sumBy(alike, ({ cpuNs }) => cpuNs ?? 0) }))

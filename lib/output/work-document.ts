@@ -17,9 +17,11 @@ const phaseWords = ({ phases = {}, cpuNs }: Work): string =>
     .join(', ');
 
 /** `nlmeans in ffmpeg` */
-function titleOf({ name, kind, program }: Work): string {
+function titleOf({ name, kind, program }: Work, all: Work[]): string {
+  if (kind === 'program')
+    return all.some((each) => each.program === name && each.name !== name) ? `the rest of ${name}` : name;
   const own = kind === 'thread' ? `thread ${name}` : name;
-  return program === undefined || kind === 'program' ? own : `${own} in ${program}`;
+  return program === undefined ? own : `${own} in ${program}`;
 }
 
 /** `CPU: nlmeans in ffmpeg 85% · your code 4% · other 11%` */
@@ -29,7 +31,7 @@ export function workLine({ work, stacks }: Report): Panel[] {
     .slice(0, IN_LINE.most);
   if (!stacks || shown.length === 0 || sumBy(work, ({ cpuNs }) => cpuNs) < IN_LINE.leastNs) return [];
   const rest = percent(1 - sumBy(shown, ({ share }) => share));
-  const parts = shown.map((each) => `${titleOf(each)} ${percent(each.share)}%`);
+  const parts = shown.map((each) => `${titleOf(each, work)} ${percent(each.share)}%`);
   return [{ lead: `CPU: ${[...parts, ...(rest > 0 ? [`other ${rest}%`] : [])].join(' · ')}` }];
 }
 
@@ -37,7 +39,7 @@ export function workSection({ work, stacks }: Report, most: number): Section {
   if (!stacks) return { panels: [] };
   const hasPhases = work.some(({ phases }) => phases);
   const rows = work.map((each) => [
-    titleOf(each),
+    titleOf(each, work),
     figure(each.cpuNs, formatTime),
     figure(each.share, formatPercent),
     ...(hasPhases ? [phaseWords(each)] : []),

@@ -1,5 +1,5 @@
 // What is known of a recording once it is open. Its records stay on disk until they are read, a portion at a time.
-import { getOrAdd, sumBy } from '../base/collections.js';
+import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
@@ -363,10 +363,12 @@ export function threadTitle({ name, named, tid, pid, isWatched, inChild }: Threa
   return tid === pid ? 'main thread' : isWatched ? 'worker thread' : name;
 }
 
-/** A pool's threads are numbered, and count as one. */
-export const withoutNumber = (name: string): string => name.replace(/(?<=\D)[-_ #:]?\d+$/, '');
-
-export const poolOf = (thread: ThreadData): string => withoutNumber(threadTitle(thread));
+/** A pool's threads are numbered, and count as one. A name such as `libx264`, which has no siblings, keeps its number. */
+export function poolNamer(names: string[]): (name: string) => string {
+  const stemOf = (name: string): string => name.replace(/(?<=\D)[-_ #:]?\d+$/, '');
+  const siblings = groupBy(new Set(names), stemOf);
+  return (name) => ((siblings.get(stemOf(name))?.length ?? 0) > 1 ? stemOf(name) : name);
+}
 
 /** The columns that every exported row has. */
 export const FIXED_COLUMNS = ['scope', 'run', 'pass', 'call', 'frame', 'thread', 'start', 'elapsed'];

@@ -37,15 +37,11 @@ PipedChild::PipedChild(pid_t pid, std::span<const int> ends) : pid_(pid) {
 
 // The bytes alone cannot tell that a socket is full, since a few hundred small writes fill it too.
 std::optional<int> PipedChild::findFullPipe() const {
-  const auto holds = [](const Pipe& pipe, int bytes) { return pipe.bytesWaiting(FIONREAD) >= bytes; };
-  if (std::ranges::none_of(pipes_, [&](const Pipe& pipe) { return holds(pipe, 1); })) return std::nullopt;
-  const auto written = descriptorsBeingWritten(pid_);
   for (const Pipe& pipe : pipes_) {
-    if (written && std::ranges::count(*written, pipe.childsFd) > 0 && holds(pipe, 1)) return pipe.childsFd;
-  }
-  // A child may also wait for room in a poll, or write through a copy of the descriptor. It seldom logs that way.
-  for (const Pipe& pipe : pipes_) {
-    if ((pipe.childsFd != STDERR_FILENO || !written) && holds(pipe, kBacklogBytes)) return pipe.childsFd;
+    const int bytes = pipe.bytesWaiting(FIONREAD);
+    // A child may also wait for room in a poll, but it seldom logs that way.
+    if (bytes >= kBacklogBytes && pipe.childsFd != STDERR_FILENO) return pipe.childsFd;
+    if (bytes > 0 && sleepsInWrite(pid_, pipe.childsFd).value_or(bytes >= kBacklogBytes)) return pipe.childsFd;
   }
   return std::nullopt;
 }

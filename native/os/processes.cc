@@ -84,20 +84,20 @@ bool isProcessRunning(pid_t pid) {
   return anyThreadBelow(pid, [](const std::string& process, pid_t tid) { return isRunning(tid, process); });
 }
 
-std::optional<std::vector<int>> descriptorsBeingWritten(pid_t pid) {
+std::optional<bool> sleepsInWrite(pid_t pid, int descriptor) {
   constexpr std::array<long, 4> kWrites{SYS_write, SYS_writev, SYS_sendto, SYS_sendmsg};
-  std::optional<std::vector<int>> descriptors;
-  anyThreadBelow(pid, [&](const std::string& process, pid_t tid) {
+  bool isSeen = false;
+  const bool isFound = anyThreadBelow(pid, [&](const std::string& process, pid_t tid) {
     // It is the call's number, and then its arguments in hexadecimal.
     const std::string call = readLine(threadFile(process, tid, "syscall")).value_or("");
-    if (call.empty()) return false;
-    if (!descriptors) descriptors.emplace();
+    isSeen |= !call.empty();
     char* arguments = nullptr;
-    if (std::ranges::count(kWrites, std::strtol(call.c_str(), &arguments, 10)) > 0)
-      descriptors->push_back(static_cast<int>(std::strtol(arguments, nullptr, 16)));
-    return false;
+    if (std::ranges::count(kWrites, std::strtol(call.c_str(), &arguments, 10)) == 0) return false;
+    const auto fileOf = [&](long fd) { return readProcessLink(process, ("fd/" + std::to_string(fd)).c_str()); };
+    const std::string written = fileOf(std::strtol(arguments, nullptr, 16));
+    return !written.empty() && written == fileOf(descriptor);
   });
-  return descriptors;
+  return isSeen ? std::optional(isFound) : std::nullopt;
 }
 
 std::optional<ProcessCpu> processCpu(pid_t pid) {

@@ -40,8 +40,8 @@ std::string readProcessLink(const std::string& process, const char* link);
 // Whether any thread of a process, or of its descendants, is running.
 bool isProcessRunning(pid_t pid);
 
-// The descriptors on which those threads sleep in a write. Nothing where the kernel does not tell.
-std::optional<std::vector<int>> descriptorsBeingWritten(pid_t pid);
+// Whether one of those threads sleeps in a write to this descriptor, or to a copy of it. Nothing where that is hidden.
+std::optional<bool> sleepsInWrite(pid_t pid, int descriptor);
 
 struct ProcessCpu {
   uint64_t ns;  // with that of the children that it has waited for

@@ -1,6 +1,7 @@
 #include "sources/children.h"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "os/clock.h"
@@ -20,7 +21,12 @@ constexpr uint64_t kYoungTickNs = 20'000'000;
 constexpr uint64_t kLeastTimesGapNs = 100'000'000;
 // The gap between two looks is at least this many times what the last one took.
 constexpr uint64_t kGapPerCost = 200;
-constexpr uint64_t kTurnNs = 500'000'000;
+// A thread keeps its ring until it has a few samples. One that runs seldom, or has never run, loses it before that.
+constexpr struct {
+  uint64_t samples = 3;
+  uint64_t longestNs = 1'000'000'000;
+  uint64_t idleNs = 200'000'000;
+} kTurn;
 // A child that has not shown by then was too short, or never started.
 constexpr uint64_t kParentsPatienceNs = 200'000'000;
 
@@ -85,10 +91,18 @@ void ChildSource::lookAtThreads(pid_t pid, Process& process, bool areTimesDue) {
     thread.hasEnded |= !stat;
     if (!stat || thread.hasEnded) continue;
     const uint64_t cpuNs = std::max(thread.cpuNs, stat->userNs + stat->kernelNs);
-    thread.hasRun |= std::exchange(thread.cpuNs, cpuNs) < cpuNs;
+    thread.recentNs = cpuNs - std::exchange(thread.cpuNs, cpuNs);
+    thread.turnNs += thread.recentNs;
     thread.hasNews |= std::exchange(thread.name, stat->name) != stat->name;
     thread.kernelNs = stat->kernelNs;
   }
+}
+
+bool ChildSource::attach(stacks::ChildSampler& sampler, pid_t tid, Thread& thread) const {
+  if (!sampler.attach(tid, thread.number)) return false;
+  thread.turnNs = 0;
+  thread.attachedAtNs = nowNs_;
+  return true;
 }
 
 void ChildSource::attachNewThreads(pid_t pid, Process& process) {
@@ -96,34 +110,39 @@ void ChildSource::attachNewThreads(pid_t pid, Process& process) {
     if (thread.hasEnded && process.sampler) process.sampler->detach(tid);
     if (thread.hasEnded || !std::exchange(thread.isNew, false)) continue;
     if (!process.sampler) process.sampler = std::make_unique<stacks::ChildSampler>(pid, periodNs_);
-    thread.turns += process.sampler->attach(tid, thread.number) ? 1 : 0;
+    attach(*process.sampler, tid, thread);
   }
 }
 
-// A user may lock only a few rings. If the busy threads are more than that, those with the fewest turns get them.
+// A user may lock only a few rings. If there are more threads, a ring goes to the one that has run longest without.
 void ChildSource::takeTurns() {
   struct Seat {
     stacks::ChildSampler* sampler;
     pid_t tid;
     Thread* thread;
   };
-  std::vector<Seat> busy;
-  std::vector<Seat> idle;
+  std::vector<Seat> waiting;
+  std::vector<Seat> served;
   for (auto& [pid, process] : processes_) {
     for (auto& [tid, thread] : process.threads) {
       if (!process.sampler || thread.hasEnded) continue;
-      (std::exchange(thread.hasRun, false) ? busy : idle).push_back({process.sampler.get(), tid, &thread});
+      const Seat seat{.sampler = process.sampler.get(), .tid = tid, .thread = &thread};
+      const bool isAttached = process.sampler->isAttached(tid);
+      const uint64_t heldNs = nowNs_ - thread.attachedAtNs;
+      const bool isOver = thread.turnNs >= kTurn.samples * periodNs_ || heldNs > (thread.cpuNs == 0 ? kTurn.idleNs : kTurn.longestNs);
+      if (isAttached && isOver) served.push_back(seat);
+      if (!isAttached && thread.turnNs > 0) waiting.push_back(seat);
     }
   }
-  if (std::ranges::all_of(busy, [](const Seat& seat) { return seat.sampler->isAttached(seat.tid); })) return;
-  turnsDueNs_ = nowNs_ + kTurnNs;
-  for (const auto& seats : {idle, busy}) {
-    for (const Seat& seat : seats) seat.sampler->detach(seat.tid);
-  }
-  std::ranges::stable_sort(busy, {}, [](const Seat& seat) { return seat.thread->turns; });
-  for (const auto& [sampler, tid, thread] : busy) {
-    if (!sampler->attach(tid, thread->number)) break;
-    ++thread->turns;
+  std::ranges::sort(waiting, std::greater(), [](const Seat& seat) { return seat.thread->turnNs; });
+  std::ranges::sort(served, std::greater(), [](const Seat& seat) { return seat.thread->recentNs; });
+  for (const auto& [sampler, tid, thread] : waiting) {
+    if (attach(*sampler, tid, *thread)) continue;
+    if (served.empty() || served.back().thread->recentNs >= thread->turnNs) return;
+    served.back().sampler->detach(served.back().tid);
+    served.back().thread->turnNs = 0;
+    served.pop_back();
+    if (!attach(*sampler, tid, *thread)) return;
   }
 }
 
@@ -155,7 +174,7 @@ std::optional<uint64_t> ChildSource::tick(stacks::StackTable& table, std::vector
     if (process.sampler) waitNs = std::min({waitNs, kLongestTickNs, kSamplesInTick * periodNs_});
     if (nowNs_ - process.foundAtNs < kYouthNs) waitNs = std::min(waitNs, kYoungTickNs);
   }
-  if (areTimesDue && nowNs_ >= turnsDueNs_) takeTurns();
+  if (areTimesDue) takeTurns();
   return waitNs;
 }
 

@@ -37,9 +37,10 @@ class ChildSource {
     uint64_t cpuNs = 0;
     uint64_t kernelNs = 0;
     uint64_t reportedCpuNs = 0;
-    uint64_t turns = 0;  // at being sampled
+    uint64_t recentNs = 0;  // between the last two looks at its time
+    uint64_t turnNs = 0;    // its CPU time since it last got a ring, or lost one
+    uint64_t attachedAtNs = 0;
     bool isNew = true;
-    bool hasRun = false;  // since the turns were last given out
     bool hasNews = true;
     bool hasEnded = false;
   };
@@ -58,6 +59,7 @@ class ChildSource {
   void findChildren();
   void look(pid_t pid, Process& process, bool areTimesDue);
   void lookAtThreads(pid_t pid, Process& process, bool areTimesDue);
+  bool attach(stacks::ChildSampler& sampler, pid_t tid, Thread& thread) const;
   void attachNewThreads(pid_t pid, Process& process);
   void takeTurns();
 
@@ -69,7 +71,6 @@ class ChildSource {
   uint64_t nowNs_ = 0;
   uint64_t lookDueNs_ = 0;
   uint64_t timesDueNs_ = 0;
-  uint64_t turnsDueNs_ = 0;
   uint64_t timesReportedAtNs_ = 0;
   bool hasFreshTimes_ = false;
 };

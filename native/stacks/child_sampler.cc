@@ -21,7 +21,7 @@ ChildSampler::ChildSampler(pid_t pid, uint64_t periodNs)
     : periodNs_(periodNs), unwinder_(std::make_unique<ChildAddressSpace>(pid)), startedAtNs_(os::monotonicNs()) {}
 
 bool ChildSampler::attach(pid_t tid, uint32_t number) {
-  auto probe = PerfProbe::open(tid, periodNs_, PerfProbe::Room::kSmall);
+  auto probe = PerfProbe::open(tid, periodNs_, PerfProbe::Room::kChild);
   if (!probe) return false;
   threads_[tid] = {.probe = std::move(probe), .number = number};
   // It may have ended by the time that its first samples are collected.

@@ -21,9 +21,9 @@ constexpr size_t kLargeRingBytes = size_t{1024} * 1024;
 
 std::atomic<size_t> lockedBytes = 0;
 
-size_t allowedRingBytes(bool isLarge) {
+size_t allowedRingBytes(PerfProbe::Room room) {
   // Small rings leave some for large ones.
-  const size_t parts = isLarge ? 3 : 2;
+  const size_t parts = room == PerfProbe::Room::kSmall ? 2 : 3;
   // What perf takes of its allowance also counts against io_uring's limit, which is RLIMIT_MEMLOCK for the whole user.
   // With many CPUs the allowance is the larger, so there half of the limit is left to the program.
   if (os::perfAllowanceBytes() > os::lockableBytes() / 2) return os::lockableBytes() / 6 * parts;
@@ -53,7 +53,7 @@ perf_event_attr samplingAttributes(uint64_t periodNs, size_t stackBytes) {
 std::unique_ptr<PerfProbe> PerfProbe::open(pid_t tid, uint64_t periodNs, Room room) {
   const bool isLarge = room == Room::kLarge;
   const size_t bytes = static_cast<size_t>(getpagesize()) + (isLarge ? kLargeRingBytes : kSmallRingBytes);
-  if (lockedBytes + bytes > allowedRingBytes(isLarge)) return nullptr;
+  if (lockedBytes + bytes > allowedRingBytes(room)) return nullptr;
   perf_event_attr attributes = samplingAttributes(periodNs, isLarge ? kMostStackBytes : kSmallStackBytes);
   os::File event(os::systemCalls.perfEventOpen(attributes, tid, -1));
   if (!event.isOpen()) {

@@ -102,3 +102,51 @@ test.for(
   const sentence = /The limit is (\S+), and not/.exec((await project.cliOk('report', path)).stdout)?.[1];
   expect(sentence).toBe(bottleneck?.replace('child:', '').replace('node', 'Node'));
 });
+
+test('a child that is blocked on its fourth descriptor waits for Node', async ({ project, skip }) => {
+  needProgram(skip, 'ffmpeg');
+  const program = `${FFMPEG}
+    const child = spawn('ffmpeg', ['-v', 'error', ...RAW, '-i', '-', ...RAW, 'pipe:3'], { stdio: ['pipe', 'pipe', 'inherit', 'pipe'] });
+    feed(child);
+    await read({ stdout: child.stdio[3] }, (share) => delay(50 * share));`;
+  const { report } = await underRunAlike(project, unchanged(project, program));
+  expect([report.bottleneck, report.children[0].blocked.descriptor]).toEqual(['node', 3]);
+  expect([report.findings, report.remarks[0]]).toEqual([[], expect.stringContaining('to read its descriptor 3')]);
+});
+
+const logging = (script, then) =>
+  `${BURN} const child = spawn('sh', ['-c', ${JSON.stringify(script)}]); const closed = once(child, 'exit'); ${then}; await closed;`;
+const ENDLESS = 'while :; do echo "a line of its log" >&2; done';
+const LONG = 'head -c 2M /dev/zero >&2';
+
+test.for([
+  ['hangs', logging(ENDLESS, `await delay(1500); child.kill('SIGKILL')`), ['child-blocked']],
+  ['is read', logging(LONG, 'child.stderr.resume()'), []],
+  ['is read late', logging(LONG, 'await delay(1200); child.stderr.resume()'), []],
+  [
+    'has room for its log, and sleeps',
+    logging('head -c 100K /dev/zero >&2; exec sleep 9', `await delay(1200); child.kill()`),
+    [],
+  ],
+])('a child whose stderr is a pipe %s', async ([, program, codes], { project }) => {
+  const { report } = await underRun(project, unchanged(project, program));
+  const findings = report.findings.filter(({ code }) => code !== 'stall');
+  expect(findings.map(({ code }) => code)).toEqual(codes);
+  for (const { message } of findings) expect(message).toMatch(/^sh hung on its stderr.*stderr\.resume\(\)/);
+  if (codes.length > 0) expect(report.stages[0].blocked).toBeGreaterThan(0.5);
+});
+
+test("ffmpeg's speed is the last that it printed to the program", async ({ project, skip }) => {
+  needProgram(skip, 'ffmpeg');
+  const program = `${BURN} const args = ['-f', 'lavfi', '-i', 'testsrc2=d=3', '-f', 'null', '-'];
+    const text = async (stream) => (await stream.toArray()).join('');
+    const quiet = ['-v', 'error', '-progress', 'pipe:3', ...args];
+    const logs = [await text(spawn('ffmpeg', args).stderr), String(spawnSync('ffmpeg', args).stderr)];
+    logs.push(await text(spawn('ffmpeg', quiet, { stdio: ['ignore', 'ignore', 'ignore', 'pipe'] }).stdio[3]));
+    await once(spawn('ffmpeg', args, { stdio: 'ignore' }), 'exit');
+    await delay(50);
+    print(logs.map((log) => Number(log.split('speed=').at(-1).split('x')[0])));`;
+  const { report, printed } = await underRun(project, unchanged(project, program));
+  const speeds = report.children.map(({ speed }) => speed);
+  expect(speeds.sort()).toEqual([...JSON.parse(printed), undefined].sort());
+});

@@ -128,7 +128,7 @@ describe('node-av', () => {
       expect(callCounts(report)).toMatchObject({ 'node-av:filter': 30, 'node-av:encode': 30, 'node-av:mux': 30 });
       expect(report.journeys).toMatchObject([{ name: 'node-av:transcode', frames: 30, incomplete: 0 }]);
       expect(threadNames(report)).toEqual(expect.arrayContaining(['h264-dec0', 'h264-dec1']));
-      expect(codesOf(report).filter((code) => code !== 'no-symbols')).toEqual([]);
+      expect(codesOf(report)).toEqual([]);
     },
   );
 
@@ -186,7 +186,7 @@ describe('node-av', () => {
       project,
       unchanged(project, transcode(h264Clip(skip, 'clip.mp4'), 'setpts=2*PTS')),
     );
-    expect([report.journeys, codesOf(report).filter((code) => code !== 'no-symbols')]).toEqual([[], []]);
+    expect([report.journeys, codesOf(report)]).toEqual([[], []]);
   });
 
   test("without timestamps the key is the index, and a generator's consumer is no part of a decode", async ({
@@ -292,7 +292,7 @@ describe('WebCodecs', () => {
     expect(callCounts(report)['webcodecs:encode-audio']).toBe(10);
     expect(threadNames(report)).toContain('video-enc0');
     // The decoder came after the encoder, so these are no journey from decode to encode.
-    expect([report.journeys, codesOf(report).filter((code) => code !== 'no-symbols')]).toEqual([[], []]);
+    expect([report.journeys, codesOf(report)]).toEqual([[], []]);
     expect(rowsOf(all, 'webcodecs:encode')[10]).toMatchObject({
       'label:time': '00:00.400',
       'label:type': 'key',

@@ -63,7 +63,7 @@ test.for(NODE_VERSIONS)(
     const { report } = await underRunAlike(project, unchanged(project, program), ...wraps(...targets));
     const once = Object.fromEntries(targets.map((target) => [`wrapped:${target.split('#')[1]}`, 1]));
     expect(callCounts(report)).toEqual({ ...once, 'wrapped:whole': 1, 'wrapped:declared': 2 });
-    expect(codesOf(report).filter((code) => code !== 'no-symbols')).toEqual([]);
+    expect(codesOf(report)).toEqual([]);
   },
 );
 

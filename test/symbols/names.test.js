@@ -89,8 +89,14 @@ test('a stripped library is told apart by bounds, and named by its own debug fil
   const reportWith = (folders) =>
     project.json([process.execPath, CLI, 'report', 'ran.fscope', '--json'], { FRAMESCOPE_DEBUG_DIRS: folders });
   const stripped = await reportWith('');
+  expect(stripped.scopes[0].functions[0].name).toBe('native_work.node');
+  const addressesIn = ({ stacks }) =>
+    stacks.addresses
+      .slice(0, 2)
+      .map(({ name }) => name)
+      .sort();
   expect(
-    hottestIn(stripped)
+    addressesIn(stripped)
       .map((name) => name.replace(/0x[\da-f]+/, 'N'))
       .sort(),
   ).toEqual(['native_work.node+N', 'native_work.node+N (assembly)']);
@@ -103,7 +109,7 @@ test('a stripped library is told apart by bounds, and named by its own debug fil
   // Another build under the same name has the same offsets, and must give no names.
   await buildAddon(project, 'native_work', ['c++', '-Wl,--build-id=0x1234']);
   renameSync(project.path('native_work.node'), project.path(debugFile));
-  expect(hottestIn(await reportWith(project.path('debug')))).toEqual(hottestIn(stripped));
+  expect(addressesIn(await reportWith(project.path('debug')))).toEqual(addressesIn(stripped));
 });
 
 test('damage to an ELF file costs a name, and never throws', async ({ project }) => {

@@ -199,7 +199,7 @@ test('native and WebAssembly dav1d are contrasted and drawn as a flame graph', a
   );
   const inWasm = await project.cliJson(...focusOn('wasm', [...choice, '--versus', 'native'], wasm));
   expect([inNative.calls, inWasm.calls, inNative.frames]).toEqual([18, 9, inWasm.frames]);
-  expect(inNative.warnings).toContainEqual({ code: 'no-symbols', message: expect.stringContaining('node-av.node') });
+  expect(codesOf(inNative)).not.toContain('no-symbols');
   expect(inNative.functions[0]).toMatchObject({
     name: expect.stringMatching(/^node-av.node\+0x/),
     module: 'node-av.node',

@@ -1,6 +1,6 @@
 // The other threads that worked for some calls, by the samples that those calls own.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
-import { poolOf, type ThreadData, threadTitle } from '../../recording/model.js';
+import { poolNamer, type ThreadData, threadTitle } from '../../recording/model.js';
 import { BUSY_THREADS_SHARE } from '../findings/thresholds.js';
 import { type NamedProfile, namedEntries, ranElsewhere } from './samples.js';
 
@@ -23,7 +23,8 @@ export function busyThreadsIn(
   const used = new Map<ThreadData, number[]>();
   for (const [, { thread, amount }] of namedEntries(profiles, ranElsewhere))
     getOrAdd(used, threads[thread], () => []).push(amount);
-  const busy = [...groupBy(used, ([thread]) => poolOf(thread))]
+  const poolOf = poolNamer([...used.keys()].map(threadTitle));
+  const busy = [...groupBy(used, ([thread]) => poolOf(threadTitle(thread)))]
     .map(([pool, alike]) => {
       const count = Math.ceil(alike.length / new Set(alike.map(([{ run }]) => run)).size);
       const usedNs = sumBy(

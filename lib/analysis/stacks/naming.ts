@@ -14,7 +14,7 @@ import { type Component, componentOf, componentOfOwner } from './components.js';
 import { inUsersWords } from './nameless.js';
 import { Plumbing } from './plumbing.js';
 import { type OwnedStep, type SeenStack, StackOwners } from './stack-owners.js';
-import { leafOf, type Stack, type Step } from './stacks.js';
+import { leafOf, type Stack } from './stacks.js';
 
 export interface NamedStack {
   /** Without plumbing and addresses, unless it was imported. */
@@ -46,17 +46,13 @@ type Sampled = Pick<SampledProcess, 'startedAt' | 'library' | 'tables' | 'isImpo
   profiles: Pick<Profile, 'scope' | 'entries'>[];
 };
 
-interface WholeStack extends SeenStack {
-  steps: (OwnedStep & Step)[];
-}
-
 /** One process's functions and stacks. Each is named when it is first asked for. */
 export class ProcessNames {
   readonly #startedMs: number;
   readonly #maps: SourceMaps;
   readonly #plumbing: Plumbing;
   readonly #functions = new Map<StoredCode, OwnedStep>();
-  readonly #wholeStacks = new Map<number, WholeStack>();
+  readonly #wholeStacks = new Map<number, SeenStack>();
   readonly #stacks = new Map<number, NamedStack>();
   #learned: { owners: StackOwners; calls: AddonCalls } | undefined;
 
@@ -85,7 +81,7 @@ export class ProcessNames {
     });
   }
 
-  #wholeStackOf(number: number): WholeStack {
+  #wholeStackOf(number: number): SeenStack {
     return getOrAdd(this.#wholeStacks, number, () => {
       const { steps, isCut } = this.process.tables.stepsOf(number);
       const named = steps.map(({ code, isGuessed }) => ({ ...this.functionOf(code), isGuessed }));
@@ -93,7 +89,7 @@ export class ProcessNames {
     });
   }
 
-  #withoutPlumbing({ steps }: WholeStack): NamedFunction[] {
+  #withoutPlumbing({ steps }: SeenStack): NamedFunction[] {
     return this.#plumbing.split(steps).kept.map((step) => step.function);
   }
 
@@ -110,7 +106,7 @@ export class ProcessNames {
     return { owners: new StackOwners([...this.#wholeStacks.values()], this.process.mentions ?? new Set()), calls };
   }
 
-  #fold(whole: WholeStack): Pick<NamedStack, 'stack' | 'component'> {
+  #fold(whole: SeenStack): Pick<NamedStack, 'stack' | 'component'> {
     const { owners, calls } = (this.#learned ??= this.#learn());
     const found = owners.of(whole);
     const paths = whole.steps.slice(0, (found?.depth ?? 0) + 1).map((step) => step.function.path ?? '');

@@ -2,13 +2,13 @@
 //
 // A library's tables give each function some possible owners, and the functions of one stack narrow them down. An owner
 // is named only if it is known to have run. A stack without one may be a helper thread's, or lack its outer part. It
-// gets the one owner under which its function, or else its library, was seen on other stacks.
+// gets the one owner under which its functions and its library were seen on other stacks.
 import type { NamedFunction } from '../../symbols/functions.js';
 import type { Owner, Ownership } from '../../symbols/owners/owner.js';
 import { isSystem } from './plumbing.js';
+import type { Step } from './stacks.js';
 
-export interface OwnedStep {
-  function: NamedFunction;
+export interface OwnedStep extends Step {
   ownership?: Ownership;
 }
 
@@ -31,7 +31,10 @@ const isLibraryCode = ({ function: named }: OwnedStep): boolean => named.languag
 
 function narrow(steps: OwnedStep[]): (Ownership & { depth: number }) | undefined {
   let found: (Ownership & { depth: number }) | undefined;
-  for (const [depth, { ownership }] of steps.entries()) {
+  for (const [depth, step] of steps.entries()) {
+    const [{ ownership }, caller] = [step, steps.at(depth - 1)];
+    // A guess that leaves a library has mostly found a call that is long over.
+    if (caller?.isGuessed && isLibraryCode(step) && caller.function.module !== step.function.module) found = undefined;
     if (ownership?.owners.length === 0) found = undefined;
     if (!ownership?.owners.length) continue;
     const outer = found;
@@ -76,7 +79,9 @@ export class StackOwners {
   #learn(steps: OwnedStep[]): void {
     const found = this.#fromTables(steps);
     if (!found) return;
-    for (const { function: named } of steps.slice(found.depth).filter(isLibraryCode)) {
+    // One sample here may name a whole thread's time, so it must not rest on a guess.
+    const firstGuess = steps.findIndex(({ isGuessed }, depth) => isGuessed && depth >= found.depth);
+    for (const { function: named } of steps.slice(found.depth, firstGuess + 1 || undefined).filter(isLibraryCode)) {
       // The library that holds the tables holds many owners.
       for (const place of named.module === steps[found.depth].function.module ? [named] : [named, named.module ?? '']) {
         const known = this.#seenUnder.get(place);
@@ -107,9 +112,9 @@ export class StackOwners {
     const showsWholeWay = !isCut && [...threads].some((thread) => this.#callers.has(thread));
     if (found || isOfScript || showsWholeWay) return found;
     const code = steps.filter(isLibraryCode).map((step) => step.function);
-    const owner = [...code.toReversed(), code.at(-1)?.module ?? '']
-      .map((place) => this.#seenUnder.get(place))
-      .find(Boolean);
-    return owner ? { owner, depth: steps.findIndex(isLibraryCode) } : undefined;
+    const owners = [...code, code.at(-1)?.module ?? ''].flatMap((place) => this.#seenUnder.get(place) ?? []);
+    return new Set(owners.map(keyOf)).size === 1
+      ? { owner: owners[0], depth: steps.findIndex(isLibraryCode) }
+      : undefined;
   }
 }

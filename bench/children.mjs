@@ -1,0 +1,49 @@
+// What it costs to sample a spawned ffmpeg, and to name the code of a stripped FFmpeg.
+import { execFile, execFileSync } from 'node:child_process';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { cli, msOfCommand, paired, printRatio, scratchFolder, summarize } from './measure.mjs';
+
+const ROUNDS = 7;
+const folder = scratchFolder();
+const [clip, recording] = ['clip.mp4', 'recording'].map((name) => join(folder, name));
+const source = '-v error -f lavfi -i testsrc2=s=1280x720:r=30,noise=alls=8:allf=t -t 6 -preset veryfast';
+execFileSync('ffmpeg', [...source.split(' '), clip]);
+
+// It prints the CPU time of the child, and of all its own threads while that ran.
+const PARENT = `const before = process.cpuUsage();
+  require('child_process').spawn('ffmpeg', process.argv.slice(1), { stdio: 'inherit' }).on('exit', () => {
+    const { user, system } = process.cpuUsage(before);
+    const [, , ...ticks] = require('fs').readFileSync('/proc/self/stat', 'utf8').split(' ').slice(13, 17);
+    console.log((user + system) / 1000 + 10 * ticks[0] + 10 * ticks[1]);
+  });`;
+const TRANSCODE = '-v error -nostdin -y -threads 3 -i CLIP -filter_threads 2 -vf unsharp -threads 4 -preset veryfast';
+
+/** @type {(recorder: string[], output: string) => Promise<number>} */
+async function msOfTranscode(recorder, output) {
+  const args = TRANSCODE.split(' ').map((word) => (word === 'CLIP' ? clip : word));
+  const command = [...recorder, process.execPath, '-e', PARENT, '--', ...args, join(folder, output)];
+  // Both sides share one core, so that whatever slows the machine slows both.
+  return Number((await promisify(execFile)('taskset', ['-c', '0', ...command])).stdout);
+}
+
+const rounds = [];
+for (let round = 0; round < ROUNDS; round++) {
+  rmSync(recording, { recursive: true, force: true });
+  const recorder = cli('record', '--auto', '--stacks', '-o', recording, '--');
+  rounds.push(await Promise.all([msOfTranscode(recorder, 'sampled.h264'), msOfTranscode([], 'plain.h264')]));
+  if (!readFileSync(join(folder, 'sampled.h264')).equals(readFileSync(join(folder, 'plain.h264'))))
+    throw new Error('the sampled ffmpeg wrote something else');
+}
+printRatio('a sampled ffmpeg, with its parent', 'the same unrecorded', summarize(rounds), { atMost: 1.02, unit: 'ms' });
+
+const transcode = [process.execPath, new URL('components-transcode.mjs', import.meta.url).pathname, clip];
+const [named, unnamed] = ['named', 'unnamed'].map((name) => join(folder, name));
+msOfCommand(cli('record', '--auto', '--stacks', '-o', named, '--', ...transcode, 'unsharp,gblur', 'libx264', '{}'));
+execFileSync('cp', ['-r', named, unnamed]);
+rmSync(join(unnamed, 'framescope-names.json'));
+const [naming, reading] = [unnamed, named].map((path) => () => msOfCommand(cli('report', path, '--json')));
+printRatio("a report that names node-av's addon", 'one with saved names', await paired(naming, reading, ROUNDS, 1), {
+  unit: 'ms',
+});
