@@ -16,16 +16,16 @@ const PARENT = `const before = process.cpuUsage();
   require('child_process').spawn('ffmpeg', process.argv.slice(1), { stdio: 'inherit' }).on('exit', () => {
     const { user, system } = process.cpuUsage(before);
     const [, , ...ticks] = require('fs').readFileSync('/proc/self/stat', 'utf8').split(' ').slice(13, 17);
-    console.log((user + system) / 1000 + 10 * ticks[0] + 10 * ticks[1]);
+    console.log(JSON.stringify({ child: 10 * ticks[0] + 10 * ticks[1], parent: (user + system) / 1000 }));
   });`;
 const TRANSCODE = '-v error -nostdin -y -threads 3 -i CLIP -filter_threads 2 -vf unsharp -threads 4 -preset veryfast';
 
-/** @type {(recorder: string[], output: string) => Promise<number>} */
+/** @type {(recorder: string[], output: string) => Promise<{ child: number, parent: number }>} */
 async function msOfTranscode(recorder, output) {
   const args = TRANSCODE.split(' ').map((word) => (word === 'CLIP' ? clip : word));
   const command = [...recorder, process.execPath, '-e', PARENT, '--', ...args, join(folder, output)];
   // Both sides share one core, so that whatever slows the machine slows both.
-  return Number((await promisify(execFile)('taskset', ['-c', '0', ...command])).stdout);
+  return JSON.parse((await promisify(execFile)('taskset', ['-c', '0', ...command])).stdout);
 }
 
 const rounds = [];
@@ -36,7 +36,13 @@ for (let round = 0; round < ROUNDS; round++) {
   if (!readFileSync(join(folder, 'sampled.h264')).equals(readFileSync(join(folder, 'plain.h264'))))
     throw new Error('the sampled ffmpeg wrote something else');
 }
-printRatio('a sampled ffmpeg, with its parent', 'the same unrecorded', summarize(rounds), { atMost: 1.02, unit: 'ms' });
+const alone = rounds.map((sides) => sides.map(({ child }) => child));
+const withParent = rounds.map((sides) => sides.map(({ child, parent }) => child + parent));
+printRatio('a sampled ffmpeg', 'the same unrecorded', summarize(alone), { atMost: 1.02, unit: 'ms' });
+printRatio('with its parent and our thread', 'the same unrecorded', summarize(withParent), {
+  atMost: 1.02,
+  unit: 'ms',
+});
 
 const transcode = [process.execPath, new URL('components-transcode.mjs', import.meta.url).pathname, clip];
 const [named, unnamed] = ['named', 'unnamed'].map((name) => join(folder, name));

@@ -1,10 +1,9 @@
 // Holds `report.work` against the truth, which is what a transcode saves without each of its parts.
 //   node bench/components.mjs [node-av] [PATH_OF_AN_FFMPEG…]
-// node-av needs Node 22.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { cli, median, scratchFolder } from './measure.mjs';
 
 const CHAINS = [
   ['hqdn3d', 'unsharp', 'scale=960:540:flags=lanczos'],
@@ -21,18 +20,16 @@ const ENCODERS = {
 // What any transcode of the clip runs.
 const ALWAYS = /^(h264|mov,.*|matroska|null|format|buffer|buffersink)$/;
 const OWNED = ['filter', 'codec', 'format'];
-const REPEATS = 2;
+const ROUNDS = 3;
 
-/** @type {(path: string) => string} */
-const inPackage = (path) => new URL(`../${path}`, import.meta.url).pathname;
-const folder = mkdtempSync(join(tmpdir(), 'framescope-components-'));
+const folder = scratchFolder();
 const [clip, output, recording] = ['clip.mp4', 'out.mkv', 'recording'].map((name) => join(folder, name));
 
 /** @type {(host: string, chain: string[], encoder?: keyof typeof ENCODERS) => string[]} */
 function commandOf(host, chain, encoder) {
   const [filters, options] = [chain.join() || 'null', encoder ? ENCODERS[encoder] : {}];
   if (host === 'node-av') {
-    const program = inPackage('bench/components-transcode.mjs');
+    const program = new URL('components-transcode.mjs', import.meta.url).pathname;
     return [process.execPath, program, clip, filters, ...(encoder ? [encoder, JSON.stringify(options)] : [])];
   }
   const settings = Object.entries(options).flatMap(([name, value]) => [`-${name}`, value]);
@@ -58,32 +55,36 @@ function commandOf(host, chain, encoder) {
 /** @type {(command: string[]) => number} */
 function cpuSecondsOf(command) {
   const script = 'TIMEFORMAT="%U %S"; { time "$@" >/dev/null 2>&1; } 2>&1';
-  const once = () =>
-    execFileSync('bash', ['-c', script, '-', ...command], { encoding: 'utf8' })
-      .split(' ')
-      .map(Number);
-  return Math.min(...Array.from({ length: REPEATS }, once).map(([user, system]) => user + system));
+  const [user, system] = execFileSync('bash', ['-c', script, '-', ...command], { encoding: 'utf8' }).split(' ');
+  return Number(user) + Number(system);
+}
+
+/** @type {(commands: string[][]) => number[]} */
+function inTurns(commands) {
+  const rounds = Array.from({ length: ROUNDS }, () => commands.map(cpuSecondsOf));
+  return commands.map((_, index) => median(rounds.map((round) => round[index])));
 }
 
 /** @type {(command: string[]) => import('../lib/analysis/whole-run/work.js').Work[]} */
 function workOf(command) {
   rmSync(recording, { recursive: true, force: true });
-  const args = [inPackage('dist/cli.js'), 'run', '-o', recording, '--json', '--', ...command];
-  return JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 })).work;
+  const [node, ...args] = cli('run', '-o', recording, '--json', '--', ...command);
+  return JSON.parse(execFileSync(node, args, { encoding: 'utf8', stdio: 'pipe', maxBuffer: 1 << 28 })).work;
 }
 
 /** @type {(host: string) => void} */
 function judge(host) {
   console.log(host);
   for (const chain of CHAINS) {
-    const filtered = cpuSecondsOf(commandOf(host, chain));
-    const savings = chain.map((filter, index) => [
-      filter.split('=')[0],
-      filtered - cpuSecondsOf(commandOf(host, chain.toSpliced(index, 1))),
+    const encoders = /** @type {(keyof typeof ENCODERS)[]} */ (Object.keys(ENCODERS));
+    const [filtered, ...others] = inTurns([
+      commandOf(host, chain),
+      ...chain.map((_, index) => commandOf(host, chain.toSpliced(index, 1))),
+      ...encoders.map((encoder) => commandOf(host, chain, encoder)),
     ]);
-    for (const encoder of /** @type {(keyof typeof ENCODERS)[]} */ (Object.keys(ENCODERS))) {
-      const command = commandOf(host, chain, encoder);
-      const [whole, work] = [cpuSecondsOf(command), workOf(command)];
+    const savings = chain.map((filter, index) => [filter.split('=')[0], filtered - others[index]]);
+    for (const [index, encoder] of encoders.entries()) {
+      const [whole, work] = [others[chain.length + index], workOf(commandOf(host, chain, encoder))];
       const truth = new Map(/** @type {[string, number][]} */ ([...savings, [encoder, whole - filtered]]));
       /** @type {(passes: (each: (typeof work)[number]) => boolean) => number} */
       const points = (passes) => work.filter(passes).reduce((sum, { share }) => sum + 100 * share, 0);
@@ -103,10 +104,6 @@ function judge(host) {
   }
 }
 
-try {
-  const source = '-v error -f lavfi -i testsrc2=s=1280x720:r=30,noise=alls=8:allf=t -t 4 -preset veryfast';
-  execFileSync('ffmpeg', [...source.split(' '), clip]);
-  for (const host of process.argv.length > 2 ? process.argv.slice(2) : ['node-av', 'ffmpeg']) judge(host);
-} finally {
-  rmSync(folder, { recursive: true });
-}
+const source = '-v error -f lavfi -i testsrc2=s=1280x720:r=30,noise=alls=8:allf=t -t 4 -preset veryfast';
+execFileSync('ffmpeg', [...source.split(' '), clip]);
+for (const host of process.argv.length > 2 ? process.argv.slice(2) : ['node-av', 'ffmpeg']) judge(host);

@@ -24,7 +24,7 @@ function titleOf({ name, kind, program }: Work, all: Work[]): string {
   return program === undefined ? own : `${own} in ${program}`;
 }
 
-/** `CPU: nlmeans in ffmpeg 85% · your code 4% · other 11%` */
+/** `CPU: nlmeans in ffmpeg 85% · your code 4% · all else 11%` */
 export function workLine({ work, stacks }: Report): Panel[] {
   const shown = work
     .filter(({ kind, share }) => kind !== 'other' && share >= IN_LINE.leastShare)
@@ -32,7 +32,7 @@ export function workLine({ work, stacks }: Report): Panel[] {
   if (!stacks || shown.length === 0 || sumBy(work, ({ cpuNs }) => cpuNs) < IN_LINE.leastNs) return [];
   const rest = percent(1 - sumBy(shown, ({ share }) => share));
   const parts = shown.map((each) => `${titleOf(each, work)} ${percent(each.share)}%`);
-  return [{ lead: `CPU: ${[...parts, ...(rest > 0 ? [`other ${rest}%`] : [])].join(' · ')}` }];
+  return [{ lead: `CPU: ${[...parts, ...(rest > 0 ? [`all else ${rest}%`] : [])].join(' · ')}` }];
 }
 
 export function workSection({ work, stacks }: Report, most: number): Section {

@@ -11,9 +11,9 @@ namespace framescope::stacks {
 namespace {
 
 // Listing a child's libraries can take a millisecond. It is done this often, since one may replace another.
-constexpr uint64_t kLongestRefreshGapNs = 2'000'000'000;
+constexpr uint64_t kLongestRefreshGapNs = 10'000'000'000;
 // It is also done for a sample outside them all. Those never cease if it compiles code, so the gap grows with its age.
-constexpr uint64_t kAgePerRefreshGap = 8;
+constexpr uint64_t kAgePerRefreshGap = 4;
 
 }  // namespace
 

@@ -9,6 +9,8 @@ export interface Component {
   /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
   kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
   phase?: Phase;
+  /** The thread was going to sleep, or waking another. */
+  isHandover?: boolean;
 }
 
 const runtime = (name: string): Component => ({ name, kind: 'runtime' });
@@ -58,7 +60,8 @@ export function componentOf(parts: StackParts): Component | undefined {
   if (known) return known;
   if (inner?.language === 'native') {
     const name = inner.path && libraryNameOf(inner.path);
-    return name ? { name: call === undefined ? name : `${name}, ${call}`, kind: 'library' } : undefined;
+    const isHandover = plumbing.some((each) => /pthread_(cond|mutex)_/.test(each.name));
+    return name ? { name: call === undefined ? name : `${name}, ${call}`, kind: 'library', isHandover } : undefined;
   }
   if (plumbing.some(({ file }) => file?.startsWith('node:internal/modules/'))) return LOADING;
   if (leaf.name === '(compiler)') return runtime('compiler');

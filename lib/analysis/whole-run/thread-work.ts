@@ -21,7 +21,9 @@ export const scaled = (parts: Part[], factor: number): Part[] =>
 
 /** Equal components become one, and the largest comes first. */
 export function merged(parts: Part[]): Part[] {
-  const groups = groupBy(parts, ({ name, program, phase }) => JSON.stringify([name, program, phase]));
+  const groups = groupBy(parts, ({ name, program, phase, isHandover }) =>
+    JSON.stringify([name, program, phase, isHandover]),
+  );
   return Array.from(groups.values(), (alike) => ({ ...alike[0], cpuNs: totalOf(alike) })).sort(
     (a, b) => b.cpuNs - a.cpuNs,
   );
@@ -45,7 +47,8 @@ function soleOwnerOf(thread: ThreadData, parts: Part[]): Part | undefined {
   if (thread.isWatched || thread.tid === thread.pid || thread.name === POOL_THREAD) return undefined;
   const owned = parts.filter(({ kind }) => kind === 'filter' || kind === 'codec');
   const isSole = owned.length > 0 && owned[0].cpuNs >= SOLE_COMPONENT_SHARE * totalOf(owned);
-  return isSole && 2 * totalOf(owned) >= totalOf(parts) ? owned[0] : undefined;
+  const working = parts.filter(({ isHandover }) => !isHandover);
+  return isSole && 2 * totalOf(owned) >= totalOf(working) ? owned[0] : undefined;
 }
 
 function workOfThread(thread: ThreadData, sampled: Part[], byName: Component, isKernelHidden: boolean): Part[] {

@@ -8,7 +8,7 @@ import { namedEntries, ranOnce, type Samples } from '../stacks/samples.js';
 import type { JobKinds } from './job-kinds.js';
 import { merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
 
-export interface Work extends Omit<Component, 'phase'> {
+export interface Work extends Pick<Component, 'name' | 'kind'> {
   /** The child's program, if it ran in one. */
   program?: string;
   /** In the mean run. */

@@ -3,10 +3,11 @@
 // - The total of all children that were waited for. It grows by exactly a child's time when that child ends alone.
 // - Looks at the child while it is there. The last is exact if it had already ended, and otherwise a lower bound.
 import { sumBy } from '../../base/collections.js';
-import { after, type Cancel } from '../addon/clock.js';
+import { after, type Cancel, nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 
-const LOOK_MS = 50;
+// Waking the loop costs far more than a look. So they get rarer as the youngest child ages, and miss a tenth at most.
+const LOOK = { leastMs: 50, mostMs: 1000, shareOfAge: 0.1 };
 // With more children than this, looks get rarer, so that they cost the same.
 const CHILDREN_AT_FULL_PACE = 8;
 // The kernel tells the time of a child's own children in ticks.
@@ -24,6 +25,8 @@ export interface ChildTime {
 export class ChildTimes {
   readonly #running = new Set<ChildTime>();
   #cancelLook: Cancel | undefined;
+  #lookDueMs = Infinity;
+  #addedAtMs = 0;
 
   constructor(readonly native: Addon) {
     native.takeChildrenCpuNs();
@@ -31,13 +34,18 @@ export class ChildTimes {
 
   add(child: ChildTime): void {
     this.#running.add(child);
+    this.#addedAtMs = nowMs();
     this.#lookSoon();
   }
 
   #lookSoon(): void {
-    if (this.#cancelLook || this.#running.size === 0) return;
-    this.#cancelLook = after(LOOK_MS * Math.ceil(this.#running.size / CHILDREN_AT_FULL_PACE), () => {
-      this.#cancelLook = undefined;
+    const gapMs = Math.min(LOOK.mostMs, Math.max(LOOK.leastMs, LOOK.shareOfAge * (nowMs() - this.#addedAtMs)));
+    const waitMs = Math.ceil(gapMs) * Math.ceil(this.#running.size / CHILDREN_AT_FULL_PACE);
+    if (this.#running.size === 0 || nowMs() + waitMs >= this.#lookDueMs) return;
+    this.#cancelLook?.();
+    this.#lookDueMs = nowMs() + waitMs;
+    this.#cancelLook = after(waitMs, () => {
+      this.#lookDueMs = Infinity;
       for (const child of this.#running) if (this.#look(child)) child.onLook();
       this.#lookSoon();
     });

@@ -15,20 +15,28 @@ const int32At = (code: Buffer, at: number): number =>
 
 // x64's instructions differ in length, and decoding 100 MB of them would take seconds. So every byte is taken for
 // the last one before an address. A false address nearly always lies outside the library, or inside a function.
-const Clue = { none: 0, branch: 1, relative: 2, immediate: 3, store: 4, index: 5 };
+const Clue = { none: 0, relative: 1, absolute: 2, store: 3 };
 // lea, mov, an indirect call, and the vector loads with which a compiler copies pointers.
-const LOADS = new Uint8Array(256);
-for (const opcode of [0x8d, 0x8b, 0xff, 0x7e, 0x6f, 0x10, 0x12, 0x16, 0x28]) LOADS[opcode] = 1;
+const LOADS = new Set([0x8d, 0x8b, 0xff, 0x7e, 0x6f, 0x10, 0x12, 0x16, 0x28]);
 
-function cluesFor(isFixed: boolean): Uint8Array {
-  return Uint8Array.from({ length: 256 }, (_, byte) => {
-    if (byte === 0xe8 || byte === 0xe9) return Clue.branch;
-    if ((byte & 0xc7) === 0x05) return Clue.relative;
-    if (!isFixed) return Clue.none;
-    if ((byte & 0xf8) === 0xb8) return Clue.immediate;
-    if (byte === 0xc7) return Clue.store;
-    return (byte & 0xc7) === 0xc5 ? Clue.index : Clue.none;
-  });
+function clueOf(before: number, byte: number, isFixed: boolean): number {
+  const isBranch = byte === 0xe8 || byte === 0xe9;
+  if (isBranch || ((byte & 0xc7) === 0x05 && LOADS.has(before))) return Clue.relative;
+  if (!isFixed) return Clue.none;
+  const isTableIndex = (before & 0xc7) === 0x04 && (byte & 0xc7) === 0xc5;
+  if ((byte & 0xf8) === 0xb8 || isTableIndex) return Clue.absolute;
+  return before === 0xc7 && (byte & 0x38) === 0 ? Clue.store : Clue.none;
+}
+
+/** Gives how many places it has put into `places`. It has no branch for the CPU to mispredict, which saves much of the time. */
+function findClues(code: Buffer, from: number, to: number, clues: Uint8Array, places: Int32Array): number {
+  let count = 0;
+  for (let at = from, pair = 0; at < to; at++) {
+    pair = ((pair << 8) | code[at]) & 0xffff;
+    places[count] = at;
+    count += (clues[pair] + 3) >> 2;
+  }
+  return count;
 }
 
 /** The length of an operand in memory or in a register. */
@@ -39,17 +47,16 @@ function operandBytes(modRm: number): number {
 }
 
 function x64Scanner(isFixed: boolean): Scanner {
-  const clues = cluesFor(isFixed);
+  const clues = Uint8Array.from({ length: 1 << 16 }, (_, pair) => clueOf(pair >> 8, pair & 0xff, isFixed));
+  let places = new Int32Array();
   return (code, address, from, to, found) => {
-    for (let at = from; at < to - 4; at++) {
-      const clue = clues[code[at]];
-      if (clue === Clue.none) continue;
-      if (clue === Clue.branch || (clue === Clue.relative && LOADS[code[at - 1]] === 1))
-        found(address + at + 5 + int32At(code, at + 1));
-      else if (clue === Clue.immediate || (clue === Clue.index && (code[at - 1] & 0xc7) === 0x04))
-        found(int32At(code, at + 1));
-      else if (clue === Clue.store && (code[at + 1] & 0x38) === 0)
-        found(int32At(code, at + 1 + operandBytes(code[at + 1])));
+    if (places.length < to - from) places = new Int32Array(2 * (to - from));
+    const count = findClues(code, from, to - 4, clues, places);
+    for (let index = 0; index < count; index++) {
+      const at = places[index];
+      const clue = clues[at > from ? (code[at - 1] << 8) | code[at] : code[at]];
+      if (clue === Clue.relative) found(address + at + 5 + int32At(code, at + 1));
+      else found(int32At(code, at + (clue === Clue.store ? operandBytes(code[at]) : 1)));
     }
   };
 }
