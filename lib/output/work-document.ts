@@ -20,7 +20,7 @@ const phaseWords = ({ phases = {}, cpuNs }: Work): string =>
 function titleOf({ name, kind, program }: Work, all: Work[]): string {
   if (kind === 'program')
     return all.some((each) => each.program === name && each.name !== name) ? `the rest of ${name}` : name;
-  const own = kind === 'thread' ? `thread ${name}` : name;
+  const own = kind === 'thread' || kind === 'format' ? `${kind} ${name}` : name;
   return program === undefined ? own : `${own} in ${program}`;
 }
 

@@ -5,7 +5,9 @@ import type { Profile, SampledProcess } from './model.js';
 function mentionsIn({ children, codecs, filters }: FileContents): Set<string> {
   const commands = new Set([...children.values()].flatMap(({ command = [] }) => command));
   const words = [...commands].flatMap((argument) => argument.match(/[\w-]+/g) ?? []);
-  return new Set([...words, ...codecs.map(({ name }) => name), ...filters]);
+  // A file's name tells its codec, but this one's differs.
+  const pictures = words.some((word) => /^jpe?g$/i.test(word)) ? ['mjpeg'] : [];
+  return new Set([...words, ...pictures, ...codecs.map(({ name }) => name), ...filters]);
 }
 
 /** Puts a file's profiles on the recording's clock, with its scopes and threads. */

@@ -16,14 +16,21 @@ const FAMILIES: [calls: RegExp, natives: RegExp][] = [
 ];
 const CALLS = /\b(?:gzip|gunzip|unzip|(?:de|in)flate(?:Raw)?|(?:brotli|zstd)(?:C|Dec)ompress)Sync\b/g;
 
+// A mention in these is no use of the function.
+const COMMENTS = /\/\*[^]*?\*\/|(?<![:'"`])\/\/.*/g;
+const PLAIN_IMPORTS = /\{(?![^}]*\bas\b)[\w\s,]*\}\s*(?:from\b|=[^=>])/g;
+const COMPUTED_NAME = /['"`}]Sync['"`]/;
+
 export function readZlibCalls(file: string): string[] {
   const found = attempt(() => statSync(file));
   const text = found?.isFile() && found.size <= MOST_SOURCE_BYTES ? attempt(() => readFileSync(file, 'utf8')) : '';
-  return [...new Set(text?.match(CALLS))].sort();
+  const code = text?.replaceAll(COMMENTS, '').replaceAll(PLAIN_IMPORTS, '') ?? '';
+  return COMPUTED_NAME.test(code) ? [] : [...new Set(code.match(CALLS))].sort();
 }
 
 /** Takes the calls that the caller's script names, and the names of the native functions that were running. */
 export function zlibCallOf(calls: string[], natives: string[]): string {
   const [family] = FAMILIES.find(([, below]) => natives.some((name) => below.test(name))) ?? [];
-  return calls.filter((call) => family?.test(call) ?? true).join(' or ') || 'a synchronous call of zlib';
+  const fitting = calls.filter((call) => family?.test(call) ?? calls.length === 1);
+  return fitting.join(' or ') || 'a synchronous call of zlib';
 }

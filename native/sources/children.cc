@@ -114,6 +114,11 @@ void ChildSource::attachNewThreads(pid_t pid, Process& process) {
   }
 }
 
+bool ChildSource::hasHadItsTurn(const Thread& thread) const {
+  const uint64_t mostHeldNs = thread.cpuNs == 0 ? kTurn.idleNs : kTurn.longestNs;
+  return thread.turnNs >= kTurn.samples * periodNs_ || nowNs_ - thread.attachedAtNs > mostHeldNs;
+}
+
 // A user may lock only a few rings. If there are more threads, a ring goes to the one that has run longest without.
 void ChildSource::takeTurns() {
   struct Seat {
@@ -128,9 +133,7 @@ void ChildSource::takeTurns() {
       if (!process.sampler || thread.hasEnded) continue;
       const Seat seat{.sampler = process.sampler.get(), .tid = tid, .thread = &thread};
       const bool isAttached = process.sampler->isAttached(tid);
-      const uint64_t heldNs = nowNs_ - thread.attachedAtNs;
-      const bool isOver = thread.turnNs >= kTurn.samples * periodNs_ || heldNs > (thread.cpuNs == 0 ? kTurn.idleNs : kTurn.longestNs);
-      if (isAttached && isOver) served.push_back(seat);
+      if (isAttached && hasHadItsTurn(thread)) served.push_back(seat);
       if (!isAttached && thread.turnNs > 0) waiting.push_back(seat);
     }
   }
@@ -146,25 +149,27 @@ void ChildSource::takeTurns() {
   }
 }
 
+void ChildSource::lookAtAll(bool areTimesDue) {
+  const uint64_t beforeNs = os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
+  findChildren();
+  for (auto& [pid, process] : processes_) {
+    if (!process.hasEnded) look(pid, process, areTimesDue);
+  }
+  const uint64_t gapNs = kGapPerCost * (os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(beforeNs) - beforeNs);
+  if (areTimesDue) {
+    hasFreshTimes_ = true;
+    timesDueNs_ = nowNs_ + std::max(kLeastTimesGapNs, gapNs);
+  } else {
+    lookDueNs_ = nowNs_ + (gapNs / 2);
+  }
+}
+
 std::optional<uint64_t> ChildSource::tick(stacks::StackTable& table, std::vector<stacks::Sample>& samples,
                                           stacks::Sampler::Counts& counts) {
   if (processes_.empty() && waitingParents_.empty()) return std::nullopt;
   nowNs_ = os::monotonicNs();
   const bool areTimesDue = nowNs_ >= timesDueNs_;
-  if (areTimesDue || nowNs_ >= lookDueNs_) {
-    const uint64_t beforeNs = os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
-    findChildren();
-    for (auto& [pid, process] : processes_) {
-      if (!process.hasEnded) look(pid, process, areTimesDue);
-    }
-    const uint64_t gapNs = kGapPerCost * (os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(beforeNs) - beforeNs);
-    if (areTimesDue) {
-      hasFreshTimes_ = true;
-      timesDueNs_ = nowNs_ + std::max(kLeastTimesGapNs, gapNs);
-    } else {
-      lookDueNs_ = nowNs_ + (gapNs / 2);
-    }
-  }
+  if (areTimesDue || nowNs_ >= lookDueNs_) lookAtAll(areTimesDue);
   uint64_t waitNs = waitingParents_.empty() ? 2 * kLongestTickNs : kYoungTickNs;
   for (auto& [pid, process] : processes_) {
     if (process.sampler) process.sampler->collect(table, samples, counts);

@@ -57,10 +57,12 @@ class ChildSource {
 
   void add(pid_t pid, pid_t child);
   void findChildren();
+  void lookAtAll(bool areTimesDue);
   void look(pid_t pid, Process& process, bool areTimesDue);
   void lookAtThreads(pid_t pid, Process& process, bool areTimesDue);
   bool attach(stacks::ChildSampler& sampler, pid_t tid, Thread& thread) const;
   void attachNewThreads(pid_t pid, Process& process);
+  [[nodiscard]] bool hasHadItsTurn(const Thread& thread) const;
   void takeTurns();
 
   uint64_t periodNs_;

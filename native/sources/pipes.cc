@@ -82,7 +82,7 @@ void PipeSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
       stage.feeds->add({.record = record, .startNs = startNs, .elapsedNs = endNs - startNs});
     }
     stage.feeds->endRound(round, round.isLast());
-    for (Child& child : stage.children) {
+    for (const Child& child : stage.children) {
       if (round.isThorough || child.hasEnded) child.describe(sinks);
     }
     std::erase_if(stage.children, [](const Child& child) { return child.hasEnded; });

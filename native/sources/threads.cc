@@ -118,7 +118,8 @@ void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) 
   lookedAtNs_ = round.nowNs;
 }
 
-sinks::JsonObject ThreadSource::entryFor(uint32_t id, pid_t tid, const std::string& name, bool named, bool endedUnseen) {
+sinks::JsonObject ThreadSource::entryFor(uint32_t id, pid_t tid, const std::string& name, bool named,
+                                         bool endedUnseen) {
   sinks::JsonObject entry;
   entry.text("type", "thread").number("id", id).number("tid", tid).text("name", name);
   entry.flag("named", named).flag("endedUnseen", endedUnseen);

@@ -22,7 +22,9 @@ class FileBytes : public Readable {
   // Something else may be at the path by now, and opening a pipe would wait for ever.
   explicit FileBytes(const std::string& path) : file_(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
 
-  bool read(uint64_t offset, void* into, size_t size) override { return std::cmp_equal(readSome(offset, into, size), size); }
+  bool read(uint64_t offset, void* into, size_t size) override {
+    return std::cmp_equal(readSome(offset, into, size), size);
+  }
   ssize_t readSome(uint64_t offset, void* into, size_t size) {
     return pread(file_.fd(), into, size, static_cast<off_t>(offset));
   }
@@ -37,7 +39,8 @@ std::optional<Elf64_Shdr> findUnwindTables(FileBytes& file, const Elf64_Ehdr& el
   const auto names = sectionAt(elf.e_shstrndx);
   for (size_t index = 0; names && index < elf.e_shnum; ++index) {
     const auto section = sectionAt(index);
-    if (section && file.get<std::array<char, kName.size()>>(names->sh_offset + section->sh_name) == kName) return section;
+    if (section && file.get<std::array<char, kName.size()>>(names->sh_offset + section->sh_name) == kName)
+      return section;
   }
   return std::nullopt;
 }

@@ -18,10 +18,15 @@ constexpr uint64_t kAgePerRefreshGap = 4;
 }  // namespace
 
 ChildSampler::ChildSampler(pid_t pid, uint64_t periodNs)
-    : periodNs_(periodNs), unwinder_(std::make_unique<ChildAddressSpace>(pid)), startedAtNs_(os::monotonicNs()) {}
+    : pid_(pid),
+      periodNs_(periodNs),
+      unwinder_(std::make_unique<ChildAddressSpace>(pid)),
+      startedAtNs_(os::monotonicNs()) {}
 
 bool ChildSampler::attach(pid_t tid, uint32_t number) {
-  auto probe = PerfProbe::open(tid, periodNs_, PerfProbe::Room::kChild);
+  using Room = PerfProbe::Room;
+  auto probe = PerfProbe::open(tid, periodNs_, tid == pid_ ? Room::kChildsSmall : Room::kSmall);
+  if (!probe) probe = PerfProbe::open(tid, periodNs_, Room::kChildsTiny);
   if (!probe) return false;
   threads_[tid] = {.probe = std::move(probe), .number = number};
   // It may have ended by the time that its first samples are collected.

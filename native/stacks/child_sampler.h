@@ -32,6 +32,7 @@ class ChildSampler {
 
   void catchUpWithLibraries();
 
+  pid_t pid_;
   uint64_t periodNs_;
   Unwinder unwinder_;
   std::map<pid_t, Thread> threads_;

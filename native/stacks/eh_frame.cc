@@ -251,7 +251,8 @@ std::vector<int32_t> makeUnwindHeader(Readable& memory, uint64_t start, uint64_t
       EntryReader common(memory, entry);
       encodings[entry] = readCommon(common).pointerEncoding;
     } else {
-      rows.emplace_back(static_cast<int32_t>(own.pointer(shared->second) - header), static_cast<int32_t>(entry - header));
+      rows.emplace_back(static_cast<int32_t>(own.pointer(shared->second) - header),
+                        static_cast<int32_t>(entry - header));
     }
     entry = pointerAt + length;
   }

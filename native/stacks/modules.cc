@@ -78,8 +78,7 @@ void readProgramHeaders(Readable& memory, uint64_t address, size_t count, Module
     const auto header = memory.get<Elf64_Phdr>(address + (index * sizeof(Elf64_Phdr))).value_or(Elf64_Phdr{});
     const uint64_t start = module.bias + header.p_vaddr;
     if (header.p_type == PT_GNU_EH_FRAME) module.unwindHeader = start;
-    if (header.p_type == PT_NOTE && module.buildId.empty())
-      module.buildId = readBuildId(memory, start, header.p_memsz);
+    if (header.p_type == PT_NOTE && module.buildId.empty()) module.buildId = readBuildId(memory, start, header.p_memsz);
     if (header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0) {
       module.codeStart = std::min(module.codeStart, start);
       module.codeEnd = std::max(module.codeEnd, start + header.p_memsz);

@@ -15,6 +15,8 @@ namespace framescope::stacks {
 
 namespace {
 
+constexpr size_t kTinyStackBytes = 3840;
+constexpr size_t kTinyRingBytes = size_t{32} * 1024;
 constexpr size_t kSmallStackBytes = size_t{31} * 1024;
 constexpr size_t kSmallRingBytes = size_t{256} * 1024;
 constexpr size_t kLargeRingBytes = size_t{1024} * 1024;
@@ -51,10 +53,13 @@ perf_event_attr samplingAttributes(uint64_t periodNs, size_t stackBytes) {
 }  // namespace
 
 std::unique_ptr<PerfProbe> PerfProbe::open(pid_t tid, uint64_t periodNs, Room room) {
-  const bool isLarge = room == Room::kLarge;
-  const size_t bytes = static_cast<size_t>(getpagesize()) + (isLarge ? kLargeRingBytes : kSmallRingBytes);
+  const auto pageBytes = static_cast<size_t>(getpagesize());
+  std::pair sizes(kSmallRingBytes, kSmallStackBytes);
+  if (room == Room::kLarge) sizes = {kLargeRingBytes, kMostStackBytes};
+  if (room == Room::kChildsTiny) sizes = {std::max(kTinyRingBytes, pageBytes), kTinyStackBytes};
+  const size_t bytes = pageBytes + sizes.first;
   if (lockedBytes + bytes > allowedRingBytes(room)) return nullptr;
-  perf_event_attr attributes = samplingAttributes(periodNs, isLarge ? kMostStackBytes : kSmallStackBytes);
+  perf_event_attr attributes = samplingAttributes(periodNs, sizes.second);
   os::File event(os::systemCalls.perfEventOpen(attributes, tid, -1));
   if (!event.isOpen()) {
     attributes.exclude_kernel = attributes.exclude_hv = 1;

@@ -15,9 +15,10 @@ namespace framescope::stacks {
 // thread and CPU, and its period could not be changed for one thread.
 class PerfProbe {
  public:
-  // A thread that runs JavaScript has deeper stacks, and is sampled faster at times. A child's thread gets a small
-  // ring, but may take the room that is kept for large ones, since no timer can stand in for it.
-  enum class Room : uint8_t { kSmall, kLarge, kChild };
+  // A thread that runs JavaScript has deeper stacks, and is sampled faster at times. No timer can stand in for a
+  // child's thread, so those may take the room that is kept for large rings: a small one, or a tiny one that has only
+  // the innermost calls.
+  enum class Room : uint8_t { kSmall, kLarge, kChildsSmall, kChildsTiny };
 
   // Null if the kernel refuses, or no more memory may be locked.
   static std::unique_ptr<PerfProbe> open(pid_t tid, uint64_t periodNs, Room room);

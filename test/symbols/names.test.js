@@ -8,6 +8,7 @@ import { labelOf } from '../../lib/symbols/functions.ts';
 import { Namer } from '../../lib/symbols/namer.ts';
 import { SourceMaps } from '../../lib/symbols/source-maps.ts';
 import { symbolFinder } from '../../lib/symbols/v8-map.ts';
+import { readZlibCalls, zlibCallOf } from '../../lib/symbols/zlib-calls.ts';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { CLI, codesOf, test } from '../support/project.js';
 import { root } from '../support/tools.js';
@@ -182,4 +183,15 @@ test('an address that V8 used twice has the name that it had at the time', () =>
     'first',
     undefined,
   ]);
+});
+
+test.for([
+  ['zlib.gzipSync(data)', ['deflate'], 'gzipSync'],
+  ["import { deflateSync, gzipSync } from 'node:zlib'; gzipSync(data); // not brotliCompressSync", [], 'gzipSync'],
+  ["import { gzipSync as pack } from 'node:zlib'; pack(data)", ['Cr_z_deflate'], 'gzipSync'],
+  ['gunzipSync(gzipSync(data))', ['inflate'], 'gunzipSync'],
+  ['gzipSync(one); deflateSync(other)', ['deflate'], 'deflateSync or gzipSync'],
+  ["gzipSync(one); zlib[method + 'Sync'](other)", ['deflate'], 'a synchronous call of zlib'],
+])('the zlib call in `%s` has its name', ([source, natives, name], { project }) => {
+  expect(zlibCallOf(readZlibCalls(project.path(project.write('main.js', source))), natives)).toBe(name);
 });

@@ -47,6 +47,8 @@ OWN uint64_t convolve(uint64_t turns) { return burn(turns, 9); }
 OWN uint64_t sharpenFrame(uint64_t turns) { return convolve(turns) + copyPlane(turns); }
 OWN uint64_t embossFrame(uint64_t turns) { return convolve(turns) + 1; }
 OWN uint64_t sinkFrame(uint64_t turns) { return turns + 1; }
+// One filter lists it, but the library calls it for any.
+OWN uint64_t passThrough(uint64_t turns) { return burn(turns, 17); }
 OWN uint64_t decodeRows(uint64_t turns) { return burn(turns, 11); }
 OWN uint64_t decodeH264(uint64_t turns) { return onThread(decodeRows, turns) + burn(turns / 4, 13); }
 OWN uint64_t decodeAac(uint64_t turns) { return burn(turns, 15); }
@@ -74,6 +76,8 @@ const Pad kBlurPad{.name = "default", .filterFrame = blurFrame};
 const Pad kSharpenPad{.name = "default", .filterFrame = sharpenFrame};
 const Pad kEmbossPad{.name = "default", .filterFrame = embossFrame};
 const Pad kSinkPad{.name = "default", .filterFrame = sinkFrame};
+const Pad kNullPad{.name = "default", .filterFrame = passThrough};
+const Filter kNull{.name = "null", .description = "Does nothing.", .inputs = &kNullPad};
 const Filter kBlur{.name = "blur", .description = "Blurs.", .inputs = &kBlurPad};
 const Filter kSharpen{.name = "sharpen", .description = "Sharpens.", .inputs = &kSharpenPad};
 const Filter kEmboss{.name = "emboss", .description = nullptr, .inputs = &kEmbossPad};
@@ -81,14 +85,14 @@ const Filter kAudioSink{.name = "abuffersink", .description = "Takes sound.", .i
 const Filter kSink{.name = "buffersink", .description = "Takes pictures.", .inputs = &kSinkPad};
 const Codec kH264{.name = "h264", .longName = "H.264", .type = 0, .id = 27, .decode = decodeH264};
 const Codec kAac{.name = "aac", .longName = "AAC", .type = 1, .id = 86018, .decode = decodeAac};
-const std::array<const Filter*, 6> kFilters{&kBlur, &kSharpen, &kEmboss, &kAudioSink, &kSink, nullptr};
+const std::array<const Filter*, 7> kFilters{&kBlur, &kNull, &kSharpen, &kEmboss, &kAudioSink, &kSink, nullptr};
 const std::array<const Codec*, 3> kCodecs{&kH264, &kAac, nullptr};
 
 }  // namespace
 
 extern "C" [[gnu::noinline]] uint64_t transcode(size_t index, uint64_t turns) {
   return kFilters.at(index)->inputs->filterFrame(3 * turns) + kCodecs.at(index)->decode(turns) + copyPlane(1) +
-         onThread(copyPlane, 1);
+         onThread(copyPlane, 1) + passThrough(1);
 }
 
 int main(int count, char** /*arguments*/) {

@@ -49,8 +49,11 @@ function componentOfScript({ script, leaf }: StackParts): Component | undefined 
   if (!script) return undefined;
   const name = packageOf(script);
   if (name !== undefined) return { name, kind: 'package' };
-  // These do work of their own. Node's other functions mostly hand it on.
-  return isNodeScript(leaf) && /Sync$| zlib$/.test(leaf.name) ? runtime(leaf.name) : { name: 'your code', kind: 'own' };
+  if (!isNodeScript(leaf)) return { name: 'your code', kind: 'own' };
+  // `readFileSync` says more than `fs`, and `crypto` more than `update`.
+  return runtime(
+    leaf.name.endsWith('Sync') ? leaf.name : (/^node:(?:internal\/)?(\w+)/.exec(leaf.file ?? '')?.[1] ?? 'Node.js'),
+  );
 }
 
 /** Undefined if nothing on the stack tells. */

@@ -26,6 +26,11 @@ export interface SeenStack {
   isCut: boolean;
 }
 
+// More names than this are no name.
+const MOST_JOINT_OWNERS = 5;
+// FFmpeg asks each of its formats about a file, and each codec about itself. That is not their work.
+const ASKS_ALL = /^av_(probe_input_format|codec_iterate)/;
+
 const keyOf = ({ kind, name }: Owner): string => `${kind} ${name}`;
 const isLibraryCode = ({ function: named }: OwnedStep): boolean => named.language === 'native' && !isSystem(named);
 
@@ -35,6 +40,7 @@ function narrow(steps: OwnedStep[]): (Ownership & { depth: number }) | undefined
     const [{ ownership }, caller] = [step, steps.at(depth - 1)];
     // A guess that leaves a library has mostly found a call that is long over.
     if (caller?.isGuessed && isLibraryCode(step) && caller.function.module !== step.function.module) found = undefined;
+    if (ASKS_ALL.test(step.function.name)) break;
     if (ownership?.owners.length === 0) found = undefined;
     if (!ownership?.owners.length) continue;
     const outer = found;
@@ -99,11 +105,14 @@ export class StackOwners {
     const { owners, isListed, depth } = found;
     const mentioned = owners.filter(({ name }) => this.mentions.has(name));
     const ran = owners.filter((owner) => this.#ran.has(keyOf(owner)));
+    const known = [...new Set([...mentioned, ...ran])];
+    if (known.length === 1) return { owner: known[0], depth };
+    if (!isListed || known.length > MOST_JOINT_OWNERS) return undefined;
+    const names = known.map(({ name }) => name).sort();
+    if (known.length > 1) return { owner: { kind: known[0].kind, name: names.join(' or ') }, depth };
     // Variants of one filter or codec share its code, as `scale2ref` does that of `scale`.
-    const stems = isListed ? owners.filter(({ name }) => owners.every((each) => each.name.startsWith(name))) : [];
-    const known = new Set([...mentioned, ...ran]);
-    const [owner] = known.size === 1 ? known : known.size === 0 ? stems : stems.filter((stem) => known.has(stem));
-    return (owner as Owner | undefined) && { owner, depth };
+    const stem = owners.find(({ name }) => owners.every((each) => each.name.startsWith(name)));
+    return stem && { owner: stem, depth };
   }
 
   of({ steps, threads, isCut }: SeenStack): StackOwner | undefined {

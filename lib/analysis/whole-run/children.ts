@@ -68,6 +68,7 @@ export function findLimits({ children }: Recording, stages: StageReport[]): stri
   const busy = findBottlenecks(lasting.filter((stage) => stage.busy >= BUSY));
   if (busy.length > 0) return isLoopBusy ? [...busy, NODE] : busy;
   // A child may also be blocked because the child after it does not keep up.
-  const isHeldByNode = piping.some(({ blocked }) => blocked >= MOSTLY) && lasting.every((stage) => stage.busy < MOSTLY);
+  const read = lasting.filter((stage) => sumOf(stage, 'pipedBytes') > 0);
+  const isHeldByNode = read.some(({ blocked }) => blocked >= MOSTLY) && lasting.every((stage) => stage.busy < MOSTLY);
   return isLoopBusy || isHeldByNode ? [NODE] : [];
 }

@@ -19,12 +19,15 @@ export const totalOf = (parts: Part[]): number => sumBy(parts, ({ cpuNs }) => cp
 export const scaled = (parts: Part[], factor: number): Part[] =>
   parts.map((part) => ({ ...part, cpuNs: factor * part.cpuNs }));
 
+/** A codec and its library have one name, and are one. A format of that name is something else. */
+export const keyOf = ({ name, kind, program }: Part): string => JSON.stringify([name, kind === 'format', program]);
+
+export const chiefOf = (alike: Part[]): Part => alike.find(({ kind }) => kind === 'codec') ?? alike[0];
+
 /** Equal components become one, and the largest comes first. */
 export function merged(parts: Part[]): Part[] {
-  const groups = groupBy(parts, ({ name, program, phase, isHandover }) =>
-    JSON.stringify([name, program, phase, isHandover]),
-  );
-  return Array.from(groups.values(), (alike) => ({ ...alike[0], cpuNs: totalOf(alike) })).sort(
+  const groups = groupBy(parts, (part) => JSON.stringify([keyOf(part), part.phase, part.isHandover]));
+  return Array.from(groups.values(), (alike) => ({ ...chiefOf(alike), cpuNs: totalOf(alike) })).sort(
     (a, b) => b.cpuNs - a.cpuNs,
   );
 }

@@ -6,7 +6,7 @@ import { type Phase, PHASES } from '../../symbols/owners/owner.js';
 import type { Component } from '../stacks/components.js';
 import { namedEntries, ranOnce, type Samples } from '../stacks/samples.js';
 import type { JobKinds } from './job-kinds.js';
-import { merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
+import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
 
 export interface Work extends Pick<Component, 'name' | 'kind'> {
   /** The child's program, if it ran in one. */
@@ -46,8 +46,8 @@ function sampledParts({ recording, profiles }: Samples, kinds: JobKinds): Map<Th
 
 function toWork(parts: Part[]): Work[] {
   const totalNs = totalOf(parts);
-  return Array.from(groupBy(parts, ({ name, program }) => JSON.stringify([name, program])).values(), (alike): Work => {
-    const [{ name, kind, program }] = alike;
+  return Array.from(groupBy(parts, keyOf).values(), (alike): Work => {
+    const { name, kind, program } = chiefOf(alike);
     const phases = PHASES.flatMap((phase) =>
       alike.filter((part) => part.phase === phase).map(({ cpuNs }) => [phase, cpuNs] as const),
     );

@@ -56,18 +56,15 @@ function kindOf(image: Image, list: Description[]): Owner['kind'] | undefined {
   return hasCodecs && list.every((each) => isCodec(image, each)) ? 'codec' : undefined;
 }
 
-/** By the address of each description. */
-export function readFfmpegLists(image: Image): Map<number, Owner> {
+/** Each list's owners, by the addresses of their descriptions. */
+export function readFfmpegLists(image: Image): Map<number, Owner>[] {
   // An encoder and a decoder of one name are one owner.
-  const [owners, equals] = [new Map<number, Owner>(), new Map<string, Owner>()];
-  for (const list of listsIn(image)) {
+  const equals = new Map<string, Owner>();
+  return [...listsIn(image)].flatMap((list) => {
     const kind = kindOf(image, list);
-    if (kind)
-      for (const { address, name } of list)
-        owners.set(
-          address,
-          getOrAdd(equals, `${kind} ${name}`, () => ({ kind, name })),
-        );
-  }
-  return owners;
+    if (!kind) return [];
+    return new Map(
+      list.map(({ address, name }) => [address, getOrAdd(equals, `${kind} ${name}`, () => ({ kind, name }))]),
+    );
+  });
 }

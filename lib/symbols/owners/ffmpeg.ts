@@ -6,18 +6,39 @@
 // the next filter.
 import { readFfmpegLists } from './ffmpeg-lists.js';
 import type { Image } from './image.js';
-import type { OwnershipFinder } from './owner.js';
+import type { Owner, OwnershipFinder } from './owner.js';
 import { References } from './references.js';
+
+// No release has had a larger description.
+const MOST_DESCRIPTION_BYTES = 512;
+
+/** Those of one list are alike, so none is larger than the least distance between two. What follows one is not its own. */
+function sizesOf(lists: Map<number, Owner>[]): Map<number, number> {
+  const sizes = new Map<number, number>();
+  for (const list of lists) {
+    const addresses = [...list.keys()].sort((a, b) => a - b);
+    const size = Math.min(
+      MOST_DESCRIPTION_BYTES,
+      ...addresses.slice(1).map((address, index) => address - addresses[index]),
+    );
+    for (const address of addresses) sizes.set(address, size);
+  }
+  return sizes;
+}
 
 /** Undefined if it has no such lists. */
 export function ffmpegFinder(image: Image): OwnershipFinder | undefined {
-  const described = readFfmpegLists(image);
-  if (described.size === 0) return undefined;
-  const references = new References(image);
+  const lists = readFfmpegLists(image);
+  if (lists.length === 0) return undefined;
+  const described = new Map(lists.flatMap((list) => [...list]));
+  const references = new References(image, sizesOf(lists));
   return (address) => {
     if (!references.isFunction(address)) return undefined;
-    const listing = references.rootsOf(address, described, (part) => !references.isFunction(part)) ?? [];
-    const owners = references.rootsOf(address, described) ?? listing;
-    return owners.length > 0 ? { owners, isListed: listing.length > 0 } : undefined;
+    const owners = references.rootsOf(address, described) ?? [];
+    if (owners.length === 0) return undefined;
+    return {
+      owners,
+      isListed: Boolean(references.rootsOf(address, described, (part) => !references.isFunction(part))?.length),
+    };
   };
 }

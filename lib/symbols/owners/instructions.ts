@@ -15,17 +15,28 @@ const int32At = (code: Buffer, at: number): number =>
 
 // x64's instructions differ in length, and decoding 100 MB of them would take seconds. So every byte is taken for
 // the last one before an address. A false address nearly always lies outside the library, or inside a function.
-const Clue = { none: 0, relative: 1, absolute: 2, store: 3 };
-// lea, mov, an indirect call, and the vector loads with which a compiler copies pointers.
-const LOADS = new Set([0x8d, 0x8b, 0xff, 0x7e, 0x6f, 0x10, 0x12, 0x16, 0x28]);
+const Clue = { none: 0, branch: 1, load: 2, absolute: 3, store: 4 };
+const [LEA, MOV, INDIRECT] = [0x8d, 0x8b, 0xff];
+// A compiler copies pointers with these too.
+const VECTOR_LOADS = new Set([0x7e, 0x6f, 0x10, 0x12, 0x16, 0x28]);
 
 function clueOf(before: number, byte: number, isFixed: boolean): number {
-  const isBranch = byte === 0xe8 || byte === 0xe9;
-  if (isBranch || ((byte & 0xc7) === 0x05 && LOADS.has(before))) return Clue.relative;
+  if (byte === 0xe8 || byte === 0xe9) return Clue.branch;
+  const isLoad = before === LEA || before === MOV || before === INDIRECT || VECTOR_LOADS.has(before);
+  if (isLoad && (byte & 0xc7) === 0x05) return Clue.load;
   if (!isFixed) return Clue.none;
-  const isTableIndex = (before & 0xc7) === 0x04 && (byte & 0xc7) === 0xc5;
-  if ((byte & 0xf8) === 0xb8 || isTableIndex) return Clue.absolute;
+  const isTable = ((before & 0xc7) === 0x04 && (byte & 7) === 5) || (isLoad && byte >> 6 === 2 && (byte & 7) !== 4);
+  const isAddition = (before === 0x81 && (byte & 0xf8) === 0xc0) || (before === 0x48 && byte === 0x05);
+  if ((byte & 0xf8) === 0xb8 || isTable || isAddition) return Clue.absolute;
   return before === 0xc7 && (byte & 0x38) === 0 ? Clue.store : Clue.none;
+}
+
+/** Whether the bytes up to `at` have the prefix that a load of a pointer needs. */
+function isPointerLoad(code: Buffer, at: number): boolean {
+  const opcode = code[at - 1];
+  if (opcode === LEA || opcode === MOV) return (code[at - 2] & 0xf8) === 0x48;
+  if (opcode === INDIRECT) return code[at] === 0x15 || code[at] === 0x25 || code[at] === 0x35;
+  return code[at - 2] === 0x0f || code[at - 3] === 0xc5 || code[at - 4] === 0xc4;
 }
 
 /** Gives how many places it has put into `places`. It has no branch for the CPU to mispredict, which saves much of the time. */
@@ -34,7 +45,7 @@ function findClues(code: Buffer, from: number, to: number, clues: Uint8Array, pl
   for (let at = from, pair = 0; at < to; at++) {
     pair = ((pair << 8) | code[at]) & 0xffff;
     places[count] = at;
-    count += (clues[pair] + 3) >> 2;
+    count += (clues[pair] + 7) >> 3;
   }
   return count;
 }
@@ -55,8 +66,9 @@ function x64Scanner(isFixed: boolean): Scanner {
     for (let index = 0; index < count; index++) {
       const at = places[index];
       const clue = clues[at > from ? (code[at - 1] << 8) | code[at] : code[at]];
-      if (clue === Clue.relative) found(address + at + 5 + int32At(code, at + 1));
-      else found(int32At(code, at + (clue === Clue.store ? operandBytes(code[at]) : 1)));
+      if (clue === Clue.branch || (clue === Clue.load && isPointerLoad(code, at)))
+        found(address + at + 5 + int32At(code, at + 1));
+      else if (clue !== Clue.load) found(int32At(code, at + (clue === Clue.store ? operandBytes(code[at]) : 1)));
     }
   };
 }

@@ -7,6 +7,7 @@ import { scannerFor } from './instructions.js';
 
 const BUCKETS = 1 << 18;
 const FIELDS = 3;
+const WORD = 8;
 const CHUNK_BYTES = 1 << 20;
 // A function with more roots, or with more ways to it, is common code.
 const MOST = { roots: 64, parts: 2000 };
@@ -21,11 +22,15 @@ export class References {
   readonly #starts: Float64Array;
   readonly #entrances: Set<number>;
 
-  constructor(readonly image: Image) {
+  /** `sizes` has the pieces of data whose size is known at most, by their addresses. */
+  constructor(
+    readonly image: Image,
+    sizes = new Map<number, number>(),
+  ) {
     const functions = image.functions();
     [this.#starts, this.#entrances] = [functions[0], new Set(image.entrances())];
     this.#scanCode(functions);
-    this.#addPointers();
+    this.#addPointers(sizes);
   }
 
   #add(target: number, referrer: number): void {
@@ -69,13 +74,20 @@ export class References {
     }
   }
 
-  #addPointers(): void {
+  #addPointers(sizes: Map<number, number>): void {
     const { slots, targets, data } = this.image;
     const [first, last] = [slots[0], slots[slots.length - 1]];
     const found = [...data.map(({ address }) => address), ...this.#entrances];
     for (const target of targets) if (target >= first && target <= last) found.push(target);
-    for (let row = FIELDS; row < this.#used; row += FIELDS)
-      if (this.#rows[row] >= first && this.#rows[row] <= last) found.push(this.#rows[row]);
+    const insides = new Set<number>();
+    for (const [start, size] of sizes) {
+      found.push(start + size);
+      for (let field = start + WORD; field < start + size; field += WORD) insides.add(field);
+    }
+    for (let row = FIELDS; row < this.#used; row += FIELDS) {
+      const target = this.#rows[row];
+      if (target >= first && target <= last && target % WORD === 0 && !insides.has(target)) found.push(target);
+    }
     const pieces = Float64Array.from(found).sort();
     for (let [index, piece] = [0, 0]; index < slots.length; index++) {
       while (pieces[piece + 1] <= slots[index]) piece++;
@@ -105,7 +117,12 @@ export class References {
       const root = roots.get(part);
       if (root !== undefined) found.add(root);
       else if (this.#entrances.has(part)) return undefined;
-      else for (const referrer of this.referrersOf(part)) if (mayPass(referrer)) parts.add(referrer);
+      else {
+        const referrers = this.referrersOf(part);
+        // A function that nothing refers to is dead. Data may be reached in a way that we do not see.
+        if (referrers.length === 0 && !this.isFunction(part)) return undefined;
+        for (const referrer of referrers) if (mayPass(referrer)) parts.add(referrer);
+      }
       if (found.size > MOST.roots || parts.size > MOST.parts) return undefined;
     }
     return [...found];
