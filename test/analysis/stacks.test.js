@@ -42,7 +42,8 @@ test.for([
   ['main node/update v8/Update so/SHA256_Update', 'main update'],
   ['v8/node::Start v8/uv_run c/epoll_pwait', 'epoll_pwait'],
 ])('%s folds to %s', ([whole, folded]) => {
-  const steps = new Plumbing(namer, '/lib/framescope').fold(stackOf(whole));
+  const { kept, standIns } = new Plumbing(namer, '/lib/framescope', 0).fold(stackOf(whole));
+  const steps = [...kept, ...standIns];
   expect(steps.map((step) => step.function.name + (step.isGuessed ? '~' : '')).join(' ')).toBe(folded);
 });
 

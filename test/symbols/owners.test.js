@@ -78,6 +78,8 @@ test("Debian's arm64 filters have their listed functions and their slices, and t
 test('damage to a library costs owners, and never throws or gives a function to another', async ({ project }) => {
   const ownersIn = await build(project, ['c++', ...SHARED]);
   const [sound, whole] = [readFileSync(project.path('media')), ownersIn('media')];
+  // Without the call that makes it common code, it is the filter's that lists it.
+  whole.passThrough = { owners: [{ name: 'null' }] };
   const { sections } = ElfFile.open(project.path('media'));
   // A name that is spelled otherwise in the file is its name. So the texts are spared.
   const texts = sections.find(({ offset, size }) => sound.subarray(offset, offset + size).includes('Takes sound.'));

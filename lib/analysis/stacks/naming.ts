@@ -90,7 +90,7 @@ export class ProcessNames {
   }
 
   #withoutPlumbing({ steps }: SeenStack): NamedFunction[] {
-    return this.#plumbing.split(steps).kept.map((step) => step.function);
+    return this.#plumbing.fold(steps).kept.map((step) => step.function);
   }
 
   /** One stack is named by what the others show, so all are looked at first. */
@@ -115,15 +115,13 @@ export class ProcessNames {
       function: this.namer.intern({ name: [owned.name, owned.phase ?? []].flat().join(', '), language: 'native' }),
     };
     const steps: Stack = found && ownerStep ? (whole.steps as Stack).toSpliced(found.depth, 0, ownerStep) : whole.steps;
-    const { kept, plumbing } = this.#plumbing.split(steps);
-    const standIns = this.#plumbing.standInsFor(plumbing, kept.at(-1)?.function);
+    const { kept, standIns, plumbing } = this.#plumbing.fold(steps);
     const functions = kept.map((step) => step.function);
     const call = owned ? undefined : calls.nameOf(functions);
     const stack = [...inUsersWords(kept, { owner: ownerStep?.function, call }, this.namer), ...standIns];
-    if (plumbing.some(({ isGuessed }) => isGuessed)) stack[stack.length - 1].isGuessed = true;
     const component = componentOf({
       inner: functions.at(-1),
-      plumbing: plumbing.map((step) => step.function),
+      plumbing,
       script: functions.findLast(({ language }) => language === 'script'),
       leaf: leafOf(stack),
       owned,

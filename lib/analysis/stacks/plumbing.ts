@@ -38,8 +38,8 @@ export class Plumbing {
     readonly startedMs: number,
   ) {}
 
-  /** `plumbing` is that at the inner end. */
-  split(whole: Stack): { kept: Step[]; plumbing: Step[] } {
+  /** The folded stack is `kept`, and then `standIns` for the `plumbing` at its inner end. */
+  fold(whole: Stack): { kept: Step[]; standIns: Step[]; plumbing: NamedFunction[] } {
     const kept: Step[] = [];
     let run: Step[] = [];
     for (const step of whole) {
@@ -54,13 +54,11 @@ export class Plumbing {
       kept.push({ function: step.function, isGuessed: step.isGuessed });
       run = [];
     }
-    return { kept, plumbing: run };
-  }
-
-  /** What takes the place of the plumbing at a stack's inner end. */
-  standInsFor(plumbing: Step[], caller: NamedFunction | undefined): Step[] {
-    const run = plumbing.map((step) => step.function);
-    return this.#standInsFor(run, caller).map((named) => ({ function: named }));
+    const plumbing = run.map((step) => step.function);
+    const standIns = this.#standInsFor(plumbing, kept.at(-1)?.function).map((named): Step => ({ function: named }));
+    const last = standIns.at(-1) ?? kept[kept.length - 1];
+    if (run.some(({ isGuessed }) => isGuessed)) last.isGuessed = true;
+    return { kept, standIns, plumbing };
   }
 
   isPlumbing(named: NamedFunction): boolean {

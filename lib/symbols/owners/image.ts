@@ -85,6 +85,8 @@ export class Image {
     for (const rows of this.#ofType(Type.relocations).map((section) => this.contentsOf(section))) {
       for (let at = 0; at + ROW_BYTES <= rows.length; at += ROW_BYTES) {
         if (rows.readUInt32LE(at + 8) !== relative) continue;
+        // Linkers put these first. One that is lost would cut a list short, and give its rest to others.
+        if (at > 0 && rows.readUInt32LE(at + 8 - ROW_BYTES) !== relative) throw new RangeError('a relocation is lost');
         const [slot, target] = [wordAt(rows, at), wordAt(rows, at + 16)];
         // A linker leaves either nothing in the slot, or the same address.
         if (![0, target].includes(this.#storedAt(slot))) throw new RangeError('a relocation is damaged');
