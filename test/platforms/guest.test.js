@@ -231,11 +231,12 @@ test(
   'native',
   ({ scopes, stacks }) => {
     const totalOf = (pattern) => scopes[0].functions.find(({ name }) => pattern.test(name)).total;
-    expect([stacks.threads.perf, totalOf(/\(assembly\)$/) > 0.2, totalOf(/^decodeFrame$/) > 0.95]).toEqual([
+    expect([stacks.threads.perf, totalOf(/^native_work\.node$/) > 0.2, totalOf(/^decodeFrame$/) > 0.95]).toEqual([
       0,
       true,
       true,
     ]);
+    expect(stacks.addresses[0].name).toMatch(/\(assembly\)$/);
     expect(totalOf(/^codec::decodeBlock/)).toBeGreaterThan(0.9);
   },
 );
