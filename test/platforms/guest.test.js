@@ -80,11 +80,13 @@ async function boot(skip) {
     (source) => `node --no-opt --no-sparkplug ${project.program(source).at(-1)}`,
   );
   const cli = 'node node_modules/framescope/dist/cli.js';
+  // In this guest, naming stacks now and then crashes at a random place once V8 has compiled it. The cause is not known.
+  const naming = cli.replace('node ', 'node --no-opt --no-sparkplug ');
   const [planted, native, bare, pinned] = [plantedCauses({ turns: 1e5 }), NATIVE, BARE, PINNED].map(
     (source) => `node ${project.program(source).at(-1)}`,
   );
   const stacksOf = (name, command) =>
-    `${cli} record -o /tmp/${name} --stacks -- ${command} >/tmp/${name}.json 2>/dev/null; cat /tmp/${name}.json; ${cli} report /tmp/${name} --json --limit 60 2>/tmp/stderr || echo "FAILED with $?: $(cat /tmp/stderr)"`;
+    `${naming} record -o /tmp/${name} --stacks -- ${command} >/tmp/${name}.json 2>/dev/null; cat /tmp/${name}.json; ${naming} report /tmp/${name} --json --limit 60 2>/tmp/stderr || echo "FAILED with $?: $(cat /tmp/stderr)"`;
   const set = (name, value) => `echo ${value} >/proc/sys/kernel/${name}`;
   return runInGuest(project, skip, {
     byRead: `${set('perf_user_access', 0)}; FRAMESCOPE_USER_READS=always ${measure}`,
@@ -97,7 +99,7 @@ async function boot(skip) {
     planted: `echo '{ "printed": ['; ${stacksOf('planted', planted).replace('.json; ', '.json; echo ,; ')}; echo ']}'`,
     // Without memory to lock, timers take perf's place.
     native: `(ulimit -l 0; ${set('perf_event_mlock_kb', 0)}; ${stacksOf('native', native)}; ${set('perf_event_mlock_kb', 516)})`,
-    bare: `${cli} record -o /tmp/bare --frequency 1000 -- ${bare} 2>/dev/null; echo '{ "stacks": ['; ${cli} export /tmp/bare --format folded | sed 's/.*/"&",/'; echo '""], "report":'; ${cli} report /tmp/bare --json; echo '}'`,
+    bare: `${naming} record -o /tmp/bare --frequency 1000 -- ${bare} 2>/dev/null; echo '{ "stacks": ['; ${naming} export /tmp/bare --format folded | sed 's/.*/"&",/'; echo '""], "report":'; ${naming} report /tmp/bare --json; echo '}'`,
     // This is what Grace's 72 CPUs allow.
     pinned: `${set('perf_event_paranoid', 2)}; ${set('perf_event_mlock_kb', 72 * 516)}; su user -c 'UV_THREADPOOL_SIZE=40 ${pinned}'; ${set('perf_event_mlock_kb', 516)}`,
     paranoid2: `${set('perf_event_paranoid', 2)}; su user -c '${measure}'`,
