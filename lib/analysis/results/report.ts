@@ -58,20 +58,18 @@ function distinctThreads(recording: Recording): ThreadData[] {
   const { threads } = recording;
   const firstPass = new Map<number, number>();
   for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
+  // A child that turned out to be Node has recorded its threads itself.
+  const recorded = new Set(threads.flatMap(({ run, pid, inChild }) => (inChild ? [] : `${run} ${pid}`)));
+  const counted = threads.filter(({ run, pid, inChild }) => !inChild || !recorded.has(`${run} ${pid}`));
   // Two versions of framescope in one process each list its threads.
   const listed = groupBy(
     // A thread without time in a window may not have lived then.
-    threads.filter(
+    counted.filter(
       ({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!isExcerpt(recording) || cpuNs),
     ),
     ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
   );
-  // A child that turned out to be Node has recorded its threads itself.
-  const recorded = new Set(threads.flatMap(({ run, pid, inChild }) => (inChild ? [] : `${run} ${pid}`)));
-  return Array.from(
-    listed.values(),
-    (alike) => alike.find(({ named }) => named) ?? alike.find(({ inChild }) => !inChild) ?? alike[0],
-  ).filter(({ run, pid, inChild }) => !inChild || !recorded.has(`${run} ${pid}`));
+  return Array.from(listed.values(), (alike) => alike.find(({ named }) => named) ?? alike[0]);
 }
 
 const reportThread = ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }: ThreadData): ThreadReport => ({

@@ -22,9 +22,9 @@ export class AddonCalls {
   /** By way in. */
   readonly #names = new Map<string, Set<string>>();
 
-  /** Takes a stack that was sampled in one of this scope's calls. */
+  /** Takes a stack that was sampled in a call of this scope, which is an addon's. */
   learn(functions: NamedFunction[], { name, declared }: ScopeData): void {
-    const way = declared?.meaning?.isIncidental ? wayInOf(functions) : undefined;
+    const way = wayInOf(functions);
     // Further in than a callback, the function is another.
     const isInCallback = functions.some(
       (each, depth) => each.language !== 'native' && functions[depth - 1]?.language === 'native',

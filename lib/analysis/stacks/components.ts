@@ -2,7 +2,7 @@
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import { isLibvips } from '../../symbols/owners/libvips.js';
 import type { Owner, Phase } from '../../symbols/owners/owner.js';
-import { isNodeScript } from './plumbing.js';
+import { isModuleLoader, isNodeScript } from './plumbing.js';
 
 export interface Component {
   name: string;
@@ -66,7 +66,7 @@ export function componentOf(parts: StackParts): Component | undefined {
     const isHandover = plumbing.some((each) => /pthread_(cond|mutex)_/.test(each.name));
     return name ? { name: call === undefined ? name : `${name}, ${call}`, kind: 'library', isHandover } : undefined;
   }
-  if (plumbing.some(({ file }) => file?.startsWith('node:internal/modules/'))) return LOADING;
+  if (plumbing.some(isModuleLoader)) return LOADING;
   if (leaf.name === '(compiler)') return runtime('compiler');
   if (inner) return componentOfScript(parts);
   if (!plumbing.some(({ language }) => language !== 'native')) return undefined;

@@ -12,7 +12,7 @@ import { SourceMaps } from '../../symbols/source-maps.js';
 import { AddonCalls } from './addon-calls.js';
 import { type Component, componentOf, componentOfOwner } from './components.js';
 import { inUsersWords } from './nameless.js';
-import { Plumbing } from './plumbing.js';
+import { isModuleLoader, Plumbing } from './plumbing.js';
 import { type OwnedStep, type SeenStack, StackOwners } from './stack-owners.js';
 import { leafOf, type Stack } from './stacks.js';
 
@@ -134,7 +134,7 @@ export class ProcessNames {
     return getOrAdd(this.#stacks, number, () => {
       const whole = this.#wholeStackOf(number);
       const { steps, isCut } = whole;
-      const isLoading = steps.some((step) => step.function.file?.startsWith('node:internal/modules/'));
+      const isLoading = steps.some((step) => isModuleLoader(step.function));
       // Whoever turns to perf or nsys wants the detail, down to the kernel's functions.
       const folded = this.process.isImported ? { stack: steps, component: undefined } : this.#fold(whole);
       return { ...folded, leaf: leafOf(steps), isCut, isLoading };

@@ -23,6 +23,7 @@ const BUILTIN =
   /^(?:Builtin:|Builtins_|v8::internal::Builtin_)(Json|Atomics|(?:Array|TypedArray|String|RegExp)(?=Prototype))(Prototype)?([A-Z][a-zA-Z]*)$/;
 
 export const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
+export const isModuleLoader = ({ file }: NamedFunction): boolean => file?.startsWith('node:internal/modules/') ?? false;
 export const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
 
 /** JavaScript that is neither Node's nor a package's. */

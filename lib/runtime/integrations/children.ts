@@ -125,7 +125,7 @@ export function followChildren(native: Addon): void {
   intercept(internalBinding('spawn_sync'), 'spawn', (proceed, _, [options]) => {
     adaptChildOptions(options);
     const noteFacts = noter(native);
-    native.sampleChild(0);
+    attempt(() => native.sampleChild(0));
     const result = proceed() as { pid?: number; status?: number | null; output?: (Buffer | null)[] | null };
     attempt(() => {
       const [{ pid, status }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];

@@ -62,7 +62,7 @@ export class Image {
   contentsOf(section: ElfSection): Buffer {
     const bytes = this.#contents.get(section) ?? this.file.read(section.offset, section.size);
     if (bytes.length < section.size) throw new RangeError('a section is cut off');
-    if (!this.code.includes(section)) this.#contents.set(section, bytes);
+    this.#contents.set(section, bytes);
     return bytes;
   }
 
