@@ -56,9 +56,10 @@ const [EMPTY, END] = [0, -1];
 /**
  * @param {number} index
  * @param {SharedArrayBuffer[]} slots
+ * @param {Int32Array} ready
  * @returns {Promise<void>}
  */
-async function runAsWorker(index, slots) {
+async function runAsWorker(index, slots, ready) {
   nameThread(NAMES[index]);
   const [stage, step] = [domain('media').stage(NAMES[index]), pacedStep(NAMES[index])];
   const [input, output] = [slots[index - 1], slots[index]].map((slot) => slot && new Int32Array(slot, 0, 1));
@@ -81,6 +82,11 @@ async function runAsWorker(index, slots) {
     Atomics.notify(output, 0);
   }
 
+  // All begin together. Otherwise a stage would be starved for as long as the one before it takes to load.
+  Atomics.add(ready, 0, 1);
+  Atomics.notify(ready, 0);
+  for (let count; (count = Atomics.load(ready, 0)) < NAMES.length;) Atomics.wait(ready, 0, count);
+
   for (const item of input ? received() : packets) {
     for (const result of await step(item)) if (output) send(result);
   }
@@ -98,10 +104,11 @@ if (isMainThread) {
     if (stage) console.log(`The busiest stage is ${stage.name}, at ${Math.round(100 * busiest.average)}%.`);
   }, 500);
   const slots = [0, 1].map(() => new SharedArrayBuffer(4 + pictureBytes));
+  const ready = new Int32Array(new SharedArrayBuffer(4));
   const startWorker = (/** @type {number} */ index) =>
-    new Worker(new URL(import.meta.url), { argv: process.argv.slice(2), workerData: { index, slots } });
+    new Worker(new URL(import.meta.url), { argv: process.argv.slice(2), workerData: { index, slots, ready } });
   await (values.workers ? Promise.all(NAMES.map((_, index) => once(startWorker(index), 'exit'))) : runAsStreams());
   clearInterval(watch);
 } else {
-  await runAsWorker(workerData.index, workerData.slots);
+  await runAsWorker(workerData.index, workerData.slots, workerData.ready);
 }

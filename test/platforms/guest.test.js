@@ -193,7 +193,9 @@ test('in passes, every event is exact', 'passes', (rows) => {
     // A switch in the middle of a reading has it taken again, and those instructions are counted.
     const warm = rows.filter((row) => row[event] !== null && row.frame > 20 && !row['cause:run-queue']).slice(-5);
     expect(warm).toHaveLength(5);
-    expectConstant(warm.map((row) => row[event] - 2e4 * row.frame));
+    // So has an interrupt at which the kernel rewrites the counter's page, which leaves no other trace.
+    const excess = warm.map((row) => row[event] - 2e4 * row.frame).sort((a, b) => a - b);
+    expectConstant(excess.slice(0, -1));
   }
 });
 

@@ -261,7 +261,8 @@ test('under maxOverhead, a hot range does not cost slow frames their records', a
   const report = await project.report(files[0]);
   const [hot, slow] = [':hot', ':slow'].map((name) => scopeNamed(report, name));
   expect(slow).toMatchObject({ thinned: 0, metrics: { 'task-clock': { count: 25 } } });
-  expect(hot.thinned).toBeGreaterThan(2_000_000);
+  // How many fit in the budget depends on the machine's speed and on its neighbours.
+  expect(hot.thinned).toBeGreaterThan(hot.calls / 2);
   expect((await project.rows(files[0])).filter(({ frame }) => frame === -1).length).toBeGreaterThanOrEqual(22);
 });
 
