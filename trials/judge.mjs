@@ -27,15 +27,21 @@ const saidIn = (statements, text) => Object.keys(statements).filter((what) => st
 /**
  * @param {string} output
  * @param {Pick<import('./trial.mjs').Trial, 'names' | 'may' | 'never'>} answer
+ * @param {number} [gain] how many times as fast the twin was, if it follows the advice
  * @returns {Judgement}
  */
-export function judge(output, { names, may, never }) {
+export function judge(output, { names, may, never }, gain) {
   const { text, findings } = readScreen(output);
   const wrong = saidIn(never, text);
   if (wrong.length > 0) return { verdict: 'false', why: `says ${wrong.join(', and ')}` };
 
   const stray = findings.find((finding) => [...saidIn(names, finding), ...saidIn(may, finding)].length === 0);
   if (stray) return { verdict: 'false', why: `finds something else: ${stray}` };
+
+  // The twin must get half of the way to the promise, and not a quarter beyond it.
+  const promised = Number(/up to ([\d.]+) times as fast/.exec(text)?.[1]);
+  if (gain < (1 + promised) / 2 || gain > 1.25 * promised)
+    return { verdict: 'false', why: `promises ${promised} times, and its twin gains ${gain.toFixed(2)}` };
 
   const named = saidIn(names, text);
   const lacking = Object.keys(names).filter((what) => !named.includes(what));

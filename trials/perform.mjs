@@ -66,18 +66,18 @@ function measure({ node, nodeFlags, program, args, env }, cwd) {
 /**
  * @param {Trial} trial
  * @param {string} cwd
- * @returns {string} what the cure gained
+ * @returns {{ truth: string, gain?: number }} what the cure gained, and as a factor if it follows the advice
  */
 function establishTruth(trial, cwd) {
   const figures = measure(trial, cwd);
-  if (!trial.twin) return 'healthy';
-  const { args = trial.args, env, lowers } = trial.twin;
+  if (!trial.twin) return { truth: 'healthy' };
+  const { args = trial.args, env, lowers, follows } = trial.twin;
   const before = figures.get(lowers);
   const after = measure({ ...trial, args, env: { ...trial.env, ...env } }, cwd).get(lowers);
   if (!before || !after) throw new NotRun(`it prints no figure "${lowers}"`);
   const gain = `${lowers} ${before.value} → ${after.value}${after.unit}`;
   if (before.value <= LEAST_GAIN * after.value) throw new NotRun(`its twin is not clearly better here: ${gain}`);
-  return gain;
+  return { truth: gain, gain: follows ? before.value / after.value : undefined };
 }
 
 /**
@@ -105,13 +105,13 @@ export function perform(trial, inputs, results) {
   rmSync(results, { recursive: true, force: true });
   mkdirSync(results, { recursive: true });
   try {
-    const truth = establishTruth(trial, inputs);
+    const { truth, gain } = establishTruth(trial, inputs);
     const { stdout, failure } = diagnose(trial, inputs, join(results, 'recording'));
     const screen = stdout.replaceAll(FIGURE, '');
     writeFileSync(join(results, 'screen.txt'), screen);
     // The program runs by itself, so this failure is framescope's.
     if (failure) return { truth, verdict: trial.healthy ? 'false' : 'silent', why: `fails: ${failure}` };
-    return { truth, ...judge(screen, trial) };
+    return { truth, ...judge(screen, trial, gain) };
   } catch (error) {
     if (error instanceof NotRun) return { verdict: 'not run', why: error.message };
     throw error;

@@ -23,7 +23,14 @@ const TRIAL = v.pipe(
     flags: words,
     reportFlags: v.optional(v.array(v.string())),
     healthy: v.optional(v.string()),
-    twin: v.optional(v.strictObject({ args: v.optional(v.array(v.string())), env: variables, lowers: v.string() })),
+    twin: v.optional(
+      v.strictObject({
+        args: v.optional(v.array(v.string())),
+        env: variables,
+        lowers: v.string(),
+        follows: v.optional(v.boolean()),
+      }),
+    ),
     names: statements,
     may: statements,
     never: statements,

@@ -76,3 +76,5 @@ export type ProcessWarningCode =
 export function emitWarning(code: ProcessWarningCode, message: string): void {
   process.emitWarning(message, { type: 'FramescopeWarning', code });
 }
+
+export const warningWords = ({ code, message }: Warning): string => `warning [${code}]: ${message}`;

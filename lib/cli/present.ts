@@ -3,7 +3,7 @@ import { checkIsFree, newFileSteps } from '../base/new-file.js';
 import type { Warning } from '../base/warnings.js';
 import type { Section } from '../output/document.js';
 import { runInterruptibly } from './interruptible.js';
-import { printJson, printLines, printWarnings, say } from './print.js';
+import { printDocument, printJson, printLines, printWarnings, say } from './print.js';
 
 export interface PresentOptions {
   json?: boolean;
@@ -34,23 +34,25 @@ export interface Presentation {
   page?: Section[];
   /** Beyond so many, the terminal gets only the warnings' codes. */
   mostWarnings?: number;
+  /** Those that the terminal gets, where the text itself says how to find the others and the page. */
+  warnings?: Warning[];
 }
 
 /** Prints a result as text or JSON, and writes its page. */
 export async function present(
-  { title, result, text, page, mostWarnings = Infinity }: Presentation,
+  { title, result, text, page, mostWarnings = Infinity, warnings }: Presentation,
   { html, markdown }: PresentOptions,
 ): Promise<void> {
   if (text && markdown) printLines((await import('../output/markdown.js')).toMarkdown(text, result.warnings));
-  else if (text) printLines((await import('../output/document.js')).toLines(text));
+  else if (text) printDocument((await import('../output/document.js')).toLines(text));
   else printJson(result);
   const unshown = result.warnings.slice(mostWarnings);
-  printWarnings(result.warnings.slice(0, mostWarnings));
+  printWarnings(warnings ?? result.warnings.slice(0, mostWarnings));
   if (unshown.length > 0) say(`--all has more warnings: ${[...new Set(unshown.map(({ code }) => code))].join(', ')}`);
   if (!page || html === undefined) return;
   const { toPage } = await import('../output/page/page.js');
   await runInterruptibly(newFileSteps([[html, [toPage(title, page, result.warnings)]]]));
-  say(`wrote ${html}`);
+  if (!warnings) say(`wrote ${html}`);
 }
 
 /** Lays out only what the options ask for. */

@@ -3,7 +3,7 @@ import { closeSync } from 'node:fs';
 import { isatty } from 'node:tty';
 import { FramescopeError, messageOf, systemCodeOf } from '../base/errors.js';
 import { maskIfCommand, maskSecrets, maskShellLine } from '../base/secrets.js';
-import type { Warning } from '../base/warnings.js';
+import { type Warning, warningWords } from '../base/warnings.js';
 import { printable, printableLines } from '../output/terminal.js';
 
 let isLost = false;
@@ -32,6 +32,11 @@ export function survivePrintErrors(onFailure: () => void): void {
 
 export function printLines(lines: string[]): void {
   if (lines.length > 0) process.stdout.write(printableLines(`${lines.join('\n')}\n`));
+}
+
+/** For a document's lines, whose text is printable already and which may have colours. */
+export function printDocument(lines: string[]): void {
+  if (lines.length > 0) process.stdout.write(`${lines.join('\n')}\n`);
 }
 
 export function printJson(value: unknown): void {
@@ -74,5 +79,5 @@ export function sayError(error: unknown): void {
 }
 
 export function printWarnings(warnings: Warning[]): void {
-  for (const { code, message } of warnings) say(`warning [${code}]: ${message}`);
+  for (const warning of warnings) say(warningWords(warning));
 }

@@ -20,7 +20,8 @@ interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'b
   every?: Budgets;
   failLate?: number;
   all?: boolean;
-  brief?: boolean;
+  /** For `run`, which has a page. */
+  isOneScreen?: boolean;
 }
 
 function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: boolean): void {
@@ -50,9 +51,10 @@ function failLate({ scopes, journeys }: Report, percent: number, isBudgetGiven: 
 }
 
 export async function report(path: string, options: Options): Promise<void> {
-  const [{ reportRecording }, { reportDocument }] = await Promise.all([
+  const [{ reportRecording }, { reportDocument }, { runScreen }] = await Promise.all([
     import('../analysis/results/from-files.js'),
     import('../output/report-document.js'),
+    import('../output/run-screen.js'),
   ]);
   const shown = await withReadingBar(async (onProgress) => {
     const { result, recording } = await reportRecording(
@@ -62,7 +64,9 @@ export async function report(path: string, options: Options): Promise<void> {
     );
     const pageOf = async (): Promise<Section[]> =>
       (await import('../output/page/report-page.js')).reportPage(result, recording, options.limit);
-    return { result, ...(await layOut(options, () => reportDocument(result, options), pageOf)) };
+    const screen = options.isOneScreen && !options.json ? runScreen(result, path, options.html ?? '') : undefined;
+    const textOf = (): Section[] => screen?.text ?? reportDocument(result, options);
+    return { result, warnings: screen?.warnings, ...(await layOut(options, textOf, pageOf)) };
   });
   await present({ title: `framescope report: ${path}`, ...shown }, options);
   if (options.failLate !== undefined)
@@ -72,8 +76,10 @@ export async function report(path: string, options: Options): Promise<void> {
 export function addReport(program: Command): void {
   const command = program
     .command('report')
-    .summary('say which frames were slow, and why')
-    .description("Say which frames were slow or late, and why. Each scope's times, causes and slowest frames follow.")
+    .summary('say what limits a recorded run, and which frames were slow')
+    .description(
+      "Say what limits the run, which frames were slow or late, and why. Each scope's times, causes and slowest frames follow.",
+    )
     .argument('<recording>', RECORDING_HELP)
     .addOption(budgetOption())
     .addOption(everyOption())

@@ -52,7 +52,7 @@ async function showReport(
 ): Promise<void> {
   const html = join(recordings.path, PAGE);
   try {
-    await report(recordings.path, { budget, every, json, html, brief: true });
+    await report(recordings.path, { budget, every, json, html, isOneScreen: true });
   } catch (error) {
     // The run may have been long, and a budget for a scope that it lacks must not cost its report.
     if ((budget ?? every) && systemCodeOf(error) === 'invalid-argument') await showReport(recordings, { json });
@@ -110,9 +110,9 @@ async function run(command: string[], options: Options): Promise<void> {
 export function addRun(program: Command): void {
   const command = program
     .command('run')
-    .summary('run an unchanged program, and say which frames were slow and why')
+    .summary('run an unchanged program, and say what makes it slow')
     .description(
-      'Record a Node program with stacks, and with its requests, the work of its addons and pools, and its child processes. Then print the report, and write its page. Ctrl-C ends a server, and the report follows.',
+      "Record a Node program with stacks, and with its requests, the work of its addons and pools, and its child processes. Then print the answer on one screen, and write the report's page. Ctrl-C ends a server, and the answer follows.",
     )
     .usage('[options] -- CMD...')
     .argument('<command...>', 'the program and its arguments')

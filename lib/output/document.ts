@@ -1,7 +1,7 @@
 // What a command has to say, laid out once for the terminal, Markdown and the page.
 import type { CallHints, FrameKey, Link } from './page/data.js';
 import type { Html } from './page/html.js';
-import { narrowed, paragraph, printable, sections, shortened, table } from './terminal.js';
+import { narrowed, paragraph, printable, sections, shortened, styled, table } from './terminal.js';
 
 export interface Figure {
   text: string;
@@ -28,9 +28,19 @@ export interface Table {
   isNeverCut?: boolean;
 }
 
+/** One of a numbered list. */
+export interface Point {
+  headline: string;
+  evidence?: string[];
+  advice?: string;
+  /** For the user to paste. */
+  command?: string;
+}
+
 export type Panel =
-  | { lead: string }
-  | { ranked: string[]; links?: (Link | undefined)[] }
+  /** Several follow one another without a gap. */
+  | { lead: string | string[] }
+  | { ranked: Point[]; links?: (Link | undefined)[] }
   | { notes: string[] }
   | { verbatim: string[]; mayBeCut?: boolean }
   | Table
@@ -69,10 +79,21 @@ export function briefRows({ brief, rows }: Table): string[][] {
   return (brief ?? rows).map((row) => row.map((cell) => (typeof cell === 'string' ? cell : cell.text)));
 }
 
+function pointLines({ headline, evidence = [], advice, command }: Point, number: string): string[] {
+  const indent = ' '.repeat(number.length);
+  return [
+    ...paragraph(headline, number, indent).map((line) => styled('bold', line)),
+    ...(evidence.length > 0 ? paragraph(evidence.join(' '), indent) : []),
+    ...(advice ? paragraph(advice, indent).map((line) => styled('green', line)) : []),
+    // A command that is broken into lines cannot be pasted.
+    ...(command ? [styled('cyan', indent + printable(command))] : []),
+  ];
+}
+
 function panelLines(panel: Panel, indent: string): string[] {
-  if ('lead' in panel) return paragraph(panel.lead, indent);
+  if ('lead' in panel) return [panel.lead].flat().flatMap((lead) => paragraph(lead, indent));
   if ('ranked' in panel)
-    return sections(...panel.ranked.map((item, index) => paragraph(item, `${indent}${index + 1}. `, `${indent}   `)));
+    return sections(...panel.ranked.map((point, index) => pointLines(point, `${indent}${index + 1}. `)));
   if ('notes' in panel) return panel.notes.flatMap((note) => paragraph(note, indent, `${indent}  `));
   if ('verbatim' in panel)
     return panel.verbatim

@@ -1,4 +1,4 @@
-// The parts of a report that say what went wrong: its findings, journeys and stalls.
+// The parts of a report about its journeys and stalls.
 import type { Late } from '../analysis/paths/scope-causes.js';
 import { isMidRun } from '../analysis/paths/stalls.js';
 import type { JourneyReport } from '../analysis/paths/journeys/journey.js';
@@ -6,11 +6,9 @@ import type { Report } from '../analysis/results/report-shape.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import { counted } from '../base/words.js';
-import { type Cell, figure, frameCell, type Panel, type Section } from './document.js';
+import { type Cell, figure, frameCell, type Section } from './document.js';
 import { mainFunction } from './function-tables.js';
 import { shortLabel, statsCells } from './shared-tables.js';
-
-export const findingLeads = ({ remarks }: Report): Panel[] => remarks.map((lead) => ({ lead }));
 
 /** JSON calls a thread without a name by its id. People want to know whether it is the main one. */
 export function threadNamer({ threads }: Report): (label: string) => string {

@@ -2,7 +2,7 @@
 
 import type { Warning } from '../base/warnings.js';
 import { counted } from '../base/words.js';
-import { briefRows, type Panel, type Section, type Table } from './document.js';
+import { briefRows, type Panel, type Point, type Section, type Table } from './document.js';
 import { markup } from './page/html.js';
 import { printable, sections, shortened } from './terminal.js';
 
@@ -41,9 +41,14 @@ function details(summary: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [opening, '', ...lines, '', '</details>'];
 }
 
+function pointLines({ headline, evidence = [], advice = '', command }: Point, index: number): string[] {
+  const first = `${index + 1}. **${text(headline)}** ${text([...evidence, advice].join(' '))}`.trimEnd();
+  return [first, ...fenced(command === undefined ? [] : [command]).map((line) => `   ${line}`)];
+}
+
 function panelLines(panel: Panel): string[] {
-  if ('lead' in panel) return [text(panel.lead)];
-  if ('ranked' in panel) return panel.ranked.map((item, index) => `${index + 1}. ${text(item)}`);
+  if ('lead' in panel) return sections(...[panel.lead].flat().map((lead) => [text(lead)]));
+  if ('ranked' in panel) return panel.ranked.flatMap(pointLines);
   if ('notes' in panel) return panel.notes.map((note) => `- ${text(note)}`);
   if ('verbatim' in panel) return fenced(panel.verbatim);
   if ('folded' in panel) return details(panel.summary, sections(...panel.folded.map(panelLines)));

@@ -1,21 +1,18 @@
 import type { Report } from '../analysis/results/report-shape.js';
-import { stageLead, verdictOf } from '../analysis/whole-run/bottleneck.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { figure, type Section } from './document.js';
 
-export function stageSection(report: Report): Section {
-  const { stages } = report;
+export function stageSection({ stages }: Report): Section {
   const rows = stages.map((stage) => [
     stage.name,
     ...STAGE_STATES.map((state) => figure(stage[state], formatPercent)),
     figure(stage.activeNs, formatTime),
     figure(stage.threads, formatCount),
   ]);
-  const verdict = stageLead(report) === undefined ? [{ lead: verdictOf(report) }] : [];
   return {
     title: 'Stages',
-    panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }, ...verdict],
+    panels: rows.length === 0 ? [] : [{ header: ['', ...STAGE_STATES, 'active', 'threads'], rows }],
   };
 }
 

@@ -4,24 +4,22 @@ import { groupBy, sumBy } from '../base/collections.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { poolNamer } from '../recording/model.js';
+import { answerPanels } from './answer.js';
 import { childSection } from './children-document.js';
 import { commandLine } from './command-line.js';
-import { figure, type Panel, type Section } from './document.js';
-import { findingLeads, journeySection, stallSection, threadNamer } from './findings-document.js';
+import { figure, type Section } from './document.js';
+import { journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
-import { gapNotes, noticeSection } from './notices.js';
+import { noticeSection } from './notices.js';
 import { deviceSection, gaugeSection, stageSection } from './pipeline-document.js';
-import { byTimeLost, overviewTable, type ScopeLayout, scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
-import { windowLines } from './shared-tables.js';
-import { workLine, workSection } from './work-document.js';
+import { scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
+import { workSection } from './work-document.js';
 
 const SHOWN_THREADS = { brief: 4, all: 12 };
 
 export interface ReportLayout {
   /** Also what-if, correlations and the built-in gauges. */
   all?: boolean;
-  /** One line for each scope, and the details of only one. */
-  brief?: boolean;
   limit?: number;
 }
 
@@ -63,19 +61,6 @@ function threadSection({ threads, processes }: Report, most: number): Section {
   };
 }
 
-function scopeSections({ scopes, findings }: Report, layout: ScopeLayout, isBrief: boolean): Section[] {
-  if (!isBrief || scopes.length <= 1) return scopes.map((scope) => scopeSection(scope, layout));
-  const ranked = byTimeLost(scopes);
-  const main = ranked.find(({ name }) => name === findings.at(0)?.scope) ?? ranked[0];
-  return [{ title: 'Scopes', panels: [overviewTable(ranked)] }, scopeSection(main, layout)];
-}
-
-/** Says which part of the program's life the report is of, if not all. */
-export const openingPanels = (report: Report): Panel[] => [
-  { verbatim: windowLines(report.window) },
-  { notes: gapNotes(report) },
-];
-
 export function closingSections(report: Report, isAll: boolean): Section[] {
   const most = SHOWN_THREADS[isAll ? 'all' : 'brief'];
   const threads = isAll || !report.stacks ? [threadSection(report, most)] : [];
@@ -88,23 +73,13 @@ export function closingSections(report: Report, isAll: boolean): Section[] {
   ];
 }
 
-export function reportDocument(
-  report: Report,
-  { all = false, brief = false, limit = DEFAULT_LIMIT }: ReportLayout,
-): Section[] {
+export function reportDocument(report: Report, { all = false, limit = DEFAULT_LIMIT }: ReportLayout): Section[] {
   const layout = { all, limit, nameOfThread: threadNamer(report) };
   return [
-    {
-      panels: [
-        ...openingPanels(report),
-        { ranked: report.findings.map(({ message }) => message) },
-        ...findingLeads(report),
-        ...workLine(report),
-      ],
-    },
+    { panels: answerPanels(report) },
     openCallSection(report.openCalls, limit, layout.nameOfThread),
     ...report.journeys.map(journeySection),
-    ...scopeSections(report, layout, brief),
+    ...report.scopes.map((scope) => scopeSection(scope, layout)),
     stallSection(report, limit, all),
     stageSection(report),
     gaugeSection(report, all),

@@ -1,3 +1,4 @@
+import { styleText } from 'node:util';
 import stringWidth from 'string-width';
 import { sumBy } from '../base/collections.js';
 
@@ -22,6 +23,11 @@ export function printable(text: string): string {
 
 /** The same for text that may hold lines and tabs. JSON stays the same JSON, since the escapes are its own. */
 export const printableLines = (text: string): string => text.replaceAll(/[^\n\t]+/g, printable);
+
+/** Node knows whether this is a terminal with colours, and respects NO_COLOR. */
+export function styled(style: 'bold' | 'green' | 'cyan', text: string): string {
+  return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text, { validateStream: false }) : text;
+}
 
 /** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
 export function widthOf(text: string): number {

@@ -2,7 +2,6 @@
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import { TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { Top, TopScope } from '../analysis/results/top.js';
-import { verdictOf } from '../analysis/whole-run/bottleneck.js';
 import { sumBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
 import { labelWords } from '../protocol/labels.js';
@@ -37,7 +36,6 @@ interface List {
   textColumns: number;
   /** What a narrow screen leaves out, in this order. */
   spare: string[];
-  footer?: string;
 }
 
 /** The bars start at 0, so that steady calls make a level line. */
@@ -104,7 +102,6 @@ function listsOf(top: Top): List[] {
       rows: stages.map((stage) => [nameCell(stage.name), ...STAGE_STATES.map((state) => formatPercent(stage[state]))]),
       textColumns: 1,
       spare: ['blocked'],
-      footer: stages.length > 0 ? verdictOf(top) : undefined,
     },
     {
       title: 'Latest slow frames',
@@ -139,7 +136,7 @@ function listsOf(top: Top): List[] {
   ].filter(({ rows }) => rows.length > 0);
 }
 
-function linesOf({ title, header, rows, textColumns, spare, footer }: List, shown: number): string[] {
+function linesOf({ title, header, rows, textColumns, spare }: List, shown: number): string[] {
   const empty = header.filter((_, column) => rows.every((row) => row[column] === ''));
   const filled = [header, ...rows.slice(0, shown)].map((row) =>
     row.filter((_, column) => !empty.includes(header[column])),
@@ -153,7 +150,6 @@ function linesOf({ title, header, rows, textColumns, spare, footer }: List, show
     ...(title ? [title] : []),
     ...table(cells, texts),
     ...(shown < rows.length ? [`  and ${formatCount(rows.length - shown)} more`] : []),
-    ...(footer ? paragraph(footer, '  ') : []),
   ];
 }
 
@@ -161,7 +157,12 @@ function linesOf({ title, header, rows, textColumns, spare, footer }: List, show
 export function topLines(top: Top, height = Infinity): string[] {
   const lists = listsOf(top);
   const idle = top.scopes.length + top.stages.length === 0 ? ['No call ended in that time.'] : [];
-  const head = [headline(top), ...top.warnings.flatMap(({ message }) => paragraph(message, '! ', '  ')), ...idle];
+  const head = [
+    headline(top),
+    ...(top.limit.kind === 'unknown' && top.bottleneck === null ? [] : paragraph(top.limit.headline)),
+    ...top.warnings.flatMap(({ message }) => paragraph(message, '! ', '  ')),
+    ...idle,
+  ];
   const shown = lists.map(({ rows }) => Math.min(rows.length, height));
   const layOut = (): string[] => sections(head, ...lists.map((list, index) => linesOf(list, shown[index])));
   let lines = layOut();

@@ -17,6 +17,24 @@ export const BlockType = {
   threadTimes: 7,
   profiles: 8,
   openCalls: 9,
+  load: 10,
+} as const;
+
+/** The figures of a load block. docs/file-format.md says what each is. */
+export const LoadFigure = {
+  cpus: 0,
+  idle: 1,
+  runQueue: 2,
+  throttled: 3,
+  jobsRunning: 4,
+  jobsQueued: 5,
+  poolBusy: 6,
+  poolBacklog: 7,
+  poolUntimed: 8,
+  sleptUntilTimer: 9,
+  sleptUntilInput: 10,
+  machineCpus: 11,
+  childrenBusy: 12,
 } as const;
 
 /** The low three bits of a record's first byte. */

@@ -1,5 +1,6 @@
 // What the preload and the command line tell a recording beside its calls. lib/recording/metadata.ts reads these entries.
 import type { MaskedCommand } from '../base/secrets.js';
+import type { Labels } from './labels.js';
 
 export const CHILD_STATES = ['running', 'ended', 'failed'] as const;
 
@@ -17,6 +18,8 @@ export interface ChildNote {
   cpuIsLowerBound: boolean;
   /** Until its parent has waited for it, it is `running`. It has `failed` if it ended with a status above 0. */
   state?: (typeof CHILD_STATES)[number];
+  /** By the wall clock. Only in its first note. */
+  startedAtMs?: number;
   /** These three are of its life so far. `loopBusyNs` is the time that its parent's event loop did not idle. */
   elapsedNs: number;
   loopBusyNs: number;
@@ -38,6 +41,32 @@ export interface CodecNote {
   delays?: boolean;
   /** How to let it use more, in its library's words. */
   advice?: string;
+}
+
+/** A setting that decides what a component costs, as the program has it. */
+export interface LeverNote {
+  type: 'lever';
+  /** As `report.work` names it. */
+  component: string;
+  setting: string;
+  value: string;
+  /** The value that costs least. */
+  better: string;
+  /** It lets the component use more cores. Any other saves CPU time, and trades size or quality. */
+  addsThreads?: boolean;
+  /** The share of the component's time that the better value leaves. */
+  leaves?: number;
+  /** Where the component does more than the setting touches: about what it saves for each unit of a field of some calls. */
+  saves?: { scope: string; labels: Labels; field: string; ns: number };
+}
+
+/** The program's own functions that led to one call, from the inside out, with those that await it. */
+export interface CallerNote {
+  type: 'caller';
+  /** A scope's full name, or a child's program. */
+  of: string;
+  /** The line is that of the call or the `await`. A function without a name has an empty one. */
+  stack: { name: string; file: string; line: number }[];
 }
 
 /** One of FFmpeg's filters that a graph was built with. */

@@ -13,6 +13,7 @@ import {
   ESTIMATED_COLUMN,
   FAILED_COLUMN,
   FIXED_COLUMNS,
+  type Life,
   newRecording,
   newScope,
   notesOf,
@@ -99,6 +100,19 @@ function isUsed({ executions, others, dropped, thinned, unfinished, givenUp, mis
   return executions.length + others.length + dropped + thinned + unfinished + givenUp + misuses.size > 0;
 }
 
+function lifeOf({ run, bounds }: SurveyedExecution, file: SurveyedFile, offsetNs: number): Life {
+  const { load } = file.contents;
+  const heldUntilNs = Math.max(...file.heldUntilNs, load.looks.at(-1)?.untilNs ?? 0);
+  return {
+    run,
+    pid: file.header.process.pid,
+    fromNs: Math.max(offsetNs, bounds?.sinceNs ?? 0),
+    untilNs: Math.min(offsetNs + heldUntilNs, bounds?.untilNs ?? Infinity),
+    looksNs: load.looks.map(({ untilNs }) => untilNs + offsetNs),
+    loadBetween: (fromNs, untilNs) => load.during(fromNs - offsetNs, untilNs - offsetNs),
+  };
+}
+
 class Assembly {
   readonly recording: Recording;
   readonly #executions: PlacedExecution[];
@@ -166,7 +180,8 @@ class Assembly {
     const gaps = gapsOf(execution, surveyed, offsetNs);
     const isWhole = !bounds && gaps.length === 0;
     this.recording.gaps.push(...gaps);
-    this.#addNotes(execution, surveyed, isWhole);
+    this.#addNotes(execution, surveyed, offsetNs, isWhole);
+    if (pass === 0) this.recording.lives.push(lifeOf(execution, surveyed, offsetNs));
     const threadIndexes = new Map<number, number>();
     const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
     for (const { entry, cpuNs, history } of contents.threads.values()) {
@@ -184,6 +199,7 @@ class Assembly {
         originNs,
         isWatched: watched.has(id),
         usedDuring: (startNs, endNs) => history.usedDuring(startNs - offsetNs, endNs - offsetNs),
+        usedBetween: (fromNs, untilNs) => history.usedBetween(fromNs - offsetNs, untilNs - offsetNs),
         limits: contents.limits,
         inChild,
       });
@@ -224,15 +240,23 @@ class Assembly {
     return file;
   }
 
-  #addNotes({ run, pass }: SurveyedExecution, { contents, header }: SurveyedFile, isWhole: boolean): void {
-    const { children, codecs, wraps, usage } = this.recording;
+  #addNotes(
+    { run, pass }: SurveyedExecution,
+    { contents, header }: SurveyedFile,
+    offsetNs: number,
+    isWhole: boolean,
+  ): void {
+    const { children, codecs, levers, callers, wraps, usage } = this.recording;
+    levers.push(...contents.levers);
+    callers.push(...contents.callers);
     codecs.push(...contents.codecs);
     wraps.push(...contents.wraps);
     Object.assign(this.recording.everyMs, contents.everyMs);
     if (pass > 0 || !isWhole) return;
     for (const child of contents.children.values()) {
       const blocked = [...(contents.blocked.get(child.pid)?.values() ?? [])].sort((a, b) => b.ns - a.ns);
-      children.push({ ...child, run, blocked });
+      const start = offsetNs + 1e6 * ((child.startedAtMs ?? NaN) - Date.parse(header.process.startedAt));
+      children.push({ ...child, run, start: Number.isNaN(start) ? undefined : start, blocked });
     }
     // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.
     const wanted = header.process.position ? 'command' : 'capture';

@@ -25,6 +25,15 @@ export class CpuHistory {
     this.#used = this.#used.map((ns, index, all) => ns + all[index + 1]).filter(isFirst);
   }
 
+  /** Its CPU time in a long stretch. That of a look at the edge is spread evenly. */
+  usedBetween(fromNs: number, untilNs: number): number {
+    let usedNs = 0;
+    let look = partitionPoint(this.#to.length, (index) => this.#to[index] <= fromNs);
+    for (; this.#from[look] < untilNs; look++)
+      usedNs += this.#paceOf(look) * (Math.min(untilNs, this.#to[look]) - Math.max(fromNs, this.#from[look]));
+    return usedNs;
+  }
+
   #paceOf(look: number): number {
     return this.#used[look] / Math.max(1, this.#to[look] - this.#from[look]);
   }

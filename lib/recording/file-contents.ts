@@ -1,9 +1,10 @@
 // What a capture file's metadata describes: its scopes, series and threads.
 import { getOrAdd } from '../base/collections.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
-import type { ChildNote, CodecNote, WrapNote } from '../protocol/notes.js';
+import type { CallerNote, ChildNote, CodecNote, LeverNote, WrapNote } from '../protocol/notes.js';
 import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
+import { LoadHistory } from './load-history.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
 import type { Limits, OpenCallData } from './model.js';
 import { StackTables, type StoredProfile } from './stack-tables.js';
@@ -16,7 +17,7 @@ const VALUES: Partial<Record<EntryOf<'series'>['kind'], string[]>> = {
   stall: ['start', 'elapsed', 'cause', 'keptWaiting', 'isFirst', 'inSpansNs'],
 };
 
-const LASTING = ['series', 'journey', 'warning', 'codec', 'wrap'];
+const LASTING = ['series', 'journey', 'warning', 'codec', 'lever', 'caller', 'wrap'];
 
 /** One thread's records of one kind for one scope. */
 export interface Series {
@@ -61,6 +62,7 @@ export class FileContents {
   readonly journeys: EntryOf<'journey'>['declaration'][] = [];
   /** The last that were known. */
   readonly limits: Limits = {};
+  readonly load = new LoadHistory();
   readonly stacks = new StackTables();
   readonly profiles: StoredProfile[] = [];
   /** By their ids, each with its latest figures. */
@@ -68,6 +70,8 @@ export class FileContents {
   /** By a child's pid, and then by its descriptor. */
   readonly blocked = new Map<number, Map<number, EntryOf<'blocked'>>>();
   readonly codecs: CodecNote[] = [];
+  readonly levers: LeverNote[] = [];
+  readonly callers: CallerNote[] = [];
   readonly filters = new Set<string>();
   readonly wraps: WrapNote[] = [];
   everyMs: Record<string, number> = {};
@@ -125,6 +129,8 @@ export class FileContents {
         getOrAdd(this.blocked, entry.pid, () => new Map()).set(entry.descriptor, entry);
       else if (entry.type === 'filter') this.filters.add(entry.name);
       else if (entry.type === 'codec') this.codecs.push(entry);
+      else if (entry.type === 'lever') this.levers.push(entry);
+      else if (entry.type === 'caller') this.callers.push(entry);
       else if (entry.type === 'wrap') this.wraps.push(entry);
       else if (entry.type === 'periods') this.everyMs = entry.everyMs;
       else if (entry.type === 'journey') this.journeys.push(entry.declaration);

@@ -1,7 +1,8 @@
 // The blocks that hold no records. Most say by how much a total has grown, and a window adds up those inside it.
-import { BlockType } from '../protocol/format.js';
+import { BlockType, LoadFigure } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
+import type { Load } from './load-history.js';
 import { readOpenCalls } from './open-calls.js';
 import { readProfiles } from './profiles.js';
 import { type Bounds, isInside, reachesInto } from './window.js';
@@ -29,10 +30,26 @@ const readThreadTimes: GrowthReader = (payload, contents, bounds) => {
   }
 };
 
+const LOAD_FIGURES = new Map(
+  Object.entries(LoadFigure).map(([name, number]) => [number as number, name as keyof Load]),
+);
+
+const readLoad: GrowthReader = (payload, contents, bounds) => {
+  const [untilNs, lengthNs] = [payload.varint(), payload.varint()];
+  if (lengthNs === 0 || (bounds && !reachesInto(bounds, untilNs - lengthNs, untilNs))) return;
+  const load: Load = {};
+  while (payload.hasMore) {
+    const [figure, ns] = [LOAD_FIGURES.get(payload.varint()), payload.varint()];
+    if (figure) load[figure] = ns / lengthNs;
+  }
+  contents.load.add({ fromNs: untilNs - lengthNs, untilNs, load });
+};
+
 /** By block type. */
 export const GROWTH_READERS = new Map<number, GrowthReader>([
   [BlockType.tallies, readTallies],
   [BlockType.threadTimes, readThreadTimes],
+  [BlockType.load, readLoad],
   [BlockType.profiles, readProfiles],
   [BlockType.openCalls, readOpenCalls],
 ]);

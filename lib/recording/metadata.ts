@@ -168,6 +168,7 @@ const childEntry = v.object({
   cpuNs: v.nullable(count),
   cpuIsLowerBound: v.boolean(),
   state: v.optional(v.picklist(CHILD_STATES)),
+  startedAtMs: v.optional(count),
   elapsedNs: count,
   loopBusyNs: count,
   pipedBytes: count,
@@ -190,6 +191,25 @@ const codecEntry = v.object({
   isHeldToOneThread: v.boolean(),
   delays: v.optional(v.boolean()),
   advice: v.optional(v.string()),
+});
+
+const leverEntry = v.object({
+  type: v.literal('lever'),
+  component: v.string(),
+  setting: v.string(),
+  value: v.string(),
+  better: v.string(),
+  addsThreads: v.optional(v.boolean()),
+  leaves: v.optional(v.pipe(v.number(), v.gtValue(0), v.maxValue(1))),
+  saves: v.optional(
+    v.object({ scope: v.string(), labels: v.record(v.string(), v.string()), field: v.string(), ns: count }),
+  ),
+});
+
+const callerEntry = v.object({
+  type: v.literal('caller'),
+  of: v.string(),
+  stack: v.array(v.object({ name: v.string(), file: v.string(), line: count })),
 });
 
 const wrapEntry = v.object({
@@ -216,6 +236,8 @@ const entry = v.variant('type', [
   childEntry,
   blockedEntry,
   codecEntry,
+  leverEntry,
+  callerEntry,
   wrapEntry,
   v.object({ type: v.literal('filter'), name: v.string() }),
   v.object({ type: v.literal('periods'), everyMs: v.record(v.string(), milliseconds) }),

@@ -6,9 +6,10 @@ import type { Cause } from '../protocol/causes.js';
 import type { Labels } from '../protocol/labels.js';
 import type { Meaning } from '../protocol/meaning.js';
 import type { MisuseName } from '../protocol/misuse.js';
-import type { ChildNote, CodecNote, Usage, WrapNote } from '../protocol/notes.js';
+import type { CallerNote, ChildNote, CodecNote, LeverNote, Usage, WrapNote } from '../protocol/notes.js';
 import type { Maker } from '../protocol/scope-names.js';
 import type { ClockFit } from './clock-fit.js';
+import type { Load } from './load-history.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
 import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
@@ -103,6 +104,8 @@ export interface ThreadData extends Execution {
   isWatched?: boolean;
   /** Its CPU time during a slow call, as an estimate. */
   usedDuring?: (startNs: number, endNs: number) => number;
+  /** The same in a stretch of several looks. */
+  usedBetween?: (fromNs: number, untilNs: number) => number;
   /** Those of its process. */
   limits?: Limits;
   /** Present if its process is a native child, or descends from one. `child` is that child's pid. */
@@ -111,8 +114,22 @@ export interface ThreadData extends Execution {
 
 export interface ChildData extends ChildNote {
   run: number;
+  /** When it began, on its run's clock. */
+  start?: number;
   /** How long it waited for room in each of its pipes, and whether it still did at the last look. Longest first. */
   blocked: { descriptor: number; ns: number; isStill: boolean }[];
+}
+
+/** One process's capture, in the first pass of its run. */
+export interface Life {
+  run: number;
+  pid: number;
+  /** As far as the window holds it. */
+  fromNs: number;
+  untilNs: number;
+  /** When it looked at its load. */
+  looksNs: number[];
+  loadBetween: (fromNs: number, untilNs: number) => Load;
 }
 
 export interface Limits {
@@ -256,9 +273,12 @@ export interface Recording {
   parents: string[];
   threads: ThreadData[];
   processes: ProcessData[];
-  /** These three are known only under the preload. A window has no children, whose figures are of their whole lives. */
+  lives: Life[];
+  /** These five are known only under the preload. A window has no children, whose figures are of their whole lives. */
   children: ChildData[];
   codecs: CodecNote[];
+  levers: LeverNote[];
+  callers: CallerNote[];
   wraps: WrapNote[];
   /** By scope, as `run --every` was given them. */
   everyMs: Record<string, number>;
@@ -298,7 +318,10 @@ export function newRecording(read: Recording['read']): Recording {
     threads: [],
     processes: [],
     children: [],
+    lives: [],
     codecs: [],
+    levers: [],
+    callers: [],
     wraps: [],
     everyMs: {},
     warnings: [],

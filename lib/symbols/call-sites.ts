@@ -1,5 +1,5 @@
 // Which functions a source file calls again and again. Samples cannot tell one long call from many short ones.
-// This file is a bundle of its own, which only a report without frames loads.
+// This file is a bundle of its own, which a report loads only when it needs it.
 import type { Node } from '@babel/types';
 import { parseProgram } from '../base/syntax.js';
 
@@ -8,6 +8,8 @@ export interface CallSites {
   repeated: Set<string>;
   /** The functions at its top level, which `--wrap` can reach. */
   declared: Set<string>;
+  /** The lines on which a function awaits or calls something in a loop of its own. */
+  loopLines: Set<number>;
 }
 
 const LOOP = /^(For(Of|In)?|While|DoWhile)Statement$/;
@@ -30,18 +32,22 @@ const ownNameOf = (node: Node): string => nameIn('key' in node ? node.key : 'id'
 
 interface Place {
   isRepeated: boolean;
+  isInLoop: boolean;
   /** The named functions that it lies in. */
   within: string[];
 }
 
 export function callSitesIn(source: string, file: string): CallSites {
-  const sites: CallSites = { repeated: new Set(), declared: new Set() };
+  const sites: CallSites = { repeated: new Set(), declared: new Set(), loopLines: new Set() };
 
   function visit(node: Node, place: Place, isCallback = false): void {
     const init = node.type === 'VariableDeclarator' ? node.init : 'value' in node ? node.value : node;
     const name = isNode(init) && FUNCTION.test(init.type) ? ownNameOf(node) : '';
     if (name && place.within.length === 0 && !('key' in node)) sites.declared.add(name);
     const inner = { ...place, within: name ? [...place.within, name] : place.within };
+    if (FUNCTION.test(node.type)) inner.isInLoop = false;
+    if (place.isInLoop && node.loc && (node.type === 'CallExpression' || node.type === 'AwaitExpression'))
+      for (let { line } = node.loc.start; line <= node.loc.end.line; line++) sites.loopLines.add(line);
     if (name) inner.isRepeated = isCallback || STREAM_METHODS.test(name);
     else if (isCallback) inner.isRepeated = true;
     if (isCallback && node.type === 'Identifier') sites.repeated.add(node.name);
@@ -52,11 +58,11 @@ export function callSitesIn(source: string, file: string): CallSites {
       for (const child of [value as unknown].flat().filter(isNode)) {
         const repeats = REPEATERS.test(callee) || (SCHEDULERS.test(callee) && place.within.includes(nameIn(child)));
         const isGiven = key === 'arguments' && repeats && (child.type === 'Identifier' || FUNCTION.test(child.type));
-        visit(child, isBody ? { ...inner, isRepeated: true } : inner, isGiven);
+        visit(child, isBody ? { ...inner, isRepeated: true, isInLoop: true } : inner, isGiven);
       }
     }
   }
 
-  visit(parseProgram(source, file), { isRepeated: false, within: [] });
+  visit(parseProgram(source, file), { isRepeated: false, isInLoop: false, within: [] });
   return sites;
 }

@@ -7,6 +7,9 @@
 
 // Every function that we call is weak, because Deno and Bun lack some, and the addon must still load there.
 #pragma weak uv_backend_fd
+#pragma weak uv_check_init
+#pragma weak uv_check_start
+#pragma weak uv_check_stop
 #pragma weak uv_close
 #pragma weak uv_handle_size
 #pragma weak uv_metrics_idle_time

@@ -1,8 +1,15 @@
 #include "bind/node_loop.h"
 
-#include <algorithm>
+#include <unistd.h>
 
+#include <algorithm>
+#include <utility>
+
+#include "counters/usage.h"
 #include "os/clock.h"
+#include "os/immortal.h"
+#include "os/threads.h"
+#include "producer/loop_sleeps.h"
 
 namespace framescope::bind {
 
@@ -11,11 +18,16 @@ uint32_t& ownRequests() {
   return count;
 }
 
+bool& isInOwnTimer() {
+  thread_local bool isIn = false;
+  return isIn;
+}
+
 uint32_t NodeLoop::programsRequests() const {
   return loop_->active_reqs.count - std::min(ownRequests(), loop_->active_reqs.count);
 }
 
-NodeLoop::NodeLoop(napi_env env) {
+NodeLoop::NodeLoop(napi_env env) : isMain_(os::currentTid() == getpid()) {
   const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
     static_cast<NodeLoop*>(self)->close();
   };
@@ -23,24 +35,34 @@ NodeLoop::NodeLoop(napi_env env) {
       napi_add_async_cleanup_hook(env, onThreadEnd, this, &cleanup_) != napi_ok)
     throw Napi::Error::New(env);
   uv_prepare_init(loop_, prepare_.get());
-  prepare_.get()->data = this;
-  uv_unref(prepare_.asHandle());
+  uv_check_init(loop_, check_.get());
+  for (uv_handle_t* handle : {prepare_.asHandle(), check_.asHandle()}) {
+    handle->data = this;
+    uv_unref(handle);
+  }
 }
 
 void NodeLoop::watch(void (*beforePoll)()) {
   beforePoll_ = beforePoll;
   idleNsAtPoll_ = uv_metrics_idle_time(loop_);
   wokeAtNs_.reset();
+  polledAtNs_ = sleptNs_ = 0;
   if (beforePoll == nullptr) {
     uv_prepare_stop(prepare_.get());
+    uv_check_stop(check_.get());
     return;
   }
+  // libuv calls back for input inside its poll, and for timers only after this handle.
+  if (isMain_)
+    uv_check_start(check_.get(), [](uv_check_t* handle) { static_cast<NodeLoop*>(handle->data)->isInPoll_ = false; });
   uv_prepare_start(prepare_.get(), [](uv_prepare_t* handle) {
     auto* self = static_cast<NodeLoop*>(handle->data);
     self->beforePoll_();
     self->polledFor_ = self->loop_->active_handles + self->programsRequests();
     self->idleNsAtPoll_ = uv_metrics_idle_time(self->loop_);
     self->wokeAtNs_.reset();
+    self->isInPoll_ = true;
+    if (self->isMain_) self->polledAtNs_ = os::monotonicNs();
   });
 }
 
@@ -51,6 +73,14 @@ void NodeLoop::noteWork() {
   constexpr uint64_t kLeewayMs = 2;
   if (wokeAtNs_ || uv_metrics_idle_time(loop_) == idleNsAtPoll_) return;
   wokeAtNs_ = std::min(os::monotonicNs(), (uv_now(loop_) + kLeewayMs) * 1'000'000);
+  if (polledAtNs_ != 0) sleptNs_ += counters::growth(polledAtNs_, *wokeAtNs_);
+}
+
+void NodeLoop::noteCall() {
+  noteWork();
+  if (sleptNs_ == 0 || isInOwnTimer()) return;
+  auto& sleeps = os::immortal<producer::LoopSleeps>();
+  (isInPoll_ ? sleeps.untilInputNs : sleeps.untilTimerNs) += std::exchange(sleptNs_, 0);
 }
 
 std::optional<uint64_t> NodeLoop::wokeAtNs() {
@@ -67,11 +97,14 @@ bool NodeLoop::hasMoreToServe() const {
 
 void NodeLoop::close() {
   watch(nullptr);
-  uv_close(prepare_.asHandle(), [](uv_handle_t* handle) {
-    const auto* self = static_cast<NodeLoop*>(handle->data);
-    napi_remove_async_cleanup_hook(self->cleanup_);
-    delete self;
-  });
+  for (uv_handle_t* each : {prepare_.asHandle(), check_.asHandle()}) {
+    uv_close(each, [](uv_handle_t* handle) {
+      auto* self = static_cast<NodeLoop*>(handle->data);
+      if (--self->openHandles_ > 0) return;
+      napi_remove_async_cleanup_hook(self->cleanup_);
+      delete self;
+    });
+  }
 }
 
 }  // namespace framescope::bind

@@ -12,7 +12,10 @@ namespace framescope::bind {
 // The jobs that we have queued on this thread ourselves. They do not wait for the program.
 uint32_t& ownRequests();
 
-// One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handle.
+// Whether the thread is in a callback of one of our own timers.
+bool& isInOwnTimer();
+
+// One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handles.
 class NodeLoop final : public producer::EventLoop {
  public:
   explicit NodeLoop(napi_env env);
@@ -23,6 +26,8 @@ class NodeLoop final : public producer::EventLoop {
   void watch(void (*beforePoll)());
   // The thread is at work, so its poll has returned.
   void noteWork();
+  // The same, where it is about to run JavaScript. That shows what it had been waiting for.
+  void noteCall();
 
   [[nodiscard]] int pollFd() const override;
   std::optional<uint64_t> wokeAtNs() override;
@@ -35,6 +40,12 @@ class NodeLoop final : public producer::EventLoop {
 
   uv_loop_t* loop_ = nullptr;
   UvStruct<uv_prepare_t> prepare_{UV_PREPARE};
+  UvStruct<uv_check_t> check_{UV_CHECK};
+  unsigned openHandles_ = 2;
+  bool isMain_ = false;
+  bool isInPoll_ = false;
+  uint64_t polledAtNs_ = 0;
+  uint64_t sleptNs_ = 0;  // since the program's code last ran
   void (*beforePoll_)() = nullptr;
   uint32_t polledFor_ = 0;  // how many handles and requests
   uint64_t idleNsAtPoll_ = 0;

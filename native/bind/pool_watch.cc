@@ -90,7 +90,7 @@ pid_t ownTid() {
 }
 
 void noteDelivered(uint64_t id) {
-  const auto job = os::immortal<PoolLedger>().deliver(id);
+  const auto job = os::immortal<PoolLedger>().deliver(id, os::monotonicNs());
   if (job && job->owner != 0) withDispatcher([&](producer::Dispatcher& dispatcher) { dispatcher.deliver(*job); });
   if (job && job->offeredTo != 0) tellOfDelivery(job->offeredTo);
 }

@@ -65,7 +65,7 @@ void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) 
     withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
 }
 
-void beforeCall(void* /*isolate*/) { threadWatch.loop->noteWork(); }
+void beforeCall(void* /*isolate*/) { threadWatch.loop->noteCall(); }
 
 void afterMicrotasks(void* /*isolate*/, void* /*data*/) {
   threadWatch.loop->noteWork();

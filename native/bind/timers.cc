@@ -5,6 +5,7 @@
 
 #include "bind/bindings.h"
 #include "bind/libuv.h"
+#include "bind/node_loop.h"
 #include "os/clock.h"
 
 namespace framescope::bind {
@@ -66,7 +67,11 @@ class Timer {
     napi_value function = nullptr;
     const bool isCallable = napi_get_reference_value(env_, callback_, &function) == napi_ok;
     stop();
-    if (!isCallable || napi_make_callback(env_, nullptr, function, function, 0, nullptr, nullptr) == napi_ok) return;
+    if (!isCallable) return;
+    isInOwnTimer() = true;
+    const napi_status status = napi_make_callback(env_, nullptr, function, function, 0, nullptr, nullptr);
+    isInOwnTimer() = false;
+    if (status == napi_ok) return;
     // The program's own ticks run in that call too, and what they throw is its uncaught exception.
     bool hasThrown = false;
     napi_value error = nullptr;

@@ -108,6 +108,13 @@ std::optional<uint64_t> threadCpuNs(pid_t tid) {
   return readCpuClockInPlace(cpuClockOf(tid), &time) == 0 ? std::optional(toNs(time)) : std::nullopt;
 }
 
+std::optional<uint64_t> threadRunQueueNs(const std::string& process, pid_t tid) {
+  const std::string stat = readLine(threadFile(process, tid, "schedstat")).value_or("");
+  const size_t gap = stat.find(' ');
+  if (gap == std::string::npos || stat.starts_with("0 ")) return std::nullopt;
+  return std::strtoull(&stat[gap], nullptr, 10);
+}
+
 uint64_t childrenCpuNs() {
   rusage usage{};
   if (getrusage(RUSAGE_CHILDREN, &usage) != 0) return 0;

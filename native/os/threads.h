@@ -51,6 +51,9 @@ clockid_t cpuClockOf(pid_t tid);
 // Empty once the thread has ended.
 std::optional<uint64_t> threadCpuNs(pid_t tid);
 
+// How long it has been ready to run and has not, because a rival or a quota held it. Empty where that is not counted.
+std::optional<uint64_t> threadRunQueueNs(const std::string& process, pid_t tid);
+
 // Of the child processes that have ended and been waited for.
 uint64_t childrenCpuNs();
 

@@ -40,6 +40,24 @@ void PoolLedger::setSizes(uint32_t least, uint32_t most) {
 
 uint32_t PoolLedger::size() const { return workers_.size() > leastSize_ ? mostSize_ : leastSize_.load(); }
 
+void PoolLedger::passTime(uint64_t nowNs) {
+  // Two threads may take the lock in another order than they read the clock.
+  if (nowNs <= totalsAtNs_) return;
+  const uint64_t ns = nowNs - std::exchange(totalsAtNs_, nowNs);
+  if (jobs_.empty()) return;
+  totals_.runningNs += busy_ * ns;
+  (busy_ > 0 ? totals_.busyNs : totals_.untimedNs) += ns;
+  if (busy_ < size() || queue_.empty()) return;
+  totals_.queuedNs += queue_.size() * ns;
+  totals_.backlogNs += ns;
+}
+
+PoolLedger::Totals PoolLedger::totalsAt(uint64_t nowNs) {
+  const std::scoped_lock lock(mutex_);
+  passTime(nowNs);
+  return totals_;
+}
+
 void PoolLedger::leaveQueue(Entry& entry) {
   if (entry.inQueue) queue_.erase(*entry.inQueue);
   entry.inQueue.reset();
@@ -47,6 +65,7 @@ void PoolLedger::leaveQueue(Entry& entry) {
 
 void PoolLedger::queue(uint64_t id, const Job& job) {
   const std::scoped_lock lock(mutex_);
+  passTime(job.queuedNs);
   if (jobs_.size() >= kMostJobs) return;
   Entry& entry = jobs_[id];
   leaveQueue(entry);
@@ -69,6 +88,7 @@ void PoolLedger::beginUntimedJobs(const Worker& worker, uint64_t nowNs) {
 
 void PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs) {
   const std::scoped_lock lock(mutex_);
+  passTime(nowNs);
   Worker& worker = workers_[tid];
   if (!std::exchange(worker.isBusy, true)) ++busy_;
   beginUntimedJobs(worker, nowNs);
@@ -91,6 +111,7 @@ void PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowN
 
 void PoolLedger::end(pid_t tid, uint64_t nowNs) {
   const std::scoped_lock lock(mutex_);
+  passTime(nowNs);
   Worker& worker = workers_[tid];
   if (std::exchange(worker.isBusy, false)) --busy_;
   worker.job.endedNs = nowNs;
@@ -104,8 +125,9 @@ void PoolLedger::end(pid_t tid, uint64_t nowNs) {
   beginUntimedJobs(worker, nowNs);
 }
 
-std::optional<Job> PoolLedger::deliver(uint64_t id) {
+std::optional<Job> PoolLedger::deliver(uint64_t id, uint64_t nowNs) {
   const std::scoped_lock lock(mutex_);
+  passTime(nowNs);
   auto node = jobs_.extract(id);
   if (!node) return std::nullopt;
   leaveQueue(node.mapped());

@@ -46,6 +46,15 @@ class PoolLedger {
     uint64_t untilNs;
   };
 
+  // Sums over time, since the process began.
+  struct Totals {
+    uint64_t runningNs = 0;  // of each job that ran
+    uint64_t queuedNs = 0;   // of each job that waited while the pool was full
+    uint64_t busyNs = 0;     // while any job ran
+    uint64_t backlogNs = 0;  // while any job waited in that way
+    uint64_t untimedNs = 0;  // while there were only jobs of `fs` or DNS, or jobs that awaited their delivery
+  };
+
   // The pool took its size when it started, which we may not have seen. So it is one of these two.
   void setSizes(uint32_t least, uint32_t most);
   [[nodiscard]] bool hasSeenJob() const { return leastSize_.load(std::memory_order_relaxed) != 0; }
@@ -58,11 +67,12 @@ class PoolLedger {
   // `words` are the thread's registers and stack.
   void begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs);
   void end(pid_t tid, uint64_t nowNs);
-  std::optional<Job> deliver(uint64_t id);
+  std::optional<Job> deliver(uint64_t id, uint64_t nowNs);
   void clear();
 
   // The latest, with those that go on.
   std::vector<Shift> shiftsSince(uint64_t sinceNs);
+  Totals totalsAt(uint64_t nowNs);
 
  private:
   struct Entry {
@@ -76,6 +86,7 @@ class PoolLedger {
   };
 
   [[nodiscard]] uint32_t size() const;
+  void passTime(uint64_t nowNs);
   void leaveQueue(Entry& entry);
   void beginUntimedJobs(const Worker& worker, uint64_t nowNs);
 
@@ -89,6 +100,8 @@ class PoolLedger {
   std::unordered_map<pid_t, Worker> workers_;
   uint32_t busy_ = 0;
   std::deque<Shift> shifts_;
+  Totals totals_;
+  uint64_t totalsAtNs_ = 0;
 };
 
 }  // namespace framescope::producer

@@ -10,6 +10,7 @@
 #include "os/file.h"
 #include "sources/journeys.h"
 #include "sources/limits.h"
+#include "sources/load.h"
 #include "sources/memory.h"
 #include "sources/notes.h"
 #include "sources/stages.h"
@@ -50,6 +51,7 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
   timeline_.advance(ClockPair::take(clock_));
   if (options.history) sinks_.attach(live_.emplace(*options.history));
   if (options.path.empty()) return;
+  sources_.push_back(std::make_shared<sources::LoadSource>(*intake_, *threads_));
   // It adds its blocks at the end of a round, so it comes before the file.
   if (options.stacks) startStacks(*options.stacks);
   startFile(options);

@@ -18,7 +18,25 @@ enum class BlockType : uint8_t {
   kTallies = 6,
   kThreadTimes = 7,
   kProfiles = 8,
-  kOpenCalls = 9
+  kOpenCalls = 9,
+  kLoad = 10
+};
+
+// The figures of a load block. Each is a sum over the block's stretch, in nanoseconds.
+enum class LoadFigure : uint8_t {
+  kCpus,
+  kIdle,
+  kRunQueue,
+  kThrottled,
+  kJobsRunning,
+  kJobsQueued,
+  kPoolBusy,
+  kPoolBacklog,
+  kPoolUntimed,
+  kSleptUntilTimer,
+  kSleptUntilInput,
+  kMachineCpus,
+  kChildrenBusy
 };
 
 // The low three bits of a record's first byte, and its flags.

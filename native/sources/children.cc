@@ -4,6 +4,7 @@
 #include <functional>
 #include <utility>
 
+#include "counters/usage.h"
 #include "os/clock.h"
 #include "os/threads.h"
 #include "sinks/json.h"
@@ -95,6 +96,9 @@ void ChildSource::lookAtThreads(pid_t pid, Process& process, bool areTimesDue) {
     thread.turnNs += thread.recentNs;
     thread.hasNews |= std::exchange(thread.name, stat->name) != stat->name;
     thread.kernelNs = stat->kernelNs;
+    wasAnyRunning_ |= stat->state == 'R';
+    if (const auto ns = thread.recentNs > 0 ? os::threadRunQueueNs(folder, tid) : std::nullopt)
+      numbering_.addRunQueueNs(counters::growth(std::exchange(thread.runQueueNs, *ns), *ns));
   }
 }
 
@@ -152,11 +156,17 @@ void ChildSource::takeTurns() {
 void ChildSource::lookAtAll(bool areTimesDue) {
   const uint64_t beforeNs = os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
   findChildren();
+  wasAnyRunning_ = false;
   for (auto& [pid, process] : processes_) {
     if (!process.hasEnded) look(pid, process, areTimesDue);
   }
   const uint64_t gapNs = kGapPerCost * (os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(beforeNs) - beforeNs);
   if (areTimesDue) {
+    // The look stands for the time since the last one, or since the first of these children was found.
+    uint64_t foundAtNs = nowNs_;
+    for (const auto& [pid, process] : processes_) foundAtNs = std::min(foundAtNs, process.foundAtNs);
+    if (wasAnyRunning_) numbering_.addChildrenBusyNs(nowNs_ - std::max(timesReadAtNs_, foundAtNs));
+    timesReadAtNs_ = nowNs_;
     hasFreshTimes_ = true;
     timesDueNs_ = nowNs_ + std::max(kLeastTimesGapNs, gapNs);
   } else {

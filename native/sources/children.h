@@ -37,6 +37,7 @@ class ChildSource {
     uint64_t cpuNs = 0;
     uint64_t kernelNs = 0;
     uint64_t reportedCpuNs = 0;
+    uint64_t runQueueNs = 0;
     uint64_t recentNs = 0;  // between the last two looks at its time
     uint64_t turnNs = 0;    // its CPU time since it last got a ring, or lost one
     uint64_t attachedAtNs = 0;
@@ -74,6 +75,8 @@ class ChildSource {
   uint64_t lookDueNs_ = 0;
   uint64_t timesDueNs_ = 0;
   uint64_t timesReportedAtNs_ = 0;
+  uint64_t timesReadAtNs_ = 0;
+  bool wasAnyRunning_ = false;  // at that look
   bool hasFreshTimes_ = false;
 };
 

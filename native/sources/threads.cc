@@ -3,6 +3,7 @@
 #include <utility>
 #include <vector>
 
+#include "counters/usage.h"
 #include "os/immortal.h"
 #include "os/service_thread.h"
 #include "os/thread_names.h"
@@ -27,6 +28,35 @@ ThreadSource::ThreadSource() {
   for (const pid_t tid : programThreads()) find(tid);
   for (const auto& name : os::immortal<os::ThreadNames>().living()) rename(name.tid, name.full);
   for (auto& [tid, thread] : threads_) thread.reportedCpuNs = thread.cpuNs;
+  if (measureRunQueueNs()) runQueueNs_ = 0;
+}
+
+std::optional<uint64_t> ThreadSource::measureRunQueueNs() {
+  // A thread that has hardly run is not worth a read. Its wait shows once it has run more.
+  constexpr uint64_t kLeastRunNs = 1'000'000;
+  std::vector<pid_t> ran;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [tid, thread] : threads_) {
+      if (thread.cpuNs >= thread.cpuNsAtRunQueue + kLeastRunNs) ran.push_back(tid);
+    }
+  }
+  for (const pid_t tid : ran) {
+    const auto ns = os::threadRunQueueNs("self", tid);
+    const std::scoped_lock lock(mutex_);
+    const auto found = threads_.find(tid);
+    if (!ns || found == threads_.end()) continue;
+    Thread& thread = found->second;
+    thread.cpuNsAtRunQueue = thread.cpuNs;
+    runQueueNs_ = runQueueNs_.value_or(0) + counters::growth(std::exchange(thread.runQueueNs, *ns), *ns);
+  }
+  const std::scoped_lock lock(mutex_);
+  return runQueueNs_;
+}
+
+void ThreadSource::addRunQueueNs(uint64_t ns) {
+  const std::scoped_lock lock(mutex_);
+  runQueueNs_ = runQueueNs_.value_or(0) + ns;
 }
 
 ThreadSource::Thread& ThreadSource::find(pid_t tid) {

@@ -2,9 +2,11 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <string>
 
 #include "sinks/json.h"
@@ -28,6 +30,13 @@ class ThreadSource : public Source {
   // The thread is about to end, so its CPU time as of now is all of it.
   void noteLeaving(pid_t tid);
 
+  // How long all threads have waited for a CPU during the capture. Empty where the kernel does not count that.
+  std::optional<uint64_t> measureRunQueueNs();
+  // These two are for whoever looks at the children's threads. The second is time in which any of those ran.
+  void addRunQueueNs(uint64_t ns);
+  void addChildrenBusyNs(uint64_t ns) { childrenBusyNs_ += ns; }
+  [[nodiscard]] uint64_t childrenBusyNs() const { return childrenBusyNs_; }
+
   void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
 
   static sinks::JsonObject entryFor(uint32_t id, pid_t tid, const std::string& name, bool named, bool endedUnseen);
@@ -45,14 +54,18 @@ class ThreadSource : public Source {
     uint64_t sightings = 0;
     uint64_t cpuNs = 0;
     uint64_t reportedCpuNs = 0;
+    uint64_t runQueueNs = 0;
+    uint64_t cpuNsAtRunQueue = 0;  // when that was last read
   };
 
   Thread& find(pid_t tid);
   static std::string describe(pid_t tid, const Thread& thread, bool endedUnseen);
   bool isDue(const sinks::Round& round);
 
+  std::atomic<uint64_t> childrenBusyNs_ = 0;
   std::mutex mutex_;
   std::map<pid_t, Thread> threads_;
+  std::optional<uint64_t> runQueueNs_;
   uint32_t nextId_ = 0;
   uint32_t describedIds_ = 0;  // the sinks know the threads with lower ids
   uint64_t lookedAtNs_ = 0;

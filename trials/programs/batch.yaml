@@ -1,6 +1,6 @@
 - name: batch-in-turn
   args: [in-turn]
-  twin: { args: [together], lowers: time }
+  twin: { args: [together], lowers: time, follows: true }
   names:
     one job at a time: one (\w+ )?at a time
     the function that waits: convertAll
@@ -19,7 +19,7 @@
 - name: batch-small-pool
   args: [together]
   env: { UV_THREADPOOL_SIZE: '1' }
-  twin: { env: { UV_THREADPOOL_SIZE: '4' }, lowers: time }
+  twin: { env: { UV_THREADPOOL_SIZE: '2' }, lowers: time, follows: true }
   names:
     the queue for the pool: libuv's|pool\b
     the setting: UV_THREADPOOL_SIZE

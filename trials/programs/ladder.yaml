@@ -2,4 +2,4 @@
   healthy: Each rendition takes the same time for every picture.
   node: 22
   may:
-    one thread does it all: one thread
+    one thread does it all: one (busy )?thread

@@ -1,7 +1,7 @@
 - &inherited
   name: spawned-ffmpeg
   args: [inherit]
-  twin: { args: [inherit, fixed], lowers: time }
+  twin: { args: [inherit, fixed], lowers: time, follows: true }
   names:
     the program: ffmpeg
     its filter: nlmeans
@@ -11,4 +11,4 @@
 - <<: *inherited
   name: spawned-ffmpeg-piped
   args: [pipe]
-  twin: { args: [pipe, fixed], lowers: time }
+  twin: { args: [pipe, fixed], lowers: time, follows: true }

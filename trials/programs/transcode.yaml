@@ -1,7 +1,7 @@
 - name: transcode-burst
   node: 22
   args: [burst.mp4, medium]
-  twin: { args: [burst.mp4, ultrafast], lowers: time }
+  twin: { args: [burst.mp4, ultrafast], lowers: time, follows: true }
   names:
     the full cores: cores are (full|busy)|all (the|of its) (CPU|cores)
     the encoder: x264[^.]*(preset|CPU)|(preset|CPU)[^.]*x264

@@ -3,8 +3,8 @@ import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { SampleFlag } from '../../protocol/format.js';
-import type { ScopeData } from '../../recording/model.js';
-import { type FunctionPlace, type NamedFunction, packageOf, placeOf } from '../../symbols/functions.js';
+import type { ThreadData } from '../../recording/model.js';
+import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
 import type { JudgedStall } from '../paths/stalls.js';
 import type { Evidence, Loss } from '../paths/losses.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
@@ -17,11 +17,13 @@ import {
   type NamedProfile,
   ranElsewhere,
   ranItself,
+  ranOnce,
   type SampleChoice,
   type Samples,
   stacksIn,
 } from '../stacks/samples.js';
-import { type Stacks, toPlace, totalOf, weighBy } from '../stacks/stacks.js';
+import { type Stacks, toPlace, totalOf } from '../stacks/stacks.js';
+import { timeOfAll } from './wording.js';
 
 export interface Blame {
   sentence: string;
@@ -81,19 +83,21 @@ export function blameLoop(threads: Set<number>, { profiles }: Samples): Blame | 
   return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `The loop spent most time in ${describe(culprit)}.`);
 }
 
-/** The packages that most of a scope's time is in, or else the function. */
-export function blameOwnCode(scope: ScopeData, samples: Samples): Blame | undefined {
-  const stacks = samples.stacksOfScope(scope);
-  const packages = weighBy(stacks, (stack) => stack.flatMap((step) => packageOf(step.function) ?? []).slice(-1));
+/** For a thread that is always busy: the function that has most of its time, with the user's own above it. */
+export function blameThread(thread: ThreadData, { profiles, recording }: Samples): Blame | undefined {
+  const index = recording.threads.indexOf(thread);
+  const stacks = stacksIn(profiles, (entry, profile) => entry.thread === index && ranOnce(entry, profile));
   const { amount } = totalOf(stacks);
-  if (2 * totalOf(packages).amount <= amount)
-    return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `Most of that is in ${describe(culprit)}.`);
-  const largest = [...packages].sort(([, a], [, b]) => b.amount - a.amount).slice(0, 2);
-  const shares = largest.map(([name, weight]) => `${Math.round((100 * weight.amount) / amount)}% in ${name}`);
-  return { sentence: `Of that, it spent about ${shares.join(', and ')}.` };
+  const percentOf = ({ excessNs }: Culprit): number => Math.round((100 * excessNs) / amount);
+  const culprits = findCulprits({ slow: stacks, ordinary: new Map(), scale: 0, lostNs: amount });
+  return toBlame(
+    culprits.slice(0, 1),
+    (culprit) => `About ${percentOf(culprit)}% of its time is in ${describe(culprit)}.`,
+  );
 }
 
-function blameCalls(losses: Loss[], { scopes, samples }: Evidence, counts: SampleChoice): Blame | undefined {
+function blameCalls(losses: Loss[], evidence: Evidence, counts: SampleChoice): Blame | undefined {
+  const { scopes, samples } = evidence;
   const { scope } = losses[0].call;
   const explained = scopes.get(scope)?.explained;
   const kept = losses.flatMap(({ call }) =>
@@ -118,7 +122,7 @@ function blameCalls(losses: Loss[], { scopes, samples }: Evidence, counts: Sampl
   return toBlame(culprits, (culprit) => {
     const frames = kept.filter(({ profiles }) => [...stacksIn(profiles, counts).keys()].some(culprit.holds)).length;
     const doubt = [...shared.keys()].some(culprit.holds) ? ", going by their share of its library's threads" : '';
-    return `${counted(frames, 'frame')} ${verb} about ${formatTime(culprit.excessNs)} in ${describe(culprit)}${doubt}.`;
+    return `${counted(frames, 'frame')} ${verb} about ${timeOfAll(culprit.excessNs, frames, evidence)} in ${describe(culprit)}${doubt}.`;
   });
 }
 

@@ -4,6 +4,8 @@ import type { Labels } from '../../protocol/labels.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
 import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
+import type { WholeRun } from '../whole-run/limit.js';
+import type { ToldLimit } from '../whole-run/limit-words.js';
 
 export interface Finding {
   code:
@@ -19,8 +21,8 @@ export interface Finding {
     | 'died'
     | 'failed'
     | 'child-blocked'
-    | 'one-thread';
-  /** The scope or journey. Null for a stall that hit no frame, for `died` and for `child-blocked`. */
+    | 'limit';
+  /** The scope or journey. Null for a stall that hit no frame, for `died`, `child-blocked` and `limit`. */
   scope: string | null;
   /** It stands alone. */
   headline: string;
@@ -28,11 +30,15 @@ export interface Finding {
   advice?: string;
   /** Those three, joined. */
   message: string;
+  /** Of a `limit`: about how many times as fast the run would be at best, with the advice. Absent where that is unknown. */
+  gain?: number;
+  /** It measures what the advice gains. */
+  command?: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
   /** Those of the worst frame. */
   labels?: Labels;
-  /** Summed over its frames, each against an ordinary one. Null where nothing shows it: for `incomplete`, `one-thread` and a death. */
+  /** Summed over its frames, each against an ordinary one. For a `limit`, what its gain would save. Null where nothing shows it. */
   lostNs: number | null;
   /** The function that the samples single out, and the nearest of the user's own above it. */
   function?: FunctionPlace;
@@ -46,6 +52,8 @@ export interface Draft extends Omit<Finding, 'message' | 'evidence'> {
 
 export interface Facts extends Evidence {
   lost: LostTime;
+  whole: WholeRun;
+  told: ToldLimit;
 }
 
 export type Rule = (facts: Facts) => Draft[];

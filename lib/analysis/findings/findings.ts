@@ -7,11 +7,12 @@ import { hindrances } from './hindrances.js';
 import { growingLatency } from './growing-latency.js';
 import { incompleteJourneys } from './incomplete.js';
 import { costlyKinds } from './kinds.js';
+import { limit } from './limit.js';
 import { neverEnded } from './never-ended.js';
-import { oneThread } from './one-thread.js';
 import { costlyScenes } from './scenes.js';
 import { slowFrames } from './slow-frames.js';
 import { stalls } from './stalls.js';
+import { GAIN } from './thresholds.js';
 
 const RULES: Rule[] = [
   hindrances,
@@ -25,13 +26,18 @@ const RULES: Rule[] = [
   stalls,
   growingLatency,
   incompleteJourneys,
-  oneThread,
+  limit,
 ];
 const MOST = { findings: 5, frames: 1000 };
 
-// A frame that never ended or never left is later than any other. What more threads would save is unknown, so that comes last.
-const rankOf = ({ code, lostNs }: Draft): number =>
-  code === 'never-ended' ? Number.MAX_VALUE : (lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0));
+/** A frame that never ended or never left is later than any other. Whoever gives a budget asks about lateness first. */
+function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
+  if (code === 'never-ended') return Number.MAX_VALUE;
+  if (code !== 'limit') return lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
+  const hasBudget =
+    [...scopes.values()].some(({ explained }) => explained.late) || journeys.some(({ report }) => report.late);
+  return hasBudget ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
+}
 
 function finished({
   code,
@@ -52,6 +58,8 @@ function finished({
     evidence,
     advice,
     message: [headline, ...evidence, advice].filter(Boolean).join(' '),
+    gain: rest.gain,
+    command: rest.command,
     frames: frames.slice(0, MOST.frames),
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     lostNs: lostNs === null ? null : Math.round(lostNs),
@@ -63,7 +71,7 @@ function finished({
 export function makeFindings(facts: Facts): Finding[] {
   const drafts = RULES.flatMap((rule) => rule(facts));
   return drafts
-    .sort((a, b) => rankOf(b) - rankOf(a))
+    .sort((a, b) => rankOf(b, facts) - rankOf(a, facts))
     .slice(0, MOST.findings)
     .map(finished);
 }

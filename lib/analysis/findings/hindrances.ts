@@ -6,10 +6,11 @@ import { partOf, totalOfParts } from '../../protocol/parts.js';
 import type { Step } from '../../recording/critical-path.js';
 import { countedCalls } from '../paths/losses.js';
 import { isFirstMention, namedEntries } from '../stacks/samples.js';
+import { wereCoresFull } from '../whole-run/slices.js';
 import { blameLoop } from './blame.js';
 import type { Facts, Rule } from './finding.js';
 import { CULPRIT } from './thresholds.js';
-import { ADVICE, didOf, queueOf } from './wording.js';
+import { ADVICE, didOf, lostWords, queueAdvice, queuedFor } from './wording.js';
 
 /** `steps` are some calls' waits for their workers' starts. */
 function workersStarts(steps: Step[], { samples, recording: { threads } }: Facts): string {
@@ -36,18 +37,21 @@ export const hindrances: Rule = (facts) =>
     const share = `${scope.causes.inferred.has(cause) ? 'about ' : ''}${Math.round((100 * lostNs) / totalOfParts(all.parts))}%`;
     const blame = cause === 'event-loop' ? blameLoop(facts.extents.threadsOf(scope), facts.samples) : undefined;
     const steps = cause === 'thread-pool' ? explained.usualSteps.withMostOf(cause) : [];
-    const queue = queueOf(steps.at(0));
+    const wereFull = [...facts.extents.byRunOf(scope)].every(([run, extent]) =>
+      wereCoresFull(facts.slices, run, extent),
+    );
+    const isStart = steps.at(0)?.kind === 'start';
     return {
       ...blame,
       code: cause,
       scope: scope.name,
-      headline: `The ${countedCalls(scope, all.calls)} ${queue?.did ?? didOf(cause, limits)} for ${share} of their time (${formatTime(lostNs)} lost in all).`,
+      headline: `The ${countedCalls(scope, all.calls)} ${queuedFor(steps.at(0)) ?? didOf(cause, limits)} for ${share} of their time (${lostWords(lostNs, all.calls, facts)}).`,
       evidence: [
         `An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`,
         blame?.sentence,
-        steps.at(0)?.kind === 'start' && workersStarts(steps, facts),
+        isStart && workersStarts(steps, facts),
       ],
-      advice: queue?.advice ?? ADVICE[cause],
+      advice: cause === 'thread-pool' ? queueAdvice(steps.at(0), wereFull) : ADVICE[cause],
       frames: slow.filter((call) => explained.causeOf(call) === cause).map(({ frame }) => frame),
       lostNs,
     };

@@ -3,7 +3,7 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { toTimecode } from '../../protocol/timecodes.js';
 import type { Scene } from '../scopes/scenes.js';
-import { wereCoresFull } from '../whole-run/cores.js';
+import { wereCoresFull } from '../whole-run/slices.js';
 import type { Draft, Rule } from './finding.js';
 import { timesAs } from './wording.js';
 
@@ -14,7 +14,7 @@ const stretchOf = ({ fromSecond, untilSecond }: Scene): string =>
 
 const overlap = (a: Scene, b: Scene): boolean => a.fromSecond < b.untilSecond && b.fromSecond < a.untilSecond;
 
-export const costlyScenes: Rule = ({ recording, scopes }) => {
+export const costlyScenes: Rule = ({ slices, scopes }) => {
   const all = [...scopes]
     .flatMap(([scope, { scenes }]) => scenes?.costly.map((scene) => ({ ...scene, scope, codec: scenes.codec })) ?? [])
     .sort((a, b) => b.lostNs - a.lostNs);
@@ -39,7 +39,7 @@ export const costlyScenes: Rule = ({ recording, scopes }) => {
         alsoIn.length > 0 &&
           `It also costs more in ${[...new Set(alsoIn.map((other) => other.scope.name))].join(' and ')}.`,
         others.length > 0 && `So ${others.length === 1 ? 'does' : 'do'} ${listed}.`,
-        wereCoresFull(recording, run, [start, start + elapsed]) &&
+        wereCoresFull(slices, run, [start, start + elapsed]) &&
           'All the cores were busy then, so more threads would not help.',
       ],
       advice: `Look at those pictures, or try ${cure}.`,

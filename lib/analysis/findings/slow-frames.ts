@@ -9,6 +9,7 @@ import { partOf, sumParts, totalOfParts } from '../../protocol/parts.js';
 import { isEstimate } from '../paths/call.js';
 import type { Evidence, Loss, Subject } from '../paths/losses.js';
 import { isRequests, scopeTitle } from '../scopes/call-rows.js';
+import { wereCoresFull } from '../whole-run/slices.js';
 import { CAUSE_SHARE } from './thresholds.js';
 import { blameLosses } from './blame.js';
 import type { Draft, Rule } from './finding.js';
@@ -17,9 +18,11 @@ import {
   didOf,
   listCalls,
   listFrames,
+  lostWords,
   nameOf,
   nameOfThread,
-  queueOf,
+  queueAdvice,
+  queuedFor,
   STALLED_BY,
   titleOf,
   waitOf,
@@ -49,8 +52,8 @@ export function whatHappened(losses: Loss[], { recording: { threads }, scopes }:
   }
   const [isLonger, awaited] = [Boolean(scopes.get(call.scope)?.explained.ordinaryCalls), awaitedBy(losses[0])];
   if (awaited) return `waited ${isLonger ? 'longer ' : ''}for ${awaited.what}${where}`;
-  const queue = cause === 'thread-pool' ? queueOf(step?.step) : undefined;
-  if (queue) return queue.did + where;
+  const queued = cause === 'thread-pool' ? queuedFor(step?.step) : undefined;
+  if (queued) return queued + where;
   const whose = pausedThread === undefined ? '' : ` of ${nameOfThread(threads[pausedThread])}`;
   return didOf(cause, threads[call.thread].limits, isLonger) + whose + where;
 }
@@ -120,13 +123,14 @@ function longestStall(losses: Loss[]): string | false {
   return `The loop's longest stall was ${formatTime(stall.elapsed)}${doing ? `, while its thread ${doing}` : ''}.`;
 }
 
-function whatToTry(loss: Loss, { samples }: Evidence): string {
+function whatToTry(loss: Loss, { samples, slices }: Evidence): string {
   const { cause, bigger, call, step } = loss;
   if (bigger) return 'Try smaller inputs, or allow for large ones.';
   if (cause === 'wait') return 'Try wrapping what happens before that step, and adding it to the journey.';
   const code = samples.isEmpty ? ADVICE.cpu : 'No one function stands out in the samples.';
   if (cause === 'cpu' || awaitedBy(loss)) return awaitedBy(loss)?.advice ?? code;
-  if (cause === 'thread-pool') return queueOf(step?.step)?.advice ?? ADVICE[cause];
+  if (cause === 'thread-pool')
+    return queueAdvice(step?.step, wereCoresFull(slices, call.run, [call.start, call.start + call.elapsed]));
   if (cause !== 'unknown') return ADVICE[cause];
   if (call.scope.kind === 'range') return 'A range has no causes. Try declaring it with frames().';
   if (call.scope.declared?.meaning?.isIncidental && !call.isSpan)
@@ -157,7 +161,7 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
     ...blame,
     code: bigger ? 'bigger' : cause,
     scope: subject.name,
-    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${formatTime(lostNs)} lost in all; ${worst.holdup ? listFrames(culprits) : listCalls(losses.map(({ own }) => own))}).`,
+    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${lostWords(lostNs, all.length + queued.length, evidence)}; ${worst.holdup ? listFrames(culprits) : listCalls(losses.map(({ own }) => own))}).`,
     evidence: [
       blame?.sentence,
       worstFrame(worst, evidence),

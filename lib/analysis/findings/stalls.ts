@@ -8,7 +8,7 @@ import type { JudgedStall } from '../paths/stalls.js';
 import { ROUTINE_STALLS } from './thresholds.js';
 import { blameStalls } from './blame.js';
 import type { Rule } from './finding.js';
-import { ADVICE, nameOfThread, STALLED_BY } from './wording.js';
+import { ADVICE, lostWords, nameOfThread, STALLED_BY } from './wording.js';
 
 /** The stalls' threads have one title. A thread that each run has again counts as one. */
 function whoWasBlocked(alike: JudgedStall[], threads: ThreadData[], doing: string | undefined): string {
@@ -28,7 +28,13 @@ function whoWasBlocked(alike: JudgedStall[], threads: ThreadData[], doing: strin
 
 const lostNsOf = ({ elapsed, inFramesNs }: JudgedStall): number => elapsed - inFramesNs;
 
-export const stalls: Rule = ({ recording: { threads }, samples, lost, stalls: all }) => {
+export const stalls: Rule = (facts) => {
+  const {
+    recording: { threads },
+    samples,
+    lost,
+    stalls: all,
+  } = facts;
   const isWorker = (thread: number): boolean => threads[thread].tid !== threads[thread].pid;
   const notable = lost.stalls.filter((stall) => {
     const routineNs = isWorker(stall.thread) ? all.usualNs(stall.thread, ROUTINE_STALLS.count) : 0;
@@ -45,7 +51,7 @@ export const stalls: Rule = ({ recording: { threads }, samples, lost, stalls: al
         ...blame,
         code: 'stall',
         scope: null,
-        headline: `${whoWasBlocked(alike, threads, STALLED_BY[cause])} (${formatTime(lostNs)} lost in all).`,
+        headline: `${whoWasBlocked(alike, threads, STALLED_BY[cause])} (${lostWords(lostNs, alike.length, facts)}).`,
         evidence: [
           blame?.sentence,
           `${alike.length === 1 ? 'That' : 'The longest'} stall took ${formatTime(elapsed)}, ${formatTime(start)} into the run.`,

@@ -36,8 +36,6 @@ export const SCENE = {
   /** One pass over a second of video has no longer pause. */
   mostPauseNs: 1e9,
 };
-/** With this share of the cores in use, another thread would find none. */
-export const FULL_CORES = 0.85;
 
 export const CADENCE = {
   /** Node's timers are exact to about this, and a tick may be off by this share of its period besides. */
@@ -66,8 +64,10 @@ export const SOLE_COMPONENT_SHARE = 0.9;
 /** A function with this share of all samples is worth wrapping. */
 export const HOT_SHARE = 0.1;
 
-/** A module that loads later than this is loaded on demand, and holds up real work. */
+/** A large program loads over many turns of its loop, for up to this long. */
 export const LOADING_NS = 5e9;
+/** After that, loading and compiling are still start-up, unless they come back this often. */
+export const RECURRING_STARTS = 5;
 /** A worker's job is one long stretch. With this many stalls, only one of twice their median stands out. */
 export const ROUTINE_STALLS = { count: 5, ratio: 2 };
 
@@ -86,17 +86,29 @@ export const LOST_AFTER = 3;
 /** A library's steps are a journey if nearly all their ids match. A few frames may be on their way at the end. */
 export const LEAST_MATCHED = 0.9;
 
-export const ONE_THREAD = {
-  /** In a shorter run, starting threads would cost what they save. */
-  leastNs: 250e6,
-  /** The work sets the pace if it takes this share of the time from its first call to its last. */
-  share: 0.5,
-  /** Spans are their own code if next to nothing else is on their paths. */
-  ownCodeShare: 0.9,
-  /** With less, a second thread would gain too little. */
-  freeCores: 0.6,
-  /** Several calls at once use several cores already, or show that the thread is shared. */
-  mostAtOnce: 1.2,
-  /** Time in the run queue shows that other programs have the cores. */
-  mostQueued: 0.1,
+export const LIMIT = {
+  /** Cores or a thread that work for this share of the time have none to spare. */
+  busy: 0.85,
+  /** A child's times are exact only to a look, so its busy thread may show less in one slice. */
+  busyInChild: 0.7,
+  mostly: 0.5,
+  /** A quota that holds the threads for this share of the time decides the pace. */
+  throttledShare: 0.2,
+  /** The kernel, and framescope's own thread and command, take up to this share of the cores. */
+  leastOthers: 0.07,
+  /** One call at a time overlaps the next by no more than this. */
+  oneAtOnce: 1.2,
+  /** In a closed loop, this share of the calls begin within that share of their interval after another has ended. */
+  closedLoop: { share: 0.8, gap: 0.2 },
+  /** A server is at a limit only if that holds for longer than one large request takes. */
+  leastBusyNs: 1e9,
+  /** A limit that holds for less of the run than this is one phase of it. */
+  phaseShare: 0.7,
 };
+
+/** A cure is worth a finding if the run could be this many times as fast, and the user would feel the time that it saves. */
+export const GAIN = { least: 1.2, leastNs: 250e6 };
+/** More requests at once than this may be more than another's server allows. */
+export const MOST_REQUESTS_AT_ONCE = 8;
+/** In a batch, slow frames matter if they lengthen the run by this share. */
+export const BATCH_SHARE = 0.05;

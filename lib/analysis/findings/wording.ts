@@ -1,5 +1,5 @@
 // What a finding says of each cause, and what it tells the reader to try.
-import { formatCount } from '../../base/numbers.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
@@ -7,9 +7,11 @@ import { labelsWithRole } from '../../protocol/meaning.js';
 import { type Limits, type ThreadData, threadTitle } from '../../recording/model.js';
 import type { Step } from '../../recording/critical-path.js';
 import type { Call } from '../paths/call.js';
+import type { Evidence } from '../paths/losses.js';
 
 const LISTED_FRAMES = 3;
 const LISTED_LETTERS = 160;
+export const KEEP_WORKERS = 'Try keeping workers alive, as `minThreads` or a longer `idleTimeout` does.';
 
 /** What a frame or a thread did, in the past tense, to follow "24 frames". */
 export function didOf(cause: Cause, { poolThreads, quotaCores }: Limits = {}, isLonger = false): string {
@@ -49,6 +51,22 @@ export const STALLED_BY: Partial<Record<Cause, string>> = {
   throttled: 'was throttled by the CPU quota',
   sleep: 'slept in a synchronous call',
 };
+
+/** Calls that overlap may lose more between them than the run took, and that sum would mean nothing. */
+export const timeOfAll = (ns: number, count: number, { elapsedNs }: Evidence): string =>
+  ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} each` : formatTime(ns);
+
+/** `1.20 s lost in all`, or `300 ms lost by each`. */
+export const lostWords = (ns: number, count: number, { elapsedNs }: Evidence): string =>
+  ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} lost by each` : `${formatTime(ns)} lost in all`;
+
+/** For calls that queued for libuv's threads or for a worker in this stretch. */
+export function queueAdvice(step: Step | undefined, wereCoresFull: boolean): string {
+  if (step?.kind === 'start') return KEEP_WORKERS;
+  if (wereCoresFull)
+    return 'The cores were full then, so more threads would not help. Try less work for each, or more cores.';
+  return step?.kind === 'task' ? 'Try more workers, as a larger `maxThreads` gives.' : ADVICE['thread-pool'];
+}
 
 /** `frames 88, 90, 91…` */
 export function listFrames(frames: readonly (number | string)[], most = LISTED_FRAMES): string {
@@ -90,16 +108,10 @@ export function nameOfThread(thread: ThreadData): string {
   return title === 'main thread' ? 'the main thread' : `the ${title} ${thread.tid}`;
 }
 
-/** For a wait before a worker began a task. */
-export function queueOf(step: Step | undefined): { did: string; advice: string } | undefined {
-  if (step?.kind === 'start')
-    return {
-      did: 'waited for a worker to start',
-      advice: 'Try keeping workers alive, as `minThreads` or a longer `idleTimeout` does.',
-    };
-  return step?.kind === 'task'
-    ? { did: 'queued for a worker', advice: 'Try more workers, or fewer tasks at once.' }
-    : undefined;
+/** What calls did in a wait before a worker began their tasks. */
+export function queuedFor(step: Step | undefined): string | undefined {
+  if (step?.kind === 'start') return 'waited for a worker to start';
+  return step?.kind === 'task' ? 'queued for a worker' : undefined;
 }
 
 /** What a call waited for, and what to try. Undefined where its links do not say. */

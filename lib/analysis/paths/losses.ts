@@ -13,6 +13,9 @@ import type { MeasuredCadence } from '../scopes/cadence.js';
 import type { CallExtents } from '../scopes/call-extents.js';
 import type { Scenes } from '../scopes/scenes.js';
 import type { Samples } from '../stacks/samples.js';
+import type { FoundLimit } from '../whole-run/limit.js';
+import type { Queues } from '../whole-run/queues.js';
+import type { Slice } from '../whole-run/slices.js';
 import type { Call } from './call.js';
 import type { ExplainedJourney, Holdup } from './journeys/journey.js';
 import type { ExplainedScope } from './scope-causes.js';
@@ -79,6 +82,11 @@ export interface Evidence {
   samples: Samples;
   cadences: Map<ScopeData, MeasuredCadence>;
   extents: CallExtents;
+  slices: Slice[];
+  queues: Queues;
+  limit: FoundLimit;
+  /** Of all runs together. Infinity where that is unknown. */
+  elapsedNs: number;
 }
 
 export const countedCalls = (scope: ScopeData, calls: number): string =>

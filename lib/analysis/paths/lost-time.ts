@@ -2,12 +2,10 @@
 import { groupBy, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
-import { labelsWithRole } from '../../protocol/meaning.js';
 import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
-import type { ScopeData } from '../../recording/model.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
-import { wereCoresFull } from '../whole-run/cores.js';
+import { isBatch, isInBatch, isOnlyItsTurn, lengthensRun } from './batches.js';
 import type { Call } from './call.js';
 import { type HeldTicks, heldTicks } from './held-ticks.js';
 import { type Holder, Holders } from './holders.js';
@@ -15,6 +13,7 @@ import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './loss
 import { reasonsOfQueues } from './queues.js';
 import type { ExplainedScope } from './scope-causes.js';
 import type { JudgedStall } from './stalls.js';
+import { isMostlyStartup, withoutStartup } from './starting.js';
 
 // What holds frames up without being their work.
 const HINDRANCES: Cause[] = ['gc', 'run-queue', 'throttled', 'event-loop', 'thread-pool'];
@@ -138,27 +137,12 @@ function allLosses(evidence: Evidence): Loss[] {
   return attributed(losses, evidence);
 }
 
-/** A video that no clock paces goes as fast as it can, and has no frame that must be on time. */
-const isTranscoding = (scope: ScopeData, { cadences }: Evidence): boolean =>
-  cadences.size === 0 && labelsWithRole(scope.declared?.meaning, 'time').length > 0;
-
-/** While its codecs keep the cores full, a wait for a turn costs a transcode nothing. */
-function isOnlyItsTurn(scope: ScopeData, cause: Loss['cause'], evidence: Evidence): boolean {
-  const { recording, extents } = evidence;
-  const isFull = ([run, extent]: [number, [number, number]]): boolean => wereCoresFull(recording, run, extent);
-  return (
-    (cause === 'run-queue' || cause === 'thread-pool') &&
-    isTranscoding(scope, evidence) &&
-    [...extents.byRunOf(scope)].every(isFull)
-  );
-}
-
 function isNotable(losses: Loss[], evidence: Evidence): boolean {
-  const [[{ subject, own, call, cause, holdup }], { scopes, journeys }] = [losses, evidence];
+  const [[{ subject, own, call, cause, step, holdup }], { scopes, journeys }] = [losses, evidence];
   if (subject.hasBudget) return true;
-  if (isOnlyItsTurn(own.scope, cause, evidence)) return false;
+  if (isInBatch(own.scope, evidence) && (isOnlyItsTurn(cause, step?.step, evidence) || !lengthensRun(losses, evidence)))
+    return false;
   if (losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
-  if (isTranscoding(own.scope, evidence)) return false;
   const times = holdup
     ? journeys.find(({ report }) => report.name === subject.name)?.report.latency
     : scopes.get(call.scope)?.metrics.elapsed;
@@ -172,7 +156,9 @@ function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindranc
     const eachNs = partOf(ordinary, cause);
     const isSteady =
       eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
-    if (!isSteady || late || isOnlyItsTurn(explained.scope, cause, evidence)) return [];
+    if (!isSteady || late) return [];
+    const step = explained.usualSteps.withMostOf(cause).at(0);
+    if (isInBatch(explained.scope, evidence) && isOnlyItsTurn(cause, step, evidence)) return [];
     // A slow call whose loss has joined another's is told of there.
     const own = new Set(losses.flatMap((loss) => (loss.cause === cause ? loss.call : [])));
     const joined = explained.slow.filter((call) => !own.has(call));
@@ -191,7 +177,15 @@ function reasonOf({ subject, cause, call, bigger, costly, pausedThread, step }: 
 
 export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): LostTime {
   const all = allLosses(evidence);
-  const blamed = all.filter(({ isBlameless, subject }) => !isBlameless || subject.hasBudget);
+  const { samples } = evidence;
+  const isStartup = ({ call, cause, stalls: held }: Loss): boolean =>
+    cause === 'event-loop'
+      ? held.length > 0 && held.every((stall) => isMostlyStartup(samples.ofStall(stall) ?? [], true))
+      : (cause === 'cpu' || cause === 'sleep') && isMostlyStartup(samples.ofCall(call) ?? [], false);
+  const blamed = withoutStartup(
+    all.filter(({ isBlameless, subject }) => !isBlameless || subject.hasBudget),
+    isStartup,
+  );
   const groups = [...groupBy(blamed, reasonOf).values()].filter((losses) => isNotable(losses, evidence));
   const isAlike = ({ explained, cause }: Hindrance, [loss]: Loss[]): boolean =>
     explained.scope === loss.call.scope && cause === loss.cause;
@@ -205,10 +199,13 @@ export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): Lo
     hindrances.some(
       ({ cause, explained }) => [stall.cause, 'event-loop'].includes(cause) && stall.scopes.has(explained.scope),
     );
+  // The long turns of a batch's busy thread are its work, and the limit tells of that.
+  const isTheWork = ({ cause }: JudgedStall): boolean =>
+    isBatch(evidence) && cause !== 'sleep' && isOnlyItsTurn('event-loop', undefined, evidence);
   return {
     groups: groups.filter((losses) => !hindrances.some((hindrance) => isAlike(hindrance, losses))),
     hindrances,
     ticks,
-    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall)),
+    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall) && !isTheWork(stall)),
   };
 }

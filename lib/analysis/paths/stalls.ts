@@ -1,14 +1,15 @@
 // The stretches in which an event loop could not turn.
-import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
+import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Stretch } from '../../recording/critical-path.js';
 import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../scopes/passes.js';
-import { namedEntries, type Samples } from '../stacks/samples.js';
+import type { Samples } from '../stacks/samples.js';
 import { functionsIn } from '../stacks/stacks-report.js';
 import type { HotFunction } from '../stacks/stacks.js';
 import { LOADING_NS } from '../findings/thresholds.js';
+import { isMostlyStartup, withoutStartup } from './starting.js';
 
 export interface StallReport {
   thread: string;
@@ -19,7 +20,7 @@ export interface StallReport {
   cause: Cause;
   /** A timer, a socket, a port or a request was there to be served. */
   keptWaiting: boolean;
-  /** It ended before its program's first frame began, or before its loop first turned, or it loaded the program. */
+  /** It ended before its program's first frame began, or before its loop first turned, or it loaded or compiled code. */
   atStartup: boolean;
   /** If its samples were kept. */
   functions?: HotFunction[];
@@ -37,14 +38,6 @@ export interface JudgedStall extends Stall {
 export const isStall = ({ isFirst, keptWaiting }: Stall): boolean => keptWaiting || !isFirst;
 
 export const isMidRun = ({ keptWaiting, atStartup }: StallReport): boolean => keptWaiting && !atStartup;
-
-/** ES modules load over several turns of the loop, and a child process may start after the run's first frame. */
-function isLoading(stall: JudgedStall, samples: Samples): boolean {
-  if (stall.start > LOADING_NS) return false;
-  const entries = [...namedEntries(samples.ofStall(stall) ?? [])];
-  const loadingNs = sumBy(entries, ([stack, { amount }]) => (stack.isLoading ? amount : 0));
-  return 2 * loadingNs > sumBy(entries, ([, { amount }]) => amount);
-}
 
 function reachingInto(stalls: JudgedStall[], { start, elapsed }: Stretch): JudgedStall[] {
   return stalls.slice(
@@ -108,9 +101,17 @@ export class Stalls {
     // After a gap, the first frame that is left is not the program's first.
     const isNearStart = ({ run, start, elapsed }: Stall): boolean =>
       !this.recording.gaps.some((gap) => gap.run === run && gap.sinceNs <= start + elapsed);
+    const isStartup = (stall: JudgedStall): boolean => isMostlyStartup(samples.ofStall(stall) ?? [], true);
     for (const stall of this.recording.window ? [] : all.filter(isNearStart))
       stall.atStartup ||=
-        stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0) || isLoading(stall, samples);
+        stall.start + stall.elapsed <= (this.#firstFrameNs.get(stall.run) ?? 0) ||
+        (stall.start < LOADING_NS && isStartup(stall));
+    // Each thread loads its own modules.
+    for (const own of this.#byThread.values()) {
+      const later = own.filter(({ atStartup }) => !atStartup);
+      const kept = new Set(withoutStartup(later, isStartup));
+      for (const stall of later) stall.atStartup = !kept.has(stall);
+    }
     return all.sort((a, b) => b.elapsed - a.elapsed);
   }
 

@@ -8,8 +8,9 @@ import { isMidRun } from '../paths/stalls.js';
 import { LEAST_CALLS } from '../findings/thresholds.js';
 import { findFrameFunction } from '../stacks/frame-function.js';
 import type { Samples } from '../stacks/samples.js';
-import { stageLead } from '../whole-run/bottleneck.js';
 import type { Report } from './report-shape.js';
+
+const UNJUDGED = 'No frame was seen, so only the whole run was judged.';
 
 /** What a reader must know beside "Nothing stands out". */
 function reservationOf({ scopes, journeys, stalls, window, warnings }: Report): string {
@@ -33,13 +34,14 @@ function reservationOf({ scopes, journeys, stalls, window, warnings }: Report): 
     : '';
 }
 
-function howToWrap({ scopes, journeys, findings, window }: Report, samples: Samples): string | undefined {
+function howToWrap({ scopes, journeys, findings, window, work }: Report, samples: Samples): string | undefined {
   if (window || journeys.length > 0 || scopes.some(({ kind }) => kind === 'frames')) return undefined;
   const culprits = findings.flatMap((finding) => [finding.function ?? [], finding.caller ?? []].flat());
   const found = findFrameFunction(samples, culprits);
-  if (found?.file === undefined)
-    return 'No frame was seen. If a function of yours handles one frame, name it with --wrap.';
-  return `No frame was seen. Your code calls \`${found.name}\` again and again. If each call is a frame, try framescope run --wrap ${quote(`${pathFromHere(found.file)}#${found.name}`)}.`;
+  if (found?.file !== undefined)
+    return `${UNJUDGED} Your code calls \`${found.name}\` again and again. If each call is a frame, try framescope run --wrap ${quote(`${pathFromHere(found.file)}#${found.name}`)}.`;
+  const isInChildren = 2 * sumBy(work, ({ program, share }) => (program === undefined ? 0 : share)) > 1;
+  return isInChildren ? UNJUDGED : `${UNJUDGED} To time a function, give --wrap.`;
 }
 
 function pathFromHere(file: string): string {
@@ -47,12 +49,22 @@ function pathFromHere(file: string): string {
   return near.startsWith('..') ? file : `./${near}`;
 }
 
-export function remarksOn(report: Report, samples: Samples): string[] {
-  const limit = stageLead(report);
-  const calm =
-    report.findings.length === 0 &&
-    !(limit && report.scopes.length === 0) &&
-    `Nothing stands out${reservationOf(report)}.`;
+function allClear(report: Report, isBatch: boolean): string[] {
+  const { scopes, journeys } = report;
+  const hasBudget = [...scopes, ...journeys].some(({ late }) => late);
+  const canCompare = !hasBudget && scopes.some(({ kind, calls }) => kind === 'frames' && calls >= LEAST_CALLS);
+  const how = isBatch ? ' No frame lengthens the run much.' : ' No frame is much slower than the others.';
+  const reservation = reservationOf(report);
+  return [
+    `Nothing stands out${reservation}.${canCompare && !reservation ? how : ''}`,
+    `Not judged: the growth of memory${canCompare ? ', and lateness, which needs a --budget' : ''}.`,
+  ];
+}
+
+export function remarksOn(report: Report, samples: Samples, isBatch: boolean): string[] {
+  const { findings, scopes, stages, window } = report;
+  const hint = howToWrap(report, samples);
+  const isCalm = findings.length === 0 && (!hint || (scopes.length > 0 && stages.length === 0) || window !== undefined);
   const stuck = report.warnings.find(({ code }) => code === 'stuck')?.message;
-  return [stuck ?? calm, limit, howToWrap(report, samples)].filter((lead) => typeof lead === 'string');
+  return [...(stuck ? [stuck] : isCalm ? allClear(report, isBatch) : []), ...(hint ? [hint] : [])];
 }

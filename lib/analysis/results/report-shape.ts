@@ -10,7 +10,9 @@ import type { ScopeReport } from '../scopes/scope-report.js';
 import type { StacksReport } from '../stacks/stacks-report.js';
 import type { ChildReport } from '../whole-run/children.js';
 import type { GaugeReport } from '../whole-run/gauges.js';
+import type { Limit } from '../whole-run/limit-words.js';
 import type { StageReport } from '../whole-run/stages.js';
+import type { Summary } from '../whole-run/summary.js';
 import type { Work } from '../whole-run/work.js';
 
 export interface ThreadReport {
@@ -27,9 +29,11 @@ export interface Report {
   window?: Window;
   /** Present if a rolling capture has let some stretches go. They count from their run's start. */
   gaps?: Gap[];
+  summary: Summary;
+  limit: Limit;
   /** At most five. Frames that never ended or never left come first, then the most time lost. */
   findings: Finding[];
-  /** What is said beside the findings, or in their place. */
+  /** What else was judged, and what was not. */
   remarks: string[];
   scopes: ScopeReport[];
   journeys: JourneyReport[];

@@ -1,8 +1,7 @@
-import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import {
   countCalls,
-  isExcerpt,
   type JourneyData,
   type Recording,
   type ScopeData,
@@ -10,6 +9,7 @@ import {
 } from '../../recording/model.js';
 import { threadNamesOf } from '../compare/match.js';
 import { makeFindings } from '../findings/findings.js';
+import { isBatch } from '../paths/batches.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
 import { journeysOf, usableSteps } from '../paths/journeys/join.js';
 import { type ExplainedJourney, explainJourney, type JourneyReport } from '../paths/journeys/journey.js';
@@ -18,7 +18,7 @@ import { NestedCalls } from '../paths/nested-calls.js';
 import { reportStall, Stalls } from '../paths/stalls.js';
 import { inBuckets } from '../scopes/buckets.js';
 import { BudgetChoice, type Budgets } from '../scopes/budgets.js';
-import { reportCadence } from '../scopes/cadence.js';
+import { isKept, reportCadence } from '../scopes/cadence.js';
 import { CallExtents } from '../scopes/call-extents.js';
 import { reportOpenCalls } from '../scopes/open-calls.js';
 import { findCadences } from '../scopes/paced-scopes.js';
@@ -28,11 +28,18 @@ import { approximationWarnings, noCallsWarnings, recordingWarnings } from '../sc
 import { Samples } from '../stacks/samples.js';
 import { reportStacks } from '../stacks/stacks-report.js';
 import { valuesToHold } from '../stats/distribution.js';
-import { findLimits, reportChildren } from '../whole-run/children.js';
+import { findBusiest, reportChildren } from '../whole-run/children.js';
 import { GaugeTotals } from '../whole-run/gauges.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
+import { findLimit } from '../whole-run/limit.js';
+import { reportLimit, tellLimit } from '../whole-run/limit-words.js';
+import { MediaTimes } from '../whole-run/media-times.js';
+import { Queues } from '../whole-run/queues.js';
+import { sliceRuns } from '../whole-run/slices.js';
 import { StageTotals, unseenStages } from '../whole-run/stages.js';
-import { reportWork } from '../whole-run/work.js';
+import { summarize } from '../whole-run/summary.js';
+import { distinctThreads } from '../whole-run/threads.js';
+import { reportWork, workByThread } from '../whole-run/work.js';
 import { DEFAULT_LIMIT } from './listing.js';
 import { remarksOn } from './remarks.js';
 import type { Report, ThreadReport } from './report-shape.js';
@@ -51,25 +58,6 @@ export interface ReportOptions {
   journey?: readonly string[];
   /** How many slowest frames are listed. 10 by default. */
   limit?: number;
-}
-
-/** Each of every run's threads once. */
-function distinctThreads(recording: Recording): ThreadData[] {
-  const { threads } = recording;
-  const firstPass = new Map<number, number>();
-  for (const { run, pass } of threads) firstPass.set(run, Math.min(pass, firstPass.get(run) ?? pass));
-  // A child that turned out to be Node has recorded its threads itself.
-  const recorded = new Set(threads.flatMap(({ run, pid, inChild }) => (inChild ? [] : `${run} ${pid}`)));
-  const counted = threads.filter(({ run, pid, inChild }) => !inChild || !recorded.has(`${run} ${pid}`));
-  // Two versions of framescope in one process each list its threads.
-  const listed = groupBy(
-    // A thread without time in a window may not have lived then.
-    counted.filter(
-      ({ run, pass, pid, cpuNs }) => pid !== null && pass === firstPass.get(run) && (!isExcerpt(recording) || cpuNs),
-    ),
-    ({ run, pid, tid }) => `${run} ${pid} ${tid}`,
-  );
-  return Array.from(listed.values(), (alike) => alike.find(({ named }) => named) ?? alike[0]);
 }
 
 const reportThread = ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }: ThreadData): ThreadReport => ({
@@ -149,14 +137,16 @@ export function makeReport(
         new ScopeReporter(context, scope, budgets.nsOf(scope.name, scope.declared?.budgetMs, scope.kind === 'range')),
     );
   const [stageTotals, gaugeTotals] = [new StageTotals(recording.stages), new GaugeTotals(recording.gauges)];
-  const [extents, jobKinds] = [new CallExtents(recording), new JobKinds(context.samples)];
+  const [extents, jobKinds, media] = [new CallExtents(recording), new JobKinds(context.samples), new MediaTimes()];
+  const threads = distinctThreads(recording);
+  const slices = sliceRuns(recording, threads);
+  const queues = new Queues(recording, slices);
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
-      extents.add(scope, table);
-      jobKinds.add(scope, table);
+      for (const totals of [extents, jobKinds, media, queues]) totals.add(scope, table);
     }
     context.nested.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
@@ -174,10 +164,17 @@ export function makeReport(
   const cadences = findCadences(recording, finished, everyMs, allStalls);
   for (const [scope, cadence] of cadences) scopes[recording.scopes.indexOf(scope)].cadence = reportCadence(cadence);
   const [stages, gauges] = [stageTotals.finish(), gaugeTotals.finish()];
-  const busiest = findLimits(recording, stages);
+  const busiest = findBusiest(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   const { samples } = context;
-  const [sampled, threads] = [reportStacks(samples), distinctThreads(recording)];
+  const [sampled, ofThreads] = [reportStacks(samples), workByThread(samples, jobKinds, threads)];
+  const work = reportWork(recording, ofThreads);
+  const { summary, elapsedNs } = summarize({ recording, slices, scopes: finished, extents, media, gauges, work });
+  const explained = Array.from(finished.values(), (each) => each.explained);
+  const keepsTime = cadences.size > 0 && [...cadences.values()].every(isKept);
+  const whole = { recording, slices, queues, scopes: explained, stages, bottlenecks: busiest, keepsTime };
+  const found = findLimit(whole);
+  const told = tellLimit(whole, found, ofThreads, samples);
   const evidence = {
     recording,
     scopes: finished,
@@ -186,11 +183,18 @@ export function makeReport(
     samples,
     cadences,
     extents,
+    slices,
+    queues,
+    limit: found,
+    elapsedNs,
   };
+  const findings = makeFindings({ ...evidence, whole, told, lost: attributeLostTime(evidence, stalls) });
   const report: Report = {
     window: recording.window,
     gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
-    findings: makeFindings({ ...evidence, lost: attributeLostTime(evidence, stalls) }),
+    summary,
+    limit: reportLimit(told, findings.find(({ code }) => code === 'limit')?.gain),
+    findings,
     remarks: [],
     scopes,
     journeys: journeys.reports,
@@ -202,7 +206,7 @@ export function makeReport(
     tiedStages: busiest.length > 1 ? busiest : [],
     gauges,
     devices: recording.devices,
-    work: reportWork(samples, jobKinds, threads),
+    work,
     threads: threads.filter(({ inChild }) => !inChild).map(reportThread),
     processes: recording.processes,
     children: reportChildren(recording),
@@ -212,9 +216,9 @@ export function makeReport(
       ...journeys.warnings,
       ...sampled.warnings,
       ...unseenStages(recording, stages),
-      ...(scopes.length + stages.length === 0 ? noCallsWarnings(recording) : []),
+      ...(scopes.length + stages.length + recording.children.length === 0 ? noCallsWarnings(recording) : []),
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),
     ],
   };
-  return { ...report, remarks: remarksOn(report, samples) };
+  return { ...report, remarks: remarksOn(report, samples, isBatch(evidence)) };
 }

@@ -10,7 +10,14 @@ import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import type { Bounds } from '../../recording/window.js';
 import type { Namer } from '../../symbols/namer.js';
 import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-causes.js';
-import { findLimits } from '../whole-run/children.js';
+import { findBusiest } from '../whole-run/children.js';
+import { JobKinds } from '../whole-run/job-kinds.js';
+import { findLimit } from '../whole-run/limit.js';
+import { type Limit, reportLimit, tellLimit } from '../whole-run/limit-words.js';
+import { Queues } from '../whole-run/queues.js';
+import { sliceRuns } from '../whole-run/slices.js';
+import { distinctThreads } from '../whole-run/threads.js';
+import { workByThread } from '../whole-run/work.js';
 import { Distribution } from '../stats/distribution.js';
 import { type OpenCall, reportOpenCalls } from '../scopes/open-calls.js';
 import { Samples } from '../stacks/samples.js';
@@ -55,6 +62,7 @@ export interface Top {
   processes: FollowedProcess[];
   /** The figures are of the calls that ended in this last stretch. */
   lastNs: number;
+  limit: Limit;
   /** Most time first. */
   scopes: TopScope[];
   stages: StageReport[];
@@ -145,27 +153,31 @@ export function makeTop({ recording, stretch, processes }: Latest, namer: Namer)
   const totals = new Map<ScopeData, ScopeTotals>();
   const totalsOf = (scope: ScopeData): ScopeTotals => getOrAdd(totals, scope, () => new ScopeTotals(scope, stretch));
   const stageTotals = new StageTotals(recording.stages);
+  const [samples, threads] = [new Samples(recording, namer), distinctThreads(recording)];
+  const slices = sliceRuns(recording, threads);
+  const [queues, jobKinds] = [new Queues(recording, slices), new JobKinds(samples)];
   for (const { calls, intervals } of recording.read([...recording.scopes, ...recording.stages])) {
-    for (const [scope, table] of calls) totalsOf(scope).add(table);
+    for (const [scope, table] of calls) {
+      totalsOf(scope).add(table);
+      for (const each of [queues, jobKinds]) each.add(scope, table);
+    }
     for (const [stage, table] of intervals) stageTotals.add(stage, table);
   }
   // A scope whose one call is stuck is listed too.
   for (const { scope } of recording.openCalls) totalsOf(scope);
   const scopes = [...totals.values()].map((each) => each.finish()).sort((a, b) => b.totalNs - a.totalNs || 0);
-  const [samples, stages] = [new Samples(recording, namer), stageTotals.finish()];
-  const busiest = findLimits(recording, stages);
+  const [stages, explained] = [stageTotals.finish(), scopes.map((each) => each.explained)];
+  const busiest = findBusiest(recording, stages);
+  const whole = { recording, slices, queues, scopes: explained, stages, bottlenecks: busiest, keepsTime: false };
   return {
     processes,
     lastNs: stretch.untilNs - stretch.sinceNs,
+    limit: reportLimit(tellLimit(whole, findLimit(whole), workByThread(samples, jobKinds, threads), samples)),
     scopes: scopes.map(({ shown }) => shown),
     stages,
     bottleneck: busiest.length === 1 ? busiest[0] : null,
     tiedStages: busiest.length > 1 ? busiest : [],
-    slowFrames: latestSlowFrames(
-      scopes.map(({ explained }) => explained),
-      samples,
-      stretch.untilNs,
-    ),
+    slowFrames: latestSlowFrames(explained, samples, stretch.untilNs),
     openCalls: reportOpenCalls(samples).filter(({ openNs, state }) => openNs >= LONG_OPEN_NS || state === 'died'),
     warnings: recording.warnings.filter(({ code }) => LIVE_WARNINGS.includes(code)),
   };

@@ -38,6 +38,10 @@ export const reportCadence = ({ periodNs, isDeclared, missed, driftNs }: Cadence
   driftNs,
 });
 
+/** It may miss a tick now and then, but does not fall behind for lack of time. */
+export const isKept = ({ isDeclared, pace, periodNs }: MeasuredCadence): boolean =>
+  !isDeclared || (pace?.periodNs ?? periodNs) - periodNs <= leewayOf(periodNs);
+
 export const leewayOf = (periodNs: number): number => CADENCE.timerNs + CADENCE.jitter * periodNs;
 
 export const isCoveredBy = (gap: Stretch, stretches: Stretch[]): boolean =>

@@ -15,6 +15,7 @@ export interface Component {
 
 const runtime = (name: string): Component => ({ name, kind: 'runtime' });
 const LOADING = runtime('loading modules');
+const COMPILER = runtime('compiler');
 /** By the stand-in that ends a folded stack. */
 const TASKS = new Map([
   ['(garbage collector)', runtime('garbage collector')],
@@ -25,6 +26,9 @@ const POOL_JOBS: [Component, RegExp][] = [
   [runtime('crypto'), /^node::crypto::/],
   [runtime('fs'), /^uv__fs_work/],
 ];
+
+export const isStartupWork = ({ name, kind }: Pick<Component, 'name' | 'kind'>): boolean =>
+  kind === 'runtime' && (name === LOADING.name || name === COMPILER.name);
 
 /** `paths` are those of the stack's libraries, as far in as the owner. */
 export function componentOfOwner({ kind, name }: Owner, paths: string[]): Component {
@@ -67,7 +71,7 @@ export function componentOf(parts: StackParts): Component | undefined {
     return name ? { name: call === undefined ? name : `${name}, ${call}`, kind: 'library', isHandover } : undefined;
   }
   if (plumbing.some(isModuleLoader)) return LOADING;
-  if (leaf.name === '(compiler)') return runtime('compiler');
+  if (leaf.name === '(compiler)') return COMPILER;
   if (inner) return componentOfScript(parts);
   if (!plumbing.some(({ language }) => language !== 'native')) return undefined;
   return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? runtime('Node.js');

@@ -12,7 +12,7 @@ import { SourceMaps } from '../../symbols/source-maps.js';
 import { AddonCalls } from './addon-calls.js';
 import { type Component, componentOf, componentOfOwner } from './components.js';
 import { inUsersWords } from './nameless.js';
-import { isModuleLoader, Plumbing } from './plumbing.js';
+import { isModuleLoader, isUsersOwn, Plumbing } from './plumbing.js';
 import { type OwnedStep, type SeenStack, StackOwners } from './stack-owners.js';
 import { leafOf, type Stack } from './stacks.js';
 
@@ -26,6 +26,8 @@ export interface NamedStack {
   isCut: boolean;
   /** Node was loading a module, or running its top level. */
   isLoading: boolean;
+  /** The same, apart from the top level of the user's own modules, which may be the whole program. */
+  isImporting: boolean;
 }
 
 /** A namer with the names that were saved beside these captures. */
@@ -134,10 +136,11 @@ export class ProcessNames {
     return getOrAdd(this.#stacks, number, () => {
       const whole = this.#wholeStackOf(number);
       const { steps, isCut } = whole;
-      const isLoading = steps.some((step) => isModuleLoader(step.function));
+      const loader = steps.findLastIndex((step) => isModuleLoader(step.function));
+      const isImporting = loader >= 0 && !steps.slice(loader).some((step) => isUsersOwn(step.function));
       // Whoever turns to perf or nsys wants the detail, down to the kernel's functions.
       const folded = this.process.isImported ? { stack: steps, component: undefined } : this.#fold(whole);
-      return { ...folded, leaf: leafOf(steps), isCut, isLoading };
+      return { ...folded, leaf: leafOf(steps), isCut, isLoading: loader >= 0, isImporting };
     });
   }
 }

@@ -1,45 +1,31 @@
 // Says which stage or child holds the rest up.
-import { formatPercent, formatTime } from '../../base/numbers.js';
-import { type ChildReport, NODE, pipeName } from './children.js';
-import { isChildStage, type StageReport } from './stages.js';
+import { groupBy, sumBy } from '../../base/collections.js';
+import { formatPercent } from '../../base/numbers.js';
+import { LIMIT } from '../findings/thresholds.js';
+import { NODE, pipeName } from './children.js';
+import type { FoundLimit, WholeRun } from './limit.js';
+import { isChildStage } from './stages.js';
+import type { Work } from './work.js';
 
-interface Pipeline {
-  stages: StageReport[];
-  children?: ChildReport[];
-  bottleneck: string | null;
-  tiedStages: string[];
-}
+const programOf = (stage: string): string => stage.slice(stage.indexOf(':') + 1);
 
-const programOf = (stage: string): string => (stage === NODE ? 'Node' : stage.slice(stage.indexOf(':') + 1));
-
-/** Whether Node or a child sets the pace, if the pipes between them tell. */
-function limitSentence({ bottleneck, tiedStages, stages, children = [] }: Pipeline): string | undefined {
-  const limits = bottleneck === null ? tiedStages : [bottleneck];
-  if (limits.length === 0 || !limits.every((name) => name === NODE || isChildStage(name))) return undefined;
-  if (bottleneck === null && !limits.includes(NODE))
-    return `The limit is ${limits.map(programOf).join(' and ')}, which are about equally busy, and not Node.`;
-  if (bottleneck === null)
-    return `${limits.map(programOf).join(' and ')} are about equally busy, so none alone is the limit.`;
-  const own = stages.find(({ name }) => name === bottleneck);
-  if (own)
-    return `The limit is ${programOf(own.name)}, and not Node: it ran or had input waiting for ${formatPercent(own.busy)} of its ${formatTime(own.seenNs)}.`;
-  const [{ name, busy, blocked, starved, seenNs }] = stages.toSorted((a, b) => b.busy * b.seenNs - a.busy * a.seenNs);
+function nodeWords({ stages, recording }: WholeRun): string {
+  const [{ name, busy, blocked, starved }] = stages.toSorted((a, b) => b.busy * b.seenNs - a.busy * a.seenNs);
   const pipes = new Set(
-    children.flatMap((child) => (child.stage === name && child.blocked ? child.blocked.descriptor : [])),
+    recording.children.flatMap((child) => (child.stage === name ? (child.blocked.at(0)?.descriptor ?? []) : [])),
   );
   const why = blocked > starved && pipes.size === 1 ? `, mostly for Node to read its ${pipeName([...pipes][0])}` : '';
-  return `The limit is Node, and not ${programOf(name)}, which waited for ${formatPercent(1 - busy)} of its ${formatTime(seenNs)}${why}.`;
+  return `The limit is Node: ${programOf(name)} waits for ${formatPercent(1 - busy)} of its time${why}.`;
 }
 
-export function verdictOf({ bottleneck, tiedStages, stages }: Pipeline): string {
-  if (bottleneck !== null) return `The bottleneck is ${bottleneck}.`;
-  if (tiedStages.length > 0)
-    return `No stage alone is the bottleneck: ${tiedStages.join(' and ')} are about equally busy.`;
-  const most = Math.max(...stages.map(({ busy }) => busy));
-  return `No stage is the bottleneck: they also wait for something outside them, and none is over ${formatPercent(most)} busy.`;
-}
-
-/** What a report opens with, if one stage or child holds the rest up. */
-export function stageLead(report: Pipeline): string | undefined {
-  return limitSentence(report) ?? (report.bottleneck === null ? undefined : verdictOf(report));
+/** The limit's first words, where stages or a child's pipes show in which part of a pipeline it lies. */
+export function stageWords(whole: WholeRun, { kind }: FoundLimit, work: Work[]): string | undefined {
+  const { bottlenecks } = whole;
+  const own = bottlenecks.filter((name) => name !== NODE && !isChildStage(name));
+  if (own.length > 1) return `The limit is the stages ${own.join(' and ')}, which are about equally busy.`;
+  if (own.length === 1) return `The limit is the stage ${own[0]}.`;
+  if (bottlenecks.length === 1 && bottlenecks[0] === NODE && kind !== 'none') return nodeWords(whole);
+  const programs = groupBy(work, ({ program }) => program);
+  const [program] = [...programs].find(([, parts]) => sumBy(parts, ({ share }) => share) > LIMIT.mostly) ?? [];
+  return program !== undefined && (kind === 'cores' || kind === 'thread') ? `The limit is ${program}.` : undefined;
 }

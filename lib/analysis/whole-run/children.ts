@@ -54,7 +54,7 @@ export function reportChildren({ children }: Recording): ChildReport[] {
 }
 
 /** The stages that hold the program up, or Node. Stages that the program declared itself know better than ours. */
-export function findLimits({ children }: Recording, stages: StageReport[]): string[] {
+export function findBusiest({ children }: Recording, stages: StageReport[]): string[] {
   const own = stages.filter(({ name }) => !isChildStage(name));
   if (own.length > 0) return findBottlenecks(own);
   if (children.length === 0) return findBottlenecks(stages);

@@ -1,11 +1,12 @@
 // The run's CPU time by component. It adds up to what the kernel counted, and what nothing explains is `other`.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
-import type { Recording, ThreadData } from '../../recording/model.js';
+import type { ChildData, Recording, ThreadData } from '../../recording/model.js';
 import { type Phase, PHASES } from '../../symbols/owners/owner.js';
 import type { Component } from '../stacks/components.js';
 import { namedEntries, ranOnce, type Samples } from '../stacks/samples.js';
 import type { JobKinds } from './job-kinds.js';
+import { isThread, lengthOf, type Slice } from './slices.js';
 import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
 
 export interface Work extends Pick<Component, 'name' | 'kind'> {
@@ -63,12 +64,18 @@ function toWork(parts: Part[]): Work[] {
   }).sort((a, b) => b.cpuNs - a.cpuNs);
 }
 
-/** Largest first. It is empty if no CPU time is known. `threads` has each of every run's once. */
-export function reportWork(samples: Samples, kinds: JobKinds, threads: ThreadData[]): Work[] {
-  const [{ recording }, sampled] = [samples, sampledParts(samples, kinds)];
-  const runs = groupBy(threads, ({ run }) => run);
+/** `threads` has each of every run's once. */
+export function workByThread(samples: Samples, kinds: JobKinds, threads: ThreadData[]): Map<ThreadData, Part[]> {
+  const sampled = sampledParts(samples, kinds);
+  const runs = groupBy(threads, ({ run }) => run).values();
+  return new Map([...runs].flatMap((own) => [...workOfThreads(own, sampled, samples.recording)]));
+}
+
+/** Largest first. It is empty if no CPU time is known. */
+export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part[]>): Work[] {
+  const runs = groupBy(ofThreads, ([{ run }]) => run);
   const parts = [...runs].flatMap(([run, own]) => {
-    const byThread = workOfThreads(own, sampled, recording);
+    const byThread = new Map(own);
     const [inThreads, inChildren] = [[...byThread.values()].flat(), restOfChildren(recording, run, byThread)];
     const countedNs = recording.usage.get(run)?.cpuNs ?? totalOf(inThreads) + totalOf(inChildren);
     // A child that nobody waited for is not in the kernel's count.
@@ -78,4 +85,32 @@ export function reportWork(samples: Samples, kinds: JobKinds, threads: ThreadDat
   });
   const means = merged(parts).map((part) => ({ ...part, cpuNs: Math.round(part.cpuNs / runs.size) }));
   return toWork(means.filter(({ cpuNs }) => cpuNs > 0));
+}
+
+/** The same in some slices, as an estimate: a thread is taken to have done there what it did throughout. */
+export function workDuring(
+  slices: Slice[],
+  ofThreads: Map<ThreadData, Part[]>,
+  counts: (user: ThreadData | ChildData) => boolean,
+): Work[] {
+  const usedNs = new Map<ThreadData | ChildData, number>();
+  for (const slice of slices)
+    for (const [user, cores] of slice.users)
+      if (counts(user)) usedNs.set(user, (usedNs.get(user) ?? 0) + cores * lengthOf(slice));
+  return toWork(
+    [...usedNs].flatMap(([user, cpuNs]): Part[] => {
+      const own = isThread(user) ? ofThreads.get(user) : undefined;
+      if (own && totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
+      const program = !isThread(user) && user.command ? programOf(user.command) : undefined;
+      return [{ ...(program === undefined ? OTHER : { name: program, kind: 'program', program }), cpuNs }];
+    }),
+  );
+}
+
+/** `nlmeans in ffmpeg` */
+export function workTitle({ name, kind, program }: Work, all: Work[]): string {
+  if (kind === 'program')
+    return all.some((each) => each.program === name && each.name !== name) ? `the rest of ${name}` : name;
+  const own = kind === 'thread' || kind === 'format' ? `${kind} ${name}` : name;
+  return program === undefined ? own : `${own} in ${program}`;
 }

@@ -153,7 +153,7 @@ export function comparePage(comparison: Comparison, recordings: Sides<Recording>
   const changed = ranked.filter(({ verdict }) => verdict !== 'same').sort(byVerdict);
   const leading = (changed.length > 0 ? changed : ranked).slice(0, LEADING_SCOPES);
   const verdicts = {
-    ranked: leading.map((scope) => `${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`),
+    ranked: leading.map((scope) => ({ headline: `${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}` })),
     links: leading.map(worstFramesOf),
   };
   const untold = changed.length - leading.length;

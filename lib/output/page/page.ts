@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { packageRoot } from '../../base/package.js';
 import type { Warning } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
-import type { Cell, Panel, Section, Table } from '../document.js';
+import type { Cell, Panel, Point, Section, Table } from '../document.js';
 import type { Link } from './data.js';
 import { type Content, Html, markup } from './html.js';
 
@@ -59,10 +59,13 @@ function withCode(sentence: string): Content {
   return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : part));
 }
 
-function rankedMarkup(items: string[], links: (Link | undefined)[] = []): Content {
-  const rows = items.map((item, index) => {
-    const link = links[index];
-    return markup`<li><p>${withCode(item)}</p>${link && linkMarkup(link, 'Show its frames')}</li>`;
+function rankedMarkup(items: Point[], links: (Link | undefined)[] = []): Content {
+  const rows = items.map(({ headline, evidence, advice, command }, index) => {
+    const [link, rest] = [links[index], [...(evidence ?? []), advice ?? ''].join(' ').trim()];
+    const words = evidence
+      ? markup`<strong>${withCode(headline)}</strong>${rest && ' '}${withCode(rest)}`
+      : withCode(headline);
+    return markup`<li><p>${words}${command !== undefined && markup` <code>${command}</code>`}</p>${link && linkMarkup(link, 'Show its frames')}</li>`;
   });
   return items.length > 0 && markup`<ol class="findings">${rows}</ol>`;
 }
@@ -74,7 +77,7 @@ function foldMarkup(summary: Content, panels: Panel[], attributes?: Html): Conte
 }
 
 export function panelMarkup(panel: Panel): Content {
-  if ('lead' in panel) return markup`<p class="lead">${panel.lead}</p>`;
+  if ('lead' in panel) return [panel.lead].flat().map((lead) => markup`<p class="lead">${withCode(lead)}</p>`);
   if ('ranked' in panel) return rankedMarkup(panel.ranked, panel.links);
   if ('notes' in panel) return panel.notes.map((note) => markup`<p class="note">${note}</p>`);
   if ('verbatim' in panel)

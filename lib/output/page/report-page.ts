@@ -7,12 +7,12 @@ import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import { callsIn, Samples, stacksIn } from '../../analysis/stacks/samples.js';
 import { runningStacks } from '../../analysis/stacks/stacks-report.js';
 import { countCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import { answerPanels } from '../answer.js';
 import type { Panel, Section } from '../document.js';
-import { findingLeads, journeySection, journeyTitle, stallSection, threadNamer } from '../findings-document.js';
+import { journeySection, journeyTitle, stallSection, threadNamer } from '../findings-document.js';
 import { openCallSection, stacksSection } from '../function-tables.js';
 import { deviceSection, gaugeSection, stageSection } from '../pipeline-document.js';
-import { closingSections, openingPanels } from '../report-document.js';
-import { workLine } from '../work-document.js';
+import { closingSections } from '../report-document.js';
 import { byTimeLost, overviewTable, scopeSection } from '../scope-document.js';
 import type { Link } from './data.js';
 import { Explorer } from './explorer.js';
@@ -85,14 +85,10 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
       explorer.add(journeyTrack(recording, threads, steps, journey));
   }
 
-  const findings = {
-    ranked: report.findings.map(({ message }) => message),
-    links: report.findings.map((finding) => linkOf(finding, report)),
-  };
   const layout = { all: true, limit, nameOfThread: threadNamer(report) };
   return [
     explorer.section(
-      [...openingPanels(report), findings, ...findingLeads(report), ...workLine(report)],
+      answerPanels(report, { linkOf: (finding) => linkOf(finding, report) }),
       surroundingsOf(recording, threads),
     ),
     { ...openCallSection(report.openCalls, limit, layout.nameOfThread), isOpen: true },

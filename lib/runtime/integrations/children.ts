@@ -1,18 +1,20 @@
 // Child processes: each one's command and CPU time, and its pipes as a stage. What goes through its streams is not changed.
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { sumBy } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { type MaskedCommand, maskSecrets, programOf } from '../../base/secrets.js';
 import type { ChildNote } from '../../protocol/notes.js';
-import { idleMs, nowMs } from '../addon/clock.js';
+import { idleMs, nowMs, today } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
+import { callerNoter } from './callers.js';
 import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
 import { followProgress, lastSpeedIn } from './ffmpeg-progress.js';
 import { intercept, internalBinding, valueAt } from '../instrument/intercept.js';
-import { note } from './recording.js';
+import { noteFfmpegLevers } from './levers.js';
+import { note, noteOnce } from './recording.js';
 
 const DOMAIN = 'child';
 const MOST_STAGES = 64;
@@ -60,20 +62,28 @@ const stateAfter = (status: unknown): Facts['state'] => (Number(status) > 0 ? 'f
 /** Call it as the child starts. The result notes what is known of it, and gives its age in milliseconds. */
 function noter(native: Addon): (facts: Facts) => number {
   const [id, startMs, idleAtStartMs] = [`${native.currentTid()}-${children++}`, nowMs(), idleMs()];
+  const startedAtMs = today().getTime();
   return (facts) => {
     const ageMs = nowMs() - startMs;
     const [elapsedNs, loopBusyNs] = [ageMs, Math.max(0, ageMs - idleMs() + idleAtStartMs)].map((ms) =>
       Math.round(1e6 * ms),
     );
-    note({ type: 'child', id, ...facts, elapsedNs, loopBusyNs });
+    note({ type: 'child', id, ...facts, startedAtMs: facts.command && startedAtMs, elapsedNs, loopBusyNs });
     return ageMs;
   };
 }
 
-/** From the options that Node passes on to its own spawners. */
-function commandOf(options: unknown): MaskedCommand {
+const callerNoters = new Map<string, () => void>();
+
+/** Takes the options that Node passes on to its own spawners, and notes who gave them and what they set. */
+function meetCommand(options: unknown): MaskedCommand {
   const { args, cwd } = options as { args: unknown[]; cwd: unknown };
-  return maskSecrets(args.map(String), typeof cwd === 'string' ? cwd : undefined);
+  const command = maskSecrets(args.map(String), typeof cwd === 'string' ? cwd : undefined);
+  const program = programOf(command);
+  if (callerNoters.has(program) || callerNoters.size < MOST_STAGES)
+    getOrAdd(callerNoters, program, () => callerNoter(program, noteOnce))();
+  noteFfmpegLevers(args.map(String));
+  return command;
 }
 
 function followSpawned(
@@ -128,7 +138,7 @@ export function followChildren(native: Addon): void {
     attempt(() => native.sampleChild(0));
     const result = proceed() as { pid?: number; status?: number | null; output?: (Buffer | null)[] | null };
     attempt(() => {
-      const [{ pid, status }, cpuNs, command] = [result, times.takeNs(), commandOf(options)];
+      const [{ pid, status }, cpuNs, command] = [result, times.takeNs(), meetCommand(options)];
       const [state, speed] = [stateAfter(status), lastSpeedIn(command, result.output ?? [])];
       if (pid) noteFacts({ pid, command, cpuNs, cpuIsLowerBound: false, state, pipedBytes: 0, speed });
     });
@@ -143,7 +153,7 @@ export function followChildren(native: Addon): void {
     intercept(prototype, 'spawn', (proceed, child: ChildProcess, [options]) => {
       adaptChildOptions(options);
       const result = proceed();
-      attempt(() => child.pid && followSpawned(native, times, child, child.pid, commandOf(options)));
+      attempt(() => child.pid && followSpawned(native, times, child, child.pid, meetCommand(options)));
       return result;
     });
   });

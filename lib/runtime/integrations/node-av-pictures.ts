@@ -49,7 +49,7 @@ const KEY_FLAG = 1;
 export const [VIDEO, AUDIO] = [0, 1];
 const THREADING_CAPABILITIES = (1 << 12) | (1 << 13) | (1 << 15);
 
-const MORE_THREADS = 'Try a threadCount of 0, which lets the codec use them all.';
+const MORE_THREADS = 'Its `threadCount` is 1. Try 0, which lets it use all the cores.';
 
 export const PACKET_FIELDS = ['bytes', 'key'];
 export const library = { domain: 'node-av', hasVideo: false };

@@ -24,6 +24,7 @@ import {
   VIDEO,
   type Work,
 } from './node-av-pictures.js';
+import { hasPresets, notePreset } from './levers.js';
 import { isHeard, lazyScope, noteOnce } from './recording.js';
 import { labelCodecThreads, labelPool } from './threads.js';
 
@@ -59,7 +60,13 @@ function labelling(step: Step, name: string): unknown {
 let filterLabelsLeft = 32;
 const labellingFilter = (step: Step): unknown => (filterLabelsLeft-- > 0 ? labelling(step, 'filter') : step.proceed());
 
+const SEARCH_CHILDREN = 1;
+let options: { get(owner: object, name: string, flags: number): string | null } | undefined;
+
 function meetPictures(work: Work, self: Context, first: Item): Pictures {
+  const name = codecs.get(self)?.name ?? '';
+  if (hasPresets(name))
+    attempt(() => options && notePreset(name, 'preset', options.get(self, 'preset', SEARCH_CHILDREN) || undefined));
   const own = new Pictures(work, self, first, codecs.get(self));
   pictures.set(self, own);
   getOrAdd(inputs, exchangeOf(self), () => []).push(own);
@@ -174,6 +181,7 @@ function observe(own: object, name: string, after: (self: object, result: unknow
 }
 
 function instrument(exports: object): void {
+  options = Reflect.get(exports, 'Option') as typeof options;
   const classOf = (name: string): Class => Reflect.get(exports, name) as Class;
   const [CodecContext, FormatContext, FilterContext, FilterGraph] = Object.entries(HOOKS).map(([name, hooks]) =>
     prototypeWith(classOf(name), hooks),

@@ -3,7 +3,16 @@ import { attempt, messageOf } from '../../base/errors.js';
 import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
 import type { Meaning } from '../../protocol/meaning.js';
-import type { ChildNote, CodecNote, FilterNote, JourneyNote, PeriodsNote, WrapNote } from '../../protocol/notes.js';
+import type {
+  CallerNote,
+  ChildNote,
+  CodecNote,
+  FilterNote,
+  JourneyNote,
+  LeverNote,
+  PeriodsNote,
+  WrapNote,
+} from '../../protocol/notes.js';
 import type { Maker } from '../../protocol/scope-names.js';
 import { addon } from '../addon/load.js';
 import { words } from '../addon/mailbox.js';
@@ -12,11 +21,21 @@ import { register, toDeclaration } from '../instrument/declaration.js';
 import { createScope } from '../instrument/focus.js';
 import { watchRuntime } from '../instrument/runtime-watch.js';
 import type { Scope } from '../instrument/scope.js';
+import { callerNoter } from './callers.js';
 import type { Integration } from './integration.js';
 
 export const autoRequest = attempt(recordRequest)?.auto;
 
-type Note = ChildNote | CodecNote | FilterNote | JourneyNote | PeriodsNote | WrapNote | (Warning & { type: 'warning' });
+type Note =
+  | CallerNote
+  | ChildNote
+  | CodecNote
+  | FilterNote
+  | JourneyNote
+  | LeverNote
+  | PeriodsNote
+  | WrapNote
+  | (Warning & { type: 'warning' });
 
 export function note(entry: Note): void {
   addon?.describe(JSON.stringify(entry));
@@ -75,8 +94,11 @@ export function lazyScope(
     }
   };
   let scope: Scope<string, string> | null | undefined;
+  const noteCaller = callerNoter(`${domainName}:${name}`, noteOnce);
   return () => {
-    if (isHeard() && scope === undefined) scope = declare();
+    if (!isHeard()) return undefined;
+    if (scope === undefined) scope = declare();
+    noteCaller();
     return isHeard() ? (scope ?? undefined) : undefined;
   };
 }

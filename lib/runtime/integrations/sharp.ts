@@ -6,6 +6,7 @@ import { announced, intercept } from '../instrument/intercept.js';
 import type { Trace } from '../instrument/trace.js';
 import { formatOfImage, HEAD_BYTES } from './image-formats.js';
 import type { Integration } from './integration.js';
+import { noteSharpLevers } from './levers.js';
 import { type LazyScope, lazyScope } from './recording.js';
 import { labelPool } from './threads.js';
 
@@ -90,12 +91,10 @@ function describing(options: Options, hasOutput: boolean): (span: Trace, info: I
     const made = hasOutput ? format : undefined;
     if (bytes !== undefined) span.set('bytes', bytes);
     if (made && width * height > 0) span.set('pixels', width * height);
-    span.describe({
-      from,
-      to: made === 'heif' && heifCompression === 'av1' ? 'avif' : made,
-      size: width * height > 0 ? `${width}x${height}` : undefined,
-      settings: made && (formatOut === 'input' ? settingsOf(made, options) : asked),
-    });
+    const to = made === 'heif' && heifCompression === 'av1' ? 'avif' : made;
+    const settings = made && (formatOut === 'input' ? settingsOf(made, options) : asked);
+    span.describe({ from, to, size: width * height > 0 ? `${width}x${height}` : undefined, settings });
+    if (to && settings) noteSharpLevers(to, settings);
   };
 }
 

@@ -4,6 +4,7 @@ import { addon } from '../../addon/load.js';
 import { follow } from '../../instrument/settle.js';
 import type { Trace } from '../../instrument/trace.js';
 import { links } from '../../links/links.js';
+import { callSitesAbove } from '../callers.js';
 import { isHeard } from '../recording.js';
 import { labelPool } from '../threads.js';
 import type { AddonScopes, Frames } from './frames.js';
@@ -22,17 +23,10 @@ export interface JobCall {
 
 /** For a job that no stand-in has seen, such as a setter's: the nearest named function of JavaScript that led to it. */
 function nameOfCaller(): string {
-  const { stackTraceLimit } = Error;
-  const prepare: unknown = Reflect.get(Error, 'prepareStackTrace');
-  const holder: { stack?: NodeJS.CallSite[] } = {};
-  try {
-    Object.assign(Error, { prepareStackTrace: (_: unknown, sites: unknown) => sites, stackTraceLimit: MOST_CALLERS });
-    Error.captureStackTrace(holder, onQueued);
-    const sites = holder.stack?.filter((site) => site.getFileName()?.startsWith('node:') === false) ?? [];
-    return sites.flatMap((site) => site.getFunctionName() ?? []).at(0) ?? 'job';
-  } finally {
-    Object.assign(Error, { prepareStackTrace: prepare, stackTraceLimit });
-  }
+  const sites = callSitesAbove(onQueued, MOST_CALLERS).filter(
+    (site) => site.getFileName()?.startsWith('node:') === false,
+  );
+  return sites.flatMap((site) => site.getFunctionName() ?? []).at(0) ?? 'job';
 }
 
 class AddonJobs {

@@ -1,0 +1,39 @@
+// The limit of the whole run, where something could make it clearly faster.
+import { sumBy } from '../../base/collections.js';
+import { MASK } from '../../base/masking/shapes.js';
+import { lengthOf } from '../whole-run/slices.js';
+import { amdahl, curesOf } from './cures.js';
+import type { Rule } from './finding.js';
+import { GAIN } from './thresholds.js';
+import { timesAs } from './wording.js';
+
+export const limit: Rule = (facts) => {
+  const { limit: found, told, elapsedNs } = facts;
+  const allNs = found.isServer ? sumBy(found.judged, lengthOf) : elapsedNs;
+  const share = Math.min(1, sumBy(found.slices, lengthOf) / allNs);
+  const runs = new Set(found.slices.map(({ run }) => run)).size;
+  const cures = curesOf(facts)
+    .map((cure) => ({ ...cure, gain: amdahl(share, cure.speedup) }))
+    .filter(({ gain }) => gain >= GAIN.least && allNs * (1 - 1 / gain) >= GAIN.leastNs * runs);
+  if (cures.length === 0) return [];
+  const [{ gain, isRough, command }] = cures;
+  const advice = cures.map((cure) => `${cure.advice}${cure.isRough ? '' : `: up to ${timesAs(cure.gain)} as fast`}.`);
+  return [
+    {
+      code: 'limit',
+      scope: null,
+      headline: told.headline,
+      evidence: told.evidence,
+      advice: [
+        ...advice,
+        ...(command?.includes(MASK) ? [`In this command, put your own words in place of ${MASK}.`] : []),
+      ].join(' '),
+      gain: isRough ? undefined : Number(gain.toPrecision(3)),
+      command,
+      frames: [],
+      lostNs: isRough ? null : allNs * (1 - 1 / gain),
+      function: told.function,
+      caller: told.caller,
+    },
+  ];
+};

@@ -1,0 +1,276 @@
+// The limit in a sentence, with its name and its evidence.
+import { sumBy } from '../../base/collections.js';
+import { formatCount, formatTime } from '../../base/numbers.js';
+import { counted } from '../../base/words.js';
+import type { ThreadData } from '../../recording/model.js';
+import { type FunctionPlace, placeOf } from '../../symbols/functions.js';
+import { type Blame, blameThread } from '../findings/blame.js';
+import { LIMIT } from '../findings/thresholds.js';
+import { waitOf } from '../findings/wording.js';
+import { nameOfStep } from '../paths/steps.js';
+import type { Samples } from '../stacks/samples.js';
+import { findCaller } from '../stacks/sources.js';
+import { stageWords } from './bottleneck.js';
+import { type FoundLimit, type LimitKind, queueStepsOf, type WholeRun } from './limit.js';
+import type { Queue } from './queues.js';
+import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from './slices.js';
+import type { Part } from './thread-work.js';
+import { isMainThread, runsScript } from './threads.js';
+import { type Work, workDuring, workTitle } from './work.js';
+
+export interface Limit {
+  kind: LimitKind;
+  /** The component, the function, the pool, or what it waits for. */
+  name?: string;
+  /** That of its finding. */
+  gain?: number;
+  /** It stands alone. */
+  headline: string;
+  evidence: string[];
+  /** Where the run has phases: the stretch in which it holds. */
+  during?: { sinceNs: number; untilNs: number };
+}
+
+export interface ToldLimit extends Limit, Pick<Blame, 'function' | 'caller'> {
+  cores: Cores;
+  /** Of its thread, or else of all. */
+  work: Work[];
+}
+
+interface Telling {
+  whole: WholeRun;
+  found: FoundLimit;
+  cores: Cores;
+  work: Work[];
+  samples: Samples;
+}
+
+type Words = Pick<ToldLimit, 'name' | 'headline' | 'function' | 'caller'> & {
+  evidence?: (string | false | undefined)[];
+};
+
+export const coresWords = (cores: number): string =>
+  `${formatCount(Number(cores.toFixed(cores < 0.95 ? 2 : 1)))} core${cores.toFixed(1) === '1.0' ? '' : 's'}`;
+const percent = (share: number): string => `${Math.round(100 * Math.min(1, share))}%`;
+
+function idleWords({ used, available }: Cores): string {
+  const free = available - used;
+  return Math.round(free) > 1 ? `${Math.round(free)} cores` : free >= 0.75 ? 'a core' : 'part of a core';
+}
+
+/** The largest that has a name. */
+export const chiefWorkOf = (work: Work[]): Work | undefined =>
+  work.find(({ kind, share }) => kind !== 'other' && share >= LIMIT.leastOthers);
+
+function mostOfIt(work: Work[]): string | undefined {
+  const chief = chiefWorkOf(work);
+  return (
+    chief &&
+    `${chief.share > LIMIT.mostly ? 'Most of the CPU time goes to' : 'The largest part of the CPU time goes to'} ${workTitle(chief, work)}.`
+  );
+}
+
+function ofCores({ found, cores, work }: Telling): Words {
+  const { allowed, machine = allowed, quota = Infinity, takenByOthers = 0, used } = cores;
+  const isQuota = quota <= allowed - takenByOthers && used >= LIMIT.busy * quota;
+  let headline = allowed === 1 ? 'It uses all the CPU of its one core' : 'The cores are full';
+  if (isQuota) headline = `It uses all the CPU that its quota of ${coresWords(quota)} allows`;
+  else if (found.slices.some(isThrottled))
+    headline = `It uses all the CPU that a quota allows, which is about ${coresWords(used)}`;
+  else if (takenByOthers > 0)
+    headline = `It uses all the CPU that it can get, since other processes take ${takenByOthers.toFixed(1)} of its ${counted(allowed, 'core')}`;
+  else if (allowed < machine)
+    headline = `It uses all the CPU that its affinity allows, which is ${allowed} of the machine's ${machine} cores`;
+  return { headline: `${headline}.`, name: chiefWorkOf(work)?.name, evidence: [mostOfIt(work)] };
+}
+
+function whoWorks(thread: ThreadData | undefined, { used }: Cores): string {
+  if (!thread)
+    return used < 1 + LIMIT.mostly
+      ? 'One thread at a time does the work'
+      : `The work spreads over only ${coresWords(used)}`;
+  if (thread.inChild) return 'One thread of it does the work';
+  const title = isMainThread(thread) ? 'the main one' : thread.isWatched && !thread.named ? 'a worker' : thread.name;
+  return `One busy thread, ${title}, does the work`;
+}
+
+function ofThread({ cores, work, samples }: Telling, thread: ThreadData | undefined): Words {
+  const chief = chiefWorkOf(work);
+  const blame = thread && runsScript(thread) ? blameThread(thread, samples) : undefined;
+  // A package's inner functions mean nothing to its user.
+  const tellsMore = blame && (chief?.kind !== 'package' || blame.caller);
+  const isSame = tellsMore && chief && blame.sentence.includes(chief.name.split(', ').at(-1) ?? '');
+  return {
+    headline: `${whoWorks(thread, cores)}, and leaves ${idleWords(cores)} idle.`,
+    name: (chief?.kind === 'own' ? blame?.function?.name : undefined) ?? chief?.name,
+    evidence: [!isSame && !(blame && chief?.kind === 'own') && mostOfIt(work), tellsMore && blame.sentence],
+    function: blame?.function,
+    caller: blame?.caller,
+  };
+}
+
+/** What people call one of a queue's calls. */
+export const nounOf = ({ scope, name }: Queue): string =>
+  scope ? (scope.declared?.meaning?.noun ?? `${name.replace(/^(wrapped)?:/, '')} call`) : `${name} process`;
+const countOf = (count: number, noun: string): string => counted(count, noun).replace(/sss$/, 'sses');
+
+/** How many are under way, while any is. */
+export const atOnceIn = ({ slices }: FoundLimit, { open, waiting }: Queue): number =>
+  Math.max(
+    1,
+    Math.round(meanOver(slices, (slice) => open.mean(slice) - waiting.mean(slice)) / meanOver(slices, open.share)),
+  );
+
+const mention = (place: FunctionPlace): string =>
+  place.name ? `\`${place.name}\` (${placeOf(place)})` : `The code at ${placeOf(place)}`;
+
+function callerWords({ whole, found }: Telling, queue: Queue): Pick<Words, 'name' | 'function' | 'evidence'> {
+  const caller = findCaller(whole.recording, queue.name);
+  if (!caller) return {};
+  const { place, isLoop } = caller;
+  const does = isLoop
+    ? `waits for ${atOnceIn(found, queue) === 1 ? 'each' : 'one'} before it starts the next`
+    : 'starts them';
+  return { name: place.name || placeOf(place), function: place, evidence: [`${mention(place)} ${does}.`] };
+}
+
+function ofConcurrency(telling: Telling, queue: Queue | undefined): Words {
+  const { found, cores, work } = telling;
+  if (!queue)
+    return {
+      headline: `One job at a time in libuv's pool leaves ${idleWords(cores)} idle.`,
+      evidence: [mostOfIt(work)],
+    };
+  const atOnce = atOnceIn(found, queue);
+  const few =
+    atOnce === 1 ? `One ${nounOf(queue)} at a time leaves` : `Only ${countOf(atOnce, nounOf(queue))} at a time leave`;
+  return { ...callerWords(telling, queue), headline: `${few} ${idleWords(cores)} idle.` };
+}
+
+function ofPool({ whole, found, cores }: Telling, queue: Queue | undefined): Words {
+  const idle = `while ${idleWords(cores)} ${idleWords(cores).endsWith('cores') ? 'are' : 'is'} idle`;
+  if (!queue) {
+    const threads = Math.round(
+      meanOver(found.slices, ({ load }) => load.jobsRunning) / meanOver(found.slices, ({ load }) => load.poolBusy),
+    );
+    const waiting = Math.round(meanOver(found.slices, ({ load }) => load.jobsQueued));
+    return {
+      name: "libuv's pool",
+      headline: `Jobs queue for ${threads === 1 ? "the one thread of libuv's pool" : `the ${threads} threads of libuv's pool`}, ${idle}.`,
+      evidence: [waiting > 1 && `About ${formatCount(waiting)} wait at a time.`],
+    };
+  }
+  const name = queue.scope?.declared?.meaning?.noun === 'task' ? queue.scope.declared.domain : 'workers';
+  if (queueStepsOf(whole, queue).at(0)?.kind === 'start')
+    return { name, headline: `Tasks wait for workers to start, ${idle}.` };
+  const workers = atOnceIn(found, queue);
+  return {
+    name,
+    headline: `Tasks queue for ${workers === 1 ? 'one worker' : `${workers} workers`}${name === 'workers' ? '' : ` of ${name}`}, ${idle}.`,
+  };
+}
+
+const WAITED_FOR = {
+  files: 'the file system',
+  input: 'input from a socket, a pipe or a child',
+  call: 'synchronous calls that sleep, as for I/O or a lock',
+};
+
+function ofWaiting(telling: Telling, found: FoundLimit & { kind: 'waiting' }): Words {
+  const { whole, cores } = telling;
+  const uses = `and uses only ${coresWords(cores.used)}`;
+  if (found.on === 'stage') return { headline: '', name: whole.bottlenecks.join(' and ') };
+  if (found.on === 'child')
+    return {
+      name: found.queue.name,
+      headline: `It waits for ${found.queue.name}, and together they use only ${coresWords(cores.used)}.`,
+    };
+  if (found.on !== 'step')
+    return { name: WAITED_FOR[found.on], headline: `It mostly waits for ${WAITED_FOR[found.on]}, ${uses}.` };
+  const { queue, step } = found;
+  const { evidence, function: caller } = callerWords(telling, queue);
+  const what = waitOf(step)?.what ?? nameOfStep(step);
+  return {
+    name: what,
+    headline: `Each ${nounOf(queue)} mostly waits for ${what}, so the run uses only ${coresWords(cores.used)}.`,
+    evidence,
+    function: caller,
+  };
+}
+
+const KEEPS_UP = {
+  clients: 'Nothing limits it: it keeps up with its clients.',
+  clock: 'No core or thread limits it: a clock sets its pace.',
+  timers: 'No core or thread limits it: it mostly waits until a timer is due.',
+};
+
+function wordsOf(telling: Telling): Words {
+  const { found, whole } = telling;
+  switch (found.kind) {
+    case 'cores':
+      return ofCores(telling);
+    case 'thread':
+      return ofThread(telling, found.thread);
+    case 'concurrency':
+      return ofConcurrency(telling, found.queue);
+    case 'pool':
+      return ofPool(telling, found.queue);
+    case 'waiting':
+      return ofWaiting(telling, found);
+    case 'none':
+      return { headline: KEEPS_UP[found.paces] };
+    case 'unknown':
+      return {
+        headline:
+          whole.slices.length > 0
+            ? 'No core, thread, pool or wait stands out as its limit.'
+            : 'This recording does not show what limits the run.',
+      };
+  }
+}
+
+/** Slices that are scattered over the run make no phase. */
+function phaseOf({ kind, slices, judged, isServer }: FoundLimit, { slices: all }: WholeRun): Limit['during'] {
+  const [first, last, heldNs] = [slices.at(0), slices.at(-1), sumBy(slices, lengthOf)];
+  if (!first || first.run !== last?.run || kind === 'none' || kind === 'unknown') return undefined;
+  const isPhase =
+    heldNs < LIMIT.phaseShare * sumBy(isServer ? all : judged, lengthOf) &&
+    heldNs >= LIMIT.phaseShare * (last.untilNs - first.fromNs);
+  return isPhase ? { sinceNs: Math.round(first.fromNs), untilNs: Math.round(last.untilNs) } : undefined;
+}
+
+export function tellLimit(
+  whole: WholeRun,
+  found: FoundLimit,
+  ofThreads: Map<ThreadData, Part[]>,
+  samples: Samples,
+): ToldLimit {
+  const thread = found.kind === 'thread' ? found.thread : undefined;
+  const work = workDuring(found.slices, ofThreads, (user) => !thread || (isThread(user) && user === thread));
+  const cores = meanCores(found.slices);
+  const { headline, evidence = [], ...words } = wordsOf({ whole, found, cores, work, samples });
+  const [during, stage] = [phaseOf(found, whole), stageWords(whole, found, work)];
+  const share = sumBy(found.slices, lengthOf) / sumBy(found.judged, lengthOf);
+  const isPart = found.kind !== 'none' && found.kind !== 'unknown' && share < LIMIT.phaseShare;
+  const when = during
+    ? `This limit holds from ${formatTime(during.sinceNs).replace('0 ns', 'the start')} to ${formatTime(during.untilNs)} into the run.`
+    : isPart && `This limit holds for ${percent(share)} of the time.`;
+  return {
+    ...words,
+    kind: found.kind,
+    headline: [stage, headline].filter(Boolean).join(' '),
+    during,
+    evidence: [...evidence, when].filter((sentence) => typeof sentence === 'string'),
+    cores,
+    work,
+  };
+}
+
+export const reportLimit = ({ kind, name, headline, evidence, during }: ToldLimit, gain?: number): Limit => ({
+  kind,
+  name,
+  gain,
+  headline,
+  evidence,
+  during,
+});

@@ -1,0 +1,193 @@
+// What limits a run. Each slice is judged by its utilisation and its queues, and the limit is the one that holds longest.
+//
+//   no core is left ──────────────────────────────────► cores
+//   the main thread is busy ──────────────────────────► thread
+//   jobs or tasks queue ──────────────────────────────► pool
+//   some call is always open, and no more are begun ──► concurrency
+//   another thread is busy, or several in turn ───────► thread
+//   nothing is ───────────────────────────────────────► waiting, none or unknown: see slack.ts
+import { groupBy, sumBy } from '../../base/collections.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
+import type { Step } from '../../recording/critical-path.js';
+import type { Recording, ScopeData, ThreadData } from '../../recording/model.js';
+import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
+import type { ExplainedScope } from '../paths/scope-causes.js';
+import { isRequests } from '../scopes/call-rows.js';
+import type { Queue, Queues } from './queues.js';
+import { explainSlack, type Slack } from './slack.js';
+import { areCoresFull, isThread, lengthOf, meanOver, type Slice, usedByChildren } from './slices.js';
+import type { StageReport } from './stages.js';
+import { isMainThread } from './threads.js';
+
+// They have the name of the thread that started them, until Node 22.
+const V8_THREADS = /^(node|MainThread|V8Worker)$/;
+
+export type LimitKind = 'cores' | 'thread' | 'concurrency' | 'pool' | 'waiting' | 'none' | 'unknown';
+
+export interface WholeRun {
+  recording: Recording;
+  slices: Slice[];
+  queues: Queues;
+  scopes: ExplainedScope[];
+  stages: StageReport[];
+  /** The stages that hold the program up, or Node. */
+  bottlenecks: string[];
+  /** Some scope's calls come at a steady period, and keep it. */
+  keepsTime: boolean;
+}
+
+/** What holds one slice up. */
+export type Holdup =
+  | { kind: 'cores' }
+  /** Without a thread, the work never stops, and passes from one to another without filling the cores. */
+  | { kind: 'thread'; thread?: ThreadData }
+  /** Without a queue, it is libuv's jobs as such. */
+  | { kind: 'concurrency' | 'pool'; queue?: Queue };
+
+export type FoundLimit = (Holdup | Slack) & {
+  /** Those in which it holds, and all that were judged. */
+  slices: Slice[];
+  judged: Slice[];
+  isServer: boolean;
+};
+
+/** Each of a stream's pictures needs the one before it. */
+export const isStream = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'time').length > 0;
+
+/** The like steps in which a scope's ordinary calls wait for a thread or a worker. */
+export const queueStepsOf = ({ scopes }: WholeRun, { scope }: Queue): Step[] =>
+  scopes.find((each) => each.scope === scope)?.usualSteps.withMostOf('thread-pool') ?? [];
+
+/** The one with most of a figure, if that is at least `least`. */
+export function mostOf<Item>(items: Iterable<Item>, figureOf: (item: Item) => number, least: number): Item | undefined {
+  let [best, most]: [Item | undefined, number] = [undefined, least];
+  for (const item of items) if (figureOf(item) >= most) [best, most] = [item, figureOf(item)];
+  return best;
+}
+
+/** The main thread is busy, and V8's helpers fill the other core for a while. They work for it, so it is still the limit. */
+function hasOnlyHelpers({ main, cores, users, load }: Slice): boolean {
+  const others = [...users].filter(([user]) => !isThread(user) || !isMainThread(user));
+  const isHelper = ([user]: (typeof others)[number]): boolean =>
+    isThread(user) && !user.isWatched && !user.inChild && V8_THREADS.test(user.name);
+  const helpers = sumBy(others.filter(isHelper), ([, used]) => used);
+  return (
+    main >= LIMIT.busy &&
+    (load.poolBusy ?? 0) < LIMIT.mostly &&
+    cores.used - helpers < LIMIT.busy * cores.available &&
+    cores.available >= 1 + LIMIT.mostly
+  );
+}
+
+class SliceJudge {
+  readonly requests: Queue[];
+  readonly #streams: Queue[];
+  /** Those whose calls the program could begin more of. */
+  readonly #jobs: Queue[];
+  readonly #tasks: Queue[];
+  /** Only a few looks in each slice tell that, so it is asked of the whole run. */
+  readonly #areChildrenBusy: boolean;
+
+  constructor(whole: WholeRun) {
+    const { all } = whole.queues;
+    const withChildren = whole.slices.filter((slice) => usedByChildren(slice) >= LIMIT.mostly);
+    this.#areChildrenBusy = meanOver(withChildren, ({ load }) => load.childrenBusy) >= LIMIT.busyInChild;
+    const requests = all.filter(({ scope }) => scope && isRequests(scope));
+    // A program whose own frames follow one another without a pause is a batch, even if it has a server to help it.
+    const drivesItself = ({ scope, nested, isClosedLoop, open }: Queue): boolean =>
+      scope !== undefined &&
+      scope.declared?.madeBy !== 'library' &&
+      nested === 0 &&
+      isClosedLoop &&
+      meanOver(whole.slices, open.share) >= LIMIT.phaseShare;
+    this.requests = all.some(drivesItself) ? [] : requests;
+    this.#streams = all.filter(({ scope }) => scope && isStream(scope));
+    const others = all.filter((queue) => !requests.includes(queue) && !this.#streams.includes(queue));
+    // A server has as many under way as its clients ask for.
+    const isAskedFor = ({ scope, nested, calls }: Queue): boolean =>
+      this.requests.length > 0 && (!scope || 2 * nested > calls);
+    this.#jobs = others.filter((queue) => queue.calls >= LEAST_CALLS && !isAskedFor(queue));
+    this.#tasks = [...this.requests, ...others].filter((queue) =>
+      queueStepsOf(whole, queue).some(({ kind }) => kind === 'task' || kind === 'start'),
+    );
+  }
+
+  holdupIn(slice: Slice): Holdup | undefined {
+    if (areCoresFull(slice) && !hasOnlyHelpers(slice)) return { kind: 'cores' };
+    const { users, load } = slice;
+    const threads = [...users.keys()].filter(isThread);
+    const busiestOf = (among: ThreadData[], least: number): ThreadData | undefined =>
+      mostOf(among, (thread) => users.get(thread) ?? 0, least);
+    const main = busiestOf(threads.filter(isMainThread), LIMIT.busy);
+    if (main) return { kind: 'thread', thread: main };
+    if ((load.poolBacklog ?? 0) >= LIMIT.mostly) return { kind: 'pool' };
+    const tasks = mostOf(this.#tasks, ({ waiting }) => waiting.share(slice), LIMIT.mostly);
+    if (tasks) return { kind: 'pool', queue: tasks };
+    const jobs = mostOf(this.#jobs, ({ open }) => open.share(slice), Number.MIN_VALUE);
+    if (jobs && this.#runsTooFew(slice, jobs)) return { kind: 'concurrency', queue: jobs };
+    const thread =
+      busiestOf(threads, LIMIT.busy) ??
+      busiestOf(
+        threads.filter(({ inChild }) => inChild),
+        LIMIT.busyInChild,
+      );
+    const { poolBusy = 0, jobsRunning = 0 } = load;
+    const isInTurn = jobsRunning < LIMIT.oneAtOnce * poolBusy && this.#isAlwaysAtWork(slice, poolBusy);
+    if (thread) return { kind: 'thread', thread };
+    if (this.#areChildrenBusy && usedByChildren(slice) >= LIMIT.busyInChild) return { kind: 'thread' };
+    if (this.requests.length > 0) return undefined;
+    const stream = mostOf(this.#streams, ({ open }) => open.share(slice), Number.MIN_VALUE);
+    if (!stream) return isInTurn ? { kind: 'concurrency' } : undefined;
+    return this.#isAlwaysAtWork(slice, Math.max(poolBusy, stream.open.share(slice))) && slice.cores.used >= LIMIT.busy
+      ? { kind: 'thread' }
+      : undefined;
+  }
+
+  /** Its jobs compute, and between them the main thread does. `share` is that of the time with a job. */
+  #isAlwaysAtWork({ main, cores, load }: Slice, share: number): boolean {
+    return share + main + (load.poolUntimed ?? 0) >= LIMIT.busy && cores.used - main >= LIMIT.mostly * share;
+  }
+
+  #runsTooFew(slice: Slice, { open, isClosedLoop }: Queue): boolean {
+    const share = Math.max(
+      open.share(slice),
+      this.requests.length + this.#streams.length > 0 ? 0 : (slice.load.poolBusy ?? 0),
+    );
+    return (
+      this.#isAlwaysAtWork(slice, share) && (isClosedLoop || open.mean(slice) < LIMIT.oneAtOnce * open.share(slice))
+    );
+  }
+}
+
+const timeIn = (slices: Slice[]): number => sumBy(slices, lengthOf);
+
+/** Of the holdups of one kind, the thread or the queue that holds longest. */
+function chiefOf(held: [Slice, Holdup | undefined][]): Holdup | undefined {
+  const alike = groupBy(
+    held,
+    ([, holdup]) => holdup && ('queue' in holdup ? holdup.queue : 'thread' in holdup && holdup.thread),
+  );
+  return mostOf(alike.values(), (each) => timeIn(each.map(([slice]) => slice)), 0)?.[0][1];
+}
+
+export function findLimit(whole: WholeRun): FoundLimit {
+  const judge = new SliceJudge(whole);
+  const isServer = judge.requests.length > 0;
+  const hasRequests = (slice: Slice): boolean => judge.requests.some(({ open }) => open.share(slice) > 0);
+  const served = new Set<number>();
+  const all = whole.slices.flatMap((slice): [Slice, Holdup | undefined][] => {
+    const [holdup, isStartup] = [judge.holdupIn(slice), isServer && !served.has(slice.run)];
+    if (hasRequests(slice)) served.add(slice.run);
+    const isIdle = isServer && !holdup && judge.requests.every(({ open }) => open.share(slice) < LIMIT.mostly);
+    return isStartup || isIdle ? [] : [[slice, holdup]];
+  });
+  const judged = all.map(([slice]) => slice);
+  const byKind = groupBy(all, ([, holdup]) => holdup?.kind);
+  const longest = mostOf(byKind.values(), (held) => timeIn(held.map(([slice]) => slice)), 0) ?? [];
+  const [slices, holdup] = [longest.map(([slice]) => slice), chiefOf(longest)];
+  // One large request makes no overload.
+  const isBrief = isServer && timeIn(slices) < LIMIT.leastBusyNs * served.size;
+  if (isBrief || whole.keepsTime)
+    return { kind: 'none', paces: isServer ? 'clients' : 'clock', slices: judged, judged, isServer };
+  return { ...(holdup ?? explainSlack(whole, slices, isServer)), slices, judged, isServer };
+}

@@ -1,0 +1,102 @@
+// How many of a scope's spans, or of one program's children, were under way or waiting in each slice.
+import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
+import { programOf } from '../../base/secrets.js';
+import type { Recording, ScopeData } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import { LIMIT } from '../findings/thresholds.js';
+import { CoveredTime } from '../stats/covered-time.js';
+import { lengthOf, type Slice } from './slices.js';
+
+/** Some intervals, cut by slices. */
+class Occupancy {
+  readonly #bySlice = new Map<Slice, { ns: number; covered: CoveredTime }>();
+
+  add(slices: Slice[], startNs: number, endNs: number): void {
+    const first = partitionPoint(slices.length, (index) => slices[index].untilNs <= startNs);
+    for (let index = first; index < slices.length && slices[index].fromNs < endNs; index++) {
+      const slice = slices[index];
+      const own = getOrAdd(this.#bySlice, slice, () => ({ ns: 0, covered: new CoveredTime() }));
+      const [fromNs, untilNs] = [Math.max(startNs, slice.fromNs), Math.min(endNs, slice.untilNs)];
+      own.ns += untilNs - fromNs;
+      own.covered.add(fromNs, untilNs);
+    }
+  }
+
+  readonly mean = (slice: Slice): number => (this.#bySlice.get(slice)?.ns ?? 0) / lengthOf(slice);
+  /** Of the time, with at least one. */
+  readonly share = (slice: Slice): number => (this.#bySlice.get(slice)?.covered.ns ?? 0) / lengthOf(slice);
+}
+
+export class Queue {
+  readonly open = new Occupancy();
+  /** Those of the open ones that waited for a thread or a worker. */
+  readonly waiting = new Occupancy();
+  calls = 0;
+  /** Of its calls, those that lie inside another call. */
+  nested = 0;
+  #following = 0;
+
+  /** `name` is the scope's, or the program's. */
+  constructor(
+    readonly name: string,
+    readonly scope?: ScopeData,
+  ) {}
+
+  /** Whether calls begin because others have ended, as in a closed loop, and not because they are due. */
+  get isClosedLoop(): boolean {
+    return this.#following >= LIMIT.closedLoop.share * this.calls;
+  }
+
+  /** `starts` are in order. */
+  add(slices: Slice[], starts: Float64Array, elapsed: Float64Array, waitedNs?: Float64Array): void {
+    const ends = starts.map((ns, row) => ns + elapsed[row]).sort();
+    const nearNs = (LIMIT.closedLoop.gap * (ends[ends.length - 1] - starts[0])) / starts.length;
+    let ended = 0;
+    for (let row = 0; row < starts.length; row++) {
+      const startNs = starts[row];
+      this.open.add(slices, startNs, startNs + elapsed[row]);
+      if (waitedNs?.[row]) this.waiting.add(slices, startNs, startNs + waitedNs[row]);
+      while (ends[ended] <= startNs) ended++;
+      if (startNs - (ended > 0 ? ends[ended - 1] : starts[0]) <= nearNs) this.#following++;
+    }
+    this.calls += starts.length;
+  }
+}
+
+export class Queues {
+  readonly #slicesByRun: Map<number, Slice[]>;
+  readonly #ofScopes = new Map<ScopeData, Queue>();
+  readonly #ofPrograms = new Map<string, Queue>();
+
+  constructor({ children }: Recording, slices: Slice[]) {
+    this.#slicesByRun = groupBy(slices, ({ run }) => run);
+    const placed = children.flatMap(({ command, start, run, elapsedNs }) =>
+      command && start !== undefined ? { program: programOf(command), start, run, elapsedNs } : [],
+    );
+    placed.sort((a, b) => a.start - b.start);
+    for (const alike of groupBy(placed, ({ run, program }) => `${run} ${program}`).values()) {
+      const [{ program, run }] = alike;
+      getOrAdd(this.#ofPrograms, program, () => new Queue(program)).add(
+        this.#slicesByRun.get(run) ?? [],
+        Float64Array.from(alike, ({ start }) => start),
+        Float64Array.from(alike, ({ elapsedNs }) => elapsedNs),
+      );
+    }
+  }
+
+  add(scope: ScopeData, { run, pass, isSpan, start, elapsed, causes, parent }: CallTable): void {
+    const slices = this.#slicesByRun.get(run);
+    if (!slices || pass > 0 || !isSpan || scope.device !== undefined) return;
+    const queue = getOrAdd(this.#ofScopes, scope, () => new Queue(scope.name, scope));
+    queue.add(slices, start, elapsed, causes?.get('thread-pool')?.values);
+    queue.nested += parent?.reduce((count, index) => count + Number(index > 0), 0) ?? 0;
+  }
+
+  of(scope: ScopeData): Queue | undefined {
+    return this.#ofScopes.get(scope);
+  }
+
+  get all(): Queue[] {
+    return [...this.#ofScopes.values(), ...this.#ofPrograms.values()];
+  }
+}

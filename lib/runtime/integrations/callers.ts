@@ -1,0 +1,42 @@
+// Which of the program's functions make a library's calls. One that only awaits them is in no sample.
+import { fileURLToPath } from 'node:url';
+import { attempt } from '../../base/errors.js';
+import { packageRoot } from '../../base/package.js';
+import type { CallerNote } from '../../protocol/notes.js';
+
+const MOST = { sites: 40, own: 6, calls: 4096 };
+
+/** The stack above `inner`, with the functions that await it. */
+export function callSitesAbove(inner: (...args: never[]) => unknown, most: number): NodeJS.CallSite[] {
+  const { stackTraceLimit } = Error;
+  const prepare: unknown = Reflect.get(Error, 'prepareStackTrace');
+  const holder: { stack?: NodeJS.CallSite[] } = {};
+  try {
+    Object.assign(Error, { prepareStackTrace: (_: unknown, sites: unknown) => sites, stackTraceLimit: most });
+    Error.captureStackTrace(holder, inner);
+    return holder.stack ?? [];
+  } finally {
+    Object.assign(Error, { prepareStackTrace: prepare, stackTraceLimit });
+  }
+}
+
+function ownCallers(): CallerNote['stack'] {
+  const own = callSitesAbove(ownCallers, MOST.sites).flatMap((site) => {
+    const given = site.getFileName() ?? '';
+    const file = given.startsWith('file:') ? fileURLToPath(given) : given;
+    const isOwn =
+      file.startsWith('/') && !file.includes('/node_modules/') && !file.startsWith(`${packageRoot()}/dist/`);
+    return isOwn ? { name: site.getFunctionName() ?? '', file, line: site.getLineNumber() ?? 0 } : [];
+  });
+  return own.slice(0, MOST.own);
+}
+
+/** The result is for each call. A stack trace is dear, so only the 2nd, the 4th, the 8th and so on get one. */
+export function callerNoter(of: string, note: (entry: CallerNote) => void): () => void {
+  let calls = 0;
+  return () => {
+    if (calls >= MOST.calls || ++calls < 2 || (calls & (calls - 1)) !== 0) return;
+    const stack = attempt(ownCallers) ?? [];
+    if (stack.length > 0) note({ type: 'caller', of, stack });
+  };
+}
