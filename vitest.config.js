@@ -6,6 +6,7 @@ const ALONE = [
   'test/runtime/causes.test.js',
   'test/runtime/hidden-quota.test.js',
   'test/runtime/journeys.test.js',
+  'test/runtime/limit.test.js',
   'test/runtime/links.test.js',
   'test/runtime/planted-functions.test.js',
   'test/runtime/quiet-frames.test.js',

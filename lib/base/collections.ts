@@ -39,3 +39,10 @@ export function concatenated(columns: ArrayLike<number>[]): Float64Array {
   columns.reduce((offset, column) => (whole.set(column, offset), offset + column.length), 0);
   return whole;
 }
+
+/** The one with most of a figure, if that is at least `least`. */
+export function mostOf<Item>(items: Iterable<Item>, figureOf: (item: Item) => number, least: number): Item | undefined {
+  let [best, most]: [Item | undefined, number] = [undefined, least];
+  for (const item of items) if (figureOf(item) >= most) [best, most] = [item, figureOf(item)];
+  return best;
+}

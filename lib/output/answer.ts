@@ -1,5 +1,5 @@
 // The answer with which `run`, `report` and the page open: the summary, the limit, the findings and the CPU time.
-import type { Finding } from '../analysis/findings/finding.js';
+import { type Finding, isOfLimit } from '../analysis/findings/finding.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import type { Summary } from '../analysis/whole-run/summary.js';
 import { formatBytes, formatCount, formatTime } from '../base/numbers.js';
@@ -50,7 +50,7 @@ export interface AnswerLayout {
 export function answerPanels(report: Report, { last, linkOf }: AnswerLayout = {}): Panel[] {
   const { summary, limit, findings, remarks, bottleneck, tiedStages } = report;
   const isKnown = limit.kind !== 'unknown' || summary.cpuNs !== null || bottleneck !== null || tiedStages.length > 0;
-  const isToldApart = isKnown && !findings.some(({ code }) => code === 'limit');
+  const isToldApart = isKnown && !findings.some(isOfLimit);
   const opening = [summaryWords(summary), isToldApart && [limit.headline, ...limit.evidence].join(' ')];
   return [
     { verbatim: windowLines(report.window) },

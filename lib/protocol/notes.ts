@@ -30,6 +30,16 @@ export interface ChildNote {
   speed?: number;
 }
 
+/** An outgoing request that no frame holds. */
+export interface FetchNote {
+  type: 'fetch';
+  /** Its method and host. */
+  name: string;
+  /** By the wall clock. */
+  startedAtMs: number;
+  elapsedMs: number;
+}
+
 /** A codec that a scope's calls went to. */
 export interface CodecNote {
   type: 'codec';
@@ -63,7 +73,7 @@ export interface LeverNote {
 /** The program's own functions that led to one call, from the inside out, with those that await it. */
 export interface CallerNote {
   type: 'caller';
-  /** A scope's full name, or a child's program. */
+  /** A scope's full name, a child's program, or a fetch's name. */
   of: string;
   /** The line is that of the call or the `await`. A function without a name has an empty one. */
   stack: { name: string; file: string; line: number }[];

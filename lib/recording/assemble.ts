@@ -252,10 +252,13 @@ class Assembly {
     codecs.push(...contents.codecs);
     wraps.push(...contents.wraps);
     Object.assign(this.recording.everyMs, contents.everyMs);
+    const placed = (wallMs = NaN): number => offsetNs + 1e6 * (wallMs - Date.parse(header.process.startedAt));
+    for (const { name, startedAtMs, elapsedMs } of pass === 0 ? contents.fetches : [])
+      this.recording.fetches.push({ name, run, start: placed(startedAtMs), elapsedNs: 1e6 * elapsedMs });
     if (pass > 0 || !isWhole) return;
     for (const child of contents.children.values()) {
       const blocked = [...(contents.blocked.get(child.pid)?.values() ?? [])].sort((a, b) => b.ns - a.ns);
-      const start = offsetNs + 1e6 * ((child.startedAtMs ?? NaN) - Date.parse(header.process.startedAt));
+      const start = placed(child.startedAtMs);
       children.push({ ...child, run, start: Number.isNaN(start) ? undefined : start, blocked });
     }
     // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.

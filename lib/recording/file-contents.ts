@@ -1,7 +1,7 @@
 // What a capture file's metadata describes: its scopes, series and threads.
 import { getOrAdd } from '../base/collections.js';
 import type { Warning, WarningCode } from '../base/warnings.js';
-import type { CallerNote, ChildNote, CodecNote, LeverNote, WrapNote } from '../protocol/notes.js';
+import type { CallerNote, ChildNote, CodecNote, FetchNote, LeverNote, WrapNote } from '../protocol/notes.js';
 import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { LoadHistory } from './load-history.js';
@@ -70,6 +70,7 @@ export class FileContents {
   /** By a child's pid, and then by its descriptor. */
   readonly blocked = new Map<number, Map<number, EntryOf<'blocked'>>>();
   readonly codecs: CodecNote[] = [];
+  readonly fetches: FetchNote[] = [];
   readonly levers: LeverNote[] = [];
   readonly callers: CallerNote[] = [];
   readonly filters = new Set<string>();
@@ -129,6 +130,7 @@ export class FileContents {
         getOrAdd(this.blocked, entry.pid, () => new Map()).set(entry.descriptor, entry);
       else if (entry.type === 'filter') this.filters.add(entry.name);
       else if (entry.type === 'codec') this.codecs.push(entry);
+      else if (entry.type === 'fetch') this.fetches.push(entry);
       else if (entry.type === 'lever') this.levers.push(entry);
       else if (entry.type === 'caller') this.callers.push(entry);
       else if (entry.type === 'wrap') this.wraps.push(entry);

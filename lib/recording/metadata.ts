@@ -236,6 +236,7 @@ const entry = v.variant('type', [
   childEntry,
   blockedEntry,
   codecEntry,
+  v.object({ type: v.literal('fetch'), name: v.string(), startedAtMs: count, elapsedMs: count }),
   leverEntry,
   callerEntry,
   wrapEntry,

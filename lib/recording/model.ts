@@ -274,9 +274,10 @@ export interface Recording {
   threads: ThreadData[];
   processes: ProcessData[];
   lives: Life[];
-  /** These five are known only under the preload. A window has no children, whose figures are of their whole lives. */
+  /** These six are known only under the preload. A window has no children, whose figures are of their whole lives. */
   children: ChildData[];
   codecs: CodecNote[];
+  fetches: { name: string; run: number; start: number; elapsedNs: number }[];
   levers: LeverNote[];
   callers: CallerNote[];
   wraps: WrapNote[];
@@ -320,6 +321,7 @@ export function newRecording(read: Recording['read']): Recording {
     children: [],
     lives: [],
     codecs: [],
+    fetches: [],
     levers: [],
     callers: [],
     wraps: [],

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "counters/usage.h"
 #include "os/clock.h"
+#include "os/growth.h"
 #include "os/immortal.h"
 #include "os/threads.h"
 #include "producer/loop_sleeps.h"
@@ -73,7 +73,7 @@ void NodeLoop::noteWork() {
   constexpr uint64_t kLeewayMs = 2;
   if (wokeAtNs_ || uv_metrics_idle_time(loop_) == idleNsAtPoll_) return;
   wokeAtNs_ = std::min(os::monotonicNs(), (uv_now(loop_) + kLeewayMs) * 1'000'000);
-  if (polledAtNs_ != 0) sleptNs_ += counters::growth(polledAtNs_, *wokeAtNs_);
+  if (polledAtNs_ != 0) sleptNs_ += os::growth(polledAtNs_, *wokeAtNs_);
 }
 
 void NodeLoop::noteCall() {

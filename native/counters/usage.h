@@ -4,14 +4,12 @@
 #include <cstdint>
 
 #include "counters/event.h"
+#include "os/growth.h"
 #include "os/service_thread.h"
 
 namespace framescope::counters {
 
-// A difference of two counters, or a total less our own thread's, can dip by a few counts.
-inline uint64_t growth(uint64_t before, uint64_t after) {
-  return static_cast<uint64_t>(std::max<int64_t>(static_cast<int64_t>(after - before), 0));
-}
+using os::growth;
 
 // What the kernel keeps for every thread, with or without perf_event_open.
 struct Usage {

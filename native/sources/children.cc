@@ -4,8 +4,8 @@
 #include <functional>
 #include <utility>
 
-#include "counters/usage.h"
 #include "os/clock.h"
+#include "os/growth.h"
 #include "os/threads.h"
 #include "sinks/json.h"
 
@@ -98,7 +98,7 @@ void ChildSource::lookAtThreads(pid_t pid, Process& process, bool areTimesDue) {
     thread.kernelNs = stat->kernelNs;
     wasAnyRunning_ |= stat->state == 'R';
     if (const auto ns = thread.recentNs > 0 ? os::threadRunQueueNs(folder, tid) : std::nullopt)
-      numbering_.addRunQueueNs(counters::growth(std::exchange(thread.runQueueNs, *ns), *ns));
+      numbering_.addRunQueueNs(os::growth(std::exchange(thread.runQueueNs, *ns), *ns));
   }
 }
 

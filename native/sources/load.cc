@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "counters/usage.h"
 #include "os/clock.h"
 #include "os/file.h"
+#include "os/growth.h"
 #include "os/immortal.h"
 #include "producer/loop_sleeps.h"
 #include "producer/pool_ledger.h"
@@ -48,14 +48,13 @@ LoadSource::Look LoadSource::look() {
 std::optional<uint64_t> LoadSource::idleNsUntil(const Look& now, uint64_t cpusNs) const {
   if (!now.times || !last_.times || now.cpus != last_.cpus) return std::nullopt;
   // Some sandboxes have a /proc/stat whose numbers stand still.
-  if (2 * kStatTickNs * counters::growth(last_.times->allTicks, now.times->allTicks) < cpusNs) return std::nullopt;
-  return std::min(cpusNs, kStatTickNs * counters::growth(last_.times->idleTicks, now.times->idleTicks));
+  if (2 * kStatTickNs * os::growth(last_.times->allTicks, now.times->allTicks) < cpusNs) return std::nullopt;
+  return std::min(cpusNs, kStatTickNs * os::growth(last_.times->idleTicks, now.times->idleTicks));
 }
 
 void LoadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
   const uint64_t lengthNs = round.nowNs - lookedAtNs_;
-  const bool isDue =
-      round.occasion == sinks::Round::Occasion::kPeriod && lengthNs >= std::max(kLeastLoadGapNs, gapNs_);
+  const bool isDue = round.occasion == sinks::Round::Occasion::kPeriod && lengthNs >= std::max(kLeastLoadGapNs, gapNs_);
   if (!isDue && !round.isLast() && !round.endsPart) return;
   const uint64_t beforeNs = os::readClock(CLOCK_THREAD_CPUTIME_ID).value_or(0);
   Look now = look();
@@ -70,7 +69,7 @@ void LoadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
   if (cpusNs > 0) add(LoadFigure::kCpus, cpusNs);
   if (now.times) add(LoadFigure::kMachineCpus, now.times->machineCpus * lengthNs);
   if (const auto idleNs = idleNsUntil(now, cpusNs)) add(LoadFigure::kIdle, *idleNs);
-  for (const auto& [figure, ns] : now.totals) add(figure, counters::growth(last_.totals[figure], ns));
+  for (const auto& [figure, ns] : now.totals) add(figure, os::growth(last_.totals[figure], ns));
   sinks.addBlock(sinks::BlockType::kLoad, payload, round);
   last_ = std::move(now);
   lookedAtNs_ = round.nowNs;

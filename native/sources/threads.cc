@@ -3,7 +3,7 @@
 #include <utility>
 #include <vector>
 
-#include "counters/usage.h"
+#include "os/growth.h"
 #include "os/immortal.h"
 #include "os/service_thread.h"
 #include "os/thread_names.h"
@@ -48,7 +48,7 @@ std::optional<uint64_t> ThreadSource::measureRunQueueNs() {
     if (!ns || found == threads_.end()) continue;
     Thread& thread = found->second;
     thread.cpuNsAtRunQueue = thread.cpuNs;
-    runQueueNs_ = runQueueNs_.value_or(0) + counters::growth(std::exchange(thread.runQueueNs, *ns), *ns);
+    runQueueNs_ = runQueueNs_.value_or(0) + os::growth(std::exchange(thread.runQueueNs, *ns), *ns);
   }
   const std::scoped_lock lock(mutex_);
   return runQueueNs_;

@@ -25,7 +25,10 @@ test('a healthy run has no finding', async ({ project }) => {
     project,
     spansOf('f', 30, (index) => between(timer(20 + (index % 5)))),
   );
-  expect([findings, remarks]).toEqual([[], ['Nothing stands out.']]);
+  expect([findings, remarks]).toEqual([
+    [],
+    ['Nothing stands out. No frame is much slower than the others.', expect.stringMatching(/^Not judged: /)],
+  ]);
 });
 
 test('two reasons are two findings, each of the step that grew', async ({ project }) => {

@@ -88,7 +88,7 @@ test("a user who cannot read framescope's folder runs the program, and is told w
     stdout: 'ran\n',
     stderr: expect.stringContaining('Install framescope in a folder that its user can read'),
   });
-  expect((await run()).stderr).toContain('report.html');
+  expect((await run()).stdout).toContain('report.html');
 });
 
 // Next.js 16.3 reads its flags as `--name value` or `--name=value`, and writes each name once. A later value replaces

@@ -10,8 +10,8 @@ test('one scope fits on a screen, and --all and --limit show more', async ({ pro
     for (let id = 0; id < 100; id++) frame.run(id, () => { frame.set('n', id); sleep(id === 9 ? 80 : 0); });`);
   const textOf = async (...flags) => (await project.cliOk('report', path, ...flags)).stdout;
   const [brief, all, longer] = await Promise.all([textOf(), textOf('--all'), textOf('--limit', '25')]);
-  expect(brief).toMatch(/^1\. \d+ of 100 frames of m:f/);
-  expect(brief.split('\n').length).toBeLessThanOrEqual(50);
+  expect(brief).toMatch(/^1\. \d+ of 100 frames of m:f/m);
+  expect(brief.split('\n').length).toBeLessThanOrEqual(56);
   for (const detail of [/Pearson/, /What if/i, /resident/]) {
     expect(brief).not.toMatch(detail);
     expect(all).toMatch(detail);
@@ -23,7 +23,7 @@ test('one scope fits on a screen, and --all and --limit show more', async ({ pro
 test('a healthy recording says that nothing stands out, and prints no r for few frames', async ({ project }) => {
   const calls = framesWith(19, (frame) => ({ cpu: frame / 10 })).map((call) => ({ ...call, loads: call.frame }));
   const { stdout } = await project.cliOk('report', writeCalls(project, calls), '--all');
-  expect(stdout).toMatch(/^Nothing stands out\./);
+  expect(stdout).toMatch(/^19 frames of f in 1.81 s, 10.5 a second\.\n\nNothing stands out\..*\nNot judged: /);
   expect(stdout).not.toContain('Pearson');
 });
 
@@ -67,7 +67,7 @@ test('names stay text in Markdown', async ({ project }) => {
   const path = writeCalls(project, twoLate({ scope: name, thread: name }));
   const { stdout } = await project.cliOk('report', path, '--markdown');
   const escaped = String.raw`a\|b \<img\> \*c\* \[d\](e) \`f\` @&#8203;someone \#&#8203;12`;
-  expect(stdout).toMatch(/^1\. 2 of 100 frames/);
+  expect(stdout).toMatch(/^1\. \*\*2 of 100 frames/m);
   expect(stdout).toContain(`### ${escaped}: 100 calls`);
   expect(stdout).toContain(`| 9 | ${escaped} | 900 ms | 65.0 ms | sleep |`);
   expect(stdout.replaceAll(escaped, '')).not.toContain('someone');

@@ -29,9 +29,9 @@ test('without -o it makes a new folder each time, with the recording and the pag
   linkLibraries(project, 'sharp');
   const command = unchanged(project, `${THUMBNAILS} print('mine');`);
   const results = await Promise.all([0, 1].map(() => project.cliOk('run', '--budget', '5000', '--', ...command)));
-  const folders = results.map(({ stderr }) => /wrote (.*)\/report\.html/.exec(stderr)[1]);
+  const folders = results.map(({ stdout }) => /(\S+)\/report\.html/.exec(stdout)[1]);
   expect(new Set(folders).size).toBe(2);
-  expect(results[0].stdout).toMatch(/^"mine"\n[^]*sharp:pipeline: 5 calls in 1 run, 0 late/);
+  expect(results[0].stdout).toMatch(/^"mine"\n5 images in [^]*no frame was late/);
   expect(project.read(join(folders[0], 'report.html'))).toContain('sharp:pipeline');
   // The budget stays with the recording.
   expect((await project.report(folders[0])).scopes[0].late).toMatchObject({ budgetNs: 5e9 });
@@ -125,7 +125,7 @@ describe('without frames', () => {
   test('it suggests none that is called once', async ({ project }) => {
     const { report } = await underRun(project, unchanged(project, `${SHARPEN} sharpen();`));
     expect(report.remarks).toContain(
-      'No frame was seen. If a function of yours handles one frame, name it with --wrap.',
+      'No frame was seen, so only the whole run was judged. To time a function, give --wrap.',
     );
   });
 
@@ -134,8 +134,9 @@ describe('without frames', () => {
   }) => {
     const source = `${SHARPEN} let left = 3;
       const timer = setInterval(() => (sharpen(), --left || clearInterval(timer)), 10);`;
-    const { stdout } = await project.cliOk('run', '--', ...unchanged(project, source));
-    expect(stdout).toMatch(/^1\. The event loop[^]*Longest stalls[^]*Hottest functions[^]*sharpen \(app\.mjs:\d+\)/);
+    const { path } = await underRun(project, unchanged(project, source));
+    const { stdout } = await project.cliOk('report', path);
+    expect(stdout).toMatch(/^\d\. The event loop[^]*Longest stalls[^]*Hottest functions[^]*sharpen \(app\.mjs:\d+\)/m);
     expect(stdout).not.toContain('#');
   });
 });

@@ -113,7 +113,7 @@ test('in a real terminal it follows the size, and gives the terminal back', asyn
     'p50',
     'p99',
     'late',
-    'The bottleneck is media:work',
+    'The limit is the stage media:work',
     'Latest slow frames',
     'sharpen',
   ])

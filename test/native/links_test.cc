@@ -69,12 +69,16 @@ TEST_CASE("the ledger times the job whose address a thread holds, and says what 
   ledger.begin(7, std::array{uint64_t{5}, kFirst}, 2);
   ledger.queue(kCancelled, {.name = "addon", .isTimed = true, .queuedNs = 3});
   ledger.queue(kSecond, {.name = "zlib", .isTimed = true, .queuedNs = 4});
-  CHECK(ledger.deliver(kCancelled).value_or(Job{.name = "", .tid = 1}).tid == 0);
+  CHECK(ledger.deliver(kCancelled, 10).value_or(Job{.name = "", .tid = 1}).tid == 0);
   ledger.end(7, 50);
   ledger.begin(7, std::array{kSecond}, 51);
   ledger.end(7, 60);
-  const Job second = ledger.deliver(kSecond).value_or(Job());
+  const Job second = ledger.deliver(kSecond, 62).value_or(Job());
   CHECK(std::array{second.begunNs, second.endedNs} == std::array<uint64_t, 2>{51, 60});
   CHECK(second.behindName == "crypto");
-  CHECK(!ledger.deliver(kSecond));
+  CHECK(!ledger.deliver(kSecond, 62));
+  // One job waited from 3 to 10, and one from 4 to 50. The first job is still undelivered.
+  const auto totals = ledger.totalsAt(70);
+  CHECK(std::array{totals.runningNs, totals.busyNs, totals.queuedNs, totals.backlogNs, totals.untimedNs} ==
+        std::array<uint64_t, 5>{57, 57, 53, 47, 12});
 }

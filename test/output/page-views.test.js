@@ -23,7 +23,7 @@ test('a slow frame has its own flame graph, and the table leads into the differe
 }) => {
   const page = await reportPage({ project, skip }, withPlanted('planted'));
   expect(await pickedOf(page)).toBe('30');
-  expect(await page.locator('.findings code').first().textContent()).toBe('planted');
+  expect(await page.locator('.findings li', { hasText: 'slow' }).locator('code').first().textContent()).toBe('planted');
   const own = page.locator('.picked .flames');
   await boxOf(own, 'planted').hover();
   expect(await page.getByRole('tooltip').textContent()).toMatch(/^planted \(program0.mjs:\d+\): [\d.]+%, about/);

@@ -23,7 +23,7 @@ const PLANTED = {
   'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
   'production.md': /died during frame 137 of uploads:convert/,
   'real-time.md': /slept in live:filter.*frame 40.*`reloadOverlay`.*too many late frames/,
-  'transcode.md': /The bottleneck is media:inspect\..*medianBrightness/,
+  'transcode.md': /The limit is the stage media:inspect\..*medianBrightness/,
 };
 
 test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(

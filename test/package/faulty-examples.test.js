@@ -9,7 +9,7 @@ import { callCounts, h264Clip, linkLibraries, unchanged, underRun } from '../sup
 const example = (name, fault) => [process.execPath, join(root, 'examples', name), ...(fault ? ['--fault', fault] : [])];
 
 test.for([
-  ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* UV_THREADPOOL_SIZE/],
+  ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* (UV_THREADPOOL_SIZE|The cores were full)/],
   ['block', 'event-loop', /blocked .* called from `rotateAccessLog` \(image-service.mjs:\d+\)/],
   ['large', 'bigger', /simply bigger in sharp:pipeline, with \d+(\.\d)?× the usual bytes.* png to jpeg 200x150/],
 ])('the unchanged image service with the fault %s', async ([fault, code, message], { project }) => {

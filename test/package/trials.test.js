@@ -30,6 +30,15 @@ test.for([
 });
 
 test.for([
+  [1.4, 'false'],
+  [1.5, 'true'],
+  [2.5, 'true'],
+  [2.6, 'false'],
+])('a twin that gains %d where 2 was promised is %s', ([gain, verdict]) => {
+  expect(judge('1. AVIF, effort: up to 2 times as fast.', PROBLEM, gain).verdict).toBe(verdict);
+});
+
+test.for([
   ['Nothing stands out.', 'true'],
   ['1. One image at a time.', 'true'],
   ['1. 3 frames were slow.', 'false'],
@@ -78,8 +87,8 @@ test('a trial counts only if its twin is better, and is then judged by the real 
     { verdict: 'silent', why: expect.stringContaining('--no-such-flag') },
     { verdict: 'not run', why: expect.stringMatching(/fails by itself.*absent\.cjs/) },
   ]);
-  expect([project.read('cured/screen.txt').slice(0, 3), existsSync(project.path('cured/recording'))]).toEqual([
-    '1. ',
+  expect([project.read('cured/screen.txt'), existsSync(project.path('cured/recording'))]).toEqual([
+    expect.stringMatching(/^1\. /m),
     true,
   ]);
 });

@@ -35,6 +35,7 @@ test('the addon and the library agree on every number that they share', async ({
     format: { FORMAT_VERSION },
     // Only version 1 has calls blocks, and the addon no longer writes that.
     BlockType: { ...BlockType, calls: undefined },
+    LoadFigure: format.LoadFigure,
     KeyEncoding,
     RecordFlag,
     Cause: Object.fromEntries(CAUSES.map((cause, index) => [cause, index])),

@@ -239,7 +239,7 @@ test('a death between calls is no report in which nothing stands out', async ({ 
     ownBoxes().env,
   );
   expect((await project.cliOk('report', 'out.fscope')).stdout).toMatch(
-    /^\d\. Process \d+ died while none of its frames was open/,
+    /^\d\. Process \d+ died while none of its frames was open/m,
   );
 });
 

@@ -293,7 +293,9 @@ test("a span that waits on a worker shows that worker's collector, and the time 
     ),
   );
   const [slowest] = scopeNamed(report, 'm:whole').slowest;
-  expect(slowest).toMatchObject({ frame: 5, cause: 'gc', gcNs: 0, workerGc: { thread: 'filter' } });
+  expect(slowest).toMatchObject({ frame: 5, cause: 'gc', workerGc: { thread: 'filter' } });
+  // The main thread's own collector may run too.
+  expect(slowest.gcNs).toBeLessThan(0.5 * slowest.workerGc.ns);
   expect(slowest.workerGc.ns).toBeGreaterThan(0.5 * slowest.elapsed);
   expect(report.findings.filter(({ frames }) => frames.includes(5))).toMatchObject([
     {

@@ -99,7 +99,7 @@ test.for(
   const command = unchanged(project, FFMPEG + program, loader);
   const { report, path } = await (bottleneck === 'child:ffmpeg' ? underRunAlike : underRun)(project, command);
   expect([report.bottleneck, report.tiedStages]).toEqual([bottleneck, []]);
-  const sentence = /The limit is (\S+), and not/.exec((await project.cliOk('report', path)).stdout)?.[1];
+  const sentence = /The limit is ([\w-]+)[.:]/.exec((await project.cliOk('report', path)).stdout)?.[1];
   expect(sentence).toBe(bottleneck?.replace('child:', '').replace('node', 'Node'));
 });
 
@@ -111,7 +111,7 @@ test('a child that is blocked on its fourth descriptor waits for Node', async ({
     await read({ stdout: child.stdio[3] }, (share) => delay(50 * share));`;
   const { report } = await underRunAlike(project, unchanged(project, program));
   expect([report.bottleneck, report.children[0].blocked.descriptor]).toEqual(['node', 3]);
-  expect([report.findings, report.remarks[0]]).toEqual([[], expect.stringContaining('to read its descriptor 3')]);
+  expect([report.findings, report.limit.headline]).toEqual([[], expect.stringContaining('to read its descriptor 3')]);
 });
 
 const logging = (script, then) =>

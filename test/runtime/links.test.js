@@ -4,7 +4,7 @@ import { expect } from 'vitest';
 import { report } from '../../lib/analysis.ts';
 import { buildAddon, loadAddon } from '../support/addons.js';
 import { openInPerfetto } from '../support/perfetto.js';
-import { scopeNamed, test } from '../support/project.js';
+import { scopeNamed, test, withoutLimit } from '../support/project.js';
 import { RIGHTS } from '../support/rights.js';
 import { NODE_VERSIONS, nodeOf, root } from '../support/tools.js';
 import { linkLibraries } from '../support/unchanged.js';
@@ -113,7 +113,7 @@ test.for([
     await pool.destroy();`,
   );
   await project.cliOk('run', '--wrap', './app.mjs#handle', '-o', 'rec', '--', process.execPath, 'app.mjs');
-  const { findings, scopes } = await project.report('rec');
+  const { findings, scopes } = withoutLimit(await project.report('rec'));
   const [long, queued] = [20, 21].map((id) => scopes[0].slowest.find(({ frame }) => frame === id));
   expect([long.cause, long.steps[0].name]).toEqual(['awaited', `${name}:run`]);
   expect(long.steps[0].steps[0]).toMatchObject({ kind: 'task', steps: { 0: { name: 'own code' } } });

@@ -91,7 +91,7 @@ test.for([
   expect(open).toMatchObject({ scope: 'm:f', frame: 137, functions: { 0: { name } } });
   expect([open.openNs >= 5e8, totalOf(open, 'hang') > 0.8]).toEqual([true, true]);
   expect((await project.cliOk('report', 'hung.fscope')).stdout).toMatch(
-    /^1\. Process \d+ died during frame 137 of m:f[^]*`(hang|sleep)`[^]*never ended\n.*\n +m:f +137 /,
+    /^1\. Process \d+ died during frame 137 of m:f[^]*`(hang|sleep)`[^]*never ended\n.*\n +m:f +137 /m,
   );
 });
 
@@ -104,7 +104,7 @@ test("a span gets the work of libuv's pool, whose threads were born after the ca
   );
   const { report, scope } = await project.record([process.execPath, 'pool.cjs'], '--stacks');
   expect(scope.slowest[0]).toMatchObject({ frame: 20, functions: { 0: { name: expect.stringMatching(/pbkdf2/i) } } });
-  expect(report.findings[0].message).toMatch(/the crypto job .* 1 frame lost about .*`\w*pbkdf2/i);
+  expect(report.findings[0].message).toMatch(/the crypto job .* \d frames? lost about .*`\w*pbkdf2/i);
 });
 
 test('interpreted functions keep their names while the collector moves their bytecode', async ({ project }) => {

@@ -171,7 +171,7 @@ test('stages that are about equally busy are a tie', async ({ project }) => {
     const step = (name, ms) => domain().stage(name).stream(new Transform({ objectMode: true, transform: (item, _, done) => setTimeout(done, ms, null, item) }));
     await once(Readable.from(Array(30).fill(1)).pipe(step('a', 41)).pipe(step('b', 40)).pipe(step('c', 10)).resume(), 'end');`);
   expect([report.bottleneck, report.tiedStages.sort()]).toEqual([null, [':a', ':b']]);
-  expect((await project.cliOk('report', path)).stdout).toMatch(/No stage alone is the bottleneck: :. and :. are/);
+  expect((await project.cliOk('report', path)).stdout).toMatch(/The limit is the stages :. and :., which are/);
 });
 
 test('without timers, the transcoder is held up by its denoiser', async ({ project }) => {

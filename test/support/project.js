@@ -41,6 +41,9 @@ export function parseCsv(text) {
   return Papa.parse(text, { header: true, dynamicTyping: true, skipEmptyLines: true, delimiter: ',' }).data;
 }
 
+/** Whether the limit is a finding depends on what else the machine runs. Only the tests that run alone look at that. */
+export const withoutLimit = (read) => ({ ...read, findings: read.findings.filter(({ code }) => code !== 'limit') });
+
 export class Project {
   #made = 0;
   /** What runs its programs. */
@@ -131,7 +134,7 @@ export class Project {
       '--',
       ...(Array.isArray(program) ? program : this.program(program)),
     );
-    const [read, rows] = [await this.report(path), []];
+    const [read, rows] = [withoutLimit(await this.report(path)), []];
     for await (const row of calls(this.path(path), { ranges: true }))
       rows.push({ ...row, estimated: row.estimated ?? null });
     return { ...result, path, report: read, rows, scope: read.scopes[0] };

@@ -2,7 +2,7 @@
 import { report } from '../../lib/analysis.ts';
 import { CAUSES } from '../../lib/protocol/causes.ts';
 import { encodeBlock, encodeFileStart, encodeJsonBlock } from '../../lib/protocol/encode-blocks.ts';
-import { BlockType, KeyEncoding, RecordFlag } from '../../lib/protocol/format.ts';
+import { BlockType, KeyEncoding, LoadFigure, RecordFlag } from '../../lib/protocol/format.ts';
 import { LINK_KINDS, LinkPart, TrailerPart } from '../../lib/protocol/links.ts';
 import { ByteWriter } from '../../lib/recording/black-box/byte-writer.ts';
 
@@ -82,10 +82,61 @@ function encodeRecord({ kind, index, pieces, causes = {}, parent, label, chain, 
   return (pieces ? out.sized(stored.toBytes()) : out).toBytes();
 }
 
-const PROCESS = { pid: MAIN, command: ['node'], cpu: '', cores: 1, arch: '', kernel: '', node: '', startedAt: '' };
+const PROCESS = {
+  pid: MAIN,
+  command: ['node'],
+  cpu: '',
+  cores: 1,
+  arch: '',
+  kernel: '',
+  node: '',
+  startedAt: new Date(0).toISOString(),
+};
+
+const LOOK_MS = 250;
+const FIRST_HELPER = 200;
+
+/** Enough of the pool's threads for the busiest phase. */
+const helpersIn = (phases) =>
+  Array.from({ length: Math.max(0, ...phases.map(({ helpers = [] }) => helpers.length)) }, (_, index) => ({
+    type: 'thread',
+    id: FIRST_HELPER + index,
+    tid: FIRST_HELPER + index,
+    name: 'libuv-worker',
+    named: false,
+    endedUnseen: false,
+  }));
+
+/**
+ * A phase lasts `ms`. It has the shares of a core that the `main` thread, the `worker` and each of the `helpers` use,
+ * the cores that `others` take, and any figure of a load block.
+ */
+function looksOf(phases) {
+  let reachedMs = 0;
+  return phases.flatMap(({ ms, main = 0, worker = 0, helpers = [], others = 0, ...figures }) =>
+    Array.from({ length: ms / LOOK_MS }, () => {
+      reachedMs += LOOK_MS;
+      const block = (type, pairs) => {
+        const out = new ByteWriter().varint(ns(reachedMs)).varint(ns(LOOK_MS));
+        for (const [number, mean] of pairs) out.varint(number).varint(ns(mean * LOOK_MS));
+        return encodeBlock(type, out.toBytes());
+      };
+      const threads = [[MAIN, main], [WORKER, worker], ...helpers.map((share, index) => [FIRST_HELPER + index, share])];
+      const idle = Math.max(0, figures.cpus - others - sum(threads.map(([, share]) => share)));
+      const load = Object.entries({ idle, sleptUntilTimer: 0, ...figures }).filter(([, mean]) => mean !== undefined);
+      return [
+        block(BlockType.threadTimes, threads),
+        block(
+          BlockType.load,
+          load.map(([name, mean]) => [LoadFigure[name], mean]),
+        ),
+      ];
+    }).flat(),
+  );
+}
 
 /** Its scopes are in the domain `m`, and have the label `file` unless `declarations` say otherwise. Returns the file's path. */
-export function writeTimeline(project, records, { declarations = {}, notes = [] } = {}) {
+export function writeTimeline(project, records, { declarations = {}, notes = [], phases = [] } = {}) {
   const scopes = [...new Set(records.map(({ scope }) => scope))];
   const idOf = (scope) => scopes.indexOf(scope) + 1;
   const keyOf = ({ scope, kind, tid = MAIN }) => JSON.stringify([scope, kind, tid]);
@@ -112,6 +163,7 @@ export function writeTimeline(project, records, { declarations = {}, notes = [] 
         ...declarations[name],
       },
     })),
+    ...helpersIn(phases),
     ...notes,
     ...series.map((key, id) => {
       const [scope, kind, thread] = JSON.parse(key);
@@ -140,7 +192,10 @@ export function writeTimeline(project, records, { declarations = {}, notes = [] 
   const blocks = [
     encodeJsonBlock(BlockType.metadata, entries),
     encodeBlock(BlockType.batch, batch.toBytes()),
-    encodeJsonBlock(BlockType.end, { durationNs: ns(1e6) }),
+    ...looksOf(phases),
+    encodeJsonBlock(BlockType.end, {
+      durationNs: ns(sum(phases.map(({ ms }) => ms)) || Math.max(...records.map(({ start }) => start)) + 1000),
+    }),
   ];
   return project.path(project.write('drawn.fscope', Buffer.concat([encodeFileStart(), ...blocks])));
 }

@@ -3,7 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from 'vitest';
-import { CLI } from './project.js';
+import { CLI, withoutLimit } from './project.js';
 import { builtTool, needProgram, root } from './tools.js';
 
 const HELPERS = `
@@ -46,7 +46,7 @@ export async function underRun(project, command, ...flags) {
   const path = `run${runs++}`;
   const { stdout, stderr } = await project.cliOk('run', '--json', '-o', path, ...flags, '--', ...command);
   const printed = stderr.replaceAll(/^framescope: .*\n/gm, '');
-  return { path, report: JSON.parse(stdout), printed, stderr, rows: () => project.rows(path) };
+  return { path, report: withoutLimit(JSON.parse(stdout)), printed, stderr, rows: () => project.rows(path) };
 }
 
 /** Also runs the program without us, and expects the same output. `facts` are what it passed to print(). */

@@ -72,7 +72,19 @@ void printFormat() {
                       {"profiles", number(BlockType::kProfiles)},
                       {"openCalls", number(BlockType::kOpenCalls)},
                       {"load", number(BlockType::kLoad)}});
-  print("LoadFigure", {{"cpus", number(LoadFigure::kCpus)}, {"idle", number(LoadFigure::kIdle)}, {"runQueue", number(LoadFigure::kRunQueue)}, {"throttled", number(LoadFigure::kThrottled)}, {"jobsRunning", number(LoadFigure::kJobsRunning)}, {"jobsQueued", number(LoadFigure::kJobsQueued)}, {"poolBusy", number(LoadFigure::kPoolBusy)}, {"poolBacklog", number(LoadFigure::kPoolBacklog)}, {"poolUntimed", number(LoadFigure::kPoolUntimed)}, {"sleptUntilTimer", number(LoadFigure::kSleptUntilTimer)}, {"sleptUntilInput", number(LoadFigure::kSleptUntilInput)}, {"machineCpus", number(LoadFigure::kMachineCpus)}, {"childrenBusy", number(LoadFigure::kChildrenBusy)}});
+  print("LoadFigure", {{"cpus", number(LoadFigure::kCpus)},
+                       {"idle", number(LoadFigure::kIdle)},
+                       {"runQueue", number(LoadFigure::kRunQueue)},
+                       {"throttled", number(LoadFigure::kThrottled)},
+                       {"jobsRunning", number(LoadFigure::kJobsRunning)},
+                       {"jobsQueued", number(LoadFigure::kJobsQueued)},
+                       {"poolBusy", number(LoadFigure::kPoolBusy)},
+                       {"poolBacklog", number(LoadFigure::kPoolBacklog)},
+                       {"poolUntimed", number(LoadFigure::kPoolUntimed)},
+                       {"sleptUntilTimer", number(LoadFigure::kSleptUntilTimer)},
+                       {"sleptUntilInput", number(LoadFigure::kSleptUntilInput)},
+                       {"machineCpus", number(LoadFigure::kMachineCpus)},
+                       {"childrenBusy", number(LoadFigure::kChildrenBusy)}});
   print("OpenCallsKind", {{"stillOpen", kStillOpen}, {"leftOpen", kLeftOpen}});
   print("ProfileKind", {{"ordinary", number(ProfileKind::kOrdinary)},
                         {"call", number(ProfileKind::kCall)},

@@ -1,7 +1,11 @@
 // Fetches pictures from a distant server, one after another. Its twin asks for eight at once.
 import { listen } from './parts/listen.mjs';
 
-const origin = await listen((_, response) => setTimeout(() => response.end(Buffer.alloc(20_000)), 150));
+const origin = await listen((_, response) => {
+  // An open connection would keep the program alive.
+  response.setHeader('Connection', 'close');
+  setTimeout(() => response.end(Buffer.alloc(20_000)), 150);
+});
 const paths = Array.from({ length: 32 }, (_, index) => `/${index}.jpg`);
 
 /** @type {(path: string) => Promise<ArrayBuffer>} */

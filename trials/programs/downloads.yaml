@@ -1,5 +1,4 @@
 - name: downloads
-  wrap: [download]
   twin: { args: [fixed], lowers: time, follows: true }
   names:
     the server: wait\w*[^.]*127\.0\.0\.1

@@ -4,8 +4,9 @@ import { sumBy } from '../../base/collections.js';
 import type { LeverNote } from '../../protocol/notes.js';
 import type { Recording, ThreadData } from '../../recording/model.js';
 import { isStartupWork } from '../stacks/components.js';
-import { type FoundLimit, isStream, queueStepsOf } from '../whole-run/limit.js';
-import { atOnceIn, chiefWorkOf } from '../whole-run/limit-words.js';
+import type { FoundLimit } from '../whole-run/limit.js';
+import { isStream, queueStepsOf } from '../whole-run/whole-run.js';
+import { atOnceIn, chiefWorkOf } from './limit-words.js';
 import type { Queue } from '../whole-run/queues.js';
 import { isThrottled, meanOver } from '../whole-run/slices.js';
 import { runsScript } from '../whole-run/threads.js';
@@ -19,9 +20,13 @@ export interface Cure {
   /** The speed-up only says whether the cure is worth trying, and is too rough to be shown. */
   isRough?: boolean;
   command?: string;
+  /** That of the codec whose threads it is about. */
+  codecScope?: string;
 }
 
 const DEFAULT_POOL_THREADS = 4;
+// Whatever takes a filter's place costs something too.
+const MOST_SAVED = 0.95;
 const TRADE = 'which trades size or quality';
 
 /** By Amdahl's law, when `share` of the time becomes so many times as fast. */
@@ -56,10 +61,14 @@ function savedShareOf({ saves }: LeverNote, { scopes, slices }: Facts): number {
 /** For the component that has most of the time. */
 function cheaperWork(facts: Facts): Cure | undefined {
   const chief = chiefWorkOf(facts.told.work);
+  // What no table gives to a filter or a codec may be this one's too.
+  const unownedShare = sumBy(facts.told.work, ({ kind, program, share }) =>
+    program === chief?.program && (kind === 'program' || kind === 'library') ? share : 0,
+  );
   if (chief?.kind === 'filter')
     return {
       advice: `Try a cheaper filter than ${chief.name}, or smaller pictures for it, ${TRADE}`,
-      speedup: amdahl(chief.share, Infinity),
+      speedup: amdahl(Math.min(MOST_SAVED, chief.share + unownedShare), Infinity),
     };
   const lever = chief && leverOf(facts, chief, false);
   if (!lever) return undefined;
@@ -72,8 +81,10 @@ function cheaperWork(facts: Facts): Cure | undefined {
   return { advice, speedup: amdahl(Math.min(chief.share, savedShareOf(lever, facts)), Infinity), isRough: true };
 }
 
-/** Where a quota or a neighbour keeps the cores from threads that are ready for them. */
-function moreCpu({ limit, told: { cores } }: Facts): Cure | undefined {
+/** Where a quota or a neighbour keeps the cores from threads that are ready for them, and no other finding says so. */
+function moreCpu({ limit, lost, told: { cores } }: Facts): Cure | undefined {
+  const causes = [...lost.hindrances, ...lost.groups.flat()].map(({ cause }) => cause);
+  if (causes.includes('throttled') || causes.includes('run-queue')) return undefined;
   const wanted = Math.min(cores.allowed, cores.used + meanOver(limit.slices, ({ load }) => load.runQueue));
   const advice = limit.slices.some(isThrottled)
     ? `Try a CPU quota of ${Math.ceil(wanted - 0.2)}`
@@ -93,7 +104,7 @@ function moreThreads(facts: Facts, thread: ThreadData | undefined): Cure | undef
   const held = recording.codecs.filter(({ isHeldToOneThread }) => isHeldToOneThread);
   const heldShare = sumBy(told.work, ({ name, share }) => (held.some((codec) => codec.name === name) ? share : 0));
   const advice = held.at(0)?.advice?.replace(/\.$/, '');
-  if (advice && heldShare > 0) return { advice, speedup: amdahl(heldShare, room) };
+  if (advice && heldShare > 0) return { advice, speedup: amdahl(heldShare, room), codecScope: held[0].scope };
   // Each of a stream's pictures needs the one before it.
   if (!thread || !runsScript(thread) || !chief || isStartupWork(chief) || [...scopes.keys()].some(isStream))
     return undefined;
@@ -158,9 +169,14 @@ export function curesOf(facts: Facts): Cure[] {
     if (limit.kind === 'thread') return [moreThreads(facts, limit.thread), cheaperWork(facts)];
     if (limit.kind === 'pool') return [largerPool(facts, limit, limit.queue)];
     if (limit.kind === 'concurrency') return [limit.queue && moreAtOnce(facts, limit.queue)];
-    const isAwaitedInTurn =
-      limit.kind === 'waiting' && limit.on === 'step' && limit.step.kind === 'request' && limit.queue.isClosedLoop;
-    return [isAwaitedInTurn && !limit.isServer ? moreAtOnce(facts, limit.queue, MOST_REQUESTS_AT_ONCE) : undefined];
+    if (limit.kind !== 'waiting' || !('queue' in limit)) return [];
+    const isOwnRequest =
+      limit.on === 'step' ? limit.step.kind === 'request' && !limit.isServer : limit.queue.of === 'fetches';
+    return [
+      isOwnRequest && limit.queue.isClosedLoop && limit.queue.calls >= MOST_REQUESTS_AT_ONCE
+        ? moreAtOnce(facts, limit.queue, MOST_REQUESTS_AT_ONCE)
+        : undefined,
+    ];
   })();
   return cures.filter((cure): cure is Cure => cure !== undefined && cure.speedup >= GAIN.least);
 }

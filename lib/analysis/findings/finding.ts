@@ -4,8 +4,8 @@ import type { Labels } from '../../protocol/labels.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
 import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
-import type { WholeRun } from '../whole-run/limit.js';
-import type { ToldLimit } from '../whole-run/limit-words.js';
+import type { WholeRun } from '../whole-run/whole-run.js';
+import type { ToldLimit } from './limit-words.js';
 
 export interface Finding {
   code:
@@ -21,7 +21,8 @@ export interface Finding {
     | 'died'
     | 'failed'
     | 'child-blocked'
-    | 'limit';
+    | 'limit'
+    | 'one-thread';
   /** The scope or journey. Null for a stall that hit no frame, for `died`, `child-blocked` and `limit`. */
   scope: string | null;
   /** It stands alone. */
@@ -44,6 +45,9 @@ export interface Finding {
   function?: FunctionPlace;
   caller?: FunctionPlace;
 }
+
+/** A limit whose cure is a codec's `threadCount` has a code of its own. */
+export const isOfLimit = ({ code }: Pick<Finding, 'code'>): boolean => code === 'limit' || code === 'one-thread';
 
 /** A sentence that does not apply is false or undefined. */
 export interface Draft extends Omit<Finding, 'message' | 'evidence'> {

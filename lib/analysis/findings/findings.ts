@@ -2,7 +2,7 @@
 import { cadence } from './cadence.js';
 import { childBlocked } from './child-blocked.js';
 import { failedCalls } from './failed.js';
-import type { Draft, Facts, Finding, Rule } from './finding.js';
+import { type Draft, type Facts, type Finding, isOfLimit, type Rule } from './finding.js';
 import { hindrances } from './hindrances.js';
 import { growingLatency } from './growing-latency.js';
 import { incompleteJourneys } from './incomplete.js';
@@ -33,7 +33,7 @@ const MOST = { findings: 5, frames: 1000 };
 /** A frame that never ended or never left is later than any other. Whoever gives a budget asks about lateness first. */
 function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
   if (code === 'never-ended') return Number.MAX_VALUE;
-  if (code !== 'limit') return lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
+  if (!isOfLimit({ code })) return lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
   const hasBudget =
     [...scopes.values()].some(({ explained }) => explained.late) || journeys.some(({ report }) => report.late);
   return hasBudget ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
@@ -70,7 +70,10 @@ function finished({
 
 export function makeFindings(facts: Facts): Finding[] {
   const drafts = RULES.flatMap((rule) => rule(facts));
+  // What a run that hangs is busy with is beside the point.
+  const hangs = drafts.some(({ code }) => code === 'never-ended' || code === 'child-blocked');
   return drafts
+    .filter((draft) => !(hangs && isOfLimit(draft)))
     .sort((a, b) => rankOf(b, facts) - rankOf(a, facts))
     .slice(0, MOST.findings)
     .map(finished);

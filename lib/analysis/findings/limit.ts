@@ -16,12 +16,12 @@ export const limit: Rule = (facts) => {
     .map((cure) => ({ ...cure, gain: amdahl(share, cure.speedup) }))
     .filter(({ gain }) => gain >= GAIN.least && allNs * (1 - 1 / gain) >= GAIN.leastNs * runs);
   if (cures.length === 0) return [];
-  const [{ gain, isRough, command }] = cures;
+  const [{ gain, isRough, command, codecScope }] = cures;
   const advice = cures.map((cure) => `${cure.advice}${cure.isRough ? '' : `: up to ${timesAs(cure.gain)} as fast`}.`);
   return [
     {
-      code: 'limit',
-      scope: null,
+      code: codecScope ? 'one-thread' : 'limit',
+      scope: codecScope ?? null,
       headline: told.headline,
       evidence: told.evidence,
       advice: [

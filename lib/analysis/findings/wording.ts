@@ -63,8 +63,7 @@ export const lostWords = (ns: number, count: number, { elapsedNs }: Evidence): s
 /** For calls that queued for libuv's threads or for a worker in this stretch. */
 export function queueAdvice(step: Step | undefined, wereCoresFull: boolean): string {
   if (step?.kind === 'start') return KEEP_WORKERS;
-  if (wereCoresFull)
-    return 'The cores were full then, so more threads would not help. Try less work for each, or more cores.';
+  if (wereCoresFull) return 'The cores were full then, so try fewer of those jobs at once, or more cores.';
   return step?.kind === 'task' ? 'Try more workers, as a larger `maxThreads` gives.' : ADVICE['thread-pool'];
 }
 

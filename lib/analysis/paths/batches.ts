@@ -3,9 +3,9 @@ import { sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Step } from '../../recording/critical-path.js';
 import type { ScopeData } from '../../recording/model.js';
-import { BATCH_SHARE } from '../findings/thresholds.js';
-import { isStream } from '../whole-run/limit.js';
-import { meanOver } from '../whole-run/slices.js';
+import { BATCH_SHARE, LIMIT } from '../findings/thresholds.js';
+import { isThrottled, meanCores, meanOver } from '../whole-run/slices.js';
+import { isStream } from '../whole-run/whole-run.js';
 import type { Evidence, Loss } from './losses.js';
 
 /** The program goes as fast as it can: no client, clock or timer paces it. */
@@ -16,19 +16,33 @@ export const isBatch = ({ limit, cadences }: Evidence): boolean =>
 export const isInBatch = (scope: ScopeData, evidence: Evidence): boolean =>
   isBatch(evidence) || (evidence.cadences.size === 0 && isStream(scope));
 
+/** How many of a scope's calls are open while any is. Synchronous calls count as one. */
+function meanOpen(scope: ScopeData, { queues, slices }: Evidence, withWaiting: boolean): number {
+  const queue = queues.of(scope);
+  if (!queue) return 1;
+  const { open, waiting } = queue;
+  const mean = meanOver(slices, (slice) => open.mean(slice) - (withWaiting ? 0 : waiting.mean(slice)));
+  return Math.max(1, mean / meanOver(slices, open.share) || 1);
+}
+
 /** A wait for its turn among the program's other work. If that holds the run up, the limit says so. */
-export function isOnlyItsTurn(cause: Cause | 'wait', step: Step | undefined, { limit }: Evidence): boolean {
-  if (cause === 'thread-pool') return step?.kind !== 'start';
-  if (cause === 'event-loop') return limit.kind === 'thread' || limit.kind === 'cores';
-  return (cause === 'run-queue' || cause === 'throttled') && limit.kind === 'cores';
+export function isOnlyItsTurn(
+  scope: ScopeData,
+  cause: Cause | 'wait',
+  step: Step | undefined,
+  evidence: Evidence,
+): boolean {
+  const { kind, slices } = evidence.limit;
+  const hasRivals = isStream(scope) || meanOpen(scope, evidence, true) >= LIMIT.oneAtOnce;
+  if (cause === 'thread-pool') return hasRivals && step?.kind !== 'start';
+  if (cause === 'event-loop') return hasRivals && (kind === 'thread' || kind === 'cores');
+  if (kind !== 'cores' || (cause !== 'run-queue' && cause !== 'throttled')) return false;
+  // Whoever has wrapped a frame wants to know what a quota or a neighbour did to it.
+  const { available, allowed } = meanCores(slices);
+  return scope.declared?.madeBy === 'library' || (available === allowed && !slices.some(isThrottled));
 }
 
 /** While one call is slow, the others that are under way go on. */
-export function lengthensRun(losses: Loss[], { queues, slices, elapsedNs }: Evidence): boolean {
-  const { open, waiting } = queues.of(losses[0].own.scope) ?? {};
-  const atOnce =
-    open && waiting
-      ? meanOver(slices, (slice) => open.mean(slice) - waiting.mean(slice)) / meanOver(slices, open.share)
-      : 1;
-  return sumBy(losses, ({ lostNs }) => lostNs) / Math.max(1, atOnce || 1) >= BATCH_SHARE * elapsedNs;
-}
+export const lengthensRun = (losses: Loss[], evidence: Evidence): boolean =>
+  sumBy(losses, ({ lostNs }) => lostNs) / meanOpen(losses[0].own.scope, evidence, false) >=
+  BATCH_SHARE * evidence.elapsedNs;

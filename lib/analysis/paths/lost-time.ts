@@ -5,7 +5,7 @@ import { labelWords } from '../../protocol/labels.js';
 import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
-import { isBatch, isInBatch, isOnlyItsTurn, lengthensRun } from './batches.js';
+import { isInBatch, isOnlyItsTurn, lengthensRun } from './batches.js';
 import type { Call } from './call.js';
 import { type HeldTicks, heldTicks } from './held-ticks.js';
 import { type Holder, Holders } from './holders.js';
@@ -140,7 +140,10 @@ function allLosses(evidence: Evidence): Loss[] {
 function isNotable(losses: Loss[], evidence: Evidence): boolean {
   const [[{ subject, own, call, cause, step, holdup }], { scopes, journeys }] = [losses, evidence];
   if (subject.hasBudget) return true;
-  if (isInBatch(own.scope, evidence) && (isOnlyItsTurn(cause, step?.step, evidence) || !lengthensRun(losses, evidence)))
+  if (
+    isInBatch(own.scope, evidence) &&
+    (isOnlyItsTurn(own.scope, cause, step?.step, evidence) || !lengthensRun(losses, evidence))
+  )
     return false;
   if (losses.some(({ lostNs }) => lostNs >= NOTABLE.oneNs)) return true;
   const times = holdup
@@ -158,7 +161,7 @@ function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindranc
       eachNs >= Math.max(STEADY.leastNsEach, STEADY.share * ordinaryNs) && eachNs * ordinaryCalls >= STEADY.leastNs;
     if (!isSteady || late) return [];
     const step = explained.usualSteps.withMostOf(cause).at(0);
-    if (isInBatch(explained.scope, evidence) && isOnlyItsTurn(cause, step, evidence)) return [];
+    if (isInBatch(explained.scope, evidence) && isOnlyItsTurn(explained.scope, cause, step, evidence)) return [];
     // A slow call whose loss has joined another's is told of there.
     const own = new Set(losses.flatMap((loss) => (loss.cause === cause ? loss.call : [])));
     const joined = explained.slow.filter((call) => !own.has(call));
@@ -199,13 +202,10 @@ export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): Lo
     hindrances.some(
       ({ cause, explained }) => [stall.cause, 'event-loop'].includes(cause) && stall.scopes.has(explained.scope),
     );
-  // The long turns of a batch's busy thread are its work, and the limit tells of that.
-  const isTheWork = ({ cause }: JudgedStall): boolean =>
-    isBatch(evidence) && cause !== 'sleep' && isOnlyItsTurn('event-loop', undefined, evidence);
   return {
     groups: groups.filter((losses) => !hindrances.some((hindrance) => isAlike(hindrance, losses))),
     hindrances,
     ticks,
-    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall) && !isTheWork(stall)),
+    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall)),
   };
 }

@@ -3,11 +3,11 @@ import { sumBy } from '../../base/collections.js';
 import { RECURRING_STARTS } from '../findings/thresholds.js';
 import { isStartupWork } from '../stacks/components.js';
 import type { NamedStack } from '../stacks/naming.js';
-import { namedEntries, type NamedProfile, ranOnce } from '../stacks/samples.js';
+import { isOnOwnThread, namedEntries, type NamedProfile } from '../stacks/samples.js';
 
 /** A frame may lie in the top level of the user's module, and a stall is that top level. */
 export function isMostlyStartup(profiles: NamedProfile[], withTopLevel: boolean): boolean {
-  const entries = [...namedEntries(profiles, ranOnce)];
+  const entries = [...namedEntries(profiles, isOnOwnThread)];
   const isStartup = ({ component, isLoading, isImporting }: NamedStack): boolean =>
     (withTopLevel ? isLoading : isImporting) || (component !== undefined && isStartupWork(component));
   return (

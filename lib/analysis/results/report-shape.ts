@@ -10,7 +10,7 @@ import type { ScopeReport } from '../scopes/scope-report.js';
 import type { StacksReport } from '../stacks/stacks-report.js';
 import type { ChildReport } from '../whole-run/children.js';
 import type { GaugeReport } from '../whole-run/gauges.js';
-import type { Limit } from '../whole-run/limit-words.js';
+import type { Limit } from '../findings/limit-words.js';
 import type { StageReport } from '../whole-run/stages.js';
 import type { Summary } from '../whole-run/summary.js';
 import type { Work } from '../whole-run/work.js';

@@ -8,6 +8,7 @@ import {
   type ThreadData,
 } from '../../recording/model.js';
 import { threadNamesOf } from '../compare/match.js';
+import { isOfLimit } from '../findings/finding.js';
 import { makeFindings } from '../findings/findings.js';
 import { isBatch } from '../paths/batches.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
@@ -32,7 +33,7 @@ import { findBusiest, reportChildren } from '../whole-run/children.js';
 import { GaugeTotals } from '../whole-run/gauges.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
-import { reportLimit, tellLimit } from '../whole-run/limit-words.js';
+import { reportLimit, tellLimit } from '../findings/limit-words.js';
 import { MediaTimes } from '../whole-run/media-times.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
@@ -193,7 +194,7 @@ export function makeReport(
     window: recording.window,
     gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
     summary,
-    limit: reportLimit(told, findings.find(({ code }) => code === 'limit')?.gain),
+    limit: reportLimit(told, findings.find(isOfLimit)?.gain),
     findings,
     remarks: [],
     scopes,

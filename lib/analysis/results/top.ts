@@ -13,7 +13,7 @@ import { type ExplainedScope, type Late, ScopeCauses } from '../paths/scope-caus
 import { findBusiest } from '../whole-run/children.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
-import { type Limit, reportLimit, tellLimit } from '../whole-run/limit-words.js';
+import { type Limit, reportLimit, tellLimit } from '../findings/limit-words.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
 import { distinctThreads } from '../whole-run/threads.js';

@@ -6,35 +6,20 @@
 //   some call is always open, and no more are begun ──► concurrency
 //   another thread is busy, or several in turn ───────► thread
 //   nothing is ───────────────────────────────────────► waiting, none or unknown: see slack.ts
-import { groupBy, sumBy } from '../../base/collections.js';
-import { labelsWithRole } from '../../protocol/meaning.js';
-import type { Step } from '../../recording/critical-path.js';
-import type { Recording, ScopeData, ThreadData } from '../../recording/model.js';
+import { groupBy, mostOf, sumBy } from '../../base/collections.js';
+import type { ThreadData } from '../../recording/model.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
-import type { ExplainedScope } from '../paths/scope-causes.js';
 import { isRequests } from '../scopes/call-rows.js';
-import type { Queue, Queues } from './queues.js';
+import type { Queue } from './queues.js';
 import { explainSlack, type Slack } from './slack.js';
 import { areCoresFull, isThread, lengthOf, meanOver, type Slice, usedByChildren } from './slices.js';
-import type { StageReport } from './stages.js';
 import { isMainThread } from './threads.js';
+import { isStream, queueStepsOf, type WholeRun } from './whole-run.js';
 
 // They have the name of the thread that started them, until Node 22.
 const V8_THREADS = /^(node|MainThread|V8Worker)$/;
 
 export type LimitKind = 'cores' | 'thread' | 'concurrency' | 'pool' | 'waiting' | 'none' | 'unknown';
-
-export interface WholeRun {
-  recording: Recording;
-  slices: Slice[];
-  queues: Queues;
-  scopes: ExplainedScope[];
-  stages: StageReport[];
-  /** The stages that hold the program up, or Node. */
-  bottlenecks: string[];
-  /** Some scope's calls come at a steady period, and keep it. */
-  keepsTime: boolean;
-}
 
 /** What holds one slice up. */
 export type Holdup =
@@ -50,20 +35,6 @@ export type FoundLimit = (Holdup | Slack) & {
   judged: Slice[];
   isServer: boolean;
 };
-
-/** Each of a stream's pictures needs the one before it. */
-export const isStream = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'time').length > 0;
-
-/** The like steps in which a scope's ordinary calls wait for a thread or a worker. */
-export const queueStepsOf = ({ scopes }: WholeRun, { scope }: Queue): Step[] =>
-  scopes.find((each) => each.scope === scope)?.usualSteps.withMostOf('thread-pool') ?? [];
-
-/** The one with most of a figure, if that is at least `least`. */
-export function mostOf<Item>(items: Iterable<Item>, figureOf: (item: Item) => number, least: number): Item | undefined {
-  let [best, most]: [Item | undefined, number] = [undefined, least];
-  for (const item of items) if (figureOf(item) >= most) [best, most] = [item, figureOf(item)];
-  return best;
-}
 
 /** The main thread is busy, and V8's helpers fill the other core for a while. They work for it, so it is still the limit. */
 function hasOnlyHelpers({ main, cores, users, load }: Slice): boolean {
@@ -102,7 +73,9 @@ class SliceJudge {
       meanOver(whole.slices, open.share) >= LIMIT.phaseShare;
     this.requests = all.some(drivesItself) ? [] : requests;
     this.#streams = all.filter(({ scope }) => scope && isStream(scope));
-    const others = all.filter((queue) => !requests.includes(queue) && !this.#streams.includes(queue));
+    const others = all.filter(
+      (queue) => queue.of !== 'fetches' && !requests.includes(queue) && !this.#streams.includes(queue),
+    );
     // A server has as many under way as its clients ask for.
     const isAskedFor = ({ scope, nested, calls }: Queue): boolean =>
       this.requests.length > 0 && (!scope || 2 * nested > calls);

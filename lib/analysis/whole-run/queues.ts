@@ -1,4 +1,4 @@
-// How many of a scope's spans, or of one program's children, were under way or waiting in each slice.
+// How many of a scope's spans, of one program's children or of the requests to one server were under way or waiting in each slice.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
@@ -36,8 +36,9 @@ export class Queue {
   nested = 0;
   #following = 0;
 
-  /** `name` is the scope's, or the program's. */
+  /** `name` is the scope's, the program's, or the requests' method and host. */
   constructor(
+    readonly of: 'spans' | 'children' | 'fetches',
     readonly name: string,
     readonly scope?: ScopeData,
   ) {}
@@ -66,28 +67,38 @@ export class Queue {
 export class Queues {
   readonly #slicesByRun: Map<number, Slice[]>;
   readonly #ofScopes = new Map<ScopeData, Queue>();
-  readonly #ofPrograms = new Map<string, Queue>();
+  readonly #others: Queue[] = [];
 
-  constructor({ children }: Recording, slices: Slice[]) {
+  constructor({ children, fetches }: Recording, slices: Slice[]) {
     this.#slicesByRun = groupBy(slices, ({ run }) => run);
-    const placed = children.flatMap(({ command, start, run, elapsedNs }) =>
-      command && start !== undefined ? { program: programOf(command), start, run, elapsedNs } : [],
+    const started = children.flatMap(({ command, start, run, elapsedNs }) =>
+      command && start !== undefined ? { name: programOf(command), start, run, elapsedNs } : [],
     );
-    placed.sort((a, b) => a.start - b.start);
-    for (const alike of groupBy(placed, ({ run, program }) => `${run} ${program}`).values()) {
-      const [{ program, run }] = alike;
-      getOrAdd(this.#ofPrograms, program, () => new Queue(program)).add(
-        this.#slicesByRun.get(run) ?? [],
-        Float64Array.from(alike, ({ start }) => start),
-        Float64Array.from(alike, ({ elapsedNs }) => elapsedNs),
-      );
+    this.#addAll('children', started);
+    this.#addAll('fetches', fetches);
+  }
+
+  #addAll(of: Queue['of'], all: Recording['fetches']): void {
+    for (const [name, alike] of groupBy(
+      all.toSorted((a, b) => a.start - b.start),
+      (each) => each.name,
+    )) {
+      const queue = new Queue(of, name);
+      this.#others.push(queue);
+      for (const [run, own] of groupBy(alike, (each) => each.run)) {
+        const [starts, lengths] = [
+          Float64Array.from(own, ({ start }) => start),
+          Float64Array.from(own, ({ elapsedNs }) => elapsedNs),
+        ];
+        queue.add(this.#slicesByRun.get(run) ?? [], starts, lengths);
+      }
     }
   }
 
   add(scope: ScopeData, { run, pass, isSpan, start, elapsed, causes, parent }: CallTable): void {
     const slices = this.#slicesByRun.get(run);
     if (!slices || pass > 0 || !isSpan || scope.device !== undefined) return;
-    const queue = getOrAdd(this.#ofScopes, scope, () => new Queue(scope.name, scope));
+    const queue = getOrAdd(this.#ofScopes, scope, () => new Queue('spans', scope.name, scope));
     queue.add(slices, start, elapsed, causes?.get('thread-pool')?.values);
     queue.nested += parent?.reduce((count, index) => count + Number(index > 0), 0) ?? 0;
   }
@@ -97,6 +108,6 @@ export class Queues {
   }
 
   get all(): Queue[] {
-    return [...this.#ofScopes.values(), ...this.#ofPrograms.values()];
+    return [...this.#ofScopes.values(), ...this.#others];
   }
 }

@@ -5,16 +5,16 @@ import type { Step } from '../../recording/critical-path.js';
 import { LIMIT } from '../findings/thresholds.js';
 import { isRequests } from '../scopes/call-rows.js';
 import { NODE } from './children.js';
-import type { WholeRun } from './limit.js';
 import type { Queue } from './queues.js';
 import { lengthOf, meanOver, type Slice } from './slices.js';
 import { isChildStage } from './stages.js';
+import type { WholeRun } from './whole-run.js';
 
 export type Slack =
   | { kind: 'none'; paces: 'clients' | 'clock' | 'timers' }
   | { kind: 'unknown' }
   | { kind: 'waiting'; on: 'stage' | 'files' | 'input' | 'call' }
-  | { kind: 'waiting'; on: 'child'; queue: Queue }
+  | { kind: 'waiting'; on: 'queue'; queue: Queue }
   | { kind: 'waiting'; on: 'step'; queue: Queue; step: Step };
 
 const OUTSIDE: Step['kind'][] = ['request', 'socket', 'child', 'timer'];
@@ -32,9 +32,11 @@ export function explainSlack(whole: WholeRun, slices: Slice[], isServer: boolean
   if (bottlenecks.some((name) => name === NODE || !isChildStage(name))) return { kind: 'waiting', on: 'stage' };
   const shareOf = ({ open }: Queue): number => meanOver(slices, open.share);
   const [least, mayHold] = isServer
-    ? [LIMIT.busy, queues.all.filter(({ scope }) => scope && isRequests(scope))]
+    ? [LIMIT.busy, queues.all.filter(({ of, scope }) => of === 'fetches' || (scope && isRequests(scope)))]
     : [LIMIT.mostly, queues.all];
   const held = mayHold.filter((queue) => shareOf(queue) >= least).sort((a, b) => shareOf(b) - shareOf(a));
+  const fetches = held.find(({ of }) => of === 'fetches');
+  if (fetches) return { kind: 'waiting', on: 'queue', queue: fetches };
   for (const queue of held) {
     const step = outsideStepOf(whole, queue);
     if (step) return { kind: 'waiting', on: 'step', queue, step };
@@ -44,11 +46,11 @@ export function explainSlack(whole: WholeRun, slices: Slice[], isServer: boolean
   const sleptNs = (until: 'sleptUntilTimer' | 'sleptUntilInput'): number =>
     sumBy(whole.slices, (slice) => lengthOf(slice) * (slice.load[until] ?? 0));
   const awayNs = sumBy(slices, (slice) => lengthOf(slice) * (1 - slice.main));
-  const child = held.find(({ scope }) => !scope);
-  if (child && bottlenecks.length > 0) return { kind: 'waiting', on: 'child', queue: child };
+  const child = held.find(({ of }) => of === 'children');
+  if (child && bottlenecks.length > 0) return { kind: 'waiting', on: 'queue', queue: child };
   if (slices.every(({ load }) => load.sleptUntilTimer === undefined) || !(awayNs > 0)) return { kind: 'unknown' };
   if (sleptNs('sleptUntilTimer') >= LIMIT.mostly * awayNs) return { kind: 'none', paces: 'timers' };
-  if (child) return { kind: 'waiting', on: 'child', queue: child };
+  if (child) return { kind: 'waiting', on: 'queue', queue: child };
   if (meanOver(slices, ({ cores }) => cores.used) >= LIMIT.busy) return { kind: 'unknown' };
   if (meanOver(slices, ({ load }) => load.poolUntimed) >= LIMIT.mostly) return { kind: 'waiting', on: 'files' };
   if (sleptNs('sleptUntilInput') >= LIMIT.mostly * awayNs) return { kind: 'waiting', on: 'input' };

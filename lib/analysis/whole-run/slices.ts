@@ -132,10 +132,10 @@ function slicesOfRun(recording: Recording, run: number, allLives: Life[], thread
   // The oldest recordings do not say when a thread ran.
   if (!(threadsNs > 0)) return [];
   const unseen = unseenNsOf(recording, run, threads);
-  const unplacedNs = Math.max(
-    0,
-    (recording.usage.get(run)?.cpuNs ?? 0) - threadsNs - sumBy(unseen.values(), (ns) => ns),
-  );
+  const { cpuNs = 0, elapsedNs = 0 } = recording.usage.get(run) ?? {};
+  // Node starts on one core, before any capture does.
+  const startNs = Math.max(0, elapsedNs - (lastNs - firstNs));
+  const unplacedNs = Math.max(0, cpuNs - startNs - threadsNs - sumBy(unseen.values(), (ns) => ns));
   const given = {
     allowed: recording.processes.find(({ pid }) => pid === lives[0].pid)?.cores ?? 1,
     quota: byPid.get(lives[0].pid)?.at(0)?.limits?.quotaCores,

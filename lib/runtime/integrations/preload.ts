@@ -10,6 +10,7 @@ import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
 import { followAddons } from './addons.js';
 import { yieldToOwnRequire } from './child-options.js';
 import { followChildren } from './children.js';
+import { followFetches } from './fetches.js';
 import { followPools } from './pools.js';
 import { autoRequest, leaveAlone, noteOnce } from './recording.js';
 import { followRequests } from './requests.js';
@@ -47,6 +48,7 @@ function instrument(native: Addon): void {
   const parts = {
     'Native libraries': () => followAddons(native),
     Requests: () => followRequests(),
+    'Outgoing requests': () => followFetches(),
     'Pools of workers': () => followPools(),
     'Child processes': () => followChildren(native),
     'The targets of --wrap': () => followWrapTargets(autoRequest?.wraps ?? []),

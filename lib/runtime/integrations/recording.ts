@@ -7,6 +7,7 @@ import type {
   CallerNote,
   ChildNote,
   CodecNote,
+  FetchNote,
   FilterNote,
   JourneyNote,
   LeverNote,
@@ -30,6 +31,7 @@ type Note =
   | CallerNote
   | ChildNote
   | CodecNote
+  | FetchNote
   | FilterNote
   | JourneyNote
   | LeverNote

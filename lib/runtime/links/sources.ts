@@ -40,7 +40,7 @@ const isResolver = (callback: object | undefined): boolean =>
   callback.name === '' &&
   Function.prototype.toString.call(callback).endsWith('[native code] }');
 
-interface UndiciRequest {
+export interface UndiciRequest {
   origin: unknown;
   method: string;
   path: string;
@@ -62,11 +62,17 @@ const KINDS = new Map<string, Source['kind'] | null>([
 
 const NOBODYS_TICK: Source = { context: NOBODYS, kind: 'tick', sinceMs: 0 };
 
-/** Its name, and then its path. */
-function describeRequest(method: string, host: string, path: string): string {
-  const shownHost = maskUrl('http', host).replace(/^http:\/\/|[/?#].*/gs, '');
-  return [`${method} ${shownHost}`, maskTarget(path)].map(boundedLabel).join(SEPARATOR);
+/** `GET example.com`. The host may come with its scheme. */
+export function nameOfRequest(method: string, host: string): string {
+  const shownHost = maskUrl('http', host.replace(/^\w+:\/\/|\/$/g, '')).replace(/^http:\/\/|[/?#].*/gs, '');
+  return boundedLabel(`${method} ${shownHost}`);
 }
+
+export const hostOf = (request: ClientRequest): string => String(request.getHeader('host') ?? request.host);
+
+/** Its name, and then its path. */
+const describeRequest = (method: string, host: string, path: string): string =>
+  nameOfRequest(method, host) + SEPARATOR + boundedLabel(maskTarget(path));
 
 export class Sources {
   readonly #field = hiddenField<Source | undefined>();
@@ -111,7 +117,7 @@ export class Sources {
       this.#tell(source, true, _idleTimeout ?? 0);
     } else if (source.kind === 'request') {
       const { req } = resource as { req: ClientRequest };
-      source.text ??= describeRequest(req.method, String(req.getHeader('host') ?? req.host), req.path);
+      source.text ??= describeRequest(req.method, hostOf(req), req.path);
       this.#tell(source, true);
     } else if (source.child) {
       const { spawnargs, stdin } = source.child;
@@ -144,11 +150,7 @@ export class Sources {
       'undici:request:create': ({ request }: { request: UndiciRequest }) => {
         const context = this.flow.current;
         if (!openCallOf(context)) return;
-        const text = describeRequest(
-          request.method,
-          String(request.origin).replace(/^\w+:\/\/|\/$/g, ''),
-          request.path,
-        );
+        const text = describeRequest(request.method, String(request.origin), request.path);
         this.#field.set(request, { context, kind: 'request', sinceMs: nowMs(), text });
       },
       'undici:request:headers': onAnswer,

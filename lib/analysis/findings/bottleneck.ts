@@ -1,11 +1,12 @@
 // Says which stage or child holds the rest up.
 import { groupBy, sumBy } from '../../base/collections.js';
 import { formatPercent } from '../../base/numbers.js';
-import { LIMIT } from '../findings/thresholds.js';
-import { NODE, pipeName } from './children.js';
-import type { FoundLimit, WholeRun } from './limit.js';
-import { isChildStage } from './stages.js';
-import type { Work } from './work.js';
+import { LIMIT } from './thresholds.js';
+import { NODE, pipeName } from '../whole-run/children.js';
+import type { FoundLimit } from '../whole-run/limit.js';
+import type { WholeRun } from '../whole-run/whole-run.js';
+import { isChildStage } from '../whole-run/stages.js';
+import type { Work } from '../whole-run/work.js';
 
 const programOf = (stage: string): string => stage.slice(stage.indexOf(':') + 1);
 
@@ -25,6 +26,9 @@ export function stageWords(whole: WholeRun, { kind }: FoundLimit, work: Work[]):
   if (own.length > 1) return `The limit is the stages ${own.join(' and ')}, which are about equally busy.`;
   if (own.length === 1) return `The limit is the stage ${own[0]}.`;
   if (bottlenecks.length === 1 && bottlenecks[0] === NODE && kind !== 'none') return nodeWords(whole);
+  // Children that take turns are no pipeline.
+  if (bottlenecks.length === 1 && kind !== 'none' && kind !== 'concurrency')
+    return `The limit is ${programOf(bottlenecks[0])}.`;
   const programs = groupBy(work, ({ program }) => program);
   const [program] = [...programs].find(([, parts]) => sumBy(parts, ({ share }) => share) > LIMIT.mostly) ?? [];
   return program !== undefined && (kind === 'cores' || kind === 'thread') ? `The limit is ${program}.` : undefined;

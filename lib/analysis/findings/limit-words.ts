@@ -4,19 +4,20 @@ import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import type { ThreadData } from '../../recording/model.js';
 import { type FunctionPlace, placeOf } from '../../symbols/functions.js';
-import { type Blame, blameThread } from '../findings/blame.js';
-import { LIMIT } from '../findings/thresholds.js';
-import { waitOf } from '../findings/wording.js';
+import { type Blame, blameThread } from './blame.js';
+import { LIMIT } from './thresholds.js';
+import { waitOf } from './wording.js';
 import { nameOfStep } from '../paths/steps.js';
 import type { Samples } from '../stacks/samples.js';
 import { findCaller } from '../stacks/sources.js';
 import { stageWords } from './bottleneck.js';
-import { type FoundLimit, type LimitKind, queueStepsOf, type WholeRun } from './limit.js';
-import type { Queue } from './queues.js';
-import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from './slices.js';
-import type { Part } from './thread-work.js';
-import { isMainThread, runsScript } from './threads.js';
-import { type Work, workDuring, workTitle } from './work.js';
+import type { FoundLimit, LimitKind } from '../whole-run/limit.js';
+import { queueStepsOf, type WholeRun } from '../whole-run/whole-run.js';
+import type { Queue } from '../whole-run/queues.js';
+import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from '../whole-run/slices.js';
+import type { Part } from '../whole-run/thread-work.js';
+import { isMainThread, runsScript } from '../whole-run/threads.js';
+import { type Work, workDuring, workTitle } from '../whole-run/work.js';
 
 export interface Limit {
   kind: LimitKind;
@@ -180,10 +181,16 @@ function ofWaiting(telling: Telling, found: FoundLimit & { kind: 'waiting' }): W
   const { whole, cores } = telling;
   const uses = `and uses only ${coresWords(cores.used)}`;
   if (found.on === 'stage') return { headline: '', name: whole.bottlenecks.join(' and ') };
-  if (found.on === 'child')
+  if (found.on === 'queue' && found.queue.of === 'children')
     return {
       name: found.queue.name,
       headline: `It waits for ${found.queue.name}, and together they use only ${coresWords(cores.used)}.`,
+    };
+  if (found.on === 'queue')
+    return {
+      ...callerWords(telling, found.queue),
+      name: found.queue.name,
+      headline: `It mostly waits for the answers to ${found.queue.name}, ${uses}.`,
     };
   if (found.on !== 'step')
     return { name: WAITED_FOR[found.on], headline: `It mostly waits for ${WAITED_FOR[found.on]}, ${uses}.` };
