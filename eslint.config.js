@@ -19,7 +19,7 @@ export default defineConfig(
   },
   {
     files: ['lib/**/*.ts'],
-    ignores: ['lib/output/command-line.ts', 'lib/base/secrets.ts'],
+    ignores: ['lib/base/command-line.ts', 'lib/base/secrets.ts'],
     rules: {
       'no-restricted-syntax': [
         'error',

@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from 'commander';
 import { maskStored } from '../base/secrets.js';
-import { commandLine } from '../output/command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { printable } from '../output/terminal.js';
 import { examples } from './arguments.js';
 import { printLines, say } from './print.js';

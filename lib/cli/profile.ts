@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Command, Option } from 'commander';
 import { checkIsFree, writeNewFile } from '../base/new-file.js';
-import { commandLine } from '../output/command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { printable } from '../output/terminal.js';
 import { type Level, LEVELS } from '../protocol/levels.js';
 import { requireProgram, requireTool, type Tool, TOOLS, whyMissing } from '../tools/launch/programs.js';

@@ -2,7 +2,7 @@
 import type { Report } from '../analysis/results/report-shape.js';
 import { formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
-import { commandLine } from './command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { type Cell, figure, type Section } from './document.js';
 
 const COMMAND_WIDTH = 56;

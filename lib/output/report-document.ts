@@ -6,7 +6,7 @@ import { counted } from '../base/words.js';
 import { poolNamer } from '../recording/model.js';
 import { answerPanels } from './answer.js';
 import { childSection } from './children-document.js';
-import { commandLine } from './command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { figure, type Section } from './document.js';
 import { journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';

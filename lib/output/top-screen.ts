@@ -7,7 +7,7 @@ import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers
 import { labelWords } from '../protocol/labels.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { FollowedProcess } from '../recording/latest.js';
-import { commandLine } from './command-line.js';
+import { commandLine } from '../base/command-line.js';
 import { mainFunction } from './function-tables.js';
 import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
 

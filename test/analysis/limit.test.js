@@ -11,9 +11,7 @@ const REQUESTS = {
 
 /** So many lanes, each of which starts a call of 50 ms as its last has ended, for 10 s. */
 const inLanes = (lanes, scope = 'image', piecesOf = () => [own(1), job('sharp', 48), own(1)]) =>
-  Array.from({ length: 200 * lanes }, (_, index) =>
-    span(scope, index, 50 * Math.floor(index / lanes), piecesOf(index)),
-  );
+  Array.from({ length: 200 * lanes }, (_, index) => span(scope, index, (50 * index) / lanes, piecesOf(index)));
 /** All are queued at the start, and so many run at a time. */
 const queued = (threads, pieceOf = (queued) => job('sharp', 50, { queued })) =>
   Array.from({ length: 200 * threads }, (_, index) =>
@@ -74,9 +72,33 @@ describe.for([8, 72])('on %i cores', (cpus) => {
     });
   });
 
+  test('groups that wait for their slowest are told to queue, and never to be smaller', async ({ project }) => {
+    const groups = Array.from({ length: 400 }, (_, index) =>
+      span('image', index, 100 * (index >> 2), [job('sharp', index % 4 ? 5 : 100)]),
+    );
+    const { limit, findings } = await drawn(project, groups, [{ cpus, main: 0.5, ...inPool(1) }]);
+    expect(limit.headline).toMatch(/^Each group of 4 images waits for its slowest/);
+    expect(findings.find(({ code }) => code === 'limit').advice).toMatch(
+      /^Try 4 at once, starting the next as soon as any has ended/,
+    );
+  });
+
+  test('one long call after a few short ones is not told to run beside them', async ({ project }) => {
+    const records = [5, 5, 5, 9985].map((ms, index) => span('image', index, 5 * index, [job('sharp', ms)]));
+    expect((await drawn(project, records, [{ cpus, ...inPool(1) }])).limit.kind).toBe('thread');
+  });
+
+  test("a server is not blamed for its one client's turns", async ({ project }) => {
+    const requests = inLanes(1, 'request').map((each) => ({ ...each, label: '/a' }));
+    const { limit } = await drawn(project, [...requests, ...inLanes(1)], [{ cpus, ...inPool(1), helpers: [0.5, 0.5] }]);
+    expect(limit.kind).toBe('none');
+  });
+
   test('calls that overlap because each is due are not', async ({ project }) => {
     const due = Array.from({ length: 250 }, (_, index) => span('image', index, 40 * index, [job('sharp', 100)]));
-    const { limit, findings } = await drawn(project, due, [{ cpus, ...inPool(2), helpers: Array(4).fill(0.5), sleptUntilTimer: 0.6 }]);
+    const { limit, findings } = await drawn(project, due, [
+      { cpus, ...inPool(2), helpers: Array(4).fill(0.5), sleptUntilTimer: 0.6 },
+    ]);
     expect([limit.kind, findings]).toEqual(['none', []]);
   });
 

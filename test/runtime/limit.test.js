@@ -76,6 +76,13 @@ describe('a batch of sharp', () => {
 
 test.for([
   [
+    'forks in turn',
+    `const { spawnSync } = await load('node:child_process');
+    function forkAll() { for (let job = 0; job < 5; job++) spawnSync(process.execPath, ['-e', 'for (const end = Date.now() + 400; Date.now() < end; );']); }
+    forkAll();`,
+    { kind: 'concurrency', name: 'forkAll' },
+  ],
+  [
     'spins',
     `function dither() { for (const end = Date.now() + 1500; Date.now() < end; ) for (let at = 0; at < 1e6; at++) globalThis.sum ^= at; } dither();`,
     { kind: 'thread', name: 'dither' },

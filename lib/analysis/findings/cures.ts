@@ -1,17 +1,18 @@
 // What could lift each kind of limit, and how much faster that would make the stretch in which the limit holds.
-import { join, quote } from 'shlex';
+import { quote } from 'shlex';
 import { sumBy } from '../../base/collections.js';
+import { commandLine } from '../../base/command-line.js';
 import type { LeverNote } from '../../protocol/notes.js';
 import type { Recording, ThreadData } from '../../recording/model.js';
 import { isStartupWork } from '../stacks/components.js';
 import type { FoundLimit } from '../whole-run/limit.js';
-import { isStream, queueStepsOf } from '../whole-run/whole-run.js';
-import { atOnceIn, chiefWorkOf } from './limit-words.js';
 import type { Queue } from '../whole-run/queues.js';
 import { isThrottled, meanOver } from '../whole-run/slices.js';
-import { runsScript } from '../whole-run/threads.js';
+import { isMainThread, runsScript } from '../whole-run/threads.js';
+import { isStream, queueStepsOf } from '../whole-run/whole-run.js';
 import type { Work } from '../whole-run/work.js';
 import type { Facts } from './finding.js';
+import { atOnceIn, chiefWorkOf } from './limit-words.js';
 import { GAIN, LIMIT, MOST_REQUESTS_AT_ONCE } from './thresholds.js';
 
 export interface Cure {
@@ -85,11 +86,14 @@ function cheaperWork(facts: Facts): Cure | undefined {
 function moreCpu({ limit, lost, told: { cores } }: Facts): Cure | undefined {
   const causes = [...lost.hindrances, ...lost.groups.flat()].map(({ cause }) => cause);
   if (causes.includes('throttled') || causes.includes('run-queue')) return undefined;
-  const wanted = Math.min(cores.allowed, cores.used + meanOver(limit.slices, ({ load }) => load.runQueue));
-  const advice = limit.slices.some(isThrottled)
-    ? `Try a CPU quota of ${Math.ceil(wanted - 0.2)}`
-    : 'Try it while the other processes rest';
-  return cores.available < cores.allowed ? { advice, speedup: wanted / cores.used } : undefined;
+  const ready = meanOver(limit.slices, ({ load }) => load.runQueue);
+  const wanted = Math.min(cores.allowed, cores.used + ready);
+  const speedup = wanted / cores.used;
+  if (limit.slices.some(isThrottled))
+    return { advice: `Try a CPU quota of ${Math.max(Math.floor(cores.used) + 1, Math.round(wanted))}`, speedup };
+  // Any thread that wakes beside a neighbour waits a moment, and few of those hold the run up.
+  const isShort = (cores.takenByOthers ?? 0) >= LIMIT.leastOthers * cores.allowed && ready >= LIMIT.mostly;
+  return isShort ? { advice: 'Try it while the other processes rest', speedup } : undefined;
 }
 
 function moreThreads(facts: Facts, thread: ThreadData | undefined): Cure | undefined {
@@ -113,7 +117,7 @@ function moreThreads(facts: Facts, thread: ThreadData | undefined): Cure | undef
   return {
     advice: isSyncCall
       ? 'Try the asynchronous form of that call with several under way at once, or workers'
-      : 'If that work comes in independent pieces, try it in workers',
+      : `If that work comes in independent pieces, try it in ${isMainThread(thread) ? 'workers' : 'more workers at once'}`,
     speedup: amdahl(1 - sumBy(told.work, (each) => (isStartupWork(each) ? each.share : 0)), Math.min(room, frames)),
   };
 }
@@ -121,13 +125,13 @@ function moreThreads(facts: Facts, thread: ThreadData | undefined): Cure | undef
 function moreAtOnce(facts: Facts, queue: Queue, most = Infinity): Cure {
   const { limit, recording } = facts;
   const atOnce = atOnceIn(limit, queue);
-  const speedup = Math.min(roomForJobs(facts), queue.calls / atOnce, most / atOnce);
-  const wanted = Math.max(atOnce + 1, Math.round(atOnce * speedup));
+  const speedup = Math.min(roomForJobs(facts), queue.pieces / atOnce, most / atOnce);
+  const wanted = Math.max(queue.groupSize ?? atOnce + 1, Math.round(atOnce * speedup));
   const threads =
     recording.threads.find(({ limits }) => limits?.poolThreads)?.limits?.poolThreads ?? DEFAULT_POOL_THREADS;
   const isInPool = meanOver(limit.slices, ({ load }) => load.poolBusy) >= LIMIT.mostly;
   return {
-    advice: `Try ${wanted} at once${isInPool && wanted > threads ? `, with a UV_THREADPOOL_SIZE of ${wanted}` : ''}`,
+    advice: `Try ${wanted} at once${queue.groupSize ? ', starting the next as soon as any has ended' : ''}${isInPool && wanted > threads ? `, with a UV_THREADPOOL_SIZE of ${wanted}` : ''}`,
     speedup,
   };
 }
@@ -136,7 +140,7 @@ function moreAtOnce(facts: Facts, queue: Queue, most = Infinity): Cure {
 function compareCommand({ processes }: Recording, settings: string[]): string {
   const { command } =
     processes.find(({ parentPid }) => !processes.some(({ pid }) => pid === parentPid)) ?? processes[0];
-  const sides = settings.map((setting) => `${setting} ${join(command)}`);
+  const sides = settings.map((setting) => `${setting} ${commandLine(command)}`);
   // Double quotes are easier to read around single ones, where the shell does nothing with what is between them.
   return `framescope compare --exec ${sides.map((side) => (/["$`\\!]/.test(side) ? quote(side) : `"${side}"`)).join(' ')}`;
 }

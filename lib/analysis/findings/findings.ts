@@ -30,13 +30,14 @@ const RULES: Rule[] = [
 ];
 const MOST = { findings: 5, frames: 1000 };
 
-/** A frame that never ended or never left is later than any other. Whoever gives a budget asks about lateness first. */
+/** A frame that never ended or never left is later than any other. Late and failed frames matter more than speed. */
 function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
   if (code === 'never-ended') return Number.MAX_VALUE;
   if (!isOfLimit({ code })) return lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
-  const hasBudget =
-    [...scopes.values()].some(({ explained }) => explained.late) || journeys.some(({ report }) => report.late);
-  return hasBudget ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
+  const comesLast =
+    [...scopes.values()].some(({ explained, failures }) => explained.late ?? failures.calls > 0) ||
+    journeys.some(({ report }) => report.late);
+  return comesLast ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
 }
 
 function finished({

@@ -47,7 +47,7 @@ export const hindrances: Rule = (facts) =>
       scope: scope.name,
       headline: `The ${countedCalls(scope, all.calls)} ${queuedFor(steps.at(0)) ?? didOf(cause, limits)} for ${share} of their time (${lostWords(lostNs, all.calls, facts)}).`,
       evidence: [
-        `An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`,
+        lostNs <= facts.elapsedNs && `An ordinary one lost ${formatTime(partOf(ordinary, cause))} that way.`,
         blame?.sentence,
         isStart && workersStarts(steps, facts),
       ],

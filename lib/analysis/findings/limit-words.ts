@@ -7,7 +7,6 @@ import { type FunctionPlace, placeOf } from '../../symbols/functions.js';
 import { type Blame, blameThread } from './blame.js';
 import { LIMIT } from './thresholds.js';
 import { waitOf } from './wording.js';
-import { nameOfStep } from '../paths/steps.js';
 import type { Samples } from '../stacks/samples.js';
 import { findCaller } from '../stacks/sources.js';
 import { stageWords } from './bottleneck.js';
@@ -59,9 +58,13 @@ function idleWords({ used, available }: Cores): string {
   return Math.round(free) > 1 ? `${Math.round(free)} cores` : free >= 0.75 ? 'a core' : 'part of a core';
 }
 
-/** The largest that has a name. */
-export const chiefWorkOf = (work: Work[]): Work | undefined =>
-  work.find(({ kind, share }) => kind !== 'other' && share >= LIMIT.leastOthers);
+/** The largest that has a name. What is left of a child, beside its filters and codecs, has none. */
+export function chiefWorkOf(work: Work[]): Work | undefined {
+  const named = work.filter((each) => each.kind !== 'other' && each.share >= LIMIT.leastOthers);
+  return named.find(
+    ({ kind, name }) => kind !== 'program' || !named.some((each) => each.program === name && each.kind !== kind),
+  );
+}
 
 function mostOfIt(work: Work[]): string | undefined {
   const chief = chiefWorkOf(work);
@@ -78,7 +81,7 @@ function ofCores({ found, cores, work }: Telling): Words {
   if (isQuota) headline = `It uses all the CPU that its quota of ${coresWords(quota)} allows`;
   else if (found.slices.some(isThrottled))
     headline = `It uses all the CPU that a quota allows, which is about ${coresWords(used)}`;
-  else if (takenByOthers > 0)
+  else if (takenByOthers >= LIMIT.leastOthers * allowed)
     headline = `It uses all the CPU that it can get, since other processes take ${takenByOthers.toFixed(1)} of its ${counted(allowed, 'core')}`;
   else if (allowed < machine)
     headline = `It uses all the CPU that its affinity allows, which is ${allowed} of the machine's ${machine} cores`;
@@ -129,9 +132,8 @@ function callerWords({ whole, found }: Telling, queue: Queue): Pick<Words, 'name
   const caller = findCaller(whole.recording, queue.name);
   if (!caller) return {};
   const { place, isLoop } = caller;
-  const does = isLoop
-    ? `waits for ${atOnceIn(found, queue) === 1 ? 'each' : 'one'} before it starts the next`
-    : 'starts them';
+  const awaited = queue.groupSize ? 'each group' : atOnceIn(found, queue) === 1 ? 'each' : 'one';
+  const does = isLoop ? `waits for ${awaited} before it starts the next` : 'starts them';
   return { name: place.name || placeOf(place), function: place, evidence: [`${mention(place)} ${does}.`] };
 }
 
@@ -141,6 +143,12 @@ function ofConcurrency(telling: Telling, queue: Queue | undefined): Words {
     return {
       headline: `One job at a time in libuv's pool leaves ${idleWords(cores)} idle.`,
       evidence: [mostOfIt(work)],
+    };
+  const { groupSize } = queue;
+  if (groupSize)
+    return {
+      ...callerWords(telling, queue),
+      headline: `Each group of ${countOf(groupSize, nounOf(queue))} waits for its slowest, which leaves ${idleWords(cores)} idle.`,
     };
   const atOnce = atOnceIn(found, queue);
   const few =
@@ -196,7 +204,7 @@ function ofWaiting(telling: Telling, found: FoundLimit & { kind: 'waiting' }): W
     return { name: WAITED_FOR[found.on], headline: `It mostly waits for ${WAITED_FOR[found.on]}, ${uses}.` };
   const { queue, step } = found;
   const { evidence, function: caller } = callerWords(telling, queue);
-  const what = waitOf(step)?.what ?? nameOfStep(step);
+  const what = waitOf(step)?.what ?? 'something that it did not start, such as a lock';
   return {
     name: what,
     headline: `Each ${nounOf(queue)} mostly waits for ${what}, so the run uses only ${coresWords(cores.used)}.`,
@@ -229,20 +237,19 @@ function wordsOf(telling: Telling): Words {
     case 'unknown':
       return {
         headline:
-          whole.slices.length > 0
+          sumBy(whole.slices, lengthOf) >= LIMIT.leastRunNs
             ? 'No core, thread, pool or wait stands out as its limit.'
-            : 'This recording does not show what limits the run.',
+            : 'The recording has too little to show a limit.',
       };
   }
 }
 
 /** Slices that are scattered over the run make no phase. */
-function phaseOf({ kind, slices, judged, isServer }: FoundLimit, { slices: all }: WholeRun): Limit['during'] {
+function phaseOf({ kind, slices }: FoundLimit, { slices: all }: WholeRun): Limit['during'] {
   const [first, last, heldNs] = [slices.at(0), slices.at(-1), sumBy(slices, lengthOf)];
   if (!first || first.run !== last?.run || kind === 'none' || kind === 'unknown') return undefined;
   const isPhase =
-    heldNs < LIMIT.phaseShare * sumBy(isServer ? all : judged, lengthOf) &&
-    heldNs >= LIMIT.phaseShare * (last.untilNs - first.fromNs);
+    heldNs < LIMIT.phaseShare * sumBy(all, lengthOf) && heldNs >= LIMIT.phaseShare * (last.untilNs - first.fromNs);
   return isPhase ? { sinceNs: Math.round(first.fromNs), untilNs: Math.round(last.untilNs) } : undefined;
 }
 
@@ -257,7 +264,7 @@ export function tellLimit(
   const cores = meanCores(found.slices);
   const { headline, evidence = [], ...words } = wordsOf({ whole, found, cores, work, samples });
   const [during, stage] = [phaseOf(found, whole), stageWords(whole, found, work)];
-  const share = sumBy(found.slices, lengthOf) / sumBy(found.judged, lengthOf);
+  const share = sumBy(found.slices, lengthOf) / sumBy(whole.slices, lengthOf);
   const isPart = found.kind !== 'none' && found.kind !== 'unknown' && share < LIMIT.phaseShare;
   const when = during
     ? `This limit holds from ${formatTime(during.sinceNs).replace('0 ns', 'the start')} to ${formatTime(during.untilNs)} into the run.`

@@ -100,6 +100,9 @@ export const LIMIT = {
   oneAtOnce: 1.2,
   /** In a closed loop, this share of the calls begin within that share of their interval after another has ended. */
   closedLoop: { share: 0.8, gap: 0.2 },
+  /** One long call beside a few short ones gains nothing from running them at once. */
+  leastPieces: 1.5,
+  leastRunNs: 250e6,
   /** A server is at a limit only if that holds for longer than one large request takes. */
   leastBusyNs: 1e9,
   /** A limit that holds for less of the run than this is one phase of it. */

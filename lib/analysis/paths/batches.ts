@@ -2,7 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Step } from '../../recording/critical-path.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData, Stall } from '../../recording/model.js';
 import { BATCH_SHARE, LIMIT } from '../findings/thresholds.js';
 import { isThrottled, meanCores, meanOver } from '../whole-run/slices.js';
 import { isStream } from '../whole-run/whole-run.js';
@@ -46,3 +46,10 @@ export function isOnlyItsTurn(
 export const lengthensRun = (losses: Loss[], evidence: Evidence): boolean =>
   sumBy(losses, ({ lostNs }) => lostNs) / meanOpen(losses[0].own.scope, evidence, false) >=
   BATCH_SHARE * evidence.elapsedNs;
+
+/** Where a batch is short of CPU, any turn of its loop may be held for that. A transcode's loop has nothing else to serve. */
+export function isPartOfLimit({ cause, elapsed }: Stall, evidence: Evidence): boolean {
+  if (!isBatch(evidence) || evidence.limit.kind !== 'cores') return false;
+  const isBlip = elapsed < BATCH_SHARE * evidence.elapsedNs && [...evidence.scopes.keys()].some(isStream);
+  return cause === 'throttled' || cause === 'run-queue' || isBlip;
+}

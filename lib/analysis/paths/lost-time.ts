@@ -5,7 +5,7 @@ import { labelWords } from '../../protocol/labels.js';
 import { partOf } from '../../protocol/parts.js';
 import { overlapNs } from '../../recording/critical-path.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
-import { isInBatch, isOnlyItsTurn, lengthensRun } from './batches.js';
+import { isInBatch, isOnlyItsTurn, isPartOfLimit, lengthensRun } from './batches.js';
 import type { Call } from './call.js';
 import { type HeldTicks, heldTicks } from './held-ticks.js';
 import { type Holder, Holders } from './holders.js';
@@ -206,6 +206,6 @@ export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): Lo
     groups: groups.filter((losses) => !hindrances.some((hindrance) => isAlike(hindrance, losses))),
     hindrances,
     ticks,
-    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall)),
+    stalls: stalls.filter((stall) => !hit.has(stall) && !isHindrance(stall) && !isPartOfLimit(stall, evidence)),
   };
 }

@@ -50,13 +50,14 @@ function pathFromHere(file: string): string {
 }
 
 function allClear(report: Report, isBatch: boolean): string[] {
-  const { scopes, journeys } = report;
+  const { scopes, journeys, limit } = report;
+  const nothing = limit.kind === 'none' || limit.kind === 'unknown' ? 'Nothing' : 'Nothing else';
   const hasBudget = [...scopes, ...journeys].some(({ late }) => late);
   const canCompare = !hasBudget && scopes.some(({ kind, calls }) => kind === 'frames' && calls >= LEAST_CALLS);
   const how = isBatch ? ' No frame lengthens the run much.' : ' No frame is much slower than the others.';
   const reservation = reservationOf(report);
   return [
-    `Nothing stands out${reservation}.${canCompare && !reservation ? how : ''}`,
+    `${nothing} stands out${reservation}.${canCompare && !reservation ? how : ''}`,
     `Not judged: the growth of memory${canCompare ? ', and lateness, which needs a --budget' : ''}.`,
   ];
 }

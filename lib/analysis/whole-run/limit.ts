@@ -7,13 +7,13 @@
 //   another thread is busy, or several in turn ───────► thread
 //   nothing is ───────────────────────────────────────► waiting, none or unknown: see slack.ts
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
-import type { ThreadData } from '../../recording/model.js';
+import type { ChildData, ThreadData } from '../../recording/model.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { isRequests } from '../scopes/call-rows.js';
 import type { Queue } from './queues.js';
 import { explainSlack, type Slack } from './slack.js';
 import { areCoresFull, isThread, lengthOf, meanOver, type Slice, usedByChildren } from './slices.js';
-import { isMainThread } from './threads.js';
+import { runsScript } from './threads.js';
 import { isStream, queueStepsOf, type WholeRun } from './whole-run.js';
 
 // They have the name of the thread that started them, until Node 22.
@@ -37,11 +37,10 @@ export type FoundLimit = (Holdup | Slack) & {
 };
 
 /** The main thread is busy, and V8's helpers fill the other core for a while. They work for it, so it is still the limit. */
-function hasOnlyHelpers({ main, cores, users, load }: Slice): boolean {
-  const others = [...users].filter(([user]) => !isThread(user) || !isMainThread(user));
-  const isHelper = ([user]: (typeof others)[number]): boolean =>
-    isThread(user) && !user.isWatched && !user.inChild && V8_THREADS.test(user.name);
-  const helpers = sumBy(others.filter(isHelper), ([, used]) => used);
+function hasOnlyHelpers({ main, mainThread, cores, users, load }: Slice): boolean {
+  const isHelper = (user: ThreadData | ChildData): boolean =>
+    isThread(user) && user.pid === mainThread?.pid && !runsScript(user) && V8_THREADS.test(user.name);
+  const helpers = sumBy(users, ([user, used]) => (isHelper(user) ? used : 0));
   return (
     main >= LIMIT.busy &&
     (load.poolBusy ?? 0) < LIMIT.mostly &&
@@ -65,21 +64,18 @@ class SliceJudge {
     this.#areChildrenBusy = meanOver(withChildren, ({ load }) => load.childrenBusy) >= LIMIT.busyInChild;
     const requests = all.filter(({ scope }) => scope && isRequests(scope));
     // A program whose own frames follow one another without a pause is a batch, even if it has a server to help it.
-    const drivesItself = ({ scope, nested, isClosedLoop, open }: Queue): boolean =>
-      scope !== undefined &&
-      scope.declared?.madeBy !== 'library' &&
-      nested === 0 &&
-      isClosedLoop &&
-      meanOver(whole.slices, open.share) >= LIMIT.phaseShare;
+    const shareOf = ({ open }: Queue): number => meanOver(whole.slices, open.share);
+    const drivesItself = (queue: Queue): boolean =>
+      queue.scope !== undefined &&
+      queue.scope.declared?.madeBy !== 'library' &&
+      queue.isClosedLoop &&
+      shareOf(queue) > Math.max(LIMIT.phaseShare, ...requests.map(shareOf));
     this.requests = all.some(drivesItself) ? [] : requests;
     this.#streams = all.filter(({ scope }) => scope && isStream(scope));
     const others = all.filter(
       (queue) => queue.of !== 'fetches' && !requests.includes(queue) && !this.#streams.includes(queue),
     );
-    // A server has as many under way as its clients ask for.
-    const isAskedFor = ({ scope, nested, calls }: Queue): boolean =>
-      this.requests.length > 0 && (!scope || 2 * nested > calls);
-    this.#jobs = others.filter((queue) => queue.calls >= LEAST_CALLS && !isAskedFor(queue));
+    this.#jobs = others.filter(({ calls, pieces }) => calls >= LEAST_CALLS && pieces >= LIMIT.leastPieces);
     this.#tasks = [...this.requests, ...others].filter((queue) =>
       queueStepsOf(whole, queue).some(({ kind }) => kind === 'task' || kind === 'start'),
     );
@@ -91,13 +87,14 @@ class SliceJudge {
     const threads = [...users.keys()].filter(isThread);
     const busiestOf = (among: ThreadData[], least: number): ThreadData | undefined =>
       mostOf(among, (thread) => users.get(thread) ?? 0, least);
-    const main = busiestOf(threads.filter(isMainThread), LIMIT.busy);
-    if (main) return { kind: 'thread', thread: main };
+    if (slice.main >= LIMIT.busy) return { kind: 'thread', thread: slice.mainThread };
     if ((load.poolBacklog ?? 0) >= LIMIT.mostly) return { kind: 'pool' };
     const tasks = mostOf(this.#tasks, ({ waiting }) => waiting.share(slice), LIMIT.mostly);
     if (tasks) return { kind: 'pool', queue: tasks };
     const jobs = mostOf(this.#jobs, ({ open }) => open.share(slice), Number.MIN_VALUE);
-    if (jobs && this.#runsTooFew(slice, jobs)) return { kind: 'concurrency', queue: jobs };
+    // A server has as many under way as its clients ask for.
+    const isAskedFor = this.requests.some(({ open }) => open.share(slice) >= LIMIT.mostly);
+    if (jobs && !isAskedFor && this.#runsTooFew(slice, jobs)) return { kind: 'concurrency', queue: jobs };
     const thread =
       busiestOf(threads, LIMIT.busy) ??
       busiestOf(
@@ -158,6 +155,9 @@ export function findLimit(whole: WholeRun): FoundLimit {
   const byKind = groupBy(all, ([, holdup]) => holdup?.kind);
   const longest = mostOf(byKind.values(), (held) => timeIn(held.map(([slice]) => slice)), 0) ?? [];
   const [slices, holdup] = [longest.map(([slice]) => slice), chiefOf(longest)];
+  // It would only tell of Node's own start.
+  if (timeIn(whole.slices) < LIMIT.leastRunNs * new Set(whole.slices.map(({ run }) => run)).size)
+    return { kind: 'unknown', slices: judged, judged, isServer };
   // One large request makes no overload.
   const isBrief = isServer && timeIn(slices) < LIMIT.leastBusyNs * served.size;
   if (isBrief || whole.keepsTime)

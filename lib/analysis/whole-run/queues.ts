@@ -3,7 +3,7 @@ import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
-import { LIMIT } from '../findings/thresholds.js';
+import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import { lengthOf, type Slice } from './slices.js';
 
@@ -32,9 +32,13 @@ export class Queue {
   /** Those of the open ones that waited for a thread or a worker. */
   readonly waiting = new Occupancy();
   calls = 0;
-  /** Of its calls, those that lie inside another call. */
-  nested = 0;
   #following = 0;
+  /** The calls that began while none was open. */
+  #first = 0;
+  /** The others that began right after another. */
+  #together = 0;
+  #totalNs = 0;
+  #longestNs = 0;
 
   /** `name` is the scope's, the program's, or the requests' method and host. */
   constructor(
@@ -48,6 +52,22 @@ export class Queue {
     return this.#following >= LIMIT.closedLoop.share * this.calls;
   }
 
+  /** How many of its longest call all of them come to. No more can be of use at once. */
+  get pieces(): number {
+    return this.#totalNs / this.#longestNs;
+  }
+
+  /** Where calls begin together, and the next only when all have ended, as with `Promise.all` in a loop. */
+  get groupSize(): number | undefined {
+    const size = Math.round(this.calls / this.#first);
+    return size > 1 &&
+      this.#first >= LEAST_CALLS &&
+      this.#first + this.#together >= LIMIT.closedLoop.share * this.calls &&
+      this.isClosedLoop
+      ? size
+      : undefined;
+  }
+
   /** `starts` are in order. */
   add(slices: Slice[], starts: Float64Array, elapsed: Float64Array, waitedNs?: Float64Array): void {
     const ends = starts.map((ns, row) => ns + elapsed[row]).sort();
@@ -58,6 +78,10 @@ export class Queue {
       this.open.add(slices, startNs, startNs + elapsed[row]);
       if (waitedNs?.[row]) this.waiting.add(slices, startNs, startNs + waitedNs[row]);
       while (ends[ended] <= startNs) ended++;
+      if (ended === row) this.#first++;
+      else if (startNs - starts[row - 1] <= nearNs) this.#together++;
+      this.#totalNs += elapsed[row];
+      this.#longestNs = Math.max(this.#longestNs, elapsed[row]);
       if (startNs - (ended > 0 ? ends[ended - 1] : starts[0]) <= nearNs) this.#following++;
     }
     this.calls += starts.length;
@@ -95,12 +119,11 @@ export class Queues {
     }
   }
 
-  add(scope: ScopeData, { run, pass, isSpan, start, elapsed, causes, parent }: CallTable): void {
+  add(scope: ScopeData, { run, pass, isSpan, start, elapsed, causes }: CallTable): void {
     const slices = this.#slicesByRun.get(run);
     if (!slices || pass > 0 || !isSpan || scope.device !== undefined) return;
     const queue = getOrAdd(this.#ofScopes, scope, () => new Queue('spans', scope.name, scope));
     queue.add(slices, start, elapsed, causes?.get('thread-pool')?.values);
-    queue.nested += parent?.reduce((count, index) => count + Number(index > 0), 0) ?? 0;
   }
 
   of(scope: ScopeData): Queue | undefined {

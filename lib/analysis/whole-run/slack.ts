@@ -17,7 +17,7 @@ export type Slack =
   | { kind: 'waiting'; on: 'queue'; queue: Queue }
   | { kind: 'waiting'; on: 'step'; queue: Queue; step: Step };
 
-const OUTSIDE: Step['kind'][] = ['request', 'socket', 'child', 'timer'];
+const OUTSIDE: Step['kind'][] = ['request', 'socket', 'child', 'timer', 'wait'];
 
 /** What the spans of a queue mostly wait for, if that is outside the program. */
 function outsideStepOf({ scopes }: WholeRun, { scope }: Queue): Step | undefined {

@@ -1,5 +1,5 @@
 // A run cut into short stretches, each with the cores that it used and those that it could have had.
-import { groupBy, sumBy } from '../../base/collections.js';
+import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import type { Load } from '../../recording/load-history.js';
 import type { ChildData, Life, Recording, ThreadData } from '../../recording/model.js';
 import { LIMIT } from '../findings/thresholds.js';
@@ -28,7 +28,8 @@ export interface Slice {
   /** The cores that each used. A child stands for those of its threads that were not seen. */
   users: Map<ThreadData | ChildData, number>;
   cores: Cores;
-  /** The share of the time in which the busiest main thread ran. */
+  /** The busiest main thread, and the share of the time in which it ran. A short-lived child's is only a job. */
+  mainThread: ThreadData | undefined;
   main: number;
   load: Load;
 }
@@ -43,20 +44,19 @@ export function meanOver(slices: Slice[], valueOf: (slice: Slice) => number | un
   return sumBy(slices, (slice) => lengthOf(slice) * (valueOf(slice) ?? 0)) / sumBy(slices, lengthOf);
 }
 
+/** A child's time may show a slice late, so what others took is worked out from the means. */
 export function meanCores(slices: Slice[]): Cores {
-  const ofKnown = (figure: keyof Cores): number | undefined => {
-    const known = slices.filter(({ cores }) => cores[figure] !== undefined);
-    // A mean of equal numbers must be that number.
-    return known.length > 0 ? Number(meanOver(known, ({ cores }) => cores[figure]).toPrecision(6)) : undefined;
+  const meanOf = (figure: keyof Load): number | undefined => {
+    const known = slices.filter(({ load }) => load[figure] !== undefined);
+    return known.length > 0 ? meanOver(known, ({ load }) => load[figure]) : undefined;
   };
-  return {
-    used: ofKnown('used') ?? 0,
-    available: ofKnown('available') ?? 0,
-    allowed: ofKnown('allowed') ?? 0,
-    machine: ofKnown('machine'),
-    quota: ofKnown('quota'),
-    takenByOthers: ofKnown('takenByOthers'),
+  const load = {
+    cpus: meanOf('cpus'),
+    idle: meanOf('idle'),
+    throttled: meanOf('throttled'),
+    machineCpus: meanOf('machineCpus'),
   };
+  return coresOf(meanOver(slices, ({ cores }) => cores.used) || 0, load, slices.at(0)?.cores ?? { allowed: 0 });
 }
 
 export const isThrottled = ({ load }: Slice): boolean => (load.throttled ?? 0) >= LIMIT.throttledShare;
@@ -125,7 +125,14 @@ function unseenNsOf({ children, processes }: Recording, run: number, threads: Th
 function slicesOfRun(recording: Recording, run: number, allLives: Life[], threads: ThreadData[]): Slice[] {
   const byPid = groupBy(threads, ({ pid }) => pid);
   const cpuOf = new Map(allLives.map((life) => [life, sumBy(byPid.get(life.pid) ?? [], ({ cpuNs }) => cpuNs ?? 0)]));
-  const lives = allLives.toSorted((a, b) => (cpuOf.get(b) ?? 0) - (cpuOf.get(a) ?? 0));
+  const lastingNs = LIMIT.mostly * allLives.reduce((most, life) => Math.max(most, lengthOf(life)), 0);
+  const children = new Set(recording.children.map(({ pid }) => pid));
+  const jobs = new Set(
+    allLives.flatMap((life) => (children.has(life.pid) && lengthOf(life) < lastingNs ? life.pid : [])),
+  );
+  const rankOf = (life: Life): number => (jobs.has(life.pid) ? -1 : (cpuOf.get(life) ?? 0));
+  const lives = allLives.toSorted((a, b) => rankOf(b) - rankOf(a));
+  const mainThreads = threads.filter((thread) => isMainThread(thread) && !jobs.has(thread.pid ?? 0));
   const edges = edgesOf(lives, threads.some(({ inChild }) => inChild) ? LEAST_NS.withChildren : LEAST_NS.own);
   const [firstNs, lastNs] = [edges[0], edges[edges.length - 1]];
   const threadsNs = sumBy(threads, (thread) => thread.usedBetween?.(firstNs, lastNs) ?? 0);
@@ -153,12 +160,10 @@ function slicesOfRun(recording: Recording, run: number, allLives: Life[], thread
       add(child, (ns * (Math.min(end, untilNs) - Math.max(start, fromNs))) / Math.max(1, end - start));
     }
     const used = sumBy(users.values(), (cores) => cores) + unplacedNs / (lastNs - firstNs);
-    const main = [...users].reduce(
-      (most, [user, cores]) => (isThread(user) && isMainThread(user) ? Math.max(most, cores) : most),
-      0,
-    );
+    const mainThread = mostOf(mainThreads, (thread) => users.get(thread) ?? 0, 0);
+    const main = (mainThread && users.get(mainThread)) ?? 0;
     const load = loadOf(lives, fromNs, untilNs);
-    return { run, fromNs, untilNs, users, main, load, cores: coresOf(used, load, given) };
+    return { run, fromNs, untilNs, users, mainThread, main, load, cores: coresOf(used, load, given) };
   });
 }
 

@@ -27,6 +27,7 @@ export interface Summary {
   /** The scope whose calls stand for the program's work, with what people call one of them. */
   scope?: string;
   noun?: string;
+  /** Without those that failed. */
   frames?: number;
   perSecond?: number;
   /** Media time over real time. */
@@ -100,7 +101,7 @@ export function summarize(facts: RunFacts): { summary: Summary; elapsedNs: numbe
   const cpuNs = work.length > 0 ? sumBy(work, (each) => each.cpuNs) : null;
   const allowed = recording.processes.at(0)?.cores ?? null;
   const cores = slices.length > 0 ? meanCores(slices) : { used: null, available: allowed, allowed };
-  const { calls = 0, runs = 1 } = (scope && scopes.get(scope)?.report) ?? {};
+  const { calls = 0, failed = 0, runs = 1 } = (scope && scopes.get(scope)?.report) ?? {};
   const summary = {
     elapsed,
     cpuNs,
@@ -112,8 +113,8 @@ export function summarize(facts: RunFacts): { summary: Summary; elapsedNs: numbe
     peakBytes: peakOf(facts),
     scope: scope && scopeTitle(scope),
     noun: scope?.declared?.meaning?.noun,
-    frames: scope && Math.round(calls / runs),
-    perSecond: scope && elapsed !== null ? (1e9 * calls) / runs / elapsed : undefined,
+    frames: scope && Math.round((calls - failed) / runs),
+    perSecond: scope && elapsed !== null ? (1e9 * (calls - failed)) / runs / elapsed : undefined,
     speed: elapsed === null ? undefined : speedOf(facts, scope, allNs),
   };
   return { summary, elapsedNs: allNs || Infinity };

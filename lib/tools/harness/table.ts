@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { checkIsFree, ensureFolder, replaceFile } from '../../base/new-file.js';
-import { commandLine } from '../../output/command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import { numberCell, textCell } from '../../output/csv.js';
 import { type ListedResult, resultsPage } from '../../output/page/results-page.js';
 import type { Matrix, Row } from './matrix.js';

@@ -5,7 +5,7 @@ import { join, relative } from 'node:path';
 import { create } from 'tar/create';
 import { checkIsFree, ensureFolder, writeNewFile, writeNewFileBy } from '../../base/new-file.js';
 import { type MaskedCommand, maskSecrets } from '../../base/secrets.js';
-import { commandLine } from '../../output/command-line.js';
+import { commandLine } from '../../base/command-line.js';
 import type { Level } from '../../protocol/levels.js';
 import type { ProfileData } from '../../protocol/profile-data.js';
 import { gist, type Tool } from '../launch/programs.js';
