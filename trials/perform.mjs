@@ -72,8 +72,13 @@ function establishTruth(trial, cwd) {
   const figures = measure(trial, cwd);
   if (!trial.twin) return { truth: 'healthy' };
   const { args = trial.args, env, lowers, follows } = trial.twin;
-  const before = figures.get(lowers);
-  const after = measure({ ...trial, args, env: { ...trial.env, ...env } }, cwd).get(lowers);
+  // One run is too rough to hold a promised gain against, so then the best of three counts.
+  const bestOf = (/** @type {Trial} */ side, /** @type {typeof figures} */ first) =>
+    [first, ...(follows ? [measure(side, cwd), measure(side, cwd)] : [])]
+      .map((each) => each.get(lowers))
+      .reduce((best, each) => (each?.value < best?.value ? each : best));
+  const twin = { ...trial, args, env: { ...trial.env, ...env } };
+  const [before, after] = [bestOf(trial, figures), bestOf(twin, measure(twin, cwd))];
   if (!before || !after) throw new NotRun(`it prints no figure "${lowers}"`);
   const gain = `${lowers} ${before.value} → ${after.value}${after.unit}`;
   if (before.value <= LEAST_GAIN * after.value) throw new NotRun(`its twin is not clearly better here: ${gain}`);

@@ -2,9 +2,11 @@
 import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { toTimecode } from '../../protocol/timecodes.js';
+import { isBatch } from '../paths/batches.js';
 import type { Scene } from '../scopes/scenes.js';
 import { wereCoresFull } from '../whole-run/slices.js';
 import type { Draft, Rule } from './finding.js';
+import { GAIN } from './thresholds.js';
 import { timesAs } from './wording.js';
 
 const MOST_LISTED = 3;
@@ -14,12 +16,17 @@ const stretchOf = ({ fromSecond, untilSecond }: Scene): string =>
 
 const overlap = (a: Scene, b: Scene): boolean => a.fromSecond < b.untilSecond && b.fromSecond < a.untilSecond;
 
-export const costlyScenes: Rule = ({ slices, scopes }) => {
+export const costlyScenes: Rule = (facts) => {
+  const { slices, scopes } = facts;
+  // In a batch, a stretch is worth as much as any other cure that saves its time.
+  const leastNs = isBatch(facts) ? GAIN.leastNs : 0;
   const all = [...scopes]
     .flatMap(([scope, { scenes }]) => scenes?.costly.map((scene) => ({ ...scene, scope, codec: scenes.codec })) ?? [])
     .sort((a, b) => b.lostNs - a.lostNs);
   // What is hard to encode is mostly hard to decode too, and is told once.
-  const told = all.filter((scene, index) => !all.slice(0, index).some((other) => overlap(other, scene)));
+  const told = all.filter(
+    (scene, index) => scene.lostNs >= leastNs && !all.slice(0, index).some((other) => overlap(other, scene)),
+  );
   return [...groupBy(told, ({ scope }) => scope)].map(([scope, own]): Draft => {
     const [worst, ...others] = own;
     const { run, start, elapsed } = worst.during;
