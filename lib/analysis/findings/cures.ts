@@ -92,7 +92,7 @@ function moreCpu({ limit, lost, told: { cores } }: Facts): Cure | undefined {
   if (limit.slices.some(isThrottled))
     return { advice: `Try a CPU quota of ${Math.max(Math.floor(cores.used) + 1, Math.round(wanted))}`, speedup };
   // Any thread that wakes beside a neighbour waits a moment, and few of those hold the run up.
-  const isShort = (cores.takenByOthers ?? 0) >= LIMIT.leastOthers * cores.allowed && ready >= LIMIT.mostly;
+  const isShort = (cores.takenByOthers ?? 0) >= LIMIT.leastOthers && ready >= LIMIT.mostly;
   return isShort ? { advice: 'Try it while the other processes rest', speedup } : undefined;
 }
 

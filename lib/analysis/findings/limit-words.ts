@@ -49,7 +49,7 @@ type Words = Pick<ToldLimit, 'name' | 'headline' | 'function' | 'caller'> & {
   evidence?: (string | false | undefined)[];
 };
 
-export const coresWords = (cores: number): string =>
+const coresWords = (cores: number): string =>
   `${formatCount(Number(cores.toFixed(cores < 0.95 ? 2 : 1)))} core${cores.toFixed(1) === '1.0' ? '' : 's'}`;
 const percent = (share: number): string => `${Math.round(100 * Math.min(1, share))}%`;
 
@@ -60,7 +60,7 @@ function idleWords({ used, available }: Cores): string {
 
 /** The largest that has a name. What is left of a child, beside its filters and codecs, has none. */
 export function chiefWorkOf(work: Work[]): Work | undefined {
-  const named = work.filter((each) => each.kind !== 'other' && each.share >= LIMIT.leastOthers);
+  const named = work.filter((each) => each.kind !== 'other' && each.share >= LIMIT.leastChiefShare);
   return named.find(
     ({ kind, name }) => kind !== 'program' || !named.some((each) => each.program === name && each.kind !== kind),
   );
@@ -76,12 +76,12 @@ function mostOfIt(work: Work[]): string | undefined {
 
 function ofCores({ found, cores, work }: Telling): Words {
   const { allowed, machine = allowed, quota = Infinity, takenByOthers = 0, used } = cores;
-  const isQuota = quota <= allowed - takenByOthers && used >= LIMIT.busy * quota;
+  const isQuota = quota <= cores.available && used >= LIMIT.busy * quota;
   let headline = allowed === 1 ? 'It uses all the CPU of its one core' : 'The cores are full';
   if (isQuota) headline = `It uses all the CPU that its quota of ${coresWords(quota)} allows`;
   else if (found.slices.some(isThrottled))
     headline = `It uses all the CPU that a quota allows, which is about ${coresWords(used)}`;
-  else if (takenByOthers >= LIMIT.leastOthers * allowed)
+  else if (takenByOthers >= LIMIT.leastOthers)
     headline = `It uses all the CPU that it can get, since other processes take ${takenByOthers.toFixed(1)} of its ${counted(allowed, 'core')}`;
   else if (allowed < machine)
     headline = `It uses all the CPU that its affinity allows, which is ${allowed} of the machine's ${machine} cores`;
@@ -93,7 +93,7 @@ function whoWorks(thread: ThreadData | undefined, { used }: Cores): string {
     return used < 1 + LIMIT.mostly
       ? 'One thread at a time does the work'
       : `The work spreads over only ${coresWords(used)}`;
-  if (thread.inChild) return 'One thread of it does the work';
+  if (thread.inChild) return `One thread of ${thread.inChild.program} does the work`;
   const title = isMainThread(thread) ? 'the main one' : thread.isWatched && !thread.named ? 'a worker' : thread.name;
   return `One busy thread, ${title}, does the work`;
 }
@@ -114,7 +114,7 @@ function ofThread({ cores, work, samples }: Telling, thread: ThreadData | undefi
 }
 
 /** What people call one of a queue's calls. */
-export const nounOf = ({ scope, name }: Queue): string =>
+const nounOf = ({ scope, name }: Queue): string =>
   scope ? (scope.declared?.meaning?.noun ?? `${name.replace(/^(wrapped)?:/, '')} call`) : `${name} process`;
 const countOf = (count: number, noun: string): string => counted(count, noun).replace(/sss$/, 'sses');
 
@@ -267,7 +267,7 @@ export function tellLimit(
   const share = sumBy(found.slices, lengthOf) / sumBy(whole.slices, lengthOf);
   const isPart = found.kind !== 'none' && found.kind !== 'unknown' && share < LIMIT.phaseShare;
   const when = during
-    ? `This limit holds from ${formatTime(during.sinceNs).replace('0 ns', 'the start')} to ${formatTime(during.untilNs)} into the run.`
+    ? `This limit holds from ${during.sinceNs > 0 ? formatTime(during.sinceNs) : 'the start'} to ${formatTime(during.untilNs)} into the run.`
     : isPart && `This limit holds for ${percent(share)} of the time.`;
   return {
     ...words,

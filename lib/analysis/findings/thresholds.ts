@@ -94,8 +94,10 @@ export const LIMIT = {
   mostly: 0.5,
   /** A quota that holds the threads for this share of the time decides the pace. */
   throttledShare: 0.2,
-  /** The kernel, and framescope's own thread and command, take up to this share of the cores. */
-  leastOthers: 0.07,
+  /** The kernel, and framescope's own thread and command, take up to this many cores. */
+  leastOthers: 0.14,
+  /** A smaller component is not named as the largest, since more than that is unexplained. */
+  leastChiefShare: 0.07,
   /** One call at a time overlaps the next by no more than this. */
   oneAtOnce: 1.2,
   /** In a closed loop, this share of the calls begin within that share of their interval after another has ended. */

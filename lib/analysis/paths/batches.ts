@@ -8,13 +8,19 @@ import { isThrottled, meanCores, meanOver } from '../whole-run/slices.js';
 import { isStream } from '../whole-run/whole-run.js';
 import type { Evidence, Loss } from './losses.js';
 
-/** The program goes as fast as it can: no client, clock or timer paces it. */
-export const isBatch = ({ limit, cadences }: Evidence): boolean =>
-  !limit.isServer && cadences.size === 0 && limit.kind !== 'none' && limit.kind !== 'unknown';
+/** The program goes as fast as it can: no client, clock or input paces it. */
+export function isBatch({ limit, cadences }: Evidence): boolean {
+  if (limit.isServer || cadences.size > 0 || limit.kind === 'none' || limit.kind === 'unknown') return false;
+  // What comes through a socket, a pipe or a stage may be live.
+  return (
+    limit.kind !== 'waiting' ||
+    !(limit.on === 'input' || limit.on === 'stage' || (limit.on === 'queue' && limit.queue.of === 'children'))
+  );
+}
 
-/** The same for one scope. A video that no clock paces has no frame that must be on time, whatever else its program does. */
+/** The same for one scope. Where no limit shows, a video without a cadence is taken to be transcoded. */
 export const isInBatch = (scope: ScopeData, evidence: Evidence): boolean =>
-  isBatch(evidence) || (evidence.cadences.size === 0 && isStream(scope));
+  isBatch(evidence) || (evidence.limit.kind === 'unknown' && evidence.cadences.size === 0 && isStream(scope));
 
 /** How many of a scope's calls are open while any is. Synchronous calls count as one. */
 function meanOpen(scope: ScopeData, { queues, slices }: Evidence, withWaiting: boolean): number {

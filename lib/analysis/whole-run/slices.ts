@@ -76,11 +76,11 @@ export function wereCoresFull(slices: Slice[], run: number, [fromNs, untilNs]: [
 
 function coresOf(used: number, load: Load, given: { allowed: number; quota?: number }): Cores {
   const [allowed, { quota }] = [Math.round(load.cpus ?? given.allowed), given];
-  const rest = load.idle === undefined ? undefined : Math.max(0, allowed - load.idle - used);
-  const takenByOthers = rest !== undefined && rest < LIMIT.leastOthers * allowed ? 0 : rest;
+  const takenByOthers = load.idle === undefined ? undefined : Math.max(0, allowed - load.idle - used);
+  const left = allowed - (takenByOthers !== undefined && takenByOthers >= LIMIT.leastOthers ? takenByOthers : 0);
   // A quota that a container cannot see shows only by its throttling.
   const isHeld = (load.throttled ?? 0) >= LIMIT.throttledShare && used < LIMIT.busy * (quota ?? Infinity);
-  const available = isHeld ? used : Math.min(allowed - (takenByOthers ?? 0), quota ?? Infinity);
+  const available = isHeld ? used : Math.min(left, quota ?? Infinity);
   return { used, available, allowed, machine: load.machineCpus && Math.round(load.machineCpus), quota, takenByOthers };
 }
 
