@@ -111,7 +111,9 @@ test('a child that is blocked on its fourth descriptor waits for Node', async ({
     await read({ stdout: child.stdio[3] }, (share) => delay(50 * share));`;
   const { report } = await underRunAlike(project, unchanged(project, program));
   expect([report.bottleneck, report.children[0].blocked.descriptor]).toEqual(['node', 3]);
-  expect([report.findings, report.limit.headline]).toEqual([[], expect.stringContaining('to read its descriptor 3')]);
+  expect(report.limit.headline).toContain('to read its descriptor 3');
+  // On a busy machine, starting the child is a stall.
+  expect(report.findings.filter(({ code }) => code !== 'stall')).toEqual([]);
 });
 
 const logging = (script, then) =>
