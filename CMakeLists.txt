@@ -32,8 +32,8 @@ ask_node(node_prefix -p "require('./scripts/run.mjs').nodePrefix() ?? ''")
 find_path(libuv_include uv.h HINTS ${node_prefix}/include/node REQUIRED)
 
 # All that does not know of Node.
-file(GLOB core_sources CONFIGURE_DEPENDS native/counters/*.cc native/os/*.cc native/producer/*.cc native/session/*.cc
-     native/sinks/*.cc native/sources/*.cc native/stacks/*.cc)
+file(GLOB core_sources CONFIGURE_DEPENDS native/counters/*.cc native/memory/*.cc native/os/*.cc native/producer/*.cc
+     native/session/*.cc native/sinks/*.cc native/sources/*.cc native/stacks/*.cc)
 add_library(core OBJECT ${core_sources})
 target_include_directories(core PUBLIC native)
 target_link_libraries(core PUBLIC ${CMAKE_DL_LIBS} pthread)

@@ -13,6 +13,7 @@ const RECIPES = {
   'small.jpg': photo('800x600'),
   'photo.jpg': photo('1600x1066'),
   'large.jpg': photo('2400x1600'),
+  'panorama.jpg': '-f lavfi -i testsrc2=size=15000x8000 -frames:v 1',
   'even.mp4': `${SCENE} -t 12 ${H264}`,
   'burst.mp4': `${SCENE} -t 16 -vf noise=alls=40:allf=t:enable='between(t,8,10)' ${H264}`,
   'short.mp4': '-t 2 -i even.mp4 -an -c copy',

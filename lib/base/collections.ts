@@ -41,7 +41,11 @@ export function concatenated(columns: ArrayLike<number>[]): Float64Array {
 }
 
 /** The one with most of a figure, if that is at least `least`. */
-export function mostOf<Item>(items: Iterable<Item>, figureOf: (item: Item) => number, least: number): Item | undefined {
+export function mostOf<Item>(
+  items: Iterable<Item>,
+  figureOf: (item: Item) => number,
+  least = -Infinity,
+): Item | undefined {
   let [best, most]: [Item | undefined, number] = [undefined, least];
   for (const item of items) if (figureOf(item) >= most) [best, most] = [item, figureOf(item)];
   return best;

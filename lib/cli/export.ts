@@ -15,7 +15,7 @@ import { printChunks, printLines, printWarnings } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 
-const FORMATS = ['frames', 'csv', 'trace', 'pprof', 'folded'] as const;
+const FORMATS = ['frames', 'csv', 'trace', 'pprof', 'folded', 'heap'] as const;
 
 interface Options extends ReadingOptions {
   format: (typeof FORMATS)[number];
@@ -65,7 +65,7 @@ async function exportLines(recording: Recording, { format, ranges, output, journ
 }
 
 async function exportStacks(recording: Recording, { format, output }: Options): Promise<Warning[]> {
-  const [{ Samples }, { toPprof }, { foldedRecording }] = await Promise.all([
+  const [{ Samples }, { toHeapPprof, toPprof }, { foldedRecording }] = await Promise.all([
     import('../analysis/stacks/samples.js'),
     import('../output/pprof.js'),
     import('../output/folded.js'),
@@ -73,7 +73,10 @@ async function exportStacks(recording: Recording, { format, output }: Options): 
   const samples = new Samples(recording);
   if (samples.isEmpty)
     throw invalid(`--format ${format} needs stacks, and this recording has none. Record it with --stacks.`);
-  await write(format === 'pprof' ? [toPprof(samples)] : foldedRecording(samples), output);
+  if (format === 'heap' && !recording.memories.some(({ holdings }) => holdings.length > 0))
+    throw invalid('--format heap needs sampled allocations, and this recording has none. Record it with `run`.');
+  const encode = format === 'heap' ? toHeapPprof : toPprof;
+  await write(format === 'folded' ? foldedRecording(samples) : [encode(samples)], output);
   return samples.warnings;
 }
 
@@ -84,9 +87,10 @@ async function exportRecording(path: string, options: Options): Promise<void> {
   ]);
   const { format, output, journey } = options;
   if (journey && format !== 'trace') throw invalid('--journey draws arrows in a trace, so it needs --format trace.');
-  if (format === 'pprof' && output === undefined && process.stdout.isTTY)
-    throw invalid('--format pprof is not text. Give -o FILE, or send it to a pipe.');
-  const exportOne = format === 'pprof' || format === 'folded' ? exportStacks : exportLines;
+  const isBinary = format === 'pprof' || format === 'heap';
+  if (isBinary && output === undefined && process.stdout.isTTY)
+    throw invalid(`--format ${format} is not text. Give -o FILE, or send it to a pipe.`);
+  const exportOne = isBinary || format === 'folded' ? exportStacks : exportLines;
   const stem = format === 'csv' ? csvStem(path, output) : undefined;
   const paths = stem === undefined ? [output ?? []].flat() : csvPathsOf(stem);
   paths.forEach(checkIsFree);
@@ -103,7 +107,7 @@ async function exportRecording(path: string, options: Options): Promise<void> {
 
 export function addExport(program: Command): void {
   const formats =
-    'frames: a CSV row for each frame call; csv: metrics, samples and statistics in three files; trace: JSON for Perfetto; pprof and folded: the stacks';
+    'frames: a CSV row for each frame call; csv: metrics, samples and statistics in three files; trace: JSON for Perfetto; pprof and folded: the stacks; heap: who held the memory at its peak, for pprof';
   const command = program
     .command('export')
     .summary('write a recording in a form that other tools read')

@@ -14,6 +14,7 @@ export interface RecordingFlags extends Pick<Counting, 'events' | 'level' | 'gro
   wrap?: string[];
   stacks?: boolean;
   frequency?: number;
+  allocations?: boolean;
   /** In nanoseconds. */
   keep?: number;
   keepMegabytes?: number;
@@ -40,6 +41,7 @@ export function recordingOptions(usualRuns = 1): Option[] {
     new Option('--frequency <hz>', `sample stacks this many times a second (default: ${FREQUENCY.usual})`)
       .argParser(wholeNumber(FREQUENCY.least, FREQUENCY.most))
       .implies({ stacks: true }),
+    new Option('--no-allocations', 'with stacks, leave malloc alone and do not say who holds the memory'),
     new Option('--level <level>', "a named set of events, in place of each scope's own")
       .choices(LEVELS)
       .conflicts('events'),
@@ -71,12 +73,12 @@ export async function countingOf(
   given?: Pick<AutoRequest, 'budgetsMs' | 'everyMs'>,
 ): Promise<Counting> {
   const { preloadPaths, toWrapTarget } = await import('../tools/launch/preload.js');
-  const { events, level, groupSize, wrap = [], frequency = FREQUENCY.usual } = flags;
+  const { events, level, groupSize, wrap = [], frequency = FREQUENCY.usual, allocations = true } = flags;
   return {
     events,
     level,
     groupSize,
-    stacks: flags.stacks ? { frequency } : undefined,
+    stacks: flags.stacks ? { frequency, allocations } : undefined,
     keep: toKeepRequest(flags.keep && flags.keep / 1e9, flags.keepMegabytes, ['--keep', '--keep-megabytes']),
     auto: flags.auto ? { preload: preloadPaths(), wraps: wrap.map(toWrapTarget), ...given } : undefined,
   };

@@ -1,10 +1,11 @@
-// The answer with which `run`, `report` and the page open: the summary, the limit, the findings and the CPU time.
+// The answer with which `run`, `report` and the page open: the summary, the limit, the findings, the CPU time and the memory.
 import { type Finding, isOfLimit } from '../analysis/findings/finding.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import type { Summary } from '../analysis/whole-run/summary.js';
 import { formatBytes, formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import type { Panel, Point } from './document.js';
+import { memoryLine } from './memory-document.js';
 import { gapNotes } from './notices.js';
 import type { Link } from './page/data.js';
 import { windowLines } from './shared-tables.js';
@@ -57,6 +58,6 @@ export function answerPanels(report: Report, { last, linkOf }: AnswerLayout = {}
     { notes: gapNotes(report) },
     { lead: opening.filter((line) => line !== false) },
     { ranked: findings.map(pointOf), links: linkOf && findings.map(linkOf) },
-    { lead: [...remarks, ...workLine(report), ...(last === undefined ? [] : [last])] },
+    { lead: [...remarks, ...workLine(report), ...memoryLine(report), ...(last === undefined ? [] : [last])] },
   ];
 }

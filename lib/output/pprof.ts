@@ -1,8 +1,10 @@
 // A recording's samples in the format of Google's pprof.
 import { gzipSync } from 'node:zlib';
-import { type FunctionInput, type LabelInput, Profile, type SampleInput, StringTable } from 'pprof-format';
+import { type FunctionInput, Profile, type SampleInput, StringTable } from 'pprof-format';
+import { heldStacks } from '../analysis/stacks/holders.js';
 import { hasFlag, isFirstMention, namedEntries, type NamedProfile, type Samples } from '../analysis/stacks/samples.js';
-import { withAddress } from '../analysis/stacks/stacks.js';
+import { type Stack, withAddress } from '../analysis/stacks/stacks.js';
+import { MemoryCourses } from '../analysis/whole-run/memory-frames.js';
 import { getOrAdd, groupBy } from '../base/collections.js';
 import { SampleFlag } from '../protocol/format.js';
 import { threadTitle } from '../recording/model.js';
@@ -25,28 +27,24 @@ function distinctNames(functions: NamedFunction[]): string[] {
   });
 }
 
-export function toPprof({ profiles, recording }: Samples): Uint8Array {
+interface Entry {
+  stack: Stack;
+  values: number[];
+  labels: Record<string, string | undefined>;
+}
+
+function encode(types: [type: string, unit: string][], entries: Entry[]): Uint8Array {
   const strings = new StringTable();
   // pprof prints what it is given.
   const textId = (text: string): number => strings.dedup(printable(text));
   const ids = new Map<NamedFunction, number>();
-  const labelsOf = (texts: Record<string, string | undefined>): LabelInput[] =>
-    Object.entries(texts).flatMap(([key, text]) => (text ? { key: textId(key), str: textId(text) } : []));
-  const sample = profiles.flatMap((profile) =>
-    Array.from(namedEntries([profile], isFirstMention), ([{ stack }, entry]): SampleInput => ({
-      locationId: withAddress(stack)
-        .map((step) => getOrAdd(ids, step.function, () => ids.size + 1))
-        .reverse(),
-      value: [entry.samples, entry.amount],
-      label: labelsOf({
-        scope: profile.scope?.name,
-        frame: frameOf(profile),
-        thread: threadTitle(recording.threads[entry.thread]),
-        state: hasFlag(entry, SampleFlag.asleep) ? 'asleep' : 'running',
-        guessed: stack.some(({ isGuessed }) => isGuessed) ? 'true' : undefined,
-      }),
-    })),
-  );
+  const sample = entries.map(({ stack, values, labels }): SampleInput => ({
+    locationId: withAddress(stack)
+      .map((step) => getOrAdd(ids, step.function, () => ids.size + 1))
+      .reverse(),
+    value: values,
+    label: Object.entries(labels).flatMap(([key, text]) => (text ? { key: textId(key), str: textId(text) } : [])),
+  }));
   const names = distinctNames([...ids.keys()]);
   const functions = [...ids].map(([{ file, module, line }, id]): FunctionInput => ({
     id,
@@ -54,9 +52,8 @@ export function toPprof({ profiles, recording }: Samples): Uint8Array {
     filename: textId(file ?? module ?? ''),
     startLine: line,
   }));
-  const typeOf = (type: string, unit: string): object => ({ type: strings.dedup(type), unit: strings.dedup(unit) });
   const profile = new Profile({
-    sampleType: [typeOf('samples', 'count'), typeOf('time', 'nanoseconds')],
+    sampleType: types.map(([type, unit]) => ({ type: strings.dedup(type), unit: strings.dedup(unit) })),
     sample,
     // It tells pprof that there is no program to look names up in.
     mapping: [{ id: 1, hasFunctions: true, hasFilenames: true, hasLineNumbers: true }],
@@ -65,4 +62,42 @@ export function toPprof({ profiles, recording }: Samples): Uint8Array {
     stringTable: strings,
   });
   return gzipSync(profile.encode());
+}
+
+export function toPprof({ profiles, recording }: Samples): Uint8Array {
+  const entries = profiles.flatMap((profile) =>
+    Array.from(namedEntries([profile], isFirstMention), ([{ stack }, entry]) => ({
+      stack,
+      values: [entry.samples, entry.amount],
+      labels: {
+        scope: profile.scope?.name,
+        frame: frameOf(profile),
+        thread: threadTitle(recording.threads[entry.thread]),
+        state: hasFlag(entry, SampleFlag.asleep) ? 'asleep' : 'running',
+        guessed: stack.some(({ isGuessed }) => isGuessed) ? 'true' : undefined,
+      },
+    })),
+  );
+  return encode(
+    [
+      ['samples', 'count'],
+      ['time', 'nanoseconds'],
+    ],
+    entries,
+  );
+}
+
+/** What each process of the largest run held at its peak. */
+export function toHeapPprof(samples: Samples): Uint8Array {
+  const { all } = new MemoryCourses(samples.recording);
+  const entries = all
+    .filter(({ memory }) => memory.run === all[0].memory.run)
+    .flatMap(({ memory, peak }) =>
+      heldStacks(samples, memory, peak.atNs).map(({ named, bytes, isObjects }) => ({
+        stack: named.stack,
+        values: [bytes],
+        labels: { kind: isObjects ? 'objects' : 'blocks', pid: String(memory.pid) },
+      })),
+    );
+  return encode([['inuse_space', 'bytes']], entries);
 }

@@ -10,6 +10,7 @@ import { commandLine } from '../base/command-line.js';
 import { figure, type Section } from './document.js';
 import { journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
+import { memorySection } from './memory-document.js';
 import { noticeSection } from './notices.js';
 import { deviceSection, gaugeSection, stageSection } from './pipeline-document.js';
 import { scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
@@ -67,6 +68,7 @@ export function closingSections(report: Report, isAll: boolean): Section[] {
   return [
     workSection(report, 2 * most),
     ...threads,
+    memorySection(report, most),
     childSection(report, most),
     noticeSection(report.scopes),
     footing(report),

@@ -1,4 +1,5 @@
 // Lays out `framescope top` for a screen of a given height.
+import { partsWords } from '../analysis/findings/memory-words.js';
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import { TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { Top, TopScope } from '../analysis/results/top.js';
@@ -160,6 +161,7 @@ export function topLines(top: Top, height = Infinity): string[] {
   const head = [
     headline(top),
     ...(top.limit.kind === 'unknown' && top.bottleneck === null ? [] : paragraph(top.limit.headline)),
+    ...(top.memory.other === undefined ? [] : [shortened(`Memory: ${partsWords(top.memory)}`)]),
     ...top.warnings.flatMap(({ message }) => paragraph(message, '! ', '  ')),
     ...idle,
   ];

@@ -18,6 +18,8 @@ export const BlockType = {
   profiles: 8,
   openCalls: 9,
   load: 10,
+  memory: 11,
+  holdings: 12,
 } as const;
 
 /** The figures of a load block. docs/file-format.md says what each is. */
@@ -36,6 +38,27 @@ export const LoadFigure = {
   machineCpus: 11,
   childrenBusy: 12,
 } as const;
+
+/** The figures of a memory block. docs/file-format.md says what each is. */
+export const MemoryFigure = {
+  cpuTime: 0,
+  resident: 1,
+  peak: 2,
+  heap: 3,
+  buffers: 4,
+  native: 5,
+  allocator: 6,
+  own: 7,
+  collectedAt: 8,
+  keptHeap: 9,
+  keptBuffers: 10,
+  heapRoom: 11,
+  limit: 12,
+  limitUsed: 13,
+} as const;
+
+/** What a holder has allocated: blocks of malloc, which most Buffers are too, or JavaScript objects. */
+export const HoldingKind = { blocks: 0, objects: 1 } as const;
 
 /** The low three bits of a record's first byte. */
 export const KeyEncoding = { callIndex: 0, smallInteger: 1, int64: 2, uint64: 3, double: 4, float: 5 } as const;

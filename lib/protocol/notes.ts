@@ -79,6 +79,31 @@ export interface CallerNote {
   stack: { name: string; file: string; line: number }[];
 }
 
+/** A stream that was given more while it was full. A later note with the same `id` replaces the earlier. */
+export interface BacklogNote {
+  type: 'backlog';
+  id: string;
+  /** What its user would call it, such as `ffmpeg's stdin`. */
+  name: string;
+  method: 'write' | 'push';
+  /** The most that it has held. */
+  bytes: number;
+  /** The calls that came after it had answered false. */
+  ignored: number;
+  caller?: CallerNote['stack'][number];
+}
+
+/** How many of a library's native objects are alive. A later note with the same `id` replaces the earlier. */
+export interface AliveNote {
+  type: 'alive';
+  id: string;
+  /** Such as `node-av's frames`. */
+  kind: string;
+  /** The method that frees one. */
+  freedBy: string;
+  count: number;
+}
+
 /** One of FFmpeg's filters that a graph was built with. */
 export interface FilterNote {
   type: 'filter';

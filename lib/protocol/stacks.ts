@@ -7,22 +7,27 @@ export const FREQUENCY = { least: 1, usual: 99, most: 2000 };
 export interface StackOptions {
   /** Samples a second of each thread's CPU time, from 1 to 2,000. 99 by default. */
   frequency?: number;
+  /** Also sample allocations, to say who holds the memory. True by default. */
+  allocations?: boolean;
 }
 
 export interface StackRequest {
   frequency: number;
+  allocations?: boolean;
   /** Every call keeps its samples, and not only the slow ones. */
   keepsAll?: boolean;
 }
 
 export function toStackRequest(stacks: unknown): StackRequest | undefined {
   if (stacks === undefined || stacks === false) return undefined;
-  if (stacks === true) return { frequency: FREQUENCY.usual };
-  if (typeof stacks !== 'object') throw invalid(`stacks must be true, false or { frequency }, not ${shown(stacks)}.`);
-  checkOptions(stacks, ['frequency'], 'stacks');
-  const { frequency = FREQUENCY.usual } = stacks as StackOptions;
+  if (stacks === true) return { frequency: FREQUENCY.usual, allocations: true };
+  if (typeof stacks !== 'object')
+    throw invalid(`stacks must be true, false or { frequency, allocations }, not ${shown(stacks)}.`);
+  checkOptions(stacks, ['frequency', 'allocations'], 'stacks');
+  const { frequency = FREQUENCY.usual, allocations = true } = stacks as StackOptions;
   checkInteger(frequency, FREQUENCY.least, FREQUENCY.most, 'frequency');
-  return { frequency };
+  if (typeof allocations !== 'boolean') throw invalid(`allocations must be true or false, not ${shown(allocations)}.`);
+  return { frequency, allocations };
 }
 
 /** Where a function begins in the code that V8 ran. Lines and columns count from 1. */

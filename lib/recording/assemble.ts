@@ -182,6 +182,10 @@ class Assembly {
     this.recording.gaps.push(...gaps);
     this.#addNotes(execution, surveyed, offsetNs, isWhole);
     if (pass === 0) this.recording.lives.push(lifeOf(execution, surveyed, offsetNs));
+    if (pass === 0 && contents.memory.looks.length > 0) {
+      const memory = contents.memory.placed(offsetNs, isWhole);
+      this.recording.memories.push({ ...memory, run, pid: header.process.pid, tables: contents.stacks });
+    }
     const threadIndexes = new Map<number, number>();
     const watched = new Set(contents.allSeries().map(({ entry }) => entry.thread));
     for (const { entry, cpuNs, history } of contents.threads.values()) {

@@ -5,6 +5,7 @@ import type { CallerNote, ChildNote, CodecNote, FetchNote, LeverNote, WrapNote }
 import { CpuHistory } from './cpu-history.js';
 import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { LoadHistory } from './load-history.js';
+import { MemoryHistory } from './memory-history.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
 import type { Limits, OpenCallData } from './model.js';
 import { StackTables, type StoredProfile } from './stack-tables.js';
@@ -63,6 +64,7 @@ export class FileContents {
   /** The last that were known. */
   readonly limits: Limits = {};
   readonly load = new LoadHistory();
+  readonly memory = new MemoryHistory();
   readonly stacks = new StackTables();
   readonly profiles: StoredProfile[] = [];
   /** By their ids, each with its latest figures. */
@@ -137,6 +139,7 @@ export class FileContents {
       else if (entry.type === 'periods') this.everyMs = entry.everyMs;
       else if (entry.type === 'journey') this.journeys.push(entry.declaration);
       else if (entry.type === 'limits') this.#addLimits(entry);
+      else if (entry.type === 'allocator' || entry.type === 'backlog' || entry.type === 'alive') this.memory.add(entry);
       else if (entry.type === 'sampler' || entry.type === 'stacks' || entry.type === 'sourceMap')
         this.stacks.add(entry);
       // A later framescope may have more codes. Its message still reads.

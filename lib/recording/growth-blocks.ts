@@ -50,6 +50,8 @@ export const GROWTH_READERS = new Map<number, GrowthReader>([
   [BlockType.tallies, readTallies],
   [BlockType.threadTimes, readThreadTimes],
   [BlockType.load, readLoad],
+  [BlockType.memory, (payload, { memory, isRolling }, bounds) => memory.readLook(payload, bounds, isRolling)],
+  [BlockType.holdings, (payload, { memory, stacks }, bounds) => memory.readHoldings(payload, stacks, bounds)],
   [BlockType.profiles, readProfiles],
   [BlockType.openCalls, readOpenCalls],
 ]);

@@ -6,6 +6,7 @@ import { MAX_EVENTS } from '../protocol/events.js';
 import { MAX_STEPS } from '../protocol/journeys.js';
 import { MAX_LABELS } from '../protocol/labels.js';
 import { LABEL_ROLES } from '../protocol/meaning.js';
+import { ALLOCATOR_STATES } from '../protocol/memory.js';
 import { CHILD_STATES, WRAP_STATES } from '../protocol/notes.js';
 import { MAKERS } from '../protocol/scope-names.js';
 
@@ -108,7 +109,9 @@ const threadEntry = v.object({
   name: v.string(),
   named: v.boolean(),
   endedUnseen: v.boolean(),
-  inChild: v.optional(v.object({ pid: count, child: count, program: v.string(), kernelNs: count })),
+  inChild: v.optional(
+    v.object({ pid: count, child: count, program: v.string(), kernelNs: count, peakBytes: v.optional(count) }),
+  ),
 });
 
 const childrenEntry = v.object({ type: v.literal('children'), cpuNs: count });
@@ -147,6 +150,8 @@ const samplerEntry = v.object({
   sleepsError: v.optional(v.string(), ''),
   isKernelHidden: v.boolean(),
   areThreadsHidden: v.optional(v.boolean(), false),
+  samplesAllocations: v.optional(v.boolean()),
+  allocationsProblem: v.optional(v.string()),
 });
 
 const stacksEntry = v.object({
@@ -206,11 +211,26 @@ const leverEntry = v.object({
   ),
 });
 
-const callerEntry = v.object({
-  type: v.literal('caller'),
-  of: v.string(),
-  stack: v.array(v.object({ name: v.string(), file: v.string(), line: count })),
+const callSite = v.object({ name: v.string(), file: v.string(), line: count });
+const callerEntry = v.object({ type: v.literal('caller'), of: v.string(), stack: v.array(callSite) });
+
+const allocatorEntry = v.object({
+  type: v.literal('allocator'),
+  state: v.picklist(ALLOCATOR_STATES),
+  isTuned: v.boolean(),
 });
+
+const backlogEntry = v.object({
+  type: v.literal('backlog'),
+  id: v.string(),
+  name: v.string(),
+  method: v.picklist(['write', 'push']),
+  bytes: count,
+  ignored: count,
+  caller: v.optional(callSite),
+});
+
+const aliveEntry = v.object({ type: v.literal('alive'), id: v.string(), kind: v.string(), freedBy: v.string(), count });
 
 const wrapEntry = v.object({
   type: v.literal('wrap'),
@@ -239,6 +259,9 @@ const entry = v.variant('type', [
   v.object({ type: v.literal('fetch'), name: v.string(), startedAtMs: count, elapsedMs: count }),
   leverEntry,
   callerEntry,
+  allocatorEntry,
+  backlogEntry,
+  aliveEntry,
   wrapEntry,
   v.object({ type: v.literal('filter'), name: v.string() }),
   v.object({ type: v.literal('periods'), everyMs: v.record(v.string(), milliseconds) }),

@@ -10,6 +10,7 @@ import type { CallerNote, ChildNote, CodecNote, LeverNote, Usage, WrapNote } fro
 import type { Maker } from '../protocol/scope-names.js';
 import type { ClockFit } from './clock-fit.js';
 import type { Load } from './load-history.js';
+import type { ProcessMemory } from './memory-history.js';
 import type { TaskPart } from './progress.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
 import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
@@ -109,7 +110,7 @@ export interface ThreadData extends Execution {
   /** Those of its process. */
   limits?: Limits;
   /** Present if its process is a native child, or descends from one. `child` is that child's pid. */
-  inChild?: { child: number; program: string; kernelNs: number };
+  inChild?: { child: number; program: string; kernelNs: number; peakBytes?: number };
 }
 
 export interface ChildData extends ChildNote {
@@ -274,6 +275,8 @@ export interface Recording {
   threads: ThreadData[];
   processes: ProcessData[];
   lives: Life[];
+  /** Of each process that looked at its memory, in the first pass of its run. */
+  memories: ProcessMemory[];
   /** These six are known only under the preload. A window has no children, whose figures are of their whole lives. */
   children: ChildData[];
   codecs: CodecNote[];
@@ -320,6 +323,7 @@ export function newRecording(read: Recording['read']): Recording {
     processes: [],
     children: [],
     lives: [],
+    memories: [],
     codecs: [],
     fetches: [],
     levers: [],

@@ -10,7 +10,6 @@
 #include "os/threads.h"
 #include "producer/mailbox.h"
 #include "session/capture_slots.h"
-#include "sources/memory.h"
 
 namespace framescope::bind {
 
@@ -166,7 +165,6 @@ void onCapturesChanged(const Napi::CallbackInfo& info) {
 
 // A thread's last figures can only be taken while it is still there.
 void noteLeaving() {
-  os::immortal<sources::Memory>().noteLeaving(os::currentTid());
   for (const auto& capture : session::CaptureSlots::instance().running()) {
     if (capture) capture->threads().noteLeaving(os::currentTid());
   }

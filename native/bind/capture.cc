@@ -57,7 +57,9 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
     options.maxOverhead = from.Get("maxOverhead").As<Napi::Number>().DoubleValue();
   if (from.Get("stacks").IsObject()) {
     const auto stacks = from.Get("stacks").As<Napi::Object>();
-    options.stacks = {.frequency = numberOf(stacks, "frequency"), .keepsAll = flagOf(stacks, "keepsAll")};
+    options.stacks = {.frequency = numberOf(stacks, "frequency"),
+                      .keepsAll = flagOf(stacks, "keepsAll"),
+                      .samplesAllocations = flagOf(stacks, "allocations")};
   }
   options.wantsCsv = flagOf(from, "csv");
   const auto gauges = from.Get("memoryGauges").As<Napi::Array>();

@@ -1,10 +1,7 @@
 #include <cstring>
 
 #include "bind/bindings.h"
-#include "os/immortal.h"
-#include "os/threads.h"
 #include "session/capture_slots.h"
-#include "sources/memory.h"
 
 namespace framescope::bind {
 
@@ -66,12 +63,6 @@ Napi::Value copySamples(const Napi::CallbackInfo& info) {
   return bytes;
 }
 
-void publishHeap(const Napi::CallbackInfo& info) {
-  sources::HeapBytes heap{};
-  for (size_t index = 0; index < heap.size(); ++index) heap.at(index) = info[index].As<Napi::Number>();
-  os::immortal<sources::Memory>().publish(os::currentTid(), heap);
-}
-
 Napi::Value isCapturing(const Napi::CallbackInfo& info) {
   return Napi::Boolean::New(info.Env(), session::CaptureSlots::instance().running() != session::Captures());
 }
@@ -82,7 +73,6 @@ void exportLive(Napi::Env env, Napi::Object exports) {
   exports.Set("readLive", Napi::Function::New<readLive>(env));
   exports.Set("describeMetric", Napi::Function::New<describeMetric>(env));
   exports.Set("copySamples", Napi::Function::New<copySamples>(env));
-  exports.Set("publishHeap", Napi::Function::New<publishHeap>(env));
   exports.Set("isCapturing", Napi::Function::New<isCapturing>(env));
 }
 

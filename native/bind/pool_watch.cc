@@ -16,6 +16,7 @@
 
 #include "bind/bindings.h"
 #include "bind/job_listener.h"
+#include "memory/allocations.h"
 #include "os/clock.h"
 #include "os/file.h"
 #include "os/immortal.h"
@@ -58,6 +59,27 @@ uint32_t poolSizeOf(const char* setting) {
   return setting == nullptr ? 4 : std::clamp(static_cast<uint32_t>(std::strtol(setting, nullptr, 10)), 1U, 1024U);
 }
 
+const uint64_t* findTopOfStack() {
+  pthread_attr_t attributes;
+  void* bottom = nullptr;
+  size_t size = 0;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
+  pthread_attr_getstack(&attributes, &bottom, &size);
+  pthread_attr_destroy(&attributes);
+  return static_cast<const uint64_t*>(bottom) + (size / sizeof(uint64_t));
+}
+
+const uint64_t* topOfStack() {
+  thread_local const uint64_t* const top = findTopOfStack();
+  return top;
+}
+
+// Null unless allocations are sampled.
+memory::JobOrigins* jobOrigins() {
+  memory::Allocations* allocations = memory::Allocations::running();
+  return allocations != nullptr ? &allocations->origins() : nullptr;
+}
+
 void noteQueued(Category category, std::string_view name, uint64_t id) {
   // The other queries go to a server, and not to the pool.
   if (category == kNames && !name.starts_with("lookup")) return;
@@ -69,6 +91,8 @@ void noteQueued(Category category, std::string_view name, uint64_t id) {
   }
   producer::Job job{.name = category == kQueue ? name : "fs", .isTimed = category == kQueue};
   if (category == kNames) job.name = "dns";
+  auto* origins = job.name == "node_api" ? jobOrigins() : nullptr;
+  if (origins != nullptr && topOfStack() != nullptr) origins->noteQueued(id, topOfStack());
   bool isWanted = false;
   withDispatcher([&](producer::Dispatcher& dispatcher) { isWanted = dispatcher.claim(job); });
   if (job.name == "node_api") {
@@ -90,28 +114,25 @@ pid_t ownTid() {
 }
 
 void noteDelivered(uint64_t id) {
+  if (auto* origins = jobOrigins()) origins->noteDelivered(id);
   const auto job = os::immortal<PoolLedger>().deliver(id, os::monotonicNs());
   if (job && job->owner != 0) withDispatcher([&](producer::Dispatcher& dispatcher) { dispatcher.deliver(*job); });
   if (job && job->offeredTo != 0) tellOfDelivery(job->offeredTo);
 }
 
-const uint64_t* topOfStack() {
-  pthread_attr_t attributes;
-  void* bottom = nullptr;
-  size_t size = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return nullptr;
-  pthread_attr_getstack(&attributes, &bottom, &size);
-  pthread_attr_destroy(&attributes);
-  return static_cast<const uint64_t*>(bottom) + (size / sizeof(uint64_t));
-}
-
 // Only a few frames lie above this one, and they hold every register that libuv's thread keeps across a call.
 [[gnu::noinline]] void noteBegunHere() {
   constexpr ptrdiff_t kMostWords = 256;
-  thread_local const uint64_t* const top = topOfStack();
+  const uint64_t* const top = topOfStack();
   const auto* here = static_cast<const uint64_t*>(__builtin_frame_address(0));
   const auto words = static_cast<size_t>(std::clamp<ptrdiff_t>(top != nullptr ? top - here : 0, 0, kMostWords));
-  os::immortal<PoolLedger>().begin(ownTid(), {here, words}, os::monotonicNs());
+  const uint64_t id = os::immortal<PoolLedger>().begin(ownTid(), {here, words}, os::monotonicNs());
+  if (auto* origins = jobOrigins()) origins->noteRunning(id);
+}
+
+void noteEnded() {
+  os::immortal<PoolLedger>().end(ownTid(), os::monotonicNs());
+  if (auto* origins = jobOrigins()) origins->noteRunning(0);
 }
 
 [[gnu::noinline]] void noteBegun() {
@@ -218,7 +239,7 @@ class PoolWatch final : public TracingController {
     try {
       if (phase == 'b') noteQueued(category, name, id);
       if (phase == 'B') noteBegun();
-      if (phase == 'E') os::immortal<PoolLedger>().end(ownTid(), os::monotonicNs());
+      if (phase == 'E') noteEnded();
       if (phase == 'e') noteDelivered(id);
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory, which costs one job its link
     }

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "bind/bindings.h"
+#include "bind/heap_watch.h"
 #include "bind/libuv.h"
 #include "bind/node_loop.h"
 #include "bind/pool_watch.h"
@@ -22,6 +23,7 @@ struct V8Hooks {
   using AddOrRemove = void (*)(void* isolate, void (*callback)(void* isolate, void* data), void* data);
   using AddOrRemovePlain = void (*)(void* isolate, void (*callback)(void* isolate));
   static constexpr int kAllTypes = -1;
+  static constexpr int kFullCollection = 4;
 
   static constexpr const char* kCallback = "CallbackEPFvPS0_NS_6GCTypeENS_15GCCallbackFlagsEPvES4_";
   void* (*currentIsolate)() = isolateMethod<void* (*)()>("10GetCurrentEv");
@@ -42,6 +44,7 @@ struct V8Hooks {
 };
 
 struct Watch {
+  napi_env env = nullptr;
   const V8Hooks* hooks = nullptr;
   void* isolate = nullptr;
   NodeLoop* loop = nullptr;
@@ -59,10 +62,11 @@ void beforePause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/)
   if (threadWatch.pauseDepth++ == 0) withDispatcher([](producer::Dispatcher& to) { to.beginPause(); });
 }
 
-void afterPause(void* /*isolate*/, int /*type*/, int /*flags*/, void* /*data*/) {
+void afterPause(void* /*isolate*/, int type, int /*flags*/, void* /*data*/) {
   if (threadWatch.pauseDepth == 0) return;
   if (--threadWatch.pauseDepth == 0)
     withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
+  if (type <= V8Hooks::kFullCollection) lookAtHeap(type == V8Hooks::kFullCollection);
 }
 
 void beforeCall(void* /*isolate*/) { threadWatch.loop->noteCall(); }
@@ -74,6 +78,7 @@ void afterMicrotasks(void* /*isolate*/, void* /*data*/) {
 
 void beforePoll() {
   if (canWatchPool()) keepWatchingPool();
+  lookAtHeap(false);
   withDispatcher([](producer::Dispatcher& to) {
     to.endCallback();
     to.endStretch(threadWatch.stallsScope, false);
@@ -86,6 +91,7 @@ void switchWatch(bool isOn) {
   if (watch.loop == nullptr) return;
   watch.loop->watch(isOn ? beforePoll : nullptr);
   if (canWatchPool()) isOn ? startWatchingPool() : stopWatchingPool();
+  isOn ? startWatchingHeap(watch.env, watch.isolate) : stopWatchingHeap();
   if (isOn) {
     watch.hooks->addBefore(watch.isolate, beforePause, nullptr, V8Hooks::kAllTypes);
     watch.hooks->addAfter(watch.isolate, afterPause, nullptr, V8Hooks::kAllTypes);
@@ -124,11 +130,12 @@ producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   exports.Set("unwatchThread", Napi::Function::New<unwatchThread>(env));
   exports.Set("endStretch", Napi::Function::New<endStretch>(env));
   exports.Set("hasPool", Napi::Function::New<hasPool>(env));
+  exportHeapWatch(env, exports);
 
   if (!isNode(env) || uv_metrics_idle_time == nullptr) return {};
   static const V8Hooks hooks;
   if (!hooks.areFound()) return {};
-  threadWatch = {.hooks = &hooks, .isolate = hooks.currentIsolate(), .loop = new NodeLoop(env)};
+  threadWatch = {.env = env, .hooks = &hooks, .isolate = hooks.currentIsolate(), .loop = new NodeLoop(env)};
   // Hooks run from the last to the first, so this one runs while the loop's object is still there.
   env.AddCleanupHook([] {
     switchWatch(false);

@@ -6,44 +6,15 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <cstring>
 #include <mutex>
 #include <utility>
 
+#include "os/cgroup.h"
 #include "os/clock.h"
 
 namespace framescope::os {
 
 namespace {
-
-struct Membership {
-  std::string mount;
-  std::string path;
-};
-
-// Each line is "number:controllers:path". Version 2 has one without controllers, which version 1's `cpu` overrides.
-Membership cpuMembership(const std::string& lines) {
-  Membership found{.mount = "/sys/fs/cgroup", .path = ""};
-  for (size_t at = 0; at < lines.size();) {
-    const size_t end = std::min(lines.find('\n', at), lines.size());
-    const std::string line = lines.substr(at, end - at);
-    at = end + 1;
-    const size_t first = line.find(':') + 1;
-    const size_t second = line.find(':', first);
-    if (second == std::string::npos) continue;
-    if (std::string(",").append(line, first, second - first).append(",").find(",cpu,") != std::string::npos)
-      return {.mount = "/sys/fs/cgroup/cpu", .path = line.substr(second + 1)};
-    if (first == second) found.path = line.substr(second + 1);
-  }
-  return found;
-}
-
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
-
-uint64_t numberAfter(const char* text, const char* label) {
-  const char* found = std::strstr(text, label);
-  return found == nullptr ? 0 : std::strtoull(found + std::strlen(label), nullptr, 10);
-}
 
 File openStat(const std::string& folder, const char* name) {
   return File(folder.empty() ? -1 : open((folder + name).c_str(), O_RDONLY | O_CLOEXEC));
@@ -65,14 +36,8 @@ CpuQuota::CpuQuota(std::string root) : root_(std::move(root)) { follow(true); }
 
 // The quota of any ancestor binds too, so the tightest is taken. Without one, it is the nearest that could get one.
 CpuQuota::Group CpuQuota::findGroup() const {
-  auto [mount, path] = cpuMembership(membership_);
-  mount.insert(0, root_);
-  // A container may mount only the lower part of its group's path.
-  while (!path.empty() && !exists(mount + path + "/cgroup.procs")) path.erase(0, path.find('/', 1));
   Group tightest;
-  for (bool isTop = false; !isTop; path.erase(isTop ? 0 : path.rfind('/'))) {
-    isTop = path.size() <= 1;
-    const std::string folder = mount + (isTop ? "" : path);
+  for (const std::string& folder : cgroupFolders(membership_, "cpu", root_)) {
     auto limit = readLine(folder + "/cpu.max");
     if (const auto quota = limit ? std::nullopt : readLine(folder + "/cpu.cfs_quota_us"))
       limit = *quota + " " + readLine(folder + "/cpu.cfs_period_us").value_or("");

@@ -5,6 +5,8 @@
 
 #include <array>
 #include <cerrno>
+#include <cstdlib>
+#include <cstring>
 
 namespace framescope::os {
 
@@ -26,6 +28,11 @@ std::string readWhole(const char* path) {
   for (ssize_t size = 0; (size = read(file.fd(), buffer.data(), buffer.size())) > 0;)
     text.append(buffer.data(), static_cast<size_t>(size));
   return text;
+}
+
+uint64_t numberAfter(const char* text, const char* label) {
+  const char* found = std::strstr(text, label);
+  return found == nullptr ? 0 : std::strtoull(found + std::strlen(label), nullptr, 10);
 }
 
 std::optional<std::string> firstSetting(const std::string& name) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,9 @@ std::optional<std::string> readLine(const std::string& path);
 
 // Empty if it cannot be read.
 std::string readWhole(const char* path);
+
+// The number that follows a label in such a text. 0 if the label is not there.
+uint64_t numberAfter(const char* text, const char* label);
 
 // An environment variable as it was when the process started.
 std::optional<std::string> firstSetting(const std::string& name);

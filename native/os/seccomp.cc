@@ -21,7 +21,7 @@ namespace framescope::os::seccomp {
 namespace {
 
 constexpr auto kUnusualCalls =
-    std::to_array<long>({SYS_prctl, SYS_flock, SYS_fallocate, SYS_fstatfs, SYS_ftruncate, SYS_memfd_create,
+    std::to_array<long>({SYS_prctl, SYS_flock, SYS_fallocate, SYS_fstatfs, SYS_ftruncate, SYS_memfd_create, SYS_mincore,
                          SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_timerfd_create, SYS_timerfd_settime,
                          SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_perf_event_open});
 // These last ones are what hardened services are known to refuse.

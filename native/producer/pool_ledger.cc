@@ -86,7 +86,7 @@ void PoolLedger::beginUntimedJobs(const Worker& worker, uint64_t nowNs) {
   }
 }
 
-void PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs) {
+uint64_t PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs) {
   const std::scoped_lock lock(mutex_);
   passTime(nowNs);
   Worker& worker = workers_[tid];
@@ -98,7 +98,7 @@ void PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowN
   worker.id = found != queue_.end() && looks <= kMostLooks ? *found : 0;
   if (worker.id == 0) {
     worker.job = {};
-    return;
+    return 0;
   }
   Entry& entry = jobs_[worker.id];
   leaveQueue(entry);
@@ -107,6 +107,7 @@ void PoolLedger::begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowN
   noteBehind(entry.job, worker.job);
   worker.job = entry.job;
   if (busy_ < size()) beginUntimedJobs({}, nowNs);
+  return worker.id;
 }
 
 void PoolLedger::end(pid_t tid, uint64_t nowNs) {

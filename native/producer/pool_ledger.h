@@ -64,8 +64,8 @@ class PoolLedger {
   // A job's id is its address.
   void queue(uint64_t id, const Job& job);
   // For a thread of the pool. Node does not say which job it begins, but the thread holds that job's address. So
-  // `words` are the thread's registers and stack.
-  void begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs);
+  // `words` are the thread's registers and stack. Returns the job's id, or 0 if it is not found.
+  uint64_t begin(pid_t tid, std::span<const uint64_t> words, uint64_t nowNs);
   void end(pid_t tid, uint64_t nowNs);
   std::optional<Job> deliver(uint64_t id, uint64_t nowNs);
   void clear();

@@ -11,7 +11,6 @@
 #include "sources/journeys.h"
 #include "sources/limits.h"
 #include "sources/load.h"
-#include "sources/memory.h"
 #include "sources/notes.h"
 #include "sources/stages.h"
 #include "sources/usage.h"
@@ -36,10 +35,12 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
       result_{.paths = {}, .dropped = 0, .wantsCsv = options.wantsCsv, .failure = ""},
       timeline_(ClockPair::take(clock_)),
       pipes_(std::make_shared<sources::PipeSource>(*intake_)),
+      memory_(
+          std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges, liveSinks_, timeline_.originNs())),
       // The threads come first, because every series refers to one.
       sources_{threads_,
                pipes_,
-               std::make_shared<sources::MemorySource>(*intake_, options.memoryGauges),
+               memory_,
                std::make_shared<sources::StageSource>(*intake_),
                std::make_shared<sources::NoteSource>(*intake_),
                std::make_shared<sources::UsageSource>(),
@@ -49,7 +50,10 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
   constexpr uint64_t kFirstRateNs = 20'000;
   while (os::monotonicNs() - timeline_.originNs() < kFirstRateNs) continue;
   timeline_.advance(ClockPair::take(clock_));
-  if (options.history) sinks_.attach(live_.emplace(*options.history));
+  if (options.history) {
+    sinks_.attach(live_.emplace(*options.history));
+    liveSinks_.attach(*live_);
+  }
   if (options.path.empty()) return;
   sources_.push_back(std::make_shared<sources::LoadSource>(*intake_, *threads_));
   // It adds its blocks at the end of a round, so it comes before the file.
@@ -94,6 +98,11 @@ void Capture::warnOfBox(const std::string& problem) {
 void Capture::renameThread(pid_t tid, const std::string& fullName, bool isChosen) {
   threads_->rename(tid, fullName, isChosen);
   if (box_) box_->noteRename(tid);
+}
+
+void Capture::freezeMemory() {
+  memory_->freeze();
+  if (stacks_ && stacks_->holdings() != nullptr) stacks_->holdings()->freeze();
 }
 
 void Capture::startStacks(const sources::StackOptions& options) {

@@ -16,6 +16,7 @@
 #include "session/timeline.h"
 #include "sinks/file_sink.h"
 #include "sinks/live_sink.h"
+#include "sources/memory.h"
 #include "sources/pipes.h"
 #include "sources/source.h"
 #include "sources/stacks.h"
@@ -31,7 +32,7 @@ struct CaptureOptions {
   producer::CounterChoice counting;
   std::optional<size_t> history;  // without it, there is nothing for readers
   std::optional<double> maxOverhead;
-  std::vector<const producer::Scope*> memoryGauges;  // in the order of MemoryFigures
+  std::vector<const producer::Scope*> memoryGauges;
   std::optional<sources::StackOptions> stacks;
   bool wantsCsv = false;
 };
@@ -59,6 +60,8 @@ class Capture {
   [[nodiscard]] uint32_t number() const { return number_; }
   [[nodiscard]] const std::shared_ptr<producer::Intake>& intake() const { return intake_; }
   sources::ThreadSource& threads() { return *threads_; }
+  // For the main thread, when the program is over and Node is about to free all that it held.
+  void freezeMemory();
   void renameThread(pid_t tid, const std::string& fullName, bool isChosen);
 
   // Empty unless it is a rolling capture.
@@ -118,8 +121,10 @@ class Capture {
   std::optional<sinks::FileSink> file_;
   std::optional<sinks::LiveSink> live_;
   sinks::Sinks sinks_;
+  sinks::Sinks liveSinks_;
   std::unique_ptr<sources::StackSource> stacks_;
   std::shared_ptr<sources::PipeSource> pipes_;
+  std::shared_ptr<sources::MemorySource> memory_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
   std::vector<uint32_t> spentChannels_;

@@ -19,7 +19,9 @@ enum class BlockType : uint8_t {
   kThreadTimes = 7,
   kProfiles = 8,
   kOpenCalls = 9,
-  kLoad = 10
+  kLoad = 10,
+  kMemory = 11,
+  kHoldings = 12
 };
 
 // The figures of a load block. Each is a sum over the block's stretch, in nanoseconds.
@@ -38,6 +40,27 @@ enum class LoadFigure : uint8_t {
   kMachineCpus,
   kChildrenBusy
 };
+
+// The figures of a memory block. Times are in microseconds, and the rest in KiB.
+enum class MemoryFigure : uint8_t {
+  kCpuTime,
+  kResident,
+  kPeak,
+  kHeap,
+  kBuffers,
+  kNative,
+  kAllocator,
+  kOwn,
+  kCollectedAt,
+  kKeptHeap,
+  kKeptBuffers,
+  kHeapRoom,
+  kLimit,
+  kLimitUsed
+};
+
+// What a holder in a block of holdings has allocated.
+enum class HoldingKind : uint8_t { kBlocks, kObjects };
 
 // The low three bits of a record's first byte, and its flags.
 enum KeyEncoding : uint8_t { kCallIndex, kSmallInteger, kInt64, kUint64, kDouble, kFloat };

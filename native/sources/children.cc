@@ -6,6 +6,7 @@
 
 #include "os/clock.h"
 #include "os/growth.h"
+#include "os/resident.h"
 #include "os/threads.h"
 #include "sinks/json.h"
 
@@ -77,6 +78,7 @@ void ChildSource::look(pid_t pid, Process& process, bool areTimesDue) {
   for (const pid_t descendant : os::childrenOf(folder, pid)) add(descendant, process.child);
   // A shell or a small tool never gets this far, and so costs next to nothing.
   if (stat->userNs + stat->kernelNs == 0) return;
+  if (areTimesDue) process.peakBytes = std::max(process.peakBytes, os::readPeakBytes(pid));
   if (areTimesDue || process.threads.size() != stat->threads) lookAtThreads(pid, process, areTimesDue);
 }
 
@@ -201,6 +203,7 @@ void ChildSource::describe(const sinks::Round& round, const sinks::Sinks& sinks)
       if (std::exchange(thread.hasNews, false) || thread.hasEnded) {
         sinks::JsonObject place;
         place.number("pid", pid).number("child", process.child).text("program", process.program);
+        if (process.peakBytes > 0) place.number("peakBytes", process.peakBytes);
         sinks::JsonObject entry = ThreadSource::entryFor(thread.number, tid, thread.name, false, true);
         sinks.describe(entry.json("inChild", place.number("kernelNs", thread.kernelNs).str()).str(),
                        ThreadSource::topicOf(thread.number));

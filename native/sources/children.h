@@ -50,6 +50,7 @@ class ChildSource {
     uint64_t foundAtNs = 0;
     std::optional<os::TaskStat> stat;
     std::string program;
+    uint64_t peakBytes = 0;
     bool isNode = false;
     bool hasEnded = false;
     std::map<pid_t, Thread> threads;

@@ -1,59 +1,66 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <array>
 #include <map>
+#include <memory>
 #include <mutex>
 #include <optional>
-#include <string>
 #include <vector>
 
+#include "memory/glibc_heap.h"
+#include "memory/parts.h"
+#include "memory/script_heaps.h"
 #include "producer/intake.h"
 #include "sources/source.h"
 
 namespace framescope::sources {
 
-// Bytes, in the order of lib/runtime/instrument/runtime-watch.ts: a JavaScript heap's four figures.
-using HeapBytes = std::array<double, 4>;
-// MiB: resident and virtual memory, then the sums of the heaps' figures.
-using MemoryFigures = std::array<std::optional<double>, 6>;
-
-// The process's memory. Only a thread itself can measure its heap, so each leaves its figures here.
-class Memory {
- public:
-  void publish(pid_t tid, const HeapBytes& heap);
-  // When the main thread leaves, the figures are frozen, because a capture's last sample is taken after Node has
-  // freed its memory.
-  void noteLeaving(pid_t tid);
-
-  // The heaps' figures are left out unless some thread has published since `version`.
-  MemoryFigures measure(uint64_t& version);
-
- private:
-  std::mutex mutex_;
-  std::map<pid_t, HeapBytes> heaps_;
-  uint64_t version_ = 0;
-  std::optional<std::string> lastPages_;
-};
-
-// Samples that memory into the built-in gauges.
+// The process's memory: the built-in gauges, and the parts into which it splits.
 class MemorySource : public Source {
  public:
-  // The gauges are in the order of MemoryFigures.
-  MemorySource(producer::Intake& intake, const std::vector<const producer::Scope*>& gauges);
+  // The gauges are in the order of lib/runtime/instrument/runtime-watch.ts. A file has the parts in blocks of their
+  // own, so their gauges go only to `live`.
+  MemorySource(producer::Intake& intake, const std::vector<const producer::Scope*>& gauges, const sinks::Sinks& live,
+               uint64_t originNs);
 
   void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
+  // For the main thread as the program ends. The capture's last round comes after Node has freed what the program held.
+  void freeze();
 
  private:
   struct Gauge {
     std::unique_ptr<producer::Series> series;
     std::optional<sinks::Feeds> feeds;
   };
+  struct Look {
+    os::Footprint footprint;
+    std::optional<memory::ScriptHeaps::Totals> heaps;
+    std::optional<memory::Parts> parts;
+    std::map<sinks::MemoryFigure, uint64_t> figures;
+  };
 
+  std::optional<Look> look(const sinks::Round& round);
+  [[nodiscard]] bool arePartsDue(const sinks::Round& round, uint64_t resident) const;
+  void addParts(Look& look, bool isLast);
+  void describeAllocator(const sinks::Sinks& sinks);
+  void feedGauges(const std::optional<Look>& look, const sinks::Round& round, const sinks::Sinks& sinks);
+
+  const sinks::Sinks& live_;
+  uint64_t originNs_;
   std::vector<Gauge> gauges_;
   uint64_t heapsVersion_ = 0;
   uint64_t dueNs_ = 0;
+  const uint64_t peakAtStart_ = os::readPeakBytes();
+
+  std::mutex mutex_;  // guards all below
+  std::optional<Look> frozen_;
+  std::unique_ptr<memory::GlibcHeap> glibc_;
+  bool isAllocatorSought_ = false;
+  bool isAllocatorDescribed_ = false;
+  uint64_t partsDueNs_ = 0;
+  uint64_t limitDueNs_ = 0;
+  uint64_t ownDueNs_ = 0;
+  uint64_t lastResident_ = 0;
+  uint64_t mostResident_ = 0;
 };
 
 }  // namespace framescope::sources

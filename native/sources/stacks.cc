@@ -111,7 +111,8 @@ StackSource::StackSource(const StackOptions& options, ThreadSource& threads, con
       toNs_(std::move(toNs)),
       sampler_(std::make_unique<stacks::Sampler>(options.frequency,
                                                  [&threads](pid_t tid) { return threads.numberOf(tid); })),
-      children_(options.frequency, threads) {}
+      children_(options.frequency, threads),
+      holdings_(options.samplesAllocations ? std::make_unique<Holdings>() : nullptr) {}
 
 sinks::KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
   // Every stall is kept, as if it had a budget of nothing.
@@ -149,6 +150,7 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
 std::optional<uint64_t> StackSource::tick(std::span<const producer::Spawn> spawns) {
   if (!sampler_) return std::nullopt;
   const uint64_t gapNs = sampler_->tick(activities_);
+  if (holdings_) holdings_->tick(*sampler_);
   noteScripts();
   // In the /proc of another PID namespace, a child's id is a stranger's.
   if (sampler_->counts().areThreadsHidden) return gapNs;
@@ -290,16 +292,21 @@ void StackSource::describeNews(const sinks::Round& round) {
                       .text("sleepsError", counts.sleepsError != 0 ? os::describeErrno(counts.sleepsError) : "")
                       .flag("isKernelHidden", counts.isKernelHidden)
                       .flag("areThreadsHidden", counts.areThreadsHidden)
+                      .flag("samplesAllocations", holdings_ != nullptr)
+                      .text("allocationsProblem", holdings_ ? holdings_->problem() : "")
                       .str(),
                   "sampler");
 }
 
-// No profile is held by now, so only the latest samples still refer to the table. A service would fill it for good.
+// No profile is held by now, so only the latest samples and the holdings still refer to the table. A service would fill
+// it for good.
 void StackSource::beginPart() {
   inFile_ = {};
   if (!sampler_->table().isHalfFull()) return;
   stacks::StackExcerpt inUse;
-  history_.renumberStacks([&](uint32_t stack) { return inUse.numberOf(sampler_->table().contents(), stack); });
+  const auto renumber = [&](uint32_t stack) { return inUse.numberOf(sampler_->table().contents(), stack); };
+  history_.renumberStacks(renumber);
+  if (holdings_) holdings_->renumberStacks(renumber);
   sampler_->replaceTable(stacks::StackTable(inUse.takeAdditions()));
   notedFunctions_ = sampler_->table().contents().functions.size();
   libraries_.clear();
@@ -337,8 +344,10 @@ void StackSource::endRound(const sinks::Round& round) {
     totalsWrittenAtNs_ = round.nowNs;
   }
 
+  const std::string held = holdings_ ? holdings_->describe(round, *sampler_, block.numberInFile) : "";
   describeNews(round);
-  credit_.spend(block.bytes.size());
+  credit_.spend(block.bytes.size() + held.size());
+  if (!held.empty()) sinks_.addBlock(sinks::BlockType::kHoldings, held, round);
   if (!block.bytes.empty()) sinks_.addBlock(sinks::BlockType::kProfiles, block.bytes, round);
   if (round.endsPart) beginPart();
   if (round.isLast()) stop();

@@ -16,6 +16,7 @@
 #include "sinks/keep_rule.h"
 #include "sinks/sink.h"
 #include "sources/children.h"
+#include "sources/holdings.h"
 #include "sources/sample_history.h"
 #include "sources/sampled_scripts.h"
 #include "sources/threads.h"
@@ -27,6 +28,7 @@ namespace framescope::sources {
 struct StackOptions {
   uint32_t frequency = 0;
   bool keepsAll = false;  // every call's samples, without a bound on the file
+  bool samplesAllocations = false;
 };
 
 // Shares the sampler's stacks out among the calls. A slow call keeps its own, and the rest are summed for each series.
@@ -42,6 +44,8 @@ class StackSource : public sinks::Sink {
               TicksToNs toNs);
 
   SampledScripts& scripts() { return scripts_; }
+  // Null unless allocations are sampled.
+  Holdings* holdings() { return holdings_.get(); }
 
   // These need the round's lock.
   void watch(std::shared_ptr<producer::Channel> channel) { watched_.push_back({.channel = std::move(channel)}); }
@@ -53,6 +57,7 @@ class StackSource : public sinks::Sink {
   std::optional<uint64_t> tick(std::span<const producer::Spawn> spawns);
   void stop() {
     children_.stop();
+    if (holdings_) holdings_->stop();
     sampler_.reset();
   }
 
@@ -108,6 +113,7 @@ class StackSource : public sinks::Sink {
   TicksToNs toNs_;
   std::unique_ptr<stacks::Sampler> sampler_;
   ChildSource children_;
+  std::unique_ptr<Holdings> holdings_;
   std::optional<stacks::Sampler::Counts> describedCounts_;
   stacks::StackExcerpt inFile_;
   SampledScripts scripts_;

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <sys/resource.h>
-
 #include "os/clock.h"
+#include "os/resident.h"
 #include "os/threads.h"
 #include "sinks/json.h"
 #include "sources/source.h"
@@ -27,15 +26,10 @@ class UsageSource : public Source {
   }
 
  private:
-  static uint64_t readPeakBytes() {
-    rusage usage{};
-    return getrusage(RUSAGE_SELF, &usage) == 0 ? static_cast<uint64_t>(usage.ru_maxrss) * 1024 : 0;
-  }
-
   struct Totals {
     std::optional<uint64_t> ownNs = os::readClock(CLOCK_PROCESS_CPUTIME_ID);
     uint64_t childrenNs = os::childrenCpuNs();
-    uint64_t peakBytes = readPeakBytes();
+    uint64_t peakBytes = os::readPeakBytes();
   };
 
   Totals start_;

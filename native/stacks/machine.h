@@ -55,6 +55,12 @@ inline Registers fromSignal(const ucontext_t& context) {
   return registers;
 }
 
+[[gnu::always_inline]] inline Registers registersHere() {
+  Registers registers;
+  asm volatile("mov %0, x29; mov %1, sp; adr %2, ." : "=r"(registers.fp), "=r"(registers.sp), "=r"(registers.pc));
+  return registers;
+}
+
 // Grace signs return addresses. XPACLRI removes the signature, and does nothing on a CPU that lacks it.
 inline uint64_t withoutSignature(uint64_t address) {
   asm("mov x30, %0; hint #7; mov %0, x30" : "+r"(address) : : "x30");
@@ -88,6 +94,13 @@ Registers fromPerf(const Next& next) {
 inline Registers fromSignal(const ucontext_t& context) {
   const auto saved = [&](int name) { return static_cast<uint64_t>(context.uc_mcontext.gregs[name]); };
   return {.pc = saved(REG_RIP), .sp = saved(REG_RSP), .fp = saved(REG_RBP)};
+}
+
+[[gnu::always_inline]] inline Registers registersHere() {
+  Registers registers;
+  asm volatile("mov %%rbp, %0; mov %%rsp, %1; lea 0(%%rip), %2"
+               : "=r"(registers.fp), "=r"(registers.sp), "=r"(registers.pc));
+  return registers;
 }
 
 inline uint64_t withoutSignature(uint64_t address) { return address; }

@@ -179,6 +179,14 @@ void Sampler::addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs
                       .isOfScript = thread.watch.has_value()});
 }
 
+uint32_t Sampler::numberOfHooked(const Registers& registers, const StackCopy& stack) {
+  Walk walk = unwinder_.walk(registers, stack);
+  const Module* own = unwinder_.memory().holding(registers.pc);
+  const auto isCaller = [own](const Frame& frame) { return frame.module != own; };
+  walk.frames.erase(walk.frames.begin(), std::ranges::find_if(walk.frames, isCaller));
+  return table_.numberOf(walk);
+}
+
 void Sampler::replaceTable(StackTable table) {
   table_ = std::move(table);
   for (auto& [tid, thread] : threads_) {

@@ -61,6 +61,9 @@ class Sampler {
   // Unwinds what the probes have taken.
   void collect();
 
+  // Unwinds a stack that a hook of ours copied shortly before the last collect(), and leaves out the hook.
+  uint32_t numberOfHooked(const Registers& registers, const StackCopy& stack);
+
   // In the order of their times, but for a few microseconds.
   std::vector<Sample> takeSamples() { return std::exchange(samples_, {}); }
   // The samplers of child processes add to this table, and to the counts.

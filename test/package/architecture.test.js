@@ -29,10 +29,11 @@ const MAY_INCLUDE = {
   counters: ['os'],
   producer: ['counters', 'nvtx', 'os'],
   stacks: ['os'],
+  memory: ['stacks', 'os'],
   sinks: ['producer', 'counters', 'os'],
-  sources: ['sinks', 'stacks', 'producer', 'nvtx', 'os'],
+  sources: ['sinks', 'memory', 'stacks', 'producer', 'nvtx', 'os'],
   session: ['sources', 'sinks', 'producer', 'counters', 'nvtx', 'os'],
-  bind: ['session', 'sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
+  bind: ['session', 'sources', 'sinks', 'memory', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
 const BUNDLES = {

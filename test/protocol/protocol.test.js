@@ -36,6 +36,8 @@ test('the addon and the library agree on every number that they share', async ({
     // Only version 1 has calls blocks, and the addon no longer writes that.
     BlockType: { ...BlockType, calls: undefined },
     LoadFigure: format.LoadFigure,
+    MemoryFigure: format.MemoryFigure,
+    HoldingKind: format.HoldingKind,
     KeyEncoding,
     RecordFlag,
     Cause: Object.fromEntries(CAUSES.map((cause, index) => [cause, index])),

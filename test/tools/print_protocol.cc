@@ -71,7 +71,24 @@ void printFormat() {
                       {"threadTimes", number(BlockType::kThreadTimes)},
                       {"profiles", number(BlockType::kProfiles)},
                       {"openCalls", number(BlockType::kOpenCalls)},
-                      {"load", number(BlockType::kLoad)}});
+                      {"load", number(BlockType::kLoad)},
+                      {"memory", number(BlockType::kMemory)},
+                      {"holdings", number(BlockType::kHoldings)}});
+  print("MemoryFigure", {{"cpuTime", number(MemoryFigure::kCpuTime)},
+                         {"resident", number(MemoryFigure::kResident)},
+                         {"peak", number(MemoryFigure::kPeak)},
+                         {"heap", number(MemoryFigure::kHeap)},
+                         {"buffers", number(MemoryFigure::kBuffers)},
+                         {"native", number(MemoryFigure::kNative)},
+                         {"allocator", number(MemoryFigure::kAllocator)},
+                         {"own", number(MemoryFigure::kOwn)},
+                         {"collectedAt", number(MemoryFigure::kCollectedAt)},
+                         {"keptHeap", number(MemoryFigure::kKeptHeap)},
+                         {"keptBuffers", number(MemoryFigure::kKeptBuffers)},
+                         {"heapRoom", number(MemoryFigure::kHeapRoom)},
+                         {"limit", number(MemoryFigure::kLimit)},
+                         {"limitUsed", number(MemoryFigure::kLimitUsed)}});
+  print("HoldingKind", {{"blocks", number(HoldingKind::kBlocks)}, {"objects", number(HoldingKind::kObjects)}});
   print("LoadFigure", {{"cpus", number(LoadFigure::kCpus)},
                        {"idle", number(LoadFigure::kIdle)},
                        {"runQueue", number(LoadFigure::kRunQueue)},

@@ -137,10 +137,10 @@ function moreAtOnce(facts: Facts, queue: Queue, most = Infinity): Cure {
 }
 
 /** It runs the first process's command with each of two settings. A server has none, since it does not end by itself. */
-function compareCommand({ processes }: Recording, settings: string[]): string {
+export function compareCommand({ processes }: Recording, settings: string[]): string {
   const { command } =
     processes.find(({ parentPid }) => !processes.some(({ pid }) => pid === parentPid)) ?? processes[0];
-  const sides = settings.map((setting) => `${setting} ${commandLine(command)}`);
+  const sides = settings.map((setting) => `${setting} ${commandLine(command)}`.trimStart());
   // Double quotes are easier to read around single ones, where the shell does nothing with what is between them.
   return `framescope compare --exec ${sides.map((side) => (/["$`\\!]/.test(side) ? quote(side) : `"${side}"`)).join(' ')}`;
 }

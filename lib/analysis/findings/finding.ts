@@ -1,9 +1,11 @@
 // What a finding is, and what a rule is given to make one.
 import type { Cause } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
+import type { ScopeData } from '../../recording/model.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
 import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
+import type { MemoryCourses } from '../whole-run/memory-frames.js';
 import type { WholeRun } from '../whole-run/whole-run.js';
 import type { ToldLimit } from './limit-words.js';
 
@@ -21,9 +23,10 @@ export interface Finding {
     | 'died'
     | 'failed'
     | 'child-blocked'
+    | 'memory'
     | 'limit'
     | 'one-thread';
-  /** The scope or journey. Null for a stall that hit no frame, for `died`, `child-blocked` and `limit`. */
+  /** The scope or journey. Null for a stall that hit no frame, for `died`, `child-blocked` and `limit`, and for `memory` without frames. */
   scope: string | null;
   /** It stands alone. */
   headline: string;
@@ -58,6 +61,9 @@ export interface Facts extends Evidence {
   lost: LostTime;
   whole: WholeRun;
   told: ToldLimit;
+  memory: MemoryCourses;
+  /** The one whose calls stand for the program's work. */
+  mainScope: ScopeData | undefined;
 }
 
 export type Rule = (facts: Facts) => Draft[];

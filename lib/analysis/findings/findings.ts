@@ -8,6 +8,7 @@ import { growingLatency } from './growing-latency.js';
 import { incompleteJourneys } from './incomplete.js';
 import { costlyKinds } from './kinds.js';
 import { limit } from './limit.js';
+import { memory } from './memory.js';
 import { neverEnded } from './never-ended.js';
 import { costlyScenes } from './scenes.js';
 import { slowFrames } from './slow-frames.js';
@@ -18,6 +19,7 @@ const RULES: Rule[] = [
   hindrances,
   neverEnded,
   childBlocked,
+  memory,
   failedCalls,
   slowFrames,
   costlyKinds,
@@ -30,9 +32,10 @@ const RULES: Rule[] = [
 ];
 const MOST = { findings: 5, frames: 1000 };
 
-/** A frame that never ended or never left is later than any other. Late and failed frames matter more than speed. */
+/** A frame that never ended or never left is later than any other. Memory can get a program killed. Late and failed frames matter more than speed. */
 function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
-  if (code === 'never-ended') return Number.MAX_VALUE;
+  if (code === 'never-ended' || code === 'died') return Number.MAX_VALUE;
+  if (code === 'memory') return elapsedNs;
   if (!isOfLimit({ code })) return lostNs ?? (code === 'incomplete' ? Number.MAX_SAFE_INTEGER : 0);
   const comesLast =
     [...scopes.values()].some(({ explained, failures }) => explained.late ?? failures.calls > 0) ||

@@ -7,6 +7,7 @@ import { TELLING_NS } from '../scopes/open-calls.js';
 import { HUNG } from './thresholds.js';
 import { blameOpenCall } from './blame.js';
 import type { Draft, Facts, Rule } from './finding.js';
+import { lastMemoryWords } from './memory.js';
 import { nameOfThread, titleOf } from './wording.js';
 
 const NAMED_CALLS = 4;
@@ -38,7 +39,8 @@ function about(calls: OpenCallData[], { samples }: Facts): Omit<Draft, 'headline
 }
 
 /** Nothing tells which thread it died on, so every call that was under way is named. */
-function death(pid: number, open: OpenCallData[], facts: Facts): Draft {
+function death(run: number, pid: number, open: OpenCallData[], facts: Facts): Draft {
+  const memory = lastMemoryWords(run, pid, facts);
   const others = open.filter((call) => !call.holdsThread && isFrame(call)).sort((a, b) => b.openNs - a.openNs);
   const calls = [...innermost(open), ...others];
   if (calls.length === 0) {
@@ -47,7 +49,7 @@ function death(pid: number, open: OpenCallData[], facts: Facts): Draft {
       code: 'died',
       scope: null,
       headline,
-      evidence: ['It crashed elsewhere, or a signal ended it.'],
+      evidence: ['It crashed elsewhere, or a signal ended it.', ...memory],
       frames: [],
       lostNs: null,
     };
@@ -60,8 +62,10 @@ function death(pid: number, open: OpenCallData[], facts: Facts): Draft {
   });
   if (calls.length > NAMED_CALLS) named.push(`${calls.length - NAMED_CALLS} more`);
   const isOne = calls.length === 1;
+  const found = about(calls, facts);
   return {
-    ...about(calls, facts),
+    ...found,
+    evidence: [...(found.evidence ?? []), ...memory],
     headline: `Process ${pid} died during ${isOne ? '' : `${counted(calls.length, 'call')}: `}${named.join('; ')}.`,
     advice: `If it crashed or ran out of memory, try ${isOne ? 'that input' : 'each of those inputs'} alone.`,
   };
@@ -91,7 +95,7 @@ export const neverEnded: Rule = (facts) => {
   const openIn = (run: number, pid: number): OpenCallData[] =>
     dead.filter((call) => call.run === run && call.pid === pid);
   return [
-    ...facts.recording.deaths.map(({ run, pid }) => death(pid, openIn(run, pid), facts)),
+    ...facts.recording.deaths.map(({ run, pid }) => death(run, pid, openIn(run, pid), facts)),
     ...suspects.flatMap((alike) => hang(alike, facts)),
   ];
 };

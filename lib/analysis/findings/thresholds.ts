@@ -111,6 +111,28 @@ export const LIMIT = {
   phaseShare: 0.7,
 };
 
+export const MEMORY = {
+  /** Fewer looks show no trend. While memory rises, they take this long. */
+  leastLooks: 6,
+  leastNs: 600e6,
+  /** V8 lets twice this much garbage gather between collections, and compiled code grows by less. */
+  leastGrowthBytes: 32e6,
+  /** Each later stretch must have this share of the mean slope, or memory has levelled off. */
+  steadyShare: 0.35,
+  /** A holder, a stream or a library's objects explain memory if they have this share of it. */
+  explainingShare: 0.5,
+  /** A queue matters from this size on, if it is this share of the peak too. */
+  backlog: { leastBytes: 48e6, share: 0.25 },
+  /** Every allocator keeps some. It matters if it is this large, and this share of what is resident. */
+  allocator: { leastBytes: 100e6, share: 0.4 },
+  /** Less than this is an ordinary photo or two, with their garbage. */
+  leastPeakRiseBytes: 200e6,
+  /** More frames at once than this for each core gain nothing, unless they wait. */
+  framesPerCore: 4,
+  /** Fewer objects than this may be a codec's own queue. */
+  leastAlive: 32,
+};
+
 /** A cure is worth a finding if the run could be this many times as fast, and the user would feel the time that it saves. */
 export const GAIN = { least: 1.2, leastNs: 250e6 };
 /** More requests at once than this may be more than another's server allows. */

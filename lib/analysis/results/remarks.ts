@@ -5,7 +5,7 @@ import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { isMidRun } from '../paths/stalls.js';
-import { LEAST_CALLS } from '../findings/thresholds.js';
+import { LEAST_CALLS, MEMORY } from '../findings/thresholds.js';
 import { findFrameFunction } from '../stacks/frame-function.js';
 import type { Samples } from '../stacks/samples.js';
 import type { Report } from './report-shape.js';
@@ -50,15 +50,20 @@ function pathFromHere(file: string): string {
 }
 
 function allClear(report: Report, isBatch: boolean): string[] {
-  const { scopes, journeys, limit } = report;
+  const { scopes, journeys, limit, memory } = report;
   const nothing = limit.kind === 'none' || limit.kind === 'unknown' ? 'Nothing' : 'Nothing else';
   const hasBudget = [...scopes, ...journeys].some(({ late }) => late);
   const canCompare = !hasBudget && scopes.some(({ kind, calls }) => kind === 'frames' && calls >= LEAST_CALLS);
   const how = isBatch ? ' No frame lengthens the run much.' : ' No frame is much slower than the others.';
   const reservation = reservationOf(report);
+  const watchedNs = (memory.overTime.at(-1)?.atNs ?? 0) - (memory.overTime.at(0)?.atNs ?? 0);
+  const unjudged = [
+    watchedNs < MEMORY.leastNs && 'the growth of memory',
+    canCompare && 'lateness, which needs a --budget',
+  ].filter(Boolean);
   return [
     `${nothing} stands out${reservation}.${canCompare && !reservation ? how : ''}`,
-    `Not judged: the growth of memory${canCompare ? ', and lateness, which needs a --budget' : ''}.`,
+    ...(unjudged.length > 0 ? [`Not judged: ${unjudged.join(', and ')}.`] : []),
   ];
 }
 

@@ -11,6 +11,7 @@ import type { StacksReport } from '../stacks/stacks-report.js';
 import type { ChildReport } from '../whole-run/children.js';
 import type { GaugeReport } from '../whole-run/gauges.js';
 import type { Limit } from '../findings/limit-words.js';
+import type { MemoryReport } from '../whole-run/memory.js';
 import type { StageReport } from '../whole-run/stages.js';
 import type { Summary } from '../whole-run/summary.js';
 import type { Work } from '../whole-run/work.js';
@@ -31,7 +32,7 @@ export interface Report {
   gaps?: Gap[];
   summary: Summary;
   limit: Limit;
-  /** At most five. Frames that never ended or never left come first, then the most time lost. */
+  /** At most five. Frames that never ended or never left come first, then memory, then the most time lost. */
   findings: Finding[];
   /** What else was judged, and what was not. */
   remarks: string[];
@@ -51,6 +52,7 @@ export interface Report {
   tiedStages: string[];
   /** The CPU time of all threads and children, by component. Largest first. */
   work: Work[];
+  memory: MemoryReport;
   threads: ThreadReport[];
   processes: ProcessData[];
   /** Under the preload. At most 1,000, most CPU time first. */

@@ -35,6 +35,8 @@ import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
 import { reportLimit, tellLimit } from '../findings/limit-words.js';
 import { MediaTimes } from '../whole-run/media-times.js';
+import { MemoryCourses } from '../whole-run/memory-frames.js';
+import { reportMemory } from '../whole-run/memory.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
 import { StageTotals, unseenStages } from '../whole-run/stages.js';
@@ -141,13 +143,13 @@ export function makeReport(
   const [extents, jobKinds, media] = [new CallExtents(recording), new JobKinds(context.samples), new MediaTimes()];
   const threads = distinctThreads(recording);
   const slices = sliceRuns(recording, threads);
-  const queues = new Queues(recording, slices);
+  const [queues, memory] = [new Queues(recording, slices), new MemoryCourses(recording)];
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
-      for (const totals of [extents, jobKinds, media, queues]) totals.add(scope, table);
+      for (const totals of [extents, jobKinds, media, queues, memory]) totals.add(scope, table);
     }
     context.nested.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
@@ -170,7 +172,15 @@ export function makeReport(
   const { samples } = context;
   const [sampled, ofThreads] = [reportStacks(samples), workByThread(samples, jobKinds, threads)];
   const work = reportWork(recording, ofThreads);
-  const { summary, elapsedNs } = summarize({ recording, slices, scopes: finished, extents, media, gauges, work });
+  const { summary, elapsedNs, mainScope } = summarize({
+    recording,
+    slices,
+    scopes: finished,
+    extents,
+    media,
+    gauges,
+    work,
+  });
   const explained = Array.from(finished.values(), (each) => each.explained);
   const keepsTime = cadences.size > 0 && [...cadences.values()].every(isKept);
   const whole = { recording, slices, queues, scopes: explained, stages, bottlenecks: busiest, keepsTime };
@@ -189,7 +199,14 @@ export function makeReport(
     limit: found,
     elapsedNs,
   };
-  const findings = makeFindings({ ...evidence, whole, told, lost: attributeLostTime(evidence, stalls) });
+  const findings = makeFindings({
+    ...evidence,
+    whole,
+    told,
+    memory,
+    mainScope,
+    lost: attributeLostTime(evidence, stalls),
+  });
   const report: Report = {
     window: recording.window,
     gaps: recording.gaps.length > 0 ? recording.gaps : undefined,
@@ -208,6 +225,7 @@ export function makeReport(
     gauges,
     devices: recording.devices,
     work,
+    memory: reportMemory(memory, samples, mainScope),
     threads: threads.filter(({ inChild }) => !inChild).map(reportThread),
     processes: recording.processes,
     children: reportChildren(recording),

@@ -3,6 +3,7 @@ import { getOrAdd } from '../../base/collections.js';
 import type { Warning, WarningCode } from '../../base/warnings.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
+import type { MemoryParts } from '../../protocol/memory.js';
 import { largestCause, sumParts } from '../../protocol/parts.js';
 import type { FollowedProcess, Latest } from '../../recording/latest.js';
 import { type ScopeData, threadLabel } from '../../recording/model.js';
@@ -14,6 +15,7 @@ import { findBusiest } from '../whole-run/children.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
 import { type Limit, reportLimit, tellLimit } from '../findings/limit-words.js';
+import { latestParts } from '../whole-run/memory.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
 import { distinctThreads } from '../whole-run/threads.js';
@@ -63,6 +65,8 @@ export interface Top {
   /** The figures are of the calls that ended in this last stretch. */
   lastNs: number;
   limit: Limit;
+  /** Of all its processes, at their latest looks. */
+  memory: MemoryParts;
   /** Most time first. */
   scopes: TopScope[];
   stages: StageReport[];
@@ -173,6 +177,7 @@ export function makeTop({ recording, stretch, processes }: Latest, namer: Namer)
     processes,
     lastNs: stretch.untilNs - stretch.sinceNs,
     limit: reportLimit(tellLimit(whole, findLimit(whole), workByThread(samples, jobKinds, threads), samples)),
+    memory: latestParts(recording),
     scopes: scopes.map(({ shown }) => shown),
     stages,
     bottleneck: busiest.length === 1 ? busiest[0] : null,

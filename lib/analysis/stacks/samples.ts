@@ -3,7 +3,7 @@ import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { Profile, Recording, ScopeData } from '../../recording/model.js';
-import type { ProfileEntry } from '../../recording/stack-tables.js';
+import type { ProfileEntry, StackTables } from '../../recording/stack-tables.js';
 import type { Namer } from '../../symbols/namer.js';
 import { type NamedStack, namerFor, ProcessNames } from './naming.js';
 import { addWeight, type Stacks } from './stacks.js';
@@ -57,6 +57,8 @@ export class Samples {
   /** Read them last, since functions are named when they are first asked for. */
   readonly warnings: Warning[];
   readonly calls: SampledCall[] = [];
+  /** Of each process that was sampled. */
+  readonly names = new Map<StackTables, ProcessNames>();
   readonly #byScope: Map<ScopeData | undefined, NamedProfile[]>;
   /** By scope, and then by thread and index. */
   readonly #calls = new Map<ScopeData, Map<string, SampledCall>>();
@@ -76,6 +78,7 @@ export class Samples {
     this.warnings = namer.warnings;
     this.profiles = recording.sampled.flatMap((process) => {
       const names = new ProcessNames(process, namer);
+      this.names.set(process.tables, names);
       return process.profiles.map((profile) => ({ ...profile, run: process.run, names }));
     });
     this.#byScope = groupBy(this.profiles, ({ scope }) => scope);

@@ -93,7 +93,7 @@ function speedOf({ recording, media }: RunFacts, scope: ScopeData | undefined, a
 }
 
 /** `elapsedNs` is that of all runs together, and infinite where it is unknown. */
-export function summarize(facts: RunFacts): { summary: Summary; elapsedNs: number } {
+export function summarize(facts: RunFacts): { summary: Summary; elapsedNs: number; mainScope: ScopeData | undefined } {
   const { recording, slices, scopes, work } = facts;
   const [lengths, scope] = [lengthsOf(facts), mainScopeOf(facts)];
   const allNs = sumBy(lengths, (ns) => ns);
@@ -117,5 +117,5 @@ export function summarize(facts: RunFacts): { summary: Summary; elapsedNs: numbe
     perSecond: scope && elapsed !== null ? (1e9 * (calls - failed)) / runs / elapsed : undefined,
     speed: elapsed === null ? undefined : speedOf(facts, scope, allNs),
   };
-  return { summary, elapsedNs: allNs || Infinity };
+  return { summary, elapsedNs: allNs || Infinity, mainScope: scope };
 }

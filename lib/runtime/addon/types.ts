@@ -175,7 +175,11 @@ export interface Addon extends Record<MailboxCall, () => void> {
   nameWithoutSource(name: string): string;
   scriptWithoutSource(script: string): string;
   addSourceMap(script: string, json: string): void;
-  publishHeap(total: number, used: number, external: number, buffers: number): void;
+  publishHeap(arrayBufferBytes: number): void;
+  /** On the main thread, takes the last look at memory. Node frees what the program held before a capture ends. */
+  freezeMemory(): void;
+  /** Has the allocations of libraries that were just loaded sampled too. */
+  hookNewLibraries(): void;
   deviceOrigin(device: number, proposal: number): number;
   configureSampler(controlPath: string, ackPath: string): void;
   holdSampler(): void;

@@ -10,7 +10,7 @@ import { passSourceMaps } from './script-names.js';
 const DOMAIN = 'framescope';
 const PERIOD_MS = 250;
 
-// In the order of native/sources/memory.h.
+// In the order of native/sources/memory.cc.
 const MEMORY_GAUGES: [name: string, info: string, parent?: string][] = [
   ['resident', "The process's resident memory"],
   ['virtual', 'Address space that is reserved, and mostly not in use'],
@@ -18,6 +18,11 @@ const MEMORY_GAUGES: [name: string, info: string, parent?: string][] = [
   ['heap-used', 'What objects take of those heaps', 'heap'],
   ['external', 'Memory outside the heaps that JavaScript objects hold'],
   ['buffers', 'ArrayBuffers and Buffers', 'external'],
+  ['resident-heap', 'The pages of the JavaScript heaps', 'resident'],
+  ['resident-buffers', 'The pages of Buffers and ArrayBuffers', 'resident'],
+  ['resident-native', 'The pages that native code has in use', 'resident'],
+  ['resident-allocator', 'The pages that are freed, and kept by the allocator', 'resident'],
+  ['resident-other', 'Code, stacks, mapped files, and what cannot be told', 'resident'],
 ];
 
 /** Undefined if the program has used up all scopes. */
@@ -56,22 +61,25 @@ function startWatch(native: Addon): RuntimeWatch {
   links?.watch();
   const flush = (): void => {
     attempt(() => passSourceMaps(native));
-    const { heapTotal, heapUsed, external, arrayBuffers } = process.memoryUsage();
-    native.publishHeap(heapTotal, heapUsed, external, arrayBuffers);
+    native.publishHeap(process.memoryUsage().arrayBuffers);
   };
   const cancel = every(PERIOD_MS, () => {
     flushRuntime();
     watchRuntime();
   });
+  const onExit = (): void => {
+    finishRuntime();
+    native.freezeMemory();
+  };
   // The program's own code may run when a listener is added.
-  attempt(() => process.on('exit', finishRuntime));
+  attempt(() => process.on('exit', onExit));
   return {
     flush,
     stop() {
       cancel();
       links?.unwatch();
       native.unwatchThread();
-      attempt(() => process.off('exit', finishRuntime));
+      attempt(() => process.off('exit', onExit));
     },
   };
 }

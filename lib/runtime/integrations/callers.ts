@@ -20,7 +20,8 @@ export function callSitesAbove(inner: (...args: never[]) => unknown, most: numbe
   }
 }
 
-function ownCallers(): CallerNote['stack'] {
+/** From the inside out. */
+export function ownCallers(): CallerNote['stack'] {
   const own = callSitesAbove(ownCallers, MOST.sites).flatMap((site) => {
     const given = site.getFileName() ?? '';
     const file = given.startsWith('file:') ? fileURLToPath(given) : given;

@@ -8,13 +8,14 @@ import type { ChildNote } from '../../protocol/notes.js';
 import { idleMs, nowMs, today } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
+import { nameStream } from './backlogs.js';
 import { callerNoter } from './callers.js';
 import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
 import { followProgress, lastSpeedIn } from './ffmpeg-progress.js';
 import { intercept, internalBinding, valueAt } from '../instrument/intercept.js';
 import { noteFfmpegLevers } from './levers.js';
-import { note, noteOnce } from './recording.js';
+import { newNoteId, note, noteOnce } from './recording.js';
 
 const DOMAIN = 'child';
 const MOST_STAGES = 64;
@@ -24,7 +25,6 @@ const NOTE_GROWTH = 1.2;
 
 // By a stage's name, how many of its children are running.
 const stageUsers = new Map<string, number>();
-let children = 0;
 
 /** Children that run at once get a stage each: `ffmpeg`, `ffmpeg-2` and so on. Past a few, they share `ffmpeg-rest`. */
 function takeStageName(program: string): string | undefined {
@@ -60,8 +60,8 @@ type Facts = Omit<ChildNote, 'type' | 'id' | 'elapsedNs' | 'loopBusyNs'>;
 const stateAfter = (status: unknown): Facts['state'] => (Number(status) > 0 ? 'failed' : 'ended');
 
 /** Call it as the child starts. The result notes what is known of it, and gives its age in milliseconds. */
-function noter(native: Addon): (facts: Facts) => number {
-  const [id, startMs, idleAtStartMs] = [`${native.currentTid()}-${children++}`, nowMs(), idleMs()];
+function noter(): (facts: Facts) => number {
+  const [id, startMs, idleAtStartMs] = [newNoteId(), nowMs(), idleMs()];
   const startedAtMs = today().getTime();
   return (facts) => {
     const ageMs = nowMs() - startMs;
@@ -95,9 +95,11 @@ function followSpawned(
 ): void {
   native.sampleChild(pid);
   const pipes = [...child.stdio] as Pipes;
+  for (const [descriptor, pipe] of pipes.entries())
+    if (pipe) nameStream(pipe, `${programOf(command)}'s ${descriptor === 0 ? 'stdin' : `descriptor ${descriptor}`}`);
   const stage = attempt(() => followPipes(native, pipes, pid, command));
   const progress = attempt(() => followProgress(command, pipes));
-  const [noteFacts, startMs] = [noter(native), nowMs()];
+  const [noteFacts, startMs] = [noter(), nowMs()];
   const noteNow = (news?: Pick<Facts, 'command' | 'stage' | 'state' | 'unread'>): number =>
     noteFacts({
       pid,
@@ -134,7 +136,7 @@ export function followChildren(native: Addon): void {
   // All three synchronous functions of node:child_process go through this one, however the program got hold of them.
   intercept(internalBinding('spawn_sync'), 'spawn', (proceed, _, [options]) => {
     adaptChildOptions(options);
-    const noteFacts = noter(native);
+    const noteFacts = noter();
     attempt(() => native.sampleChild(0));
     const result = proceed() as { pid?: number; status?: number | null; output?: (Buffer | null)[] | null };
     attempt(() => {

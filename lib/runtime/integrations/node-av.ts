@@ -1,6 +1,7 @@
 // node-av, at its native classes. Its high-level API and the libraries on top of it all end up there.
 import { attempt } from '../../base/errors.js';
 import { getOrAdd } from '../../base/collections.js';
+import { AliveCount } from './alive.js';
 import { beginWith, Exchange, isFailure, type Step, take } from './exchange.js';
 import {
   type Class,
@@ -171,13 +172,27 @@ function prototypeWith({ prototype }: Class, hooks: Record<string, Hook>): objec
 }
 
 /** Tells `after` of each call of a method, with its result. */
-function observe(own: object, name: string, after: (self: object, result: unknown, args: unknown[]) => void): void {
+function observe(
+  own: object,
+  name: string | symbol,
+  after: (self: object, result: unknown, args: unknown[]) => void,
+): void {
   const observed = intercepted(Reflect.get(own, name) as Method, (proceed, self: object, args) => {
     const result = proceed();
     attempt(() => after(self, result, args));
     return result;
   });
   replaceProperty(own, name, observed);
+}
+
+/** A frame holds its pictures from `alloc` or `clone` on. */
+function countingFrames(Frame: Class): object {
+  const [own, alive] = [prototypeWith(Frame, {}), new AliveCount("node-av's frames", 'free()')];
+  observe(own, 'alloc', (frame) => alive.add(frame));
+  observe(own, 'clone', (_, copy) => copy && alive.add(Object.setPrototypeOf(copy, own) as object));
+  for (const name of ['free', Symbol.dispose].filter((each) => each in own))
+    observe(own, name, (frame) => alive.delete(frame));
+  return own;
 }
 
 function instrument(exports: object): void {
@@ -199,7 +214,8 @@ function instrument(exports: object): void {
   }
   for (const name of GRAPH_PARSERS.filter((each) => each in FilterGraph))
     observe(FilterGraph, name, (_graph, _result, [description]) => noteFilters(description as string));
-  for (const [name, own] of Object.entries({ CodecContext, FormatContext, FilterGraph })) {
+  const Frame = countingFrames(classOf('Frame'));
+  for (const [name, own] of Object.entries({ CodecContext, FormatContext, FilterGraph, Frame })) {
     const { prototype } = classOf(name);
     interceptConstruction(exports, name, (construct) => {
       const made = construct();
@@ -220,6 +236,8 @@ export const nodeAv: Integration = {
     ...FILTER_MAKERS.map((method) => `FilterGraph.prototype.${method}`),
     'CodecContext.prototype.allocContext3',
     'Codec.prototype.isEncoder',
+    'Frame.prototype.alloc',
+    'Frame.prototype.clone',
   ],
   instrument,
 };

@@ -8,6 +8,7 @@ import { startCommandCapture } from '../capture/command-capture.js';
 import { rollingOfEnvironment } from '../capture/environment.js';
 import { followCode, watchRuntime } from '../instrument/runtime-watch.js';
 import { followAddons } from './addons.js';
+import { followBacklogs } from './backlogs.js';
 import { yieldToOwnRequire } from './child-options.js';
 import { followChildren } from './children.js';
 import { followFetches } from './fetches.js';
@@ -49,6 +50,7 @@ function instrument(native: Addon): void {
     'Native libraries': () => followAddons(native),
     Requests: () => followRequests(),
     'Outgoing requests': () => followFetches(),
+    Streams: () => followBacklogs(),
     'Pools of workers': () => followPools(),
     'Child processes': () => followChildren(native),
     'The targets of --wrap': () => followWrapTargets(autoRequest?.wraps ?? []),

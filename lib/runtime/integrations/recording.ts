@@ -4,6 +4,8 @@ import { emitWarning, type Warning } from '../../base/warnings.js';
 import { SIGNAL } from '../../protocol/mailbox.js';
 import type { Meaning } from '../../protocol/meaning.js';
 import type {
+  AliveNote,
+  BacklogNote,
   CallerNote,
   ChildNote,
   CodecNote,
@@ -28,6 +30,8 @@ import type { Integration } from './integration.js';
 export const autoRequest = attempt(recordRequest)?.auto;
 
 type Note =
+  | AliveNote
+  | BacklogNote
   | CallerNote
   | ChildNote
   | CodecNote
@@ -42,6 +46,11 @@ type Note =
 export function note(entry: Note): void {
   addon?.describe(JSON.stringify(entry));
 }
+
+let noteIds = 0;
+
+/** For a note that later ones replace. It is unique in the process. */
+export const newNoteId = (): string => `${addon?.currentTid()}-${noteIds++}`;
 
 const noted = new Set<string>();
 

@@ -3,9 +3,17 @@ import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { toTimecode } from '../../protocol/timecodes.js';
 import { after } from '../addon/clock.js';
-import { announced, type Class, intercept, interceptConstruction } from '../instrument/intercept.js';
+import {
+  announced,
+  type Class,
+  intercept,
+  interceptConstruction,
+  observeMethod,
+  valueAt,
+} from '../instrument/intercept.js';
 import type { GivenLabels } from '../instrument/labels.js';
 import type { Trace } from '../instrument/trace.js';
+import { AliveCount } from './alive.js';
 import type { Integration } from './integration.js';
 import { isHeard, noteOnce } from './recording.js';
 import { type Stream, StreamScopes } from './streams.js';
@@ -142,6 +150,7 @@ class Waiting {
   }
 }
 
+const decodedFrames = new AliveCount("the decoders' VideoFrames", 'close()');
 const waitingOf = new WeakMap<object, Waiting>();
 
 function labelled<T>(name: string, action: () => T): T {
@@ -160,7 +169,10 @@ function followConstruction(exports: object, name: string, work: Waiting['work']
     const waiting = new Waiting(work, name.startsWith('Audio'));
     library.hasVideo ||= !waiting.isAudio;
     args[0] = {
-      output: announced(output, ([item]) => waiting.answer(item as Item)),
+      output: announced(output, ([item]) => {
+        if (name === 'VideoDecoder') decodedFrames.add(item as object);
+        waiting.answer(item as Item);
+      }),
       error: announced(error, waiting.fail),
     };
     // Its own thread starts here, and the threads that that one starts inherit the name.
@@ -210,6 +222,8 @@ export const webCodecs: Integration = {
     [work, 'configure', 'flush', 'reset', 'close'].map((method) => `${name}.prototype.${method}`),
   ),
   instrument(exports) {
+    const frames = valueAt(exports, ['VideoFrame', 'prototype']) as object | undefined;
+    if (frames) observeMethod(frames, 'close', 'after', (frame: object) => decodedFrames.delete(frame));
     for (const [name, work] of Object.entries(CLASSES)) {
       followCalls((Reflect.get(exports, name) as Class).prototype, work);
       followConstruction(exports, name, work);

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { holdingStackOf } from '../../analysis/stacks/holders.js';
 import { ProcessNames } from '../../analysis/stacks/naming.js';
 import { FramescopeError } from '../../base/errors.js';
 import { writeNewFile } from '../../base/new-file.js';
@@ -16,6 +17,7 @@ export function saveNames(captures: string[], folder: string): void {
       const { stacks: tables, profiles } = contents;
       const names = new ProcessNames({ library: undefined, ...header.process, tables, profiles }, namer);
       for (const { entries } of profiles) for (const { stack } of entries) names.stackOf(stack);
+      for (const { held } of contents.memory.holdings) for (const holding of held) holdingStackOf(names, holding);
     } catch (error) {
       // Whoever reads the recording hears of a file that is empty or damaged.
       if (!(error instanceof FramescopeError)) throw error;

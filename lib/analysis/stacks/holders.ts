@@ -1,0 +1,94 @@
+// Who allocated the memory that is still held, from the sampled allocations.
+import { getOrAdd, sumBy } from '../../base/collections.js';
+import type { Holding, Holdings, ProcessMemory } from '../../recording/memory-history.js';
+import { type FunctionPlace, type NamedFunction, packageOf } from '../../symbols/functions.js';
+import type { ProcessNames } from './naming.js';
+import { isNodeScript, isUsersOwn } from './plumbing.js';
+import type { Samples } from './samples.js';
+import { leafOf, type Stack, toPlace } from './stacks.js';
+
+export interface Holder {
+  /** The innermost of the user's own functions, or else of a package's, or else a library by its name. */
+  function: FunctionPlace;
+  /** An estimate. */
+  bytes: number;
+  /** `objects` are on the JavaScript heap. `blocks` come from malloc, as Buffers and native memory do. */
+  kind: 'objects' | 'blocks';
+  /** The library or the package that allocated most of it for that function. */
+  through?: string;
+}
+
+export interface HeldStack {
+  stack: Stack;
+  /** The component in which it was allocated, unless that is the user's code or Node. */
+  through?: string;
+}
+
+// A block of holdings may be written a round after the look that it belongs to.
+const LATE_NS = 150e6;
+
+/** After an `await` inside Node, none of the program's functions is on the stack. */
+function nodeModuleOf(names: ProcessNames, stack: number): string | undefined {
+  const functions = names.process.tables.stepsOf(stack).steps.map(({ code }) => names.functionOf(code).function);
+  const modules = functions.flatMap(({ file = '' }) => /^node:(?:internal\/)?(\w+)/.exec(file)?.[1] ?? []);
+  const module = modules.findLast((name) => name !== 'buffer' && name !== 'process');
+  return module && `Node's ${module}`;
+}
+
+/** What a job allocated continues the JavaScript that queued the job. Undefined where no stack is known. */
+export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding): HeldStack | undefined {
+  if (stack === 0) return undefined;
+  const { stack: own, component } = names.stackOf(stack);
+  const queuing = origin === 0 ? [] : names.stackOf(origin).stack;
+  const scripts = queuing.slice(0, queuing.findLastIndex((step) => step.function.language === 'script') + 1);
+  const isTelling = component !== undefined && component.kind !== 'own' && component.kind !== 'runtime';
+  const isOnItsOwn = scripts.length === 0 && own.length === 1 && own[0].function.language === 'engine';
+  const through = isTelling ? component.name : isOnItsOwn ? nodeModuleOf(names, stack) : undefined;
+  return { stack: [...scripts, ...own], through };
+}
+
+/** The last that were known at that time. */
+export const holdingsAt = ({ holdings }: ProcessMemory, atNs: number): Holdings | undefined =>
+  holdings.findLast((each) => each.atNs <= atNs + LATE_NS);
+
+/** Without framescope's own. */
+export function heldStacks(samples: Samples, memory: ProcessMemory, atNs: number): (Holding & { named: HeldStack })[] {
+  const names = samples.names.get(memory.tables);
+  return (holdingsAt(memory, atNs)?.held ?? []).flatMap((holding) => {
+    const named = names && holdingStackOf(names, holding);
+    return named && leafOf(named.stack).name !== '(framescope)' ? { ...holding, named } : [];
+  });
+}
+
+function placeOfHolder({ stack, through }: HeldStack): FunctionPlace {
+  const functions = stack.map((step) => step.function);
+  const isOfPackage = (named: NamedFunction): boolean => !isNodeScript(named) && packageOf(named) !== undefined;
+  const script =
+    functions.findLast(isUsersOwn) ?? (through === undefined ? functions.findLast(isOfPackage) : undefined);
+  return script ? toPlace(script) : through === undefined ? toPlace(leafOf(stack)) : { name: through };
+}
+
+/** Largest first. With `sinceNs`, each has what it has gained since then. */
+export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number, sinceNs?: number): Holder[] {
+  const found = new Map<string, Pick<Holder, 'function' | 'kind'> & { parts: Map<string | undefined, number> }>();
+  const add = (timeNs: number, sign: number): void => {
+    for (const { named, isObjects, bytes } of heldStacks(samples, memory, timeNs)) {
+      const [place, kind] = [placeOfHolder(named), isObjects ? 'objects' : 'blocks'] as const;
+      const { parts } = getOrAdd(found, JSON.stringify([place, kind]), () => ({
+        function: place,
+        kind,
+        parts: new Map(),
+      }));
+      parts.set(named.through, (parts.get(named.through) ?? 0) + sign * bytes);
+    }
+  };
+  add(atNs, 1);
+  if (sinceNs !== undefined) add(sinceNs - LATE_NS, -1);
+  return Array.from(found.values(), ({ parts, ...holder }) => {
+    const bytes = sumBy(parts.values(), (each) => each);
+    const [through] = [...parts].find(([, own]) => 2 * own > bytes) ?? [];
+    return { ...holder, bytes, through: through === holder.function.name ? undefined : through };
+  })
+    .filter(({ bytes }) => bytes > 0)
+    .sort((a, b) => b.bytes - a.bytes);
+}

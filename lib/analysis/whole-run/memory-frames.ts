@@ -1,0 +1,67 @@
+// What one process's memory did, with the frames that ended while it grew and those that were open at its peak.
+import { getOrAdd, mostOf } from '../../base/collections.js';
+import type { MemoryLook, ProcessMemory } from '../../recording/memory-history.js';
+import type { Recording, ScopeData } from '../../recording/model.js';
+import { type CallTable, frameKey } from '../../recording/tables.js';
+import { MEMORY } from '../findings/thresholds.js';
+import type { Call } from '../paths/call.js';
+import { findGrowth, type PartGrowth } from './memory-growth.js';
+
+export type OpenFrame = Pick<Call, 'scope' | 'frame' | 'labels' | 'start' | 'elapsed'>;
+
+const MOST_OPEN_FRAMES = 100_000;
+
+export const inUseOf = ({ resident, allocator = 0 }: MemoryLook): number => resident - allocator;
+
+export class MemoryCourse {
+  readonly growth: PartGrowth | undefined;
+  readonly peak: MemoryLook;
+  /** The look with most in use, if that is far above the least. */
+  readonly crest: MemoryLook | undefined;
+  /** By scope. */
+  readonly endedInGrowth = new Map<ScopeData, number>();
+  readonly openAtCrest = new Map<ScopeData, OpenFrame[]>();
+
+  constructor(readonly memory: ProcessMemory) {
+    const { looks } = memory;
+    this.growth = findGrowth(looks);
+    this.peak = mostOf(looks, ({ resident }) => resident) ?? looks[0];
+    const crest = mostOf(looks, inUseOf) ?? looks[0];
+    this.crest = inUseOf(crest) - Math.min(...looks.map(inUseOf)) >= MEMORY.leastPeakRiseBytes ? crest : undefined;
+  }
+
+  add(scope: ScopeData, table: CallTable, { threads }: Recording): void {
+    const { growth, crest, memory } = this;
+    if ((!growth && !crest) || table.run !== memory.run || table.pass > 0) return;
+    let ended = 0;
+    for (let row = 0; row < table.length; row++) {
+      if (threads[table.thread[row]].pid !== memory.pid) continue;
+      const [start, elapsed] = [table.start[row], table.elapsed[row]];
+      if (growth && start + elapsed > growth.fromNs && start + elapsed <= growth.untilNs) ended++;
+      if (!crest || start > crest.atNs || start + elapsed < crest.atNs) continue;
+      const [open, frame] = [
+        getOrAdd(this.openAtCrest, scope, () => []),
+        frameKey(table.frame[row], table.frameRest?.[row]),
+      ];
+      if (open.length < MOST_OPEN_FRAMES)
+        open.push({ scope, frame, labels: table.labels?.[row] ?? {}, start, elapsed });
+    }
+    this.endedInGrowth.set(scope, (this.endedInGrowth.get(scope) ?? 0) + ended);
+  }
+}
+
+export class MemoryCourses {
+  /** The one with the highest peak comes first. */
+  readonly all: MemoryCourse[];
+
+  constructor(readonly recording: Recording) {
+    this.all = recording.memories
+      .map((memory) => new MemoryCourse(memory))
+      .sort((a, b) => b.peak.resident - a.peak.resident);
+  }
+
+  add(scope: ScopeData, table: CallTable): void {
+    if (scope.kind === 'frames' && scope.device === undefined)
+      for (const course of this.all) course.add(scope, table, this.recording);
+  }
+}

@@ -1,0 +1,114 @@
+// Whether a part of a process's memory keeps growing. Only its floor counts, since all above that may be garbage.
+//
+// Progress is measured in CPU time, so a server that has been idle for an hour has not thereby levelled off.
+import { groupBy, mostOf } from '../../base/collections.js';
+import type { MemoryPart } from '../../protocol/memory.js';
+import type { MemoryLook } from '../../recording/memory-history.js';
+import { MEMORY } from '../findings/thresholds.js';
+
+export interface PartGrowth {
+  part: Exclude<MemoryPart, 'allocator'>;
+  /** The stretch over which it was measured, which leaves out the warm-up, and what the floor rose by in it. */
+  fromNs: number;
+  untilNs: number;
+  bytes: number;
+  /** No collection in the later half showed that what came then was kept too. */
+  isEarly: boolean;
+}
+
+interface Point {
+  /** From 0 at the first look to 1 at the last. */
+  progress: number;
+  atNs: number;
+  bytes: number;
+}
+
+const BINS = 12;
+// The first third is warm-up. A cache that fills late shows in the last stretch.
+const STRETCHES = [1 / 3, 2 / 3, 5 / 6, 1];
+// V8 collects at the latest when its heap has grown to four times what was kept.
+const LEAST_COLLECTED_PROGRESS = 0.2;
+
+export const otherOf = ({ resident, heap = 0, buffers = 0, native = 0, allocator = 0 }: MemoryLook): number =>
+  Math.max(0, resident - heap - buffers - native - allocator);
+
+const bytesOf = (look: MemoryLook, part: MemoryPart): number | undefined =>
+  part === 'other' ? (look.heap === undefined ? undefined : otherOf(look)) : look[part];
+
+/** Straight between the points, and level beyond them. */
+function valueAt(xs: number[], ys: number[], x: number): number {
+  const next = xs.findIndex((each) => each >= x);
+  if (next <= 0) return ys.at(next) ?? NaN;
+  return ys[next - 1] + ((ys[next] - ys[next - 1]) * (x - xs[next - 1])) / (xs[next] - xs[next - 1]);
+}
+
+/** What outlived each full collection, at the time of that collection. */
+function keptPoints(looks: MemoryLook[], figure: 'keptHeap' | 'keptBuffers', progress: number[]): Point[] {
+  const times = looks.map(({ atNs }) => atNs);
+  const told = looks.filter((look) => look[figure] !== undefined && (look.collectedAt ?? NaN) >= times[0]);
+  return Array.from(
+    groupBy(told, ({ collectedAt = 0 }) => collectedAt),
+    ([atNs, own]) => ({
+      progress: valueAt(times, progress, atNs),
+      atNs,
+      bytes: Math.min(...own.map((look) => look[figure] ?? Infinity)),
+    }),
+  );
+}
+
+/** The lowest of each bin. A program may free everything as it ends, so the last bin has none. */
+function floorsOf(points: Point[]): Point[] {
+  const bins = groupBy(points, (point) => Math.floor(BINS * point.progress));
+  return [...bins].flatMap(([bin, own]) => (bin < BINS - 1 ? (mostOf(own, ({ bytes }) => -bytes) ?? []) : []));
+}
+
+/** After the last floor, the most that was seen shows whether it can have gone on. */
+function risesSteadily(floors: Point[], seen: Point[], slope: number): boolean {
+  const last = floors[floors.length - 1];
+  const latest = seen.filter((point) => point.progress > last.progress).map(({ bytes }) => bytes);
+  const endBytes = Math.min(last.bytes + slope * (1 - last.progress), Math.max(last.bytes, ...latest));
+  const [xs, ys] = [
+    [...floors.map((point) => point.progress), 1],
+    [...floors.map(({ bytes }) => bytes), endBytes],
+  ];
+  return STRETCHES.slice(1).every((end, index) => {
+    const rise = valueAt(xs, ys, end) - valueAt(xs, ys, STRETCHES[index]);
+    return rise >= MEMORY.steadyShare * slope * (end - STRETCHES[index]);
+  });
+}
+
+function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: number[]): PartGrowth | undefined {
+  const seen = looks.flatMap((look, index) => {
+    const bytes = bytesOf(look, part);
+    return bytes === undefined ? [] : { progress: progress[index], atNs: look.atNs, bytes };
+  });
+  const isCollected = part === 'heap' || part === 'buffers';
+  const floors = floorsOf(
+    isCollected ? keptPoints(looks, part === 'heap' ? 'keptHeap' : 'keptBuffers', progress) : seen,
+  );
+  const [earlier, until] = [floors.slice(0, -1), floors.at(-1)];
+  const from = earlier.findLast((point) => point.progress <= STRETCHES[0]) ?? earlier.at(0);
+  if (!from || !until || until.progress < LEAST_COLLECTED_PROGRESS) return undefined;
+  const bytes = until.bytes - from.bytes;
+  // Where collections are rare, the looks between them must rise too.
+  const judged = floors.filter((point) => point.progress > STRETCHES[1]).length > 1 ? floors : floorsOf(seen);
+  const isGrowth =
+    bytes >= MEMORY.leastGrowthBytes && risesSteadily(judged, seen, bytes / (until.progress - from.progress));
+  return isGrowth
+    ? { part, fromNs: from.atNs, untilNs: until.atNs, bytes, isEarly: until.progress < 1 / 2 }
+    : undefined;
+}
+
+export const bytesPerSecondOf = ({ bytes, fromNs, untilNs }: PartGrowth): number => (1e9 * bytes) / (untilNs - fromNs);
+
+/** The part that grows fastest, if any does. */
+export function findGrowth(looks: MemoryLook[]): PartGrowth | undefined {
+  const times = looks.map(({ cpuTime = NaN }) => cpuTime);
+  const length = (times.at(-1) ?? NaN) - times[0];
+  if (looks.length < MEMORY.leastLooks || !(length > 0)) return undefined;
+  const progress = times.map((ns) => (ns - times[0]) / length);
+  const growing = (['heap', 'buffers', 'native', 'other'] as const).flatMap(
+    (part) => growthOf(part, looks, progress) ?? [],
+  );
+  return mostOf(growing, bytesPerSecondOf);
+}

@@ -1,0 +1,14 @@
+#pragma once
+
+// Puts functions of ours between the loaded libraries and malloc, by the tables through which they call other
+// libraries. Each hook calls the function that the program would have called, so any allocator may lie behind it.
+namespace framescope::memory {
+
+// The function of this name that calls end up in, past any stub in the program. Null if there is none.
+void* findReal(const char* name);
+
+// Hooks the libraries that have been loaded since the last call. False if the allocator cannot be found.
+bool hookMalloc();
+void unhookMalloc();
+
+}  // namespace framescope::memory

@@ -1,0 +1,109 @@
+#include "memory/script_heaps.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+#include "os/clock.h"
+#include "os/growth.h"
+
+namespace framescope::memory {
+
+void ScriptHeaps::join(pid_t tid, std::function<void()> interrupt) {
+  const std::scoped_lock lock(mutex_);
+  heaps_[tid] = {};
+  heaps_[tid].interrupt = std::move(interrupt);
+}
+
+void ScriptHeaps::publish(pid_t tid, const HeapFigures& figures, bool followsFullCollection) {
+  const std::scoped_lock lock(mutex_);
+  Heap& heap = heaps_[tid];
+  heap.figures = figures;
+  heap.publishedAtNs = os::monotonicNs();
+  if (followsFullCollection) heap.collectedAtNs = heap.publishedAtNs;
+  // V8 frees dead Buffers a little after the collection, so what was kept is the least that is seen until the next.
+  const bool isFirst = followsFullCollection || heap.keptHeap == 0;
+  heap.keptHeap = isFirst ? figures.used : std::min(heap.keptHeap, figures.used);
+  heap.keptBuffers = isFirst ? figures.external : std::min(heap.keptBuffers, figures.external);
+  ++version_;
+  if (std::exchange(heap.isAsked, false)) answered_.notify_all();
+}
+
+void ScriptHeaps::publishArrayBuffers(pid_t tid, uint64_t bytes) {
+  const std::scoped_lock lock(mutex_);
+  Heap& heap = heaps_[tid];
+  const uint64_t external = heap.figures.value_or(HeapFigures()).external;
+  heap.arrayBuffers = bytes;
+  heap.sharedBuffers = os::growth(external, bytes);
+  heap.foreignBuffers = os::growth(bytes, external);
+}
+
+void ScriptHeaps::publishObjects(pid_t tid, std::vector<HeldObjects> objects) {
+  const std::scoped_lock lock(mutex_);
+  heaps_[tid].objects = std::move(objects);
+}
+
+void ScriptHeaps::leave(pid_t tid) {
+  const std::scoped_lock lock(mutex_);
+  heaps_[tid].interrupt = nullptr;
+  if (tid != getpid()) heaps_.erase(tid);
+}
+
+void ScriptHeaps::refresh() {
+  constexpr uint64_t kFreshNs = 2'000'000;
+  constexpr std::chrono::microseconds kPatience(500);
+  std::unique_lock lock(mutex_);
+  std::vector<pid_t> asked;
+  for (auto& [tid, heap] : heaps_) {
+    if (!heap.interrupt || os::monotonicNs() - heap.publishedAtNs < kFreshNs || std::exchange(heap.isAsked, true))
+      continue;
+    heap.interrupt();
+    asked.push_back(tid);
+  }
+  // A thread that sleeps does not answer, and its heap does not change either.
+  answered_.wait_for(lock, kPatience, [&] {
+    return std::ranges::none_of(asked, [&](pid_t tid) { return heaps_.contains(tid) && heaps_[tid].isAsked; });
+  });
+}
+
+std::optional<ScriptHeaps::Totals> ScriptHeaps::totals() {
+  const std::scoped_lock lock(mutex_);
+  Totals all;
+  for (const auto& [tid, heap] : heaps_) {
+    if (!heap.figures) continue;
+    const auto& [total, resident, used, limit, external] = *heap.figures;
+    all.figures.total += total;
+    all.figures.used += used;
+    all.figures.external += external;
+    all.claims.heap += resident;
+    all.claims.buffers += external + heap.sharedBuffers;
+    all.claims.foreignBuffers += heap.foreignBuffers;
+    all.arrayBuffers += heap.arrayBuffers;
+    all.collectedAtNs = std::max(all.collectedAtNs, heap.collectedAtNs);
+    all.keptHeap += heap.keptHeap;
+    all.keptBuffers += heap.keptBuffers + heap.sharedBuffers;
+    all.heapRoom = std::min(all.heapRoom, os::growth(heap.keptHeap, limit));
+    all.version = version_;
+  }
+  return all.version == 0 ? std::nullopt : std::optional(all);
+}
+
+std::vector<HeldObjects> ScriptHeaps::objects() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<HeldObjects> all;
+  for (const auto& [tid, heap] : heaps_) all.insert(all.end(), heap.objects.begin(), heap.objects.end());
+  return all;
+}
+
+uint64_t ScriptHeaps::objectBytes() {
+  const std::scoped_lock lock(mutex_);
+  uint64_t bytes = 0;
+  for (const auto& [tid, heap] : heaps_) {
+    for (const HeldObjects& objects : heap.objects) bytes += objects.bytes;
+  }
+  return bytes;
+}
+
+}  // namespace framescope::memory
