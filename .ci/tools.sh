@@ -7,7 +7,7 @@ framescope_install_from_debian() {
   local as_root=() missing=() package
   [ "$(id -u)" = 0 ] || as_root=(sudo)
   for package in g++ make cmake python3 procps util-linux linux-perf strace libpfm4 doctest-dev \
-    libpapi-dev musl qemu-system-arm cpio chromium ffmpeg libvips-tools tmux git jq debian-archive-keyring; do
+    libpapi-dev libjemalloc2 musl qemu-system-arm cpio chromium ffmpeg libvips-tools tmux git jq debian-archive-keyring; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' || missing+=("$package")
   done
   if [ ${#missing[@]} -gt 0 ]; then

@@ -4,6 +4,8 @@ import { cpus } from 'node:os';
 import { buildAddon, runNode } from '../scripts/run.mjs';
 
 const BENCHMARKS = [
+  'whole',
+  'holds',
   'calls',
   'frames',
   'nsys',

@@ -196,15 +196,16 @@ void stopWatchingHeap() {
   heapWatch = {};
 }
 
-void lookAtHeap(bool followsFullCollection) {
+void lookAtHeap(HeapMoment moment) {
   HeapWatch& watch = heapWatch;
-  if (watch.isolate == nullptr || (!followsFullCollection && os::monotonicNs() - watch.lookedAtNs < kLeastHeapGapNs))
-    return;
-  const uint64_t used = publishFigures(followsFullCollection).used;
+  const bool isAfterFull = moment == HeapMoment::kAfterFullCollection;
+  if (watch.isolate == nullptr || (!isAfterFull && os::monotonicNs() - watch.lookedAtNs < kLeastHeapGapNs)) return;
+  const uint64_t used = publishFigures(isAfterFull).used;
   const V8Heap& v8 = os::immortal<V8Heap>();
-  if (!followsFullCollection || os::immortal<memory::ScriptHeaps>().objectSamplers() == 0 || !v8.canSample()) return;
-  // Right after a full collection, the sampled objects are those that are kept. Listing them takes a while, so it
-  // waits until their size has changed by a quarter.
+  // Any collection empties the young generation, but only after a full one are the sampled objects those that are kept.
+  const bool isTelling = isAfterFull || (moment == HeapMoment::kAfterMinorCollection && watch.profiledBytes == 0);
+  if (!isTelling || os::immortal<memory::ScriptHeaps>().objectSamplers() == 0 || !v8.canSample()) return;
+  // Listing them takes a while, so it waits until their size has changed by a quarter.
   const auto [less, more] = std::minmax(used, watch.profiledBytes);
   if (more < kLeastSampledHeap || 4 * (more - less) < less) return;
   watch.profiledBytes = used;

@@ -66,7 +66,8 @@ void afterPause(void* /*isolate*/, int type, int /*flags*/, void* /*data*/) {
   if (threadWatch.pauseDepth == 0) return;
   if (--threadWatch.pauseDepth == 0)
     withDispatcher([](producer::Dispatcher& to) { to.endPause(threadWatch.pausesScope); });
-  if (type <= V8Hooks::kFullCollection) lookAtHeap(type == V8Hooks::kFullCollection);
+  if (type == V8Hooks::kFullCollection) lookAtHeap(HeapMoment::kAfterFullCollection);
+  if (type < V8Hooks::kFullCollection) lookAtHeap(HeapMoment::kAfterMinorCollection);
 }
 
 void beforeCall(void* /*isolate*/) { threadWatch.loop->noteCall(); }
@@ -78,7 +79,7 @@ void afterMicrotasks(void* /*isolate*/, void* /*data*/) {
 
 void beforePoll() {
   if (canWatchPool()) keepWatchingPool();
-  lookAtHeap(false);
+  lookAtHeap(HeapMoment::kBeforePoll);
   withDispatcher([](producer::Dispatcher& to) {
     to.endCallback();
     to.endStretch(threadWatch.stallsScope, false);

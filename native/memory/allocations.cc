@@ -18,7 +18,7 @@ namespace {
 // bounds their cost, and it is large enough that the table has room for those that are alive.
 constexpr uint64_t kLeastMeanGap = uint64_t{1} << 20U;
 constexpr uint64_t kMostMeanGap = uint64_t{1} << 32U;
-constexpr uint32_t kSamplesInDoubling = 12;
+constexpr uint32_t kSamplesInDoubling = 24;
 constexpr size_t kAliveInDoubling = 1024;
 
 }  // namespace

@@ -62,7 +62,7 @@ class Allocations {
  private:
   static constexpr size_t kBuckets = 8192;
   static constexpr size_t kWays = 4;
-  static constexpr size_t kCopies = 48;
+  static constexpr size_t kCopies = 128;
 
   struct alignas(64) Lane {
     std::atomic<uint64_t> bytesLeft;

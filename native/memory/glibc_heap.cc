@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstring>
@@ -9,6 +10,7 @@
 
 #include "memory/malloc_hooks.h"
 #include "os/growth.h"
+#include "os/processes.h"
 #include "os/resident.h"
 
 namespace framescope::memory {
@@ -88,20 +90,17 @@ std::vector<uint64_t> GlibcHeap::wordsAt(uint64_t address, size_t count) const {
 }
 
 // glibc exports neither struct. The main arena shows by its last bin, which points to itself, and by the ring of
-// arenas.
+// arenas. The other struct shows by `sbrk_base`, which the kernel knows too.
 void GlibcHeap::findIn(uint64_t start, const std::vector<uint64_t>& words) {
   const auto addressOf = [start](size_t index) { return start + (index * sizeof(uint64_t)); };
   const auto isEmptyBin = [&](size_t index) {
     return words[index] == addressOf(index) - kLinksOffset && words[index + 1] == words[index];
   };
+  const uint64_t firstBreak = os::readProcessStat(getpid()).value_or(os::TaskStat()).firstBreak;
+  const auto baseAt = static_cast<size_t>(std::ranges::find(words, firstBreak) - words.begin());
+  if (firstBreak == 0 || baseAt == words.size() || baseAt < kMappedBytesBeforeBase) return;
   for (size_t bins = kTopBeforeBins; bins + kSystemBytes < words.size(); ++bins) {
     if (!isEmptyBin(bins + kBinWords - 2) || isEmptyBin(bins + kBinWords) || words[bins + kSystemBytes] == 0) continue;
-    // The first arena begins at the first break, and its top chunk lies within the bytes that it has taken since.
-    const uint64_t top = words[bins - kTopBeforeBins];
-    const auto topSize = wordsAt(top + sizeof(uint64_t), 1);
-    const uint64_t base = topSize.empty() ? 1 : top + (topSize[0] & ~kSizeFlags) - words[bins + kSystemBytes];
-    const auto baseAt = static_cast<size_t>(std::ranges::find(words, base) - words.begin());
-    if (baseAt == words.size() || baseAt < kMappedBytesBeforeBase) continue;
     for (uint64_t offset = kLinksOffset; offset <= kMostBinsOffset; offset += sizeof(uint64_t)) {
       if (arenasFrom(addressOf(bins) - offset, offset).empty()) continue;
       mainArena_ = addressOf(bins) - offset;

@@ -22,11 +22,14 @@ void ScriptHeaps::publish(pid_t tid, const HeapFigures& figures, bool followsFul
   Heap& heap = heaps_[tid];
   heap.figures = figures;
   heap.publishedAtNs = os::monotonicNs();
-  if (followsFullCollection) heap.collectedAtNs = heap.publishedAtNs;
   // V8 frees dead Buffers a little after the collection, so what was kept is the least that is seen until the next.
-  const bool isFirst = followsFullCollection || heap.keptHeap == 0;
-  heap.keptHeap = isFirst ? figures.used : std::min(heap.keptHeap, figures.used);
-  heap.keptBuffers = isFirst ? figures.external : std::min(heap.keptBuffers, figures.external);
+  // Until a later look has had that chance, the collection before stands.
+  constexpr uint64_t kSweepNs = 5'000'000;
+  Kept& kept = heap.latest;
+  if (followsFullCollection) heap.settled = std::exchange(kept, {.collectedAtNs = heap.publishedAtNs});
+  kept.buffers = kept.heap == 0 ? figures.external : std::min(kept.buffers, figures.external);
+  kept.heap = kept.heap == 0 ? figures.used : std::min(kept.heap, figures.used);
+  if (heap.publishedAtNs - kept.collectedAtNs >= kSweepNs) heap.settled = kept;
   ++version_;
   if (std::exchange(heap.isAsked, false)) answered_.notify_all();
 }
@@ -81,10 +84,10 @@ std::optional<ScriptHeaps::Totals> ScriptHeaps::totals() {
     all.claims.buffers += external + heap.sharedBuffers;
     all.claims.foreignBuffers += heap.foreignBuffers;
     all.arrayBuffers += heap.arrayBuffers;
-    all.collectedAtNs = std::max(all.collectedAtNs, heap.collectedAtNs);
-    all.keptHeap += heap.keptHeap;
-    all.keptBuffers += heap.keptBuffers + heap.sharedBuffers;
-    all.heapRoom = std::min(all.heapRoom, os::growth(heap.keptHeap, limit));
+    all.collectedAtNs = std::max(all.collectedAtNs, heap.settled.collectedAtNs);
+    all.keptHeap += heap.settled.heap;
+    all.keptBuffers += heap.settled.buffers + heap.sharedBuffers;
+    all.heapRoom = std::min(all.heapRoom, os::growth(heap.settled.heap, limit));
     all.version = version_;
   }
   return all.version == 0 ? std::nullopt : std::optional(all);

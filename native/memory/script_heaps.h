@@ -65,6 +65,11 @@ class ScriptHeaps {
   std::atomic<int>& objectSamplers() { return objectSamplers_; }
 
  private:
+  struct Kept {
+    uint64_t collectedAtNs = 0;
+    uint64_t heap = 0;
+    uint64_t buffers = 0;
+  };
   struct Heap {
     std::function<void()> interrupt;
     std::optional<HeapFigures> figures;
@@ -73,9 +78,8 @@ class ScriptHeaps {
     uint64_t arrayBuffers = 0;
     uint64_t sharedBuffers = 0;  // V8 leaves these out of `external`
     uint64_t foreignBuffers = 0;
-    uint64_t collectedAtNs = 0;
-    uint64_t keptHeap = 0;
-    uint64_t keptBuffers = 0;
+    Kept latest;
+    Kept settled;
     std::vector<HeldObjects> objects;
   };
 

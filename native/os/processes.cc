@@ -24,7 +24,7 @@ std::optional<TaskStat> readStat(const std::string& path) {
   const size_t nameEnd = line.rfind(") ");
   if (nameEnd == std::string::npos || nameStart > nameEnd || line.size() < nameEnd + 3) return std::nullopt;
   // By the numbers that proc(5) gives them.
-  std::array<uint64_t, 29> fields{};
+  std::array<uint64_t, 48> fields{};
   const char* at = &line[nameEnd + 3];
   for (size_t number = 4; number < fields.size(); ++number) {
     char* next = nullptr;
@@ -39,7 +39,8 @@ std::optional<TaskStat> readStat(const std::string& path) {
                   .childrenNs = (fields[16] + fields[17]) * tickNs,
                   .threads = fields[20],
                   .startTicks = fields[22],
-                  .stackStart = fields[28]};
+                  .stackStart = fields[28],
+                  .firstBreak = fields[47]};
 }
 
 // Visits the threads of a process and of its descendants, until `visit` returns true.

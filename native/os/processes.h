@@ -21,6 +21,7 @@ struct TaskStat {
   uint64_t threads = 0;
   uint64_t startTicks = 0;  // tells it from a later one with the same id
   uint64_t stackStart = 0;  // changes when it runs another program
+  uint64_t firstBreak = 0;  // where brk() began to give memory
 
   // On a CPU, ready for one, or waiting for a disk.
   [[nodiscard]] bool isRunning() const { return state == 'R' || state == 'D'; }

@@ -129,6 +129,25 @@ export function testHostCases(prepare = () => []) {
     },
   );
 
+  test('workers are terminated, and captures stop, while their allocations are sampled', async ({ project, skip }) => {
+    const start = await starter(project, skip);
+    await buildAddon(project, 'leaky_work');
+    const worker = project.program(`${loadAddon('allocate', 'leaky_work')}
+      const kept = Array.from({ length: 4000 }, () => new Array(1000).fill(0.5));
+      const frame = domain('m').frames('allocate');
+      for (;;) parentPort.postMessage(await frame.runAsync(() => Promise.all([allocate(4e6), allocate(4e6), kept.push(Buffer.alloc(4e6))])));`);
+    const { status, stderr } = await start(`
+      for (let index = 0; index < ${WORKERS / 5}; index++) {
+        failureOf(() => startCapture({ outputPath: '.', stacks: true }));
+        const workers = [0, 1].map(() => new Worker('./${worker.at(-1)}'));
+        for (let frames = 0; frames < 30; frames++) await once(workers[0], 'message');
+        if (index % 2) stopCapture();
+        await Promise.all(workers.map((worker) => worker.terminate()));
+      }`).result;
+    expect([status, stderr], stderr).toEqual([0, '']);
+    expect((await project.report('.')).memory.parts.heap).toBeGreaterThan(0);
+  });
+
   test('workers are terminated, and captures stop, while their spans wait for a full pool', async ({
     project,
     skip,

@@ -2,7 +2,7 @@
 import { report } from '../../lib/analysis.ts';
 import { CAUSES } from '../../lib/protocol/causes.ts';
 import { encodeBlock, encodeFileStart, encodeJsonBlock } from '../../lib/protocol/encode-blocks.ts';
-import { BlockType, KeyEncoding, LoadFigure, RecordFlag } from '../../lib/protocol/format.ts';
+import { BlockType, KeyEncoding, LoadFigure, MemoryFigure, RecordFlag } from '../../lib/protocol/format.ts';
 import { LINK_KINDS, LinkPart, TrailerPart } from '../../lib/protocol/links.ts';
 import { ByteWriter } from '../../lib/recording/black-box/byte-writer.ts';
 
@@ -135,8 +135,20 @@ function looksOf(phases) {
   );
 }
 
+/** A look has its time `at` and its `cpuTime` in milliseconds, and its other figures in MB. */
+function encodeMemoryLook({ at, cpuTime = at, collectedAt, ...megabytes }) {
+  const out = new ByteWriter()
+    .varint(ns(at))
+    .varint(MemoryFigure.cpuTime)
+    .varint(Math.round(1000 * cpuTime));
+  if (collectedAt !== undefined) out.varint(MemoryFigure.collectedAt).varint(Math.round(1000 * collectedAt));
+  for (const [name, size] of Object.entries(megabytes))
+    out.varint(MemoryFigure[name]).varint(Math.round(size / 1.024e-3));
+  return encodeBlock(BlockType.memory, out.toBytes());
+}
+
 /** Its scopes are in the domain `m`, and have the label `file` unless `declarations` say otherwise. Returns the file's path. */
-export function writeTimeline(project, records, { declarations = {}, notes = [], phases = [] } = {}) {
+export function writeTimeline(project, records, { declarations = {}, notes = [], phases = [], memory = [] } = {}) {
   const scopes = [...new Set(records.map(({ scope }) => scope))];
   const idOf = (scope) => scopes.indexOf(scope) + 1;
   const keyOf = ({ scope, kind, tid = MAIN }) => JSON.stringify([scope, kind, tid]);
@@ -193,6 +205,7 @@ export function writeTimeline(project, records, { declarations = {}, notes = [],
     encodeJsonBlock(BlockType.metadata, entries),
     encodeBlock(BlockType.batch, batch.toBytes()),
     ...looksOf(phases),
+    ...memory.map(encodeMemoryLook),
     encodeJsonBlock(BlockType.end, {
       durationNs: ns(sum(phases.map(({ ms }) => ms)) || Math.max(...records.map(({ start }) => start)) + 1000),
     }),

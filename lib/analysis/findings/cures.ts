@@ -62,10 +62,10 @@ function savedShareOf({ saves }: LeverNote, { scopes, slices }: Facts): number {
 /** For the component that has most of the time. */
 function cheaperWork(facts: Facts): Cure | undefined {
   const chief = chiefWorkOf(facts.told.work);
-  // What no table gives to a filter or a codec may be this one's too.
-  const unownedShare = sumBy(facts.told.work, ({ kind, program, share }) =>
-    program === chief?.program && (kind === 'program' || kind === 'library') ? share : 0,
-  );
+  // Code that no table gives to a filter may be this one's too. It lies in FFmpeg's libraries, unless they are built in.
+  const shareOf = (wanted: Work['kind']): number =>
+    sumBy(facts.told.work, ({ kind, program, share }) => (program === chief?.program && kind === wanted ? share : 0));
+  const unownedShare = shareOf('library') || shareOf('program');
   if (chief?.kind === 'filter')
     return {
       advice: `Try a cheaper filter than ${chief.name}, or smaller pictures for it, ${TRADE}`,

@@ -72,8 +72,10 @@ function limitWords(look: MemoryLook, part: PartGrowth['part'], bytesPerSecond: 
 /** The one that has gained most of the growth, with all that it holds at the end. */
 function holderOfGrowth({ memory }: MemoryCourse, growth: PartGrowth, { samples }: Facts): Holder | undefined {
   const isOfPart = ({ kind }: Holder): boolean => (kind === 'objects') === (growth.part === 'heap');
-  const gainer = holdersAt(samples, memory, growth.untilNs, growth.fromNs).find(isOfPart);
-  if (!gainer || gainer.bytes < MEMORY.explainingShare * growth.bytes) return undefined;
+  const gainers = holdersAt(samples, memory, growth.untilNs, growth.fromNs).filter(isOfPart);
+  const [gainer, sampledBytes] = [gainers.at(0), sumBy(gainers, ({ bytes }) => bytes)];
+  // The samples' sum is rough, so it only has to show that the growth is of a kind that they see.
+  if (!gainer || gainer.bytes < MEMORY.explainingShare * Math.max(sampledBytes, growth.bytes / 2)) return undefined;
   const isSame = (holder: Holder): boolean =>
     isOfPart(holder) && functionWords(holder.function) === functionWords(gainer.function);
   const held = [growth.untilNs, Infinity].flatMap((atNs) => holdersAt(samples, memory, atNs).find(isSame) ?? []);
@@ -132,6 +134,15 @@ const allocator: Judge = ({ memory }, { recording, limit }) => {
   };
 };
 
+/** What frames work on is read before they begin, so their rise starts where memory last stood still. */
+function footOfRise(looks: MemoryLook[], beganNs: number): number {
+  const before = looks.filter(({ atNs }, index) => atNs <= beganNs || index === 0).map(inUseOf);
+  const foot = before.findLastIndex(
+    (bytes, index) => index === 0 || bytes - before[index - 1] < MEMORY.leastGrowthBytes,
+  );
+  return before[foot];
+}
+
 /** Many frames at once, or a few that are far larger than the rest. */
 const openFrames: Judge = ({ memory, crest, openAtCrest }, { recording, mainScope, samples }) => {
   const open = (mainScope && openAtCrest.get(mainScope)) ?? mostOf([...openAtCrest.values()], ({ length }) => length);
@@ -139,9 +150,7 @@ const openFrames: Judge = ({ memory, crest, openAtCrest }, { recording, mainScop
   const [{ scope }] = open.sort((a, b) => b.elapsed - a.elapsed);
   const fromNs = open.reduce((least, { start }) => Math.min(least, start), Infinity);
   const untilNs = open.reduce((most, { start, elapsed }) => Math.max(most, start + elapsed), 0);
-  // What a frame works on is read just before it begins.
-  const before = memory.looks.filter(({ atNs }) => atNs <= fromNs).slice(-2);
-  const base = Math.min(...(before.length > 0 ? before : [memory.looks[0]]).map(inUseOf));
+  const base = footOfRise(memory.looks, fromNs);
   const rise = inUseOf(crest) - base;
   if (rise < MEMORY.leastPeakRiseBytes) return undefined;
   const holder = holdersAt(samples, memory, crest.atNs).at(0);
@@ -154,7 +163,7 @@ const openFrames: Judge = ({ memory, crest, openAtCrest }, { recording, mainScop
   if (open.length > MEMORY.framesPerCore * cores) {
     return {
       ...about,
-      headline: `Memory rose by ${formatBytes(rise)} while ${counted(open.length, nounOf(scope))} were open at once.`,
+      headline: `Memory rose by ${formatBytes(rise)} to a peak, at which ${counted(open.length, nounOf(scope))} were open at once.`,
       evidence: [held, `Among them: ${listCalls(open)}.`],
       advice: `Try a queue that starts ${2 * cores} at a time, and reads each input only then.`,
     };

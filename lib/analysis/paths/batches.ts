@@ -53,9 +53,10 @@ export const lengthensRun = (losses: Loss[], evidence: Evidence): boolean =>
   sumBy(losses, ({ lostNs }) => lostNs) / meanOpen(losses[0].own.scope, evidence, false) >=
   BATCH_SHARE * evidence.elapsedNs;
 
-/** Where a batch is short of CPU, any turn of its loop may be held for that. A transcode's loop has nothing else to serve. */
+/** Where a batch is short of CPU, any turn of its loop may be held for that. A loop that feeds a library serves nobody else. */
 export function isPartOfLimit({ cause, elapsed }: Stall, evidence: Evidence): boolean {
   if (!isBatch(evidence) || evidence.limit.kind !== 'cores') return false;
-  const isBlip = elapsed < BATCH_SHARE * evidence.elapsedNs && [...evidence.scopes.keys()].some(isStream);
+  const feedsLibrary = [...evidence.scopes.keys()].some(({ declared }) => declared?.madeBy === 'library');
+  const isBlip = feedsLibrary && elapsed < BATCH_SHARE * evidence.elapsedNs;
   return cause === 'throttled' || cause === 'run-queue' || isBlip;
 }

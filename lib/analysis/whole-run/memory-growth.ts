@@ -62,18 +62,12 @@ function floorsOf(points: Point[]): Point[] {
   return [...bins].flatMap(([bin, own]) => (bin < BINS - 1 ? (mostOf(own, ({ bytes }) => -bytes) ?? []) : []));
 }
 
-/** After the last floor, the most that was seen shows whether it can have gone on. */
-function risesSteadily(floors: Point[], seen: Point[], slope: number): boolean {
-  const last = floors[floors.length - 1];
-  const latest = seen.filter((point) => point.progress > last.progress).map(({ bytes }) => bytes);
-  const endBytes = Math.min(last.bytes + slope * (1 - last.progress), Math.max(last.bytes, ...latest));
-  const [xs, ys] = [
-    [...floors.map((point) => point.progress), 1],
-    [...floors.map(({ bytes }) => bytes), endBytes],
-  ];
-  return STRETCHES.slice(1).every((end, index) => {
-    const rise = valueAt(xs, ys, end) - valueAt(xs, ys, STRETCHES[index]);
-    return rise >= MEMORY.steadyShare * slope * (end - STRETCHES[index]);
+function risesSteadily(floors: Point[], slope: number): boolean {
+  const [xs, ys] = [floors.map((point) => point.progress), floors.map(({ bytes }) => bytes)];
+  const ends = STRETCHES.map((share) => share * xs[xs.length - 1]);
+  return ends.slice(1).every((end, index) => {
+    const rise = valueAt(xs, ys, end) - valueAt(xs, ys, ends[index]);
+    return rise >= MEMORY.steadyShare * slope * (end - ends[index]);
   });
 }
 
@@ -92,8 +86,7 @@ function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: numbe
   const bytes = until.bytes - from.bytes;
   // Where collections are rare, the looks between them must rise too.
   const judged = floors.filter((point) => point.progress > STRETCHES[1]).length > 1 ? floors : floorsOf(seen);
-  const isGrowth =
-    bytes >= MEMORY.leastGrowthBytes && risesSteadily(judged, seen, bytes / (until.progress - from.progress));
+  const isGrowth = bytes >= MEMORY.leastGrowthBytes && risesSteadily(judged, bytes / (until.progress - from.progress));
   return isGrowth
     ? { part, fromNs: from.atNs, untilNs: until.atNs, bytes, isEarly: until.progress < 1 / 2 }
     : undefined;

@@ -1,5 +1,6 @@
 // The run in a few figures: how long it took, how much it made, and what it used.
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
 import { hasCalls, isExcerpt, type Recording, type ScopeData } from '../../recording/model.js';
 import { isRequests, scopeTitle } from '../scopes/call-rows.js';
 import type { CallExtents } from '../scopes/call-extents.js';
@@ -8,6 +9,7 @@ import { CoveredTime } from '../stats/covered-time.js';
 import type { GaugeReport } from './gauges.js';
 import type { MediaTimes } from './media-times.js';
 import { type Cores, meanCores, type Slice } from './slices.js';
+import { isStream } from './whole-run.js';
 import type { Work } from './work.js';
 
 const RESIDENT = 'framescope:resident';
@@ -44,10 +46,19 @@ export interface RunFacts {
   work: Work[];
 }
 
+/** Its calls are the packets of all streams, where a codec's are the pictures of one. */
+const isContainer = (scope: ScopeData): boolean =>
+  isStream(scope) && labelsWithRole(scope.declared?.meaning, 'class').length === 0;
+
 /** A server's requests, or else the frames that the user has asked for, or else any. Of those, the ones that take longest. */
 function mainScopeOf({ scopes }: RunFacts): ScopeData | undefined {
   const frames = [...scopes.keys()].filter((scope) => scope.kind === 'frames' && hasCalls(scope));
-  const choices = [frames.filter(isRequests), frames.filter(({ declared }) => declared?.madeBy !== 'library'), frames];
+  const choices = [
+    frames.filter(isRequests),
+    frames.filter(({ declared }) => declared?.madeBy !== 'library'),
+    frames.filter((scope) => !isContainer(scope)),
+    frames,
+  ];
   const totalOf = (scope: ScopeData): number => scopes.get(scope)?.report.metrics.elapsed?.total ?? 0;
   return mostOf(choices.find(({ length }) => length > 0) ?? [], totalOf, 0);
 }
