@@ -1,20 +1,20 @@
 // The parts of a report that say where the memory goes.
 import { PART_NAMES, partsWords, roughBytes } from '../analysis/findings/memory-words.js';
 import type { Report } from '../analysis/results/report-shape.js';
+import { sumBy } from '../base/collections.js';
 import { formatBytes } from '../base/numbers.js';
 import { MEMORY_PARTS } from '../protocol/memory.js';
 import { labelOf } from '../symbols/functions.js';
 import { type Cell, figure, type Section } from './document.js';
 
-// A program with less than this beside Node's own code has no question about its memory.
-const LEAST_IN_LINE_BYTES = 100e6;
+// A smaller program has no question about its memory.
+const LEAST_IN_LINE_BYTES = 160e6;
 // Less rests on a sample or two.
 const LEAST_HELD_BYTES = 4e6;
 
-/** `Node's memory at its peak: Buffers 640 MB · other 60 MB` */
+/** `Memory: Buffers 640 MB · other 60 MB` */
 export function memoryLine({ memory: { parts, processes } }: Report): string[] {
-  const { heap = 0, buffers = 0, native = 0, allocator = 0 } = parts;
-  if (heap + buffers + native + allocator < LEAST_IN_LINE_BYTES) return [];
+  if (Object.keys(parts).length < 2 || sumBy(Object.values(parts), (bytes) => bytes) < LEAST_IN_LINE_BYTES) return [];
   return [`${processes.length > 1 ? "Node's memory" : 'Memory'}: ${partsWords(parts)}`];
 }
 

@@ -42,6 +42,8 @@ describe('no finding', () => {
     ['a warm-up', (second) => ({ native: 30 * Math.min(second, 5) })],
     ['a cache that is full late', collected((second) => 10 * Math.min(second, 15), 20)],
     ['a cache that fills ever more slowly', (second) => ({ native: 190 * (1 - Math.exp(-second / 4)) })],
+    ['one Buffer that is slow to fill', (second) => (second < 19.5 ? { native: 30 * second } : { buffers: 585 })],
+    ['data that is loaded, and then worked on', collected((second) => 20 * Math.min(second, 16), 0)],
     ['one step', (second) => ({ native: second > 12 ? 150 : 5 })],
     ['growth of a few megabytes', (second) => ({ native: second })],
   ])('for %s', async ([, partsAt], { project }) => {
@@ -64,6 +66,11 @@ test.for([
   expect(findings.map((finding) => finding.headline)).toEqual([expect.stringMatching(headline)]);
   expect(memory.growth.part).toBe(part);
   expectBetween(memory.growth.bytesPerFrame, 1.98e6, 2.02e6);
+});
+
+test('pages that nobody has touched are no part of the rate', async ({ project }) => {
+  const partsAt = (second) => ({ ...collected((at) => 60 * at, 0)(second), buffers: 20 * second });
+  expectBetween((await readDrawn(project, partsAt)).memory.growth.bytesPerSecond, 19.8e6, 20.2e6);
 });
 
 test('a leak is still one after the program has been idle', async ({ project }) => {

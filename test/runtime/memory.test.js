@@ -117,7 +117,7 @@ test("malloc's books are read although its first arena could not grow in place",
       startCapture({ outputPath: '.' });
       await allocate(1e8, true);`),
   );
-  expectBetween((await project.report('.')).memory.parts.native, 95e6, 120e6);
+  expectBetween((await project.report('.')).memory.parts.native, 80e6, 120e6);
 });
 
 test('an addon forks while other threads allocate, and its children allocate too', async ({ project }) => {

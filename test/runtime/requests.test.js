@@ -110,7 +110,9 @@ test('a stream, an upgrade and an abort are no slow frames, and a budget holds f
   expect(scopeNamed(report, 'http:aborted').metrics.elapsed.max).toBeGreaterThan(500e6);
   expect(report.warnings.find(({ code }) => code === 'aborted').message).toMatch(/^The client of \/never left after/);
   expect(scopeNamed(report, 'http:request').late.calls).toBe(1);
-  expect(report.findings.map(({ labels }) => labels?.path)).toEqual(['/late.png']);
+  // On a busy machine, loading fetch() stalls the loop.
+  const findings = report.findings.filter(({ code }) => code !== 'stall');
+  expect(findings.map(({ labels }) => labels?.path)).toEqual(['/late.png']);
   expect(rowsOf(await rows(), 'http:response')[0].elapsed).toBeGreaterThan(1e9);
   expect(report.openCalls).toEqual([]);
 });

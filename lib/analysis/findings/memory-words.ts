@@ -39,5 +39,6 @@ export function functionWords(place: FunctionPlace): string {
     : `\`${place.name}\` (${placeOf(place)})`;
 }
 
-export const holderWords = ({ function: place, bytes, through }: Holder): string =>
-  `${functionWords(place)} allocated about ${roughBytes(bytes)} that is still held${through ? `, through ${through}` : ''}.`;
+/** Objects are sampled only once the heap is large, and listed only after a full collection. */
+export const holderWords = ({ function: place, kind, bytes, through }: Holder): string =>
+  `${functionWords(place)} allocated ${kind === 'objects' ? 'at least' : 'about'} ${roughBytes(bytes)} that is still held${through ? `, through ${through}` : ''}.`;

@@ -42,16 +42,16 @@ function valueAt(xs: number[], ys: number[], x: number): number {
   return ys[next - 1] + ((ys[next] - ys[next - 1]) * (x - xs[next - 1])) / (xs[next] - xs[next - 1]);
 }
 
-/** What outlived each full collection, at the time of that collection. */
-function keptPoints(looks: MemoryLook[], figure: 'keptHeap' | 'keptBuffers', progress: number[]): Point[] {
-  const times = looks.map(({ atNs }) => atNs);
+/** What outlived each full collection, at the time of that collection, as far as it is resident. */
+function keptPoints(looks: MemoryLook[], part: 'heap' | 'buffers', progress: number[]): Point[] {
+  const [times, figure] = [looks.map(({ atNs }) => atNs), part === 'heap' ? 'keptHeap' : 'keptBuffers'] as const;
   const told = looks.filter((look) => look[figure] !== undefined && (look.collectedAt ?? NaN) >= times[0]);
   return Array.from(
     groupBy(told, ({ collectedAt = 0 }) => collectedAt),
     ([atNs, own]) => ({
       progress: valueAt(times, progress, atNs),
       atNs,
-      bytes: Math.min(...own.map((look) => look[figure] ?? Infinity)),
+      bytes: Math.min(...own.flatMap((look) => [look[figure] ?? Infinity, look[part] ?? Infinity])),
     }),
   );
 }
@@ -62,13 +62,24 @@ function floorsOf(points: Point[]): Point[] {
   return [...bins].flatMap(([bin, own]) => (bin < BINS - 1 ? (mostOf(own, ({ bytes }) => -bytes) ?? []) : []));
 }
 
-function risesSteadily(floors: Point[], slope: number): boolean {
+/** After the last floor, the most that was seen shows whether it can have gone on. */
+function risesSteadily(floors: Point[], seen: Point[], slope: number): boolean {
   const [xs, ys] = [floors.map((point) => point.progress), floors.map(({ bytes }) => bytes)];
-  const ends = STRETCHES.map((share) => share * xs[xs.length - 1]);
-  return ends.slice(1).every((end, index) => {
-    const rise = valueAt(xs, ys, end) - valueAt(xs, ys, ends[index]);
-    return rise >= MEMORY.steadyShare * slope * (end - ends[index]);
-  });
+  const [ends, last] = [STRETCHES.map((share) => share * xs[xs.length - 1]), floors[floors.length - 1]];
+  const isSteady = (rise: number, length: number): boolean => rise >= MEMORY.steadyShare * slope * length;
+  return (
+    seen.some((point) => point.atNs > last.atNs && isSteady(point.bytes - last.bytes, 1 - last.progress)) &&
+    ends
+      .slice(1)
+      .every((end, index) => isSteady(valueAt(xs, ys, end) - valueAt(xs, ys, ends[index]), end - ends[index]))
+  );
+}
+
+/** While one call fills a large Buffer, V8 cannot tell of it, so its pages pass for another part's until then. */
+function hasMovedToBuffers(looks: MemoryLook[], part: MemoryPart, until: Point, bytes: number): boolean {
+  const later = looks.filter(({ atNs }) => atNs >= until.atNs);
+  const change = (look: MemoryLook, of: MemoryPart): number => (bytesOf(look, of) ?? 0) - (bytesOf(later[0], of) ?? 0);
+  return later.some((look) => Math.min(change(look, 'buffers'), -change(look, part)) >= bytes / 2);
 }
 
 function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: number[]): PartGrowth | undefined {
@@ -77,16 +88,17 @@ function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: numbe
     return bytes === undefined ? [] : { progress: progress[index], atNs: look.atNs, bytes };
   });
   const isCollected = part === 'heap' || part === 'buffers';
-  const floors = floorsOf(
-    isCollected ? keptPoints(looks, part === 'heap' ? 'keptHeap' : 'keptBuffers', progress) : seen,
-  );
+  const floors = floorsOf(isCollected ? keptPoints(looks, part, progress) : seen);
   const [earlier, until] = [floors.slice(0, -1), floors.at(-1)];
   const from = earlier.findLast((point) => point.progress <= STRETCHES[0]) ?? earlier.at(0);
   if (!from || !until || until.progress < LEAST_COLLECTED_PROGRESS) return undefined;
   const bytes = until.bytes - from.bytes;
   // Where collections are rare, the looks between them must rise too.
   const judged = floors.filter((point) => point.progress > STRETCHES[1]).length > 1 ? floors : floorsOf(seen);
-  const isGrowth = bytes >= MEMORY.leastGrowthBytes && risesSteadily(judged, bytes / (until.progress - from.progress));
+  const isGrowth =
+    bytes >= MEMORY.leastGrowthBytes &&
+    risesSteadily(judged, seen, bytes / (until.progress - from.progress)) &&
+    !hasMovedToBuffers(looks, part, until, bytes);
   return isGrowth
     ? { part, fromNs: from.atNs, untilNs: until.atNs, bytes, isEarly: until.progress < 1 / 2 }
     : undefined;

@@ -1,5 +1,5 @@
 // Where the memory goes: `report.memory`.
-import { groupBy, mostOf } from '../../base/collections.js';
+import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import { formatBytes } from '../../base/numbers.js';
 import { programOf } from '../../base/secrets.js';
 import { MEMORY_PARTS, type MemoryPart, type MemoryParts } from '../../protocol/memory.js';
@@ -133,6 +133,17 @@ export function reportGrowth(
   );
 }
 
+/** The samples are rough, and may be a moment older than the look. They cannot hold more than there is. */
+function holdersAtPeak({ memory, peak }: MemoryCourse, samples: Samples): Holder[] {
+  const { heap = 0, buffers = 0, native = otherOf(peak) } = peak;
+  const [holders, room] = [holdersAt(samples, memory, peak.atNs), { objects: heap, blocks: buffers + native }];
+  const sampled = (kind: Holder['kind']): number => sumBy(holders, (each) => (each.kind === kind ? each.bytes : 0));
+  const scales = { objects: room.objects / sampled('objects'), blocks: room.blocks / sampled('blocks') };
+  return holders
+    .map((holder) => ({ ...holder, bytes: Math.round(holder.bytes * Math.min(1, scales[holder.kind])) }))
+    .sort((a, b) => b.bytes - a.bytes);
+}
+
 export function reportMemory({ all, recording }: MemoryCourses, samples: Samples, scope?: ScopeData): MemoryReport {
   const [largest, processes] = [all.at(0), peaksOf(recording, all)];
   if (!largest)
@@ -148,7 +159,7 @@ export function reportMemory({ all, recording }: MemoryCourses, samples: Samples
   return {
     parts: partsOf(peak, unseenBytesOf(largest)),
     ownBytes: Math.max(...memory.looks.map(({ own = 0 }) => own)) || undefined,
-    holders: holdersAt(samples, memory, peak.atNs).slice(0, MOST.holders),
+    holders: holdersAtPeak(largest, samples).slice(0, MOST.holders),
     growth: mostOf(growths, ({ bytesPerSecond }) => bytesPerSecond),
     overTime: momentsOf(memory.looks),
     processes,
