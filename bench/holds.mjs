@@ -13,12 +13,18 @@ gc();
 
 /** @returns {number} in microseconds. Memory moves meanwhile, so that each round looks at it. */
 function longestTurn() {
-  let [longestMs, last] = [0, performance.now()];
   const ballast = Buffer.allocUnsafeSlow(2e8);
-  for (let [end, touched] = [last + 1000, 0]; last < end;) {
-    ballast[(touched += 16) % ballast.length] = 1;
+  // The first collection leaves work for the second, and that for its threads.
+  gc();
+  gc();
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 500);
+  let [longestMs, last] = [0, performance.now()];
+  for (let end = last + 1000, touched = 0; last < end; touched += 4096) {
+    // The turns are long enough to make little garbage.
+    for (let at = 0; at < 20_000; at++) ballast[(touched + at) % ballast.length] = 1;
     const now = performance.now();
-    [longestMs, last] = [Math.max(longestMs, now - last), now];
+    longestMs = Math.max(longestMs, now - last);
+    last = now;
   }
   return 1000 * longestMs;
 }
@@ -26,11 +32,10 @@ function longestTurn() {
 /** @returns {number} */
 function whileRecording() {
   startCapture({ outputPath, stacks: true });
-  gc();
   const longest = longestTurn();
   stopCapture();
   return longest;
 }
 
-const result = await paired(whileRecording, () => (gc(), longestTurn()), 9, 1);
+const result = await paired(whileRecording, longestTurn, 9, 1);
 printRatio(`A second's longest turn, ${kept.length} Buffers`, 'no capture', result, { unit: 'µs' });

@@ -73,7 +73,7 @@ struct GlibcHeap::Tally {
 };
 
 GlibcHeap::GlibcHeap() {
-  void* const inUse = findReal("malloc");
+  const void* const inUse = findReal("malloc");
   if (inUse == nullptr || inUse != dlsym(RTLD_DEFAULT, "__libc_malloc")) return;
   DataSegment data{.codeAddress = reinterpret_cast<uintptr_t>(inUse)};
   dl_iterate_phdr(findDataSegment, &data);

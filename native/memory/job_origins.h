@@ -36,7 +36,7 @@ class JobOrigins {
   // For a thread of the pool. 0 is no job.
   void noteRunning(uint64_t job);
   // That of the job which the calling thread runs, or null. The caller becomes one of its users. Safe inside malloc.
-  Origin* share() const;
+  [[nodiscard]] Origin* share() const;
   // Gives up the jobs whose delivery nobody will tell of.
   void clear();
 

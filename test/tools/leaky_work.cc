@@ -87,7 +87,8 @@ napi_value start(napi_env env, napi_callback_info info) {
 
 NAPI_MODULE_INIT() {
   // V8 puts its code there in about one start of a hundred, and malloc's first arena then goes on elsewhere.
-  static_cast<void>(mmap(sbrk(0), 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0));
+  [[maybe_unused]] const void* const obstacle =
+      mmap(sbrk(0), 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
   napi_value allocate = nullptr;
   napi_create_function(env, "allocate", NAPI_AUTO_LENGTH, start, nullptr, &allocate);
   return allocate;
