@@ -55,6 +55,7 @@ export const MemoryFigure = {
   heapRoom: 11,
   limit: 12,
   limitUsed: 13,
+  usedHeap: 14,
 } as const;
 
 /** What a holder has allocated: blocks of malloc, which most Buffers are too, or JavaScript objects. */

@@ -202,6 +202,10 @@ class Pin {
 };
 
 void hook(const Image& image, const Image& program) {
+#ifdef __SANITIZE_THREAD__
+  // The C library allocates before that sanitizer has set a thread up, and any code of ours would then crash.
+  if (!image.path.ends_with(".node")) return;
+#endif
   const std::vector<Slot> slots = image.slots();
   const auto valueOf = [](const Slot& slot) { return __atomic_load_n(slot.place, __ATOMIC_RELAXED); };
   // A slot that has not been called yet points into its own library.

@@ -56,7 +56,8 @@ enum class MemoryFigure : uint8_t {
   kKeptBuffers,
   kHeapRoom,
   kLimit,
-  kLimitUsed
+  kLimitUsed,
+  kUsedHeap
 };
 
 // What a holder in a block of holdings has allocated.

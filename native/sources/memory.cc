@@ -76,6 +76,7 @@ void MemorySource::addParts(Look& look, bool isLast) {
   if (!look.heaps) return;
   const memory::Parts& parts = look.parts.emplace(memory::splitIntoParts(look.footprint, look.heaps->claims, malloced));
   figures.insert({{MemoryFigure::kHeap, parts.heap}, {MemoryFigure::kBuffers, parts.buffers}});
+  figures[MemoryFigure::kUsedHeap] = look.heaps->figures.used;
   if (parts.native) figures[MemoryFigure::kNative] = *parts.native;
   if (parts.allocator) figures[MemoryFigure::kAllocator] = *parts.allocator;
   if (look.heaps->collectedAtNs == 0) return;

@@ -10,7 +10,7 @@ import { h264Clip, linkLibraries, underRun, unchanged } from '../support/unchang
 
 const JEMALLOC = '/usr/lib/x86_64-linux-gnu/libjemalloc.so.2';
 
-/** Each of 150 frames takes 10 ms of CPU time, and calls `work`. */
+/** Each frame takes 10 ms of CPU time, and calls `work`. */
 const inFrames = (work, frames = 150) => `
   const burn = (ms, since = process.cpuUsage()) => { while (Object.values(process.cpuUsage(since)).reduce((a, b) => a + b) < 1000 * ms) for (let at = 0; at < 1e5; at++); };
   const scope = domain('m').frames('f');
@@ -24,7 +24,7 @@ const LEAKS = {
     ${inFrames('(planted(), innocent())')}`,
   heap: (isCured) => `const kept = [];
     function planted() { for (let at = 0; at < 250; at++) kept.push(new Array(1000).fill(0.5)); if (${isCured}) kept.splice(0, kept.length - 1000); }
-    ${inFrames('planted()')}`,
+    ${inFrames('planted()', 250)}`,
   native: (isCured) => `${loadAddon('allocate', 'leaky_work')}
     function planted() { return allocate(2e6, !${isCured}); }
     function innocent() { return allocate(3e6, false); }

@@ -87,7 +87,8 @@ void printFormat() {
                          {"keptBuffers", number(MemoryFigure::kKeptBuffers)},
                          {"heapRoom", number(MemoryFigure::kHeapRoom)},
                          {"limit", number(MemoryFigure::kLimit)},
-                         {"limitUsed", number(MemoryFigure::kLimitUsed)}});
+                         {"limitUsed", number(MemoryFigure::kLimitUsed)},
+                         {"usedHeap", number(MemoryFigure::kUsedHeap)}});
   print("HoldingKind", {{"blocks", number(HoldingKind::kBlocks)}, {"objects", number(HoldingKind::kObjects)}});
   print("LoadFigure", {{"cpus", number(LoadFigure::kCpus)},
                        {"idle", number(LoadFigure::kIdle)},

@@ -26,8 +26,6 @@ interface Point {
 const BINS = 12;
 // The first third is warm-up. A cache that fills late shows in the last stretch.
 const STRETCHES = [1 / 3, 2 / 3, 5 / 6, 1];
-// V8 collects at the latest when its heap has grown to four times what was kept.
-const LEAST_COLLECTED_PROGRESS = 0.2;
 
 export const otherOf = ({ resident, heap = 0, buffers = 0, native = 0, allocator = 0 }: MemoryLook): number =>
   Math.max(0, resident - heap - buffers - native - allocator);
@@ -84,14 +82,15 @@ function hasMovedToBuffers(looks: MemoryLook[], part: MemoryPart, until: Point, 
 
 function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: number[]): PartGrowth | undefined {
   const seen = looks.flatMap((look, index) => {
-    const bytes = bytesOf(look, part);
+    // The heap's pages come in large steps, as V8 enlarges its young generation.
+    const bytes = part === 'heap' ? look.usedHeap : bytesOf(look, part);
     return bytes === undefined ? [] : { progress: progress[index], atNs: look.atNs, bytes };
   });
   const isCollected = part === 'heap' || part === 'buffers';
   const floors = floorsOf(isCollected ? keptPoints(looks, part, progress) : seen);
   const [earlier, until] = [floors.slice(0, -1), floors.at(-1)];
   const from = earlier.findLast((point) => point.progress <= STRETCHES[0]) ?? earlier.at(0);
-  if (!from || !until || until.progress < LEAST_COLLECTED_PROGRESS) return undefined;
+  if (!from || !until) return undefined;
   const bytes = until.bytes - from.bytes;
   // Where collections are rare, the looks between them must rise too.
   const judged = floors.filter((point) => point.progress > STRETCHES[1]).length > 1 ? floors : floorsOf(seen);
