@@ -20,6 +20,8 @@ export interface Cure {
   speedup: number;
   /** The speed-up only says whether the cure is worth trying, and is too rough to be shown. */
   isRough?: boolean;
+  /** The whole run cannot be shorter than this, since the rest of its work needs the cores too. */
+  leastNs?: number;
   command?: string;
   /** That of the codec whose threads it is about. */
   codecScope?: string;
@@ -65,11 +67,14 @@ function cheaperWork(facts: Facts): Cure | undefined {
   // Code that no table gives to a filter may be this one's too. It lies in FFmpeg's libraries, unless they are built in.
   const shareOf = (wanted: Work['kind']): number =>
     sumBy(facts.told.work, ({ kind, program, share }) => (program === chief?.program && kind === wanted ? share : 0));
-  const unownedShare = shareOf('library') || shareOf('program');
+  const unownedKind = shareOf('library') > 0 ? 'library' : 'program';
+  const isSaved = ({ name, kind, program }: Work): boolean =>
+    program === chief?.program && (name === chief?.name || kind === unownedKind);
   if (chief?.kind === 'filter')
     return {
       advice: `Try a cheaper filter than ${chief.name}, or smaller pictures for it, ${TRADE}`,
-      speedup: amdahl(Math.min(MOST_SAVED, chief.share + unownedShare), Infinity),
+      speedup: amdahl(Math.min(MOST_SAVED, chief.share + shareOf(unownedKind)), Infinity),
+      leastNs: sumBy(facts.work, (each) => (isSaved(each) ? 0 : each.cpuNs)) / facts.told.cores.available,
     };
   const lever = chief && leverOf(facts, chief, false);
   if (!lever) return undefined;

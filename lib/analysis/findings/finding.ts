@@ -7,6 +7,7 @@ import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
 import type { MemoryCourses } from '../whole-run/memory-frames.js';
 import type { WholeRun } from '../whole-run/whole-run.js';
+import type { Work } from '../whole-run/work.js';
 import type { ToldLimit } from './limit-words.js';
 
 export interface Finding {
@@ -61,6 +62,8 @@ export interface Facts extends Evidence {
   lost: LostTime;
   whole: WholeRun;
   told: ToldLimit;
+  /** Of the whole run. `told` has that of the limit's stretch. */
+  work: Work[];
   memory: MemoryCourses;
   /** The one whose calls stand for the program's work. */
   mainScope: ScopeData | undefined;

@@ -13,7 +13,7 @@ export const limit: Rule = (facts) => {
   const share = Math.min(1, sumBy(found.slices, lengthOf) / allNs);
   const runs = new Set(found.slices.map(({ run }) => run)).size;
   const cures = curesOf(facts)
-    .map((cure) => ({ ...cure, gain: amdahl(share, cure.speedup) }))
+    .map((cure) => ({ ...cure, gain: Math.min(amdahl(share, cure.speedup), allNs / (cure.leastNs ?? 0)) }))
     .filter(({ gain }) => gain >= GAIN.least && allNs * (1 - 1 / gain) >= GAIN.leastNs * runs);
   if (cures.length === 0) return [];
   const [{ gain, isRough, command, codecScope }] = cures;

@@ -203,6 +203,7 @@ export function makeReport(
     ...evidence,
     whole,
     told,
+    work,
     memory,
     mainScope,
     lost: attributeLostTime(evidence, stalls),

@@ -10,13 +10,15 @@ import { findGrowth, type PartGrowth } from './memory-growth.js';
 export type OpenFrame = Pick<Call, 'scope' | 'frame' | 'labels' | 'start' | 'elapsed'>;
 
 const MOST_OPEN_FRAMES = 100_000;
+// Garbage can keep memory at its height long after the frames that raised it have ended.
+const CREST_SHARE = 0.9;
 
 export const inUseOf = ({ resident, allocator = 0 }: MemoryLook): number => resident - allocator;
 
 export class MemoryCourse {
   readonly growth: PartGrowth | undefined;
   readonly peak: MemoryLook;
-  /** The look with most in use, if that is far above the least. */
+  /** The first look with nearly the most in use, if that is far above the least. */
   readonly crest: MemoryLook | undefined;
   /** By scope. */
   readonly endedInGrowth = new Map<ScopeData, number>();
@@ -26,8 +28,9 @@ export class MemoryCourse {
     const { looks } = memory;
     this.growth = findGrowth(looks);
     this.peak = mostOf(looks, ({ resident }) => resident) ?? looks[0];
-    const crest = mostOf(looks, inUseOf) ?? looks[0];
-    this.crest = inUseOf(crest) - Math.min(...looks.map(inUseOf)) >= MEMORY.leastPeakRiseBytes ? crest : undefined;
+    const [least, most] = [Math.min(...looks.map(inUseOf)), Math.max(...looks.map(inUseOf))];
+    if (most - least >= MEMORY.leastPeakRiseBytes)
+      this.crest = looks.find((look) => inUseOf(look) - least >= CREST_SHARE * (most - least));
   }
 
   add(scope: ScopeData, table: CallTable, { threads }: Recording): void {
