@@ -51,7 +51,18 @@ void ScriptHeaps::publishObjects(pid_t tid, std::vector<HeldObjects> objects) {
 void ScriptHeaps::leave(pid_t tid) {
   const std::scoped_lock lock(mutex_);
   heaps_[tid].interrupt = nullptr;
-  if (tid != getpid()) heaps_.erase(tid);
+  if (tid == getpid()) return;
+  // What the others keep says nothing of the time when this one was there too.
+  if (largestKeeper() == &heaps_[tid]) keeperLeftAtNs_ = os::monotonicNs();
+  heaps_.erase(tid);
+}
+
+const ScriptHeaps::Heap* ScriptHeaps::largestKeeper() const {
+  const auto keptOf = [](const auto& entry) {
+    const Kept& kept = entry.second.settled;
+    return kept.collectedAtNs == 0 ? 0 : kept.heap + kept.buffers;
+  };
+  return heaps_.empty() ? nullptr : &std::ranges::max_element(heaps_, {}, keptOf)->second;
 }
 
 void ScriptHeaps::refresh() {
@@ -84,12 +95,14 @@ std::optional<ScriptHeaps::Totals> ScriptHeaps::totals() {
     all.claims.buffers += external + heap.sharedBuffers;
     all.claims.foreignBuffers += heap.foreignBuffers;
     all.arrayBuffers += heap.arrayBuffers;
-    all.collectedAtNs = std::max(all.collectedAtNs, heap.settled.collectedAtNs);
     all.keptHeap += heap.settled.heap;
     all.keptBuffers += heap.settled.buffers + heap.sharedBuffers;
     all.heapRoom = std::min(all.heapRoom, os::growth(heap.settled.heap, limit));
     all.version = version_;
   }
+  const Heap* const keeper = largestKeeper();
+  if (keeper != nullptr && keeper->settled.collectedAtNs > keeperLeftAtNs_)
+    all.collectedAtNs = keeper->settled.collectedAtNs;
   return all.version == 0 ? std::nullopt : std::optional(all);
 }
 

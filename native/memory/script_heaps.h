@@ -39,7 +39,7 @@ class ScriptHeaps {
     HeapFigures figures;  // `limit` is not summed
     ScriptClaims claims;
     uint64_t arrayBuffers = 0;
-    // What outlived each thread's last full collection. Nothing before the first.
+    // What outlived each thread's last full collection. The time is that of the thread which kept most, or 0.
     uint64_t collectedAtNs = 0;
     uint64_t keptHeap = 0;
     uint64_t keptBuffers = 0;
@@ -83,10 +83,13 @@ class ScriptHeaps {
     std::vector<HeldObjects> objects;
   };
 
+  [[nodiscard]] const Heap* largestKeeper() const;
+
   std::mutex mutex_;
   std::condition_variable answered_;
   std::map<pid_t, Heap> heaps_;
   uint64_t version_ = 0;
+  uint64_t keeperLeftAtNs_ = 0;
   std::atomic<int> objectSamplers_ = 0;
 };
 

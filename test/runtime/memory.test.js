@@ -21,7 +21,7 @@ const LEAKS = {
   buffers: (isCured) => `const kept = [];
     function planted() { kept.push(Buffer.alloc(2e6, 1)); if (${isCured} && kept.length > 5) kept.shift(); }
     function innocent() { return Buffer.alloc(3e6, 1).length; }
-    ${inFrames('(planted(), innocent())')}`,
+    ${inFrames('(planted(), innocent())', 250)}`,
   heap: (isCured) => `const kept = [];
     function planted() { for (let at = 0; at < 250; at++) kept.push(new Array(1000).fill(0.5)); if (${isCured}) kept.splice(0, kept.length - 1000); }
     ${inFrames('planted()', 250)}`,

@@ -72,8 +72,9 @@ function limitWords(look: MemoryLook, part: PartGrowth['part'], bytesPerSecond: 
 /** The one that has gained most of the growth, with all that it holds at the end. */
 function holderOfGrowth({ memory }: MemoryCourse, growth: PartGrowth, { samples }: Facts): Holder | undefined {
   const isOfPart = ({ kind }: Holder): boolean => (kind === 'objects') === (growth.part === 'heap');
-  // Objects are listed only after full collections, so the last list has no garbage either.
-  const untilNs = growth.part === 'heap' ? Infinity : growth.untilNs;
+  // Objects are listed only after full collections, so a later list has no garbage either.
+  const later = memory.holdings.filter(({ atNs }) => growth.part === 'heap' && atNs >= growth.untilNs);
+  const untilNs = mostOf(later, ({ bytes }) => bytes)?.atNs ?? growth.untilNs;
   const gainers = holdersAt(samples, memory, untilNs, growth.fromNs).filter(isOfPart);
   const [gainer, sampledBytes] = [gainers.at(0), sumBy(gainers, ({ bytes }) => bytes)];
   // The samples' sum is rough, so it only has to show that the growth is of a kind that they see.
