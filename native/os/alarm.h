@@ -1,16 +1,19 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
-
-#include "os/file.h"
 
 namespace framescope::os {
 
-// Wakes the service thread at a time that any thread may move. Moving it costs a system call, and wakes nobody.
+// Wakes the service thread at a time that any thread may move. Moving it costs a system call at most, and wakes nobody.
+// All alarms share one timer, so a thread needs no descriptor for its own.
 class Alarm {
  public:
-  // Without a free descriptor, it never rings.
+  // It never rings if that timer could not be made, or if a thousand alarms exist already.
   Alarm();
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+  ~Alarm();
 
   // On CLOCK_MONOTONIC.
   void set(uint64_t atNs) const;
@@ -20,9 +23,7 @@ class Alarm {
   static void ringNow();
 
  private:
-  explicit Alarm(int pollFd);
-
-  File timer_;
+  std::atomic<uint64_t>* ringsAtNs_ = nullptr;
 };
 
 }  // namespace framescope::os
