@@ -35,6 +35,16 @@ const quickBuiltins = {
     ),
 };
 
+// One other character makes V8 keep and scan the whole file at two bytes each.
+/** @type {import('rolldown').Plugin} */
+const onlyAscii = {
+  name: 'only-ascii',
+  generateBundle(_, files) {
+    const escaped = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`;
+    for (const file of Object.values(files)) file.code = file.code.replaceAll(/[\u0080-\uffff]/g, escaped);
+  },
+};
+
 // Tools such as @vercel/nft copy only the files whose paths they find in the source. Bundlers ignore this form.
 // Node 20 loads the ES modules for require() too, where a tracer expects the CommonJS ones.
 const TRACED_FILES = {
@@ -51,7 +61,7 @@ const sqlite = require.resolve('node-sqlite3-wasm');
 // Finding node-gyp-build would take 3 ms, so the library has it inside.
 const library = {
   ...shared,
-  plugins: [...shared.plugins, permittedLook],
+  plugins: [...shared.plugins, permittedLook, onlyAscii],
   input: 'lib/index.ts',
   external: shared.external.filter((name) => name !== 'node-gyp-build'),
 };

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
 import { attempt } from './errors.js';
 import { CommandMasker } from './masking/commands.js';
-import { extensionOf, MASK } from './masking/shapes.js';
+import { extensionOf, MASK, unicodePattern } from './masking/shapes.js';
 import { maskRoute, maskUrl } from './masking/urls.js';
 import type { Exists } from './masking/values.js';
 import { isSecretName } from './masking/vocabulary.js';
@@ -19,7 +19,9 @@ declare const masked: unique symbol;
 /** Only this file makes one, and whatever shows or stores a command takes nothing else. */
 export type MaskedCommand = string[] & { readonly [masked]: true };
 
-const piecesOf = (text: string): string[] => text.match(/[\p{L}\p{N}]+/gu) ?? [];
+const pieces = unicodePattern(String.raw`[\p{L}\p{N}]+`, 'g');
+const longPieces = unicodePattern(String.raw`[\p{L}\p{N}]{12,}`, 'g');
+const piecesOf = (text: string): string[] => text.match(pieces()) ?? [];
 
 const couldBePath = (text: string): boolean => text.length <= LONGEST_PATH && !/:\/\/|\p{Cc}/u.test(text);
 
@@ -84,9 +86,13 @@ export function programOf([file, flag, script = '']: MaskedCommand): string {
   return basename(program ?? file);
 }
 
+// Most labels are plain names and paths, and then one pattern is enough.
+const MAY_NEED_MASKS = /[^\w./-]|[a-zA-Z\d]{12}/;
+
 /** The program has chosen a label's words, so they stay. A URL, a query, a command and a token are masked as in commands. */
 export function maskLabel(name: string, given: string): string {
   if (isSecretName(name)) return MASK;
+  if (given.length <= MOST_LETTERS && !MAY_NEED_MASKS.test(given)) return given;
   const text = given.length > MOST_LETTERS ? given.slice(0, given.lastIndexOf(' ', MOST_LETTERS) + 1) + MASK : given;
   if (/ --?[a-z]/i.test(text)) return maskByShape(['sh', '-c', text])[2];
   return text
@@ -97,7 +103,7 @@ export function maskLabel(name: string, given: string): string {
       maskIfSecret,
     )
     .replaceAll(/(?<!\S)[^\s:@/]+:[^\s@/]+@/g, `${MASK}@`)
-    .replaceAll(/[\p{L}\p{N}]{12,}/gu, (piece) => (looksLikeToken(piece) ? MASK : piece));
+    .replaceAll(longPieces(), (piece) => (looksLikeToken(piece) ? MASK : piece));
 }
 
 const maskIfSecret = (whole: string, key: string, joint: string): string =>
@@ -116,5 +122,5 @@ export function withoutSecrets(message: string, command: readonly string[], show
       return piecesOf(`${word} ${attempt(() => decodeURIComponent(word)) ?? ''}`).filter((piece) => !kept.has(piece));
     }),
   );
-  return message.replaceAll(/[\p{L}\p{N}]+/gu, (piece) => (hidden.has(piece) ? MASK : piece));
+  return message.replaceAll(pieces(), (piece) => (hidden.has(piece) ? MASK : piece));
 }

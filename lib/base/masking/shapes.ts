@@ -3,11 +3,18 @@ import { isFormat, isKnownWord } from './vocabulary.js';
 
 export const MASK = '***';
 
+/** V8 is slow to read Unicode classes, and as literals they would cost every thread that loads this file. */
+export function unicodePattern(source: string, flags = ''): () => RegExp {
+  let pattern: RegExp | undefined;
+  return () => (pattern ??= new RegExp(source, `u${flags}`));
+}
+
 const LONGEST_NAME = 48;
 const LONGEST_SETTING = 256;
 // More digits than a geometry has may be a licence or an account.
 const MOST_DIGITS = 15;
 
+const letter = unicodePattern(String.raw`^\p{L}$`);
 const NAME_PART = /^([a-z]{1,24}([A-Z][a-z]{2,16}){0,4}(\d{1,4}[a-z]{0,10})?|\d{1,4})$/;
 const NUMBER = /^(?=.)(\d{1,9}0{0,3})?(x\d{0,5}){0,2}([kmgt]i?b?|[mun]?s|[pmh]|px|fps|db|k?hz)?$/i;
 const CHOICE = /^((?=.{1,20}$)[a-z]+(\d+[a-z]*)?|([A-Z][a-z]{2,12}){1,3}|(0x)?[\da-fA-F]{6}([\da-fA-F]{2})?)$/;
@@ -29,7 +36,8 @@ function isMadeOf(text: string, isPart: (part: string) => boolean): boolean {
 
 /** One letter, or numbers and known words, such as `640x360`, `(ow-iw)/2` or `pipe:1`. */
 export const isKnown = (text: string): boolean =>
-  /^\p{L}$/u.test(text) || (isMadeOf(text, isKnownWord) && text.replaceAll(/\D/g, '').length <= MOST_DIGITS);
+  (text.length <= 2 && letter().test(text)) ||
+  (isMadeOf(text, isKnownWord) && text.replaceAll(/\D/g, '').length <= MOST_DIGITS);
 
 /** What a setting may be. Its words need not be known, but they must look like words. */
 export const isChoice = (text: string): boolean => isMadeOf(text, (part) => CHOICE.test(part) || isKnownWord(part));

@@ -1,6 +1,6 @@
 // What the target of an HTTP request may show. It must still say which image was asked for, so words, numbers and the
 // names of files stay. Whatever is not made as people make names may be a token, and goes.
-import { extensionOf, isName, MASK } from './shapes.js';
+import { extensionOf, isName, MASK, unicodePattern } from './shapes.js';
 import { maskUrl } from './urls.js';
 import { isRouteWord, isSecretName, isSettingName } from './vocabulary.js';
 
@@ -9,7 +9,9 @@ const MOST_LETTERS = 2048;
 const MOST_DEPTH = 3;
 const KEPT_OF_HASH = 4;
 
-const WORD = /^(\p{Lu}?[\p{Ll}\p{Lo}\p{M}]{1,20}(\p{Lu}\p{Ll}{2,12}){0,3}|\p{Lu}{1,8})(\d{1,5}|\d{8})?$/u;
+const word = unicodePattern(
+  String.raw`^(\p{Lu}?[\p{Ll}\p{Lo}\p{M}]{1,20}(\p{Lu}\p{Ll}{2,12}){0,3}|\p{Lu}{1,8})(\d{1,5}|\d{8})?$`,
+);
 const FIGURE = /^(\d{1,10}[a-z]{0,3}|\d{0,5}x\d{1,5})$/;
 const UNSPEAKABLE = /[b-df-hj-np-tv-xz]{6}/i;
 const JOINTS = /[-_.,:=+&@()~ ]+/;
@@ -41,7 +43,7 @@ function decoded(text: string): string {
 }
 
 const isPlain = (piece: string): boolean =>
-  piece === '' || FIGURE.test(piece) || (WORD.test(piece) && !UNSPEAKABLE.test(piece));
+  piece === '' || FIGURE.test(piece) || (word().test(piece) && !UNSPEAKABLE.test(piece));
 
 /** One segment of a path, or one value of a query. */
 function maskName(name: string): string {

@@ -1,5 +1,5 @@
 // Masks one value: an argument, or what a flag or a key is set to.
-import { extensionOf, isChoice, isKnown, isName, MASK } from './shapes.js';
+import { extensionOf, isChoice, isKnown, isName, MASK, unicodePattern } from './shapes.js';
 import { maskUrl } from './urls.js';
 import { isGraphName, isSecretName, isSettingName } from './vocabulary.js';
 
@@ -12,13 +12,15 @@ const URL = /^([a-z][a-z\d+]{1,15}):\/\/(.*)$/is;
 const ITEM =
   /((?:'[^']*'?|\\*:\/\/(?:.*@)?[^|[;]*|\\+.?|\((?:[^()'=]|\([^()'=]*\)){0,200}\)|[^,;:|[\]'\\])*)([,;:|[\]][,;:|[\]\s]*|$)/gsy;
 
+const fileName = unicodePattern(String.raw`^[\p{L}\p{N}_.%*+-]+$`);
+
 /** A file that exists, or that could be written: it has a known extension, and its folder exists. */
 function isLocalPath(text: string, exists: Exists): boolean {
   // ImageMagick and ffmpeg put a format before a path, and curl an @. The frames to read come after it.
   const [, format = '', path = ''] = /^(?:(\w+):|@)?(.*?)(?:\[[\d,x+-]{1,20}\])?$/s.exec(text) ?? [];
   if (format !== 'file' && !isKnown(format)) return exists(text);
   const nameAt = path.lastIndexOf('/') + 1;
-  const isNew = extensionOf(path) !== '' && /^[\p{L}\p{N}_.%*+-]+$/u.test(path.slice(nameAt));
+  const isNew = extensionOf(path) !== '' && fileName().test(path.slice(nameAt));
   return (isNew && (nameAt === 0 || exists(path.slice(0, nameAt)))) || exists(path);
 }
 
