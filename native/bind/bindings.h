@@ -31,6 +31,10 @@ void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);
 
 // Of the calling thread, as far as it is watched.
 bool isCollectingGarbage();
+bool isLoopWatched();
+
+// Starts the calling thread's timers that wait until the program has done something.
+void startTimersAfterWork();
 
 // Bun and Deno load Node's addons too. Bun has functions with V8's names, and most of them end the process.
 inline bool isNode(Napi::Env env) {

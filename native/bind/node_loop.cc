@@ -34,6 +34,7 @@ NodeLoop::NodeLoop(napi_env env) : isMain_(os::currentTid() == getpid()) {
   if (napi_get_uv_event_loop(env, &loop_) != napi_ok ||
       napi_add_async_cleanup_hook(env, onThreadEnd, this, &cleanup_) != napi_ok)
     throw Napi::Error::New(env);
+  poll_ = std::make_shared<producer::LoopPoll>(uv_backend_fd(loop_));
   uv_prepare_init(loop_, prepare_.get());
   uv_check_init(loop_, check_.get());
   for (uv_handle_t* handle : {prepare_.asHandle(), check_.asHandle()}) {
@@ -47,6 +48,7 @@ void NodeLoop::watch(void (*beforePoll)()) {
   idleNsAtPoll_ = uv_metrics_idle_time(loop_);
   wokeAtNs_.reset();
   polledAtNs_ = sleptNs_ = 0;
+  poll_->setWaiting(false);
   if (beforePoll == nullptr) {
     uv_prepare_stop(prepare_.get());
     uv_check_stop(check_.get());
@@ -62,6 +64,7 @@ void NodeLoop::watch(void (*beforePoll)()) {
     self->idleNsAtPoll_ = uv_metrics_idle_time(self->loop_);
     self->wokeAtNs_.reset();
     self->isInPoll_ = true;
+    self->poll_->setWaiting(true);
     if (self->isMain_) self->polledAtNs_ = os::monotonicNs();
   });
 }
@@ -71,6 +74,7 @@ void NodeLoop::watch(void (*beforePoll)()) {
 void NodeLoop::noteWork() {
   // That clock has whole milliseconds, and may be one behind.
   constexpr uint64_t kLeewayMs = 2;
+  poll_->setWaiting(false);
   if (wokeAtNs_ || uv_metrics_idle_time(loop_) == idleNsAtPoll_) return;
   wokeAtNs_ = std::min(os::monotonicNs(), (uv_now(loop_) + kLeewayMs) * 1'000'000);
   if (polledAtNs_ != 0) sleptNs_ += os::growth(polledAtNs_, *wokeAtNs_);
@@ -78,7 +82,9 @@ void NodeLoop::noteWork() {
 
 void NodeLoop::noteCall() {
   noteWork();
-  if (sleptNs_ == 0 || isInOwnTimer()) return;
+  if (isInOwnTimer()) return;
+  hasWorked_ = true;
+  if (sleptNs_ == 0) return;
   auto& sleeps = os::immortal<producer::LoopSleeps>();
   (isInPoll_ ? sleeps.untilInputNs : sleeps.untilTimerNs) += std::exchange(sleptNs_, 0);
 }
@@ -87,8 +93,6 @@ std::optional<uint64_t> NodeLoop::wokeAtNs() {
   noteWork();
   return wokeAtNs_;
 }
-
-int NodeLoop::pollFd() const { return uv_backend_fd(loop_); }
 
 // If the last poll waited for only one thing, this stretch made the requests itself, and they have not waited for it.
 bool NodeLoop::hasMoreToServe() const {

@@ -2,7 +2,9 @@
 
 #include <napi.h>
 
+#include <memory>
 #include <optional>
+#include <utility>
 
 #include "bind/libuv.h"
 #include "producer/runtime.h"
@@ -28,8 +30,10 @@ class NodeLoop final : public producer::EventLoop {
   void noteWork();
   // The same, where it is about to run JavaScript. That shows what it had been waiting for.
   void noteCall();
+  // Whether any JavaScript but our timers' has run since this was last asked.
+  bool takeWork() { return std::exchange(hasWorked_, false); }
 
-  [[nodiscard]] int pollFd() const override;
+  [[nodiscard]] std::shared_ptr<producer::LoopPoll> poll() const override { return poll_; }
   std::optional<uint64_t> wokeAtNs() override;
   [[nodiscard]] bool hasMoreToServe() const override;
 
@@ -39,11 +43,13 @@ class NodeLoop final : public producer::EventLoop {
   [[nodiscard]] uint32_t programsRequests() const;
 
   uv_loop_t* loop_ = nullptr;
+  std::shared_ptr<producer::LoopPoll> poll_;
   UvStruct<uv_prepare_t> prepare_{UV_PREPARE};
   UvStruct<uv_check_t> check_{UV_CHECK};
   unsigned openHandles_ = 2;
   bool isMain_ = false;
   bool isInPoll_ = false;
+  bool hasWorked_ = false;
   uint64_t polledAtNs_ = 0;
   uint64_t sleptNs_ = 0;  // since the program's code last ran
   void (*beforePoll_)() = nullptr;

@@ -79,6 +79,7 @@ void afterMicrotasks(void* /*isolate*/, void* /*data*/) {
 
 void beforePoll() {
   if (canWatchPool()) keepWatchingPool();
+  if (threadWatch.loop->takeWork()) startTimersAfterWork();
   lookAtHeap(HeapMoment::kBeforePoll);
   withDispatcher([](producer::Dispatcher& to) {
     to.endCallback();
@@ -90,6 +91,7 @@ void switchWatch(bool isOn) {
   Watch& watch = threadWatch;
   if (std::exchange(watch.isOn, isOn) == isOn) return;
   if (watch.loop == nullptr) return;
+  startTimersAfterWork();
   watch.loop->watch(isOn ? beforePoll : nullptr);
   if (canWatchPool()) isOn ? startWatchingPool() : stopWatchingPool();
   isOn ? startWatchingHeap(watch.env, watch.isolate) : stopWatchingHeap();
@@ -123,6 +125,8 @@ Napi::Value hasPool(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+bool isLoopWatched() { return threadWatch.isOn && threadWatch.loop != nullptr; }
 
 bool isCollectingGarbage() { return threadWatch.pauseDepth > 0; }
 

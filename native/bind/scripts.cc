@@ -1,6 +1,8 @@
 // Tells the sampler where V8 keeps each function's code, and takes the source maps that only this thread holds.
+#include <algorithm>
 #include <atomic>
 #include <string_view>
+#include <utility>
 
 #include "bind/bindings.h"
 #include "os/clock.h"
@@ -43,7 +45,9 @@ std::string withoutTier(std::string_view name) {
   const size_t from = name.find(':') + 1;
   const bool isReplacedLoop = name.substr(from).starts_with("o+") || name.substr(from).starts_with("o*");
   const size_t to = std::min(name.find_first_not_of("~^+*'", from + (isReplacedLoop ? 1 : 0)), name.size());
-  return std::string(name.substr(0, from)).append(name.substr(to));
+  std::string plain(name);
+  plain.erase(from, to - from);
+  return plain;
 }
 
 // The collector's threads call it too.
@@ -60,7 +64,7 @@ void onCode(const JitCodeEvent* told) noexcept {
                     .isBytecode = told->codeType == JitCodeEvent::kBytecode,
                     .name = withoutTier({told->nameOrNewStart, told->nameLength})};
     }
-    os::immortal<stacks::CodeNews>().post(event);
+    os::immortal<stacks::CodeNews>().post(std::move(event));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): out of memory, which costs a name
   }
 }
@@ -107,6 +111,14 @@ Napi::Value cleaned(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), withoutSource(info[0].As<Napi::String>().Utf8Value()));
 }
 
+Napi::Value lacksSourceMap(const Napi::CallbackInfo& info) {
+  const auto lacksIt = [&](const auto& capture) {
+    return capture && capture->sampledScripts() != nullptr &&
+           !capture->sampledScripts()->hasSourceMap(info[0].As<Napi::String>());
+  };
+  return Napi::Boolean::New(info.Env(), std::ranges::any_of(session::CaptureSlots::instance().running(), lacksIt));
+}
+
 void addSourceMap(const Napi::CallbackInfo& info) {
   for (const auto& capture : session::CaptureSlots::instance().running()) {
     if (capture && capture->sampledScripts() != nullptr)
@@ -121,6 +133,7 @@ void exportScripts(Napi::Env env, Napi::Object exports) {
   exports.Set("takeSampledFunctions", Napi::Function::New<takeSampledFunctions>(env));
   exports.Set("nameWithoutSource", Napi::Function::New<cleaned<stacks::nameWithoutSource>>(env));
   exports.Set("scriptWithoutSource", Napi::Function::New<cleaned<stacks::scriptWithoutSource>>(env));
+  exports.Set("lacksSourceMap", Napi::Function::New<lacksSourceMap>(env));
   exports.Set("addSourceMap", Napi::Function::New<addSourceMap>(env));
 }
 

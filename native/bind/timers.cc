@@ -1,5 +1,6 @@
 // Timers on the thread's event loop. They go straight to libuv, because a program's tests may replace any of Node's.
 #include <algorithm>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -36,16 +37,23 @@ class Timer {
   // 0 while it is free.
   [[nodiscard]] uint64_t id() const { return id_; }
 
-  void start(const Napi::Function& callback, uint64_t ms, bool keepsAlive) {
+  void set(const Napi::Function& callback, uint64_t ms, bool keepsAlive) {
     callback_ = Napi::Persistent(callback);
     id_ = ++lastTimerId;
     (keepsAlive ? uv_ref : uv_unref)(handle_.asHandle());
-    uv_timer_start(handle_.get(), [](uv_timer_t* handle) { static_cast<Timer*>(handle->data)->fire(); }, ms, 0);
+    unstartedMs_ = ms;
+  }
+
+  // It does nothing unless the timer is set and has not started.
+  void start() {
+    const auto onTime = [](uv_timer_t* handle) { static_cast<Timer*>(handle->data)->fire(); };
+    if (const auto ms = std::exchange(unstartedMs_, std::nullopt)) uv_timer_start(handle_.get(), onTime, *ms, 0);
   }
 
   void stop() {
     uv_timer_stop(handle_.get());
     callback_.Reset();
+    unstartedMs_.reset();
     id_ = 0;
   }
 
@@ -82,6 +90,7 @@ class Timer {
 
   napi_env env_;
   uint64_t id_ = 0;
+  std::optional<uint64_t> unstartedMs_;
   UvStruct<uv_timer_t> handle_{UV_TIMER};
   Napi::FunctionReference callback_;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
@@ -99,7 +108,9 @@ Napi::Value setTimer(const Napi::CallbackInfo& info) {
     if (threadTimers == nullptr) threadTimers = new std::vector<Timer*>();
     timer = threadTimers->emplace_back(new Timer(info.Env()));
   }
-  timer->start(info[0].As<Napi::Function>(), info[1].As<Napi::Number>().Uint32Value(), info[2].ToBoolean());
+  timer->set(info[0].As<Napi::Function>(), info[1].As<Napi::Number>().Uint32Value(), info[2].ToBoolean());
+  const bool waitsForWork = info[3].ToBoolean() && isLoopWatched();
+  if (!waitsForWork) timer->start();
   return Napi::Number::New(info.Env(), static_cast<double>(timer->id()));
 }
 
@@ -113,6 +124,10 @@ Napi::Value wallClockMs(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+void startTimersAfterWork() {
+  if (threadTimers != nullptr) std::ranges::for_each(*threadTimers, &Timer::start);
+}
 
 void exportTimers(Napi::Env env, Napi::Object exports) {
   exports.Set("setTimer", Napi::Function::New<setTimer>(env));

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/statvfs.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
@@ -53,7 +54,8 @@ Pages::~Pages() { munmap(memory_, size_); }
 
 bool Pages::reserve(size_t bytes) {
   size_t from = reserved_;
-  const size_t to = (bytes + kStep - 1) / kStep * kStep;
+  const auto pageBytes = static_cast<size_t>(getpagesize());
+  const size_t to = (bytes + pageBytes - 1) / pageBytes * pageBytes;
   if (to <= from) return true;
   const int fd = range_.file->fd();
   if (!hasRoomToSpare(fd, to - from) ||
@@ -71,10 +73,11 @@ void Pages::leaveFile() {
 }
 
 void Pages::prepare(size_t bytes) {
-  if (bytes <= prepared_ || (isInFile_ && !reserve(bytes))) return;
+  const size_t from = prepared_;
+  if (bytes <= from || (isInFile_ && !reserve(bytes))) return;
   // MADV_POPULATE_WRITE leaves the contents alone. Before Linux 5.14 it fails, harmlessly.
   constexpr int kPopulateWrite = 23;
-  madvise(memory_ + prepared_, bytes - prepared_, kPopulateWrite);
+  madvise(memory_ + from, bytes - from, kPopulateWrite);
   prepared_ = bytes;
 }
 

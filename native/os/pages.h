@@ -26,8 +26,8 @@ struct FileRange {
 // touches it. If the space cannot be reserved, the rest of the range becomes ordinary memory.
 class Pages {
  public:
-  // The largest page of any machine that we run on. Every size is a multiple of it.
-  static constexpr size_t kStep = size_t{64} * 1024;
+  // The largest page of any machine that we run on. Every size and offset is a multiple of it.
+  static constexpr size_t kLargestPage = size_t{64} * 1024;
 
   // Throws std::bad_alloc.
   Pages(size_t bytes, FileRange range);
@@ -44,7 +44,7 @@ class Pages {
   void secure(size_t bytes) {
     if (bytes > reserved_ && isInFile_ && !reserve(bytes)) leaveFile();
   }
-  // For one thread at a time: reserves and maps the first `bytes`, to spare the writer that work.
+  // For any thread: reserves and maps the first `bytes`, to spare the writer that work.
   void prepare(size_t bytes);
 
  private:
@@ -56,7 +56,7 @@ class Pages {
   char* memory_ = nullptr;
   std::atomic<bool> isInFile_ = false;
   std::atomic<size_t> reserved_ = 0;
-  size_t prepared_ = 0;
+  std::atomic<size_t> prepared_ = 0;
 };
 
 }  // namespace framescope::os

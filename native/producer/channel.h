@@ -3,10 +3,12 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <utility>
 #include <vector>
 
 #include "producer/keeper.h"
 #include "producer/label_table.h"
+#include "producer/loop_poll.h"
 #include "producer/open_table.h"
 #include "producer/ring.h"
 #include "producer/series.h"
@@ -18,14 +20,14 @@ class Channel {
  public:
   static constexpr uint64_t kStillOpen = UINT64_MAX;
 
-  // `pollFd` is where the thread's event loop waits for work, or -1.
-  Channel(ThreadIdentity thread, int pollFd, const ChannelFiles& files)
+  // `poll` is null if the thread's event loop cannot be seen.
+  Channel(ThreadIdentity thread, std::shared_ptr<LoopPoll> poll, const ChannelFiles& files)
       : ring_(Ring::kMaxChunks, files.ring),
         openTable_(files.openTable),
         labelTable_(files.labelTable),
         number_(files.number),
         thread_(thread),
-        pollFd_(pollFd) {}
+        poll_(poll ? std::move(poll) : std::make_shared<LoopPoll>(-1)) {}
 
   [[nodiscard]] uint32_t number() const { return number_; }
   [[nodiscard]] bool isInFiles() const { return ring_.isInFile() && openTable_.isInFile(); }
@@ -43,7 +45,7 @@ class Channel {
 
   // The drain's side.
   [[nodiscard]] uint64_t closedAt() const { return closedAt_.load(std::memory_order_acquire); }
-  [[nodiscard]] int pollFd() const { return pollFd_; }
+  LoopPoll& poll() { return *poll_; }
   std::vector<Series*> seriesFrom(size_t firstIndex);
 
  private:
@@ -52,7 +54,7 @@ class Channel {
   LabelTable labelTable_;
   uint32_t number_;
   ThreadIdentity thread_;
-  int pollFd_;
+  std::shared_ptr<LoopPoll> poll_;
   Tally loopTurns_;
   std::atomic<uint64_t> closedAt_ = kStillOpen;
   std::mutex mutex_;

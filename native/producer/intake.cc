@@ -11,10 +11,10 @@ namespace framescope::producer {
 Intake::Intake(CounterChoice choice, std::optional<double> maxOverhead, ThreadNumbering numberThread)
     : counterPlan_(std::move(choice)), maxOverhead_(maxOverhead), numberThread_(std::move(numberThread)) {}
 
-std::shared_ptr<Channel> Intake::openChannel(int pollFd) {
+std::shared_ptr<Channel> Intake::openChannel(std::shared_ptr<LoopPoll> poll) {
   const pid_t tid = os::currentTid();
   const ThreadIdentity thread{.number = numberThread_(tid), .tid = tid};
-  auto channel = std::make_shared<Channel>(thread, pollFd, keeper_ ? keeper_->admit(thread) : ChannelFiles());
+  auto channel = std::make_shared<Channel>(thread, std::move(poll), keeper_ ? keeper_->admit(thread) : ChannelFiles());
   const std::scoped_lock lock(mutex_);
   return channels_.emplace_back(std::move(channel));
 }

@@ -61,7 +61,7 @@ class Intake {
   os::CpuQuota& quota() { return quota_; }
 
   // A channel for the calling thread.
-  std::shared_ptr<Channel> openChannel(int pollFd = -1);
+  std::shared_ptr<Channel> openChannel(std::shared_ptr<LoopPoll> poll = nullptr);
   Series& openSeries(Channel& channel, const Scope& scope, RecordKind kind, const counters::CounterSet* set,
                      Sight sight, const Scope* device = nullptr);
   // A series without a channel, which a source fills in the name of the main thread.

@@ -17,7 +17,7 @@ constexpr size_t kFirstDepth = 8;
 
 Recorder::Recorder(std::shared_ptr<Intake> intake, const Flow& flow, Runtime runtime)
     : intake_(std::move(intake)),
-      channel_(intake_->openChannel(runtime.loop != nullptr ? runtime.loop->pollFd() : -1)),
+      channel_(intake_->openChannel(runtime.loop != nullptr ? runtime.loop->poll() : nullptr)),
       tid_(os::currentTid()),
       runtime_(runtime),
       account_(intake_->quota()),
@@ -41,6 +41,7 @@ void Recorder::prepare(const Scope& scope) {
   auto track = std::make_unique<Track>();
   track->scope = &scope;
   if (scope.declaration.role == Role::kCalls) {
+    if (!headStart_) headStart_.emplace(*ring_);
     track->sync = openMeter(scope, RecordKind::kCall);
     makeRoom(*track);
     track->showsOpenCall = scope.declaration.isFrames && intake_->showsOpenCalls();

@@ -226,6 +226,7 @@ class Recorder {
   os::TickRate tickRate_;
   std::string labels_;
   std::optional<Watchdog> watchdog_;
+  std::optional<Ring::HeadStart> headStart_;
   std::vector<Span> spans_;              // by slot
   std::optional<uint32_t> sampledSpan_;  // coverage is sampled on one at a time
   std::map<std::string, std::shared_ptr<counters::CounterSet>> ownCounters_;

@@ -15,21 +15,42 @@ constexpr size_t kPrefaultedChunks = 16;
 // and when the backlog is large. Otherwise it is left asleep: it may share a core with the writer.
 constexpr uint64_t kGrowthChunks = 8;
 constexpr uint64_t kLargeBacklogChunks = 128;
+constexpr int kMostHeadStarts = 8;
 
-static_assert(sizeof(Ring::Head) <= kChunkBytes && kChunkBytes % os::Pages::kStep == 0);
+static_assert(sizeof(Ring::Head) <= kChunkBytes && kChunkBytes % os::Pages::kLargestPage == 0);
+
+std::atomic<int> headStarts = 0;
 
 }  // namespace
 
-Ring::Ring(size_t maxChunks, os::FileRange range)
-    : pages_(bytesWithHead(maxChunks), std::move(range)),
-      head_(static_cast<Head*>(pages_.data())),
-      memory_(static_cast<uint64_t*>(pages_.data()) + kChunkWords),
+Ring::Ring(size_t maxChunks, const os::FileRange& range)
+    : headPages_(kChunkBytes, range),
+      pages_(maxChunks * kChunkBytes, {.file = range.file, .offset = range.offset + off_t{kChunkBytes}}),
+      head_(static_cast<Head*>(headPages_.data())),
+      memory_(static_cast<uint64_t*>(pages_.data())),
       maxChunks_(maxChunks) {
-  const size_t chunks = std::min(kPrefaultedChunks, maxChunks);
-  pages_.secure(bytesWithHead(chunks));
-  pages_.prepare(bytesWithHead(chunks));
+  headPages_.secure(sizeof(Head));
+  head_->written = 0;
+  mapChunks(1);
+}
+
+void Ring::mapChunks(size_t count) {
+  const size_t end = std::min(count, maxChunks_);
+  const size_t first = std::min(fresh_.load(std::memory_order_relaxed), end);
+  pages_.secure(end * kChunkBytes);
+  pages_.prepare(end * kChunkBytes);
   // This maps them on kernels that cannot prepare pages.
-  std::fill_n(memory_, chunks * kChunkWords, 0);
+  std::fill(memory_ + (first * kChunkWords), memory_ + (end * kChunkWords), 0);
+}
+
+Ring::HeadStart::HeadStart(Ring& ring) : isGranted_(headStarts < kMostHeadStarts) {
+  if (!isGranted_) return;
+  ring.mapChunks(kPrefaultedChunks);
+  ++headStarts;
+}
+
+Ring::HeadStart::~HeadStart() {
+  if (isGranted_) --headStarts;
 }
 
 [[gnu::noinline]] uint64_t* Ring::takeChunk() {
@@ -42,7 +63,7 @@ Ring::Ring(size_t maxChunks, os::FileRange range)
   if (recycled_ < turnsRead) {
     head_->order[turns_ % kMaxChunks] = head_->order[recycled_++ % kMaxChunks];
   } else if (fresh < maxChunks_) {
-    pages_.secure(bytesWithHead(fresh + 1));
+    pages_.secure((fresh + 1) * kChunkBytes);
     head_->order[turns_ % kMaxChunks] = static_cast<uint16_t>(fresh);
     fresh_.store(fresh + 1, std::memory_order_relaxed);
     if ((fresh + 1) % kGrowthChunks == 0) os::ServiceThread::wake();
@@ -56,7 +77,11 @@ Ring::Ring(size_t maxChunks, os::FileRange range)
 }
 
 void Ring::prefault() {
-  pages_.prepare(bytesWithHead(std::min(fresh_.load(std::memory_order_relaxed) + (2 * kGrowthChunks), maxChunks_)));
+  const uint64_t grownWords = read_ - std::exchange(readAtPrefault_, read_);
+  // However slowly it is written, a ring needs a second chunk while the first is still being read.
+  const size_t least = 2 * read_ > kChunkWords ? 2 : 1;
+  const size_t ahead = std::min<size_t>(4 * grownWords / kChunkWords, 2 * kGrowthChunks);
+  pages_.prepare(std::min(std::max(least, fresh_.load(std::memory_order_relaxed) + ahead), maxChunks_) * kChunkBytes);
 }
 
 }  // namespace framescope::producer

@@ -30,7 +30,7 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   static constexpr size_t bytesWithHead(size_t chunks) { return (1 + chunks) * kChunkWords * sizeof(uint64_t); }
 
   // Throws std::bad_alloc.
-  explicit Ring(size_t maxChunks = kMaxChunks, os::FileRange range = {});
+  explicit Ring(size_t maxChunks = kMaxChunks, const os::FileRange& range = {});
 
   // Writer: room for one record, or null if the ring is full.
   uint64_t* reserve(size_t words) { return hasRoomInChunk(words) ? cursor_ : takeChunk(); }
@@ -63,11 +63,26 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   // Reader: lets the writer use the room before this position again. It must have been read.
   void release(uint64_t position) { released_.store(position, std::memory_order_release); }
 
-  // Reader: maps memory ahead of the writer, whose frames would otherwise count our page faults.
+  // Reader: maps memory ahead of the writer, whose frames would otherwise count our page faults. It goes by how much
+  // was written since the last call, so a quiet thread's ring stays small.
   void prefault();
 
+  // Maps room for a burst, before any has been seen. Only a few rings of a process get that at a time, since a
+  // container's /dev/shm is small.
+  class HeadStart {
+   public:
+    // For the ring's writer.
+    explicit HeadStart(Ring& ring);
+    HeadStart(const HeadStart&) = delete;
+    HeadStart& operator=(const HeadStart&) = delete;
+    ~HeadStart();
+
+   private:
+    bool isGranted_;
+  };
+
   [[nodiscard]] size_t chunksUsed() const { return fresh_; }
-  [[nodiscard]] bool isInFile() const { return pages_.isInFile(); }
+  [[nodiscard]] bool isInFile() const { return headPages_.isInFile() && pages_.isInFile(); }
 
  private:
   // The other side's core last held the memory, so each asks for it well before it is needed.
@@ -77,7 +92,9 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   [[nodiscard]] uint64_t* chunkAt(uint64_t turn) const {
     return memory_ + (size_t{head_->order[turn % kMaxChunks]} * kChunkWords);
   }
+  void mapChunks(size_t count);
 
+  os::Pages headPages_;
   os::Pages pages_;
 
   alignas(64) uint64_t* cursor_ = nullptr;
@@ -92,6 +109,7 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
 
   alignas(64) std::atomic<uint64_t> released_ = 0;
   uint64_t read_ = 0;
+  uint64_t readAtPrefault_ = 0;
 };
 
 }  // namespace framescope::producer

@@ -1,7 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
+
+#include "producer/loop_poll.h"
 
 namespace framescope::producer {
 
@@ -10,8 +13,7 @@ class EventLoop {
  public:
   virtual ~EventLoop() = default;
 
-  // The descriptor on which it waits for something to do.
-  [[nodiscard]] virtual int pollFd() const = 0;
+  [[nodiscard]] virtual std::shared_ptr<LoopPoll> poll() const = 0;
   // When its latest poll returned. Empty if that did not have to wait.
   virtual std::optional<uint64_t> wokeAtNs() = 0;
   // Whether a timer, a socket or a port keeps it alive, or a request that may be older than the current stretch.

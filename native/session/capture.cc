@@ -128,16 +128,20 @@ std::optional<uint64_t> Capture::sample() {
     const uint64_t nowNs = timeline_.toNs(clock_.now());
     waitNs = pipes_->look(nowNs);
     if (!stacks_) return waitNs;
-    adoptChannels();
+    adoptChannels(false);
     stacks_->lookAtThreads(nowNs);
   }
   const auto tickNs = stacks_->tick(intake_->takeSpawns());
   return tickNs && waitNs ? std::min(tickNs, waitNs) : std::max(tickNs, waitNs);
 }
 
-void Capture::adoptChannels() {
-  for (auto& channel : intake_->takeChannels()) {
+void Capture::adoptChannels(bool unparksAll) {
+  const auto watch = [this](const auto& channel) {
     if (stacks_) stacks_->watch(channel);
+  };
+  parked_.giveTo(channels_, unparksAll, watch);
+  for (auto& channel : intake_->takeChannels()) {
+    watch(channel);
     channels_.emplace_back(std::move(channel));
   }
 }
@@ -230,10 +234,9 @@ Checkpoint Capture::takeCheckpoint() {
                         .nsPerTick = timeline_.nsPerTick(),
                         .loopStuckNs = loopStuckNs_,
                         .drained = {},
+                        .parked = parked_.progress(),
                         .spent = std::exchange(spentChannels_, {})};
-  for (const ChannelDrain& drain : channels_)
-    checkpoint.drained.push_back(
-        {.channel = drain.channel(), .position = drain.position(), .turnedAfterNs = drain.turnedAfterNs()});
+  for (const ChannelDrain& drain : channels_) checkpoint.drained.push_back(Checkpoint::Drained::of(drain));
   return checkpoint;
 }
 
@@ -260,7 +263,12 @@ void Capture::pass(const Checkpoint& checkpoint) {
 void Capture::runRound(Occasion occasion, bool endsPart) {
   if (hasEnded_) return;  // a reader came just after the end
   hasEnded_ = occasion == Occasion::kEnd;
-  adoptChannels();
+  if (occasion == Occasion::kPeriod) {
+    parked_.takeFrom(channels_, [this](const auto& channel) {
+      if (stacks_) stacks_->park(*channel);
+    });
+  }
+  adoptChannels(hasEnded_);
   for (ChannelDrain& channel : channels_) channel.freeze();
   if (const int64_t jumpNs = timeline_.advance(ClockPair::take(clock_))) warnOfJump(jumpNs);
 

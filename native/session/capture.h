@@ -13,6 +13,7 @@
 #include "session/black_box.h"
 #include "session/channel_drain.h"
 #include "session/checkpoint.h"
+#include "session/parked_channels.h"
 #include "session/timeline.h"
 #include "sinks/file_sink.h"
 #include "sinks/live_sink.h"
@@ -93,7 +94,7 @@ class Capture {
   void drainChannels(const sinks::Round& round);
   Checkpoint takeCheckpoint();
   void pass(const Checkpoint& checkpoint);
-  void adoptChannels();
+  void adoptChannels(bool unparksAll);
   void startFile(const CaptureOptions& options);
   void warnOfInterruption(const std::string& cause);
   void warnOfSize(const sinks::OutputFiles& files);
@@ -127,6 +128,7 @@ class Capture {
   std::shared_ptr<sources::MemorySource> memory_;
   std::vector<std::shared_ptr<sources::Source>> sources_;
   std::list<ChannelDrain> channels_;
+  ParkedChannels parked_;
   std::vector<uint32_t> spentChannels_;
   OpenCallLog openCalls_;
   uint64_t loopStuckNs_ = 0;

@@ -20,6 +20,7 @@ producer::Causes causesOf(const producer::Series& series, const producer::Record
 }  // namespace
 
 void ChannelDrain::freeze() {
+  wasParked_ = channel_->poll().isParked();
   closedAt_ = channel_->closedAt();
   frozenAt_ = channel_->ring().written();
 }
@@ -56,8 +57,10 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
     }
     return trailerOffset + (placed.trailer != nullptr ? placed.trailer->words : 0);
   });
+  bool hasInterval = false;
   for (const Outlet& outlet : outlets_) {
     if (const auto open = outlet.series->interval.take(std::min(timeline.latestTicks(), closedAt_))) {
+      hasInterval = true;
       producer::Record record{};
       record.call = outlet.drained;
       record.start = open->start;
@@ -73,6 +76,20 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
     turnedAtNs_ = round.nowNs;
   }
   drainedAtNs_ = round.nowNs;
+  noteRest(timeline, round, hasInterval);
+}
+
+void ChannelDrain::noteRest(const Timeline& timeline, const sinks::Round& round, bool hasInterval) {
+  // A thorough round must have written all of its series' tallies, and one comes each second.
+  constexpr uint64_t kRestNs = 1'200'000'000;
+  wasQuiet_ = round.occasion == sinks::Round::Occasion::kPeriod && !hasInterval && !isSpent() &&
+              round.nowNs - turnedAtNs_ >= kRestNs && channel_->poll().isWaiting() &&
+              channel_->thread().tid != getpid() && openCalls(timeline, 0).empty();
+  if (wasQuiet_) channel_->poll().park();
+}
+
+bool ChannelDrain::isAtRest() const {
+  return wasQuiet_ && wasParked_ && channel_->poll().isParked() && channel_->loopTurns().get() == loopTurns_;
 }
 
 uint64_t ChannelDrain::mainLoopStuckNs() const {

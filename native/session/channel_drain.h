@@ -22,6 +22,8 @@ class ChannelDrain {
 
   // Whether the thread had left by the last freeze(), so that nothing more can come.
   [[nodiscard]] bool isSpent() const { return closedAt_ != producer::Channel::kStillOpen; }
+  // Whether it is a worker's that has had nothing to tell for a second, and has not woken since the last drain().
+  [[nodiscard]] bool isAtRest() const;
   [[nodiscard]] uint64_t dropped() const;
   [[nodiscard]] const std::shared_ptr<producer::Channel>& channel() const { return channel_; }
   // How far its ring has been drained.
@@ -40,6 +42,8 @@ class ChannelDrain {
     uint64_t drained = 0;
   };
 
+  void noteRest(const Timeline& timeline, const sinks::Round& round, bool hasInterval);
+
   std::shared_ptr<producer::Channel> channel_;
   std::vector<Outlet> outlets_;
   uint64_t frozenAt_ = 0;
@@ -49,6 +53,8 @@ class ChannelDrain {
   uint64_t turnedAtNs_ = 0;
   uint64_t drainedAtNs_ = 0;
   uint64_t closedAt_ = producer::Channel::kStillOpen;
+  bool wasParked_ = false;  // at the last freeze()
+  bool wasQuiet_ = false;
 };
 
 }  // namespace framescope::session

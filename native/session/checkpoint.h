@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "producer/channel.h"
+#include "session/channel_drain.h"
 #include "sinks/json.h"
 #include "sinks/output_files.h"
 
@@ -20,6 +20,14 @@ struct Checkpoint {
     std::shared_ptr<producer::Channel> channel;
     uint64_t position;
     uint64_t turnedAfterNs;
+
+    static Drained of(const ChannelDrain& drain) {
+      return {.channel = drain.channel(), .position = drain.position(), .turnedAfterNs = drain.turnedAfterNs()};
+    }
+    void addTo(sinks::JsonObject& channels) const {
+      channels.json(std::to_string(channel->number()),
+                    sinks::JsonObject().number("position", position).number("turnedAfterNs", turnedAfterNs).str());
+    }
   };
 
   uint64_t ticks = 0;
@@ -27,14 +35,12 @@ struct Checkpoint {
   uint64_t nsPerTick = 0;
   uint64_t loopStuckNs = 0;
   std::vector<Drained> drained;
+  sinks::JsonObject parked;     // channels that have not moved since an earlier checkpoint
   std::vector<uint32_t> spent;  // channels of which nothing is left
 
   [[nodiscard]] std::string describe(const sinks::OutputFiles& files) const {
-    sinks::JsonObject channels;
-    for (const auto& [channel, position, turnedAfterNs] : drained) {
-      channels.json(std::to_string(channel->number()),
-                    sinks::JsonObject().number("position", position).number("turnedAfterNs", turnedAfterNs).str());
-    }
+    sinks::JsonObject channels = parked;
+    for (const Drained& each : drained) each.addTo(channels);
     for (const uint32_t channel : spent) channels.json(std::to_string(channel), "null");
     return sinks::JsonObject()
         .number("layout", kLayout)

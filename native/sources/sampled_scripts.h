@@ -33,6 +33,10 @@ class SampledScripts {
     const size_t seen = std::exchange(seenBy_[os::currentTid()], functions_.size());
     return {functions_.begin() + static_cast<ptrdiff_t>(seen), functions_.end()};
   }
+  bool hasSourceMap(const std::string& script) {
+    const std::scoped_lock lock(mutex_);
+    return mapped_.contains(script);
+  }
   // `map` is JSON. A script's first map is kept.
   void addSourceMap(const std::string& script, const std::string& map) {
     const std::scoped_lock lock(mutex_);

@@ -120,7 +120,20 @@ sinks::KeepRule& StackSource::ruleOf(const producer::Scope& scope) {
   return rules_.try_emplace(scope.id, isStalls ? 0 : scope.declaration.budgetNs).first->second;
 }
 
+void StackSource::watch(std::shared_ptr<producer::Channel> channel) {
+  woken_.push_back(channel->thread().tid);
+  watched_.push_back({.channel = std::move(channel)});
+}
+
+void StackSource::park(const producer::Channel& channel) {
+  std::erase_if(watched_, [&](const Watched& thread) { return thread.channel.get() == &channel; });
+  if (sampler_) sampler_->park(channel.thread().tid);
+}
+
 void StackSource::lookAtThreads(uint64_t nowNs) {
+  for (const pid_t tid : std::exchange(woken_, {})) {
+    if (sampler_) sampler_->unpark(tid);
+  }
   std::erase_if(watched_,
                 [](const Watched& thread) { return thread.channel->closedAt() != producer::Channel::kStillOpen; });
   activities_.clear();
@@ -131,7 +144,8 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
     }
     stacks::Activity& activity = activities_.emplace_back();
     activity.tid = channel->thread().tid;
-    activity.pollFd = channel->pollFd();
+    activity.pollFd = channel->poll().fd();
+    activity.isWaiting = channel->poll().isWaiting();
     activity.loopTurns = channel->loopTurns().get();
     for (const producer::Series* series : frames) {
       activity.frames += series->begun.get();

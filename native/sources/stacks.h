@@ -48,7 +48,9 @@ class StackSource : public sinks::Sink {
   Holdings* holdings() { return holdings_.get(); }
 
   // These need the round's lock.
-  void watch(std::shared_ptr<producer::Channel> channel) { watched_.push_back({.channel = std::move(channel)}); }
+  void watch(std::shared_ptr<producer::Channel> channel);
+  // Until it is watched again. Only for the thread that drains.
+  void park(const producer::Channel& channel);
   void lookAtThreads(uint64_t nowNs);
   std::unique_ptr<sinks::Feed> open(const producer::Series& series) override;
   void endRound(const sinks::Round& round) override;
@@ -119,6 +121,7 @@ class StackSource : public sinks::Sink {
   SampledScripts scripts_;
   size_t notedFunctions_ = 0;
   std::list<Watched> watched_;
+  std::vector<pid_t> woken_;  // a reader may be the one to find that, and it must not use the sampler
   std::vector<stacks::Activity> activities_;
   std::map<uint16_t, sinks::KeepRule> rules_;  // by scope
   std::map<uint16_t, uint64_t> spanScopes_;    // the bit of each scope that has spans

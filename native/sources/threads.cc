@@ -1,8 +1,11 @@
 #include "sources/threads.h"
 
+#include <algorithm>
+#include <cstdlib>
 #include <utility>
 #include <vector>
 
+#include "os/clock.h"
 #include "os/growth.h"
 #include "os/immortal.h"
 #include "os/service_thread.h"
@@ -15,6 +18,9 @@ namespace {
 
 // While a thread is this busy, times are written in every round, so that a reader can tell who ran during a call.
 constexpr uint64_t kBusyNs = 10'000'000;
+constexpr uint64_t kRecentSightings = 10;
+// A thread that has run for less than this may have its time put down to a later round.
+constexpr int64_t kMostUnexplainedNs = 200'000;
 
 std::vector<pid_t> programThreads() {
   auto tids = os::listThreads().value_or(std::vector<pid_t>());
@@ -105,20 +111,47 @@ bool ThreadSource::isDue(const sinks::Round& round) {
   return round.isThorough || describedIds_ < nextId_ || (isPeriod && round.nowNs - lookedAtNs_ >= kOncePerPeriodNs);
 }
 
-void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
-  if (!isDue(round)) return;
+void ThreadSource::readClock(pid_t tid, Thread& thread) {
+  const auto cpuNs = os::threadCpuNs(tid);
+  thread.hasEnded = !cpuNs;
+  if (cpuNs && std::exchange(thread.cpuNs, *cpuNs) != *cpuNs) thread.ranAtSighting = thread.sightings;
+}
+
+// The process's CPU time, less that of all living threads as they were last read.
+int64_t ThreadSource::unexplainedNs() const {
+  const uint64_t ownNs = os::threadCpuNs(os::ServiceThread::runningTid()).value_or(0);
+  uint64_t ns = os::readClock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - ownNs;
+  for (const auto& [tid, thread] : threads_) ns -= thread.hasEnded ? 0 : thread.cpuNs;
+  return static_cast<int64_t>(ns);
+}
+
+// Reads only the threads that ran lately. True if those account for all that the process has done meanwhile.
+bool ThreadSource::readRecentThreads() {
+  const size_t count = os::countThreads();
+  const std::scoped_lock lock(mutex_);
+  if (count != threads_.size() + 1) return false;
+  for (auto& [tid, thread] : threads_) {
+    if (thread.sightings - thread.ranAtSighting <= kRecentSightings) readClock(tid, thread);
+    if (thread.hasEnded) return false;
+  }
+  return std::abs(unexplainedNs() - unexplainedNs_) < kMostUnexplainedNs;
+}
+
+void ThreadSource::readAllThreads() {
   const auto tids = programThreads();
   const std::scoped_lock lock(mutex_);
-  std::string times;
   for (const pid_t tid : tids) find(tid);
-  bool isAnyBusy = false;
-  for (auto& [tid, thread] : threads_) {
-    const auto cpuNs = os::threadCpuNs(tid);
-    thread.cpuNs = cpuNs.value_or(thread.cpuNs);
-    thread.hasEnded = !cpuNs;
-    isAnyBusy |= thread.cpuNs >= thread.reportedCpuNs + kBusyNs;
-  }
-  const bool areAllDue = round.isThorough || isAnyBusy;
+  for (auto& [tid, thread] : threads_) readClock(tid, thread);
+  unexplainedNs_ = unexplainedNs();
+}
+
+void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
+  if (!isDue(round)) return;
+  if (round.isThorough || !readRecentThreads()) readAllThreads();
+  const std::scoped_lock lock(mutex_);
+  std::string times;
+  const auto isBusy = [](const auto& each) { return each.second.cpuNs >= each.second.reportedCpuNs + kBusyNs; };
+  const bool areAllDue = round.isThorough || std::ranges::any_of(threads_, isBusy);
   for (auto entry = threads_.begin(); entry != threads_.end();) {
     const pid_t tid = entry->first;
     Thread& thread = entry->second;

@@ -52,6 +52,7 @@ class ThreadSource : public Source {
     bool hasEnded = false;
     bool hasNews = true;
     uint64_t sightings = 0;
+    uint64_t ranAtSighting = 0;
     uint64_t cpuNs = 0;
     uint64_t reportedCpuNs = 0;
     uint64_t runQueueNs = 0;
@@ -60,7 +61,11 @@ class ThreadSource : public Source {
 
   Thread& find(pid_t tid);
   static std::string describe(pid_t tid, const Thread& thread, bool endedUnseen);
+  static void readClock(pid_t tid, Thread& thread);
   bool isDue(const sinks::Round& round);
+  [[nodiscard]] int64_t unexplainedNs() const;
+  bool readRecentThreads();
+  void readAllThreads();
 
   std::atomic<uint64_t> childrenBusyNs_ = 0;
   std::mutex mutex_;
@@ -69,6 +74,7 @@ class ThreadSource : public Source {
   uint32_t nextId_ = 0;
   uint32_t describedIds_ = 0;  // the sinks know the threads with lower ids
   uint64_t lookedAtNs_ = 0;
+  int64_t unexplainedNs_ = 0;  // when all threads were last read
   uint64_t timesReportedAtNs_ = 0;
 };
 

@@ -28,6 +28,7 @@ bool ChildSampler::attach(pid_t tid, uint32_t number) {
   auto probe = PerfProbe::open(tid, periodNs_, tid == pid_ ? Room::kChildsSmall : Room::kSmall);
   if (!probe) probe = PerfProbe::open(tid, periodNs_, Room::kChildsTiny);
   if (!probe) return false;
+  probe->closeDescriptor();
   threads_[tid] = {.probe = std::move(probe), .number = number};
   // It may have ended by the time that its first samples are collected.
   if (refreshedAtNs_ == 0) catchUpWithLibraries();

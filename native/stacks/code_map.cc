@@ -31,14 +31,19 @@ uint64_t CodeNews::audience() {
   return inboxes_.empty() ? 0 : subscriptions_;
 }
 
-void CodeNews::post(const CodeEvent& event) {
+void CodeNews::post(CodeEvent event) {
   const std::scoped_lock lock(mutex_);
   for (const auto& subscriber : inboxes_) {
     const auto inbox = subscriber.lock();
     if (!inbox) continue;
     // Behind a stalled disk nobody takes them. All that is known is then wiped, because it may have moved.
     if (inbox->size() == 2 * CodeMap::kMostEntries) *inbox = {{.code = {.size = UINT64_MAX, .name = ""}}};
-    inbox->push_back(event);
+    if (&subscriber != &inboxes_.back()) {
+      inbox->push_back(event);
+      continue;
+    }
+    inbox->push_back(std::move(event));
+    return;
   }
 }
 
@@ -53,6 +58,7 @@ void CodeMap::advanceTo(uint64_t timeNs) {
   for (; !expected_.empty() && expected_.front().timeNs <= timeNs; expected_.pop_front()) {
     CodeEvent& event = expected_.front();
     if (event.copyOf != 0) {
+      noteMachineCode(event.start, event.code.size);
       routines_[event.start] = event;
     } else if (event.movedTo == 0) {
       insert(event.start, std::move(event.code));
@@ -62,20 +68,28 @@ void CodeMap::advanceTo(uint64_t timeNs) {
   }
 }
 
+void CodeMap::noteMachineCode(uint64_t start, uint64_t size) {
+  for (uint64_t region = start >> kRegionBits; region <= (start + size) >> kRegionBits; ++region)
+    codeRegions_.set(region % codeRegions_.size());
+}
+
+void CodeMap::forgetLeastUsed() {
+  std::vector<uint64_t> ages;
+  ages.reserve(entries_.size());
+  for (const auto& [address, entry] : entries_) ages.push_back(entry.usedAt);
+  std::ranges::nth_element(ages, ages.begin() + (kMostEntries / 4));
+  std::erase_if(entries_, [&](const auto& each) { return each.second.usedAt <= ages[kMostEntries / 4]; });
+}
+
 void CodeMap::insert(uint64_t start, Code code) {
+  if (entries_.size() == kMostEntries) forgetLeastUsed();
   const uint64_t from = code.isBytecode ? start - std::min(start, kLeastBytecodeHeader) : start;
-  auto first = entries_.lower_bound(from);
-  if (first != entries_.begin() && std::prev(first)->first + std::prev(first)->second.code.size > from) --first;
-  entries_.erase(first, entries_.lower_bound(start + std::max<uint64_t>(code.size, 1)));
+  auto next = entries_.lower_bound(from);
+  if (next != entries_.begin() && std::prev(next)->first + std::prev(next)->second.code.size > from) --next;
+  while (next != entries_.end() && next->first < start + std::max<uint64_t>(code.size, 1)) next = entries_.erase(next);
   if (code.name.empty()) return;
-  if (entries_.size() == kMostEntries) {
-    std::vector<uint64_t> ages;
-    ages.reserve(entries_.size());
-    for (const auto& [address, entry] : entries_) ages.push_back(entry.usedAt);
-    std::ranges::nth_element(ages, ages.begin() + (kMostEntries / 4));
-    std::erase_if(entries_, [&](const auto& each) { return each.second.usedAt <= ages[kMostEntries / 4]; });
-  }
-  entries_[start] = {.code = std::move(code), .usedAt = ++uses_};
+  if (!code.isBytecode) noteMachineCode(start, code.size);
+  entries_.emplace_hint(next, start, Entry{.code = std::move(code), .usedAt = ++uses_});
 }
 
 const Code* CodeMap::use(Entry& entry) {
@@ -91,6 +105,7 @@ const Code* CodeMap::listedAt(uint64_t address) {
 }
 
 const Code* CodeMap::holding(uint64_t address) {
+  if (!codeRegions_[(address >> kRegionBits) % codeRegions_.size()]) return nullptr;
   const Code* listed = listedAt(address);
   const auto after = routines_.upper_bound(address);
   if (listed != nullptr || after == routines_.begin()) return listed;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -38,7 +39,7 @@ class CodeNews {
   // Changes with each new subscriber, who must be told of the code that exists. 0 while there is none.
   uint64_t audience();
 
-  void post(const CodeEvent& event);
+  void post(CodeEvent event);
   Inbox take(Inbox& inbox);
 
  private:
@@ -68,12 +69,18 @@ class CodeMap {
     uint64_t usedAt = 0;
   };
 
+  static constexpr unsigned kRegionBits = 18;
+
+  void noteMachineCode(uint64_t start, uint64_t size);
+  void forgetLeastUsed();
   void insert(uint64_t start, Code code);
   const Code* listedAt(uint64_t address);
   const Code* use(Entry& entry);
 
   std::map<uint64_t, Entry> entries_;
   std::map<uint64_t, CodeEvent> routines_;
+  // Hashed: the regions that have ever held machine code. Most words on a stack point elsewhere, and need no search.
+  std::bitset<1U << 16U> codeRegions_;
   std::deque<CodeEvent> expected_;
   uint64_t uses_ = 0;
 };

@@ -118,6 +118,9 @@ uint64_t PerfProbe::take(std::vector<Snapshot>& snapshots) {
   return lost;
 }
 
-void PerfProbe::release() { __atomic_store_n(&state().data_tail, takenUpTo_, __ATOMIC_RELEASE); }
+void PerfProbe::release() {
+  if (std::exchange(releasedUpTo_, takenUpTo_) != takenUpTo_)
+    __atomic_store_n(&state().data_tail, takenUpTo_, __ATOMIC_RELEASE);
+}
 
 }  // namespace framescope::stacks

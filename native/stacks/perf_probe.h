@@ -30,6 +30,9 @@ class PerfProbe {
 
   // At perf_event_paranoid 2, the kernel drops the samples that fall into a system call.
   [[nodiscard]] bool seesKernel() const { return seesKernel_; }
+  // The mapping keeps the event alive. Only its period cannot be set after this.
+  void closeDescriptor() { event_ = os::File(); }
+  [[nodiscard]] bool canSetPeriod() const { return event_.isOpen(); }
   void setPeriod(uint64_t periodNs) const;
 
   // Adds the new snapshots, which stay valid until release(). Returns how many the kernel had no room for.
@@ -45,6 +48,7 @@ class PerfProbe {
   size_t bytes_;
   bool seesKernel_;
   uint64_t takenUpTo_ = 0;
+  uint64_t releasedUpTo_ = 0;
 };
 
 }  // namespace framescope::stacks

@@ -1,5 +1,7 @@
 #include "stacks/sampled_thread.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -11,15 +13,31 @@ namespace {
 
 // That of a kernel built with the lowest rate, 100 Hz.
 constexpr uint64_t kLongestTickNs = 10'000'000;
+constexpr uint32_t kLooksBeforeClosing = 10;
 
 }  // namespace
 
 SampledThread::SampledThread(pid_t tid, uint64_t periodNs, PerfProbe::Room room, SignalPool& pool)
     : tid_(tid),
       periodNs_(periodNs),
+      room_(room),
       pool_(pool),
       perf_(PerfProbe::open(tid, periodNs, room)),
       longestPeriodNs_(periodNs) {
+  if (!perf_) startTimer();
+  if (perf_ && (tid != getpid() || !perf_->seesKernel())) perf_->closeDescriptor();
+}
+
+// A worker holds its event's descriptor only around the times when it is hurried, so that may take a new event.
+void SampledThread::setPerfsPeriod() {
+  longestPeriodNs_ = periodNs_;
+  if (perf_->canSetPeriod()) {
+    perf_->setPeriod(periodAt(pace_));
+    return;
+  }
+  perf_.reset();
+  perf_ = PerfProbe::open(tid_, periodAt(pace_), room_);
+  perfCpuNs_ = 0;
   if (!perf_) startTimer();
 }
 
@@ -37,8 +55,9 @@ void SampledThread::setPace(Pace pace) {
   const Pace before = std::exchange(pace_, pace);
   const bool hasNewPeriod = periodAt(before) != periodAt(pace);
   if (perf_ && perf_->seesKernel()) {
-    if (hasNewPeriod) perf_->setPeriod(periodAt(pace));
-    if (hasNewPeriod) longestPeriodNs_ = periodNs_;
+    calmLooks_ = pace == Pace::kHurried ? 0 : calmLooks_ + 1;
+    if (calmLooks_ == kLooksBeforeClosing && tid_ != getpid()) perf_->closeDescriptor();
+    if (hasNewPeriod) setPerfsPeriod();
     return;
   }
   // Where perf may not see the kernel, a timer takes over while the thread is overdue. That sees system calls and

@@ -29,11 +29,14 @@ class SampledThread {
  private:
   [[nodiscard]] uint64_t periodAt(Pace pace) const;
   void startTimer();
+  void setPerfsPeriod();
 
   pid_t tid_;
   uint64_t periodNs_;
+  PerfProbe::Room room_;
   SignalPool& pool_;
   Pace pace_ = Pace::kOrdinary;
+  uint32_t calmLooks_ = 0;
   bool isSlowingOwed_ = false;  // the hurry is over, and the timer still has its period
   std::unique_ptr<PerfProbe> perf_;
   std::unique_ptr<TimerProbe> timer_;

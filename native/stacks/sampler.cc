@@ -1,7 +1,5 @@
 #include "stacks/sampler.h"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -56,9 +54,9 @@ void Sampler::attach(pid_t tid, Thread& thread, PerfProbe::Room room) {
 std::optional<std::vector<pid_t>> Sampler::findThreads(std::span<const Activity> activities) {
   // /proc may be missing, or be that of another PID namespace. A list can also fail for want of a descriptor.
   auto tids = os::listThreads();
-  if (tids ? std::ranges::binary_search(*tids, getpid()) : os::countThreads() != 0) return tids;
+  if (tids ? std::ranges::binary_search(*tids, pid_) : os::countThreads() != 0) return tids;
   counts_.areThreadsHidden = true;
-  std::vector known{getpid()};
+  std::vector known{pid_};
   for (const Activity& activity : activities) known.push_back(activity.tid);
   std::ranges::sort(known);
   return known;
@@ -71,14 +69,23 @@ void Sampler::followThreads(uint64_t nowNs, std::span<const Activity> activities
   listedAtNs_ = nowNs;
   const auto tids = findThreads(activities);
   if (!tids) return;
-  std::erase_if(threads_, [&](const auto& known) { return !std::ranges::binary_search(*tids, known.first); });
+  const auto hasEnded = [&](const auto& known) { return !std::ranges::binary_search(*tids, known.first); };
+  std::erase_if(threads_, hasEnded);
+  if (!counts_.areThreadsHidden) std::erase_if(parked_, hasEnded);
   for (const pid_t tid : *tids) {
-    if (tid == os::ServiceThread::runningTid() || threads_.contains(tid)) continue;
+    if (tid == os::ServiceThread::runningTid() || threads_.contains(tid) || parked_.contains(tid)) continue;
     Thread& thread = threads_[tid];
     thread.number = numberThread_(tid);
     thread.tid = tid;
-    attach(tid, thread, tid == getpid() ? PerfProbe::Room::kLarge : PerfProbe::Room::kSmall);
+    attach(tid, thread, tid == pid_ ? PerfProbe::Room::kLarge : PerfProbe::Room::kSmall);
   }
+}
+
+void Sampler::unpark(pid_t tid) {
+  auto node = parked_.extract(tid);
+  if (!node) return;
+  if (auto& watch = node.mapped().watch) watch->progressedAtNs = tickedAtNs_;
+  threads_.insert(std::move(node));
 }
 
 uint64_t Sampler::tick(std::span<const Activity> activities) {
@@ -109,14 +116,17 @@ void Sampler::retrySleepProbe(pid_t tid, Watch& watch) {
 uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t passedNs) {
   const bool isNew = !thread.watch;
   Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
-  if (isNew && activity.tid != getpid()) attach(activity.tid, thread, PerfProbe::Room::kLarge);
+  if (isNew && activity.tid != pid_) attach(activity.tid, thread, PerfProbe::Room::kLarge);
   // A thread that is just ending has no file either, but it gets no second look.
   if (++watch.looks == 2 && !watch.probe.isAvailable()) retrySleepProbe(activity.tid, watch);
 
   const auto& ageNs = activity.callAgeNs;
-  const auto sleep = watch.probe.look();
+  // There may be hundreds of idle workers, so their word is taken for it.
+  const bool isIdleWorker = activity.isWaiting && !ageNs && activity.tid != pid_;
+  const auto sleep = isIdleWorker ? std::nullopt : watch.probe.look();
   // spawnSync waits in epoll too, on a descriptor of its own.
-  const bool isIdle = sleep && sleep->polledFd && !ageNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
+  const bool isPolling = sleep && sleep->polledFd && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
+  const bool isIdle = isIdleWorker || (isPolling && !ageNs);
   if (sleep && !isIdle) sampleSleep(thread, *sleep, passedNs);
 
   const bool hasNewFrames = std::exchange(watch.frames, activity.frames) != activity.frames;
@@ -189,8 +199,10 @@ uint32_t Sampler::numberOfHooked(const Registers& registers, const StackCopy& st
 
 void Sampler::replaceTable(StackTable table) {
   table_ = std::move(table);
-  for (auto& [tid, thread] : threads_) {
-    if (thread.watch) thread.watch->sleep.reset();
+  for (auto* threads : {&threads_, &parked_}) {
+    for (auto& [tid, thread] : *threads) {
+      if (thread.watch) thread.watch->sleep.reset();
+    }
   }
 }
 
@@ -210,6 +222,7 @@ void Sampler::collect() {
   std::ranges::sort(snapshots_, {}, &Snapshot::timeNs);
   size_t helperSamples = 0;
   for (Snapshot& snapshot : snapshots_) {
+    unpark(snapshot.tid);
     const auto found = threads_.find(snapshot.tid);
     if (found == threads_.end()) continue;
     Thread& thread = found->second;

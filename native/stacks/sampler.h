@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -17,8 +19,9 @@ namespace framescope::stacks {
 // What a thread that runs JavaScript is doing, as its recorder tells.
 struct Activity {
   pid_t tid = 0;
-  int pollFd = -1;      // on which its event loop waits for work
-  uint64_t frames = 0;  // that have begun
+  int pollFd = -1;         // on which its event loop waits for work
+  bool isWaiting = false;  // as that loop says itself
+  uint64_t frames = 0;     // that have begun
   uint64_t loopTurns = 0;
   std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
   uint64_t patienceNs = 0;            // after which that frame is overdue
@@ -58,6 +61,9 @@ class Sampler {
 
   // Finds new threads, looks at those that sleep, and collects. Returns how long until it should be called again.
   uint64_t tick(std::span<const Activity> activities);
+  // A parked thread is known to sleep, and is left alone.
+  void park(pid_t tid) { parked_.insert(threads_.extract(tid)); }
+  void unpark(pid_t tid);
   // Unwinds what the probes have taken.
   void collect();
 
@@ -97,14 +103,15 @@ class Sampler {
   void followThreads(uint64_t nowNs, std::span<const Activity> activities);
   std::optional<std::vector<pid_t>> findThreads(std::span<const Activity> activities);
   void attach(pid_t tid, Thread& thread, PerfProbe::Room room);
-  // Returns how long until the thread needs another look.
   void retrySleepProbe(pid_t tid, Watch& watch);
+  // Returns how long until the thread needs another look.
   uint64_t attend(const Activity& activity, Thread& thread, uint64_t passedNs);
   Pace paceOf(Watch& watch, bool isOverdue, bool hasProgressed, bool isInCall) const;
   void sampleSleep(Thread& thread, const SleepProbe::Sleep& sleep, uint64_t passedNs);
   void addSample(const Thread& thread, uint64_t timeNs, uint64_t weightNs, ThreadState state, uint32_t stack);
   void catchUpWithCode();
 
+  pid_t pid_ = getpid();
   uint64_t periodNs_;
   uint64_t tickNs_;
   uint64_t helperRanAtNs_ = 0;  // when threads with small rings were last busy
@@ -115,6 +122,7 @@ class Sampler {
   Unwinder unwinder_;
   StackTable table_;
   std::map<pid_t, Thread> threads_;
+  std::map<pid_t, Thread> parked_;
   std::vector<Snapshot> snapshots_;
   std::vector<Sample> samples_;
   Counts counts_;

@@ -1,6 +1,7 @@
 #include "stacks/sleep_probe.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include <array>
 #include <cerrno>
@@ -21,18 +22,22 @@ bool isEpoll(uint64_t number) {
   return number == SYS_epoll_pwait || number == kEpollPwait2;
 }
 
+os::File openSyscallFile(pid_t tid) {
+  return os::File(open(os::threadFile("self", tid, "syscall").c_str(), O_RDONLY | O_CLOEXEC));
+}
+
 }  // namespace
 
-SleepProbe::SleepProbe(pid_t tid) : tid_(tid) {
-  const std::string path = "/proc/self/task/" + std::to_string(tid) + "/syscall";
-  file_ = os::File(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file_.isOpen()) error_ = errno;
+SleepProbe::SleepProbe(pid_t tid) : tid_(tid), file_(openSyscallFile(tid)), error_(file_.isOpen() ? 0 : errno) {
+  if (tid != getpid()) file_ = os::File();
 }
 
 // The line is "running", or the call's number, its six arguments, sp and pc. In a page fault it is -1, sp and pc.
 std::optional<SleepProbe::Sleep> SleepProbe::look() const {
   std::array<char, 256> line{};
-  if (os::systemCalls.readAt(file_.fd(), line.data(), line.size() - 1, 0) <= 0) return std::nullopt;
+  const os::File forNow = file_.isOpen() || !isAvailable() ? os::File() : openSyscallFile(tid_);
+  if (os::systemCalls.readAt((file_.isOpen() ? file_ : forNow).fd(), line.data(), line.size() - 1, 0) <= 0)
+    return std::nullopt;
   std::array<uint64_t, 9> numbers{};
   size_t count = 0;
   char* end = nullptr;

@@ -24,7 +24,7 @@ class SleepProbe {
   explicit SleepProbe(pid_t tid);
 
   // A process that has changed its user may not open the file, and some sandboxes lack it.
-  [[nodiscard]] bool isAvailable() const { return file_.isOpen(); }
+  [[nodiscard]] bool isAvailable() const { return error_ == 0; }
   // The errno, if it is not.
   [[nodiscard]] int error() const { return error_; }
   // Empty while the thread runs, or is ready to.
@@ -32,7 +32,7 @@ class SleepProbe {
 
  private:
   pid_t tid_;
-  os::File file_;
+  os::File file_;  // only the main thread's stays open, since descriptors are few and workers many
   int error_ = 0;
 };
 

@@ -10,6 +10,8 @@ constexpr size_t kMostSites = 1U << 15U;
 constexpr uint64_t kWord = sizeof(uint64_t);
 // A frame pointer that is further away than this holds something else.
 constexpr uint64_t kMostFrameBytes = 1U << 20U;
+// Much of a stack is zeros and small numbers.
+constexpr uint64_t kLeastCodeAddress = 4096;
 constexpr int kTrialSteps = 5;
 // Above its return address, an arm64 function may have saved all the registers that it must keep.
 constexpr uint64_t kMostSavedBytes = 160;
@@ -50,6 +52,7 @@ const Unwinder::Site& Unwinder::siteAt(uint64_t address) {
 bool Unwinder::isV8s(const Site& site) { return site.module == nullptr || (site.module->holdsV8 && !site.extent.rule); }
 
 bool Unwinder::isReturnAddress(uint64_t address) {
+  if (address < kLeastCodeAddress) return false;
   if (space_->holding(address - 1) == nullptr) return code_.holding(address - 1) != nullptr;
   const Site& site = siteAt(address - 1);
   return site.call || isV8s(site);

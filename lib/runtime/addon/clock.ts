@@ -8,9 +8,9 @@ export type Cancel = () => void;
 const loop = process.versions.bun === undefined && process.versions.deno === undefined ? addon : undefined;
 
 /** Calls `callback` once, when the event loop turns. */
-export function after(ms: number, callback: () => void, { keepsAlive = false } = {}): Cancel {
+export function after(ms: number, callback: () => void, { keepsAlive = false, waitsForWork = false } = {}): Cancel {
   if (loop) {
-    const timer = loop.setTimer(callback, Math.ceil(ms), keepsAlive);
+    const timer = loop.setTimer(callback, Math.ceil(ms), keepsAlive, waitsForWork);
     return () => loop.clearTimer(timer);
   }
   const timer = setTimeout(callback, ms);
@@ -18,10 +18,10 @@ export function after(ms: number, callback: () => void, { keepsAlive = false } =
   return () => clearTimeout(timer);
 }
 
-/** It never keeps the program alive. */
-export function every(ms: number, callback: () => void): Cancel {
+/** It never keeps the program alive. While a capture runs, one that `waitsForWork` rests as long as its thread does. */
+export function every(ms: number, callback: () => void, { waitsForWork = false } = {}): Cancel {
   const tick = (): void => {
-    cancel = after(ms, tick);
+    cancel = after(ms, tick, { waitsForWork });
     callback();
   };
   let cancel = after(ms, tick);

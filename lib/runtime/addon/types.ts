@@ -174,6 +174,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** What a recording may hold of V8's name for some code, and of a script's path or URL. */
   nameWithoutSource(name: string): string;
   scriptWithoutSource(script: string): string;
+  /** Whether any capture with stacks has yet to get it. */
+  lacksSourceMap(script: string): boolean;
   addSourceMap(script: string, json: string): void;
   publishHeap(arrayBufferBytes: number): void;
   /** On the main thread, takes the last look at memory. Node frees what the program held before a capture ends. */
@@ -235,7 +237,8 @@ export interface Addon extends Record<MailboxCall, () => void> {
   ignoreJobs?: () => void;
   stateOf?: (promise: Promise<unknown>) => 'pending' | 'fulfilled' | 'rejected' | undefined;
 
-  setTimer(callback: () => void, ms: number, keepsAlive: boolean): number;
+  /** One that `waitsForWork` starts only once other JavaScript has run, if the loop is watched. */
+  setTimer(callback: () => void, ms: number, keepsAlive: boolean, waitsForWork: boolean): number;
   clearTimer(timer: number): void;
   wallClockMs(): number;
 }

@@ -42,18 +42,21 @@ export function interceptFor<Self>(holder: object, name: PropertyKey, around: Ar
 }
 
 /**
- * Tells `hear` of each call of a method, which nothing that it throws reaches. A method that is inherited is looked up
- * at each call, since the program may replace it later, as node:domain does with `emit`.
+ * Tells `hear` of each call of a method, which nothing that it throws reaches. Before a call it gets the first three
+ * arguments, and after one the first argument and the result. A method that is inherited is looked up at each call,
+ * since the program may replace it later, as node:domain does with `emit`.
  */
 export function observeMethod(
   holder: object,
-  name: string,
+  name: PropertyKey,
   when: 'before' | 'after',
-  hear: (self: never, ...firstArguments: [unknown, unknown, unknown]) => void,
+  hear: (self: never, ...details: [unknown, unknown, unknown]) => void,
 ): void {
   const first = Reflect.get(holder, name) as Method | undefined;
   if (!first) return;
-  const parent = Object.hasOwn(holder, name) ? undefined : (Object.getPrototypeOf(holder) as Record<string, Method>);
+  const parent = Object.hasOwn(holder, name)
+    ? undefined
+    : (Object.getPrototypeOf(holder) as Record<PropertyKey, Method>);
   // Servers and emitters call these all the time, and only `arguments` is passed on without a copy.
   /* eslint-disable prefer-rest-params */
   const tell = (self: never, one: unknown, two: unknown, three: unknown): void => {
@@ -66,7 +69,7 @@ export function observeMethod(
   function observed(this: never, one: unknown, two: unknown, three: unknown): unknown {
     if (when === 'before') tell(this, one, two, three);
     const result = (parent?.[name] ?? (first as Method)).apply(this, arguments as unknown as unknown[]);
-    if (when === 'after') tell(this, one, two, three);
+    if (when === 'after') tell(this, one, result, undefined);
     return result;
   }
   /* eslint-enable prefer-rest-params */

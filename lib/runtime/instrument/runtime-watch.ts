@@ -63,20 +63,23 @@ function startWatch(native: Addon): RuntimeWatch {
     attempt(() => passSourceMaps(native));
     native.publishHeap(process.memoryUsage().arrayBuffers);
   };
-  const cancel = every(PERIOD_MS, () => {
+  const catchUp = (): void => {
     flushRuntime();
     watchRuntime();
-  });
+  };
+  const timers = [every(PERIOD_MS, catchUp, { waitsForWork: true })];
+  // These turns show that the main thread's loop is not stuck.
+  if (native.currentTid() === process.pid) timers.push(every(PERIOD_MS, () => undefined));
   const onExit = (): void => {
     finishRuntime();
-    native.freezeMemory();
+    attempt(() => native.freezeMemory());
   };
   // The program's own code may run when a listener is added.
   attempt(() => process.on('exit', onExit));
   return {
     flush,
     stop() {
-      cancel();
+      for (const cancel of timers) cancel();
       links?.unwatch();
       native.unwatchThread();
       attempt(() => process.off('exit', onExit));

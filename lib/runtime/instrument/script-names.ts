@@ -9,7 +9,7 @@ export function passSourceMaps(native: Addon): void {
   if (!process.sourceMapsEnabled) return;
   const scripts = new Set(native.takeSampledFunctions().map((name) => parseV8Name(name)?.script ?? ''));
   for (const script of scripts) {
-    if (!/^(\/|file:)/.test(script)) continue;
+    if (!/^(\/|file:)/.test(script) || !native.lacksSourceMap(native.scriptWithoutSource(script))) continue;
     // Decoding a large map takes long, so one that is on disk is left to the reader.
     if (existsSync(`${script.startsWith('file:') ? fileURLToPath(script) : script}.map`)) continue;
     const payload = process.getBuiltinModule('node:module').findSourceMap(script)?.payload;

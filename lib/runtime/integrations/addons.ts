@@ -48,7 +48,7 @@ function meetAddon(native: Addon, path: string, exports: unknown): void {
 export function followAddons(native: Addon): void {
   intercept(process, 'dlopen', (proceed, _, [module, path]) => {
     const result = proceed();
-    native.hookNewLibraries();
+    attempt(() => native.hookNewLibraries());
     attempt(() => meetAddon(native, String(path), (module as NodeJS.Module).exports));
     return result;
   });

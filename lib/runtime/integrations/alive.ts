@@ -1,4 +1,5 @@
 // Counts a library's objects that hold native memory until they are freed, or collected.
+import { attempt } from '../../base/errors.js';
 import { isHeard, newNoteId, note } from './recording.js';
 
 // The count is noted from this size on, whenever it has changed by this share. It need not be exact.
@@ -7,7 +8,7 @@ const NOTED = { least: 16, share: 0.05 };
 export class AliveCount {
   readonly #alive = new WeakSet<object>();
   // A WeakRef would keep its object until the event loop turns.
-  readonly #collected = new FinalizationRegistry<undefined>(() => this.#change(-1));
+  readonly #collected = new FinalizationRegistry<undefined>(() => attempt(() => this.#change(-1)));
   #id: string | undefined;
   #count = 0;
   #noted = 0;

@@ -26,7 +26,8 @@ function nameOf(stream: object): string {
 /** A stream of objects counts them and not their bytes, so each is taken to be as large as this one. */
 function bytesOfObject(chunk: unknown): number {
   if (ArrayBuffer.isView(chunk)) return chunk.byteLength;
-  // Reading a getter could change the program.
+  // A getter, or a proxy's trap, could change the program.
+  if (process.getBuiltinModule('node:util').types.isProxy(chunk)) return 0;
   const values = Object.values(Object.getOwnPropertyDescriptors(Object(chunk))).map(({ value }) => value as unknown);
   return values.find((value) => ArrayBuffer.isView(value))?.byteLength ?? 0;
 }

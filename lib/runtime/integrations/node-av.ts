@@ -5,9 +5,9 @@ import { AliveCount } from './alive.js';
 import { beginWith, Exchange, isFailure, type Step, take } from './exchange.js';
 import {
   type Class,
-  intercepted,
   interceptConstruction,
   type Method,
+  namedLike,
   observeMethod,
   replaceProperty,
 } from '../instrument/intercept.js';
@@ -163,35 +163,30 @@ function prototypeWith({ prototype }: Class, hooks: Record<string, Hook>): objec
   for (const [name, hook] of Object.entries(hooks)) {
     for (const isSync of [false, true]) {
       const method = isSync ? `${name}Sync` : name;
-      const around = (proceed: () => unknown, self: Context, [item]: unknown[]): unknown =>
-        isHeard() ? hook({ isSync, proceed }, self, item as Item) : proceed();
-      replaceProperty(own, method, intercepted(Reflect.get(prototype, method) as Method, around));
+      const original = Reflect.get(prototype, method) as Method;
+      // A proxy would cost more, and these are called several times for each picture.
+      function standIn(this: Context, ...args: unknown[]): unknown {
+        const proceed = (): unknown => original.apply(this, args);
+        return isHeard() ? hook({ isSync, proceed }, this, args[0] as Item) : proceed();
+      }
+      replaceProperty(own, method, namedLike(original, standIn));
     }
   }
   return own;
 }
 
-/** Tells `after` of each call of a method, with its result. */
-function observe(
-  own: object,
-  name: string | symbol,
-  after: (self: object, result: unknown, args: unknown[]) => void,
-): void {
-  const observed = intercepted(Reflect.get(own, name) as Method, (proceed, self: object, args) => {
-    const result = proceed();
-    attempt(() => after(self, result, args));
-    return result;
-  });
-  replaceProperty(own, name, observed);
-}
-
 /** A frame holds its pictures from `alloc` or `clone` on. */
 function countingFrames(Frame: Class): object {
   const [own, alive] = [prototypeWith(Frame, {}), new AliveCount("node-av's frames", 'free()')];
-  observe(own, 'alloc', (frame) => alive.add(frame));
-  observe(own, 'clone', (_, copy) => copy && alive.add(Object.setPrototypeOf(copy, own) as object));
-  for (const name of ['free', Symbol.dispose].filter((each) => each in own))
-    observe(own, name, (frame) => alive.delete(frame));
+  observeMethod(own, 'alloc', 'after', (frame: object) => alive.add(frame));
+  observeMethod(
+    own,
+    'clone',
+    'after',
+    (_, _first, copy) => copy && alive.add(Object.setPrototypeOf(copy, own) as object),
+  );
+  for (const name of ['free', Symbol.dispose])
+    observeMethod(own, name, 'after', (frame: object) => alive.delete(frame));
   return own;
 }
 
@@ -201,19 +196,24 @@ function instrument(exports: object): void {
   const [CodecContext, FormatContext, FilterContext, FilterGraph] = Object.entries(HOOKS).map(([name, hooks]) =>
     prototypeWith(classOf(name), hooks),
   );
-  observe(CodecContext, 'allocContext3', (self, _, [codec]) => codec && meetCodec(self, codec as Codec));
+  observeMethod(
+    CodecContext,
+    'allocContext3',
+    'after',
+    (self: object, codec) => codec && meetCodec(self, codec as Codec),
+  );
   observeMethod(CodecContext, 'freeContext', 'before', closeStreams);
   observeMethod(FilterGraph, 'free', 'before', closeStreams);
   // A graph makes its filters itself. What goes into one of them comes out of another.
   for (const name of FILTER_MAKERS) {
-    observe(FilterGraph, name, (graph, made, [filter]) => {
+    observeMethod(FilterGraph, name, 'after', (graph: object, filter, made) => {
       if (!made) return;
       exchanges.set(Object.setPrototypeOf(made, FilterContext) as object, exchangeOf(graph));
       if (typeof filter === 'object') noteFilters((filter as { name: string }).name);
     });
   }
-  for (const name of GRAPH_PARSERS.filter((each) => each in FilterGraph))
-    observe(FilterGraph, name, (_graph, _result, [description]) => noteFilters(description as string));
+  for (const name of GRAPH_PARSERS)
+    observeMethod(FilterGraph, name, 'after', (_, description) => noteFilters(description as string));
   const Frame = countingFrames(classOf('Frame'));
   for (const [name, own] of Object.entries({ CodecContext, FormatContext, FilterGraph, Frame })) {
     const { prototype } = classOf(name);

@@ -49,10 +49,11 @@ export function labelOwnThreads(isMain: boolean): void {
   if (!native || !isListening()) return;
   if (isMain) label(native.currentTid(), 'main');
   else nameWorker(native);
-  const stopLooking = every(LOOK_MS, () => {
+  const look = (): void => {
     if (native.hasPool()) labelPool();
     if (pool.met.size >= native.poolSize() || pool.asks > VISITS.lastAsk) stopLooking();
-  });
+  };
+  const stopLooking = every(LOOK_MS, look, { waitsForWork: true });
 }
 
 const openings = new Set<{ isAlone: boolean }>();
