@@ -1,13 +1,13 @@
 // What it costs to sample a spawned ffmpeg, and to name the code of a stripped FFmpeg.
-import { execFile, execFileSync } from 'node:child_process';
-import { readFileSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { promisify } from 'node:util';
 import { cli, msOfCommand, paired, printRatio, scratchFolder, summarize } from './measure.mjs';
+import { plain, together, underRun } from './together.mjs';
 
 const ROUNDS = 7;
 const folder = scratchFolder();
-const [clip, recording] = ['clip.mp4', 'recording'].map((name) => join(folder, name));
+const clip = join(folder, 'clip.mp4');
 const source = '-v error -f lavfi -i testsrc2=s=1280x720:r=30,noise=alls=8:allf=t -t 6 -preset veryfast';
 execFileSync('ffmpeg', [...source.split(' '), clip]);
 
@@ -18,24 +18,14 @@ const PARENT = `const before = process.cpuUsage();
     const [, , ...ticks] = require('fs').readFileSync('/proc/self/stat', 'utf8').split(' ').slice(13, 17);
     console.log(JSON.stringify({ child: 10 * ticks[0] + 10 * ticks[1], parent: (user + system) / 1000 }));
   });`;
-const TRANSCODE = '-v error -nostdin -y -threads 3 -i CLIP -filter_threads 2 -vf unsharp -threads 4 -preset veryfast';
+const TRANSCODE =
+  '-v error -nostdin -y -threads 3 -i CLIP -filter_threads 2 -vf unsharp -threads 4 -c:v libx264 -preset veryfast -f md5 -';
 
-/** @type {(recorder: string[], output: string) => Promise<{ child: number, parent: number }>} */
-async function msOfTranscode(recorder, output) {
-  const args = TRANSCODE.split(' ').map((word) => (word === 'CLIP' ? clip : word));
-  const command = [...recorder, process.execPath, '-e', PARENT, '--', ...args, join(folder, output)];
-  // Both sides share one core, so that whatever slows the machine slows both.
-  return JSON.parse((await promisify(execFile)('taskset', ['-c', '0', ...command])).stdout);
-}
-
-const rounds = [];
-for (let round = 0; round < ROUNDS; round++) {
-  rmSync(recording, { recursive: true, force: true });
-  const recorder = cli('record', '--auto', '--stacks', '-o', recording, '--');
-  rounds.push(await Promise.all([msOfTranscode(recorder, 'sampled.h264'), msOfTranscode([], 'plain.h264')]));
-  if (!readFileSync(join(folder, 'sampled.h264')).equals(readFileSync(join(folder, 'plain.h264'))))
-    throw new Error('the sampled ffmpeg wrote something else');
-}
+const args = TRANSCODE.split(' ').map((word) => (word === 'CLIP' ? clip : word));
+const pairs = await together(['-e', PARENT, '--', ...args], [underRun, plain], ROUNDS);
+const rounds = pairs.map((pair) => pair.map(({ printed }) => JSON.parse(printed.slice(printed.indexOf('{')))));
+if (new Set(pairs.flat().map(({ printed }) => /^MD5=\w+/.exec(printed)[0])).size > 1)
+  throw new Error('the sampled ffmpeg wrote something else');
 const alone = rounds.map((sides) => sides.map(({ child }) => child));
 const withParent = rounds.map((sides) => sides.map(({ child, parent }) => child + parent));
 printRatio('a sampled ffmpeg', 'the same unrecorded', summarize(alone), { atMost: 1.02, unit: 'ms' });

@@ -5,6 +5,7 @@ import { buildAddon, runNode } from '../scripts/run.mjs';
 
 const BENCHMARKS = [
   'whole',
+  'many',
   'holds',
   'calls',
   'frames',
