@@ -8,10 +8,9 @@ import type { Sides } from '../analysis/compare/pairing.js';
 import { checkMetricWhenTogether, STATISTICS } from '../analysis/compare/verdict/judged-metric.js';
 import { invalid } from '../base/checks.js';
 import { maskShellLine } from '../base/secrets.js';
-import type { Section } from '../output/document.js';
 import { toWindow } from '../recording/window.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
-import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
+import { addPresentOptions, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
@@ -70,19 +69,22 @@ async function compareSides(base: string, next: string, options: Options, comman
       import('../output/compare/comment.js'),
       import('../output/compare/gate.js'),
     ]);
-  const shown = await withReadingBar(async (onProgress) => {
-    const { result, recordings } = await compareRecordings(paths, options, onProgress);
-    const pageOf = async (): Promise<Section[]> =>
-      (await import('../output/page/compare-page.js')).comparePage(result, recordings, options);
-    const textOf = (): Section[] =>
-      (options.markdown ? compareComment : options.all ? compareDocument : compareBrief)(result);
-    return { result, ...(await layOut(options, textOf, pageOf)) };
-  });
+  const { result, recordings } = await withReadingBar((onProgress) => compareRecordings(paths, options, onProgress));
   const isBrief = !options.all && !options.json && !options.markdown;
-  const mostWarnings = isBrief ? MOST_WARNINGS : undefined;
-  await present({ title: `framescope compare: ${names.join(' → ')}`, ...shown, mostWarnings }, options);
-  for (const line of gateLines(shown.result, isBrief ? MOST_REASONS : Infinity)) say(line);
-  if (shown.result.gate?.passes === false) process.exitCode = 1;
+  await present(
+    {
+      title: `framescope compare: ${names.join(' → ')}`,
+      result,
+      mostWarnings: isBrief ? MOST_WARNINGS : undefined,
+      textOf: () => (options.markdown ? compareComment : options.all ? compareDocument : compareBrief)(result),
+      pageOf: async () => (await import('../output/page/compare-page.js')).comparePage(result, recordings, options),
+      judge() {
+        for (const line of gateLines(result, isBrief ? MOST_REASONS : Infinity)) say(line);
+        if (result.gate?.passes === false) process.exitCode = 1;
+      },
+    },
+    options,
+  );
 }
 
 export function addCompare(program: Command): void {

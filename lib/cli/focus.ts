@@ -15,7 +15,7 @@ async function focusAction(
     { ...options, stdoutToStderr: options.json === true },
     { say, warn: printWarnings },
   );
-  await present({ title, result, text: options.json ? undefined : document, page: document }, options);
+  await present({ title, result, textOf: () => document, pageOf: () => document }, options);
   if (result.calls === 0) process.exitCode = 1;
   else say(`the flame graph is in ${pagePath}, beside the folded stacks and the raw profile`);
 }

@@ -50,6 +50,12 @@ export async function printChunks(chunks: Iterable<string | Uint8Array>): Promis
   }
 }
 
+/** Waits until all that was printed has left the process, or never can. */
+export async function outputWritten(): Promise<void> {
+  for (const stream of [process.stdout, process.stderr])
+    if (stream.writableLength > 0) await new Promise((resolve) => stream.write('', resolve));
+}
+
 /** Progress and other remarks, which stay out of the results. */
 export function say(message: string): void {
   process.stderr.write(`framescope: ${printable(message)}\n`);

@@ -30,17 +30,22 @@ export async function startProgress(total: number): Promise<Progress> {
   return { update: (done, label) => bar.update(done, { label: printable(label) }), stop: () => bar.stop() };
 }
 
+// A recording keeps its listener, and may be read again under a later bar.
+let showProgress: ProgressListener | undefined;
+
 /** On a terminal, shows a bar while long work reads a recording. The work must print nothing. */
 export async function withReadingBar<T>(work: (onProgress?: ProgressListener) => Promise<T>): Promise<T> {
   if (!process.stderr.isTTY) return work();
   const bar = await newBar('{bar} {percentage}% {duration_formatted} {task} ');
   const shownFrom = performance.now() + QUIET_MS;
+  showProgress = (task, share) => {
+    if (bar.isActive) bar.update(share, { task });
+    else if (performance.now() >= shownFrom) bar.start(1, share, { task });
+  };
   try {
-    return await work((task, share) => {
-      if (bar.isActive) bar.update(share, { task });
-      else if (performance.now() >= shownFrom) bar.start(1, share, { task });
-    });
+    return await work((task, share) => showProgress?.(task, share));
   } finally {
+    showProgress = undefined;
     bar.stop();
   }
 }

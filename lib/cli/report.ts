@@ -6,11 +6,10 @@ import type { Report } from '../analysis/results/report-shape.js';
 import { invalid } from '../base/checks.js';
 import { formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
-import type { Section } from '../output/document.js';
 import type { ReadingOptions } from '../recording/open.js';
 import { examples, percentage, wholeNumber } from './arguments.js';
 import { budgetOption, everyOption, journeyOption } from './judging.js';
-import { addPresentOptions, layOut, markdownOption, present, type PresentOptions } from './present.js';
+import { addPresentOptions, markdownOption, present, type PresentOptions } from './present.js';
 import { say } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
@@ -56,21 +55,24 @@ export async function report(path: string, options: Options): Promise<void> {
     import('../output/report-document.js'),
     import('../output/run-screen.js'),
   ]);
-  const shown = await withReadingBar(async (onProgress) => {
-    const { result, recording } = await reportRecording(
-      path,
-      { ...options, budgetMs: options.budget, everyMs: options.every },
-      onProgress,
-    );
-    const pageOf = async (): Promise<Section[]> =>
-      (await import('../output/page/report-page.js')).reportPage(result, recording, options.limit);
-    const screen = options.isOneScreen && !options.json ? runScreen(result, path, options.html ?? '') : undefined;
-    const textOf = (): Section[] => screen?.text ?? reportDocument(result, options);
-    return { result, warnings: screen?.warnings, ...(await layOut(options, textOf, pageOf)) };
-  });
-  await present({ title: `framescope report: ${path}`, ...shown }, options);
-  if (options.failLate !== undefined)
-    failLate(shown.result, options.failLate, (options.budget ?? options.every) !== undefined);
+  const { budget, every, failLate: latePercent } = options;
+  const { result, recording } = await withReadingBar((onProgress) =>
+    reportRecording(path, { ...options, budgetMs: budget, everyMs: every }, onProgress),
+  );
+  const screen = options.isOneScreen && !options.json ? runScreen(result, path, options.html ?? '') : undefined;
+  await present(
+    {
+      title: `framescope report: ${path}`,
+      result,
+      warnings: screen?.warnings,
+      textOf: () => screen?.text ?? reportDocument(result, options),
+      pageOf: async () => (await import('../output/page/report-page.js')).reportPage(result, recording, options.limit),
+      judge() {
+        if (latePercent !== undefined) failLate(result, latePercent, (budget ?? every) !== undefined);
+      },
+    },
+    options,
+  );
 }
 
 export function addReport(program: Command): void {

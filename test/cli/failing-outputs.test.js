@@ -79,3 +79,32 @@ test('a folder that can never be made is an error of a command, and a warning in
     stderr: expect.stringContaining('not-recorded'),
   });
 });
+
+/** Node's arguments with which packing the page's charts does this instead. Nothing else deflates. */
+const failingPage = (project, statement) => [
+  '--require',
+  `./${project.write('fail.cjs', `require('node:zlib').deflateSync = () => { ${statement} };`)}`,
+];
+
+test.for([0, 7])('a page that throws costs neither the screen nor the status %i', async (status, { project }) => {
+  const [node, ...words] = runCommand('-o', 'out', '--', ...project.program(`${FRAMES} process.exitCode = ${status};`));
+  const result = await project.run([node, ...failingPage(project, "throw new RangeError('no room');"), ...words]);
+  expect(result).toMatchObject({ status, stdout: expect.stringContaining('3 frames') });
+  expect(result.stderr).toContain('Cannot make the page out/report.html (no room)');
+  expect(project.list('out')).not.toContain('report.html');
+});
+
+test('a process that is killed over its page has printed all, to a slow reader too', async ({ project }) => {
+  const rows = Array.from({ length: 3000 }, (_, row) => `s${row % 300},${row},${2 + (row % 7)}`);
+  project.write('calls.csv', `scope,frame,elapsed_ms\n${rows.join('\n')}`);
+  const command = [
+    process.execPath,
+    ...failingPage(project, "process.kill(process.pid, 'SIGKILL');"),
+    CLI,
+    ...'report calls.csv --json --budget s7=1 --fail-late 0 --html page.html'.split(' '),
+  ];
+  const { stdout, stderr } = await project.run(['sh', '-c', `${command.map(quote).join(' ')} | (sleep 2; cat)`]);
+  expect(JSON.parse(stdout).scopes).toHaveLength(300);
+  expect(stderr).toContain('s7 has 10 late frames');
+  expect(project.list()).not.toContain('page.html');
+});
