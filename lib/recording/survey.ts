@@ -73,6 +73,8 @@ export interface SurveyOptions {
   bounds?: Bounds;
   /** By part. */
   ranges?: ByteRange[][];
+  /** For a caller that wants only the metadata, the stacks and the totals. */
+  skipsRecords?: boolean;
   /** Counts through all the parts. */
   onOffset?: (offset: number) => void;
 }
@@ -185,6 +187,7 @@ class Survey {
     if (type === BlockType.batch && payload.peekVarint() !== heldUntilNs[this.#partIndex])
       [this.#earlierRoundNs, heldUntilNs[this.#partIndex]] = [heldUntilNs[this.#partIndex], payload.peekVarint()];
     if (type === parcelBlockType(version)) {
+      if (this.options.skipsRecords) return;
       const piece = (this.#piece ??= {
         part: parts[this.#partIndex],
         from: offset,

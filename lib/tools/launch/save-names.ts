@@ -13,7 +13,7 @@ export function saveNames(captures: string[], folder: string): void {
   const namer = new Namer();
   for (const path of captures) {
     try {
-      const { header, contents } = surveyFile(captureOf([peekCapture(path)]));
+      const { header, contents } = surveyFile(captureOf([peekCapture(path)]), { skipsRecords: true });
       const { stacks: tables, profiles } = contents;
       const names = new ProcessNames({ library: undefined, ...header.process, tables, profiles }, namer);
       for (const { entries } of profiles) for (const { stack } of entries) names.stackOf(stack);
