@@ -16,8 +16,8 @@ export function rowsAbove({ elapsed, length }: CallTable, ns: number): Uint32Arr
 }
 
 /** Far more calls pass through than stay, so they are held as columns, and become objects only in the end. */
-export class LongestCalls {
-  #tables: CallTable[] = [];
+export class LongestCalls<Table extends CallTable = CallTable> {
+  #tables: Table[] = [];
 
   /** Every call that is longer than `floorNs` is held. It rises when there are too many. */
   constructor(
@@ -25,7 +25,7 @@ export class LongestCalls {
     readonly most: number,
   ) {}
 
-  add(table: CallTable): void {
+  add(table: Table): void {
     const rows = rowsAbove(table, this.floorNs);
     if (rows.length > 0) this.#tables.push(selectRows(table, rows));
     const held = sumBy(this.#tables, ({ length }) => length);
@@ -41,10 +41,14 @@ export class LongestCalls {
       .filter(({ length }) => length > 0);
   }
 
-  /** Longest first. It lets the columns go. */
+  /** In the order that they came. It lets them go. */
+  take(): Table[] {
+    return this.#tables.splice(0);
+  }
+
+  /** Longest first. */
   takeAbove(scope: ScopeData, ns: number): Call[] {
-    return this.#tables
-      .splice(0)
+    return this.take()
       .flatMap((table) => Array.from(rowsAbove(table, ns), (row) => callAt(scope, table, row)))
       .sort((a, b) => b.elapsed - a.elapsed);
   }

@@ -24,7 +24,7 @@ interface PlacedCall {
   row: number;
 }
 
-/** Undefined if the step is a mark, or the page had no room for its scope. */
+/** Undefined if the step is a mark, or the page had no room for its call. */
 function callOfStep(scene: Scene, journey: Track, trip: number, step: number): PlacedCall | undefined {
   const own = journey.steps?.at(step);
   const track = scene.tracks.find(({ name }) => name === own?.name);
@@ -67,10 +67,10 @@ export function journeyViews(scene: Scene, track: Track, row: number): HTMLEleme
     .flatMap((journey) => {
       if (!journey.steps) return [];
       const trip = rowsWithKey(journey, keyAt(track, row)).find((each) => runOf(journey, each) === runOf(track, row));
-      const view =
-        trip === undefined
-          ? note('This frame did not go from the first step to the last, or a step has its id twice.')
-          : journeyView(scene, journey, trip, track);
+      const whyNone = journey.outline
+        ? "This frame is not in the journey's outline."
+        : 'This frame did not go from the first step to the last, or a step has its id twice.';
+      const view = trip === undefined ? note(whyNone) : journeyView(scene, journey, trip, track);
       return [element('h3', {}, journey.name), view];
     });
 }
@@ -123,13 +123,15 @@ export function threadViews(scene: Scene, track: Track, row: number): HTMLElemen
     holder.replaceChildren(lanesView(lanes.slice(0, MOST_LANES), range, start), ...more);
   }
   show(1);
+  const hasOutline = scene.tracks.some(({ outline, steps }) => outline && !steps);
+  const lacking = hasOutline ? ' The page is an outline, so a gap may hold calls that it left out.' : '';
   return [
     element('h3', {}, 'What every thread did around it'),
     holder,
     controls(
       button('Longer stretch', () => show(4)),
       button('Shorter stretch', () => show(0.25)),
-      note('A call has the colour of its largest cause.'),
+      note(`A call has the colour of its largest cause.${lacking}`),
     ),
   ];
 }

@@ -2,7 +2,8 @@
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { isTime } from '../../protocol/generic-events.js';
 import { formatR, formatterOf } from '../format.js';
-import type { Track } from '../page/data.js';
+import type { Histogram, Track } from '../page/data.js';
+import { countTimes, newHistogram } from '../page/histogram.js';
 import { choice, controls, element, note } from './dom.js';
 import { differenceOf, keyAt } from './frames.js';
 import { addCanvas, addPlot, axis, color, type Pen, penOf, type Range, stepped, verticalAxis } from './plot.js';
@@ -10,24 +11,28 @@ import { onGestures, type Point } from './pointer.js';
 import { tickLabels } from './ticks.js';
 
 const HEIGHT = 240;
-const BINS = 60;
 const MOST_DOTS = 4000;
 
-export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNames }: Track): void {
-  // Times spread over decades, so the bins grow by a constant factor.
+function histogramOf(sides: Float64Array[]): Histogram | undefined {
   let [least, most] = [Infinity, 0];
   for (const side of sides)
     for (const ns of side) if (ns > 0) [least, most] = [Math.min(least, ns), Math.max(most, ns)];
-  if (most === 0) return;
-  const [start, step] = [Math.log10(least), Math.log10((1.001 * most) / least) / BINS];
-  const counts = sides.map((side) => {
-    const bins = new Float64Array(BINS + 1);
-    for (const ns of side) if (ns >= 0) bins[Math.max(0, Math.floor((Math.log10(ns) - start) / step))]++;
-    return bins;
-  });
+  if (most === 0) return undefined;
+  const histogram = newHistogram(least, most, sides.length);
+  sides.forEach((times, side) => countTimes(histogram, side, times));
+  return histogram;
+}
+
+export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNames, outline }: Track): void {
+  const histogram = outline?.histogram ?? histogramOf(sides);
+  if (!histogram) return;
+  const { start, step, sides: counts } = histogram;
+  const which = outline
+    ? ` It counts all${outline.hasFailures ? ' that did not fail' : ''}, not only the outline's.`
+    : '';
   parent.append(
     element('h3', {}, 'Distribution of time'),
-    controls(note('Frames in each bin, on a logarithmic axis.')),
+    controls(note(`Frames in each bin, on a logarithmic axis.${which}`)),
   );
   const lines = sideNames.map((label) => ({
     label,
@@ -135,10 +140,8 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
     metric = ranked[index];
     const [counts, times] = [differenceOf(metric.sides), differenceOf(metric.ownElapsed ?? elapsed.sides)];
     dots = rowsToDraw(counts, times).map((row) => ({ row, count: counts[row], time: times[row] }));
-    const thinned =
-      dots.length < times.length
-        ? `; ${formatCount(dots.length)} of ${formatCount(times.length)} frames are drawn`
-        : '';
+    const all = track.outline?.calls ?? times.length;
+    const thinned = dots.length < all ? `; ${formatCount(dots.length)} of ${formatCount(all)} frames are drawn` : '';
     remark.value = `${metric.r === null ? 'no r: one of the two is constant' : `r = ${formatR(metric.r)}`}${thinned}`;
     plot.setData([rangeOf(dots.map(({ count }) => count)), rangeOf(dots.map(({ time }) => time))]);
   }

@@ -37,9 +37,9 @@ class Stepper {
     );
   }
 
-  show(rows: number[], picked = -1): void {
+  show(rows: number[], picked = -1, where = ''): void {
     [this.#rows, this.#index, this.view.hidden] = [rows, rows.indexOf(picked), rows.length < 2];
-    this.#position.value = `${this.#index < 0 ? '' : `${formatCount(this.#index + 1)} of `}${formatCount(rows.length)} ${this.what}`;
+    this.#position.value = `${this.#index < 0 ? '' : `${formatCount(this.#index + 1)} of `}${formatCount(rows.length)} ${this.what}${where}`;
   }
 }
 
@@ -161,9 +161,10 @@ export class Explorer {
     const { track, timeline } = this.#shown;
     timeline.mark(row);
     this.#selection.show(this.#selected?.rows ?? [], row);
-    this.#namesakes.show(row === undefined ? [] : rowsWithKey(track, keyAt(track, row)), row);
+    const where = track.outline ? ' in the outline' : '';
+    this.#namesakes.show(row === undefined ? [] : rowsWithKey(track, keyAt(track, row)), row, where);
     if (row === undefined) {
-      this.#remark.value = 'There is no such frame.';
+      this.#remark.value = `There is no such frame${where}.${where && ' --since and --until give a page of a shorter stretch.'}`;
       this.#picked.replaceChildren();
     } else {
       [this.#input.value, this.#remark.value] = [keyAt(track, row), whereabouts(this.#scene, track, row)];

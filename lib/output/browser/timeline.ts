@@ -104,9 +104,10 @@ export class Timeline {
     this.#view = { ...this.#view, ...changes };
     for (const chart of this.#charts) chart.show(this.#view);
     const [{ stride }] = this.#charts;
-    const thinned =
-      stride > 1 ? ` Until you zoom in, only the most extreme of each ${formatCount(stride)} is drawn.` : '';
-    this.#caption.textContent = `${this.track.caption}${thinned} ${HELP}`;
+    const { caption, outline } = this.track;
+    const each = `${formatCount(stride)}${outline ? ' of those' : ''}`;
+    const thinned = stride > 1 && `Until you zoom in, only the most extreme of each ${each} is drawn.`;
+    this.#caption.textContent = [caption, outline?.sentence, thinned, HELP].filter(Boolean).join(' ');
     this.#holder.dataset.view = this.#view.rows.join(' ');
   }
 

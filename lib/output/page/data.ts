@@ -83,11 +83,30 @@ export interface Detail {
   steps: [name: string, cause: string, elapsed: number][];
 }
 
-/** The frames of one scope or journey. A report has every call in order of time, and a comparison its frames in order of id. */
+/** Bin `n` begins at 10 to the power of `start + n * step` nanoseconds. */
+export interface Histogram {
+  start: number;
+  step: number;
+  /** The counts of each side. */
+  sides: Float64Array[];
+}
+
+/** What a track that has only some of its frames knows of them all. */
+export interface OutlineFacts {
+  /** Says which it has. */
+  sentence: string;
+  calls: number;
+  /** Of those that did not fail. */
+  histogram: Histogram;
+  hasFailures: boolean;
+}
+
+/** The frames of one scope or journey. A report has its calls in order of time, and a comparison its frames in order of id. */
 export interface Track {
   name: string;
   /** Says what one bar is. */
   caption: string;
+  outline?: OutlineFacts;
   sideNames: string[];
   frame: Float64Array;
   frameRest?: Float64Array;

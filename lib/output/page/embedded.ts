@@ -17,7 +17,7 @@ function packColumn(values: Float64Array): Packed {
 
 function pack(key: string, value: unknown): unknown {
   if (value instanceof Float64Array) return packColumn(value);
-  const isLarge = key === 'flames' && value !== undefined;
+  const isLarge = (key === 'flames' || key === 'details') && value !== undefined;
   return isLarge ? ({ packed: 'json', base64: deflated(JSON.stringify(value)) } satisfies Packed) : value;
 }
 

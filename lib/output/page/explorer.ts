@@ -11,7 +11,7 @@ import { embedded } from './embedded.js';
 import { type Html, markup } from './html.js';
 import { panelMarkup } from './page.js';
 
-// With more than this in all its charts, a page would be hundreds of megabytes.
+// With more than this in all its charts, a comparison's page would be hundreds of megabytes.
 const MOST_VALUES = 40_000_000;
 
 export const overallR = (correlations: Correlation[], name: string): number | null =>
@@ -24,7 +24,7 @@ export class Explorer {
   #room = MOST_VALUES;
 
   /** Whether the page has room for so many more values. It takes them if so. */
-  takeRoom(name: string, values: number): boolean {
+  #takeRoom(name: string, values: number): boolean {
     const isTooMany = values > this.#room;
     if (isTooMany) this.#leftOut.push(name);
     else this.#room -= values;
@@ -44,7 +44,7 @@ export class Explorer {
   ): void {
     const fitting = items.filter((item) => {
       const { name, scopes, values } = describe(item);
-      return this.takeRoom(name, countBuckets(recordings, sumBy(scopes, countCalls)) === 1 ? values : Infinity);
+      return this.#takeRoom(name, countBuckets(recordings, sumBy(scopes, countCalls)) === 1 ? values : Infinity);
     });
     for (const { item, tables } of inBuckets(recordings, fitting, (each) => describe(each).scopes))
       this.add(toTrack(item, tables));
