@@ -54,15 +54,16 @@ export class Delays {
   #followQueues(step: number): Int32Array {
     const { trips } = this;
     const roots = new Int32Array(trips.length).fill(NOBODY);
-    const starts = Float64Array.from(roots, (_, trip) => trips.startOf(step, trip) || 0);
+    const starts = new Float64Array(trips.length).map((_, trip) => trips.startOf(step, trip) || 0);
     const latestOn = new Map<number, number>();
     for (const trip of ascendingOrder(starts)) {
       if (Number.isNaN(trips.elapsed[step][trip])) continue;
-      const [table, row] = trips.placeOf(step, trip);
-      const ahead = latestOn.get(table.thread[row]);
-      latestOn.set(table.thread[row], trip);
+      const thread = trips.threadOf(step, trip);
+      const ahead = latestOn.get(thread);
+      latestOn.set(thread, trip);
       if (ahead === undefined) continue;
-      const [waitNs, halfLostNs] = [trips.waits[step][trip], this.#lostWaiting(step, trip) / 2];
+      const waitNs = trips.waits[step][trip];
+      const halfLostNs = this.#lostWaiting(step, trip) / 2;
       // Spans may overlap, and then only the other's start can have been waited for.
       const aheadEndNs = starts[ahead] + trips.elapsed[step][ahead];
       const hadEnded = aheadEndNs <= starts[trip];

@@ -13,6 +13,7 @@ import { countCalls, hasCalls, type JourneyData, type Recording, type ScopeData 
 import { type CallTable, frameKey, type MarkTable } from '../../../recording/tables.js';
 import { collectTables } from '../../../recording/whole-tables.js';
 import { firstPassTest } from '../../scopes/passes.js';
+import { sizeFieldsOf } from '../call.js';
 
 export const ABSENT = -1;
 
@@ -73,6 +74,12 @@ function asCalls(marks: MarkTable): CallTable {
   return { ...marks, call: none, elapsed: none, columns: new Map() };
 }
 
+/** All of a journey's calls are held at once, and of their columns it needs only the sizes. */
+function withoutCounts(scope: ScopeData, table: CallTable): CallTable {
+  const sizes = sizeFieldsOf(scope);
+  return { ...table, columns: new Map([...table.columns].filter(([name]) => sizes.includes(name))) };
+}
+
 const chainAt = ({ thread, chain }: CallTable, row: number): string => `${thread[row]} ${chain?.[row] ?? 0}`;
 
 /** Whether a call of the first step is followed by one of the last. Separate loops with a queue between them have no links. */
@@ -131,7 +138,7 @@ function joinRun(run: number, scopes: ScopeData[], tables: JoinedJourney['tables
   return {
     run,
     tables,
-    rows: rows.map((own) => Int32Array.from(order, (frame) => own.at(frame) ?? ABSENT)),
+    rows: rows.map((own) => new Int32Array(order).map((frame) => (frame < own.length ? own[frame] : ABSENT))),
     ambiguous: [...ambiguous.values()],
     hasLostLinks:
       isLinked &&
@@ -143,7 +150,7 @@ function joinRun(run: number, scopes: ScopeData[], tables: JoinedJourney['tables
 export function joinJourney(recording: Recording, scopes: ScopeData[]): JoinedJourney[] {
   const isFirstPass = firstPassTest(recording.threads);
   const collected = collectTables(scopes, recording.read(scopes), ({ calls, marks }) => [
-    ...calls,
+    ...[...calls].map(([scope, table]): [ScopeData, CallTable] => [scope, withoutCounts(scope, table)]),
     ...[...marks]
       .filter(([scope]) => !hasCalls(scope))
       .map(([scope, table]): [ScopeData, CallTable] => [scope, asCalls(table)]),

@@ -1,5 +1,6 @@
 // One frame's way through several scopes: what the report says of it, and what the findings need.
 import { groupBy, sumBy } from '../../../base/collections.js';
+import { gather, rowsWhere } from '../../../base/order.js';
 import { largestRows } from '../../../base/select.js';
 import { type Stats, statsOf } from '../../../base/stats.js';
 import type { Warning } from '../../../base/warnings.js';
@@ -159,7 +160,12 @@ function orderWarnings(name: string, scopes: ScopeData[], runs: Trips[]): Warnin
 
 /** A queue can hold most frames for a while, so what is usual comes from those that were not slow. */
 function usualWait(runs: Trips[], step: number, aboveNs: number): number {
-  const quick = runs.map(({ waits, latency }) => waits[step].filter((_, trip) => latency[trip] <= aboveNs));
+  const quick = runs.map(({ waits, latency }) =>
+    gather(
+      waits[step],
+      rowsWhere(latency.length, (trip) => latency[trip] <= aboveNs),
+    ),
+  );
   return statsOf(...quick)?.p25 ?? statsOf(...runs.map(({ waits }) => waits[step]))?.min ?? 0;
 }
 

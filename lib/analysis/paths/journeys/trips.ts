@@ -1,6 +1,5 @@
 // The times of the frames that went through a journey from its first step to its last.
 
-import { sumBy } from '../../../base/collections.js';
 import { rowsWhere } from '../../../base/order.js';
 import type { Gap } from '../../../recording/model.js';
 import { type CallTable, frameKey } from '../../../recording/tables.js';
@@ -29,11 +28,11 @@ export class Trips {
     const [first, last] = [rows[0], rows[rows.length - 1]];
     const whole = rowsWhere(first.length, (frame) => first[frame] !== ABSENT && last[frame] !== ABSENT);
     this.length = whole.length;
-    this.#rows = rows.map((own) => Int32Array.from(whole, (frame) => own[frame]));
+    this.#rows = rows.map((own) => new Int32Array(whole).map((frame) => own[frame]));
     [this.waits, this.elapsed, this.advances] = [0, 1, 2].map(() =>
       rows.map(() => new Float64Array(whole.length).fill(NaN)),
     );
-    this.latency = Float64Array.from(whole, (_, trip) => this.#measure(trip));
+    this.latency = new Float64Array(whole.length).map((_, trip) => this.#measure(trip));
     const longestNs = this.latency.reduce((most, ns) => Math.max(most, ns), 0);
     const endNs = Math.max(...tables.map((table) => table?.start.at(-1) ?? 0));
     last.forEach((lastRow, frame) => {
@@ -54,21 +53,23 @@ export class Trips {
   #measure(trip: number): number {
     const enteredNs = this.startOf(0, trip);
     let reachedNs = enteredNs;
-    this.joined.tables.forEach((table, step) => {
+    for (let step = 0; step < this.#rows.length; step++) {
+      const table = this.joined.tables[step];
       const row = this.#rows[step][trip];
-      if (!table || row === ABSENT) return;
-      const [startNs, endNs] = [table.start[row], table.start[row] + table.elapsed[row]];
+      if (!table || row === ABSENT) continue;
+      const startNs = table.start[row];
+      const endNs = startNs + table.elapsed[row];
       this.waits[step][trip] = Math.max(0, startNs - reachedNs);
       this.elapsed[step][trip] = table.elapsed[row];
       this.advances[step][trip] = Math.max(0, endNs - Math.max(startNs, reachedNs));
       reachedNs = Math.max(reachedNs, endNs);
-    });
+    }
     return reachedNs - enteredNs;
   }
 
   /** How many trips began this step before they began the first. */
   countEarly(step: number): number {
-    return sumBy(this.latency.keys(), (trip) => Number(this.startOf(step, trip) < this.startOf(0, trip)));
+    return rowsWhere(this.length, (trip) => this.startOf(step, trip) < this.startOf(0, trip)).length;
   }
 
   /** The table and row of a step's call. The frame must have that step. */
@@ -78,6 +79,10 @@ export class Trips {
 
   startOf(step: number, trip: number): number {
     return this.joined.tables[step]?.start[this.#rows[step][trip]] ?? NaN;
+  }
+
+  threadOf(step: number, trip: number): number {
+    return this.joined.tables[step]?.thread[this.#rows[step][trip]] ?? NaN;
   }
 
   frameOf(trip: number): number | string {
