@@ -10,8 +10,17 @@ export type Labels = Readonly<Record<string, string>>;
 export const SEPARATOR = '\0';
 
 export function toLabels(names: readonly string[], joined: string): Labels {
-  const texts = joined.split(SEPARATOR);
-  return Object.fromEntries(names.flatMap((name, index) => (texts[index] ? [[name, texts[index]]] : [])));
+  const labels: Record<string, string> = {};
+  for (let index = 0, from = 0; index < names.length && from < joined.length; index++) {
+    const found = joined.indexOf(SEPARATOR, from);
+    const to = found < 0 ? joined.length : found;
+    // An assignment would not make this one name a property.
+    if (to > from && names[index] === '__proto__')
+      Object.defineProperty(labels, names[index], { value: joined.slice(from, to), enumerable: true });
+    else if (to > from) labels[names[index]] = joined.slice(from, to);
+    from = to + 1;
+  }
+  return labels;
 }
 
 /** A label's name where it stands beside events and fields. */

@@ -6,6 +6,7 @@ import { estimateReason, MISSING_REASONS } from '../protocol/packed-count.js';
 import { type EventTarget, RecordColumns, type RecordTarget } from './decode-records.js';
 import type { PlacedSeries } from './executions.js';
 import { targetFor } from './file-contents.js';
+import { LabelPool } from './label-pool.js';
 import { type ColumnNotes, notesOf, type ScopeData } from './model.js';
 import type { LongCall } from './survey.js';
 import {
@@ -80,7 +81,7 @@ export class TableBuilder {
       const target = targetFor(series, version, this.#records, columns);
       // Where jobs or turns of the loop are not seen, a path would have holes that nothing marks.
       const takesLinks = ['jobs', 'loop'].every((sight) => series.entry.sees.includes(sight));
-      const trailers = { labels: series.declaration.labels, scopes: contents.scopes, takesLinks };
+      const trailers = { labels: new LabelPool(series.declaration.labels), scopes: contents.scopes, takesLinks };
       Object.assign(target, { row, startOffsetNs: offsetNs, parentIndexes, trailers });
       return { series, target, firstRow: row, endRow: (row += count) };
     });

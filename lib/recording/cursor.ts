@@ -91,16 +91,16 @@ export class Cursor {
     return /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key)) ? key : Number(key);
   }
 
-  /** Bytes with their length in front. They are valid only as long as the cursor's are. */
-  sized(): Buffer {
+  /** Passes over bytes with their length in front, and returns where they begin. */
+  skipSized(): number {
     const length = this.varint();
     this.position += length;
     this.checkWithin(this.end);
-    return this.bytes.subarray(this.position - length, this.position);
+    return this.position - length;
   }
 
   sizedText(): string {
-    return this.sized().toString();
+    return this.bytes.toString('utf8', this.skipSized(), this.position);
   }
 
   /** The rest of the payload. */

@@ -2,11 +2,11 @@
 import { CAUSES } from '../protocol/causes.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { FieldEncoding, KeyEncoding, RecordFlag } from '../protocol/format.js';
-import { toLabels } from '../protocol/labels.js';
 import { TrailerPart } from '../protocol/links.js';
 import { LEAST_PACKED_COUNT, unpackCount } from '../protocol/packed-count.js';
 import { criticalPath } from './critical-path.js';
 import { type Cursor, readVarints, unzigzag } from './cursor.js';
+import type { LabelPool } from './label-pool.js';
 import { linksOf, type Trail } from './links.js';
 import type { Parcel } from './parcels.js';
 import { type CallTable, type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
@@ -75,7 +75,7 @@ export interface RecordTarget {
   /** Only a gauge's key may be infinite or NaN. */
   isGauge: boolean;
   /** What its trailers' numbers stand for. Without it they are passed over. */
-  trailers: { labels: readonly string[]; scopes: Trail['scopes']; takesLinks: boolean } | undefined;
+  trailers: { labels: LabelPool; scopes: Trail['scopes']; takesLinks: boolean } | undefined;
 }
 
 function parentIndexOf(id: number, { parentIndexes }: RecordTarget): number {
@@ -117,14 +117,21 @@ function decodeCauses(cursor: Cursor, records: RecordColumns, row: number): void
 function decodeTrailer(cursor: Cursor, { records, trailers }: RecordTarget, row: number): void {
   const has = cursor.varint();
   const chain = has & TrailerPart.chain ? cursor.varint() : 0;
-  const labels = has & TrailerPart.labels ? cursor.sized() : undefined;
-  const links = has & TrailerPart.links ? cursor.sized() : undefined;
-  if (!trailers) return;
-  if (chain !== 0) (records.chain ??= new Float64Array(records.length))[row] = chain;
-  if (labels)
-    (records.labels ??= new Array<undefined>(records.length))[row] = toLabels(trailers.labels, labels.toString());
-  if (!links || !trailers.takesLinks) return;
-  const trail = { bytes: Buffer.from(links), isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes };
+  if (trailers && chain !== 0) (records.chain ??= new Float64Array(records.length))[row] = chain;
+  if (has & TrailerPart.labels) {
+    const from = cursor.skipSized();
+    if (trailers)
+      (records.labels ??= new Array<undefined>(records.length))[row] = trailers.labels.at(
+        cursor.bytes,
+        from,
+        cursor.position,
+      );
+  }
+  if (!(has & TrailerPart.links)) return;
+  const from = cursor.skipSized();
+  if (!trailers?.takesLinks) return;
+  const bytes = Buffer.from(cursor.bytes.subarray(from, cursor.position));
+  const trail = { bytes, isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes };
   (records.trails ??= new Array<undefined>(records.length))[row] = trail;
   if (trail.isFolded) return;
   // The causes that were stored are only the coarse ones.

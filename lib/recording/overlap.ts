@@ -1,13 +1,18 @@
 import { ascendingOrder } from '../base/order.js';
 
+export function endsOf(starts: Float64Array, lengths: Float64Array): Float64Array {
+  const ends = new Float64Array(starts.length);
+  for (let index = 0; index < ends.length; index++) ends[index] = starts[index] + lengths[index];
+  return ends;
+}
+
 /**
  * Splits each stretch of an axis evenly among the intervals that cover it. Returns what each
  * interval gets, so the results add up to the length of the intervals' union.
  */
 export function evenShares(starts: Float64Array, lengths: Float64Array): Float64Array {
   const count = starts.length;
-  const ends = new Float64Array(count);
-  for (let index = 0; index < count; index++) ends[index] = starts[index] + lengths[index];
+  const ends = endsOf(starts, lengths);
   const [byStart, byEnd] = [ascendingOrder(starts), ascendingOrder(ends)];
   const shares = new Float64Array(count);
   let previous = 0;

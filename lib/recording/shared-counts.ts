@@ -36,6 +36,48 @@ interface Progress {
   collected: Map<string, Collected>;
 }
 
+/** Scaled counts and the raw totals are on different scales. */
+function isSplitByTime({ values, estimates }: Column, rows: Uint32Array): boolean {
+  for (let at = 0; at < rows.length; at++)
+    if (Number.isNaN(values[rows[at]]) || (estimates && estimates[rows[at]] & Estimate.scaled)) return true;
+  return false;
+}
+
+/** These rows' even shares of an axis from `done` to `end`. */
+function sharesBetween(
+  starts: Float64Array,
+  lengths: Float64Array,
+  rows: Uint32Array,
+  done: number,
+  end: number,
+): Float64Array {
+  const [from, clipped] = [new Float64Array(rows.length), new Float64Array(rows.length)];
+  let total = 0;
+  for (let at = 0; at < rows.length; at++) {
+    const start = starts[rows[at]];
+    from[at] = Math.max(start, done);
+    total += clipped[at] = Math.max(0, Math.min(start + lengths[rows[at]], end) - from[at]);
+  }
+  // Many counts stay 0 for long.
+  return total === 0 ? clipped : evenShares(from, clipped);
+}
+
+function setRows(values: Float64Array, rows: Uint32Array, given: Float64Array): void {
+  for (let at = 0; at < rows.length; at++) values[rows[at]] = given[at];
+}
+
+/** Returns the bits of what the marked calls overlapped. That of `any` stands for calls that met only other scopes. */
+function markShared(column: Column, rows: Uint32Array, overlap: Uint8Array, ownLength: number): number {
+  const { values } = column;
+  let met = 0;
+  for (let at = 0; at < rows.length; at++) {
+    if (overlap[at] === 0 || rows[at] >= ownLength || Number.isNaN(values[rows[at]])) continue;
+    markEstimate(column, rows[at], Estimate.shared);
+    met |= overlap[at] & Overlap.ownScope || Overlap.any;
+  }
+  return met;
+}
+
 /** The calls of one scope in a portion that read the same counters. The arrays are by position in `rows`. */
 class Sharers {
   readonly starts: Float64Array;
@@ -54,7 +96,8 @@ class Sharers {
     this.lengths = gather(table.elapsed, rows);
     this.overlap = findOverlapping(this.starts, this.lengths);
     const mayReturn = new Set(Array.from(progress.collected.keys(), Number.parseFloat));
-    for (let at = 0; at < rows.length; at++) {
+    const hasLong = mayReturn.size + builder.visitors.length > 0;
+    for (let at = 0; hasLong && at < rows.length; at++) {
       const row = rows[at];
       const isVisitor = row >= builder.ownLength;
       if (!isVisitor && !mayReturn.has(table.call[row])) continue;
@@ -67,44 +110,45 @@ class Sharers {
     }
   }
 
-  /** Even shares of the stretch from `done` to the end of the portion's own calls. Returns them and that end. */
-  #sharesOf(starts: Float64Array, lengths: Float64Array, split: Uint32Array, done: number): [Float64Array, number] {
+  /** Where the portion's own calls end on an axis, or `done` if that is later. The columns are by row. */
+  #endOf(starts: Float64Array, lengths: Float64Array, done: number): number {
+    const { rows, builder } = this;
     let end = done;
-    for (let at = 0; at < starts.length; at++)
-      if (this.rows[at] < this.builder.ownLength && starts[at] + lengths[at] > end) end = starts[at] + lengths[at];
-    const [from, clippedLengths] = [gather(starts, split), gather(lengths, split)];
-    for (let index = 0; index < split.length; index++) {
-      const to = Math.min(from[index] + clippedLengths[index], end);
-      from[index] = Math.max(from[index], done);
-      clippedLengths[index] = Math.max(0, to - from[index]);
+    for (let at = 0; at < rows.length; at++) {
+      const row = rows[at];
+      if (row < builder.ownLength && starts[row] + lengths[row] > end) end = starts[row] + lengths[row];
     }
-    return [evenShares(from, clippedLengths), end];
+    return end;
   }
 
   split(): void {
-    const { rows, overlap, lengths, progress } = this;
-    const isSplit = overlap.slice();
+    const { rows, progress } = this;
+    const { start, elapsed } = this.table;
+    const isSplit = this.overlap.slice();
     for (const at of this.#long.keys()) isSplit[at] = 1;
-    const split = rowsWhere(rows.length, (at) => isSplit[at] === 1);
-    let timeShares;
-    [timeShares, progress.timeNs] = this.#sharesOf(this.starts, lengths, split, progress.timeNs);
-    for (const [name, { values, estimates }, origins] of this.#events()) {
-      const counts = gather(values, rows);
-      // Scaled counts and the raw totals are on different scales, so those are split by time.
-      const isByTime = split.some((at) => Number.isNaN(counts[at]) || (estimates?.[rows[at]] ?? 0) & Estimate.scaled);
-      const done = progress.totals.get(name) ?? -Infinity;
+    const split = gather(
+      rows,
+      rowsWhere(rows.length, (at) => isSplit[at] === 1),
+    );
+    const doneNs = progress.timeNs;
+    progress.timeNs = this.#endOf(start, elapsed, doneNs);
+    let timeShares: Float64Array | undefined;
+    for (const [name, column, origins] of this.#events()) {
+      const { values } = column;
       let shares;
-      if (isByTime) {
+      if (isSplitByTime(column, split)) {
+        timeShares ??= sharesBetween(start, elapsed, split, doneNs, progress.timeNs);
         shares = timeShares.map(
-          (ns, index) => counts[split[index]] * (lengths[split[index]] > 0 ? ns / lengths[split[index]] : 1),
+          (ns, index) => values[split[index]] * (elapsed[split[index]] > 0 ? ns / elapsed[split[index]] : 1),
         );
         progress.totals.delete(name);
       } else {
-        let end;
-        [shares, end] = this.#sharesOf(gather(origins, rows), counts, split, done);
+        const done = progress.totals.get(name) ?? -Infinity;
+        const end = this.#endOf(origins, values, done);
+        shares = sharesBetween(origins, values, split, done, end);
         progress.totals.set(name, end);
       }
-      for (let index = 0; index < split.length; index++) values[rows[split[index]]] = shares[index];
+      setRows(values, split, shares);
       for (const [at, collected] of this.#long)
         collected.shares.set(name, (values[rows[at]] += collected.shares.get(name) ?? 0));
     }
@@ -115,16 +159,10 @@ class Sharers {
     const { rows, overlap, builder } = this;
     for (const [at, collected] of this.#long) overlap[at] = collected.overlap |= overlap[at];
     for (const [name, column] of this.#events()) {
-      let [hasSplit, hasAcross] = [false, false];
-      for (let at = 0; at < rows.length; at++) {
-        if (overlap[at] === 0 || rows[at] >= builder.ownLength || Number.isNaN(column.values[rows[at]])) continue;
-        markEstimate(column, rows[at], Estimate.shared);
-        if (overlap[at] & Overlap.ownScope) hasSplit = true;
-        else hasAcross = true;
-      }
+      const met = markShared(column, rows, overlap, builder.ownLength);
       const reasons = builder.scope.metrics.get(name)?.estimatedBecause;
-      if (hasSplit) reasons?.add(SPLIT);
-      if (hasAcross) reasons?.add(ACROSS_SCOPES);
+      if (met & Overlap.ownScope) reasons?.add(SPLIT);
+      if (met & Overlap.any) reasons?.add(ACROSS_SCOPES);
     }
   }
 

@@ -1,5 +1,5 @@
 // Groups a scope's calls by their labels, so that each is judged against its own kind.
-import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { gather } from '../../base/order.js';
 import { type Stats, sum } from '../../base/stats.js';
 import type { Labels } from '../../protocol/labels.js';
@@ -72,10 +72,23 @@ export class KindTotals {
   #addEarly(): void {
     this.#labels ??= repeatingLabels(this.scope.labels, this.#early);
     for (const table of this.#labels.length > 0 ? this.#early : []) {
-      for (const [key, rows] of groupBy(table.elapsed.keys(), (row) => this.#keyOf(table.labels?.[row] ?? {})))
-        if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, Uint32Array.from(rows));
+      for (const [key, rows] of this.#rowsByKey(table))
+        if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, new Uint32Array(rows));
     }
     this.#early = [];
+  }
+
+  #rowsByKey({ labels, length }: CallTable): Map<string, number[]> {
+    const byKey = new Map<string, number[]>();
+    // Calls with the same texts mostly share one object, whose key is then made once.
+    const byObject = new Map<Labels | undefined, number[]>();
+    for (let row = 0; row < length; row++) {
+      const own = labels?.[row];
+      let rows = byObject.get(own);
+      if (!rows) byObject.set(own, (rows = getOrAdd(byKey, this.#keyOf(own ?? {}), () => [])));
+      rows.push(row);
+    }
+    return byKey;
   }
 
   #sharedIn(labels: Labels, name: string): string {

@@ -1,25 +1,44 @@
 // How many of a scope's spans, of one program's children or of the requests to one server were under way or waiting in each slice.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
+import { isAscending } from '../../base/order.js';
 import { programOf } from '../../base/secrets.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
+import { endsOf } from '../../recording/overlap.js';
 import type { CallTable } from '../../recording/tables.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import { lengthOf, type Slice } from './slices.js';
 
+interface SliceTotals {
+  ns: number;
+  covered: CoveredTime;
+}
+
 /** Some intervals, cut by slices. */
 class Occupancy {
-  readonly #bySlice = new Map<Slice, { ns: number; covered: CoveredTime }>();
+  readonly #bySlice = new Map<Slice, SliceTotals>();
 
-  add(slices: Slice[], startNs: number, endNs: number): void {
-    const first = partitionPoint(slices.length, (index) => slices[index].untilNs <= startNs);
-    for (let index = first; index < slices.length && slices[index].fromNs < endNs; index++) {
-      const slice = slices[index];
-      const own = getOrAdd(this.#bySlice, slice, () => ({ ns: 0, covered: new CoveredTime() }));
-      const [fromNs, untilNs] = [Math.max(startNs, slice.fromNs), Math.min(endNs, slice.untilNs)];
-      own.ns += untilNs - fromNs;
-      own.covered.add(fromNs, untilNs);
+  /** Takes intervals by their starts. `isCounted` says which lengths make one. */
+  add(slices: Slice[], starts: Float64Array, lengths: Float64Array, isCounted: (ns: number) => boolean): void {
+    const totals: (SliceTotals | undefined)[] = [];
+    let first = partitionPoint(slices.length, (index) => slices[index].untilNs <= starts[0]);
+    for (let row = 0; row < starts.length; row++) {
+      if (!isCounted(lengths[row])) continue;
+      const startNs = starts[row];
+      const endNs = startNs + lengths[row];
+      while (first < slices.length && slices[first].untilNs <= startNs) first++;
+      for (let index = first; index < slices.length && slices[index].fromNs < endNs; index++) {
+        const own = (totals[index] ??= this.#totalsOf(slices[index]));
+        const fromNs = Math.max(startNs, slices[index].fromNs);
+        const untilNs = Math.min(endNs, slices[index].untilNs);
+        own.ns += untilNs - fromNs;
+        own.covered.add(fromNs, untilNs);
+      }
     }
+  }
+
+  #totalsOf(slice: Slice): SliceTotals {
+    return getOrAdd(this.#bySlice, slice, () => ({ ns: 0, covered: new CoveredTime() }));
   }
 
   readonly mean = (slice: Slice): number => (this.#bySlice.get(slice)?.ns ?? 0) / lengthOf(slice);
@@ -70,13 +89,14 @@ export class Queue {
 
   /** `starts` are in order. */
   add(slices: Slice[], starts: Float64Array, elapsed: Float64Array, waitedNs?: Float64Array): void {
-    const ends = starts.map((ns, row) => ns + elapsed[row]).sort();
+    this.open.add(slices, starts, elapsed, () => true);
+    if (waitedNs) this.waiting.add(slices, starts, waitedNs, Boolean);
+    const ends = endsOf(starts, elapsed);
+    if (!isAscending(ends)) ends.sort();
     const nearNs = (LIMIT.closedLoop.gap * (ends[ends.length - 1] - starts[0])) / starts.length;
     let ended = 0;
     for (let row = 0; row < starts.length; row++) {
       const startNs = starts[row];
-      this.open.add(slices, startNs, startNs + elapsed[row]);
-      if (waitedNs?.[row]) this.waiting.add(slices, startNs, startNs + waitedNs[row]);
       while (ends[ended] <= startNs) ended++;
       if (ended === row) this.#first++;
       else if (startNs - starts[row - 1] <= nearNs) this.#together++;

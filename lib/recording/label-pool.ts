@@ -1,0 +1,31 @@
+// Most calls have the same labels as an earlier one, and can share its object.
+import { type Labels, toLabels } from '../protocol/labels.js';
+
+// Labels such as a timecode never come again, so the pool stops growing.
+const MOST_POOLED = 16384;
+
+function spells(text: string, bytes: Buffer, from: number, to: number): boolean {
+  if (text.length !== to - from) return false;
+  for (let at = from; at < to; at++) if (text.charCodeAt(at - from) !== bytes[at]) return false;
+  return true;
+}
+
+export class LabelPool {
+  /** By the hash of their bytes, so that a known text costs no string. */
+  readonly #known = new Map<number, { text: string; labels: Labels }>();
+
+  constructor(readonly names: readonly string[]) {}
+
+  /** The labels whose joined texts lie there. */
+  at(bytes: Buffer, from: number, to: number): Labels {
+    let hash = 0;
+    for (let at = from; at < to; at++) hash = Math.imul(hash ^ bytes[at], 0x01000193);
+    const known = this.#known.get(hash >> 2);
+    if (known && spells(known.text, bytes, from, to)) return known.labels;
+    const text = bytes.toString('utf8', from, to);
+    const labels = toLabels(this.names, text);
+    // Only ASCII can be compared with bytes.
+    if (text.length === to - from && this.#known.size < MOST_POOLED) this.#known.set(hash >> 2, { text, labels });
+    return labels;
+  }
+}
