@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import type { Budgets } from '../analysis/scopes/budgets.js';
 import { MOST_LISTED } from '../analysis/results/listing.js';
@@ -55,6 +56,8 @@ export async function report(path: string, options: Options): Promise<void> {
     import('../output/report-document.js'),
     import('../output/run-screen.js'),
   ]);
+  // V8 lets its heap grow to four times what is alive, and a long reading fills that with the labels of past calls.
+  setFlagsFromString('--heap-growing-percent=50');
   const { budget, every, failLate: latePercent } = options;
   const { result, recording } = await withReadingBar((onProgress) =>
     reportRecording(path, { ...options, budgetMs: budget, everyMs: every }, onProgress),

@@ -61,7 +61,7 @@ export class Samples {
   readonly names = new Map<StackTables, ProcessNames>();
   readonly #byScope: Map<ScopeData | undefined, NamedProfile[]>;
   /** By scope, and then by thread and index. */
-  readonly #calls = new Map<ScopeData, Map<string, SampledCall>>();
+  readonly #calls = new Map<ScopeData, Map<number, SampledCall>>();
   readonly #stallsByThread: Map<number, SampledCall[]>;
 
   /** Naming them reads the libraries' symbols, so a result and its page share them. */
@@ -79,7 +79,18 @@ export class Samples {
     this.profiles = recording.sampled.flatMap((process) => {
       const names = new ProcessNames(process, namer);
       this.names.set(process.tables, names);
-      return process.profiles.map((profile) => ({ ...profile, run: process.run, names }));
+      const { run } = process;
+      // There may be hundreds of thousands, and V8 makes an object several times as large if it is spread.
+      return process.profiles.map(({ kind, calls, call, entries, scope, thread }) => ({
+        kind,
+        calls,
+        call,
+        entries,
+        scope,
+        thread,
+        run,
+        names,
+      }));
     });
     this.#byScope = groupBy(this.profiles, ({ scope }) => scope);
     for (const profile of this.profiles) this.#addPart(profile);
@@ -89,16 +100,21 @@ export class Samples {
     );
   }
 
+  #keyOf(thread: number, index: number): number {
+    return index * this.recording.threads.length + thread;
+  }
+
   #addPart(profile: NamedProfile): void {
     const { scope, thread, run, call, kind } = profile;
     if (!scope || thread === undefined || !call) return;
-    const ofScope = getOrAdd(this.#calls, scope, () => new Map<string, SampledCall>());
-    const whole = getOrAdd(ofScope, `${thread} ${call.index}`, () => {
-      this.calls.push({ ...call, scope, thread, run, isOpen: true, parts: [] });
+    const ofScope = getOrAdd(this.#calls, scope, () => new Map<number, SampledCall>());
+    const whole = getOrAdd(ofScope, this.#keyOf(thread, call.index), () => {
+      const { index, start, elapsed, frame } = call;
+      this.calls.push({ index, start, elapsed, frame, scope, thread, run, isOpen: true, parts: [] });
       return this.calls[this.calls.length - 1];
     });
-    Object.assign(whole, call, { isOpen: kind === ProfileKind.openCall });
-    whole.parts.push(profile);
+    // A push would leave room for 16 more, and most calls have one part.
+    Object.assign(whole, call, { isOpen: kind === ProfileKind.openCall, parts: whole.parts.concat(profile) });
   }
 
   get isEmpty(): boolean {
@@ -107,7 +123,7 @@ export class Samples {
 
   /** Undefined if its samples were not kept. */
   ofCall({ scope, thread, index }: Pick<SampledCall, 'scope' | 'thread' | 'index'>): NamedProfile[] | undefined {
-    return this.#calls.get(scope)?.get(`${thread} ${index}`)?.parts;
+    return this.#calls.get(scope)?.get(this.#keyOf(thread, index))?.parts;
   }
 
   /** A stall has no index, and its start was rounded twice. */

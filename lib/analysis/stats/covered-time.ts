@@ -1,13 +1,13 @@
 import { partitionPoint } from '../../base/collections.js';
 
-// Past this many separate stretches, the older half are joined in pairs, each remembering the gaps inside it.
-const MOST_STRETCHES = 16384;
-
 /** The time during which any of some intervals was open. They may come in any order, and mostly come by start. */
 export class CoveredTime {
   readonly #starts: number[] = [];
   readonly #ends: number[] = [];
   readonly #gaps: number[] = [];
+
+  /** Past `mostStretches` separate ones, the older half are joined in pairs, each remembering the gaps inside it. */
+  constructor(readonly mostStretches = 16384) {}
 
   add(startNs: number, endNs: number): void {
     const ends = this.#ends;
@@ -15,7 +15,7 @@ export class CoveredTime {
     if (last < 0 || startNs > ends[last]) {
       this.#starts.push(startNs);
       this.#gaps.push(0);
-      if (ends.push(endNs) > MOST_STRETCHES) this.#joinOlder();
+      if (ends.push(endNs) > this.mostStretches) this.#joinOlder();
     } else if (startNs >= this.#starts[last] && this.#gaps[last] === 0) {
       ends[last] = Math.max(ends[last], endNs);
     } else {
@@ -45,7 +45,7 @@ export class CoveredTime {
 
   #joinOlder(): void {
     const [starts, ends, gaps] = [this.#starts, this.#ends, this.#gaps];
-    const pairs = MOST_STRETCHES / 4;
+    const pairs = this.mostStretches / 4;
     for (let pair = 0; pair < pairs; pair++) {
       const [left, right] = [2 * pair, 2 * pair + 1];
       gaps[pair] = gaps[left] + gaps[right] + (starts[right] - ends[left]);

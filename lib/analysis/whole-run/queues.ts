@@ -9,6 +9,9 @@ import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import { lengthOf, type Slice } from './slices.js';
 
+// A run has up to 200 slices, and all of them are held.
+const STRETCHES_OF_SLICE = 1024;
+
 interface SliceTotals {
   ns: number;
   covered: CoveredTime;
@@ -38,7 +41,7 @@ class Occupancy {
   }
 
   #totalsOf(slice: Slice): SliceTotals {
-    return getOrAdd(this.#bySlice, slice, () => ({ ns: 0, covered: new CoveredTime() }));
+    return getOrAdd(this.#bySlice, slice, () => ({ ns: 0, covered: new CoveredTime(STRETCHES_OF_SLICE) }));
   }
 
   readonly mean = (slice: Slice): number => (this.#bySlice.get(slice)?.ns ?? 0) / lengthOf(slice);
