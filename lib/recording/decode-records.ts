@@ -107,11 +107,24 @@ function decodeField(cursor: Cursor, version: number, field: Float64Array, row: 
 }
 
 function decodeCauses(cursor: Cursor, records: RecordColumns, row: number): void {
+  const { causes } = records;
   let restNs = records.elapsed[row];
   for (let bits = cursor.bytes[cursor.position++], cause = 1; bits > 0; bits >>= 1, cause++) {
-    if (bits & 1) restNs -= (records.causes[cause] ??= new Float64Array(records.length))[row] = cursor.varint();
+    if ((bits & 1) === 0) continue;
+    cursor.position = readVarints(cursor.bytes, cursor.position, NUMBERS, 1);
+    restNs -= (causes[cause] ??= new Float64Array(records.length))[row] = NUMBERS[0];
   }
   if (restNs < 0) throw new RangeError("a call's causes are longer than it is");
+}
+
+function storeTrail(trail: Trail, records: RecordColumns, row: number): void {
+  (records.trails ??= new Array<undefined>(records.length))[row] = trail;
+  if (trail.isFolded) return;
+  // The causes that were stored are only the coarse ones.
+  criticalPath(linksOf(trail), records.elapsed[row]).parts.forEach((ns, cause) => {
+    if (cause > 0 && (ns > 0 || records.causes[cause]))
+      (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
+  });
 }
 
 function decodeTrailer(cursor: Cursor, { records, trailers }: RecordTarget, row: number): void {
@@ -131,14 +144,7 @@ function decodeTrailer(cursor: Cursor, { records, trailers }: RecordTarget, row:
   const from = cursor.skipSized();
   if (!trailers?.takesLinks) return;
   const bytes = Buffer.from(cursor.bytes.subarray(from, cursor.position));
-  const trail = { bytes, isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes };
-  (records.trails ??= new Array<undefined>(records.length))[row] = trail;
-  if (trail.isFolded) return;
-  // The causes that were stored are only the coarse ones.
-  criticalPath(linksOf(trail), records.elapsed[row]).parts.forEach((ns, cause) => {
-    if (cause > 0 && (ns > 0 || records.causes[cause]))
-      (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
-  });
+  storeTrail({ bytes, isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes }, records, row);
 }
 
 function storeOddCount(event: EventTarget, column: Column, packed: number, row: number): void {

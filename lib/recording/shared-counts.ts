@@ -62,6 +62,18 @@ function sharesBetween(
   return total === 0 ? clipped : evenShares(from, clipped);
 }
 
+/** Each call keeps as much of its count as it keeps of its time. */
+function sharesByTime(
+  counts: Float64Array,
+  lengths: Float64Array,
+  rows: Uint32Array,
+  keptNs: Float64Array,
+): Float64Array {
+  const shares = gather(counts, rows);
+  for (let at = 0; at < rows.length; at++) if (lengths[rows[at]] > 0) shares[at] *= keptNs[at] / lengths[rows[at]];
+  return shares;
+}
+
 function setRows(values: Float64Array, rows: Uint32Array, given: Float64Array): void {
   for (let at = 0; at < rows.length; at++) values[rows[at]] = given[at];
 }
@@ -138,9 +150,7 @@ class Sharers {
       let shares;
       if (isSplitByTime(column, split)) {
         timeShares ??= sharesBetween(start, elapsed, split, doneNs, progress.timeNs);
-        shares = timeShares.map(
-          (ns, index) => values[split[index]] * (elapsed[split[index]] > 0 ? ns / elapsed[split[index]] : 1),
-        );
+        shares = sharesByTime(values, elapsed, split, timeShares);
         progress.totals.delete(name);
       } else {
         const done = progress.totals.get(name) ?? -Infinity;

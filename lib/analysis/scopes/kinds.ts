@@ -36,12 +36,27 @@ interface Totals {
   sizes: Map<string, Distribution>;
 }
 
+/** Rows by one label's text after another, so that a key is made for each kind and not for each call. */
+interface Branch {
+  rows: number[];
+  next: Map<string, Branch>;
+}
+
+const newBranch = (): Branch => ({ rows: [], next: new Map() });
+
 /** A program's own label makes kinds if it has few values, and they come again. */
 function repeatingLabels(names: Iterable<string>, tables: CallTable[]): string[] {
   return [...names].filter((name) => {
-    const texts = tables.flatMap(({ labels = [] }) => labels.flatMap((each) => each?.[name] ?? []));
-    const { size } = new Set(texts);
-    return size > 0 && size <= KINDS.mostValues && 2 * size <= texts.length;
+    const texts = new Set<string>();
+    let calls = 0;
+    for (const { labels = [] } of tables) {
+      for (const text of labels.map((each) => each?.[name])) {
+        if (text === undefined) continue;
+        if (texts.add(text).size > KINDS.mostValues) return false;
+        calls++;
+      }
+    }
+    return texts.size > 0 && 2 * texts.size <= calls;
   });
 }
 
@@ -79,14 +94,12 @@ export class KindTotals {
   }
 
   #rowsByKey({ labels, length }: CallTable): Map<string, number[]> {
-    const byKey = new Map<string, number[]>();
-    // Calls with the same texts mostly share one object, whose key is then made once.
-    const byObject = new Map<Labels | undefined, number[]>();
+    const [byKey, root, names] = [new Map<string, number[]>(), newBranch(), this.#labels ?? []];
     for (let row = 0; row < length; row++) {
-      const own = labels?.[row];
-      let rows = byObject.get(own);
-      if (!rows) byObject.set(own, (rows = getOrAdd(byKey, this.#keyOf(own ?? {}), () => [])));
-      rows.push(row);
+      const own = labels?.[row] ?? {};
+      let branch = root;
+      for (const name of names) branch = getOrAdd(branch.next, this.#sharedIn(own, name), newBranch);
+      if (branch.rows.push(row) === 1) byKey.set(this.#keyOf(own), branch.rows);
     }
     return byKey;
   }

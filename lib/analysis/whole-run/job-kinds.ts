@@ -1,10 +1,8 @@
 // For which kinds of job a library's samples were taken, such as the formats that sharp wrote.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
-import { partOf } from '../../protocol/parts.js';
 import type { Profile, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
-import { partsAt } from '../paths/call.js';
 import type { Samples } from '../stacks/samples.js';
 
 /** Shares of 1, by kind. The empty kind is that of calls which have none. */
@@ -21,11 +19,12 @@ export class JobKinds {
     const label = labelsWithRole(scope.declared?.meaning, 'kind').at(0);
     if (label === undefined || this.samples.isEmpty) return;
     const summedNs = getOrAdd(this.#summedNs, scope, () => new Map<string, number>());
+    const awaitedNs = table.causes?.get('awaited')?.values;
     for (let row = 0; row < table.length; row++) {
       const kind = table.labels?.[row]?.[label] ?? '';
       const kept = this.samples.ofCall({ scope, thread: table.thread[row], index: table.call[row] });
-      for (const profile of kept ?? []) this.#ofKept.set(profile, kind);
-      if (!kept) summedNs.set(kind, (summedNs.get(kind) ?? 0) + partOf(partsAt(table, row), 'awaited'));
+      if (kept) for (const profile of kept) this.#ofKept.set(profile, kind);
+      else summedNs.set(kind, (summedNs.get(kind) ?? 0) + (awaitedNs?.[row] ?? 0));
     }
   }
 
