@@ -141,6 +141,12 @@ class Walk {
     return merged(this.#pieces(links, fromNs, untilNs));
   }
 
+  /** The sum of those steps, which need not be merged for it. */
+  parts(links: Link[], untilNs: number): Parts {
+    const pieces = this.#pieces(links, 0, untilNs).filter(({ elapsed }) => elapsed > 0);
+    return sumParts(pieces.map(({ parts }) => parts));
+  }
+
   #pieces(stored: Link[], fromNs: number, untilNs: number): Step[] {
     const [links, pieces]: [Link[], Step[]] = [withRequests(stored), []];
     // A span's end was taken on another clock than its last link's, as that of a wait which goes on is.
@@ -252,12 +258,22 @@ class Walk {
   }
 }
 
+/** The span's end was taken on another clock than that of its last run. */
+function untilEnd(links: Link[], elapsed: number): Link[] {
+  const last = links.at(-1);
+  return last?.kind === 'code' && last.end < elapsed ? links.with(-1, { ...last, end: elapsed }) : links;
+}
+
+/** Only the `parts` of a span's critical path. */
+export function criticalParts(links: Link[], elapsed: number): Parts {
+  const own = untilEnd(links, elapsed);
+  return new Walk(own).parts(own, elapsed);
+}
+
 /** `links` are a span's own, and `coarse` is the split that was made as it ran. That stands in if they are only totals. */
 export function criticalPath(links: Link[], elapsed: number, coarse?: Parts): CriticalPath {
   if (coarse) return { parts: coarse, steps: totalsOf(links, coarse), running: [], held: [], links: [] };
-  // The span's end was taken on another clock than that of its last run.
-  const last = links.at(-1);
-  const own = last?.kind === 'code' ? links.with(-1, { ...last, end: Math.max(last.end, elapsed) }) : links;
+  const own = untilEnd(links, elapsed);
   const walk = new Walk(own);
   const steps = walk.steps(own, 0, elapsed);
   return {

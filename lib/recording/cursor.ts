@@ -30,12 +30,18 @@ export class Cursor {
   position = 0;
   end = 0;
 
-  bytes: Buffer = Buffer.alloc(0);
-  #view = new DataView(this.bytes.buffer);
+  #knownView: DataView | undefined;
+
+  constructor(public bytes: Buffer = Buffer.alloc(0)) {}
 
   useBuffer(bytes: Buffer): void {
     this.bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#knownView = undefined;
+  }
+
+  /** Each span's links get a cursor, and never need this. */
+  get #view(): DataView {
+    return (this.#knownView ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length));
   }
 
   uint32At(position: number): number {

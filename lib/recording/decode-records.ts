@@ -4,7 +4,7 @@ import { MAX_EVENTS } from '../protocol/events.js';
 import { FieldEncoding, KeyEncoding, RecordFlag } from '../protocol/format.js';
 import { TrailerPart } from '../protocol/links.js';
 import { LEAST_PACKED_COUNT, unpackCount } from '../protocol/packed-count.js';
-import { criticalPath } from './critical-path.js';
+import { criticalParts } from './critical-path.js';
 import { type Cursor, readVarints, unzigzag } from './cursor.js';
 import type { LabelPool } from './label-pool.js';
 import { linksOf, type Trail } from './links.js';
@@ -121,7 +121,7 @@ function storeTrail(trail: Trail, records: RecordColumns, row: number): void {
   (records.trails ??= new Array<undefined>(records.length))[row] = trail;
   if (trail.isFolded) return;
   // The causes that were stored are only the coarse ones.
-  criticalPath(linksOf(trail), records.elapsed[row]).parts.forEach((ns, cause) => {
+  criticalParts(linksOf(trail), records.elapsed[row]).forEach((ns, cause) => {
     if (cause > 0 && (ns > 0 || records.causes[cause]))
       (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
   });

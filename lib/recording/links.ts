@@ -113,8 +113,7 @@ function readLink(cursor: Cursor, { scopes }: Trail, earlier: [Link, number][]):
 
 /** In the order of their ends. Throws a RangeError on damage. */
 export function linksOf(trail: Trail): Link[] {
-  const cursor = new Cursor();
-  cursor.useBuffer(trail.bytes);
+  const cursor = new Cursor(trail.bytes);
   cursor.end = trail.bytes.length;
   const links: [Link, number][] = [];
   while (cursor.hasMore) links.push(readLink(cursor, trail, links));

@@ -55,6 +55,23 @@ test('a small scope stays whole beside a large one', async ({ project, skip }) =
   expect(await captionOf(page)).not.toContain('outline');
 });
 
+test("the slowest frame has its neighbours and a later pass's counts, and no lane counts the outline's calls", async ({
+  project,
+  skip,
+}) => {
+  const rows = rowsOf(2 * FRAMES, (row) => {
+    const [pass, frame] = [Math.floor(row / FRAMES), row % FRAMES];
+    const startMs = 2 * frame + (frame > 5003 ? 40 : 0);
+    return [pass, frame, startMs, frame === 5003 ? 40 : 1, pass === 1 ? frame % 1000 : ''];
+  });
+  const page = await openCsvReport({ project, skip }, 'pass,frame,start_ms,elapsed_ms,faults', rows);
+  expect(await captionOf(page)).toContain('outline of 400,000 frames');
+  expect(await page.locator('.picked tr', { hasText: 'faults' }).locator('td').nth(1).textContent()).toBe('3');
+  expect(await page.locator('.lane button').count()).toBeGreaterThanOrEqual(20);
+  for (let step = 0; step < 5; step++) await page.getByRole('button', { name: 'Longer stretch' }).click();
+  expect(await page.locator('.lanes').textContent()).toMatch(/(?<!\d )short ones/);
+});
+
 test("a journey's outline leads to the calls of its steps", async ({ project, skip }) => {
   const rows = rowsOf(FRAMES, (row) => {
     const [frame, step] = [row >> 1, row % 2];

@@ -10,9 +10,10 @@ test('calls with the same texts share their labels', () => {
 
 test('every call gets its own texts, however many there are', () => {
   const pool = new LabelPool(['file', '__proto__', 'last']);
-  const wrong = Array.from({ length: 200_000 }, (_, id) => `${id % 3 ? 'e' : 'é'}${id % 90_000}`).filter(
-    (text) => labelsOf(pool, text).file !== text,
-  );
+  const wrong = Array.from(
+    { length: 200_000 },
+    (_, id) => `${id % 3 ? 'e' : 'é'}${id % (id < 100_000 ? 9000 : 90_000)}`,
+  ).filter((text) => labelsOf(pool, text).file !== text);
   expect(wrong).toEqual([]);
   expect(Object.entries(labelsOf(pool, '\0a\0b\0unnamed'))).toEqual([
     ['__proto__', 'a'],

@@ -106,6 +106,7 @@ function threadLanes(scene: Scene, picked: Track, pickedRow: number, [from, to]:
     [...lanes].map(([name, bars]) => ({
       title: `${threads[thread].title}: ${name}`,
       bars: bars.sort((a, b) => a.start - b.start),
+      isPartial: tracks.some((track) => track.name === name && track.outline),
     })),
   );
 }

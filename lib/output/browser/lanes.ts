@@ -22,11 +22,13 @@ export interface Lane {
   title: string;
   /** In the order of their starts. */
   bars: Bar[];
+  /** It is of an outline, so its bars' number is not that of the calls. */
+  isPartial?: boolean;
 }
 
 const endOf = ({ start, elapsed }: Bar): number => start + elapsed;
 
-function merged(bars: Bar[], leastNs: number): Bar[] {
+function merged({ bars, isPartial }: Lane, leastNs: number): Bar[] {
   const groups: Bar[][] = [];
   const isSmall = ({ elapsed, isPicked }: Bar): boolean => elapsed < leastNs && !isPicked;
   for (const bar of bars) {
@@ -42,7 +44,7 @@ function merged(bars: Bar[], leastNs: number): Bar[] {
           start: first.start,
           elapsed: endOf(rest[rest.length - 1]) - first.start,
           color: 'unknown',
-          label: counted(rest.length + 1, 'short one'),
+          label: isPartial ? 'short ones' : counted(rest.length + 1, 'short one'),
         },
   );
 }
@@ -80,9 +82,9 @@ export function lanesView(lanes: Lane[], [from, to]: Range, zeroNs: number): HTM
     });
     return painted(view, bar);
   }
-  const rows = lanes.flatMap(({ title, bars }) => {
-    const { levels, hidden } = levelled(merged(bars, LEAST_SHARE * (to - from)));
-    const name = `${title}${hidden > 0 ? ` (${hidden} more overlap)` : ''}`;
+  const rows = lanes.flatMap((lane) => {
+    const { levels, hidden } = levelled(merged(lane, LEAST_SHARE * (to - from)));
+    const name = `${lane.title}${hidden > 0 ? ` (${lane.isPartial ? '' : `${hidden} `}more overlap)` : ''}`;
     return [
       element('div', { className: 'lane-name', title: name }, name),
       element('div', { className: 'lane' }, ...levels.map((level) => element('div', {}, ...level.map(barView)))),

@@ -4,7 +4,6 @@ import type { JourneyReport } from '../../analysis/paths/journeys/journey.js';
 import { Trips } from '../../analysis/paths/journeys/trips.js';
 import { ELAPSED } from '../../analysis/scopes/passes.js';
 import { concatenated } from '../../base/collections.js';
-import { identityOrder } from '../../base/order.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { journeyTitle } from '../findings-document.js';
@@ -12,19 +11,19 @@ import { type Part, stepColor, type Track } from './data.js';
 import type { Outline } from './outline.js';
 import type { PageThreads } from './surroundings.js';
 
-/** Trips as if each were one call. `trip` is its index among its run's. */
-export type TripTable = CallTable & { trip: Uint32Array };
-
-function asCalls(trips: Trips): TripTable {
+/** Trips as if each were one call, whose index is the trip's. */
+function asCalls(trips: Trips): CallTable {
   const { joined, latency, length } = trips;
-  const [start, frame] = [new Float64Array(length), new Float64Array(length)];
+  const [call, start, frame] = [0, 1, 2].map(() => new Float64Array(length));
+  const thread = new Uint32Array(length);
   for (let trip = 0; trip < length; trip++) {
     const [table, row] = trips.placeOf(0, trip);
+    call[trip] = trip;
     start[trip] = table.start[row];
     frame[trip] = table.frame[row];
+    thread[trip] = table.thread[row];
   }
-  const [trip, columns] = [identityOrder(length), new Map<string, never>()];
-  return { run: joined.run, pass: 0, length, trip, thread: trip, call: frame, frame, start, elapsed: latency, columns };
+  return { run: joined.run, pass: 0, length, thread, call, frame, start, elapsed: latency, columns: new Map() };
 }
 
 export function journeyTrack(
@@ -32,16 +31,13 @@ export function journeyTrack(
   threads: PageThreads,
   scopes: ScopeData[],
   journey: JourneyReport,
-  chosen: Outline<TripTable>,
-  slowNs: number,
+  chosen: Outline,
 ): Track {
   const runs = new Map(joinJourney(recording, scopes).map((joined) => [joined.run, new Trips(joined)]));
   for (const trips of runs.values()) chosen.add(asCalls(trips));
   const { tables, outline } = chosen.finish();
   const column = (of: (trips: Trips, trip: number) => number): Float64Array =>
-    concatenated(
-      tables.map(({ run, trip: kept }) => Float64Array.from(kept, (trip) => of(runs.get(run) as Trips, trip))),
-    );
+    concatenated(tables.map(({ run, call }) => call.map((trip) => of(runs.get(run) as Trips, trip))));
   const ofStep = (step: number, of: (table: CallTable, row: number) => number): Float64Array =>
     column((trips, trip) => (Number.isNaN(trips.startOf(step, trip)) ? NaN : of(...trips.placeOf(step, trip))));
   const steps = scopes.map(({ name }, step) => ({
@@ -79,7 +75,7 @@ export function journeyTrack(
     ],
     parts: parts.filter(({ sides }) => sides[0].some((ns) => ns > 0)),
     budgetNs: journey.late?.budgetNs,
-    slowNs,
+    slowNs: chosen.plan.slowNs,
     steps,
   };
 }

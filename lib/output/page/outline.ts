@@ -34,7 +34,7 @@ export interface OutlinePlan {
 }
 
 /** `place` counts the calls as they came. A CSV file may have no starts to order them by. */
-type Placed<Table> = Table & { place: Float64Array };
+type Placed = CallTable & { place: Float64Array };
 
 /** Marks the first and the slowest of every `stride` rows. */
 function markStretches(marks: Uint8Array, { elapsed, length }: CallTable, stride: number): void {
@@ -46,17 +46,17 @@ function markStretches(marks: Uint8Array, { elapsed, length }: CallTable, stride
   }
 }
 
-function inOrderOnce<Table extends CallTable>(tables: Placed<Table>[]): Table {
+function inOrderOnce(tables: Placed[]): CallTable {
   const joined = joinTables(tables);
   const { place } = joined;
   const rows = ascendingOrder(place).filter((row, at, all) => at === 0 || place[row] !== place[all[at - 1]]);
   return sortedByStart(selectRows(joined, rows));
 }
 
-export class Outline<Table extends CallTable = CallTable> {
+export class Outline {
   readonly #stride: number;
-  readonly #kept: Placed<Table>[] = [];
-  readonly #longest: LongestCalls<Placed<Table>>;
+  readonly #kept: Placed[] = [];
+  readonly #longest: LongestCalls<Placed>;
   readonly #histogram: Histogram;
   /** By run, then by id. */
   readonly #longestNs = new Map<number, Map<number, number>>();
@@ -76,7 +76,7 @@ export class Outline<Table extends CallTable = CallTable> {
     return this.#stride === 1;
   }
 
-  add(calls: Table): void {
+  add(calls: CallTable): void {
     const place = new Float64Array(calls.length);
     for (let row = 0; row < place.length; row++) place[row] = this.#seen + row;
     this.#seen += place.length;
@@ -84,7 +84,7 @@ export class Outline<Table extends CallTable = CallTable> {
     this.#kept.push(this.isWhole ? table : this.#choose(table));
   }
 
-  #choose(table: Placed<Table>): Placed<Table> {
+  #choose(table: Placed): Placed {
     this.#longest.add(table);
     this.#hasFailures ||= table.failed !== undefined;
     countTimes(this.#histogram, 0, withoutFailed(table).elapsed);
@@ -122,7 +122,7 @@ export class Outline<Table extends CallTable = CallTable> {
   }
 
   /** A table for each run, and what the page must know if they are not all the calls. */
-  finish(): { tables: Table[]; outline: Track['outline'] } {
+  finish(): { tables: CallTable[]; outline: Track['outline'] } {
     const longest = this.#longest.take();
     const byRun = groupBy([...this.#kept.splice(0), ...longest], ({ run }) => run);
     const tables = [...byRun.values()].map(inOrderOnce);

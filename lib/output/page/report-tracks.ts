@@ -107,7 +107,6 @@ export class ReportTracks {
     const steps = journey.steps.flatMap(
       ({ name }) => recording.scopes.find((scope) => scope.name === name && scope.device === undefined) ?? [],
     );
-    const slowNs = journey.late?.budgetNs ?? slowAboveNs(journey.latency);
     const named = [
       ...foundIn(this.report, journeyTitle(journey)),
       ...idsOf(journey.slowest),
@@ -117,12 +116,12 @@ export class ReportTracks {
       calls: journey.frames,
       room: this.#rooms.get(journey) ?? 0,
       times: journey.latency as Stats,
-      slowNs,
+      slowNs: journey.late?.budgetNs ?? slowAboveNs(journey.latency),
       listedNs: journey.slowest.at(-1)?.latency ?? Infinity,
       frames: new Set(named.map(Number)),
       around: [],
     };
-    return journeyTrack(recording, this.threads, steps, journey, new Outline(plan), slowNs);
+    return journeyTrack(recording, this.threads, steps, journey, new Outline(plan));
   }
 
   #planOf(detailed: DetailedScope, journeys: Track[], around: OutlinePlan['around']): OutlinePlan {
