@@ -30,12 +30,18 @@ export class Cursor {
   position = 0;
   end = 0;
 
-  bytes: Buffer = Buffer.alloc(0);
-  #view = new DataView(this.bytes.buffer);
+  #knownView: DataView | undefined;
+
+  constructor(public bytes: Buffer = Buffer.alloc(0)) {}
 
   useBuffer(bytes: Buffer): void {
     this.bytes = bytes;
-    this.#view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.#knownView = undefined;
+  }
+
+  /** Each span's links get a cursor, and never need this. */
+  get #view(): DataView {
+    return (this.#knownView ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length));
   }
 
   uint32At(position: number): number {
@@ -91,16 +97,16 @@ export class Cursor {
     return /^-?\d+$/.test(key) && !Number.isSafeInteger(Number(key)) ? key : Number(key);
   }
 
-  /** Bytes with their length in front. They are valid only as long as the cursor's are. */
-  sized(): Buffer {
+  /** Passes over bytes with their length in front, and returns where they begin. */
+  skipSized(): number {
     const length = this.varint();
     this.position += length;
     this.checkWithin(this.end);
-    return this.bytes.subarray(this.position - length, this.position);
+    return this.position - length;
   }
 
   sizedText(): string {
-    return this.sized().toString();
+    return this.bytes.toString('utf8', this.skipSized(), this.position);
   }
 
   /** The rest of the payload. */

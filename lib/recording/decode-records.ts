@@ -2,11 +2,11 @@
 import { CAUSES } from '../protocol/causes.js';
 import { MAX_EVENTS } from '../protocol/events.js';
 import { FieldEncoding, KeyEncoding, RecordFlag } from '../protocol/format.js';
-import { toLabels } from '../protocol/labels.js';
 import { TrailerPart } from '../protocol/links.js';
 import { LEAST_PACKED_COUNT, unpackCount } from '../protocol/packed-count.js';
-import { criticalPath } from './critical-path.js';
+import { criticalParts } from './critical-path.js';
 import { type Cursor, readVarints, unzigzag } from './cursor.js';
+import type { LabelPool } from './label-pool.js';
 import { linksOf, type Trail } from './links.js';
 import type { Parcel } from './parcels.js';
 import { type CallTable, type Column, Estimate, markEstimate, splitLargeId } from './tables.js';
@@ -75,7 +75,7 @@ export interface RecordTarget {
   /** Only a gauge's key may be infinite or NaN. */
   isGauge: boolean;
   /** What its trailers' numbers stand for. Without it they are passed over. */
-  trailers: { labels: readonly string[]; scopes: Trail['scopes']; takesLinks: boolean } | undefined;
+  trailers: { labels: LabelPool; scopes: Trail['scopes']; takesLinks: boolean } | undefined;
 }
 
 function parentIndexOf(id: number, { parentIndexes }: RecordTarget): number {
@@ -107,31 +107,44 @@ function decodeField(cursor: Cursor, version: number, field: Float64Array, row: 
 }
 
 function decodeCauses(cursor: Cursor, records: RecordColumns, row: number): void {
+  const { causes } = records;
   let restNs = records.elapsed[row];
   for (let bits = cursor.bytes[cursor.position++], cause = 1; bits > 0; bits >>= 1, cause++) {
-    if (bits & 1) restNs -= (records.causes[cause] ??= new Float64Array(records.length))[row] = cursor.varint();
+    if ((bits & 1) === 0) continue;
+    cursor.position = readVarints(cursor.bytes, cursor.position, NUMBERS, 1);
+    restNs -= (causes[cause] ??= new Float64Array(records.length))[row] = NUMBERS[0];
   }
   if (restNs < 0) throw new RangeError("a call's causes are longer than it is");
+}
+
+function storeTrail(trail: Trail, records: RecordColumns, row: number): void {
+  (records.trails ??= new Array<undefined>(records.length))[row] = trail;
+  if (trail.isFolded) return;
+  // The causes that were stored are only the coarse ones.
+  criticalParts(linksOf(trail), records.elapsed[row]).forEach((ns, cause) => {
+    if (cause > 0 && (ns > 0 || records.causes[cause]))
+      (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
+  });
 }
 
 function decodeTrailer(cursor: Cursor, { records, trailers }: RecordTarget, row: number): void {
   const has = cursor.varint();
   const chain = has & TrailerPart.chain ? cursor.varint() : 0;
-  const labels = has & TrailerPart.labels ? cursor.sized() : undefined;
-  const links = has & TrailerPart.links ? cursor.sized() : undefined;
-  if (!trailers) return;
-  if (chain !== 0) (records.chain ??= new Float64Array(records.length))[row] = chain;
-  if (labels)
-    (records.labels ??= new Array<undefined>(records.length))[row] = toLabels(trailers.labels, labels.toString());
-  if (!links || !trailers.takesLinks) return;
-  const trail = { bytes: Buffer.from(links), isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes };
-  (records.trails ??= new Array<undefined>(records.length))[row] = trail;
-  if (trail.isFolded) return;
-  // The causes that were stored are only the coarse ones.
-  criticalPath(linksOf(trail), records.elapsed[row]).parts.forEach((ns, cause) => {
-    if (cause > 0 && (ns > 0 || records.causes[cause]))
-      (records.causes[cause] ??= new Float64Array(records.length))[row] = ns;
-  });
+  if (trailers && chain !== 0) (records.chain ??= new Float64Array(records.length))[row] = chain;
+  if (has & TrailerPart.labels) {
+    const from = cursor.skipSized();
+    if (trailers)
+      (records.labels ??= new Array<undefined>(records.length))[row] = trailers.labels.at(
+        cursor.bytes,
+        from,
+        cursor.position,
+      );
+  }
+  if (!(has & TrailerPart.links)) return;
+  const from = cursor.skipSized();
+  if (!trailers?.takesLinks) return;
+  const bytes = Buffer.from(cursor.bytes.subarray(from, cursor.position));
+  storeTrail({ bytes, isFolded: (has & TrailerPart.areFolded) !== 0, scopes: trailers.scopes }, records, row);
 }
 
 function storeOddCount(event: EventTarget, column: Column, packed: number, row: number): void {

@@ -1,5 +1,5 @@
 // Groups a scope's calls by their labels, so that each is judged against its own kind.
-import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { gather } from '../../base/order.js';
 import { type Stats, sum } from '../../base/stats.js';
 import type { Labels } from '../../protocol/labels.js';
@@ -36,12 +36,27 @@ interface Totals {
   sizes: Map<string, Distribution>;
 }
 
+/** Rows by one label's text after another, so that a key is made for each kind and not for each call. */
+interface Branch {
+  rows: number[];
+  next: Map<string, Branch>;
+}
+
+const newBranch = (): Branch => ({ rows: [], next: new Map() });
+
 /** A program's own label makes kinds if it has few values, and they come again. */
 function repeatingLabels(names: Iterable<string>, tables: CallTable[]): string[] {
   return [...names].filter((name) => {
-    const texts = tables.flatMap(({ labels = [] }) => labels.flatMap((each) => each?.[name] ?? []));
-    const { size } = new Set(texts);
-    return size > 0 && size <= KINDS.mostValues && 2 * size <= texts.length;
+    const texts = new Set<string>();
+    let calls = 0;
+    for (const { labels = [] } of tables) {
+      for (const text of labels.map((each) => each?.[name])) {
+        if (text === undefined) continue;
+        if (texts.add(text).size > KINDS.mostValues) return false;
+        calls++;
+      }
+    }
+    return texts.size > 0 && 2 * texts.size <= calls;
   });
 }
 
@@ -72,10 +87,21 @@ export class KindTotals {
   #addEarly(): void {
     this.#labels ??= repeatingLabels(this.scope.labels, this.#early);
     for (const table of this.#labels.length > 0 ? this.#early : []) {
-      for (const [key, rows] of groupBy(table.elapsed.keys(), (row) => this.#keyOf(table.labels?.[row] ?? {})))
-        if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, Uint32Array.from(rows));
+      for (const [key, rows] of this.#rowsByKey(table))
+        if (this.#totals.has(key) || this.#totals.size < KINDS.most) this.#addRows(key, table, new Uint32Array(rows));
     }
     this.#early = [];
+  }
+
+  #rowsByKey({ labels, length }: CallTable): Map<string, number[]> {
+    const [byKey, root, names] = [new Map<string, number[]>(), newBranch(), this.#labels ?? []];
+    for (let row = 0; row < length; row++) {
+      const own = labels?.[row] ?? {};
+      let branch = root;
+      for (const name of names) branch = getOrAdd(branch.next, this.#sharedIn(own, name), newBranch);
+      if (branch.rows.push(row) === 1) byKey.set(this.#keyOf(own), branch.rows);
+    }
+    return byKey;
   }
 
   #sharedIn(labels: Labels, name: string): string {
