@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "memory/allocations.h"
+#include "os/elf_image.h"
 #include "os/immortal.h"
 
 namespace framescope::memory {
@@ -79,11 +80,6 @@ constexpr uint32_t kCallSlot = R_X86_64_JUMP_SLOT;
 constexpr uint32_t kAddressSlot = R_X86_64_GLOB_DAT;
 #endif
 
-template <typename Type>
-Type* at(uintptr_t address) {
-  return reinterpret_cast<Type*>(address);  // NOLINT(performance-no-int-to-ptr): the loader gives numbers
-}
-
 // Where a library keeps the address of one of those functions.
 struct Slot {
   Function function;
@@ -93,32 +89,8 @@ struct Slot {
 };
 
 // The program, whose path is empty, or a library.
-struct Image {
+struct Image : os::ElfImage {
   std::string path;
-  uintptr_t bias;
-  std::span<const Elf64_Phdr> headers;
-
-  [[nodiscard]] bool holds(const void* pointer) const {
-    return std::ranges::any_of(headers, [&](const Elf64_Phdr& header) {
-      return header.p_type == PT_LOAD && reinterpret_cast<uintptr_t>(pointer) - bias - header.p_vaddr < header.p_memsz;
-    });
-  }
-
-  // 0 if it has no such entry.
-  [[nodiscard]] uint64_t dynamic(int64_t tag) const {
-    const auto table = std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
-    if (table == headers.end()) return 0;
-    const auto* entry = at<const Elf64_Dyn>(bias + table->p_vaddr);
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag) ++entry;
-    return entry->d_tag == tag ? entry->d_un.d_val : 0;  // NOLINT(cppcoreguidelines-pro-type-union-access)
-  }
-
-  // glibc has moved these addresses to where the library lies, and musl has not.
-  template <typename Type>
-  [[nodiscard]] const Type* table(int64_t tag) const {
-    const uint64_t address = dynamic(tag);
-    return at<const Type>(address + (address < bias ? bias : 0));
-  }
 
   [[nodiscard]] std::vector<Slot> slots() const {
     const auto* const symbols = table<Elf64_Sym>(DT_SYMTAB);
@@ -137,7 +109,7 @@ struct Image {
             static_cast<Function>(std::ranges::find_if(kFunctionNames, isNamed) - kFunctionNames.begin());
         if (function == kFunctions) continue;
         found.push_back({.function = function,
-                         .place = at<void*>(bias + relocation.r_offset),
+                         .place = os::pointerTo<void*>(bias + relocation.r_offset),
                          .isForCalls = type == kCallSlot,
                          .isImported = symbol.st_shndx == SHN_UNDEF});
       }
@@ -154,27 +126,17 @@ struct Image {
       const uintptr_t start = bias + header.p_vaddr;
       return header.p_type == PT_GNU_RELRO && page >= start / pageBytes && page < (start + header.p_memsz) / pageBytes;
     });
-    if (isLocked && mprotect(at<void>(page * pageBytes), pageBytes, PROT_READ | PROT_WRITE) != 0) return;
+    if (isLocked && mprotect(os::pointerTo<void>(page * pageBytes), pageBytes, PROT_READ | PROT_WRITE) != 0) return;
     __atomic_store_n(slot.place, function, __ATOMIC_RELEASE);
-    if (isLocked) mprotect(at<void>(page * pageBytes), pageBytes, PROT_READ);
+    if (isLocked) mprotect(os::pointerTo<void>(page * pageBytes), pageBytes, PROT_READ);
   }
 };
 
 // The program comes first. A library's headers may be read only while it is pinned.
 std::vector<Image> listImages() {
   std::vector<Image> images;
-  const auto add = [](dl_phdr_info* info, size_t /*size*/, void* list) {
-    auto& all = *static_cast<std::vector<Image>*>(list);
-    try {
-      all.push_back({.path = all.empty() ? "" : info->dlpi_name,
-                     .bias = info->dlpi_addr,
-                     .headers = {info->dlpi_phdr, info->dlpi_phnum}});
-      return 0;
-    } catch (const std::exception&) {
-      return 1;  // the loader's lock is held, so nothing may be thrown through it
-    }
-  };
-  dl_iterate_phdr(add, &images);
+  os::visitElfImages(
+      [&](const char* path, const os::ElfImage& image) { images.push_back({image, images.empty() ? "" : path}); });
   return images;
 }
 

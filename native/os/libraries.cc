@@ -14,6 +14,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "os/elf_image.h"
 #include "os/immortal.h"
 
 namespace framescope::os {
@@ -28,43 +29,17 @@ struct Loaded {
 
 std::string fileNameOf(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 
-template <typename Type>
-const Type* pointerTo(uintptr_t address) {
-  return reinterpret_cast<const Type*>(address);  // NOLINT(performance-no-int-to-ptr): the loader gives numbers
-}
-
-Loaded describeLoaded(const dl_phdr_info& info) {
-  Loaded loaded{.path = info.dlpi_name, .soname = fileNameOf(info.dlpi_name), .needed = {}};
-  const std::span headers(info.dlpi_phdr, info.dlpi_phnum);
-  const auto dynamic = std::ranges::find(headers, PT_DYNAMIC, &Elf64_Phdr::p_type);
-  if (dynamic == headers.end()) return loaded;
-  const std::span all(pointerTo<Elf64_Dyn>(info.dlpi_addr + dynamic->p_vaddr), dynamic->p_memsz / sizeof(Elf64_Dyn));
-  const std::span entries(all.begin(), std::ranges::find(all, DT_NULL, &Elf64_Dyn::d_tag));
-  const auto table = std::ranges::find(entries, DT_STRTAB, &Elf64_Dyn::d_tag);
-  if (table == entries.end()) return loaded;
-  // NOLINTBEGIN(cppcoreguidelines-pro-type-union-access): ELF defines it
-  // glibc has moved this address to where the library lies, and musl has not.
-  const uintptr_t names = table->d_un.d_ptr + (table->d_un.d_ptr < info.dlpi_addr ? info.dlpi_addr : 0);
-  for (const Elf64_Dyn& entry : entries) {
-    if (entry.d_tag == DT_SONAME) loaded.soname = pointerTo<char>(names + entry.d_un.d_val);
-    if (entry.d_tag == DT_NEEDED) loaded.needed.emplace_back(pointerTo<char>(names + entry.d_un.d_val));
-  }
-  // NOLINTEND(cppcoreguidelines-pro-type-union-access)
-  return loaded;
-}
-
 // The program comes first.
 std::vector<Loaded> listLoaded() {
   std::vector<Loaded> all;
-  const auto add = [](dl_phdr_info* info, size_t /*size*/, void* list) {
-    try {
-      static_cast<std::vector<Loaded>*>(list)->push_back(describeLoaded(*info));
-      return 0;
-    } catch (const std::exception&) {
-      return 1;  // the loader's lock is held, so nothing may be thrown through it
+  visitElfImages([&](const char* path, const ElfImage& image) {
+    Loaded& loaded = all.emplace_back(Loaded{.path = path, .soname = fileNameOf(path), .needed = {}});
+    const char* const names = image.table<char>(DT_STRTAB);
+    for (const Elf64_Dyn& entry : image.dynamicEntries()) {
+      if (entry.d_tag == DT_SONAME) loaded.soname = names + ElfImage::valueOf(entry);
+      if (entry.d_tag == DT_NEEDED) loaded.needed.emplace_back(names + ElfImage::valueOf(entry));
     }
-  };
-  dl_iterate_phdr(add, &all);
+  });
   return all;
 }
 

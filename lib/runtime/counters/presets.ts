@@ -1,5 +1,5 @@
 // PAPI's presets on each family of CPUs. An exact one counts what PAPI does, where PAPI defines it.
-// docs/events.md has the same table, with the vendors' names and what has been tried.
+// docs/counters.md has the same table, with the vendors' names and what has been tried.
 import type { Cpu } from './cpu.js';
 
 /** A generic event's name, or raw codes to add up. A negative code is subtracted. */

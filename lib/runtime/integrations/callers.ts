@@ -1,10 +1,11 @@
 // Which of the program's functions make a library's calls. One that only awaits them is in no sample.
 import { fileURLToPath } from 'node:url';
+import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { packageRoot } from '../../base/package.js';
 import type { CallerNote } from '../../protocol/notes.js';
 
-const MOST = { sites: 40, own: 6, calls: 4096 };
+const MOST = { sites: 40, own: 6, calls: 4096, names: 64 };
 
 /** The stack above `inner`, with the functions that await it. */
 export function callSitesAbove(inner: (...args: never[]) => unknown, most: number): NodeJS.CallSite[] {
@@ -39,5 +40,13 @@ export function callerNoter(of: string, note: (entry: CallerNote) => void): () =
     if (calls >= MOST.calls || ++calls < 2 || (calls & (calls - 1)) !== 0) return;
     const stack = attempt(ownCallers) ?? [];
     if (stack.length > 0) note({ type: 'caller', of, stack });
+  };
+}
+
+/** The same for calls of several kinds, by their names. Past a few dozen names, new ones get no trace. */
+export function callerNoters(note: (entry: CallerNote) => void): (of: string) => void {
+  const noters = new Map<string, () => void>();
+  return (of) => {
+    if (noters.has(of) || noters.size < MOST.names) getOrAdd(noters, of, () => callerNoter(of, note))();
   };
 }

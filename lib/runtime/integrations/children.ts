@@ -1,7 +1,7 @@
 // Child processes: each one's command and CPU time, and its pipes as a stage. What goes through its streams is not changed.
 import type { ChildProcess } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { getOrAdd, sumBy } from '../../base/collections.js';
+import { sumBy } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { type MaskedCommand, maskSecrets, programOf } from '../../base/secrets.js';
 import type { ChildNote } from '../../protocol/notes.js';
@@ -9,7 +9,7 @@ import { idleMs, nowMs, today } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 import { register } from '../instrument/declaration.js';
 import { nameStream } from './backlogs.js';
-import { callerNoter } from './callers.js';
+import { callerNoters } from './callers.js';
 import { adaptChildOptions } from './child-options.js';
 import { type ChildTime, ChildTimes } from './child-times.js';
 import { followProgress, lastSpeedIn } from './ffmpeg-progress.js';
@@ -73,15 +73,13 @@ function noter(): (facts: Facts) => number {
   };
 }
 
-const callerNoters = new Map<string, () => void>();
+const noteCallerOf = callerNoters(noteOnce);
 
 /** Takes the options that Node passes on to its own spawners, and notes who gave them and what they set. */
 function meetCommand(options: unknown): MaskedCommand {
   const { args, cwd } = options as { args: unknown[]; cwd: unknown };
   const command = maskSecrets(args.map(String), typeof cwd === 'string' ? cwd : undefined);
-  const program = programOf(command);
-  if (callerNoters.has(program) || callerNoters.size < MOST_STAGES)
-    getOrAdd(callerNoters, program, () => callerNoter(program, noteOnce))();
+  noteCallerOf(programOf(command));
   noteFfmpegLevers(args.map(String));
   return command;
 }

@@ -1,29 +1,27 @@
 // Outgoing requests that no frame holds. They are no frames themselves, but a whole run may wait for them.
 import type { ClientRequest, IncomingMessage } from 'node:http';
-import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
 import { today } from '../addon/clock.js';
 import { observeMethod } from '../instrument/intercept.js';
 import { openCallOf } from '../links/context.js';
 import { links } from '../links/links.js';
 import { hostOf, nameOfRequest, type UndiciRequest } from '../links/sources.js';
-import { callerNoter } from './callers.js';
+import { callerNoters } from './callers.js';
 import { isHeard, note, noteOnce } from './recording.js';
 
-const MOST = { fetches: 10_000, servers: 64 };
+const MOST_FETCHES = 10_000;
 
 export function followFetches(): void {
   const underWay = new WeakMap<object, { name: string; startedAtMs: number }>();
-  const callerNoters = new Map<string, () => void>();
-  let left = MOST.fetches;
+  const noteCallerOf = callerNoters(noteOnce);
+  let left = MOST_FETCHES;
 
   function begin(request: object, method: string, host: string): void {
     if (left === 0 || !isHeard() || (links && openCallOf(links.current))) return;
     left--;
     const name = nameOfRequest(method, host);
     underWay.set(request, { name, startedAtMs: today().getTime() });
-    if (callerNoters.has(name) || callerNoters.size < MOST.servers)
-      getOrAdd(callerNoters, name, () => callerNoter(name, noteOnce))();
+    noteCallerOf(name);
   }
 
   function end({ request }: { request: object }): void {
