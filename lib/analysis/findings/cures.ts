@@ -28,8 +28,8 @@ export interface Cure {
 }
 
 const DEFAULT_POOL_THREADS = 4;
-// Whatever takes a filter's place costs something too.
-const MOST_SAVED = 0.95;
+// Even a cheap filter in its place costs a few percent of what it did.
+const MOST_SAVED = 0.97;
 const TRADE = 'which trades size or quality';
 
 /** By Amdahl's law, when `share` of the time becomes so many times as fast. */
@@ -73,7 +73,7 @@ function cheaperWork(facts: Facts): Cure | undefined {
   if (chief?.kind === 'filter')
     return {
       advice: `Try a cheaper filter than ${chief.name}, or smaller pictures for it, ${TRADE}`,
-      speedup: amdahl(Math.min(MOST_SAVED, chief.share + shareOf(unownedKind)), Infinity),
+      speedup: amdahl(MOST_SAVED * (chief.share + shareOf(unownedKind)), Infinity),
       leastNs: sumBy(facts.work, (each) => (isSaved(each) ? 0 : each.cpuNs)) / facts.told.cores.available,
     };
   const lever = chief && leverOf(facts, chief, false);
