@@ -63,7 +63,8 @@ void Allocations::draw(Lane& lane) {
                        std::memory_order_relaxed);
 }
 
-[[gnu::noinline]] void Allocations::takeSample(Lane& lane, void* block, size_t bytes) {
+[[gnu::noinline]] void Allocations::sample(void* block, size_t bytes) {
+  Lane& lane = ownLane();
   Allocations* self = running();
   if (self == nullptr) {
     lane.bytesLeft.store(kMostMeanGap, std::memory_order_relaxed);

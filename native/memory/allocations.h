@@ -14,8 +14,8 @@ namespace framescope::memory {
 
 // Samples malloc's blocks by their bytes, and knows which of the sampled ones are still alive.
 //
-// note() and forget() run inside malloc and free, on any thread. So they allocate nothing, take no lock, and use no
-// thread_local. One thread at a time may use the rest.
+// isDue(), sample() and forget() run inside malloc and free, on any thread. So they allocate nothing, take no lock, and
+// use no thread_local. One thread at a time may use the rest.
 class Allocations {
  public:
   // A sampled block, and the bytes that it stands for.
@@ -33,15 +33,15 @@ class Allocations {
   static Allocations* start();
   void stop();
 
-  static void* note(void* block, size_t bytes) {
+  // Counts the bytes of a block that is about to be allocated. If this is true, give that block to sample().
+  static bool isDue(size_t bytes) {
     // Threads that share a lane may lose a step of its count, which shifts a sample a little.
-    Lane& lane = lanes_[hashOf(__builtin_thread_pointer()) % lanes_.size()];
-    const auto left = static_cast<int64_t>(lane.bytesLeft.load(std::memory_order_relaxed) - bytes);
-    lane.bytesLeft.store(static_cast<uint64_t>(left), std::memory_order_relaxed);
-    if (left < 0) [[unlikely]]
-      takeSample(lane, block, bytes);
-    return block;
+    Lane& lane = ownLane();
+    const uint64_t left = lane.bytesLeft.load(std::memory_order_relaxed) - bytes;
+    lane.bytesLeft.store(left, std::memory_order_relaxed);
+    return static_cast<int64_t>(left) < 0;
   }
+  static void sample(void* block, size_t bytes);
 
   static void forget(void* block) {
     if (occupied_[bucketOf(block)].load(std::memory_order_relaxed) != 0) [[unlikely]]
@@ -90,7 +90,7 @@ class Allocations {
     return (reinterpret_cast<uintptr_t>(pointer) * 0x9E3779B97F4A7C15U) >> 40U;
   }
   static size_t bucketOf(const void* block) { return hashOf(block) % kBuckets; }
-  static void takeSample(Lane& lane, void* block, size_t bytes);
+  static Lane& ownLane() { return lanes_[hashOf(__builtin_thread_pointer()) % lanes_.size()]; }
   static void remove(void* block);
   void release(Copy& copy);
   void draw(Lane& lane);

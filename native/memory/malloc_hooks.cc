@@ -39,25 +39,42 @@ void hookedFree(void* block) {
   real<void(void*)>(kFree)(block);
 }
 
+template <typename... Arguments>
+[[gnu::noinline]] void* allocateSampled(Function function, size_t bytes, Arguments... arguments) {
+  void* const block = real<void*(Arguments...)>(function)(arguments...);
+  Allocations::sample(block, bytes);
+  return block;
+}
+
+// A hook ends with a jump to the real function. If it stayed on the stack, the sampler would count malloc's time as
+// ours.
+template <typename... Arguments>
+void* allocate(Function function, size_t bytes, Arguments... arguments) {
+  if (Allocations::isDue(bytes)) [[unlikely]]
+    return allocateSampled(function, bytes, arguments...);
+  return real<void*(Arguments...)>(function)(arguments...);
+}
+
 void* hookedRealloc(void* block, size_t bytes) {
   Allocations::forget(block);
-  return Allocations::note(real<void*(void*, size_t)>(kRealloc)(block, bytes), bytes);
+  return allocate(kRealloc, bytes, block, bytes);
 }
 
-void* hookedMalloc(size_t bytes) { return Allocations::note(real<void*(size_t)>(kMalloc)(bytes), bytes); }
+void* hookedMalloc(size_t bytes) { return allocate(kMalloc, bytes, bytes); }
 
-void* hookedCalloc(size_t count, size_t bytes) {
-  return Allocations::note(real<void*(size_t, size_t)>(kCalloc)(count, bytes), count * bytes);
-}
+void* hookedCalloc(size_t count, size_t bytes) { return allocate(kCalloc, count * bytes, count, bytes); }
 
 template <Function function>
 void* hookedAligned(size_t alignment, size_t bytes) {
-  return Allocations::note(real<void*(size_t, size_t)>(function)(alignment, bytes), bytes);
+  return allocate(function, bytes, alignment, bytes);
 }
 
 int hookedPosixMemalign(void** block, size_t alignment, size_t bytes) {
-  const int error = real<int(void**, size_t, size_t)>(kPosixMemalign)(block, alignment, bytes);
-  if (error == 0) Allocations::note(*block, bytes);
+  const auto allocateAligned = real<int(void**, size_t, size_t)>(kPosixMemalign);
+  if (!Allocations::isDue(bytes)) [[likely]]
+    return allocateAligned(block, alignment, bytes);
+  const int error = allocateAligned(block, alignment, bytes);
+  Allocations::sample(error == 0 ? *block : nullptr, bytes);
   return error;
 }
 

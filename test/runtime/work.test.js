@@ -270,6 +270,13 @@ test("JavaScript and WebAssembly go by their package, and Node's functions by th
   expect((await project.report(path)).work).toEqual(report.work);
 });
 
+test("OpenSSL's assembly, which calls malloc between its blocks, is not taken for our hooks", async ({ project }) => {
+  const program = `const [{ pbkdf2 }, { promisify }] = [await load('node:crypto'), await load('node:util')];
+    while (process.cpuUsage().user < 1.5e6) await promisify(pbkdf2)('a', 'salt', 300_000, 64, 'sha512');`;
+  const { report } = await underRun(project, unchanged(project, program));
+  expect(shareOf(report, 'crypto')).toBeGreaterThan(5 * shareOf(report, 'framescope'));
+});
+
 test("the parts add up to the kernel's count, and a child that is Node counts once", async ({ project }) => {
   project.write('child.cjs', `${burner('inChild')} inChild(4e8);`);
   const program = `const { execSync } = await load('node:child_process');

@@ -56,7 +56,11 @@ export class Plumbing {
       run = [];
     }
     const plumbing = run.map((step) => step.function);
-    const standIns = this.#standInsFor(plumbing, kept.at(-1)?.function).map((named): Step => ({ function: named }));
+    // Our hooks leave stale frames on the program's threads, so one that only a guess leads to is not believed.
+    const certain = plumbing.slice(run.findLastIndex(({ isGuessed }) => isGuessed) + 1);
+    const isOwn = certain.some(({ module = '' }) => OWN_MODULE.test(module));
+    const named = isOwn ? [this.#named('(framescope)')] : this.#standInsFor(plumbing, kept.at(-1)?.function);
+    const standIns = named.map((each): Step => ({ function: each }));
     const last = standIns.at(-1) ?? kept[kept.length - 1];
     if (run.some(({ isGuessed }) => isGuessed)) last.isGuessed = true;
     return { kept, standIns, plumbing };
@@ -76,7 +80,6 @@ export class Plumbing {
   }
 
   #standInsFor(run: NamedFunction[], caller: NamedFunction | undefined): NamedFunction[] {
-    if (run.some(({ module = '' }) => OWN_MODULE.test(module))) return [this.#named('(framescope)')];
     const task = ENGINE_TASKS.find(([, symbols]) => run.some(({ name }) => symbols.test(name)))?.[0];
     const tasks = task === undefined ? [] : [this.#named(task)];
     if (!caller) return task === undefined ? [this.#onItsOwn(run)] : tasks;
