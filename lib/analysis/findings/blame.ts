@@ -61,7 +61,7 @@ export function blameStalls(stalls: JudgedStall[], samples: Samples, isOutsideFr
   const kept = [...new Set(stalls)]
     .map((stall) => ({ stall, profiles: samples.ofStall(stall) }))
     .filter(({ profiles }) => profiles);
-  // The frames of an unknown addon have no findings in the stall's place.
+  // Calls into an unknown addon get no finding of their own, so their samples stay with the stall.
   const leavesFrames = isOutsideFrames && kept.some(({ stall }) => stall.inFramesNs > 0);
   const slow = stacksIn(
     kept.flatMap(({ profiles = [] }) => profiles),
@@ -77,13 +77,13 @@ export function blameStalls(stalls: JudgedStall[], samples: Samples, isOutsideFr
 
 const mostOf = (stacks: Stacks): Culprit[] => findCulprits({ slow: stacks, ordinary: new Map(), scale: 0, lostNs: 0 });
 
-/** For spans that all wait for their loop: what has its thread most of the time. */
+/** Names the function that takes most of the loop's time, for spans that all wait for that loop. */
 export function blameLoop(threads: Set<number>, { profiles }: Samples): Blame | undefined {
   const stacks = stacksIn(profiles, (entry, profile) => threads.has(entry.thread) && isFirstMention(entry, profile));
   return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `The loop spent most time in ${describe(culprit)}.`);
 }
 
-/** For a thread that is always busy: the function that has most of its time, with the user's own above it. */
+/** Names the function that takes most of a busy thread's time, and its nearest caller in the user's code. */
 export function blameThread(thread: ThreadData, { profiles, recording }: Samples): Blame | undefined {
   const index = recording.threads.indexOf(thread);
   const stacks = stacksIn(profiles, (entry, profile) => entry.thread === index && ranOnce(entry, profile));
@@ -126,7 +126,7 @@ function blameCalls(losses: Loss[], evidence: Evidence, counts: SampleChoice): B
   });
 }
 
-/** The losses have one scope and one cause. Where that is no code's doing, such as a full run queue, nothing is named. */
+/** Names the function behind losses of one scope and cause. A cause such as a full run queue has none. */
 export function blameLosses(losses: Loss[], evidence: Evidence): Blame | undefined {
   const [{ cause, bigger, call }] = losses;
   if (bigger || evidence.samples.isEmpty) return undefined;
@@ -138,7 +138,7 @@ export function blameLosses(losses: Loss[], evidence: Evidence): Blame | undefin
   return cause === 'event-loop' || cause === 'unknown' ? blameStalls(stalls, evidence.samples, false) : undefined;
 }
 
-/** Nothing if none of the program's code is on the stack. */
+/** Names the function that an open call was in, unless none of the program's code is on the stack. */
 export function blameOpenCall(parts: NamedProfile[]): Blame | undefined {
   const culprits = mostOf(stacksIn(parts)).filter((culprit) => culprit.caller ?? isUsersOwn(culprit.function));
   return toBlame(culprits.slice(0, 1), (culprit) => `It was in ${describe(culprit)}.`);

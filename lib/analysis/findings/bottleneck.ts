@@ -19,7 +19,7 @@ function nodeWords({ stages, recording }: WholeRun): string {
   return `The limit is Node: ${programOf(name)} waits for ${formatPercent(1 - busy)} of its time${why}.`;
 }
 
-/** The limit's first words, where stages or a child's pipes show in which part of a pipeline it lies. */
+/** Opens the limit's headline with the stage or child that holds a pipeline up, if one does. */
 export function stageWords(whole: WholeRun, { kind }: FoundLimit, work: Work[]): string | undefined {
   const { bottlenecks } = whole;
   const own = bottlenecks.filter((name) => name !== NODE && !isChildStage(name));

@@ -23,19 +23,19 @@ export interface Cure {
   /** The whole run cannot be shorter than this, since the rest of its work needs the cores too. */
   leastNs?: number;
   command?: string;
-  /** That of the codec whose threads it is about. */
+  /** The scope of the codec that the advice would give more threads. */
   codecScope?: string;
 }
 
 const DEFAULT_POOL_THREADS = 4;
-// Even a cheap filter in its place costs a few percent of what it did.
+// The most of a filter's time that a cheaper one saves, since that still costs a few percent.
 const MOST_SAVED = 0.97;
 const TRADE = 'which trades size or quality';
 
 /** By Amdahl's law, when `share` of the time becomes so many times as fast. */
 export const amdahl = (share: number, times: number): number => 1 / (1 - share + share / times);
 
-/** More jobs at once gain until the cores are full, or the main thread is. */
+/** The most that running more jobs at once can gain before the cores or the main thread are full. */
 function roomForJobs({ limit, told: { cores } }: Facts): number {
   return Math.min(cores.available / cores.used, 1 / meanOver(limit.slices, ({ main }) => main));
 }
@@ -61,10 +61,10 @@ function savedShareOf({ saves }: LeverNote, { scopes, slices }: Facts): number {
   return (saves.ns * sumBy(alike, ({ sizes }) => sizes[saves.field]?.total ?? 0)) / cpuNs;
 }
 
-/** For the component that has most of the time. */
+/** Advises a cheaper filter or setting for the component that takes most of the CPU time. */
 function cheaperWork(facts: Facts): Cure | undefined {
   const chief = chiefWorkOf(facts.told.work);
-  // Code that no table gives to a filter may be this one's too. It lies in FFmpeg's libraries, unless they are built in.
+  // Code without a known owner may belong to this filter too. It is in FFmpeg's libraries, or linked into the program.
   const shareOf = (wanted: Work['kind']): number =>
     sumBy(facts.told.work, ({ kind, program, share }) => (program === chief?.program && kind === wanted ? share : 0));
   const unownedKind = shareOf('library') > 0 ? 'library' : 'program';
@@ -87,7 +87,7 @@ function cheaperWork(facts: Facts): Cure | undefined {
   return { advice, speedup: amdahl(Math.min(chief.share, savedShareOf(lever, facts)), Infinity), isRough: true };
 }
 
-/** Where a quota or a neighbour keeps the cores from threads that are ready for them, and no other finding says so. */
+/** Advises more CPU where a quota or other processes keep ready threads waiting, unless another finding says so. */
 function moreCpu({ limit, lost, told: { cores } }: Facts): Cure | undefined {
   const causes = [...lost.hindrances, ...lost.groups.flat()].map(({ cause }) => cause);
   if (causes.includes('throttled') || causes.includes('run-queue')) return undefined;
@@ -114,7 +114,7 @@ function moreThreads(facts: Facts, thread: ThreadData | undefined): Cure | undef
   const heldShare = sumBy(told.work, ({ name, share }) => (held.some((codec) => codec.name === name) ? share : 0));
   const advice = held.at(0)?.advice?.replace(/\.$/, '');
   if (advice && heldShare > 0) return { advice, speedup: amdahl(heldShare, room), codecScope: held[0].scope };
-  // Each of a stream's pictures needs the one before it.
+  // Workers cannot share a video stream, since each picture needs the one before it.
   if (!thread || !runsScript(thread) || !chief || isStartupWork(chief) || [...scopes.keys()].some(isStream))
     return undefined;
   const frames = Math.max(0, ...[...scopes.values()].map(({ explained }) => explained.all.calls)) || Infinity;
@@ -141,7 +141,9 @@ function moreAtOnce(facts: Facts, queue: Queue, most = Infinity): Cure {
   };
 }
 
-/** It runs the first process's command with each of two settings. A server has none, since it does not end by itself. */
+/**
+ * A `framescope compare` command that runs the recorded program with each setting. Not for servers, which never end.
+ */
 export function compareCommand({ processes }: Recording, settings: string[]): string {
   const { command } =
     processes.find(({ parentPid }) => !processes.some(({ pid }) => pid === parentPid)) ?? processes[0];
@@ -151,7 +153,7 @@ export function compareCommand({ processes }: Recording, settings: string[]): st
 }
 
 function largerPool(facts: Facts, found: FoundLimit, queue: Queue | undefined): Cure | undefined {
-  // The hindrance of the workers' starts has the advice.
+  // If tasks wait for workers to start, the finding about those starts gives the advice.
   if (queue && queueStepsOf(facts.whole, queue).at(0)?.kind === 'start') return undefined;
   const mean = (figure: 'jobsRunning' | 'jobsQueued' | 'poolBusy'): number =>
     meanOver(found.slices, ({ load }) => load[figure]);
@@ -170,7 +172,7 @@ function largerPool(facts: Facts, found: FoundLimit, queue: Queue | undefined): 
   return { advice: `UV_THREADPOOL_SIZE is ${size}. Try ${wanted}`, speedup, command };
 }
 
-/** The best comes first. */
+/** The cures that are worth trying, best first. */
 export function curesOf(facts: Facts): Cure[] {
   const { limit } = facts;
   const cures = ((): (Cure | undefined)[] => {

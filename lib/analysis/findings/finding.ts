@@ -29,19 +29,19 @@ export interface Finding {
     | 'one-thread';
   /** The scope or journey. Null for a stall that hit no frame, for `died`, `child-blocked` and `limit`, and for `memory` without frames. */
   scope: string | null;
-  /** It stands alone. */
+  /** One sentence that makes sense without the evidence. */
   headline: string;
   evidence: string[];
   advice?: string;
-  /** Those three, joined. */
+  /** The headline, the evidence and the advice as one text. */
   message: string;
   /** Of a `limit`: about how many times as fast the run would be at best, with the advice. Absent where that is unknown. */
   gain?: number;
-  /** It measures what the advice gains. */
+  /** A command that measures what the advice gains. */
   command?: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
-  /** Those of the worst frame. */
+  /** The labels of the worst frame. */
   labels?: Labels;
   /** Summed over its frames, each against an ordinary one. For a `limit`, what its gain would save. Null where nothing shows it. */
   lostNs: number | null;
@@ -53,7 +53,7 @@ export interface Finding {
 /** A limit whose cure is a codec's `threadCount` has a code of its own. */
 export const isOfLimit = ({ code }: Pick<Finding, 'code'>): boolean => code === 'limit' || code === 'one-thread';
 
-/** A sentence that does not apply is false or undefined. */
+/** A finding as a rule makes it. Evidence that does not apply is false or undefined, and is dropped. */
 export interface Draft extends Omit<Finding, 'message' | 'evidence'> {
   evidence?: (string | false | undefined)[];
 }
@@ -62,10 +62,10 @@ export interface Facts extends Evidence {
   lost: LostTime;
   whole: WholeRun;
   told: ToldLimit;
-  /** Of the whole run. `told` has that of the limit's stretch. */
+  /** The whole run's work. `told.work` covers only the stretch in which the limit holds. */
   work: Work[];
   memory: MemoryCourses;
-  /** The one whose calls stand for the program's work. */
+  /** The scope whose calls stand for the program's work. */
   mainScope: ScopeData | undefined;
 }
 

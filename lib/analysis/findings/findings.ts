@@ -74,7 +74,7 @@ function finished({
 
 export function makeFindings(facts: Facts): Finding[] {
   const drafts = RULES.flatMap((rule) => rule(facts));
-  // What a run that hangs is busy with is beside the point.
+  // If the run hangs, what limits its speed does not matter.
   const hangs = drafts.some(({ code }) => code === 'never-ended' || code === 'child-blocked');
   return drafts
     .filter((draft) => !(hangs && isOfLimit(draft)))

@@ -8,7 +8,7 @@ import { lostWords } from './wording.js';
 export const growingLatency: Rule = (facts) =>
   facts.journeys.flatMap(({ report, scopes, growth }) => {
     if (!growth) return [];
-    // Its steps' slow calls have findings of their own.
+    // The slow calls in the journey's steps have findings of their own, so their time is not counted again.
     const toldNs = sumBy(facts.lost.groups.flat(), ({ call, lostNs }) => (scopes.includes(call.scope) ? lostNs : 0));
     const lostNs = Math.max(0, growth.lostNs - toldNs);
     return {

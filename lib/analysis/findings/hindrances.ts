@@ -12,7 +12,7 @@ import type { Facts, Rule } from './finding.js';
 import { CULPRIT } from './thresholds.js';
 import { ADVICE, didOf, lostWords, queueAdvice, queuedFor } from './wording.js';
 
-/** `steps` are some calls' waits for their workers' starts. */
+/** Says how many workers started, and whether loading modules took their time. `steps` are the waits for them. */
 function workersStarts(steps: Step[], { samples, recording: { threads } }: Facts): string {
   const tids = new Set(steps.map(({ tid }) => tid));
   const started = threads.filter(

@@ -15,7 +15,7 @@ import { listCalls, nameOf, timesAs } from './wording.js';
 
 const shownKind = (text: string): string => (text === 'webp' ? 'WebP' : text.toUpperCase());
 
-/** `AVIF images from PNG`, for the labels that `trait` names. `others` is the word that stands for the noun. */
+/** Describes calls by the labels in `trait`, as in `AVIF images from PNG`. */
 function phraseOf(trait: Labels, labels: Labels, { roles = {} }: Meaning, noun: string): string {
   const [before, after]: string[][] = [[], []];
   for (const name of Object.keys(trait)) {

@@ -22,9 +22,9 @@ export interface Limit {
   kind: LimitKind;
   /** The component, the function, the pool, or what it waits for. */
   name?: string;
-  /** That of its finding. */
+  /** The `gain` of the limit's finding, if there is one. */
   gain?: number;
-  /** It stands alone. */
+  /** One sentence that makes sense without the evidence. */
   headline: string;
   evidence: string[];
   /** Where the run has phases: the stretch in which it holds. */
@@ -33,7 +33,7 @@ export interface Limit {
 
 export interface ToldLimit extends Limit, Pick<Blame, 'function' | 'caller'> {
   cores: Cores;
-  /** Of its thread, or else of all. */
+  /** The work of the limiting thread, or of all threads if no one thread is the limit. */
   work: Work[];
 }
 
@@ -58,7 +58,7 @@ function idleWords({ used, available }: Cores): string {
   return Math.round(free) > 1 ? `${Math.round(free)} cores` : free >= 0.75 ? 'a core' : 'part of a core';
 }
 
-/** The largest that has a name. What is left of a child, beside its filters and codecs, has none. */
+/** The largest component worth naming. A child's remainder beside its filters and codecs is passed over. */
 export function chiefWorkOf(work: Work[]): Work | undefined {
   const named = work.filter((each) => each.kind !== 'other' && each.share >= LIMIT.leastChiefShare);
   return named.find(
@@ -118,7 +118,7 @@ const nounOf = ({ scope, name }: Queue): string =>
   scope ? (scope.declared?.meaning?.noun ?? `${name.replace(/^(wrapped)?:/, '')} call`) : `${name} process`;
 const countOf = (count: number, noun: string): string => counted(count, noun).replace(/sss$/, 'sses');
 
-/** How many are under way, while any is. */
+/** How many of a queue's calls run at once, on average while any is open. */
 export const atOnceIn = ({ slices }: FoundLimit, { open, waiting }: Queue): number =>
   Math.max(
     1,

@@ -39,6 +39,8 @@ export function functionWords(place: FunctionPlace): string {
     : `\`${place.name}\` (${placeOf(place)})`;
 }
 
-/** Objects are sampled only once the heap is large, and listed only after a full collection. */
+/**
+ * Says "at least" of objects: they are sampled only once the heap is large, and listed only after a full collection.
+ */
 export const holderWords = ({ function: place, kind, bytes, through }: Holder): string =>
   `${functionWords(place)} allocated ${kind === 'objects' ? 'at least' : 'about'} ${roughBytes(bytes)} that is still held${through ? `, through ${through}` : ''}.`;

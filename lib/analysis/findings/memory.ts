@@ -34,7 +34,7 @@ const nounOf = ({ declared }: OpenFrame['scope']): string => declared?.meaning?.
 const backlog: Judge = ({ memory, peak }) => {
   const longest = mostOf(memory.backlogs, ({ bytes }) => bytes);
   const alike = memory.backlogs.filter(({ name, method }) => name === longest?.name && method === longest.method);
-  // Streams that came one after another never held their sum.
+  // The longest backlog is judged, not the sum, since the streams may have come one after another.
   const { leastBytes, share } = MEMORY.backlog;
   if (!longest || longest.bytes < Math.max(leastBytes, share * peak.resident)) return undefined;
   const { name, method, bytes, caller } = longest;
@@ -69,7 +69,7 @@ function limitWords(look: MemoryLook, part: PartGrowth['part'], bytesPerSecond: 
   return `At that rate, ${nearest.name} is reached ${seconds < 1 ? 'within a second of' : `about ${wait} after`} the recording's end.`;
 }
 
-/** The one that has gained most of the growth, with all that it holds at the end. */
+/** The holder that accounts for most of the growth, with all that it holds at the end. */
 function holderOfGrowth({ memory }: MemoryCourse, growth: PartGrowth, { samples }: Facts): Holder | undefined {
   const isOfPart = ({ kind }: Holder): boolean => (kind === 'objects') === (growth.part === 'heap');
   // Objects are listed only after full collections, so a later list has no garbage either.
@@ -77,12 +77,12 @@ function holderOfGrowth({ memory }: MemoryCourse, growth: PartGrowth, { samples 
   const untilNs = mostOf(later, ({ bytes }) => bytes)?.atNs ?? growth.untilNs;
   const gainers = holdersAt(samples, memory, untilNs, growth.fromNs).filter(isOfPart);
   const [gainer, sampledBytes] = [gainers.at(0), sumBy(gainers, ({ bytes }) => bytes)];
-  // The samples' sum is rough, so it only has to show that the growth is of a kind that they see.
+  // The samples' sum is rough, so it only has to show that the sampler sees this kind of growth.
   if (!gainer || gainer.bytes < MEMORY.explainingShare * Math.max(sampledBytes, growth.bytes / 2)) return undefined;
   const isSame = (holder: Holder): boolean =>
     isOfPart(holder) && functionWords(holder.function) === functionWords(gainer.function);
   const held = [growth.untilNs, Infinity].flatMap((atNs) => holdersAt(samples, memory, atNs).find(isSame) ?? []);
-  // An estimate may exceed all that there is.
+  // The sampled estimate may exceed the real size of the part, so it is capped.
   const most = Math.max(...memory.looks.map((look) => partsOf(look)[growth.part] ?? 0));
   return { ...gainer, bytes: Math.min(most, Math.max(gainer.bytes, ...held.map(({ bytes }) => bytes))) };
 }
@@ -137,7 +137,9 @@ const allocator: Judge = ({ memory }, { recording, limit }) => {
   };
 };
 
-/** What frames work on is read before they begin, so their rise starts where memory last stood still. */
+/**
+ * The memory in use before a rise. Inputs are read before frames begin, so this goes back to where it was last level.
+ */
 function footOfRise(looks: MemoryLook[], beganNs: number): number {
   const before = looks.filter(({ atNs }, index) => atNs <= beganNs || index === 0).map(inUseOf);
   const foot = before.findLastIndex(
@@ -146,7 +148,7 @@ function footOfRise(looks: MemoryLook[], beganNs: number): number {
   return before[foot];
 }
 
-/** Many frames at once, or a few that are far larger than the rest. */
+/** Explains a peak by many frames open at once, or by a few that are far larger than the rest. */
 const openFrames: Judge = ({ memory, crest, openAtCrest }, { recording, mainScope, samples }) => {
   const open = (mainScope && openAtCrest.get(mainScope)) ?? mostOf([...openAtCrest.values()], ({ length }) => length);
   if (!crest || !open) return undefined;

@@ -14,7 +14,7 @@ const NAMED_CALLS = 4;
 
 const isFrame = ({ scope }: OpenCallData): boolean => scope.kind === 'frames';
 
-/** Of each thread's nested calls the innermost. A frame's id says more than a range inside it. */
+/** The innermost open frame of each thread, or else its innermost range. A frame's id says more than a range. */
 function innermost(calls: OpenCallData[]): OpenCallData[] {
   const holding = calls.filter(({ holdsThread }) => holdsThread);
   return [...groupBy(holding, ({ thread }) => thread).values()].map((nested) =>
@@ -38,7 +38,7 @@ function about(calls: OpenCallData[], { samples }: Facts): Omit<Draft, 'headline
   };
 }
 
-/** Nothing tells which thread it died on, so every call that was under way is named. */
+/** Nothing tells on which thread the process died, so every call that was under way is named. */
 function death(run: number, pid: number, open: OpenCallData[], facts: Facts): Draft {
   const memory = lastMemoryWords(run, pid, facts);
   const others = open.filter((call) => !call.holdsThread && isFrame(call)).sort((a, b) => b.openNs - a.openNs);
@@ -78,7 +78,7 @@ function hang(alike: OpenCallData[], facts: Facts): Draft[] {
   const hung = alike.filter(
     ({ openNs }) => openNs >= (usualNs === undefined ? withoutPeersNs : Math.max(leastNs, ratio * usualNs)),
   );
-  // A frame without peers may be a whole file's, in which other calls come and go.
+  // With no ended frame to compare with, this one may cover a whole file. It is not hung while other calls still begin.
   const goesOn = call.start + call.openNs - (facts.extents.latestStarts.get(call.thread) ?? -Infinity) < leastNs;
   if (hung.length === 0 || (usualNs === undefined && goesOn)) return [];
   const [thread, found] = [nameOfThread(facts.recording.threads[call.thread]), about(hung, facts)];

@@ -18,12 +18,12 @@ const overlap = (a: Scene, b: Scene): boolean => a.fromSecond < b.untilSecond &&
 
 export const costlyScenes: Rule = (facts) => {
   const { slices, scopes } = facts;
-  // In a batch, a stretch is worth as much as any other cure that saves its time.
+  // In a batch, a costly scene must lose as much time as any other cure must save.
   const leastNs = isBatch(facts) ? GAIN.leastNs : 0;
   const all = [...scopes]
     .flatMap(([scope, { scenes }]) => scenes?.costly.map((scene) => ({ ...scene, scope, codec: scenes.codec })) ?? [])
     .sort((a, b) => b.lostNs - a.lostNs);
-  // What is hard to encode is mostly hard to decode too, and is told once.
+  // A scene that is hard to encode is mostly hard to decode too, so overlapping scenes are reported once.
   const told = all.filter(
     (scene, index) => scene.lostNs >= leastNs && !all.slice(0, index).some((other) => overlap(other, scene)),
   );
@@ -32,7 +32,7 @@ export const costlyScenes: Rule = (facts) => {
     const { run, start, elapsed } = worst.during;
     const alsoIn = all.filter((other) => other.scope !== scope && overlap(other, worst));
     const listed = others.slice(0, MOST_LISTED).map(stretchOf).join(', ') + (others.length > MOST_LISTED ? '…' : '');
-    // What goes into an encoder has no size.
+    // An encoder is recognized by its scope having no size fields.
     const encoder = [worst, ...alsoIn].find((each) => !each.scope.declared?.meaning?.sizes?.length);
     const cure = encoder
       ? `a faster preset of ${encoder.codec}, which trades size or quality`

@@ -33,7 +33,7 @@ function howMany({ counted: all, slowFrames, hasBudget, isPartial }: Subject): s
   return `${count} ${slowFrames === 1 ? 'was' : 'were'} ${hasBudget ? 'late' : 'slow'}.`;
 }
 
-/** What a worker did for a task is, for its caller, a wait for that worker. */
+/** What a call awaited. Work that a worker did for it counts as a wait for that worker. */
 function awaitedBy({ cause, step }: Loss): ReturnType<typeof waitOf> {
   const task = step?.within.findLast(({ kind }) => kind === 'task');
   return cause === 'awaited' && step ? (waitOf(step.step) ?? (task && waitOf(task))) : undefined;
@@ -107,7 +107,7 @@ function otherCauses(losses: Loss[], { scopes }: Evidence): string | false {
   return named.length > 0 && named[0].share < CAUSE_SHARE.alone && `That is not the only cause: ${listed}.`;
 }
 
-/** A request that comes meanwhile is not yet a frame, so its wait is in no figure. */
+/** A request that arrives while the loop is held is not yet a frame, so no figure shows its wait. */
 const holdsUpOthers = ({ own, cause, stalls }: Loss): boolean =>
   (cause === 'cpu' || cause === 'sleep') && isRequests(own.scope) && stalls.some(({ thread }) => thread === own.thread);
 

@@ -1,4 +1,4 @@
-// Event loops that were blocked, where no slow frame has that time.
+// Event loops that were blocked, where no slow frame accounts for the time.
 import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
@@ -10,7 +10,7 @@ import { blameStalls } from './blame.js';
 import type { Rule } from './finding.js';
 import { ADVICE, lostWords, nameOfThread, STALLED_BY } from './wording.js';
 
-/** The stalls' threads have one title. A thread that each run has again counts as one. */
+/** Says which threads were blocked and how often. They share a title, and the same thread in each run counts as one. */
 function whoWasBlocked(alike: JudgedStall[], threads: ThreadData[], doing: string | undefined): string {
   const times = (count: number): string => (count === 1 ? 'once' : counted(count, 'time'));
   const counts = [...groupBy(alike, ({ thread }) => thread).values()].map(({ length }) => length);

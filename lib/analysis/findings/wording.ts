@@ -52,7 +52,7 @@ export const STALLED_BY: Partial<Record<Cause, string>> = {
   sleep: 'slept in a synchronous call',
 };
 
-/** Calls that overlap may lose more between them than the run took, and that sum would mean nothing. */
+/** The time of all the calls, or of each if overlapping calls add up to more than the run took. */
 export const timeOfAll = (ns: number, count: number, { elapsedNs }: Evidence): string =>
   ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} each` : formatTime(ns);
 
@@ -60,7 +60,7 @@ export const timeOfAll = (ns: number, count: number, { elapsedNs }: Evidence): s
 export const lostWords = (ns: number, count: number, { elapsedNs }: Evidence): string =>
   ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} lost by each` : `${formatTime(ns)} lost in all`;
 
-/** For calls that queued for libuv's threads or for a worker in this stretch. */
+/** The advice for calls that queued for libuv's threads or for a worker. */
 export function queueAdvice(step: Step | undefined, wereCoresFull: boolean): string {
   if (step?.kind === 'start') return KEEP_WORKERS;
   if (wereCoresFull) return 'The cores were full then, so try fewer of those jobs at once, or more cores.';
@@ -75,13 +75,13 @@ export function listFrames(frames: readonly (number | string)[], most = LISTED_F
 
 type LabelledCall = Pick<Call, 'scope' | 'frame' | 'labels'>;
 
-/** Its file, its path or its timecode, where its library has said which label that is. */
+/** A call's file, path or timecode, if its library has said which label holds that. */
 export const nameOf = ({ scope, labels }: LabelledCall): string | undefined =>
   labelsWithRole(scope.declared?.meaning, 'name', 'path', 'time')
     .flatMap((name) => labels[name] ?? [])
     .at(0);
 
-/** By their names if each has one, and otherwise by their ids. */
+/** Lists calls by their names if each has one, and otherwise by their ids. */
 export function listCalls(calls: LabelledCall[]): string {
   const names = [...new Set(calls.map(nameOf))];
   if (names.includes(undefined)) return listFrames(calls.map(({ frame }) => frame));

@@ -18,7 +18,7 @@ export function isBatch({ limit, cadences }: Evidence): boolean {
   );
 }
 
-/** The same for one scope. Where no limit shows, a video without a cadence is taken to be transcoded. */
+/** Whether a scope runs as a batch. Where no limit shows, a video without a cadence is taken to be transcoded. */
 export const isInBatch = (scope: ScopeData, evidence: Evidence): boolean =>
   isBatch(evidence) || (evidence.limit.kind === 'unknown' && evidence.cadences.size === 0 && isStream(scope));
 
@@ -31,7 +31,7 @@ function meanOpen(scope: ScopeData, { queues, slices }: Evidence, withWaiting: b
   return Math.max(1, mean / meanOver(slices, open.share) || 1);
 }
 
-/** A wait for its turn among the program's other work. If that holds the run up, the limit says so. */
+/** Whether a call only waited its turn among the program's other work. If that slows the run, the limit says so. */
 export function isOnlyItsTurn(
   scope: ScopeData,
   cause: Cause | 'wait',
@@ -48,12 +48,14 @@ export function isOnlyItsTurn(
   return scope.declared?.madeBy === 'library' || (available === allowed && !slices.some(isThrottled));
 }
 
-/** While one call is slow, the others that are under way go on. */
+/** Whether the losses lengthen the run. Other open calls go on meanwhile, so the loss is divided by their number. */
 export const lengthensRun = (losses: Loss[], evidence: Evidence): boolean =>
   sumBy(losses, ({ lostNs }) => lostNs) / meanOpen(losses[0].own.scope, evidence, false) >=
   BATCH_SHARE * evidence.elapsedNs;
 
-/** Where a batch is short of CPU, any turn of its loop may be held for that. A loop that feeds a library serves nobody else. */
+/**
+ * Whether a stall only shows that a batch is short of CPU. A short stall of a loop that feeds a library hurts nobody.
+ */
 export function isPartOfLimit({ cause, elapsed }: Stall, evidence: Evidence): boolean {
   if (!isBatch(evidence) || evidence.limit.kind !== 'cores') return false;
   const feedsLibrary = [...evidence.scopes.keys()].some(({ declared }) => declared?.madeBy === 'library');

@@ -25,7 +25,7 @@ export interface BareCall {
 
 export interface Call extends BareCall {
   parts: Parts;
-  /** Its sizes. */
+  /** The fields that give the size of its work. */
   fields: Map<string, number>;
   labels: Labels;
   /** Of a span whose links were kept. Its times count from the span's start. */
@@ -35,7 +35,7 @@ export interface Call extends BareCall {
 // CSV does not say which columns are fields, so there the name must say that it is a size.
 const SIZE = /^field:|bytes|bits|size|length|pixels|samples/i;
 
-/** `others` are the causes beside `cpu`. Without them, nothing is known of the time. */
+/** Splits a time by cause. `others` gives every cause but `cpu`, which gets the rest. Without it, all is `unknown`. */
 export function toParts(elapsed: number, others: ((cause: Cause) => number) | undefined): Parts {
   const parts = CAUSES.map((cause) => (others ? others(cause) : cause === 'unknown' ? elapsed : 0));
   parts[0] = elapsed - sumBy(parts, (ns) => ns);
@@ -83,7 +83,10 @@ export function namedCauses({ causes: { measured } }: ScopeData, parts: Parts): 
   );
 }
 
-/** Of a synchronous call, the kernel and V8 say all but the throttling exactly. A CSV file does not say which kind it is. */
+/**
+ * Whether a cause's time is an estimate. In a synchronous call only throttling is, but CSV does not say which calls are
+ * synchronous.
+ */
 export function isEstimate({ causes, declared }: ScopeData, cause: Cause, isSpan: boolean): boolean {
   return causes.inferred.has(cause) && (isSpan || !declared || whyInferred(cause, 'sync') !== undefined);
 }

@@ -8,7 +8,7 @@ export function causeNames(scopes: readonly ScopeData[]): string[] {
   return CAUSES.filter((cause) => scopes.some(({ causes }) => causes.measured.has(cause))).map(causeColumn);
 }
 
-/** Only a CSV file marks estimates row by row. A capture's follow from the kind of call. */
+/** Which rows are estimates. Only CSV marks them row by row; in a capture, they follow from the kind of call. */
 function estimatesOf(
   scope: ScopeData,
   table: CallTable,
@@ -20,7 +20,7 @@ function estimatesOf(
   return Uint8Array.from(values, (ns, row) => Number(ns > 0 && (table.isSpan?.[row] ? ofSpan : ofCall)));
 }
 
-/** Undefined if it took no time in any call. */
+/** A cause's time in each call. Undefined if it took no time in any. */
 export function causeValues(
   { causes, elapsed }: Pick<CallTable, 'causes' | 'elapsed'>,
   cause: Cause,

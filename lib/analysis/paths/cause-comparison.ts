@@ -34,7 +34,7 @@ export class CauseComparer {
     }
   }
 
-  /** Undefined unless both sides have causes. It has those that both can measure. */
+  /** The totals of the causes that both sides can measure. Undefined unless both sides have causes. */
   finish(): Partial<Record<Cause, CauseComparison>> | undefined {
     if (!this.#isSplit) return undefined;
     const shared = CAUSES.filter((cause) =>

@@ -6,7 +6,7 @@ import { isCoveredBy, type MissedTicks } from '../scopes/cadence.js';
 import type { Evidence, Loss } from './losses.js';
 import type { JudgedStall } from './stalls.js';
 
-/** The ticks that a scope missed for one reason. Those that a slow call cost are told with that call. */
+/** The ticks that a scope missed for one reason. Ticks lost to a slow call are reported with that call. */
 export interface HeldTicks {
   scope: ScopeData;
   periodNs: number;
@@ -22,7 +22,7 @@ export function heldTicks({ cadences, stalls }: Evidence, losses: Loss[]): HeldT
     const holds = stalls.holding(gap.thread, gap);
     return isCoveredBy(gap, holds) ? holds.reduce((a, b) => (b.elapsed > a.elapsed ? b : a)) : undefined;
   };
-  // Scopes that follow one another miss the same ticks.
+  // Scopes that follow one another miss the same ticks, so each hold is reported once.
   const told = new Set<JudgedStall | undefined>();
   const byRank = [...cadences].sort(
     ([, a], [, b]) => Number(b.isDeclared) - Number(a.isDeclared) || b.missed - a.missed,

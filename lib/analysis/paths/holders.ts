@@ -1,4 +1,4 @@
-// Which slow call holds another's lost time. Two are related only by a link, or because a thread does one thing at a time.
+// Finds the slow call that accounts for another's lost time: one that is linked to it, or that had its thread.
 import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../recording/critical-path.js';
 import type { CallRef } from '../../recording/links.js';
@@ -7,7 +7,7 @@ import type { Call } from './call.js';
 import type { Loss } from './losses.js';
 import { placeSteps } from './steps.js';
 
-// So many of the runs that begin during a stretch are looked at.
+// At most this many runs that begin during a stretch are looked at.
 const MOST_NEIGHBOURS = 256;
 // Calls that nest share a run, so this many of those that began earlier may reach into a stretch.
 const MOST_NESTED = 16;
@@ -18,17 +18,17 @@ interface Run extends Stretch {
 
 export interface Holder {
   loss: Loss;
-  /** It is a step of the other, or lies inside it. Otherwise the other waited behind it. */
+  /** The holder is a step of the held call, or lies inside it. Otherwise the held call waited behind the holder. */
   isInside: boolean;
 }
 
 const placed = ({ start }: Call, stretches: Stretch[]): Stretch[] =>
   stretches.map((each) => ({ ...each, start: start + each.start }));
 
-/** When a call's code had its thread. Of a span without links, that is unknown. */
+/** The stretches in which a call's code ran on its thread. They are unknown for a span without links. */
 const runsOf = (call: Call): Stretch[] => (call.isSpan ? placed(call, call.path?.running ?? []) : [call]);
 
-/** When a loss was time on its thread: its own code's, or that of code which kept it waiting. */
+/** The stretches of a loss that were spent on its thread, in its own code or in code that kept it waiting. */
 function threadTimeOf({ call, cause }: Loss): Stretch[] {
   if (!call.isSpan) return [call];
   if (call.path && call.path.links.length > 0)
@@ -75,7 +75,7 @@ export class Holders {
     );
   }
 
-  /** A run that began before a stretch can reach into it only if that is a wait for the thread, and not a call on it. */
+  /** How long each other loss ran during this one. Only a span can have waited for a run that began earlier. */
   #onThread(loss: Loss): Map<Loss, number> {
     const { call } = loss;
     const [runs, heldNs] = [this.#runs.get(call.thread) ?? [], new Map<Loss, number>()];
@@ -87,7 +87,7 @@ export class Holders {
         if (isOther) heldNs.set(run.loss, (heldNs.get(run.loss) ?? 0) + overlapNs(run, stretch));
       }
     }
-    // A span has the runs of those inside it too. Where most of its time on the thread is theirs, they are the holders.
+    // A span's runs include those of the calls inside it. If these have most of that time, they are the holders.
     const isOuter = (other: Loss, ns: number): boolean =>
       2 * sumBy(this.#inside(other), (inner) => heldNs.get(inner.loss) ?? 0) >= ns;
     return new Map([...heldNs].filter(([other, ns]) => !isOuter(other, ns)));
@@ -98,7 +98,7 @@ export class Holders {
     return this.#find(call, step?.step.behind).at(0);
   }
 
-  /** Most time first. There are none unless they hold half of its loss between them. */
+  /** The holders of a loss, most time first. Empty unless together they account for half of it. */
   of(loss: Loss): Holder[] {
     const { call, lostNs } = loss;
     const isInside = (inner: Call): boolean =>

@@ -19,7 +19,7 @@ export function rowsAbove({ elapsed, length }: CallTable, ns: number): Uint32Arr
 export class LongestCalls<Table extends CallTable = CallTable> {
   #tables: Table[] = [];
 
-  /** Every call that is longer than `floorNs` is held. It rises when there are too many. */
+  /** Every call longer than `floorNs` is held. The floor rises when too many are. */
   constructor(
     public floorNs: number,
     readonly most: number,
@@ -41,7 +41,7 @@ export class LongestCalls<Table extends CallTable = CallTable> {
       .filter(({ length }) => length > 0);
   }
 
-  /** In the order that they came. It lets them go. */
+  /** Hands over the held tables in the order that they came, and forgets them. */
   take(): Table[] {
     return this.#tables.splice(0);
   }

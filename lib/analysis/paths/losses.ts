@@ -24,7 +24,7 @@ import type { JudgedStall, Stalls } from './stalls.js';
 import type { PlacedStep } from './steps.js';
 import type { CostlyKinds } from './yardsticks.js';
 
-// What warming up shows as.
+// The causes that a program's warm-up can show as.
 const WARM_UP_CAUSES: Cause[] = ['cpu', 'gc', 'sleep', 'awaited', 'unknown'];
 
 /** A scope or a journey, as a finding speaks of it. */
@@ -32,7 +32,7 @@ export interface Subject {
   name: string;
   /** `40 requests`, or `60 frames of video:decode`. */
   counted: string;
-  /** How many were late, or without a budget slow. */
+  /** How many frames were late or, without a budget, slow. */
   slowFrames: number;
   hasBudget: boolean;
   /** There were too many slow ones to hold, so the counts and times of findings are lower bounds. */
@@ -41,19 +41,19 @@ export interface Subject {
 
 export interface Loss {
   subject: Subject;
-  /** Its own, if that was slow, and those that only queued behind it. */
+  /** `frames` has the loss's own frame, if that was slow. `queued` has the frames that only queued behind it. */
   frames: (number | string)[];
   queued: (number | string)[];
   lostNs: number;
-  /** The call that was slow, or in a journey the same as the next. */
+  /** The subject's slow call. In a journey, it is the same as `call`. */
   own: Call;
-  /** The call in which it was lost. It may be of another scope than the subject. */
+  /** The call in which the time was lost. It may belong to another scope than the subject. */
   call: Call;
   /** `wait` is time between two steps of a journey that nothing explains. */
   cause: Cause | 'wait';
   /** A field by which the frame is simply bigger, and by how much. */
   bigger?: Bigger;
-  /** The kinds that it is an ordinary call of, if those are slow as a whole. */
+  /** Set if the call is slow only because its kind is slow as a whole. */
   costly?: CostlyKinds;
   /** Its size or its place in a video calls for that time, or too little is known of it to blame it. */
   isBlameless?: boolean;
@@ -94,7 +94,7 @@ export const countedCalls = (scope: ScopeData, calls: number): string =>
     ? counted(calls, scope.declared.meaning.noun)
     : `${counted(calls, 'frame')} of ${scopeTitle(scope)}`;
 
-/** For a call whose own work took longer. */
+/** Why a call's own work took longer: its size, its kind, or its place in a video. */
 function reasonForWork(
   call: Call,
   { explained, metrics, scenes }: ScopeFacts,
@@ -103,12 +103,12 @@ function reasonForWork(
   const { yardsticks, scope } = explained;
   // A request's step says more than its route does.
   if (isRequests(scope)) return {};
-  // It was only timed, as the first long calls of an addon's function are.
+  // The first long calls of an addon's function are only timed, so they have no causes to blame.
   if (scope.declared?.meaning?.isIncidental && partOf(call.parts, 'unknown') === call.elapsed)
     return { isBlameless: true };
   const [costly, kind] = [yardsticks.costlyKindsOf(call), yardsticks.isSlow(call) ? yardsticks.of(call) : undefined];
   const bigger = biggerBy(call, kind?.elapsed ?? metrics.elapsed, kind?.sizes ?? metrics);
-  // A program's own label may only name a large input.
+  // A program's own label may only name a large input, so there the size is the better reason.
   if (costly && (scope.declared?.meaning ?? !bigger)) return { costly };
   const around = bigger?.isOrdinary && scope.declared?.meaning && yardsticks.costlyKindsAround(call);
   return around ? { costly: around } : { bigger, isBlameless: bigger?.isOrdinary };
@@ -136,7 +136,7 @@ function diagnose(
     call,
     cause,
     step,
-    // A worker that is slow to answer has a stall of its own, and that is the same time.
+    // A worker that is slow to answer has a stall of its own, which is the same lost time.
     stalls: [call.thread, worker].flatMap((thread) => (thread === undefined ? [] : stalls.during(thread, call))),
     ...(WORK_CAUSES.includes(cause) && reasonForWork(call, facts)),
     pausedThread: cause === 'gc' ? worker : undefined,

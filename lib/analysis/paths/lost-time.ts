@@ -25,17 +25,20 @@ export interface Hindrance {
 }
 
 export interface LostTime {
-  /** Each has one subject and one reason. */
+  /** The losses, grouped by subject and reason. */
   groups: Loss[][];
   hindrances: Hindrance[];
   ticks: HeldTicks[];
-  /** Those whose time none of these has. */
+  /** The stalls that no loss, hindrance or missed tick accounts for. */
   stalls: JudgedStall[];
 }
 
 const callOf = ({ scope, thread, index, start }: Call): string => `${thread} ${index} ${start} ${scope.name}`;
 
-/** Whose loss it is, where one scope's call holds another's: a journey's, else that of one with a label or a budget, else the holder's. */
+/**
+ * Whether the outer call keeps a loss that another scope's call holds. A journey does, and so does a call with a label
+ * or a budget.
+ */
 function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
   if (outer.holdup ?? holder.holdup) return outer.holdup !== undefined;
   return (
@@ -44,7 +47,7 @@ function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
   );
 }
 
-/** What is left once each loss that another holds has joined that one. */
+/** Merges each loss into the one that accounts for it, and returns those that remain. */
 function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence): Loss[] {
   const holders = new Holders(
     losses.filter(({ holdup }) => !holdup?.waited),
@@ -152,7 +155,9 @@ function isNotable(losses: Loss[], evidence: Evidence): boolean {
   return sumBy(losses, ({ lostNs }) => lostNs) >= Math.max(NOTABLE.allNs, NOTABLE.share * (times?.total ?? 0));
 }
 
-/** Where all frames suffer alike, none stands out. Scopes may enclose one another, so a cause is told of only once. */
+/**
+ * The scope that a cause hinders most in all its frames alike. Scopes may enclose one another, so only one is reported.
+ */
 function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindrance[] {
   const hindered = [...evidence.scopes.values()].flatMap(({ explained }) => {
     const { late, ordinary, ordinaryNs, ordinaryCalls, all } = explained;
@@ -162,7 +167,7 @@ function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindranc
     if (!isSteady || late) return [];
     const step = explained.usualSteps.withMostOf(cause).at(0);
     if (isInBatch(explained.scope, evidence) && isOnlyItsTurn(explained.scope, cause, step, evidence)) return [];
-    // A slow call whose loss has joined another's is told of there.
+    // A slow call whose loss was merged into another is reported there, so its time is left out here.
     const own = new Set(losses.flatMap((loss) => (loss.cause === cause ? loss.call : [])));
     const joined = explained.slow.filter((call) => !own.has(call));
     const joinedNs = sumBy(joined, (call) => Math.max(0, partOf(explained.excessOf(call), cause)));
@@ -173,7 +178,7 @@ function hindranceBy(cause: Cause, evidence: Evidence, losses: Loss[]): Hindranc
 
 function reasonOf({ subject, cause, call, bigger, costly, pausedThread, step }: Loss): string {
   if (costly) return JSON.stringify([call.scope.name, costly.usual.class, costly.trait]);
-  // Whatever was next to go on, a held thread is one reason.
+  // Only awaited time is told apart by step. A held thread is one reason, whichever step it delayed.
   const route = cause === 'awaited' ? step?.route : undefined;
   return JSON.stringify([subject.name, call.scope.name, bigger?.field ?? [cause, route], pausedThread === undefined]);
 }
@@ -192,7 +197,7 @@ export function attributeLostTime(evidence: Evidence, stalls: JudgedStall[]): Lo
   const groups = [...groupBy(blamed, reasonOf).values()].filter((losses) => isNotable(losses, evidence));
   const isAlike = ({ explained, cause }: Hindrance, [loss]: Loss[]): boolean =>
     explained.scope === loss.call.scope && cause === loss.cause;
-  // A hindrance has the time of the slow calls too. Where those made a journey late, that is told in its place.
+  // A hindrance includes the slow calls of its cause. If those broke a budget, they are reported in its place.
   const hindrances = HINDRANCES.flatMap((cause) => hindranceBy(cause, evidence, all)).filter(
     (hindrance) => !groups.some((losses) => losses[0].subject.hasBudget && isAlike(hindrance, losses)),
   );

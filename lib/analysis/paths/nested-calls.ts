@@ -13,10 +13,10 @@ const keyOf = ({ thread, index }: BareCall): string => `${thread} ${index}`;
 
 export class NestedCalls {
   readonly #steps = new Map<ScopeData, Map<string, Step[]>>();
-  /** By thread: the latest start in the portions so far. A call that began before it has lost some of those inside it. */
+  /** By thread: the latest start in the portions so far. An earlier call's nested calls may be in a past portion. */
   readonly #readUntilNs = new Map<number, number>();
 
-  /** It keeps those of each portion's `limit` longest frames. */
+  /** Steps are kept for the `limit` longest frames of each portion. */
   constructor(
     readonly recording: Recording,
     readonly limit: number,
@@ -65,7 +65,7 @@ function callsInside(outer: BareCall, parent: number, scope: ScopeData, table: C
   return steps;
 }
 
-/** The shortest of very many count as own code. A range has no causes, so it gets a share of the frame's. */
+/** Adds a step for the frame's own code, which includes steps past `MOST_STEPS`. A range gets a share of its causes. */
 function withOwnCode(inside: Step[], table: CallTable, row: number): Step[] {
   const shareOf = (ns: number): Step['parts'] => scaleParts(partsAt(table, row), ns, 'unknown');
   const steps = inside

@@ -4,14 +4,14 @@ import type { Holders } from './holders.js';
 import type { Loss } from './losses.js';
 import type { JudgedStall, Stalls } from './stalls.js';
 
-// A stall that the machine imposed is no more the reason than the waits after it are.
+// Only a stall that the program caused explains a queue. One that the machine imposed does not.
 const OWN_STALLS: Loss['cause'][] = ['cpu', 'gc', 'sleep'];
 
-/** It waited for the pool or a worker, or went on only when another call let it. */
+/** Whether the call waited for the pool or a worker, or went on only when another call let it. */
 export const hasQueued = ({ cause, step }: Loss): boolean =>
   cause === 'thread-pool' || (cause === 'awaited' && step?.step.kind === 'wait' && step.step.behind !== undefined);
 
-/** A call that began before its loop could sleep again had been waiting to begin. */
+/** The stall that delayed a call's start: one since which its loop had not slept. */
 function stallBefore({ call }: Loss, stalls: Stalls): JudgedStall | undefined {
   const elapsed = call.path?.links.at(0)?.awakeNs ?? 0;
   const during = elapsed > 0 ? stalls.during(call.thread, { start: call.start - elapsed, elapsed }) : [];

@@ -15,13 +15,13 @@ import { UsualSteps } from './steps.js';
 import { WarmUp } from './warm-up.js';
 import { slowAboveNs, Yardsticks } from './yardsticks.js';
 
-// About so many calls, spread over each portion, show what each step usually takes.
+// How many calls are sampled, from each portion and in all, to learn what each step usually takes.
 const SHOWING_STEPS = { ofPortion: 100, most: 1000 };
 
 export interface Late {
   budgetNs: number;
   calls: number;
-  /** Of 1. */
+  /** The late calls' share of all, from 0 to 1. */
   share: number;
 }
 
@@ -62,7 +62,7 @@ export class ExplainedScope {
       this.late = { budgetNs, calls: unusual.calls, share: unusual.calls / all.calls };
   }
 
-  /** The ordinary call of the kind that this one is measured against. A late one may be ordinary for its own kind. */
+  /** The ordinary call of the kind that this call is measured against. Undefined if it is not slow for that kind. */
   #ordinaryOfKind(call: Call): Parts | undefined {
     const kind = this.yardsticks.isSlow(call) ? this.yardsticks.of(call) : undefined;
     return kind && this.yardsticks.ordinaryOf(kind);
@@ -78,7 +78,7 @@ export class ExplainedScope {
     return ordinary ? totalOfParts(ordinary) : this.ordinaryNs;
   }
 
-  /** The cause that holds most of a call's excess over the ordinary one. Without any excess, its largest. */
+  /** The cause with most of a call's excess over the ordinary one, or its largest cause if it has no excess. */
   causeOf(call: Call): Cause {
     const excess = this.excessOf(call);
     return largestCause(totalOfParts(excess) > 0 ? excess : call.parts);

@@ -10,7 +10,7 @@ export interface Bigger {
   isOrdinary: boolean;
 }
 
-/** A field must account for the time, both beside the median call and beside one that is nearly as large. */
+/** The field that explains a call's time. It must do so against both the median call and the 90th percentile. */
 export function biggerBy(call: Call, times: Stats | null, allSizes: Record<string, Stats | null>): Bigger | undefined {
   for (const [field, value] of call.fields) {
     const sizes = allSizes[field];

@@ -16,13 +16,13 @@ export interface StallReport {
   run: number;
   start: number;
   elapsed: number;
-  /** What its thread spent most of it on. */
+  /** The cause that took most of the stall. */
   cause: Cause;
   /** A timer, a socket, a port or a request was there to be served. */
   keptWaiting: boolean;
   /** It ended before its program's first frame began, or before its loop first turned, or it loaded or compiled code. */
   atStartup: boolean;
-  /** If its samples were kept. */
+  /** Present if the stall's samples were kept. */
   functions?: HotFunction[];
 }
 
@@ -50,7 +50,7 @@ export class Stalls {
   readonly #byThread: Map<number, JudgedStall[]>;
   readonly #holdsByThread: Map<number, JudgedStall[]>;
   readonly #usualNs = new Map<number, number>();
-  /** By run. */
+  /** By run: when its first frame began. */
   readonly #firstFrameNs = new Map<number, number>();
 
   constructor(readonly recording: Recording) {
@@ -133,7 +133,7 @@ export class Stalls {
     return reachingInto(this.ofThread(thread), stretch);
   }
 
-  /** The same, with the holds that were too short to be stalls. */
+  /** Like `during`, but with the holds too, which were too short to be stalls. */
   holding(thread: number, stretch: Stretch): JudgedStall[] {
     return [...this.during(thread, stretch), ...reachingInto(this.#holdsByThread.get(thread) ?? [], stretch)];
   }

@@ -5,7 +5,10 @@ import { isStartupWork } from '../stacks/components.js';
 import type { NamedStack } from '../stacks/naming.js';
 import { isOnOwnThread, namedEntries, type NamedProfile } from '../stacks/samples.js';
 
-/** A frame may lie in the top level of the user's module, and a stall is that top level. */
+/**
+ * Whether most samples are start-up. `withTopLevel` counts a module's top-level code too, which suits stalls only,
+ * since a frame may run inside it.
+ */
 export function isMostlyStartup(profiles: NamedProfile[], withTopLevel: boolean): boolean {
   const entries = [...namedEntries(profiles, isOnOwnThread)];
   const isStartup = ({ component, isLoading, isImporting }: NamedStack): boolean =>

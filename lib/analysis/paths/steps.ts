@@ -12,9 +12,9 @@ export interface StepReport {
   kind: Step['kind'];
   labels: Labels;
   elapsed: number;
-  /** The one that holds most of its time. */
+  /** The cause that took most of its time. */
   cause: Cause;
-  /** Those of a nested span, or of the worker that did a task. */
+  /** The steps of a nested span, or of the worker that did a task. */
   steps?: StepReport[];
 }
 
@@ -53,7 +53,7 @@ export interface PlacedStep {
   step: Step;
   /** The calls and tasks that it lies in, from the outside in. */
   within: Step[];
-  /** It is the same for the like step of another call. */
+  /** A key that is the same for the matching step of another call. */
   route: string;
   own: Parts;
 }
@@ -76,7 +76,7 @@ export class UsualSteps {
       this.#totals.set(route, sumParts([this.#totals.get(route) ?? allOf('cpu', 0), own]));
   }
 
-  /** The like steps that have most of a cause between them. */
+  /** The sampled calls' steps on the route that has most of a cause. */
   withMostOf(cause: Cause): Step[] {
     const most = [...this.#totals].sort(([, a], [, b]) => partOf(b, cause) - partOf(a, cause)).at(0);
     return this.calls
@@ -84,7 +84,7 @@ export class UsualSteps {
       .flatMap(({ route, step }) => (route === most?.[0] ? step : []));
   }
 
-  /** The step that has most of a cause beyond the usual. Like steps of one call count together. */
+  /** The step with the most time of a cause beyond the usual. A call's steps on the same route count together. */
   culpritIn(steps: Step[], cause: Cause): PlacedStep | undefined {
     const alike = new Map<string, PlacedStep[]>();
     for (const placed of placeSteps(steps))

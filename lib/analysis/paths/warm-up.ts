@@ -4,11 +4,11 @@ import { inStretches } from '../../base/stretches.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Call } from './call.js';
 
-// The first call of a thread to end is among these.
+// Only this many of a thread's first calls are checked for warm-up.
 const EARLY_CALLS = 64;
 
 export class WarmUp {
-  /** By thread: when its first call to end did so. */
+  /** By thread: the earliest end of any of its calls. */
   readonly #firstEnds = new Map<number, { run: number; ns: number }>();
   /** A window or a rolling capture may begin after a thread's first call. */
   readonly #seenFromStart = new Set<number>();
@@ -25,8 +25,9 @@ export class WarmUp {
   }
 
   /**
-   * The calls that began before any of their run had ended are start-up. So are a later thread's first calls,
-   * if most threads began slowly, and each next one for as long as it takes under half of the one before.
+   * Returns a test for warm-up. It holds for calls that began before any of their run had ended, and for a later
+   * thread's first calls if most threads began slowly. It also holds for each next call while that takes under half as
+   * long as the one before.
    */
   testGiven(slow: Call[]): (call: Call) => boolean {
     const isEarly = ({ thread, start }: Call): boolean =>

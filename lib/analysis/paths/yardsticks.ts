@@ -20,7 +20,7 @@ export function slowAboveNs(times: Stats | null): number {
   return Math.max(SLOW.ratio * p50, p50 + SLOW.marginNs, p50 + SLOW.spreads * (p50 - p25));
 }
 
-/** The costly kinds that one label tells from the others, or else one kind with all that it has of its own. */
+/** Costly kinds, with the labels (`trait`) that tell them from the cheap ones. */
 export interface CostlyKinds {
   trait: Labels;
   kinds: Kind[];
@@ -48,7 +48,7 @@ function costlyAmong(alike: Kind[], usual: Kind, settings: string[]): CostlyKind
   const traitOf = ({ labels }: Kind): Labels => {
     const differing = Object.entries(labels).filter(([name, text]) => usual.labels[name] !== text);
     const telling = differing.filter(([name, text]) => cheap.every((kind) => kind.labels[name] !== text));
-    // A format brings its settings with it.
+    // Settings differ whenever the format does, so other labels are preferred.
     const plain = telling.filter(([name]) => !settings.includes(name));
     return Object.fromEntries([plain, telling].find(({ length }) => length > 0) ?? differing);
   };
@@ -91,19 +91,19 @@ export class Yardsticks {
     return this.#usual.size > 0 ? this.kinds.of(labels) : undefined;
   }
 
-  /** Undefined where the scope as a whole is the measure. */
+  /** The kind that a call is measured against. Undefined where that is the scope as a whole. */
   of(call: Call): Kind | undefined {
     const kind = this.#kindOf(call);
     return kind && (hasEnough(kind) && !this.costlyKindsOf(call) ? kind : this.#usual.get(kind.class));
   }
 
-  /** Present if its kind alone makes it slow. */
+  /** The costly kinds that a call belongs to, if it is not slow even for its own kind. */
   costlyKindsOf(call: Call): CostlyKinds | undefined {
     const kind = this.#kindOf(call);
     return kind && call.elapsed <= slowAboveNs(kind.elapsed) ? this.#costly.get(kind) : undefined;
   }
 
-  /** The same, however slow it is for its kind. */
+  /** Like `costlyKindsOf`, but also for a call that is slow for its own kind. */
   costlyKindsAround(call: Call): CostlyKinds | undefined {
     const kind = this.#kindOf(call);
     return kind && this.#costly.get(kind);
@@ -111,13 +111,13 @@ export class Yardsticks {
 
   isSlow(call: Call): boolean {
     const yardstick = this.of(call);
-    // Two key frames cannot show what one should cost, and the other pictures cannot either.
+    // A picture type with too few calls, such as two key frames, has nothing to be measured against.
     if (!yardstick && this.#hasTypes && this.#kindOf(call)) return false;
     if (this.#hasRoutes && yardstick && yardstick !== this.#kindOf(call) && call.elapsed <= INSTANT_NS) return false;
     return call.elapsed > (yardstick ? slowAboveNs(yardstick.elapsed) : this.#scopeAboveNs);
   }
 
-  /** `longest` holds the calls that stand out in their kinds, which are left out of its ordinary call. */
+  /** Works out each kind's ordinary call, leaving out its outliers, which are among `longest`. */
   setOrdinary(longest: Call[]): void {
     const byKind = groupBy(longest, (call) => this.#kindOf(call));
     for (const kind of this.kinds.all) {

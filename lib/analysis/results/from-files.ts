@@ -12,7 +12,7 @@ import { withScope } from './scope-choice.js';
 
 export interface CompareOptions extends ReadingOptions, FoldOptions, GateOptions {}
 
-/** Otherwise it is the caller who closes them. */
+/** Closes the recordings if `work` throws. On success, the caller closes them. */
 async function closingOnError<T>(opened: Recording[], work: () => T | Promise<T>): Promise<T> {
   try {
     return await work();

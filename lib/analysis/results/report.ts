@@ -74,7 +74,7 @@ const reportThread = ({ tid, name, cpuNs, cpuIsLowerBound, pid, run }: ThreadDat
 
 interface Journeys {
   reports: JourneyReport[];
-  /** Those that make findings. Nobody has said that the latency of an inferred one matters, unless it has a budget. */
+  /** The journeys that can make findings. An inferred one can only if it has a budget. */
   judged: ExplainedJourney[];
   warnings: Warning[];
 }

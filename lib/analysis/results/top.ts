@@ -34,7 +34,7 @@ const LIVE_WARNINGS: WarningCode[] = ['stuck', 'keep-cut', 'no-black-box', 'thre
 export interface TopScope {
   name: string;
   device?: string;
-  /** With those that failed, or were thinned out or dropped. */
+  /** Includes calls that failed, or were thinned out or dropped. */
   calls: number;
   failed: number;
   perSecond: number;
@@ -54,7 +54,7 @@ export interface TopFrame extends CallFunctions {
   frame: number | string;
   labels: Labels;
   thread: string;
-  /** Since it ended. */
+  /** The time since the frame ended. */
   agoNs: number;
   elapsed: number;
   cause: Cause;
@@ -74,7 +74,7 @@ export interface Top {
   tiedStages: string[];
   /** The latest first. */
   slowFrames: TopFrame[];
-  /** Those open for 250 ms or more, and those that a process died in. */
+  /** The calls open for 250 ms or more, and those that a process died in. */
   openCalls: OpenCall[];
   warnings: Warning[];
 }

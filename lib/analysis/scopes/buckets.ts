@@ -9,7 +9,7 @@ import { inGroups, readWhole } from '../../recording/whole-tables.js';
 import { isExact } from '../stats/distribution.js';
 
 const CALLS_AT_A_TIME = 2_000_000;
-// The number of walks grows with the calls, and so does each walk. At this size they take about half an hour.
+// Both the number of walks and the length of each grow with the calls. This many take about half an hour.
 const MOST_MATCHED_CALLS = 200_000_000;
 // Enough for a ranking's finest bins, and little beside a bucket.
 const HELD_IN_BUCKETS = 100_000;
@@ -27,7 +27,7 @@ export function countBuckets(recordings: Recording[], calls: number): number {
   return calls <= CALLS_AT_A_TIME || recordings.every(isExact) ? 1 : Math.ceil(calls / CALLS_AT_A_TIME);
 }
 
-/** `scopesOf` gives an item's scope in each recording. It refuses too large an item at once, and reads later. */
+/** `scopesOf` gives an item's scope in each recording. Too large an item throws at once, though reading is lazy. */
 export function inBuckets<Item>(
   recordings: Recording[],
   items: readonly Item[],

@@ -6,7 +6,7 @@ import { ALL_OTHERS, isCalled, namedMs } from '../../protocol/scope-names.js';
 /** Milliseconds: for every frame scope and journey, or by their names. The name `*` stands for all the others. */
 export type Budgets = number | Record<string, number>;
 
-/** Throws if one is for none of the `names`. `what` is what they are, such as `budget`. */
+/** Gives the values by name, and throws for one that is not in `names`. `what` names them in the error, as `budget`. */
 export function byName(given: Budgets = {}, what: string, names: string[]): Record<string, number> {
   const named = typeof given === 'number' ? { [ALL_OTHERS]: given } : given;
   for (const name of Object.keys(named)) {

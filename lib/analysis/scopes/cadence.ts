@@ -3,7 +3,7 @@ import { concatenated, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../recording/critical-path.js';
 import { CADENCE } from '../findings/thresholds.js';
 
-// A table has the calls that ended in its portion, so a long call may begin before some of the table before it.
+// This many starts wait to be sorted, since a long call may begin before some calls of the previous table.
 const HELD_BACK = 4096;
 // Beyond these, missed ticks are only counted.
 const MOST_GAPS = 2000;
@@ -25,7 +25,7 @@ export interface MissedTicks extends Stretch {
 }
 
 export interface MeasuredCadence extends Cadence {
-  /** None if most calls came that late, since that is then their pace. */
+  /** Empty if most calls came that late, since that is then their normal pace. */
   gaps: MissedTicks[];
   /** Of the thread that drifted most: its calls, their true period, and the drift that missed ticks do not explain. */
   pace?: { calls: number; periodNs: number; steadyDriftNs: number };
@@ -38,7 +38,7 @@ export const reportCadence = ({ periodNs, isDeclared, missed, driftNs }: Cadence
   driftNs,
 });
 
-/** It may miss a tick now and then, but does not fall behind for lack of time. */
+/** Whether a scope keeps its pace: it may miss a tick now and then, but does not fall behind. */
 export const isKept = ({ isDeclared, pace, periodNs }: MeasuredCadence): boolean =>
   !isDeclared || (pace?.periodNs ?? periodNs) - periodNs <= leewayOf(periodNs);
 
@@ -56,7 +56,7 @@ export class Beat {
   extent: [startNs: number, endNs: number] = [NaN, NaN];
   #pending: Float64Array = new Float64Array();
 
-  /** An interval for which `counts` is false is no missed tick. One in which the recording has a break is none at all. */
+  /** `counts` says whether a gap is a missed tick. An interval across a break in the recording is ignored. */
   constructor(
     readonly thread: number,
     readonly periodNs: number,
@@ -106,7 +106,7 @@ const missedIn = (beats: Beat[]): Pick<MeasuredCadence, 'missed' | 'gaps'> => ({
   gaps: beats.flatMap((beat) => (isMostlyGaps(beat) ? [] : beat.gaps)),
 });
 
-/** Undefined without two calls on a thread. */
+/** The cadence against a declared period. Undefined unless some thread has two calls. */
 export function declaredCadence(beats: Beat[]): MeasuredCadence | undefined {
   const driftOf = ({ all, periodNs }: Beat): number => all.ns - all.count * periodNs;
   const furthest = beats
@@ -120,7 +120,7 @@ export function declaredCadence(beats: Beat[]): MeasuredCadence | undefined {
   return { periodNs, isDeclared: true, ...missedIn(beats), driftNs, pace };
 }
 
-/** The beats were held against the median interval. Undefined unless nearly all intervals are near it. */
+/** The cadence of beats measured against the median interval. Undefined unless most intervals are near that. */
 export function foundCadence(beats: Beat[]): MeasuredCadence | undefined {
   const near = sumBy(beats, (beat) => beat.near.count);
   if (near < Math.max(CADENCE.leastCalls, CADENCE.steadyShare * sumBy(beats, ({ all }) => all.count))) return undefined;

@@ -6,7 +6,7 @@ import type { CallTable } from '../../recording/tables.js';
 type Extent = [startNs: number, endNs: number];
 
 export class CallExtents {
-  /** By thread, for those that are in an open call: when each last began one that ended. */
+  /** For each thread that is in an open call: the latest start of a call that ended. */
   readonly latestStarts: Map<number, number>;
   readonly #byRun = new Map<ScopeData, Map<number, Extent>>();
   readonly #spanThreads = new Map<ScopeData, Set<number>>();
@@ -30,7 +30,7 @@ export class CallExtents {
     return getOrAdd(this.#byRun, scope, () => new Map<number, Extent>());
   }
 
-  /** Of a scope that has spans. */
+  /** The threads that a scope's spans were on. */
   threadsOf(scope: ScopeData): Set<number> {
     return getOrAdd(this.#spanThreads, scope, () => new Set<number>());
   }

@@ -32,7 +32,7 @@ export class CallsAtOnce {
   }
 }
 
-/** The same for several scopes in one walk. Those without spans are left out, since theirs is 1. */
+/** `CallsAtOnce` for several scopes in one walk. Scopes without spans are left out, since their mean is 1. */
 export function callsAtOnceIn(recording: Recording, scopes: ScopeData[]): Map<ScopeData, CallsAtOnce> {
   const withSpans = scopes.filter(({ executions }) => executions.some(({ hasSpans }) => hasSpans));
   const found = new Map(withSpans.map((scope) => [scope, new CallsAtOnce(scope)]));

@@ -50,7 +50,7 @@ export interface SlowCall extends CallFunctions {
 export interface FramesReport {
   derived: Record<string, Derived>;
   slowest: SlowCall[];
-  /** These two are of frames, each folded over the runs by its median. */
+  /** `whatIf` and `correlations` use each frame's median over the runs. */
   whatIf: WhatIf[];
   correlations: Correlation[];
 }
@@ -64,7 +64,7 @@ interface Surroundings {
 export class FrameTotals {
   readonly #derived: DerivedMetrics;
   readonly #ranking: Ranking;
-  /** By run: what any of its passes has. */
+  /** By run: the metrics that any of its passes has. */
   readonly #metricNames = new Map<number, Set<string>>();
   #slowest: (Pick<SlowCall, 'gcNs' | 'values'> & { call: Call })[] = [];
 

@@ -7,7 +7,7 @@ import type { Gap } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { Distribution } from '../stats/distribution.js';
 
-// A table has the calls that ended in its portion, so a long call may begin before some of the table before it.
+// This many starts wait to be sorted, since a long call may begin before some calls of the previous table.
 const HELD_BACK = 4096;
 
 export class Intervals {

@@ -36,7 +36,7 @@ interface Totals {
   sizes: Map<string, Distribution>;
 }
 
-/** Rows by one label's text after another, so that a key is made for each kind and not for each call. */
+/** A tree that sorts rows by one label at each level, so that a key is made for each kind and not for each call. */
 interface Branch {
   rows: number[];
   next: Map<string, Branch>;

@@ -10,7 +10,7 @@ import { withoutNested } from './recursion.js';
 
 const NOTABLE_OVERLAP = 1.05;
 
-/** How many of a metric's calls something holds for, and why. */
+/** How many of a metric's calls are missing or estimated, and why. */
 export interface Caveat {
   calls: number;
   reason: string;

@@ -16,7 +16,7 @@ export interface OpenCall extends CallFunctions {
   run: number;
   /** It was open for at least this long. */
   openNs: number;
-  /** Its process still runs, or died in it. Or else the capture or the thread ended first. */
+  /** Whether its process still runs or died in it, or the capture or the thread ended first. */
   state: OpenCallData['state'];
 }
 

@@ -22,14 +22,14 @@ type Reports = Map<ScopeData, { report: ScopeReport }>;
 
 const isAskedFor = ({ kind, declared }: ScopeData): boolean => kind === 'frames' && declared?.madeBy !== 'library';
 
-/** A period without a name is for the scopes that the user has asked for, and only without any for a library's. */
+/** A period given without a scope's name applies to the user's frame scopes, or to a library's if there are none. */
 function declaredPeriodNs(scope: ScopeData, all: ScopeData[], given: Record<string, number>): number | undefined {
   const isMeant = isAskedFor(scope) || (scope.kind === 'frames' && !isRequests(scope) && !all.some(isAskedFor));
   const ms = namedMs(given, scope.name) ?? (isMeant ? given[ALL_OTHERS] : undefined) ?? scope.declared?.everyMs;
   return ms === undefined ? undefined : Math.round(1e6 * ms);
 }
 
-/** A batch is steady too, but only because each frame follows the last. And requests come when their clients like. */
+/** Whether a clock may pace a scope. A batch is steady too but has no time to spare, and clients pace requests. */
 function mayBePaced(scope: ScopeData, reports: Reports): boolean {
   const { interval, calls } = reports.get(scope)?.report ?? {};
   if (scope.kind !== 'frames' || !scope.declared || !interval || interval.p50 < CADENCE.leastPeriodNs) return false;

@@ -5,13 +5,13 @@ import { countUnmatched, type Keys, matchRows, scatter } from '../compare/match.
 
 export const ELAPSED = 'elapsed';
 
-/** By run, the pass that stands for it in a metric: the first that has it. So no call is counted once for each pass. */
+/** By run, the first pass that has a metric. Only that pass counts, so no call is counted once for each pass. */
 export function standingPasses({ executions }: ScopeData, metric: string): Map<number, ScopeExecution> {
   const having = executions.filter(({ metrics }) => metric === ELAPSED || metrics.has(metric));
   return new Map(having.reverse().map((execution) => [execution.run, execution]));
 }
 
-/** Tells whether something is of the first pass that its run has among these. */
+/** Returns a test for whether an execution is the first pass of its run among `executions`. */
 export function firstPassTest(executions: Execution[]): (execution: Execution) => boolean {
   const firstPasses = new Map(executions.toReversed().map(({ run, pass }) => [run, pass]));
   return ({ run, pass }) => firstPasses.get(run) === pass;

@@ -8,14 +8,14 @@ export interface GcReport {
   calls: number;
   /** A pause counts once, however many of the calls it hit. */
   pausedNs: number;
-  /** Calls whose pauses were not told of: on Bun and Deno, and in version 1 after the event loop last turned. */
+  /** Calls whose pauses are unknown: on Bun and Deno, and in format version 1 after the event loop last turned. */
   unobserved: number;
 }
 
 class ThreadPauses {
   readonly #starts: number[] = [];
   readonly #ends: number[] = [];
-  /** The length of all pauses before each, and lastly of all. */
+  /** Running totals: entry `i` is the length of all pauses before pause `i`. */
   readonly #sums = [0];
   /** Every pause before this time is known. */
   knownUntil = -Infinity;
@@ -44,7 +44,7 @@ class ThreadPauses {
     return partitionPoint(this.#starts.length, (index) => this.#starts[index] < timeNs);
   }
 
-  /** NaN where that is unknown. */
+  /** How long the thread was paused between the two times, or NaN where that is unknown. */
   pausedDuring(startNs: number, endNs: number): number {
     const pausedNs = -this.#pausedBefore(startNs) + this.#pausedBefore(endNs);
     return pausedNs > 0 || endNs <= this.knownUntil ? pausedNs : NaN;

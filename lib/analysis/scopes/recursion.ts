@@ -5,7 +5,7 @@ import type { Recording, ScopeData } from '../../recording/model.js';
 import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import { ELAPSED, standingPasses } from './passes.js';
 
-// Calls that were thinned out or never ended split stretches for good.
+// A call that was thinned out or never ended splits a stretch for good, so their number needs a bound.
 const MOST_STRETCHES = 65536;
 
 /** Outermost calls of one thread, with no call missing between them. One that is missing may yet enclose what follows. */

@@ -2,7 +2,7 @@
 
 const SEGMENT_END = '(?=[/?]|$)';
 const WORD = String.raw`/[a-z_][\w,-]*${SEGMENT_END}`;
-// These only lead up to the word that does.
+// Segments such as `/api` and `/v2` come before the word that names the route.
 const PREFIX = String.raw`/(?:api|v\d+|_\w*)${SEGMENT_END}`;
 const ROUTE = new RegExp(`^[^/?]*((?:${PREFIX})*(?:${WORD})?)(/[^/?])?`, 'i');
 

@@ -30,7 +30,7 @@ export interface Scene {
 
 export interface Scenes {
   codec: string;
-  /** A call's time is not one picture's. */
+  /** The codec holds several pictures at once, so a call's time is not one picture's. */
   isDelayed: boolean;
   costly: Scene[];
   isInCostly(labels: Labels): boolean;
@@ -91,7 +91,7 @@ export class SceneTotals {
   finish(): Scenes | undefined {
     if (this.#timeLabel === undefined) return undefined;
     const isDelayed = this.#codecs.some(({ delays }) => delays);
-    // A key frame is meant to cost more, and it may show in any call near it.
+    // A key frame is meant to cost more, and may show in any call near it. So such a second's longest call is left out.
     const seconds = [...this.#seconds]
       .map(([at, each]) => ({
         ...each,

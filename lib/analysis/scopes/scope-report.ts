@@ -45,9 +45,11 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   busyThreads?: BusyThreads[];
   /** If it has a budget. */
   late?: Late;
-  /** What its late calls, or without a budget its slow ones, took beyond an ordinary one. Absent if none can be told. */
+  /**
+   * What its late calls, or without a budget its slow ones, took beyond an ordinary one. Absent if it cannot be judged.
+   */
   lost?: { ns: number; isLowerBound: boolean };
-  /** The latest first, and at most 1,000. */
+  /** The ids of the late frames, slowest first, and at most 1,000. */
   lateFrames?: (number | string)[];
   /** From one call's start to the next, on any thread. Null without two starts. */
   interval: Stats | null;
@@ -57,7 +59,7 @@ export interface ScopeReport extends MetricsReport, FramesReport {
   isDelayed?: true;
   /** If its calls come at a steady period, or one is declared. */
   cadence?: Cadence;
-  /** Of a frame scope with stacks: those of all its calls. */
+  /** The hot functions of all its calls, for a frame scope with stacks. */
   functions?: HotFunction[];
 }
 
@@ -77,7 +79,7 @@ export interface ReportContext {
   limit: number;
 }
 
-/** Causes are no metrics, but what is missing or estimated in them is told in the same places. */
+/** Adds the causes that are missing or estimated to the metrics' notes, where readers look for such things. */
 function withCauseNotes(measured: MetricsReport, { scope, all }: ExplainedScope): MetricsReport {
   const { causes } = scope;
   if (scope.kind !== 'frames') return measured;

@@ -131,7 +131,7 @@ function scopeWarnings(scope: ScopeData, unjoined = 0, alwaysZero: string[] = []
   return warnings;
 }
 
-/** Some reasons are found in the calls, so ask once those have been read. */
+/** Some warnings arise while the calls are decoded, so call this after reading them. */
 export function recordingWarnings(recording: Recording): Warning[] {
   const { warnings, scopes, stages, gauges, clocks, devices, window } = recording;
   const [unjoined, alwaysZero] = [countUnjoined(recording), findAlwaysZero(recording)];

@@ -11,7 +11,7 @@ export function wordsOf(values: Float64Array): Int32Array {
   return new Int32Array(values.buffer, values.byteOffset, 2 * values.length);
 }
 
-/** Negative if the value's octave has no page yet. `pages` is that of the bins, which a tight loop holds itself. */
+/** A value's bin, or a negative number if its octave has no page yet. `pages` is `Bins.pages`, passed in for speed. */
 export function findBin(pages: Uint16Array, highWord: number): number {
   return ((pages[highWord >>> 20] - 1) << SLOT_BITS) | ((highWord >>> SLOT_BITS) & (SLOTS - 1));
 }
@@ -46,7 +46,7 @@ export class Bins {
     const bins: number[] = [];
     for (const octave of this.#octaves.toSorted((a, b) => rankOf(a) - rankOf(b))) {
       const first = (this.pages[octave] - 1) * SLOTS;
-      // It holds infinity in its first bin, and NaN in the others.
+      // The last octave holds infinity in its first bin, and NaN in the others.
       const isLastOctave = octave % FIRST_NEGATIVE === FIRST_NEGATIVE - 1;
       for (let step = 0; step < SLOTS; step++) {
         const bin = first + (octave >= FIRST_NEGATIVE ? SLOTS - 1 - step : step);

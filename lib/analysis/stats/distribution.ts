@@ -21,7 +21,7 @@ export function isExact({ scopes }: Recording): boolean {
 
 /** How many values each of `holders` distributions may hold, where `total` are to come for all of them. */
 export function valuesToHold(total: number, holders: number): number {
-  // Most will outgrow their part, so holding much would only raise the peak of memory.
+  // Most distributions will outgrow their share anyway, so holding more would only raise peak memory.
   return total <= EXACT_CALLS ? Infinity : Math.max(FEW_VALUES, EXACT_CALLS / 5 / holders);
 }
 
@@ -51,7 +51,7 @@ function countInBins(words: Int32Array, from: number, to: number, histogram: His
 function absorb(values: Float64Array, histogram: Histogram): void {
   const words = wordsOf(values);
   inStretches(values.length, (from, to) => {
-    // Many counts stay 0 for long, and then one row stands for all.
+    // If all rows of a stretch are equal, as counts of 0 often are, one row is binned with the weight of all.
     const [end, weight] = histogram.summary.add(values, from, to) ? [to, 1] : [from + 1, to - from];
     for (let row = from; (row = countInBins(words, row, end, histogram, weight)) < end;)
       histogram.bins.addPage(words[2 * row + 1]);

@@ -10,11 +10,11 @@ import { Distribution } from './distribution.js';
 import { ALL_ROWS, GroupedMoments, type GroupedRows, type WeightedGroup } from './moments.js';
 import { percentOf, SLOWEST_PERCENTS } from './slowest-shares.js';
 
-// Correlations can be asked for only from this share down.
+// The index of the widest share that has correlations, apart from all frames.
 const FIRST_CORRELATED = SLOWEST_PERCENTS.indexOf(20);
 export type SlowestPercent = (typeof SLOWEST_PERCENTS)[number] | 100;
 
-// With hundreds of scopes, each may take so little memory that it joins eight bins into one.
+// A ranking that may hold fewer than `below` values, as with hundreds of scopes, joins eight bins into one.
 const COARSE = { below: 20_000, mask: ~(7 << 10) };
 
 /** Two columns to correlate, by the name of the metric. */
@@ -149,7 +149,7 @@ export class Ranking {
   readonly #moments = new Map<string, GroupedMoments>();
   #shares: Map<number, Share> | undefined;
 
-  /** `known` is a distribution that is given the same amounts, if there is one anyway. */
+  /** `known` is an existing distribution of the same amounts, which saves making another. */
   constructor(
     readonly mostHeld = Infinity,
     readonly known?: Distribution,

@@ -19,7 +19,7 @@ export class Summary {
     let first = from;
     while (first < to && Number.isNaN(values[first])) first++;
     if (first === to) return false;
-    // Measured from one of them, large values lose no digits when they are squared.
+    // Values are measured from the first, so that large ones lose no digits when they are squared.
     const origin = values[first];
     let missing = 0;
     let distances = 0;

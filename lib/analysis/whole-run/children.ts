@@ -18,7 +18,7 @@ export const NODE = 'node';
 export interface ChildReport {
   pid: number;
   command: MaskedCommand;
-  /** With that of its own children. Null if it was never seen, since it ended at once or its parent did. */
+  /** Includes its own children's time. Null if the child was never seen, because it or its parent ended at once. */
   cpuNs: number | null;
   /** It was still running at the last look, and ended together with another child or not at all. */
   cpuIsLowerBound: boolean;
@@ -53,7 +53,7 @@ export function reportChildren({ children }: Recording): ChildReport[] {
     }));
 }
 
-/** The stages that hold the program up, or Node. Stages that the program declared itself know better than ours. */
+/** The stages that hold the program up, or Node. The program's own stages take priority over those of its children. */
 export function findBusiest({ children }: Recording, stages: StageReport[]): string[] {
   const own = stages.filter(({ name }) => !isChildStage(name));
   if (own.length > 0) return findBottlenecks(own);

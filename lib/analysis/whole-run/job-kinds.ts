@@ -28,7 +28,7 @@ export class JobKinds {
     }
   }
 
-  /** Those of a profile's samples in this library. A sum of calls is shared out by the time that their jobs ran. */
+  /** Splits a profile's samples in a library by kind. Summed calls are split by how long each kind's jobs ran. */
   sharesOf(profile: Profile, library: string): KindShares {
     const { scope, call } = profile;
     if (scope?.declared?.domain !== library) return [['', 1]];

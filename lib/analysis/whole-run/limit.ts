@@ -16,7 +16,7 @@ import { areCoresFull, isThread, lengthOf, meanOver, type Slice, usedByChildren 
 import { runsScript } from './threads.js';
 import { isStream, queueStepsOf, type WholeRun } from './whole-run.js';
 
-// They have the name of the thread that started them, until Node 22.
+// The names of V8's helper threads. Until Node 22, they keep the name of the thread that started them.
 const V8_THREADS = /^(node|MainThread|V8Worker)$/;
 
 export type LimitKind = 'cores' | 'thread' | 'concurrency' | 'pool' | 'waiting' | 'none' | 'unknown';
@@ -26,17 +26,17 @@ export type Holdup =
   | { kind: 'cores' }
   /** Without a thread, the work never stops, and passes from one to another without filling the cores. */
   | { kind: 'thread'; thread?: ThreadData }
-  /** Without a queue, it is libuv's jobs as such. */
+  /** Without a queue, the holdup is in libuv's jobs in general. */
   | { kind: 'concurrency' | 'pool'; queue?: Queue };
 
 export type FoundLimit = (Holdup | Slack) & {
-  /** Those in which it holds, and all that were judged. */
+  /** `slices` are those in which the limit holds, and `judged` all that were judged. */
   slices: Slice[];
   judged: Slice[];
   isServer: boolean;
 };
 
-/** The main thread is busy, and V8's helpers fill the other core for a while. They work for it, so it is still the limit. */
+/** Whether only V8's helpers fill the cores beside a busy main thread. They work for it, so it is still the limit. */
 function hasOnlyHelpers({ main, mainThread, cores, users, load }: Slice): boolean {
   const isHelper = (user: ThreadData | ChildData): boolean =>
     isThread(user) && user.pid === mainThread?.pid && !runsScript(user) && V8_THREADS.test(user.name);
@@ -52,10 +52,10 @@ function hasOnlyHelpers({ main, mainThread, cores, users, load }: Slice): boolea
 class SliceJudge {
   readonly requests: Queue[];
   readonly #streams: Queue[];
-  /** Those whose calls the program could begin more of. */
+  /** The queues in which the program could run more calls at once. */
   readonly #jobs: Queue[];
   readonly #tasks: Queue[];
-  /** Only a few looks in each slice tell that, so it is asked of the whole run. */
+  /** Judged over the whole run, since one slice has too few looks at the children. */
   readonly #areChildrenBusy: boolean;
 
   constructor(whole: WholeRun) {
@@ -113,7 +113,7 @@ class SliceJudge {
       : undefined;
   }
 
-  /** Its jobs compute, and between them the main thread does. `share` is that of the time with a job. */
+  /** Whether jobs or the main thread compute all the time. `share` is the share of the slice in which a job ran. */
   #isAlwaysAtWork({ main, cores, load }: Slice, share: number): boolean {
     return share + main + (load.poolUntimed ?? 0) >= LIMIT.busy && cores.used - main >= LIMIT.mostly * share;
   }
@@ -155,7 +155,7 @@ export function findLimit(whole: WholeRun): FoundLimit {
   const byKind = groupBy(all, ([, holdup]) => holdup?.kind);
   const longest = mostOf(byKind.values(), (held) => timeIn(held.map(([slice]) => slice)), 0) ?? [];
   const [slices, holdup] = [longest.map(([slice]) => slice), chiefOf(longest)];
-  // It would only tell of Node's own start.
+  // A run this short would only show Node's own start.
   if (timeIn(whole.slices) < LIMIT.leastRunNs * new Set(whole.slices.map(({ run }) => run)).size)
     return { kind: 'unknown', slices: judged, judged, isServer };
   // One large request makes no overload.

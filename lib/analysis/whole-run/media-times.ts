@@ -34,7 +34,7 @@ export class MediaTimes {
     }
   }
 
-  /** The last picture of each pass lasts as long as the others. */
+  /** The media time that a scope handled. The last picture of each pass is taken to last as long as the others. */
   msOf(scope: ScopeData): number {
     return sumBy(
       this.#passes.get(scope) ?? [],

@@ -20,7 +20,7 @@ export class MemoryCourse {
   readonly peak: MemoryLook;
   /** The first look with nearly the most in use, if that is far above the least. */
   readonly crest: MemoryLook | undefined;
-  /** By scope. */
+  /** By scope: how many frames ended while memory grew, and which were open at the crest. */
   readonly endedInGrowth = new Map<ScopeData, number>();
   readonly openAtCrest = new Map<ScopeData, OpenFrame[]>();
 

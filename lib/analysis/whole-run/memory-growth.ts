@@ -12,7 +12,7 @@ export interface PartGrowth {
   fromNs: number;
   untilNs: number;
   bytes: number;
-  /** No collection in the later half showed that what came then was kept too. */
+  /** The last floor is in the first half of the run, so later growth may be garbage. */
   isEarly: boolean;
 }
 
@@ -33,7 +33,7 @@ export const otherOf = ({ resident, heap = 0, buffers = 0, native = 0, allocator
 const bytesOf = (look: MemoryLook, part: MemoryPart): number | undefined =>
   part === 'other' ? (look.heap === undefined ? undefined : otherOf(look)) : look[part];
 
-/** Straight between the points, and level beyond them. */
+/** Interpolates linearly between the points, and stays level beyond them. */
 function valueAt(xs: number[], ys: number[], x: number): number {
   const next = xs.findIndex((each) => each >= x);
   if (next <= 0) return ys.at(next) ?? NaN;
@@ -54,13 +54,15 @@ function keptPoints(looks: MemoryLook[], part: 'heap' | 'buffers', progress: num
   );
 }
 
-/** The lowest of each bin. A program may free everything as it ends, so the last bin has none. */
+/** The lowest point of each bin. The last bin is left out, since a program may free everything as it ends. */
 function floorsOf(points: Point[]): Point[] {
   const bins = groupBy(points, (point) => Math.floor(BINS * point.progress));
   return [...bins].flatMap(([bin, own]) => (bin < BINS - 1 ? (mostOf(own, ({ bytes }) => -bytes) ?? []) : []));
 }
 
-/** After the last floor, the most that was seen shows whether it can have gone on. */
+/**
+ * Whether the floor rises in every stretch. After the last floor, some look must be high enough to continue the rise.
+ */
 function risesSteadily(floors: Point[], seen: Point[], slope: number): boolean {
   const [xs, ys] = [floors.map((point) => point.progress), floors.map(({ bytes }) => bytes)];
   const [ends, last] = [STRETCHES.map((share) => share * xs[xs.length - 1]), floors[floors.length - 1]];
@@ -73,7 +75,7 @@ function risesSteadily(floors: Point[], seen: Point[], slope: number): boolean {
   );
 }
 
-/** While one call fills a large Buffer, V8 cannot tell of it, so its pages pass for another part's until then. */
+/** V8 cannot report a large Buffer while one call fills it, so until then its pages look like another part's growth. */
 function hasMovedToBuffers(looks: MemoryLook[], part: MemoryPart, until: Point, bytes: number): boolean {
   const later = looks.filter(({ atNs }) => atNs >= until.atNs);
   const change = (look: MemoryLook, of: MemoryPart): number => (bytesOf(look, of) ?? 0) - (bytesOf(later[0], of) ?? 0);

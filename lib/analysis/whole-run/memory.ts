@@ -29,13 +29,13 @@ export interface ProcessPeak {
 
 /** Of the largest Node process. */
 export interface MemoryReport {
-  /** At its peak. They add up to that. */
+  /** The parts at its peak, which add up to that peak. */
   parts: MemoryParts;
   /** What framescope's rings take. Those that it has touched are in `other`. */
   ownBytes?: number;
-  /** At that time, largest first. */
+  /** The holders at the peak, largest first. */
   holders: Holder[];
-  /** Of whichever process grows fastest. */
+  /** The growth of whichever process grows fastest. */
   growth?: MemoryGrowth;
   overTime: { atNs: number; parts: MemoryParts }[];
   /** With the children. Largest first, and at most 100. */
@@ -133,7 +133,7 @@ export function reportGrowth(
   );
 }
 
-/** The samples are rough, and may be a moment older than the look. They cannot hold more than there is. */
+/** Samples are rough and may be older than the look, so the holders are scaled down to fit what there is. */
 function holdersAtPeak({ memory, peak }: MemoryCourse, samples: Samples): Holder[] {
   const { heap = 0, buffers = 0, native = otherOf(peak) } = peak;
   const [holders, room] = [holdersAt(samples, memory, peak.atNs), { objects: heap, blocks: buffers + native }];

@@ -9,7 +9,7 @@ import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import { lengthOf, type Slice } from './slices.js';
 
-// A run has up to 200 slices, and all of them are held.
+// Kept small, since a run has up to 200 slices and each holds this many stretches.
 const STRETCHES_OF_SLICE = 1024;
 
 interface SliceTotals {
@@ -45,7 +45,7 @@ class Occupancy {
   }
 
   readonly mean = (slice: Slice): number => (this.#bySlice.get(slice)?.ns ?? 0) / lengthOf(slice);
-  /** Of the time, with at least one. */
+  /** The share of the slice in which at least one interval was open. */
   readonly share = (slice: Slice): number => (this.#bySlice.get(slice)?.covered.ns ?? 0) / lengthOf(slice);
 }
 
@@ -57,7 +57,7 @@ export class Queue {
   #following = 0;
   /** The calls that began while none was open. */
   #first = 0;
-  /** The others that began right after another. */
+  /** The calls that began right after another began, while one was open. */
   #together = 0;
   #totalNs = 0;
   #longestNs = 0;
@@ -74,12 +74,12 @@ export class Queue {
     return this.#following >= LIMIT.closedLoop.share * this.calls;
   }
 
-  /** How many of its longest call all of them come to. No more can be of use at once. */
+  /** The calls' total time over the longest call's. Running more than this many at once gains nothing. */
   get pieces(): number {
     return this.#totalNs / this.#longestNs;
   }
 
-  /** Where calls begin together, and the next only when all have ended, as with `Promise.all` in a loop. */
+  /** How many calls begin together, if each group waits for the last, as with `Promise.all` in a loop. */
   get groupSize(): number | undefined {
     const size = Math.round(this.calls / this.#first);
     return size > 1 &&

@@ -11,13 +11,13 @@ const LEAST_NS = { own: 250e6, withChildren: 550e6 };
 
 export interface Cores {
   used: number;
-  /** Those that it used, and those that were left for it. */
+  /** The cores that the run used, plus those that were left for it. */
   available: number;
-  /** By its affinity, and in the whole machine. */
+  /** `allowed` is the number of cores in its affinity, and `machine` the number in the whole machine. */
   allowed: number;
   machine?: number;
   quota?: number;
-  /** Of those that it is allowed. Absent where the system does not tell. */
+  /** How many of the allowed cores other processes took. Absent where the system does not tell. */
   takenByOthers?: number;
 }
 
@@ -25,10 +25,10 @@ export interface Slice {
   run: number;
   fromNs: number;
   untilNs: number;
-  /** The cores that each used. A child stands for those of its threads that were not seen. */
+  /** The cores that each thread or child used. A child stands for those of its threads that were not seen. */
   users: Map<ThreadData | ChildData, number>;
   cores: Cores;
-  /** The busiest main thread, and the share of the time in which it ran. A short-lived child's is only a job. */
+  /** The busiest main thread, and the share of the time in which it ran. Those of short-lived children do not count. */
   mainThread: ThreadData | undefined;
   main: number;
   load: Load;
@@ -68,7 +68,7 @@ export function areCoresFull(slice: Slice): boolean {
   return isThrottled(slice) || (used >= LIMIT.busy * available && wantsCpu);
 }
 
-/** The same for most of a stretch. */
+/** Whether the cores were full for most of a stretch. */
 export function wereCoresFull(slices: Slice[], run: number, [fromNs, untilNs]: [number, number]): boolean {
   const during = slices.filter((slice) => slice.run === run && slice.fromNs < untilNs && slice.untilNs > fromNs);
   return meanOver(during, (slice) => Number(areCoresFull(slice))) > 0.5;
@@ -84,7 +84,7 @@ function coresOf(used: number, load: Load, given: { allowed: number; quota?: num
   return { used, available, allowed, machine: load.machineCpus && Math.round(load.machineCpus), quota, takenByOthers };
 }
 
-/** They are the moments of the leading process's looks, so that its figures fit its threads' times exactly. */
+/** The slices' edges. They lie on the leading process's looks, so that its load fits its threads' times exactly. */
 function edgesOf(lives: Life[], leastNs: number): number[] {
   const fromNs = lives.reduce((least, life) => Math.min(least, life.fromNs), Infinity);
   const untilNs = lives.reduce((most, life) => Math.max(most, life.untilNs), 0);
@@ -167,7 +167,7 @@ function slicesOfRun(recording: Recording, run: number, allLives: Life[], thread
   });
 }
 
-/** By run, and then by time. A recording that does not say when its threads ran has none. `threads` has each once. */
+/** The slices by run and then by time, or none if the threads' times are unknown. `threads` must have no duplicates. */
 export function sliceRuns(recording: Recording, threads: ThreadData[]): Slice[] {
   const byRun = groupBy(threads, ({ run }) => run);
   return [...groupBy(recording.lives, ({ run }) => run)].flatMap(([run, lives]) =>

@@ -16,12 +16,12 @@ const TIE = 0.9;
 // A stage is unseen if it was timed for less than this share of the longest stage's time.
 const LEAST_SEEN = 0.25;
 
-/** The shares are of 1. */
+/** The share of each state is from 0 to 1. */
 export interface StageReport extends Record<StageState, number> {
   name: string;
   /** Summed over its threads. */
   activeNs: number;
-  /** During which it was active on any thread. */
+  /** The time during which it was active on any thread. */
   seenNs: number;
   threads: number;
 }
@@ -31,7 +31,7 @@ interface StageTime {
   stateNs: Float64Array;
   /** By run. */
   seen: Map<number, CoveredTime>;
-  /** Those of its first run. */
+  /** The stage's threads in its first run. */
   threads: Set<number>;
 }
 
@@ -69,7 +69,7 @@ export class StageTotals {
   }
 }
 
-/** The preload makes a stage of every child's pipes, which the program may never use. */
+/** Whether it is one of the stages that the preload makes of every child's pipes, which the program may never use. */
 export const isChildStage = (name: string): boolean => name.startsWith('child:');
 
 /** A stage with only `wait` is timed from its first wait to its last, so one that seldom has to wait can go unseen. */

@@ -15,7 +15,7 @@ import type { Work } from './work.js';
 const RESIDENT = 'framescope:resident';
 const MIB = 2 ** 20;
 
-/** Of the mean run. What the recording does not hold is null. */
+/** The figures of the mean run. What the recording does not hold is null. */
 export interface Summary {
   elapsed: number | null;
   cpuNs: number | null;
@@ -46,11 +46,11 @@ export interface RunFacts {
   work: Work[];
 }
 
-/** Its calls are the packets of all streams, where a codec's are the pictures of one. */
+/** Whether a scope reads or writes a container: its calls are the packets of all streams, not the pictures of one. */
 const isContainer = (scope: ScopeData): boolean =>
   isStream(scope) && labelsWithRole(scope.declared?.meaning, 'class').length === 0;
 
-/** A server's requests, or else the frames that the user has asked for, or else any. Of those, the ones that take longest. */
+/** Prefers a server's requests, then the user's own frames, then any. Among those, the scope with most time wins. */
 function mainScopeOf({ scopes }: RunFacts): ScopeData | undefined {
   const frames = [...scopes.keys()].filter((scope) => scope.kind === 'frames' && hasCalls(scope));
   const choices = [
@@ -63,7 +63,7 @@ function mainScopeOf({ scopes }: RunFacts): ScopeData | undefined {
   return mostOf(choices.find(({ length }) => length > 0) ?? [], totalOf, 0);
 }
 
-/** By run. CSV has only its calls to go by. */
+/** The length of each run. CSV has only its calls to go by. */
 function lengthsOf({ recording, extents, scopes }: RunFacts): number[] {
   const stretches = [
     ...recording.lives,

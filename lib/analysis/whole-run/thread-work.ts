@@ -19,7 +19,7 @@ export const totalOf = (parts: Part[]): number => sumBy(parts, ({ cpuNs }) => cp
 export const scaled = (parts: Part[], factor: number): Part[] =>
   parts.map((part) => ({ ...part, cpuNs: factor * part.cpuNs }));
 
-/** A codec and its library have one name, and are one. A format of that name is something else. */
+/** A codec and a library of the same name count as one component. A format of that name is another. */
 export const keyOf = ({ name, kind, program }: Part): string => JSON.stringify([name, kind === 'format', program]);
 
 export const chiefOf = (alike: Part[]): Part => alike.find(({ kind }) => kind === 'codec') ?? alike[0];
@@ -32,7 +32,7 @@ export function merged(parts: Part[]): Part[] {
   );
 }
 
-/** What a thread's time is, as far as no sample tells. The preload names a codec's threads like `libx264-enc3`. */
+/** The component that a thread's name suggests. The preload names a codec's threads like `libx264-enc3`. */
 function componentByName(thread: ThreadData, name: string, { codecs }: Recording): Component {
   const program = thread.inChild?.program;
   // A thread that nobody names has the first 15 letters of its program.
@@ -45,7 +45,7 @@ function componentByName(thread: ThreadData, name: string, { codecs }: Recording
     : OTHER;
 }
 
-/** The one filter or codec that a helper thread works for. What it does between that one's functions is for it too. */
+/** The one filter or codec that a helper thread works for, if any. The rest of the thread's time counts for it too. */
 function soleOwnerOf(thread: ThreadData, parts: Part[]): Part | undefined {
   if (thread.isWatched || thread.tid === thread.pid || thread.name === POOL_THREAD) return undefined;
   const owned = parts.filter(({ kind }) => kind === 'filter' || kind === 'codec');
@@ -64,7 +64,7 @@ function workOfThread(thread: ThreadData, sampled: Part[], byName: Component, is
   const sampledNs = totalOf(parts);
   const cpuNs = Math.max(thread.cpuNs ?? 0, cpuIsLowerBound ? sampledNs : 0);
   const owner = soleOwnerOf(thread, parts) ?? (byName.kind === 'codec' || sampledNs === 0 ? byName : undefined);
-  // A child's threads may have taken turns at being sampled, so their samples stand for all that they could have seen.
+  // A child's threads may have taken turns at being sampled, so their samples are scaled up to their CPU time.
   const seenNs = inChild
     ? Math.max(sampledNs, cpuNs - (isKernelHidden ? inChild.kernelNs : 0))
     : Math.min(sampledNs, cpuNs);

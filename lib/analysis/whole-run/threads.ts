@@ -5,7 +5,7 @@ import { isExcerpt, type Recording, type ThreadData } from '../../recording/mode
 export const isMainThread = ({ tid, pid, inChild }: ThreadData): boolean => tid === pid && !inChild;
 export const runsScript = (thread: ThreadData): boolean => thread.isWatched === true || isMainThread(thread);
 
-/** Each of every run's threads once. */
+/** The threads of every run, each listed once. */
 export function distinctThreads(recording: Recording): ThreadData[] {
   const { threads } = recording;
   const firstPass = new Map<number, number>();

@@ -19,9 +19,9 @@ export interface WholeRun {
   keepsTime: boolean;
 }
 
-/** Each of a stream's pictures needs the one before it. */
+/** Whether a scope's calls are a stream's pictures, each of which needs the one before it. */
 export const isStream = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'time').length > 0;
 
-/** The like steps in which a scope's ordinary calls wait for a thread or a worker. */
+/** The steps in which a scope's ordinary calls wait for a thread or a worker. */
 export const queueStepsOf = ({ scopes }: WholeRun, { scope }: Queue): Step[] =>
   scopes.find((each) => each.scope === scope)?.usualSteps.withMostOf('thread-pool') ?? [];

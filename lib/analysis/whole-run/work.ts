@@ -64,7 +64,7 @@ function toWork(parts: Part[]): Work[] {
   }).sort((a, b) => b.cpuNs - a.cpuNs);
 }
 
-/** `threads` has each of every run's once. */
+/** `threads` must list each run's threads once. */
 export function workByThread(samples: Samples, kinds: JobKinds, threads: ThreadData[]): Map<ThreadData, Part[]> {
   const sampled = sampledParts(samples, kinds);
   const runs = groupBy(threads, ({ run }) => run).values();
@@ -87,7 +87,7 @@ export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part
   return toWork(means.filter(({ cpuNs }) => cpuNs > 0));
 }
 
-/** The same in some slices, as an estimate: a thread is taken to have done there what it did throughout. */
+/** Estimates the work in some slices. Each thread is taken to have done there what it did throughout. */
 export function workDuring(
   slices: Slice[],
   ofThreads: Map<ThreadData, Part[]>,

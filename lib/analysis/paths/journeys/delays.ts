@@ -22,7 +22,7 @@ export interface Delay {
 }
 
 export class Delays {
-  /** By step, then by trip: the trip whose slow call began the queue that it stood in. */
+  /** By step, then by trip: the trip whose slow call began the queue in which this trip waited. */
   readonly #queuedBehind: Int32Array[] = [];
 
   constructor(
@@ -64,7 +64,7 @@ export class Delays {
       if (ahead === undefined) continue;
       const waitNs = trips.waits[step][trip];
       const halfLostNs = this.#lostWaiting(step, trip) / 2;
-      // Spans may overlap, and then only the other's start can have been waited for.
+      // Spans may overlap. If the one ahead had not ended, this one can only have waited for its start.
       const aheadEndNs = starts[ahead] + trips.elapsed[step][ahead];
       const hadEnded = aheadEndNs <= starts[trip];
       const sinceAheadNs = starts[trip] - (hadEnded ? aheadEndNs : starts[ahead]);
@@ -77,7 +77,7 @@ export class Delays {
     return roots;
   }
 
-  /** With `isRoot`, others were queued behind it, so it is its own slow call that matters. */
+  /** Where a trip lost most. `isRoot` says that others queued behind it, so only its steps count, not its waits. */
   of(trip: number, isRoot = false): Delay {
     const steps = [...this.trips.waits.keys()];
     let waiting = steps.map((step) => this.#lostWaiting(step, trip));

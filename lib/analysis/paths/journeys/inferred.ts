@@ -5,7 +5,9 @@ import { countCalls, type Recording, type ScopeData } from '../../../recording/m
 import { LEAST_MATCHED } from '../../findings/thresholds.js';
 import type { ExplainedJourney } from './journey.js';
 
-/** By name, the steps of those that have at least two. A journey that is declared or asked for takes their place. */
+/**
+ * The name and steps of each inferred journey with at least two steps. Declared or requested journeys take priority.
+ */
 export function candidateJourneys(
   { scopes, inferredJourneys }: Recording,
   taken: ScopeData[],
@@ -19,7 +21,7 @@ export function candidateJourneys(
   });
 }
 
-/** Where a step counts time in another unit, a few timestamps still match by chance. */
+/** Whether nearly all calls of every step were matched. A few timestamps match by chance even in different units. */
 export function isBorneOut({ report, scopes, warnings }: ExplainedJourney): boolean {
   const hasAll = (scope: ScopeData, step: number): boolean =>
     (report.steps[step].elapsed?.count ?? 0) >= LEAST_MATCHED * countCalls(scope);

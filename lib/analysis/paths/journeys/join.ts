@@ -26,7 +26,7 @@ export interface JoinedJourney {
   rows: Int32Array[];
   /** Ids that a step has more than once. They are left out, because nothing tells which calls belong together. */
   ambiguous: (number | string)[];
-  /** Some calls of the last step have no link to the first, so a frame that seems never to have left may have. */
+  /** Some calls of the last step have no link to the first, so a frame may only seem never to have left. */
   hasLostLinks: boolean;
 }
 
@@ -146,7 +146,7 @@ function joinRun(run: number, scopes: ScopeData[], tables: JoinedJourney['tables
   };
 }
 
-/** Of each run, the first pass. A step that has calls is those, and otherwise its marks. */
+/** Joins the first pass of each run. A step stands for its calls, or for its marks if it has no calls. */
 export function joinJourney(recording: Recording, scopes: ScopeData[]): JoinedJourney[] {
   const isFirstPass = firstPassTest(recording.threads);
   const collected = collectTables(scopes, recording.read(scopes), ({ calls, marks }) => [

@@ -21,7 +21,7 @@ const MOST_SLOW_FRAMES = 20_000;
 
 export interface SlowTrip {
   frame: number | string;
-  /** Those of its first step. */
+  /** The labels of its first step. */
   labels?: Labels;
   run: number;
   latency: number;
@@ -36,9 +36,9 @@ export interface SlowTrip {
 
 export interface JourneyReport {
   name: string;
-  /** Those that went from the first step to the last. */
+  /** How many frames went from the first step to the last. */
   frames: number;
-  /** Those that entered and never left. */
+  /** How many frames entered and never left. */
   incomplete: number;
   /** Ids that a step has more than once. They are in no other figure. */
   ambiguous: number;
@@ -50,9 +50,9 @@ export interface JourneyReport {
 
 /** A frame that lost time by itself, with the slow frames that were queued behind it. */
 export interface Holdup extends SlowTrip {
-  /** That of its step. */
+  /** The call of the step in which the frame lost most. */
   call: Call;
-  /** From its entry until the last of those frames left. */
+  /** From this frame's entry until the last frame that queued behind it left. */
   stretch: Stretch;
   frames: (number | string)[];
   lostNs: number;
@@ -61,7 +61,7 @@ export interface Holdup extends SlowTrip {
 export interface Growth {
   fromNs: number;
   toNs: number;
-  /** The step before or in which most of it piles up. */
+  /** The step in or before which most of the latency piles up. */
   step: string;
   frames: (number | string)[];
   lostNs: number;
@@ -90,7 +90,7 @@ function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
   };
   const latencies = medians(trips.latency);
   const [fromNs, toNs] = [latencies[0], latencies[GROWTH.parts - 1]];
-  // A single stall raises it once. It must rise by a fair part of the whole in every stretch.
+  // A single stall raises the latency only once, so growth must show a fair rise in every part.
   const leastStepNs = (toNs - fromNs) / (4 * GROWTH.parts);
   const keepsRising = latencies.every((ns, part) => part === 0 || ns - latencies[part - 1] > leastStepNs);
   if (!keepsRising || toNs < GROWTH.ratio * fromNs || toNs - fromNs < GROWTH.leastNs) return undefined;

@@ -7,7 +7,7 @@ import { reachesInto } from '../../../recording/window.js';
 import { LOST_AFTER } from '../../findings/thresholds.js';
 import { ABSENT, type JoinedJourney } from './join.js';
 
-/** One run's such frames, in the order that they entered. A step that a frame skipped has NaN. */
+/** One run's trips, in the order that they entered. A step that a frame skipped has NaN. */
 export class Trips {
   readonly length: number;
   readonly latency: Float64Array;
@@ -38,7 +38,7 @@ export class Trips {
     last.forEach((lastRow, frame) => {
       if (lastRow !== ABSENT || first[frame] === ABSENT || !tables[0]) return;
       const [enteredNs, patienceNs] = [tables[0].start[first[frame]], LOST_AFTER * longestNs];
-      // It may have left in a stretch that a rolling capture has let go.
+      // The frame may have left during a gap, which a rolling capture has discarded.
       const isNearGap = gaps.some(
         (gap) => gap.run === joined.run && reachesInto(gap, enteredNs, enteredNs + patienceNs),
       );
