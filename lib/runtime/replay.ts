@@ -36,7 +36,7 @@ export interface Replayed {
   estimates: Record<string, string>;
 }
 
-/** Each list has one hardware group, and all that needs none. */
+/** Splits the events into lists. Each has one hardware group, and every event that needs no group. */
 function rotationOf(list: EventList): EventList[] {
   const trial = new Counters(list, 'self');
   trial.close();

@@ -18,7 +18,9 @@ export function after(ms: number, callback: () => void, { keepsAlive = false, wa
   return () => clearTimeout(timer);
 }
 
-/** It never keeps the program alive. While a capture runs, one that `waitsForWork` rests as long as its thread does. */
+/**
+ * Repeats `callback`, and never keeps the program alive. In a capture, `waitsForWork` pauses it while its thread idles.
+ */
 export function every(ms: number, callback: () => void, { waitsForWork = false } = {}): Cancel {
   const tick = (): void => {
     cancel = after(ms, tick, { waitsForWork });

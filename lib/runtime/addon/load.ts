@@ -25,7 +25,7 @@ function rootOfLoadedCopy(): string | undefined {
   }
 }
 
-/** Like require(), whose first use would take a millisecond more. */
+/** Loads an addon without require(), whose first use would take a millisecond more. */
 function open(path: string): unknown {
   const module = { exports: {} };
   process.dlopen(module, path);

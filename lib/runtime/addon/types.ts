@@ -86,7 +86,7 @@ export interface NativeMetric {
   wholeUid: number;
   part: 'whole' | 'event' | 'field' | 'share' | 'cause';
   partName: string;
-  /** These four are JSON, or empty. */
+  /** This and the next three are JSON, or empty. */
   declaration: string;
   device: string;
   events: string;
@@ -126,12 +126,12 @@ export interface RuntimeWatch {
 
 export interface Addon extends Record<MailboxCall, () => void> {
   mailbox: ArrayBuffer;
-  /** These two are not the addon's own. They are kept here because copies of the library share this object. */
+  /** JavaScript sets `watch` and `links`. They are kept here because copies of the library share this object. */
   watch?: RuntimeWatch;
   links?: unknown;
   hasNvtx: boolean;
   isNvtxToolAttached(): boolean;
-  /** Answers with the first declaration of these names, on any thread. Nothing if there are too many. */
+  /** Returns the first declaration of these names on any thread, or undefined if there are too many scopes. */
   declare(declaration: NativeDeclaration): { id: number; json: string } | undefined;
 
   /** Labels a span, or with 0 the scope's open synchronous call. Several texts are joined by zero bytes. */
@@ -151,7 +151,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   stopCapture(slot: Slot): { paths: string[]; dropped: number; failure: string; csv: boolean } | undefined;
   captureNumber(slot: Slot): number;
   isCapturing(): boolean;
-  /** Of a rolling capture. The calls that had ended by `savedNs` are in its files. `hurries` has it write them now. */
+  /** A rolling capture's progress: calls that ended by `savedNs` are in its files. `hurries` makes it write at once. */
   lookAtRolling(slot: Slot, hurries: boolean): { path: string; nowNs: number; savedNs: number } | undefined;
   /** This user's black boxes in a folder, whose processes have died. */
   findLeftoverBoxes(parent: string): string[];
@@ -159,7 +159,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   onCapturesChanged(listener: () => void): void;
   /** Collects what has been recorded, and gives each metric's numbers in a row. */
   readLive(): { capture: number; nowNs: number; figures: Float64Array } | undefined;
-  /** These two give nothing once that capture is over. */
+  /** This and `copySamples` give nothing once the capture with that number is over. */
   describeMetric(capture: number, index: number): NativeMetric | undefined;
   copySamples(capture: number, index: number, from: number, end: number, labels?: string[]): ArrayBuffer;
   /** Records this thread's collections and its loop's stalls in these scopes. */
@@ -174,13 +174,13 @@ export interface Addon extends Record<MailboxCall, () => void> {
   /** What a recording may hold of V8's name for some code, and of a script's path or URL. */
   nameWithoutSource(name: string): string;
   scriptWithoutSource(script: string): string;
-  /** Whether any capture with stacks has yet to get it. */
+  /** Whether any capture with stacks still lacks this script's source map. */
   lacksSourceMap(script: string): boolean;
   addSourceMap(script: string, json: string): void;
   publishHeap(arrayBufferBytes: number): void;
   /** On the main thread, takes the last look at memory. Node frees what the program held before a capture ends. */
   freezeMemory(): void;
-  /** Has the allocations of libraries that were just loaded sampled too. */
+  /** Starts sampling the allocations of libraries that were just loaded. */
   hookNewLibraries(): void;
   deviceOrigin(device: number, proposal: number): number;
   configureSampler(controlPath: string, ackPath: string): void;
@@ -200,7 +200,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   labelThread(tid: number, name: string): void;
   /** Whether any thread of a process, or of its descendants, is running or ready to. */
   isProcessRunning(pid: number): boolean;
-  /** The same for this process's threads that do not use framescope, such as libuv's and a codec's. */
+  /** Whether any of this process's threads that do not use framescope, such as libuv's or a codec's, is running. */
   isHelperRunning(): boolean;
   /** Keeps this thread, and what it starts from now on, on the CPU that it is on. False if that is refused. */
   stayOnThisCpu(): boolean;
@@ -217,21 +217,21 @@ export interface Addon extends Record<MailboxCall, () => void> {
 
   /** Adds an entry, as JSON, to the running captures. One that lasts goes into each part of a rolling capture. */
   describe(entry: string, isLasting?: boolean): void;
-  /** Has the running captures time a child as this stage. `ends` has ours of each of its descriptors, or -1. */
+  /** Makes the running captures time a child as this stage. `ends` has our end of each of its descriptors, or -1. */
   followPipes(stage: number, pid: number, ends: Int32Array): void;
   /** Has the captures with stacks sample a child. 0 is the one that this thread is about to start and wait for. */
   sampleChild(pid: number): void;
   /** Completes the captures before SIGINT, SIGTERM or SIGHUP ends the process. */
   saveOnFatalSignals(): void;
-  /** Nothing once the child has been waited for. */
+  /** Returns undefined once the child has been waited for. */
   lookAtChild(pid: number): { cpuNs: number; hasEnded: boolean } | undefined;
-  /** Of the children that were waited for since any thread last asked. */
+  /** The CPU time of the children that were waited for since any thread last asked. */
   takeChildrenCpuNs(): number;
   /** The name of its package, or else of its file. */
   nameOfAddon(path: string): string;
   /**
-   * Only on Node, as the next two are. `onQueued` hears of the jobs of addons whose spans are not running, and answers
-   * with the span that the job belongs to, or with 0.
+   * This and the next two exist only on Node. `onQueued` is told of each job that an addon queues outside its spans,
+   * and returns the span that the job belongs to, or 0.
    */
   listenToJobs?: (onQueued: (path: string) => number, onDelivered: (span: number) => void) => void;
   ignoreJobs?: () => void;

@@ -27,7 +27,7 @@ export function timestamp(): string {
 export const nameSuffix = (tried: number): string =>
   tried === 0 ? '' : `-${timestamp()}${tried === 1 ? '' : `-${tried}`}`;
 
-/** By a file, or by a rolling capture. */
+/** Whether a file, or the parts of a rolling capture, already have this name. */
 export const isTaken = (path: string): boolean => existsSync(path) || Boolean(attempt(() => partsOf(path))?.length);
 
 // A worker's process.argv is its own, not the process's.
@@ -79,7 +79,7 @@ export interface Beginning extends Omit<
   stem: string | undefined;
   position?: RunPosition;
   keep?: KeepRequest;
-  /** What a command has recorded is the user's, and no later start deletes it. */
+  /** Set for a command's capture. Its files are the user's, so no later start deletes them. */
   isOfCommand?: boolean;
 }
 

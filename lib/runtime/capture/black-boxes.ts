@@ -8,7 +8,7 @@ export type Salvager = (box: string) => void;
 
 let salvage: Salvager = () => undefined;
 
-/** That is the reader's work, which the runtime knows nothing of. The entry point says who does it. */
+/** Salvaging needs the reader, which the runtime may not import, so the entry point supplies it. */
 export function setSalvager(salvager: Salvager): void {
   salvage = salvager;
 }

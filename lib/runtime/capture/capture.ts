@@ -85,7 +85,7 @@ export function startCapture(options: CaptureOptions = {}): Disposable {
   if (csv && addon?.currentTid() === process.pid) process.off('exit', stopCapture).on('exit', stopCapture);
   return {
     [Symbol.dispose]() {
-      // It may have been stopped already, and another started.
+      // This capture may have been stopped already, and another started.
       if (addon?.captureNumber('program') === number) stopCapture();
     },
   };
@@ -96,7 +96,7 @@ type CsvWriter = (path: string) => string[];
 
 let writeCsv: CsvWriter = () => [];
 
-/** The tables are the reader's work, which the runtime knows nothing of. The entry point says who does it. */
+/** Writing the tables needs the reader, which the runtime may not import, so the entry point supplies it. */
 export function setCsvWriter(writer: CsvWriter): void {
   writeCsv = writer;
 }

@@ -36,12 +36,12 @@ function headerOf(path: string): Header {
 const nameOf = (path: string): string => path.slice(path.lastIndexOf('/') + 1).replaceAll(TIMESTAMP, '');
 
 /**
- * What the starts of one capture share, and no other capture of its folder has. Several programs may leave their captures
- * unnamed in one folder, so those go by their script.
+ * A key that all starts of one capture share. Several programs may leave unnamed captures in one folder, so those are
+ * told apart by their script.
  */
 export const keptAs = (stem: string): string => nameOf(stem) || `script ${process.argv[1] ?? ''}`;
 
-/** Oldest first. A part that someone has copied or renamed is no longer among them, nor is one of `record`. */
+/** The earlier starts, oldest first. Parts that were copied, renamed or written by `record` are left out. */
 export function findEarlierStarts(stem: string): EarlierStart[] {
   const folder = dirname(stem);
   const parts = (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => {

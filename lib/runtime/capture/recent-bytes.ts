@@ -48,7 +48,9 @@ function timeOf(block: Buffer): number {
   }
 }
 
-/** Reads all of it, so that damage is found before anything is copied. Undefined if the part is still empty. */
+/**
+ * A part's header, or undefined if it is still empty. Reads the whole part, to find damage before anything is copied.
+ */
 async function checkedHeaderOf(part: Omit<Part, 'header'>): Promise<Part['header'] | undefined> {
   let header: Part['header'] | undefined;
   for await (const [first] of blocksOf(part))
@@ -70,7 +72,7 @@ async function openRecentParts(whole: string, sinceNs: number, opened: FileHandl
       const header = await checkedHeaderOf({ file, size });
       if (header) parts.unshift({ file, size, header });
     } catch (error) {
-      // An older part that is gone, damaged or another user's is a gap.
+      // If an older part is gone, damaged or another user's, the copy begins after it.
       if (later) break;
       throw error;
     }

@@ -24,7 +24,7 @@ async function flush(native: Addon, slot: Slot, nowNs: number): Promise<void> {
     await new Promise<void>((resolve) => after(LOOK_MS, resolve, { keepsAlive: true }));
 }
 
-/** The bytes get a name once they are whole. An empty file claims it first, since a rename would overwrite. */
+/** Writes a draft and renames it when whole. An empty file claims the name first, since a rename would overwrite. */
 async function writeUnderFreeName(stem: string, bytes: AsyncIterable<Buffer>): Promise<string> {
   const { rename, rm, writeFile } = process.getBuiltinModule('node:fs/promises');
   const own = { flag: 'wx', mode: 0o600 };

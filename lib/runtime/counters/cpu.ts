@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 
 export interface Cpu {
-  /** For people. */
+  /** The name to show to people. */
   name: string;
   vendor: 'intel' | 'amd' | 'arm' | 'other';
   /** x86's family; on arm64, the implementer. */

@@ -8,7 +8,7 @@ import { encodeTerms } from './terms.js';
 
 export type Encoded = Omit<EventSpec, 'name'>;
 
-/** Stands in where sysfs lists no core, so that the kernel gives the reason. */
+/** Used where sysfs lists no core, so that the open is still tried and the kernel says why it fails. */
 const UNLISTED_CORE: Pmu = { name: 'cpu', type: PERF_TYPE.raw, isCore: true, folder: '/nonexistent' };
 
 export function coresOf(machine: Machine): Pmu[] {
@@ -95,7 +95,7 @@ export function encodeOnCores(cores: Pmu[], countersByCore: Counter[][], machine
         `${core.name} does not implement event 0x${lacking.config.toString(16)}, and would read 0 for it`,
       );
   }
-  // The native side knows a group for one kind of core alone by this prefix.
+  // The addon tells by the prefix `cpu_` that a group counts on only one kind of core.
   const pmu = cores.length === coresOf(machine).length ? 'cpu' : `cpu_${cores[0].name}`;
   const led = countersByCore.map((counters, index) => withSlots(counters, cores[index], machine));
   // Events that share a leader make a group of their own.

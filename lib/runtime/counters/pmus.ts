@@ -7,7 +7,7 @@ export interface Pmu {
   name: string;
   /** For `perf_event_attr.type`. */
   type: number;
-  /** It counts in the CPU's cores. A hybrid CPU has one such for each kind of core. */
+  /** Whether it counts in the CPU's cores. A hybrid CPU has one such PMU for each kind of core. */
   isCore: boolean;
   folder: string;
 }

@@ -18,7 +18,7 @@ function unknown(name: string, detail: string): FramescopeError {
 }
 
 function encodeCounter(counter: Counter, machine: Machine): Encoded {
-  // Under another name, a generic event still has its traps and fallbacks.
+  // A generic event under another name still needs that event's checks and fallbacks.
   const generic = GENERIC_EVENTS.find(({ type, config }) => type === counter.type && BigInt(config) === counter.config);
   if (generic) return restricted(encodeGeneric(generic, machine), !counter.excludeUser, !counter.excludeKernel);
   const pmu = machine.pmus().find(({ type }) => type === counter.type);
@@ -104,7 +104,7 @@ function restricted(event: Encoded, inUser: boolean, inKernel: boolean): Encoded
     countersByCore: event.countersByCore.map((counters) =>
       counters.map((counter) => ({ ...counter, excludeUser: !inUser, excludeKernel: !inKernel })),
     ),
-    // getrusage cannot tell the two apart.
+    // getrusage cannot tell user space from the kernel.
     fallback: event.needsKernel ? event.fallback : undefined,
     neverZero: inUser && event.neverZero,
   };

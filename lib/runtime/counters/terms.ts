@@ -27,7 +27,7 @@ export function encodeTerms(pmu: Pmu, text: string): Counter {
   for (const term of terms.map((each) => each.trim())) {
     const [, name = term, value = '1'] =
       /^(\w*) *= *(.*)$/.exec(term.replace(/^r(?:0x)?([\da-f]+)$/i, 'config=0x$1')) ?? [];
-    // perf takes this one as a label.
+    // To perf, the term `name` is only a label.
     if (name === 'name') continue;
     const format = formats.get(name);
     if (format === undefined) {

@@ -63,7 +63,7 @@ export interface Declaration extends FramesOptions<string, string> {
   /** Absent if the program declared it. */
   madeBy?: Maker;
   meaning?: Meaning;
-  /** What the program declared, where a budget from outside has taken its place. */
+  /** The budget that the program declared, if one from outside has replaced it. */
   replaced?: Pick<Declaration, 'budgetMs'>;
 }
 
@@ -112,7 +112,7 @@ const asDeclared = ({ replaced, ...stored }: Declaration): Declaration =>
 function registerInProcess(declaration: Declaration, addonPath: string | undefined): Registered | undefined {
   const { kind, domain, name, color, category, fields = [], labels = [], events, threads, budgetMs } = declaration;
   const request = attempt(recordRequest);
-  // Of sides that share a CPU only the work can be compared, so there a plain range counts its own too.
+  // Sides that share a CPU can be compared only by their counts, so then a plain range reads counters too.
   const isCounted = kind === 'frames' || (kind === 'range' && request?.comparison?.together);
   const counted = isCounted ? scopeEventList(events) : undefined;
   const json = JSON.stringify(declaration);

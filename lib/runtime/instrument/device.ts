@@ -57,7 +57,7 @@ export class Device {
 
   #toNs(ticks: unknown): number {
     if (!addon || !isTicks(ticks)) return NaN;
-    // Through a double, so that ticks which are numbers are exact distances from it too.
+    // The origin is rounded to a double, so that ticks given as numbers have exact distances from it too.
     this.#origin ??= BigInt(addon.deviceOrigin(this.#id, Math.trunc(Math.max(-1e300, Math.min(Number(ticks), 1e300)))));
     return difference(ticks, this.#origin) * this.#nsPerTick;
   }

@@ -115,7 +115,7 @@ export class Domain {
   }
 }
 
-// Domains are light, so past this many a name in a loop gets a new object and leaks nothing.
+// Past this many domains, new ones are not cached, so that names made in a loop leak nothing.
 const MAX_KEPT_DOMAINS = 4096;
 const domains = new Map<string, Domain>();
 

@@ -1,2 +1,2 @@
-/** Is called once some work is over. It has failed if it threw, or its promise was rejected. Only a handler sees a value. */
+/** Is called once work is over. It has failed if it threw or rejected. `value` comes only from a promise handler. */
 export type Finish = (hasFailed: boolean, value?: unknown) => void;

@@ -16,7 +16,7 @@ export function budgetsOfEnvironment(): Record<string, number> {
   );
 }
 
-/** As in a report, a plain range has one only if it is named. */
+/** As in a report, a plain range gets a budget only if it is named. */
 export function givenBudgetMs(kind: string, fullName: string): number | undefined {
   if (!['frames', 'journey', 'range'].includes(kind)) return undefined;
   const budgets = attempt(() => recordRequest()?.auto?.budgetsMs ?? budgetsOfEnvironment()) ?? {};

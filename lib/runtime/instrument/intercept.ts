@@ -25,7 +25,7 @@ export function intercept<Self>(holder: object, name: string, around: Around<Sel
   replaceProperty(holder, name, intercepted(Reflect.get(holder, name) as Method, around));
 }
 
-/** The same, until the result is called. If something else has been put on top by then, it only passes calls on. */
+/** Like `intercept`, but returns an undo. If another patch lies on top by then, ours stays and only passes calls on. */
 export function interceptFor<Self>(holder: object, name: PropertyKey, around: Around<Self>): () => void {
   const [own, original] = [Reflect.getOwnPropertyDescriptor(holder, name), Reflect.get(holder, name) as Method];
   let isOn = true;
@@ -42,9 +42,9 @@ export function interceptFor<Self>(holder: object, name: PropertyKey, around: Ar
 }
 
 /**
- * Tells `hear` of each call of a method, which nothing that it throws reaches. Before a call it gets the first three
- * arguments, and after one the first argument and the result. A method that is inherited is looked up at each call,
- * since the program may replace it later, as node:domain does with `emit`.
+ * Tells `hear` of each call of a method, and swallows what `hear` throws. `hear` gets the first three arguments before
+ * a call, or the first argument and the result after it. An inherited method is looked up at each call, since the
+ * program may replace it later, as node:domain does with `emit`.
  */
 export function observeMethod(
   holder: object,
@@ -91,7 +91,7 @@ export function announced(callback: unknown, before: (args: unknown[]) => void):
   });
 }
 
-/** Also of another realm. */
+/** Unlike `instanceof`, this also recognizes errors from another realm. */
 export const isError = (value: unknown): boolean => process.getBuiltinModule('node:util').types.isNativeError(value);
 
 export type Class = (new (...args: unknown[]) => object) & { prototype: object };

@@ -26,7 +26,7 @@ export type GivenLabels = Record<string, string | undefined>;
 
 export function sendLabels(address: number, handle: number, names: readonly string[], labels: GivenLabels): void {
   let joined = '';
-  // Its thread has mostly slept since the last call, and then an iterator costs microseconds.
+  // An indexed loop, since an iterator costs microseconds on a thread that has just woken.
   for (let index = 0; index < names.length; index++) {
     const text = labels[names[index]];
     joined += (text ? boundedLabel(text) : '') + SEPARATOR;

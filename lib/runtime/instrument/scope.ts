@@ -42,7 +42,7 @@ export class Scope<Field extends string = never, Label extends string = never> {
   /** @internal */
   readonly declaration: Declaration;
 
-  // With a first value of 0, V8 keeps it as a small integer and checks nothing when it is read.
+  // Starting at 0 makes V8 keep this as a small integer, which it reads without a check.
   readonly #address: number = 0;
   readonly #fields: readonly string[];
   readonly #spans: OpenSpans;
@@ -77,7 +77,7 @@ export class Scope<Field extends string = never, Label extends string = never> {
     if (this.#heard > 0) this.#checkNesting();
     postId(this.#address, id);
     sendBegin();
-    // Only now, since any of those may overflow the stack.
+    // Counted last, since any of the calls above may overflow the stack.
     this.#heard++;
   }
 
@@ -122,7 +122,7 @@ export class Scope<Field extends string = never, Label extends string = never> {
         if (hasThrown) this.fail();
         this.end();
       } catch {
-        // The stack has no room for a function of JavaScript. A call of the addon needs none.
+        // The stack has no room for a JavaScript function, so the addon is called directly, which needs none.
         words[ADDRESS] = this.#address;
         if (this.#heard > 0) {
           if (hasThrown) sendFail();
@@ -177,7 +177,7 @@ export class Scope<Field extends string = never, Label extends string = never> {
     links?.loosen(this.#address);
     const outer = links?.current;
     const trace = this.openTrace(id);
-    // Its context lasts as long as the running code does, and only a hook sees that end.
+    // The span's context should end with the running callback. Without hooks nothing sees that, so it is left now.
     if (outer && !links?.isFollowed) links?.enter(outer);
     return new RecordedSpan(trace, this.#address);
   }
@@ -324,19 +324,15 @@ export class Scope<Field extends string = never, Label extends string = never> {
     this.#heard--;
   }
 
-  /**
-   * The same, for a call that will still be ended, as that of `run` is.
-   * @internal
-   */
+  /** Forgets the open synchronous call, but still expects its `end()`, as `run` makes one. @internal */
   disown(): void {
     this.discard();
     this.#unheard++;
   }
 
   /**
-   * Starts a span, and runs `work` as its first code. That sees to its end, unless it throws. A library that throws has
-   * refused the call, so there the span is discarded.
-   * @internal
+   * Starts a span, and runs `work` as its first code. `work` must see to it that the span ends. If `work` throws, the
+   * span fails, or for a library's scope is discarded, since the library refused the call. @internal
    */
   trace<T>(id: FrameId | undefined, work: (trace: Trace) => T): T {
     const [outer, starting] = [links?.current, this.#starting];

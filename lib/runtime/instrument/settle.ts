@@ -52,11 +52,13 @@ function forwardProperties(from: object, to: object): void {
 
 /** What following a native promise may do to it. */
 export type Liberty =
-  /** The program gets another in its place. */
+  /** The program gets another promise in its place. */
   | 'replace'
-  /** It gets a handler, because it is a library's own, whose rejection the library handles anyway. */
+  /**
+   * The promise gets a handler. That is safe for a library's own promise, whose rejection the library handles anyway.
+   */
   | 'handle'
-  /** Nothing. That takes a promise hook, which only Node has. */
+  /** The promise is left alone. That needs a promise hook, which only Node has. */
   | 'none';
 
 /**
@@ -73,7 +75,7 @@ export function follow<T extends PromiseLike<unknown>>(
   if (may === 'none' && process.getBuiltinModule('node:util').types.isPromise(pending)) {
     whenSettled(pending, finish);
   } else if (may === 'replace' && isPlainPromise(pending)) {
-    // A new one, so that a rejection which nobody handles still surfaces.
+    // The program gets a new promise, so that a rejection which nobody handles still surfaces.
     const passedOn = pending.then(
       (value) => (finish(false, value), value),
       (error: unknown) => {

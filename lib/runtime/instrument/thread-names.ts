@@ -53,7 +53,7 @@ export async function nameThreadPool(prefix: string): Promise<string[]> {
   const size = native.poolSize();
   const tids = new Set<number>();
   const deadline = nowMs() + POOL_TIMEOUT_MS;
-  // A visit parks the free threads, so with one taken by a long job, visits get rarer.
+  // A visit holds up the free threads, so visits get rarer while a long job keeps one thread busy.
   for (let round = 0; tids.size < size && nowMs() < deadline; round++) {
     if (round >= QUICK_ROUNDS) await new Promise<void>((resume) => after(POOL_PAUSE_MS, resume, { keepsAlive: true }));
     for (const tid of await Promise.all(native.visitPool(size, VISIT_US))) tids.add(tid);

@@ -61,7 +61,7 @@ export class Trace {
   readonly #spans: OpenSpans;
   readonly handle: number;
   readonly #afterEnd: (() => void) | undefined;
-  /** Only a frame's span has one, and a span inside that. */
+  /** Only a frame's span, or a span inside one, has a context. */
   readonly context: Context | undefined;
   isOpen = true;
 
@@ -132,7 +132,7 @@ export class Trace {
     this.#close(sendEndSpan);
   };
 
-  /** It has turned out to be no call, and leaves no record. */
+  /** Drops a span that turned out to be no call. It leaves no record. */
   discard(): void {
     this.#close(sendDiscardSpan);
   }
@@ -152,7 +152,7 @@ export class Trace {
     this.#spans.count--;
     this.#spans.sumOfHandles -= this.handle;
     if (call) call.isOpen = false;
-    // What follows in its context is the code of the call that it lay in.
+    // Code that still runs in this span's context now belongs to the enclosing call.
     if (call) links?.enter(links.current);
     this.#afterEnd?.();
   }

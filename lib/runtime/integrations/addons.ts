@@ -1,4 +1,4 @@
-// Meets the libraries at their native addons, which every way of importing or bundling them goes through.
+// Instruments libraries at their native addons, which every way of importing or bundling them goes through.
 import { basename } from 'node:path';
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';

@@ -1,4 +1,4 @@
-// Which of the program's functions make a library's calls. One that only awaits them is in no sample.
+// Finds which of the program's functions make a library's calls. Samples miss a function that only awaits them.
 import { fileURLToPath } from 'node:url';
 import { getOrAdd } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
@@ -33,7 +33,7 @@ export function ownCallers(): CallerNote['stack'] {
   return own.slice(0, MOST.own);
 }
 
-/** The result is for each call. A stack trace is dear, so only the 2nd, the 4th, the 8th and so on get one. */
+/** Returns a function to call at each call. A stack trace is costly, so only the 2nd, 4th, 8th and so on get one. */
 export function callerNoter(of: string, note: (entry: CallerNote) => void): () => void {
   let calls = 0;
   return () => {
@@ -43,7 +43,7 @@ export function callerNoter(of: string, note: (entry: CallerNote) => void): () =
   };
 }
 
-/** The same for calls of several kinds, by their names. Past a few dozen names, new ones get no trace. */
+/** A `callerNoter` for each name. Past a few dozen names, new ones get no trace. */
 export function callerNoters(note: (entry: CallerNote) => void): (of: string) => void {
   const noters = new Map<string, () => void>();
   return (of) => {

@@ -1,4 +1,4 @@
-// Under `run`, a child finds the preload in NODE_OPTIONS. This keeps it from stopping the child, and from getting lost.
+// Under `run`, a child finds the preload in NODE_OPTIONS. This keeps the preload there, unless it would stop the child.
 import { attempt } from '../../base/errors.js';
 import { optionFor, underPermissions, withoutPreload, withPreloadFirst } from '../../protocol/node-options.js';
 import { RECORD_VARIABLE } from '../../protocol/record-request.js';
@@ -10,7 +10,7 @@ const PREFIX = 'NODE_OPTIONS=';
 export function yieldToOwnRequire(isNext: boolean): void {
   const [named, { NODE_OPTIONS = '' }] = [autoRequest?.preload.named, process.env];
   if (named === undefined || !NODE_OPTIONS.includes(optionFor(named))) return;
-  // It puts the command line's flags in front.
+  // Next.js puts the command line's flags in front of NODE_OPTIONS.
   const cannotBeFirst = isNext && process.execArgv.some((flag) => flag.startsWith('--require'));
   process.env.NODE_OPTIONS = (cannotBeFirst ? withoutPreload : withPreloadFirst)(NODE_OPTIONS, named);
 }

@@ -6,7 +6,7 @@ import { sumBy } from '../../base/collections.js';
 import { after, type Cancel, nowMs } from '../addon/clock.js';
 import type { Addon } from '../addon/types.js';
 
-// Waking the loop costs far more than a look. So they get rarer as the youngest child ages, and miss a tenth at most.
+// Waking the loop is costly, so looks get rarer as the youngest child ages. They miss at most a tenth of its life.
 const LOOK = { leastMs: 50, mostMs: 1000, shareOfAge: 0.1 };
 // With more children than this, looks get rarer, so that they cost the same.
 const CHILDREN_AT_FULL_PACE = 8;
@@ -51,14 +51,14 @@ export class ChildTimes {
     });
   }
 
-  /** False if it has been waited for. */
+  /** Updates a child's time. Returns false if the child has already been waited for. */
   #look(child: ChildTime): boolean {
     const seen = this.native.lookAtChild(child.pid);
     if (seen) [child.cpuNs, child.isFinal] = [seen.cpuNs, seen.hasEnded];
     return seen !== undefined;
   }
 
-  /** libuv waits for all children that have ended, and only then tells of the first. This settles them all. */
+  /** Settles the times of all children that have ended. libuv waits for them all before it reports the first. */
   settle(): void {
     const ended = [...this.#running].filter((child) => !this.#look(child));
     if (ended.length === 0) return;

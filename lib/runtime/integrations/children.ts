@@ -50,13 +50,13 @@ function followPipes(native: Addon, pipes: Pipes, pid: number, command: MaskedCo
   return name;
 }
 
-/** Node has stopped reading it, since its buffer is full, and the program has never asked for any of that. */
+/** Whether a pipe's buffer is full, so that Node has stopped reading, and the program has never read from it. */
 const isUnread = (pipe: Pipes[number]): boolean =>
   pipe?.readableFlowing === null && !pipe.readableDidRead && pipe.readableLength >= pipe.readableHighWaterMark;
 
 type Facts = Omit<ChildNote, 'type' | 'id' | 'elapsedNs' | 'loopBusyNs'>;
 
-/** A child that a signal ended has no status, and its parent may well have sent that. */
+/** A child that a signal ended has no status. That is no failure, since its parent may well have sent the signal. */
 const stateAfter = (status: unknown): Facts['state'] => (Number(status) > 0 ? 'failed' : 'ended');
 
 /** Call it as the child starts. The result notes what is known of it, and gives its age in milliseconds. */
@@ -122,7 +122,7 @@ function followSpawned(
   // A listener on the child itself would show, and the program could remove it.
   intercept(Reflect.get(child, '_handle') as object, 'onexit', (proceed, _, [status, signal]) => {
     if (stage !== undefined) stageUsers.set(stage, (stageUsers.get(stage) ?? 1) - 1);
-    // One that came to its end had room for all that it wrote.
+    // A child that exited cleanly was not stuck on an unread pipe.
     const news = { state: stateAfter(status), ...(status === 0 && !signal && { unread: [] }) };
     attempt(() => (times.settle(), noteNow(news)));
     return proceed();

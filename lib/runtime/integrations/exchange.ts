@@ -36,7 +36,7 @@ type Describe = (call: Call) => void;
 const TRY_AGAIN = -11;
 const END_OF_FILE = -0x20464f45;
 const RESOLVED = Promise.resolve();
-// A test may replace it later.
+// Saved now, since the program's tests may replace it later.
 const nextTick = process.nextTick.bind(process);
 
 const drain = lazyScope('node-av', 'drain');
@@ -44,7 +44,7 @@ const drain = lazyScope('node-av', 'drain');
 export const isFailure = (status: number | undefined): boolean =>
   status === undefined || (status < 0 && status !== TRY_AGAIN && status !== END_OF_FILE);
 
-/** Tells `done` of the status, or of nothing if the step throws. The program gets the very promise, at the same time. */
+/** Runs a step and tells `done` its status, or undefined if it throws. The program gets the same promise, undelayed. */
 export function take({ isSync, proceed }: Step, done: (status: number | undefined) => void): unknown {
   const tell = (status?: unknown): void => attempt(() => done(typeof status === 'number' ? status : undefined));
   let result: unknown;
@@ -91,7 +91,7 @@ export class Exchange {
   #isAnsweredAtOnce = true;
   #hasLaterOutputs = false;
 
-  /** The program has turned to something else. */
+  /** Ends the call that waits for its receive, because the program has turned to something else. */
   stopWaiting(): void {
     const call = this.#takeSent();
     if (call) this.#isAnsweredAtOnce = false;
@@ -154,7 +154,9 @@ export class Exchange {
     return call.within ? call.within(answer) : answer();
   }
 
-  /** Most programs ask once more after each output and get nothing, which is not worth a range in a timeline. */
+  /**
+   * Times outputs that come without a send. That starts only once there are any, since most such receives get nothing.
+   */
   #drain(step: Step, onOutput?: () => unknown): unknown {
     const scope = this.#hasLaterOutputs ? drain() : undefined;
     const hear = (status: number | undefined): void => {

@@ -37,7 +37,7 @@ export function followFetches(): void {
     'undici:request:error': end,
     'http.client.request.start': ({ request }: { request: ClientRequest }) =>
       begin(request, request.method, hostOf(request)),
-    // That comes with the headers. A listener for the body's end would show, so this looks at what is put into the stream.
+    // This fires at the headers. The program could see a listener for the body's end, so `push` is watched instead.
     'http.client.response.finish': ({ request, response }: { request: object; response: IncomingMessage }) => {
       if (underWay.has(request))
         observeMethod(response, 'push', 'before', (_, chunk) => chunk === null && end({ request }));

@@ -7,7 +7,7 @@ const STDERR = 2;
 // The last report of progress, and the statistics that an encoder prints after it.
 const TAIL_BYTES = 8192;
 
-/** Its log, and where `-progress` sends its reports. Any other pipe may carry media. */
+/** The descriptors of ffmpeg's log and of its `-progress` reports. Any other pipe may carry media. */
 function progressDescriptors(command: MaskedCommand): number[] {
   if (!programOf(command).startsWith('ffmpeg')) return [];
   const [given, number = '1'] = /\s-progress\s+(?:pipe:(\d+)?|-(?!\S))/.exec(command.join(' ')) ?? [];

@@ -16,7 +16,7 @@ const SIGNATURES = Object.entries({
 });
 
 export function formatOfImage(bytes: Uint8Array): string | undefined {
-  // Nearly all are one of these two, and then cost no string.
+  // Nearly all images are JPEG or PNG, which are told without making a string.
   if (bytes[0] === 0xff && bytes[1] === 0xd8) return 'jpeg';
   if (bytes[0] === 0x89 && bytes[1] === 0x50) return 'png';
   const head = Buffer.from(bytes.subarray(0, HEAD_BYTES)).toString('hex');

@@ -41,7 +41,7 @@ export function noteFfmpegLevers(words: string[]): void {
       outputs.matchAll(new RegExp(` -(?:${flags})(?::v(?::\\d+)?)? ['"]?([\\w-]+)`, 'g')),
       ([, value]) => value,
     );
-  // Without a name, ffmpeg takes x264 for most containers. A lever of a component that never ran is never shown.
+  // Without a codec option, ffmpeg uses x264 for most containers. A wrong guess is harmless: its lever is never shown.
   const encoders = valuesOf('c|codec|vcodec').filter(hasPresets);
   for (const component of encoders.length > 0 ? encoders : ['libx264']) {
     const presets = valuesOf('preset');

@@ -53,7 +53,7 @@ const MORE_THREADS = 'Its `threadCount` is 1. Try 0, which lets it use all the c
 
 export const PACKET_FIELDS = ['bytes', 'key'];
 export const library = { domain: 'node-av', hasVideo: false };
-// What comes out of an encoder says nothing of how large its work was.
+// An encoder has no size fields, since the bytes that come out do not say how large its work was.
 const SCOPES = {
   decode: new StreamScopes(library, 'decode', PACKET_FIELDS, ['bytes']),
   encode: new StreamScopes(library, 'encode', PACKET_FIELDS),
@@ -81,7 +81,7 @@ function describing({ size, flags }: Item, isVideo: boolean, labels: GivenLabels
   };
 }
 
-/** The same, for a call that has begun without those labels. */
+/** Like `describing`, for a call that has already begun, so the labels are sent afterwards. */
 function describingWith(packet: Item, isVideo: boolean, labels: GivenLabels): (call: Call) => void {
   const setFields = describing(packet, isVideo, labels);
   return (call) => {
@@ -144,7 +144,7 @@ export class Pictures {
       noteOnce({ ...Object.assign(this.#note, { delays: true }), scope: scope.fullName });
     const key = keyOf(item);
     const time = (this.#sent = timecodeOf(key, (this.#base ??= known(item.timeBase))));
-    // An encoder works on the picture that comes out. If the call does not see that, the last one is nearest.
+    // An encoder works on the picture that comes out, so until that is seen the call is labelled with the last output.
     const isOfOutput = isDelayed && this.work === 'encode';
     const labels = {
       time: isOfOutput ? this.#lastOutput : time,

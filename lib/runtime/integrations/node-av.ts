@@ -52,7 +52,7 @@ function closeStreams(native: object): void {
 type Hook = (step: Step, self: Context, item: Item | null | undefined) => unknown;
 
 function labelling(step: Step, name: string): unknown {
-  // The pool's threads must be there first, or they would pass for the codec's.
+  // Starts the pool's threads first, or they would be mistaken for the codec's.
   if (!step.isSync) labelPool();
   return take(step, labelCodecThreads(name));
 }
@@ -175,7 +175,7 @@ function prototypeWith({ prototype }: Class, hooks: Record<string, Hook>): objec
   return own;
 }
 
-/** A frame holds its pictures from `alloc` or `clone` on. */
+/** Counts the frames that are alive. A frame holds memory from `alloc` or `clone` until it is freed. */
 function countingFrames(Frame: Class): object {
   const [own, alive] = [prototypeWith(Frame, {}), new AliveCount("node-av's frames", 'free()')];
   observeMethod(own, 'alloc', 'after', (frame: object) => alive.add(frame));
@@ -204,7 +204,7 @@ function instrument(exports: object): void {
   );
   observeMethod(CodecContext, 'freeContext', 'before', closeStreams);
   observeMethod(FilterGraph, 'free', 'before', closeStreams);
-  // A graph makes its filters itself. What goes into one of them comes out of another.
+  // A graph makes its filters itself. They share its exchange, since what goes into one comes out of another.
   for (const name of FILTER_MAKERS) {
     observeMethod(FilterGraph, name, 'after', (graph: object, filter, made) => {
       if (!made) return;

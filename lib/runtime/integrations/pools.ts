@@ -1,4 +1,4 @@
-// Each task of a pool of workers is a frame. piscina and tinypool are known by their shape, so bundles are met too.
+// Each task of a pool of workers is a frame. piscina and tinypool are known by their shape, even inside a bundle.
 import { basename } from 'node:path';
 import { attempt } from '../../base/errors.js';
 import { maskLabel } from '../../base/secrets.js';

@@ -21,7 +21,7 @@ import { followWrapTargets } from './wrap/loading.js';
 // A program may be given the preload twice, from two installations.
 const PRELOADED = Symbol.for('framescope.auto');
 
-// These only start the program. Their own stalls and functions would be mistaken for its.
+// Package managers and the like only start the program. Their stalls and functions would be mistaken for its own.
 const LAUNCHER =
   /\/node_modules\/(npm|corepack|pnpm|yarn|tsx|nodemon|cross-env|concurrently|npm-run-all2?)\/|\/(bin|releases)\/(yarn|pnpm)[-.\d]*\.[cm]?js$/;
 

@@ -77,7 +77,7 @@ export type LazyScope = () => Scope<string, string> | undefined;
 export const loadedLibraries = new Map<string, Pick<Integration, 'journey'> & { path: string }>();
 
 interface ScopeShape {
-  /** Without them, it is a range. */
+  /** A scope without fields is a range, and one with them a frame scope. */
   fields?: string[];
   meaning?: Meaning;
   madeBy?: Maker;

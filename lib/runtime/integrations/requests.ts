@@ -49,7 +49,7 @@ class Served {
     this.request.describe({ status: String(status) });
     this.request.finish(Number(status) >= SERVER_ERRORS_FROM);
     if (!goesOn) return;
-    // It must be no step of whatever call has written those bytes.
+    // The response's span must not become a step of whatever call wrote the first bytes.
     const outer = links?.current;
     links?.enter(NOBODYS);
     this.#rest = responses()?.trace(undefined, (rest) => rest);
@@ -57,7 +57,7 @@ class Served {
     this.#rest?.describe({ path: this.path });
   }
 
-  /** If it has no answer by now, its client has left, and its time says nothing of the server. */
+  /** A request without an answer by now was left by its client. Its time says nothing of the server. */
   close(): void {
     this.#rest?.finish();
     if (!this.request.isOpen) return;
@@ -88,7 +88,7 @@ function serve(answer: object, method: string, target: string, body: BodySource 
   const [request, path] = [scope.openTrace(undefined), maskTarget(target)];
   request.describe({ method, path });
   served.set(answer, new Served(request, path));
-  // Only a hook sees the callback end.
+  // Without hooks nothing would see the callback end, so the request's context is left at once.
   if (!links.isFollowed) links.enter(NOBODYS);
   else if (body) links.lend(body.resource, "the request's body", body.isRead);
 }
@@ -124,15 +124,15 @@ function meetRequest({ request, response }: { request: IncomingMessage; response
 }
 
 function meetStream(stream: ServerHttp2Stream, { ':method': method, ':path': path }: IncomingHttpHeaders): void {
-  // That is HTTP/2's upgrade.
+  // CONNECT is HTTP/2's upgrade, and opens a tunnel.
   if (method === 'CONNECT') return;
   const prototype = Object.getPrototypeOf(stream) as object;
-  // Before its first answer, Node has yet to send the usual status.
+  // Until the headers are sent, the status is Node's default of 200.
   const statusOf = ({ headersSent, sentHeaders }: ServerHttp2Stream): unknown =>
     headersSent ? sentHeaders[':status'] : 200;
   if (isNew(prototype)) {
     followAnswers(prototype, statusOf);
-    // Headers always leave at once here, so only their type tells that nothing more need come for a while.
+    // HTTP/2 always sends headers at once, so they count as the answer only for an event stream.
     observeMethod(prototype, 'respond', 'after', (own: ServerHttp2Stream) => {
       if (String(own.sentHeaders['content-type']).startsWith('text/event-stream'))
         served.get(own)?.answer(statusOf(own), true);

@@ -51,7 +51,7 @@ function headOf(file: string): Uint8Array {
   }
 }
 
-/** Asked once libvips has read the file, when that is in memory. An image that sharp creates has neither. */
+/** An input's size and format. Call it after libvips has read the file, so that the file is cached. */
 function lookAt({ buffer, file, rawChannels }: Input): { bytes?: number; from?: string } {
   const found = file === undefined ? undefined : attempt(() => statSync(file));
   // Reading a pipe would take bytes from the program.
@@ -63,7 +63,7 @@ function lookAt({ buffer, file, rawChannels }: Input): { bytes?: number; from?: 
 const effortOf = (effort: unknown): string => `effort=${Number(effort)}`;
 const andIf = (isOn: unknown, word: string): string => (isOn ? ` ${word}` : '');
 
-/** Those that decide what the encoder costs, under the names that a program gives them. */
+/** The options that decide what the encoder costs, under the names that a program gives them. */
 function settingsOf(format: unknown, options: Options): string | undefined {
   switch (format) {
     case 'jpeg':

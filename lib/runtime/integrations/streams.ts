@@ -18,7 +18,7 @@ export const PICTURE_ROLES: Meaning['roles'] = {
 
 export interface Stream {
   readonly scope: LazyScope;
-  /** A later stream of the same format may have its scope. */
+  /** Frees the scope for a later stream of the same format. */
   close(): void;
 }
 
@@ -30,7 +30,7 @@ interface Place {
 
 /** One thing that is done to streams, such as `encode`. */
 export class StreamScopes {
-  /** By the name of the first. */
+  /** By the name of their first scope. */
   readonly #places = new Map<string, Place[]>();
   #plainMedium: string | undefined;
 
@@ -42,7 +42,7 @@ export class StreamScopes {
     readonly sizes: string[] = [],
   ) {}
 
-  /** Sound has the plain name only if no video is known by then. */
+  /** Audio gets the name without a suffix only if no video is known by then. */
   open(isAudio: boolean, format: string): Stream {
     const medium = isAudio ? 'audio' : 'video';
     this.#plainMedium ??= this.library.hasVideo ? 'video' : medium;

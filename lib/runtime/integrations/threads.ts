@@ -1,4 +1,4 @@
-// Names for the threads that a program has left without. They give way to any that the program chooses.
+// Names the threads that a program has left unnamed. Any name that the program chooses wins.
 import { every } from '../addon/clock.js';
 import { addon } from '../addon/load.js';
 import type { Addon } from '../addon/types.js';
@@ -20,7 +20,9 @@ function label(tid: number, name: string, index?: number): void {
   if (!isNamed(tid)) addon?.labelThread(tid, toOsName(name, index));
 }
 
-/** Call it only if the program has started libuv's pool, or is just about to. Until then it may still set the size. */
+/**
+ * Names libuv's threads. Call it only once the pool is starting anyway: until then the program may still set its size.
+ */
 export function labelPool(): void {
   if (!addon || ++pool.asks !== pool.nextVisit || pool.met.size >= addon.poolSize()) return;
   if (pool.nextVisit < VISITS.lastAsk) pool.nextVisit *= VISITS.rarer;

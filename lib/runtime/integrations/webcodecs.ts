@@ -41,7 +41,7 @@ const CLASSES = {
   VideoEncoder: 'encode',
   AudioEncoder: 'encode',
 } as const;
-// As many as a thread can have open.
+// The most spans that a thread can have open.
 const MOST_WAITING = 65_536;
 // The times of audio are rounded to samples.
 const LEEWAY_US = 500;
@@ -81,7 +81,7 @@ class Waiting {
 
   configure({ codec, codedWidth, codedHeight, width = codedWidth, height = codedHeight }: Config): void {
     this.labels = { codec, size: width && height ? `${width}x${height}` : undefined };
-    // A call lowers its resolution now and then, and is still one stream.
+    // A video call may change its resolution now and then, and is still one stream.
     this.stream ??= SCOPES[this.work].open(this.isAudio, Object.values(this.labels).join());
   }
 
@@ -175,7 +175,7 @@ function followConstruction(exports: object, name: string, work: Waiting['work']
       }),
       error: announced(error, waiting.fail),
     };
-    // Its own thread starts here, and the threads that that one starts inherit the name.
+    // The codec's thread starts here, and the threads that it starts inherit its name.
     const codec = labelled(name.replace(/(De|En)coder/, '-$1c').toLowerCase(), construct);
     waitingOf.set(codec, waiting);
     return codec;

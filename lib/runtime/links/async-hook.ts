@@ -42,7 +42,7 @@ export function enableAsyncHook(callbacks: HookCallbacks): () => void {
     .getBuiltinModule('node:async_hooks')
     .createHook({ ...callbacks, trackPromises: false } as object);
   let isOn = true;
-  // Once the program has had a hook, Node tracks promises until the last hook is gone. So ours goes too, and comes back.
+  // Once the program has had a hook, Node tracks promises until every hook is off. So ours is turned off and on again.
   const renew = (): void => attempt(() => (isOn ? enable(hook.disable()) : undefined));
   enable(hook);
   const undo = interceptFor(Object.getPrototypeOf(hook) as object, 'disable', (proceed, self: object) => {

@@ -1,5 +1,5 @@
-// Whose code is running on this thread. Everything that the code starts takes this context along, and gets it back
-// when it goes on. The addon hears only of the changes.
+// Tracks whose code is running on this thread. Whatever that code starts takes the context along, and restores it when
+// it calls back. The addon is told only of changes.
 import { CALLBACK, IS_FOLLOWED, RUN, RUNNING, SINCE_RUN, SPAN } from '../../protocol/mailbox.js';
 import { numbers, sendRunSpan, words } from '../addon/mailbox.js';
 
@@ -23,13 +23,13 @@ export interface Chain {
 export interface Context {
   readonly call: LinkedCall | undefined;
   readonly chain: Chain | undefined;
-  /** The run of the call's code that it is of. */
+  /** The number of the run of the call's code in which this context was made. */
   readonly run: number;
 }
 
 export const NOBODYS: Context = { call: undefined, chain: undefined, run: 0 };
 
-/** What a call leaves behind when it ends belongs to the call that it lay in. */
+/** The context's call, or if that has ended, the nearest enclosing call that is still open. */
 export function openCallOf({ call }: Context): LinkedCall | undefined {
   let open = call;
   while (open && !open.isOpen) open = open.parent;
@@ -42,7 +42,7 @@ export class Flow {
   current = NOBODYS;
   /** Is called before a call goes on after a gap, while it can still be given what it waited for. */
   beforeResuming: ((call: LinkedCall) => void) | undefined;
-  /** Spans that `start()` has opened in the running code. They have no function at whose end they would stop. */
+  /** Spans that `start()` opened in the running code. No function encloses them, so they stop with the callback. */
   readonly #loose: { scope: number; outer: Context }[] = [];
   #chains = 0;
 
@@ -93,13 +93,13 @@ export class Flow {
 
   /** For a call that the addon has just opened, and whose code is running. */
   open(handle: number, parent: LinkedCall | undefined, chain: Chain | undefined): Context {
-    // Otherwise a loop in which each call starts the next would hold on to them all.
+    // Skips ended ancestors, or a loop in which each call starts the next would hold on to them all.
     if (parent) parent.parent = openCallOf({ ...NOBODYS, call: parent.parent });
     const call = { handle, isOpen: true, parent, hasPosted: false, answeredIn: -1 };
     return (this.current = { call, chain, run: numbers[RUN] });
   }
 
-  /** Call it before `start()` opens a span. The last one that it opened of the same scope is a sibling, and no parent. */
+  /** Call it before `start()` opens a span. It makes the same scope's previous span a sibling, not the parent. */
   loosen(scope: number): void {
     const sibling = this.#loose.findIndex((each) => each.scope === scope);
     if (sibling >= 0) this.enter(this.#loose.splice(sibling)[0].outer);

@@ -15,7 +15,7 @@ export class Links extends Flow {
   readonly #contexts = hiddenField<Context>();
   /** For a call's promise and those derived from it: the chain that whoever waits for it goes on with. */
   readonly #results = new WeakMap<object, Chain>();
-  /** In the order that they were done. */
+  /** How to undo each hook and patch, in the order that they were set. */
   readonly #undo: Undo[] = [];
   #isWatched = false;
   #sources: Sources | undefined;
@@ -25,7 +25,7 @@ export class Links extends Flow {
     super();
   }
 
-  /** A capture runs from now on. */
+  /** Call it when a capture starts. */
   watch(): void {
     this.#isWatched = this.native.stateOf !== undefined;
     if (!this.#isWatched || this.native.currentTid() === process.pid) return;
@@ -55,7 +55,7 @@ export class Links extends Flow {
     this.#sources?.lend(resource, text, isOver);
   }
 
-  /** A callback is about to run. With hooks, what ends a call for it must wait until they have counted that callback. */
+  /** Runs `action` as the next callback starts, after the hooks have counted that callback. Without hooks, at once. */
   atStartOfCallback(action: () => void): void {
     if (this.isFollowed) this.#dueInCallback.push(action);
     else action();
@@ -94,7 +94,8 @@ export class Links extends Flow {
         reaction.isRunning = true;
         this.resume(contexts.get(promise) ?? NOBODYS);
       },
-      // The addon is not told, because the next reaction is mostly the same call's. It sees the last one end itself.
+      // The addon is not told, since the next reaction is mostly the same call's. It notices by itself when the last
+      // ends.
       after: () => {
         reaction.isRunning = false;
         this.current = NOBODYS;

@@ -1,5 +1,5 @@
-// The things that call a span back: timers, sockets, requests and children. Each is told to the addon as a wait, at
-// the moment when it ends one. Jobs in libuv's pool need nothing here, since the addon hears of those itself.
+// The things that call a span back: timers, sockets, requests and children. Each is reported to the addon as a wait
+// when it calls back. Jobs in libuv's pool need nothing here, since the addon hears of those itself.
 import type { ChildProcess } from 'node:child_process';
 import type { ClientRequest } from 'node:http';
 import { maskTarget } from '../../base/masking/targets.js';
@@ -47,7 +47,7 @@ export interface UndiciRequest {
 }
 
 const SOCKETS = ['TCPWRAP', 'TLSWRAP', 'PIPEWRAP', 'UDPWRAP', 'TCPCONNECTWRAP', 'PIPECONNECTWRAP', 'WRITEWRAP'];
-// These serve whoever comes, so they are not the call's that happened to make them.
+// These resources serve many calls, so they do not belong to the call that happened to make them.
 const SHARED = ['MESSAGEPORT', 'WORKER', 'TCPSERVERWRAP', 'PIPESERVERWRAP', 'HTTPINCOMINGMESSAGE', 'SIGNALWRAP'];
 
 const KINDS = new Map<string, Source['kind'] | null>([
@@ -122,14 +122,14 @@ export class Sources {
     } else if (source.child) {
       const { spawnargs, stdin } = source.child;
       source.text ??= boundedLabel(programOf(maskByShape(spawnargs)));
-      // One that the program feeds may have waited for the program.
+      // A child that the program writes to may have been waiting for the program.
       this.#tell(source, !(stdin as { bytesWritten?: number } | null)?.bytesWritten);
     } else if (source.kind === 'socket') {
       this.#tell(source, false);
     }
   }
 
-  /** Unless it `worksAlone`, the call has waited for it only since the call's own code last ran. */
+  /** Reports a wait. Unless the source `worksAlone`, the wait counts only from when the call's own code last ran. */
   #tell(source: Source, worksAlone: boolean, dueAfterMs?: number): void {
     const call = openCallOf(source.context);
     if (!call) return;

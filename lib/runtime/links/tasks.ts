@@ -17,7 +17,7 @@ const MOST = { properties: 8, letters: 64, unanswered: 64, queued: 100_000 };
 
 const threads = (): typeof import('node:worker_threads') => process.getBuiltinModule('node:worker_threads');
 
-/** It runs none of the program's getters. */
+/** A message's first few properties, read without running any of the program's getters. */
 function plainPropertiesOf(message: unknown): [string, unknown][] {
   const { isProxy, isBoxedPrimitive } = process.getBuiltinModule('node:util').types;
   if (typeof message !== 'object' || message === null) return [['', message]];
@@ -139,7 +139,7 @@ export class SentTasks {
 export class ReceivedTasks {
   /** Oldest first. */
   readonly #open = new Map<LinkedCall, { port: MessagePort; id: unknown }>();
-  /** Those that have brought a task. A pool sets its worker up by a message on another port than its tasks'. */
+  /** The ports that have brought a task. A pool sets its worker up through another port than that of its tasks. */
   readonly #usedPorts = new WeakSet<MessagePort>();
 
   constructor(

@@ -10,10 +10,7 @@ import { ValueLists } from './values.js';
 export class Reader {
   #memory = new Memory(0);
 
-  /**
-   * This and the timers are for `framescope/otel`, which is a bundle of its own and so cannot reach the addon.
-   * @internal
-   */
+  /** `look` and `timers` are for `framescope/otel`, which is a separate bundle and cannot reach the addon. @internal */
   look(): Look | undefined {
     flushRuntime();
     const live = addon?.readLive();
@@ -29,7 +26,7 @@ export class Reader {
 
   /** Every metric that has had a sample, with the samples that this reader has not seen yet. */
   read(options?: ReadOptions): Reading {
-    // It may be a callback, whose caller gives it anything, so other options are not refused.
+    // `read` may be passed as a callback and get any argument, so unknown options are not refused.
     const values: unknown = Array.isArray(options) ? true : (options?.values ?? true);
     if (typeof values !== 'boolean') throw invalid(`values must be true or false, not ${shown(values)}.`);
     const look = this.look();

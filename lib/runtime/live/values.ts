@@ -18,7 +18,7 @@ function frameAt(view: DataView, sample: number): MetricValue['frame'] {
   return Number.isSafeInteger(Number(id)) ? Number(id) : String(id);
 }
 
-/** `texts` has each sample's, joined. */
+/** `texts` has one string for each sample, with its labels joined. */
 interface SampleLabels {
   names: readonly string[];
   texts: string[];

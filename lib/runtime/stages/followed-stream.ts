@@ -6,7 +6,7 @@ import { onClose } from './on-close.js';
 import { methodPatch, type Patch } from './patches.js';
 import type { StageMember } from './stage-member.js';
 
-// Nothing tells this thread when another starts a capture, so it looks.
+// Nothing tells this thread when another starts a capture, so it checks this often.
 const LOOK_MS = 100;
 
 const followed = new Set<WeakRef<FollowedStream>>();

@@ -73,7 +73,7 @@ export function observeInput<T>(source: AnyIterable<T>, member: StageMember): As
       }
     },
     onItem() {
-      // One that is waiting for input runs beside the generator, not in it.
+      // A stage that is waiting for input runs beside the generator, not in it, so it is not blocked.
       for (const each of upstream) if (!each.waitingOn) each.turnTo('output');
       member.turnTo();
     },

@@ -19,9 +19,9 @@ import type { Watcher } from './stand-ins.js';
 const LONG_MS = 1;
 // A call that stalls the loop matters even among short ones.
 const ALWAYS_MS = 50;
-// Timing a call costs about a hundredth of this.
+// Calls under this are too short to keep timing, which costs about a hundredth of it.
 const CHEAP_MS = 0.02;
-// Calls are taken to be short once nearly all of so many in a row are.
+// A function counts as short once `short` of `calls` calls in a row are.
 const WINDOW = { calls: 128, short: 120 };
 const FEW = { calls: 3, share: 0.9 };
 
@@ -35,7 +35,7 @@ export class AddonFunction implements Watcher {
   #manner: 'timed' | 'long' | 'queues' = 'timed';
   /** The last call was long, and the next will show whether that is usual. */
   #isOnTrial = false;
-  /** The long calls of this window that have no record, and the time of its others. */
+  /** This window's long calls that have no record yet, and the total time of its short calls. */
   #unrecorded: Timed[] = [];
   #shortMs = 0;
   #calls = 0;
@@ -61,7 +61,7 @@ export class AddonFunction implements Watcher {
     const startMs = nowMs();
     const result = proceed();
     const timed = { startMs, elapsedMs: nowMs() - startMs };
-    // The work of a promise goes on elsewhere, and the time of its start would pass for all of it.
+    // A call that returns a promise does its work elsewhere, so its own time counts only if it stalls the loop.
     const isLong = call.jobs === 0 && timed.elapsedMs >= (result instanceof Promise ? ALWAYS_MS : LONG_MS);
     this.#isOnTrial = isLong && !(result instanceof Promise);
     if (isLong) this.#unrecorded.push(timed);
@@ -122,7 +122,7 @@ export class AddonFunction implements Watcher {
     return wereShort;
   }
 
-  /** Only their times are known, so they have no causes, no samples and no ranges in a timeline. */
+  /** Records calls after the fact. Only their times are known, so they have no causes, samples or NVTX ranges. */
   #recordLate(calls: Timed[]): void {
     const scope = this.frames.scope();
     for (const { startMs, elapsedMs } of scope ? calls : [])

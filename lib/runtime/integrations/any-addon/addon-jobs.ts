@@ -30,7 +30,7 @@ function nameOfCaller(): string {
 }
 
 class AddonJobs {
-  /** By the path of its file. */
+  /** By the path of the addon's file. */
   readonly addons = new Map<string, AddonScopes>();
   /** By the handles of their spans. */
   readonly #waiting = new Map<number, JobCall>();

@@ -5,7 +5,7 @@ import { type Method, namedLike } from '../../instrument/intercept.js';
 
 /** What a stand-in passes its calls to. */
 export interface Watcher {
-  /** From then on, calls go straight to the addon. */
+  /** Once this is true, calls go straight to the addon. */
   readonly isDone: boolean;
   call(original: Method, self: unknown, args: unknown[]): unknown;
 }
@@ -18,7 +18,7 @@ type Native = Method & { prototype?: object };
 const isNative = (value: unknown): value is Native =>
   typeof value === 'function' && Function.prototype.toString.call(value).endsWith('{ [native code] }');
 
-/** It runs no getter. */
+/** Lists an object's data properties without running any getter. */
 const valuesOf = (holder: object): [string, { value?: unknown; configurable?: boolean }][] =>
   Object.entries(Object.getOwnPropertyDescriptors(holder)).filter(
     ([name, descriptor]) => 'value' in descriptor && name !== 'constructor' && name !== 'prototype',
@@ -35,8 +35,8 @@ function standInFor(original: Native, watcher: Watcher): Method {
   function watched(this: unknown, ...args: unknown[]): unknown {
     return watcher.call(original, this, args);
   }
-  // In this very form V8 inlines it, and it costs a nanosecond. Putting the original back would cost more, because each
-  // caller would have seen two functions.
+  // Keep this exact form: V8 inlines it, so it costs a nanosecond. Putting the original back would cost more, because
+  // each caller would have seen two functions.
   /* eslint-disable prefer-rest-params */
   function standIn(this: unknown): unknown {
     const target: unknown = new.target;
@@ -71,12 +71,12 @@ export class StandIns {
   }
 
   #putIntoClass(native: Native, holder: object): void {
-    // An addon may pass on one of the language's own.
+    // An addon may re-export one of JavaScript's built-in classes.
     if (this.#met.has(native) || Reflect.getOwnPropertyDescriptor(globalThis, native.name)?.value === native) return;
     this.putInto(native, MOST_DEPTH);
     const prototype = Object(native.prototype) as object;
     const isLocked = valuesOf(prototype).some(([, { value, configurable }]) => isNative(value) && !configurable);
-    // V8 makes a class's instances after the pattern of its first, so they would not take another prototype.
+    // V8 models a class's instances on its first one, so once that exists, new ones would ignore a new prototype.
     const hasInstance = [holder, native]
       .flatMap(valuesOf)
       .some(([, { value }]) => Object.prototype.isPrototypeOf.call(prototype, value as object));

@@ -36,7 +36,7 @@ export function noteResolved(specifier: string, file: string): void {
   setup.targets.forEach(({ module }, index) => {
     if (module !== specifier || files[index].has(file)) return;
     locate({ index, file });
-    // The program's thread needs it, if the file is CommonJS.
+    // The program's thread needs to know the file too, in case it is CommonJS.
     setup.port?.postMessage({ index, file } satisfies Located);
   });
 }
@@ -45,7 +45,7 @@ export function wantedIn(file: string): Wanted[] {
   return setup.targets.flatMap(({ path }, index) => (files[index].has(file) ? { index, path } : []));
 }
 
-/** Of a package, only the exports are meant, and those of CommonJS can be reached from outside. */
+/** In a package only exports are wrapped. CommonJS exports can be reached from outside, so they need no rewriting. */
 export function rewritten(source: string, file: string, isEsModule?: boolean): string {
   return rewrite(source, file, (hasModuleSyntax) =>
     wantedIn(file).filter(({ index }) => (isEsModule ?? hasModuleSyntax) || isAbsolute(setup.targets[index].module)),

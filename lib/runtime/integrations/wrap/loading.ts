@@ -27,7 +27,7 @@ function keepOutermost(method: string, register: (original: Method) => void): vo
   Module.syncBuiltinESMExports();
 }
 
-/** Returns what brings this thread up to date with the loader's. */
+/** Returns a function that brings this thread up to date with the loader's thread. */
 function followEsModules({ resolve, load, locate }: Hooks, targets: WrapTarget[]): () => void {
   const Module = process.getBuiltinModule('node:module');
   if (Number.parseInt(process.versions.node) >= SYNCHRONOUS_HOOKS_FROM) {
@@ -54,7 +54,8 @@ function followCommonJs(hooks: Hooks, targets: Target[], catchUp: () => void): v
   });
   const requests = targets.map(({ request }) => request);
   const noteImports = followRequiredImports(hooks, requests);
-  // For each target whose module is loading, what wraps it before a module that it requires can take it in a cycle.
+  // Wrappers for the targets whose modules are still loading. They run early, before a cycle can take the bare
+  // function.
   const early = new Set<() => void>();
   intercept(Module.prototype, '_compile', (proceed, module: NodeJS.Module, args) => {
     const [source, file, format] = args as [string, string, string | undefined];
@@ -88,7 +89,7 @@ export function followWrapTargets(requests: WrapTarget[]): void {
   if (requests.length === 0) return;
   const Module = process.getBuiltinModule('node:module');
   const targets = requests.map((request) => new Target(request, requests));
-  // Loading it in the first asynchronous call would lengthen that call.
+  // Loading node:v8 in the first asynchronous call would lengthen that call.
   process.getBuiltinModule('node:v8');
   for (const target of targets.filter(({ request }) => Module.isBuiltin(request.module))) {
     target.tell('loaded');

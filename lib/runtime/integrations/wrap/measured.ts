@@ -11,11 +11,11 @@ import type { LazyScope } from '../recording.js';
 /** How a function tells that it is done. */
 type Manner = 'unknown' | 'return' | 'promise' | 'callback';
 
-/** What has become of the function that a call was given last. */
+/** The state of the function that a call got as its last argument. */
 interface Callback {
   calls: number;
   hasFailed: boolean;
-  /** Once the call has returned without calling it. */
+  /** Set once the call has returned without calling back. */
   span?: Trace;
 }
 
@@ -38,7 +38,7 @@ export class MeasuredCalls {
 
   readonly #trap = (original: Method, self: unknown, args: unknown[]): unknown => {
     const [scope, proceed] = [this.scopeOf(), (): unknown => Reflect.apply(original, self, args)];
-    // A call that the function makes of itself is a part of the outer one. Without the trap it takes no more stack.
+    // A recursive call is part of the outer one. With the trap off, it also takes no extra stack.
     this.#handler.apply = undefined;
     try {
       return scope ? this.#measure(scope, proceed, self, args) : proceed();
@@ -82,7 +82,7 @@ export class MeasuredCalls {
         if (!hasSyncCall) return;
         if (outcome.goesOn) scope.disown();
         else if (callback?.hasFailed) scope.fail();
-        // One that has called back at once, as from a cache, may take its time on the next call.
+        // A function that called back at once, as from a cache, may still be asynchronous on its next call.
         if (!outcome.goesOn && !(mayCallBack && callback.calls === 1)) this.#manner = 'return';
         if (typeof result === 'object' && isGenerator(result)) countMisuse(scope.address, Misuse.generatorInCall);
       };

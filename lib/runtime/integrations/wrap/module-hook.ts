@@ -1,4 +1,4 @@
-// What the code that rewrite.ts adds to a module calls.
+// The functions that a module calls once rewrite.ts has edited it.
 import { getOrAdd } from '../../../base/collections.js';
 import type { Method } from '../../instrument/intercept.js';
 import { isClass, type Target } from './target.js';

@@ -11,7 +11,7 @@ const imports = (source: string, specifier: string): boolean =>
   source.includes(specifier) &&
   [...source.matchAll(/\b(?:from|import)\s*['"]([^'"\n]+)['"]/g)].some(([, each]) => each === specifier);
 
-/** Returns what must be shown the source of each module that `require` compiles. */
+/** Returns a function to call with the source of each module that `require` compiles. */
 export function followRequiredImports(hooks: Hooks, targets: WrapTarget[]): (source: string, file: string) => void {
   if (!process.versions.node.startsWith('20.') || !process.features.require_module) return () => undefined;
   const [Module, fs] = [process.getBuiltinModule('node:module'), process.getBuiltinModule('node:fs')];

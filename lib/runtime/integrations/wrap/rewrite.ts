@@ -150,14 +150,14 @@ class Rewriting {
     return true;
   }
 
-  /** For what the module only passes on. */
+  /** Exports a relay for a value that the module only re-exports. */
   #export(value: string, index: number, name: string): void {
     const [out, getter] = [`framescope$out${index}`, `framescope$get${index}`];
     this.#ending += `${relay(out, 0, index, getter)}function ${getter}(){return ${value}}export{${out} as ${name}};`;
     this.#ending += `${out}=${HOOK}.passOn(${index},${out},${getter});`;
   }
 
-  /** The function becomes an expression without a name of its own, so that it too means the relay by that name. */
+  /** The function becomes a nameless expression, so that inside it too its name means the relay. */
   #putBehindRelay(declared: FunctionDeclaration, index: number): void {
     if (this.#relayed.has(declared)) return;
     this.#relayed.add(declared);
@@ -166,7 +166,7 @@ class Rewriting {
     const [name, key, getter] = [id?.name ?? 'framescope$default', id?.name ?? 'default', `framescope$get${index}`];
     const text = JSON.stringify(this.#textOf(declared));
     this.#edit(this.#top.from, this.#top.from, `${HOOK}.declare(${index},${name},${getter},framescope$text${index});`);
-    // These take in a character of the function, so that what other edits put beside it stays outside.
+    // These edits replace a character of the function, so that other edits at its edges stay outside the relay.
     const opening = `${relay(name, lengthOf(declared), index, getter)}function ${getter}(){return{${key}:`;
     this.#edit(start, start + 1, opening + this.source[start]);
     if (id) this.#edit(id.start ?? 0, id.end ?? 0, ' '.repeat(this.#textOf(id).length));
@@ -197,7 +197,7 @@ class Rewriting {
     const declared = unexported(statement) as Statement;
     const assignment = `;${isDeep ? '' : `${name}=`}${handOver(name)};`;
     const [start, end] = [declared.start ?? 0, statement.end ?? 0];
-    // A function is there before the first statement. What we put ahead of "use strict" must repeat that.
+    // A function is hoisted, so it is wrapped at the top. Code put ahead of "use strict" must repeat that directive.
     const directives = this.#top.directives.map((directive) => `${this.#textOf(directive.value)};`).join('');
     if (declared.type !== 'FunctionDeclaration') this.#edit(end, end, assignment);
     else if (!isDeep && this.#isExported(name)) this.#putBehindRelay(declared, index);

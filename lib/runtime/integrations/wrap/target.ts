@@ -18,7 +18,7 @@ function copyWith(exports: object, name: string, value: unknown): object {
   return Object.create(Object.getPrototypeOf(exports) as object | null, properties) as object;
 }
 
-/** `default` says nothing, so a package lends it its own name. */
+/** `default` is a poor name, so a package's default export is named after the package. */
 function shortNameOf({ module, path: [first, ...rest] }: WrapTarget): string {
   return [first === 'default' && !module.startsWith('/') ? module : first, ...rest].join('.');
 }
@@ -73,7 +73,7 @@ export class Target {
     return measured;
   }
 
-  /** Whether it leads to a function without running a getter, which might load more. */
+  /** Whether the target's path leads to a function without running a getter, which might load more. */
   isPlainlyIn(exports: unknown): boolean {
     const ownValue = (holder: unknown, name: string): unknown =>
       Reflect.getOwnPropertyDescriptor(Object(holder) as object, name)?.value;

@@ -1,5 +1,4 @@
-// A Duplex that is no Transform, such as sharp, or a child process from its stdin to its stdout.
-// Patches what a Writable and a Readable have patched.
+// A Duplex that is no Transform, such as sharp or a child from its stdin to its stdout. Both sides are patched.
 import type { Duplex, Readable, Writable } from 'node:stream';
 import { FollowedStream } from '../followed-stream.js';
 import { onClose } from '../on-close.js';
@@ -8,16 +7,16 @@ import type { StageMember } from '../stage-member.js';
 import { followSource } from './source.js';
 import { followWrites } from './writable.js';
 
-/** What goes in and comes out again. */
+/** A writable side and the readable side that its data comes out of. */
 interface Flow {
   member: StageMember;
-  /** Once it has been given input. */
+  /** The writable side, once it has been given input. */
   fed?: Writable;
   output?: Readable;
   isFull?: boolean;
 }
 
-/** It works on its own after its input has ended, and may have none. */
+/** A flow works on its own, like a source, once its input has ended or if it has none. */
 const isSource = ({ fed }: Flow): boolean => fed?.writableFinished ?? true;
 
 /** While the output has no room, a write that is not yet done counts as held back by that. */

@@ -3,7 +3,7 @@ import type { Readable } from 'node:stream';
 import type { FollowedStream } from '../followed-stream.js';
 import { producerOf, SourcePace } from '../source-pace.js';
 
-/** A stream that is not readable has neither. */
+/** A stream that is not readable has neither property. */
 export type Buffered = Partial<Pick<Readable, 'readableLength' | 'readableHighWaterMark'>>;
 
 export const isFull = ({ readableLength = 0, readableHighWaterMark = 0 }: Buffered): boolean =>
@@ -19,7 +19,7 @@ export interface Feeding {
 
 const UNFED: Feeding = { isSource: () => true, wasFed: () => false };
 
-/** A source is at it from a `_read` until it has pushed all that it has, or all that there is room for. */
+/** A source is busy from a `_read` until it has pushed all that it has, or all that there is room for. */
 export function followSource(followed: FollowedStream<Readable>, feeding = UNFED): void {
   const { stream, member } = followed;
   const read = { isRunning: false, pushes: 0 };
@@ -32,7 +32,7 @@ export function followSource(followed: FollowedStream<Readable>, feeding = UNFED
     member.turnTo('output');
   };
 
-  // Its first `_read` may have come before we did, as a child process's does.
+  // The stream's first `_read` may have come before our patches, as a child process's does.
   stream.once('resume', () => feeding.isSource() && member.waitingOn !== 'output' && fetch());
   followed.guessState = () => {
     if (isFull(stream)) rest();

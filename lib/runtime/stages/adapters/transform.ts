@@ -17,7 +17,7 @@ export function followTransform(followed: FollowedStream<Writable>): void {
   // A transform holds a write's callback back until its output has room.
   followed.wrapWork('_transform', () => member.turnTo('output'));
 
-  // One with its own `_final`, as zlib has, flushes only after that. Either side may end first.
+  // A transform with its own `_final`, as zlib has, flushes only after that. Either side may end first.
   const ended = { input: false, output: false };
   for (const name of hasOwnFinal(stream) ? ['_final', '_flush'] : ['_flush']) {
     followed.wrap(name, (proceed, args) => {
