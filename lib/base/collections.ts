@@ -40,7 +40,7 @@ export function concatenated(columns: ArrayLike<number>[]): Float64Array {
   return whole;
 }
 
-/** The one with most of a figure, if that is at least `least`. */
+/** The item with the largest figure, if that is at least `least`. */
 export function mostOf<Item>(
   items: Iterable<Item>,
   figureOf: (item: Item) => number,

@@ -53,7 +53,7 @@ export function systemCodeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }
 
-/** For a part of the recording that must not throw into the program. Undefined if it did throw. */
+/** Runs a part of the recording that must not throw into the program. Returns undefined if it did throw. */
 export function attempt<T>(action: () => T): T | undefined {
   try {
     return action();

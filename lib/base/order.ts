@@ -27,7 +27,7 @@ export function isAscending(values: Float64Array): boolean {
   return true;
 }
 
-// Records are stored by their ends, so by start most are only a few places out.
+// Records are stored in the order of their ends, so most are only a few places out when sorted by start.
 const MOST_PLACES_BACK = 32;
 
 /** Sorts by insertion for as long as that is cheap. Returns where each stretch that it has put in order begins. */

@@ -16,7 +16,7 @@ const LONGEST_PATH = 1024;
 
 declare const masked: unique symbol;
 
-/** Only this file makes one, and whatever shows or stores a command takes nothing else. */
+/** Only this file makes a masked command, and all code that shows or stores a command requires one. */
 export type MaskedCommand = string[] & { readonly [masked]: true };
 
 const pieces = unicodePattern(String.raw`[\p{L}\p{N}]+`, 'g');
@@ -54,14 +54,14 @@ export function maskSecrets(command: readonly string[], folder = '.'): MaskedCom
 
 const looksLikeToken = (piece: string): boolean => piece.length >= 12 && /\d/.test(piece) && /[a-z][A-Z]/.test(piece);
 
-/** It is absolute or has a known extension, and holds neither a host, a flag nor something like a token. */
+/** Whether the text is absolute or has a known extension, and holds no host, flag or token. */
 function isPlainlyPath(text: string): boolean {
   const hasToken = piecesOf(text).some(looksLikeToken);
   if (!couldBePath(text) || hasToken || /[:=?&]| -\S/.test(text)) return false;
   return /^\.{0,2}\//.test(text) || (extensionOf(text) !== '' && !/^[^/]+\.[^/]*\//.test(text));
 }
 
-/** Gives the same on every machine, since it takes what is plainly a path for one, and asks no disk. */
+/** Masks alike on every machine: it recognizes paths by their shape, and never looks at the disk. */
 export const maskByShape = (command: readonly string[]): MaskedCommand => maskWith(command, isPlainlyPath);
 
 /**

@@ -28,7 +28,7 @@ function partition(values: Float64Array, low: number, high: number, bound: numbe
   return split;
 }
 
-/** The same for values that equal the pivot, among none that are smaller. */
+/** Like `partition`, for the values that equal the pivot. None in the range may be smaller. */
 function partitionEqual(values: Float64Array, low: number, high: number, pivot: number): number {
   let split = low;
   for (let at = low; at <= high; at++) {

@@ -6,7 +6,7 @@ import { hasOneDashFlags, isGraphName, isLauncher, isOneDashFlag, isSecretName, 
 const SHELL = /(^|\/)(a|ba|da|k|z)?sh$/;
 const FLAG = /^(--?|\+)([a-z][\w.-]*(?::[a-z](?![a-z])|:\d{1,2}){0,3})(?:=(.*))?$/is;
 
-// White space; an operator; a word. What people paste unquoted into a URL stays in that word, whatever a shell makes of it.
+// Matches white space, an operator or a word. An unquoted URL stays one word, even where a shell would split it.
 const TOKEN =
   /((?:[^\S\n]|\\\n)+)|(\$\(|[;&|<>()`\n]+)|((?:'[^']*'|"(?:\\.|[^"\\])*"|\\.|:\/\/(?:[^\s'"\\]*[^\s'"\\;&|)`])?|(?!\$\()[^\s;&|<>()`'"\\])+)/gsy;
 const VARIABLE = /^"?\$([\d@*#?!$]|[A-Z_]+|[a-z]{1,8}|\{\w{1,32}\})"?$/;
@@ -24,7 +24,7 @@ function isFlagName(dashes: string, name: string, isOfOneDashProgram: boolean): 
   return isNamelike && (isOfOneDashProgram || /[_:-]/.test(name) || isKnownFlag(name));
 }
 
-/** A token may begin with a dash too, so after a secret's name it takes more to pass for a flag. */
+/** A stricter test for the word after a secret's name, since a token may begin with a dash too. */
 function isSurelyFlag(word: string): boolean {
   if (/^(-[a-zA-Z]|--[a-z]+(-[a-z]+)*)$/.test(word)) return true;
   const name = word.slice(1);

@@ -3,7 +3,9 @@ import { isFormat, isKnownWord } from './vocabulary.js';
 
 export const MASK = '***';
 
-/** V8 is slow to read Unicode classes, and as literals they would cost every thread that loads this file. */
+/**
+ * Compiles a pattern at its first use. V8 is slow to parse Unicode classes, which every thread would pay for at load.
+ */
 export function unicodePattern(source: string, flags = ''): () => RegExp {
   let pattern: RegExp | undefined;
   return () => (pattern ??= new RegExp(source, `u${flags}`));
@@ -21,7 +23,7 @@ const CHOICE = /^((?=.{1,20}$)[a-z]+(\d+[a-z]*)?|([A-Z][a-z]{2,12}){1,3}|(0x)?[\
 // What joins the parts of a geometry, a time, a stream specifier or an expression.
 const PUNCTUATION = /[-+*/:,.%^!<>()[\]_#|]|@(?=[01]?\.\d+$)|\?$/;
 
-/** Whether it is made as people make the names of flags and keys, which a random token is not. */
+/** Whether the text looks like the name of a flag or a key, which a random token does not. */
 export function isName(text: string): boolean {
   const plain = /[a-z]/.test(text) ? text : text.toLowerCase();
   return (
@@ -39,10 +41,10 @@ export const isKnown = (text: string): boolean =>
   (text.length <= 2 && letter().test(text)) ||
   (isMadeOf(text, isKnownWord) && text.replaceAll(/\D/g, '').length <= MOST_DIGITS);
 
-/** What a setting may be. Its words need not be known, but they must look like words. */
+/** Whether the text could be a setting's value. Its words need not be known, but they must look like words. */
 export const isChoice = (text: string): boolean => isMadeOf(text, (part) => CHOICE.test(part) || isKnownWord(part));
 
-/** With its dot. Empty unless it is a known one. */
+/** A path's extension with its dot. Empty unless it is a known format. */
 export function extensionOf(path: string): string {
   const extension = /\.\w{1,4}$/.exec(path)?.[0] ?? '';
   return isFormat(extension.slice(1)) ? extension : '';

@@ -1,5 +1,5 @@
-// What the target of an HTTP request may show. It must still say which image was asked for, so words, numbers and the
-// names of files stay. Whatever is not made as people make names may be a token, and goes.
+// Masks the target of an HTTP request. It must still say which image was asked for, so words, numbers and the names of
+// files stay. Whatever does not look like a name may be a token, and is masked.
 import { extensionOf, isName, MASK, unicodePattern } from './shapes.js';
 import { maskUrl } from './urls.js';
 import { isRouteWord, isSecretName, isSettingName } from './vocabulary.js';
@@ -29,7 +29,7 @@ const BEFORE_SECRET = new RegExp(`(^|[-_])(${SECRET_WORDS})$`, 'i');
 const SOURCE = /^(url|ur[il]|src|source|image|img|file|filename|path)$/i;
 const TRANSFORM = /^([whqfxyz]|fm|dpr|ar|tr|t|id|page|frame|time|start|output|auto|zoom)$/i;
 
-// A server meets these with cold caches, where each further pattern costs. So two patterns pass the commonest targets.
+// Two patterns pass the commonest targets at once, since a server runs this with cold caches, where each one costs.
 const USUAL =
   /^(?:\/(?:(?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)(?:[-_.,](?:[a-z]{1,20}\d{0,5}|\d{1,10}(?:x\d{1,5})?)){0,3})?)+(?:\?(?:[whq]|width|height)=\d{1,5}(?:&(?:[whq]|width|height)=\d{1,5})*)?$/;
 const DOUBTFUL = new RegExp(String.raw`(${SECRET_WORDS})[-_.,/]|${UNSPEAKABLE.source}|\d[-.]\d|-\w+-\w+-|[a-f]{16}`);
@@ -49,7 +49,7 @@ const isPlain = (piece: string): boolean =>
 function maskName(name: string): string {
   const extension = extensionOf(name);
   const stem = name.slice(0, name.length - extension.length);
-  // So little of a long hash gives nothing away, and is enough to find the file.
+  // The first few digits of a long hash give nothing away, and are enough to find the file.
   if (HASH.test(stem)) return (extension && stem.slice(0, KEPT_OF_HASH)) + MASK + extension;
   if (EMAIL_OR_LOGIN.test(stem)) return MASK;
   const pieces = stem.split(JOINTS);
@@ -90,7 +90,7 @@ export function maskTarget(target: string): string {
   return target.length <= MOST_LETTERS && USUAL.test(target) && !DOUBTFUL.test(target) ? target : maskEachPart(target);
 }
 
-/** The same, without the shortcut. */
+/** `maskTarget` without its shortcut for common targets. */
 export function maskEachPart(target: string, depth = 0): string {
   if (depth > MOST_DEPTH) return MASK;
   // The path of a stream or a camera is its key.

@@ -25,7 +25,7 @@ function isLocalPath(text: string, exists: Exists): boolean {
 }
 
 function maskSingle(text: string, name: string, exists: Exists): string {
-  // One digit is no secret, but ffmpeg's `-pass 2`. Nor is the file that holds a secret.
+  // A single digit is no secret, as in ffmpeg's `-pass 2`. Nor is the path of a file that holds a secret.
   if (isSecretName(name)) return /^\d?$/.test(text) || (/[./]/.test(text) && exists(text)) ? text : MASK;
   const [, scheme = '', rest = ''] = URL.exec(text) ?? [];
   if (scheme === 'file' && isLocalPath(rest, exists)) return text;
@@ -53,7 +53,7 @@ function maskList(text: string, listName: string, exists: Exists): string {
     if (isGraph && !isArgument) owner = keys.at(0) ?? '';
     const isFilterOrLabel = isGraph && !isArgument && isName(item);
     const name = keys.find(isSecretName) ?? (isSettingName(owner) ? owner : (keys.at(-1) ?? ''));
-    // A secret may hold separators, so what follows one is hidden too, up to something that is surely not of it.
+    // A secret may hold separators, so the items after one are hidden too, up to one that is surely not part of it.
     const isOwnKey = keys.length > 0 && (isGraph || before.endsWith('[') || isSettingName(keys[0]));
     if (!isHiding || isFilterOrLabel || isOwnKey || item === '') {
       const shown = isFilterOrLabel ? value : maskSingle(value, name, exists);

@@ -58,7 +58,9 @@ const isOfRoutes =
   image images img index live main manifest master media photos playlist preview resize static stream streaming streams sub
   thumb thumbnail thumbnails thumbs transcode upload uploads v video videos`);
 
-/** What a URL's path may show. It is less than elsewhere, since a camera's path may hold a weak password. */
+/**
+ * The words that a URL's path may show. They are fewer than elsewhere, since a camera's path may hold a weak password.
+ */
 export const isRouteWord = (word: string): boolean => isFormat(word) || isOfRoutes(word.replace(/\d{1,2}$/, ''));
 
 const isSettingEnding =
@@ -90,7 +92,7 @@ export const hasOneDashFlags = (program: string): boolean =>
     program,
   );
 
-/** Such flags, as far as they are known whatever the program. */
+/** Long flags with one dash that are recognized whatever the program. */
 export const isOneDashFlag =
   listOf(`authorization cookies headers metadata nostats nostdin page paint partitions pass passin passlogfile passout
   passphrase password path pattern ping pointsize polaroid posterize pred prefix preset preview print probesize profile
@@ -101,7 +103,7 @@ export const isLauncher = listOf(
   'bun bunx do elif else env exec gst-launch-1.0 if nice nohup npm npx pnpm run run-script sudo then time until while xargs yarn',
 );
 
-// The exceptions are ffmpeg's.
+// The lookarounds spare ffmpeg's own names, such as `lowpass` and `keyint`.
 const SECRET_NAME = new RegExp(
   '(?<!low|high|band|all|by)pass(?!es|thr|log)|(?<!color|chroma|luma|hsv)key(?!int|[-_]?frame)|(?<![a-z])(pw|sig|pin|otp)(?![a-z])|' +
     'pwd|secret|token|auth(?!or$)|bearer|signature|credential|cookie|session|header|user|activation|playpath|streamid|rtmp_conn|^[pu]$',
