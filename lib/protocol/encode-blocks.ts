@@ -8,7 +8,7 @@ export function encodeFileStart(): Buffer {
 }
 
 export function encodeBlock(type: number, payload: Uint8Array): Buffer {
-  // Importing it would slow the start of every program.
+  // Loaded here, since importing node:zlib would slow the start of every program.
   const { crc32 } = process.getBuiltinModule('node:zlib');
   const header = Buffer.alloc(BLOCK_HEADER_BYTES);
   [type, payload.length, crc32(payload)].forEach((word, index) => header.writeUInt32LE(word, 4 * index));

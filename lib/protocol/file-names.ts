@@ -25,7 +25,7 @@ export function partsOf(whole: string): string[] {
   return parts.sort((a, b) => a.number - b.number).map(({ name }) => join(dirname(whole), name));
 }
 
-/** Beside the captures of a `record`: the names that took this machine's files to find. */
+/** A file beside the captures of `record`. It holds the function names that could be found only on this machine. */
 export const NAMES_FILE = 'framescope-names.json';
 
 /** The three CSV files of a capture saved under this name. */

@@ -53,7 +53,7 @@ export function sortedFrames<Key extends number | string>(frames: Iterable<Key>)
     .map(([, key]) => key);
 }
 
-/** Without ranges, which would take in any fractional ids between. */
+/** Lists each id singly, since a range would take in any fractional ids between. */
 export function formatFrameList(frames: (number | string)[]): string {
   return sortedFrames(frames).join(',');
 }

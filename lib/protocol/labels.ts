@@ -14,7 +14,7 @@ export function toLabels(names: readonly string[], joined: string): Labels {
   for (let index = 0, from = 0; index < names.length && from < joined.length; index++) {
     const found = joined.indexOf(SEPARATOR, from);
     const to = found < 0 ? joined.length : found;
-    // An assignment would not make this one name a property.
+    // Assigning to `__proto__` would not make a property.
     if (to > from && names[index] === '__proto__')
       Object.defineProperty(labels, names[index], { value: joined.slice(from, to), enumerable: true });
     else if (to > from) labels[names[index]] = joined.slice(from, to);
@@ -28,5 +28,5 @@ export const labelColumn = (name: string): string => `label:${name}`;
 
 export const labelOfColumn = (column: string): string | undefined => /^label:(.+)$/s.exec(column)?.[1];
 
-/** What people call the frame that has them, such as `upload-61.heic`. */
+/** A frame's labels as people would say them, such as `upload-61.heic`. */
 export const labelWords = (labels: Labels): string => Object.values(labels).join(' ');

@@ -4,7 +4,7 @@
 export const LINK_KINDS = ['code', 'call', 'job', 'task', 'timer', 'request', 'child', 'socket', 'wait'] as const;
 export type LinkKind = (typeof LINK_KINDS)[number];
 
-/** It follows the name of a timer that runs a function, and settles no promise. */
+/** Follows a timer's name if that timer runs a function, and does not just settle a promise. */
 export const CALLS_BACK = 'f';
 
 /** The bits that say what a record's trailer holds, and what one of its links does. */

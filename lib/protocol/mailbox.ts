@@ -8,7 +8,7 @@ export const SIGNAL = 0;
 /** The scope's id times `ID_TYPES`, plus the type of the call's id. */
 export const ADDRESS = 2;
 export const DETAIL = 3;
-/** These two, `RUNNING` and `RUN` are the flow. native/producer/flow.h explains them. */
+/** `CALLBACK`, `IS_FOLLOWED`, `RUNNING` and `RUN` are the flow. native/producer/flow.h explains them. */
 export const CALLBACK = 14;
 export const IS_FOLLOWED = 15;
 

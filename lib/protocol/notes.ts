@@ -49,7 +49,7 @@ export interface CodecNote {
   isHeldToOneThread: boolean;
   /** It held earlier pictures while it took another, so a call's time is not one picture's. */
   delays?: boolean;
-  /** How to let it use more, in its library's words. */
+  /** Advice on how to let it use more threads, in its library's words. */
   advice?: string;
 }
 
@@ -66,7 +66,10 @@ export interface LeverNote {
   addsThreads?: boolean;
   /** The share of the component's time that the better value leaves. */
   leaves?: number;
-  /** Where the component does more than the setting touches: about what it saves for each unit of a field of some calls. */
+  /**
+   * For a setting that touches only part of a component: about how many ns it saves for each unit of `field`, in the
+   * calls with these labels.
+   */
   saves?: { scope: string; labels: Labels; field: string; ns: number };
 }
 

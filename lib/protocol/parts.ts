@@ -16,7 +16,7 @@ export function sumParts(all: Parts[]): Parts {
   return sum;
 }
 
-/** The same shares of another time, in whole nanoseconds. Without any shares, all of it goes to `otherwise`. */
+/** Scales the parts to add up to `ns`, in whole nanoseconds. If they are all 0, `otherwise` gets it all. */
 export function scaleParts(parts: Parts, ns: number, otherwise: Cause): Parts {
   const totalNs = totalOfParts(parts);
   if (totalNs === ns) return parts;

@@ -34,7 +34,7 @@ export interface WrapTarget {
 export interface AutoRequest {
   preload: PreloadPaths;
   wraps: WrapTarget[];
-  /** They take the place of the scopes' own, so that late calls keep their stacks. */
+  /** These replace the scopes' own budgets inside the program, so that late calls keep their stacks. */
   budgetsMs?: Record<string, number>;
   everyMs?: Record<string, number>;
 }

@@ -9,7 +9,7 @@ export const ALL_OTHERS = '*';
 /** It stands between a scope's name and the number of a further stream, as in `encode#2`. */
 export const STREAM_MARK = '#';
 
-/** What is given for a scope by name. That of a library's first stream holds for its further ones too. */
+/** The value given for a scope by name. The value for a library's first stream holds for its further streams too. */
 export function namedMs(byName: Record<string, number>, fullName: string): number | undefined {
   const given = Object.entries(byName);
   const [, first] = /^(.*)#(\d|rest)$/s.exec(fullName) ?? [];
@@ -18,8 +18,8 @@ export function namedMs(byName: Record<string, number>, fullName: string): numbe
 }
 
 /**
- * Where the preload makes a scope's calls, advice on how to use framescope's library does not apply to them.
- * Nobody has asked for a `library`'s by name.
+ * Who made a scope, if not the program: a library's integration, or `--wrap`. Advice on framescope's API does not apply
+ * to either, and only `wrap` scopes were asked for by name.
  */
 export const MAKERS = ['library', 'wrap'] as const;
 export type Maker = (typeof MAKERS)[number];
