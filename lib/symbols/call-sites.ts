@@ -15,7 +15,7 @@ export interface CallSites {
 const LOOP = /^(For(Of|In)?|While|DoWhile)Statement$/;
 const FUNCTION = /Function(Declaration|Expression)$|Method$/;
 const REPEATERS = /^(map|flatMap|forEach|reduce|filter|from|on|addListener|addEventListener|setInterval|createServer)$/;
-// These repeat a function that gives itself to them.
+// A function that passes itself to one of these is repeated.
 const SCHEDULERS = /^(setTimeout|setImmediate|nextTick|requestAnimationFrame)$/;
 // Streams call these for each chunk.
 const STREAM_METHODS = /^_?(transform|write|read|pull|output)$/;

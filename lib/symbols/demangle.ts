@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import * as glue from 'gecko-profiler-demangle/index_bg.js';
 import { packageRoot } from '../base/package.js';
 
-// The type library of the program's side has no WebAssembly.
+// This project's TypeScript libs for Node have no types for WebAssembly.
 declare const WebAssembly: {
   Module: new (bytes: Uint8Array) => object;
   Instance: new (module: object, imports: object) => { exports: { __wbindgen_start(): void } };

@@ -37,7 +37,9 @@ export class Libraries {
   readonly #files = new Map<string, ElfFile[]>();
   readonly #owners = new Map<ElfFile, OwnershipFinder>();
 
-  /** Only those of the very same build. Without a build id, only its age can tell. */
+  /**
+   * The files of exactly this build. Without a build id, a file counts only if it has not changed since `startedMs`.
+   */
   filesOf({ path, buildId }: LibraryId, startedMs: number): ElfFile[] {
     return getOrAdd(this.#files, `${buildId || startedMs} ${path}`, () => {
       const paths = buildId ? [...debugPathsOf(buildId), `${path}.debug`, path] : [path];

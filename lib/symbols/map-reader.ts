@@ -8,7 +8,7 @@ import { decodeText } from '../base/text.js';
 const LINK_START = /\/([/*])[#@]\s*sourceMappingURL=/g;
 const COMMENT = /\/\/.*|\/\*[^]*?\*\//g;
 
-// The library takes nearly anything for a map, and then gives wrong places or none.
+// trace-mapping takes nearly anything for a map, and then gives wrong places or none, so the shape is checked first.
 const plainMap = v.object({
   sources: v.array(v.nullable(v.string())),
   mappings: v.pipe(

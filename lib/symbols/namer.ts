@@ -1,4 +1,4 @@
-// Names sampled code. What takes this machine's files to find can be saved, and is then found anywhere.
+// Names sampled code. Names that need this machine's files can be saved, so that they can be read anywhere.
 import { readFileSync } from 'node:fs';
 import * as v from 'valibot';
 import { getOrAdd } from '../base/collections.js';
@@ -26,7 +26,7 @@ type Found = v.InferOutput<typeof found>;
 export interface NativePlace {
   module: LibraryId & { holdsV8?: boolean };
   offset: number;
-  /** Where code without unwind tables begins, if this is some. Otherwise 0. */
+  /** Where the code without unwind tables begins, if the place is in such code. Otherwise 0. */
   gapOffset: number;
 }
 
@@ -39,7 +39,7 @@ function withoutSecrets(place: FunctionPlace): FunctionPlace {
 
 const keyOf = ({ module, offset }: NativePlace): string => `${module.buildId || module.path}+${offset.toString(16)}`;
 
-/** Equal functions are one object. */
+/** Gives equal functions the same object. */
 export class Namer {
   readonly libraries = new Libraries();
   /** It grows as functions are named. */
@@ -61,7 +61,7 @@ export class Namer {
     return getOrAdd(this.#functions, JSON.stringify([named.name, named.module, named.file, named.line]), () => named);
   }
 
-  /** Code of which no more is known than its library, if that. */
+  /** Stands for code of which only the library is known, or not even that. */
   unknown(path = ''): NamedFunction {
     const module = fileNameOf(path) || undefined;
     const name = module === undefined ? '[unknown]' : `[unknown in ${module}]`;

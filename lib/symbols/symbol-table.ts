@@ -15,7 +15,9 @@ interface ElfSymbol {
   name: string;
 }
 
-/** The later one. Of a function's several names: an exported one, and then the shortest, as `free` before `cfree`. */
+/**
+ * Prefers the later symbol. Of a function's several names, an exported one and then the shortest: `free`, not `cfree`.
+ */
 export function preferred(a: ElfSymbol, b: ElfSymbol): ElfSymbol {
   const lead =
     a.start - b.start ||

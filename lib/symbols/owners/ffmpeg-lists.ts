@@ -47,7 +47,7 @@ function isCodec(image: Image, { address }: Description): boolean {
   return numbers.length === WORD && numbers.readUInt32LE(0) <= MOST_MEDIA_TYPE && numbers.readUInt32LE(4) > 0;
 }
 
-/** Other libraries have such lists too, so one counts only with an entry that next to every build of FFmpeg has. */
+/** Other libraries have such lists too, so a list counts only if it has an entry that nearly every FFmpeg build has. */
 function kindOf(image: Image, list: Description[]): Owner['kind'] | undefined {
   const hasAny = (...names: string[]): boolean => list.some(({ name }) => names.includes(name));
   if (hasAny('buffersink') && hasAny('abuffersink')) return 'filter';

@@ -12,7 +12,9 @@ import { References } from './references.js';
 // No release has had a larger description.
 const MOST_DESCRIPTION_BYTES = 512;
 
-/** Those of one list are alike, so none is larger than the least distance between two. What follows one is not its own. */
+/**
+ * Bounds the descriptions' sizes. Those in one list are alike, so none is larger than the least distance between two.
+ */
 function sizesOf(lists: Map<number, Owner>[]): Map<number, number> {
   const sizes = new Map<number, number>();
   for (const list of lists) {

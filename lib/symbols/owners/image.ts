@@ -85,7 +85,7 @@ export class Image {
     for (const rows of this.#ofType(Type.relocations).map((section) => this.contentsOf(section))) {
       for (let at = 0; at + ROW_BYTES <= rows.length; at += ROW_BYTES) {
         if (rows.readUInt32LE(at + 8) !== relative) continue;
-        // Linkers put these first. One that is lost would cut a list short, and give its rest to others.
+        // Linkers put relative relocations first. A lost one would cut a list short, and give its rest to other owners.
         if (at > 0 && rows.readUInt32LE(at + 8 - ROW_BYTES) !== relative) throw new RangeError('a relocation is lost');
         const [slot, target] = [wordAt(rows, at), wordAt(rows, at + 16)];
         // A linker leaves either nothing in the slot, or the same address.
@@ -131,7 +131,7 @@ export class Image {
     return section ? this.file.read(section.offset + offset, Math.min(most, section.size - offset)) : Buffer.alloc(0);
   }
 
-  /** Where code that is not its own can enter it: at its start, its initialisers and its exported names. */
+  /** The addresses at which outside code can enter the library: its start, its initialisers and its exports. */
   entrances(): number[] {
     const exported = this.#ofType(Type.exports).flatMap((section) => {
       const rows = this.contentsOf(section);
@@ -144,7 +144,7 @@ export class Image {
     ];
   }
 
-  /** Those that have unwind tables. A static program has no index of them. */
+  /** The functions that have unwind tables. They are read from .eh_frame, since a static program has no index. */
   functions(): Functions {
     const names = this.file.sections.at(this.file.header.readUInt16LE(62));
     const text = names ? this.contentsOf(names) : Buffer.alloc(0);

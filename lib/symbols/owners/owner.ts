@@ -11,9 +11,11 @@ const owner = v.object({
 });
 
 export const ownership = v.object({
-  /** Several may share a function. With none, it hands on to other owners' work. */
+  /** Several owners may share a function. With none, the function only passes on to other owners' work. */
   owners: v.array(owner),
-  /** The library's tables name the function itself, so one of those ran if it did. Otherwise only they lead to it. */
+  /**
+   * True if the library's tables name this very function, so one of its owners ran. Otherwise only they refer to it.
+   */
   isListed: v.boolean(),
 });
 

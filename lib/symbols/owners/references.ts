@@ -22,7 +22,7 @@ export class References {
   readonly #starts: Float64Array;
   readonly #entrances: Set<number>;
 
-  /** `sizes` has the pieces of data whose size is known at most, by their addresses. */
+  /** `sizes` has upper bounds for the sizes of some pieces of data, by their addresses. */
   constructor(
     readonly image: Image,
     sizes = new Map<number, number>(),
