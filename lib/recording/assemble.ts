@@ -265,7 +265,7 @@ class Assembly {
       const start = placed(child.startedAtMs);
       children.push({ ...child, run, start: Number.isNaN(start) ? undefined : start, blocked });
     }
-    // One process does not speak for a command, and how long a rolling capture lasts is no matter of speed.
+    // One process's usage does not stand for a command's, and a rolling capture's length says nothing of speed.
     const wanted = header.process.position ? 'command' : 'capture';
     if (contents.usage?.of === wanted && !contents.isRolling) usage.set(run, contents.usage);
   }

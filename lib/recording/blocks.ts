@@ -25,7 +25,7 @@ export interface Source {
   bytes?: Buffer;
 }
 
-/** The cursor is at the payload, and is valid until it returns. It returns true to end the walk. */
+/** Gets the cursor at a block's payload, valid only during the call. Returning true ends the walk. */
 export type BlockVisitor = (type: number, payload: Cursor, offset: number, endOffset: number) => unknown;
 
 export function damaged(path: string, offset: number, cause: unknown): FramescopeError {

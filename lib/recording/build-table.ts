@@ -50,7 +50,7 @@ function noteEvent(notes: ColumnNotes, status: PlacedSeries['entry']['events'][n
   if (reason) notes.notes.add(`from ${source === 'clock' ? 'the CPU clock' : source}, because ${reason}`);
 }
 
-// Of each series, the last call in the portion that was read last.
+// By series: the last call of the previous portion.
 const latestCalls = new WeakMap<PlacedSeries, { call: number; endNs: number }>();
 
 export class TableBuilder {
@@ -122,7 +122,7 @@ export class TableBuilder {
     return { ...this.#rows(), value: this.#records.key };
   }
 
-  /** As the capture wrote them, which is in pieces. */
+  /** The intervals as the capture wrote them, with long ones still in pieces. */
   toIntervals(): IntervalTable {
     return { ...this.#rows(), elapsed: this.#records.elapsed, state: new Uint8Array(this.#records.key) };
   }

@@ -35,7 +35,8 @@ export function peekCapture(path: string, fd?: number): CaptureFile {
         .filter((entry) => entry.type === 'capture')
         .map(parseEntry) as (CaptureFile['header'] | undefined)[];
       if (!first) throw new RangeError('its first metadata does not describe the capture');
-      // No checksum covers the version at the file's start. Those before 3 are not said again here.
+      // No checksum covers the version at the file's start, so it is checked against the header, which has it from
+      // version 3 on.
       if ((first.version ?? Math.min(version, 2)) !== version) throw new RangeError('its format version is wrong');
       header = first;
       return true;

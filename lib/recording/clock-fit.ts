@@ -18,7 +18,7 @@ export interface ClockFit {
   errorNs: number | null;
 }
 
-/** `offset` is the host's time less the device's, at the device's time `at`. */
+/** `offset` is the host's time minus the device's, at the device's time `at`. */
 interface Knot {
   at: number;
   offset: number;
@@ -36,7 +36,7 @@ export function lowMedian(values: number[]): number {
   return Float64Array.from(values).sort()[(values.length - 1) >> 1];
 }
 
-/** The distances that are not far beyond the usual one, as a test. */
+/** Returns a test for distances that are not far beyond the median one. */
 function usualAmong(distances: number[]): (distance: number) => boolean {
   const limit = OUTLIER_DISTANCE * Float64Array.from(distances, Math.abs).sort()[distances.length >> 1] + 1;
   return (distance) => Math.abs(distance) <= limit;
@@ -89,7 +89,7 @@ function bestStretch(points: Knot[]): number {
     const curve = fitCurve(fitted, stretch / 2);
     trials.push({ stretch, distances: heldOut.map(({ at, offset }) => Math.abs(offset - curve(at))) });
   }
-  // One cap for all, so that a late point costs every trial the same, and a poor fit hides behind none.
+  // All trials share one cap, so that a late point costs each the same, and a poor fit cannot hide behind a high cap.
   const cap = OUTLIER_DISTANCE * Math.min(...trials.map(({ distances }) => lowMedian(distances))) + 1;
   const errors = trials.map(({ distances }) => mean(distances.map((distance) => Math.min(distance, cap) ** 2)));
   return trials[errors.lastIndexOf(Math.min(...errors))].stretch;

@@ -9,7 +9,7 @@ export interface Stretch {
   elapsed: number;
 }
 
-/** A piece of a critical path. One of the kind `loop` is time in which only other code ran, and `start` is a worker's. */
+/** A piece of a critical path. Kind `loop` is time in which only other code ran, and `start` is a worker's start-up. */
 export interface Step extends Pick<Link, 'name' | 'labels' | 'tid' | 'call' | 'behind' | 'behindName'> {
   kind: Link['kind'] | 'loop' | 'start';
   elapsed: number;
@@ -44,7 +44,9 @@ function runsIn(links: Link[]): Link[] {
   return links.flatMap(all).sort((a, b) => a.start - b.start || b.end - a.end);
 }
 
-/** The runs of timers' callbacks. One that holds up another wait is a chore, which the span only started. */
+/**
+ * The runs of timers' callbacks. One that delays another wait is a chore: the span started it, but did not await it.
+ */
 function choresIn(links: Link[]): Link[] {
   return links.flatMap((link, index) =>
     link.kind === 'code' && links[index - 1]?.callsBack ? link : link.kind === 'call' ? choresIn(link.inner) : [],
@@ -96,7 +98,9 @@ const LEAST_START_NS = 5e6;
 
 const OF_OWN_CODE: Cause[] = ['cpu', 'gc', 'run-queue', 'sleep', 'unknown'];
 
-/** Where only totals were kept, own code has a share of the whole's causes that code can have, and a wait of the others. */
+/**
+ * Makes steps where only totals were kept. Own code gets a share of the causes that code can have, and waits the rest.
+ */
 function totalsOf(totals: Link[], whole: Parts): Step[] {
   return totals.map((total) => {
     const isCode = total.kind === 'code';
@@ -107,7 +111,9 @@ function totalsOf(totals: Link[], whole: Parts): Step[] {
   });
 }
 
-/** An answer is read in its socket's callback, so its request ends within the code that the socket woke. That wait is the request's. */
+/**
+ * Gives a socket's wait to the request whose answer it brought. That request ends within the code that the socket woke.
+ */
 function withRequests(links: Link[]): Link[] {
   return links.map((link, index) => {
     const mayBeAnswer = link.kind === 'socket' || (link.kind === 'wait' && !link.behind);
@@ -121,7 +127,7 @@ function withRequests(links: Link[]): Link[] {
   });
 }
 
-/** On one thread. */
+/** A walk along the links of one thread. */
 class Walk {
   readonly held: Stretch[] = [];
   /** From the last to the first. */
@@ -149,7 +155,7 @@ class Walk {
 
   #pieces(stored: Link[], fromNs: number, untilNs: number): Step[] {
     const [links, pieces]: [Link[], Step[]] = [withRequests(stored), []];
-    // A span's end was taken on another clock than its last link's, as that of a wait which goes on is.
+    // The span's end may not match its last link's exactly, as after a wait, since they were taken on different clocks.
     let [timeNs, followsWait] = [untilNs, true];
     while (timeNs > fromNs) {
       const code = links.findLast((link) => link.kind === 'code' && covers(link, timeNs));
@@ -189,7 +195,7 @@ class Walk {
     return toStep(code, scaleParts(code.parts, endNs - startNs, 'cpu'));
   }
 
-  /** The call comes first. */
+  /** The steps of a nested call. The first is the call itself. */
   #nestedCall(link: Link, startNs: number, endNs: number, around: Link | undefined): Step[] {
     if (link.inner.length > 0 && !link.isFolded) {
       const [pieces, runs] = [this.#pieces(link.inner, startNs, endNs), runsIn([link])];
@@ -203,7 +209,10 @@ class Walk {
     return [toStep(link, parts, endNs - startNs === link.end - link.start ? totalsOf(link.inner, parts) : [])];
   }
 
-  /** The span could have gone on. Where its own code had the thread, that is not the loop's doing. The first is the loop's. */
+  /**
+   * The steps of a stretch in which the span could have gone on. The first is the loop's time, and any others are the
+   * span's own code.
+   */
   #hold(startNs: number, endNs: number, shares: Parts | undefined, ignored?: Link): Step[] {
     const own: Step[] = [];
     let [reachedNs, heldNs] = [startNs, 0];

@@ -39,7 +39,7 @@ export class Cursor {
     this.#knownView = undefined;
   }
 
-  /** Each span's links get a cursor, and never need this. */
+  /** Made on demand, since each span's links get a cursor that never needs it. */
   get #view(): DataView {
     return (this.#knownView ??= new DataView(this.bytes.buffer, this.bytes.byteOffset, this.bytes.length));
   }

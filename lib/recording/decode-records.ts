@@ -165,7 +165,7 @@ function storeCounts({ events, version }: RecordTarget, first: number, row: numb
     if (column === undefined) continue;
     const packed = NUMBERS[first + index];
     const small = packed | 0;
-    // Nearly every count is small, there and exact, and integers unpack such a one sooner.
+    // Nearly every count is small, present and exact, and integer arithmetic unpacks those faster.
     if (small === packed && small >= LEAST_PACKED_COUNT && (small & 1) === 0) column.values[row] = (small >> 1) - 2;
     else storeOddCount(event, column, packed, row);
     if (origins === undefined) continue;

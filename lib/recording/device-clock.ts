@@ -94,7 +94,8 @@ export function followClock(syncPoints: SyncPoint[]): DeviceClock {
   if (laps.length === 1) return laps[0];
   const errors = laps.flatMap(({ errorNs }) => errorNs ?? []);
   return {
-    // Work that is told of near a restart may belong to either side: it is the one that ends nearest to then.
+    // Work that is recorded near a restart may belong to either lap. It goes to the one in which it ends nearest to
+    // then.
     place(start, length, recordedNs) {
       const begun = partitionPoint(laps.length, (index) => laps[index].firstHostNs <= recordedNs);
       const distance = ({ startNs, elapsedNs }: Placement): number => Math.abs(startNs + elapsedNs - recordedNs);

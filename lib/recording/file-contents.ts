@@ -79,14 +79,14 @@ export class FileContents {
   readonly wraps: WrapNote[] = [];
   everyMs: Record<string, number> = {};
   childCpuNs: number | undefined;
-  /** A command's comes after the capture's own, and takes its place. */
+  /** A command's usage comes after the capture's own, and replaces it. */
   usage: EntryOf<'usage'> | undefined;
   /** The latest news of long calls, and the calls that can no longer end. */
   stillOpen: { calls: StoredOpenCall[]; loopStuckNs: number } | undefined;
   readonly leftOpen: StoredOpenCall[] = [];
   hasDied = false;
   isRolling = false;
-  // Each part of a rolling capture says these again, and so does a black box.
+  // The entries seen so far, since each part of a rolling capture repeats them, and so does a black box.
   readonly #lasting = new Set<string>();
   readonly #series = new Map<number, Series | null>();
 

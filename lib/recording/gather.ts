@@ -19,7 +19,7 @@ const TRIES = 4;
 const HOLDS_NOTHING = ['recording-empty', 'ENOENT'];
 const SPOILT = ['recording-damaged', 'recording-foreign', 'recording-too-new', 'EACCES', 'EIO'];
 
-/** A function is asked again, since a rolling capture may begin a part while the others are being opened. */
+/** Paths given as a function are listed again, since a rolling capture may begin a part while others are opened. */
 export type Paths = string[] | (() => string[]);
 
 export interface Gathered {
@@ -87,7 +87,7 @@ function withoutCopies(files: CaptureFile[], warnings: Warning[]): CaptureFile[]
   });
 }
 
-/** Two alarms may have saved the same calls. The larger file is kept. */
+/** Two calls of `saveRecent` may have saved the same stretch. The larger file is kept. */
 function withoutOverlaps(saved: CaptureFile[], warnings: Warning[]): CaptureFile[] {
   const beginsBeforeEndOf = ({ header }: CaptureFile, other: CaptureFile): boolean =>
     (header.part?.fromNs ?? 0) < (other.header.savedAtNs ?? 0);

@@ -1,7 +1,7 @@
 // Most calls have the same labels as an earlier one, and can share its object.
 import { type Labels, toLabels } from '../protocol/labels.js';
 
-// A pool that fills before it has been of use as often holds labels such as timecodes, which never come again.
+// A pool that fills with fewer hits than this is given up: its labels, such as timecodes, never repeat.
 const MOST_POOLED = 16384;
 
 function spells(text: string, bytes: Buffer, from: number, to: number): boolean {

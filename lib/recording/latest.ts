@@ -12,7 +12,7 @@ import type { Recording } from './model.js';
 import type { SurveyedFile } from './survey.js';
 import type { Bounds } from './window.js';
 
-// A busy program gets a shorter stretch, so that reading it takes about as long. A short probe tells its pace.
+// A busy program gets a shorter stretch, so that each read has about as many calls. A short probe measures its pace.
 const STRETCH = { mostNs: 10e9, probeNs: 250e6, calls: 100_000 };
 // A file that was last written this long before the newest has nothing of the stretch.
 const STALE_MS = 12_000;

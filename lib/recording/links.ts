@@ -28,11 +28,11 @@ export interface Link {
   begun: number;
   ready: number;
   end: number;
-  /** Of own code or a span. Of a wait, those of the time in which it was held. A synchronous call has none. */
+  /** The causes of own code or a span. For a wait, why it was held once ready. A synchronous call has none. */
   parts: Parts;
-  /** In which a quota held the pool, before a job was ready. */
+  /** How long a quota held the pool before a job was ready. */
   throttledNs: number;
-  /** Of a span's first run: how long its loop had had no time to sleep. 0 unless that is long enough to hold a stall. */
+  /** On a span's first run: how long its loop had gone without sleeping. 0 unless that is long enough for a stall. */
   awakeNs: number;
   /** The thread that did the work, if it is not the span's own. */
   tid?: number;
@@ -40,9 +40,9 @@ export interface Link {
   /** The call that it waited behind, and the name of the job that it waited behind. */
   behind?: CallRef;
   behindName?: string;
-  /** Of a task's wait until it was begun: the part in which its worker was starting. */
+  /** For a task: how much of its queueing was spent waiting for its worker to start. */
   startingNs?: number;
-  /** Of a timer that nothing awaited. */
+  /** Set for a timer that nothing awaited. */
   callsBack?: boolean;
   /** In the order of their ends. */
   inner: Link[];

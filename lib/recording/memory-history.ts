@@ -37,7 +37,7 @@ export interface ProcessMemory {
   holdings: Holdings[];
   tables: StackTables;
   allocator?: EntryOf<'allocator'>;
-  /** These two are of its whole life, so a window has none. */
+  /** `backlogs` and `alive` cover the process's whole life, so a window has none. */
   backlogs: BacklogNote[];
   alive: AliveNote[];
 }
@@ -110,7 +110,7 @@ export class MemoryHistory {
       holdings.bytes += bytes;
     }
     if (holdings.atNs >= (bounds?.untilNs ?? Infinity)) return;
-    // Each holds until the next, so a window needs the last one before it too.
+    // A list of holdings is valid until the next, so a window needs the last one before it too.
     if (!isInside(bounds, holdings.atNs)) this.holdings.length = 0;
     addThinning(this.holdings, holdings, MOST.holdings, ({ bytes }) => bytes);
   }

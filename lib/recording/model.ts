@@ -29,7 +29,7 @@ export interface ColumnNotes {
 
 /** What there is to say of the causes of a scope's calls. */
 export interface CauseNotes {
-  /** Those that some of its calls can measure. Empty if no call is split. */
+  /** The causes that some of its calls can measure. Empty if no call is split. */
   measured: Set<Cause>;
   /** Why the others cannot be. Under `unknown`, why some calls are not split at all. */
   unseen: Map<Cause, string>;
@@ -82,9 +82,9 @@ export interface ScopeData extends Tallies {
   };
   /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
   isFollowed?: boolean;
-  /** Those in which it has calls, by run and then by pass. */
+  /** The executions in which it has calls, by run and then by pass. */
   executions: ScopeExecution[];
-  /** The same for its other records: marks, a gauge's samples or a stage's intervals. */
+  /** The executions in which it has other records: marks, a gauge's samples or a stage's intervals. */
   others: (Execution & { records: number })[];
   metrics: Map<string, ColumnNotes>;
   causes: CauseNotes;
@@ -105,9 +105,9 @@ export interface ThreadData extends Execution {
   isWatched?: boolean;
   /** Its CPU time during a slow call, as an estimate. */
   usedDuring?: (startNs: number, endNs: number) => number;
-  /** The same in a stretch of several looks. */
+  /** Its CPU time in a stretch of several looks. */
   usedBetween?: (fromNs: number, untilNs: number) => number;
-  /** Those of its process. */
+  /** The limits of its process. */
   limits?: Limits;
   /** Present if its process is a native child, or descends from one. `child` is that child's pid. */
   inChild?: { child: number; program: string; kernelNs: number; peakBytes?: number };
@@ -149,7 +149,7 @@ export interface Stall extends Execution {
   keptWaiting: boolean;
   /** The loop had not yet turned during the capture. */
   isFirst: boolean;
-  /** In which the own code of spans ran. */
+  /** How long spans' own code ran during the stall. */
   inSpansNs: number;
 }
 
@@ -168,7 +168,7 @@ export interface OpenCallData {
   isSpan: boolean;
   /** It is synchronous, and its thread's event loop was not seen to turn since. */
   holdsThread: boolean;
-  /** Its process still runs, or died in it. Or else the capture or the thread ended first. */
+  /** Whether its process still runs or died in it, or the capture or the thread ended first. */
   state: 'running' | 'died' | 'unended';
 }
 
@@ -208,7 +208,7 @@ export interface Profile extends Omit<StoredProfile, 'series'> {
 
 /** One process that was sampled. */
 export interface SampledProcess {
-  /** Of its capture. */
+  /** The path of its capture. */
   path: string;
   run: number;
   startedAt: string;
@@ -264,11 +264,11 @@ export interface Recording {
   gaps: Gap[];
   /** By run, for those that `compare --exec` made. A run's partner on the other side has the same key. */
   pairs: Map<number, { key: string; together: boolean }>;
-  /** By run, for those that are whole. It is of a command from its start to its end, or of a capture that the program made. */
+  /** By run, for whole runs only. It covers a command from start to end, or a capture that the program made. */
   usage: Map<number, Usage & { of: 'capture' | 'command' }>;
   sampled: SampledProcess[];
   journeys: JourneyData[];
-  /** Those that a library's scopes make by themselves, if frames turn out to keep their ids all the way. */
+  /** The journeys that a library's scopes make by themselves, if frames turn out to keep their ids all the way. */
   inferredJourneys: JourneyData[];
   /** Scopes' full names. The first is empty, and stands for no parent. */
   parents: string[];
@@ -369,7 +369,7 @@ export function notesOf(scope: ScopeData, metric: string, role: ColumnNotes['rol
   }));
 }
 
-/** Whether some of the program's life is outside it, so that what it lacks may still have happened. */
+/** Whether part of the program's life is outside the recording, so that what it lacks may still have happened. */
 export const isExcerpt = ({ window, gaps }: Recording): boolean => window !== undefined || gaps.length > 0;
 
 export function hasCalls({ executions }: ScopeData): boolean {

@@ -12,7 +12,7 @@ export function readOpenCalls(payload: Cursor, contents: FileContents, bounds: B
     const [series, index, start] = [contents.seriesOf(payload.varint()), payload.varint(), payload.varint()];
     const [holdsThread, frame] = [payload.varint() === 1, payload.keyText()];
     const labels = toLabels(series?.declaration.labels ?? [], contents.version < 3 ? '' : payload.sizedText());
-    // It had begun, although nothing may have happened since that tells the time.
+    // At least 1 ns, since the call had begun even if nothing later tells the time.
     if (series) calls.push({ series, index, start, frame, labels, holdsThread, openNs: Math.max(1, timeNs - start) });
   }
   if (kind === OpenCallsKind.stillOpen) contents.stillOpen = { calls, loopStuckNs };

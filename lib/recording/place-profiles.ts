@@ -5,7 +5,7 @@ import type { Profile, SampledProcess } from './model.js';
 function mentionsIn({ children, codecs, filters }: FileContents): Set<string> {
   const commands = new Set([...children.values()].flatMap(({ command = [] }) => command));
   const words = [...commands].flatMap((argument) => argument.match(/[\w-]+/g) ?? []);
-  // A file's name tells its codec, but this one's differs.
+  // A file's extension usually names its codec, but FFmpeg's codec for JPEG is `mjpeg`.
   const pictures = words.some((word) => /^jpe?g$/i.test(word)) ? ['mjpeg'] : [];
   return new Set([...words, ...pictures, ...codecs.map(({ name }) => name), ...filters]);
 }

@@ -13,7 +13,7 @@ import { IntervalJoiner } from './stage-intervals.js';
 import { filterRows, firstRows, type Rows, selectRows, sortedByStart } from './tables.js';
 import { holdsCall, isInside } from './window.js';
 
-// Few enough to stay near the CPU, and to leave little garbage.
+// A portion is small enough to stay in the CPU's caches, and to leave little garbage.
 const PORTION_RECORDS = 1 << 17;
 
 /** One of a file's pieces, with what it holds of the series that are to be decoded. */

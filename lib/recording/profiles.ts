@@ -18,7 +18,7 @@ function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
     const [thread, packed, samples, us] = [payload.varint(), payload.varint(), payload.varint(), payload.varint()];
     payload.checkWithin(payload.end);
     const stack = contents.stacks.stackOf(Math.floor(packed / flagValues));
-    // A sample may wait for minutes for its call to end, and its thread be known only to a part that is gone.
+    // A sample may wait minutes for its call to end, so its thread may be described only in a part that is gone.
     if (contents.isRolling && !contents.threads.has(thread)) continue;
     contents.threadOf(thread);
     entries.push({ thread, stack, flags: packed % flagValues, samples, amount: 1000 * us });
@@ -51,7 +51,7 @@ function readOne(
 }
 
 export function readProfiles(payload: Cursor, contents: FileContents, bounds: Bounds | undefined): void {
-  // Each profile has times of its own.
+  // Skips the block's time, since each profile has times of its own.
   payload.varint();
   while (payload.hasMore) {
     const [kind, seriesNumber] = [payload.varint(), payload.varint()];

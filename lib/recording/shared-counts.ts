@@ -36,7 +36,7 @@ interface Progress {
   collected: Map<string, Collected>;
 }
 
-/** Scaled counts and the raw totals are on different scales. */
+/** Whether counts must be split by time: some are missing, or are scaled and so do not match the raw totals. */
 function isSplitByTime({ values, estimates }: Column, rows: Uint32Array): boolean {
   for (let at = 0; at < rows.length; at++)
     if (Number.isNaN(values[rows[at]]) || (estimates && estimates[rows[at]] & Estimate.scaled)) return true;

@@ -8,7 +8,7 @@ export interface NativeCode {
   module: ModuleData;
   /** Where its function begins. In code without unwind tables, it is near the instruction. */
   offset: number;
-  /** Where such code begins. Otherwise 0. */
+  /** Where the code without unwind tables begins, if this is such code. Otherwise 0. */
   gapOffset: number;
 }
 
@@ -26,7 +26,7 @@ export const isNativeCode = (code: StoredCode): code is NativeCode =>
 
 export interface StoredStep {
   code: StoredCode;
-  /** That it called the next step's function is a guess. */
+  /** It is only a guess that this function called the next step's. */
   isGuessed: boolean;
 }
 
@@ -64,7 +64,7 @@ export class StackTables {
   readonly #links = [0];
   /** For importers: by function, and then by the stack that calls it. */
   readonly #imported = new Map<StoredCode, Map<number, number>>();
-  // Each part of a rolling capture numbers its own from the start. This many came before the one being read.
+  // Each part of a rolling capture numbers its entries from the start. These are the counts of the earlier parts.
   #earlier = { modules: 0, functions: 0, stacks: 0 };
 
   beginPart(): void {
@@ -111,7 +111,7 @@ export class StackTables {
     }, 0);
   }
 
-  /** Takes a number of the part being read. */
+  /** Turns a stack's number in the part being read into its number here. */
   stackOf(inPart: number): number {
     const stack = inPart + this.#earlier.stacks;
     if (inPart > 0 && stack < this.#callers.length) return stack;

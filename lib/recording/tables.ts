@@ -45,7 +45,9 @@ export interface CallTable extends MarkTable {
   isSpan?: Uint8Array;
   /** 1 for a call that threw, or gave an error in another way. Absent if there are none. */
   failed?: Uint8Array;
-  /** Calls with only an index for their id, and the same number here on one thread, followed one another. 0 for none. */
+  /**
+   * A number shared by calls that followed one another on a thread, and have only an index for their id. 0 for none.
+   */
   chain?: Float64Array;
   /** These two are absent if no row has any. */
   labels?: (Labels | undefined)[];

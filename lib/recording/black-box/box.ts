@@ -1,4 +1,4 @@
-// Reads a black box, as it lies. docs/file-format.md defines it.
+// Reads a black box as it is on disk. docs/file-format.md defines it.
 import { closeSync, constants, fstatSync, openSync, readSync } from 'node:fs';
 import * as v from 'valibot';
 import { attempt } from '../../base/errors.js';
@@ -8,7 +8,7 @@ import { BlockFile } from '../blocks.js';
 import { count } from '../metadata.js';
 
 const ENTRIES_READ_BYTES = 1 << 14;
-// The calls of a process that runs will be in its file in a moment, so many of them are not worth reading here.
+// A running process will write its calls to its file in a moment, so a large backlog is not read here.
 const MOST_LIVE_BYTES = 1 << 20;
 
 const progress = v.object({ position: count, turnedAfterNs: count });
@@ -38,7 +38,7 @@ export interface BoxChannel {
   chunks: Buffer[];
   /** Records, of the calls that were open. */
   open: Buffer[];
-  /** Those of the open calls, by `callIdOf`. */
+  /** The labels of the open calls, by `callIdOf`. */
   labels: Map<string, string>;
   turnedAfterNs: number;
 }
@@ -57,7 +57,7 @@ function readAt(fd: number, offset: number, length: number): Buffer {
 
 function readRing(fd: number, ringAt: number, fromWord: number, mostBytes: number): Buffer[] {
   const { chunkBytes, chunks: turns, written, order } = RingLayout;
-  // The position comes first, so that the order covers it although the writer goes on.
+  // The position is read first, so that the chunk order covers it even while the writer goes on.
   const last = readAt(fd, ringAt + written, 8);
   const [from, to] = [8 * fromWord, last.length < 8 ? 0 : 8 * Number(last.readBigUInt64LE())];
   if (to - from > mostBytes) return [];
@@ -104,7 +104,7 @@ function readLabelTable(fd: number, tableAt: number): BoxChannel['labels'] {
   return labels;
 }
 
-/** They end at the first zero, which in a region that is not in use comes at once. */
+/** A region's lines end at the first zero byte. An unused region starts with one. */
 function readLines(fd: number, regionAt: number): BoxChannel['lines'] {
   for (let length = ENTRIES_READ_BYTES; ; length *= 2) {
     const bytes = readAt(fd, regionAt, length);
@@ -136,7 +136,7 @@ function readChannel(
   return { lines: readLines(fd, regionAt), chunks, open, labels, turnedAfterNs: own.turnedAfterNs };
 }
 
-/** The later of those that are whole, as JSON. */
+/** The later of the two checkpoints that are whole, as JSON. */
 function readCheckpoint(path: string, fd: number): { ns: number } | undefined {
   const found: { ns: number }[] = [];
   for (const from of [0, BoxLayout.slotBytes]) {

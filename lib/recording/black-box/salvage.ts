@@ -18,7 +18,7 @@ import { type CaptureFile, peekCapture } from '../capture-file.js';
 import { type Box, isBlank, readBox } from './box.js';
 import { continuationOf } from './continuation.js';
 
-// One that cannot be used may be another version's.
+// A box that cannot be used is kept this long, since it may be another version's.
 const UNUSABLE_WAIT_MS = 24 * 3600e3;
 const MOST_PARKED = 4;
 
@@ -71,7 +71,7 @@ export function salvage(path: string): void {
     if ((size > 0 && isBlank(path)) || Date.now() - mtimeMs > UNUSABLE_WAIT_MS) rmSync(path, { recursive: true });
     return;
   }
-  // Of two who come at once, only one can rename it.
+  // If two processes salvage at once, only one of them can rename the box.
   const parked = parkedPathOf(path);
   renameSync(path, parked);
   const isMoved = attempt(() => complete(box, basename(path)));

@@ -132,7 +132,10 @@ class Transcoding {
     return Math.max(0, ns + Number(((wordAt(record, offset) - this.#anchorTicks) * BigInt(nsPerTick)) >> 32n));
   }
 
-  /** The drain adds a piece of a stage's open interval to each round, so there the count may be too high. */
+  /**
+   * Skips the records already written. A stage goes by time too: the drain's pieces of its open interval raise its
+   * count.
+   */
   #unwritten(series: BoxSeries, records: Buffer[]): Buffer[] {
     const { records: count = 0, untilNs = 0 } = this.written.get(series.id) ?? {};
     const isLater = (record: Buffer): boolean => this.#timeAt(record, RecordLayout.end) > untilNs;
@@ -141,7 +144,8 @@ class Transcoding {
 
   add(channel: BoxChannel): void {
     const allSeries = seriesOf(channel);
-    // Growing a stack copies its calls, and ending one writes it to the ring, before its place is cleared.
+    // A call can be in two places for a moment: while its stack grows, or once it is in the ring. So calls go by
+    // identity.
     const identify = (record: Buffer): string => callIdOf(record, RecordLayout);
     const open = new Map(channel.open.map((record) => [identify(record), record]));
     for (const [series, record] of recordsOf(channel, allSeries)) {

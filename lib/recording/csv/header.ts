@@ -100,7 +100,7 @@ function toHeadings(cells: string[], chosen: ChosenColumn[]): Heading[] {
   return cells.map((cell) => {
     const choice = chosen.find((each) => isNamed(cell, each));
     if (choice) return fixedHeading(choice.role, choice.exponent);
-    // Where even the fixed names were given another case, the events' names were too.
+    // If even the fixed columns' names were given another case, the events' names were too.
     const heading = toHeading(cell, cells.includes('elapsed'));
     return chosen.some(({ role }) => role === heading.name) ? toHeading('', false) : heading;
   });

@@ -19,11 +19,11 @@ interface Sighting {
  * `1.234` are both read as fractions.
  */
 export class NumberReader {
-  /** The first number that proves the mark to be the decimal one. */
+  /** For each mark, the first number that proves it to be the decimal one. */
   readonly proofs: Partial<Record<DecimalMark, Sighting>> = {};
-  /** The first in which the mark could be either. */
+  /** For each mark, the first number in which it could be decimal or set thousands apart. */
   readonly doubts: Partial<Record<DecimalMark, Sighting>> = {};
-  /** The first whose thousands mark is unreadable, and so may have been a dash or a ±. */
+  /** The first number whose thousands mark is unreadable, and so may have been a dash or a ±. */
   unreadable?: Sighting;
 
   constructor(readonly knownMark?: DecimalMark) {}

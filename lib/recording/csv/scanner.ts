@@ -65,7 +65,7 @@ export class Scanner {
   toNumber(text: string, exponent: number, line: number): number | undefined {
     const value = this.numbers.read(text, exponent, line);
     const { knownMark, proofs, doubts } = this.numbers;
-    // While only doubtful numbers were seen, more of those are plain, and any other is a proof to note.
+    // Until a number proves the mark, doubtful ones take the fast path, and any other must come here to be noted.
     this.#mayGroup = !knownMark && !proofs['.'] && !proofs[','];
     const seen = this.#mayGroup ? doubts : proofs;
     const mark = knownMark ?? (seen['.'] ? '.' : seen[','] && ',');
