@@ -61,7 +61,7 @@ function keepMap(pid: number, folder: string): boolean {
 export async function runFocused(request: FocusRun): Promise<Focused> {
   const { sampler, frames, scope, runs, stdoutToStderr } = request;
   const { samplesOf, frequency } = sampler;
-  // The built-in sampler cannot be switched, so there every call keeps its samples.
+  // The built-in sampler cannot be switched on and off, so with it every call keeps its samples.
   const folder = new RecordingFolder(request.folder, {
     events: EVENTS,
     stacks: samplesOf ? undefined : { frequency, keepsAll: true },

@@ -65,14 +65,14 @@ export function nsysSampler({ frequency: wanted, event, extra }: SamplerChoice):
     tool: 'nsys',
     event: "nsys's own",
     frequency,
-    // Each costs a second's stall, and a report.
+    // Each sampled frame costs a second's stall, and a report.
     mostOrdinaryFrames: 5,
     async launch(command, { env }, folder, run) {
       const output = `--output=${literalOutput(join(folder.directory, `run${run}`))}`;
       // nsys prints its own progress on stdout.
       const how = { env: { ...env, [FOCUS_VARIABLES.control]: '' }, stdoutToStderr: true };
       const ending = await runProgram(['nsys', 'profile', ...options, output, ...command], how);
-      // It waits for all its processes, unless its agent has crashed. Its status is 0 even then.
+      // nsys waits for all its processes, unless its agent has crashed. Its status is 0 even then.
       const running = folder.runningPids().at(0);
       if (ending.status !== 0 || running === undefined) return ending;
       const message = `nsys ended before the program did, which goes on as process ${running}. Try again, or use --tool perf.`;

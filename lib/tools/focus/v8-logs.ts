@@ -4,6 +4,6 @@ import { attempt } from '../../base/errors.js';
 
 export function removeV8Logs(pid: number): void {
   const pattern = new RegExp(`^isolate-(0x)?[\\da-f]+-${pid}-v8\\.log$`);
-  // Another thread may be first.
+  // Another thread may remove a log first.
   for (const name of attempt(() => readdirSync('.')) ?? []) if (pattern.test(name)) attempt(() => rmSync(name));
 }

@@ -90,7 +90,7 @@ function chooseSampler(tool: Sampler['tool'] | undefined, choice: SamplerChoice,
   }
 }
 
-/** In a run of their own, so that the raw profile holds the chosen frames alone. */
+/** Samples ordinary frames in a run of their own, so that the raw profile holds the chosen frames alone. */
 async function addOrdinary(
   result: FocusResult,
   run: FocusRun,

@@ -71,7 +71,7 @@ export class ConfigFile {
     return this.#problemAt(0, message);
   }
 
-  /** A comment may have such characters. In a path or a command they would name something else. */
+  /** Only a comment may have unreadable characters. In a path or a command they would name something else. */
   #refuseUnreadableText(): void {
     visit(this.#document, {
       Scalar: (_, { source, range }) => {

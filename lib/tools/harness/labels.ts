@@ -16,7 +16,7 @@ export interface Choice {
 
 const maskAlone = (name: string, value: string): string => maskByShape(['job', `--${name}`, value])[2];
 
-/** One job's. */
+/** The labels of one job. */
 export class Labels {
   readonly #harmless = new Map<string, boolean>();
 

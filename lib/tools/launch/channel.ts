@@ -4,7 +4,7 @@ import type { ChildProcess, SendHandle, Serializable, SerializationType } from '
 import { attempt } from '../../base/errors.js';
 import { readSetting } from '../../base/files.js';
 
-// A program's channel also closes as it ends, and another run may need ours.
+// A program's channel also closes as it ends, so we wait this long before closing ours, which another run may need.
 const ENDING_MS = 500;
 
 export interface Channel {
@@ -22,7 +22,10 @@ function variableAtStart(name: string): string | undefined {
   return variables?.find((variable) => variable.startsWith(`${name}=`))?.slice(name.length + 1);
 }
 
-/** Node has made us a cluster's worker. That place is the program's, so we must neither answer for it nor end with it. */
+/**
+ * Node has made this process a cluster's worker. That role is the program's, so we must not answer for it or end with
+ * it.
+ */
 function leaveCluster(): void {
   const { worker } = process.getBuiltinModule('node:cluster') as unknown as { worker?: object };
   if (!worker) return;
@@ -35,7 +38,7 @@ function leaveCluster(): void {
 
 function onLetter(from: NodeJS.EventEmitter, take: (letter: Letter) => void): void {
   from.on('message', (message: Serializable, handle?: SendHandle) => {
-    // Node starts to read a socket that it receives, and what we read the program would lack.
+    // Node starts to read a socket that it receives. That is stopped, since the program would miss what we read.
     attempt(() => (handle as unknown as { _handle: { readStop(): void } })._handle.readStop());
     // A connection that our copy of a server takes cannot be passed on, and must not be left waiting.
     attempt(() => (handle as NodeJS.EventEmitter).on('connection', (socket: { destroy(): void }) => socket.destroy()));

@@ -18,7 +18,7 @@ export interface Guard {
   usage: Promise<ChildUsage | undefined>;
 }
 
-/** Starts a shell that waits for its input to close, which only our end does. */
+/** Starts a shell that kills the program once its stdin closes, which happens only when this process ends. */
 export function startGuard(reach: Reach): Guard {
   const shell = spawn('/bin/sh', ['-c', `read pid || exit; read _; ${KILLS[reach]}`], {
     stdio: ['pipe', 'ignore', 'ignore'],

@@ -4,8 +4,8 @@ import { constants } from 'node:os';
 export const INTERRUPTIONS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 /**
- * These would end us too, but mean what the program makes of them. A listener for the signal of a fault would
- * hide one of our own, and SIGPROF is V8's.
+ * These signals would end us too, but their meaning is up to the program. Faults' signals are left out, since a
+ * listener would hide a fault of our own, and so is SIGPROF, which is V8's.
  */
 export const OTHER_SIGNALS = [
   'SIGUSR1',

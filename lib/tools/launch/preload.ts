@@ -72,7 +72,7 @@ export async function withPreload<T>(
   const needsShim = basename(command[0]) !== 'node' && PATH !== undefined;
   const folder = needsShim ? attempt(() => mkdtempSync(join(tmpdir(), 'framescope-'))) : undefined;
   try {
-    // On a full disk, the command runs without it.
+    // On a full disk, the command runs without the shim.
     const shims = folder && attempt(() => writeShim(folder, preload));
     // The shim sees a Node's flags as the shell has expanded them, but it sees no Node that is named by its path.
     const isLeftToShim = shims && !command.some((word) => /\/node(?![\w/-])/.test(word));

@@ -14,7 +14,7 @@ export interface SidesRequest extends Counting {
   together?: boolean;
 }
 
-/** A command may record nothing, but then neither side may ever do so. */
+/** A command may record nothing, but only if neither side ever records anything. */
 function recordingAlike(job: Job, sides: Runner[]): Job {
   return {
     async makeRun(run, onStart) {

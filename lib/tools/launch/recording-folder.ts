@@ -83,7 +83,7 @@ export class RecordingFolder {
       inPasses: pass !== undefined,
       ...this.counting,
       ...this.forComparison,
-      // A run's times are those of its first pass.
+      // A run's times come from its first pass, so later passes need no stacks.
       ...(pass && { stacks: undefined }),
     };
     return { [RECORD_VARIABLE]: JSON.stringify(request) };

@@ -96,7 +96,7 @@ export class Runner implements Job {
     const { auto } = this.folder.counting;
     const ending = await (auto ? withPreload(words, auto.preload, start) : start());
     if (addon) salvageLeftovers(addon, salvage);
-    // A profiler's own work would be in it. A run's times are those of its first pass.
+    // Usage is not saved under a profiler, whose own work would be in it, nor for any pass but the first.
     if (words === this.command && !pass) this.folder.saveUsage(run, words, ending);
     return ending;
   }

@@ -11,7 +11,7 @@ import { BlockFile } from '../../recording/blocks.js';
 import { peekCapture } from '../../recording/capture-file.js';
 import { thisCpu } from '../../runtime/counters/cpu.js';
 
-// An end block is far shorter.
+// Enough of a file's end to hold its end block.
 const TAIL_BYTES = 256;
 
 const entryOf = (usage: Usage): object => ({ type: 'usage', of: 'command', ...usage });

@@ -67,7 +67,9 @@ function signalProgram(child: ChildProcess, signal: NodeJS.Signals, isOurShell: 
   for (const pid of commands) signalProcess(pid, signal);
 }
 
-/** Starts an idle process in our group. The result ends it, and gives the status of any signal that it had by then. */
+/**
+ * Starts an idle process in our group. The returned function ends it, and gives the status of any signal that it got.
+ */
 function startWitness(): () => Promise<unknown> {
   // It traps them, because some would make it dump core.
   const script = `for signal in ${TRAPPED}; do trap "exit $((128 + signal))" $signal; done; read _`;
@@ -84,8 +86,8 @@ function startWitness(): () => Promise<unknown> {
 }
 
 /**
- * Passes on what was sent to us alone. A signal to the whole group, such as Ctrl-C, has reached the
- * program already, and a second one often means "quit now". Node does not tell the two apart, so a witness does.
+ * Passes on signals that were sent to us alone. One sent to the whole group, such as Ctrl-C, has reached the program
+ * already, and a second often means "quit now". Node cannot tell the two apart, so a witness process does.
  */
 export class SignalRelay {
   #endWitness = startWitness();

@@ -16,7 +16,9 @@ export function usageOf(child: ChildProcess): Promise<ChildUsage | undefined> {
   return new Promise((resolve) => child.once('exit', () => resolve(native.takeChildUsage(pid))));
 }
 
-/** A child begins as a copy of us, and that counts towards its peak. `idle` is of a child that did nothing else. */
+/**
+ * Keeps the peak only if it is the child's own, since a child begins as a copy of us. `idle` is that of an idle child.
+ */
 export function withOwnPeak({ cpuNs, peakBytes = 0 }: ChildUsage, idle: ChildUsage | undefined): ChildUsage {
   return peakBytes > (idle?.peakBytes ?? Infinity) + GROWTH_BYTES ? { cpuNs, peakBytes } : { cpuNs };
 }

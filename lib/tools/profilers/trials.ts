@@ -6,7 +6,7 @@ import { ask, askInScratch, gist, whyMissing } from '../launch/programs.js';
 /** Without these, perf copies every binary into the home folder, and takes a second longer to stop. */
 export const PERF_RECORD = ['perf', 'record', '--no-buildid', '--no-buildid-cache', '--no-bpf-event'];
 
-/** What the kernel's refusal means says more than the tool's own words. */
+/** Why a tool was refused. The kernel's reason says more than the tool's own words, so it comes first. */
 export function whyRefused(tool: string, said: string): string {
   const { addon, perfEvents } = capabilities();
   return `${tool} does not work here: ${addon.available && perfEvents.reason ? perfEvents.reason : gist(said)}`;
