@@ -16,7 +16,7 @@ import { startProgress, withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
 import { countingOf, type RecordingFlags, recordingOptions } from './recording-options.js';
 
-// On one screen.
+// The most reasons and warnings that the one-screen summary shows.
 const MOST_REASONS = 2;
 const MOST_WARNINGS = 2;
 

@@ -38,7 +38,7 @@ export interface Presentation {
   judge?: () => void;
   /** Beyond so many, the terminal gets only the warnings' codes. */
   mostWarnings?: number;
-  /** Those that the terminal gets, where the text itself says how to find the others and the page. */
+  /** The warnings for the terminal, if the text itself says how to find the others and the page. */
   warnings?: Warning[];
 }
 

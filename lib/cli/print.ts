@@ -21,9 +21,9 @@ export function survivePrintErrors(onFailure: () => void): void {
     }
     isLost = true;
   });
-  // There is nowhere left to say so.
+  // If stderr fails, there is nowhere left to say so.
   process.stderr.on('error', () => undefined);
-  // Node restores a terminal's settings as it exits, and aborts if that has hung up, unless it is closed.
+  // Node restores terminals' settings as it exits, and aborts if one has hung up. Closing that one avoids it.
   const terminals = [0, 1, 2].filter(isatty);
   process.on('exit', () => {
     for (const terminal of terminals) if (!isatty(terminal)) closeSync(terminal);

@@ -52,7 +52,7 @@ export function recordingOptions(usualRuns = 1): Option[] {
   ];
 }
 
-/** Those, and the two of a rolling capture. */
+/** Adds the recording options, and the two of a rolling capture. */
 export function addRecordingOptions(command: Command): Command {
   for (const option of recordingOptions()) command.addOption(option);
   return command

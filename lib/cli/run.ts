@@ -60,7 +60,7 @@ async function showReport(
     if (systemCodeOf(error) !== 'output-unwritable') throw error;
     sayError(error);
   } finally {
-    // It shows what a rolling capture holds, which only its owner may read.
+    // The page shows what a rolling capture holds, which only its owner may read.
     if (recordings.counting.keep) attempt(() => chmodSync(html, 0o600));
   }
 }

@@ -55,7 +55,7 @@ export class Screen {
     process.stdout.write(HOME + lines.map((line) => CLEAR_LINE + line).join('\r\n') + rest);
   }
 
-  /** It is asked again whenever the terminal's size changes. */
+  /** `layOut` is called again whenever the terminal's size changes. */
   show(layOut: (height: number) => string[]): void {
     this.#layOut = layOut;
     this.#draw();

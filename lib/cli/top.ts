@@ -76,7 +76,7 @@ async function top(path: string | undefined, { once, json }: Options): Promise<v
     return;
   }
   const screen = new Screen();
-  // It stays, to show how a program ended, and then the one that takes its place.
+  // The screen stays after a program ends, to show how it ended, and then any program that takes its place.
   await everyPeriod(() => {
     try {
       shown = look();
