@@ -29,7 +29,7 @@ void exportTimers(Napi::Env env, Napi::Object exports);
 // Runs `action` on the calling thread's dispatcher. Nothing that it throws reaches JavaScript.
 void withDispatcher(const std::function<void(producer::Dispatcher&)>& action);
 
-// Of the calling thread, as far as it is watched.
+// These two are about the calling thread, and are false unless it is watched.
 bool isCollectingGarbage();
 bool isLoopWatched();
 

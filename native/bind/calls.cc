@@ -137,7 +137,7 @@ void startSpan(Dispatcher& to, uint16_t scope, Mailbox& box) {
 
 void setChain(Dispatcher& to, uint16_t scope, Mailbox& box) { to.setChain(scope, static_cast<uint64_t>(box.elapsed)); }
 
-// A worker's task has no scope.
+// Not made by call(), which needs a scope, and a worker's task has none.
 napi_value runSpan(napi_env /*env*/, napi_callback_info /*info*/) noexcept {
   guarded([](ThreadState& state) {
     const Mailbox& box = state.shared.mailbox;

@@ -89,7 +89,7 @@ class Counters : public Napi::ObjectWrap<Counters> {
   }
 
  private:
-  // A thread's own are often opened only to see what the kernel allows, so they take no shortcuts.
+  // A thread's own counters are often opened only to see what the kernel allows, so they take no shortcuts.
   static std::unique_ptr<counters::CounterSet> openSet(const counters::EventList& list, counters::Threads threads) {
     const bool isOwn = threads == counters::Threads::kSelf;
     return std::make_unique<counters::CounterSet>(list, threads,

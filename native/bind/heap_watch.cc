@@ -29,7 +29,7 @@ constexpr uint64_t kLeastSampledHeap = uint64_t{24} << 20U;
 constexpr uint64_t kObjectSampleGap = uint64_t{512} * 1024;
 constexpr int kObjectStackDepth = 24;
 
-// What follows is the same from Node 20 to 26. Where a name is missing, that part is left out.
+// These layouts of V8's are the same from Node 20 to 26. Where a symbol is missing, that feature is left out.
 template <typename Element>
 struct V8Vector {
   const Element* first;
@@ -110,7 +110,7 @@ memory::HeapFigures publishFigures(bool followsFullCollection) {
   return figures;
 }
 
-// As V8 names compiled code, so that the sampler's table has one function for both.
+// Names a function as V8 names its compiled code, so that the sampler's table has one entry for both.
 std::string codeNameOf(const ProfileNode& node) {
   const auto textOf = [](napi_value text) { return Napi::String(heapWatch.env, text).Utf8Value(); };
   if (node.scriptId <= 0) return "Builtin:" + textOf(node.name);
@@ -205,7 +205,7 @@ void lookAtHeap(HeapMoment moment) {
   // Any collection empties the young generation, but only after a full one are the sampled objects those that are kept.
   const bool isTelling = isAfterFull || (moment == HeapMoment::kAfterMinorCollection && watch.profiledBytes == 0);
   if (!isTelling || os::immortal<memory::ScriptHeaps>().objectSamplers() == 0 || !v8.canSample()) return;
-  // Listing them takes a while, so it waits until their size has changed by a quarter.
+  // Listing the objects takes a while, so it waits until the heap's size has changed by a quarter.
   const auto [less, more] = std::minmax(used, watch.profiledBytes);
   if (more < kLeastSampledHeap || 4 * (more - less) < less) return;
   watch.profiledBytes = used;

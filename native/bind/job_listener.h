@@ -4,7 +4,7 @@
 
 #include "os/libraries.h"
 
-// Under the preload, JavaScript makes frames of the jobs that any addon queues. These are all of the calling thread.
+// Under the preload, JavaScript makes frames of the jobs that any addon queues. Each thread has its own listener.
 namespace framescope::bind {
 
 bool hasJobListener();

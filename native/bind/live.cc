@@ -46,8 +46,8 @@ Napi::Value describeMetric(const Napi::CallbackInfo& info) {
   return result;
 }
 
-// Then come the numbers of the first sample that is wanted, and of the one after the last. An array
-// after those gets the samples' labels.
+// Takes the arguments of revisit(), then the first sample's number and the one after the last. An optional array after
+// those gets the samples' labels.
 Napi::Value copySamples(const Napi::CallbackInfo& info) {
   const auto from = static_cast<uint64_t>(info[2].As<Napi::Number>().Int64Value());
   const auto end = static_cast<uint64_t>(info[3].As<Napi::Number>().Int64Value());

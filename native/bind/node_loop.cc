@@ -94,7 +94,7 @@ std::optional<uint64_t> NodeLoop::wokeAtNs() {
   return wokeAtNs_;
 }
 
-// If the last poll waited for only one thing, this stretch made the requests itself, and they have not waited for it.
+// If the last poll waited for only one thing, any requests were made in this stretch, and so were not kept waiting.
 bool NodeLoop::hasMoreToServe() const {
   return loop_->active_handles > 0 || (programsRequests() > 0 && polledFor_ > 1);
 }

@@ -28,7 +28,7 @@ class NodeLoop final : public producer::EventLoop {
   void watch(void (*beforePoll)());
   // The thread is at work, so its poll has returned.
   void noteWork();
-  // The same, where it is about to run JavaScript. That shows what it had been waiting for.
+  // Like noteWork(), when the thread is about to run JavaScript. That shows what it had been waiting for.
   void noteCall();
   // Whether any JavaScript but our timers' has run since this was last asked.
   bool takeWork() { return std::exchange(hasWorked_, false); }
@@ -53,7 +53,7 @@ class NodeLoop final : public producer::EventLoop {
   uint64_t polledAtNs_ = 0;
   uint64_t sleptNs_ = 0;  // since the program's code last ran
   void (*beforePoll_)() = nullptr;
-  uint32_t polledFor_ = 0;  // how many handles and requests
+  uint32_t polledFor_ = 0;  // how many handles and requests the last poll waited for
   uint64_t idleNsAtPoll_ = 0;
   std::optional<uint64_t> wokeAtNs_;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;

@@ -25,8 +25,8 @@
 
 namespace framescope::bind {
 
-// v8::TracingController, which is the same from Node 20 to 26. `findNodes` proves it before any call is made.
-// In an unnamed namespace, the compiler would take ours for the only one there is.
+// v8::TracingController, which is the same from Node 20 to 26, as `findNodes` checks before any call. It is not in an
+// unnamed namespace, where the compiler would assume that ours is its only subclass.
 class TracingController {  // NOLINT(misc-use-internal-linkage)
  public:
   virtual ~TracingController() = default;
@@ -107,7 +107,7 @@ void noteQueued(Category category, std::string_view name, uint64_t id) {
   ledger.queue(id, job);
 }
 
-// Asking would be a system call for each job.
+// Cached, since asking would be a system call for each job.
 pid_t ownTid() {
   thread_local const pid_t tid = os::currentTid();
   return tid;
@@ -201,7 +201,7 @@ class PoolWatch final : public TracingController {
   using Current = TracingController* (*)();
   using Install = void (*)(TracingController*);
 
-  // Null unless its table has V8's own functions in the places that we call. Their C++ names spell out their types.
+  // Node's controller, or null unless its vtable has the V8 functions that we expect. Their symbols give their types.
   [[nodiscard]] TracingController* findNodes() const {
     TracingController* nodes = current_ != nullptr && install_ != nullptr ? current_() : nullptr;
     if (nodes == nullptr) return nullptr;

@@ -36,7 +36,7 @@ struct JitCodeEvent {
   void* isolate;
 };
 
-// A later V8 may change it. So no event is believed until one has had the calling thread's isolate in its last field.
+// A later V8 may change that layout, so events count only once one had this thread's isolate in its last field.
 std::atomic<bool> isLayoutProved = false;
 thread_local void* ownIsolate = nullptr;
 

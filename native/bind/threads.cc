@@ -122,8 +122,8 @@ struct Gathering {
   std::chrono::microseconds patience{};
 };
 
-// Finds out which pool thread runs it. It lingers until its fellows have arrived, so that they
-// land on other threads, but only briefly: the pool has the pipeline's work to do.
+// A job that finds out which pool thread runs it. It waits for the other visits, so that they land on other threads,
+// but only briefly: the pool has the program's work to do.
 class PoolVisit : public Napi::AsyncWorker {
  public:
   PoolVisit(Napi::Env env, std::shared_ptr<Gathering> gathering)

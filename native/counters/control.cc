@@ -32,7 +32,7 @@ std::string openFifo(os::File& file, const std::string& path, int access) {
 
 std::string Control::connect(const std::string& controlPath, const std::string& ackPath) {
   const std::string failure = openFifo(control_, controlPath, O_WRONLY);
-  // As its writer too, so that it never reads as closed.
+  // Opened for writing too, so that it never reads as closed.
   return failure.empty() && !ackPath.empty() ? openFifo(ack_, ackPath, O_RDWR) : failure;
 }
 

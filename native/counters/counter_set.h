@@ -35,7 +35,7 @@ class CounterSet {
   [[nodiscard]] Threads threads() const { return threads_; }
   [[nodiscard]] bool readsInUserSpace() const;
 
-  // As StandIns::keepUp(). If it is true, each reading has the thread's clock.
+  // Calls StandIns::keepUp(). If that returns true, each reading has the thread's clock.
   bool keepUp(ThreadWaits& waits) { return standIns_.keepUp(waits); }
   [[nodiscard]] const ThreadClock::Reading& clockIn(const uint64_t* reading) const {
     return reinterpret_cast<const StandIns::Words*>(reading + size_)->clock;

@@ -35,7 +35,7 @@ FaultAlarm::FaultAlarm()
 std::unique_ptr<FaultAlarm> FaultAlarm::create() {
   auto alarm = std::make_unique<FaultAlarm>();
   if (!alarm->event_) return nullptr;
-  // The first try may meet faults of its own code.
+  // The first try is ignored, since its own code may fault.
   hearsTheKernel(*alarm);
   return hearsTheKernel(*alarm) ? std::move(alarm) : nullptr;
 }

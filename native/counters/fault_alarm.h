@@ -18,7 +18,7 @@ class FaultAlarm {
 
   FaultAlarm();
 
-  // A count that is true to the fault between two calls that both give one, with none between them that did not.
+  // The faults so far, or nothing if the alarm has stopped. Two counts can be subtracted only if it ran in between.
   [[nodiscard]] std::optional<uint64_t> faults() const {
     const uint64_t heard = event_->head() / sizeof(perf_event_header);
     return heard < stopsAt_ ? std::optional(heard) : std::nullopt;

@@ -81,7 +81,7 @@ int Group::open(std::span<const Counter> counters, const GroupOptions& options) 
     files_.emplace_back(fd);
     if (os::isAmongLastDescriptors(fd)) return kOverBudget;
   }
-  // One that writes a record at each count is started by its owner, for a few at a time.
+  // An event that writes a record at each count is started by its owner, for a few counts at a time.
   if (options.records == GroupOptions::Records::kEachCount) return 0;
   return os::systemCalls.enableGroup(files_.front().fd()) == 0 ? 0 : errno;
 }

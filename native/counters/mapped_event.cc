@@ -15,15 +15,15 @@ namespace {
 
 std::atomic<size_t> mappedBytes = 0;
 
-// The user's own `perf record` takes all of the allowance, and the rest is charged to the limit. So we stay within the
-// one, and far under the other.
+// The user's own `perf record` takes all of perf's allowance, and the rest is charged to RLIMIT_MEMLOCK. So we stay
+// within the allowance, and far under that limit.
 size_t allowedBytes() { return std::min(os::perfAllowanceBytes(), os::lockableBytes() / 4); }
 
 }  // namespace
 
 std::unique_ptr<MappedEvent> MappedEvent::create(const Group& event, Extent extent) {
   const size_t bytes = static_cast<size_t>(extent) * static_cast<size_t>(getpagesize());
-  // The threads that are only watched leave some for those that record.
+  // Threads that are only watched get a smaller share, which leaves room for those that record.
   const size_t mostBytes = event.tid() == 0 ? allowedBytes() : allowedBytes() / 4 * 3;
   if (event.error() != 0 || mappedBytes + bytes > mostBytes) return nullptr;
   void* memory = os::systemCalls.mapEvent(event.files().front().fd(), bytes);

@@ -82,7 +82,7 @@ bool RunningThreads::settle() {
     const bool hasEnded = isRunning && diary->tid() != caller && !os::threadCpuNs(diary->tid());
     if (mayHaveBirths || hasEnded) isListStale_ = true;
   }
-  // Nothing tells of the threads that one without a diary starts.
+  // A thread without a diary may start others unseen, so the threads are counted.
   if (!areAllKept && os::countThreads() != diaries_.size() + 1) isListStale_ = true;
   return true;
 }

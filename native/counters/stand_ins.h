@@ -24,15 +24,15 @@ class StandIns {
   };
   static constexpr size_t kWords = sizeof(Words) / sizeof(uint64_t);
 
-  // With `own`, they are of the whole process less that thread. Otherwise they are of the calling thread.
+  // With `own`, it counts the whole process except that thread. Otherwise it counts the calling thread.
   explicit StandIns(std::shared_ptr<os::ServiceThread> own) : own_(std::move(own)) {}
 
-  // Takes those events out of the plan's software group that it can count as truly for less.
+  // Takes over the events of the plan's software group that it can count as exactly, and more cheaply.
   void takeOver(Plan& plan, const EventList& list);
   // Call it once the statuses are final.
   void adopt(const std::vector<EventStatus>& statuses, const EventList& list);
 
-  // In place of the two above, for a set without events.
+  // Call it in place of takeOver() and adopt(), for a set without events.
   void keepClockOnly() {
     switchPage_ = SwitchPage::create(false);
     needsUsage_ = !switchPage_;

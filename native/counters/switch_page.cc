@@ -27,7 +27,7 @@ std::unique_ptr<SwitchPage> SwitchPage::create(bool counts) {
   auto event = MappedEvent::create(Group({&counter, 1}, {}), MappedEvent::Extent::kState);
   if (!event) return nullptr;
   auto page = std::make_unique<SwitchPage>(std::move(event));
-  // The trial is of the kernel, so one thread's serves the process.
+  // The trial tests the kernel, so one thread's success holds for the whole process.
   static std::atomic<bool> hasCounted = false;
   if (hasCounted) return page;
   if (!seesASleep(*page, counts)) return nullptr;

@@ -27,7 +27,8 @@ class ThreadClock {
     uint64_t ownNs;  // of `cpuNs`, what the reading itself spent after `atNs`
   };
 
-  // The stamp must have been taken after `nowNs`. `sinceNs` is when the call began, or else the last reading's time.
+  // Whether the CPU time can be inferred without asking the kernel. `stamp` must have been taken after `nowNs`.
+  // `sinceNs` is when the call began, or else the last reading's time.
   [[nodiscard]] bool knows(uint64_t nowNs, uint64_t stamp, uint64_t sinceNs) const {
     return stamp == anchor_.stamp && nowNs - sinceNs < kLongNs && nowNs - anchor_.atNs < kOldNs;
   }

@@ -36,7 +36,7 @@ bool mayCountSleepAsWait() {
 }  // namespace
 
 uint64_t CredibleWaits::of(uint64_t waitedNs, uint64_t turns, bool hasSleptAndMoved) {
-  // A few rivals' time slices.
+  // About a few time slices of competing threads.
   constexpr uint64_t kOrdinaryNs = 10'000'000;
   if (hasSleptAndMoved)
     return waitedNs > (turns + 1) * std::max(kOrdinaryNs, 2 * perTurnNs_) ? turns * perTurnNs_ : waitedNs;
@@ -50,7 +50,7 @@ ThreadWaits::ThreadWaits(os::CpuQuota& quota)
       account_(readAccount()),
       onAllCpusNs_(quota.totals().onAllCpusNs),
       cpu_(sched_getcpu()) {
-  // A thread that reads has had a turn, so 0 means that the kernel does not count.
+  // This thread is running, so a count of 0 turns means that the kernel does not count.
   if (account_.turns == 0) schedstat_ = os::File();
   totals_.groupThrottledNs = quota.totals().passedNs;
   hasYielded();

@@ -16,7 +16,7 @@ class CredibleWaits {
   uint64_t of(uint64_t waitedNs, uint64_t turns, bool hasSleptAndMoved);
 
  private:
-  uint64_t perTurnNs_ = 0;  // of the waits that are beyond doubt: the longest, which fades
+  uint64_t perTurnNs_ = 0;  // the longest wait for a turn that is beyond doubt; it decays
 };
 
 // Why the calling thread was off its CPU, as running totals.
@@ -28,7 +28,7 @@ class ThreadWaits {
   struct Totals {
     uint64_t queueNs = 0;
     uint64_t throttledNs = 0;
-    uint64_t groupThrottledNs = 0;  // in which the quota held any thread of the container
+    uint64_t groupThrottledNs = 0;  // how long the quota held any thread of the container
     uint64_t sleeps = 0;            // it grows if the thread may have slept
   };
 

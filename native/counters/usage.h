@@ -36,7 +36,7 @@ struct Usage {
 
 void readOwnCpuTime(Usage& usage);
 void readOwnFaultsAndSwitches(Usage& usage);
-// All of it for the whole process, less our own thread. The CPU time is in whole microseconds.
+// All the figures for the whole process, minus our own thread's. The CPU time is in whole microseconds.
 void readProcessUsage(Usage& usage, const os::ServiceThread& own);
 
 }  // namespace framescope::counters

@@ -14,8 +14,8 @@ namespace framescope::memory {
 
 namespace {
 
-// The mean number of bytes between two samples. It doubles whenever so many were taken since the last look, which
-// bounds their cost, and it is large enough that the table has room for those that are alive.
+// Bounds for the mean number of bytes between two samples. The mean doubles after every `kSamplesInDoubling` samples,
+// which bounds their cost, and for every `kAliveInDoubling` live ones, so that the table has room.
 constexpr uint64_t kLeastMeanGap = uint64_t{1} << 20U;
 constexpr uint64_t kMostMeanGap = uint64_t{1} << 32U;
 constexpr uint32_t kSamplesInDoubling = 24;
@@ -29,7 +29,7 @@ std::array<std::atomic<uint8_t>, Allocations::kBuckets> Allocations::occupied_;
 std::array<Allocations::Entry, Allocations::kBuckets * Allocations::kWays> Allocations::entries_;
 
 Allocations::Allocations() : random_(os::monotonicNs()) {
-  // A child of fork() shares the copies' file with its parent.
+  // A child of fork() must not sample: it shares the file of stack copies with its parent.
   pthread_atfork(nullptr, nullptr, [] { running_ = nullptr; });
 }
 
@@ -79,7 +79,7 @@ void Allocations::draw(Lane& lane) {
 }
 
 [[gnu::noinline]] void Allocations::add(void* block, uint64_t bytes) {
-  // Its last owner may have freed it in a way that no hook saw.
+  // An earlier block at this address may have been freed in a way that no hook saw.
   forget(block);
   const auto claims = [](auto& word, auto unused, auto claimed) {
     return word.compare_exchange_strong(unused, claimed);

@@ -50,7 +50,7 @@ class Allocations {
 
   // Shows the samples that are still alive, and were taken before this time. Each is shown once.
   void collect(uint64_t beforeNs, const Visit& visit);
-  // What the samples stand for that have yet to be shown.
+  // The bytes that the samples not yet collected stand for.
   [[nodiscard]] uint64_t waitingBytes() const { return waitingBytes_; }
   [[nodiscard]] bool isCrowded() const { return 4 * waitingCopies_ > kCopies; }
   static bool isAlive(const Sample& sample) { return entries_[sample.entry].serial == sample.serial; }
@@ -69,7 +69,7 @@ class Allocations {
 
   struct alignas(64) Lane {
     std::atomic<uint64_t> bytesLeft;
-    std::atomic<uint64_t> meanGap;  // with which that was drawn
+    std::atomic<uint64_t> meanGap;  // the mean with which `bytesLeft` was drawn
   };
   struct Entry {
     std::atomic<void*> block;

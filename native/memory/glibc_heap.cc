@@ -25,7 +25,7 @@ constexpr size_t kSystemBytes = kNextArena + 3;
 constexpr size_t kTopBeforeBins = 2;
 // What stands before the bins differs between versions.
 constexpr uint64_t kMostBinsOffset = 256;
-// A chunk is its neighbour's size, its own with three flags, and two links. A bin stands for a chunk's links.
+// A chunk holds its neighbour's size, its own size with three flags, and two links. A bin acts as a chunk's links.
 constexpr uint64_t kLinksOffset = 16;
 constexpr uint64_t kSizeFlags = 7;
 // In `struct malloc_par`, as words before `sbrk_base`.
@@ -33,7 +33,7 @@ constexpr size_t kMappedBytesBeforeBase = 2;
 
 constexpr size_t kMostArenas = 4096;
 constexpr size_t kMostChunks = 20'000;
-// A smaller chunk lies in pages that its neighbours have touched.
+// A smaller free chunk counts as resident without asking the kernel, since its neighbours have touched its pages.
 constexpr uint64_t kLeastAskedBytes = uint64_t{64} * 1024;
 
 struct DataSegment {
@@ -89,8 +89,8 @@ std::vector<uint64_t> GlibcHeap::wordsAt(uint64_t address, size_t count) const {
   return words;
 }
 
-// glibc exports neither struct. The main arena shows by its last bin, which points to itself, and by the ring of
-// arenas. The other struct shows by `sbrk_base`, which the kernel knows too.
+// Finds `malloc_state` and `malloc_par`, which glibc does not export. The main arena is recognized by its last bin,
+// which points to itself, and by the ring of arenas. `malloc_par` holds `sbrk_base`, which the kernel knows too.
 void GlibcHeap::findIn(uint64_t start, const std::vector<uint64_t>& words) {
   const auto addressOf = [start](size_t index) { return start + (index * sizeof(uint64_t)); };
   const auto isEmptyBin = [&](size_t index) {

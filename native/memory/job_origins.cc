@@ -4,7 +4,7 @@
 
 namespace framescope::memory {
 
-// The copy takes in the sanitizers' own guards between the frames.
+// Sanitizers are off here, since the copy includes their guards between the frames.
 [[gnu::noinline, gnu::no_sanitize("address", "thread")]] void JobOrigins::noteQueued(uint64_t job,
                                                                                      const uint64_t* top) {
   for (auto& place : origins_) {
@@ -49,7 +49,7 @@ void JobOrigins::noteRunning(uint64_t job) {
 
 JobOrigins::Origin* JobOrigins::share() const {
   auto* origin = hasKey_ ? static_cast<Origin*>(pthread_getspecific(current_)) : nullptr;
-  // After clear(), a job that still runs may point to one that has no users left.
+  // After clear(), a job that still runs may point to an origin that has no users left.
   for (uint32_t users = origin != nullptr ? origin->users.load() : 0; users > 0;) {
     if (origin->users.compare_exchange_weak(users, users + 1)) return origin;
   }

@@ -35,15 +35,15 @@ class JobOrigins {
   void noteDelivered(uint64_t job);
   // For a thread of the pool. 0 is no job.
   void noteRunning(uint64_t job);
-  // That of the job which the calling thread runs, or null. The caller becomes one of its users. Safe inside malloc.
+  // The origin of the calling thread's job, or null. The caller becomes one of its users. Safe inside malloc.
   [[nodiscard]] Origin* share() const;
-  // Gives up the jobs whose delivery nobody will tell of.
+  // Releases the origins of all jobs, since nobody will report their delivery any more.
   void clear();
 
  private:
   Origin* find(uint64_t job);
 
-  // Unlike a thread_local of a library, a key is never allocated at its first use.
+  // A pthread key, since a library's thread_local may call malloc at its first use.
   pthread_key_t current_{};
   bool hasKey_;
   std::array<std::atomic<Origin*>, 64> origins_{};

@@ -165,7 +165,7 @@ class Pin {
 
 void hook(const Image& image, const Image& program) {
 #ifdef __SANITIZE_THREAD__
-  // The C library allocates before that sanitizer has set a thread up, and any code of ours would then crash.
+  // The C library allocates before ThreadSanitizer has set a thread up, and our hook would then crash.
   if (!image.path.ends_with(".node")) return;
 #endif
   const std::vector<Slot> slots = image.slots();
@@ -202,7 +202,7 @@ uint64_t countLoads() {
   return loads;
 }
 
-// Visits all but this addon, unless `loads` is what it was the last time.
+// Visits every image but this addon, unless `loads` has not changed since the last call.
 template <typename Visit>
 void visitImages(uint64_t loads, const Visit& visit) {
   auto& hooks = os::immortal<Hooks>();

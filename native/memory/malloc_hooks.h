@@ -1,7 +1,7 @@
 #pragma once
 
-// Puts functions of ours between the loaded libraries and malloc, by the tables through which they call other
-// libraries. Each hook calls the function that the program would have called, so any allocator may lie behind it.
+// Hooks malloc by patching the tables through which the loaded libraries call it. Each hook calls the function that the
+// program would have called, so it works with any allocator.
 namespace framescope::memory {
 
 // The function of this name that calls end up in, past any stub in the program. Null if there is none.

@@ -41,8 +41,7 @@ inline Parts splitIntoParts(const os::Footprint& footprint, const ScriptClaims& 
   parts.heap = take(script.heap);
   uint64_t native = 0;
   if (malloced) {
-    // Most Buffers are among malloc's bytes. Foreign ones are not, as far as there are pages that malloc cannot
-    // explain.
+    // Most Buffers come from malloc. Foreign ones count as mapped apart, up to the pages that malloc cannot explain.
     const uint64_t mapped = std::min({script.buffers, script.foreignBuffers, os::growth(malloced->inUse, left)});
     native = os::growth(script.buffers - mapped, malloced->inUse);
   }

@@ -22,8 +22,8 @@ void ScriptHeaps::publish(pid_t tid, const HeapFigures& figures, bool followsFul
   Heap& heap = heaps_[tid];
   heap.figures = figures;
   heap.publishedAtNs = os::monotonicNs();
-  // V8 frees dead Buffers a little after the collection, so what was kept is the least that is seen until the next.
-  // Until a later look has had that chance, the collection before stands.
+  // V8 frees dead Buffers a little after a collection, so what it kept is the least that is seen until the next one.
+  // The previous collection's figures stand until that sweep has had time.
   constexpr uint64_t kSweepNs = 5'000'000;
   Kept& kept = heap.latest;
   if (followsFullCollection) heap.settled = std::exchange(kept, {.collectedAtNs = heap.publishedAtNs});
@@ -52,7 +52,7 @@ void ScriptHeaps::leave(pid_t tid) {
   const std::scoped_lock lock(mutex_);
   heaps_[tid].interrupt = nullptr;
   if (tid == getpid()) return;
-  // What the others keep says nothing of the time when this one was there too.
+  // If the largest keeper leaves, the others' past collections no longer show what the process kept.
   if (largestKeeper() == &heaps_[tid]) keeperLeftAtNs_ = os::monotonicNs();
   heaps_.erase(tid);
 }

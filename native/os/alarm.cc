@@ -22,7 +22,7 @@ constexpr uint64_t kUnused = 0;
 constexpr uint64_t kAtOnce = 1;
 constexpr uint64_t kNever = UINT64_MAX;
 
-// When each alarm rings. The first is that of ringNow().
+// When each alarm rings. The first entry belongs to ringNow().
 std::array<std::atomic<uint64_t>, 1024> times{};
 std::atomic<size_t> timesInUse = 1;
 // Both stay for the life of the process.

@@ -45,7 +45,7 @@ void onChildSignal(int signal) {
   libuvsHandler.load()(signal);
 }
 
-// libuv sets its handler anew whenever it has had no children for a moment.
+// Puts our SIGCHLD handler in front of libuv's, which libuv sets anew whenever it has had no children for a moment.
 void standInFront() {
   struct sigaction action{};
   if (sigaction(SIGCHLD, nullptr, &action) != 0 || (action.sa_flags & SA_SIGINFO) != 0) return;

@@ -33,7 +33,7 @@ inline uint64_t readCycleCounter() {
 #endif
 }
 
-// The cheapest trustworthy time stamp. capture::Timeline turns its ticks into nanoseconds.
+// The cheapest trustworthy time stamp. session::Timeline turns its ticks into nanoseconds.
 class TickClock {
  public:
   [[nodiscard]] uint64_t now() const { return invariant_ ? readCycleCounter() : monotonicNs(); }

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-// How much of the CPUs that this process may use nobody has taken.
+// How idle the CPUs are that this process may use.
 namespace framescope::os {
 
 // The numbers of the CPUs in the main thread's affinity, in ascending order. Empty if that is refused.

@@ -34,7 +34,8 @@ uint64_t advance(std::atomic<uint64_t>& total, uint64_t to) {
 
 CpuQuota::CpuQuota(std::string root) : root_(std::move(root)) { follow(true); }
 
-// The quota of any ancestor binds too, so the tightest is taken. Without one, it is the nearest that could get one.
+// Finds the group with the tightest quota, since any ancestor's binds too. Without a quota, the nearest that could get
+// one.
 CpuQuota::Group CpuQuota::findGroup() const {
   Group tightest;
   for (const std::string& folder : cgroupFolders(membership_, "cpu", root_)) {
@@ -88,7 +89,8 @@ double CpuQuota::cpusHeld(uint64_t heldNs, const Throttling& ofGroup, uint64_t u
   const auto ranNs = static_cast<double>(advance(cpuNsAtHold_, processCpuNs()));
   if (advance(lastGroupNs_, ofGroup.ns) > 0 || !localStat_.isOpen())
     return (static_cast<double>(heldNs) / periods / group_.periodNs) + group_.cores;
-  // A hidden quota has no figures. The hold began at most a period before the last look, and we spent what we ran.
+  // A hidden quota has no figures, so the hold is taken to have begun at most a period ago, and our CPU time stands for
+  // the quota.
   const double withinNs = std::min(sinceHoldNs, std::max(static_cast<double>(unwatchedNs), Group().periodNs));
   return (static_cast<double>(heldNs) / withinNs) + (ranNs / sinceHoldNs);
 }

@@ -25,7 +25,7 @@ void holdBack(int signal, siginfo_t* info, void* context) {
   const struct sigaction& earlier = earlierActions[static_cast<size_t>(signal)];
   struct sigaction current{};
   if (sigaction(signal, nullptr, &current) == 0 && current.sa_sigaction != holdBack) {
-    // A library has replaced us, and calls the handler that it found. It gets what it would have found without us.
+    // A library has replaced our handler and chains to it, so we only pass the call on to the earlier one.
     if (earlier.sa_handler != SIG_DFL) earlier.sa_sigaction(signal, info, context);
     return;
   }

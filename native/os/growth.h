@@ -5,7 +5,7 @@
 
 namespace framescope::os {
 
-// A difference of two counters, or a total less our own thread's, can dip by a few counts.
+// A difference that stops at 0. Two counters' difference, or a total minus our own thread's, can dip by a few counts.
 inline uint64_t growth(uint64_t before, uint64_t after) {
   return static_cast<uint64_t>(std::max<int64_t>(static_cast<int64_t>(after - before), 0));
 }

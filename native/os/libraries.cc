@@ -70,7 +70,7 @@ Library findLibrary(const std::string& path) {
   return library.needs.contains(path) ? library : Library();
 }
 
-// The loader's lock is never asked for while this one is held.
+// Never take the loader's lock while this mutex is held.
 struct Known {
   std::mutex mutex;
   std::map<std::string, Library> byPath;

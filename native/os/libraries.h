@@ -10,15 +10,15 @@ namespace framescope::os {
 struct Library {
   std::string path;
   std::string name;             // of its npm package, or else of its file
-  std::set<std::string> needs;  // the paths of those that were loaded for it, with its own
+  std::set<std::string> needs;  // the paths of the libraries that were loaded for it, and its own
 
   [[nodiscard]] bool includes(const Library* other) const { return other != nullptr && needs.contains(other->path); }
 };
 
-// Null for the program, for what that needs itself, for framescope, and for a path that is not loaded.
+// Null for the program and its own dependencies, for framescope, and for a path that is not loaded.
 const Library* libraryAt(const std::string& path);
 
-// The nearest of those on the calling thread's stack.
+// The nearest such library on the calling thread's stack.
 const Library* callingLibrary();
 
 // `@img/sharp` for …/node_modules/@img/sharp-linux-x64/lib/sharp-linux-x64.node.

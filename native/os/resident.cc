@@ -38,7 +38,7 @@ uint64_t readPeakBytes(pid_t pid) {
 std::optional<uint64_t> residentBytesIn(uint64_t start, uint64_t end) {
   if (!seccomp::survives({SYS_mincore})) return std::nullopt;
   const auto pageBytes = static_cast<uint64_t>(getpagesize());
-  // The program's own mmap() waits for each call, so none covers much.
+  // Each mincore() call holds up the program's own mmap(), so the range is asked for in pieces.
   std::array<uint8_t, 4096> states{};
   uint64_t resident = 0;
   for (uint64_t page = (start + pageBytes - 1) / pageBytes; page < end / pageBytes; page += states.size()) {

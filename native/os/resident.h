@@ -18,10 +18,10 @@ std::optional<Footprint> readFootprint();
 
 // The most that this process ever had resident. It may be that of the program which it was before its exec.
 uint64_t readPeakBytes();
-// The same of another process, for its present program. 0 if it is gone.
+// The peak of another process since its last exec. 0 if it is gone.
 uint64_t readPeakBytes(pid_t pid);
 
-// Of the whole pages in this range. Nothing if the range is not mapped, or the kernel may not be asked.
+// Counts only the whole pages in this range. Nothing if the range is not mapped, or the kernel may not be asked.
 std::optional<uint64_t> residentBytesIn(uint64_t start, uint64_t end);
 
 // What framescope shares with the kernel: its rings, its black boxes and its copies of stacks.

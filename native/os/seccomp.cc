@@ -24,7 +24,7 @@ constexpr auto kUnusualCalls =
     std::to_array<long>({SYS_prctl, SYS_flock, SYS_fallocate, SYS_fstatfs, SYS_ftruncate, SYS_memfd_create, SYS_mincore,
                          SYS_timer_create, SYS_timer_settime, SYS_timer_delete, SYS_timerfd_create, SYS_timerfd_settime,
                          SYS_sched_setaffinity, SYS_sched_setscheduler, SYS_perf_event_open});
-// These last ones are what hardened services are known to refuse.
+// The last three calls in the list are those that hardened services are known to refuse.
 constexpr size_t kOftenDeadly = 3;
 
 using Deadly = std::array<bool, kUnusualCalls.size()>;
@@ -75,7 +75,7 @@ Deadly findDeadly() {
     }
     munmap(shared, sizeof(size_t));
   }
-  // Where no child can be started, we do without those that are not worth the risk.
+  // Where no child can be started to try them, the calls that are often deadly are assumed to be.
   for (size_t index = std::max(known, deadly.size() - kOftenDeadly); index < deadly.size(); ++index)
     deadly[index] = true;
   return deadly;

@@ -55,7 +55,7 @@ std::optional<std::vector<pid_t>> listThreads(const std::string& process) {
 }
 
 size_t countThreads() {
-  // A folder has a link for each folder in it, and two of its own.
+  // A folder's link count is two more than the number of folders in it.
   struct stat folder{};
   return stat("/proc/self/task", &folder) == 0 ? folder.st_nlink - 2 : 0;
 }

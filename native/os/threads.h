@@ -54,7 +54,7 @@ std::optional<uint64_t> threadCpuNs(pid_t tid);
 // How long it has been ready to run and has not, because a rival or a quota held it. Empty where that is not counted.
 std::optional<uint64_t> threadRunQueueNs(const std::string& process, pid_t tid);
 
-// Of the child processes that have ended and been waited for.
+// The CPU time of the child processes that have ended and been waited for.
 uint64_t childrenCpuNs();
 
 std::optional<std::string> readOsName(pid_t tid);

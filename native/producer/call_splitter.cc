@@ -19,7 +19,7 @@ CallSplitter::CallSplitter(ThreadAccount& account, counters::CounterSet& counter
                                                     const ThreadAccount::Totals& before) {
   const ThreadAccount::Totals after = account_.totals();
   causes_ = ThreadAccount::split(passedNs, cpuNs, before, after);
-  // A thread that sleeps for a codec's threads is held up when the quota holds them.
+  // When a quota holds a codec's threads, this thread's extra sleep for them counts as throttled too.
   const uint64_t othersHeldNs =
       counters::growth(causes_[kThrottled], after.waits.groupThrottledNs - before.waits.groupThrottledNs);
   if (othersHeldNs == 0) {

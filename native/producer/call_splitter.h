@@ -15,7 +15,7 @@ class CallSplitter {
   // `counters` are the scope's. They and the account must outlive this.
   CallSplitter(ThreadAccount& account, counters::CounterSet& counters);
 
-  // How many words an open call needs for us.
+  // How many words of an open call's state the splitter needs.
   [[nodiscard]] size_t stateWords() const { return ThreadAccount::kWords + (own_ ? own_->readingSize() : 0); }
 
   // `state` is those words. Call it after the scope's first reading.

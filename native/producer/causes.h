@@ -15,7 +15,7 @@ enum Cause : uint8_t { kCpu, kGc, kRunQueue, kThrottled, kSleep, kEventLoop, kTh
 struct Causes {
   std::array<uint64_t, kCauses> ns{};
 
-  // To be scaled.
+  // One nanosecond of one cause, for scaledTo() to stretch.
   static Causes only(Cause cause) {
     Causes causes;
     causes[cause] = 1;
@@ -40,7 +40,7 @@ struct Causes {
     roomNs -= takenNs;
   }
 
-  // The parts were measured on another clock than the call, so the largest makes up the difference.
+  // Makes the parts add up to `elapsedNs`. They were measured on another clock, so the largest takes the difference.
   void fitTo(uint64_t elapsedNs) {
     for (uint64_t totalNs = total(); totalNs != elapsedNs; totalNs = total()) {
       uint64_t& part = ns[largest()];
@@ -48,7 +48,7 @@ struct Causes {
     }
   }
 
-  // The same shares of another time.
+  // The same shares, scaled to another total.
   [[nodiscard]] Causes scaledTo(uint64_t elapsedNs) const {
     const uint64_t totalNs = total();
     if (totalNs == elapsedNs) return *this;
@@ -60,7 +60,7 @@ struct Causes {
     return scaled;
   }
 
-  // A worker's time, for the span that waits for it. What the worker ran, slept or queued is the awaited work.
+  // A worker's time as the waiting span sees it: the worker's running, sleeping and queueing are all awaited.
   [[nodiscard]] Causes seenFromAfar() const {
     Causes seen = *this;
     for (const Cause own : {kCpu, kSleep, kEventLoop}) seen[kAwaited] += std::exchange(seen[own], 0);

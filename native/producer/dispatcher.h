@@ -66,21 +66,21 @@ class Dispatcher {
   void addTimed(uint16_t scope, uint32_t device, Key key, TimedWork work);
   void misuse(uint16_t scope, size_t kind);
 
-  // As in Linker, with handles in the place of slots.
+  // These do what Linker's methods do, but take handles in place of slots.
   void run(uint64_t span, uint64_t sinceRun);
   void endCallback();
   void addWait(uint64_t span, const Linker::Wait& wait);
 
-  // Gives a job that is being queued to the span that runs. False if nothing will ask which library it is of.
+  // Gives a job that is being queued to the running span. False if nobody needs to know the job's library.
   bool claim(Job& job);
   void give(Job& job, uint64_t span);
   void deliver(const Job& job);
 
-  // The sender's side of a task. A message that no span sends has only its place in the order.
+  // The sender's side of a task. A message that no span sends is posted too, to keep the order.
   void sendTask(uint64_t span, std::string key, bool keepsOrder, uint64_t queuedNs, uint64_t behind);
-  // Its answer has come. Without a key, it is the span's oldest task that has one.
+  // A task's answer has come. An empty key means the span's oldest answered task.
   void collectTask(uint64_t span, const std::string& key);
-  // The worker's side. The task runs from now on, as a span does. 0 if no span sent it.
+  // The worker's side. The task runs from now on, as a span does. Returns 0 if no span sent it.
   uint64_t receiveTask(const std::string& key, std::optional<uint64_t> threadStartNs);
   void endTask(uint64_t task, bool isAnswered);
 

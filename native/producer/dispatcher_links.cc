@@ -75,7 +75,7 @@ bool Dispatcher::claim(Job& job) {
   if (!job.isTimed || !knows(scope)) return true;
   const Declaration& declaration = scopes_[scope]->declaration;
   job.library = declaration.library;
-  // Its binary's package may have a name that the user has never seen.
+  // The scope's domain names the job, since the addon's own package may have a name that the user has never seen.
   if (job.library != nullptr && job.name == "node_api") job.name = declaration.domain;
   return true;
 }
@@ -141,7 +141,7 @@ void Dispatcher::collectTask(uint64_t span, const std::string& key) {
              .text = text},
             task->behind, task.get());
   } else {
-    // Its worker has not loaded framescope, or has died.
+    // The task's worker has not loaded framescope, or has died.
     addWait(*slot, {.kind = LinkKind::kTask, .startNs = task->queuedNs, .begunNs = task->postedNs}, task->sentBehind,
             nullptr);
   }

@@ -12,7 +12,7 @@ struct Flow {
   double running = 0;       // a span's handle, or 0
   double run = 0;           // it grows at each change
   uint32_t callback = 0;    // it grows at each of the event loop's callbacks
-  uint32_t isFollowed = 0;  // JavaScript's hooks are on, and it is they that count the callbacks
+  uint32_t isFollowed = 0;  // JavaScript's hooks are on, and they count the callbacks
 };
 
 }  // namespace framescope::producer

@@ -81,7 +81,7 @@ void Governor::setSpending(Account& account, double spending) {
   setSpending(account, 0);
   const auto windowNs = static_cast<double>(nowNs - std::exchange(account.windowStartNs, nowNs));
   const auto calls = static_cast<double>(std::exchange(account.calls, 0));
-  // It may spend what the others leave, and at least an even part.
+  // A scope may spend what the others leave, and at least an equal share.
   const double budgetNs = windowNs * std::max(maxOverhead_ - spending_, maxOverhead_ / (spenders_ + 1));
   const double recordsNs = recordNs_ * calls;
   const double countersNs = account.callCountersNs * calls;

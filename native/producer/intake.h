@@ -53,7 +53,7 @@ class Intake {
   // Asks recorders to tell of frames that are open, for the sampler. It must come before any thread joins.
   void showOpenCalls() { showsOpenCalls_ = true; }
   [[nodiscard]] bool showsOpenCalls() const { return showsOpenCalls_; }
-  // This too must come before any thread joins.
+  // Call it before any thread joins.
   void setKeeper(std::shared_ptr<Keeper> keeper) { keeper_ = std::move(keeper); }
   CounterPlan& counterPlan() { return counterPlan_; }
   CountedThreads& countedThreads() { return countedThreads_; }

@@ -20,7 +20,7 @@ class Keeper {
  public:
   virtual ~Keeper() = default;
   virtual ChannelFiles admit(ThreadIdentity thread) = 0;
-  // It is told before the series' first record.
+  // Called before the series' first record.
   virtual void noteSeries(uint32_t channel, const Series& series) = 0;
 };
 

@@ -6,8 +6,8 @@ namespace framescope::producer {
 
 namespace {
 
-// The thread writes its sheets without a lock, so this is a race on purpose. It is asked only of calls that have been
-// open for long, whose labels have stopped changing.
+// The thread writes its sheets without a lock, so this races on purpose. It is used only for calls that have been open
+// for long, whose labels have stopped changing.
 [[gnu::no_sanitize_thread, gnu::noinline]] void copyRacing(const LabelSheet& sheet, LabelSheet& copy) {
   const auto* from = reinterpret_cast<const volatile uint64_t*>(&sheet);
   auto* to = reinterpret_cast<uint64_t*>(&copy);
@@ -31,7 +31,7 @@ void LabelSheet::set(size_t first, std::string_view joined) {
 
 void LabelSheet::setOne(size_t label, std::string_view text) {
   if (label >= kMaxLabels) return;
-  // Death can come at any instruction, and must not leave half of a text.
+  // The process can die at any instruction, and must not leave half of a text.
   lengths[label] = 0;
   std::atomic_signal_fence(std::memory_order_seq_cst);
   const size_t length = text.copy(texts[label].data(), kMaxLabelBytes);

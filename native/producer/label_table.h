@@ -23,10 +23,10 @@ struct LabelSheet {
   std::array<uint8_t, kMaxLabels> lengths;
   std::array<std::array<char, kMaxLabelBytes>, kMaxLabels> texts;
 
-  // Several texts have a zero byte between them, and an empty one among those leaves its label as it is.
+  // Sets labels from `first` on. `joined` has zero bytes between them, and an empty one of several changes nothing.
   void set(size_t first, std::string_view joined);
   void setOne(size_t label, std::string_view text);
-  // With a zero byte after each but the last that is set.
+  // Joins the labels with zero bytes, up to the last that is set.
   void joinInto(std::string& joined) const;
 };
 
@@ -46,7 +46,7 @@ class LabelTable {
   [[nodiscard]] std::vector<LabelSheet> inUse() const;
 
  private:
-  // The first word says how many follow it.
+  // The first word says how many sheets follow it.
   [[nodiscard]] LabelSheet* sheets() const {
     return reinterpret_cast<LabelSheet*>(static_cast<uint64_t*>(pages_.data()) + 1);
   }
@@ -54,7 +54,7 @@ class LabelTable {
   os::Pages pages_;
   std::atomic<size_t> taken_ = 0;
   std::vector<LabelSheet*> free_;
-  std::deque<LabelSheet> overflow_;  // nobody else sees these
+  std::deque<LabelSheet> overflow_;  // sheets that did not fit, which no other thread can see
 };
 
 }  // namespace framescope::producer

@@ -35,19 +35,19 @@ struct Link {
   uint64_t begunNs = 0;
   uint64_t readyNs = 0;
   uint64_t endNs = 0;
-  Causes causes{};           // of own code or a call. Of a wait, those of the time in which it was held
-  uint64_t throttledNs = 0;  // in which a quota held the pool, before a job was ready
+  Causes causes{};           // of own code or a call; for a wait, why the loop held it once it was ready
+  uint64_t throttledNs = 0;  // how long a quota held the pool before a job was ready
   uint64_t coarseNs = 0;     // its share in its span's coarse split
-  uint64_t awakeNs = 0;      // of a span's first run: how long its loop had not slept, if that can hold a stall
+  uint64_t awakeNs = 0;      // on a span's first run: how long its loop had been awake, if enough for a stall
   uint64_t lastRun = 0;      // of own code: the number of the last run that it covers
   CallRef call{};            // the call that it is, or else the one that it waited behind
   const os::Library* library = nullptr;
-  pid_t tid = 0;        // that did the work, if it is known
+  pid_t tid = 0;        // the thread that did the work, if it is known
   uint16_t textAt = 0;  // its name and its labels, with a zero byte after each but the last
   uint16_t textBytes = 0;
   uint8_t inner = 0;  // how many of the links just before it lie inside it
   LinkKind kind = LinkKind::kWait;
-  bool isFolded = false;  // those inside it are totals
+  bool isFolded = false;  // the links inside it are totals
 };
 
 }  // namespace framescope::producer

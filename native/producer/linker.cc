@@ -92,7 +92,7 @@ void Linker::explainGap(uint32_t slot, uint64_t sinceRun, const Moment& now) {
   Wait wait{.library = span.library};
   if (span.library != nullptr) wait.text = span.library->name;
   if (sinceRun != 0) wait.startNs = span.trail.endOfRun(sinceRun);
-  // All the microtasks of a callback follow from it, so whoever that was for has woken this span.
+  // All of a callback's microtasks follow from it, so the call that the callback was for has woken this span.
   if (turns_ != nullptr && waker_.callback == flow_.callback) {
     wait.behind = waker_.call;
     wait.readyNs = waker_.readyNs;

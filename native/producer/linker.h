@@ -21,11 +21,11 @@ namespace framescope::producer {
 class Linker {
  public:
   using Moment = ThreadAccount::Moment;
-  // Is shown links that are about to be folded, for each span whose samples they point to.
+  // Receives the links that are about to be folded, once for each span whose samples they point to.
   using Spill = std::function<void(uint32_t slot, const Trail& trail)>;
 
-  // What a span has waited for until now. Without a start it waited since its own code last ran, and without a time
-  // at which it was ready, for as long as it can have been.
+  // What a span has waited for until now. Without `startNs`, the wait began when its own code last ran. Without
+  // `readyNs`, it is taken to have been ready as early as it can have been.
   struct Wait {
     LinkKind kind = LinkKind::kWait;
     std::optional<uint64_t> startNs{};  // NOLINT(readability-redundant-member-init): g++ warns without it
@@ -52,7 +52,7 @@ class Linker {
   [[nodiscard]] uint64_t runStartNs() const { return running_.back().since.atNs; }
   [[nodiscard]] CallRef callIn(uint32_t slot) const { return isOpen(slot) ? spans_[slot].call : CallRef(); }
 
-  // Its code runs from now on, as a part of that which is running.
+  // Opens a span, whose code runs from now on, nested in any code that is already running.
   void open(uint32_t slot, std::optional<uint32_t> parent, CallRef call, const os::Library* library, const Moment& now);
   // This span's code runs from now on, or nobody's. It began to wait in the run `sinceRun`, if that is not 0.
   void run(std::optional<uint32_t> given, uint64_t sinceRun);
@@ -60,7 +60,7 @@ class Linker {
   void addWait(uint32_t slot, const Wait& wait);
   // A synchronous call has just ended inside the code that is running.
   void addCall(CallRef call, uint64_t startNs, uint64_t endNs, std::string_view labels);
-  // Null if it has no trail. That is valid until the slot is opened again.
+  // Returns the span's trail, or null if it has none. The trail is valid until the slot is opened again.
   const Trail* close(uint32_t slot, std::string_view labels, uint64_t endNs);
   void drop(uint32_t slot);
 
@@ -68,19 +68,19 @@ class Linker {
   struct Span {
     Trail trail;
     CallRef call;
-    const os::Library* library = nullptr;  // that its plain waits are for
+    const os::Library* library = nullptr;  // the library that its plain waits are for
     uint64_t serial = 0;                   // 0 while the slot is free
     uint32_t parent = 0;
     uint64_t parentSerial = 0;
     uint32_t callback = 0;  // the last in which it ran, or something ended for it
     uint64_t groupThrottledNs = 0;
-    uint64_t awakeNs = 0;  // until its first run is written down
+    uint64_t awakeNs = 0;  // held until its first run is recorded
   };
   struct Running {
     uint32_t slot;
     Moment since;
   };
-  // What the current callback came for.
+  // The call that the current callback was made for.
   struct Waker {
     uint32_t callback = 0;
     CallRef call;
@@ -105,7 +105,7 @@ class Linker {
   Spill spill_;
   std::vector<Span> spans_;        // by slot
   std::vector<Running> running_;   // a span that starts inside another's code lies above it
-  std::optional<Running> paused_;  // by the end of the microtasks, after which the callback may go on with its ticks
+  std::optional<Running> paused_;  // stopped as the microtasks ended; the callback's ticks may resume it
   Waker waker_;
   uint64_t serials_ = 0;
   uint64_t ranNs_ = 0;

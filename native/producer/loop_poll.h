@@ -20,13 +20,13 @@ class LoopPoll {
   [[nodiscard]] int fd() const { return fd_; }
   [[nodiscard]] bool isWaiting() const { return state_ != kWorking; }
 
-  // If it is waiting, the end of that wait will count in wakings(). So nobody has to look at it until then.
+  // Parks a waiting loop. Its waking will count in wakings(), so nobody has to look at it until then.
   void park() {
     State waiting = kWaiting;
     state_.compare_exchange_strong(waiting, kParked);
   }
   [[nodiscard]] bool isParked() const { return state_ == kParked; }
-  // Of all loops.
+  // How often any parked loop has woken.
   static uint64_t wakings() { return wakings_; }
 
  private:

@@ -39,7 +39,7 @@ Causes LoopTurns::heldUntil(const Moment& now, uint64_t readyNs, uint64_t earlie
   held[kEventLoop] = std::exchange(held[kCpu], 0) + std::exchange(held[kSleep], 0);
   if (!stretch.followsSleep) return held;
 
-  // The thread was woken for it, and may then have waited for a CPU.
+  // The thread slept until this was ready, and may then have waited for a CPU.
   uint64_t wakingNs =
       growth(std::max(readyNs != 0 ? readyNs : polled_.atNs, earliestNs), std::min(busySinceNs, now.atNs));
   const auto& before = from.totals.waits;

@@ -29,7 +29,7 @@ class LoopTurns {
 
   // The stretch so far.
   [[nodiscard]] Stretch current(const Moment& now) const;
-  // How long the loop has had no time to sleep.
+  // How long the loop has gone without sleeping.
   [[nodiscard]] uint64_t awakeNs(uint64_t nowNs) const;
   // The loop is about to poll.
   const Stretch& turn(const Moment& now);

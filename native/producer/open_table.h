@@ -29,17 +29,16 @@ class OpenTable {
   [[nodiscard]] bool isInFile() const { return pages_.isInFile(); }
 
  private:
-  // The room of the first place says how many follow it.
+  // The first place holds the number of places that follow it.
   [[nodiscard]] std::atomic<uint64_t>& taken() const { return *static_cast<std::atomic<uint64_t>*>(pages_.data()); }
   [[nodiscard]] Record* places() const { return static_cast<Record*>(pages_.data()) + 1; }
 
   os::Pages pages_;
-  // Only a program that leaks calls in scores of scopes fills the table. Nobody else sees those that come after.
+  // Places that did not fit, which no other thread can see. Only leaking calls in scores of scopes fills the table.
   std::deque<std::vector<Record>> overflow_;
 };
 
-// These two keep the compiler from moving the rest of a call's work across them, since death can come at any
-// instruction.
+// The fences keep the compiler from moving a call's other stores past these, since the process can die at any point.
 inline void markOpen(Record& call, uint64_t startTicks) {
   std::atomic_signal_fence(std::memory_order_release);
   call.start = startTicks;

@@ -9,7 +9,7 @@ namespace {
 
 // Jobs beyond this many go unseen until there is room again.
 constexpr size_t kMostJobs = 1U << 17U;
-// A job that begins is at the head of the queue, but for those that other threads have just taken, or were cancelled.
+// How far into the queue to search. A job that begins is near its head, behind only just taken or cancelled jobs.
 constexpr size_t kMostLooks = 2048;
 constexpr size_t kMostShifts = 4096;
 // A job is larger than this, and holds libuv's request within it.
@@ -75,7 +75,7 @@ void PoolLedger::queue(uint64_t id, const Job& job) {
   if (job.isTimed || isFull) entry.inQueue = queue_.insert(queue_.end(), id);
 }
 
-// One that Node does not time cannot begin before a thread is free for it, and is taken to begin then.
+// A job that Node does not time is taken to begin as soon as a thread is free for it.
 void PoolLedger::beginUntimedJobs(const Worker& worker, uint64_t nowNs) {
   while (!queue_.empty()) {
     Entry& entry = jobs_[queue_.front()];

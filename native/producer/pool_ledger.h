@@ -24,7 +24,7 @@ struct Job {
   // Node tells when a thread begins and ends it. Of `fs` and DNS it tells only the queueing and the delivery.
   bool isTimed = false;
   uint64_t owner = 0;      // a span's handle, on the thread that queued it
-  uint64_t offeredTo = 0;  // the same, if that span was opened for it and waits to hear of its delivery
+  uint64_t offeredTo = 0;  // the owner, if that span was opened for this job and waits for its delivery
   CallRefs call{};
   uint64_t queuedNs = 0;
   uint64_t begunNs = 0;
@@ -48,17 +48,17 @@ class PoolLedger {
 
   // Sums over time, since the process began.
   struct Totals {
-    uint64_t runningNs = 0;  // of each job that ran
-    uint64_t queuedNs = 0;   // of each job that waited while the pool was full
+    uint64_t runningNs = 0;  // summed over the jobs that ran
+    uint64_t queuedNs = 0;   // summed over the jobs that waited while the pool was full
     uint64_t busyNs = 0;     // while any job ran
-    uint64_t backlogNs = 0;  // while any job waited in that way
+    uint64_t backlogNs = 0;  // while any job waited for a full pool
     uint64_t untimedNs = 0;  // while there were only jobs of `fs` or DNS, or jobs that awaited their delivery
   };
 
-  // The pool took its size when it started, which we may not have seen. So it is one of these two.
+  // The pool read its size when it started, which we may have missed. So the size is either `least` or `most`.
   void setSizes(uint32_t least, uint32_t most);
   [[nodiscard]] bool hasSeenJob() const { return leastSize_.load(std::memory_order_relaxed) != 0; }
-  // 0 until the pool has been full, and unless it is certain.
+  // The pool's size, once it has been full and its size is certain. Otherwise 0.
   [[nodiscard]] uint32_t fullSize() const { return fullSize_.load(std::memory_order_relaxed); }
 
   // A job's id is its address.
@@ -70,7 +70,7 @@ class PoolLedger {
   std::optional<Job> deliver(uint64_t id, uint64_t nowNs);
   void clear();
 
-  // The latest, with those that go on.
+  // The shifts that ended since that time, and those still going on.
   std::vector<Shift> shiftsSince(uint64_t sinceNs);
   Totals totalsAt(uint64_t nowNs);
 
@@ -81,7 +81,7 @@ class PoolLedger {
   };
   struct Worker {
     uint64_t id = 0;  // of its current job, if that is known
-    Job job{};        // that one, or its last
+    Job job{};        // its current job, or else its last
     bool isBusy = false;
   };
 

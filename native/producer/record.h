@@ -46,12 +46,12 @@ struct Stall {
   double cause;
   double keptWaiting;  // 1 if a timer, a socket or a request was there to be served
   double isFirst;      // 1 if the loop had not yet turned
-  double inSpansNs;    // in which the own code of spans ran
+  double inSpansNs;    // how long spans' own code ran during it
 };
 
 // What follows a call's values, in this order.
 enum Extra : uint8_t {
-  kWithCauses = 1,  // without them, it did nothing but run
+  kWithCauses = 1,  // absent if the call did nothing but run
   kWithTrailer = 2,
   kIsExcerpt = 4,  // the span is still open, and the record holds only links for which it has no more room
 };
@@ -112,7 +112,7 @@ struct Trailer {
   uint64_t chain;     // 0 unless its id is only an index
   uint64_t originNs;  // its start, on the clock of its links
 
-  // Their texts, with a zero byte after each but the last.
+  // The labels' texts, with a zero byte after each but the last.
   [[nodiscard]] std::string_view labels() const { return {reinterpret_cast<const char*>(this + 1), labelBytes}; }
   [[nodiscard]] std::string_view texts() const { return {labels().end(), textBytes}; }
   [[nodiscard]] std::span<const Link> links() const {

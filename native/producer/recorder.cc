@@ -97,7 +97,7 @@ std::shared_ptr<counters::CounterSet> Recorder::countersFor(const Scope& scope, 
     std::ranges::copy(earlier, track.stack.begin());
     std::ranges::for_each(earlier, markEnded);
   } else {
-    // Calls this deep were begun and never ended. The newer half may still be.
+    // Calls nested this deep have leaked. The older half is given up, since the newer may still be ended.
     depth /= 2;
     track.sync.series->givenUp.add(depth);
     std::erase_if(track.sheets, [&](LabelSheet* sheet) {

@@ -37,7 +37,7 @@ class Recorder {
 
   [[nodiscard]] const Intake* intake() const { return intake_.get(); }
 
-  // Opens the scope's counters, so that no frame pays for that. The rest need it done first.
+  // Opens the scope's counters, so that no frame pays for that. Call it before any other method for that scope.
   void prepare(const Scope& scope);
 
   // begin() and end() for the common case of a range without fields. False if it is not that case.
@@ -221,7 +221,7 @@ class Recorder {
   ThreadAccount account_;
   std::optional<LoopTurns> turns_;
   Linker linker_;
-  uint64_t spansRanNs_ = 0;  // until the current stretch
+  uint64_t spansRanNs_ = 0;  // as of the start of the current stretch
   HoldRation holds_;
   os::TickRate tickRate_;
   std::string labels_;

@@ -9,7 +9,7 @@ namespace framescope::producer {
 
 namespace {
 
-// A shorter synchronous call is no step of the span that it lies in, and costs that nothing.
+// A shorter synchronous call does not become a step of the span around it, which saves the cost of a link.
 constexpr double kLeastStepNs = 20'000;
 
 }  // namespace
@@ -49,7 +49,7 @@ void Recorder::label(uint16_t scope, size_t label, std::string_view text) {
 }
 
 void Recorder::setChain(uint16_t scope, uint64_t chain) {
-  if (plainTracks_[scope] != nullptr) return;  // its quick way out gives no sheet back
+  if (plainTracks_[scope] != nullptr) return;  // tryEnd() would not give the sheet back
   if (LabelSheet* sheet = sheetOfOpenCall(*tracks_[scope])) sheet->chain = chain;
 }
 

@@ -21,7 +21,7 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   // Fills the rest of a chunk that the next record does not fit. No record starts with it.
   static constexpr uint64_t kPadding = UINT64_MAX;
 
-  // It takes the place of a chunk, ahead of the others. So a ring in a file can be read after its process has died.
+  // The ring's head takes the room of one chunk before the others, so a ring in a file can be read after a crash.
   struct Head {
     std::atomic<uint64_t> written;
     alignas(64) std::array<uint16_t, kMaxChunks> order;  // which chunk each turn took
@@ -85,7 +85,7 @@ class Ring {  // NOLINT(clang-analyzer-optin.performance.Padding): each side has
   [[nodiscard]] bool isInFile() const { return headPages_.isInFile() && pages_.isInFile(); }
 
  private:
-  // The other side's core last held the memory, so each asks for it well before it is needed.
+  // How far ahead both sides prefetch, since the other side's core last held the memory.
   static constexpr size_t kWordsAhead = 128;
 
   uint64_t* takeChunk();

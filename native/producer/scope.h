@@ -16,7 +16,7 @@ namespace framescope::producer {
 constexpr size_t kMaxScopes = 4096;
 constexpr size_t kMaxFields = 16;
 
-// Each has names of its own, so a stage and a frame scope may share one.
+// Each role has names of its own, so a stage and a frame scope may share one.
 enum class Role : uint8_t { kCalls, kStage, kGauge, kDevice, kPauses, kStalls, kJourney };
 
 struct Declaration {
@@ -27,7 +27,7 @@ struct Declaration {
   nvtx::Style style;
   size_t fieldCount = 0;
   bool hasLabels = false;
-  const os::Library* library = nullptr;  // that does its calls' work
+  const os::Library* library = nullptr;  // the library that does its calls' work
   bool isFrames = false;
   std::optional<uint64_t> budgetNs;
   counters::EventList events;

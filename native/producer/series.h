@@ -97,7 +97,7 @@ struct Series {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps t
   // CPU time during sampled calls: this thread's, and that of threads that record no frames.
   Tally sampledOwnNs;
   Tally sampledOtherNs;
-  // This thread's CPU time before its first call, as far as other threads' samples may have held it against them.
+  // This thread's CPU time before its first call, which other threads' samples may have counted as uncovered work.
   Tally startupNs;
   OpenInterval interval;  // of a stage
 

@@ -6,7 +6,7 @@ namespace framescope::producer {
 
 namespace {
 
-// A worker that has not loaded framescope takes none.
+// A bound, since a worker that has not loaded framescope never takes its tasks.
 constexpr size_t kMostPosted = 1024;
 
 }  // namespace
@@ -15,7 +15,7 @@ void TaskLedger::post(const std::shared_ptr<Task>& task, bool keepsOrder) {
   const std::scoped_lock lock(mutex_);
   bool isAmbiguous = false;
   if (!keepsOrder) {
-    // Its sender has let go of one that was never taken.
+    // Drops the tasks that were never taken, and that their senders have let go.
     posted_.remove_if([](const Posted& each) { return !each.keepsOrder && each.task.use_count() == 1; });
     for (Posted& each : posted_) {
       if (each.task->key == task->key) isAmbiguous = each.isAmbiguous = true;

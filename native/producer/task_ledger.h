@@ -25,7 +25,7 @@ struct Task {
 
   std::atomic<bool> isAnswered = false;
   uint64_t begunNs = 0;
-  uint64_t startingNs = 0;  // of the time until then, in which its worker was starting
+  uint64_t startingNs = 0;  // how much of the time before `begunNs` its worker was starting
   uint64_t answeredNs = 0;
   pid_t tid = 0;
   CallRefs behind{};  // the sender of the worker's last task, if this one had to wait for that
@@ -35,7 +35,7 @@ struct Task {
 // The tasks that are on their way from one thread to another. The messages themselves stay as they are.
 class TaskLedger {
  public:
-  // Messages with one key to one worker arrive in their order. Where the worker is unknown, none of them gets a link.
+  // With `keepsOrder`, tasks with one key are taken in order. Otherwise equal keys are ambiguous, and get no link.
   void post(const std::shared_ptr<Task>& task, bool keepsOrder);
   // Null if no span sent it.
   std::shared_ptr<Task> take(const std::string& key);

@@ -16,7 +16,7 @@ class Tempo {
     period_ = period_ == 0 ? time - last : ((3 * period_) + std::min(time - last, 2 * period_)) / 4;
   }
 
-  // Whether a stretch of this length that ends now has had room for a whole tick, while the calls were still coming.
+  // Whether a stretch of this length, ending now, lasted most of a period while the calls were still coming.
   [[nodiscard]] bool isUpsetBy(uint64_t length, uint64_t now) const {
     constexpr uint64_t kMostSilentPeriods = 4;
     return period_ != 0 && 4 * length >= 3 * period_ && now - lastCall_ <= length + (kMostSilentPeriods * period_);

@@ -38,8 +38,8 @@ void ThreadAccount::beginPause() {
   processCpuAtPauseNs_ = processCpuNs();
 }
 
-// The collector's helpers compete with the thread that they paused, so a wait for a CPU belongs to the pause as far
-// as their work explains it. The rest is a rival's doing, or the quota's.
+// The collector's helpers compete with the paused thread, so its wait for a CPU counts as pause as far as their work
+// explains it. The rest is due to other threads or to the quota.
 uint64_t ThreadAccount::endPause() {
   if (pauseStart_.atNs == 0) return 0;  // it began before this capture
   ask(os::monotonicNs());
@@ -75,7 +75,7 @@ Causes ThreadAccount::split(const Moment& from, const Moment& to) {
   const uint64_t passedNs = growth(from.atNs, to.atNs);
   const uint64_t untoldNs = std::min(passedNs, kRecentNs);
   const uint64_t cpuNs = to.cpuNs - from.cpuNs;
-  // The thread may have run since the kernel was last asked, so a small rest is no sleep.
+  // The thread may have run since the kernel was last asked, so a small remainder counts as running.
   Causes causes = split(passedNs, passedNs < kRecentNs ? passedNs : cpuNs, from.totals, to.totals);
   for (const Cause rest : {kSleep, kUnknown}) {
     if (causes[rest] <= untoldNs) causes.take(kCpu, untoldNs, causes[rest]);

@@ -44,7 +44,7 @@ class ThreadAccount {
 
   // Splits a stretch in which the thread ran for `cpuNs`.
   [[nodiscard]] static Causes split(uint64_t passedNs, uint64_t cpuNs, const Totals& before, const Totals& after);
-  // The same between two moments. A stretch too short for them to tell of counts as running.
+  // Splits the time between two moments. A stretch too short for them to resolve counts as running.
   [[nodiscard]] static Causes split(const Moment& from, const Moment& to);
 
  private:
@@ -54,7 +54,7 @@ class ThreadAccount {
   uint64_t gcNs_ = 0;
   uint64_t gcCpuNs_ = 0;
   uint64_t gcQueueNs_ = 0;
-  uint64_t gcThrottledNs_ = 0;  // in which a pause waited for helpers that the quota held
+  uint64_t gcThrottledNs_ = 0;  // how long pauses waited for helpers that the quota held
   uint64_t askedAtNs_ = 0;
   uint64_t cpuNs_ = 0;
   Moment pauseStart_;

@@ -100,7 +100,7 @@ void Trail::push(Link link, std::string_view text) {
 }
 
 void Trail::append(Link link, std::string_view text, const Trail* inner) {
-  // One that is too long even for an empty trail keeps only its coarse split.
+  // An inner trail that is too long even for an empty trail keeps only its coarse split.
   const bool keepsInner = inner != nullptr && hasRoomFor(text, inner);
   if (keepsInner) {
     for (const Link& each : inner->links_)
@@ -109,7 +109,7 @@ void Trail::append(Link link, std::string_view text, const Trail* inner) {
   }
   link.isFolded = inner != nullptr && (inner->isFolded_ || !keepsInner);
   if (link.kind == LinkKind::kTask && inner != nullptr) {
-    // What the worker did is a call without a scope, so the task itself has only its waits to tell of.
+    // The worker's time becomes a call without a scope, so the task's own link has only the waits.
     push({.startNs = link.begunNs,
           .begunNs = link.begunNs,
           .readyNs = link.readyNs,

@@ -60,7 +60,7 @@ class Trail {
   uint64_t splitUntilNs_ = 0;
   uint64_t nestedNs_ = 0;  // of the own code that is running: its time in nested calls
   Causes coarse_;
-  Causes firstRun_;  // which is its parent's own code too
+  Causes firstRun_;  // the causes of its first run, which is its parent's own code too
   std::vector<Link> links_;
   std::string texts_;
   std::vector<Total> totals_;

@@ -46,7 +46,7 @@ void BlackBox::noteRename(pid_t tid) {
 }
 
 void BlackBox::dismiss(uint32_t channel) {
-  // It outlasts the lock, so that no recording thread waits while its room is given back.
+  // Declared before the lock, so that no recording thread waits while the region is given back.
   decltype(channels_)::node_type dismissed;
   const std::scoped_lock lock(mutex_);
   dismissed = channels_.extract(channel);

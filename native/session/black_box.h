@@ -31,7 +31,7 @@ class BlackBox : public producer::Keeper {
   void noteSeries(uint32_t channel, const producer::Series& series) override;
   void noteRename(pid_t tid);
 
-  // All of this channel is in the recording, as the last checkpoint says.
+  // Frees a channel's room, once the last checkpoint says that all of it is in the recording.
   void dismiss(uint32_t channel);
   void remove();
 

@@ -36,7 +36,7 @@ bool mayGrowTo(off_t size) {
   return getrlimit(RLIMIT_FSIZE, &largest) != 0 || std::cmp_less_equal(size, largest.rlim_cur);
 }
 
-// Elsewhere, reserved space is no promise: a file system that copies on write needs more for each change.
+// Only some file systems fit. One that copies on write needs more space for each change, even in reserved parts.
 struct statfs checkIsFit(const std::string& parent) {
   if (!survivesBoxCalls()) throw std::runtime_error("a seccomp filter forbids flock, fallocate or fstatfs");
   const os::File folder(open(parent.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -94,7 +94,7 @@ int BoxFile::setCheckpoint(std::string_view json) {
 }
 
 void BoxFile::withdrawCheckpoint() const {
-  // The older goes first, since it is true only while the newer is being written.
+  // The older slot is wiped first, since it is valid only while the newer is being written.
   for (const off_t slotAt : {nextSlotAt_, kSlotBytes - nextSlotAt_})
     static_cast<void>(writeAt(slotAt, std::string(sinks::kBlockHeaderBytes, '\0')));
 }

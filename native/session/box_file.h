@@ -43,7 +43,7 @@ class BoxFile : public std::enable_shared_from_this<BoxFile> {
     [[nodiscard]] os::FileRange rangeAt(off_t offset) const;
     // False if there was no room. One thread at a time may call these two.
     bool addEntries(const std::string& line);
-    // Readers pass over it from now on.
+    // Makes readers skip this region from now on.
     void retire() const;
 
    private:

@@ -46,7 +46,7 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
                std::make_shared<sources::UsageSource>(),
                std::make_shared<sources::LimitSource>(*intake_),
                std::make_shared<sources::JourneySource>()} {
-  // A first rate, from 20 µs, lets the first round tell a jump. That round measures a better one.
+  // A first tick rate, measured over 20 µs, lets the first round detect a jump. That round measures a better one.
   constexpr uint64_t kFirstRateNs = 20'000;
   while (os::monotonicNs() - timeline_.originNs() < kFirstRateNs) continue;
   timeline_.advance(ClockPair::take(clock_));
@@ -56,7 +56,7 @@ Capture::Capture(const CaptureOptions& options, uint32_t number)
   }
   if (options.path.empty()) return;
   sources_.push_back(std::make_shared<sources::LoadSource>(*intake_, *threads_));
-  // It adds its blocks at the end of a round, so it comes before the file.
+  // The sampler adds its blocks at the end of a round, so it must be attached before the file.
   if (options.stacks) startStacks(*options.stacks);
   startFile(options);
 }
@@ -91,7 +91,7 @@ void Capture::warnOfBox(const std::string& problem) {
                               ", so a crash would lose the last 250 ms of calls, and the open ones that are younger. "
                               "Set FRAMESCOPE_BLACK_BOX to a folder on a memory file system with room, or to none.";
   intake_->warn({.code = "no-black-box", .message = message});
-  // The owner of a service reads a report only when it is too late to do anything about this.
+  // A rolling capture warns at once, since a service's owner reads a report only when it is too late.
   if (!rollingPath_.empty()) os::warnOnStderr(message);
 }
 
@@ -111,7 +111,7 @@ void Capture::startStacks(const sources::StackOptions& options) {
     stacks_ = std::make_unique<sources::StackSource>(options, *threads_, sinks_, timeline_.originNs(), toNs);
     sinks_.attach(*stacks_);
     intake_->showOpenCalls();
-    // From its next wait on, the service thread hears alarms.
+    // Making one alarm creates the shared timer, so the service thread hears alarms from its next wait on.
     const os::Alarm first;
   } catch (const std::system_error& error) {
     intake_->warn({.code = "no-stacks",
@@ -245,7 +245,7 @@ void Capture::pass(const Checkpoint& checkpoint) {
   const bool isWritten = file_ && file_->files().isOpen();
   if (box_) {
     const int error = file_ && isWritten ? box_->file().setCheckpoint(checkpoint.describe(file_->files())) : 0;
-    // The rings are about to forget what the last checkpoint counts on. The next round tries again.
+    // The rings are about to drop records that the last checkpoint needs, so it is withdrawn until the next round.
     if (!isWritten || error != 0) box_->file().withdrawCheckpoint();
     if (error != 0)
       warnOfBox("The black box " + box_->file().path() + " cannot be written (" + os::describeErrno(error) + ")");

@@ -67,7 +67,7 @@ class Capture {
 
   // Empty unless it is a rolling capture.
   [[nodiscard]] const std::string& rollingPath() const { return rollingPath_; }
-  // These two are since its start. All calls that had ended by the second are in its files.
+  // Both count from the capture's start. All calls that had ended by savedNs() are in its files.
   [[nodiscard]] uint64_t ageNs() const { return os::monotonicNs() - timeline_.originNs(); }
   [[nodiscard]] uint64_t savedNs() const { return savedNs_; }
 
@@ -82,7 +82,7 @@ class Capture {
   // Shows one of those metrics again.
   void revisitLive(size_t index, const MetricVisitor& visit);
   CaptureResult finish();
-  // For any thread: the program has ended it, though the disk does not let it finish. So its end is no death.
+  // Marks a clean exit when a stuck disk keeps the capture from finishing, so that it is not read as a crash.
   void noteExit();
   void fail(const std::string& cause);
   [[nodiscard]] bool hasFailed() const { return failed_; }

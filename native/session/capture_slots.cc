@@ -18,7 +18,7 @@ using producer::kSlots;
 using producer::Slot;
 using producer::Switchboard;
 
-// It keeps a file less than 250 ms behind.
+// This period keeps a file less than 250 ms behind.
 constexpr uint64_t kDrainPeriodNs = 100'000'000;
 
 // A slow disk is waited for. One that lets the thread get nowhere for three seconds is frozen, or its server is gone.

@@ -80,7 +80,7 @@ void ChannelDrain::drain(const Timeline& timeline, const sinks::Round& round, co
 }
 
 void ChannelDrain::noteRest(const Timeline& timeline, const sinks::Round& round, bool hasInterval) {
-  // A thorough round must have written all of its series' tallies, and one comes each second.
+  // Over a second, so that a thorough round has written all the channel's tallies before it is parked.
   constexpr uint64_t kRestNs = 1'200'000'000;
   wasQuiet_ = round.occasion == sinks::Round::Occasion::kPeriod && !hasInterval && !isSpent() &&
               round.nowNs - turnedAtNs_ >= kRestNs && channel_->poll().isWaiting() &&

@@ -32,7 +32,7 @@ class ChannelDrain {
   [[nodiscard]] uint64_t turnedAfterNs() const { return turnedAfterNs_; }
   // The calls that have been open for at least this long.
   [[nodiscard]] std::vector<UnendedCall> openCalls(const Timeline& timeline, uint64_t leastNs) const;
-  // If this is the main thread's channel: for at least how long its event loop has been stuck. Otherwise 0.
+  // For the main thread's channel, the least time for which its event loop has been stuck. Otherwise 0.
   [[nodiscard]] uint64_t mainLoopStuckNs() const;
 
  private:

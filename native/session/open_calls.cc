@@ -43,7 +43,7 @@ void OpenCallLog::endRound(uint64_t loopStuckNs, const sinks::Round& round, cons
   const std::string open = std::exchange(open_, {});
   const bool isStuck = loopStuckNs > 0;
   const bool hasChanged = open != written_ || isStuck != wasStuck_;
-  // It is said again each second, for a reader of the last stretch alone.
+  // The list is repeated each second, for a reader of the last stretch alone.
   const bool isDueAgain = round.isThorough && (isStuck || !open.empty());
   if (!hasChanged && !isDueAgain) return;
   written_ = open;

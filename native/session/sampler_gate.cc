@@ -36,7 +36,7 @@ void SamplerGate::enter() {
   }
   callNvtx([this] {
     rangeId_ = nvtx::start(range_, {});
-    // Each report has a clock of its own. This ties it to the recording's.
+    // Each nsys report has a clock of its own. This mark ties it to the recording's.
     nvtx::mark(clock_, {.type = nvtx::Payload::Type::kSigned, .bits = os::monotonicNs()});
   });
 }

@@ -41,7 +41,7 @@ ClockPair ClockPair::take(const os::TickClock& clock) {
 
 int64_t Timeline::advance(ClockPair now) {
   if (now.ns <= latest_.ns) return 0;
-  // A counter that seems to jump alike in two rounds in a row has changed its rate.
+  // A counter that seems to jump by the same amount in two rounds in a row has changed its rate.
   const double ticksPerNs = difference(now.ticks, latest_.ticks) / difference(now.ns, latest_.ns);
   const bool hasNewRate = std::abs(ticksPerNs - jumpTicksPerNs_) < kMostSlew * jumpTicksPerNs_;
   const int64_t jumpNs = hasNewRate ? 0 : jumpUntil(now);
@@ -86,7 +86,7 @@ void Timeline::steer(ClockPair now) {
   const double aheadNs = difference(latestNs(), latest_.ns - originNs_);
   const bool isSettled = measuredOverNs_ >= kSettledNs;
   if (isSettled && std::abs(aheadNs) <= kToleranceNs) return;
-  // It catches up over about the next second, but never so fast that lengths would be off by over 0.1%.
+  // The timeline catches up over about a second, but never so fast that lengths would be off by over 0.1%.
   constexpr double kMostCorrection = 0.001;
   const double correction = std::clamp(aheadNs / kSettledNs, -kMostCorrection, kMostCorrection);
   const double rate = static_cast<double>(spanNs) / difference(now.ticks, anchor_.ticks) * (1 - correction);
@@ -100,7 +100,7 @@ void Timeline::steer(ClockPair now) {
 
 void Timeline::startSegment(const Segment& segment) {
   if (older_.size() == kMostSegments) {
-    // Only a span that has been open for hours still needs these, and one straight line serves it.
+    // The oldest segments are merged. Only a span that has been open for hours needs them, and one line serves it.
     const Segment& last = older_[kMostSegments / 2];
     Segment& first = older_.front();
     if (last.ticks > first.ticks) {

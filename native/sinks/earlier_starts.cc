@@ -6,7 +6,7 @@ namespace framescope::sinks {
 
 namespace {
 
-// Each start reads the first block of all that are kept, so a crash loop of tiny ones must not fill the limit.
+// Each start reads the first block of every kept start, so a crash loop of tiny ones needs a bound on their number.
 constexpr size_t kMostStarts = 100;
 constexpr size_t kKeptEndings = 4;
 // The last part may have only just begun.
@@ -33,7 +33,7 @@ EarlierStarts::EarlierStarts(const std::vector<EarlierStart>& starts, uint64_t l
   for (; starts_.size() > kMostStarts; starts_.pop_front()) removeParts(starts_.front(), 0);
 }
 
-// One whose last part changes is alive, and minds its own limit.
+// A start whose last part has changed is still running, and keeps to its own limit.
 void EarlierStarts::settleDoubts() {
   std::erase_if(starts_, [](const Start& start) { return start.mayStillRun && !start.parts.back().isUnchanged(); });
   for (Start& start : starts_) {
@@ -60,7 +60,7 @@ void EarlierStarts::chooseEndings() {
 
 void EarlierStarts::removeParts(Start& start, uint64_t mostBytes) {
   while (!start.mayStillRun && bytes_ > mostBytes && start.parts.size() > start.endingParts) {
-    // One that we may not delete is somebody else's to count.
+    // A part that we may not delete is no longer counted either.
     static_cast<void>(start.parts.front().remove());
     bytes_ -= start.parts.front().bytes;
     start.parts.erase(start.parts.begin());

@@ -16,8 +16,8 @@ struct EarlierStart {
   bool mayStillRun = false;        // it ran in another container, or on another machine
 };
 
-// Those parts count towards the capture's limit on size, and are the first to go. Only how the latest starts ended
-// outlasts the capture's own past.
+// Earlier starts' parts count towards the capture's limit on size, and are deleted first. Only the last parts of the
+// latest starts, which show how they ended, outlast the capture's own oldest parts.
 class EarlierStarts {
  public:
   // `starts` come oldest first.

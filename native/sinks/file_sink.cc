@@ -112,7 +112,7 @@ void FileSink::beginRound(const Round& round) {
   for (auto& [scope, rule] : linkRules_) rule.refresh();
 }
 
-// Ordinary calls get only the top of the credit. That is all of a short run's, and enough to show what is usual.
+// Ordinary calls may use only the top eighth of the credit. That covers a short run, and shows what is usual.
 bool FileSink::keepsLinks(KeepRule& rule, uint64_t elapsedNs) const {
   constexpr double kReservedBytes = 0.875 * Credit::kMostBytes;
   rule.add(elapsedNs);

@@ -76,7 +76,7 @@ constexpr unsigned kHasChain = 1;
 constexpr unsigned kHasLabels = 2;
 constexpr unsigned kHasLinks = 4;
 constexpr unsigned kAreLinksFolded = 8;
-// What one of its links does.
+// Which optional parts a link has.
 constexpr unsigned kLinkThread = 1;
 constexpr unsigned kLinkCall = 2;
 constexpr unsigned kLinkText = 4;
@@ -104,7 +104,7 @@ enum OpenCallsKind : uint8_t { kStillOpen, kLeftOpen };
 
 // Whose samples a profile holds.
 enum class ProfileKind : uint8_t { kOrdinary, kCall, kOpenCall, kCrowdedOut, kOutside };
-// Of its entries. The two bits below these are the thread's state.
+// The flags of a profile's entries. The two bits below these are the thread's state.
 constexpr unsigned kIsRepeat = 4;
 constexpr unsigned kIsInFrame = 8;
 constexpr unsigned kIsInOtherSpan = 16;

@@ -29,12 +29,12 @@ class KeepRule {
   [[nodiscard]] bool isUnusual(uint64_t elapsedNs) const {
     return elapsedNs > std::min(budgetNs_, medianNs_ + std::max(medianNs_ / 2, kMarginNs));
   }
-  // After this long, a call is overdue. A video has short frames that are several times its median all the time.
+  // How long until a call is overdue. The 95th percentile counts too, since some pictures always take several medians.
   [[nodiscard]] uint64_t patienceNs() const {
     return std::min(budgetNs_, std::max({2 * medianNs_, medianNs_ + (2 * kMarginNs), routineNs_}));
   }
 
-  // Whether it is among the ten longest so far, as each of the final ten is when it ends. Ask once for each call.
+  // Whether a call is among the ten longest so far. That catches all of the final ten. Ask once for each call.
   bool joinsLongest(uint64_t elapsedNs) {
     if (elapsedNs <= longest_.front()) return false;
     longest_.front() = elapsedNs;

@@ -131,7 +131,7 @@ class LiveSink::SeriesFeed : public Feed {
   std::array<KeptMetric*, producer::kCauses> causes_{};  // each from its first time on
   int32_t executionId_;
   uint64_t unsampled_ = 0;
-  // These have the time first, then the events. The fields follow in `recent_`.
+  // `nesting_` and `added_` have the time first, then the events. `recent_` also has the fields after those.
   Nesting nesting_;
   std::vector<double> added_;
   std::vector<Recent> recent_;
@@ -228,7 +228,7 @@ void LiveSink::SeriesFeed::addCauses(const PlacedRecord& call, Sample sample) {
   for (size_t cause = 0; cause < producer::kCauses; ++cause) add(cause, (*call.causes)[cause]);
 }
 
-// Calls that were left out count as those that were kept in the same round, because the share that is kept changes.
+// Estimates the calls that were left out by the mean of those kept in the same round, since the kept share changes.
 void LiveSink::SeriesFeed::fillIn(uint64_t unsampled) {
   for (size_t index = 0; index < recent_.size(); ++index) {
     auto& [sum, measured, lacking, mean] = recent_[index];
@@ -237,7 +237,7 @@ void LiveSink::SeriesFeed::fillIn(uint64_t unsampled) {
     measured = 0;
     lacking += unsampled;
     if (lacking == 0 || std::isnan(mean)) continue;
-    // Of calls that recurse, nothing tells how much of those left out lay inside others.
+    // If calls recurse, nothing tells how many of those left out lay inside others.
     const bool isUnknown = index < added_.size() && series_.nestedUnderLimit.get() > 0;
     metricAt(index).correction += isUnknown ? std::nan("") : mean * static_cast<double>(lacking);
     metricAt(index).estimates += std::exchange(lacking, 0);

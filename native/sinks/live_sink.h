@@ -60,8 +60,8 @@ struct LiveMetric {
   uint64_t unsampled = 0;  // calls that were thinned out or dropped
   uint64_t estimates = 0;
   double total = 0;
-  // What `total` lacks for calls that were thinned out or dropped, less what it has twice for nested ones.
-  // NaN if that is unknown.
+  // What `total` lacks for calls that were thinned out or dropped, minus what it has twice for nested ones. NaN if that
+  // is unknown.
   double correction = 0;
   double minimum = std::numeric_limits<double>::infinity();
   double maximum = -std::numeric_limits<double>::infinity();
@@ -107,7 +107,7 @@ class LiveSink : public Sink {
   std::deque<KeptMetric> metrics_;
   std::map<std::tuple<const producer::Scope*, const producer::Scope*, LiveMetric::Part, std::string>, KeptMetric*>
       byName_;
-  // For each device, the capture's time less its own at the latest sync points.
+  // For each device, the capture's time minus the device's at the latest sync points.
   std::map<const producer::Scope*, std::deque<double>> offsets_;
 };
 

@@ -15,7 +15,7 @@ namespace framescope::sinks {
 
 namespace {
 
-// Past the time that is kept, a part with late calls stays this long, and this many of them do.
+// A part with late calls is kept this much longer than the others, but at most `kMostLateParts` of them are.
 constexpr uint64_t kLatePartNs = uint64_t{24} * 3600 * 1'000'000'000;
 constexpr ptrdiff_t kMostLateParts = 64;
 
@@ -32,7 +32,7 @@ OutputFiles::OutputFiles(std::string path, const std::optional<Keeping>& keeping
       limitBytes_(keeping ? keeping->bytes : 0),
       earlierStarts_(keeping ? keeping->earlierStarts : std::vector<EarlierStart>(), limitBytes_),
       number_(keeping ? 1 : 0) {
-  // A program in a crash loop may not live to its first write.
+  // Makes room at once, since a program in a crash loop may not live to its first write.
   makeRoom(firstBytes.size(), 0);
   int error = createNext(number_);
   if (error == 0) error = switchToNext(firstBytes);
@@ -88,7 +88,7 @@ bool OutputFiles::prepareNextPart(uint64_t nowNs) {
   const int error = createNext(nextNumber());
   if (error == EEXIST) ++skippedNumbers_;
   if (error == 0) return true;
-  // Rather than outgrow the limit or stop for good, a part that nothing can follow is emptied and begun again.
+  // If no next part can be made, the current one is emptied and begun again, so as not to outgrow the limit or stop.
   const uint64_t partBytes = limitBytes_ / kPartsInSize;
   if (isOpen()) makeRoom(partBytes, nowNs);
   const bool isFull = earlierStarts_.shrinkTo(UINT64_MAX) + allBytes_ + partBytes > limitBytes_;
@@ -139,7 +139,7 @@ void OutputFiles::makeRoom(uint64_t comingBytes, uint64_t nowNs) {
     const auto recent =
         std::find_if(parts_.begin(), parts_.end() - 1, [&](const Part& part) { return !isOlderThan(part, keptNs_); });
     if (earlierBytes + allBytes_ + comingBytes <= limitBytes_ && recent - parts_.begin() <= kMostLateParts) return;
-    // The recent past is what was promised, so late parts give way to it: first those that lost the least.
+    // The recent past is what was promised, so old parts with late calls go first, the least late of them first.
     wasCutShort_ |= recent == parts_.begin();
     discard(std::ranges::min_element(parts_.begin(), recent, {}, &Part::lateNs));
   }

@@ -38,7 +38,7 @@ class OutputFiles {
     return number_ + skippedNumbers_ + (isOpen() && !isStartingOver_ ? 1 : 2);
   }
 
-  // These two return why they failed, or nothing. The file is closed by then.
+  // This and beginPart() return why they failed, or nothing. After a failure the file is closed.
   std::string append(std::string_view bytes, uint64_t nowNs);
   // `lateNs` is by how much the calls of the part that ends were late, in all.
   std::string beginPart(std::string_view firstBytes, uint64_t nowNs, uint64_t lateNs);

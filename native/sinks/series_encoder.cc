@@ -75,7 +75,7 @@ void SeriesEncoder::add(const PlacedRecord& placed, bool keepsLinks) {
   if (parcel_.count++ == 0) parcel_.firstStartNs = parcel_.startNs = placed.startNs;
   parcel_.times.include({.firstNs = placed.startNs, .lastNs = placed.startNs + placed.elapsedNs});
 
-  // All is read before the first byte is written, because a write through char* could change anything.
+  // Everything is read before the first byte is written, since the compiler assumes that a char* may alias anything.
   const producer::Record& record = placed.record;
   const Key key = record.id().normalized();
   const KeyEncoding encoding = encodingOf(key);

@@ -20,7 +20,7 @@ struct Round {
   uint64_t nowNs = 0;
   // True about once a second, and at the end. What changes all the time is reported only then.
   bool isThorough = false;
-  // A rolling capture begins a new file after this round, which must read without the ones before.
+  // A rolling capture begins a new file after this round, which must be readable without the ones before.
   bool endsPart = false;
 
   [[nodiscard]] bool isLast() const { return occasion == Occasion::kEnd; }

@@ -42,7 +42,7 @@ char* putLink(char* out, const producer::Link& link, const producer::Trailer& tr
 
 }  // namespace
 
-// No word of it needs more than two varints.
+// No word of a trailer needs more than two varints.
 size_t mostBytesOf(const producer::Trailer& trailer) { return 2 * kMaxVarintBytes * trailer.words; }
 
 unsigned partsOf(const producer::Trailer& trailer, bool wantsLinks) {
@@ -56,7 +56,7 @@ char* putTrailer(char* out, const producer::Trailer& trailer, unsigned parts) {
   if ((parts & kHasChain) != 0) out = putVarint(out, trailer.chain);
   if ((parts & kHasLabels) != 0) out = putText(out, trailer.labels());
   if ((parts & kHasLinks) == 0) return out;
-  // Their length comes first, so that a reader can pass over them.
+  // The links' length comes first, so that a reader can skip them.
   char* const first = out + kMaxVarintBytes;
   char* last = first;
   for (const producer::Link& link : trailer.links()) last = putLink(last, link, trailer);

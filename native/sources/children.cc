@@ -23,13 +23,13 @@ constexpr uint64_t kYoungTickNs = 20'000'000;
 constexpr uint64_t kLeastTimesGapNs = 100'000'000;
 // The gap between two looks is at least this many times what the last one took.
 constexpr uint64_t kGapPerCost = 200;
-// A thread keeps its ring until it has a few samples. One that runs seldom, or has never run, loses it before that.
+// A thread keeps its ring for `samples` samples, but for `longestNs` at most, or `idleNs` if it has never run.
 constexpr struct {
   uint64_t samples = 3;
   uint64_t longestNs = 1'000'000'000;
   uint64_t idleNs = 200'000'000;
 } kTurn;
-// A child that has not shown by then was too short, or never started.
+// A child that has not appeared after this long was too short-lived, or never started.
 constexpr uint64_t kParentsPatienceNs = 200'000'000;
 
 }  // namespace
@@ -69,7 +69,7 @@ void ChildSource::look(pid_t pid, Process& process, bool areTimesDue) {
     const std::string path = os::readProcessLink(folder, "exe");
     const std::string program = path.empty() ? stat->name : path.substr(path.rfind('/') + 1);
     process.isNode = program == "node" || (!path.empty() && path == os::readProcessLink("self", "exe"));
-    // Nothing tells of which of its two programs a waiting sample is.
+    // After an exec, nothing tells whether a waiting sample is from the old program or the new one.
     process.sampler.reset();
     process.program = program;
     for (auto& [tid, thread] : process.threads) thread.isNew = thread.hasNews = true;
@@ -125,7 +125,7 @@ bool ChildSource::hasHadItsTurn(const Thread& thread) const {
   return thread.turnNs >= kTurn.samples * periodNs_ || nowNs_ - thread.attachedAtNs > mostHeldNs;
 }
 
-// A user may lock only a few rings. If there are more threads, a ring goes to the one that has run longest without.
+// A user may lock only a few rings. With more threads, a ring goes to the one that has run longest without one.
 void ChildSource::takeTurns() {
   struct Seat {
     stacks::ChildSampler* sampler;

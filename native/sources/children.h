@@ -26,7 +26,7 @@ class ChildSource {
   // Finds new processes and threads, and collects. Returns how long until that is due again, unless there are none.
   std::optional<uint64_t> tick(stacks::StackTable& table, std::vector<stacks::Sample>& samples,
                                stacks::Sampler::Counts& counts);
-  // It must come before the block that holds the samples.
+  // Describes the children's threads. Call it before the block that holds their samples is written.
   void describe(const sinks::Round& round, const sinks::Sinks& sinks);
   void stop() { processes_.clear(); }
 
@@ -46,7 +46,7 @@ class ChildSource {
     bool hasEnded = false;
   };
   struct Process {
-    pid_t child = 0;  // the program's own, which it is or descends from
+    pid_t child = 0;  // the program's direct child that this process is, or descends from
     uint64_t foundAtNs = 0;
     std::optional<os::TaskStat> stat;
     std::string program;

@@ -44,7 +44,7 @@ void Holdings::stop() {
   --os::immortal<memory::ScriptHeaps>().objectSamplers();
   if (allocations_ == nullptr) return;
   std::exchange(allocations_, nullptr)->stop();
-  // At the end of the process, nothing is gained by that.
+  // Unhooking is not worth its time when the process is ending.
   if (!isFrozen_) memory::unhookMalloc();
 }
 

@@ -33,7 +33,7 @@ class Holdings {
   std::string describe(const sinks::Round& round, stacks::Sampler& sampler, const Renumber& numberInFile);
   void renumberStacks(const Renumber& renumber);
   void stop();
-  // For any thread. Node is about to free all that the program held.
+  // Keeps the holdings as they are, since Node is about to free all that the program held. Any thread may call it.
   void freeze() { isFrozen_ = true; }
 
  private:

@@ -16,9 +16,9 @@ namespace {
 
 using sinks::LoadFigure;
 
-// Every third round. /proc/stat counts in hundredths of a second, so a shorter stretch would be coarse.
+// This is every third round. /proc/stat counts in hundredths of a second, so a shorter stretch would be coarse.
 constexpr uint64_t kLeastLoadGapNs = 250'000'000;
-// That file takes longer on a large machine, so the gap is also at least this many times what the last look took.
+// Reading /proc/stat is slow on a large machine, so the gap is at least this many times what the last look took.
 constexpr uint64_t kLoadGapPerCost = 1000;
 constexpr uint64_t kStatTickNs = 10'000'000;
 

@@ -23,7 +23,7 @@ class MemorySource : public Source {
                uint64_t originNs);
 
   void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
-  // For the main thread as the program ends. The capture's last round comes after Node has freed what the program held.
+  // Takes the last look as the program ends, since Node frees what it held before the last round. For the main thread.
   void freeze();
 
  private:

@@ -12,8 +12,8 @@ constexpr size_t kMostHeldSamples = 1U << 16U;
 
 }  // namespace
 
-// Nothing tells for which of its open jobs a library's thread works, so they take turns. A thread of the pool works for
-// its own job alone.
+// Returns the pool thread whose job a sample counts for, or 0. A pool thread works for its own job. Nothing tells which
+// job a library's thread works for, so the library's open jobs take turns.
 pid_t SampleHistory::shareOut(const stacks::Sample& sample, const os::Library* library, const Shifts& shifts) {
   std::vector<pid_t> open;
   for (const auto& shift : shifts) {

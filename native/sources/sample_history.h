@@ -12,10 +12,10 @@ namespace framescope::sources {
 
 // Whose samples a call gets during one stretch of its time.
 enum class Reach : uint8_t {
-  kThread,   // those of one thread, which ran its code or its task
-  kJob,      // those of one of the pool's threads, with its share of those of the job's library
-  kLibrary,  // those of a library's own threads, for which it waited without a job
-  kStall,    // those of one thread, and those that lie in frames are marked
+  kThread,   // the samples of the one thread that ran its code or its task
+  kJob,      // a pool thread's samples, and its share of those of the job's library
+  kLibrary,  // the samples of a library's own threads, which it waited for without a job
+  kStall,    // one thread's samples, with those inside frames marked
 };
 
 struct Claim {
@@ -28,7 +28,7 @@ struct Claim {
 
 // The call that makes some claims.
 struct Claimant {
-  uint64_t serial = 0;     // its claims may overlap, and it gets each sample once
+  uint64_t serial = 0;     // identifies the call, so that it gets each sample once though its claims overlap
   uint64_t spanScope = 0;  // a bit that stands for a span's scope
   bool mayOwn = true;
   // A sample of a sleep stands for all the time since the look before. That evens out over many calls, but a call that
@@ -48,7 +48,7 @@ class SampleHistory {
   void add(stacks::Sample sample, uint64_t originNs, const os::Library* library, const Shifts& shifts);
   // Returns the library in which the claim's own thread was last seen, if it was in any.
   const os::Library* gather(Profile& into, const Claim& claim, const Claimant& claimant);
-  // Gives up those that no call has taken by now, and forgets the oldest.
+  // Moves the samples that no call has taken by `untilNs` into `outside`, and forgets the oldest.
   void expire(Profile& outside, uint64_t untilNs);
   void renumberStacks(const std::function<uint32_t(uint32_t)>& renumber) {
     for (Held& held : held_) held.sample.stack = renumber(held.sample.stack);

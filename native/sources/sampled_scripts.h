@@ -21,13 +21,13 @@ class SampledScripts {
     const std::scoped_lock lock(mutex_);
     if (functions_.size() < kMostFunctions) functions_.push_back(name);
   }
-  // By script.
+  // The new source map entries, by script.
   std::map<std::string, std::string> takeEntries() {
     const std::scoped_lock lock(mutex_);
     return std::exchange(entries_, {});
   }
 
-  // Those that the calling thread has not been given yet.
+  // The sampled functions that the calling thread has not been given yet.
   std::vector<std::string> unseenFunctions() {
     const std::scoped_lock lock(mutex_);
     const size_t seen = std::exchange(seenBy_[os::currentTid()], functions_.size());

@@ -12,7 +12,7 @@ namespace {
 
 using sinks::ProfileKind;
 
-// Without credit, only each scope's longest calls keep their own samples, and totals are written this seldom.
+// When the file's credit is spent, totals are written this seldom, and only each scope's longest calls keep samples.
 constexpr uint64_t kThriftyTotalsGapNs = 60'000'000'000;
 // A call that stays open has its samples written this often, since it may never end.
 constexpr uint64_t kOpenCallGapNs = 500'000'000;
@@ -75,7 +75,7 @@ class StackSource::TrackFeed : public sinks::Feed {
                                .toNs = call.startNs + call.elapsedNs});
   }
 
-  // Own code ran on the thread of whatever it lies in. So this goes backwards, from each link to those inside it.
+  // A link of own code ran on the thread of the task around it, so this walks backwards, from outer links to inner.
   void claimLinks(const producer::Trailer& trailer) {
     using producer::LinkKind;
     const auto links = trailer.links();
@@ -230,7 +230,7 @@ void StackSource::gather(Profile& into, const Ended& ended, bool isAlone) {
   Track& track = *ended.track;
   Claimant claimant{.serial = ++claimants_, .spanScope = track.spanScope, .isAlone = isAlone};
   for (Claim claim : std::span(claims_).subspan(ended.firstClaim, ended.endClaim - ended.firstClaim)) {
-    // A stall may lie in a span that has yet to end.
+    // A stall may lie in a span that has yet to end, so it must leave the samples for that span to own.
     claimant.mayOwn = claim.reach != Reach::kStall || spanScopes_.empty();
     if (const os::Library* entered = history_.gather(into, claim, claimant)) track.library = entered;
     if (!ended.waitsForLibrary || track.library == nullptr) continue;
@@ -312,8 +312,8 @@ void StackSource::describeNews(const sinks::Round& round) {
                   "sampler");
 }
 
-// No profile is held by now, so only the latest samples and the holdings still refer to the table. A service would fill
-// it for good.
+// Keeps a long-running service from filling the stack table. No profile is held by now, so only the latest samples and
+// the holdings still refer to it.
 void StackSource::beginPart() {
   inFile_ = {};
   if (!sampler_->table().isHalfFull()) return;

@@ -49,7 +49,7 @@ class StackSource : public sinks::Sink {
 
   // These need the round's lock.
   void watch(std::shared_ptr<producer::Channel> channel);
-  // Until it is watched again. Only for the thread that drains.
+  // Stops sampling a thread until it is watched again. Only for the thread that drains.
   void park(const producer::Channel& channel);
   void lookAtThreads(uint64_t nowNs);
   std::unique_ptr<sinks::Feed> open(const producer::Series& series) override;
@@ -78,7 +78,7 @@ class StackSource : public sinks::Sink {
     uint64_t spanScope;
     sinks::KeepRule* rule;
     const producer::OpenCall* open;
-    // Whose threads its calls wait for without a job: as it was declared, or where its thread was last seen.
+    // The library whose threads its calls wait for without a job: the declared one, or where its thread was last seen.
     const os::Library* library;
     std::optional<producer::OpenCall::Seen> leftOpen{};  // NOLINT(readability-redundant-member-init)
     // The samples of this call have been written up to this time.
@@ -121,7 +121,7 @@ class StackSource : public sinks::Sink {
   SampledScripts scripts_;
   size_t notedFunctions_ = 0;
   std::list<Watched> watched_;
-  std::vector<pid_t> woken_;  // a reader may be the one to find that, and it must not use the sampler
+  std::vector<pid_t> woken_;  // unparked later, since a reader may see a thread wake but must not use the sampler
   std::vector<stacks::Activity> activities_;
   std::map<uint16_t, sinks::KeepRule> rules_;  // by scope
   std::map<uint16_t, uint64_t> spanScopes_;    // the bit of each scope that has spans

@@ -117,7 +117,7 @@ void ThreadSource::readClock(pid_t tid, Thread& thread) {
   if (cpuNs && std::exchange(thread.cpuNs, *cpuNs) != *cpuNs) thread.ranAtSighting = thread.sightings;
 }
 
-// The process's CPU time, less that of all living threads as they were last read.
+// The process's CPU time, minus that of all living threads as they were last read.
 int64_t ThreadSource::unexplainedNs() const {
   const uint64_t ownNs = os::threadCpuNs(os::ServiceThread::runningTid()).value_or(0);
   uint64_t ns = os::readClock(CLOCK_PROCESS_CPUTIME_ID).value_or(0) - ownNs;

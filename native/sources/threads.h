@@ -21,9 +21,9 @@ class ThreadSource : public Source {
 
   // A number for the thread that is unique in this capture. The kernel uses tids again.
   uint32_t numberOf(pid_t tid);
-  // One for a thread of another process, which its caller describes.
+  // Takes a number for a thread of another process, which the caller must describe.
   uint32_t takeNumber();
-  // Only a name that the program chose stands for its thread from one run to the next.
+  // `isChosen` says that the program chose the name. Only such a name identifies a thread from run to run.
   void rename(pid_t tid, const std::string& fullName, bool isChosen = true);
   // Its metadata entry, as of now.
   std::string entryOf(pid_t tid);
@@ -32,7 +32,7 @@ class ThreadSource : public Source {
 
   // How long all threads have waited for a CPU during the capture. Empty where the kernel does not count that.
   std::optional<uint64_t> measureRunQueueNs();
-  // These two are for whoever looks at the children's threads. The second is time in which any of those ran.
+  // These two are for whoever watches the children's threads. Busy time is that in which any of those threads ran.
   void addRunQueueNs(uint64_t ns);
   void addChildrenBusyNs(uint64_t ns) { childrenBusyNs_ += ns; }
   [[nodiscard]] uint64_t childrenBusyNs() const { return childrenBusyNs_; }
@@ -56,7 +56,7 @@ class ThreadSource : public Source {
     uint64_t cpuNs = 0;
     uint64_t reportedCpuNs = 0;
     uint64_t runQueueNs = 0;
-    uint64_t cpuNsAtRunQueue = 0;  // when that was last read
+    uint64_t cpuNsAtRunQueue = 0;  // its CPU time when `runQueueNs` was last read
   };
 
   Thread& find(pid_t tid);
@@ -74,7 +74,7 @@ class ThreadSource : public Source {
   uint32_t nextId_ = 0;
   uint32_t describedIds_ = 0;  // the sinks know the threads with lower ids
   uint64_t lookedAtNs_ = 0;
-  int64_t unexplainedNs_ = 0;  // when all threads were last read
+  int64_t unexplainedNs_ = 0;  // as of the last time that all threads were read
   uint64_t timesReportedAtNs_ = 0;
 };
 

@@ -151,7 +151,7 @@ std::optional<Exit> followPath(Readable& memory, uint64_t at, PathState state, F
     if (const auto distance = conditionalDistance(next); distance && forks.size() < kMostForks)
       forks.emplace_back(at + *distance, state);
     state.run(next);
-    // BR is passed over. One of its table's cases follows it, or else a function that returns as its target would.
+    // BR is skipped. What follows it is one of its jump table's cases, or a function that returns as its target would.
     at += next.is(0xFC000000, 0x14000000) ? next.distance(0, 26) : 4;  // B
   }
   return std::nullopt;

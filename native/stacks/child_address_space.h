@@ -14,8 +14,8 @@
 
 namespace framescope::stacks {
 
-// That of a child process. Its code and tables are read from the files that it has mapped. So this needs no right to
-// trace it, and still works for the samples that are left when it has ended.
+// A child process's address space. Its code and tables are read from the files that it has mapped. So this needs no
+// right to trace the child, and still works for the samples that are left when it has ended.
 class ChildAddressSpace : public AddressSpace {
  public:
   explicit ChildAddressSpace(pid_t pid) : process_(std::to_string(pid)) {}
@@ -38,7 +38,7 @@ class ChildAddressSpace : public AddressSpace {
   // By the start of their code. A program may have hundreds, so each is read when a stack first points into it.
   std::map<uint64_t, std::optional<Module>> modules_;
   std::unordered_map<uint64_t, Chunk> chunks_;
-  // What stands in for the .eh_frame_hdr of a program that lacks one. It lies where the program's heap does.
+  // A made-up .eh_frame_hdr for a program that lacks one. It is placed where the program's heap would be.
   uint64_t madeHeaderAt_ = 0;
   std::vector<int32_t> madeHeader_;
   uint64_t lastChunkStart_ = 0;

@@ -10,9 +10,9 @@ namespace framescope::stacks {
 
 namespace {
 
-// Listing a child's libraries can take a millisecond. It is done this often, since one may replace another.
+// A child's libraries are listed again at least this often, since one may replace another. It can take a millisecond.
 constexpr uint64_t kLongestRefreshGapNs = 10'000'000'000;
-// It is also done for a sample outside them all. Those never cease if it compiles code, so the gap grows with its age.
+// A sample outside all libraries also prompts a listing. A JIT makes many such, so the gap grows with the child's age.
 constexpr uint64_t kAgePerRefreshGap = 4;
 
 }  // namespace
@@ -30,7 +30,7 @@ bool ChildSampler::attach(pid_t tid, uint32_t number) {
   if (!probe) return false;
   probe->closeDescriptor();
   threads_[tid] = {.probe = std::move(probe), .number = number};
-  // It may have ended by the time that its first samples are collected.
+  // The child may have ended by the time that its first samples are collected.
   if (refreshedAtNs_ == 0) catchUpWithLibraries();
   return true;
 }

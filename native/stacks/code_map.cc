@@ -8,8 +8,8 @@ namespace framescope::stacks {
 
 namespace {
 
-// A BytecodeArray's header comes before its first instruction, and differs between V8's versions. It has 54 to 64
-// bytes, or 34 to 40 where pointers are compressed. The most is less than two of those, so no neighbour is mistaken.
+// Bounds for the header before a BytecodeArray's first instruction: 54 to 64 bytes by V8's version, or 34 to 40 with
+// compressed pointers. The upper bound is under two headers, so no neighbour is mistaken for the array.
 constexpr uint64_t kLeastBytecodeHeader = 32;
 constexpr uint64_t kMostBytecodeHeader = 66;
 // With compressed pointers. Otherwise it is 8.
@@ -36,7 +36,7 @@ void CodeNews::post(CodeEvent event) {
   for (const auto& subscriber : inboxes_) {
     const auto inbox = subscriber.lock();
     if (!inbox) continue;
-    // Behind a stalled disk nobody takes them. All that is known is then wiped, because it may have moved.
+    // While the disk stalls, nobody empties the inbox. A full one wipes the map, since any code may have moved.
     if (inbox->size() == 2 * CodeMap::kMostEntries) *inbox = {{.code = {.size = UINT64_MAX, .name = ""}}};
     if (&subscriber != &inboxes_.back()) {
       inbox->push_back(event);

@@ -17,7 +17,7 @@ struct Code {
   bool isBytecode = false;
   std::string name;  // as V8 gives it to perf: `JS:*decode /app/main.js:12:3`
 
-  // Otherwise it is one of V8's own routines, which may run without a frame.
+  // False for V8's own routines, which may run without a frame.
   [[nodiscard]] bool isScript() const { return !name.starts_with("Builtin:") && !name.starts_with("BytecodeHandler:"); }
 };
 
@@ -54,7 +54,7 @@ class CodeMap {
   // V8 never says that code has died. Its entry goes when its memory is used again, or else past this many.
   static constexpr size_t kMostEntries = 1U << 17U;
 
-  // They must be later than all earlier ones.
+  // Queues events, which must be later than all those queued before.
   void expect(std::vector<CodeEvent> events);
   void advanceTo(uint64_t timeNs);
 

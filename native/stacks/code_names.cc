@@ -13,7 +13,7 @@ bool isAlphanumeric(char letter) {
   return (letter >= '0' && letter <= '9') || (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z');
 }
 
-// Only letters of any alphabet, digits and these signs.
+// Whether the text has only letters of any alphabet, digits and these signs.
 bool isMadeOf(std::string_view text, std::string_view signs) {
   return std::ranges::all_of(text, [&](char letter) {
     return isAlphanumeric(letter) || static_cast<unsigned char>(letter) >= 0x80 || signs.find(letter) != kNowhere;
@@ -39,7 +39,7 @@ std::string urlWithoutSecrets(std::string_view url) {
   const std::string scheme(url.substr(0, hostStart(url)));
   url.remove_prefix(scheme.size());
   if (const size_t at = upTo(url, "/?#").rfind('@'); at != kNowhere) url.remove_prefix(at + 1);
-  // What is no port may be the start of a password with a slash in it.
+  // A colon without a port after it may start a password that has a slash in it.
   const std::string_view host = upTo(url, "/?#");
   const size_t last = host.find_last_not_of(kDecimalDigits);
   const bool isHost = host.find(':') == kNowhere || host[last] == ']' || (host[last] == ':' && last + 1 < host.size());

@@ -151,7 +151,7 @@ bool OwnAddressSpace::refresh() {
   std::vector<Module> loaded;
   for (const Listed& listed : listModules()) loaded.push_back(readModule(memory_, listed));
   if (!loaded.empty()) loaded.front().path = programPath();
-  // A library may have taken the place of one that was sampled. Until the next refresh, neither gets the samples.
+  // A new library may lie where an unloaded one was sampled. Until the next refresh, neither gets those samples.
   const bool mayBeMistaken = std::exchange(unloads_, unloads) != unloads && !modules_.empty();
   std::erase_if(loaded, [&](const Module& module) {
     const Module* before = holding(module.codeStart);

@@ -12,7 +12,7 @@ namespace framescope::stacks {
 struct Module {
   std::string path;
   std::string buildId;  // in hexadecimal, or empty
-  uint64_t bias = 0;    // an address in memory, less the same address in the file's tables
+  uint64_t bias = 0;    // an address in memory, minus the same address in the file's tables
   uint64_t codeStart = UINT64_MAX;
   uint64_t codeEnd = 0;
   uint64_t unwindHeader = 0;
@@ -50,7 +50,7 @@ class AddressSpace : public Readable {
   virtual const Module* holding(uint64_t address) = 0;
 };
 
-// That of this process, as its loader tells.
+// This process's address space, as its loader reports it.
 class OwnAddressSpace : public AddressSpace {
  public:
   bool read(uint64_t address, void* into, size_t size) override { return memory_.read(address, into, size); }

@@ -24,7 +24,7 @@ constexpr size_t kLargeRingBytes = size_t{1024} * 1024;
 std::atomic<size_t> lockedBytes = 0;
 
 size_t allowedRingBytes(PerfProbe::Room room) {
-  // Small rings leave some for large ones.
+  // Small rings get a smaller share of the limit, which leaves room for large ones.
   const size_t parts = room == PerfProbe::Room::kSmall ? 2 : 3;
   // What perf takes of its allowance also counts against io_uring's limit, which is RLIMIT_MEMLOCK for the whole user.
   // With many CPUs the allowance is the larger, so there half of the limit is left to the program.

@@ -15,9 +15,9 @@ namespace framescope::stacks {
 // thread and CPU, and its period could not be changed for one thread.
 class PerfProbe {
  public:
-  // A thread that runs JavaScript has deeper stacks, and is sampled faster at times. No timer can stand in for a
-  // child's thread, so those may take the room that is kept for large rings: a small one, or a tiny one that has only
-  // the innermost calls.
+  // Which ring a thread gets. A JavaScript thread has deeper stacks and is sampled faster at times, so it gets a large
+  // one. No timer can sample a child's threads, so their small or tiny rings may use the room that is kept for large
+  // ones. A tiny ring holds only the innermost calls.
   enum class Room : uint8_t { kSmall, kLarge, kChildsSmall, kChildsTiny };
 
   // Null if the kernel refuses, or no more memory may be locked.

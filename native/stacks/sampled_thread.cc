@@ -11,7 +11,7 @@ namespace framescope::stacks {
 
 namespace {
 
-// That of a kernel built with the lowest rate, 100 Hz.
+// The tick of a kernel built with the lowest rate, 100 Hz.
 constexpr uint64_t kLongestTickNs = 10'000'000;
 constexpr uint32_t kLooksBeforeClosing = 10;
 
@@ -28,7 +28,7 @@ SampledThread::SampledThread(pid_t tid, uint64_t periodNs, PerfProbe::Room room,
   if (perf_ && (tid != getpid() || !perf_->seesKernel())) perf_->closeDescriptor();
 }
 
-// A worker holds its event's descriptor only around the times when it is hurried, so that may take a new event.
+// A worker keeps its event's descriptor only while it is hurried, so setting the period may need a new event.
 void SampledThread::setPerfsPeriod() {
   longestPeriodNs_ = periodNs_;
   if (perf_->canSetPeriod()) {
@@ -63,7 +63,7 @@ void SampledThread::setPace(Pace pace) {
   // Where perf may not see the kernel, a timer takes over while the thread is overdue. That sees system calls and
   // faults.
   if (perf_ && pace == Pace::kOrdinary) timer_.reset();
-  // A new period would cancel the signal that waits for the end of a long system call. So it waits for that signal.
+  // A new period would cancel a signal that is pending in a long system call, so slowing down waits for that signal.
   const bool wasOwed = std::exchange(isSlowingOwed_, pace == Pace::kOverdue && (hasNewPeriod || isSlowingOwed_));
   if (timer_ && !isSlowingOwed_ && (hasNewPeriod || wasOwed)) timer_->setPeriod(periodAt(pace));
   if (perf_ && before == Pace::kOrdinary && pace != before) startTimer();

@@ -23,7 +23,7 @@ class SampledThread {
   [[nodiscard]] bool isSampled() const { return perf_ || timer_; }
   void setPace(Pace pace);
 
-  // Takes its snapshots in order. 0 for one that is to be left out. It also corrects the snapshot's state.
+  // The time that a snapshot stands for, or 0 to leave it out. Corrects its state too. Snapshots must come in order.
   uint64_t weigh(Snapshot& snapshot, Readable& memory);
 
  private:

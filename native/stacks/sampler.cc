@@ -15,15 +15,15 @@ namespace {
 // Every second tick falls together with the drain's round. A small ring holds 8 samples, and a large one 18.
 constexpr uint64_t kLongestTickGapNs = 50'000'000;
 constexpr uint64_t kHurriedTickGapNs = 8'000'000;
-// While it sleeps, each look is a sample.
+// Short, since a sleeping thread gets one sample for each look.
 constexpr uint64_t kSleeperTickGapNs = 3'000'000;
 constexpr uint64_t kSamplesInTick = 5;
 constexpr size_t kBusySamples = 3;
-// A thread's birth changes their number, unless another ends at the same time.
+// Threads are listed again when their number changes, and this often in case one began as another ended.
 constexpr uint64_t kRelistGapNs = 1'000'000'000;
 // A loop that has neither turned nor begun a frame for this long may be heading for a stall.
 constexpr uint64_t kStuckNs = 40'000'000;
-// A call has enough samples after this much hurry. In the long run, hurry takes at most this share of the time.
+// A call has enough samples after this long at the hurried pace. That pace gets at most `kHurryShare` of the time.
 constexpr uint64_t kLongestHurryNs = 200'000'000;
 constexpr double kHurryShare = 0.03;
 
@@ -117,11 +117,11 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
   const bool isNew = !thread.watch;
   Watch& watch = isNew ? thread.watch.emplace(activity.tid) : *thread.watch;
   if (isNew && activity.tid != pid_) attach(activity.tid, thread, PerfProbe::Room::kLarge);
-  // A thread that is just ending has no file either, but it gets no second look.
+  // A failure counts only at the second look, since a thread that is just ending has no file either.
   if (++watch.looks == 2 && !watch.probe.isAvailable()) retrySleepProbe(activity.tid, watch);
 
   const auto& ageNs = activity.callAgeNs;
-  // There may be hundreds of idle workers, so their word is taken for it.
+  // There may be hundreds of idle workers, so one whose loop says that it is waiting is not probed.
   const bool isIdleWorker = activity.isWaiting && !ageNs && activity.tid != pid_;
   const auto sleep = isIdleWorker ? std::nullopt : watch.probe.look();
   // spawnSync waits in epoll too, on a descriptor of its own.
@@ -142,7 +142,7 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
     hurryCreditNs_ -= static_cast<double>(gapNs);
     return gapNs;
   }
-  // Its thread's alarm may have been set for a shorter call inside it.
+  // Looks again when the call is due, since its thread's alarm may have been set for a shorter call inside it.
   if (ageNs && !isOverdue && !hasProgressed) return activity.patienceNs - *ageNs + 1;
   // While frames keep coming, their alarm stands in for every second look.
   return hasNewFrames && !isNew && !isOverdue && !isIdle ? 2 * tickNs_ : tickNs_;

@@ -19,12 +19,12 @@ namespace framescope::stacks {
 // What a thread that runs JavaScript is doing, as its recorder tells.
 struct Activity {
   pid_t tid = 0;
-  int pollFd = -1;         // on which its event loop waits for work
-  bool isWaiting = false;  // as that loop says itself
-  uint64_t frames = 0;     // that have begun
+  int pollFd = -1;         // the descriptor on which its event loop waits for work
+  bool isWaiting = false;  // as the loop itself reports
+  uint64_t frames = 0;     // how many have begun
   uint64_t loopTurns = 0;
   std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
-  uint64_t patienceNs = 0;            // after which that frame is overdue
+  uint64_t patienceNs = 0;            // the age at which that frame is overdue
 };
 
 struct Sample {
@@ -49,7 +49,7 @@ class Sampler {
     uint64_t byTimer = 0;
     uint64_t unsampled = 0;
     uint64_t sleepsUnseen = 0;
-    int sleepsError = 0;  // the errno of the last of those
+    int sleepsError = 0;  // the errno of the last thread whose sleeps could not be seen
     bool isKernelHidden = false;
     bool areThreadsHidden = false;  // only those that run JavaScript are known
 
@@ -70,7 +70,7 @@ class Sampler {
   // Unwinds a stack that a hook of ours copied shortly before the last collect(), and leaves out the hook.
   uint32_t numberOfHooked(const Registers& registers, const StackCopy& stack);
 
-  // In the order of their times, but for a few microseconds.
+  // The samples are in the order of their times, to within a few microseconds.
   std::vector<Sample> takeSamples() { return std::exchange(samples_, {}); }
   // The samplers of child processes add to this table, and to the counts.
   StackTable& table() { return table_; }

@@ -25,7 +25,7 @@ class SleepProbe {
 
   // A process that has changed its user may not open the file, and some sandboxes lack it.
   [[nodiscard]] bool isAvailable() const { return error_ == 0; }
-  // The errno, if it is not.
+  // The errno, if the probe is not available.
   [[nodiscard]] int error() const { return error_; }
   // Empty while the thread runs, or is ready to.
   [[nodiscard]] std::optional<Sleep> look() const;

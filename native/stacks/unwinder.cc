@@ -146,7 +146,7 @@ uint64_t Unwinder::framePointerAt(uint64_t slot, uint64_t returnAddress, const R
 
 // NOLINTBEGIN(misc-no-recursion): hasFrameNear's search gives exact frames, which need no further one
 
-// Some frame further out will nearly always fit. So it must be close by, or something else must speak for it.
+// Whether a caller's frame lies nearby. A far one nearly always fits by chance, so it needs other evidence.
 bool Unwinder::hasFrameNear(const Position& at, const Site& site) {
   const std::optional<Rule>& rule = site.extent.rule;
   if (!rule || !rule->returnOffset) return false;
@@ -172,7 +172,7 @@ bool Unwinder::carriesOn(Position from) {
   return true;
 }
 
-// The frames of calls that are over may still fit each other, but they break off where live ones begin.
+// Stale frames of finished calls may still fit each other, but their chain breaks off where the live ones begin.
 bool Unwinder::carriesOnToTheEnd(Position from) {
   for (size_t steps = 0; steps < kMostFrames; ++steps) {
     const Site& site = siteAt(from.address());
@@ -201,7 +201,7 @@ std::optional<Unwinder::Position> Unwinder::searchStack(const Position& from, co
     const uint64_t address = withoutSignature(*word);
     if (!isReturnAddress(address)) continue;
     const bool isLikely = skipsCaller || mayCall(address, site);
-    // A tail call or a stub hides that a call led here. Passing over the true frame would leave out callers.
+    // A tail call or a stub can make the true caller look unlikely, and skipping it would leave out callers.
     if (!isLikely && !hasLeastSlot) continue;
     std::optional caller =
         Position{.registers = {.pc = address, .sp = slot + kWord, .fp = framePointerAt(slot, address, registers)},
@@ -230,7 +230,7 @@ std::optional<Unwinder::Position> Unwinder::guess(const Position& from, const Si
   return searchStack(from, site);
 }
 
-// The caller of such a frame is not in the copy, so a guess could only find one whose call is over.
+// Whether a frame's caller lies beyond the copy. A guess could then only find a stale frame.
 bool Unwinder::reachesPastCopy(const Position& at, const Site& site) const {
   const std::optional<Rule>& rule = site.extent.rule;
   if (!rule || !at.isSpExact || rule->base == Rule::Base::kUnknown) return false;
@@ -261,7 +261,7 @@ void Unwinder::addFrames(const Position& at, const Site& site, bool isGuess) {
     if (address != wordAt(registers.fp + kWord)) caller = code_.holding(withoutSignature(address) - 1);
   }
   if (caller == nullptr || !caller->isScript()) return;
-  // Further out, the routine is only the interpreter, and would make two stacks of what is one.
+  // In an outer frame the routine is only the interpreter, and keeping it would split one stack into two.
   const bool keepsRoutine = at.isInnermost && (code != nullptr || site.module != nullptr);
   if (keepsRoutine) walk_.frames.emplace_back();
   walk_.frames.back() = {.code = caller, .isGuess = isGuess && !keepsRoutine};

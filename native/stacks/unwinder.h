@@ -29,8 +29,8 @@ struct Frame {
   const Module* module = nullptr;  // of native code
   const Code* code = nullptr;      // of V8's. With neither, nothing is known of it.
   uint64_t offset = 0;             // of its function in the module. In code without tables, near the instruction.
-  uint64_t gapOffset = 0;          // where such code begins. Otherwise 0.
-  bool isGuess = false;            // that this is the caller of the frame before
+  uint64_t gapOffset = 0;          // where the code without tables begins, or 0
+  bool isGuess = false;            // it is only a guess that this called the frame before
 };
 
 struct Walk {
@@ -63,8 +63,8 @@ class Unwinder {
   struct Position {
     Registers registers;
     bool isInnermost = false;
-    bool isSpExact = true;  // otherwise the true one is no lower
-    bool isFpOwn = false;   // otherwise a function without a frame pointer may have left an outer caller's there
+    bool isSpExact = true;  // if false, the true stack pointer is this or higher
+    bool isFpOwn = false;   // if false, the frame pointer may be that of an outer caller
 
     // A return address may already belong to the next function.
     [[nodiscard]] uint64_t address() const { return isInnermost ? registers.pc : registers.pc - 1; }
