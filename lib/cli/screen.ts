@@ -1,12 +1,12 @@
 // Takes over the terminal, and gives it back as it was.
 import { shortened } from '../output/terminal.js';
+import { INTERRUPTIONS } from '../tools/launch/interruption.js';
 
 // The second screen, which leaves the shell's own untouched, with a hidden cursor and lines that do not wrap.
 const ENTER = '\x1b[?1049h\x1b[?25l\x1b[?7l';
 const LEAVE = '\x1b[?7h\x1b[?25h\x1b[?1049l';
 const [HOME, CLEAR_LINE, CLEAR_BELOW] = ['\x1b[H', '\x1b[2K', '\x1b[J'];
 const [CTRL_C, CTRL_Z] = ['\x03', '\x1a'];
-const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'] as const;
 
 export const hasScreen = (): boolean => process.stdout.isTTY && process.env.TERM !== 'dumb';
 
@@ -17,7 +17,7 @@ export class Screen {
   /** The process ends at `q`, at Ctrl-C and at a signal. */
   constructor() {
     process.on('exit', () => this.leave());
-    for (const signal of ENDING_SIGNALS) {
+    for (const signal of INTERRUPTIONS) {
       process.once(signal, () => {
         this.leave();
         process.kill(process.pid, signal);

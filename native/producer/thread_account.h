@@ -65,7 +65,6 @@ class ThreadAccount {
 class Usual {
  public:
   void add(uint64_t value) { values_[count_++ % values_.size()] = value; }
-  [[nodiscard]] bool isKnown() const { return count_ > 0; }
   // 0 while there is none.
   [[nodiscard]] uint64_t get() const;
 

@@ -116,7 +116,6 @@ function ofThread({ cores, work, samples }: Telling, thread: ThreadData | undefi
 /** What people call one of a queue's calls. */
 const nounOf = ({ scope, name }: Queue): string =>
   scope ? (scope.declared?.meaning?.noun ?? `${name.replace(/^(wrapped)?:/, '')} call`) : `${name} process`;
-const countOf = (count: number, noun: string): string => counted(count, noun).replace(/sss$/, 'sses');
 
 /** How many of a queue's calls run at once, on average while any is open. */
 export const atOnceIn = ({ slices }: FoundLimit, { open, waiting }: Queue): number =>
@@ -148,11 +147,11 @@ function ofConcurrency(telling: Telling, queue: Queue | undefined): Words {
   if (groupSize)
     return {
       ...callerWords(telling, queue),
-      headline: `Each group of ${countOf(groupSize, nounOf(queue))} waits for its slowest, which leaves ${idleWords(cores)} idle.`,
+      headline: `Each group of ${counted(groupSize, nounOf(queue))} waits for its slowest, which leaves ${idleWords(cores)} idle.`,
     };
   const atOnce = atOnceIn(found, queue);
   const few =
-    atOnce === 1 ? `One ${nounOf(queue)} at a time leaves` : `Only ${countOf(atOnce, nounOf(queue))} at a time leave`;
+    atOnce === 1 ? `One ${nounOf(queue)} at a time leaves` : `Only ${counted(atOnce, nounOf(queue))} at a time leave`;
   return { ...callerWords(telling, queue), headline: `${few} ${idleWords(cores)} idle.` };
 }
 

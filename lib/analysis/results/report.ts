@@ -39,7 +39,7 @@ import { MemoryCourses } from '../whole-run/memory-frames.js';
 import { reportMemory } from '../whole-run/memory.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
-import { StageTotals, unseenStages } from '../whole-run/stages.js';
+import { StageTotals, unseenStages, reportBusiest } from '../whole-run/stages.js';
 import { summarize } from '../whole-run/summary.js';
 import { distinctThreads } from '../whole-run/threads.js';
 import { reportWork, workByThread } from '../whole-run/work.js';
@@ -221,8 +221,7 @@ export function makeReport(
     openCalls: reportOpenCalls(samples),
     stacks: sampled.report,
     stages,
-    bottleneck: busiest.length === 1 ? busiest[0] : null,
-    tiedStages: busiest.length > 1 ? busiest : [],
+    ...reportBusiest(busiest),
     gauges,
     devices: recording.devices,
     work,

@@ -24,7 +24,7 @@ import { Distribution } from '../stats/distribution.js';
 import { type OpenCall, reportOpenCalls } from '../scopes/open-calls.js';
 import { Samples } from '../stacks/samples.js';
 import { type CallFunctions, functionsOfCall } from '../stacks/stacks-report.js';
-import { type StageReport, StageTotals } from '../whole-run/stages.js';
+import { type StageReport, StageTotals, reportBusiest } from '../whole-run/stages.js';
 
 const TREND_STEPS = 40;
 const MOST = { held: 1_000_000, slowCalls: 1000, listed: 10 };
@@ -180,8 +180,7 @@ export function makeTop({ recording, stretch, processes }: Latest, namer: Namer)
     memory: latestParts(recording),
     scopes: scopes.map(({ shown }) => shown),
     stages,
-    bottleneck: busiest.length === 1 ? busiest[0] : null,
-    tiedStages: busiest.length > 1 ? busiest : [],
+    ...reportBusiest(busiest),
     slowFrames: latestSlowFrames(explained, samples, stretch.untilNs),
     openCalls: reportOpenCalls(samples).filter(({ openNs, state }) => openNs >= LONG_OPEN_NS || state === 'died'),
     warnings: recording.warnings.filter(({ code }) => LIVE_WARNINGS.includes(code)),

@@ -2,9 +2,8 @@
 import { concatenated, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../recording/critical-path.js';
 import { CADENCE } from '../findings/thresholds.js';
+import { HELD_BACK } from './intervals.js';
 
-// This many starts wait to be sorted, since a long call may begin before some calls of the previous table.
-const HELD_BACK = 4096;
 // Beyond these, missed ticks are only counted.
 const MOST_GAPS = 2000;
 

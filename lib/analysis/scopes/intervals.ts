@@ -8,7 +8,7 @@ import type { CallTable } from '../../recording/tables.js';
 import { Distribution } from '../stats/distribution.js';
 
 // This many starts wait to be sorted, since a long call may begin before some calls of the previous table.
-const HELD_BACK = 4096;
+export const HELD_BACK = 4096;
 
 export class Intervals {
   readonly #gaps: Distribution;

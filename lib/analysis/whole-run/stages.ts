@@ -98,3 +98,9 @@ export function findBottlenecks(stages: StageReport[]): string[] {
   const ranked = [...stages].sort((a, b) => busyNs(b) - busyNs(a));
   return ranked.filter((stage) => busyNs(stage) >= TIE * busyNs(ranked[0])).map(({ name }) => name);
 }
+
+/** A stage is the bottleneck only if no other is about as busy. */
+export const reportBusiest = (busiest: string[]): { bottleneck: string | null; tiedStages: string[] } => ({
+  bottleneck: busiest.length === 1 ? busiest[0] : null,
+  tiedStages: busiest.length > 1 ? busiest : [],
+});

@@ -35,6 +35,7 @@ export function followFetches(): void {
       begin(request, request.method, String(request.origin)),
     'undici:request:trailers': end,
     'undici:request:error': end,
+    'http.client.request.error': end,
     'http.client.request.start': ({ request }: { request: ClientRequest }) =>
       begin(request, request.method, hostOf(request)),
     // This fires at the headers. The program could see a listener for the body's end, so `push` is watched instead.
