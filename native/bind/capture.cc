@@ -3,6 +3,7 @@
 #include <system_error>
 
 #include "bind/bindings.h"
+#include "bind/node_loop.h"
 #include "os/immortal.h"
 #include "session/capture_slots.h"
 
@@ -77,12 +78,14 @@ Napi::Value startCapture(const Napi::CallbackInfo& info) {
     result.Set("cause", os::describeErrno(error.code().value()));
   }
   refreshThisThread();
+  nudgeWatchedLoops();
   return result;
 }
 
 Napi::Value stopCapture(const Napi::CallbackInfo& info) {
   const auto stopped = CaptureSlots::instance().stop(toSlot(info[0]));
   refreshThisThread();
+  nudgeWatchedLoops();
   if (!stopped) return info.Env().Undefined();
   auto result = Napi::Object::New(info.Env());
   result.Set("paths", toArray(info.Env(), stopped->paths));

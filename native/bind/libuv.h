@@ -6,6 +6,8 @@
 #include <vector>
 
 // Every function that we call is weak, because Deno and Bun lack some, and the addon must still load there.
+#pragma weak uv_async_init
+#pragma weak uv_async_send
 #pragma weak uv_backend_fd
 #pragma weak uv_check_init
 #pragma weak uv_check_start

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <mutex>
 #include <utility>
+#include <vector>
 
 #include "os/clock.h"
 #include "os/growth.h"
@@ -12,6 +14,21 @@
 #include "producer/loop_sleeps.h"
 
 namespace framescope::bind {
+
+namespace {
+
+struct WatchedLoops {
+  std::mutex mutex;
+  std::vector<uv_async_t*> nudges;
+};
+
+}  // namespace
+
+void nudgeWatchedLoops() {
+  auto& watched = os::immortal<WatchedLoops>();
+  const std::scoped_lock lock(watched.mutex);
+  for (uv_async_t* nudge : watched.nudges) uv_async_send(nudge);
+}
 
 uint32_t& ownRequests() {
   thread_local uint32_t count = 0;
@@ -37,13 +54,20 @@ NodeLoop::NodeLoop(napi_env env) : isMain_(os::currentTid() == getpid()) {
   poll_ = std::make_shared<producer::LoopPoll>(uv_backend_fd(loop_));
   uv_prepare_init(loop_, prepare_.get());
   uv_check_init(loop_, check_.get());
-  for (uv_handle_t* handle : {prepare_.asHandle(), check_.asHandle()}) {
+  uv_async_init(loop_, nudge_.get(), nullptr);
+  for (uv_handle_t* handle : {prepare_.asHandle(), check_.asHandle(), nudge_.asHandle()}) {
     handle->data = this;
     uv_unref(handle);
   }
 }
 
 void NodeLoop::watch(void (*beforePoll)()) {
+  {
+    auto& watched = os::immortal<WatchedLoops>();
+    const std::scoped_lock lock(watched.mutex);
+    std::erase(watched.nudges, nudge_.get());
+    if (beforePoll != nullptr) watched.nudges.push_back(nudge_.get());
+  }
   beforePoll_ = beforePoll;
   idleNsAtPoll_ = uv_metrics_idle_time(loop_);
   wokeAtNs_.reset();
@@ -82,11 +106,15 @@ void NodeLoop::noteWork() {
 
 void NodeLoop::noteCall() {
   noteWork();
-  if (isInOwnTimer()) return;
-  hasWorked_ = true;
-  if (sleptNs_ == 0) return;
+  (isInOwnTimer() ? hasRunOwnTimer_ : hasRunProgram_) = true;
+  if (sleptNs_ == 0 || isInOwnTimer()) return;
   auto& sleeps = os::immortal<producer::LoopSleeps>();
   (isInPoll_ ? sleeps.untilInputNs : sleeps.untilTimerNs) += std::exchange(sleptNs_, 0);
+}
+
+bool NodeLoop::takeWork() {
+  const bool hasRunOwnTimer = std::exchange(hasRunOwnTimer_, false);
+  return std::exchange(hasRunProgram_, false) || !hasRunOwnTimer;
 }
 
 std::optional<uint64_t> NodeLoop::wokeAtNs() {
@@ -101,7 +129,7 @@ bool NodeLoop::hasMoreToServe() const {
 
 void NodeLoop::close() {
   watch(nullptr);
-  for (uv_handle_t* each : {prepare_.asHandle(), check_.asHandle()}) {
+  for (uv_handle_t* each : {prepare_.asHandle(), check_.asHandle(), nudge_.asHandle()}) {
     uv_close(each, [](uv_handle_t* handle) {
       auto* self = static_cast<NodeLoop*>(handle->data);
       if (--self->openHandles_ > 0) return;

@@ -4,7 +4,6 @@
 
 #include <memory>
 #include <optional>
-#include <utility>
 
 #include "bind/libuv.h"
 #include "producer/runtime.h"
@@ -16,6 +15,9 @@ uint32_t& ownRequests();
 
 // Whether the thread is in a callback of one of our own timers.
 bool& isInOwnTimer();
+
+// Turns every loop, which starts our resting timers. So idle threads learn that a capture has started or stopped.
+void nudgeWatchedLoops();
 
 // One thread's libuv loop. It deletes itself when the thread ends, once libuv has let go of its handles.
 class NodeLoop final : public producer::EventLoop {
@@ -30,8 +32,8 @@ class NodeLoop final : public producer::EventLoop {
   void noteWork();
   // Like noteWork(), when the thread is about to run JavaScript. That shows what it had been waiting for.
   void noteCall();
-  // Whether any JavaScript but our timers' has run since this was last asked.
-  bool takeWork() { return std::exchange(hasWorked_, false); }
+  // Call it once in each turn. False if the turn only ran our own timers.
+  bool takeWork();
 
   [[nodiscard]] std::shared_ptr<producer::LoopPoll> poll() const override { return poll_; }
   std::optional<uint64_t> wokeAtNs() override;
@@ -46,10 +48,12 @@ class NodeLoop final : public producer::EventLoop {
   std::shared_ptr<producer::LoopPoll> poll_;
   UvStruct<uv_prepare_t> prepare_{UV_PREPARE};
   UvStruct<uv_check_t> check_{UV_CHECK};
-  unsigned openHandles_ = 2;
+  UvStruct<uv_async_t> nudge_{UV_ASYNC};
+  unsigned openHandles_ = 3;
   bool isMain_ = false;
   bool isInPoll_ = false;
-  bool hasWorked_ = false;
+  bool hasRunProgram_ = false;
+  bool hasRunOwnTimer_ = false;
   uint64_t polledAtNs_ = 0;
   uint64_t sleptNs_ = 0;  // since the program's code last ran
   void (*beforePoll_)() = nullptr;

@@ -105,16 +105,11 @@ void Allocations::draw(Lane& lane) {
   copy->snapshot.registers = stacks::registersHere();
   copy->snapshot.stack =
       stacks::StackCopy::of(copier_.copy(copy->snapshot.registers.sp, stacks::kMostStackBytes, slot));
-  copy->takenAtNs = os::monotonicNs();
-  waitingBytes_ += bytes;
-  ++waitingCopies_;
   copy->state = serial;
 }
 
 void Allocations::release(Copy& copy) {
   if (copy.origin != nullptr) --copy.origin->users;
-  waitingBytes_ -= copy.sample.bytes;
-  --waitingCopies_;
   copy.state = kUnused;
 }
 
@@ -124,20 +119,17 @@ void Allocations::release(Copy& copy) {
     uint32_t serial = entry.serial.exchange(kUnused);
     if (serial == kUnused) continue;
     // Most blocks die young, and their stacks are never unwound.
-    auto& self = os::immortal<Allocations>();
-    Copy& copy = self.copies_[entry.copy];
-    if (copy.state.compare_exchange_strong(serial, kBusy)) self.release(copy);
+    Copy& copy = os::immortal<Allocations>().copies_[entry.copy];
+    if (copy.state.compare_exchange_strong(serial, kBusy)) release(copy);
     --occupied_[bucketOf(block)];
     entry.block = nullptr;
   }
 }
 
-void Allocations::collect(uint64_t beforeNs, const Visit& visit) {
+void Allocations::collect(const Visit& visit) {
   for (Copy& copy : copies_) {
-    if (waitingCopies_ == 0) return;
     uint32_t state = copy.state;
-    if (state < kFirstSerial || copy.takenAtNs >= beforeNs || !copy.state.compare_exchange_strong(state, kBusy))
-      continue;
+    if (state < kFirstSerial || !copy.state.compare_exchange_strong(state, kBusy)) continue;
     if (isAlive(copy.sample)) visit(copy.sample, copy.snapshot, copy.origin);
     release(copy);
   }

@@ -48,11 +48,8 @@ class Allocations {
       remove(block);
   }
 
-  // Shows the samples that are still alive, and were taken before this time. Each is shown once.
-  void collect(uint64_t beforeNs, const Visit& visit);
-  // The bytes that the samples not yet collected stand for.
-  [[nodiscard]] uint64_t waitingBytes() const { return waitingBytes_; }
-  [[nodiscard]] bool isCrowded() const { return 4 * waitingCopies_ > kCopies; }
+  // Shows the samples that are new and still alive.
+  void collect(const Visit& visit);
   static bool isAlive(const Sample& sample) { return entries_[sample.entry].serial == sample.serial; }
   // Sets how often it samples, by the samples since the last call and by how many are alive.
   void pace(size_t alive);
@@ -80,7 +77,6 @@ class Allocations {
   enum CopyState : uint8_t { kUnused, kBusy, kFirstSerial };
   struct Copy {
     std::atomic<uint32_t> state;
-    std::atomic<uint64_t> takenAtNs;
     Sample sample;
     stacks::Snapshot snapshot;
     JobOrigins::Origin* origin;
@@ -92,7 +88,7 @@ class Allocations {
   static size_t bucketOf(const void* block) { return hashOf(block) % kBuckets; }
   static Lane& ownLane() { return lanes_[hashOf(__builtin_thread_pointer()) % lanes_.size()]; }
   static void remove(void* block);
-  void release(Copy& copy);
+  static void release(Copy& copy);
   void draw(Lane& lane);
   void add(void* block, uint64_t bytes);
 
@@ -107,8 +103,6 @@ class Allocations {
   JobOrigins origins_;
   std::atomic<uint64_t> meanGap_ = 0;
   std::atomic<uint64_t> random_ = 0;
-  std::atomic<uint64_t> waitingBytes_ = 0;
-  std::atomic<size_t> waitingCopies_ = 0;
   std::atomic<uint32_t> serials_ = 0;
   std::atomic<uint32_t> recentSamples_ = 0;
 };

@@ -72,13 +72,15 @@ void Pages::leaveFile() {
   isInFile_ = false;
 }
 
-void Pages::prepare(size_t bytes) {
+bool Pages::prepare(size_t bytes) {
   const size_t from = prepared_;
-  if (bytes <= from || (isInFile_ && !reserve(bytes))) return;
+  if (bytes <= from) return true;
+  if (isInFile_ && !reserve(bytes)) return false;
   // MADV_POPULATE_WRITE leaves the contents alone. Before Linux 5.14 it fails, harmlessly.
   constexpr int kPopulateWrite = 23;
   madvise(memory_ + from, bytes - from, kPopulateWrite);
   prepared_ = bytes;
+  return true;
 }
 
 }  // namespace framescope::os

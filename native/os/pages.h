@@ -44,8 +44,8 @@ class Pages {
   void secure(size_t bytes) {
     if (bytes > reserved_ && isInFile_ && !reserve(bytes)) leaveFile();
   }
-  // For any thread: reserves and maps the first `bytes`, to spare the writer that work.
-  void prepare(size_t bytes);
+  // For any thread: reserves and maps the first `bytes`, to spare the writer that work. False if the file has no room.
+  bool prepare(size_t bytes);
 
  private:
   bool reserve(size_t bytes);

@@ -25,6 +25,10 @@ class LoopPoll {
     State waiting = kWaiting;
     state_.compare_exchange_strong(waiting, kParked);
   }
+  // For whoever finds that a parked loop's thread has run, although the loop has not said so.
+  void unpark() {
+    if (State parked = kParked; state_.compare_exchange_strong(parked, kWaiting)) ++wakings_;
+  }
   [[nodiscard]] bool isParked() const { return state_ == kParked; }
   // How often any parked loop has woken.
   static uint64_t wakings() { return wakings_; }

@@ -128,6 +128,7 @@ inline void Recorder::leave(Track& track, uint16_t scope, Record& call) {
 
 [[gnu::noinline]] void Recorder::showBegin(const Track& track) {
   if (track.depth() != 1 || !watchdog_) return;
+  channel_->poll().setWaiting(false);
   track.sync.series->open.show(track.stack.front());
   watchdog_->beginCall(track.sync.series->open.patienceNs.load(std::memory_order_relaxed));
 }

@@ -31,14 +31,14 @@ Ring::Ring(size_t maxChunks, const os::FileRange& range)
       maxChunks_(maxChunks) {
   headPages_.secure(sizeof(Head));
   head_->written = 0;
+  pages_.secure(kChunkBytes);
   mapChunks(1);
 }
 
 void Ring::mapChunks(size_t count) {
   const size_t end = std::min(count, maxChunks_);
   const size_t first = std::min(fresh_.load(std::memory_order_relaxed), end);
-  pages_.secure(end * kChunkBytes);
-  pages_.prepare(end * kChunkBytes);
+  if (!pages_.prepare(end * kChunkBytes)) return;
   // This maps them on kernels that cannot prepare pages.
   std::fill(memory_ + (first * kChunkWords), memory_ + (end * kChunkWords), 0);
 }

@@ -279,6 +279,7 @@ void Capture::runRound(Occasion occasion, bool endsPart) {
   const sinks::Round round{.occasion = occasion, .nowNs = nowNs, .isThorough = isThorough, .endsPart = endsPart};
   sinks_.beginRound(round);
   for (const auto& source : sources_) source->gather(round, sinks_);
+  for (const pid_t tid : threads_->justRan()) parked_.noteRun(tid);
   drainChannels(round);
   sinks_.endRound(round);
 }

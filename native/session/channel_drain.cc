@@ -6,6 +6,8 @@
 #include <map>
 #include <utility>
 
+#include "stacks/sleep_probe.h"
+
 namespace framescope::session {
 
 namespace {
@@ -85,7 +87,10 @@ void ChannelDrain::noteRest(const Timeline& timeline, const sinks::Round& round,
   wasQuiet_ = round.occasion == sinks::Round::Occasion::kPeriod && !hasInterval && !isSpent() &&
               round.nowNs - turnedAtNs_ >= kRestNs && channel_->poll().isWaiting() &&
               channel_->thread().tid != getpid() && openCalls(timeline, 0).empty();
-  if (wasQuiet_) channel_->poll().park();
+  if (!wasQuiet_ || channel_->poll().isParked()) return;
+  // V8 does not announce the code that follows Atomics.waitAsync, so the kernel must agree that the thread is idle.
+  const auto sleep = stacks::SleepProbe(channel_->thread().tid).look();
+  if (sleep && sleep->polledFd == channel_->poll().fd()) channel_->poll().park();
 }
 
 bool ChannelDrain::isAtRest() const {

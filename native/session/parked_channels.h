@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <unordered_map>
 #include <utility>
 
 #include "session/channel_drain.h"
@@ -27,6 +28,11 @@ class ParkedChannels {
     move(drains_, active, [&](const ChannelDrain& drain) { return givesAll || !drain.isAtRest(); }, onWoken);
   }
 
+  // Call it for each thread whose CPU time has grown.
+  void noteRun(pid_t tid) {
+    if (const auto found = polls_.find(tid); found != polls_.end()) found->second->unpark();
+  }
+
   // Their part of a checkpoint.
   const sinks::JsonObject& progress() {
     if (!std::exchange(hasChanged_, false)) return progress_;
@@ -42,12 +48,16 @@ class ParkedChannels {
       const auto drain = next++;
       if (!isChosen(*drain)) continue;
       to.splice(to.end(), from, drain);
+      const pid_t tid = drain->channel()->thread().tid;
+      polls_.erase(tid);
+      if (&to == &drains_) polls_[tid] = &drain->channel()->poll();
       hasChanged_ = true;
       onMoved(drain->channel());
     }
   }
 
   Drains drains_;
+  std::unordered_map<pid_t, producer::LoopPoll*> polls_;  // theirs, by thread
   uint64_t wakings_ = 0;
   sinks::JsonObject progress_;
   bool hasChanged_ = false;

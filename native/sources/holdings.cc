@@ -9,7 +9,6 @@
 
 #include "memory/malloc_hooks.h"
 #include "memory/script_heaps.h"
-#include "os/clock.h"
 #include "os/immortal.h"
 
 namespace framescope::sources {
@@ -17,8 +16,6 @@ namespace framescope::sources {
 namespace {
 
 constexpr size_t kMostHolders = 128;
-// Most blocks are freed before this age. So a younger one's stack is unwound only if it is about to be written.
-constexpr uint64_t kYoungBlockNs = 200'000'000;
 
 uint32_t numberOfObjects(const memory::HeldObjects& objects, stacks::StackTable& table) {
   std::vector<stacks::Code> codes;
@@ -51,11 +48,11 @@ void Holdings::stop() {
 void Holdings::tick(stacks::Sampler& sampler) {
   if (allocations_ == nullptr || isFrozen_) return;
   memory::hookMalloc();
-  if (allocations_->isCrowded()) collect(sampler, UINT64_MAX);
+  collect(sampler);
 }
 
-void Holdings::collect(stacks::Sampler& sampler, uint64_t beforeNs) {
-  allocations_->collect(beforeNs, [&](const auto& sample, const stacks::Snapshot& own, const auto* origin) {
+void Holdings::collect(stacks::Sampler& sampler) {
+  allocations_->collect([&](const auto& sample, const stacks::Snapshot& own, const auto* origin) {
     held_.push_back({.sample = sample,
                      .stack = sampler.numberOfHooked(own.registers, own.stack),
                      .origin = origin != nullptr ? sampler.numberOfHooked(origin->registers, origin->copy()) : 0});
@@ -72,16 +69,14 @@ bool Holdings::isDue(const sinks::Round& round, uint64_t bytes) {
 
 std::string Holdings::describe(const sinks::Round& round, stacks::Sampler& sampler, const Renumber& numberInFile) {
   if (allocations_ != nullptr && !isFrozen_) {
-    collect(sampler, os::monotonicNs() - kYoungBlockNs);
+    collect(sampler);
     std::erase_if(held_, [](const Held& held) { return !memory::Allocations::isAlive(held.sample); });
     allocations_->pace(held_.size());
   }
   auto& heaps = os::immortal<memory::ScriptHeaps>();
   const auto addSample = [](uint64_t sum, const Held& held) { return sum + held.sample.bytes; };
-  const uint64_t youngBytes = allocations_ != nullptr ? allocations_->waitingBytes() : 0;
-  const uint64_t bytes = std::accumulate(held_.begin(), held_.end(), heaps.objectBytes() + youngBytes, addSample);
+  const uint64_t bytes = std::accumulate(held_.begin(), held_.end(), heaps.objectBytes(), addSample);
   if (!isDue(round, bytes)) return "";
-  if (allocations_ != nullptr) collect(sampler, UINT64_MAX);
   writtenBytes_ = bytes;
   mostWrittenBytes_ = std::max(mostWrittenBytes_, bytes);
 

@@ -26,8 +26,7 @@ class Holdings {
   // Why malloc's blocks are not sampled, or nothing.
   [[nodiscard]] const std::string& problem() const { return problem_; }
 
-  // Hooks new libraries, and unwinds samples if their room is running out. It may wait for the loader, so no round's
-  // lock may be held.
+  // Hooks new libraries, and unwinds new samples. It may wait for the loader, so no round's lock may be held.
   void tick(stacks::Sampler& sampler);
   // The payload of a block, or nothing if there is no news worth one.
   std::string describe(const sinks::Round& round, stacks::Sampler& sampler, const Renumber& numberInFile);
@@ -43,7 +42,7 @@ class Holdings {
     uint32_t origin;
   };
 
-  void collect(stacks::Sampler& sampler, uint64_t beforeNs);
+  void collect(stacks::Sampler& sampler);
   bool isDue(const sinks::Round& round, uint64_t bytes);
 
   memory::Allocations* allocations_;

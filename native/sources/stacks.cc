@@ -145,7 +145,6 @@ void StackSource::lookAtThreads(uint64_t nowNs) {
     stacks::Activity& activity = activities_.emplace_back();
     activity.tid = channel->thread().tid;
     activity.pollFd = channel->poll().fd();
-    activity.isWaiting = channel->poll().isWaiting();
     activity.loopTurns = channel->loopTurns().get();
     for (const producer::Series* series : frames) {
       activity.frames += series->begun.get();

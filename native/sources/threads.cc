@@ -114,7 +114,9 @@ bool ThreadSource::isDue(const sinks::Round& round) {
 void ThreadSource::readClock(pid_t tid, Thread& thread) {
   const auto cpuNs = os::threadCpuNs(tid);
   thread.hasEnded = !cpuNs;
-  if (cpuNs && std::exchange(thread.cpuNs, *cpuNs) != *cpuNs) thread.ranAtSighting = thread.sightings;
+  if (!cpuNs || std::exchange(thread.cpuNs, *cpuNs) == *cpuNs) return;
+  thread.ranAtSighting = thread.sightings;
+  justRan_.push_back(tid);
 }
 
 // The process's CPU time, minus that of all living threads as they were last read.
@@ -146,6 +148,7 @@ void ThreadSource::readAllThreads() {
 }
 
 void ThreadSource::gather(const sinks::Round& round, const sinks::Sinks& sinks) {
+  justRan_.clear();
   if (!isDue(round)) return;
   if (round.isThorough || !readRecentThreads()) readAllThreads();
   const std::scoped_lock lock(mutex_);

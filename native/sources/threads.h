@@ -8,6 +8,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "sinks/json.h"
 #include "sources/source.h"
@@ -37,6 +38,9 @@ class ThreadSource : public Source {
   void addChildrenBusyNs(uint64_t ns) { childrenBusyNs_ += ns; }
   [[nodiscard]] uint64_t childrenBusyNs() const { return childrenBusyNs_; }
 
+  // The threads whose CPU time grew in the last gather(). Only for whoever calls that.
+  [[nodiscard]] const std::vector<pid_t>& justRan() const { return justRan_; }
+
   void gather(const sinks::Round& round, const sinks::Sinks& sinks) override;
 
   static sinks::JsonObject entryFor(uint32_t id, pid_t tid, const std::string& name, bool named, bool endedUnseen);
@@ -61,7 +65,7 @@ class ThreadSource : public Source {
 
   Thread& find(pid_t tid);
   static std::string describe(pid_t tid, const Thread& thread, bool endedUnseen);
-  static void readClock(pid_t tid, Thread& thread);
+  void readClock(pid_t tid, Thread& thread);
   bool isDue(const sinks::Round& round);
   [[nodiscard]] int64_t unexplainedNs() const;
   bool readRecentThreads();
@@ -70,6 +74,7 @@ class ThreadSource : public Source {
   std::atomic<uint64_t> childrenBusyNs_ = 0;
   std::mutex mutex_;
   std::map<pid_t, Thread> threads_;
+  std::vector<pid_t> justRan_;
   std::optional<uint64_t> runQueueNs_;
   uint32_t nextId_ = 0;
   uint32_t describedIds_ = 0;  // the sinks know the threads with lower ids

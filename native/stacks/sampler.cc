@@ -121,12 +121,9 @@ uint64_t Sampler::attend(const Activity& activity, Thread& thread, uint64_t pass
   if (++watch.looks == 2 && !watch.probe.isAvailable()) retrySleepProbe(activity.tid, watch);
 
   const auto& ageNs = activity.callAgeNs;
-  // There may be hundreds of idle workers, so one whose loop says that it is waiting is not probed.
-  const bool isIdleWorker = activity.isWaiting && !ageNs && activity.tid != pid_;
-  const auto sleep = isIdleWorker ? std::nullopt : watch.probe.look();
+  const auto sleep = watch.probe.look();
   // spawnSync waits in epoll too, on a descriptor of its own.
-  const bool isPolling = sleep && sleep->polledFd && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
-  const bool isIdle = isIdleWorker || (isPolling && !ageNs);
+  const bool isIdle = sleep && sleep->polledFd && !ageNs && (activity.pollFd < 0 || sleep->polledFd == activity.pollFd);
   if (sleep && !isIdle) sampleSleep(thread, *sleep, passedNs);
 
   const bool hasNewFrames = std::exchange(watch.frames, activity.frames) != activity.frames;

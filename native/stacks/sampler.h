@@ -19,9 +19,8 @@ namespace framescope::stacks {
 // What a thread that runs JavaScript is doing, as its recorder tells.
 struct Activity {
   pid_t tid = 0;
-  int pollFd = -1;         // the descriptor on which its event loop waits for work
-  bool isWaiting = false;  // as the loop itself reports
-  uint64_t frames = 0;     // how many have begun
+  int pollFd = -1;      // the descriptor on which its event loop waits for work
+  uint64_t frames = 0;  // how many have begun
   uint64_t loopTurns = 0;
   std::optional<uint64_t> callAgeNs;  // of its innermost synchronous frame
   uint64_t patienceNs = 0;            // the age at which that frame is overdue

@@ -87,3 +87,48 @@ test('a kill while one is left alone loses and doubles none of its calls', async
   await kill();
   expect((await project.rows('out.fscope')).map(({ frame }) => frame)).toEqual(upTo(32));
 });
+
+test('one that Atomics.waitAsync wakes is sampled, although V8 does not announce that code', async ({ project }) => {
+  const program = `${burner('burn')}
+    const flag = workerData ?? new Int32Array(new SharedArrayBuffer(4));
+    if (isMainThread) {
+      const worker = startWorker(flag);
+      await once(worker, 'message');
+      await delay(${PARKED_MS});
+      Atomics.notify(flag, 0);
+      await once(worker, 'message');
+      await worker.terminate();
+    } else {
+      domain().frames('f');
+      burn(1e7);
+      parentPort.on('message', () => {}).postMessage(0);
+      await Atomics.waitAsync(flag, 0, 0).value;
+      burn(3e8);
+      parentPort.postMessage(0);
+    }`;
+  const { report } = await project.record(program, '--stacks');
+  expect(report.work.find(({ name }) => name === 'your code').share).toBeGreaterThan(0.6);
+});
+
+test('its functions have their names in a capture that began while it was idle', async ({ project }) => {
+  await project.succeed(
+    project.program(`${burner('burn')}
+      if (isMainThread) {
+        startCapture({ outputPath: '.', fileName: 'first', stacks: true });
+        const worker = startWorker();
+        await once(worker, 'message');
+        await delay(600);
+        stopCapture();
+        ${START}
+        await delay(1000);
+        worker.postMessage(0);
+        await once(worker, 'message');
+        await worker.terminate();
+      } else {
+        const frame = domain().frames('f');
+        burn(1e7);
+        parentPort.on('message', () => parentPort.postMessage(frame.run(() => burn(1e8)))).postMessage(0);
+      }`),
+  );
+  expect((await project.report('out.fscope')).scopes[0].functions[0].name).toBe('burn');
+});

@@ -237,7 +237,7 @@ export interface Addon extends Record<MailboxCall, () => void> {
   ignoreJobs?: () => void;
   stateOf?: (promise: Promise<unknown>) => 'pending' | 'fulfilled' | 'rejected' | undefined;
 
-  /** One that `waitsForWork` starts only once other JavaScript has run, if the loop is watched. */
+  /** One that `waitsForWork` starts only once a watched loop has turned for something besides our timers. */
   setTimer(callback: () => void, ms: number, keepsAlive: boolean, waitsForWork: boolean): number;
   clearTimer(timer: number): void;
   wallClockMs(): number;
