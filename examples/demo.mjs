@@ -1,5 +1,5 @@
-// Finds out why an unchanged sharp service is slow. Then records a decode that is wrapped by hand, and compares dav1d
-// with its WebAssembly build.
+// Answers the three questions for unchanged programs on sharp. Then runs a decode that is wrapped by hand, and compares
+// dav1d with its WebAssembly build.
 //   npm run demo                 encodes a test clip first
 //   npm run demo -- video.mp4    takes your own
 import { mkdirSync, mkdtempSync } from 'node:fs';
@@ -18,8 +18,14 @@ function framescope(...args) {
   runNode('dist/cli.js', args);
 }
 
-const service = ['node', 'examples/image-service.mjs', '--fault', 'block'];
-framescope('run', '-o', join(folder, 'service'), '--budget', '100', '--', ...service);
+for (const [question, name, words] of [
+  ['What limits the run?', 'batch', '-- node examples/thumbnails.mjs --fault serial'],
+  ['Which frames were slow, and why?', 'service', '--budget 100 -- node examples/image-service.mjs --fault block'],
+  ['Where does the memory go?', 'cache', '-- node examples/thumbnails.mjs --fault keep'],
+]) {
+  console.log(`\n# ${question}`);
+  framescope('run', '-o', join(folder, name), ...words.split(' '));
+}
 
 // npm runs scripts in the package's root, and notes where the user was.
 const ownFile = process.argv[2] && resolve(process.env.INIT_CWD ?? '.', process.argv[2]);
@@ -29,9 +35,7 @@ if (!ownFile) {
   runNode('examples/encode.mjs', [clip]);
 }
 
-const recording = join(folder, 'decode');
-framescope('record', '-o', recording, '--stacks', '--', 'node', 'examples/decode.mjs', clip);
-framescope('report', recording);
+framescope('run', '-o', join(folder, 'decode'), '--', 'node', 'examples/decode.mjs', clip);
 
 // The WebAssembly build takes 8-bit AV1 alone, so the user's own file may not suit it.
 if (!ownFile) {

@@ -19,11 +19,15 @@ const textOf = (page) => readFileSync(join(root, page), 'utf8');
 /** What each guide's commands must print: the cause that its program plants. */
 const PLANTED = {
   'ci-gate.md': /The whole run is [\d.]+% slower .*media:encode: The new side is [\d.]+% slower .* led by \d*0,/,
-  'image-service.md': /1\. \d+ of 150 images were late\. \d+ waited for one of libuv's 4 threads/,
-  'nsight-on-grace.md': / 5 [\d., ]+ PushPop media:verify/,
+  'image-service.md':
+    /1\. \d+ of 150 images were late\. \d+ waited for one of libuv's 4 threads.*More: .* 150 images in(?!.*libuv)/,
+  'growing-memory.md': /Buffers are kept: memory grows by [\d.]+ MB for each image.*`remember`.*peaked at [12]\d\d MB/,
+  'nsight-systems.md': / 5 [\d., ]+ PushPop media:verify/,
   'production.md': /died during frame 137 of uploads:convert/,
-  'real-time.md': /slept in live:filter.*frame 40.*`reloadOverlay`.*too many late frames/,
-  'transcode.md': /The limit is the stage media:inspect\..*medianBrightness/,
+  'real-time.md': /slept in live:filter.*frame 40.*`reloadOverlay`.*too many late frames.*no frame was late/,
+  'slow-batch.md': /One image at a time leaves .*`convertAll`.*More: .* 40 images in(?!.*One image at a time)/,
+  'slow-ffmpeg.md': /Try a cheaper filter than nlmeans.*More: .* It ran for(?!.*nlmeans)/,
+  'transcode.md': /`medianBySorting`.*More: .* 75 frames(?!.*medianBySorting)/,
 };
 
 test.for(PAGES.filter((page) => /^```(sh|js)$/m.test(textOf(page))))(
