@@ -1,0 +1,25 @@
+// A component has one colour on every page and in every chart. Dark text reads on each, and each shows on light and dark paper.
+import type { Component } from '../../analysis/stacks/components.js';
+
+const OWN = 'hsl(125 45% 62%)';
+const OTHER = 'hsl(212 10% 68%)';
+// The hues go round from cyan to yellow, and leave green to the user's own code.
+const HUES = { first: 175, step: 25, count: 11 };
+const LIGHTNESSES = [60, 70, 80];
+
+/** FNV-1a */
+function hashOf(text: string): number {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return hash >>> 0;
+}
+
+/** A CSS colour, which a canvas takes too. The runtime's components are dull, so that the user's stand out. */
+export function componentColor(name: string, kind: Component['kind']): string {
+  if (kind === 'own') return OWN;
+  if (kind === 'other') return OTHER;
+  const hash = hashOf(name);
+  const hue = (HUES.first + HUES.step * (hash % HUES.count)) % 360;
+  const lightness = LIGHTNESSES[Math.floor(hash / HUES.count) % LIGHTNESSES.length];
+  return `hsl(${hue} ${kind === 'runtime' ? 25 : 75}% ${lightness}%)`;
+}
