@@ -10,7 +10,7 @@ import type { Draft, Facts, Rule } from './finding.js';
 import { CADENCE } from './thresholds.js';
 import { ADVICE, STALLED_BY } from './wording.js';
 
-function missedTicks({ scope, periodNs, gaps, holds, cause }: HeldTicks, { samples }: Facts): Draft {
+function missedTicks({ scope, periodNs, gaps, holds, cause }: HeldTicks, { samples, recording }: Facts): Draft {
   const worst = gaps.reduce((a, b) => (b.elapsed > a.elapsed ? b : a));
   const missed = sumBy(gaps, ({ ticks }) => ticks);
   const isOwnDoing = cause === 'cpu' || cause === 'sleep';
@@ -30,7 +30,7 @@ function missedTicks({ scope, periodNs, gaps, holds, cause }: HeldTicks, { sampl
       `The latest call came ${formatTime(worst.elapsed)} after it was due, ${formatTime(worst.start)} into the run.`,
     ],
     advice: cause ? ADVICE[isOwnDoing ? 'event-loop' : cause] : 'Look at what it waits for before each call.',
-    frames: [],
+    during: gaps.map((gap) => ({ ...gap, run: recording.threads[gap.thread].run })),
     lostNs: sumBy(gaps, ({ elapsed }) => elapsed),
   };
 }
@@ -50,7 +50,6 @@ function drift(scope: ScopeData, { periodNs, pace }: MeasuredCadence): Draft[] {
       evidence: [`After ${counted(pace.calls, 'call')}, it was ${formatTime(offNs)} ${isBehind ? 'behind' : 'ahead'}.`],
       advice:
         'If a timer paces it, try waiting until each call is due, counted from the first, and not for a fixed time.',
-      frames: [],
       lostNs: offNs,
     },
   ];

@@ -24,7 +24,6 @@ export const childBlocked: Rule = ({ recording }) => {
         headline: `${program} hung on its ${pipe}, which the program never reads.`,
         evidence: [`That pipe was full, and ${who} waited ${formatTime(lostNs)} for room in it.`],
         advice: `Read it, call \`${stream}.resume()\`, or set it to 'ignore' in \`stdio\`.`,
-        frames: [],
         lostNs,
       };
     },

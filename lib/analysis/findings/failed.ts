@@ -9,11 +9,7 @@ export const failedCalls: Rule = ({ scopes }) =>
   [...scopes].flatMap(([scope, { failures, metrics }]): Draft[] => {
     const { calls, totalNs, longestNs, first } = failures;
     if (calls === 0) return [];
-    const [succeeded, frames, noun] = [
-      metrics.elapsed?.count ?? 0,
-      first.map(({ frame }) => frame),
-      scope.declared?.meaning?.noun,
-    ];
+    const [succeeded, noun] = [metrics.elapsed?.count ?? 0, scope.declared?.meaning?.noun];
     const all = noun
       ? counted(calls + succeeded, noun)
       : `${counted(calls + succeeded, 'call')} of ${scopeTitle(scope)}`;
@@ -33,7 +29,7 @@ export const failedCalls: Rule = ({ scopes }) =>
         headline,
         evidence: [took],
         advice,
-        frames,
+        calls: first,
         labels: first[0].labels,
         lostNs: totalNs,
       },

@@ -3,12 +3,26 @@ import type { Cause } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
+import type { ExactCall } from '../paths/call.js';
 import type { Evidence } from '../paths/losses.js';
 import type { LostTime } from '../paths/lost-time.js';
 import type { MemoryCourses } from '../whole-run/memory-frames.js';
 import type { WholeRun } from '../whole-run/whole-run.js';
 import type { Work } from '../whole-run/work.js';
 import type { ToldLimit } from './limit-words.js';
+
+export interface FoundCall extends Omit<ExactCall, 'start' | 'elapsed'> {
+  /** A CSV file may lack either, and a call that never ended has no `elapsed`. */
+  start: number | null;
+  elapsed: number | null;
+}
+
+/** Its times count from its run's start. */
+export interface RunStretch {
+  run: number;
+  sinceNs: number;
+  untilNs: number;
+}
 
 export interface Finding {
   code:
@@ -41,6 +55,10 @@ export interface Finding {
   command?: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
+  /** The very calls, since ids repeat. Also worst first, and at most 1,000. Of a journey, each is one frame's whole way. */
+  calls: FoundCall[];
+  /** The stretches in which it holds, in order of time and at most 1,000. Empty where it has no place in time. */
+  during: RunStretch[];
   /** Those of the worst frame. */
   labels?: Labels;
   /** Summed over its frames, each against an ordinary one. For a `limit`, what its gain would save. Null where nothing shows it. */
@@ -54,8 +72,11 @@ export interface Finding {
 export const isOfLimit = ({ code }: Pick<Finding, 'code'>): boolean => code === 'limit' || code === 'one-thread';
 
 /** A sentence that does not apply is false or undefined. */
-export interface Draft extends Omit<Finding, 'message' | 'evidence'> {
+export interface Draft extends Omit<Finding, 'message' | 'evidence' | 'frames' | 'calls' | 'during'> {
   evidence?: (string | false | undefined)[];
+  calls?: ExactCall[];
+  /** By default, the time of its calls. */
+  during?: Omit<ExactCall, 'frame'>[];
 }
 
 export interface Facts extends Evidence {

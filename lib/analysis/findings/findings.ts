@@ -1,8 +1,9 @@
 // The few findings with which a report opens, most time lost first.
+import { orNull } from '../../base/stats.js';
 import { cadence } from './cadence.js';
 import { childBlocked } from './child-blocked.js';
 import { failedCalls } from './failed.js';
-import { type Draft, type Facts, type Finding, isOfLimit, type Rule } from './finding.js';
+import { type Draft, type Facts, type Finding, isOfLimit, type Rule, type RunStretch } from './finding.js';
 import { hindrances } from './hindrances.js';
 import { growingLatency } from './growing-latency.js';
 import { incompleteJourneys } from './incomplete.js';
@@ -30,7 +31,7 @@ const RULES: Rule[] = [
   incompleteJourneys,
   limit,
 ];
-const MOST = { findings: 5, frames: 1000 };
+const MOST = { findings: 5, frames: 1000, stretches: 1000 };
 
 /** A frame that never ended or never left is later than any other. Memory can get a program killed. Late and failed frames matter more than speed. */
 function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
@@ -43,13 +44,26 @@ function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts)
   return comesLast ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
 }
 
+/** Those that touch become one. */
+function joinedStretches(all: NonNullable<Draft['during']>): RunStretch[] {
+  const joined: RunStretch[] = [];
+  const placed = all.filter(({ start, elapsed }) => Number.isFinite(start + elapsed));
+  for (const { run, start, elapsed } of placed.sort((a, b) => a.run - b.run || a.start - b.start)) {
+    const [last, sinceNs, untilNs] = [joined.at(-1), Math.round(start), Math.round(start + elapsed)];
+    if (last?.run === run && sinceNs <= last.untilNs) last.untilNs = Math.max(last.untilNs, untilNs);
+    else joined.push({ run, sinceNs, untilNs });
+  }
+  return joined;
+}
+
 function finished({
   code,
   scope,
   headline,
   evidence: given = [],
   advice,
-  frames,
+  calls = [],
+  during = calls,
   labels = {},
   lostNs,
   ...rest
@@ -64,7 +78,11 @@ function finished({
     message: [headline, ...evidence, advice].filter(Boolean).join(' '),
     gain: rest.gain,
     command: rest.command,
-    frames: frames.slice(0, MOST.frames),
+    frames: [...new Set(calls.map(({ frame }) => frame))].slice(0, MOST.frames),
+    calls: calls
+      .slice(0, MOST.frames)
+      .map(({ frame, run, start, elapsed }) => ({ frame, run, start: orNull(start), elapsed: orNull(elapsed) })),
+    during: joinedStretches(during).slice(0, MOST.stretches),
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     lostNs: lostNs === null ? null : Math.round(lostNs),
     function: rest.function,

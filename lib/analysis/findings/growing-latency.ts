@@ -20,7 +20,7 @@ export const growingLatency: Rule = (facts) =>
         `Frames pile up at ${growth.step}, which does not keep up.`,
       ],
       advice: 'Try making it faster, running more of it at once, or dropping frames.',
-      frames: growth.frames,
+      calls: growth.frames,
       lostNs,
     };
   });

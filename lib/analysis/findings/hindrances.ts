@@ -52,7 +52,8 @@ export const hindrances: Rule = (facts) =>
         isStart && workersStarts(steps, facts),
       ],
       advice: cause === 'thread-pool' ? queueAdvice(steps.at(0), wereFull) : ADVICE[cause],
-      frames: slow.filter((call) => explained.causeOf(call) === cause).map(({ frame }) => frame),
+      calls: slow.filter((call) => explained.causeOf(call) === cause),
+      during: Array.from(facts.extents.byRunOf(scope), ([run, [start, end]]) => ({ run, start, elapsed: end - start })),
       lostNs,
     };
   });

@@ -17,7 +17,7 @@ export const incompleteJourneys: Rule = ({ journeys }) =>
       headline: `${formatCount(lost.length)} of ${counted(report.frames + report.incomplete, 'frame')} entered ${report.name} and never left (${listFrames(frames)}).`,
       evidence: [`${formatCount(stuck.length)} got no further than ${scopes[step].name}.`],
       advice: 'Look for a drop or an error after it, or for an id that changes.',
-      frames,
+      calls: lost,
       lostNs: null,
     };
   });

@@ -82,12 +82,9 @@ function findingOf(losses: Loss[], costly: CostlyKinds, facts: Facts): Draft {
       queued.length > 0 && `${formatCount(queued.length)} more only queued behind them.`,
     ],
     advice,
-    frames: [
-      ...new Set([
-        ...losses.filter(({ subject }) => subject === worst.subject).flatMap(({ frames }) => frames),
-        ...queued,
-      ]),
-    ],
+    calls: losses
+      .filter(({ subject }) => subject === worst.subject)
+      .flatMap((loss) => [...loss.frames, ...loss.queued]),
     labels: { ...worst.own.labels, ...trait },
     lostNs: sumBy(losses, ({ lostNs }) => lostNs),
   };

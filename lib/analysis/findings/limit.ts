@@ -30,7 +30,7 @@ export const limit: Rule = (facts) => {
       ].join(' '),
       gain: isRough ? undefined : Number(gain.toPrecision(3)),
       command,
-      frames: [],
+      during: found.slices.map((slice) => ({ run: slice.run, start: slice.fromNs, elapsed: lengthOf(slice) })),
       lostNs: isRough ? null : allNs * (1 - 1 / gain),
       function: told.function,
       caller: told.caller,

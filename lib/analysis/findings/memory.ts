@@ -15,8 +15,8 @@ import { functionWords, holderWords, partsWords, roughBytes, smallBytes } from '
 import { LEAST_CALLS, MEMORY } from './thresholds.js';
 import { listCalls, titleOf } from './wording.js';
 
-type Reason = Pick<Draft, 'headline' | 'evidence' | 'advice' | 'command' | 'function' | 'labels'> &
-  Partial<Pick<Draft, 'scope' | 'frames'>>;
+type Reason = Pick<Draft, 'headline' | 'evidence' | 'advice' | 'command' | 'function' | 'labels' | 'calls' | 'during'> &
+  Partial<Pick<Draft, 'scope'>>;
 type Judge = (course: MemoryCourse, facts: Facts) => Reason | undefined;
 
 const GROWING: Record<PartGrowth['part'], string> = {
@@ -118,6 +118,7 @@ const growing: Judge = (course, facts) => {
     ],
     advice: isNative ? freeing : 'Look for a list, a cache or a listener that keeps them, and give it a bound.',
     function: holder?.function,
+    during: [{ run: memory.run, start: growth.fromNs, elapsed: growth.untilNs - growth.fromNs }],
     scope: perFrame ? mainScope?.name : null,
   };
 };
@@ -158,7 +159,7 @@ const openFrames: Judge = ({ memory, crest, openAtCrest }, { recording, mainScop
   if (rise < MEMORY.leastPeakRiseBytes) return undefined;
   const holder = holdersAt(samples, memory, crest.atNs).at(0);
   const isExplained = holder !== undefined && holder.bytes >= MEMORY.explainingShare * rise;
-  const about = { scope: scope.name, frames: open.map(({ frame }) => frame), labels: open[0].labels };
+  const about = { scope: scope.name, calls: open, labels: open[0].labels };
   const held =
     isExplained &&
     `${functionWords(holder.function)} had allocated about ${roughBytes(Math.min(rise, holder.bytes))} of that.`;
@@ -197,8 +198,7 @@ export const memory: Rule = (facts) => {
         ({ memory: { run, pid } }) => run === course.memory.run && pid !== course.memory.pid,
       );
       const evidence = [...(reason.evidence ?? []), isOneOfSeveral && `That is process ${course.memory.pid}.`];
-      if (!found.has(judge))
-        found.set(judge, { code: 'memory', scope: null, frames: [], lostNs: null, ...reason, evidence });
+      if (!found.has(judge)) found.set(judge, { code: 'memory', scope: null, lostNs: null, ...reason, evidence });
       break;
     }
   }

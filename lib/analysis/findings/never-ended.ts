@@ -26,13 +26,13 @@ function about(calls: OpenCallData[], { samples }: Facts): Omit<Draft, 'headline
   const [{ scope, labels }] = calls;
   const profiles = calls.length === 1 ? samples.ofCall(calls[0]) : undefined;
   const blame = profiles && blameOpenCall(profiles);
-  const frames = calls.filter((call) => call.scope === scope).map(({ frame }) => frame);
   return {
     ...blame,
     code: 'never-ended',
     scope: scope.name,
     evidence: [blame?.sentence],
-    frames,
+    calls: calls.filter((call) => call.scope === scope).map((call) => ({ ...call, elapsed: NaN })),
+    during: calls.map(({ run, start, openNs }) => ({ run, start, elapsed: openNs })),
     labels,
     lostNs: null,
   };
@@ -50,7 +50,6 @@ function death(run: number, pid: number, open: OpenCallData[], facts: Facts): Dr
       scope: null,
       headline,
       evidence: ['It crashed elsewhere, or a signal ended it.', ...memory],
-      frames: [],
       lostNs: null,
     };
   }

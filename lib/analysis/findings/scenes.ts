@@ -50,7 +50,8 @@ export const costlyScenes: Rule = (facts) => {
           'All the cores were busy then, so more threads would not help.',
       ],
       advice: `Look at those pictures, or try ${cure}.`,
-      frames: own.flatMap(({ frames }) => frames),
+      calls: own.flatMap(({ calls }) => calls),
+      during: own.map(({ during }) => during),
       labels: { time: toTimecode(1000 * worst.fromSecond) },
       lostNs: sumBy(own, ({ lostNs }) => lostNs),
     };

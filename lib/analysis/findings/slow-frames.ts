@@ -149,7 +149,7 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
   const [worst] = losses;
   const { subject, cause, bigger } = worst;
   const [lostNs, queued] = [sumBy(all, (loss) => loss.lostNs), all.flatMap((loss) => loss.queued)];
-  const culprits = losses.map(({ holdup, frames }) => holdup?.frame ?? frames[0]);
+  const culprits = losses.map(({ holdup, own }) => holdup?.trip ?? own);
   const blame = blameLosses(losses, evidence);
   const behind =
     queued.length > 0
@@ -161,7 +161,7 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
     ...blame,
     code: bigger ? 'bigger' : cause,
     scope: subject.name,
-    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${lostWords(lostNs, all.length + queued.length, evidence)}; ${worst.holdup ? listFrames(culprits) : listCalls(losses.map(({ own }) => own))}).`,
+    headline: `${howMany(subject)} ${who} ${whatHappened(losses, evidence)}${behind} (${lostWords(lostNs, all.length + queued.length, evidence)}; ${worst.holdup ? listFrames(culprits.map(({ frame }) => frame)) : listCalls(losses.map(({ own }) => own))}).`,
     evidence: [
       blame?.sentence,
       worstFrame(worst, evidence),
@@ -179,7 +179,7 @@ function findingOf(all: Loss[], evidence: Evidence): Draft {
       : !blame?.function || cause === 'event-loop'
         ? whatToTry(worst, evidence)
         : undefined,
-    frames: [...new Set([...culprits, ...queued, ...piledUp])],
+    calls: [...culprits, ...queued, ...piledUp],
     labels: { ...worst.call.labels, ...worst.own.labels },
     lostNs,
   };

@@ -58,7 +58,7 @@ export const stalls: Rule = (facts) => {
           'Any timer or request that came in that time had to wait.',
         ],
         advice: ADVICE[isOwnDoing ? 'event-loop' : cause],
-        frames: [],
+        during: alike,
         lostNs,
       };
     },

@@ -23,6 +23,9 @@ export interface BareCall {
   isSpan: boolean;
 }
 
+/** Ids repeat, so it takes all these to tell one call, or one frame's journey, from the others. */
+export type ExactCall = Pick<BareCall, 'frame' | 'run' | 'start' | 'elapsed'>;
+
 export interface Call extends BareCall {
   parts: Parts;
   /** Its sizes. */
@@ -49,6 +52,10 @@ export function partsAt({ causes, elapsed }: CallTable, row: number): Parts {
 export function pathAt(table: CallTable, row: number): CriticalPath | undefined {
   const trail = table.trails?.[row];
   return trail && criticalPath(linksOf(trail), table.elapsed[row], trail.isFolded ? partsAt(table, row) : undefined);
+}
+
+export function exactCallAt({ run, frame, frameRest, start, elapsed }: CallTable, row: number): ExactCall {
+  return { frame: frameKey(frame[row], frameRest?.[row]), run, start: start[row], elapsed: elapsed[row] };
 }
 
 export function bareCallAt(scope: ScopeData, table: CallTable, row: number): BareCall {

@@ -16,7 +16,7 @@ import type { Samples } from '../stacks/samples.js';
 import type { FoundLimit } from '../whole-run/limit.js';
 import type { Queues } from '../whole-run/queues.js';
 import type { Slice } from '../whole-run/slices.js';
-import type { Call } from './call.js';
+import type { Call, ExactCall } from './call.js';
 import type { ExplainedJourney, Holdup } from './journeys/journey.js';
 import type { ExplainedScope } from './scope-causes.js';
 import { type Bigger, biggerBy } from './sizes.js';
@@ -42,8 +42,8 @@ export interface Subject {
 export interface Loss {
   subject: Subject;
   /** Its own, if that was slow, and those that only queued behind it. */
-  frames: (number | string)[];
-  queued: (number | string)[];
+  frames: ExactCall[];
+  queued: ExactCall[];
   lostNs: number;
   /** The call that was slow, or in a journey the same as the next. */
   own: Call;
@@ -167,7 +167,7 @@ export function lossesOfScope({ explained }: ScopeFacts, evidence: Evidence): Lo
   return slow
     .map((call): Loss => ({
       subject,
-      frames: [call.frame],
+      frames: [call],
       queued: [],
       lostNs: call.elapsed - explained.ordinaryNsFor(call),
       own: call,
@@ -198,8 +198,8 @@ export function lossesOfJourney({ report, holdups, slowFrames }: ExplainedJourne
       const { frame, frames, lostNs, waited, call } = holdup;
       return {
         subject,
-        frames: frames.filter((each) => each === frame),
-        queued: frames.filter((each) => each !== frame),
+        frames: frames.filter((each) => each.frame === frame),
+        queued: frames.filter((each) => each.frame !== frame),
         lostNs,
         holdup,
         own: call,

@@ -121,7 +121,7 @@ function allLosses(evidence: Evidence): Loss[] {
       new Set(own.flatMap(({ stalls }) => stalls)),
     ];
     const byFrame = new Map(
-      own.flatMap((loss) => [...loss.frames, ...loss.queued].map((frame) => [`${loss.call.run} ${frame}`, loss])),
+      own.flatMap((loss) => [...loss.frames, ...loss.queued].map(({ frame }) => [`${loss.call.run} ${frame}`, loss])),
     );
     losses = losses.filter(
       ({ holdup, call, cause, stalls }) =>

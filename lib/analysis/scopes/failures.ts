@@ -1,6 +1,7 @@
 // The calls of a scope that failed.
 import type { Labels } from '../../protocol/labels.js';
-import { type CallTable, frameKey } from '../../recording/tables.js';
+import type { CallTable } from '../../recording/tables.js';
+import { type ExactCall, exactCallAt } from '../paths/call.js';
 
 const MOST_FRAMES = 1000;
 
@@ -9,16 +10,16 @@ export class Failures {
   totalNs = 0;
   longestNs = 0;
   /** The first ones. */
-  readonly first: { frame: number | string; labels: Labels }[] = [];
+  readonly first: (ExactCall & { labels: Labels })[] = [];
 
-  add({ failed, elapsed, frame, frameRest, labels }: CallTable): void {
+  add(table: CallTable): void {
+    const { failed, elapsed, labels } = table;
     failed?.forEach((hasFailed, row) => {
       if (!hasFailed) return;
       this.calls++;
       this.totalNs += elapsed[row] || 0;
       this.longestNs = Math.max(this.longestNs, elapsed[row] || 0);
-      if (this.first.length < MOST_FRAMES)
-        this.first.push({ frame: frameKey(frame[row], frameRest?.[row]), labels: labels?.[row] ?? {} });
+      if (this.first.length < MOST_FRAMES) this.first.push({ ...exactCallAt(table, row), labels: labels?.[row] ?? {} });
     });
   }
 }

@@ -8,9 +8,9 @@ import { labelsWithRole } from '../../protocol/meaning.js';
 import { partOf } from '../../protocol/parts.js';
 import { msOfTimecode } from '../../protocol/timecodes.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { type CallTable, frameKey } from '../../recording/tables.js';
+import type { CallTable } from '../../recording/tables.js';
 import { SCENE, SLOW } from '../findings/thresholds.js';
-import { partsAt } from '../paths/call.js';
+import { type ExactCall, exactCallAt, partsAt } from '../paths/call.js';
 
 // A week of video.
 const MOST_SECONDS = 600_000;
@@ -25,7 +25,8 @@ export interface Scene {
   lostNs: number;
   /** When it was first worked on. */
   during: { run: number; start: number; elapsed: number };
-  frames: (number | string)[];
+  /** The longest of each second. */
+  calls: ExactCall[];
 }
 
 export interface Scenes {
@@ -40,12 +41,12 @@ interface Second {
   calls: number;
   workNs: number;
   longestNs: number;
-  longestFrame: number | string;
+  longest: ExactCall;
   hasKeyFrame: boolean;
   during: Scene['during'];
 }
 
-const SCENE_FIELDS = { calls: 0, workNs: 0, longestNs: 0, longestFrame: 0, hasKeyFrame: false };
+const SCENE_FIELDS = { calls: 0, workNs: 0, longestNs: 0, hasKeyFrame: false };
 
 export class SceneTotals {
   readonly #seconds = new Map<number, Second>();
@@ -71,14 +72,14 @@ export class SceneTotals {
       const secondAt = (time: number): Second =>
         getOrAdd(this.#seconds, Math.floor(time), () => ({
           ...SCENE_FIELDS,
+          longest: exactCallAt(table, row),
           during: { run, start: start[row], elapsed: 0 },
         }));
       const [second, parts] = [secondAt(seconds), partsAt(table, row)];
       const workNs = sumBy(WORK_CAUSES, (cause) => partOf(parts, cause));
       second.calls++;
       second.workNs += workNs;
-      if (workNs > second.longestNs)
-        [second.longestNs, second.longestFrame] = [workNs, frameKey(table.frame[row], table.frameRest?.[row])];
+      if (workNs > second.longestNs) [second.longestNs, second.longest] = [workNs, exactCallAt(table, row)];
       // The same second of a later file or run is not this one.
       const { during } = second;
       if (during.run === run && start[row] - during.start - during.elapsed < SCENE.mostPauseNs)
@@ -122,9 +123,17 @@ export class SceneTotals {
       const during = { ...first.during, elapsed: last.during.start + last.during.elapsed - first.during.start };
       const isOnePicture = !isDelayed && row.some(({ longestNs }) => 2 * longestNs > lostNs);
       if (isOnePicture || lostNs < Math.max(SCENE.leastNs, SCENE.share * during.elapsed)) return [];
-      const frames = row.toSorted((a, b) => b.longestNs - a.longestNs).map(({ longestFrame }) => longestFrame);
+      const longest = row.toSorted((a, b) => b.longestNs - a.longestNs).map((each) => each.longest);
       return [
-        { fromSecond: first.at, untilSecond: last.at + 1, eachNs: workNs / calls, usualNs, lostNs, during, frames },
+        {
+          fromSecond: first.at,
+          untilSecond: last.at + 1,
+          eachNs: workNs / calls,
+          usualNs,
+          lostNs,
+          during,
+          calls: longest,
+        },
       ];
     });
     const isInCostly = (labels: Labels): boolean => {

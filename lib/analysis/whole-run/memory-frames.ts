@@ -2,12 +2,12 @@
 import { getOrAdd, mostOf } from '../../base/collections.js';
 import type { MemoryLook, ProcessMemory } from '../../recording/memory-history.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { type CallTable, frameKey } from '../../recording/tables.js';
+import type { CallTable } from '../../recording/tables.js';
 import { MEMORY } from '../findings/thresholds.js';
-import type { Call } from '../paths/call.js';
+import { type Call, type ExactCall, exactCallAt } from '../paths/call.js';
 import { findGrowth, type PartGrowth } from './memory-growth.js';
 
-export type OpenFrame = Pick<Call, 'scope' | 'frame' | 'labels' | 'start' | 'elapsed'>;
+export type OpenFrame = ExactCall & Pick<Call, 'scope' | 'labels'>;
 
 const MOST_OPEN_FRAMES = 100_000;
 // Garbage can keep memory at its height long after the frames that raised it have ended.
@@ -42,12 +42,9 @@ export class MemoryCourse {
       const [start, elapsed] = [table.start[row], table.elapsed[row]];
       if (growth && start + elapsed > growth.fromNs && start + elapsed <= growth.untilNs) ended++;
       if (!crest || start > crest.atNs || start + elapsed < crest.atNs) continue;
-      const [open, frame] = [
-        getOrAdd(this.openAtCrest, scope, () => []),
-        frameKey(table.frame[row], table.frameRest?.[row]),
-      ];
+      const open = getOrAdd(this.openAtCrest, scope, () => []);
       if (open.length < MOST_OPEN_FRAMES)
-        open.push({ scope, frame, labels: table.labels?.[row] ?? {}, start, elapsed });
+        open.push({ ...exactCallAt(table, row), scope, labels: table.labels?.[row] ?? {} });
     }
     this.endedInGrowth.set(scope, (this.endedInGrowth.get(scope) ?? 0) + ended);
   }

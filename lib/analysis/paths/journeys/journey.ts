@@ -9,7 +9,7 @@ import type { Labels } from '../../../protocol/labels.js';
 import type { Stretch } from '../../../recording/critical-path.js';
 import type { Recording, ScopeData } from '../../../recording/model.js';
 import { GROWTH } from '../../findings/thresholds.js';
-import { type Call, callAt } from '../call.js';
+import { type Call, callAt, type ExactCall, exactCallAt } from '../call.js';
 import type { Late } from '../scope-causes.js';
 import { slowAboveNs } from '../yardsticks.js';
 import { type Delay, Delays, NOBODY } from './delays.js';
@@ -50,11 +50,12 @@ export interface JourneyReport {
 
 /** A frame that lost time by itself, with the slow frames that were queued behind it. */
 export interface Holdup extends SlowTrip {
+  trip: ExactCall;
   /** That of its step. */
   call: Call;
   /** From its entry until the last of those frames left. */
   stretch: Stretch;
-  frames: (number | string)[];
+  frames: ExactCall[];
   lostNs: number;
 }
 
@@ -63,7 +64,7 @@ export interface Growth {
   toNs: number;
   /** The step before or in which most of it piles up. */
   step: string;
-  frames: (number | string)[];
+  frames: ExactCall[];
   lostNs: number;
 }
 
@@ -78,6 +79,11 @@ export interface ExplainedJourney {
 }
 
 const medianOf = (...columns: Float64Array[]): number => statsOf(...columns)?.p50 ?? 0;
+
+const exactTrip = (trips: Trips, trip: number): ExactCall => ({
+  ...exactCallAt(...trips.placeOf(0, trip)),
+  elapsed: trips.latency[trip],
+});
 
 function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
   if (trips.length < GROWTH.leastFrames) return undefined;
@@ -99,7 +105,7 @@ function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
     fromNs,
     toNs,
     step: scopes[rises.indexOf(Math.max(...rises))].name,
-    frames: Array.from(largestRows(trips.latency, MOST_SLOW_FRAMES), (trip) => trips.frameOf(trip)),
+    frames: Array.from(largestRows(trips.latency, MOST_SLOW_FRAMES), (trip) => exactTrip(trips, trip)),
     lostNs: sumBy(trips.latency, (ns) => Math.max(0, ns - fromNs)),
   };
 }
@@ -136,9 +142,10 @@ function holdupsOf(delays: Delays, scopes: ScopeData[], ordinaryNs: number): Hol
     const end = held.reduce((last, trip) => Math.max(last, trips.startOf(0, trip) + trips.latency[trip]), start);
     return {
       ...slowTrip(trips, scopes, root, delay),
+      trip: exactTrip(trips, root),
       stretch: { start, elapsed: end - start },
       call: callAt(scopes[delay.step], ...trips.placeOf(delay.step, root)),
-      frames: held.map((trip) => trips.frameOf(trip)),
+      frames: held.map((trip) => exactTrip(trips, trip)),
       lostNs: sumBy(held, (trip) => trips.latency[trip] - ordinaryNs),
     };
   });

@@ -3,6 +3,7 @@
 import { rowsWhere } from '../../../base/order.js';
 import type { Gap } from '../../../recording/model.js';
 import { type CallTable, frameKey } from '../../../recording/tables.js';
+import { type ExactCall, exactCallAt } from '../call.js';
 import { reachesInto } from '../../../recording/window.js';
 import { LOST_AFTER } from '../../findings/thresholds.js';
 import { ABSENT, type JoinedJourney } from './join.js';
@@ -17,7 +18,7 @@ export class Trips {
   /** By step: the part of its time that came after the steps before it had ended. With the waits, it makes the latency. */
   readonly advances: Float64Array[];
   /** The frames that entered and never left, each with its last step. One that is not lost may still be on its way. */
-  readonly incomplete: { frame: number | string; step: number; isLost: boolean }[] = [];
+  readonly incomplete: (ExactCall & { step: number; isLost: boolean })[] = [];
   readonly #rows: Int32Array[];
 
   constructor(
@@ -43,7 +44,7 @@ export class Trips {
         (gap) => gap.run === joined.run && reachesInto(gap, enteredNs, enteredNs + patienceNs),
       );
       this.incomplete.push({
-        frame: frameKey(tables[0].frame[first[frame]], tables[0].frameRest?.[first[frame]]),
+        ...exactCallAt(tables[0], first[frame]),
         step: rows.findLastIndex((own) => own[frame] !== ABSENT),
         isLost: !isNearGap && !joined.hasLostLinks && (frame < (whole.at(-1) ?? 0) || endNs - enteredNs > patienceNs),
       });
