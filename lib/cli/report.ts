@@ -5,6 +5,7 @@ import { MOST_LISTED } from '../analysis/results/listing.js';
 import type { ReportOptions } from '../analysis/results/report.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import { invalid } from '../base/checks.js';
+import { commandLine } from '../base/command-line.js';
 import { formatPercent } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import type { ReadingOptions } from '../recording/open.js';
@@ -14,6 +15,12 @@ import { addPresentOptions, markdownOption, present, type PresentOptions } from 
 import { say } from './print.js';
 import { withReadingBar } from './progress.js';
 import { addReadingOptions, addWindowOptions, RECORDING_HELP } from './reading.js';
+
+/** The command, without the folder of its program, which nobody types. A CSV file has none. */
+function titleOf({ processes }: Report, path: string): string {
+  const command = processes.at(0)?.command;
+  return command?.length ? commandLine(command).replace(/^\/\S*\//, '') : `framescope report: ${path}`;
+}
 
 interface Options extends PresentOptions, ReadingOptions, Omit<ReportOptions, 'budgetMs' | 'everyMs'> {
   budget?: Budgets;
@@ -65,7 +72,7 @@ export async function report(path: string, options: Options): Promise<void> {
   const screen = options.isOneScreen && !options.json ? runScreen(result, path, options.html ?? '') : undefined;
   await present(
     {
-      title: `framescope report: ${path}`,
+      title: titleOf(result, path),
       result,
       warnings: screen?.warnings,
       textOf: () => screen?.text ?? reportDocument(result, options),

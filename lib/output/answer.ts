@@ -46,18 +46,23 @@ export interface AnswerLayout {
   /** A line to end with. */
   last?: string;
   linkOf?: (finding: Finding) => Link | undefined;
+  /** It stands in place of the line about CPU time. */
+  workPanel?: Panel;
 }
 
-export function answerPanels(report: Report, { last, linkOf }: AnswerLayout = {}): Panel[] {
+export function answerPanels(report: Report, { last, linkOf, workPanel }: AnswerLayout = {}): Panel[] {
   const { summary, limit, findings, remarks, bottleneck, tiedStages } = report;
   const isKnown = limit.kind !== 'unknown' || summary.cpuNs !== null || bottleneck !== null || tiedStages.length > 0;
   const isToldApart = isKnown && !findings.some(isOfLimit);
   const opening = [summaryWords(summary), isToldApart && [limit.headline, ...limit.evidence].join(' ')];
+  const closing = [...memoryLine(report), ...(last === undefined ? [] : [last])];
   return [
     { verbatim: windowLines(report.window) },
     { notes: gapNotes(report) },
     { lead: opening.filter((line) => line !== false) },
     { ranked: findings.map(pointOf), links: linkOf && findings.map(linkOf) },
-    { lead: [...remarks, ...workLine(report), ...memoryLine(report), ...(last === undefined ? [] : [last])] },
+    ...(workPanel
+      ? [{ lead: remarks }, workPanel, { lead: closing }]
+      : [{ lead: [...remarks, ...workLine(report), ...closing] }]),
   ];
 }

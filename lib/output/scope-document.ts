@@ -177,7 +177,11 @@ export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: S
   const folded = [
     whatIfTable(scope.whatIf, false, flames !== undefined),
     correlationTable("What goes with time (Pearson's r)", scope.correlations),
-  ];
+  ].map((table) =>
+    scope.runs > 1
+      ? { ...table, title: `${table.title}, in one run with each frame's median of ${scope.runs} runs` }
+      : table,
+  );
   return {
     title: `${scopeTitle(scope)}: ${counted(scope.calls, 'call')}${marks} in ${counted(scope.runs, 'run')}${failed}${lateWords(scope.late)}`,
     name: scopeTitle(scope),

@@ -1,13 +1,10 @@
 // The parts of a report that say what the CPU time was for.
 import type { Report } from '../analysis/results/report-shape.js';
-import { type Work, workTitle } from '../analysis/whole-run/work.js';
+import { leadingWork, type Work, workTitle } from '../analysis/whole-run/work.js';
 import { sumBy } from '../base/collections.js';
 import { formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { figure, type Section } from './document.js';
-
-// With less CPU time than this, a share rests on a handful of samples.
-const IN_LINE = { most: 4, leastShare: 0.02, leastNs: 500e6 };
 
 const percent = (share: number): number => Math.round(100 * share);
 
@@ -16,15 +13,30 @@ const phaseWords = ({ phases = {}, cpuNs }: Work): string =>
     .map(([phase, ns]) => `${phase} ${percent(ns / cpuNs)}%`)
     .join(', ');
 
+export const REST_OF_WORK = 'all else';
+
+export interface WorkShare extends Pick<Work, 'name' | 'kind' | 'share'> {
+  /** `nlmeans in ffmpeg 85%` */
+  words: string;
+}
+
+/** The leading components, and then the rest as one. */
+export function workShares({ work, stacks }: Report): WorkShare[] {
+  const shown = leadingWork(work, stacks !== undefined);
+  const rest = 1 - sumBy(shown, ({ share }) => share);
+  const shares = shown.map((each): WorkShare => ({
+    ...each,
+    words: `${workTitle(each, work)} ${percent(each.share)}%`,
+  }));
+  return shown.length > 0 && percent(rest) > 0
+    ? [...shares, { name: REST_OF_WORK, kind: 'other', share: rest, words: `${REST_OF_WORK} ${percent(rest)}%` }]
+    : shares;
+}
+
 /** `CPU: nlmeans in ffmpeg 85% · your code 4% · all else 11%` */
-export function workLine({ work, stacks }: Report): string[] {
-  const shown = work
-    .filter(({ kind, share }) => kind !== 'other' && share >= IN_LINE.leastShare)
-    .slice(0, IN_LINE.most);
-  if (!stacks || shown.length === 0 || sumBy(work, ({ cpuNs }) => cpuNs) < IN_LINE.leastNs) return [];
-  const rest = percent(1 - sumBy(shown, ({ share }) => share));
-  const parts = shown.map((each) => `${workTitle(each, work)} ${percent(each.share)}%`);
-  return [`CPU: ${[...parts, ...(rest > 0 ? [`all else ${rest}%`] : [])].join(' · ')}`];
+export function workLine(report: Report): string[] {
+  const shares = workShares(report);
+  return shares.length === 0 ? [] : [`CPU: ${shares.map(({ words }) => words).join(' · ')}`];
 }
 
 export function workSection({ work, stacks }: Report, most: number): Section {

@@ -9,6 +9,7 @@ import type { OpenCall } from '../scopes/open-calls.js';
 import type { ScopeReport } from '../scopes/scope-report.js';
 import type { StacksReport } from '../stacks/stacks-report.js';
 import type { ChildReport } from '../whole-run/children.js';
+import type { Course } from '../whole-run/course.js';
 import type { GaugeReport } from '../whole-run/gauges.js';
 import type { Limit } from '../findings/limit-words.js';
 import type { MemoryReport } from '../whole-run/memory.js';
@@ -53,6 +54,8 @@ export interface Report {
   /** The CPU time of all threads and children, by component. Largest first. */
   work: Work[];
   memory: MemoryReport;
+  /** The cores, the memory and the frames in each stretch of each run. */
+  overTime: Course;
   threads: ThreadReport[];
   processes: ProcessData[];
   /** Under the preload. At most 1,000, most CPU time first. */

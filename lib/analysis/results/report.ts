@@ -30,6 +30,8 @@ import { Samples } from '../stacks/samples.js';
 import { reportStacks } from '../stacks/stacks-report.js';
 import { valuesToHold } from '../stats/distribution.js';
 import { findBusiest, reportChildren } from '../whole-run/children.js';
+import { reportCourse } from '../whole-run/course.js';
+import { FrameRates } from '../whole-run/frame-rates.js';
 import { GaugeTotals } from '../whole-run/gauges.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
@@ -42,7 +44,7 @@ import { sliceRuns } from '../whole-run/slices.js';
 import { StageTotals, unseenStages } from '../whole-run/stages.js';
 import { summarize } from '../whole-run/summary.js';
 import { distinctThreads } from '../whole-run/threads.js';
-import { reportWork, workByThread } from '../whole-run/work.js';
+import { leadingWork, reportWork, workByThread } from '../whole-run/work.js';
 import { DEFAULT_LIMIT } from './listing.js';
 import { remarksOn } from './remarks.js';
 import type { Report, ThreadReport } from './report-shape.js';
@@ -143,13 +145,13 @@ export function makeReport(
   const [extents, jobKinds, media] = [new CallExtents(recording), new JobKinds(context.samples), new MediaTimes()];
   const threads = distinctThreads(recording);
   const slices = sliceRuns(recording, threads);
-  const [queues, memory] = [new Queues(recording, slices), new MemoryCourses(recording)];
+  const [queues, memory, rates] = [new Queues(recording, slices), new MemoryCourses(recording), new FrameRates(slices)];
 
   for (const portion of recording.read([...recording.scopes, ...recording.stages, ...recording.gauges])) {
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
-      for (const totals of [extents, jobKinds, media, queues, memory]) totals.add(scope, table);
+      for (const totals of [extents, jobKinds, media, queues, memory, rates]) totals.add(scope, table);
     }
     context.nested.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
@@ -227,6 +229,13 @@ export function makeReport(
     devices: recording.devices,
     work,
     memory: reportMemory(memory, samples, mainScope),
+    overTime: reportCourse({
+      slices,
+      components: leadingWork(work, sampled.report !== undefined),
+      ofThreads,
+      memory,
+      frames: mainScope && rates.of(mainScope),
+    }),
     threads: threads.filter(({ inChild }) => !inChild).map(reportThread),
     processes: recording.processes,
     children: reportChildren(recording),

@@ -9,6 +9,8 @@ import type { JobKinds } from './job-kinds.js';
 import { isThread, lengthOf, type Slice } from './slices.js';
 import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
 
+const LEADING = { most: 4, leastShare: 0.02, leastNs: 500e6 };
+
 export interface Work extends Pick<Component, 'name' | 'kind'> {
   /** The child's program, if it ran in one. */
   program?: string;
@@ -87,7 +89,15 @@ export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part
   return toWork(means.filter(({ cpuNs }) => cpuNs > 0));
 }
 
-/** The same in some slices, as an estimate: a thread is taken to have done there what it did throughout. */
+/** What some of a thread's or a child's CPU time was for, as an estimate: it is taken to have done the same throughout. */
+export function partsOfUser(user: ThreadData | ChildData, cpuNs: number, ofThreads: Map<ThreadData, Part[]>): Part[] {
+  const own = isThread(user) ? ofThreads.get(user) : undefined;
+  if (own && totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
+  const program = !isThread(user) && user.command ? programOf(user.command) : undefined;
+  return [{ ...(program === undefined ? OTHER : { name: program, kind: 'program', program }), cpuNs }];
+}
+
+/** The work in some slices, which is such an estimate. */
 export function workDuring(
   slices: Slice[],
   ofThreads: Map<ThreadData, Part[]>,
@@ -97,14 +107,13 @@ export function workDuring(
   for (const slice of slices)
     for (const [user, cores] of slice.users)
       if (counts(user)) usedNs.set(user, (usedNs.get(user) ?? 0) + cores * lengthOf(slice));
-  return toWork(
-    [...usedNs].flatMap(([user, cpuNs]): Part[] => {
-      const own = isThread(user) ? ofThreads.get(user) : undefined;
-      if (own && totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
-      const program = !isThread(user) && user.command ? programOf(user.command) : undefined;
-      return [{ ...(program === undefined ? OTHER : { name: program, kind: 'program', program }), cpuNs }];
-    }),
-  );
+  return toWork([...usedNs].flatMap(([user, cpuNs]) => partsOfUser(user, cpuNs, ofThreads)));
+}
+
+/** The few that are named on the first screen. None without stacks, or where a share would rest on a handful of samples. */
+export function leadingWork(work: Work[], hasStacks: boolean): Work[] {
+  if (!hasStacks || sumBy(work, ({ cpuNs }) => cpuNs) < LEADING.leastNs) return [];
+  return work.filter(({ kind, share }) => kind !== 'other' && share >= LEADING.leastShare).slice(0, LEADING.most);
 }
 
 /** `nlmeans in ffmpeg` */

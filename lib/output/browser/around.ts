@@ -1,43 +1,16 @@
 // What lies around a picked frame: its journey, and what every thread did meanwhile.
 import { getOrAdd } from '../../base/collections.js';
-import { stepColor, type Spans, type Surroundings, type Track } from '../page/data.js';
-import { button, controls, element, note } from './dom.js';
-import { findCall, keyAt, rowsWithKey } from './frames.js';
+import type { Spans, Track } from '../page/data.js';
+import { button, controls, element, legend, note } from './dom.js';
+import { keyAt } from './frames.js';
 import { type Bar, type Lane, lanesView } from './lanes.js';
 import type { Range } from './plot.js';
+import { callOfStep, linkedCall, type PlacedCall, type Scene, tripsOf } from './scene.js';
+import { queueViews } from './waterfall.js';
 
 const MOST_LANES = 40;
-
-export interface Scene extends Surroundings {
-  tracks: Track[];
-  pick: (track: Track, row: number) => void;
-}
-
-function mainPartOf({ parts }: Track, row: number): string {
-  return parts.length === 0
-    ? 'time'
-    : parts.reduce((most, part) => (part.sides[0][row] > most.sides[0][row] ? part : most)).color;
-}
-
-interface PlacedCall {
-  track: Track;
-  row: number;
-}
-
-/** Undefined if the step is a mark, or the page had no room for its call. */
-function callOfStep(scene: Scene, journey: Track, trip: number, step: number): PlacedCall | undefined {
-  const own = journey.steps?.at(step);
-  const track = scene.tracks.find(({ name }) => name === own?.name);
-  if (!own || !track || Number.isNaN(own.start[trip])) return undefined;
-  const hints = { run: scene.threads[own.thread[trip]].run, start: own.start[trip] };
-  const row = findCall(track, scene.threads, keyAt(journey, trip), hints);
-  return row === undefined ? undefined : { track, row };
-}
-
-export function longestStep(scene: Scene, journey: Track, trip: number): PlacedCall | undefined {
-  const times = (journey.steps ?? []).map(({ elapsed }) => elapsed[trip] || 0);
-  return callOfStep(scene, journey, trip, times.indexOf(Math.max(...times)));
-}
+const OWN = { name: 'this frame', color: 'own-frame' };
+const OTHER = { name: 'other calls', color: 'other-frame' };
 
 function journeyView(scene: Scene, journey: Track, trip: number, picked: Track): HTMLElement {
   const [start, latency] = [journey.start?.[trip] ?? 0, journey.metrics[0].sides[0][trip]];
@@ -48,36 +21,53 @@ function journeyView(scene: Scene, journey: Track, trip: number, picked: Track):
       start: starts[trip],
       elapsed: elapsed[trip],
       label: `on ${scene.threads[thread[trip]].title}`,
-      color: stepColor(step),
+      color: OWN.color,
     };
     return {
       title: name,
       bars: [{ ...bar, isPicked: call?.track === picked, onClick: call && (() => scene.pick(call.track, call.row)) }],
     };
   });
-  const view = lanesView(lanes, [start, start + (latency || 1)], start);
-  for (const step of view.querySelectorAll('button')) step.tabIndex = 0;
-  return view;
+  return lanesView(journey.name, lanes, [start, start + (latency || 1)], start);
 }
 
 export function journeyViews(scene: Scene, track: Track, row: number): HTMLElement[] {
-  const runOf = (own: Track, at: number): number => scene.threads[own.thread[at]].run;
-  return scene.tracks
-    .filter((journey) => journey === track || journey.steps?.some(({ name }) => name === track.name))
-    .flatMap((journey) => {
-      if (!journey.steps) return [];
-      const trip = rowsWithKey(journey, keyAt(track, row)).find((each) => runOf(journey, each) === runOf(track, row));
-      const whyNone = journey.outline
-        ? "This frame is not in the journey's outline."
-        : 'This frame did not go from the first step to the last, or a step has its id twice.';
-      const view = trip === undefined ? note(whyNone) : journeyView(scene, journey, trip, track);
-      return [element('h3', {}, journey.name), view];
-    });
+  return tripsOf(scene, { track, row }).flatMap(({ journey, trip }) => {
+    const whyNone = journey.outline
+      ? "This frame is not in the journey's outline."
+      : 'This frame did not go from the first step to the last, or a step has its id twice.';
+    const views =
+      trip === undefined
+        ? [note(whyNone)]
+        : [...queueViews(scene, journey, trip), journeyView(scene, journey, trip, track)];
+    return [element('h3', {}, journey.name), ...views];
+  });
+}
+
+const endOf = ({ track, row }: PlacedCall): number => (track.start?.[row] ?? NaN) + track.metrics[0].sides[0][row];
+
+/** A frame's own calls are the steps of its journeys, those that its links name, and those inside a synchronous call. */
+function ownCallTest(scene: Scene, picked: PlacedCall): (call: PlacedCall) => boolean {
+  const ofTrips = tripsOf(scene, picked).flatMap(({ journey, trip }) =>
+    trip === undefined ? [] : (journey.steps ?? []).flatMap((_, step) => callOfStep(scene, journey, trip, step) ?? []),
+  );
+  const steps = picked.track.details?.[picked.row]?.waterfall?.steps ?? [];
+  const own = [picked, ...ofTrips, ...steps.flatMap(({ call }) => (call && linkedCall(scene, picked, call)) ?? [])];
+  const isSync = ({ track }: PlacedCall): boolean => !track.index && !track.steps;
+  const isInside = (call: PlacedCall, outer: PlacedCall): boolean =>
+    isSync(call) &&
+    isSync(outer) &&
+    call.track !== outer.track &&
+    call.track.thread[call.row] === outer.track.thread[outer.row] &&
+    (call.track.start?.[call.row] ?? NaN) >= (outer.track.start?.[outer.row] ?? NaN) &&
+    endOf(call) <= endOf(outer);
+  return (call) => own.some((each) => (each.track === call.track && each.row === call.row) || isInside(call, each));
 }
 
 function threadLanes(scene: Scene, picked: Track, pickedRow: number, [from, to]: Range): Lane[] {
   const { threads, tracks, holdups } = scene;
   const ownThread = picked.thread[pickedRow];
+  const isOwn = ownCallTest(scene, { track: picked, row: pickedRow });
   const isInRun = threads.map(({ run }) => run === threads[ownThread].run);
   const byThread = new Map<number, Map<string, Bar[]>>([[ownThread, new Map()]]);
   function add(
@@ -96,7 +86,8 @@ function threadLanes(scene: Scene, picked: Track, pickedRow: number, [from, to]:
     if (steps || !start) continue;
     add(name, { thread, start, elapsed: metrics[0].sides[0] }, (row) => ({
       label: `frame ${keyAt(track, row)}`,
-      color: mainPartOf(track, row),
+      shortLabel: keyAt(track, row),
+      color: (isOwn({ track, row }) ? OWN : OTHER).color,
       isPicked: track === picked && row === pickedRow,
       onClick: () => scene.pick(track, row),
     }));
@@ -121,18 +112,20 @@ export function threadViews(scene: Scene, track: Track, row: number): HTMLElemen
     const range: Range = [start - marginNs, start + elapsed + marginNs];
     const lanes = threadLanes(scene, track, row, range);
     const more = lanes.length > MOST_LANES ? [note(`These are the first ${MOST_LANES} lanes of ${lanes.length}.`)] : [];
-    holder.replaceChildren(lanesView(lanes.slice(0, MOST_LANES), range, start), ...more);
+    const drawn = new Set(lanes.flatMap(({ bars }) => bars.map(({ color }) => color)));
+    const key = legend([OWN, OTHER, ...scene.holdups].filter(({ color }) => drawn.has(color)));
+    holder.replaceChildren(lanesView('Threads', lanes.slice(0, MOST_LANES), range, start), key, ...more);
   }
   show(1);
   const hasOutline = scene.tracks.some(({ outline, steps }) => outline && !steps);
-  const lacking = hasOutline ? ' The page is an outline, so a gap may hold calls that it left out.' : '';
+  const lacking = hasOutline ? [note('The page is an outline, so a gap may hold calls that it left out.')] : [];
   return [
     element('h3', {}, 'What every thread did around it'),
     holder,
     controls(
       button('Longer stretch', () => show(4)),
       button('Shorter stretch', () => show(0.25)),
-      note(`A call has the colour of its largest cause.${lacking}`),
+      ...lacking,
     ),
   ];
 }

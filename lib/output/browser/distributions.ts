@@ -4,9 +4,20 @@ import { isTime } from '../../protocol/generic-events.js';
 import { formatR, formatterOf } from '../format.js';
 import type { Histogram, Track } from '../page/data.js';
 import { countTimes, newHistogram } from '../page/histogram.js';
-import { choice, controls, element, note } from './dom.js';
+import { choice, controls, element, note, onKeys, showTip } from './dom.js';
 import { differenceOf, keyAt } from './frames.js';
-import { addCanvas, addPlot, axis, color, type Pen, penOf, type Range, stepped, verticalAxis } from './plot.js';
+import {
+  addCanvas,
+  addPlot,
+  axis,
+  color,
+  focusable,
+  type Pen,
+  penOf,
+  type Range,
+  stepped,
+  verticalAxis,
+} from './plot.js';
 import { onGestures, type Point } from './pointer.js';
 import { tickLabels } from './ticks.js';
 
@@ -41,7 +52,7 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
     paths: stepped(),
     points: { show: false },
   }));
-  addPlot(
+  const plot = addPlot(
     parent,
     'Distribution of time per frame',
     {
@@ -59,6 +70,11 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
     },
     [counts[0].map((_, bin) => start + bin * step), ...counts],
   );
+  const move = (by: number): void => {
+    const bin = Math.max(0, Math.min(counts[0].length - 1, (plot.cursor.idx ?? -1) + by));
+    plot.setCursor({ left: plot.valToPos(start + bin * step, 'x'), top: 0 });
+  };
+  onKeys(focusable(plot), { ArrowLeft: () => move(-1), ArrowRight: () => move(1) });
 }
 
 /** Of each stretch of frames, the slowest and the first, so that no outlier is lost. */
@@ -109,7 +125,7 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
     for (const { count, time } of dots) context.fillRect(x(count) - 2, y(time) - 2, 4, 4);
   }
   const axes = [
-    axis((ticks) => tickLabels(ticks, isTime(metric.name)), { space: 110 }),
+    axis((ticks) => tickLabels(ticks, isTime(metric.name))),
     verticalAxis((ticks) => tickLabels(ticks, true)),
   ];
   const plot = addCanvas(parent, 'A counter against time', { height: HEIGHT, axes, draw });
@@ -122,6 +138,8 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
       ? undefined
       : dots.reduce((best, dot) => (distanceOf(dot) < distanceOf(best) ? dot : best));
   }
+  const wordsOf = ({ row, time, count }: (typeof dots)[number]): string =>
+    `Frame ${keyAt(track, row)}: ${formatTime(time)}, ${metric.name} ${formatterOf(metric.name)(count)}`;
   onGestures(plot.over, {
     click(point) {
       const dot = nearestTo(point);
@@ -129,17 +147,26 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
     },
     describe(point) {
       const dot = nearestTo(point);
-      return (
-        dot &&
-        `Frame ${keyAt(track, dot.row)}: ${formatTime(dot.time)}, ${metric.name} ${formatterOf(metric.name)(dot.count)}`
-      );
+      return dot && wordsOf(dot);
     },
   });
+  // The keys go through the dots from the slowest down.
+  let rank = -1;
+  function move(by: number): void {
+    rank = Math.max(0, Math.min(dots.length - 1, rank + by));
+    const [dot, { x, y }, { left, top }] = [dots.at(rank), penOf(plot), plot.over.getBoundingClientRect()];
+    if (dot) showTip({ clientX: left + x(dot.count), clientY: top + y(dot.time) }, wordsOf(dot));
+  }
+  const keys = { ArrowUp: () => move(-1), ArrowDown: () => move(1), Enter: () => rank >= 0 && onPick(dots[rank].row) };
+  onKeys(focusable(plot), keys);
 
   function show(index: number): void {
     metric = ranked[index];
     const [counts, times] = [differenceOf(metric.sides), differenceOf(metric.ownElapsed ?? elapsed.sides)];
-    dots = rowsToDraw(counts, times).map((row) => ({ row, count: counts[row], time: times[row] }));
+    dots = rowsToDraw(counts, times)
+      .map((row) => ({ row, count: counts[row], time: times[row] }))
+      .sort((a, b) => b.time - a.time);
+    rank = -1;
     const all = track.outline?.calls ?? times.length;
     const thinned = dots.length < all ? `; ${formatCount(dots.length)} of ${formatCount(all)} frames are drawn` : '';
     remark.value = `${metric.r === null ? 'no r: one of the two is constant' : `r = ${formatR(metric.r)}`}${thinned}`;

@@ -30,23 +30,25 @@ export function choice(label: string, names: string[], onChoice: (index: number)
 }
 
 export interface Coloured {
+  /** A CSS colour, or the name of one in page.css. */
   color: string;
   isFaint?: boolean;
 }
 
 export function painted<Made extends HTMLElement>(made: Made, { color, isFaint = false }: Coloured): Made {
-  made.style.setProperty('--paint', `var(--${color})`);
+  made.style.setProperty('--paint', color.includes('(') ? color : `var(--${color})`);
   made.classList.toggle('faint', isFaint);
   return made;
 }
 
 export const swatch = (coloured: Coloured): HTMLElement => painted(element('span', { className: 'swatch' }), coloured);
 
-export function legend(entries: (Coloured & { name: string })[]): HTMLElement {
+/** Only an entry with `isTerm` is looked up in the glossary, since a label's text may be any word. */
+export function legend(entries: (Coloured & { name: string; isTerm?: boolean })[]): HTMLElement {
   return element(
     'p',
     { className: 'legend' },
-    ...entries.map((entry) => element('span', {}, swatch(entry), entry.name)),
+    ...entries.map((entry) => element('span', { className: entry.isTerm ? 'ours' : '' }, swatch(entry), entry.name)),
   );
 }
 
@@ -70,12 +72,21 @@ export function onWidth(target: HTMLElement, listener: (width: number) => void):
   new ResizeObserver(() => requestAnimationFrame(look)).observe(target);
 }
 
-const tip = element('div', { className: 'tip', role: 'tooltip', hidden: true });
+const tip = element('div', { className: 'tip', role: 'tooltip', ariaLive: 'polite', hidden: true });
+// A finger cannot leave a tip, so the next touch puts it away.
+document.addEventListener('pointerdown', hideTip, { capture: true });
+document.addEventListener('keydown', ({ key }) => key === 'Escape' && hideTip());
 
-export function showTip({ clientX, clientY }: MouseEvent, text: string): void {
+export function showTip({ clientX, clientY }: Pick<MouseEvent, 'clientX' | 'clientY'>, text: string): void {
   document.body.append(Object.assign(tip, { textContent: text, hidden: false }));
-  tip.style.left = `${Math.max(0, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 16))}px`;
-  tip.style.top = `${clientY + 40 + tip.offsetHeight > innerHeight ? clientY - 12 - tip.offsetHeight : clientY + 20}px`;
+  tip.style.left = '0';
+  tip.style.left = `${scrollX + Math.max(0, Math.min(clientX + 12, innerWidth - tip.offsetWidth - 16))}px`;
+  tip.style.top = `${scrollY + (clientY + 40 + tip.offsetHeight > innerHeight ? clientY - 12 - tip.offsetHeight : clientY + 20)}px`;
+}
+
+export function showTipAt(target: Element, text: string): void {
+  const { left, top, height } = target.getBoundingClientRect();
+  showTip({ clientX: left - 12, clientY: top + height / 2 }, text);
 }
 
 export function hideTip(): void {

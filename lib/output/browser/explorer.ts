@@ -1,11 +1,11 @@
 // Joins the findings, the chart of one track and the picked frame.
 import { formatCount } from '../../base/numbers.js';
 import type { Link, Surroundings, Track } from '../page/data.js';
-import type { Scene } from './around.js';
 import { addHistogram, addScatter } from './distributions.js';
 import { button, choice, element } from './dom.js';
 import { findCall, keyAt, rowsOfFinding, rowsWithKey, worstOf } from './frames.js';
 import { showPicked, whereabouts } from './picked.js';
+import type { Scene } from './scene.js';
 import { Timeline } from './timeline.js';
 
 /** Steps through some frames, if there are several. */
@@ -50,6 +50,7 @@ export class Explorer {
   readonly #chart = element('div');
   readonly #input = element('input', { size: 12 });
   readonly #remark = element('output');
+  readonly #heading = element('div', { className: 'controls', tabIndex: -1 });
   readonly #picked = element('div', { className: 'picked' });
   readonly #distributions = element('details', { className: 'distributions' });
   readonly #namesakes = new Stepper('with this id', (row) => this.#pick(row));
@@ -62,11 +63,17 @@ export class Explorer {
     surroundings: Surroundings,
     readonly tracks: Track[],
   ) {
-    this.#scene = { ...surroundings, tracks, pick: (track, row) => this.#show(track, row) };
+    this.#scene = { ...surroundings, tracks, pick: (track, row) => this.#pickFromWithin(track, row) };
     this.#choice = choice(
       'Scope',
       tracks.map(({ name }) => name),
       (index) => this.#show(tracks[index]),
+    );
+    this.#heading.append(
+      element('h2', {}, element('label', {}, 'Frame ', this.#input)),
+      this.#remark,
+      this.#namesakes.view,
+      this.#selection.view,
     );
     holder.append(
       element(
@@ -75,20 +82,7 @@ export class Explorer {
         element('div', { className: 'controls' }, this.#title, this.#choice),
         this.#chart,
       ),
-      element(
-        'div',
-        { className: 'frame' },
-        element(
-          'div',
-          { className: 'controls' },
-          element('h2', {}, element('label', {}, 'Frame ', this.#input)),
-          this.#remark,
-          this.#namesakes.view,
-          this.#selection.view,
-        ),
-        this.#picked,
-        this.#distributions,
-      ),
+      element('div', { className: 'frame' }, this.#heading, this.#picked, this.#distributions),
     );
     this.#input.addEventListener('change', () => this.#pickTyped());
     this.#distributions.addEventListener('toggle', () => this.#showDistributions());
@@ -100,8 +94,8 @@ export class Explorer {
 
   /** It opens on the worst frame of the first finding, but with all frames in their colours. */
   start(first: Link | undefined): void {
-    const track = first?.to === 'frames' ? this.trackOf(first.track) : undefined;
-    if (track && first?.to === 'frames') this.#show(track, rowsOfFinding(track, first.frames).at(0));
+    const track = (first?.to === 'frames' || first?.to === 'calls') && this.trackOf(first.track);
+    if (track) this.#show(track, rowsOfFinding(track, this.#scene.threads, first).at(0));
     else this.#show(this.tracks[0]);
   }
 
@@ -109,16 +103,34 @@ export class Explorer {
     const track = this.trackOf(link.track) as Track;
     if (link.to === 'frame') {
       this.#show(track, findCall(track, this.#scene.threads, link.frame, link));
-      this.#input.focus();
+      this.#reveal();
     } else if (this.#selected?.source === source) {
       this.#select(undefined);
     } else {
-      const rows = rowsOfFinding(track, link.frames);
+      const rows = rowsOfFinding(track, this.#scene.threads, link);
       this.#show(track, rows.at(0));
       this.#select({ source, rows });
       this.#selection.show(rows, rows.at(0));
-      this.#chart.scrollIntoView({ block: 'nearest' });
+      this.#chart.querySelector<HTMLElement>('.timeline')?.focus({ preventScroll: true });
+      this.#chart.parentElement?.scrollIntoView({ block: 'nearest' });
     }
+  }
+
+  /** The input would call up a phone's keyboard, so the line around it takes the focus. */
+  #reveal(): void {
+    this.#heading.focus({ preventScroll: true });
+    const { top } = this.#heading.getBoundingClientRect();
+    if (top < 0 || top > innerHeight / 2) this.#heading.scrollIntoView();
+  }
+
+  /** What was clicked is drawn anew. If the same lanes have the picked call, the focus stays in them. */
+  #pickFromWithin(track: Track, row: number): void {
+    const title = document.activeElement?.closest('.lanes')?.ariaLabel;
+    this.#show(track, row);
+    const lanes = [...this.#picked.querySelectorAll('.lanes')].find(({ ariaLabel }) => ariaLabel === title);
+    const bar = lanes?.querySelector<HTMLElement>('[aria-current]');
+    if (bar) bar.focus();
+    else this.#reveal();
   }
 
   #select(selected: { source: HTMLElement; rows: number[] } | undefined): void {
@@ -148,7 +160,10 @@ export class Explorer {
     const [left, right] = [element('div'), element('div')];
     this.#distributions.append(element('div', { className: 'pair' }, left, right));
     addHistogram(left, this.#shown.track);
-    addScatter(right, this.#shown.track, (row) => this.#pick(row));
+    addScatter(right, this.#shown.track, (row) => {
+      this.#pick(row);
+      this.#reveal();
+    });
   }
 
   #pickTyped(): void {

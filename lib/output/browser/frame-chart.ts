@@ -1,9 +1,10 @@
 // One chart with a mark for each frame. Where frames are more than pixels, a mark is the most extreme of its stretch.
 import type Plot from 'uplot';
 import { formatTime } from '../../base/numbers.js';
+import { toTimecode } from '../../protocol/timecodes.js';
 import type { Part, Track } from '../page/data.js';
 import { keyAt } from './frames.js';
-import { addCanvas, axis, color, type Pen, penOf, type Range, verticalAxis } from './plot.js';
+import { addCanvas, axis, color, LETTER_PX, type Pen, penOf, type Range, verticalAxis } from './plot.js';
 import type { Point } from './pointer.js';
 import { tickLabels } from './ticks.js';
 
@@ -11,6 +12,8 @@ const MARK_PX = 2;
 const REACH_PX = { mouse: 4, touch: 12 };
 // A click among thin marks means one nearby that stands out by this much.
 const SPIKE = 1.25;
+// A bar this wide can be aimed at, so a click on it means no neighbour.
+const AIMED_PX = 4;
 const FAINT = 0.45;
 const UNSELECTED = 0.25;
 const WHOLE_STEPS = Array.from({ length: 27 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3));
@@ -51,6 +54,12 @@ function marksOf(values: Float64Array, [first, last]: Range, stride: number): Ma
   return marks;
 }
 
+/** A frame's timecode where it has one, and otherwise its id. */
+function tickAt(track: Track, row: number): string {
+  if (!track.mediaMs) return keyAt(track, row);
+  return Number.isFinite(track.mediaMs[row]) ? toTimecode(track.mediaMs[row]).slice(0, -1) : '';
+}
+
 /** One series is drawn as bars, and two as dots. */
 export class FrameChart {
   readonly plot: Plot;
@@ -63,11 +72,16 @@ export class FrameChart {
     readonly parent: HTMLElement,
     description: string,
     readonly track: Track,
-    readonly series: Series[],
+    private series: Series[],
     height: number,
   ) {
     const axes = [
-      axis((rows) => rows.map((row) => keyAt(track, row)), { incrs: WHOLE_STEPS, grid: { show: false } }),
+      axis((rows) => rows.map((row) => tickAt(track, row)), {
+        incrs: WHOLE_STEPS,
+        grid: { show: false },
+        space: ({ width }) =>
+          Math.max(LETTER_PX * (tickAt(track, track.frame.length - 1).length + 2), Math.min(90, width / 9)),
+      }),
       verticalAxis((ticks) => tickLabels(ticks, true)),
     ];
     this.plot = addCanvas(parent, description, { height, axes, draw: (pen) => this.#draw(pen) });
@@ -76,6 +90,11 @@ export class FrameChart {
   /** How many frames one mark stands for. */
   get stride(): number {
     return this.#stride;
+  }
+
+  /** It takes effect with the next view. */
+  replaceSeries(series: Series[]): void {
+    [this.series, this.#marked] = [series, ''];
   }
 
   show(view: View): void {
@@ -165,6 +184,22 @@ export class FrameChart {
     context.fillText(label, width - 4, top);
   }
 
+  #drawRunStarts({ context, x, width, height }: Pen, starts: NonNullable<Track['runStarts']>): void {
+    Object.assign(context, { font: '12px system-ui', textAlign: 'left', textBaseline: 'top', lineWidth: 3 });
+    Object.assign(context, { strokeStyle: color('paper')(), fillStyle: color('ink')() });
+    starts.forEach(({ run, row }, index) => {
+      const [left, right] = [
+        x(row - 0.5),
+        Math.min(width, x((starts.at(index + 1)?.row ?? this.track.frame.length) - 0.5)),
+      ];
+      if (index > 0) context.fillRect(left, 0, 1, height);
+      const [label, from] = [`run ${run}`, Math.max(0, left) + 4];
+      if (from + context.measureText(label).width > right) return;
+      context.strokeText(label, from, 2);
+      context.fillText(label, from, 2);
+    });
+  }
+
   #draw(pen: Pen): void {
     const { picked, selected, rows } = this.#view;
     const isInView = (row: number): boolean => row >= rows[0] && row <= rows[1];
@@ -179,6 +214,7 @@ export class FrameChart {
       this.#drawMarks(pen, this.series[index], chosen, 1);
     });
     pen.context.globalAlpha = 1;
+    if (this.track.runStarts) this.#drawRunStarts(pen, this.track.runStarts);
     if (this.track.budgetNs !== undefined) this.#drawBudget(pen, this.track.budgetNs);
   }
 
@@ -195,7 +231,11 @@ export class FrameChart {
     );
     const [nearest, ...others] = drawn.sort((a, b) => a.distance - b.distance || b.size - a.size);
     if (drawn.length === 0) return undefined;
-    const near = half < reach ? others.filter(({ distance }) => distance <= half + reach) : [];
+    const isOnIt =
+      2 * half >= AIMED_PX &&
+      nearest.distance <= half + 1 &&
+      Math.abs(y - pen.y(0)) <= Math.abs(pen.y(nearest.size) - pen.y(0)) + reach;
+    const near = half < reach && !isOnIt ? others.filter(({ distance }) => distance <= half + reach) : [];
     return near.reduce((best, mark) => (mark.size > Math.max(best.size, SPIKE * nearest.size) ? mark : best), nearest)
       .row;
   }

@@ -1,7 +1,7 @@
 // Finds frames in a track.
 import { getOrAdd } from '../../base/collections.js';
 import { frameKey } from '../../recording/tables.js';
-import type { CallHints, FrameKey, PageThread, Track } from '../page/data.js';
+import type { CallHints, FrameKey, Link, PageThread, Track } from '../page/data.js';
 
 export function keyAt({ frame, frameRest }: Track, row: number): string {
   return Number.isInteger(row) && row >= 0 && row < frame.length ? String(frameKey(frame[row], frameRest?.[row])) : '';
@@ -56,14 +56,26 @@ export function findCall(
   return worstOf(track, alike);
 }
 
-/** A finding names ids. Where one repeats, it means the calls that were slow, or else the worst. */
-export function rowsOfFinding(track: Track, keys: FrameKey[]): number[] {
-  const byKey = new Map(keys.map((key) => [String(key), [] as number[]]));
-  const nearest = new Set(keys.map(Number));
-  track.frame.forEach((frame, row) => nearest.has(frame) && byKey.get(keyAt(track, row))?.push(row));
-  const [[times], slowNs] = [track.metrics[0].sides, track.slowNs ?? Infinity];
-  return [...byKey.values()].flatMap((rows) => {
-    const slow = rows.filter((row) => times[row] > slowNs);
-    return slow.length > 0 ? slow : (worstOf(track, rows) ?? []);
-  });
+/** The rows of a report's very calls, or of a comparison's ids, in the finding's order. */
+export function rowsOfFinding(
+  track: Track,
+  threads: PageThread[],
+  link: Extract<Link, { to: 'frames' | 'calls' }>,
+): number[] {
+  const [times] = track.metrics[0].sides;
+  const [frames, keys] =
+    link.to === 'calls'
+      ? [
+          link.calls.map(([, frame]) => frame),
+          link.calls.map(([run, frame, ...rest]) => JSON.stringify([run, String(frame), ...rest])),
+        ]
+      : [link.frames, link.frames.map(String)];
+  const keyOf = (row: number): string =>
+    link.to === 'calls'
+      ? JSON.stringify([threads[track.thread[row]].run, keyAt(track, row), track.start?.[row], times[row]])
+      : keyAt(track, row);
+  const [nearest, byKey] = [new Set(frames.map(Number)), new Map(keys.map((key) => [key, [] as number[]]))];
+  track.frame.forEach((frame, row) => nearest.has(frame) && byKey.get(keyOf(row))?.push(row));
+  // A comparison has an id once for each thread, and means the one that lost most.
+  return [...byKey.values()].flatMap((rows) => (link.to === 'calls' ? rows : (worstOf(track, rows) ?? [])));
 }

@@ -1,19 +1,23 @@
 // Bars in lanes on one time axis.
+import { mostOf } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import { type Coloured, element, painted } from './dom.js';
+import { type Coloured, element, hideTip, onKeys, onWidth, painted, showTipAt } from './dom.js';
 import type { Range } from './plot.js';
 import { roundStep, tickLabels } from './ticks.js';
 
 // Bars that are narrower than this share of the axis, and as close, become one.
 const LEAST_SHARE = 1 / 300;
 const MOST_LEVELS = 8;
-const TICKS = 5;
+const TICKS = { most: 10, px: 56 };
+const LABEL = { font: 'bold 12px system-ui', marginPx: 8 };
 
 export interface Bar extends Coloured {
   start: number;
   elapsed: number;
   label: string;
+  /** For where the label does not fit. */
+  shortLabel?: string;
   isPicked?: boolean;
   onClick?: () => void;
 }
@@ -24,6 +28,10 @@ export interface Lane {
   bars: Bar[];
   /** It is of an outline, so its bars' number is not that of the calls. */
   isPartial?: boolean;
+  /** These are of a waterfall's step. */
+  depth?: number;
+  isCritical?: boolean;
+  elapsed?: number;
 }
 
 const endOf = ({ start, elapsed }: Bar): number => start + elapsed;
@@ -33,7 +41,7 @@ function merged({ bars, isPartial }: Lane, leastNs: number): Bar[] {
   const isSmall = ({ elapsed, isPicked }: Bar): boolean => elapsed < leastNs && !isPicked;
   for (const bar of bars) {
     const before = groups.at(-1)?.at(-1);
-    if (before && isSmall(before) && isSmall(bar) && bar.start - endOf(before) < leastNs)
+    if (before?.color === bar.color && isSmall(before) && isSmall(bar) && bar.start - endOf(before) < leastNs)
       groups[groups.length - 1].push(bar);
     else groups.push([bar]);
   }
@@ -43,7 +51,8 @@ function merged({ bars, isPartial }: Lane, leastNs: number): Bar[] {
       : {
           start: first.start,
           elapsed: endOf(rest[rest.length - 1]) - first.start,
-          color: 'unknown',
+          color: first.color,
+          isFaint: first.isFaint,
           label: isPartial ? 'short ones' : counted(rest.length + 1, 'short one'),
         },
   );
@@ -62,50 +71,98 @@ function levelled(bars: Bar[]): { levels: Bar[][]; hidden: number } {
   return { levels, hidden };
 }
 
+const ruler = element('canvas').getContext('2d');
+
+/** The first that fits, since a piece of a word says nothing. */
+function fitting(texts: string[], px: number): string {
+  if (!ruler) return '';
+  ruler.font = LABEL.font;
+  return texts.find((text) => px > LABEL.marginPx && ruler.measureText(text).width + LABEL.marginPx <= px) ?? '';
+}
+
+/** Lanes can hold hundreds of bars, so they are one stop for the tab key, and the arrows move among them. */
+function addKeys(view: HTMLElement): void {
+  const barsIn = (holder: Element): HTMLElement[] => [...holder.querySelectorAll<HTMLElement>('.bar')];
+  const levels = [...view.querySelectorAll('.lane > div')].map(barsIn);
+  let current = view.querySelector<HTMLElement>('[aria-current]') ?? barsIn(view).at(0);
+  if (current) current.tabIndex = 0;
+  view.addEventListener('focusin', ({ target }) => {
+    if (current) current.tabIndex = -1;
+    current = Object.assign(target as HTMLElement, { tabIndex: 0 });
+    showTipAt(current, current.ariaLabel ?? '');
+  });
+  view.addEventListener('focusout', hideTip);
+  function move(across: number, down: number): void {
+    const [from, level] = [current as HTMLElement, levels.findIndex((bars) => bars.includes(current as HTMLElement))];
+    const distanceOf = ({ offsetLeft }: HTMLElement): number => Math.abs(offsetLeft - from.offsetLeft);
+    const bars = level + down < 0 ? [] : (levels.at(level + down) ?? []);
+    const next =
+      down === 0 ? bars.at(Math.max(0, bars.indexOf(from) + across)) : mostOf(bars, (bar) => -distanceOf(bar));
+    next?.focus();
+  }
+  onKeys(view, {
+    ArrowLeft: () => move(-1, 0),
+    ArrowRight: () => move(1, 0),
+    ArrowUp: () => move(0, -1),
+    ArrowDown: () => move(0, 1),
+  });
+}
+
+function nameView({ title, isPartial, depth = 0, isCritical, elapsed }: Lane, hidden: number): HTMLElement {
+  const name = `${title}${hidden > 0 ? ` (${isPartial ? '' : `${hidden} `}more overlap)` : ''}`;
+  const view = element(
+    'div',
+    { className: 'lane-name' },
+    element('span', { className: isCritical ? 'critical' : '' }, name),
+  );
+  if (elapsed !== undefined) view.append(element('span', {}, formatTime(elapsed)));
+  view.style.paddingLeft = `${depth}rem`;
+  return view;
+}
+
 /** Times are told from `zeroNs`. */
-export function lanesView(lanes: Lane[], [from, to]: Range, zeroNs: number): HTMLElement {
-  const percentOf = (ns: number): number => (100 * (Math.max(from, Math.min(to, ns)) - from)) / (to - from);
+export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroNs: number): HTMLElement {
+  const shareOf = (ns: number): number => (Math.max(from, Math.min(to, ns)) - from) / (to - from);
+  const labelled: { view: HTMLElement; share: number; texts: string[] }[] = [];
   function barView(bar: Bar): HTMLElement {
-    const { start, elapsed, label, isPicked, onClick } = bar;
-    const title = `${label}: ${formatTime(elapsed)}, from ${formatTime(start - zeroNs)}`;
-    // A lane can hold hundreds, which would each be a stop for the tab key.
-    const view = onClick ? element('button', { type: 'button', tabIndex: -1, onclick: onClick }) : element('span');
+    const { start, elapsed, label, shortLabel = label, isPicked, onClick } = bar;
+    const words = `${label}: ${formatTime(elapsed)}, from ${formatTime(start - zeroNs)}`;
+    const view = onClick ? element('button', { type: 'button', onclick: onClick }) : element('span', { role: 'img' });
     Object.assign(view, {
       className: 'bar',
-      title,
-      textContent: `${label}, ${formatTime(elapsed)}`,
+      tabIndex: -1,
+      title: words,
+      ariaLabel: words,
       ariaCurrent: isPicked ? 'true' : null,
     });
-    Object.assign(view.style, {
-      left: `${percentOf(start)}%`,
-      width: `${percentOf(start + elapsed) - percentOf(start)}%`,
-    });
+    const share = shareOf(start + elapsed) - shareOf(start);
+    Object.assign(view.style, { left: `min(${100 * shareOf(start)}%, 100% - 2px)`, width: `${100 * share}%` });
+    labelled.push({ view, share, texts: [`${label}, ${formatTime(elapsed)}`, label, shortLabel] });
     return painted(view, bar);
   }
   const rows = lanes.flatMap((lane) => {
     const { levels, hidden } = levelled(merged(lane, LEAST_SHARE * (to - from)));
-    const name = `${lane.title}${hidden > 0 ? ` (${lane.isPartial ? '' : `${hidden} `}more overlap)` : ''}`;
-    return [
-      element('div', { className: 'lane-name', title: name }, name),
-      element('div', { className: 'lane' }, ...levels.map((level) => element('div', {}, ...level.map(barView)))),
-    ];
+    const bars = levels.map((level) => element('div', {}, ...level.map(barView)));
+    return [nameView(lane, hidden), element('div', { className: 'lane' }, ...bars)];
   });
-  const step = roundStep((to - from) / TICKS);
-  const first = Math.ceil((from - zeroNs) / step);
-  const ticks = Array.from(
-    { length: Math.ceil((to - zeroNs) / step - 0.5) - first },
-    (_, index) => (first + index) * step,
-  );
-  const labels = tickLabels(ticks, true).map((label, index) => {
-    const tick = element('span', {}, ticks[index] === 0 ? '0' : label);
-    tick.style.left = `${percentOf(zeroNs + ticks[index])}%`;
-    return tick;
+  const axis = element('div', { className: 'ticks' });
+  onWidth(axis, (px) => {
+    for (const { view, share, texts } of labelled) view.textContent = fitting(texts, share * px);
+    const step = roundStep((to - from) / Math.min(TICKS.most, px / TICKS.px));
+    const [first, roomNs] = [Math.ceil((from - zeroNs) / step), ((to - from) * TICKS.px) / px];
+    const ticks = Array.from(
+      { length: Math.ceil((to - roomNs - zeroNs) / step) - first },
+      (_, at) => (first + at) * step,
+    );
+    axis.replaceChildren(
+      ...tickLabels(ticks, true).map((label, at) => {
+        const tick = element('span', {}, label);
+        tick.style.left = `${100 * shareOf(zeroNs + ticks[at])}%`;
+        return tick;
+      }),
+    );
   });
-  return element(
-    'div',
-    { className: 'lanes' },
-    ...rows,
-    element('div'),
-    element('div', { className: 'ticks' }, ...labels),
-  );
+  const view = element('div', { className: 'lanes', role: 'group', ariaLabel: title }, ...rows, element('div'), axis);
+  addKeys(view);
+  return view;
 }

@@ -4,6 +4,7 @@ import { Explorer } from './explorer.js';
 import { FlameGraph } from './flames.js';
 import { showOverTime } from './over-time.js';
 import { enhanceTable } from './tables.js';
+import { explainTerms, markTerms } from './terms.js';
 import { dataIn } from './unpack.js';
 
 const all = (selector: string): HTMLElement[] => [...document.querySelectorAll<HTMLElement>(selector)];
@@ -59,6 +60,8 @@ async function start(): Promise<void> {
     if (!action) source.replaceWith(source.closest('table') ? source.textContent : '');
     else source.addEventListener('click', action);
   }
+  markTerms(document.body);
+  explainTerms();
   document.body.dataset.ready = 'true';
 }
 

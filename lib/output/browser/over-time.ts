@@ -1,86 +1,123 @@
-// Each stage's shares, and each gauge, as they changed during a run.
+// Charts on one axis of time, with one cursor. They show the whole run, its stages or its gauges.
 import type Plot from 'uplot';
-import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
-import type { OverTime } from '../page/data.js';
-import { choice, controls, element, legend, note } from './dom.js';
-import { addPlot, axis, color, stepped, verticalAxis, withGaps } from './plot.js';
-import { tickLabels } from './ticks.js';
+import { sumBy } from '../../base/collections.js';
+import { formatTime } from '../../base/numbers.js';
+import type { OverTime, TimeChart } from '../page/data.js';
+import { choice, controls, element, legend, onKeys, showTip } from './dom.js';
+import { focusable } from './plot.js';
+import { onGestures } from './pointer.js';
+import { markTerms } from './terms.js';
+import { addTimeChart, FORMATS } from './time-chart.js';
 
-type Chart = OverTime['charts'][number];
-
-const TIME: Plot.Series = { label: 'from', value: (_, ns: number | null) => formatTime(ns) };
-const timeAxis = (): Plot.Axis => axis((ticks) => tickLabels(ticks, true));
-
-function addShares(parent: HTMLElement, starts: Float64Array, { title, lines }: Chart): void {
-  // Each area is drawn from 0 up to its own top, so the highest goes first.
-  const stacked = lines
-    .map(({ name, values }, index) => ({
-      name,
-      values,
-      tops: values.map((_, bin) => lines.slice(0, index + 1).reduce((sum, line) => sum + line.values[bin], 0)),
-    }))
-    .reverse();
-  const series = stacked.map(({ name, values }): Plot.Series => ({
-    label: name,
-    fill: color(name),
-    stroke: color(name),
-    paths: stepped(),
-    points: { show: false },
-    value: (_, top: number | null, __, bin) =>
-      formatPercent(top === null || bin === null ? null : values[Math.min(bin, values.length - 1)]),
-  }));
-  // A step needs a point at which it ends.
-  const ended = (values: Float64Array, last: number): Float64Array => Float64Array.of(...values, last);
-  const [[before, last], axes] = [starts.slice(-2), [timeAxis(), verticalAxis((ticks) => ticks.map(formatPercent))]];
-  addPlot(
-    parent,
-    `${title} over time`,
-    { height: 130, axes, scales: { y: { range: [0, 1] } }, series: [TIME, ...series] },
-    [ended(starts, 2 * last - before), ...stacked.map(({ tops }) => withGaps(ended(tops, tops[tops.length - 1])))],
-  );
+/** What a chart has in one step. */
+function figuresOf({ title, unit, isRange, lines, timecodes }: TimeChart, step: number): string {
+  const [known, format] = [lines.filter(({ values }) => !Number.isNaN(values[step])), FORMATS[unit]];
+  if (known.length === 0) return `${title}: not recorded`;
+  if (isRange) return `${title}: ${[...new Set(known.map(({ values }) => format(values[step])))].join(' to ')}`;
+  const total = unit === 'share' ? '' : `: ${format(sumBy(known, ({ values }) => values[step]))}`;
+  const parts = lines.length > 1 ? known.map(({ name, values }) => `${name} ${format(values[step])}`) : [];
+  const place = timecodes?.[step] ? `, from ${timecodes[step]}` : '';
+  return [title + total + place, ...parts.map((part) => `\u2003${part}`)].join('\n');
 }
 
-function addGauge(parent: HTMLElement, starts: Float64Array, { title, lines }: Chart): void {
-  const series = lines.map(({ name }): Plot.Series => ({
-    label: name,
-    stroke: color('time'),
-    spanGaps: true,
-    points: { show: true, size: 3 },
-    value: (_, value: number | null) => formatCount(value),
-  }));
-  const axes = [timeAxis(), verticalAxis((ticks) => tickLabels(ticks, false))];
-  addPlot(parent, `${title} over time`, { height: 150, axes, series: [TIME, ...series] }, [
-    starts,
-    ...lines.map(({ values }) => withGaps(values)),
-  ]);
-}
+class RunView {
+  readonly #plots: Plot[];
+  readonly #cursors: HTMLElement[];
+  #step = -1;
 
-export function showOverTime(holder: HTMLElement, runs: OverTime[]): void {
-  const [{ isShares, lines }] = runs[0].charts;
-  const charts = element('div', { className: isShares ? 'stages' : 'pair' });
-  function show(index: number): void {
-    const { starts, charts: own } = runs[index];
-    charts.replaceChildren();
-    for (const chart of own)
-      (isShares ? addShares : addGauge)(
-        charts.appendChild(element('div', {}, element('h4', {}, chart.title))),
-        starts,
+  constructor(
+    parent: HTMLElement,
+    readonly run: OverTime,
+  ) {
+    const { charts, findings = [] } = run;
+    parent.append(...findings.map((finding) => this.#stretchView(finding)));
+    this.#plots = charts.map((chart, index) => {
+      const key = chart.lines.length > 1 && !chart.isRange ? [legend(chart.lines)] : [];
+      const place = chart.timecodes ? ', with timecodes' : '';
+      parent.append(element('div', { className: 'controls' }, element('h4', {}, chart.title + place), ...key));
+      const plot = addTimeChart(parent, run, chart, index === charts.length - 1 || charts.length > 3);
+      this.#listen(plot, chart);
+      return plot;
+    });
+    this.#cursors = this.#plots.map(({ over }) =>
+      over.appendChild(element('div', { className: 'brush', hidden: true })),
+    );
+  }
+
+  #place(view: HTMLElement, sinceNs: number, untilNs: number): HTMLElement {
+    const [first, last] = [this.run.starts[0], this.run.ends[this.run.ends.length - 1]];
+    const [left, right] = [sinceNs, untilNs].map((ns) => 100 * Math.max(0, Math.min(1, (ns - first) / (last - first))));
+    Object.assign(view.style, { left: `${left}%`, width: `${right - left}%` });
+    return view;
+  }
+
+  #stretchView({ number, during }: NonNullable<OverTime['findings']>[number]): HTMLElement {
+    const [[sinceNs], [, untilNs]] = [during[0], during[during.length - 1]];
+    const ariaLabel = `Finding ${number} holds ${during.length > 1 ? 'at times ' : ''}from ${formatTime(sinceNs)} to ${formatTime(untilNs)}`;
+    const marks = during.map((stretch) => this.#place(element('span'), ...stretch));
+    return element(
+      'div',
+      { className: 'stretches', role: 'img', ariaLabel },
+      `Finding ${number}`,
+      element('div', {}, ...marks),
+    );
+  }
+
+  /** Gives what the chart has there. Without a step, it hides the cursor. */
+  #moveTo(step: number, chart: TimeChart): string | undefined {
+    const { starts, ends } = this.run;
+    this.#step = step;
+    for (const cursor of this.#cursors) {
+      cursor.hidden = step < 0;
+      if (step >= 0) this.#place(cursor, starts[step], ends[step]);
+    }
+    return step < 0 ? undefined : `${formatTime(starts[step])} to ${formatTime(ends[step])}\n${figuresOf(chart, step)}`;
+  }
+
+  #listen(plot: Plot, chart: TimeChart): void {
+    const { starts, ends } = this.run;
+    const describe = ({ x }: { x: number }): string | undefined => {
+      const ns = plot.posToVal(x, 'x');
+      return this.#moveTo(
+        starts.findLastIndex((start, step) => start <= ns && ns <= ends[step]),
         chart,
       );
+    };
+    onGestures(plot.over, { describe });
+    const go = (step: number): void => {
+      const text = this.#moveTo(Math.max(0, Math.min(starts.length - 1, step)), chart) ?? '';
+      const { left, bottom } = this.#cursors[this.#plots.indexOf(plot)].getBoundingClientRect();
+      showTip({ clientX: left, clientY: bottom - 16 }, text);
+    };
+    const holder = focusable(plot);
+    onKeys(holder, {
+      ArrowLeft: () => go(this.#step - 1),
+      ArrowRight: () => go(this.#step + 1),
+      Home: () => go(0),
+      End: () => go(Infinity),
+    });
+    holder.addEventListener('focus', () => holder.matches(':focus-visible') && go(this.#step));
+    holder.addEventListener('mouseleave', () => this.#moveTo(-1, chart));
   }
-  const key = isShares
-    ? legend(lines.map(({ name }) => ({ name, color: name })))
-    : note('Where a stretch has several samples, the two lines are its least and its greatest.');
-  holder.append(
-    controls(
-      choice(
-        'Run',
-        runs.map(({ run }) => `run ${run}`),
-        show,
-      ),
-      key,
-    ),
-    charts,
+}
+
+/** It opens on the first run in which the leading finding holds. */
+export function showOverTime(holder: HTMLElement, runs: OverTime[]): void {
+  const charts = element('div');
+  function show(index: number): void {
+    charts.replaceChildren();
+    new RunView(charts, runs[index]);
+    markTerms(charts);
+  }
+  const select = choice(
+    'Run',
+    runs.map(({ run }) => `run ${run}`),
+    show,
   );
-  show(0);
+  select.selectedIndex = Math.max(
+    0,
+    runs.findIndex(({ findings }) => findings?.at(0)?.number === 1),
+  );
+  holder.append(...(runs.length > 1 ? [controls(select)] : []), charts);
+  show(select.selectedIndex);
 }

@@ -1,10 +1,14 @@
 // Everything that is known of one frame.
-import { formatPercent, formatTime } from '../../base/numbers.js';
-import { formatRatio, formatterOf } from '../format.js';
+import { formatTime, MISSING } from '../../base/numbers.js';
+import { formatterOf } from '../format.js';
 import type { Track } from '../page/data.js';
-import { journeyViews, longestStep, type Scene, threadViews } from './around.js';
+import { journeyViews, threadViews } from './around.js';
+import { formatRough, formatShare } from './digits.js';
 import { element, note, swatch } from './dom.js';
 import { FlameGraph } from './flames.js';
+import { longestStep, type Scene } from './scene.js';
+import { markTerms } from './terms.js';
+import { waterfallViews } from './waterfall.js';
 
 const known = (value: number | undefined = NaN): number | null => (Number.isFinite(value) ? value : null);
 const marked = ({ name, isEstimate }: { name: string; isEstimate?: boolean }): string =>
@@ -19,8 +23,7 @@ function tableView(title: string, header: string[], rows: (Node | string)[][]): 
     : [element('div', {}, element('h3', {}, title), element('div', { className: 'scroll' }, table))];
 }
 
-const nameView = (name: string, ...before: Node[]): HTMLElement =>
-  element('span', { className: 'name', title: name }, ...before, name);
+const nameView = (name: string, ...before: Node[]): HTMLElement => element('span', {}, ...before, name);
 
 function partsView({ parts, metrics, sideNames, steps, runTimes }: Track, row: number): HTMLElement[] {
   const isPair = sideNames.length === 2;
@@ -32,20 +35,17 @@ function partsView({ parts, metrics, sideNames, steps, runTimes }: Track, row: n
     .map(({ part, times }) => [
       nameView(marked(part), swatch(part)),
       ...times.map((ns) => formatTime(known(ns))),
-      isPair ? formatTime(known(weightOf(times))) : formatPercent(known(times[0] / metrics[0].sides[0][row])),
+      isPair ? formatTime(known(weightOf(times))) : formatShare(known(times[0] / metrics[0].sides[0][row])),
     ]);
   const header = [steps ? 'where' : 'cause', ...sideNames, isPair ? 'diff' : 'share'];
   return tableView(`Where its time went${runTimes ? ', in the mean run' : ''}`, header, rows);
 }
 
-function detailViews({ details }: Track, row: number): HTMLElement[] {
-  const { labels = [], steps = [] } = details?.[row] ?? {};
-  const labelRows = labels.map(([name, text]) => [nameView(name), nameView(text)]);
-  const stepRows = steps.map(([name, cause, elapsed]) => [nameView(name), cause, formatTime(elapsed)]);
-  return [
-    ...tableView('Its labels', ['label', 'text'], labelRows),
-    ...tableView('Its steps', ['step', 'cause', 'time'], stepRows),
-  ];
+function labelViews({ details, labels: columns = [] }: Track, row: number): HTMLElement[] {
+  const coded = columns.flatMap(({ name, texts, codes }) => (codes[row] >= 0 ? [[name, texts[codes[row]]]] : []));
+  const labels = details?.[row]?.labels ?? coded;
+  const views = labels.map(([name, text]) => element('div', {}, element('dt', {}, name), element('dd', {}, text)));
+  return labels.length === 0 ? [] : [element('dl', { className: 'labels', ariaLabel: 'Its labels' }, ...views)];
 }
 
 function countersView({ metrics, sideNames, runTimes }: Track, row: number): HTMLElement[] {
@@ -57,7 +57,7 @@ function countersView({ metrics, sideNames, runTimes }: Track, row: number): HTM
     return [
       nameView(marked(metric)),
       ...figures.map((value) => format(known(value))),
-      formatRatio(known(after / before)),
+      Number.isFinite(after / before) ? `${formatRough(after / before)}×` : MISSING,
     ];
   });
   const header = ['metric', ...(isPair ? [...sideNames, 'diff'] : ['this frame', 'median']), 'ratio'];
@@ -86,12 +86,12 @@ export function whereabouts({ threads }: Scene, track: Track, row: number): stri
     .join(', ');
 }
 
-function figuresViews(track: Track, row: number): HTMLElement[] {
-  const isEstimated = [...track.parts, ...track.metrics].some(({ isEstimate }) => isEstimate);
-  const tables = [partsView, detailViews, countersView, runsView].flatMap((view) => view(track, row));
+function figuresViews(scene: Scene, track: Track, row: number): HTMLElement[] {
+  const tables = [partsView, countersView, runsView].flatMap((view) => view(track, row));
   return [
+    ...labelViews(track, row),
+    ...waterfallViews(scene, track, row),
     element('div', { className: 'side-by-side' }, ...tables),
-    ...(isEstimated ? [note('~ marks an estimate.')] : []),
   ];
 }
 
@@ -105,13 +105,17 @@ function addFlame(holder: HTMLElement, { flames, whyNoFlame }: Track, row: numbe
 
 export function showPicked(holder: HTMLElement, scene: Scene, track: Track, row: number): void {
   holder.replaceChildren(
-    ...figuresViews(track, row),
+    ...figuresViews(scene, track, row),
     ...journeyViews(scene, track, row),
     ...threadViews(scene, track, row),
   );
   // A journey has no causes or samples of its own, so it shows those of its longest step.
   const step = longestStep(scene, track, row);
   if (step)
-    holder.append(element('h2', {}, `Its longest step, ${step.track.name}`), ...figuresViews(step.track, step.row));
+    holder.append(
+      element('h2', {}, `Its longest step, ${step.track.name}`),
+      ...figuresViews(scene, step.track, step.row),
+    );
+  markTerms(holder);
   addFlame(holder, step?.track ?? track, step?.row ?? row);
 }

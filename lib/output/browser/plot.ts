@@ -1,15 +1,17 @@
 // What the page's uPlot charts share: colours, axes and size.
 import Plot from 'uplot';
-import { element, onWidth } from './dom.js';
+import { element, hideTip, onWidth } from './dom.js';
 
-const LETTER_PX = 7;
+export const LETTER_PX = 7;
+// opening.css indents the findings' stretches by as much.
+const LEAST_AXIS_PX = 72;
 
 export type Range = [from: number, to: number];
 export type PlotOptions = Omit<Plot.Options, 'width' | 'series'> & { series?: Plot.Series[] };
 
-/** A function, so that a redraw follows a change between light and dark. */
+/** Takes a CSS colour, or the name of one in page.css. It gives a function, so that a redraw follows a change between light and dark. */
 export function color(name: string): () => string {
-  return () => getComputedStyle(document.body).getPropertyValue(`--${name}`);
+  return () => getComputedStyle(document.body).getPropertyValue(`--${name}`) || name;
 }
 
 export function axis(labelsOf: (ticks: number[]) => string[], more: Plot.Axis = {}): Plot.Axis {
@@ -19,22 +21,19 @@ export function axis(labelsOf: (ticks: number[]) => string[], more: Plot.Axis = 
     grid: lines,
     ticks: lines,
     size: 32,
-    space: 90,
+    // Ticks lie up to 2.5 times as far apart, and a phone's axis needs several too.
+    space: ({ width }) => Math.max(50, Math.min(90, width / 7)),
     values: (_, ticks) => labelsOf(ticks),
     ...more,
   };
 }
 
-/** It is as wide as its labels need, and no narrower than `leastPx`, so that charts above each other line up. */
-export function verticalAxis(labelsOf: (ticks: number[]) => string[], leastPx = 68): Plot.Axis {
+/** It is as wide as its labels need, and never narrow, so that charts above each other line up. */
+export function verticalAxis(labelsOf: (ticks: number[]) => string[], space = 30): Plot.Axis {
   const size = (_: Plot, labels: string[] | null): number =>
-    Math.max(leastPx, ...(labels ?? []).map(({ length }) => LETTER_PX * length + 14));
-  return axis(labelsOf, { size, space: 30 });
+    Math.max(LEAST_AXIS_PX, ...(labels ?? []).map(({ length }) => LETTER_PX * length + 14));
+  return axis(labelsOf, { size, space });
 }
-
-/** uPlot draws a gap for null, and cannot place NaN. */
-export const withGaps = (values: Float64Array): (number | null)[] =>
-  Array.from(values, (value) => (Number.isNaN(value) ? null : value));
 
 export const stepped = (): Plot.Series.PathBuilder | undefined => Plot.paths.stepped?.({ align: 1 });
 
@@ -56,6 +55,11 @@ export function addPlot(parent: HTMLElement, description: string, options: PlotO
   onWidth(holder, (width) => width !== plot.width && plot.setSize({ width, height: options.height }));
   darkness.addEventListener('change', () => holder.isConnected && plot.redraw(false));
   return plot;
+}
+
+/** Makes a chart a stop for the tab key, and gives the element that gets its keys. */
+export function focusable({ root }: Plot): HTMLElement {
+  return Object.assign(root.parentElement as HTMLElement, { tabIndex: 0, onblur: hideTip });
 }
 
 /** Draws in CSS pixels, from the top left corner of the plotted area. */
@@ -82,7 +86,7 @@ export function penOf(plot: Plot): Pen {
 export function addCanvas(
   parent: HTMLElement,
   description: string,
-  { height, axes, draw }: { height: number; axes: Plot.Axis[]; draw: (pen: Pen) => void },
+  { draw, ...layout }: Pick<PlotOptions, 'height' | 'axes' | 'padding'> & { draw: (pen: Pen) => void },
 ): Plot {
   const exact = { range: (_: Plot, min: number, max: number): Range => [min, max] };
   function drawClipped(plot: Plot): void {
@@ -96,8 +100,7 @@ export function addCanvas(
     pen.context.restore();
   }
   const options: PlotOptions = {
-    height,
-    axes,
+    ...layout,
     scales: { x: exact, y: exact },
     series: [{}, { paths: () => null, points: { show: false } }],
     cursor: { show: false },

@@ -11,8 +11,8 @@ export interface Point {
 }
 
 export interface Gestures {
-  click: (point: Point) => void;
-  /** What to say of the point under a mouse. */
+  click?: (point: Point) => void;
+  /** What to say of the point under a mouse, or that a finger has tapped. */
   describe: (point: Point) => string | undefined;
   drag?: (fromX: number, toX: number) => void;
 }
@@ -47,9 +47,12 @@ export function onGestures(area: HTMLElement, { click, describe, drag }: Gesture
     const [from, { x }] = [pressed, pointOf(event)];
     release();
     if (!from) return;
-    if (Math.abs(x - from.x) < LEAST_DRAG_PX) click(from);
-    else drag?.(Math.min(from.x, x), Math.max(from.x, x));
+    if (Math.abs(x - from.x) >= LEAST_DRAG_PX) return drag?.(Math.min(from.x, x), Math.max(from.x, x));
+    // What a tap changes may lie below a phone's screen, so it is said on the spot too.
+    const text = from.isTouch ? describe(from) : undefined;
+    if (text !== undefined) showTip(event, text);
+    click?.(from);
   });
   area.addEventListener('pointercancel', release);
-  area.addEventListener('pointerleave', hideTip);
+  area.addEventListener('pointerleave', ({ pointerType }) => pointerType !== 'touch' && hideTip());
 }

@@ -10,7 +10,10 @@ const TIME_UNITS = [
 const MOST_DIGITS = 15;
 
 export function tickLabels(ticks: number[], isTime: boolean): string[] {
-  let labels = ticks.map(isTime ? formatTime : formatCount);
+  // A tick is a round number, so its trailing zeros say nothing.
+  let labels = ticks.map((tick) =>
+    isTime && tick !== 0 ? formatTime(tick).replace(/(\.\d*[1-9])0+ |\.0+ /, '$1 ') : formatCount(tick),
+  );
   const largest = Math.max(...ticks.map(Math.abs));
   const [unit, suffix] = (isTime && TIME_UNITS.find(([ns]) => largest >= ns)) || [1, ''];
   for (let digits = 4; digits <= MOST_DIGITS && new Set(labels).size < labels.length; digits++) {

@@ -3,8 +3,10 @@ import { formatCount, formatTime } from '../../base/numbers.js';
 import type { Track } from '../page/data.js';
 import { button, controls, element, legend, note, onKeys, onWidth } from './dom.js';
 import { FrameChart, type Series, type View } from './frame-chart.js';
-import { differenceOf, keyAt } from './frames.js';
+import { differenceOf, keyAt, worstOf } from './frames.js';
+import { LabelControls, type Look } from './labels.js';
 import { onGestures } from './pointer.js';
+import { markTerms } from './terms.js';
 
 const HELP = 'Drag to zoom, and click to pick a frame. Keys: ← and → pick, + and − zoom, 0 shows all.';
 const LEAST_ROWS = 8;
@@ -19,6 +21,9 @@ export class Timeline {
   });
   readonly #caption = note('');
   readonly #last: number;
+  readonly #key = element('div');
+  readonly #labels: LabelControls;
+  #look: Look;
   #view: View;
 
   constructor(
@@ -40,23 +45,22 @@ export class Timeline {
       button('Show all', showAll),
     ];
     const isPair = sides.length === 2;
-    const colours = isPair
-      ? [...sideNames, 'diff'].map((color) => ({ color, name: color === 'diff' ? 'new − base' : color }))
-      : parts;
-    parent.append(this.#holder, legend(colours), controls(...buttons), this.#caption);
+    this.#look = { values: sides[0], parts };
+    this.#labels = new LabelControls(track, (look) => this.#changeLook(look));
+    parent.append(this.#holder, this.#key, controls(...this.#labels.views, ...buttons), this.#caption);
+    this.#showKey();
 
     this.#add(
       'Time per frame',
       sides.map((values, side) => ({ name: sideNames[side], values, parts })),
-      isPair ? 200 : 280,
+      isPair ? 200 : 240,
     );
     if (isPair) this.#add('Difference per frame', [{ name: 'diff', values: differenceOf(sides) }], 140);
-    const step = (by: number): void => onPick(Math.max(0, Math.min(this.#last, (this.#view.picked ?? -1) + by)));
     onKeys(this.#holder, {
-      ArrowLeft: () => step(-1),
-      ArrowRight: () => step(1),
-      Home: () => onPick(0),
-      End: () => onPick(this.#last),
+      ArrowLeft: () => this.#step(this.#view.picked ?? 1, -1),
+      ArrowRight: () => this.#step(this.#view.picked ?? -1, 1),
+      Home: () => this.#step(-1, 1),
+      End: () => this.#step(this.#last + 1, -1),
       '+': () => this.#zoom(0.5),
       '=': () => this.#zoom(0.5),
       '-': () => this.#zoom(2),
@@ -68,13 +72,46 @@ export class Timeline {
   /** Moves the view if the frame is outside it. */
   mark(picked: number | undefined): void {
     const [first, last] = this.#view.rows;
+    if (picked !== undefined && this.#isFiltered(picked)) this.#labels.showAll();
     this.#change({ picked });
     if (picked !== undefined && (picked < first || picked > last))
       this.#showRows(picked - (last - first) / 2, picked + (last - first) / 2);
   }
 
   select(selected: number[] | undefined): void {
+    if (selected) this.#labels.showAll();
     this.#change({ selected, ...(selected && { rows: [0, this.#last] }) });
+  }
+
+  #isFiltered(row: number): boolean {
+    return Number.isNaN(this.#look.values[row]) && this.#look.values !== this.track.metrics[0].sides[0];
+  }
+
+  /** Picks the next frame that the filter lets through. */
+  #step(from: number, by: number): void {
+    let row = from + by;
+    while (this.#isFiltered(row)) row += by;
+    if (row >= 0 && row <= this.#last) this.onPick(row);
+  }
+
+  #showKey(): void {
+    const { sideNames, parts, steps } = this.track;
+    const entries =
+      sideNames.length === 2
+        ? [...sideNames, 'diff'].map((color) => ({ color, name: color === 'diff' ? 'new − base' : color }))
+        : this.#look.parts.map((part) => ({ ...part, isTerm: !steps && this.#look.parts === parts }));
+    this.#key.replaceChildren(legend(entries));
+    markTerms(this.#key);
+  }
+
+  #changeLook(look: Look): void {
+    this.#look = look;
+    this.#charts[0].replaceSeries([{ name: this.track.sideNames[0], ...look }]);
+    this.#showKey();
+    this.#change({});
+    const { picked = -1 } = this.#view;
+    const shown = [...look.values.keys()].filter((row) => !this.#isFiltered(row));
+    if (this.#isFiltered(picked)) this.onPick(worstOf(this.track, shown) ?? picked);
   }
 
   #add(description: string, series: Series[], height: number): void {

@@ -3,6 +3,13 @@ import type { Component } from '../../analysis/stacks/components.js';
 
 const OWN = 'hsl(125 45% 62%)';
 const OTHER = 'hsl(212 10% 68%)';
+// These are in most runs, so chance must not make two of them alike.
+const OF_RUNTIME = new Map([
+  ['Node.js', 'hsl(175 25% 58%)'],
+  ['compiler', 'hsl(335 30% 78%)'],
+  ['loading modules', 'hsl(50 32% 62%)'],
+  ['garbage collector', 'hsl(270 35% 70%)'],
+]);
 // The hues go round from cyan to yellow, and leave green to the user's own code.
 const HUES = { first: 175, step: 25, count: 11 };
 const LIGHTNESSES = [60, 70, 80];
@@ -18,6 +25,8 @@ function hashOf(text: string): number {
 export function componentColor(name: string, kind: Component['kind']): string {
   if (kind === 'own') return OWN;
   if (kind === 'other') return OTHER;
+  const fixed = kind === 'runtime' ? OF_RUNTIME.get(name) : undefined;
+  if (fixed) return fixed;
   const hash = hashOf(name);
   const hue = (HUES.first + HUES.step * (hash % HUES.count)) % 360;
   const lightness = LIGHTNESSES[Math.floor(hash / HUES.count) % LIGHTNESSES.length];

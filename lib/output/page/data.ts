@@ -1,4 +1,5 @@
 // What the page's script is given. `embedded.ts` packs it, and `browser/unpack.ts` makes it whole again.
+import type { Waterfall } from '../../analysis/paths/waterfall.js';
 import type { NamedFunction } from '../../symbols/functions.js';
 
 export type FrameKey = number | string;
@@ -12,10 +13,14 @@ export interface CallHints {
   figure?: [string, number];
 }
 
+/** All that tells one call from the others. */
+export type CallKey = [run: number, frame: FrameKey, start: number | null, elapsed: number | null];
+
 /** What a click on a cell or a finding shows. */
 export type Link =
   | ({ to: 'frame'; track: string; frame: FrameKey } & CallHints)
   | { to: 'frames'; track: string; frames: FrameKey[] }
+  | { to: 'calls'; track: string; calls: CallKey[] }
   | { to: 'function'; name: string }
   | { to: 'section'; name: string };
 
@@ -80,7 +85,18 @@ export interface Spans {
 
 export interface Detail {
   labels: [name: string, text: string][];
-  steps: [name: string, cause: string, elapsed: number][];
+  waterfall?: Waterfall;
+  /** It has steps, and the page had no room for them. */
+  isCut?: boolean;
+}
+
+/** A label by which frames can be filtered and coloured. */
+export interface LabelColumn {
+  name: string;
+  /** The most frequent first. */
+  texts: string[];
+  /** By row: an index into `texts`, or NaN for none of them. */
+  codes: Float64Array;
 }
 
 /** Bin `n` begins at 10 to the power of `start + n * step` nanoseconds. */
@@ -116,12 +132,19 @@ export interface Track {
   metrics: Metric[];
   parts: Part[];
   budgetNs?: number;
-  /** A longer frame is slow or late. */
-  slowNs?: number;
   /** Of a journey. `thread` is that of its first step. */
   steps?: (Spans & { name: string })[];
   /** Of a comparison: each side's times in each run. */
   runTimes?: { run: number; times: Float64Array }[][];
+  /** Where each run begins, if there are several. */
+  runStarts?: { run: number; row: number }[];
+  /** Of spans: each one's index in its scope and thread, by which a link names it. */
+  index?: Float64Array;
+  /** Of a video or a sound: each frame's place in it. */
+  mediaMs?: Float64Array;
+  labels?: LabelColumn[];
+  /** Of a journey: those of its slowest frames that queued behind another. */
+  queued?: { run: number; frame: FrameKey; behind: FrameKey }[];
   /** By row, for the longest calls. */
   details?: Partial<Record<number, Detail>>;
   /** By row. Absent without stacks. */
@@ -135,6 +158,8 @@ export interface PageThread {
   label: string;
   title: string;
   run: number;
+  pid?: number | null;
+  tid?: number | null;
 }
 
 export interface Surroundings {
@@ -143,11 +168,27 @@ export interface Surroundings {
   holdups: (Spans & { name: string; color: string })[];
 }
 
-/** One run, cut into equal bins. A bin in which nothing was recorded has NaN. */
+export interface TimeChart {
+  title: string;
+  unit: 'share' | 'bytes' | 'count';
+  /** Its two lines are the least and the greatest of each step. Otherwise the lines are stacked. */
+  isRange?: boolean;
+  /** `color` is a CSS colour, or the name of one in page.css. A step in which nothing was recorded has NaN. */
+  lines: { name: string; color: string; values: Float64Array; isTerm?: boolean }[];
+  /** The axis reaches at least so far. */
+  top?: number;
+  /** For each step, where the video stood as it began. */
+  timecodes?: (string | null)[];
+}
+
+/** One run, cut into steps, and the charts that share them. */
 export interface OverTime {
   run: number;
   starts: Float64Array;
-  charts: { title: string; isShares: boolean; lines: { name: string; values: Float64Array }[] }[];
+  ends: Float64Array;
+  charts: TimeChart[];
+  /** Where each finding holds, by its number. */
+  findings?: { number: number; during: [sinceNs: number, untilNs: number][] }[];
 }
 
 /** What stands in JSON for a column, or for a large value: its bytes, deflated, in base64. */

@@ -1,4 +1,4 @@
-// The top of a page: the answer, beside a chart of one scope's frames, above the frame that is picked in it.
+// The top of a page: the answer, the run over time, a chart of one scope's frames, and the frame that is picked in it.
 import { countBuckets, inBuckets } from '../../analysis/scopes/buckets.js';
 import type { Correlation } from '../../analysis/stats/correlation.js';
 import { sumBy } from '../../base/collections.js';
@@ -50,13 +50,15 @@ export class Explorer {
       this.add(toTrack(item, tables));
   }
 
-  section(answer: Panel[], surroundings: Surroundings): Section {
+  /** `beside` stands next to the answer. Without it, the chart of frames does. */
+  section(answer: Panel[], surroundings: Surroundings, beside?: Html): Section {
     const notes =
       this.#leftOut.length > 0 ? [`Too many frames for a chart: ${this.#leftOut.join(', ')}. ${SHORTER_WINDOW}`] : [];
     const panels = [...answer, { notes }];
-    if (this.#tracks.size === 0) return { panels };
-    const data = [embedded(surroundings), ...this.#tracks.values()];
-    const pageOnly = markup`<div class="explorer"><div class="answer">${panels.map(panelMarkup)}</div>${data}</div>`;
+    const hasTracks = this.#tracks.size > 0;
+    if (!hasTracks && !beside) return { panels };
+    const data = hasTracks && [embedded(surroundings), ...this.#tracks.values()];
+    const pageOnly = markup`<div class="opening${hasTracks && ' explorer'}"><div class="answer">${panels.map(panelMarkup)}</div>${beside}${data}</div>`;
     return { panels: [{ pageOnly }] };
   }
 }

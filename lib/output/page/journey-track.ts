@@ -8,6 +8,7 @@ import type { Recording, ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { journeyTitle } from '../findings-document.js';
 import { type Part, stepColor, type Track } from './data.js';
+import { detailsOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.js';
 import type { Outline } from './outline.js';
 import type { PageThreads } from './surroundings.js';
 
@@ -16,14 +17,16 @@ function asCalls(trips: Trips): CallTable {
   const { joined, latency, length } = trips;
   const [call, start, frame] = [0, 1, 2].map(() => new Float64Array(length));
   const thread = new Uint32Array(length);
+  const labels: CallTable['labels'] = joined.tables[0]?.labels && [];
   for (let trip = 0; trip < length; trip++) {
     const [table, row] = trips.placeOf(0, trip);
     call[trip] = trip;
     start[trip] = table.start[row];
     frame[trip] = table.frame[row];
     thread[trip] = table.thread[row];
+    labels?.push(table.labels?.[row]);
   }
-  return { run: joined.run, pass: 0, length, thread, call, frame, start, elapsed: latency, columns: new Map() };
+  return { run: joined.run, pass: 0, length, thread, call, frame, start, elapsed: latency, labels, columns: new Map() };
 }
 
 export function journeyTrack(
@@ -75,7 +78,13 @@ export function journeyTrack(
     ],
     parts: parts.filter(({ sides }) => sides[0].some((ns) => ns > 0)),
     budgetNs: journey.late?.budgetNs,
-    slowNs: chosen.plan.slowNs,
     steps,
+    runStarts: runStartsOf(tables),
+    mediaMs: mediaTimesOf(scopes[0], tables),
+    labels: labelColumnsOf(tables),
+    details: detailsOf(tables, [], 0),
+    queued: journey.slowest.flatMap(({ run, frame, queuedBehind }) =>
+      queuedBehind === undefined ? [] : { run, frame, behind: queuedBehind },
+    ),
   };
 }

@@ -3,7 +3,7 @@ import { type BinnedRun, gaugesOverTime, stagesOverTime } from '../../analysis/w
 import { STAGE_STATES } from '../../protocol/stage-states.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import type { Panel } from '../document.js';
-import type { OverTime } from './data.js';
+import type { OverTime, TimeChart } from './data.js';
 import { embedded } from './embedded.js';
 import { markup } from './html.js';
 
@@ -15,18 +15,25 @@ function panelOf(
   scopes: ScopeData[],
   binned: (shown: ScopeData[]) => BinnedRun[],
   lineNames: readonly string[],
-  isShares: boolean,
+  unit: TimeChart['unit'],
 ): Panel {
+  const isRange = unit !== 'share';
   const shown = scopes.slice(0, MOST.charts);
   const all = binned(shown);
   const runs = all.slice(0, MOST.runs).map(({ run, fromNs, binNs, columns }): OverTime => {
     const [[first]] = columns.values();
     const charts = shown.flatMap((scope) => {
-      const lines = columns.get(scope)?.map((values, line) => ({ name: lineNames[line], values }));
+      const lines = columns.get(scope)?.map((values, line) => ({
+        name: lineNames[line],
+        color: isRange ? 'time' : lineNames[line],
+        values,
+        isTerm: true,
+      }));
       const units = scope.declared?.units ? `, ${scope.declared.units}` : '';
-      return lines ? { title: scope.name + units, isShares, lines } : [];
+      return lines ? { title: scope.name + units, unit, isRange, lines } : [];
     });
-    return { run, starts: first.map((_, bin) => fromNs + bin * binNs), charts };
+    const starts = first.map((_, bin) => fromNs + bin * binNs);
+    return { run, starts, ends: starts.map((ns) => ns + binNs), charts };
   });
   const cuts = [
     scopes.length > shown.length && `the first ${MOST.charts} of ${scopes.length}`,
@@ -39,7 +46,7 @@ function panelOf(
 }
 
 export const stageCharts = (recording: Recording): Panel =>
-  panelOf(recording.stages, (shown) => stagesOverTime(recording, shown, BINS.stages), STAGE_STATES, true);
+  panelOf(recording.stages, (shown) => stagesOverTime(recording, shown, BINS.stages), STAGE_STATES, 'share');
 
 export const gaugeCharts = (recording: Recording): Panel =>
-  panelOf(recording.gauges, (shown) => gaugesOverTime(recording, shown, BINS.gauges), ['least', 'most'], false);
+  panelOf(recording.gauges, (shown) => gaugesOverTime(recording, shown, BINS.gauges), ['least', 'most'], 'count');

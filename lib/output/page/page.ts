@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { packageRoot } from '../../base/package.js';
-import type { Warning } from '../../base/warnings.js';
+import type { Warning, WarningCode } from '../../base/warnings.js';
 import { counted } from '../../base/words.js';
 import type { Cell, Panel, Point, Section, Table } from '../document.js';
 import type { Link } from './data.js';
@@ -13,6 +13,24 @@ const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsaf
 const MAX_ROWS = 1000;
 // A longer text may be cut short by the style sheet.
 const ALWAYS_FITS = 16;
+// With these, the answer is of only a part of the run, or of something else than the user meant.
+const CHANGE_THE_ANSWER = new Set<WarningCode>([
+  'truncated',
+  'running-clock',
+  'dropped',
+  'thinned',
+  'thread-lost',
+  'left-alone',
+  'wrap-unmatched',
+  'steps-out-of-order',
+  'same-program',
+  'incomplete-runs',
+  'different-machines',
+  'input-spent',
+  'frames-never-ran',
+  'not-slow-again',
+]);
+const MOST_ABOVE = 3;
 
 function inlined(name: string): Html {
   return new Html(readFileSync(join(packageRoot(), 'dist', name), 'utf8'));
@@ -92,16 +110,25 @@ function sectionMarkup({ title, name, panels, isOpen }: Section): Content {
   return body.markup !== '' && markup`<section>${body}</section>\n`;
 }
 
-function warningsMarkup(warnings: Warning[]): Content {
-  const codes = [...new Set(warnings.map(({ code }) => code))].join(', ');
-  const lines = warnings.map(({ code, message }) => markup`<p><strong>${code}</strong> ${message}</p>\n`);
-  return (
-    warnings.length > 0 &&
-    markup`<details class="warnings"><summary>${counted(warnings.length, 'warning')}: ${codes}</summary>${lines}</details>`
+function warningLines(warnings: Warning[]): Html[] {
+  return warnings.map(({ code, message }) => markup`<p>${message} <small>${code}</small></p>\n`);
+}
+
+/** Only a warning that changes the answer stands above it. The others are folded at the end. */
+function splitWarnings(warnings: Warning[]): { above: Content; below: Content } {
+  const [weighty, others] = [true, false].map((is) =>
+    warnings.filter(({ code }) => CHANGE_THE_ANSWER.has(code) === is),
   );
+  const [shown, rest] = [weighty.slice(0, MOST_ABOVE), [...weighty.slice(MOST_ABOVE), ...others]];
+  const title = `${counted(rest.length, shown.length > 0 ? 'more warning' : 'warning')}: ${[...new Set(rest.map(({ code }) => code))].join(', ')}`;
+  return {
+    above: shown.length > 0 && markup`<div class="warnings" role="note">${warningLines(shown)}</div>`,
+    below: sectionMarkup({ title, panels: [{ pageOnly: markup`${warningLines(rest)}` }] }),
+  };
 }
 
 export function toPage(title: string, document: Section[], warnings: Warning[] = []): string {
+  const { above, below } = splitWarnings(warnings);
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -115,7 +142,7 @@ export function toPage(title: string, document: Section[], warnings: Warning[] =
 <body>
 <main>
 <h1>${title}</h1>
-${warningsMarkup(warnings)}${document.map(sectionMarkup)}</main>
+${above}${document.map(sectionMarkup)}${below}</main>
 <script>${inlined('page.js')}</script>
 </body>
 </html>

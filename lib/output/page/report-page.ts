@@ -1,4 +1,4 @@
-// A report as a page: the findings and their frames first, and the evidence folded below.
+// A report as a page: the answer, the run over time and the frames first, and the evidence folded below.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { DEFAULT_LIMIT } from '../../analysis/results/listing.js';
 import type { Report } from '../../analysis/results/report-shape.js';
@@ -13,6 +13,7 @@ import { openCallSection, stacksSection } from '../function-tables.js';
 import { deviceSection, gaugeSection, stageSection } from '../pipeline-document.js';
 import { closingSections } from '../report-document.js';
 import { byTimeLost, overviewTable, scopeSection } from '../scope-document.js';
+import { courseCharts } from './course-charts.js';
 import { Explorer } from './explorer.js';
 import { differentialFlame, flamePanel, plainFlame } from './flame-graph.js';
 import { gaugeCharts, stageCharts } from './over-time.js';
@@ -20,6 +21,7 @@ import { DETAILED_SCOPES, overviewSections } from './overview.js';
 import { linkOf, ReportTracks } from './report-tracks.js';
 import { slowNsOf } from './scope-tracks.js';
 import { PageThreads, surroundingsOf } from './surroundings.js';
+import { workBar } from './work-bar.js';
 
 function scopeFlames(samples: Samples, scope: ScopeData, report: ScopeReport): Panel {
   const slowNs = slowNsOf(report);
@@ -58,8 +60,9 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
   const layout = { all: true, limit, nameOfThread: threadNamer(report) };
   return [
     explorer.section(
-      answerPanels(report, { linkOf: (finding) => linkOf(finding, report) }),
+      answerPanels(report, { linkOf: (finding) => linkOf(finding, report), workPanel: workBar(report) }),
       surroundingsOf(recording, threads),
+      courseCharts(report),
     ),
     { ...openCallSection(report.openCalls, limit, layout.nameOfThread), isOpen: true },
     { ...withPanel(stageSection(report), () => stageCharts(recording)), isOpen: true },

@@ -33,13 +33,13 @@ export interface DetailedScope {
 
 /** Where a finding's frames are drawn. Those that never ended are in no chart, and those that never left only in the first step's. */
 export function linkOf(
-  { code, scope, frames }: Finding,
+  { code, scope, calls }: Finding,
   { journeys }: Report,
-): Extract<Link, { to: 'frames' }> | undefined {
-  if (scope === null || frames.length === 0 || code === 'never-ended') return undefined;
+): Extract<Link, { to: 'calls' }> | undefined {
+  if (scope === null || calls.length === 0 || code === 'never-ended') return undefined;
   const journey = journeys.find(({ name }) => name === scope);
   const track = !journey ? scope : code === 'incomplete' ? journey.steps[0].name : journeyTitle(journey);
-  return { to: 'frames', track, frames };
+  return { to: 'calls', track, calls: calls.map(({ run, frame, start, elapsed }) => [run, frame, start, elapsed]) };
 }
 
 /** The ids that findings lead to in a track. */
@@ -83,7 +83,7 @@ export class ReportTracks {
   ) {
     this.#scopes = detailed.filter(({ scope }) => scope.metrics.elapsed);
     this.#journeys = report.journeys.filter(({ latency }) => latency);
-    this.#ofScopes = new ScopeTracks(samples, threads);
+    this.#ofScopes = new ScopeTracks(samples, threads, this.#scopes.length);
     this.#rooms = shareRoom(
       [...this.#scopes, ...this.#journeys],
       (item) =>

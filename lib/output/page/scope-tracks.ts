@@ -1,7 +1,6 @@
 // A scope's calls as the page's charts take them. Every bar is one real call: no runs are folded.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
-import { reportSteps } from '../../analysis/paths/steps.js';
-import { callAt, pathAt } from '../../analysis/paths/call.js';
+import { callAt } from '../../analysis/paths/call.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import { slowAboveNs } from '../../analysis/paths/yardsticks.js';
 import { ELAPSED, type JoinedRun } from '../../analysis/scopes/passes.js';
@@ -9,43 +8,20 @@ import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import type { Samples } from '../../analysis/stacks/samples.js';
 import { stacksOfCall } from '../../analysis/stacks/stacks-report.js';
 import { concatenated, partitionPoint, sumBy } from '../../base/collections.js';
-import { largestRows } from '../../base/select.js';
-import { labelWords } from '../../protocol/labels.js';
 import { counted } from '../../base/words.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Part, Track } from './data.js';
+import { detailsOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.js';
 import { overallR } from './explorer.js';
 import { countNodes, plainFlame } from './flame-graph.js';
 import type { PageThreads } from './surroundings.js';
 
-// The flame graphs of single frames: how many a scope may have, and how many boxes a page.
-const MOST = { flames: 500, nodes: 200_000 };
+// How many flame graphs of single frames a scope may have, and how many of their boxes and of waterfalls' pieces a page.
+const MOST = { flames: 500, nodes: 200_000, pieces: 40_000 };
 
 export const slowNsOf = ({ late, metrics }: ScopeReport): number => late?.budgetNs ?? slowAboveNs(metrics.elapsed);
-
-/** So many calls of each run have their labels and their longest steps on the page. */
-const DETAILED = { calls: 2000, steps: 10 };
-
-function detailsOf(tables: CallTable[]): Track['details'] {
-  const details: Track['details'] = {};
-  tables.forEach((table, position) => {
-    const firstRow = sumBy(tables.slice(0, position), ({ length }) => length);
-    for (const row of (table.labels ?? table.trails) ? largestRows(table.elapsed, DETAILED.calls) : []) {
-      const steps = reportSteps(pathAt(table, row)?.steps ?? []).slice(0, DETAILED.steps);
-      details[firstRow + row] = {
-        labels: Object.entries(table.labels?.[row] ?? {}),
-        steps: steps.map(({ name, labels, cause, elapsed }) => [
-          `${name} ${labelWords(labels)}`.trim(),
-          cause,
-          elapsed,
-        ]),
-      };
-    }
-  });
-  return details;
-}
 
 /** The column with the time of the later pass that counted an event. No metric has such a name. */
 const ownElapsedColumn = (event: string): string => `\0${event}`;
@@ -64,6 +40,8 @@ export class ScopeTracks {
   constructor(
     readonly samples: Samples,
     readonly threads: PageThreads,
+    /** How many scopes share the page. */
+    readonly scopes: number,
   ) {}
 
   #keptOf(scope: ScopeData): Samples['calls'] {
@@ -139,8 +117,11 @@ export class ScopeTracks {
       metrics: metrics.sort((a, b) => Number(b.name === ELAPSED) - Number(a.name === ELAPSED)),
       parts,
       budgetNs: report.late?.budgetNs,
-      slowNs: slowNsOf(report),
-      details: detailsOf(runs),
+      runStarts: runStartsOf(runs),
+      index: runs.some(({ isSpan }) => isSpan) ? column(({ call }) => call) : undefined,
+      mediaMs: mediaTimesOf(scope, runs),
+      labels: labelColumnsOf(runs),
+      details: detailsOf(runs, report.slowest, MOST.pieces / this.scopes),
       ...this.#flamesOf(scope, runs),
     };
   }

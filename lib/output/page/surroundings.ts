@@ -15,7 +15,7 @@ export class PageThreads {
     this.list = threads.map((thread) => {
       const isPlain = thread.named || thread.tid === null || (thread.tid === thread.pid && isOneProcess);
       const title = `${threadTitle(thread)}${isPlain ? '' : ` ${thread.tid}`}`;
-      return { label: threadLabel(thread), title, run: thread.run };
+      return { label: threadLabel(thread), title, run: thread.run, pid: thread.pid, tid: thread.tid };
     });
   }
 

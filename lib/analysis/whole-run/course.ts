@@ -1,0 +1,80 @@
+// The course of a run: its cores by component, its memory by part and its frames a second, all in the same steps.
+import { getOrAdd, groupBy, mostOf, partitionPoint } from '../../base/collections.js';
+import type { MemoryParts } from '../../protocol/memory.js';
+import type { MemoryLook } from '../../recording/memory-history.js';
+import type { ChildData, ThreadData } from '../../recording/model.js';
+import type { SliceFrames } from './frame-rates.js';
+import type { MemoryCourses } from './memory-frames.js';
+import { partsOf } from './memory.js';
+import { lengthOf, type Slice } from './slices.js';
+import { keyOf, type Part, totalOf } from './thread-work.js';
+import { partsOfUser, type Work } from './work.js';
+
+const MOST_RUNS = 10;
+
+export interface CourseStep {
+  sinceNs: number;
+  untilNs: number;
+  /** In use, as the kernel counted them. */
+  cores: number;
+  /** Those of each of `components`. It is an estimate: each thread's time is split as it was over the whole run. */
+  coresByComponent: number[];
+  /** Of the run's largest Node process, at its highest look. */
+  memory?: MemoryParts;
+  /** The frames of `summary.scope`, without those that failed. */
+  perSecond?: number;
+  /** Of the first of them. */
+  timecode?: string;
+}
+
+export interface Course {
+  /** The largest of `work`. */
+  components: Work[];
+  /** The first 10, each in at most 200 steps. A recording that does not say when its threads ran has none. */
+  runs: { run: number; steps: CourseStep[] }[];
+}
+
+export interface CourseFacts {
+  slices: Slice[];
+  components: Work[];
+  ofThreads: Map<ThreadData, Part[]>;
+  memory: MemoryCourses;
+  frames: Map<Slice, SliceFrames> | undefined;
+}
+
+const thousandths = (value: number): number => Math.round(1000 * value) / 1000;
+
+/** Between two looks, the earlier one stands. */
+function highestLook(looks: MemoryLook[], { fromNs, untilNs }: Slice): MemoryLook | undefined {
+  const first = partitionPoint(looks.length, (at) => looks[at].atNs < fromNs);
+  const end = partitionPoint(looks.length, (at) => looks[at].atNs <= untilNs);
+  const before = first > 0 && first < looks.length ? looks[first - 1] : undefined;
+  return mostOf(looks.slice(first, end), ({ resident }) => resident) ?? before;
+}
+
+export function reportCourse({ slices, components, ofThreads, memory, frames }: CourseFacts): Course {
+  const known = new Map<ThreadData | ChildData, number[]>();
+  const sharesOf = (user: ThreadData | ChildData): number[] =>
+    getOrAdd(known, user, () => {
+      const parts = groupBy(partsOfUser(user, 1, ofThreads), keyOf);
+      return components.map((component) => totalOf(parts.get(keyOf(component)) ?? []));
+    });
+  function stepOf(slice: Slice, looks: MemoryLook[]): CourseStep {
+    const [cores, look, made] = [components.map(() => 0), highestLook(looks, slice), frames?.get(slice)];
+    for (const [user, used] of slice.users) sharesOf(user).forEach((share, at) => (cores[at] += share * used));
+    return {
+      sinceNs: Math.round(slice.fromNs),
+      untilNs: Math.round(slice.untilNs),
+      cores: thousandths(slice.cores.used),
+      coresByComponent: cores.map(thousandths),
+      memory: look && partsOf(look),
+      perSecond: frames && thousandths((1e9 * (made?.frames ?? 0)) / lengthOf(slice)),
+      timecode: made?.timecode,
+    };
+  }
+  const runs = [...groupBy(slices, ({ run }) => run)].slice(0, MOST_RUNS).map(([run, own]) => {
+    const looks = memory.all.find((course) => course.memory.run === run)?.memory.looks ?? [];
+    return { run, steps: own.map((slice) => stepOf(slice, looks)) };
+  });
+  return { components, runs };
+}

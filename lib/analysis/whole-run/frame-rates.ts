@@ -1,0 +1,55 @@
+// How many frames each scope got through in each slice of a run, and where its video stood.
+import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
+import { labelsWithRole } from '../../protocol/meaning.js';
+import type { ScopeData } from '../../recording/model.js';
+import type { CallTable } from '../../recording/tables.js';
+import type { Slice } from './slices.js';
+
+export interface SliceFrames {
+  /**
+   * A call is spread over its time since the end of those before it. Counted at their ends, long calls would make the rate
+   * jump. Spread over all their time, calls that queue would count too early.
+   */
+  frames: number;
+  /** That of its first call. */
+  timecode?: string;
+  timecodeNs?: number;
+}
+
+export class FrameRates {
+  readonly #byRun: Map<number, Slice[]>;
+  readonly #byScope = new Map<ScopeData, Map<Slice, SliceFrames>>();
+
+  constructor(slices: Slice[]) {
+    this.#byRun = groupBy(slices, ({ run }) => run);
+  }
+
+  add(scope: ScopeData, { run, pass, length, start, elapsed, failed, labels }: CallTable): void {
+    const slices = this.#byRun.get(run);
+    if (!slices || pass > 0 || scope.kind !== 'frames') return;
+    const [own, timeLabel] = [this.of(scope), labelsWithRole(scope.declared?.meaning, 'time').at(0)];
+    let [first, reachedNs] = [0, 0];
+    for (let row = 0; row < length; row++) {
+      const untilNs = start[row] + elapsed[row];
+      if (failed?.[row] || Number.isNaN(untilNs)) continue;
+      const fromNs = Math.min(untilNs, Math.max(start[row], reachedNs));
+      reachedNs = Math.max(reachedNs, untilNs);
+      // Most calls begin in the slice of the one before.
+      if (!(first < slices.length && fromNs >= slices[first].fromNs && fromNs < slices[first].untilNs))
+        first = partitionPoint(slices.length, (at) => slices[at].untilNs <= fromNs);
+      for (let at = first; at < slices.length && slices[at].fromNs <= untilNs; at++) {
+        const [slice, counts] = [slices[at], getOrAdd(own, slices[at], (): SliceFrames => ({ frames: 0 }))];
+        const insideNs = Math.min(untilNs, slice.untilNs) - Math.max(fromNs, slice.fromNs);
+        counts.frames += untilNs > fromNs ? insideNs / (untilNs - fromNs) : 1;
+        const timecode = timeLabel === undefined ? undefined : labels?.[row]?.[timeLabel];
+        if (timecode !== undefined && at === first && fromNs < (counts.timecodeNs ?? Infinity))
+          [counts.timecode, counts.timecodeNs] = [timecode, fromNs];
+      }
+    }
+  }
+
+  /** A slice without calls is absent. */
+  of(scope: ScopeData): Map<Slice, SliceFrames> {
+    return getOrAdd(this.#byScope, scope, () => new Map<Slice, SliceFrames>());
+  }
+}
