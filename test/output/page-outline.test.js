@@ -1,12 +1,11 @@
 // A recording with more calls than a page has room for.
 import { expect } from 'vitest';
 import { CaptureWriter, scopeEntry, seriesEntry, threadEntry } from '../../bench/capture-writer.mjs';
-import { frameInput, openCsvReport, openPage, pickedOf, pickedTime, textsOn } from '../support/browser.js';
+import { frameInput, openCsvReport, openPage, pickedOf, pickedTime, rowsOf, textsOn } from '../support/browser.js';
 import { CLI, test } from '../support/project.js';
 
 const FRAMES = 400_000;
 const usualMs = (frame) => 1 + ((frame * 7919) % 1000) / 10_000;
-const rowsOf = (length, cellsOf) => Array.from({ length }, (_, row) => cellsOf(row));
 const captionOf = (page) => page.locator('.chart .note').textContent();
 const remarkOf = (page) => page.locator('.frame output').first().textContent();
 

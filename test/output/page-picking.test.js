@@ -3,16 +3,17 @@ import { expect } from 'vitest';
 import {
   frameInput,
   openCsvReport,
+  PHONE,
   pickedOf,
   pickedTime,
   pixelsOf,
   placeOn,
+  rowsOf,
   textsOn,
   viewOf,
 } from '../support/browser.js';
 import { test } from '../support/project.js';
 
-const rowsOf = (length, cellsOf) => Array.from({ length }, (_, row) => cellsOf(row));
 const chartOf = (page) => page.locator('.timeline .u-over');
 const slowestLinks = (page) => page.getByRole('group', { name: 'Slowest frames' }).locator('td:first-child button');
 
@@ -124,12 +125,11 @@ test('times between missing ones are drawn, and steady times have ticks that dif
 });
 
 test('a finger zooms by a drag, and picks by a tap', async ({ project, skip }) => {
-  const phone = { hasTouch: true, isMobile: true, viewport: { width: 390, height: 800 } };
   const page = await openCsvReport(
     { project, skip },
     'frame,elapsed_ms',
     rowsOf(100, (frame) => [frame, 10]),
-    phone,
+    PHONE,
   );
   const session = await page.context().newCDPSession(page);
   for (const [type, across] of [['touchStart', 0.2], ['touchMove', 0.3], ['touchMove', 0.4], ['touchEnd']]) {
@@ -161,5 +161,5 @@ test('a finding selects its frames, in a chart of causes with the budget', async
   expect(await pickedOf(page)).toBe('20');
   await page.getByRole('button', { name: 'Next selected' }).click();
   expect(await pickedOf(page)).toBe('60');
-  expect(await page.locator('.picked table').first().innerText()).toMatch(/sleep\s+50.0 ms\s+83.3%/);
+  expect(await page.locator('.picked table').first().innerText()).toMatch(/sleep\s+50.0 ms\s+83%/);
 });

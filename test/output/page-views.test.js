@@ -1,15 +1,19 @@
 // The page's flame graphs, lanes, charts over time and tables, on real recordings.
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { openCsvReport, openPage, pickedOf, pixelsOf, placeOn, scrollsSideways } from '../support/browser.js';
+import {
+  openCsvReport,
+  openPage,
+  pickedOf,
+  pixelsOf,
+  placeOn,
+  reportPage,
+  scrollsSideways,
+  tipOf,
+} from '../support/browser.js';
 import { burner } from '../support/planted.js';
 import { test } from '../support/project.js';
 import { needProgram } from '../support/tools.js';
-
-async function reportPage({ project, skip }, source, options) {
-  await project.cliOk('run', '-o', 'rec', '--', ...project.program(source));
-  return openPage(skip, project.path('rec/report.html'), options);
-}
 
 const boxOf = (graph, name) => graph.locator(`g.frame[name^="${name}"] rect`).first();
 
@@ -109,7 +113,11 @@ test('a picked frame shows its journey, and the calls, stalls and collections ar
   expect(await page.locator('.picked').innerText()).toMatch(
     /Its longest step, m:filter\s+Where its time went\s+cause\s+time\s+share\s+sleep/,
   );
-  await page.locator('.lanes').first().getByRole('button', { name: 'on helper' }).press('Enter');
+  const paints = await page
+    .locator('.lanes button[aria-label^="on "], .lanes button[aria-label^="frame 20:"]')
+    .evaluateAll((bars) => bars.map(({ style }) => style.getPropertyValue('--paint')));
+  expect(paints).toEqual(Array(4).fill('var(--own-frame)'));
+  await page.getByRole('group', { name: 'Journey m:video' }).getByRole('button', { name: 'on helper' }).press('Enter');
   expect([await page.getByLabel('Scope').inputValue(), await pickedOf(page)]).toEqual(['m:filter', '20']);
 });
 
@@ -126,8 +134,17 @@ test("a stage's chart shows when it was busy, and when it starved", async ({ pro
   ]) {
     expect(await pixelsOf(chart.locator('canvas'), state)).toBeGreaterThan(1000);
     await page.mouse.move(...(await placeOn(chart.locator('.u-over'), across)));
-    await expect.poll(() => chart.locator('.u-series', { hasText: state }).textContent()).toBe(`${state}100%`);
+    await expect.poll(() => tipOf(page)).toContain(`${state} 100%`);
   }
+  // There are 60 steps. Both halves of one have its figures, and the keys lead to the same.
+  const tips = [];
+  for (const across of [2.1, 2.9, 3.1]) {
+    await page.mouse.move(...(await placeOn(chart.locator('.u-over'), across / 60)));
+    tips.push(await tipOf(page));
+  }
+  for (const key of ['Home', 'ArrowRight', 'ArrowRight']) await chart.press(key);
+  expect([tips[1], await tipOf(page)]).toEqual([tips[0], tips[0]]);
+  expect(tips[2]).not.toBe(tips[0]);
 });
 
 test('gauges are drawn over time, and take their children along when they are sorted', async ({ project, skip }) => {

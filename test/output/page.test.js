@@ -57,13 +57,13 @@ test('a report is dark on request, fits a narrow screen, and keeps names as text
     colorScheme: 'dark',
     viewport: { width: 360, height: 700 },
   });
-  expect(await page.locator('h2').first().textContent()).toContain(name);
+  expect(await page.locator('.chart h2').textContent()).toContain(name);
   expect(await page.locator('.picked').textContent()).toContain(name);
-  expect([await page.locator('b').count(), await page.locator('canvas').count(), await scrollsSideways(page)]).toEqual([
-    0,
-    1,
-    false,
-  ]);
+  expect([
+    await page.locator('b').count(),
+    await page.locator('.chart canvas').count(),
+    await scrollsSideways(page),
+  ]).toEqual([0, 1, false]);
   expect(await page.evaluate('getComputedStyle(document.body).backgroundColor')).toBe('rgb(20, 23, 27)');
 });
 

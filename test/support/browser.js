@@ -60,6 +60,9 @@ export const viewOf = async (page) =>
   (await page.locator('.timeline').getAttribute('data-view')).split(' ').map(Number);
 export const pickedTime = (page) =>
   page.locator('.picked tr', { hasText: 'elapsed' }).locator('td').nth(1).textContent();
+export const tipOf = (page) => page.getByRole('tooltip').textContent();
+export const PHONE = { hasTouch: true, isMobile: true, viewport: { width: 390, height: 800 } };
+export const rowsOf = (length, cellsOf) => Array.from({ length }, (_, row) => cellsOf(row));
 export const textsOn = (canvas) => canvas.evaluate(({ texts }) => texts);
 
 /** Where in the window a place on a chart is, given as shares of its width and height. */
@@ -80,3 +83,9 @@ export const pixelsOf = (canvas, name) =>
       if (data[at + 3] > 200 && wanted.every((value, channel) => Math.abs(data[at + channel] - value) < 4)) count++;
     return count;
   }, `--${name}`);
+
+/** The page that `run` writes for a program. */
+export async function reportPage({ project, skip }, source, options) {
+  await project.cliOk('run', '-o', 'rec', '--', ...project.program(source));
+  return openPage(skip, project.path('rec/report.html'), options);
+}
