@@ -18,7 +18,13 @@ import { test } from '../support/project.js';
 import { call, job, own, ref, reportOfTimeline, span, timer, writeTimeline } from '../support/timelines.js';
 
 async function openDrawn({ project, skip }, records, more) {
-  const report = await project.cliJson('report', writeTimeline(project, records, more), '--json', '--html', 'page.html');
+  const report = await project.cliJson(
+    'report',
+    writeTimeline(project, records, more),
+    '--json',
+    '--html',
+    'page.html',
+  );
   return { report, page: await openPage(skip, project.path('page.html')) };
 }
 
@@ -50,18 +56,28 @@ test('a run without frames opens with its command, its answer, its CPU time and 
   expect(await scrollsSideways(page)).toBe(false);
 });
 
-test("a video's frames add up over time, under their timecodes, and a finding shows its stretch", async ({ project, skip }) => {
+test("a video's frames add up over time, under their timecodes, and a finding shows its stretch", async ({
+  project,
+  skip,
+}) => {
   const records = rowsOf(30, (id) =>
-    call('f', id, 100 * id + (id > 20 ? 900 : 0), id === 20 ? { cpu: 50, gc: 900 } : { cpu: 50 }, { label: `00:${10 + id}.000` }),
+    call('f', id, 100 * id + (id > 20 ? 900 : 0), id === 20 ? { cpu: 50, gc: 900 } : { cpu: 50 }, {
+      label: `00:${10 + id}.000`,
+    }),
   );
   const { page, report } = await openDrawn({ project, skip }, records, {
     declarations: { f: { labels: ['time'], meaning: { roles: { time: 'time' } } } },
     phases: [{ ms: 4000, main: 0.5, cpus: 2 }],
   });
-  const counts = report.overTime.runs[0].steps.map(({ perSecond, sinceNs, untilNs }) => (perSecond * (untilNs - sinceNs)) / 1e9);
+  const counts = report.overTime.runs[0].steps.map(
+    ({ perSecond, sinceNs, untilNs }) => (perSecond * (untilNs - sinceNs)) / 1e9,
+  );
   expect(counts.reduce((a, b) => a + b)).toBeCloseTo(30, 1);
   expect(report.findings[0].during).toEqual([{ run: 0, sinceNs: 2000e6, untilNs: 2950e6 }]);
-  const mark = await page.getByRole('img', { name: 'Finding 1 holds from 2.00 s to 2.95 s' }).locator('span').boundingBox();
+  const mark = await page
+    .getByRole('img', { name: 'Finding 1 holds from 2.00 s to 2.95 s' })
+    .locator('span')
+    .boundingBox();
   const [middle] = await placeOn(page.locator('.course .u-over').last(), 0.5);
   expect(Math.abs(mark.x - middle)).toBeLessThan(2);
   expect(await textsOn(page.locator('.course canvas').last())).toContain('00:10.0');
@@ -74,7 +90,10 @@ test('tasks that queue count as they get done', async ({ project }) => {
   expect(overTime.runs[0].steps.map(({ perSecond }) => perSecond)).toEqual(Array(8).fill(10));
 });
 
-test('a frame has a waterfall with its critical path, and leads to the one that it queued behind', async ({ project, skip }) => {
+test('a frame has a waterfall with its critical path, and leads to the one that it queued behind', async ({
+  project,
+  skip,
+}) => {
   const ahead = { queued: 300, behind: ref('f', 0), at: 1 };
   const { page } = await openDrawn({ project, skip }, [
     span('f', 0, 0, [own(1), job('zlib', 300), own(1)], { label: '<b>0' }),
@@ -85,7 +104,9 @@ test('a frame has a waterfall with its critical path, and leads to the one that 
   expect(await steps.locator('.lane-name').allTextContents()).toEqual(['own code2.00 ms', 'timer100 ms', 'zlib398 ms']);
   expect(await steps.locator('.critical').allTextContents()).toEqual(['own code', 'zlib']);
   expect(await steps.getByRole('img', { name: 'awaited: 98.0 ms, from 301 ms' }).count()).toBe(1);
-  expect(await page.locator('.behind').textContent()).toBe('Its step “zlib” queued for 300 ms behind frame 0 of m:f (<b>0).');
+  expect(await page.locator('.behind').textContent()).toBe(
+    'Its step “zlib” queued for 300 ms behind frame 0 of m:f (<b>0).',
+  );
   await page.locator('.behind button').press('Enter');
   expect(await pickedOf(page)).toBe('0');
   expect(await page.locator('.frame :focus').count()).toBe(1);

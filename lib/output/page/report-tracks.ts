@@ -22,7 +22,7 @@ import type { PageThreads } from './surroundings.js';
 
 // A value packs into one to three bytes, so the page stays small enough to send to someone.
 const MOST_VALUES = 1_500_000;
-// A call's id, thread and start, and a few causes, stand beside its metrics.
+// A call's id, thread and start, and a few causes, stand beside its metrics and labels.
 const OTHER_COLUMNS = 6;
 const COLUMNS_OF_STEP = 5;
 
@@ -91,7 +91,10 @@ export class ReportTracks {
           ? { rows: item.frames, columns: item.steps.length * COLUMNS_OF_STEP }
           : {
               rows: firstPassCalls(item.data),
-              columns: OTHER_COLUMNS + Object.values(item.scope.metrics).filter(Boolean).length,
+              columns:
+                OTHER_COLUMNS +
+                Object.values(item.scope.metrics).filter(Boolean).length +
+                (item.data.declared?.labels?.length ?? 0),
             },
       MOST_VALUES,
     );
