@@ -49,6 +49,8 @@ test('two reasons are two findings, each of the step that grew', async ({ projec
   expect(upload).toEqual({
     code: 'awaited',
     scope: 'm:f',
+    calls: [{ frame: 8, run: 0, start: 8000e6, elapsed: 608e6 }],
+    during: [{ run: 0, sinceNs: 8000e6, untilNs: 8608e6 }],
     headline: '4 of 30 frames of m:f were slow. 1 waited longer for PUT store (397 ms lost in all; frame 8).',
     evidence: [
       'Frame 8, eight.png, took 608 ms, against a mean of 211 ms in ordinary frames.',

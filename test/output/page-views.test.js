@@ -113,6 +113,8 @@ test('a picked frame shows its journey, and the calls, stalls and collections ar
   expect(await page.locator('.picked').innerText()).toMatch(
     /Its longest step, m:filter\s+Where its time went\s+cause\s+time\s+share\s+sleep/,
   );
+  await page.getByRole('button', { name: 'Show its frames' }).first().click();
+  expect(await page.locator('div.frame').textContent()).toMatch(/1 of \d+ selected/);
   const paints = await page
     .locator('.lanes button[aria-label^="on "], .lanes button[aria-label^="frame 20:"]')
     .evaluateAll((bars) => bars.map(({ style }) => style.getPropertyValue('--paint')));

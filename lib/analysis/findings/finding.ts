@@ -57,7 +57,7 @@ export interface Finding {
   frames: (number | string)[];
   /** The very calls, since ids repeat. Also worst first, and at most 1,000. Of a journey, each is one frame's whole way. */
   calls: FoundCall[];
-  /** The stretches in which it holds, in order of time and at most 1,000. Empty where it has no place in time. */
+  /** The stretches in which it holds, in order of time. Past 1,000, the closest are joined. Empty where it has no place in time. */
   during: RunStretch[];
   /** Those of the worst frame. */
   labels?: Labels;

@@ -32,6 +32,7 @@ const RULES: Rule[] = [
   limit,
 ];
 const MOST = { findings: 5, frames: 1000, stretches: 1000 };
+const LEAST_GAP_NS = 1e6;
 
 /** A frame that never ended or never left is later than any other. Memory can get a program killed. Late and failed frames matter more than speed. */
 function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts): number {
@@ -44,16 +45,17 @@ function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts)
   return comesLast ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
 }
 
-/** Those that touch become one. */
-function joinedStretches(all: NonNullable<Draft['during']>): RunStretch[] {
+/** Those that touch become one. If too many are left, so do those that lie ever further apart. */
+function joinedStretches(all: NonNullable<Draft['during']>, gapNs = 0): RunStretch[] {
   const joined: RunStretch[] = [];
   const placed = all.filter(({ start, elapsed }) => Number.isFinite(start + elapsed));
   for (const { run, start, elapsed } of placed.sort((a, b) => a.run - b.run || a.start - b.start)) {
     const [last, sinceNs, untilNs] = [joined.at(-1), Math.round(start), Math.round(start + elapsed)];
-    if (last?.run === run && sinceNs <= last.untilNs) last.untilNs = Math.max(last.untilNs, untilNs);
+    if (last?.run === run && sinceNs <= last.untilNs + gapNs) last.untilNs = Math.max(last.untilNs, untilNs);
     else joined.push({ run, sinceNs, untilNs });
   }
-  return joined;
+  const isFewEnough = joined.length <= Math.max(MOST.stretches, new Set(joined.map(({ run }) => run)).size);
+  return isFewEnough ? joined : joinedStretches(placed, Math.max(LEAST_GAP_NS, 4 * gapNs));
 }
 
 function finished({
@@ -82,7 +84,7 @@ function finished({
     calls: calls
       .slice(0, MOST.frames)
       .map(({ frame, run, start, elapsed }) => ({ frame, run, start: orNull(start), elapsed: orNull(elapsed) })),
-    during: joinedStretches(during).slice(0, MOST.stretches),
+    during: joinedStretches(during),
     labels: Object.keys(labels).length > 0 ? labels : undefined,
     lostNs: lostNs === null ? null : Math.round(lostNs),
     function: rest.function,

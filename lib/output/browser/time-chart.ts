@@ -66,14 +66,15 @@ function timecodeAxis({ starts }: OverTime, timecodes: (string | null)[]): Plot.
   }
   const labelOf = (ns: number): string => timecodes[starts.indexOf(ns)]?.replace(/(\.\d)\d+$/, '$1') ?? '';
 
-  return axis((ticks) => ticks.map(labelOf), {
+  const below = axis((ticks) => ticks.map(labelOf), {
     splits,
     scale: 'x',
-    side: 0,
     size: AXIS_PX,
     gap: 1,
     grid: { show: false },
   });
+  // Side 0 is the top, and uPlot has no value for it that a bundle could import.
+  return Object.assign(below, { side: 0 });
 }
 
 /** Only the last of several has the labels of their axis. */

@@ -30,5 +30,5 @@ export function componentColor(name: string, kind: Component['kind']): string {
   const hash = hashOf(name);
   const hue = (HUES.first + HUES.step * (hash % HUES.count)) % 360;
   const lightness = LIGHTNESSES[Math.floor(hash / HUES.count) % LIGHTNESSES.length];
-  return `hsl(${hue} ${kind === 'runtime' ? 25 : 75}% ${lightness}%)`;
+  return `hsl(${hue} ${kind === 'runtime' ? 25 : 62}% ${lightness}%)`;
 }

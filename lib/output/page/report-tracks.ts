@@ -91,10 +91,7 @@ export class ReportTracks {
           ? { rows: item.frames, columns: item.steps.length * COLUMNS_OF_STEP }
           : {
               rows: firstPassCalls(item.data),
-              columns:
-                OTHER_COLUMNS +
-                Object.values(item.scope.metrics).filter(Boolean).length +
-                (item.data.declared?.labels?.length ?? 0),
+              columns: OTHER_COLUMNS + Object.values(item.scope.metrics).filter(Boolean).length + item.data.labels.size,
             },
       MOST_VALUES,
     );
