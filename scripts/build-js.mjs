@@ -138,7 +138,7 @@ await build([
     cwd: root,
     plugins: shared.plugins,
     input: 'lib/output/browser/main.ts',
-    // page.css styles the flame graph, in place of the library's own sheet.
+    // flames.css styles the flame graph, in place of the library's own sheet.
     moduleTypes: { '.css': 'empty' },
     // Every page that is written has a copy, so this one alone is minified.
     output: { file: 'dist/page.js', format: 'iife', minify: true },
@@ -147,7 +147,11 @@ await build([
 const sqliteWasm = sqlite.replace(/\.js$/, '.wasm');
 copyFileSync(sqliteWasm, join(dist, basename(sqliteWasm)));
 copyFileSync(join(root, 'node_modules/gecko-profiler-demangle/index_bg.wasm'), join(dist, 'demangle.wasm'));
-const styles = ['node_modules/uplot/dist/uPlot.min.css', 'lib/output/browser/page.css'];
+const styles = [
+  'node_modules/uplot/dist/uPlot.min.css',
+  'lib/output/browser/page.css',
+  'lib/output/browser/flames.css',
+];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());
 // An import would scan the whole file for its exports first.

@@ -7,8 +7,8 @@ import { type FunctionRow, functionTable, hottestTable } from './function-tables
 function contrastTable(where: string, here: FocusResult, there: Contrasted | undefined): Panel[] {
   const title = `Hotter than ${where}`;
   if (!there || there.samples === 0 || here.samples === 0) return [];
-  const hotter = there.functions.filter(({ excess }) => excess > 0);
-  if (hotter.length === 0) return [{ notes: [`${title}: no function.`] }];
+  const hotter = there.functions.filter(({ isHotter }) => isHotter);
+  if (hotter.length === 0) return [{ notes: [`${title}: no function, as far as the samples show.`] }];
   const rows = hotter.map(({ name, self, otherSelf }): FunctionRow => [
     functionCell(name),
     ...[self, otherSelf].map((share) => figure(share, formatPercent)),

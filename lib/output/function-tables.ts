@@ -2,6 +2,7 @@
 import { STALL_NS } from '../protocol/causes.js';
 import { labelWords } from '../protocol/labels.js';
 import { type OpenCall, TELLING_NS } from '../analysis/scopes/open-calls.js';
+import type { FewCalls } from '../analysis/stacks/few-calls.js';
 import type { FunctionComparison } from '../analysis/stacks/function-comparison.js';
 import type { HotFunction } from '../analysis/stacks/stacks.js';
 import type { StacksReport } from '../analysis/stacks/stacks-report.js';
@@ -42,12 +43,19 @@ export function mainFunction(functions: HotFunction[] = [], width = NAME_WIDTH.c
   return labelOf(hottest).length > width ? shortened(hottest.name, width) : labelOf(hottest);
 }
 
+/** `6 frames`, or `7 of the 1,080 calls` */
+export const fewCallsWords = ({ frames, calls, among }: FewCalls): string =>
+  frames ? counted(frames.length, 'frame') : `${formatCount(calls)} of the ${counted(among, 'call')}`;
+
 export function changedFunctionsTable(functions: FunctionComparison[] = [], per: 'call' | 'run' = 'call'): Table {
-  const rows = functions.map((each): FunctionRow => [
+  const hasFewCalls = functions.some(({ mostlyIn }) => mostlyIn);
+  const rows = functions.map(({ mostlyIn, ...each }): FunctionRow => [
     functionCell(labelOf(each)),
     ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
+    ...(hasFewCalls ? [mostlyIn ? `${fewCallsWords(mostlyIn)}, ${formatTime(mostlyIn.diff)} each` : ''] : []),
   ]);
-  return functionTable(`Functions whose own time changed, in the mean ${per}`, ['base', 'new', 'diff'], rows, 8);
+  const columns = ['base', 'new', 'diff', ...(hasFewCalls ? ['mostly in'] : [])];
+  return functionTable(`Functions whose own time changed, in the mean ${per}`, columns, rows, 8);
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {

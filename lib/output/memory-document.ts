@@ -5,7 +5,7 @@ import { sumBy } from '../base/collections.js';
 import { formatBytes } from '../base/numbers.js';
 import { MEMORY_PARTS } from '../protocol/memory.js';
 import { labelOf } from '../symbols/functions.js';
-import { type Cell, figure, type Section } from './document.js';
+import { type Cell, figure, functionCell, type Panel, type Section } from './document.js';
 
 // A smaller program has no question about its memory.
 const LEAST_IN_LINE_BYTES = 160e6;
@@ -18,7 +18,7 @@ export function memoryLine({ memory: { parts, processes } }: Report): string[] {
   return [`${processes.length > 1 ? "Node's memory" : 'Memory'}: ${partsWords(parts)}`];
 }
 
-export function memorySection({ memory }: Report, most: number): Section {
+export function memorySection({ memory }: Report, most: number, flames: Panel[]): Section {
   const { processes, holders, ownBytes, notes } = memory;
   if (processes.length === 0) return { panels: [] };
   const told = MEMORY_PARTS.filter((part) => processes.some(({ parts }) => parts[part] !== undefined));
@@ -29,7 +29,7 @@ export function memorySection({ memory }: Report, most: number): Section {
   const held = holders
     .filter(({ bytes }) => bytes >= LEAST_HELD_BYTES)
     .map(({ function: place, kind, through, bytes }): Cell[] => [
-      labelOf(place),
+      functionCell(labelOf(place)),
       through ?? (kind === 'objects' ? PART_NAMES.heap : ''),
       { value: bytes, text: `~${roughBytes(bytes)}` },
     ]);
@@ -41,6 +41,7 @@ export function memorySection({ memory }: Report, most: number): Section {
       ...(held.length > 0
         ? [{ header: ['allocated by', 'in', 'held'], rows: held, brief: held.slice(0, most), textColumns: 2 }]
         : []),
+      ...flames,
       { notes: [...notes, ...own] },
     ],
   };

@@ -1,10 +1,10 @@
 // A recording's samples in the format of Google's pprof.
 import { gzipSync } from 'node:zlib';
 import { type FunctionInput, Profile, type SampleInput, StringTable } from 'pprof-format';
-import { heldStacks } from '../analysis/stacks/holders.js';
 import { hasFlag, isFirstMention, namedEntries, type NamedProfile, type Samples } from '../analysis/stacks/samples.js';
 import { type Stack, withAddress } from '../analysis/stacks/stacks.js';
 import { MemoryCourses } from '../analysis/whole-run/memory-frames.js';
+import { heldAtPeak } from '../analysis/whole-run/memory.js';
 import { getOrAdd, groupBy } from '../base/collections.js';
 import { SampleFlag } from '../protocol/format.js';
 import { threadTitle } from '../recording/model.js';
@@ -15,7 +15,7 @@ import { printable } from './terminal.js';
 const frameOf = ({ scope, call }: NamedProfile): string | undefined =>
   scope?.kind === 'frames' && call ? String(call.frame) : undefined;
 
-/** pprof takes all functions of one name for one. So those that share a name get their place in it, as far as it takes. */
+/** pprof merges functions of the same name. So namesakes get their file in the name, and its whole path if that is not enough. */
 function distinctNames(functions: NamedFunction[]): string[] {
   const placed = (each: NamedFunction): string =>
     each.file === undefined && each.module !== undefined ? `${each.name} (${each.module})` : labelOf(each);
@@ -92,11 +92,11 @@ export function toHeapPprof(samples: Samples): Uint8Array {
   const { all } = new MemoryCourses(samples.recording);
   const entries = all
     .filter(({ memory }) => memory.run === all[0].memory.run)
-    .flatMap(({ memory, peak }) =>
-      heldStacks(samples, memory, peak.atNs).map(({ named, bytes, isObjects }) => ({
+    .flatMap((course) =>
+      heldAtPeak(course, samples).map(({ named, bytes, isObjects }) => ({
         stack: named.stack,
         values: [bytes],
-        labels: { kind: isObjects ? 'objects' : 'blocks', pid: String(memory.pid) },
+        labels: { kind: isObjects ? 'objects' : 'blocks', pid: String(course.memory.pid) },
       })),
     );
   return encode([['inuse_space', 'bytes']], entries);

@@ -7,7 +7,7 @@ import { poolNamer } from '../recording/model.js';
 import { answerPanels } from './answer.js';
 import { childSection } from './children-document.js';
 import { commandLine } from '../base/command-line.js';
-import { figure, type Section } from './document.js';
+import { figure, type Panel, type Section } from './document.js';
 import { journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
 import { memorySection } from './memory-document.js';
@@ -62,13 +62,13 @@ function threadSection({ threads, processes }: Report, most: number): Section {
   };
 }
 
-export function closingSections(report: Report, isAll: boolean): Section[] {
+export function closingSections(report: Report, isAll: boolean, heldFlames: Panel[] = []): Section[] {
   const most = SHOWN_THREADS[isAll ? 'all' : 'brief'];
   const threads = isAll || !report.stacks ? [threadSection(report, most)] : [];
   return [
     workSection(report, 2 * most),
     ...threads,
-    memorySection(report, most),
+    memorySection(report, most, heldFlames),
     childSection(report, most),
     noticeSection(report.scopes),
     footing(report),

@@ -32,8 +32,8 @@ export interface Folded extends Keys {
   elapsed: Float64Array;
   /** A metric's value for every frame, in each run. */
   runsOf: (metric: string) => Float64Array[];
-  /** Each frame's causes beside `cpu`, and its time. They are folded by their mean, so that they add up. */
-  split: () => { elapsed: Float64Array; causes: Map<Cause, Float64Array> };
+  /** Each frame's causes beside `cpu`, and its time. They add up, since a median takes them all from the same runs. */
+  split: (aggregate: Aggregate) => { elapsed: Float64Array; causes: Map<Cause, Float64Array> };
 }
 
 function joinedArrays<T extends Float64Array | Uint32Array>(first: T, second: T): T {
@@ -80,6 +80,22 @@ function foldColumns(columns: Float64Array[], aggregate: Aggregate): Omit<Folded
   return { values, stdTotal, framesWithStd };
 }
 
+/** For each run, 1 at the frames whose median time it gives, alone or with one other run, and NaN at the rest. */
+function middleRuns(times: Float64Array[]): Float64Array[] {
+  return times.map((own, run) =>
+    own.map((time, row) => {
+      let count = 0;
+      let rank = 0;
+      for (let other = 0; other < times.length; other++) {
+        const value = times[other][row];
+        if (!Number.isNaN(value)) count++;
+        if (value < time || (value === time && other < run)) rank++;
+      }
+      return !Number.isNaN(time) && (rank === (count - 1) >> 1 || rank === count >> 1) ? 1 : NaN;
+    }),
+  );
+}
+
 export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Folded {
   const [{ frame, frameRest, thread, threadNames }] = runs;
   let keys: Keys = { frame, frameRest, thread, threadNames };
@@ -116,20 +132,15 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
       elapsed,
     });
   }
-  const meanOf = (cause: Cause): Float64Array =>
-    foldColumns(
-      aligned(({ first }) => first.causes?.get(cause)?.values ?? new Float64Array(first.length)),
-      'mean',
-    ).values;
-  const split: Folded['split'] = () => ({
-    elapsed: foldColumns(times, 'mean').values,
-    causes: new Map(
-      CAUSES.filter((cause) => runs.some(({ first }) => first.causes?.has(cause))).map((cause) => [
-        cause,
-        meanOf(cause),
-      ]),
-    ),
-  });
+  const split: Folded['split'] = (by) => {
+    const masks = by === 'median' && runs.length > 2 ? middleRuns(times) : undefined;
+    const meanOf = (columns: Float64Array[]): Float64Array =>
+      foldColumns(masks?.map((mask, run) => mask.map((one, row) => one * columns[run][row])) ?? columns, 'mean').values;
+    const columnsOf = (cause: Cause): Float64Array[] =>
+      aligned(({ first }) => first.causes?.get(cause)?.values ?? new Float64Array(first.length));
+    const measured = CAUSES.filter((cause) => runs.some(({ first }) => first.causes?.has(cause)));
+    return { elapsed: meanOf(times), causes: new Map(measured.map((cause) => [cause, meanOf(columnsOf(cause))])) };
+  };
   const runsOf: Folded['runsOf'] = (name) =>
     name === ELAPSED
       ? times

@@ -27,7 +27,7 @@ export class CauseComparer {
         const matched = values.length === 0 ? values : matchedValues(pairing[side], values);
         return sum(hasGaps ? matched.filter((_, row) => !Number.isNaN(diff[row])) : matched);
       };
-      const { elapsed, causes } = pairing[side].folded.split();
+      const { elapsed, causes } = pairing[side].folded.split('mean');
       toParts(totalOf(elapsed), (cause) => totalOf(causes.get(cause))).forEach(
         (ns, cause) => (this.#totals[side][cause] += ns),
       );

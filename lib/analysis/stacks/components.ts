@@ -2,7 +2,7 @@
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import { isLibvips } from '../../symbols/owners/libvips.js';
 import type { Owner, Phase } from '../../symbols/owners/owner.js';
-import { isModuleLoader, isNodeScript } from './plumbing.js';
+import { isKernel, isModuleLoader, isNodeScript, isRuntime } from './plumbing.js';
 
 export interface Component {
   name: string;
@@ -14,6 +14,8 @@ export interface Component {
 }
 
 const runtime = (name: string): Component => ({ name, kind: 'runtime' });
+const OWN_CODE: Component = { name: 'your code', kind: 'own' };
+const NODE = runtime('Node.js');
 const LOADING = runtime('loading modules');
 const COMPILER = runtime('compiler');
 /** By the stand-in that ends a folded stack. */
@@ -53,7 +55,7 @@ function componentOfScript({ script, leaf }: StackParts): Component | undefined 
   if (!script) return undefined;
   const name = packageOf(script);
   if (name !== undefined) return { name, kind: 'package' };
-  if (!isNodeScript(leaf)) return { name: 'your code', kind: 'own' };
+  if (!isNodeScript(leaf)) return OWN_CODE;
   // `readFileSync` says more than `fs`, and `crypto` more than `update`.
   return runtime(
     leaf.name.endsWith('Sync') ? leaf.name : (/^node:(?:internal\/)?(\w+)/.exec(leaf.file ?? '')?.[1] ?? 'Node.js'),
@@ -74,5 +76,15 @@ export function componentOf(parts: StackParts): Component | undefined {
   if (leaf.name === '(compiler)') return COMPILER;
   if (inner) return componentOfScript(parts);
   if (!plumbing.some(({ language }) => language !== 'native')) return undefined;
-  return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? runtime('Node.js');
+  return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? NODE;
+}
+
+/** Whose code a function is, whatever it calls. */
+export function componentOfFunction(named: NamedFunction): Component {
+  if (isRuntime(named)) return isKernel(named) ? runtime('kernel') : NODE;
+  const name = packageOf(named);
+  if (name !== undefined) return { name, kind: 'package' };
+  if (named.language === 'script') return OWN_CODE;
+  if (named.language === 'wasm') return { name: 'WebAssembly', kind: 'package' };
+  return { name: libraryNameOf(named.path ?? named.module ?? named.name), kind: 'library' };
 }

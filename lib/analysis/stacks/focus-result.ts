@@ -6,6 +6,7 @@ import { counted } from '../../base/words.js';
 import type { FrameRange } from '../../protocol/frame-list.js';
 import { labelOf } from '../../symbols/functions.js';
 import { type ChosenCalls, type FrameKey, framesOf, neverRan, totalTime } from './focus.js';
+import { isClearlyMore, type Sampled } from './sampling-error.js';
 import { namelessWarnings } from './stacks-report.js';
 import { type HotFunction, hotFunctions, leafOf, type Stacks, totalOf, weighBy } from './stacks.js';
 
@@ -30,6 +31,8 @@ export interface Contrast {
   otherSelf: number;
   /** By how much it costs more here, as a share of all the samples here. Negative if it costs less. */
   excess: number;
+  /** It has enough samples to show that it costs more here. */
+  isHotter: boolean;
 }
 
 export interface Contrasted {
@@ -75,12 +78,21 @@ export function toProfile(
 export function contrasted(here: Profile, there: Profile): Contrasted {
   const areAlike = here.tool === there.tool && here.event === there.event && here.frequency === there.frequency;
   const ratio = there.samples / there.calls / (here.samples / here.calls);
-  const weight = areAlike && Number.isFinite(ratio) ? ratio : 1;
+  const isByCall = areAlike && Number.isFinite(ratio);
+  const sampled = ({ samples, calls }: Profile, share: number): Sampled => ({
+    samples: Math.round(share * samples),
+    amount: share * samples,
+    calls: isByCall ? calls : samples,
+  });
   const rows = new Map<string, Contrast>();
-  const rowOf = (name: string): Contrast => getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0, excess: 0 }));
+  const rowOf = (name: string): Contrast =>
+    getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0, excess: 0, isHotter: false }));
   for (const { name, self } of there.functions) if (self > 0) rowOf(name).otherSelf += self;
   for (const { name, self } of here.functions) if (self > 0) rowOf(name).self += self;
-  for (const row of rows.values()) row.excess = row.self - weight * row.otherSelf;
+  for (const row of rows.values()) {
+    row.excess = row.self - (isByCall ? ratio : 1) * row.otherSelf;
+    row.isHotter = isClearlyMore(sampled(here, row.self), sampled(there, row.otherSelf));
+  }
   return {
     calls: there.calls,
     samples: there.samples,

@@ -3,20 +3,21 @@ import { groupBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/model.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
 import { mapSides, type Sides } from '../compare/pairing.js';
+import { type FewCalls, findFewCalls, OwnTimes } from './few-calls.js';
 import { callsIn, type Samples } from './samples.js';
-import { leafOf, type Stacks, toPlace, weighBy, type Weight } from './stacks.js';
+import { exceedsSampling } from './sampling-error.js';
+import { type KeyOf, leafOf, type Stacks, toPlace, weighBy } from './stacks.js';
 import { MOST_FUNCTIONS, runningStacks } from './stacks-report.js';
-
-// A difference counts if it is this many times the error that comes from sampling.
-const LEAST_ERRORS = 3;
 
 /** Its own time in the mean call, or in the mean run. */
 export interface FunctionComparison extends FunctionPlace, Sides<number> {
   diff: number;
+  /** Present if its loss is not spread over the calls. */
+  mostlyIn?: FewCalls;
 }
 
 /** An edit moves lines, and files get other names. So a file only tells apart the namesakes of one side. */
-export function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
+export function keyMaker(sides: Stacks[]): KeyOf {
   const namesakes = sides.flatMap((stacks) =>
     [...groupBy(new Set([...stacks.keys()].map(leafOf)), ({ name }) => name)].filter(([, alike]) => alike.length > 1),
   );
@@ -24,18 +25,9 @@ export function keyMaker(sides: Stacks[]): (place: FunctionPlace) => string {
   return ({ name, module, file = '' }) => (shared.has(name) ? JSON.stringify([name, module, fileNameOf(file)]) : name);
 }
 
-type Sampled = Weight & { calls: number };
-
-/** Whether the cost of a mean call differs by more than chance. If it were the same, the samples would fall on either side. */
-export function exceedsSampling(one: Sampled, other: Sampled): boolean {
-  const error = (one.amount + other.amount) / Math.sqrt((one.samples + other.samples) * one.calls * other.calls);
-  return Math.abs(one.amount / one.calls - other.amount / other.calls) > LEAST_ERRORS * error;
-}
-
 /** Those whose difference sampling cannot explain, most lost first. `counts` are of the calls or runs that were sampled. */
-function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>): FunctionComparison[] | undefined {
+function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>, keyOf: KeyOf): FunctionComparison[] | undefined {
   const places = new Map<string, FunctionPlace>();
-  const keyOf = keyMaker([stacks.base, stacks.new]);
   const { base, new: next } = mapSides(counts, (calls, side) => ({
     calls,
     weights: weighBy(stacks[side], (stack) => {
@@ -60,16 +52,21 @@ function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>): FunctionCo
     .sort((a, b) => b.diff - a.diff);
 }
 
-/** Undefined unless both sides have stacks. */
+/** Over all calls of a scope. Undefined unless both sides have stacks. */
 export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
-  return compareStacks(
-    mapSides(samples, (own, side) => own.stacksOfScope(scopes[side])),
-    mapSides(samples, (own, side) => callsIn(own.ofScope(scopes[side]))),
-  );
+  const stacks = mapSides(samples, (own, side) => own.stacksOfScope(scopes[side]));
+  const counts = mapSides(samples, (own, side) => callsIn(own.ofScope(scopes[side])));
+  const keyOf = keyMaker([stacks.base, stacks.new]);
+  const functions = compareStacks(stacks, counts, keyOf);
+  if (!functions?.some(({ diff }) => diff > 0)) return functions;
+  const sides = mapSides(samples, (own, side) => new OwnTimes(own, scopes[side], keyOf));
+  return functions.map((each) => ({ ...each, mostlyIn: findFewCalls(sides, keyOf(each), each.diff) }));
 }
+
+export const sampledRuns = ({ recording }: Samples): number => new Set(recording.sampled.map(({ run }) => run)).size;
 
 /** The same for all that ran, in calls or between them. */
 export function compareRunFunctions(samples: Sides<Samples>): FunctionComparison[] | undefined {
-  const runs = mapSides(samples, ({ recording }) => new Set(recording.sampled.map(({ run }) => run)).size);
-  return compareStacks(mapSides(samples, runningStacks), runs);
+  const stacks = mapSides(samples, runningStacks);
+  return compareStacks(stacks, mapSides(samples, sampledRuns), keyMaker([stacks.base, stacks.new]));
 }

@@ -24,6 +24,8 @@ export interface HeldStack {
   through?: string;
 }
 
+export type NamedHolding = Holding & { named: HeldStack };
+
 // A block of holdings may be written a round after the look that it belongs to.
 const LATE_NS = 150e6;
 
@@ -35,7 +37,10 @@ function nodeModuleOf(names: ProcessNames, stack: number): string | undefined {
   return module && `Node's ${module}`;
 }
 
-/** What a job allocated continues the JavaScript that queued the job. Undefined where no stack is known. */
+/**
+ * A job's stack is put below the JavaScript that queued the job. A stack without the user's code begins with its
+ * component, since that is then its holder. Undefined where no stack is known.
+ */
 export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding): HeldStack | undefined {
   if (stack === 0) return undefined;
   const { stack: own, component } = names.stackOf(stack);
@@ -44,7 +49,11 @@ export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding):
   const isTelling = component !== undefined && component.kind !== 'own' && component.kind !== 'runtime';
   const isOnItsOwn = scripts.length === 0 && own.length === 1 && own[0].function.language === 'engine';
   const through = isTelling ? component.name : isOnItsOwn ? nodeModuleOf(names, stack) : undefined;
-  return { stack: [...scripts, ...own], through };
+  const steps = [...scripts, ...own];
+  if (through === undefined || steps.some((step) => isUsersOwn(step.function) || step.function.name === through))
+    return { stack: steps, through };
+  const holder = names.namer.intern({ name: through, language: isTelling ? 'native' : 'engine' });
+  return { stack: [{ function: holder }, ...steps], through };
 }
 
 /** The last that were known at that time. */
@@ -52,7 +61,7 @@ export const holdingsAt = ({ holdings }: ProcessMemory, atNs: number): Holdings 
   holdings.findLast((each) => each.atNs <= atNs + LATE_NS);
 
 /** Without framescope's own. */
-export function heldStacks(samples: Samples, memory: ProcessMemory, atNs: number): (Holding & { named: HeldStack })[] {
+export function heldStacks(samples: Samples, memory: ProcessMemory, atNs: number): NamedHolding[] {
   const names = samples.names.get(memory.tables);
   return (holdingsAt(memory, atNs)?.held ?? []).flatMap((holding) => {
     const named = names && holdingStackOf(names, holding);
@@ -68,11 +77,11 @@ function placeOfHolder({ stack, through }: HeldStack): FunctionPlace {
   return script ? toPlace(script) : through === undefined ? toPlace(leafOf(stack)) : { name: through };
 }
 
-/** Largest first. With `sinceNs`, each has what it has gained since then. */
-export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number, sinceNs?: number): Holder[] {
+/** Largest first. What was `earlier` is taken off, so that each has what it has gained. */
+export function holdersOf(held: NamedHolding[], earlier: NamedHolding[] = []): Holder[] {
   const found = new Map<string, Pick<Holder, 'function' | 'kind'> & { parts: Map<string | undefined, number> }>();
-  const add = (timeNs: number, sign: number): void => {
-    for (const { named, isObjects, bytes } of heldStacks(samples, memory, timeNs)) {
+  const add = (holdings: NamedHolding[], sign: number): void => {
+    for (const { named, isObjects, bytes } of holdings) {
       const [place, kind] = [placeOfHolder(named), isObjects ? 'objects' : 'blocks'] as const;
       const { parts } = getOrAdd(found, JSON.stringify([place, kind]), () => ({
         function: place,
@@ -82,8 +91,8 @@ export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number,
       parts.set(named.through, (parts.get(named.through) ?? 0) + sign * bytes);
     }
   };
-  add(atNs, 1);
-  if (sinceNs !== undefined) add(sinceNs - LATE_NS, -1);
+  add(held, 1);
+  add(earlier, -1);
   return Array.from(found.values(), ({ parts, ...holder }) => {
     const bytes = sumBy(parts.values(), (each) => each);
     const [through] = [...parts].find(([, own]) => 2 * own > bytes) ?? [];
@@ -91,4 +100,10 @@ export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number,
   })
     .filter(({ bytes }) => bytes > 0)
     .sort((a, b) => b.bytes - a.bytes);
+}
+
+/** Largest first. With `sinceNs`, each has what it has gained since then. */
+export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number, sinceNs?: number): Holder[] {
+  const earlier = sinceNs === undefined ? [] : heldStacks(samples, memory, sinceNs - LATE_NS);
+  return holdersOf(heldStacks(samples, memory, atNs), earlier);
 }

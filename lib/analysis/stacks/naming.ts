@@ -129,6 +129,7 @@ export class ProcessNames {
       owned,
       call,
     });
+    stack[stack.length - 1].component = component;
     return { stack, component };
   }
 

@@ -25,6 +25,12 @@ const BUILTIN =
 export const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
 export const isModuleLoader = ({ file }: NamedFunction): boolean => file?.startsWith('node:internal/modules/') ?? false;
 export const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
+export const isKernel = ({ module = '' }: NamedFunction): boolean => module.startsWith('[kernel');
+const isOfNode = (named: NamedFunction): boolean =>
+  named.language === 'engine' || isNodeScript(named) || isSystem(named);
+
+/** Node's, V8's or the system's code. */
+export const isRuntime = (named: NamedFunction): boolean => isOfNode(named) || isKernel(named);
 
 /** JavaScript that is neither Node's nor a package's. */
 export function isUsersOwn(named: NamedFunction): boolean {
@@ -68,7 +74,7 @@ export class Plumbing {
       // The program may have a copy of its own beside the preload's.
       named.file?.includes('/node_modules/framescope/dist/') === true ||
       (this.library !== undefined && named.file?.startsWith(`${this.library}/dist/`) === true);
-    return isOwn || named.language === 'engine' || isNodeScript(named) || isSystem(named);
+    return isOwn || isOfNode(named);
   }
 
   #named(name: string): NamedFunction {

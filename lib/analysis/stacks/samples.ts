@@ -31,6 +31,8 @@ export const isAsleep: SampleChoice = (entry) => hasFlag(entry, SampleFlag.aslee
 export const ranItself: SampleChoice = (entry, profile) => isOnOwnThread(entry, profile) && !isAsleep(entry, profile);
 export const ranElsewhere: SampleChoice = (entry, profile) => !isOnOwnThread(entry, profile);
 export const isFirstMention: SampleChoice = (entry) => !hasFlag(entry, SampleFlag.repeat);
+/** Spans overlap, so each sample counts for only one of them. */
+export const countsInScope: SampleChoice = (entry) => !hasFlag(entry, SampleFlag.inOtherSpan);
 export const ranOnce: SampleChoice = (entry, profile) => isFirstMention(entry, profile) && !isAsleep(entry, profile);
 
 export function* namedEntries(
@@ -136,9 +138,8 @@ export class Samples {
     return this.#byScope.get(scope) ?? [];
   }
 
-  /** All of a scope's samples. Spans overlap, so there each sample counts for one of them alone. */
   stacksOfScope(scope: ScopeData): Stacks {
-    return stacksIn(this.ofScope(scope), (entry) => !hasFlag(entry, SampleFlag.inOtherSpan));
+    return stacksIn(this.ofScope(scope), countsInScope);
   }
 
   /** The sums of its ordinary calls, and those that were kept although they took less than `slowNs`. */

@@ -1,6 +1,7 @@
 // Sampled call stacks, from whichever sampler, and which functions are hot in them.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { FunctionPlace, NamedFunction } from '../../symbols/functions.js';
+import type { Component } from './components.js';
 
 export interface Step {
   function: NamedFunction;
@@ -8,6 +9,8 @@ export interface Step {
   isGuessed?: boolean;
   /** On the innermost step: the function without a name that ran, for which this one stands. */
   address?: NamedFunction;
+  /** On the innermost step: what the stack's time is counted for. */
+  component?: Component;
 }
 
 /** From the outside in. It is never empty. */
@@ -20,6 +23,9 @@ export interface Weight {
 }
 
 export type Stacks = Map<Stack, Weight>;
+
+/** Functions with the same key count as one. */
+export type KeyOf = (place: FunctionPlace) => string;
 
 /** The shares are of 1. */
 export interface HotFunction extends FunctionPlace {

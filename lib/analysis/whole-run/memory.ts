@@ -5,7 +5,7 @@ import { programOf } from '../../base/secrets.js';
 import { MEMORY_PARTS, type MemoryPart, type MemoryParts } from '../../protocol/memory.js';
 import type { MemoryLook, ProcessMemory } from '../../recording/memory-history.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
-import { type Holder, holdersAt } from '../stacks/holders.js';
+import { heldStacks, type Holder, holdersOf, type NamedHolding } from '../stacks/holders.js';
 import type { Samples } from '../stacks/samples.js';
 import type { MemoryCourse, MemoryCourses } from './memory-frames.js';
 import { bytesPerSecondOf, otherOf } from './memory-growth.js';
@@ -133,15 +133,18 @@ export function reportGrowth(
   );
 }
 
-/** The samples are rough, and may be a moment older than the look. They cannot hold more than there is. */
-function holdersAtPeak({ memory, peak }: MemoryCourse, samples: Samples): Holder[] {
+/**
+ * What a process held at its peak, for the report, the flame graph and pprof. The samples are rough, and may be a moment
+ * older than the look. So they are scaled down if they hold more than their part of memory has.
+ */
+export function heldAtPeak({ memory, peak }: MemoryCourse, samples: Samples): NamedHolding[] {
   const { heap = 0, buffers = 0, native = otherOf(peak) } = peak;
-  const [holders, room] = [holdersAt(samples, memory, peak.atNs), { objects: heap, blocks: buffers + native }];
-  const sampled = (kind: Holder['kind']): number => sumBy(holders, (each) => (each.kind === kind ? each.bytes : 0));
-  const scales = { objects: room.objects / sampled('objects'), blocks: room.blocks / sampled('blocks') };
-  return holders
-    .map((holder) => ({ ...holder, bytes: Math.round(holder.bytes * Math.min(1, scales[holder.kind])) }))
-    .sort((a, b) => b.bytes - a.bytes);
+  return [...groupBy(heldStacks(samples, memory, peak.atNs), ({ isObjects }) => isObjects)].flatMap(
+    ([isObjects, held]) => {
+      const scale = Math.min(1, (isObjects ? heap : buffers + native) / (sumBy(held, ({ bytes }) => bytes) || 1));
+      return held.map((holding) => ({ ...holding, bytes: Math.floor(scale * holding.bytes) }));
+    },
+  );
 }
 
 export function reportMemory({ all, recording }: MemoryCourses, samples: Samples, scope?: ScopeData): MemoryReport {
@@ -159,7 +162,7 @@ export function reportMemory({ all, recording }: MemoryCourses, samples: Samples
   return {
     parts: partsOf(peak, unseenBytesOf(largest)),
     ownBytes: Math.max(...memory.looks.map(({ own = 0 }) => own)) || undefined,
-    holders: holdersAtPeak(largest, samples).slice(0, MOST.holders),
+    holders: holdersOf(heldAtPeak(largest, samples)).slice(0, MOST.holders),
     growth: mostOf(growths, ({ bytesPerSecond }) => bytesPerSecond),
     overTime: momentsOf(memory.looks),
     processes,

@@ -4,8 +4,10 @@ declare module 'd3-flame-graph' {
     data: Data;
     parent: Box<Data> | null;
     children?: Box<Data>[];
-    /** It matches the search. */
-    highlight?: boolean;
+    depth: number;
+    /** From the box itself up to the root. */
+    ancestors(): Box<Data>[];
+    descendants(): Box<Data>[];
   }
 
   export interface Tooltip<Data> {
@@ -25,9 +27,6 @@ declare module 'd3-flame-graph' {
     tooltip(tooltip: Tooltip<Data>): this;
     onClick(listener: (box: Box<Data>) => void): this;
     setColorMapper(colorOf: (box: Box<Data>) => string): this;
-    setSearchMatch(matches: (box: Box<Data>, term: string) => boolean): this;
-    setSearchHandler(listener: (boxes: Box<Data>[], value: number, total: number) => void): this;
-    search(term: string): void;
     zoomTo(box: Box<Data>): void;
     update(): this;
   }

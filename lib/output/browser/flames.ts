@@ -1,143 +1,137 @@
 // A flame graph with a search box, a choice of views, and keys.
-import flamegraph, { type Box, type Graph } from 'd3-flame-graph';
-import { select } from 'd3-selection';
-import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
-import { counted } from '../../base/words.js';
-import type { Flame, FlameNode } from '../page/data.js';
-import { button, choice, controls, element, hideTip, legend, note, onKeys, onWidth, showTip } from './dom.js';
+import { mostOf } from '../../base/collections.js';
+import type { Flame, FlameNode, FlameTree } from '../page/data.js';
+import { button, choice, controls, element, note, onKeys, onWidth } from './dom.js';
+import { type FlameBox, FlameBoxes } from './flame-boxes.js';
+import { boxWords, colorOf, keyOf, matchWords, type NameTest } from './flame-words.js';
 
 const HELP =
   'Callers are above their callees. Click a function to widen it. Keys: the arrows move, Enter widens, Escape shows all.';
-const LANGUAGES = [
-  { name: 'JavaScript', color: 'script' },
-  { name: 'WebAssembly', color: 'wasm' },
-  { name: 'native', color: 'native' },
-  { name: 'V8 and Node', color: 'engine' },
-];
 
-const matches = ({ name }: FlameNode, term: string): boolean =>
-  term !== '' && name.toLowerCase().includes(term.toLowerCase());
-const holds = (node: FlameNode, term: string): boolean =>
-  matches(node, term) || node.children.some((child) => holds(child, term));
+const holds = ({ children }: FlameNode, matches: NameTest): boolean =>
+  children.some((child) => matches(child.name) || holds(child, matches));
 
-function colorOf({ data: { language, value, other, isChanged }, highlight }: Box<FlameNode>): string {
-  if (highlight) return 'var(--found)';
-  if (other === undefined) return `var(--${language})`;
-  const percent = isChanged ? 30 + (70 * Math.abs(value - other)) / Math.max(value, other) : 0;
-  return `color-mix(in srgb, var(--${value > other ? 'more' : 'less'}) ${percent.toFixed(0)}%, var(--engine))`;
-}
-
-function describe({ name, value, other }: FlameNode, { root, isTime, against }: Flame): string {
-  const amountOf = (amount: number): string =>
-    isTime ? `about ${formatTime(amount)}` : `${formatCount(amount)} samples`;
-  const beside = other === undefined ? '' : ` a call, against ${amountOf(other)} in ${against ?? ''}`;
-  return `${name}: ${formatPercent(value / root.value)}, ${amountOf(value)}${beside}`;
-}
-
-function legendOf({ against }: Flame): HTMLElement {
-  if (against === undefined) return legend(LANGUAGES);
-  return legend([
-    { name: `more than in ${against}`, color: 'more' },
-    { name: 'less', color: 'less' },
-    { name: 'the samples show no difference', color: 'engine' },
-  ]);
-}
+const hasChanges = ({ isChanged, children }: FlameNode): boolean => isChanged === true || children.some(hasChanges);
 
 export class FlameGraph {
   readonly #search = element('input', { type: 'search', placeholder: 'Find a function', ariaLabel: 'Find a function' });
+  readonly #unfold = element('input', { type: 'checkbox' });
+  readonly #unfoldLabel = element('label', {}, this.#unfold, " Show Node's rows and all callers");
   readonly #status = element('output');
   readonly #area = element('div', {
     className: 'graph',
     tabIndex: 0,
-    role: 'group',
+    role: 'application',
     ariaLabel: `Flame graph. ${HELP}`,
   });
-  readonly #footing = element('div');
+  readonly #key = element('p', { className: 'legend' });
+  readonly #footing = note('');
   readonly #choice: HTMLSelectElement;
-  #shown!: { flame: Flame; graph: Graph<FlameNode>; root: Box<FlameNode>; current: Box<FlameNode> };
+  #matches: NameTest | undefined;
+  /** A graph that is folded away is drawn only once it is opened. */
+  #boxes: FlameBoxes | undefined;
 
   constructor(
-    holder: HTMLElement,
+    readonly holder: HTMLElement,
     readonly flames: Flame[],
   ) {
     this.#choice = choice(
       'View',
       flames.map(({ title }) => title),
-      (index) => this.#show(index),
+      () => this.#draw(),
     );
-    const showAll = (): void => this.#shown.graph.zoomTo(this.#shown.root);
+    // A difference that is all grey says nothing, so the graph opens on the next view.
+    const telling = flames.findIndex(({ against, folded }) => !against || hasChanges(folded.root));
+    this.#choice.selectedIndex = Math.max(0, telling);
+    const showAll = (): void => {
+      this.#boxes?.widen(this.#boxes.root);
+      this.#moveTo(this.#boxes?.root);
+    };
     holder.append(
-      controls(this.#choice, this.#search, button('Reset', showAll), this.#status),
+      controls(this.#choice, this.#unfoldLabel),
+      this.#key,
+      element('div', { className: 'finder' }, controls(this.#search, button('Reset', showAll)), this.#status),
       this.#area,
       this.#footing,
     );
-    this.#search.addEventListener('input', () => this.#shown.graph.search(this.#search.value));
-    const sibling = (by: number): Box<FlameNode> | undefined => {
-      const { current } = this.#shown;
-      return current.parent?.children?.[current.parent.children.indexOf(current) + by];
-    };
+    this.#unfold.addEventListener('change', () => this.#draw());
+    this.#search.addEventListener('input', () => {
+      const term = this.#search.value.toLowerCase();
+      this.#lookFor(term === '' ? undefined : (name) => name.toLowerCase().includes(term));
+    });
+    const move = (next: (box: FlameBox) => FlameBox | null | undefined) => (): void =>
+      this.#moveTo(this.#boxes && next(this.#boxes.current));
+    const sibling = (box: FlameBox, by: number): FlameBox | undefined =>
+      box.parent?.children?.[box.parent.children.indexOf(box) + by];
     onKeys(this.#area, {
-      ArrowUp: () => this.#moveTo(this.#shown.current.parent ?? undefined),
-      ArrowDown: () => this.#moveTo(this.#shown.current.children?.[0]),
-      ArrowLeft: () => this.#moveTo(sibling(-1)),
-      ArrowRight: () => this.#moveTo(sibling(1)),
-      Enter: () => this.#shown.graph.zoomTo(this.#shown.current),
+      ArrowUp: move((box) => box.parent),
+      ArrowDown: move((box) => box.children?.[0]),
+      ArrowLeft: move((box) => sibling(box, -1)),
+      ArrowRight: move((box) => sibling(box, 1)),
+      Enter: () => this.#boxes?.widen(this.#boxes.current),
       Escape: showAll,
     });
-    this.#show(0);
-    onWidth(this.#area, (width) => this.#shown.graph.width(width).update());
+    onWidth(this.#area, () => (this.#boxes ? this.#boxes.redraw() : this.#draw()));
   }
 
-  /** Turns to a view that has the function, if this one lacks it. */
+  /** Lights up the function of exactly this name, and leaves the keyboard on its widest box. */
   find(name: string): void {
+    const fold = this.holder.closest('details');
+    if (fold) fold.open = true;
     this.#search.value = name;
-    const having = this.flames.findIndex(({ root }) => holds(root, name));
-    this.#show(having < 0 || holds(this.#shown.flame.root, name) ? this.#choice.selectedIndex : having);
-    this.#search.focus();
-    this.#area.scrollIntoView({ block: 'nearest' });
+    this.#area.focus({ preventScroll: true });
+    this.#lookFor((other) => other === name);
   }
 
-  #moveTo(box: Box<FlameNode> | undefined): void {
+  get #flame(): Flame {
+    return this.flames[this.#choice.selectedIndex];
+  }
+
+  get #tree(): FlameTree {
+    return (this.#unfold.checked ? this.#flame.unfolded : undefined) ?? this.#flame.folded;
+  }
+
+  /** Turns to a view that has a match, if this one has none. */
+  #lookFor(matches: NameTest | undefined): void {
+    this.#matches = matches;
+    const has = (tree: FlameTree | undefined): boolean => Boolean(tree && matches && holds(tree.root, matches));
+    const having = has(this.#tree)
+      ? undefined
+      : [this.#flame, ...this.flames].find((each) => has(each.folded) || has(each.unfolded));
+    if (having) [this.#choice.selectedIndex, this.#unfold.checked] = [this.flames.indexOf(having), !has(having.folded)];
+    if (having || !this.#boxes) this.#draw();
+    else this.#showMatches(this.#boxes);
+  }
+
+  #showMatches(boxes: FlameBoxes): void {
+    const matches = this.#matches;
+    const found = boxes.root.descendants().filter(({ data, parent }) => parent && matches?.(data.name));
+    this.#status.value = matches
+      ? matchWords(this.#tree, new Set(found.map(({ data }) => data.name)), matches, this.#flame)
+      : '';
+    const widest = mostOf(found, ({ data }) => data.value);
+    if (!widest) return boxes.redraw();
+    boxes.widen(boxes.root);
+    boxes.moveTo(widest);
+  }
+
+  #moveTo(box: FlameBox | null | undefined): void {
     if (!box) return;
-    this.#shown.current = box;
-    this.#status.value = describe(box.data, this.#shown.flame);
-    select(this.#area)
-      .selectAll('rect')
-      .classed('current', (each) => each === box);
+    this.#status.value = boxWords(box.data, this.#flame);
+    this.#boxes?.moveTo(box);
   }
 
-  #show(index: number): void {
-    const flame = this.flames[(this.#choice.selectedIndex = index)];
-    const tooltip = Object.assign(() => undefined, {
-      show: (event: MouseEvent, { data }: Box<FlameNode>) => showTip(event, describe(data, flame)),
-      hide: hideTip,
+  #draw(): void {
+    const [flame, tree] = [this.#flame, this.#tree];
+    this.#unfoldLabel.hidden = !flame.unfolded;
+    this.#key.replaceChildren(...keyOf(tree, flame));
+    this.#footing.textContent = `${flame.source} ${tree.omitted ?? ''} ${HELP}`;
+    this.#boxes = new FlameBoxes(this.#area, tree.root, {
+      colorOf: (node) =>
+        node.name !== tree.root.name && this.#matches?.(node.name) ? 'var(--found)' : colorOf(node, flame),
+      wordsOf: (node) => boxWords(node, flame),
+      onClick: (box) => this.#moveTo(box),
     });
-    const graph = flamegraph<FlameNode>()
-      .width(this.#area.clientWidth || 300)
-      .inverted(true)
-      .minFrameSize(0.01)
-      .resetHeightOnZoom(true)
-      .transitionDuration(0)
-      .tooltip(tooltip)
-      .onClick((box) => this.#moveTo(box))
-      .setColorMapper(colorOf)
-      .setSearchMatch(({ data }, term) => matches(data, term))
-      .setSearchHandler((found, value, total) => {
-        const result =
-          found.length > 0
-            ? `${formatPercent(value / total)} of the graph matches.`
-            : 'No function that is drawn matches.';
-        this.#status.value = this.#search.value && result;
-      });
-    this.#area.replaceChildren();
-    // The library notes its zoom in the data that it is given.
-    const selection = select(this.#area).datum<unknown>(structuredClone(flame.root)).call(graph);
-    const root = selection.datum() as Box<FlameNode>;
-    this.#shown = { flame, graph, root, current: root };
-    graph.search(this.#search.value);
-    this.#footing.replaceChildren(
-      legendOf(flame),
-      note(`${counted(flame.samples, 'sample')}. ${flame.omitted ?? ''} ${HELP}`),
-    );
+    this.#showMatches(this.#boxes);
   }
 }

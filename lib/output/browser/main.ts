@@ -33,11 +33,10 @@ async function startExplorer(): Promise<Explorer | undefined> {
 
 async function start(): Promise<void> {
   for (const table of document.querySelectorAll('table')) enhanceTable(table);
-  const graphs = new Map<Element | null, FlameGraph | undefined>();
+  const graphs = new Map<Element | null, FlameGraph>();
   for (const holder of all('.flames')) {
     const [{ flames }] = (await dataIn(holder)) as [{ flames: Flame[] }];
-    graphs.set(holder.closest('section'), undefined);
-    whenOpen(holder, () => graphs.set(holder.closest('section'), new FlameGraph(holder, flames)));
+    graphs.set(holder.closest('section'), new FlameGraph(holder, flames));
   }
   for (const holder of all('.over-time')) {
     const [runs] = (await dataIn(holder)) as [OverTime[]];

@@ -35,7 +35,7 @@ function partsView({ parts, metrics, sideNames, steps, runTimes }: Track, row: n
       isPair ? formatTime(known(weightOf(times))) : formatPercent(known(times[0] / metrics[0].sides[0][row])),
     ]);
   const header = [steps ? 'where' : 'cause', ...sideNames, isPair ? 'diff' : 'share'];
-  return tableView(`Where its time went${runTimes ? ', in the mean run' : ''}`, header, rows);
+  return tableView(`Where its time went${runTimes ? ', folded over the runs' : ''}`, header, rows);
 }
 
 function detailViews({ details }: Track, row: number): HTMLElement[] {

@@ -13,7 +13,7 @@ import { changedFunctionsTable } from '../function-tables.js';
 import { correlationTable, remarksPanel, whatIfTable } from '../shared-tables.js';
 import { remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { summaryOf } from './summary.js';
-import { causeTable, randomStallsTable, runsTable, slowestTable, statsTable } from './tables.js';
+import { causeTable, randomStallsTable, runsTable, slowestTable, statsTable, whyTotalsDiffer } from './tables.js';
 import { verdictWord } from './verdict-words.js';
 
 export const hasTimes = ({ metrics, timeMetric }: ScopeComparison): boolean => Object.hasOwn(metrics, timeMetric);
@@ -52,9 +52,10 @@ export function scopeSection(
       runsTable(scope),
       randomStallsTable(scope),
       causeTable(scope),
-      ...(onPage ? [onPage.flames] : []),
       changedFunctionsTable(scope.functions),
+      ...(onPage ? [onPage.flames] : []),
       statsTable(scope, aggregate),
+      { notes: whyTotalsDiffer(scope, aggregate) },
       remarksPanel([
         ...Object.entries(scope.unavailable).map(([metric, reason]) => [metric, `not compared: ${reason}`]),
         ...Object.entries(scope.estimates).map(([metric, reason]) => [metric, `~ an estimate, ${reason}`]),
@@ -66,12 +67,12 @@ export function scopeSection(
   };
 }
 
-/** What lies behind the whole run's verdicts. */
-export function wholeDetails({ whole, functions }: Comparison): Panel[] {
-  return [
-    changedFunctionsTable(functions, 'run'),
-    ...[whole.elapsed, whole.cpu, whole.memory].filter(isMeasured).map(runsTable),
-  ];
+/** What the whole run's verdicts rest on. */
+export const wholeRuns = ({ whole }: Comparison): Panel[] =>
+  [whole.elapsed, whole.cpu, whole.memory].filter(isMeasured).map(runsTable);
+
+export function wholeDetails(comparison: Comparison): Panel[] {
+  return [changedFunctionsTable(comparison.functions, 'run'), ...wholeRuns(comparison)];
 }
 
 export function compareDocument(comparison: Comparison): Section[] {

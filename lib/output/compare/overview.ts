@@ -46,7 +46,7 @@ function whichFunctions({ whole: { cpu }, functions = [] }: Comparison): string[
     );
 }
 
-function wholeSummary(comparison: Comparison): string {
+export function wholeSummary(comparison: Comparison): string {
   const { whole, together } = comparison;
   const time = timeOfWhole(whole);
   const others = [

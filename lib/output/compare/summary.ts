@@ -1,6 +1,7 @@
 // The paragraph that opens a scope's comparison: the verdict, and what lies behind it.
 import { tellingR } from '../../analysis/stats/correlation.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
+import { listFrames } from '../../analysis/findings/wording.js';
 import { mapSides } from '../../analysis/compare/pairing.js';
 import { ELAPSED } from '../../analysis/scopes/passes.js';
 import type { ScopeComparison, SlowFrame } from '../../analysis/compare/scope-comparison.js';
@@ -11,6 +12,7 @@ import { type Cause, causeColumn } from '../../protocol/causes.js';
 import { isTime } from '../../protocol/generic-events.js';
 import { labelOf } from '../../symbols/functions.js';
 import { formatR, formatterOf } from '../format.js';
+import { fewCallsWords } from '../function-tables.js';
 import { failureWords, verdictSentence } from './verdict-words.js';
 
 const NOTABLE_R = 0.5;
@@ -20,6 +22,7 @@ const NOTABLE_SHARE = 0.15;
 const STANDS_OUT = 1.5;
 // Random stalls are worth a word once they hold this share of a side's time.
 const NOTABLE_STALLS = 0.02;
+const LISTED_FRAMES = 8;
 // Sides that share a CPU are switched out in step with the length of a frame.
 const SWITCHES = /^(context-switches|cs|cpu-migrations|migrations)\b/;
 
@@ -51,7 +54,7 @@ function whichStalls(scope: ScopeComparison): string {
   return `Random stalls hit other frames in each run: the mean new run loses ${next} to them, and the base ${base}.`;
 }
 
-/** What differs from frame to frame is then only the noise that is left. */
+/** In these cases, the differences between single frames are only noise. */
 const areFramesNoise = (scope: ScopeComparison): boolean =>
   scope.verdict === 'same' || scope.isOfAllCalls === true || stallShareOf(scope) > 0.5;
 
@@ -65,7 +68,7 @@ export function leadingFrames(scope: ScopeComparison): SlowFrame[] {
   const gap = metrics[judged.metric].diff.total;
   // Beside a large gain, what a few frames lose is noise.
   if (sumBy(losers, ({ diff }) => diff) < NOTABLE_SHARE * -gap) return [];
-  return losers[0].diff < STANDS_OUT * (gap / frames) ? [] : losers;
+  return losers.filter(({ diff }) => diff >= STANDS_OUT * (gap / frames));
 }
 
 function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
@@ -73,16 +76,17 @@ function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
   const losers = losersOf(scope);
   const folded = foldedWords(scope, aggregate) && ` in the ${aggregate} of their runs`;
   if (losers.length === 0) return `None of the frames are worse${folded}.`;
-  const [lost, gap] = [sumBy(losers, ({ diff }) => diff), metrics[judged.metric].diff.total];
+  const leading = leadingFrames(scope);
+  const [lost, gap] = [sumBy(leading, ({ diff }) => diff), metrics[judged.metric].diff.total];
   const format = formatterOf(judged.metric);
-  if (leadingFrames(scope).length === 0)
+  if (leading.length === 0)
     return gap < 0
       ? ''
       : `No frame stands out${folded}: the worst differs by ${format(losers[0].diff)}, and the mean one by ${format(gap / frames)}.`;
   const amount = isTime(judged.metric) ? `lose ${formatTime(lost)}` : `add ${format(lost)}`;
   const ofGap = lost <= gap ? `, ${formatPercent(lost / gap)} of the gap` : '';
-  const first = [...new Set(losers.map(({ frame }) => frame))].slice(0, 3).join(', ');
-  return `The worst ${formatCount(losers.length)} of ${counted(frames, 'frame')} ${amount}${folded}${ofGap}, led by ${first}.`;
+  const first = [...new Set(leading.map(({ frame }) => frame))].slice(0, 3).join(', ');
+  return `The worst ${formatCount(leading.length)} of ${counted(frames, 'frame')} ${amount}${folded}${ofGap}, led by ${first}.`;
 }
 
 function whichCauses({ causes = {}, estimates, verdict, judged, change }: ScopeComparison): string {
@@ -104,15 +108,19 @@ function whichCauses({ causes = {}, estimates, verdict, judged, change }: ScopeC
 
 function whichFunction({ functions = [], verdict }: ScopeComparison): string {
   const dearer = functions.at(0);
-  return dearer && dearer.diff > 0 && verdict !== 'same' && verdict !== 'faster'
-    ? `${labelOf(dearer)} takes about ${formatTime(dearer.diff)} more a call.`
-    : '';
+  if (!dearer || dearer.diff <= 0 || verdict === 'same' || verdict === 'faster') return '';
+  const { mostlyIn } = dearer;
+  const takes = `${labelOf(dearer)} takes about ${formatTime(mostlyIn?.diff ?? dearer.diff)} more in`;
+  if (!mostlyIn) return `${takes} the mean call.`;
+  const { frames } = mostlyIn;
+  const where = frames && frames.length <= LISTED_FRAMES ? listFrames(frames, LISTED_FRAMES) : fewCallsWords(mostlyIn);
+  return `${takes} ${(frames?.length ?? mostlyIn.calls) > 1 ? 'each of ' : ''}${where}${frames ? '' : ' of all runs'}.`;
 }
 
 function whichCounter({ correlations, overlap, judged, timeMetric }: ScopeComparison): string {
   // The correlations are with the time, and say nothing of another metric's difference.
   if (judged.metric !== timeMetric) return '';
-  // That CPU time goes with time explains nothing.
+  // CPU time always rises with elapsed time, so it explains nothing.
   const ranked = correlations
     .filter((each) => each.slowestPercent === 100 && !isTime(each.metric) && tellingR(each) !== null)
     .filter(({ metric }) => overlap === undefined || !SWITCHES.test(metric))

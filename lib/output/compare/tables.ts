@@ -7,7 +7,7 @@ import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { type Cause, causeColumn } from '../../protocol/causes.js';
 import { figure, frameCell, type Table } from '../document.js';
-import { formatRatio, formatterOf } from '../format.js';
+import { formatChange, formatRatio, formatterOf } from '../format.js';
 import { SHOWN_STATS, statsCells } from '../shared-tables.js';
 import { foldedWords, hasNotableStalls } from './summary.js';
 import { figureName, formatterOfFigure, type Subject } from './verdict-words.js';
@@ -63,11 +63,12 @@ export function statsTable(scope: ScopeComparison, aggregate: Aggregate): Table 
   const shown = Object.entries(metrics).filter(([name]) => name !== ELAPSED || timeMetric === ELAPSED);
   const rows = shown.flatMap(([name, metric]) => {
     const [label, format] = [Object.hasOwn(estimates, name) ? `${name} ~` : name, formatterOf(name)];
+    // A sum of ratios means nothing, so the ratio of the totals stands in its place.
+    const totalRatio = figure(metric.base.total > 0 ? metric.new.total / metric.base.total : null, formatRatio);
     return [
       ...SIDES.map((side) => [label, side, ...statsCells(metric[side], format), figure(metric.meanStd[side], format)]),
       [label, 'diff', ...statsCells(metric.diff, format), ''],
-      // A sum of ratios means nothing.
-      ...(metric.ratio ? [[label, 'ratio', '', ...statsCells(metric.ratio, formatRatio).slice(1), '']] : []),
+      ...(metric.ratio ? [[label, 'ratio', totalRatio, ...statsCells(metric.ratio, formatRatio).slice(1), '']] : []),
     ];
   });
   const brief = rows.map(([label, side, ...rest]) => [side === 'base' ? label : '', side, ...rest]);
@@ -78,6 +79,24 @@ export function statsTable(scope: ScopeComparison, aggregate: Aggregate): Table 
     brief,
     textColumns: 2,
   };
+}
+
+/** Says why the totals of `statsTable` give another change than the verdict, if they do. */
+export function whyTotalsDiffer(scope: ScopeComparison, aggregate: Aggregate): string[] {
+  const { judged, change, metrics, isOfAllCalls, oddRuns, judgedRuns, runs } = scope;
+  if (judged.statistic !== 'total' || change.estimate === null || !Object.hasOwn(metrics, judged.metric)) return [];
+  const { base, diff } = metrics[judged.metric];
+  const [ofVerdict, ofTotals] = [change.estimate, diff.total / base.total].map(formatChange);
+  if (ofVerdict === ofTotals || base.total === 0) return [];
+  const isPartial = oddRuns.length > 0 || SIDES.some((side) => judgedRuns[side] < runs[side]);
+  const verdict = isOfAllCalls
+    ? 'is of all calls, matched or not'
+    : `compares the geometric means of ${isPartial ? 'the runs that it kept' : 'the runs'}`;
+  const folding = aggregate === 'median' ? ', which leaves out what slows a frame in only a few of its runs' : '';
+  const totals = foldedWords(scope, aggregate) ? `each frame's ${aggregate}${folding}` : 'the matched frames';
+  return [
+    `These totals of ${judged.metric} give ${ofTotals}, and the verdict ${ofVerdict}. The verdict ${verdict}. The totals add up ${totals}.`,
+  ];
 }
 
 export function slowestTable(scope: ScopeComparison, aggregate: Aggregate): Table {

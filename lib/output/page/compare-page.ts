@@ -1,4 +1,4 @@
-// A comparison as a page: the verdicts and their frames first, and the evidence folded below.
+// A comparison as a page: the whole run's verdict, the functions that changed, the worst frames, and the evidence below.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
@@ -18,25 +18,31 @@ import {
 } from '../../analysis/compare/pairing.js';
 import { ELAPSED } from '../../analysis/scopes/passes.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
-import { keyMaker } from '../../analysis/stacks/function-comparison.js';
+import { isMeasured } from '../../analysis/compare/whole-comparison.js';
+import { keyMaker, sampledRuns } from '../../analysis/stacks/function-comparison.js';
 import { callsIn, Samples } from '../../analysis/stacks/samples.js';
+import { runningStacks } from '../../analysis/stacks/stacks-report.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { Recording } from '../../recording/model.js';
-import { hasTimes, scopeSection, wholeDetails } from '../compare/document.js';
+import { hasTimes, scopeSection, wholeRuns } from '../compare/document.js';
 import { gateLines } from '../compare/gate.js';
-import { remarksOnAll, verdictTable, wholeLead } from '../compare/overview.js';
+import { remarksOnAll, verdictTable, wholeSummary } from '../compare/overview.js';
 import { foldedWords, leadingFrames, summaryOf } from '../compare/summary.js';
+import { slowestTable } from '../compare/tables.js';
 import { byVerdict, verdictWord } from '../compare/verdict-words.js';
-import { figure, type Panel, type Section, sectionCell, type Table } from '../document.js';
+import { figure, type Panel, type Point, type Section, sectionCell, type Table } from '../document.js';
 import { formatChange } from '../format.js';
+import { changedFunctionsTable } from '../function-tables.js';
 import type { Link, Metric, Part, Track } from './data.js';
 import { Explorer, overallR } from './explorer.js';
-import { differentialFlame, flamePanel } from './flame-graph.js';
+import { type CallStacks, differentialFlame, flamePanel } from './flame-graph.js';
+import { markup } from './html.js';
 import { DETAILED_SCOPES, overviewSections } from './overview.js';
 
 const LEADING_SCOPES = 5;
+const LEADING_FRAMES = 6;
 
 /** In a typical run, if that is what was judged. Folded frames would hide random stalls. */
 function lostNsOf(scope: ScopeComparison): number | null {
@@ -46,11 +52,11 @@ function lostNsOf(scope: ScopeComparison): number | null {
   return hasTimes(scope) ? metrics[timeMetric].diff.total : null;
 }
 
-function partsOf(pairing: Pairing, { causes = {}, estimates }: ScopeComparison): Part[] {
+function partsOf(pairing: Pairing, { causes = {}, estimates }: ScopeComparison, aggregate: Aggregate): Part[] {
   const shown = CAUSES.filter((cause) => causes[cause] && causes[cause].base + causes[cause].new > 0);
   if (shown.length === 0) return [];
   const splits = mapSides(pairing, ({ folded }) => {
-    const { elapsed, causes: others } = folded.split();
+    const { elapsed, causes: others } = folded.split(aggregate);
     return { elapsed, causes: new Map([...others].map(([cause, values]) => [cause, { values }])) };
   });
   return shown.map((cause) => ({
@@ -93,20 +99,74 @@ function toTrack(pairing: Pairing, pair: ScopePair, scope: ScopeComparison, aggr
     frameRest: pairing.keys.frameRest,
     thread: Float64Array.from(pairing.keys.thread),
     metrics,
-    parts: partsOf(pairing, scope),
+    parts: partsOf(pairing, scope, aggregate),
     runTimes: runs.base + runs.new > 2 ? runTimesOf(pairing, pair, namesOf(timeMetric)) : undefined,
   };
 }
 
-function flamesOf(recordings: Sides<Recording>, pair: ScopePair): Panel {
-  const { base, new: next } = mapSides(recordings, (recording, side) => {
-    const samples = Samples.of(recording);
-    const name = side === 'base' ? 'the base' : 'the new side';
-    return { name, stacks: samples.stacksOfScope(pair[side]), calls: callsIn(samples.ofScope(pair[side])) };
-  });
+/** `profileOf` gives a side's samples, and the number of calls or runs that they are of. */
+function flamesOf(
+  recordings: Sides<Recording>,
+  per: 'call' | 'run',
+  profileOf: (samples: Samples, side: keyof Sides<unknown>) => Omit<CallStacks, 'name'>,
+): Panel {
+  const { base, new: next } = mapSides(recordings, (recording, side) => ({
+    name: side === 'base' ? 'the base' : 'the new side',
+    ...profileOf(Samples.of(recording), side),
+  }));
   const keyOf = keyMaker([base.stacks, next.stacks]);
   // What the new side no longer does has no box in its own graph.
-  return flamePanel([...differentialFlame(next, base, keyOf), ...differentialFlame(base, next, keyOf)]);
+  return flamePanel([...differentialFlame(next, base, keyOf, per), ...differentialFlame(base, next, keyOf, per)]);
+}
+
+const scopeFlames = (recordings: Sides<Recording>, pair: ScopePair): Panel =>
+  flamesOf(recordings, 'call', (samples, side) => ({
+    stacks: samples.stacksOfScope(pair[side]),
+    calls: callsIn(samples.ofScope(pair[side])),
+  }));
+
+function functionsSection({ functions }: Comparison, recordings: Sides<Recording>): Section {
+  if (!functions) return { panels: [] };
+  const flames = flamesOf(recordings, 'run', (samples) => ({
+    stacks: runningStacks(samples),
+    calls: sampledRuns(samples),
+  }));
+  const notes = functions.length === 0 ? ["No function's own time changed by more than the samples can tell."] : [];
+  return {
+    panels: [
+      changedFunctionsTable(functions, 'run'),
+      { notes },
+      { summary: 'Where they are called', folded: [flames] },
+    ],
+  };
+}
+
+/** The first rows of a scope's table of frames, as far as they stand out. */
+function worstFramesTable(scope: ScopeComparison, aggregate: Aggregate): Table {
+  const slowest = scope.verdict === 'faster' ? [] : leadingFrames(scope).slice(0, LEADING_FRAMES);
+  const { header, rows } = slowestTable({ ...scope, slowest }, aggregate);
+  // The last column is for `focus`, and would not fit beside the chart.
+  return { header: header.slice(0, -1), rows: rows.map((row) => row.slice(0, -1)), textColumns: 0 };
+}
+
+/** The first sentence is the verdict, which stands in bold. */
+function pointOf(summary: string, title = ''): Point {
+  const [verdict, ...evidence] = summary.split(/(?<=\.) /);
+  return { headline: title + verdict, evidence };
+}
+
+/** A phone shows only the first columns, so those are the ones that matter. */
+function wholeTable(comparison: Comparison): Table {
+  const reordered = <Item>([, verdict, figure, base, next, change, interval]: Item[]): Item[] => [
+    figure,
+    verdict,
+    change,
+    interval,
+    base,
+    next,
+  ];
+  const { header, rows } = verdictTable(comparison, []);
+  return { header: reordered(header).with(0, 'whole run'), rows: rows.map(reordered), textColumns: 2 };
 }
 
 function overviewTable(scopes: ScopeComparison[]): Table {
@@ -153,28 +213,38 @@ export function comparePage(comparison: Comparison, recordings: Sides<Recording>
   const changed = ranked.filter(({ verdict }) => verdict !== 'same').sort(byVerdict);
   const leading = (changed.length > 0 ? changed : ranked).slice(0, LEADING_SCOPES);
   const verdicts = {
-    ranked: leading.map((scope) => ({ headline: `${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}` })),
+    ranked: leading.map((scope) => pointOf(summaryOf(scope, aggregate), `${scopeTitle(scope)}: `)),
     links: leading.map(worstFramesOf),
   };
   const untold = changed.length - leading.length;
   const notes = untold > 0 ? [`The table of scopes below has ${untold} more that did not come out the same.`] : [];
   const threads = threadNames.new.map((name) => ({ label: name, title: name, run: 0 }));
-  const lead = wholeLead(comparison);
-  const opening = [
-    ...lead,
-    verdictTable(comparison, []),
-    verdicts,
-    { notes: [...notes, ...gateLines(comparison, LEADING_SCOPES)] },
-    ...remarksOnAll(comparison),
-  ];
+  const remarks = [{ notes: gateLines(comparison, LEADING_SCOPES) }, ...remarksOnAll(comparison)];
+  const surroundings = { threads, holdups: [] };
+  const worstFrames = leading
+    .slice(0, 1)
+    .flatMap((scope) => [
+      { pageOnly: markup`<h3>The worst frames</h3>` },
+      verdicts,
+      { notes },
+      worstFramesTable(scope, aggregate),
+    ]);
+  const opening = !isMeasured(comparison.whole.cpu)
+    ? [explorer.section([verdicts, { notes }, ...remarks], surroundings)]
+    : [
+        { panels: [{ ranked: [pointOf(wholeSummary(comparison))] }, wholeTable(comparison), ...remarks] },
+        functionsSection(comparison, recordings),
+        explorer.section(worstFrames, surroundings),
+        { title: 'The whole run, run by run', panels: wholeRuns(comparison), isOpen: ranked.length === 0 },
+      ];
   return [
-    explorer.section(opening, { threads, holdups: [] }),
-    ...(lead.length > 0
-      ? [{ title: 'The whole run', panels: wholeDetails(comparison), isOpen: ranked.length === 0 }]
-      : []),
+    ...opening,
     ...overviewSections(ranked.length, () => overviewTable(ranked)),
     ...detailed.map(({ scope, pair }) => ({
-      ...scopeSection(scope, aggregate, { flames: flamesOf(recordings, pair), isToldAbove: leading.includes(scope) }),
+      ...scopeSection(scope, aggregate, {
+        flames: scopeFlames(recordings, pair),
+        isToldAbove: leading.includes(scope),
+      }),
       isOpen: ranked.length === 1,
     })),
   ];

@@ -1,6 +1,4 @@
 // What the page's script is given. `embedded.ts` packs it, and `browser/unpack.ts` makes it whole again.
-import type { NamedFunction } from '../../symbols/functions.js';
-
 export type FrameKey = number | string;
 
 /** Ids can repeat, so a table says what else it knows of the call that it means. */
@@ -21,7 +19,8 @@ export type Link =
 
 export interface FlameNode {
   name: string;
-  language: NamedFunction['language'];
+  /** An index into its graph's `components`. */
+  component: number;
   /** With its callees. */
   value: number;
   /** In a differential graph, the same path's value in the other profile. */
@@ -31,16 +30,26 @@ export interface FlameNode {
   children: FlameNode[];
 }
 
-export interface Flame {
-  title: string;
+export interface FlameTree {
   root: FlameNode;
-  samples: number;
-  /** Otherwise the values count samples. */
-  isTime: boolean;
-  /** What a differential graph is held against. Its values are those of a mean call. */
-  against?: string;
+  /** The true value of each function that also lies on paths which are not drawn. */
+  partlyDrawn: [name: string, value: number][];
   /** Says what was left out, if anything was. */
   omitted?: string;
+}
+
+export interface Flame {
+  title: string;
+  /** It begins at the user's code, and Node's rows are folded. */
+  folded: FlameTree;
+  /** Absent if there was nothing to fold. */
+  unfolded?: FlameTree;
+  components: { name: string; color: string }[];
+  unit: 'time' | 'samples' | 'bytes';
+  /** Says what the values rest on. */
+  source: string;
+  /** What a differential graph is held against, and whether its values are those of a mean call or a mean run. */
+  against?: { name: string; per: 'call' | 'run' };
 }
 
 export interface Metric {

@@ -1,107 +1,148 @@
-// Stacks as the tree that a flame graph draws.
-import { exceedsSampling } from '../../analysis/stacks/function-comparison.js';
-import { type Stacks, totalOf, type Weight, withAddress } from '../../analysis/stacks/stacks.js';
-import { getOrAdd } from '../../base/collections.js';
+// Stacks as the data of a flame graph.
+import { fromUsersCode } from '../../analysis/stacks/from-users-code.js';
+import type { Samples } from '../../analysis/stacks/samples.js';
+import { exceedsSampling } from '../../analysis/stacks/sampling-error.js';
+import {
+  addWeight,
+  type KeyOf,
+  type Stack,
+  type Stacks,
+  totalOf,
+  weighBy,
+  type Weight,
+  withAddress,
+} from '../../analysis/stacks/stacks.js';
+import { MemoryCourses } from '../../analysis/whole-run/memory-frames.js';
+import { heldAtPeak } from '../../analysis/whole-run/memory.js';
+import { getOrAdd, sumBy } from '../../base/collections.js';
 import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import { labelOf, type NamedFunction } from '../../symbols/functions.js';
+import { labelOf } from '../../symbols/functions.js';
 import type { Panel } from '../document.js';
-import type { Flame, FlameNode } from './data.js';
+import { componentColor } from './component-colors.js';
+import type { Flame, FlameNode, FlameTree } from './data.js';
 import { embedded } from './embedded.js';
+import { type Branch, branchesOf, drawnBranches, LEAST_SHARE, MOST_DEPTH, treeOf } from './flame-tree.js';
 import { markup } from './html.js';
 
-const LEAST_SHARE = 0.001;
-const MOST_DEPTH = 200;
-// One or two samples can fall anywhere.
-const LEAST_SAMPLES = 3;
+// So many of the largest functions have a box, however small they are. No table on a page has more rows.
+const MOST_FUNCTIONS = 1000;
+const NONE: Weight = { samples: 0, amount: 0 };
 
-/** The samples of so many calls. */
+/** The samples of so many calls, or runs. */
 export interface CallStacks {
   name: string;
   stacks: Stacks;
   calls: number;
 }
 
-interface Branch extends Weight {
-  named: NamedFunction;
-  children: Map<string, Branch>;
+interface Drawing {
+  stacks: Stacks;
+  keyOf: KeyOf;
+  /** A box's figures. `other` is the same path's weight in `otherStacks`. */
+  describe: (own: Weight, other: Weight) => Pick<FlameNode, 'value' | 'other' | 'isChanged'>;
+  otherStacks?: Stacks;
 }
 
-type KeyOf = (named: NamedFunction) => string;
+/** The user's code stands on the left, and within that the widest. */
+const inDrawingOrder = (a: Branch, b: Branch): number =>
+  Number(b.hasOwnCode) - Number(a.hasOwnCode) || b.amount - a.amount;
 
-const newBranch = (named: NamedFunction): Branch => ({ named, samples: 0, amount: 0, children: new Map() });
-
-function treeOf(stacks: Stacks, keyOf: KeyOf): Branch {
-  const root = { ...newBranch({ name: 'all', language: 'engine' }), ...totalOf(stacks) };
-  for (const [stack, { samples, amount }] of stacks) {
-    let branch = root;
-    for (const { function: named } of withAddress(stack).slice(0, MOST_DEPTH)) {
-      branch = getOrAdd(branch.children, keyOf(named), () => newBranch(named));
-      branch.samples += samples;
-      branch.amount += amount;
-    }
+function toTree(
+  { stacks, keyOf, describe, otherStacks = new Map() }: Drawing,
+  shorten: (stack: Stack) => Stack,
+  indexOf: (branch: Branch) => number,
+): FlameTree {
+  const tree = treeOf(stacks, keyOf, shorten);
+  const totals = weighBy(stacks, (stack) => new Set(withAddress(shorten(stack)).map((step) => keyOf(step.function))));
+  const largest = [...totals].sort(([, a], [, b]) => b.amount - a.amount).slice(0, MOST_FUNCTIONS);
+  const listed = new Set(largest.map(([key]) => key));
+  const drawn = drawnBranches(tree, keyOf, listed);
+  function toNode(own: Branch, other: Branch | undefined): FlameNode {
+    const children = [...own.children]
+      .filter(([, child]) => drawn.has(child))
+      .sort(([, a], [, b]) => inDrawingOrder(a, b))
+      .map(([key, child]) => toNode(child, other?.children.get(key)));
+    return { name: labelOf(own.named), component: indexOf(own), ...describe(own, other ?? NONE), children };
   }
-  return root;
-}
-
-/** `describe` gives a branch's figures, beside the same path in the other tree. */
-function toFlame(
-  title: string,
-  stacks: Stacks,
-  keyOf: KeyOf,
-  describe: (own: Weight, other: Weight) => Pick<FlameNode, 'value' | 'other' | 'isChanged'>,
-  otherStacks: Stacks = new Map(),
-): Flame {
-  const tree = treeOf(stacks, keyOf);
-  let dropped = 0;
-  function toNode(own: Branch, other = newBranch(own.named)): FlameNode {
-    const kept = [...own.children].filter(([, { amount }]) => amount >= LEAST_SHARE * tree.amount);
-    dropped += own.children.size - kept.length;
-    const children = kept
-      .sort(([, a], [, b]) => b.amount - a.amount)
-      .map(([key, child]) => toNode(child, other.children.get(key)));
-    return { name: labelOf(own.named), language: own.named.language, ...describe(own, other), children };
-  }
-  const root = toNode(tree, treeOf(otherStacks, keyOf));
+  const undrawn = branchesOf(tree).filter((branch) => !drawn.has(branch));
+  const tooDeep = [...stacks.keys()].flatMap((stack) => withAddress(shorten(stack)).slice(MOST_DEPTH));
+  const hidden = new Set([...undrawn.map(({ named }) => named), ...tooDeep.map((step) => step.function)]);
+  const paths = undrawn.filter(({ parent }) => parent && drawn.has(parent)).length;
   const omitted = [
-    dropped > 0 && `${counted(dropped, 'path')} under ${formatPercent(LEAST_SHARE)}`,
-    [...stacks.keys()].some(({ length }) => length > MOST_DEPTH) && `calls over ${MOST_DEPTH} deep`,
+    paths > 0 && `${counted(paths, 'path')} under ${formatPercent(LEAST_SHARE)}`,
+    tooDeep.length > 0 && `calls over ${MOST_DEPTH} deep`,
   ].filter(Boolean);
   return {
+    root: toNode(tree, treeOf(otherStacks, keyOf, shorten)),
+    partlyDrawn: [...hidden].flatMap((named): FlameTree['partlyDrawn'] =>
+      listed.has(keyOf(named)) ? [[labelOf(named), describe(totals.get(keyOf(named)) ?? NONE, NONE).value]] : [],
+    ),
+    omitted: omitted.length > 0 ? `Not drawn: ${omitted.join(', and ')}. They count in their callers.` : undefined,
+  };
+}
+
+function toFlame(title: string, drawing: Drawing): Flame {
+  const components: Flame['components'] = [];
+  const indexes = new Map<string, number>();
+  const indexOf = ({ component: { name, kind } }: Branch): number => {
+    // A package's JavaScript and its addon share a name and a colour, so the key lists them once.
+    const color = componentColor(name, kind);
+    return getOrAdd(indexes, `${color} ${name}`, () => components.push({ name, color }) - 1);
+  };
+  const isFolded = [...drawing.stacks.keys()].some((stack) => fromUsersCode(stack).length < stack.length);
+  const { samples, amount } = totalOf(drawing.stacks);
+  return {
     title,
-    root,
-    samples: tree.samples,
-    isTime: tree.amount !== tree.samples,
-    omitted: omitted.length > 0 ? `Not drawn: ${omitted.join(', and ')}. That time shows in the callers.` : undefined,
+    folded: toTree(drawing, fromUsersCode, indexOf),
+    unfolded: isFolded ? toTree(drawing, (stack) => stack, indexOf) : undefined,
+    components,
+    unit: amount === samples ? 'samples' : 'time',
+    source: `${counted(samples, 'sample')}.`,
   };
 }
 
 /** An empty list if there are no samples. */
 export function plainFlame(title: string, stacks: Stacks): Flame[] {
-  return totalOf(stacks).amount > 0 ? [toFlame(title, stacks, labelOf, ({ amount }) => ({ value: amount }))] : [];
+  if (!(totalOf(stacks).amount > 0)) return [];
+  return [toFlame(title, { stacks, keyOf: labelOf, describe: ({ amount }) => ({ value: amount }) })];
 }
 
-/** The mean call of one profile, coloured by how it differs from the other's. `keyOf` says which functions are the same. */
-export function differentialFlame(own: CallStacks, other: CallStacks, keyOf: KeyOf = labelOf): Flame[] {
+/** What the largest process held at its peak, by the stack that allocated it. */
+export function heldFlame(samples: Samples): Flame[] {
+  const largest = new MemoryCourses(samples.recording).all.at(0);
+  const stacks: Stacks = new Map();
+  for (const { named, bytes } of largest ? heldAtPeak(largest, samples) : [])
+    addWeight(stacks, named.stack, { samples: 0, amount: bytes });
+  const source = 'An estimate from sampled allocations, of what was still held at the peak.';
+  return plainFlame('held memory', stacks).map((flame) => ({ ...flame, unit: 'bytes', source }));
+}
+
+/** The mean call or run of one profile, coloured by how it differs from the other's. */
+export function differentialFlame(
+  own: CallStacks,
+  other: CallStacks,
+  keyOf: KeyOf = labelOf,
+  per: 'call' | 'run' = 'call',
+): Flame[] {
   if (totalOf(own.stacks).amount === 0 || own.calls === 0 || other.calls === 0) return [];
-  const flame = toFlame(
-    `${own.name} against ${other.name}`,
-    own.stacks,
+  const flame = toFlame(`${own.name} against ${other.name}`, {
+    stacks: own.stacks,
+    otherStacks: other.stacks,
     keyOf,
-    (here, there) => ({
+    describe: (here, there) => ({
       value: here.amount / own.calls,
       other: there.amount / other.calls,
-      isChanged:
-        here.samples + there.samples >= LEAST_SAMPLES &&
-        exceedsSampling({ ...here, calls: own.calls }, { ...there, calls: other.calls }),
+      isChanged: exceedsSampling({ ...here, calls: own.calls }, { ...there, calls: other.calls }),
     }),
-    other.stacks,
-  );
-  return [{ ...flame, against: other.name }];
+  });
+  return [{ ...flame, against: { name: other.name, per } }];
 }
 
-export const countNodes = ({ children }: FlameNode): number =>
-  children.reduce((count, child) => count + countNodes(child), 1);
+const nodesIn = ({ children }: FlameNode): number => 1 + sumBy(children, nodesIn);
+
+export const countNodes = ({ folded, unfolded }: Flame): number =>
+  nodesIn(folded.root) + (unfolded ? nodesIn(unfolded.root) : 0);
 
 /** One graph, with a choice between these views. */
 export function flamePanel(flames: Flame[]): Panel {

@@ -14,7 +14,7 @@ import { deviceSection, gaugeSection, stageSection } from '../pipeline-document.
 import { closingSections } from '../report-document.js';
 import { byTimeLost, overviewTable, scopeSection } from '../scope-document.js';
 import { Explorer } from './explorer.js';
-import { differentialFlame, flamePanel, plainFlame } from './flame-graph.js';
+import { differentialFlame, flamePanel, heldFlame, plainFlame } from './flame-graph.js';
 import { gaugeCharts, stageCharts } from './over-time.js';
 import { DETAILED_SCOPES, overviewSections } from './overview.js';
 import { linkOf, ReportTracks } from './report-tracks.js';
@@ -75,6 +75,6 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
     withPanel(stacksSection(report.stacks, limit, true), () =>
       flamePanel(plainFlame('all threads, while they ran', runningStacks(samples))),
     ),
-    ...closingSections(report, true),
+    ...closingSections(report, true, [flamePanel(heldFlame(samples))]),
   ];
 }

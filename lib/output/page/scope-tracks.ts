@@ -93,7 +93,7 @@ export class ScopeTracks {
       if (row < 0) continue;
       for (const flame of plainFlame('This frame', stacksOfCall(this.samples, callAt(scope, tables[position], row)))) {
         flames[sumBy(tables.slice(0, position), ({ length }) => length) + row] = flame;
-        this.#nodesLeft -= countNodes(flame.root);
+        this.#nodesLeft -= countNodes(flame);
       }
     }
     const whyNoFlame =

@@ -5,12 +5,12 @@ import { criticalT, type Sample, sampleOf, varianceOf } from './student.js';
 
 // An odd value lies this many of the others' standard deviations from their mean.
 const LEAST_DEVIATIONS = 6;
-// A few values tell their deviation so poorly that it takes more: as many as chance gives this seldom.
+// With few runs the standard deviation is itself uncertain. The limit is then raised until noise passes it only this often.
 const BY_CHANCE = 0.002;
 
 export const medianOf = (values: number[]): number => statsOf(Float64Array.from(values))?.p50 ?? NaN;
 
-/** The indexes of the quarter of the values that lies farthest from their median. Of three, any could be the odd one. */
+/** The indexes of the quarter of the values that lies farthest from their median. Three values are too few to have a suspect. */
 function suspectsIn(values: number[]): number[] {
   const median = medianOf(values);
   return [...values.keys()]

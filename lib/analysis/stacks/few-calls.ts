@@ -1,0 +1,85 @@
+// Whether a function lost its time in a few calls. Slow calls keep their own samples, so the recording can tell.
+import { groupBy, sumBy } from '../../base/collections.js';
+import type { ScopeData } from '../../recording/model.js';
+import type { Sides } from '../compare/pairing.js';
+import type { FrameKey } from './focus.js';
+import { callsIn, countsInScope, type NamedProfile, type Samples, stacksIn } from './samples.js';
+import { exceedsSampling } from './sampling-error.js';
+import { type KeyOf, leafOf, weighBy, type Weight } from './stacks.js';
+
+const NONE: Weight = { samples: 0, amount: 0 };
+
+/** The few calls of the new side that hold most of what a function lost. */
+export interface FewCalls {
+  /** In all runs, and how many calls those have. */
+  calls: number;
+  among: number;
+  /** What the mean one of them lost. */
+  diff: number;
+  /** Present if the same frames lose it in most runs. They are in the order of their ids. */
+  frames?: FrameKey[];
+}
+
+interface KeptCall {
+  frame: FrameKey;
+  run: number;
+  /** By function. */
+  times: Map<string, Weight>;
+}
+
+/** Each function's own time in one side's scope: in all calls, and in each call that kept its samples. */
+export class OwnTimes {
+  readonly calls: number;
+  readonly runs: number;
+  readonly all: Map<string, Weight>;
+  readonly byFrame: Map<FrameKey, KeptCall[]>;
+
+  constructor(samples: Samples, scope: ScopeData, keyOf: KeyOf) {
+    const timesIn = (parts: NamedProfile[]): Map<string, Weight> =>
+      weighBy(stacksIn(parts, countsInScope), (stack) => [keyOf(leafOf(stack))]);
+    const profiles = samples.ofScope(scope);
+    const kept = samples.calls.flatMap(({ scope: own, isOpen, frame, run, parts }) =>
+      own === scope && !isOpen ? { frame, run, times: timesIn(parts) } : [],
+    );
+    this.calls = callsIn(profiles);
+    this.runs = new Set(profiles.map(({ run }) => run)).size;
+    this.all = timesIn(profiles);
+    this.byFrame = groupBy(kept, ({ frame }) => frame);
+  }
+
+  /** A frame that is large on both sides has lost nothing, so its own samples count where there are any. */
+  usualNs(key: string, frame: FrameKey): number {
+    const kept = this.byFrame.get(frame);
+    if (!kept) return (this.all.get(key) ?? NONE).amount / this.calls;
+    return sumBy(kept, ({ times }) => (times.get(key) ?? NONE).amount) / kept.length;
+  }
+}
+
+/** `meanDiff` is what the function with this key lost in the mean call. */
+export function findFewCalls(
+  { base, new: next }: Sides<OwnTimes>,
+  key: string,
+  meanDiff: number,
+): FewCalls | undefined {
+  const inAll = { ...(next.all.get(key) ?? NONE), calls: next.calls };
+  const hit = [...next.byFrame].flatMap(([frame, kept]) => {
+    const usualNs = base.usualNs(key, frame);
+    const calls = kept.flatMap(({ run, times }) => {
+      const own = times.get(key) ?? NONE;
+      const diff = own.amount - usualNs;
+      return diff > meanDiff && exceedsSampling({ ...own, calls: 1 }, inAll) ? { run, diff } : [];
+    });
+    const runs = new Set(calls.map(({ run }) => run)).size;
+    return runs > 0 ? { frame, runs, calls: calls.length, lostNs: sumBy(calls, ({ diff }) => diff) } : [];
+  });
+  const summed = (frames: typeof hit): FewCalls | undefined => {
+    const [calls, lostNs] = [sumBy(frames, (each) => each.calls), sumBy(frames, (each) => each.lostNs)];
+    const holdsMost = meanDiff > 0 && 2 * lostNs > meanDiff * next.calls;
+    return holdsMost && 2 * calls < next.calls
+      ? { calls, among: next.calls, diff: Math.round(lostNs / calls) }
+      : undefined;
+  };
+  const recurring = hit.filter(({ runs }) => 2 * runs > next.runs).sort((a, b) => Number(a.frame) - Number(b.frame));
+  const inRecurring = summed(recurring);
+  return inRecurring ? { ...inRecurring, frames: recurring.map(({ frame }) => frame) } : summed(hit);
+}

@@ -1,0 +1,89 @@
+// The boxes of one flame graph: which is widened, which is current, and keeping that one in sight.
+import flamegraph, { type Box, type Graph } from 'd3-flame-graph';
+import { select } from 'd3-selection';
+import type { FlameNode } from '../page/data.js';
+import { element, hideTip, showTip } from './dom.js';
+
+// A finger needs a taller row than a mouse.
+const ROW_PIXELS = matchMedia('(pointer: coarse)').matches ? 30 : 20;
+// The library writes no name in a narrower box.
+const LEAST_PIXELS = 36;
+
+export type FlameBox = Box<FlameNode>;
+
+interface Looks {
+  colorOf: (node: FlameNode) => string;
+  wordsOf: (node: FlameNode) => string;
+  onClick: (box: FlameBox) => void;
+}
+
+export class FlameBoxes {
+  readonly root: FlameBox;
+  current: FlameBox;
+  #widened: FlameBox;
+  readonly #graph: Graph<FlameNode>;
+  /** It lies on the current row at once, while the library moves its boxes only later. */
+  readonly #row = element('div', { className: 'row' });
+
+  constructor(
+    readonly area: HTMLElement,
+    root: FlameNode,
+    { colorOf, wordsOf, onClick }: Looks,
+  ) {
+    const tooltip = Object.assign(() => undefined, {
+      show: (event: MouseEvent, { data }: FlameBox) => showTip(event, wordsOf(data)),
+      hide: hideTip,
+    });
+    this.#graph = flamegraph<FlameNode>()
+      .width(area.clientWidth)
+      .cellHeight(ROW_PIXELS)
+      .inverted(true)
+      .minFrameSize(1)
+      .resetHeightOnZoom(true)
+      .transitionDuration(0)
+      .tooltip(tooltip)
+      .onClick((box) => (this.#widened = box))
+      .setColorMapper(({ data }) => colorOf(data));
+    area.replaceChildren(this.#row);
+    area.style.setProperty('--row', `${ROW_PIXELS}px`);
+    // The library notes its zoom in the data that it is given.
+    const selection = select(area).datum<unknown>(structuredClone(root)).call(this.#graph);
+    this.root = this.current = this.#widened = selection.datum() as FlameBox;
+    // The library's own listener hears of every zoom, also of those that no click made.
+    area.onclick = ({ target }) => target instanceof SVGRectElement && onClick(this.#widened);
+  }
+
+  /** For a new width, or new colours. */
+  redraw(): void {
+    this.#graph.width(this.area.clientWidth).update();
+    this.#markCurrent();
+  }
+
+  widen(box: FlameBox): void {
+    // The library shows a box in another branch only after the root.
+    this.#graph.zoomTo(this.root);
+    if (box !== this.root) this.#graph.zoomTo(box);
+    this.#markCurrent();
+  }
+
+  /** Zooms in or out as far as the box needs to be legible, and scrolls to it. */
+  moveTo(box: FlameBox): void {
+    this.current = box;
+    const callers = box.ancestors();
+    const isLegibleIn = ({ data }: FlameBox): boolean =>
+      box.data.value * this.area.clientWidth >= LEAST_PIXELS * data.value;
+    const isInSight = callers.includes(this.#widened)
+      ? isLegibleIn(this.#widened)
+      : this.#widened.ancestors().includes(box);
+    if (isInSight) this.#markCurrent();
+    else this.widen(callers.findLast(isLegibleIn) ?? box);
+    this.#row.style.top = `${box.depth * ROW_PIXELS}px`;
+    this.#row.scrollIntoView({ block: 'nearest' });
+  }
+
+  #markCurrent(): void {
+    select(this.area)
+      .selectAll('rect')
+      .classed('current', (each) => each === this.current);
+  }
+}

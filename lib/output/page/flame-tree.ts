@@ -1,0 +1,84 @@
+// Sums stacks into a tree of calls, and chooses the branches that a flame graph has room for.
+import { type Component, componentOfFunction } from '../../analysis/stacks/components.js';
+import { isRuntime, isUsersOwn } from '../../analysis/stacks/plumbing.js';
+import {
+  type KeyOf,
+  type Stack,
+  type Stacks,
+  totalOf,
+  type Weight,
+  withAddress,
+} from '../../analysis/stacks/stacks.js';
+import { getOrAdd, groupBy, mostOf } from '../../base/collections.js';
+import type { NamedFunction } from '../../symbols/functions.js';
+
+export const LEAST_SHARE = 0.001;
+export const MOST_DEPTH = 200;
+
+export interface Branch extends Weight {
+  named: NamedFunction;
+  component: Component;
+  /** The user's own code is in it, or below it. */
+  hasOwnCode: boolean;
+  parent: Branch | undefined;
+  children: Map<string, Branch>;
+}
+
+/**
+ * JavaScript is coloured by whose it is. Native code and Node's take the component that their time is counted for, such
+ * as a codec, if no JavaScript of the program runs below them.
+ */
+function componentsIn(steps: Stack, counted: Component | undefined): Component[] {
+  const lastScript = steps.findLastIndex(({ function: named }) => named.language === 'script' && !isRuntime(named));
+  // The collector or a RegExp may end a stack, but does not own the libraries above it.
+  const isOwner = (named: NamedFunction): boolean => counted?.kind !== 'runtime' || isRuntime(named);
+  return steps.map(({ function: named }, depth) =>
+    counted && depth > lastScript && isOwner(named) ? counted : componentOfFunction(named),
+  );
+}
+
+/** `shorten` gives the rows that are shown of a stack. */
+export function treeOf(stacks: Stacks, keyOf: KeyOf, shorten: (stack: Stack) => Stack): Branch {
+  const newBranch = (named: NamedFunction, component: Component, parent?: Branch): Branch => ({
+    named,
+    component,
+    hasOwnCode: false,
+    samples: 0,
+    amount: 0,
+    parent,
+    children: new Map(),
+  });
+  const root = { ...newBranch({ name: 'all', language: 'engine' }, { name: '', kind: 'other' }), ...totalOf(stacks) };
+  for (const [stack, { samples, amount }] of stacks) {
+    const steps = withAddress(shorten(stack));
+    const components = componentsIn(steps, stack[stack.length - 1].component);
+    const lastOwn = steps.findLastIndex((step) => isUsersOwn(step.function));
+    let branch = root;
+    for (const [depth, { function: named }] of steps.slice(0, MOST_DEPTH).entries()) {
+      branch = getOrAdd(branch.children, keyOf(named), () => newBranch(named, components[depth], branch));
+      // A function that works for several components belongs to its own library.
+      if (branch.component.name !== components[depth].name) branch.component = componentOfFunction(named);
+      branch.hasOwnCode ||= depth <= lastOwn;
+      branch.samples += samples;
+      branch.amount += amount;
+    }
+  }
+  return root;
+}
+
+export function branchesOf(root: Branch): Branch[] {
+  const all = [root];
+  for (const branch of all) for (const child of branch.children.values()) all.push(child);
+  return all;
+}
+
+/** Those that are wide enough, and the widest of each `listed` function, so that a table always leads to a box. */
+export function drawnBranches(root: Branch, keyOf: KeyOf, listed: Set<string>): Set<Branch> {
+  const all = branchesOf(root);
+  const drawn = new Set(all.filter(({ amount }) => amount >= LEAST_SHARE * root.amount));
+  for (const [key, alike] of groupBy(all, ({ named }) => keyOf(named))) {
+    if (!listed.has(key)) continue;
+    for (let branch = mostOf(alike, ({ amount }) => amount); branch; branch = branch.parent) drawn.add(branch);
+  }
+  return drawn;
+}
