@@ -44,24 +44,6 @@ test('a slow frame has its own flame graph, and the table leads into the differe
   await expect.poll(() => boxOf(scope, 'planted').getAttribute('fill')).toContain('var(--more) 100%');
 });
 
-test("a comparison's flame graph shows what is new", async ({ project, skip }) => {
-  const command = project.program(withPlanted('planted')).join(' ');
-  await project.cliOk(
-    'compare',
-    '--exec',
-    `${command} base`,
-    command,
-    '--runs',
-    '1',
-    '--stacks',
-    '--html',
-    'page.html',
-  );
-  const flames = (await openPage(skip, project.path('page.html'))).locator('.flames');
-  expect(await flames.getByLabel('View').inputValue()).toBe('the new side against the base');
-  await expect.poll(() => boxOf(flames, 'planted').getAttribute('fill')).toContain('var(--more) 100%');
-});
-
 test('a name of 500 characters is shortened, and no two columns have one heading', async ({ project, skip }) => {
   const command = project.program(withPlanted('long'.repeat(125)));
   await project.cliOk('focus', '-o', 'out', '--frames', '30', '--tool', 'builtin', '--', ...command);

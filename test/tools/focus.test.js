@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, onTestFinished } from 'vitest';
 import { contrasted } from '../../lib/analysis/stacks/focus-result.ts';
+import { focusDocument } from '../../lib/output/focus-document.ts';
 import { openPage } from '../support/browser.js';
 import { example, testClip } from '../support/clip.js';
 import { NSYS_MAY_CRASH } from '../support/nsys.js';
@@ -132,6 +133,23 @@ test('functions are ranked by their cost a call, not by their share', () => {
     ['a', expect.closeTo(-0.1)],
     ['b', expect.closeTo(-0.9)],
   ]);
+});
+
+test('a function is hotter only if it has the samples to show it', () => {
+  const profile = (calls, counts) => {
+    const samples = Object.values(counts).reduce((sum, count) => sum + count);
+    return {
+      calls,
+      samples,
+      functions: Object.entries(counts).map(([name, count]) => ({ name, self: count / samples })),
+    };
+  };
+  const strays = Object.fromEntries(Array.from({ length: 70 }, (_, index) => [`stray${index}`, 1 + (index % 4)]));
+  const slow = profile(1, { planted: 900, usual: 55, ...strays });
+  const ordinary = contrasted(slow, profile(200, { usual: 10_000 }));
+  const [{ panels }] = focusDocument({ ...slow, frames: [30], ordinary }, { notes: [] });
+  const hotter = panels.find(({ title }) => title?.startsWith('Hotter than in ordinary frames'));
+  expect(hotter.rows.map(([name]) => name.text)).toEqual(['planted']);
 });
 
 test('a script that replaces NODE_OPTIONS gets the cure, which gives the names', async ({ project, skip }) => {
