@@ -1,17 +1,11 @@
 // The component that a stack's time belongs to: something that the user knows, and can change.
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import { isLibvips } from '../../symbols/owners/libvips.js';
-import type { Owner, Phase } from '../../symbols/owners/owner.js';
+import type { Owner } from '../../symbols/owners/owner.js';
 import { isKernel, isModuleLoader, isNodeScript, isRuntime } from './plumbing.js';
+import type { Component } from './stacks.js';
 
-export interface Component {
-  name: string;
-  /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
-  kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
-  phase?: Phase;
-  /** The thread was going to sleep, or waking another. */
-  isHandover?: boolean;
-}
+export type { Component };
 
 const runtime = (name: string): Component => ({ name, kind: 'runtime' });
 const OWN_CODE: Component = { name: 'your code', kind: 'own' };

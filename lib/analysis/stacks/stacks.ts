@@ -1,7 +1,17 @@
 // Sampled call stacks, from whichever sampler, and which functions are hot in them.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { FunctionPlace, NamedFunction } from '../../symbols/functions.js';
-import type { Component } from './components.js';
+import type { Phase } from '../../symbols/owners/owner.js';
+
+/** Something that the user knows and can change, to which CPU time is counted. */
+export interface Component {
+  name: string;
+  /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
+  kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
+  phase?: Phase;
+  /** The thread was going to sleep, or waking another. */
+  isHandover?: boolean;
+}
 
 export interface Step {
   function: NamedFunction;
