@@ -79,6 +79,9 @@ test("a graph opens at the user's code, with Node's rows folded, in its componen
   expect(await boxOf(page, 'handle').getAttribute('fill')).toBe(componentColor('your code', 'own'));
   expect(await boxOf(page, 'av_send').getAttribute('fill')).toBe(componentColor('h264', 'codec'));
   expect(await page.locator('.flames .legend > span').allTextContents()).toEqual(['Node.js', 'your code', 'h264']);
+  // It is in every stack, though only one of its boxes is left.
+  await page.getByRole('button', { name: 'v8_start' }).click();
+  expect(await statusOf(page)).toMatch(/^100% of the whole graph/);
   await page.getByRole('checkbox').check();
   expect(await namesOf(all)).toEqual(expect.arrayContaining(['koa_route (index.js)', 'node_emit (timers)', 'v8_task']));
 });

@@ -73,12 +73,14 @@ export function componentOf(parts: StackParts): Component | undefined {
   return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? NODE;
 }
 
-/** Whose code a function is, whatever it calls. */
-export function componentOfFunction(named: NamedFunction): Component {
+/** Whose code a function is, whatever it calls. WebAssembly has no file, so it belongs to its caller. */
+export function componentOfFunction(named: NamedFunction, caller?: Component): Component {
   if (isRuntime(named)) return isKernel(named) ? runtime('kernel') : NODE;
   const name = packageOf(named);
   if (name !== undefined) return { name, kind: 'package' };
   if (named.language === 'script') return OWN_CODE;
-  if (named.language === 'wasm') return { name: 'WebAssembly', kind: 'package' };
-  return { name: libraryNameOf(named.path ?? named.module ?? named.name), kind: 'library' };
+  if (named.language === 'wasm')
+    return caller?.kind === 'package' || caller?.kind === 'own' ? caller : { name: 'WebAssembly', kind: 'package' };
+  const library = named.path ?? named.module;
+  return { name: library ? libraryNameOf(library) : named.name, kind: 'library' };
 }

@@ -16,7 +16,7 @@ export interface FunctionComparison extends FunctionPlace, Sides<number> {
   mostlyIn?: FewCalls;
 }
 
-/** An edit moves lines, and files get other names. So a file only tells apart the namesakes of one side. */
+/** Functions are matched by name, since an edit moves lines and renames files. The file counts only where a side has two of one name. */
 export function keyMaker(sides: Stacks[]): KeyOf {
   const namesakes = sides.flatMap((stacks) =>
     [...groupBy(new Set([...stacks.keys()].map(leafOf)), ({ name }) => name)].filter(([, alike]) => alike.length > 1),
@@ -65,7 +65,7 @@ export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeDat
 
 export const sampledRuns = ({ recording }: Samples): number => new Set(recording.sampled.map(({ run }) => run)).size;
 
-/** The same for all that ran, in calls or between them. */
+/** Over all that ran, in calls or between them. */
 export function compareRunFunctions(samples: Sides<Samples>): FunctionComparison[] | undefined {
   const stacks = mapSides(samples, runningStacks);
   return compareStacks(stacks, mapSides(samples, sampledRuns), keyMaker([stacks.base, stacks.new]));

@@ -56,11 +56,11 @@ export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding):
   return { stack: [{ function: holder }, ...steps], through };
 }
 
-/** The last that were known at that time. */
+/** The latest holdings that were known at that time. */
 export const holdingsAt = ({ holdings }: ProcessMemory, atNs: number): Holdings | undefined =>
   holdings.findLast((each) => each.atNs <= atNs + LATE_NS);
 
-/** Without framescope's own. */
+/** The sampled allocations that were alive at that time, apart from framescope's own. */
 export function heldStacks(samples: Samples, memory: ProcessMemory, atNs: number): NamedHolding[] {
   const names = samples.names.get(memory.tables);
   return (holdingsAt(memory, atNs)?.held ?? []).flatMap((holding) => {

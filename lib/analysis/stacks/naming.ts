@@ -26,7 +26,7 @@ export interface NamedStack {
   isCut: boolean;
   /** Node was loading a module, or running its top level. */
   isLoading: boolean;
-  /** The same, apart from the top level of the user's own modules, which may be the whole program. */
+  /** Like `isLoading`, but false in the top level of the user's own modules, which may be the whole program. */
   isImporting: boolean;
 }
 
@@ -95,7 +95,7 @@ export class ProcessNames {
     return this.#plumbing.fold(steps).kept.map((step) => step.function);
   }
 
-  /** One stack is named by what the others show, so all are looked at first. */
+  /** Other stacks help to name a stack, so this reads them all first. */
   #learn(): { owners: StackOwners; calls: AddonCalls } {
     const calls = new AddonCalls();
     for (const { scope, entries } of this.process.profiles) {

@@ -15,7 +15,7 @@ export interface Component {
 
 export interface Step {
   function: NamedFunction;
-  /** That it called the next step's function is a guess. */
+  /** The unwinder only guessed that it called the next step's function. */
   isGuessed?: boolean;
   /** On the innermost step: the function without a name that ran, for which this one stands. */
   address?: NamedFunction;
@@ -28,7 +28,7 @@ export type Stack = readonly Step[];
 
 export interface Weight {
   samples: number;
-  /** As a profile's entries have it. */
+  /** What the samples stand for: nanoseconds, events or bytes. */
   amount: number;
 }
 
@@ -78,7 +78,7 @@ export function weighBy<Key>(stacks: Stacks, keysOf: (stack: Stack) => Iterable<
 
 export const toPlace = ({ name, module, file, line }: FunctionPlace): FunctionPlace => ({ name, module, file, line });
 
-/** Hottest first. If there are too many, those with most time in all stay beside the hottest, so that callers do. */
+/** Hottest first. If there are too many, half are chosen by their own time and half by their total, so that callers stay. */
 export function hotFunctions(stacks: Stacks, most = Infinity): HotFunction[] {
   const { amount } = totalOf(stacks);
   const selves = weighBy(stacks, (stack) => [leafOf(stack)]);

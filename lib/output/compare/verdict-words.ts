@@ -49,7 +49,7 @@ export const formatterOfFigure = ({ metric }: Judged): ((value: number | null) =
 export const intervalOf = ({ change: { low, high } }: Subject): string =>
   `${formatChange(low)} to ${formatChange(high)}`;
 
-/** Whole runs are never worth more than two digits. */
+/** The number of runs that are needed is an estimate, so it gets two digits. */
 export const roundedRuns = (runs: number): number => Number(runs.toPrecision(2));
 
 /** Without a capital or a full stop. */

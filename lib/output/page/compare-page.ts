@@ -44,7 +44,7 @@ import { DETAILED_SCOPES, overviewSections } from './overview.js';
 const LEADING_SCOPES = 5;
 const LEADING_FRAMES = 6;
 
-/** In a typical run, if that is what was judged. Folded frames would hide random stalls. */
+/** It is taken from the verdict's runs where it can be, because folded frames hide random stalls. */
 function lostNsOf(scope: ScopeComparison): number | null {
   const { judged, timeMetric, metrics } = scope;
   if (judged.metric === timeMetric && judged.statistic === 'total' && judged.base !== null && judged.new !== null)

@@ -32,7 +32,7 @@ export interface FlameNode {
 
 export interface FlameTree {
   root: FlameNode;
-  /** The true value of each function that also lies on paths which are not drawn. */
+  /** The true value of each function that is folded away or too small to draw in some of its stacks. */
   partlyDrawn: [name: string, value: number][];
   /** Says what was left out, if anything was. */
   omitted?: string;

@@ -4,6 +4,7 @@ import type { Samples } from '../../analysis/stacks/samples.js';
 import { exceedsSampling } from '../../analysis/stacks/sampling-error.js';
 import {
   addWeight,
+  functionsOf,
   type KeyOf,
   type Stack,
   type Stacks,
@@ -54,7 +55,7 @@ function toTree(
   indexOf: (branch: Branch) => number,
 ): FlameTree {
   const tree = treeOf(stacks, keyOf, shorten);
-  const totals = weighBy(stacks, (stack) => new Set(withAddress(shorten(stack)).map((step) => keyOf(step.function))));
+  const totals = weighBy(stacks, (stack) => new Set(withAddress(stack).map((step) => keyOf(step.function))));
   const largest = [...totals].sort(([, a], [, b]) => b.amount - a.amount).slice(0, MOST_FUNCTIONS);
   const listed = new Set(largest.map(([key]) => key));
   const drawn = drawnBranches(tree, keyOf, listed);
@@ -66,12 +67,18 @@ function toTree(
     return { name: labelOf(own.named), component: indexOf(own), ...describe(own, other ?? NONE), children };
   }
   const undrawn = branchesOf(tree).filter((branch) => !drawn.has(branch));
-  const tooDeep = [...stacks.keys()].flatMap((stack) => withAddress(shorten(stack)).slice(MOST_DEPTH));
-  const hidden = new Set([...undrawn.map(({ named }) => named), ...tooDeep.map((step) => step.function)]);
+  const hidden = new Set(undrawn.map(({ named }) => named));
+  let isTooDeep = false;
+  for (const stack of stacks.keys()) {
+    const rows = withAddress(shorten(stack));
+    const shown = functionsOf(rows.slice(0, MOST_DEPTH));
+    for (const named of functionsOf(withAddress(stack))) if (!shown.has(named)) hidden.add(named);
+    isTooDeep ||= rows.length > MOST_DEPTH;
+  }
   const paths = undrawn.filter(({ parent }) => parent && drawn.has(parent)).length;
   const omitted = [
     paths > 0 && `${counted(paths, 'path')} under ${formatPercent(LEAST_SHARE)}`,
-    tooDeep.length > 0 && `calls over ${MOST_DEPTH} deep`,
+    isTooDeep && `calls over ${MOST_DEPTH} deep`,
   ].filter(Boolean);
   return {
     root: toNode(tree, treeOf(otherStacks, keyOf, shorten)),

@@ -25,16 +25,14 @@ export interface Branch extends Weight {
 }
 
 /**
- * JavaScript is coloured by whose it is. Native code and Node's take the component that their time is counted for, such
- * as a codec, if no JavaScript of the program runs below them.
+ * The index of the first row that takes the component which the stack's time is counted for, such as a codec. The
+ * program's JavaScript, and all above it, is coloured by whose code it is.
  */
-function componentsIn(steps: Stack, counted: Component | undefined): Component[] {
-  const lastScript = steps.findLastIndex(({ function: named }) => named.language === 'script' && !isRuntime(named));
-  // The collector or a RegExp may end a stack, but does not own the libraries above it.
-  const isOwner = (named: NamedFunction): boolean => counted?.kind !== 'runtime' || isRuntime(named);
-  return steps.map(({ function: named }, depth) =>
-    counted && depth > lastScript && isOwner(named) ? counted : componentOfFunction(named),
-  );
+function firstCountedRow(steps: Stack, counted: Component): number {
+  // The collector or a RegExp may end a stack, but it does not own the libraries above it.
+  const keepsItsOwn = (named: NamedFunction): boolean =>
+    !isRuntime(named) && (named.language === 'script' || counted.kind === 'runtime');
+  return steps.findLastIndex((step) => keepsItsOwn(step.function)) + 1;
 }
 
 /** `shorten` gives the rows that are shown of a stack. */
@@ -51,13 +49,16 @@ export function treeOf(stacks: Stacks, keyOf: KeyOf, shorten: (stack: Stack) => 
   const root = { ...newBranch({ name: 'all', language: 'engine' }, { name: '', kind: 'other' }), ...totalOf(stacks) };
   for (const [stack, { samples, amount }] of stacks) {
     const steps = withAddress(shorten(stack));
-    const components = componentsIn(steps, stack[stack.length - 1].component);
+    const { component: counted } = stack[stack.length - 1];
+    const firstCounted = counted ? firstCountedRow(steps, counted) : Infinity;
     const lastOwn = steps.findLastIndex((step) => isUsersOwn(step.function));
     let branch = root;
     for (const [depth, { function: named }] of steps.slice(0, MOST_DEPTH).entries()) {
-      branch = getOrAdd(branch.children, keyOf(named), () => newBranch(named, components[depth], branch));
+      const own = componentOfFunction(named, branch.component);
+      const component = counted && depth >= firstCounted ? counted : own;
+      branch = getOrAdd(branch.children, keyOf(named), () => newBranch(named, component, branch));
       // A function that works for several components belongs to its own library.
-      if (branch.component.name !== components[depth].name) branch.component = componentOfFunction(named);
+      if (branch.component.name !== component.name) branch.component = own;
       branch.hasOwnCode ||= depth <= lastOwn;
       branch.samples += samples;
       branch.amount += amount;
