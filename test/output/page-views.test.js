@@ -29,7 +29,7 @@ test('a slow frame has its own flame graph, and the table leads into the differe
   expect(await page.getByRole('tooltip').textContent()).toMatch(/^planted \(program0.mjs:\d+\): [\d.]+%, about/);
   await own.getByRole('searchbox').fill('PLANT');
   expect(parseFloat(await own.locator('output').textContent())).toBeGreaterThan(50);
-  await own.locator('.graph').press('ArrowDown');
+  await own.locator('.graph').press('ArrowUp');
   expect(await own.locator('output').textContent()).toContain('%, about');
 
   const scope = page.locator('details[data-name="m:f"]');

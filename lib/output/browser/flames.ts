@@ -110,9 +110,12 @@ export class FlameGraph {
       ? matchWords(this.#tree, new Set(found.map(({ data }) => data.name)), matches, this.#flame)
       : '';
     const widest = mostOf(found, ({ data }) => data.value);
-    if (!widest) return boxes.redraw();
-    boxes.widen(boxes.root);
-    boxes.moveTo(widest);
+    if (widest) {
+      boxes.widen(boxes.root);
+      boxes.moveTo(widest);
+    } else {
+      boxes.redraw();
+    }
   }
 
   #moveTo(box: FlameBox | null | undefined): void {
