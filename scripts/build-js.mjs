@@ -151,6 +151,7 @@ const styles = [
   'node_modules/uplot/dist/uPlot.min.css',
   'lib/output/browser/page.css',
   'lib/output/browser/flames.css',
+  'lib/output/browser/opening.css',
 ];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));
 writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), licences.text());

@@ -22,7 +22,7 @@ import type { PageThreads } from './surroundings.js';
 
 // A value packs into one to three bytes, so the page stays small enough to send to someone.
 const MOST_VALUES = 1_500_000;
-// A call's id, thread and start, and a few causes, stand beside its metrics.
+// A call's id, thread and start, and a few causes, stand beside its metrics and labels.
 const OTHER_COLUMNS = 6;
 const COLUMNS_OF_STEP = 5;
 
@@ -33,13 +33,13 @@ export interface DetailedScope {
 
 /** Where a finding's frames are drawn. Those that never ended are in no chart, and those that never left only in the first step's. */
 export function linkOf(
-  { code, scope, frames }: Finding,
+  { code, scope, calls }: Finding,
   { journeys }: Report,
-): Extract<Link, { to: 'frames' }> | undefined {
-  if (scope === null || frames.length === 0 || code === 'never-ended') return undefined;
+): Extract<Link, { to: 'calls' }> | undefined {
+  if (scope === null || calls.length === 0 || code === 'never-ended') return undefined;
   const journey = journeys.find(({ name }) => name === scope);
   const track = !journey ? scope : code === 'incomplete' ? journey.steps[0].name : journeyTitle(journey);
-  return { to: 'frames', track, frames };
+  return { to: 'calls', track, calls: calls.map(({ run, frame, start, elapsed }) => [run, frame, start, elapsed]) };
 }
 
 /** The ids that findings lead to in a track. */
@@ -83,7 +83,7 @@ export class ReportTracks {
   ) {
     this.#scopes = detailed.filter(({ scope }) => scope.metrics.elapsed);
     this.#journeys = report.journeys.filter(({ latency }) => latency);
-    this.#ofScopes = new ScopeTracks(samples, threads);
+    this.#ofScopes = new ScopeTracks(samples, threads, this.#scopes.length);
     this.#rooms = shareRoom(
       [...this.#scopes, ...this.#journeys],
       (item) =>
@@ -91,7 +91,10 @@ export class ReportTracks {
           ? { rows: item.frames, columns: item.steps.length * COLUMNS_OF_STEP }
           : {
               rows: firstPassCalls(item.data),
-              columns: OTHER_COLUMNS + Object.values(item.scope.metrics).filter(Boolean).length,
+              columns:
+                OTHER_COLUMNS +
+                Object.values(item.scope.metrics).filter(Boolean).length +
+                (item.data.declared?.labels?.length ?? 0),
             },
       MOST_VALUES,
     );
