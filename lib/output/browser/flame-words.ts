@@ -2,7 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import { formatBytes, formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
-import { element } from './dom.js';
+import { legend } from './dom.js';
 
 // A component with less than this share is too thin to see, so the key leaves it out.
 const LEAST_IN_KEY = 0.005;
@@ -65,17 +65,11 @@ function componentsIn(root: FlameNode, { components }: Flame): Flame['components
     .map((index) => components[index]);
 }
 
-export function keyOf({ root }: FlameTree, flame: Flame): HTMLElement[] {
-  const entries = flame.against
-    ? [
-        { name: `more than in ${flame.against.name}`, color: 'var(--more)' },
-        { name: 'less', color: 'var(--less)' },
-        { name: 'the samples show no difference', color: 'var(--unchanged)' },
-      ]
-    : componentsIn(root, flame);
-  return entries.map(({ name, color }) => {
-    const swatch = element('span', { className: 'swatch' });
-    swatch.style.setProperty('--paint', color);
-    return element('span', {}, swatch, name);
-  });
+export function legendOf({ root }: FlameTree, flame: Flame): HTMLElement {
+  if (!flame.against) return legend(componentsIn(root, flame));
+  return legend([
+    { name: `more than in ${flame.against.name}`, color: 'more' },
+    { name: 'less', color: 'less' },
+    { name: 'the samples show no difference', color: 'unchanged' },
+  ]);
 }

@@ -3,7 +3,7 @@ import { mostOf } from '../../base/collections.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
 import { button, choice, controls, element, note, onKeys, onWidth } from './dom.js';
 import { type FlameBox, FlameBoxes } from './flame-boxes.js';
-import { boxWords, colorOf, keyOf, matchWords, type NameTest } from './flame-words.js';
+import { boxWords, colorOf, legendOf, matchWords, type NameTest } from './flame-words.js';
 
 const HELP =
   'Callers are above their callees. Click a function to widen it. Keys: the arrows move, Enter widens, Escape shows all.';
@@ -24,7 +24,7 @@ export class FlameGraph {
     role: 'application',
     ariaLabel: `Flame graph. ${HELP}`,
   });
-  readonly #key = element('p', { className: 'legend' });
+  readonly #key = element('div');
   readonly #footing = note('');
   readonly #choice: HTMLSelectElement;
   #matches: NameTest | undefined;
@@ -127,7 +127,7 @@ export class FlameGraph {
   #draw(): void {
     const [flame, tree] = [this.#flame, this.#tree];
     this.#unfoldLabel.hidden = !flame.unfolded;
-    this.#key.replaceChildren(...keyOf(tree, flame));
+    this.#key.replaceChildren(legendOf(tree, flame));
     this.#footing.textContent = `${flame.source} ${tree.omitted ?? ''} ${HELP}`;
     this.#boxes = new FlameBoxes(this.#area, tree.root, {
       colorOf: (node) =>
