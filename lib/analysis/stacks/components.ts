@@ -75,7 +75,8 @@ export function componentOf(parts: StackParts): Component | undefined {
 
 /** Whose code a function is, whatever it calls. WebAssembly has no file, so it belongs to its caller. */
 export function componentOfFunction(named: NamedFunction, caller?: Component): Component {
-  if (isRuntime(named)) return isKernel(named) ? runtime('kernel') : NODE;
+  if (isKernel(named)) return runtime('kernel');
+  if (isRuntime(named)) return TASKS.get(named.name) ?? (named.name === '(compiler)' ? COMPILER : NODE);
   const name = packageOf(named);
   if (name !== undefined) return { name, kind: 'package' };
   if (named.language === 'script') return OWN_CODE;

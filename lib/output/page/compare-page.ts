@@ -155,6 +155,11 @@ function pointOf(summary: string, title = ''): Point {
   return { headline: title + verdict, evidence };
 }
 
+function wholeVerdict(comparison: Comparison): Panel {
+  const { headline, evidence = [] } = pointOf(wholeSummary(comparison));
+  return { pageOnly: markup`<p class="lead"><strong>${headline}</strong> ${evidence.join(' ')}</p>` };
+}
+
 /** A phone shows only the first columns, so those are the ones that matter. */
 function wholeTable(comparison: Comparison): Table {
   const reordered = <Item>([, verdict, figure, base, next, change, interval]: Item[]): Item[] => [
@@ -232,7 +237,7 @@ export function comparePage(comparison: Comparison, recordings: Sides<Recording>
   const opening = !isMeasured(comparison.whole.cpu)
     ? [explorer.section([verdicts, { notes }, ...remarks], surroundings)]
     : [
-        { panels: [{ ranked: [pointOf(wholeSummary(comparison))] }, wholeTable(comparison), ...remarks] },
+        { panels: [wholeVerdict(comparison), wholeTable(comparison), ...remarks] },
         functionsSection(comparison, recordings),
         explorer.section(worstFrames, surroundings),
         { title: 'The whole run, run by run', panels: wholeRuns(comparison), isOpen: ranked.length === 0 },
