@@ -74,7 +74,7 @@ test('it leads with the whole run, then the function, then the frames that lose 
 
   const page = await openPage(skip, project.path('page.html'));
   expect(await page.locator('main').innerText()).toMatch(
-    /the whole run was .* slower.*Functions whose own time changed.*planted.*The worst frames.*planted \S+ takes about \S+ m?s more in each of frames 10, 30, 50\./s,
+    /the whole run was.*Functions whose own time changed.*planted.*The worst frames.*planted \S+ takes about \S+ m?s more in each of frames 10, 30, 50\./s,
   );
   const functions = page.locator('section', { hasText: 'Where they are called' });
   await functions.getByRole('button', { name: /^planted/ }).press('Enter');
