@@ -138,7 +138,7 @@ await build([
     cwd: root,
     plugins: shared.plugins,
     input: 'lib/output/browser/main.ts',
-    // page.css styles the flame graph, in place of the library's own sheet.
+    // flames.css styles the flame graph, in place of the library's own sheet.
     moduleTypes: { '.css': 'empty' },
     // Every page that is written has a copy, so this one alone is minified.
     output: { file: 'dist/page.js', format: 'iife', minify: true },
@@ -150,6 +150,7 @@ copyFileSync(join(root, 'node_modules/gecko-profiler-demangle/index_bg.wasm'), j
 const styles = [
   'node_modules/uplot/dist/uPlot.min.css',
   'lib/output/browser/page.css',
+  'lib/output/browser/flames.css',
   'lib/output/browser/opening.css',
 ];
 writeFileSync(join(dist, 'page.css'), styles.map((path) => readFileSync(join(root, path), 'utf8')).join('\n'));

@@ -1,19 +1,15 @@
 // The component that a stack's time belongs to: something that the user knows, and can change.
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import { isLibvips } from '../../symbols/owners/libvips.js';
-import type { Owner, Phase } from '../../symbols/owners/owner.js';
-import { isModuleLoader, isNodeScript } from './plumbing.js';
+import type { Owner } from '../../symbols/owners/owner.js';
+import { isKernel, isModuleLoader, isNodeScript, isRuntime } from './plumbing.js';
+import type { Component } from './stacks.js';
 
-export interface Component {
-  name: string;
-  /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
-  kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
-  phase?: Phase;
-  /** The thread was going to sleep, or waking another. */
-  isHandover?: boolean;
-}
+export type { Component };
 
 const runtime = (name: string): Component => ({ name, kind: 'runtime' });
+const OWN_CODE: Component = { name: 'your code', kind: 'own' };
+const NODE = runtime('Node.js');
 const LOADING = runtime('loading modules');
 const COMPILER = runtime('compiler');
 /** By the stand-in that ends a folded stack. */
@@ -53,7 +49,7 @@ function componentOfScript({ script, leaf }: StackParts): Component | undefined 
   if (!script) return undefined;
   const name = packageOf(script);
   if (name !== undefined) return { name, kind: 'package' };
-  if (!isNodeScript(leaf)) return { name: 'your code', kind: 'own' };
+  if (!isNodeScript(leaf)) return OWN_CODE;
   // `readFileSync` says more than `fs`, and `crypto` more than `update`.
   return runtime(
     leaf.name.endsWith('Sync') ? leaf.name : (/^node:(?:internal\/)?(\w+)/.exec(leaf.file ?? '')?.[1] ?? 'Node.js'),
@@ -74,5 +70,18 @@ export function componentOf(parts: StackParts): Component | undefined {
   if (leaf.name === '(compiler)') return COMPILER;
   if (inner) return componentOfScript(parts);
   if (!plumbing.some(({ language }) => language !== 'native')) return undefined;
-  return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? runtime('Node.js');
+  return POOL_JOBS.find(([, symbols]) => plumbing.some(({ name }) => symbols.test(name)))?.[0] ?? NODE;
+}
+
+/** Whose code a function is, whatever it calls. WebAssembly has no file, so it belongs to its caller. */
+export function componentOfFunction(named: NamedFunction, caller?: Component): Component {
+  if (isKernel(named)) return runtime('kernel');
+  if (isRuntime(named)) return TASKS.get(named.name) ?? (named.name === '(compiler)' ? COMPILER : NODE);
+  const name = packageOf(named);
+  if (name !== undefined) return { name, kind: 'package' };
+  if (named.language === 'script') return OWN_CODE;
+  if (named.language === 'wasm')
+    return caller?.kind === 'package' || caller?.kind === 'own' ? caller : { name: 'WebAssembly', kind: 'package' };
+  const library = named.path ?? named.module;
+  return { name: library ? libraryNameOf(library) : named.name, kind: 'library' };
 }

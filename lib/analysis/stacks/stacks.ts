@@ -1,13 +1,26 @@
 // Sampled call stacks, from whichever sampler, and which functions are hot in them.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { FunctionPlace, NamedFunction } from '../../symbols/functions.js';
+import type { Phase } from '../../symbols/owners/owner.js';
+
+/** Something that the user knows and can change, to which CPU time is counted. */
+export interface Component {
+  name: string;
+  /** The first three are FFmpeg's. A `library` is native code, and a `package` JavaScript or WebAssembly. */
+  kind: 'filter' | 'codec' | 'format' | 'library' | 'package' | 'own' | 'runtime' | 'thread' | 'program' | 'other';
+  phase?: Phase;
+  /** The thread was going to sleep, or waking another. */
+  isHandover?: boolean;
+}
 
 export interface Step {
   function: NamedFunction;
-  /** That it called the next step's function is a guess. */
+  /** The unwinder only guessed that it called the next step's function. */
   isGuessed?: boolean;
   /** On the innermost step: the function without a name that ran, for which this one stands. */
   address?: NamedFunction;
+  /** On the innermost step: what the stack's time is counted for. */
+  component?: Component;
 }
 
 /** From the outside in. It is never empty. */
@@ -15,11 +28,14 @@ export type Stack = readonly Step[];
 
 export interface Weight {
   samples: number;
-  /** As a profile's entries have it. */
+  /** What the samples stand for: nanoseconds, events or bytes. */
   amount: number;
 }
 
 export type Stacks = Map<Stack, Weight>;
+
+/** Functions with the same key count as one. */
+export type KeyOf = (place: FunctionPlace) => string;
 
 /** The shares are of 1. */
 export interface HotFunction extends FunctionPlace {
@@ -62,7 +78,7 @@ export function weighBy<Key>(stacks: Stacks, keysOf: (stack: Stack) => Iterable<
 
 export const toPlace = ({ name, module, file, line }: FunctionPlace): FunctionPlace => ({ name, module, file, line });
 
-/** Hottest first. If there are too many, those with most time in all stay beside the hottest, so that callers do. */
+/** Hottest first. If there are too many, half are chosen by their own time and half by their total, so that callers stay. */
 export function hotFunctions(stacks: Stacks, most = Infinity): HotFunction[] {
   const { amount } = totalOf(stacks);
   const selves = weighBy(stacks, (stack) => [leafOf(stack)]);

@@ -15,7 +15,7 @@ import { closingSections } from '../report-document.js';
 import { byTimeLost, overviewTable, scopeSection } from '../scope-document.js';
 import { courseCharts } from './course-charts.js';
 import { Explorer } from './explorer.js';
-import { differentialFlame, flamePanel, plainFlame } from './flame-graph.js';
+import { differentialFlame, flamePanel, heldFlame, plainFlame } from './flame-graph.js';
 import { gaugeCharts, stageCharts } from './over-time.js';
 import { DETAILED_SCOPES, overviewSections } from './overview.js';
 import { linkOf, ReportTracks } from './report-tracks.js';
@@ -78,6 +78,6 @@ export function reportPage(report: Report, recording: Recording, limit = DEFAULT
     withPanel(stacksSection(report.stacks, limit, true), () =>
       flamePanel(plainFlame('all threads, while they ran', runningStacks(samples))),
     ),
-    ...closingSections(report, true),
+    ...closingSections(report, true, [flamePanel(heldFlame(samples))]),
   ];
 }
