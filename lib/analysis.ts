@@ -50,7 +50,7 @@ function checkRequest(owner: string, paths: unknown[], options: ReadingOptions, 
   if (options.decimal !== undefined) checkChoice(options.decimal, ['point', 'comma'], 'decimal');
 }
 
-/** The very object that `--json` prints, which has no undefined properties. */
+/** A copy that equals what `--json` prints, so it has no undefined properties. */
 const asPrinted = <Result>(result: Result): Result => JSON.parse(JSON.stringify(result)) as Result;
 
 /** What `framescope report --json` prints. `recording` is a capture file, a CSV file, or a folder of either. */

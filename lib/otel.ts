@@ -14,7 +14,7 @@ const BUCKETS = [-5, -4, -3, -2, -1, 0]
   .concat(10);
 
 const TIMED: Metric['kind'][] = ['range', 'frames', 'pauses', 'stalls'];
-// Units of work: of a metric, and of a run of values between two looks at the clock.
+// The work that is reported to `Slices` for one metric, and how many values are recorded between two yields.
 const UNITS = { metric: 5, values: 32 };
 
 export interface PublishOptions {
@@ -26,7 +26,7 @@ function scopeAttributes({ name, device }: Metric): Attributes {
   return device === undefined ? { scope: name } : { scope: name, device };
 }
 
-/** An event's total is published in an exact and an estimated part. Each growth goes to one, so their sum is the total. */
+/** An event's total is published as an exact and an estimated part. Each increase goes to one of the two. */
 function addGrowth(parts: Map<boolean, number>, total: number, isEstimated: boolean): void {
   const other = parts.get(!isEstimated);
   // A total that fell belongs to a new capture.
@@ -79,7 +79,7 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
     }
   }
 
-  /** It takes the values of calls, and the last of each gauge. The rest is known by its totals. */
+  /** Takes each call's time and each gauge's latest value. Other metrics need only their totals. */
   function* poll(visit?: (metric: Metric) => void): Work {
     const look = reader.look();
     for (let index = 0; look && index < look.length; index++) {
@@ -117,7 +117,7 @@ export function publishMetrics(meter: Meter, options: PublishOptions = {}): Disp
   };
 
   const observe = (result: BatchObservableResult): Promise<void> => {
-    // A metric comes after the one that it is a part of.
+    // A metric comes after its parent, so the parent is already in this map.
     const byUid = new Map<number | null, Metric>();
     return slices.add(
       poll((metric) => observeOne(result, metric, byUid.set(metric.uid, metric).get(metric.parentUid))),

@@ -1,4 +1,4 @@
-// The answer with which `run`, `report` and the page open: the summary, the limit, the findings, the CPU time and the memory.
+// The answer that opens `run`, `report` and the page: summary, limit, findings, CPU time and memory.
 import { type Finding, isOfLimit } from '../analysis/findings/finding.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import type { Summary } from '../analysis/whole-run/summary.js';
@@ -46,7 +46,7 @@ export interface AnswerLayout {
   /** A line to end with. */
   last?: string;
   linkOf?: (finding: Finding) => Link | undefined;
-  /** It stands in place of the line about CPU time. */
+  /** A panel that replaces the line about CPU time. */
   workPanel?: Panel;
 }
 

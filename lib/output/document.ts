@@ -5,7 +5,7 @@ import { narrowed, paragraph, printable, sections, shortened, styled, table } fr
 
 export interface Figure {
   text: string;
-  /** What the page sorts by. Without it, that is the text. */
+  /** The number that the page sorts by. Without it, the page sorts by the text. */
   value?: number | null;
   link?: Link;
 }
@@ -22,13 +22,13 @@ export interface Table {
   textColumns?: number;
   /** The terminal shows only these rows. */
   brief?: Cell[][];
-  /** The headings of columns that a narrow terminal leaves out, as far as it must, before it splits the table. */
+  /** The headings of the columns that a narrow terminal drops, in this order, before it splits the table. */
   spareColumns?: string[];
   /** The page shows every row, however many there are. */
   isNeverCut?: boolean;
 }
 
-/** One of a numbered list. */
+/** One item of a numbered list. */
 export interface Point {
   headline: string;
   evidence?: string[];
@@ -38,21 +38,21 @@ export interface Point {
 }
 
 export type Panel =
-  /** Several follow one another without a gap. */
+  /** Several leads follow one another without a blank line. */
   | { lead: string | string[] }
   | { ranked: Point[]; links?: (Link | undefined)[] }
   | { notes: string[] }
   | { verbatim: string[]; mayBeCut?: boolean }
   | Table
-  /** The terminal shows it open. */
+  /** The page and Markdown fold these panels away, and the terminal shows them. */
   | { summary: string; folded: Panel[] }
   | { pageOnly: Html };
 
 export interface Section {
   title?: string;
-  /** What links on the page call it. */
+  /** The name by which links on the page refer to the section. */
   name?: string;
-  /** The page folds a section with a title, unless it has this. */
+  /** The page folds a section with a title away, unless this is true. */
   isOpen?: boolean;
   panels: Panel[];
 }
@@ -61,18 +61,18 @@ export function figure(value: number | null, format: (value: number | null) => s
   return { text: format(value), value };
 }
 
-/** On the page, it picks that frame in the chart of `track`. */
+/** On the page, a click on the cell picks that frame in the chart of `track`. */
 export function frameCell(track: string, frame: FrameKey, hints: CallHints): Figure {
   return { text: String(frame), value: Number(frame), link: { to: 'frame', track, frame, ...hints } };
 }
 
-/** On the page, it finds that function in the section's flame graph. */
+/** On the page, a click on the cell finds that function in the section's flame graph. */
 export const functionCell = (name: string, mark = ''): Figure => ({
   text: name + mark,
   link: { to: 'function', name },
 });
 
-/** On the page, it opens the section of that name. */
+/** On the page, a click on the cell opens the section of that name. */
 export const sectionCell = (name: string): Figure => ({ text: name, link: { to: 'section', name } });
 
 export function briefRows({ brief, rows }: Table): string[][] {

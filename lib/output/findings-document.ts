@@ -68,7 +68,7 @@ export function journeySection(journey: JourneyReport): Section {
   };
 }
 
-/** Unless all are wanted, only those that kept something waiting once the program was under way. */
+/** Without `isAll`, lists only the stalls that came after startup and kept something waiting. */
 export function stallSection(report: Report, limit: number, isAll: boolean): Section {
   const nameOf = threadNamer(report);
   const rows = report.stalls

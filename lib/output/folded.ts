@@ -23,7 +23,7 @@ function rootsOf({ scope, call }: NamedProfile): string[] {
   return scope.kind === 'frames' ? [scope.name, call ? `frame ${call.frame}` : '(other frames)'] : [scope.name];
 }
 
-/** In microseconds, under each sample's scope and frame. */
+/** The weights are in microseconds, and each stack begins with its scope and frame. */
 export function* foldedRecording({ profiles }: Samples): Generator<string> {
   for (const alike of groupBy(profiles, (profile) => JSON.stringify(rootsOf(profile))).values())
     yield* foldedLines(stacksIn(alike, isFirstMention), 1000, rootsOf(alike[0]));

@@ -12,7 +12,7 @@ import { labelOf } from '../symbols/functions.js';
 import { type Cell, figure, type Figure, functionCell, type Section, type Table } from './document.js';
 
 const NAME_WIDTH = { table: 64, column: 32 };
-// A call's row names a function only if it has this share of the call to itself.
+// A call's row names a function only if the function's own time is this share of the call.
 const LEAST_SELF = 0.3;
 
 export type FunctionRow = [name: Figure, ...Cell[]];
@@ -20,13 +20,13 @@ export type FunctionRow = [name: Figure, ...Cell[]];
 const shortened = (name: string, width: number): string =>
   name.length > width ? `${name.slice(0, width - 1)}…` : name;
 
-/** C++ names can fill a screen. The JSON has them whole. */
+/** The terminal shortens the names, since C++ names can fill a screen. The JSON has them whole. */
 export function functionTable(title: string, columns: string[], rows: FunctionRow[], count: number): Table {
   const brief = rows.slice(0, count).map(([name, ...rest]) => [shortened(name.text, NAME_WIDTH.table), ...rest]);
   return { title, header: ['', ...columns], rows, brief };
 }
 
-/** `nameOf` is for a list whose names have their places already. */
+/** Pass `nameOf` if the names already include their file and line. */
 export function hottestTable(functions: HotFunction[], count: number, nameOf = labelOf): Table {
   const rows = functions.map((each): FunctionRow => [
     functionCell(nameOf(each), 2 * (each.guessed ?? 0) > each.total ? ' ~' : ''),
@@ -36,7 +36,7 @@ export function hottestTable(functions: HotFunction[], count: number, nameOf = l
   return functionTable('Hottest functions', ['self', 'total'], rows, count);
 }
 
-/** For the row of one call or stall. */
+/** The function to name in the row of one call or stall. Empty if none dominates. */
 export function mainFunction(functions: HotFunction[] = [], width = NAME_WIDTH.column): string {
   const hottest = functions.at(0);
   if (!hottest || hottest.self < LEAST_SELF) return '';
@@ -59,7 +59,7 @@ export function changedFunctionsTable(functions: FunctionComparison[] = [], per:
 }
 
 export function openCallSection(calls: OpenCall[], limit: number, nameOfThread: (label: string) => string): Section {
-  // A frame that has only just begun is no news, unless its process died in it.
+  // A frame that has only just begun is not listed, unless its process died in it.
   const shown = calls.filter(({ openNs, state }) => openNs >= STALL_NS || state === 'died');
   const rows = shown.map(({ scope, frame, labels, thread, openNs, functions }) => [
     scope,

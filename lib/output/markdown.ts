@@ -6,7 +6,7 @@ import { briefRows, type Panel, type Point, type Section, type Table } from './d
 import { markup } from './page/html.js';
 import { printable, sections, shortened } from './terminal.js';
 
-// GitHub refuses a comment of over 65,536 characters. The rest is for what a job adds.
+// GitHub refuses a comment of over 65,536 characters. This leaves room for text that a CI job adds.
 const COMMENT_BYTES = 60_000;
 const WARNINGS = { most: 20, width: 500 };
 
@@ -66,7 +66,7 @@ function warningSection(warnings: Warning[]): Section {
   return { title: 'Warnings', panels: [{ notes }] };
 }
 
-/** Sections that do not fit in one comment are left out. The warnings are in it, because a comment has no second stream. */
+/** Sections that do not fit in one comment are left out. Warnings are included, since a comment has no stderr. */
 export function toMarkdown(document: Section[], warnings: Warning[]): string[] {
   const [opening = [], ...rest] = document.map(sectionLines).filter((lines) => lines.length > 0);
   const warned = sectionLines(warningSection(warnings));

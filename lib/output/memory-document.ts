@@ -7,9 +7,9 @@ import { MEMORY_PARTS } from '../protocol/memory.js';
 import { labelOf } from '../symbols/functions.js';
 import { type Cell, figure, functionCell, type Panel, type Section } from './document.js';
 
-// A smaller program has no question about its memory.
+// A program that uses less memory than this gets no line about it.
 const LEAST_IN_LINE_BYTES = 160e6;
-// Less rests on a sample or two.
+// A smaller holder is not listed, because its estimate would rest on only a sample or two.
 const LEAST_HELD_BYTES = 4e6;
 
 /** `Memory: Buffers 640 MB · other 60 MB` */

@@ -83,7 +83,7 @@ export class MetricTables {
   /** The steps that write all three files, or none. */
   writeSteps(stem: string): Generator<void> {
     const [info, data, summary] = csvPathsOf(stem);
-    // The samples come first, because the other two tell what was found in them.
+    // The samples are written first, because the other two files describe what was found in them.
     return newFileSteps([
       [data, inChunks(this.#data())],
       [info, inChunks(this.#info())],
@@ -91,7 +91,7 @@ export class MetricTables {
     ]);
   }
 
-  /** Ask once the files are written. */
+  /** Call this only after the files are written, since writing them collects the samples. */
   allStats(): (Stats | null)[] {
     return this.#all().map(({ samples }) => samples.finish());
   }
@@ -147,7 +147,7 @@ export class MetricTables {
     let previous: CsvMetric[] = [];
     for (const [scope, tables] of inScopeOrder(this.recording, scopes, tablesOf)) {
       const metrics = this.#metrics.get(scope) ?? [];
-      // Finishing lets the columns of the scope before go.
+      // Finishing the previous scope's distributions frees their columns.
       if (metrics !== previous) for (const { samples } of previous) samples.finish();
       previous = metrics;
       const device = scope.device && textCell(scope.device);

@@ -1,4 +1,4 @@
-// What is missing or estimated in a report. Each notice stands once, however many scopes it holds for.
+// What is missing or estimated in a report. Each notice appears once, however many scopes it applies to.
 import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import type { ScopeReport } from '../analysis/scopes/scope-report.js';
@@ -16,7 +16,7 @@ const NOTABLE_UNKNOWN = 0.05;
 interface Notice {
   scope: ScopeReport;
   metric: string;
-  /** It is the same for all that are told together, apart from their number of calls. */
+  /** The notice's text, given its number of calls. Notices with otherwise the same text are merged. */
   words: (calls: string) => string;
   calls?: number;
 }
@@ -64,7 +64,7 @@ export function noticeSection(scopes: ScopeReport[]): Section {
   return { title: 'Notes', panels: [{ notes }] };
 }
 
-/** Says where a rolling capture's calls lie, in the terms that `--since` and a service's log have. */
+/** Says what time a rolling capture covers, in seconds for `--since` and in UTC for a service's log. */
 export function gapNotes({ gaps = [], processes }: Report): string[] {
   if (gaps.length === 0) return [];
   const [[first, ...later], isOneProcess] = [gaps, processes.length === 1];

@@ -15,7 +15,7 @@ import { printable } from './terminal.js';
 const frameOf = ({ scope, call }: NamedProfile): string | undefined =>
   scope?.kind === 'frames' && call ? String(call.frame) : undefined;
 
-/** pprof merges functions of the same name. So namesakes get their file in the name, and its whole path if that is not enough. */
+/** pprof merges functions with the same name, so such names get their file added, or its whole path if need be. */
 function distinctNames(functions: NamedFunction[]): string[] {
   const placed = (each: NamedFunction): string =>
     each.file === undefined && each.module !== undefined ? `${each.name} (${each.module})` : labelOf(each);
@@ -35,7 +35,7 @@ interface Entry {
 
 function encode(types: [type: string, unit: string][], entries: Entry[]): Uint8Array {
   const strings = new StringTable();
-  // pprof prints what it is given.
+  // pprof prints names without escaping them, so control characters are escaped here.
   const textId = (text: string): number => strings.dedup(printable(text));
   const ids = new Map<NamedFunction, number>();
   const sample = entries.map(({ stack, values, labels }): SampleInput => ({
@@ -55,7 +55,7 @@ function encode(types: [type: string, unit: string][], entries: Entry[]): Uint8A
   const profile = new Profile({
     sampleType: types.map(([type, unit]) => ({ type: strings.dedup(type), unit: strings.dedup(unit) })),
     sample,
-    // It tells pprof that there is no program to look names up in.
+    // This mapping tells pprof that the names are complete, so it does not look for a program to read them from.
     mapping: [{ id: 1, hasFunctions: true, hasFilenames: true, hasLineNumbers: true }],
     location: functions.map(({ id, startLine }) => ({ id, mappingId: 1, line: [{ functionId: id, line: startLine }] })),
     function: functions,

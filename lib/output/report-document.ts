@@ -19,7 +19,7 @@ import { workSection } from './work-document.js';
 const SHOWN_THREADS = { brief: 4, all: 12 };
 
 export interface ReportLayout {
-  /** Also what-if, correlations and the built-in gauges. */
+  /** Also shows what-if, correlations and the built-in gauges. */
   all?: boolean;
   limit?: number;
 }

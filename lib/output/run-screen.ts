@@ -10,9 +10,9 @@ import { type Section, toLines } from './document.js';
 import { printable, widthOf } from './terminal.js';
 
 const SCREEN = { columns: 100, lines: 24 };
-// `run` has said where it records, and may yet say how the command ended.
+// Lines kept free for `run`'s other messages: where it records, and how the command ended.
 const OTHER_LINES = 3;
-// These are about this machine or about a table, or the screen has said as much.
+// These warnings are left to `report`. They concern the machine or a table, or repeat what the screen says.
 const FOR_REPORT: WarningCode[] = ['no-symbols', 'no-calls', 'low-coverage', 'approximate', 'always-zero', 'stuck'];
 
 /** From the fullest to the barest. `sentences` is how much evidence each finding keeps. */
@@ -28,7 +28,7 @@ const LAYOUTS = [
 
 export interface RunScreen {
   text: Section[];
-  /** Those that it has room for. */
+  /** The warnings that fit on the screen. */
   warnings: Warning[];
 }
 

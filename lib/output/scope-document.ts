@@ -41,7 +41,7 @@ function statsTable(scope: ScopeReport, detail: Detail): Table {
   const rows: Cell[][] = Object.entries(scope.metrics).flatMap(([name, stats]) =>
     stats ? [[label(scope, name), ...statsCells(stats, formatterOf(name))]] : [],
   );
-  // Intervals add up to no more than the time that passed.
+  // Intervals get no total, since it would only be the time that passed.
   if (scope.interval) rows.splice(1, 0, ['interval', '', ...statsCells(scope.interval, formatTime).slice(1)]);
   return { header: ['', ...SHOWN_STATS], rows, spareColumns: detail === 'all' ? [] : SPARE_STATS };
 }
@@ -103,7 +103,7 @@ function causeLines(scope: ScopeReport, detail: Detail, limit: number): Panel {
   return { notes: lines.filter((line) => typeof line === 'string') };
 }
 
-/** No code runs for a timer or a request, so the samples of a frame that lost its time there are beside the point. */
+/** Whether to name a call's function. If it awaited a timer, a request or the like, its samples do not explain it. */
 const isTold = ({ cause, steps }: SlowCall): boolean =>
   cause !== 'awaited' ||
   !steps
@@ -169,7 +169,7 @@ function slowestTable(scope: ScopeReport, detail: Detail, nameOfThread: ScopeLay
   };
 }
 
-/** With its flame graph, it is for the page. */
+/** Only the page passes `flames`, and it then gets the full what-if table too. */
 export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: ScopeLayout, flames?: Panel): Section {
   const detail = all ? 'all' : 'brief';
   const marks = scope.marks > 0 ? ` and ${counted(scope.marks, 'mark')}` : '';
@@ -200,7 +200,7 @@ export function scopeSection(scope: ScopeReport, { all, limit, nameOfThread }: S
 
 const totalNs = ({ metrics }: ScopeReport): number => metrics.elapsed?.total ?? 0;
 
-/** Among those that lost none, the one that took most comes first. */
+/** Most time lost first. Among scopes that lost none, the one with the most total time comes first. */
 export const byTimeLost = (scopes: ScopeReport[]): ScopeReport[] =>
   scopes.toSorted((a, b) => (b.lost?.ns ?? 0) - (a.lost?.ns ?? 0) || totalNs(b) - totalNs(a));
 

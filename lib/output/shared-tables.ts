@@ -35,7 +35,7 @@ export function windowLines(window: Window | undefined): string[] {
   return [`Only from ${sinceNs / 1e9} s ${untilNs === undefined ? 'on in' : `to ${untilNs / 1e9} s of`} each run`];
 }
 
-/** Each remark once, after all the metrics that it holds for. */
+/** Prints each remark once, after the names of all the metrics that it applies to. */
 export function remarksPanel(remarks: string[][]): Panel {
   return {
     notes: [...groupBy(remarks, ([, remark]) => remark)].map(
@@ -44,7 +44,7 @@ export function remarksPanel(remarks: string[][]): Panel {
   };
 }
 
-/** The gap is shown only where there is one to close. */
+/** The column for the gap between the sides is shown only if there is a gap to close. */
 export function whatIfTable(all: WhatIf[], hasGap: boolean, isForPage: boolean): Table {
   const toRow = ({
     rankedBy,
@@ -86,7 +86,7 @@ export function correlationTable(title: string, correlations: Correlation[]): Ta
   };
 }
 
-/** Of a long one, what leads up to a file's name says most. */
+/** A long label loses the query after a file's name first, and then its middle, since the file's name says most. */
 export function shortLabel(labels: Labels): string {
   const text = printable(labelWords(labels));
   const [, named = text] = text.length > LABEL_WIDTH ? (/^(.*\.[a-z]\w{1,3})[?&]/is.exec(text) ?? []) : [];

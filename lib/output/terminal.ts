@@ -21,7 +21,7 @@ export function printable(text: string): string {
   );
 }
 
-/** The same for text that may hold lines and tabs. JSON stays the same JSON, since the escapes are its own. */
+/** Like `printable`, but keeps newlines and tabs. JSON keeps its meaning, since the escapes are valid in JSON. */
 export const printableLines = (text: string): string => text.replaceAll(/[^\n\t]+/g, printable);
 
 /** Node knows whether this is a terminal with colours, and respects NO_COLOR. */
@@ -29,12 +29,12 @@ export function styled(style: 'bold' | 'green' | 'cyan', text: string): string {
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text, { validateStream: false }) : text;
 }
 
-/** Nearly every cell is a number with its unit, and the library takes a hundred times as long to measure one. */
+/** Plain text skips `stringWidth`, which is a hundred times slower. Nearly every cell is just a number and a unit. */
 export function widthOf(text: string): number {
   return /^[ -~µ×±\u00a0▁-█]*$/.test(text) ? text.length : stringWidth(text);
 }
 
-/** As many of its first letters as fit, and at least one. */
+/** As many of the text's first letters as fit, and at least one. */
 function startOf(text: string, width: number): string {
   let start = '';
   for (const letter of text) {
@@ -48,7 +48,7 @@ export function shortened(text: string, width = terminalWidth()): string {
   return widthOf(text) <= width ? text : `${startOf(text, width - 1)}…`;
 }
 
-/** A path says most at its end. */
+/** Cuts out the middle and keeps more of the end, which says most in a path. */
 export function withoutMiddle(text: string, width: number): string {
   if (widthOf(text) <= width) return text;
   const start = startOf(text, Math.floor(width / 3));
@@ -89,7 +89,7 @@ export function narrowed(rows: string[][], spare: string[] = []): string[][] {
   }, rows);
 }
 
-/** Lines up rows. The first `textColumns` go to the left, and the numbers to the right. What is too wide goes below. */
+/** Aligns the first `textColumns` left and the rest right. Columns that do not fit continue in a table below. */
 export function table(rows: string[][], textColumns = 1, indent = INDENT): string[] {
   const room = terminalWidth() - indent.length;
   let cells = rows.map((row) => row.map(printable));

@@ -13,7 +13,7 @@ import { mainFunction } from './function-tables.js';
 import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
 
 const BARS = '▁▂▃▄▅▆▇█';
-// From this many columns on, a sparkline has this many bars. Each number divides the steps of a trend.
+// A terminal with at least `columns` gets `bars` bars. Each number of bars must divide a trend's number of steps.
 const SPARKLINES = [
   { columns: 140, bars: 40 },
   { columns: 100, bars: 20 },
@@ -52,7 +52,7 @@ function sparkline(trend: TopScope['trend'], bars: number): string {
 const cellWidth = (): number => Math.floor(NAME_SHARE * terminalWidth());
 const cell = (text: string): string => shortened(printable(text), cellWidth());
 
-/** Scopes differ in their own names, so the domain goes first, and then the middle. */
+/** Scopes differ in their own names, so a name that is too long loses its domain first, and then its middle. */
 function nameCell(fullName: string): string {
   const name = [fullName, `…${fullName.slice(Math.max(0, fullName.indexOf(':')))}`].find(
     (each) => !cell(each).endsWith('…'),
@@ -154,7 +154,7 @@ function linesOf({ title, header, rows, textColumns, spare }: List, shown: numbe
   ];
 }
 
-/** The longest list gives up rows first, so that each is seen. */
+/** The longest list gives up rows first, so that every list stays visible. */
 export function topLines(top: Top, height = Infinity): string[] {
   const lists = listsOf(top);
   const idle = top.scopes.length + top.stages.length === 0 ? ['No call ended in that time.'] : [];

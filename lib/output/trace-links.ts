@@ -11,12 +11,12 @@ export interface LinkBar {
   thread: number;
   start: number;
   elapsed: number;
-  /** It is a wait, and holds no thread. */
+  /** The bar is a wait, during which no thread works for it. */
   isWait: boolean;
   event: { name: string; cat: string; args: object };
 }
 
-// Those of journeys are numbered from 1.
+// The first id for a chain of arrows here. Journeys number their chains from 1, and the two must not collide.
 const FIRST_CHAIN = 2 ** 32;
 
 const keyOf = ({ kind, start }: Link): string => `${kind} ${start}`;
@@ -41,7 +41,7 @@ export class LinkBars {
     });
   }
 
-  /** Arrows join those on the critical path. */
+  /** The bars of one span. Arrows join the bars on its critical path. */
   *of(scope: ScopeData, table: CallTable, row: number): Generator<LinkBar> {
     const trail = table.trails?.[row];
     if (!trail || trail.isFolded) return;

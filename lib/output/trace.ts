@@ -26,7 +26,7 @@ interface Bars {
 interface Lane {
   pid: number;
   tid: number;
-  /** Those of the current portion. */
+  /** The slices of the current portion. */
   slices: { bars: Bars; row: number }[];
   /** The latest end among the slices of earlier portions. */
   drawnUntilNs: number;
@@ -214,7 +214,7 @@ function* lines(recording: Recording, arrows: Arrows): Generator<string> {
 export function traceLines(recording: Recording, arrows: Arrows): Generator<string> {
   const lacksStarts = ({ calls }: Portion): boolean =>
     [...calls.values()].every(({ start }) => start.every(Number.isNaN));
-  // Only CSV has no processes, and that is in memory already.
+  // Only a CSV file has no processes. It is already in memory, so this extra read is cheap.
   if (recording.processes.length === 0 && !recording.window && [...recording.read(recording.scopes)].every(lacksStarts))
     throw invalid('A trace needs to know when each call began. Give the CSV file a column named start.');
   return lines(recording, arrows);

@@ -69,7 +69,7 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
   if (
     result.unknownBecause === 'noise' &&
     result.madeBy !== 'library' &&
-    // What both runs of a pair share is not in its interval.
+    // Noise that both runs of a pair share cancels out, so it does not widen a paired interval.
     !change.paired &&
     change.noise !== null &&
     change.estimate !== null &&
@@ -84,7 +84,7 @@ function scopeWarningsOf({ pair, result, isSameProgram }: ComparedScope, atOnce:
   return warnings;
 }
 
-/** `metric` is the one that some scopes may lack. */
+/** `metric` is the judged metric. A warning names the scopes that were left out for lacking it. */
 export function comparisonWarnings(
   recordings: Sides<Recording>,
   compared: ComparedScope[],

@@ -29,7 +29,7 @@ export interface Comparison {
   aggregate: Aggregate;
   scopes: ScopeComparison[];
   leftOut: LeftOutScope[];
-  /** Those whose own CPU time changed, in the mean run. Absent unless both sides have stacks. */
+  /** The functions whose own CPU time changed, in the mean run. Absent unless both sides have stacks. */
   functions?: FunctionComparison[];
   warnings: Warning[];
 }

@@ -23,7 +23,7 @@ export interface FoldedMetric {
   /** The sum of the frames' standard deviations across runs, and how many frames have one. */
   stdTotal: number;
   framesWithStd: number;
-  /** The folded time of the pass that counted it. */
+  /** Each frame's folded time in the pass that counted this metric. */
   elapsed: Float64Array;
 }
 
@@ -32,7 +32,7 @@ export interface Folded extends Keys {
   elapsed: Float64Array;
   /** A metric's value for every frame, in each run. */
   runsOf: (metric: string) => Float64Array[];
-  /** Each frame's causes beside `cpu`, and its time. They add up, since a median takes them all from the same runs. */
+  /** Each frame's time and its causes other than `cpu`. For a median, all come from the same runs, so they add up. */
   split: (aggregate: Aggregate) => { elapsed: Float64Array; causes: Map<Cause, Float64Array> };
 }
 
@@ -80,7 +80,7 @@ function foldColumns(columns: Float64Array[], aggregate: Aggregate): Omit<Folded
   return { values, stdTotal, framesWithStd };
 }
 
-/** For each run, 1 at the frames whose median time it gives, alone or with one other run, and NaN at the rest. */
+/** A mask for each run: 1 for a frame where this run has the median time (or one of the middle two), else NaN. */
 function middleRuns(times: Float64Array[]): Float64Array[] {
   return times.map((own, run) =>
     own.map((time, row) => {
@@ -100,7 +100,7 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
   const [{ frame, frameRest, thread, threadNames }] = runs;
   let keys: Keys = { frame, frameRest, thread, threadNames };
   const partners = runs.map((run, index) => {
-    // A sole run is never moved, so it needs no partners.
+    // A single run's rows are used as they are, so it needs no partners.
     if (index === 0) return new Int32Array(identityOrder(runs.length === 1 ? 0 : frame.length).buffer);
     const matched = matchRows(keys, run);
     keys = withNewFrames(keys, run, matched);
@@ -148,7 +148,7 @@ export function foldRuns(runs: JoinedRun[], aggregate: Aggregate = 'median'): Fo
   return { ...keys, metrics, elapsed: time.values, runsOf, split };
 }
 
-/** `tables` are one scope's, and there is at least one. */
+/** `tables` must belong to one scope, and must not be empty. */
 export function foldTables(
   tables: CallTable[],
   threadNames: readonly string[],
@@ -158,7 +158,7 @@ export function foldTables(
   return foldRuns(joinedRuns(kept.map(withoutFailed), threadNames), aggregate);
 }
 
-/** Reads a scope whole. It must have calls. */
+/** Reads all of a scope's calls into memory. The scope must have calls. */
 export function foldScope(recording: Recording, scope: ScopeData, options?: FoldOptions): Folded {
   return foldTables(readWhole(recording, [scope]).get(scope) ?? [], threadNamesOf(recording), options);
 }

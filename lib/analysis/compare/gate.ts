@@ -25,7 +25,7 @@ export interface Objection {
 
 export interface Gate {
   passes: boolean;
-  /** Those that fail come first. */
+  /** The objections that fail the build come first. */
   objections: Objection[];
 }
 
@@ -43,13 +43,13 @@ function complaintsOf(
   { failAbove }: GateOptions,
 ): Complaint[] {
   if (verdict === 'slower' && failAbove === undefined) return [];
-  // What grew from nothing has no interval.
+  // A figure that was 0 in the base has no interval, and counts as above any limit.
   if (verdict === 'slower' && (low ?? Infinity) > tolerance) return [{ because: 'slower', isShown: true }];
   const isOpen = (verdict === 'slower' || verdict === 'unknown') && (high ?? Infinity) > tolerance;
   return isOpen ? [{ because: 'not-ruled-out' }] : [];
 }
 
-/** Memory is no slowdown. Nor is more CPU time, where it buys a shorter run. */
+/** More memory never fails the gate. More CPU time does not fail it either if the run got faster. */
 function complaintsOfWhole({ whole, scopes }: Judged, options: GateOptions): Complaint[] {
   const time = isMeasured(whole.elapsed) ? 'elapsed' : 'cpu';
   const isTold = scopes.some(({ moreFailures }) => moreFailures === 'always');
@@ -61,7 +61,7 @@ function complaintsOfWhole({ whole, scopes }: Judged, options: GateOptions): Com
     .flatMap((part) => complaintsOf(whole[part], options).map((complaint) => ({ whole: part, ...complaint })));
 }
 
-/** The most that a run may have lost in it. */
+/** The most time that a run may have lost in this scope. */
 function worstLossNs({ totalNs, change }: ScopeComparison): number {
   if (change.high === null) return Math.max(totalNs.base, totalNs.new);
   return Math.min(totalNs.new, Math.max(totalNs.new - totalNs.base, change.high * totalNs.base));
@@ -73,7 +73,7 @@ export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
   if (failAbove === undefined && !failUnknown) return undefined;
   const hasWhole = isMeasured(timeOfWhole(whole));
   const runNs = timeOfWhole(whole).judged.base ?? Math.max(0, ...scopes.map(({ totalNs }) => totalNs.base));
-  // Nobody asked for the preload's scopes one by one. So one matters only if it could slow the whole run by the limit.
+  // The user did not declare the preload's scopes, so one matters only if it could slow the whole run by the limit.
   const isMinor = (madeBy: Maker | undefined, lossNs: number): boolean =>
     chosen === undefined && madeBy !== undefined && lossNs < toleranceOf(options) * runNs;
 
@@ -84,17 +84,17 @@ export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
       !isMinor(each.madeBy, worstLossNs(each)),
       each.madeBy === 'library' && chosen === undefined,
     ];
-    // A library's work is only a share of the whole run's, which is known far better.
+    // The whole run's verdict includes a library's work, and is far more precise than that scope's own.
     const isCovered = isUnasked && together && hasWhole;
     const matters = ({ isShown }: Complaint): boolean => (isShown ? isLarge || !isUnasked : isLarge && !isCovered);
     const own = complaintsOf(each, options).filter(matters);
-    // Calls that fail only at times must not hide a slowdown that is shown.
+    // Failures in only some runs must not hide a proven slowdown.
     const told: Complaint[] = each.moreFailures
       ? [...own.filter(({ isShown }) => isShown), { because: 'failed' }]
       : own;
     return told.map((complaint) => ({ scope, ...complaint }));
   });
-  // The whole run's verdict covers the work of a scope that is new, and a user who names a metric chooses its scopes.
+  // A new scope passes if the whole run is judged. A scope without the metric passes if the user chose that metric.
   const ofLeftOut = leftOut
     .filter(({ because }) => ({ 'only-base': true, 'only-new': !hasWhole, 'no-metric': metric === undefined })[because])
     .filter(({ madeBy, totalNs }) => !isMinor(madeBy, totalNs))

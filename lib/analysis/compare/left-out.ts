@@ -8,7 +8,7 @@ import { runsOf, type ScopePair, type Sides } from './pairing.js';
 export interface LeftOutScope {
   name: string;
   madeBy?: Maker;
-  /** Only that side has it, or neither has the metric for it. */
+  /** Only one side has the scope, or neither side has the judged metric for it. */
   because: 'only-base' | 'only-new' | 'no-metric';
   /** Its calls' elapsed time, in the mean run. */
   totalNs: number;

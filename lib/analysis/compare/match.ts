@@ -12,7 +12,7 @@ export interface Keys {
 
 export const UNMATCHED = -1;
 
-/** A thread that the program did not name has no name that another run would share. */
+/** A thread that the program did not name gets '', because its default name would not identify it in another run. */
 export function threadNamesOf({ threads }: Recording): string[] {
   return threads.map(({ name, named }) => (named ? name : ''));
 }
@@ -33,12 +33,12 @@ function namesInUse({ thread, threadNames }: Keys): string[] {
   return [...new Set(threadNames.filter((_, index) => isUsed[index]))].sort();
 }
 
-/** Pairs the calls that have one and the same key. */
+/** Pairs the calls of a key that occurs more than once. */
 class RepeatMatcher {
   readonly #isByName: boolean;
   readonly #nameOf: [Uint32Array, Uint32Array];
   readonly #isTaken: Uint8Array;
-  // For each name, where the search for its next call goes on.
+  // For each thread name, the position in `orderA` at which the search for its next call resumes.
   readonly #cursors: Uint32Array;
 
   constructor(
@@ -111,7 +111,7 @@ export function countUnmatched(partners: Int32Array): number {
   return count;
 }
 
-/** Moves each value to its partner's row, in a column of this length. The other rows are missing. */
+/** Moves each value to its partner's row, in a new column of this length. The other rows are NaN. */
 export function scatter(values: Float64Array, partners: Int32Array, length: number): Float64Array {
   const moved = new Float64Array(length).fill(NaN);
   for (let row = 0; row < partners.length; row++) if (partners[row] !== UNMATCHED) moved[partners[row]] = values[row];

@@ -26,7 +26,7 @@ export class MetricComparer {
     this.parts = { base, new: next, diff, ratio };
   }
 
-  /** With `scratch` this is the only bucket. Each part is then finished at once, and the next metric uses it again. */
+  /** Pass `scratch` only if there is one bucket. The parts then finish at once, so the next metric can reuse it. */
   add(paired: PairedValues, folded: Sides<FoldedMetric>, scratch?: Float64Array): void {
     const ratios = scratch ?? new Float64Array(paired.diff.length);
     inStretches(ratios.length, (from, to) => divide(paired, ratios, from, to));
@@ -40,7 +40,7 @@ export class MetricComparer {
     }
   }
 
-  /** Undefined if no frame has it on both sides. */
+  /** Undefined if no frame has the metric on both sides. */
   finish(): MetricComparison | undefined {
     const { base, new: next, diff, ratio } = this.parts;
     const [baseStats, newStats, diffStats] = [base.finish(), next.finish(), diff.finish()];

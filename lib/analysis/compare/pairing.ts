@@ -17,13 +17,13 @@ export interface Sides<T> {
 export const SIDES = ['base', 'new'] as const;
 
 export interface ScopePair extends Sides<ScopeData> {
-  /** By the new side's name for each metric, the base's. */
+  /** Maps the new side's name for each metric to the base's name for it. */
   metricNames: Map<string, string>;
 }
 
 export interface Side {
   folded: Folded;
-  /** The matched frames' rows in `folded`, in the order of their keys. Absent if that is all of them, as they are. */
+  /** The matched frames' rows in `folded`, in key order. Absent if all rows match and are already in that order. */
   rows?: Uint32Array;
 }
 
@@ -40,12 +40,12 @@ export function mapSides<T, U>(sides: Sides<T>, convert: (own: T, side: keyof Si
   return { base: convert(sides.base, 'base'), new: convert(sides.new, 'new') };
 }
 
-/** Those in which a scope has calls, in order. */
+/** The runs in which a scope has calls, in order. */
 export function runsOf({ executions }: ScopeData): number[] {
   return [...new Set(executions.map(({ run }) => run))];
 }
 
-/** By name, or else whatever their names if each side has one. */
+/** Pairs scopes by name. If no names match, it pairs each side's only scope, or else its only frame scope. */
 function matchScopes(recordings: Sides<Recording>): Sides<ScopeData>[] {
   const called = mapSides(recordings, ({ scopes }) => scopes.filter(hasCalls));
   const namesakes = groupBy(called.base, ({ name }) => name);
@@ -120,7 +120,7 @@ export function matchedValues({ rows }: Side, values: Float64Array): Float64Arra
   return rows ? gather(values, rows) : values;
 }
 
-/** One metric's values for the matched frames, in each run. `names` are each side's for it. */
+/** One metric's values for the matched frames, in each run. `names` has each side's name for the metric. */
 export function matchedRuns(pairing: Pairing, names: Sides<string | undefined>): Sides<Float64Array[]> {
   return mapSides(pairing, (own, side) => own.folded.runsOf(names[side] ?? '').map((run) => matchedValues(own, run)));
 }

@@ -5,10 +5,10 @@ import { frameKey } from '../../recording/tables.js';
 import type { Keys } from './match.js';
 import { mapSides, SIDES, type Sides } from './pairing.js';
 
-// A stalled call takes twice its frame's usual time, and a millisecond more.
+// A stalled call takes at least twice its frame's usual time, and at least a millisecond longer than usual.
 const STALL = { ratio: 2, leastNs: 1e6 };
 const MOST_LISTED = 10;
-// So many frames tell a run's pace well enough.
+// This many frames are enough to estimate a run's pace.
 const PACE_FRAMES = 1000;
 
 export interface RandomStall {
@@ -21,13 +21,13 @@ export interface RandomStall {
   usual: number;
 }
 
-/** Each side's are those of its mean run. */
+/** `base` and `new` have the number of stalled calls and the time that they lost, in the mean run. */
 export interface RandomStalls extends Sides<{ calls: number; lostNs: number }> {
   /** The ten longest of each side. */
   longest: RandomStall[];
 }
 
-/** The lower of two middle values, so that a stall in one of two runs still stands out. */
+/** Each frame's median time. It takes the lower middle value, so that a stall in one of two runs still stands out. */
 function usualTimes(runs: Float64Array[]): Float64Array {
   const sample = new Float64Array(runs.length);
   return runs[0].map((_, row) => {
@@ -38,7 +38,7 @@ function usualTimes(runs: Float64Array[]): Float64Array {
   });
 }
 
-/** How much slower than usual a run is throughout. That is no stall. */
+/** The factor by which a whole run is slower than usual. A run that is slow throughout has not stalled. */
 function paceOf(times: Float64Array, usual: Float64Array): number {
   const length = Math.min(PACE_FRAMES, times.length);
   const rows = Float64Array.from({ length }, (_, index) => Math.floor((index * times.length) / length));

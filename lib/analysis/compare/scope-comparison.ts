@@ -48,12 +48,12 @@ export interface ScopeComparison extends ScopeVerdict {
   name: string;
   baseName: string;
   device?: string;
-  /** Present if the preload made its calls: for a library that it knows, or for `--wrap`. */
+  /** Present if the preload made the scope's calls, for a library that it knows or for `--wrap`. */
   madeBy?: Maker;
   frames: number;
   runs: Sides<number>;
   unmatched: Sides<number>;
-  /** What `randomStalls`, `whatIf` and `correlations` take for the time: `elapsed`, or CPU time if the sides ran together. */
+  /** The time that `randomStalls`, `whatIf` and `correlations` use: `elapsed`, or CPU time for sides run together. */
   timeMetric: string;
   metrics: Record<string, MetricComparison>;
   /** Why a counter is not among the metrics. */
@@ -82,7 +82,7 @@ export interface ComparedScope {
 const slowestOf = (frames: number): number => Math.max(Math.floor(frames / 100), LEAST_SLOWEST);
 
 export class ScopeComparer {
-  /** By the new side's name. */
+  /** Keyed by the new side's name for each metric. */
   readonly #metrics = new Map<string, MetricComparer>();
   /** The metrics of which a side has any value. */
   readonly #seen = { base: new Set<string>(), new: new Set<string>() };
@@ -152,7 +152,7 @@ export class ScopeComparer {
   }
 
   #addSlowest({ keys }: Pairing, judged: PairedValues, newNs: Float64Array): void {
-    // How many frames have a time is known only in the end, and no side has more of them than calls.
+    // The number of timed frames is known only at the end, so the number of calls serves as an upper bound.
     const most = slowestOf(Math.min(countCalls(this.pair.base), countCalls(this.pair.new)));
     const frames = Array.from(largestRows(judged.diff, most, this.#slowest.at(most - 1)?.diff), (row) => ({
       frame: frameKey(keys.frame[row], keys.frameRest?.[row]),

@@ -14,18 +14,19 @@ import { type FigureVerdict, type Setting, verdictOf } from './verdict/scope-jud
 
 export const PEAK_MEMORY = 'peak-memory';
 
-// The kernel counts resident pages in batches, and even a longer variable's value shifts what an allocator does.
+// Peak memory can be off by this share. The kernel counts resident pages in batches, and even a longer variable's value
+// changes what an allocator does.
 const PEAK_ERROR = 0.01;
 
 export interface WholeVerdict extends FigureVerdict {
-  /** Why it is not measured. */
+  /** Why this figure was not measured. Absent if it was. */
   reason?: string;
 }
 
 /** For memory, `slower` means more. */
 export interface WholeComparison {
   elapsed: WholeVerdict;
-  /** Of all threads and children. */
+  /** The CPU time of all threads and children. */
   cpu: WholeVerdict;
   /** The peak of the largest process. */
   memory: WholeVerdict;
@@ -46,7 +47,10 @@ function whyUnmeasured(recordings: Sides<Recording>): string | undefined {
   return kinds.size > 1 ? 'some runs are whole commands, and some are captures that a program made' : undefined;
 }
 
-/** By run, the longest that one scope's calls were held up. Only calls that do not overlap say how much later that made the end. */
+/**
+ * For each run, the longest total wait for a CPU in any one scope. Scopes whose calls may overlap are skipped, because
+ * their waits do not add up to the run's delay.
+ */
 function heldNsByRun(compared: ComparedScope[], side: keyof Sides<unknown>): Map<number, number> {
   const held = new Map<number, number>();
   for (const { pair, runTotals } of compared) {
@@ -56,7 +60,10 @@ function heldNsByRun(compared: ComparedScope[], side: keyof Sides<unknown>): Map
   return held;
 }
 
-/** By run. The kernel's figure for a command lacks the children that nobody waited for, so the preload's last look stands in. */
+/**
+ * For each run, the CPU time of the children that were still running, as the preload last saw it. The kernel's figure
+ * for a command lacks the children that nobody waited for.
+ */
 function strayCpuNs({ children }: Recording): Map<number, number> {
   const strays = groupBy(
     children.filter(({ state }) => state === 'running'),

@@ -55,9 +55,12 @@ export interface Finding {
   command?: string;
   /** Worst first, and at most 1,000. */
   frames: (number | string)[];
-  /** The very calls, since ids repeat. Also worst first, and at most 1,000. Of a journey, each is one frame's whole way. */
+  /** The exact calls, since ids repeat. Worst first, at most 1,000. For a journey, each is one frame's whole trip. */
   calls: FoundCall[];
-  /** The stretches in which it holds, in order of time. Past 1,000, the closest are joined. Empty where it has no place in time. */
+  /**
+   * The stretches in which the finding applies, in order of time. Past 1,000, the closest are joined. Empty if the
+   * finding is not tied to any time.
+   */
   during: RunStretch[];
   /** The labels of the worst frame. */
   labels?: Labels;
@@ -75,7 +78,7 @@ export const isOfLimit = ({ code }: Pick<Finding, 'code'>): boolean => code === 
 export interface Draft extends Omit<Finding, 'message' | 'evidence' | 'frames' | 'calls' | 'during'> {
   evidence?: (string | false | undefined)[];
   calls?: ExactCall[];
-  /** By default, the time of its calls. */
+  /** When the finding applies. By default, that is while its `calls` ran. */
   during?: Omit<ExactCall, 'frame'>[];
 }
 

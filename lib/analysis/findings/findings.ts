@@ -45,7 +45,7 @@ function rankOf({ code, lostNs }: Draft, { elapsedNs, scopes, journeys }: Facts)
   return comesLast ? 0 : (lostNs ?? elapsedNs * (1 - 1 / GAIN.least));
 }
 
-/** Those that touch become one. If too many are left, so do those that lie ever further apart. */
+/** Joins stretches that touch. While too many are left, it joins them across ever wider gaps. */
 function joinedStretches(all: NonNullable<Draft['during']>, gapNs = 0): RunStretch[] {
   const joined: RunStretch[] = [];
   const placed = all.filter(({ start, elapsed }) => Number.isFinite(start + elapsed));

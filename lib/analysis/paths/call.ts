@@ -23,7 +23,7 @@ export interface BareCall {
   isSpan: boolean;
 }
 
-/** Ids repeat, so it takes all these to tell one call, or one frame's journey, from the others. */
+/** Ids repeat, so all four fields are needed to identify one call, or one frame's journey. */
 export type ExactCall = Pick<BareCall, 'frame' | 'run' | 'start' | 'elapsed'>;
 
 export interface Call extends BareCall {

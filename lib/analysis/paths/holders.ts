@@ -83,7 +83,7 @@ export class Holders {
       const next = partitionPoint(runs.length, (index) => runs[index].start < stretch.start);
       for (const run of runs.slice(Math.max(0, next - (call.isSpan ? MOST_NESTED : 0)), next + MOST_NEIGHBOURS)) {
         if (run.start >= stretch.start + stretch.elapsed) break;
-        // A CSV file's thread spans its runs, whose clocks all begin at 0.
+        // In a CSV file one thread has calls of several runs. Each run's clock begins at 0, so they seem to overlap.
         if (run.loss.call.run !== call.run) continue;
         const isOther = run.loss.call !== call && (call.isSpan || run.elapsed <= call.elapsed);
         if (isOther) heldNs.set(run.loss, (heldNs.get(run.loss) ?? 0) + overlapNs(run, stretch));

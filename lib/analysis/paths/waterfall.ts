@@ -10,15 +10,15 @@ import { pathAt } from './call.js';
 import { nameOfStep, placeSteps, reportSteps, type StepReport } from './steps.js';
 
 const MOST_STEPS = 24;
-// A step beside the critical path, or the event loop's, is shown only if it took this share of the call's time.
+// A step off the critical path, or a wait for the event loop, is shown only if it took this share of the call.
 const LEAST_SHARE = 0.01;
 
-/** Its start counts from the call's. A nested call may have no cause. */
+/** `start` counts from the start of the call. The piece of a nested call may have no cause. */
 export type Piece = [start: number, elapsed: number, cause?: Cause];
 
 export interface WaterfallStep extends Pick<Link, 'call' | 'behind' | 'behindName'> {
   name: string;
-  /** How many calls or tasks it lies in. */
+  /** How many calls or tasks the step is nested in. */
   depth: number;
   isCritical: boolean;
   pieces: Piece[];
@@ -35,7 +35,7 @@ export interface Waterfall {
 const timeOfStep = ({ pieces }: WaterfallStep): number => sumBy(pieces, ([, elapsed]) => elapsed);
 
 const titleOf = (name: string, labels: Labels): string => `${name} ${labelWords(labels)}`.trim();
-// The walk makes copies of some links.
+// `criticalPath` copies some links, so links are compared by this key and not by identity.
 const keyOf = ({ kind, start, name }: Link): string => `${kind} ${start} ${name}`;
 
 function piecesOf({ kind, start, begun, ready, end, parts }: Link): Piece[] {
@@ -49,7 +49,7 @@ function piecesOf({ kind, start, begun, ready, end, parts }: Link): Piece[] {
   return pieces.filter(([, elapsed]) => elapsed > 0);
 }
 
-/** A task holds one call without a scope, which is all that its worker did. Of that, the named calls are shown. */
+/** A task wraps all that its worker did in one call without a scope. Only the named calls inside that are shown. */
 function linksInside({ kind, inner, isFolded }: Link): Link[] {
   if (isFolded) return [];
   return kind === 'task' ? inner.flatMap(linksInside).filter((link) => link.kind === 'call') : inner;
@@ -61,7 +61,7 @@ function stepsOf(all: Link[], path: CriticalPath): WaterfallStep[] {
   const isOnPath = (link: Link): boolean => (link.call ? calls.has(link.call) : passed.has(keyOf(link)));
   function level(links: Link[], depth: number): WaterfallStep[] {
     const steps: WaterfallStep[] = [];
-    // All own code is one step, and so are like waits that follow one another, such as a stream's jobs.
+    // The call's own code is merged into one step, and so are similar waits in a row, such as a stream's jobs.
     const open = new Map<string, { step: WaterfallStep; endNs: number }>();
     for (const link of links.toSorted((a, b) => a.start - b.start)) {
       const [name, isCritical, pieces] = [titleOf(nameOfStep(link), link.labels), isOnPath(link), piecesOf(link)];
@@ -82,7 +82,7 @@ function stepsOf(all: Link[], path: CriticalPath): WaterfallStep[] {
   return level(all, 0);
 }
 
-/** The longest on the critical path stay, in their order. */
+/** Keeps the longest steps in their original order, and prefers those on the critical path. */
 function shortened(steps: WaterfallStep[], leastNs = 0): Waterfall {
   const ranked = steps
     .filter((step) => step.isCritical || timeOfStep(step) >= leastNs)
@@ -101,7 +101,7 @@ export function waterfallOfTotals(totals: StepReport[]): Waterfall {
   return { ...shortened(steps), isTotals: true };
 }
 
-/** Undefined unless it is a span whose links were kept. */
+/** Undefined unless the call is a span whose links were kept. */
 export function waterfallAt(table: CallTable, row: number): Waterfall | undefined {
   const trail = table.trails?.[row];
   if (!trail) return undefined;

@@ -25,7 +25,7 @@ export interface Scene {
   lostNs: number;
   /** When it was first worked on. */
   during: { run: number; start: number; elapsed: number };
-  /** The longest of each second. */
+  /** The call with the most work in each second of the scene. */
   calls: ExactCall[];
 }
 

@@ -1,15 +1,15 @@
 // The names by which JavaScript calls a stripped addon's functions.
 //
-// Under the preload, such a function's calls and jobs are the frames of a scope with its name. What was sampled in those
-// frames names the same way into the addon wherever else it is seen.
+// Under the preload, such a function's calls and jobs are the frames of a scope with its name. Their samples show
+// by which way that function enters the addon. Any other stack that enters by the same way then gets that name.
 import { getOrAdd } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/model.js';
 import { libraryNameOf, type NamedFunction } from '../../symbols/functions.js';
 
-// Bindings often enter all their functions through one or two of their own.
+// Bindings often route all their functions through one or two shared ones, so it takes three to tell them apart.
 const TELLING_STEPS = 3;
 
-/** Takes a stack without its plumbing. The result is the innermost way into a library, with the script that took it. */
+/** Takes a stack without plumbing. Identifies its innermost entry into a library, by the script and the next steps. */
 function wayInOf(functions: NamedFunction[]): { key: string; library: string } | undefined {
   const first = functions.findLastIndex(({ language }) => language !== 'native') + 1;
   const path = functions.at(first)?.path;
@@ -19,13 +19,13 @@ function wayInOf(functions: NamedFunction[]): { key: string; library: string } |
 }
 
 export class AddonCalls {
-  /** By way in. */
+  /** The JavaScript names that were seen for each key of `wayInOf`. */
   readonly #names = new Map<string, Set<string>>();
 
-  /** Takes a stack that was sampled in a call of this scope, which is an addon's. */
+  /** Takes a stack that was sampled in a call of an addon's scope. */
   learn(functions: NamedFunction[], { name, declared }: ScopeData): void {
     const way = wayInOf(functions);
-    // Further in than a callback, the function is another.
+    // Native code that a JavaScript callback calls is not the function that the scope is named after.
     const isInCallback = functions.some(
       (each, depth) => each.language !== 'native' && functions[depth - 1]?.language === 'native',
     );

@@ -1,4 +1,4 @@
-// The other threads that worked for some calls, by the samples that those calls own.
+// Finds the other threads that worked for some calls, from those calls' samples.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import { poolNamer, type ThreadData, threadTitle } from '../../recording/model.js';
 import { BUSY_THREADS_SHARE } from '../findings/thresholds.js';
@@ -6,7 +6,7 @@ import { type NamedProfile, namedEntries, ranElsewhere } from './samples.js';
 
 const MOST_NAMES = 3;
 
-/** An estimate. */
+/** One thread, or one pool of threads. Its figures are estimated from samples. */
 export interface BusyThreads {
   name: string;
   threads: number;

@@ -12,7 +12,7 @@ const OWN_CODE: Component = { name: 'your code', kind: 'own' };
 const NODE = runtime('Node.js');
 const LOADING = runtime('loading modules');
 const COMPILER = runtime('compiler');
-/** By the stand-in that ends a folded stack. */
+/** The components of the stand-ins that can end a folded stack, by the stand-in's name. */
 const TASKS = new Map([
   ['(garbage collector)', runtime('garbage collector')],
   ['(framescope)', runtime('framescope')],
@@ -26,7 +26,7 @@ const POOL_JOBS: [Component, RegExp][] = [
 export const isStartupWork = ({ name, kind }: Pick<Component, 'name' | 'kind'>): boolean =>
   kind === 'runtime' && (name === LOADING.name || name === COMPILER.name);
 
-/** `paths` are those of the stack's libraries, as far in as the owner. */
+/** `paths` has the library path of each step, from the outermost down to the owner. */
 export function componentOfOwner({ kind, name }: Owner, paths: string[]): Component {
   if (kind === 'filter' || kind === 'codec' || kind === 'format') return { name, kind };
   return { name: libraryNameOf(paths.find(isLibvips) ?? paths[paths.length - 1]), kind: 'library', phase: kind };
@@ -38,10 +38,10 @@ export interface StackParts {
   plumbing: NamedFunction[];
   /** The innermost script that is no plumbing. */
   script: NamedFunction | undefined;
-  /** The last of the folded stack. */
+  /** The last function of the folded stack. */
   leaf: NamedFunction;
   owned: Component | undefined;
-  /** What JavaScript calls the native function that it entered. */
+  /** The JavaScript name of the native function that was entered. */
   call: string | undefined;
 }
 
@@ -56,7 +56,7 @@ function componentOfScript({ script, leaf }: StackParts): Component | undefined 
   );
 }
 
-/** Undefined if nothing on the stack tells. */
+/** Undefined if nothing on the stack identifies a component. */
 export function componentOf(parts: StackParts): Component | undefined {
   const { inner, plumbing, leaf, owned, call } = parts;
   const known = TASKS.get(leaf.name) ?? owned;

@@ -10,12 +10,12 @@ const CATCH_ALLS = ['(Node.js)', '[unknown]'];
 
 export interface Culprit {
   function: NamedFunction;
-  /** The nearest of the user's own functions above it, if that was mostly the same one. */
+  /** The nearest of the user's own functions that calls the culprit, if one such caller has most of its time. */
   caller: NamedFunction | undefined;
-  /** Present if most of its time is in what it calls. These are the largest of those, if any is large. */
+  /** Present if most of its time is in its callees. Lists the large ones, or none if they are not most of that time. */
   callees?: NamedFunction[];
   excessNs: number;
-  /** Whether a stack is one of those that it is blamed for. */
+  /** Whether this culprit is blamed for a stack. */
   holds: (stack: Stack) => boolean;
 }
 
@@ -43,14 +43,14 @@ function calleesOf(culprit: NamedFunction, stacks: Stacks): NamedFunction[] | un
   const { amount } = totalOf(callees);
   if (2 * (callees.get(undefined)?.amount ?? 0) >= amount) return undefined;
   const large = [...callees].filter(([, weight]) => weight.amount >= CULPRIT.calleeShare * amount);
-  // They are named only if they make up most of it.
+  // The large callees are named only if together they have most of the culprit's time.
   const named = large.sort(([, a], [, b]) => b.amount - a.amount).flatMap(([callee]) => callee ?? []);
   return 2 * totalOf(new Map(large)).amount > amount ? named : [];
 }
 
 /**
- * Every caller of a slow function has its excess too. So each stack is put down to its innermost function that has a
- * large excess, and only those which still have one are named.
+ * Every caller of a slow function shows the same excess time. So each stack counts only for its innermost function with
+ * a large excess, and the culprits are the functions whose excess is then still large.
  */
 export function findCulprits({ slow, ordinary, scale, lostNs }: Contrast): Culprit[] {
   const excessNs = totalOf(slow).amount - scale * totalOf(ordinary).amount;

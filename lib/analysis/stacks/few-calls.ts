@@ -11,19 +11,19 @@ const NONE: Weight = { samples: 0, amount: 0 };
 
 /** The few calls of the new side that hold most of what a function lost. */
 export interface FewCalls {
-  /** In all runs, and how many calls those have. */
+  /** `calls` counts the few calls, and `among` all calls. Both are summed over the runs. */
   calls: number;
   among: number;
-  /** What the mean one of them lost. */
+  /** The mean time that one of the few calls lost. */
   diff: number;
-  /** Present if the same frames lose it in most runs. They are in the order of their ids. */
+  /** Present if the same frames lose the time in most runs. They are in the order of their ids. */
   frames?: FrameKey[];
 }
 
 interface KeptCall {
   frame: FrameKey;
   run: number;
-  /** By function. */
+  /** Each function's own time, by its key. */
   times: Map<string, Weight>;
 }
 
@@ -47,7 +47,10 @@ export class OwnTimes {
     this.byFrame = groupBy(kept, ({ frame }) => frame);
   }
 
-  /** A frame that is large on both sides has lost nothing, so its own samples count where there are any. */
+  /**
+   * A function's time in this frame, or in the mean call if the frame kept no samples. The frame's own samples come
+   * first, because a frame that is slow on both sides has lost nothing.
+   */
   usualNs(key: string, frame: FrameKey): number {
     const kept = this.byFrame.get(frame);
     if (!kept) return (this.all.get(key) ?? NONE).amount / this.calls;

@@ -10,7 +10,7 @@ import { isClearlyMore, type Sampled } from './sampling-error.js';
 import { namelessWarnings } from './stacks-report.js';
 import { type HotFunction, hotFunctions, leafOf, type Stacks, totalOf, weighBy } from './stacks.js';
 
-// With fewer, a share of 10% is uncertain by half of itself.
+// With fewer samples, a share of 10% could be off by 5 points.
 const ENOUGH_SAMPLES = 150;
 const MUCH_FASTER = 0.6;
 
@@ -21,7 +21,7 @@ export interface Profile {
   /** The chosen frames' calls, in all runs. */
   calls: number;
   samples: number;
-  /** A name has its place in it, as in `denoise (main.ts:38)`. */
+  /** Each name includes the function's place, as in `denoise (main.ts:38)`. */
   functions: HotFunction[];
 }
 
@@ -29,22 +29,22 @@ export interface Contrast {
   name: string;
   self: number;
   otherSelf: number;
-  /** By how much it costs more here, as a share of all the samples here. Negative if it costs less. */
+  /** How much more the function costs in the chosen frames, as a share of their samples. Negative if it costs less. */
   excess: number;
-  /** It has enough samples to show that it costs more here. */
+  /** Whether enough samples show that the function costs more in the chosen frames. */
   isHotter: boolean;
 }
 
 export interface Contrasted {
   calls: number;
   samples: number;
-  /** Those that are hotter here come first. */
+  /** The functions with the largest `excess` come first. */
   functions: Contrast[];
 }
 
 export interface FocusResult extends Profile {
   frames: FrameKey[];
-  /** Parts of the list in which no frame ran. */
+  /** The parts of the frame list in which no frame ran. */
   neverRan: string[];
   scope: string | null;
   predictedSamples: number;
@@ -74,7 +74,7 @@ export function toProfile(
   return { tool, event, frequency, calls: calls.chosen.length, samples: totalOf(stacks).samples, functions };
 }
 
-/** By samples a call if both were sampled alike, and otherwise by share. */
+/** Compares samples per call if both profiles were sampled in the same way, and otherwise compares shares. */
 export function contrasted(here: Profile, there: Profile): Contrasted {
   const areAlike = here.tool === there.tool && here.event === there.event && here.frequency === there.frequency;
   const ratio = there.samples / there.calls / (here.samples / here.calls);
@@ -120,7 +120,7 @@ export function framesThatRan(
   return { frames, neverRan: missing, warnings: missing.length > 0 ? [{ code: 'frames-never-ran', message }] : [] };
 }
 
-/** For frames that were chosen as the slowest of a recording, in which they took `recordedNs`. */
+/** Warns if the frames that were slowest in a recording, where they took `recordedNs`, were not slow this time. */
 export function notSlowAgain({ chosen, others }: ChosenCalls, recordedNs: number): Warning[] {
   const times = others.map(({ elapsed }) => elapsed).sort((a, b) => a - b);
   const [chosenNs, ordinaryNs] = [totalTime(chosen), chosen.length * times[times.length >> 1]];

@@ -23,7 +23,7 @@ function slowestOf({ frame, frameRest }: Keys, ranking: Float64Array, percent: n
   );
 }
 
-/** By time, or by the difference from `base`. */
+/** Ranks frames by their time, or by their difference from `base` if that is given. */
 export function slowestFrames(recording: Recording, scope: ScopeData, percent: number, base?: Recording): FrameKey[] {
   if (!base) {
     const folded = foldScope(recording, scope);
@@ -55,7 +55,7 @@ export interface ChosenCalls {
   unfinished: number;
 }
 
-/** Those of the scope with this name, or of all frame scopes. */
+/** The calls of the scope with this name, or of all frame scopes if there is no name. */
 export function callsOf(recording: Recording, scopeName: string | undefined, frames: FrameRange[]): ChosenCalls {
   const scopes = recording.scopes.filter(
     ({ name, kind, device }) =>

@@ -1,4 +1,4 @@
-// In a program without frames, the function of the user's that is likeliest to handle one.
+// For a program without frame scopes, finds the user's function that most likely handles one frame.
 import type { FunctionPlace, NamedFunction } from '../../symbols/functions.js';
 import { HOT_SHARE } from '../findings/thresholds.js';
 import { isUsersOwn } from './plumbing.js';
@@ -7,7 +7,10 @@ import { callSitesReader } from './sources.js';
 import { runningStacks } from './stacks-report.js';
 import { type Stack, totalOf, weighBy } from './stacks.js';
 
-/** It is hot, and the outermost on its stacks that the source calls again and again. It is none of the `culprits`. */
+/**
+ * Takes each stack's outermost function that the source calls repeatedly, and returns the hottest of these. It must
+ * have a notable share of the time, and must not be one of the `culprits`.
+ */
 export function findFrameFunction(samples: Samples, culprits: FunctionPlace[]): FunctionPlace | undefined {
   const sitesOf = callSitesReader();
   const outermostIn = (stack: Stack): NamedFunction[] => {

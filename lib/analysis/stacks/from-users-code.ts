@@ -3,8 +3,8 @@ import { isNodeScript, isRuntime, isUsersOwn } from './plumbing.js';
 import type { Stack } from './stacks.js';
 
 /**
- * The callers of the user's outermost function are dropped, and so are Node's rows between two other functions. Of
- * Node's rows at the inner end two stay: the one that the program called, and the one that ran.
+ * Drops the callers of the user's outermost function, and Node's rows between two other functions. At the inner end,
+ * two of Node's rows stay: the one that the program called, and the one that ran.
  */
 export function fromUsersCode(whole: Stack): Stack {
   const stack = whole.slice(

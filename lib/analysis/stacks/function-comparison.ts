@@ -9,14 +9,17 @@ import { exceedsSampling } from './sampling-error.js';
 import { type KeyOf, leafOf, type Stacks, toPlace, weighBy } from './stacks.js';
 import { MOST_FUNCTIONS, runningStacks } from './stacks-report.js';
 
-/** Its own time in the mean call, or in the mean run. */
+/** `base` and `new` are a function's own time in the mean call, or in the mean run. */
 export interface FunctionComparison extends FunctionPlace, Sides<number> {
   diff: number;
-  /** Present if its loss is not spread over the calls. */
+  /** Present if the function lost most of its time in a few calls. */
   mostlyIn?: FewCalls;
 }
 
-/** Functions are matched by name, since an edit moves lines and renames files. The file counts only where a side has two of one name. */
+/**
+ * Functions are matched by name, since an edit moves lines and renames files. The file counts only for anonymous
+ * functions, and where a side has two of one name.
+ */
 export function keyMaker(sides: Stacks[]): KeyOf {
   const namesakes = sides.flatMap((stacks) =>
     [...groupBy(new Set([...stacks.keys()].map(leafOf)), ({ name }) => name)].filter(([, alike]) => alike.length > 1),
@@ -25,7 +28,10 @@ export function keyMaker(sides: Stacks[]): KeyOf {
   return ({ name, module, file = '' }) => (shared.has(name) ? JSON.stringify([name, module, fileNameOf(file)]) : name);
 }
 
-/** Those whose difference sampling cannot explain, most lost first. `counts` are of the calls or runs that were sampled. */
+/**
+ * The functions whose difference exceeds the sampling error, most time lost first. `counts` has the number of calls or
+ * runs that were sampled.
+ */
 function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>, keyOf: KeyOf): FunctionComparison[] | undefined {
   const places = new Map<string, FunctionPlace>();
   const { base, new: next } = mapSides(counts, (calls, side) => ({
@@ -52,7 +58,7 @@ function compareStacks(stacks: Sides<Stacks>, counts: Sides<number>, keyOf: KeyO
     .sort((a, b) => b.diff - a.diff);
 }
 
-/** Over all calls of a scope. Undefined unless both sides have stacks. */
+/** Compares functions over all calls of a scope. Undefined unless both sides have stacks. */
 export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeData>): FunctionComparison[] | undefined {
   const stacks = mapSides(samples, (own, side) => own.stacksOfScope(scopes[side]));
   const counts = mapSides(samples, (own, side) => callsIn(own.ofScope(scopes[side])));
@@ -65,7 +71,7 @@ export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeDat
 
 export const sampledRuns = ({ recording }: Samples): number => new Set(recording.sampled.map(({ run }) => run)).size;
 
-/** Over all that ran, in calls or between them. */
+/** Compares functions over whole runs, both in calls and between them. */
 export function compareRunFunctions(samples: Sides<Samples>): FunctionComparison[] | undefined {
   const stacks = mapSides(samples, runningStacks);
   return compareStacks(stacks, mapSides(samples, sampledRuns), keyMaker([stacks.base, stacks.new]));

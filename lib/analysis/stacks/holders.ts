@@ -10,7 +10,7 @@ import { leafOf, type Stack, toPlace } from './stacks.js';
 export interface Holder {
   /** The innermost of the user's own functions, or else of a package's, or else a library by its name. */
   function: FunctionPlace;
-  /** An estimate. */
+  /** Estimated from the sampled allocations. */
   bytes: number;
   /** `objects` are on the JavaScript heap. `blocks` come from malloc, as Buffers and native memory do. */
   kind: 'objects' | 'blocks';
@@ -20,7 +20,7 @@ export interface Holder {
 
 export interface HeldStack {
   stack: Stack;
-  /** The component in which it was allocated, unless that is the user's code or Node. */
+  /** The library, package or Node module in which the memory was allocated, if that is known. */
   through?: string;
 }
 
@@ -29,7 +29,7 @@ export type NamedHolding = Holding & { named: HeldStack };
 // A block of holdings may be written a round after the look that it belongs to.
 const LATE_NS = 150e6;
 
-/** After an `await` inside Node, none of the program's functions is on the stack. */
+/** Names the Node module that allocated, since after an `await` inside Node the stack has none of the user's code. */
 function nodeModuleOf(names: ProcessNames, stack: number): string | undefined {
   const functions = names.process.tables.stepsOf(stack).steps.map(({ code }) => names.functionOf(code).function);
   const modules = functions.flatMap(({ file = '' }) => /^node:(?:internal\/)?(\w+)/.exec(file)?.[1] ?? []);
@@ -38,8 +38,8 @@ function nodeModuleOf(names: ProcessNames, stack: number): string | undefined {
 }
 
 /**
- * A job's stack is put below the JavaScript that queued the job. A stack without the user's code begins with its
- * component, since that is then its holder. Undefined where no stack is known.
+ * A job's stack is put below the JavaScript that queued the job. A stack without the user's code gets its component as
+ * the first row, since that component is then the holder. Undefined if no stack is known.
  */
 export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding): HeldStack | undefined {
   if (stack === 0) return undefined;
@@ -77,7 +77,7 @@ function placeOfHolder({ stack, through }: HeldStack): FunctionPlace {
   return script ? toPlace(script) : through === undefined ? toPlace(leafOf(stack)) : { name: through };
 }
 
-/** Largest first. What was `earlier` is taken off, so that each has what it has gained. */
+/** Largest first. The `earlier` holdings are subtracted, which leaves what each holder has gained. */
 export function holdersOf(held: NamedHolding[], earlier: NamedHolding[] = []): Holder[] {
   const found = new Map<string, Pick<Holder, 'function' | 'kind'> & { parts: Map<string | undefined, number> }>();
   const add = (holdings: NamedHolding[], sign: number): void => {
@@ -102,7 +102,7 @@ export function holdersOf(held: NamedHolding[], earlier: NamedHolding[] = []): H
     .sort((a, b) => b.bytes - a.bytes);
 }
 
-/** Largest first. With `sinceNs`, each has what it has gained since then. */
+/** Largest first. With `sinceNs`, each holder's bytes are what it has gained since then. */
 export function holdersAt(samples: Samples, memory: ProcessMemory, atNs: number, sinceNs?: number): Holder[] {
   const earlier = sinceNs === undefined ? [] : heldStacks(samples, memory, sinceNs - LATE_NS);
   return holdersOf(heldStacks(samples, memory, atNs), earlier);

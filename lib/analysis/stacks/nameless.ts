@@ -1,16 +1,16 @@
-// Takes the functions without a name out of a stack, and puts in what the user knows them by.
+// Replaces a stack's nameless functions with something that the user knows, such as their codec or library.
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import type { Namer } from '../../symbols/namer.js';
 import type { Step } from './stacks.js';
 
 export interface KnownAs {
-  /** The step that stands for its filter or codec, which is among the steps already. */
+  /** The function that stands for the stack's filter or codec. It is already among the steps. */
   owner: NamedFunction | undefined;
-  /** What JavaScript calls the native function that it entered last. */
+  /** The JavaScript name of the innermost native function that was entered. */
   call: string | undefined;
 }
 
-/** Of code in no library nothing is known, so it stays as it is. */
+/** Whether a nameless function is in a known library or in WebAssembly. Other nameless code stays in the stack. */
 const isPlaced = ({ isNameless, path, language }: NamedFunction): boolean =>
   isNameless === true && (language === 'wasm' || Boolean(path));
 
@@ -30,7 +30,7 @@ export function inUsersWords(steps: Step[], { owner, call }: KnownAs, namer: Nam
   for (const [depth, step] of steps.entries()) {
     if (called && depth === entry) named.push({ function: called });
     if (!isPlaced(step.function)) named.push(step);
-    // The step before is then a guessed caller of whatever follows.
+    // The dropped step was a guess, so the step before it becomes a guessed caller of the next.
     else if (step.isGuessed && named.length > 0) named[named.length - 1].isGuessed = true;
   }
   const leaf = steps.at(-1)?.function;

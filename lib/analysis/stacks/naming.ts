@@ -17,7 +17,7 @@ import { type OwnedStep, type SeenStack, StackOwners } from './stack-owners.js';
 import { leafOf, type Stack } from './stacks.js';
 
 export interface NamedStack {
-  /** Without plumbing and addresses, unless it was imported. */
+  /** Plumbing and nameless functions are folded away, unless the stack was imported from perf or nsys. */
   stack: Stack;
   component: Component | undefined;
   /** The innermost function of all. */
@@ -95,7 +95,7 @@ export class ProcessNames {
     return this.#plumbing.fold(steps).kept.map((step) => step.function);
   }
 
-  /** Other stacks help to name a stack, so this reads them all first. */
+  /** Naming one stack can depend on the others, so this reads them all first. */
   #learn(): { owners: StackOwners; calls: AddonCalls } {
     const calls = new AddonCalls();
     for (const { scope, entries } of this.process.profiles) {

@@ -17,7 +17,7 @@ const ENGINE_TASKS: [name: string, symbols: RegExp][] = [
   ['(compiler)', /^v8::internal::(Compiler::|compiler::|maglev::|wasm::.*Compil)/],
   [REGEXP, /^(\(RegExp\)$|v8::internal::IrregexpInterpreter)/],
 ];
-// A loop that reads the clock is where the time goes, and not the clock.
+// These get no row, because the time belongs to the loop that keeps reading the clock.
 const CLOCKS = new Set(['now', 'hrtime', 'hrtimeBigInt']);
 const BUILTIN =
   /^(?:Builtin:|Builtins_|v8::internal::Builtin_)(Json|Atomics|(?:Array|TypedArray|String|RegExp)(?=Prototype))(Prototype)?([A-Z][a-zA-Z]*)$/;
@@ -50,7 +50,7 @@ export class Plumbing {
     const kept: Step[] = [];
     let run: Step[] = [];
     for (const step of whole) {
-      // Node may be built with its dependencies as libraries. An addon is the only other native code that it calls.
+      // Node may be built with shared libraries. A `.so` that Node itself calls is one of these, and is plumbing too.
       const isDependency =
         run.some((each) => each.function.language === 'engine') && /\.so\b/.test(step.function.module ?? '');
       if (isDependency || this.isPlumbing(step.function)) {
@@ -62,7 +62,7 @@ export class Plumbing {
       run = [];
     }
     const plumbing = run.map((step) => step.function);
-    // Our hooks leave stale frames on the program's threads, so one that only a guess leads to is not believed.
+    // Our hooks leave stale frames on the stack, so a frame of ours is ignored if the unwinder only guessed it.
     const certain = plumbing.slice(run.findLastIndex(({ isGuessed }) => isGuessed) + 1);
     const isOwn = certain.some(({ module = '' }) => OWN_MODULE.test(module));
     const named = isOwn ? [this.#named('(framescope)')] : this.#standInsFor(plumbing, kept.at(-1)?.function);
@@ -75,7 +75,7 @@ export class Plumbing {
   isPlumbing(named: NamedFunction): boolean {
     const isOwn =
       OWN_MODULE.test(named.module ?? '') ||
-      // The program may have a copy of its own beside the preload's.
+      // The program may have its own copy of framescope beside the preload's.
       named.file?.includes('/node_modules/framescope/dist/') === true ||
       (this.library !== undefined && named.file?.startsWith(`${this.library}/dist/`) === true);
     return isOwn || isOfNode(named);
@@ -111,7 +111,7 @@ export class Plumbing {
     return undefined;
   }
 
-  /** Without any of the program's code, as in libuv's pool, the first C library that Node calls says most. */
+  /** Names a stack without the program's code, as in libuv's pool, by the first C library function that Node calls. */
   #onItsOwn(run: NamedFunction[]): NamedFunction {
     const belowNode = run.slice(run.findIndex(({ language }) => language === 'engine'));
     const isLibrary = ({ name, language }: NamedFunction): boolean =>

@@ -13,7 +13,7 @@ export interface NamedProfile extends Profile {
   names: ProcessNames;
 }
 
-/** One call, span or stall whose samples were kept. A long call's come in several parts. */
+/** One call, span or stall whose samples were kept. A long call's samples come in several parts. */
 export interface SampledCall extends NonNullable<Profile['call']> {
   scope: ScopeData;
   thread: number;
@@ -56,22 +56,22 @@ const known = new WeakMap<Recording, Samples>();
 
 export class Samples {
   readonly profiles: NamedProfile[];
-  /** Read them last, since functions are named when they are first asked for. */
+  /** Read these last: functions are named on first use, and naming can add warnings. */
   readonly warnings: Warning[];
   readonly calls: SampledCall[] = [];
-  /** Of each process that was sampled. */
+  /** The names of each sampled process's functions and stacks. */
   readonly names = new Map<StackTables, ProcessNames>();
   readonly #byScope: Map<ScopeData | undefined, NamedProfile[]>;
   /** By scope, and then by thread and index. */
   readonly #calls = new Map<ScopeData, Map<number, SampledCall>>();
   readonly #stallsByThread: Map<number, SampledCall[]>;
 
-  /** Naming them reads the libraries' symbols, so a result and its page share them. */
+  /** Cached for each recording, so that a result and its page read the libraries' symbols only once. */
   static of(recording: Recording): Samples {
     return getOrAdd(known, recording, () => new Samples(recording));
   }
 
-  /** Whoever reads one program again and again gives the same namer, which has its libraries' symbols by then. */
+  /** A caller that reads one program repeatedly, as `top` does, passes `knownNamer` to reuse the loaded symbols. */
   constructor(
     readonly recording: Recording,
     knownNamer?: Namer,
@@ -82,7 +82,7 @@ export class Samples {
       const names = new ProcessNames(process, namer);
       this.names.set(process.tables, names);
       const { run } = process;
-      // There may be hundreds of thousands, and V8 makes an object several times as large if it is spread.
+      // There may be hundreds of thousands of profiles, and a spread would make each object several times as large.
       return process.profiles.map(({ kind, calls, call, entries, scope, thread }) => ({
         kind,
         calls,
@@ -115,7 +115,7 @@ export class Samples {
       this.calls.push({ index, start, elapsed, frame, scope, thread, run, isOpen: true, parts: [] });
       return this.calls[this.calls.length - 1];
     });
-    // A push would leave room for 16 more, and most calls have one part.
+    // `push` would reserve room for 16 more parts, and most calls have only one, so this uses `concat`.
     Object.assign(whole, call, { isOpen: kind === ProfileKind.openCall, parts: whole.parts.concat(profile) });
   }
 
@@ -123,12 +123,12 @@ export class Samples {
     return this.recording.sampled.length === 0;
   }
 
-  /** Undefined if its samples were not kept. */
+  /** Undefined if the call's samples were not kept. */
   ofCall({ scope, thread, index }: Pick<SampledCall, 'scope' | 'thread' | 'index'>): NamedProfile[] | undefined {
     return this.#calls.get(scope)?.get(this.#keyOf(thread, index))?.parts;
   }
 
-  /** A stall has no index, and its start was rounded twice. */
+  /** A stall has no index, so it is found by its start. That was rounded twice, so it may be off by up to 1 µs. */
   ofStall({ thread, start }: Pick<SampledCall, 'thread' | 'start'>): NamedProfile[] | undefined {
     const stalls = this.#stallsByThread.get(thread) ?? [];
     return stalls.find((stall) => Math.abs(stall.start - Math.max(start, 0)) < 1000)?.parts;
@@ -142,7 +142,7 @@ export class Samples {
     return stacksIn(this.ofScope(scope), countsInScope);
   }
 
-  /** The sums of its ordinary calls, and those that were kept although they took less than `slowNs`. */
+  /** The summed profiles of the scope's ordinary calls, and the profiles of kept calls that took less than `slowNs`. */
   ordinaryOf(scope: ScopeData, slowNs: number): NamedProfile[] {
     const kept = [...(this.#calls.get(scope)?.values() ?? [])].filter((call) => !call.isOpen && call.elapsed < slowNs);
     return [

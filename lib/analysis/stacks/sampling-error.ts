@@ -16,7 +16,7 @@ export function exceedsSampling(one: Sampled, other: Sampled): boolean {
   return Math.abs(one.amount / one.calls - other.amount / other.calls) > LEAST_ERRORS * error;
 }
 
-/** For a list that ranks functions: the samples must also tell how large the excess is, and a count of n is good to √n. */
+/** A stricter test, for ranking: the excess must also be well above the error of `one`, which is √n for n samples. */
 export function isClearlyMore(one: Sampled, other: Sampled): boolean {
   const excess = one.amount / one.calls - other.amount / other.calls;
   return exceedsSampling(one, other) && excess > (LEAST_ERRORS * one.amount) / one.calls / Math.sqrt(one.samples);

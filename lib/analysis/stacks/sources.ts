@@ -1,4 +1,4 @@
-// What the program's source says about its functions, where it is on this machine.
+// What the program's source files say about its functions, if those files are on this machine.
 import { readFileSync, statSync } from 'node:fs';
 import { getOrAdd, groupBy } from '../../base/collections.js';
 import { attempt } from '../../base/errors.js';
@@ -17,7 +17,7 @@ function readCallSites(file: string): CallSites | undefined {
   return callSitesIn(readFileSync(file, 'utf8'), file);
 }
 
-/** The result reads each file once. */
+/** The returned function reads each file only once. */
 export function callSitesReader(): (place: FunctionPlace) => CallSites | null {
   const known = new Map<string, CallSites | null>();
   return ({ file = '' }) => getOrAdd(known, file, () => attempt(() => readCallSites(file)) ?? null);
@@ -25,11 +25,11 @@ export function callSitesReader(): (place: FunctionPlace) => CallSites | null {
 
 export interface Caller {
   place: FunctionPlace;
-  /** It makes the calls in a loop of its own, so it is the one that waits for them. */
+  /** The function makes the calls in its own loop, so it is the one that waits for them. */
   isLoop: boolean;
 }
 
-/** Of a scope's calls, or a program's starts: the innermost function that has a loop there, or else the outermost. */
+/** The function that calls a scope or starts a program: the innermost that does so in a loop, else the outermost. */
 export function findCaller({ callers }: Recording, of: string): Caller | undefined {
   const sitesOf = callSitesReader();
   const found = callers.flatMap(({ of: own, stack }): Caller | [] => {

@@ -26,9 +26,9 @@ export interface SeenStack {
   isCut: boolean;
 }
 
-// More names than this are no name.
+// A stack with more possible owners than this gets none, because so long a list would say nothing.
 const MOST_JOINT_OWNERS = 5;
-// FFmpeg asks each of its formats about a file, and each codec about itself. That is not their work.
+// These FFmpeg functions query every format or codec in turn, which is not that format's or codec's own work.
 const ASKS_ALL = /^av_(probe_input_format|codec_iterate)/;
 
 const keyOf = ({ kind, name }: Owner): string => `${kind} ${name}`;
@@ -38,7 +38,7 @@ function narrow(steps: OwnedStep[]): (Ownership & { depth: number }) | undefined
   let found: (Ownership & { depth: number }) | undefined;
   for (const [depth, step] of steps.entries()) {
     const [{ ownership }, caller] = [step, steps.at(depth - 1)];
-    // A guess that leaves a library has mostly found a call that is long over.
+    // A guessed caller in another library is mostly a stale frame, so the owners found so far are dropped.
     if (caller?.isGuessed && isLibraryCode(step) && caller.function.module !== step.function.module) found = undefined;
     if (ASKS_ALL.test(step.function.name)) break;
     if (ownership?.owners.length === 0) found = undefined;
@@ -58,9 +58,9 @@ function narrow(steps: OwnedStep[]): (Ownership & { depth: number }) | undefined
 
 export class StackOwners {
   readonly #ran = new Set<string>();
-  /** By function and by library. Null if it was seen under several. */
+  /** The owner under which each function and library was seen. Null if it was seen under several. */
   readonly #seenUnder = new Map<NamedFunction | string, Owner | null>();
-  /** The threads that call owners themselves, and so are nobody's helpers. */
+  /** The threads that call a filter, codec or format directly, and so are not helper threads. */
   readonly #callers = new Set<number>();
 
   /** `mentions` are names that the program used. */
@@ -85,10 +85,10 @@ export class StackOwners {
   #learn(steps: OwnedStep[]): void {
     const found = this.#fromTables(steps);
     if (!found) return;
-    // One sample here may name a whole thread's time, so it must not rest on a guess.
+    // One sample here may decide the owner of a whole thread's time, so the steps after a guess are not used.
     const firstGuess = steps.findIndex(({ isGuessed }, depth) => isGuessed && depth >= found.depth);
     for (const { function: named } of steps.slice(found.depth, firstGuess + 1 || undefined).filter(isLibraryCode)) {
-      // The library that holds the tables holds many owners.
+      // The library with the tables contains many owners, so only its functions are noted, and not the library itself.
       for (const place of named.module === steps[found.depth].function.module ? [named] : [named, named.module ?? '']) {
         const known = this.#seenUnder.get(place);
         this.#seenUnder.set(
@@ -110,7 +110,7 @@ export class StackOwners {
     if (!isListed || known.length > MOST_JOINT_OWNERS) return undefined;
     const names = known.map(({ name }) => name).sort();
     if (known.length > 1) return { owner: { kind: known[0].kind, name: names.join(' or ') }, depth };
-    // Variants of one filter or codec share its code, as `scale2ref` does that of `scale`.
+    // Variants such as `scale` and `scale2ref` share their code, so the name that all of them begin with is taken.
     const stem = owners.find(({ name }) => owners.every((each) => each.name.startsWith(name)));
     return stem && { owner: stem, depth };
   }

@@ -57,7 +57,7 @@ export interface StacksReport {
   threads: { perf: number; timer: number; unsampled: number };
   /** perf was not allowed to sample the kernel, so that time is seen only while a thread is overdue. */
   isKernelHidden: boolean;
-  /** These three are of the time in which any thread ran. */
+  /** `functions`, `addresses` and `libraries` cover only running time, on all threads. */
   functions: HotFunction[];
   /** The hottest of the functions that have no name. `functions` has their time under what they worked for. */
   addresses: HotFunction[];
@@ -70,7 +70,7 @@ export function functionsIn(profiles: NamedProfile[] | undefined, stacks = stack
 
 /**
  * A synchronous call's causes say how long it ran and slept, which a few samples can only estimate. So each kind of
- * sample is scaled to its true time, and a sleep that no sample saw stands for itself.
+ * sample is scaled to its true time, and a sleep that no sample saw becomes an `(asleep)` stack.
  */
 export function stacksOfCall(samples: Samples, call: Call): Stacks {
   const profiles = samples.ofCall(call) ?? [];
@@ -91,7 +91,7 @@ export function stacksOfCall(samples: Samples, call: Call): Stacks {
 export const functionsOfCall = (samples: Samples, call: Call): CallFunctions =>
   functionsIn(samples.ofCall(call), stacksOfCall(samples, call));
 
-/** Of the time in which any thread ran. */
+/** The stacks of all threads while they ran, with each sample counted once. */
 export const runningStacks = ({ profiles }: Samples): Stacks => stacksIn(profiles, ranOnce);
 
 function libraryOf({ module, language }: NamedFunction): string {
@@ -121,15 +121,15 @@ function addressesIn(stacks: Stacks): HotFunction[] {
 }
 
 /**
- * For each library in which a notable share of the time has no name. `leaves` are the innermost functions of that time,
- * and `whyNoScript` tells why V8's code may have none.
+ * Warns of each library in which a notable share of the time has no name. `leaves` are the innermost functions of that
+ * time, and `whyNoScript` says why JavaScript may have no names.
  */
 export function namelessWarnings(
   leaves: Map<NamedFunction, Weight>,
   total: number,
   whyNoScript: string | undefined,
 ): Warning[] {
-  // npm has no other build of a package's binary.
+  // A package's binary gets no warning, because npm offers no build of it with symbols.
   const curable = [...leaves].filter(
     ([{ isNameless, language, path = '' }]) => isNameless && language !== 'wasm' && !path.includes('/node_modules/'),
   );
@@ -143,7 +143,7 @@ export function namelessWarnings(
   });
 }
 
-/** The innermost functions of the time that only its library's name stands for. A child's is answer enough. */
+/** The innermost functions of the time that is known only by its library's name. For a child, that name is enough. */
 function unexplainedLeaves({ profiles, recording }: Samples): Map<NamedFunction, Weight> {
   const leaves = new Map<NamedFunction, Weight>();
   for (const [{ stack, component }, entry] of namedEntries(profiles, ranOnce)) {

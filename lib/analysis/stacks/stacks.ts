@@ -17,7 +17,7 @@ export interface Step {
   function: NamedFunction;
   /** The unwinder only guessed that it called the next step's function. */
   isGuessed?: boolean;
-  /** On the innermost step: the function without a name that ran, for which this one stands. */
+  /** Only on the innermost step: the nameless function that really ran, which this step stands for. */
   address?: NamedFunction;
   /** On the innermost step: what the stack's time is counted for. */
   component?: Component;
@@ -37,11 +37,11 @@ export type Stacks = Map<Stack, Weight>;
 /** Functions with the same key count as one. */
 export type KeyOf = (place: FunctionPlace) => string;
 
-/** The shares are of 1. */
+/** The shares run from 0 to 1. */
 export interface HotFunction extends FunctionPlace {
   self: number;
   total: number;
-  /** The part of `total` in which it was found by a guess, where there is any. */
+  /** The part of `total` in which the unwinder only guessed this function. Absent if it is 0. */
   guessed?: number;
 }
 
@@ -60,13 +60,13 @@ export function totalOf(weights: Map<unknown, Weight>): Weight {
 
 export const leafOf = (stack: Stack): NamedFunction => stack[stack.length - 1].function;
 
-/** For flame graphs, in which the places inside a stripped library are told apart. */
+/** Appends the nameless function that ran, so that a flame graph can tell places in a stripped library apart. */
 export function withAddress(stack: Stack): Stack {
   const { address } = stack[stack.length - 1];
   return address ? [...stack, { function: address }] : stack;
 }
 
-/** A function that calls itself is on the stack once. */
+/** A recursive function is in the set only once. */
 export const functionsOf = (stack: Stack): Set<NamedFunction> => new Set(stack.map((step) => step.function));
 
 /** Sums the stacks under each key that they have. */
@@ -78,7 +78,7 @@ export function weighBy<Key>(stacks: Stacks, keysOf: (stack: Stack) => Iterable<
 
 export const toPlace = ({ name, module, file, line }: FunctionPlace): FunctionPlace => ({ name, module, file, line });
 
-/** Hottest first. If there are too many, half are chosen by their own time and half by their total, so that callers stay. */
+/** Hottest first. Past `most`, half are chosen by their own time and half by their total, so that callers stay. */
 export function hotFunctions(stacks: Stacks, most = Infinity): HotFunction[] {
   const { amount } = totalOf(stacks);
   const selves = weighBy(stacks, (stack) => [leafOf(stack)]);

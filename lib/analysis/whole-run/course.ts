@@ -15,22 +15,22 @@ const MOST_RUNS = 10;
 export interface CourseStep {
   sinceNs: number;
   untilNs: number;
-  /** In use, as the kernel counted them. */
+  /** The cores in use, as the kernel counted them. */
   cores: number;
-  /** Those of each of `components`. It is an estimate: each thread's time is split as it was over the whole run. */
+  /** The cores that each of `components` used. It is an estimate: a thread's time is split as over the whole run. */
   coresByComponent: number[];
-  /** Of the run's largest Node process, at its highest look. */
+  /** The memory of the run's largest Node process, at its highest look in this step. */
   memory?: MemoryParts;
-  /** The frames of `summary.scope`, without those that failed. */
+  /** The frames a second of `summary.scope`, without those that failed. */
   perSecond?: number;
-  /** Of the first of them. */
+  /** The timecode of the step's first frame. */
   timecode?: string;
 }
 
 export interface Course {
-  /** The largest of `work`. */
+  /** The largest components of the report's `work`. */
   components: Work[];
-  /** The first 10, each in at most 200 steps. A recording that does not say when its threads ran has none. */
+  /** The first 10 runs, each in at most 200 steps. Empty if the recording does not say when its threads ran. */
   runs: { run: number; steps: CourseStep[] }[];
 }
 
@@ -44,7 +44,7 @@ export interface CourseFacts {
 
 const thousandths = (value: number): number => Math.round(1000 * value) / 1000;
 
-/** Between two looks, the earlier one stands. */
+/** A slice that falls between two looks takes the earlier one. */
 function highestLook(looks: MemoryLook[], { fromNs, untilNs }: Slice): MemoryLook | undefined {
   const first = partitionPoint(looks.length, (at) => looks[at].atNs < fromNs);
   const end = partitionPoint(looks.length, (at) => looks[at].atNs <= untilNs);

@@ -7,11 +7,11 @@ import type { Slice } from './slices.js';
 
 export interface SliceFrames {
   /**
-   * A call is spread over its time since the end of those before it. Counted at their ends, long calls would make the rate
-   * jump. Spread over all their time, calls that queue would count too early.
+   * Each call is spread over the part of its time after all earlier calls have ended. Counting it at its end would make
+   * the rate jump, and spreading it over all its time would count a queued call too early.
    */
   frames: number;
-  /** That of its first call. */
+  /** The timecode of the slice's first call. */
   timecode?: string;
   timecodeNs?: number;
 }
@@ -34,7 +34,7 @@ export class FrameRates {
       if (failed?.[row] || Number.isNaN(untilNs)) continue;
       const fromNs = Math.min(untilNs, Math.max(start[row], reachedNs));
       reachedNs = Math.max(reachedNs, untilNs);
-      // Most calls begin in the slice of the one before.
+      // Most calls begin in the same slice as the previous call, which saves the search.
       if (!(first < slices.length && fromNs >= slices[first].fromNs && fromNs < slices[first].untilNs))
         first = partitionPoint(slices.length, (at) => slices[at].untilNs <= fromNs);
       for (let at = first; at < slices.length && slices[at].fromNs <= untilNs; at++) {

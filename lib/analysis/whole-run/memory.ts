@@ -134,8 +134,8 @@ export function reportGrowth(
 }
 
 /**
- * What a process held at its peak, for the report, the flame graph and pprof. The samples are rough, and may be a moment
- * older than the look. So they are scaled down if they hold more than their part of memory has.
+ * What a process held at its peak, for the report, the flame graph and pprof. The samples are rough and may be a little
+ * older than the look, so they are scaled down if they add up to more than their part of memory.
  */
 export function heldAtPeak({ memory, peak }: MemoryCourse, samples: Samples): NamedHolding[] {
   const { heap = 0, buffers = 0, native = otherOf(peak) } = peak;

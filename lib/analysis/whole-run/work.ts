@@ -89,7 +89,7 @@ export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part
   return toWork(means.filter(({ cpuNs }) => cpuNs > 0));
 }
 
-/** What some of a thread's or a child's CPU time was for, as an estimate: it is taken to have done the same throughout. */
+/** Splits some of a thread's or a child's CPU time by component, assuming that it did the same work throughout. */
 export function partsOfUser(user: ThreadData | ChildData, cpuNs: number, ofThreads: Map<ThreadData, Part[]>): Part[] {
   const own = isThread(user) ? ofThreads.get(user) : undefined;
   if (own && totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
@@ -110,7 +110,7 @@ export function workDuring(
   return toWork([...usedNs].flatMap(([user, cpuNs]) => partsOfUser(user, cpuNs, ofThreads)));
 }
 
-/** The few that are named on the first screen. None without stacks, or where a share would rest on a handful of samples. */
+/** The few components that the first screen names. None without stacks, or with too few samples to trust a share. */
 export function leadingWork(work: Work[], hasStacks: boolean): Work[] {
   if (!hasStacks || sumBy(work, ({ cpuNs }) => cpuNs) < LEADING.leastNs) return [];
   return work.filter(({ kind, share }) => kind !== 'other' && share >= LEADING.leastShare).slice(0, LEADING.most);

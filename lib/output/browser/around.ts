@@ -46,7 +46,7 @@ export function journeyViews(scene: Scene, track: Track, row: number): HTMLEleme
 
 const endOf = ({ track, row }: PlacedCall): number => (track.start?.[row] ?? NaN) + track.metrics[0].sides[0][row];
 
-/** A frame's own calls are the steps of its journeys, those that its links name, and those inside a synchronous call. */
+/** A frame's own calls are its journeys' steps, the calls that its links name, and synchronous calls inside these. */
 function ownCallTest(scene: Scene, picked: PlacedCall): (call: PlacedCall) => boolean {
   const ofTrips = tripsOf(scene, picked).flatMap(({ journey, trip }) =>
     trip === undefined ? [] : (journey.steps ?? []).flatMap((_, step) => callOfStep(scene, journey, trip, step) ?? []),

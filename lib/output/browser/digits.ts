@@ -7,7 +7,7 @@ export function formatShare(share: number | null): string {
   return share > 0 && share < 0.005 ? '<1%' : `${Math.round(100 * share)}%`;
 }
 
-/** Two digits, or the whole number. */
+/** Two significant digits below 10, and a whole number from there on. */
 export function formatRough(value: number): string {
   return formatCount(Math.abs(value) < 10 ? Number(Number(value.toFixed(2)).toPrecision(2)) : Math.round(value));
 }

@@ -77,7 +77,7 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
   onKeys(focusable(plot), { ArrowLeft: () => move(-1), ArrowRight: () => move(1) });
 }
 
-/** Of each stretch of frames, the slowest and the first, so that no outlier is lost. */
+/** Thins the frames to the first and the slowest of each stretch, so that no outlier is lost. */
 function rowsToDraw(counts: Float64Array, times: Float64Array): number[] {
   const stride = Math.ceil((2 * times.length) / MOST_DOTS);
   const rows = new Set<number>();
@@ -93,7 +93,7 @@ function rowsToDraw(counts: Float64Array, times: Float64Array): number[] {
   return [...rows];
 }
 
-/** With a margin, so that no dot lies on the edge. */
+/** The range has a margin, so that no dot lies on the edge. */
 function rangeOf(values: number[]): Range {
   const [least, most] = values.length > 0 ? [Math.min(...values), Math.max(...values)] : [0, 0];
   const margin = 0.04 * (most - least || Math.abs(most) || 1);
@@ -150,7 +150,7 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
       return dot && wordsOf(dot);
     },
   });
-  // The keys go through the dots from the slowest down.
+  // The arrow keys step through the dots, from the slowest down.
   let rank = -1;
   function move(by: number): void {
     rank = Math.max(0, Math.min(dots.length - 1, rank + by));

@@ -18,7 +18,7 @@ export const note = (text: string): HTMLElement => element('p', { className: 'no
 export const controls = (...children: (Node | string)[]): HTMLElement =>
   element('p', { className: 'controls' }, ...children);
 
-/** It is hidden while there is nothing to choose. */
+/** A drop-down list, which is hidden if it has fewer than two names. */
 export function choice(label: string, names: string[], onChoice: (index: number) => void): HTMLSelectElement {
   const select = element(
     'select',
@@ -61,19 +61,19 @@ export function onKeys(target: HTMLElement, actions: Partial<Record<string, () =
   });
 }
 
-/** Calls back once the element has a width, which a folded one lacks, and whenever that changes. */
+/** Calls back once the element has a width, and whenever that changes. In a closed `<details>` it has none. */
 export function onWidth(target: HTMLElement, listener: (width: number) => void): void {
   let known = 0;
   const look = (): void => {
     if (target.clientWidth > 0 && target.clientWidth !== known) listener((known = target.clientWidth));
   };
   look();
-  // What the listener draws changes the height, which an observer must not do in its own callback.
+  // The listener changes the height, which is not allowed inside a ResizeObserver's callback. So it runs later.
   new ResizeObserver(() => requestAnimationFrame(look)).observe(target);
 }
 
 const tip = element('div', { className: 'tip', role: 'tooltip', ariaLive: 'polite', hidden: true });
-// A finger cannot leave a tip, so the next touch puts it away.
+// Touch has no event for moving away, so the next touch hides the tooltip.
 document.addEventListener('pointerdown', hideTip, { capture: true });
 document.addEventListener('keydown', ({ key }) => key === 'Escape' && hideTip());
 

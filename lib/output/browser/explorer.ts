@@ -8,7 +8,7 @@ import { showPicked, whereabouts } from './picked.js';
 import type { Scene } from './scene.js';
 import { Timeline } from './timeline.js';
 
-/** Steps through some frames, if there are several. */
+/** Previous and Next buttons for a list of frames. They are hidden unless there are several frames. */
 class Stepper {
   readonly #position = element('output');
   readonly view: HTMLElement;
@@ -92,7 +92,7 @@ export class Explorer {
     return this.tracks.find((track) => track.name === name);
   }
 
-  /** It opens on the worst frame of the first finding, but with all frames in their colours. */
+  /** Picks the worst frame of the first finding. It does not select the finding, so no frames are dimmed. */
   start(first: Link | undefined): void {
     const track = (first?.to === 'frames' || first?.to === 'calls') && this.trackOf(first.track);
     if (track) this.#show(track, rowsOfFinding(track, this.#scene.threads, first).at(0));
@@ -116,14 +116,14 @@ export class Explorer {
     }
   }
 
-  /** The input would call up a phone's keyboard, so the line around it takes the focus. */
+  /** Focusing the input would open a phone's keyboard, so the heading around it takes the focus. */
   #reveal(): void {
     this.#heading.focus({ preventScroll: true });
     const { top } = this.#heading.getBoundingClientRect();
     if (top < 0 || top > innerHeight / 2) this.#heading.scrollIntoView();
   }
 
-  /** What was clicked is drawn anew. If the same lanes have the picked call, the focus stays in them. */
+  /** Picking redraws the clicked element. If the same lanes show the picked call, the focus returns to them. */
   #pickFromWithin(track: Track, row: number): void {
     const title = document.activeElement?.closest('.lanes')?.ariaLabel;
     this.#show(track, row);

@@ -22,7 +22,7 @@ export class FlameBoxes {
   current: FlameBox;
   #widened: FlameBox;
   readonly #graph: Graph<FlameNode>;
-  /** It lies on the current row at once, while the library moves its boxes only later. */
+  /** An invisible marker on the current row, to scroll to. The library moves its own boxes too late for that. */
   readonly #row = element('div', { className: 'row' });
 
   constructor(
@@ -46,21 +46,21 @@ export class FlameBoxes {
       .setColorMapper(({ data }) => colorOf(data));
     area.replaceChildren(this.#row);
     area.style.setProperty('--row', `${ROW_PIXELS}px`);
-    // The library notes its zoom in the data that it is given.
+    // The library stores its zoom state in the data, so it gets a copy.
     const selection = select(area).datum<unknown>(structuredClone(root)).call(this.#graph);
     this.root = this.current = this.#widened = selection.datum() as FlameBox;
-    // The library's own listener hears of every zoom, also of those that no click made.
+    // The library's `onClick` also fires for zooms that no click made, so real clicks are caught here.
     area.onclick = ({ target }) => target instanceof SVGRectElement && onClick(this.#widened);
   }
 
-  /** For a new width, or new colours. */
+  /** Call this when the width or the colours have changed. */
   redraw(): void {
     this.#graph.width(this.area.clientWidth).update();
     this.#markCurrent();
   }
 
   widen(box: FlameBox): void {
-    // The library shows a box in another branch only after the root.
+    // The library can zoom to a box in another branch only after it has zoomed out to the root.
     this.#graph.zoomTo(this.root);
     if (box !== this.root) this.#graph.zoomTo(box);
     this.#markCurrent();

@@ -1,4 +1,4 @@
-// What a flame graph says in words and colours: of a box, of a search, and in its key.
+// A flame graph's colours and texts: a box's description, a search's result, and the legend.
 import { sumBy } from '../../base/collections.js';
 import { formatBytes, formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
@@ -34,7 +34,7 @@ export function boxWords({ name, component, value, other = 0 }: FlameNode, flame
 const matchedIn = (node: FlameNode, matches: NameTest): number =>
   sumBy(node.children, (child) => (matches(child.name) ? child.value : matchedIn(child, matches)));
 
-/** Of the whole graph, however it is zoomed. */
+/** Says what share of the whole graph matches, whatever the zoom. */
 export function matchWords(
   { root, partlyDrawn }: FlameTree,
   names: Set<string>,

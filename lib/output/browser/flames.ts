@@ -1,4 +1,4 @@
-// A flame graph with a search box, a choice of views, and keys.
+// A flame graph with a search box, a choice of views, and keyboard control.
 import { mostOf } from '../../base/collections.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
 import { button, choice, controls, element, note, onKeys, onWidth } from './dom.js';
@@ -40,7 +40,7 @@ export class FlameGraph {
       flames.map(({ title }) => title),
       () => this.#draw(),
     );
-    // A difference that is all grey says nothing, so the graph opens on the next view.
+    // A differential view without changes is all grey, so the graph opens on the first view that shows something.
     const telling = flames.findIndex(({ against, folded }) => !against || hasChanges(folded.root));
     this.#choice.selectedIndex = Math.max(0, telling);
     const showAll = (): void => {
@@ -74,7 +74,7 @@ export class FlameGraph {
     onWidth(this.#area, () => (this.#boxes ? this.#boxes.redraw() : this.#draw()));
   }
 
-  /** Lights up the function of exactly this name, and leaves the keyboard on its widest box. */
+  /** Highlights the function with exactly this name, and moves the keyboard's focus to its widest box. */
   find(name: string): void {
     const fold = this.holder.closest('details');
     if (fold) fold.open = true;

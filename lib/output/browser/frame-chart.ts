@@ -1,4 +1,4 @@
-// One chart with a mark for each frame. Where frames are more than pixels, a mark is the most extreme of its stretch.
+// One chart with a mark for each frame. With more frames than fit, a mark shows the extremes of several frames.
 import type Plot from 'uplot';
 import { formatTime } from '../../base/numbers.js';
 import { toTimecode } from '../../protocol/timecodes.js';
@@ -10,9 +10,9 @@ import { tickLabels } from './ticks.js';
 
 const MARK_PX = 2;
 const REACH_PX = { mouse: 4, touch: 12 };
-// A click among thin marks means one nearby that stands out by this much.
+// Among thin marks, a click picks a nearby mark if that is this many times as tall as the nearest one.
 const SPIKE = 1.25;
-// A bar this wide can be aimed at, so a click on it means no neighbour.
+// A bar this wide is easy to hit, so a click on it never picks a neighbour.
 const AIMED_PX = 4;
 const FAINT = 0.45;
 const UNSELECTED = 0.25;
@@ -21,11 +21,11 @@ const WHOLE_STEPS = Array.from({ length: 27 }, (_, index) => [1, 2, 5][index % 3
 export interface Series {
   name: string;
   values: Float64Array;
-  /** What a bar is stacked of. */
+  /** The parts that are stacked to make each bar. */
   parts?: Part[];
 }
 
-/** What all of a track's charts show alike. */
+/** The zoom, the picked frame and the selection, which all of a track's charts share. */
 export interface View {
   rows: Range;
   picked?: number;
@@ -92,7 +92,7 @@ export class FrameChart {
     return this.#stride;
   }
 
-  /** It takes effect with the next view. */
+  /** The new series are drawn at the next call of `show`. */
   replaceSeries(series: Series[]): void {
     [this.series, this.#marked] = [series, ''];
   }
@@ -137,7 +137,7 @@ export class FrameChart {
       [context.fillStyle, context.globalAlpha] = [color(paint)(), isFaint ? FAINT * alpha : alpha];
       rows.forEach((row, index) => {
         const [from, to] = [y(reached[index]), y((reached[index] += sides[0][row]))];
-        // Beside a spike, an ordinary frame would have no height at all.
+        // A bar's main part gets a minimum height, or ordinary frames would vanish beside a spike.
         const least = Math.abs(sides[0][row]) > Math.abs(values[row]) / 2 ? 1.5 : 0;
         const height = Math.max(least, Math.abs(from - to));
         context.fillRect(this.#middleOf(row, pen) - width / 2, to > from ? from : from - height, width, height);
@@ -218,7 +218,7 @@ export class FrameChart {
     if (this.track.budgetNs !== undefined) this.#drawBudget(pen, this.track.budgetNs);
   }
 
-  /** The frame that a click there means. */
+  /** The row of the frame that a click at this point picks. */
   rowAt({ x, y, isTouch }: Point): number | undefined {
     const pen = penOf(this.plot);
     const [half, reach] = [this.#widthOf(pen) / 2, REACH_PX[isTouch ? 'touch' : 'mouse']];

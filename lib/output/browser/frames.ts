@@ -17,13 +17,13 @@ export function rowsWithKey(track: Track, key: FrameKey): number[] {
 
 const differences = new WeakMap<Float64Array[], Float64Array>();
 
-/** New less base, or the only side. */
+/** The new side minus the base, or the values themselves if there is only one side. */
 export function differenceOf(sides: Float64Array[]): Float64Array {
   if (sides.length === 1) return sides[0];
   return getOrAdd(differences, sides, () => sides[1].map((value, row) => value - sides[0][row]));
 }
 
-/** The slowest, or in a comparison the one that lost most. Undefined if there are no rows. */
+/** The slowest row, or in a comparison the row that lost most. Undefined if there are no rows. */
 export function worstOf({ metrics }: Track, rows: Iterable<number>): number | undefined {
   const times = differenceOf(metrics[0].sides);
   let worst: number | undefined;
@@ -56,7 +56,7 @@ export function findCall(
   return worstOf(track, alike);
 }
 
-/** The rows of a report's very calls, or of a comparison's ids, in the finding's order. */
+/** The rows of a finding's frames, in its order. A report names exact calls, and a comparison only ids. */
 export function rowsOfFinding(
   track: Track,
   threads: PageThread[],
@@ -76,6 +76,6 @@ export function rowsOfFinding(
       : keyAt(track, row);
   const [nearest, byKey] = [new Set(frames.map(Number)), new Map(keys.map((key) => [key, [] as number[]]))];
   track.frame.forEach((frame, row) => nearest.has(frame) && byKey.get(keyOf(row))?.push(row));
-  // A comparison has an id once for each thread, and means the one that lost most.
+  // A comparison has a row for each thread with this id, and the finding means the row that lost most.
   return [...byKey.values()].flatMap((rows) => (link.to === 'calls' ? rows : (worstOf(track, rows) ?? [])));
 }

@@ -2,10 +2,10 @@
 import type { LabelColumn, Part, Track } from '../page/data.js';
 import { choice, element } from './dom.js';
 
-// More colours could not be told apart. They are in page.css.
+// page.css has this many label colours. More could not be told apart.
 const COLORS = 7;
 
-/** How the frames are drawn. One that is filtered out has NaN. */
+/** How the frames are drawn. A frame that is filtered out has NaN in `values`. */
 export interface Look {
   values: Float64Array;
   parts: Part[];

@@ -6,7 +6,7 @@ import { type Coloured, element, hideTip, onKeys, onWidth, painted, showTipAt } 
 import type { Range } from './plot.js';
 import { roundStep, tickLabels } from './ticks.js';
 
-// Bars that are narrower than this share of the axis, and as close, become one.
+// Bars are merged if they, and the gaps between them, are narrower than this share of the axis.
 const LEAST_SHARE = 1 / 300;
 const MOST_LEVELS = 8;
 const TICKS = { most: 10, px: 56 };
@@ -16,7 +16,7 @@ export interface Bar extends Coloured {
   start: number;
   elapsed: number;
   label: string;
-  /** For where the label does not fit. */
+  /** Shown where `label` does not fit. */
   shortLabel?: string;
   isPicked?: boolean;
   onClick?: () => void;
@@ -26,9 +26,9 @@ export interface Lane {
   title: string;
   /** In the order of their starts. */
   bars: Bar[];
-  /** It is of an outline, so its bars' number is not that of the calls. */
+  /** The lane comes from an outline, so it has fewer bars than there were calls. */
   isPartial?: boolean;
-  /** These are of a waterfall's step. */
+  /** These three are set only for a step of a waterfall. */
   depth?: number;
   isCritical?: boolean;
   elapsed?: number;
@@ -73,7 +73,7 @@ function levelled(bars: Bar[]): { levels: Bar[][]; hidden: number } {
 
 const ruler = element('canvas').getContext('2d');
 
-/** The first that fits, since a piece of a word says nothing. */
+/** The first text that fits whole, or none, since a cut-off word says nothing. */
 function fitting(texts: string[], px: number): string {
   if (!ruler) return '';
   ruler.font = LABEL.font;
@@ -120,7 +120,7 @@ function nameView({ title, isPartial, depth = 0, isCritical, elapsed }: Lane, hi
   return view;
 }
 
-/** Times are told from `zeroNs`. */
+/** Times are shown relative to `zeroNs`. */
 export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroNs: number): HTMLElement {
   const shareOf = (ns: number): number => (Math.max(from, Math.min(to, ns)) - from) / (to - from);
   const labelled: { view: HTMLElement; share: number; texts: string[] }[] = [];

@@ -55,7 +55,7 @@ async function start(): Promise<void> {
   }
   for (const source of all('[data-link]')) {
     const action = actionOf(source);
-    // The page had no room for what it leads to.
+    // The page had no room for the link's target, so the link becomes plain text in a table, and vanishes elsewhere.
     if (!action) source.replaceWith(source.closest('table') ? source.textContent : '');
     else source.addEventListener('click', action);
   }

@@ -9,7 +9,7 @@ import { onGestures } from './pointer.js';
 import { markTerms } from './terms.js';
 import { addTimeChart, FORMATS } from './time-chart.js';
 
-/** What a chart has in one step. */
+/** A chart's figures at one step, as the text of a tooltip. */
 function figuresOf({ title, unit, isRange, lines, timecodes }: TimeChart, step: number): string {
   const [known, format] = [lines.filter(({ values }) => !Number.isNaN(values[step])), FORMATS[unit]];
   if (known.length === 0) return `${title}: not recorded`;
@@ -63,7 +63,7 @@ class RunView {
     );
   }
 
-  /** Gives what the chart has there. Without a step, it hides the cursor. */
+  /** Moves the cursor to a step, and returns the tooltip's text. A negative step hides the cursor. */
   #moveTo(step: number, chart: TimeChart): string | undefined {
     const { starts, ends } = this.run;
     this.#step = step;
@@ -101,7 +101,7 @@ class RunView {
   }
 }
 
-/** It opens on the first run in which the leading finding holds. */
+/** Opens on the first run in which the first finding applies. */
 export function showOverTime(holder: HTMLElement, runs: OverTime[]): void {
   const charts = element('div');
   function show(index: number): void {

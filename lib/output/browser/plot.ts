@@ -3,13 +3,13 @@ import Plot from 'uplot';
 import { element, hideTip, onWidth } from './dom.js';
 
 export const LETTER_PX = 7;
-// opening.css indents the findings' stretches by as much.
+// opening.css indents the findings' stretches by the same width, so that they line up with the charts.
 const LEAST_AXIS_PX = 72;
 
 export type Range = [from: number, to: number];
 export type PlotOptions = Omit<Plot.Options, 'width' | 'series'> & { series?: Plot.Series[] };
 
-/** Takes a CSS colour, or the name of one in page.css. It gives a function, so that a redraw follows a change between light and dark. */
+/** Takes a CSS colour, or a name from page.css. Returns a function, so that a redraw follows light or dark mode. */
 export function color(name: string): () => string {
   return () => getComputedStyle(document.body).getPropertyValue(`--${name}`) || name;
 }
@@ -21,14 +21,14 @@ export function axis(labelsOf: (ticks: number[]) => string[], more: Plot.Axis = 
     grid: lines,
     ticks: lines,
     size: 32,
-    // Ticks lie up to 2.5 times as far apart, and a phone's axis needs several too.
+    // Ticks can end up 2.5 times this far apart, so a narrow chart asks for less space to still get several.
     space: ({ width }) => Math.max(50, Math.min(90, width / 7)),
     values: (_, ticks) => labelsOf(ticks),
     ...more,
   };
 }
 
-/** It is as wide as its labels need, and never narrow, so that charts above each other line up. */
+/** The axis grows to fit its labels. Its minimum width makes charts above each other line up. */
 export function verticalAxis(labelsOf: (ticks: number[]) => string[], space = 30): Plot.Axis {
   const size = (_: Plot, labels: string[] | null): number =>
     Math.max(LEAST_AXIS_PX, ...(labels ?? []).map(({ length }) => LETTER_PX * length + 14));
@@ -82,7 +82,7 @@ export function penOf(plot: Plot): Pen {
   };
 }
 
-/** Axes around an area that `draw` fills. Its data are only the two ranges, and `setData` changes them. */
+/** Axes around an area that `draw` fills. The plot's data are just the x and y ranges, which `setData` changes. */
 export function addCanvas(
   parent: HTMLElement,
   description: string,

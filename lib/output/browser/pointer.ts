@@ -1,7 +1,7 @@
 // Clicks, drags and hovering in a chart, by mouse, pen and touch alike.
 import { element, hideTip, showTip } from './dom.js';
 
-// A hand that means to click moves by less than this.
+// A pointer that moves less than this has clicked, and not dragged.
 const LEAST_DRAG_PX = 8;
 
 export interface Point {
@@ -12,7 +12,7 @@ export interface Point {
 
 export interface Gestures {
   click?: (point: Point) => void;
-  /** What to say of the point under a mouse, or that a finger has tapped. */
+  /** The tooltip's text for the point under the mouse, or for a point that was tapped. */
   describe: (point: Point) => string | undefined;
   drag?: (fromX: number, toX: number) => void;
 }
@@ -48,7 +48,7 @@ export function onGestures(area: HTMLElement, { click, describe, drag }: Gesture
     release();
     if (!from) return;
     if (Math.abs(x - from.x) >= LEAST_DRAG_PX) return drag?.(Math.min(from.x, x), Math.max(from.x, x));
-    // What a tap changes may lie below a phone's screen, so it is said on the spot too.
+    // On a phone, what a tap changes may be off the screen, so a tooltip shows at the tap too.
     const text = from.isTouch ? describe(from) : undefined;
     if (text !== undefined) showTip(event, text);
     click?.(from);

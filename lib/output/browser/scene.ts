@@ -28,7 +28,7 @@ export function linkedCall(
   return undefined;
 }
 
-/** The journeys that a call is a step of, or its own. `trip` is undefined where the journey lacks its frame. */
+/** The journeys that have this track as a step, or are this track. `trip` is undefined if one lacks the frame. */
 export function tripsOf(
   { tracks, threads }: Scene,
   { track, row }: PlacedCall,

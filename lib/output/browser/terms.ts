@@ -1,20 +1,20 @@
-// Makes each of our terms explain itself where it stands: under a mouse, at a tap, and when it has the focus.
+// Gives each of our terms a tooltip, which shows on hover, on a tap, and on focus.
 import { element, hideTip, showTipAt } from './dom.js';
 import { ESTIMATE, type Glossary, OF_CAUSES, OF_HEADINGS, OF_LEGENDS, OF_METRICS, OF_PROSE } from './glossary.js';
 
-// A plain word such as "sleep" is a term only before its figure, and none is one inside a name or a path.
+// A plain word such as "sleep" is a term only before a figure. Nothing inside a name or a path is a term.
 const IN_PROSE =
   /(?<![\w/.:-])(run-queue|thread-pool|event-loop|starved|throttled|(?:cpu|gc|sleep|awaited|unknown|busy|blocked)(?=:? (?:~ |about )?\d[\d.,]*(?:%| [mµn]?s\b))|~(?= |\d))(?![a-z/:-]\w|\.\w)/;
 // The mark of an estimate stands before a figure, or after a name.
 const ESTIMATE_MARK = /(^~(?=-?\d)|(?<= )~$)/;
-// By a column's heading.
+// The glossary for a column's cells, by the column's heading.
 const OF_COLUMNS = new Map([
   ['cause', OF_CAUSES],
   ['metric', OF_METRICS],
   ['name', OF_METRICS],
 ]);
 
-/** Marks the terms of one table, legend or paragraph. Only the first of each is a stop for the tab key. */
+/** Marks the terms of one table, legend or paragraph. Only a term's first occurrence is a stop for the tab key. */
 class Marker {
   readonly #seen = new Set<string>();
 
@@ -25,7 +25,7 @@ class Marker {
     return element('span', { className: 'term', tabIndex, ariaDescription: meaning }, text);
   }
 
-  /** `pattern` has one group. What it leaves is a term only as a whole. */
+  /** `pattern` captures the terms in one group. The text between its matches is looked up only as a whole. */
   mark(holder: Element, glossary: Glossary | undefined, pattern = ESTIMATE_MARK): void {
     const walker = document.createTreeWalker(holder, NodeFilter.SHOW_TEXT);
     const texts: Text[] = [];
@@ -35,7 +35,7 @@ class Marker {
       const parts = text.data.split(pattern).flatMap((part) => part.split(/( $)/));
       const meanings = parts.flatMap((part) => meaningOf(part) ?? []);
       if (meanings.length === 0) continue;
-      // A button can hold nothing else that takes the focus.
+      // A button may not contain a focusable element, so the whole button becomes the term.
       const button = text.parentElement?.closest('button');
       if (button) Object.assign(button, { ariaDescription: meanings.join(' '), title: '' }).classList.add('term');
       else text.replaceWith(...parts.map((part) => this.#termView(part, meaningOf(part))));
@@ -46,7 +46,7 @@ class Marker {
 function markTable({ rows }: HTMLTableElement): void {
   const [marker, [header, ...body]] = [new Marker(), rows];
   const glossaries = Array.from(header.cells, ({ textContent }) => OF_COLUMNS.get(textContent));
-  // Where the causes are the rows, their heading needs no words.
+  // The first heading gets no tooltip, because "cause" there only heads a list of causes.
   for (const cell of header.cells) marker.mark(cell, cell.cellIndex === 0 ? undefined : OF_HEADINGS);
   for (const { cells } of body)
     glossaries.forEach((glossary, column) => {

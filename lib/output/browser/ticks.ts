@@ -1,4 +1,4 @@
-// The labels of an axis. Three digits would make those of a narrow range all read alike.
+// The labels of an axis. They get more than three digits where a narrow range would make them read alike.
 import { formatCount, formatTime } from '../../base/numbers.js';
 
 const TIME_UNITS = [
@@ -23,7 +23,7 @@ export function tickLabels(ticks: number[], isTime: boolean): string[] {
   return labels;
 }
 
-/** 1, 2 or 5 times a power of ten. */
+/** The smallest step from `least` on that is 1, 2 or 5 times a power of ten. */
 export function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));
   return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;

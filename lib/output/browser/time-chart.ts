@@ -1,4 +1,4 @@
-// One chart of a run's steps. Those that share an axis of time have the same left edge.
+// One chart of a run over time. Charts that share a time axis have the same left edge.
 import type Plot from 'uplot';
 import { sumBy } from '../../base/collections.js';
 import { formatBytes } from '../../base/numbers.js';
@@ -53,7 +53,7 @@ function heightsOf({ starts }: OverTime, { lines, isRange, unit, top = 0 }: Time
   return [1.05 * least, 1.05 * most || Number(least === 0)];
 }
 
-/** Its ticks stand where steps begin, since only there is the timecode known. */
+/** The ticks stand where steps begin, since the timecode is known only there. */
 function timecodeAxis({ starts }: OverTime, timecodes: (string | null)[]): Plot.Axis {
   function splits(plot: Plot): number[] {
     const [ticks, right] = [[] as number[], plot.valToPos(plot.scales.x.max ?? 0, 'x') - TIMECODE_PX / 3];
@@ -73,11 +73,11 @@ function timecodeAxis({ starts }: OverTime, timecodes: (string | null)[]): Plot.
     gap: 1,
     grid: { show: false },
   });
-  // Side 0 is the top, and uPlot has no value for it that a bundle could import.
+  // Side 0 is the top. uPlot exports no constant for it that a bundle could import.
   return Object.assign(below, { side: 0 });
 }
 
-/** Only the last of several has the labels of their axis. */
+/** `hasLabels` says whether the time axis is labelled, since charts above each other can share one set of labels. */
 export function addTimeChart(parent: HTMLElement, run: OverTime, chart: TimeChart, hasLabels: boolean): Plot {
   const { title, unit, isRange, timecodes } = chart;
   const axes = [

@@ -1,4 +1,4 @@
-// Time per frame, and in a comparison its difference. They zoom together, and have one frame picked.
+// The chart of time per frame, and in a comparison the chart of its difference. They share zoom and picked frame.
 import { formatCount, formatTime } from '../../base/numbers.js';
 import type { Track } from '../page/data.js';
 import { button, controls, element, legend, note, onKeys, onWidth } from './dom.js';

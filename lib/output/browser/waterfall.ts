@@ -23,7 +23,7 @@ function callButton(scene: Scene, { track, row }: PlacedCall): HTMLElement {
 const queuedNs = ({ pieces }: WaterfallStep): number =>
   sumBy(pieces, ([, ns, cause]) => (cause === 'thread-pool' ? ns : 0));
 
-/** Of the steps on its critical path, the one that queued longest. */
+/** Says what the picked call queued behind, in the step of its critical path that queued longest. */
 function behindView(scene: Scene, picked: PlacedCall, steps: WaterfallStep[]): HTMLElement[] {
   const held = steps.filter(({ isCritical, behind, behindName }) => isCritical && (behind ?? behindName));
   const step = held.sort((a, b) => queuedNs(b) - queuedNs(a)).at(0);

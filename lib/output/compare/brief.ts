@@ -11,7 +11,7 @@ import { leadingFrames, summaryOf } from './summary.js';
 
 const MOST = { listed: 5, focused: 10 };
 
-/** Where the whole run has a verdict, a scope adds nothing to it by being the same, or by its noise. */
+/** Whether a scope deserves a paragraph. Beside a verdict on the whole run, one that is the same or noisy does not. */
 function isTelling({ madeBy, verdict, unknownBecause, failed }: ScopeComparison, { whole }: Comparison): boolean {
   const lacksFrames = (unknownBecause === 'few-frames' || unknownBecause === 'not-measured') && madeBy !== 'library';
   const hasChanged = verdict === 'slower' || verdict === 'faster';

@@ -43,7 +43,7 @@ function titleOf({ whole, gate }: Comparison, scopes: ScopeComparison[]): string
 export function compareComment(comparison: Comparison): Section[] {
   const [scopes, lead] = [rankedScopes(comparison), wholeLead(comparison)];
   const objected = new Set(comparison.gate?.objections.map(({ scope }) => scope));
-  // Beside a verdict on the whole run, a scope's noise is no news.
+  // If the whole run has a verdict, a scope that is only noisy gets no details, unless the gate objects to it.
   const changed = scopes.filter(
     (scope) =>
       scope.verdict !== 'same' &&

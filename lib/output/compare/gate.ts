@@ -15,7 +15,7 @@ const LEFT_OUT = {
   'no-metric': 'did not count its work',
 };
 
-/** What is so, to follow the name. */
+/** The rest of a sentence that begins with the name of the scope or the whole run. */
 function factOf({ because }: Objection, subject: Subject | undefined): string {
   if (because !== 'slower' && because !== 'failed' && because !== 'not-ruled-out') return LEFT_OUT[because];
   if (!subject) return 'is inconclusive';
@@ -33,7 +33,7 @@ function factOf({ because }: Objection, subject: Subject | undefined): string {
     : `is inconclusive, and may be up to ${formatPercent(change.high)} slower${cure}`;
 }
 
-/** A line for each objection, up to `most`. What is known to fail the build leaves no need for the doubts. */
+/** A line for each objection, up to `most`. If one is a proven failure, the inconclusive ones are left out. */
 export function gateLines({ gate, whole, scopes }: Comparison, most: number): string[] {
   const all = (gate?.objections ?? []).map((objection) => {
     const { whole: part, scope: name = '', because, fails } = objection;

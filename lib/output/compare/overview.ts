@@ -28,7 +28,7 @@ const TOGETHER_NOTE =
   'Both sides ran at once on one CPU. This measures work and not waiting, such as for I/O or locks.';
 const NO_SCOPES_NOTE = 'No scope was recorded. To see inside the run, give --wrap, or --auto with --stacks.';
 
-/** The worst verdict first, and among those alike the one that moved most time. */
+/** Failing and slower scopes first, then faster, inconclusive and same. Ties go to the larger change in time. */
 export function rankedScopes({ scopes }: Comparison): ScopeComparison[] {
   const movedNs = ({ totalNs }: ScopeComparison): number => Math.abs(totalNs.new - totalNs.base);
   return scopes.toSorted((a, b) => byVerdict(a, b) || movedNs(b) - movedNs(a));
@@ -66,7 +66,7 @@ export function wholeLead(comparison: Comparison): Panel[] {
   return isMeasured(comparison.whole.cpu) ? [{ lead: wholeSummary(comparison) }] : [];
 }
 
-/** The whole run's figures, and then these scopes'. */
+/** A row for each of the whole run's figures, and then one for each of these scopes. */
 export function verdictTable({ whole }: Comparison, scopes: ScopeComparison[]): Table {
   const named: [string, Subject][] = [
     ...[whole.elapsed, whole.cpu, whole.memory]
@@ -89,7 +89,7 @@ export function verdictTable({ whole }: Comparison, scopes: ScopeComparison[]): 
   };
 }
 
-/** What holds for all scopes. */
+/** The notes that apply to all scopes. */
 export function remarksOnAll(
   { whole, window, together, scopes, leftOut, functions }: Comparison,
   more: string[] = [],

@@ -20,13 +20,13 @@ const NOTABLE_R = 0.5;
 const NOTABLE_SHARE = 0.15;
 // A frame stands out if it differs by this many times what the mean frame does.
 const STANDS_OUT = 1.5;
-// Random stalls are worth a word once they hold this share of a side's time.
+// Random stalls are mentioned once they take this share of a side's time.
 const NOTABLE_STALLS = 0.02;
 const LISTED_FRAMES = 8;
-// Sides that share a CPU are switched out in step with the length of a frame.
+// When sides share a CPU, these counts only grow with a frame's length, so they explain nothing.
 const SWITCHES = /^(context-switches|cs|cpu-migrations|migrations)\b/;
 
-/** Says of per-frame figures that they are no single run's. Empty if they are. */
+/** A clause which says that per-frame figures are folded over several runs. Empty if each side has one run. */
 export function foldedWords({ runs }: ScopeComparison, aggregate: Aggregate): string {
   return runs.base + runs.new > 2 ? `, with each frame's runs folded by their ${aggregate}` : '';
 }
@@ -92,7 +92,7 @@ function whichFrames(scope: ScopeComparison, aggregate: Aggregate): string {
 function whichCauses({ causes = {}, estimates, verdict, judged, change }: ScopeComparison): string {
   const diffs = Object.entries(causes).map(([cause, { diff }]) => ({ cause: cause as Cause, diff }));
   const gapNs = sumBy(diffs, ({ diff }) => diff);
-  // An odd run counts in the causes, and can turn their sum against the verdict.
+  // The causes include odd runs, so their sum can point the other way than the verdict.
   if (verdict === 'same' || judged.metric !== ELAPSED || gapNs * (change.estimate ?? 0) <= 0) return '';
   const named = diffs
     .filter(({ diff }) => diff / gapNs >= NOTABLE_SHARE)
@@ -142,7 +142,7 @@ export function summaryOf(scope: ScopeComparison, aggregate: Aggregate): string 
   const { unknownBecause, overlap, isOfAllCalls } = scope;
   const sentence = verdictSentence(scope, { name: 'new side', together: overlap !== undefined });
   if (unknownBecause === 'failed') return sentence;
-  // The rest is of the matched frames.
+  // The explanations below are about the matched frames, which these verdicts do not rest on.
   if (unknownBecause === 'not-measured' || unknownBecause === 'few-frames' || isOfAllCalls)
     return `${sentence} ${whichCalls(scope)}`.trim();
   const reasons = [whichStalls(scope), whichCauses(scope), whichFunction(scope)];

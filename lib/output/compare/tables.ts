@@ -25,7 +25,7 @@ export function causeTable({ causes = {}, estimates }: ScopeComparison): Table {
   return { title: 'Where the time went, in the mean run', header: ['cause', 'base', 'new', 'diff'], rows };
 }
 
-/** What the verdict rests on. */
+/** Each run's figure, which the verdict rests on. */
 export function runsTable({ judged, oddRuns, calls }: Subject): Table {
   const runs = [...new Set(SIDES.flatMap((side) => judged.byRun[side].map(({ run }) => run)))].sort((a, b) => a - b);
   const rows = runs.map((run) => [

@@ -52,7 +52,7 @@ export const intervalOf = ({ change: { low, high } }: Subject): string =>
 /** The number of runs that are needed is an estimate, so it gets two digits. */
 export const roundedRuns = (runs: number): number => Number(runs.toPrecision(2));
 
-/** Without a capital or a full stop. */
+/** A clause about the failed calls, without a capital or a full stop. */
 export function failureWords({ calls, failed }: Subject): string {
   if (!calls || !failed) return 'calls or child processes of the new side failed, so it does not do the same work';
   const shareOf = (side: 'base' | 'new'): string =>

@@ -1,4 +1,4 @@
-// A comparison as a page: the whole run's verdict, the functions that changed, the worst frames, and the evidence below.
+// A comparison as a page: the whole run's verdict, the changed functions, the worst frames, then the evidence.
 import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
@@ -44,7 +44,7 @@ import { DETAILED_SCOPES, overviewSections } from './overview.js';
 const LEADING_SCOPES = 5;
 const LEADING_FRAMES = 6;
 
-/** It is taken from the verdict's runs where it can be, because folded frames hide random stalls. */
+/** The time that a scope lost. The verdict's figures are preferred, because folded frames hide random stalls. */
 function lostNsOf(scope: ScopeComparison): number | null {
   const { judged, timeMetric, metrics } = scope;
   if (judged.metric === timeMetric && judged.statistic === 'total' && judged.base !== null && judged.new !== null)
@@ -104,7 +104,7 @@ function toTrack(pairing: Pairing, pair: ScopePair, scope: ScopeComparison, aggr
   };
 }
 
-/** `profileOf` gives a side's samples, and the number of calls or runs that they are of. */
+/** `profileOf` gives a side's samples, and the number of calls or runs that they cover. */
 function flamesOf(
   recordings: Sides<Recording>,
   per: 'call' | 'run',
@@ -115,7 +115,7 @@ function flamesOf(
     ...profileOf(Samples.of(recording), side),
   }));
   const keyOf = keyMaker([base.stacks, next.stacks]);
-  // What the new side no longer does has no box in its own graph.
+  // The base gets a graph too, because code that the new side no longer runs has no box in the new side's graph.
   return flamePanel([...differentialFlame(next, base, keyOf, per), ...differentialFlame(base, next, keyOf, per)]);
 }
 
@@ -160,7 +160,7 @@ function wholeVerdict(comparison: Comparison): Panel {
   return { pageOnly: markup`<p class="lead"><strong>${headline}</strong> ${evidence.join(' ')}</p>` };
 }
 
-/** A phone shows only the first columns, so those are the ones that matter. */
+/** A phone shows only the first columns, so the most important ones are moved to the front. */
 function wholeTable(comparison: Comparison): Table {
   const reordered = <Item>([, verdict, figure, base, next, change, interval]: Item[]): Item[] => [
     figure,

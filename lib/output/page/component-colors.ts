@@ -1,9 +1,9 @@
-// A component has one colour on every page and in every chart. Dark text reads on each, and each shows on light and dark paper.
+// A component has one colour on every page and chart. Each colour suits dark text, and both light and dark mode.
 import type { Component } from '../../analysis/stacks/components.js';
 
 const OWN = 'hsl(125 45% 62%)';
 const OTHER = 'hsl(212 10% 68%)';
-// These are in most runs, so chance must not make two of them alike.
+// These components are in most runs, so they get fixed colours that the hash cannot make alike.
 const OF_RUNTIME = new Map([
   ['Node.js', 'hsl(175 25% 58%)'],
   ['compiler', 'hsl(335 30% 78%)'],

@@ -11,9 +11,9 @@ import type { OverTime, TimeChart } from './data.js';
 import { embedded } from './embedded.js';
 import { type Html, markup } from './html.js';
 
-// Fewer steps show no course.
+// A run with fewer steps gets no charts, since they could show no change.
 const LEAST_STEPS = 2;
-// On a large machine, a few cores would be too flat to see beneath all of them.
+// The axis reaches at most this many times the cores in use, or a large machine's chart would look flat.
 const MOST_HEADROOM = 4;
 
 const columnOf = (steps: CourseStep[], valueOf: (step: CourseStep) => number | undefined): Float64Array =>
@@ -38,7 +38,7 @@ function coresChart({ overTime: { components }, work, summary }: Report, steps: 
 }
 
 function memoryChart({ memory }: Report, steps: CourseStep[]): TimeChart | [] {
-  // What hardly changes lies at the bottom, where it does not bend the others.
+  // The parts that hardly change are stacked at the bottom, where they do not distort the others.
   const lines = MEMORY_PARTS.toReversed()
     .filter((part) => steps.some((step) => step.memory?.[part] !== undefined))
     .map((part) => ({

@@ -12,7 +12,7 @@ export interface CallHints {
   figure?: [string, number];
 }
 
-/** All that tells one call from the others. */
+/** The values that together identify one call. */
 export type CallKey = [run: number, frame: FrameKey, start: number | null, elapsed: number | null];
 
 /** What a click on a cell or a finding shows. */
@@ -27,7 +27,7 @@ export interface FlameNode {
   name: string;
   /** An index into its graph's `components`. */
   component: number;
-  /** With its callees. */
+  /** The value includes the callees. */
   value: number;
   /** In a differential graph, the same path's value in the other profile. */
   other?: number;
@@ -46,7 +46,7 @@ export interface FlameTree {
 
 export interface Flame {
   title: string;
-  /** It begins at the user's code, and Node's rows are folded. */
+  /** The tree that begins at the user's code, with Node's rows folded away. */
   folded: FlameTree;
   /** Absent if there was nothing to fold. */
   unfolded?: FlameTree;
@@ -54,7 +54,7 @@ export interface Flame {
   unit: 'time' | 'samples' | 'bytes';
   /** Says what the values rest on. */
   source: string;
-  /** What a differential graph is held against, and whether its values are those of a mean call or a mean run. */
+  /** The profile that a differential graph is compared with, and whether the values are per call or per run. */
   against?: { name: string; per: 'call' | 'run' };
 }
 
@@ -62,9 +62,9 @@ export interface Metric {
   name: string;
   /** One column for each side. */
   sides: Float64Array[];
-  /** The time of the pass that counted it, for each side, if that was not the first. */
+  /** Each side's times in the pass that counted this metric, if that was not the first pass. */
   ownElapsed?: Float64Array[];
-  /** In a report. */
+  /** Only a report has this, and not a comparison. */
   median?: number;
   r: number | null;
   isEstimate: boolean;
@@ -96,7 +96,7 @@ export interface Spans {
 export interface Detail {
   labels: [name: string, text: string][];
   waterfall?: Waterfall;
-  /** It has steps, and the page had no room for them. */
+  /** The call has steps, but the page had no room for them. */
   isCut?: boolean;
 }
 
@@ -117,17 +117,17 @@ export interface Histogram {
   sides: Float64Array[];
 }
 
-/** What a track that has only some of its frames knows of them all. */
+/** Facts about all frames, for a track that holds only some of them. */
 export interface OutlineFacts {
-  /** Says which it has. */
+  /** Tells the user which frames the outline has. */
   sentence: string;
   calls: number;
-  /** Of those that did not fail. */
+  /** The times of all calls that did not fail. */
   histogram: Histogram;
   hasFailures: boolean;
 }
 
-/** The frames of one scope or journey. A report has its calls in order of time, and a comparison its frames in order of id. */
+/** The frames of one scope or journey. A report orders them by time, and a comparison by id. */
 export interface Track {
   name: string;
   /** Says what one bar is. */
@@ -138,11 +138,11 @@ export interface Track {
   frameRest?: Float64Array;
   thread: Float64Array;
   start?: Float64Array;
-  /** The first is the time. */
+  /** The first metric is the time. */
   metrics: Metric[];
   parts: Part[];
   budgetNs?: number;
-  /** Of a journey. `thread` is that of its first step. */
+  /** Only a journey has steps. The track's own `thread` is then that of the first step. */
   steps?: (Spans & { name: string })[];
   /** Of a comparison: each side's times in each run. */
   runTimes?: { run: number; times: Float64Array }[][];
@@ -153,18 +153,18 @@ export interface Track {
   /** Of a video or a sound: each frame's place in it. */
   mediaMs?: Float64Array;
   labels?: LabelColumn[];
-  /** Of a journey: those of its slowest frames that queued behind another. */
+  /** For a journey, each of the slowest frames that queued behind another. */
   queued?: { run: number; frame: FrameKey; behind: FrameKey }[];
   /** By row, for the longest calls. */
   details?: Partial<Record<number, Detail>>;
   /** By row. Absent without stacks. */
   flames?: Partial<Record<number, Flame>>;
-  /** Why a frame may have none. */
+  /** The text to show for a frame without a flame graph. */
   whyNoFlame?: string;
 }
 
 export interface PageThread {
-  /** As the tables' data has it. */
+  /** The thread's name in the report's data, which `CallHints.thread` is matched against. */
   label: string;
   title: string;
   run: number;
@@ -174,20 +174,20 @@ export interface PageThread {
 
 export interface Surroundings {
   threads: PageThread[];
-  /** Stalls and collections. */
+  /** Stalls of an event loop, and garbage collections. */
   holdups: (Spans & { name: string; color: string })[];
 }
 
 export interface TimeChart {
   title: string;
   unit: 'share' | 'bytes' | 'count';
-  /** Its two lines are the least and the greatest of each step. Otherwise the lines are stacked. */
+  /** If true, the two lines are each step's least and greatest value. Otherwise the lines are stacked. */
   isRange?: boolean;
   /** `color` is a CSS colour, or the name of one in page.css. A step in which nothing was recorded has NaN. */
   lines: { name: string; color: string; values: Float64Array; isTerm?: boolean }[];
-  /** The axis reaches at least so far. */
+  /** The vertical axis reaches at least this value. */
   top?: number;
-  /** For each step, where the video stood as it began. */
+  /** The video's timecode at the start of each step. */
   timecodes?: (string | null)[];
 }
 
@@ -197,7 +197,7 @@ export interface OverTime {
   starts: Float64Array;
   ends: Float64Array;
   charts: TimeChart[];
-  /** Where each finding holds, by its number. */
+  /** The stretches of time in which each finding applies, with the finding's number. */
   findings?: { number: number; during: [sinceNs: number, untilNs: number][] }[];
 }
 

@@ -9,7 +9,7 @@ import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Detail, LabelColumn, Track } from './data.js';
 
-// So many calls of each run have all their labels on the page, and so many texts of a label can be chosen.
+// How many calls of each run keep all their labels on the page, and how many of a label's texts the filter offers.
 const MOST = { calls: 2000, texts: 200 };
 
 const firstRowOf = (tables: CallTable[], position: number): number =>
@@ -55,7 +55,10 @@ export function labelColumnsOf(tables: CallTable[]): LabelColumn[] {
   });
 }
 
-/** The slowest calls get their waterfalls first, until those have `room` pieces. Of a synchronous call, only `listed` has the steps. */
+/**
+ * The slowest calls get their waterfalls first, until `room` pieces are used. A synchronous call has steps only if it
+ * is in `listed`.
+ */
 export function detailsOf(tables: CallTable[], listed: SlowCall[], room: number): Track['details'] {
   const calls = tables.flatMap((table, position) => {
     const [firstRow, count] = [

@@ -21,7 +21,7 @@ function pack(key: string, value: unknown): unknown {
   return isLarge ? ({ packed: 'json', base64: deflated(JSON.stringify(value)) } satisfies Packed) : value;
 }
 
-/** No text in it can close the element. */
+/** Every `<` is escaped, so that no text in the data can close the script element. */
 export function embedded(value: object): Html {
   const json = printable(JSON.stringify(value, pack)).replaceAll('<', String.raw`\u003c`);
   return markup`<script type="application/json">${new Html(json)}</script>`;

@@ -1,4 +1,4 @@
-// The top of a page: the answer, the run over time, a chart of one scope's frames, and the frame that is picked in it.
+// The top of a page: the answer, the run over time, a chart of one scope's frames, and the picked frame.
 import { countBuckets, inBuckets } from '../../analysis/scopes/buckets.js';
 import type { Correlation } from '../../analysis/stats/correlation.js';
 import { sumBy } from '../../base/collections.js';
@@ -18,12 +18,12 @@ export const overallR = (correlations: Correlation[], name: string): number | nu
   correlations.find(({ metric, slowestPercent }) => metric === name && slowestPercent === 100)?.r ?? null;
 
 export class Explorer {
-  /** By name. Each is packed at once, so that its columns can go. */
+  /** The tracks by name. Each is packed when it is added, so that its columns can be freed. */
   readonly #tracks = new Map<string, Html>();
   readonly #leftOut: string[] = [];
   #room = MOST_VALUES;
 
-  /** Whether the page has room for so many more values. It takes them if so. */
+  /** Reserves room for this many values, and returns whether the page had enough. */
   #takeRoom(name: string, values: number): boolean {
     const isTooMany = values > this.#room;
     if (isTooMany) this.#leftOut.push(name);
@@ -50,7 +50,7 @@ export class Explorer {
       this.add(toTrack(item, tables));
   }
 
-  /** `beside` stands next to the answer. Without it, the chart of frames does. */
+  /** `beside` is placed next to the answer. Without it, the chart of frames goes there. */
   section(answer: Panel[], surroundings: Surroundings, beside?: Html): Section {
     const notes =
       this.#leftOut.length > 0 ? [`Too many frames for a chart: ${this.#leftOut.join(', ')}. ${SHORTER_WINDOW}`] : [];

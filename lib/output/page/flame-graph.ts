@@ -26,11 +26,11 @@ import { embedded } from './embedded.js';
 import { type Branch, branchesOf, drawnBranches, LEAST_SHARE, MOST_DEPTH, treeOf } from './flame-tree.js';
 import { markup } from './html.js';
 
-// So many of the largest functions have a box, however small they are. No table on a page has more rows.
+// This many of the largest functions always get a box, however narrow. No table on a page has more rows.
 const MOST_FUNCTIONS = 1000;
 const NONE: Weight = { samples: 0, amount: 0 };
 
-/** The samples of so many calls, or runs. */
+/** Stacks, with the number of calls or runs in which they were sampled. */
 export interface CallStacks {
   name: string;
   stacks: Stacks;
@@ -45,7 +45,7 @@ interface Drawing {
   otherStacks?: Stacks;
 }
 
-/** The user's code stands on the left, and within that the widest. */
+/** Branches with the user's code are drawn on the left. Within each group, the widest comes first. */
 const inDrawingOrder = (a: Branch, b: Branch): number =>
   Number(b.hasOwnCode) - Number(a.hasOwnCode) || b.amount - a.amount;
 

@@ -18,15 +18,15 @@ export const MOST_DEPTH = 200;
 export interface Branch extends Weight {
   named: NamedFunction;
   component: Component;
-  /** The user's own code is in it, or below it. */
+  /** This function or one of its callees is the user's own code. */
   hasOwnCode: boolean;
   parent: Branch | undefined;
   children: Map<string, Branch>;
 }
 
 /**
- * The index of the first row that takes the component which the stack's time is counted for, such as a codec. The
- * program's JavaScript, and all above it, is coloured by whose code it is.
+ * The index of the first row that gets the colour of `counted`, the component that the stack's time is counted for. The
+ * program's JavaScript and its callers are coloured by whose code they are.
  */
 function firstCountedRow(steps: Stack, counted: Component): number {
   // The collector or a RegExp may end a stack, but it does not own the libraries above it.
@@ -73,7 +73,7 @@ export function branchesOf(root: Branch): Branch[] {
   return all;
 }
 
-/** Those that are wide enough, and the widest of each `listed` function, so that a table always leads to a box. */
+/** The branches that are wide enough, and each `listed` function's widest, so that a table always leads to a box. */
 export function drawnBranches(root: Branch, keyOf: KeyOf, listed: Set<string>): Set<Branch> {
   const all = branchesOf(root);
   const drawn = new Set(all.filter(({ amount }) => amount >= LEAST_SHARE * root.amount));

@@ -12,7 +12,7 @@ import { detailsOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.
 import type { Outline } from './outline.js';
 import type { PageThreads } from './surroundings.js';
 
-/** Trips as if each were one call, whose index is the trip's. */
+/** A table with one call for each trip. Its `call` column has the trip's index. */
 function asCalls(trips: Trips): CallTable {
   const { joined, latency, length } = trips;
   const [call, start, frame] = [0, 1, 2].map(() => new Float64Array(length));

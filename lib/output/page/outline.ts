@@ -12,7 +12,7 @@ import { type CallTable, joinTables, selectRows, sortedByStart, withoutFailed } 
 import type { Histogram, Track } from './data.js';
 import { countTimes, newHistogram } from './histogram.js';
 
-// The shares of the room. Slow calls may come to twice theirs before the shortest are let go.
+// How the room is divided. Slow calls may fill twice their share before the shortest of them are dropped.
 const SHARES = { slow: 1 / 4, stretches: 1 / 4, neighbours: 1 / 16 };
 // More calls around one frame could not be told apart in its lanes.
 const MOST_NEIGHBOURS = 200;
@@ -21,19 +21,19 @@ export interface OutlinePlan {
   /** How many calls are to come, and about how many may stay. If all fit, they all stay. */
   calls: number;
   room: number;
-  /** Of those that did not fail. */
+  /** The times of the calls that did not fail. */
   times: Stats;
-  /** A longer call may be slow. */
+  /** A call that takes longer than this may count as slow. */
   slowNs: number;
-  /** A longer call is listed in a table. */
+  /** A call that takes longer than this is listed in a table. */
   listedNs: number;
-  /** Of each of these ids, every run's longest call stays. */
+  /** For each of these ids, every run's longest call is kept. */
   frames: Set<number>;
-  /** The calls that reach into these stay, if they are few. */
+  /** The calls that overlap these stretches are kept, if they are few. */
   around: (Stretch & { run: number })[];
 }
 
-/** `place` counts the calls as they came. A CSV file may have no starts to order them by. */
+/** `place` numbers the calls in the order that they were added, since a CSV file may have no starts to sort by. */
 type Placed = CallTable & { place: Float64Array };
 
 /** Marks the first and the slowest of every `stride` rows. */
@@ -58,7 +58,7 @@ export class Outline {
   readonly #kept: Placed[] = [];
   readonly #longest: LongestCalls<Placed>;
   readonly #histogram: Histogram;
-  /** By run, then by id. */
+  /** The longest time so far of each id in `plan.frames`, by run and then by id. */
   readonly #longestNs = new Map<number, Map<number, number>>();
   #neighboursLeft: number;
   #seen = 0;
@@ -134,7 +134,7 @@ export class Outline {
   }
 }
 
-/** How many rows each track may have, so that all have `values` at most. What a small one does not need goes to the others. */
+/** Gives each track a number of rows, with at most `values` in all. Room that a small track leaves goes to others. */
 export function shareRoom<Item>(
   items: Item[],
   sizeOf: (item: Item) => { rows: number; columns: number },

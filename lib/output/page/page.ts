@@ -9,11 +9,11 @@ import type { Link } from './data.js';
 import { type Content, Html, markup } from './html.js';
 
 const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
-// A page stays quick with this many, and the JSON has them all.
+// A page stays quick with this many rows in a table. The JSON has them all.
 const MAX_ROWS = 1000;
 // A longer text may be cut short by the style sheet.
 const ALWAYS_FITS = 16;
-// With these, the answer is of only a part of the run, or of something else than the user meant.
+// These warnings mean that the answer covers only part of the run, or something other than the user meant.
 const CHANGE_THE_ANSWER = new Set<WarningCode>([
   'truncated',
   'running-clock',
@@ -88,7 +88,7 @@ function rankedMarkup(items: Point[], links: (Link | undefined)[] = []): Content
   return items.length > 0 && markup`<ol class="findings">${rows}</ol>`;
 }
 
-/** Nothing, if the panels are empty. */
+/** Gives no markup if the panels are empty. */
 function foldMarkup(summary: Content, panels: Panel[], attributes?: Html): Content {
   const body = markup`${panels.map(panelMarkup)}`;
   return body.markup !== '' && markup`<details${attributes}><summary>${summary}</summary>${body}</details>`;

@@ -22,7 +22,7 @@ import type { PageThreads } from './surroundings.js';
 
 // A value packs into one to three bytes, so the page stays small enough to send to someone.
 const MOST_VALUES = 1_500_000;
-// A call's id, thread and start, and a few causes, stand beside its metrics and labels.
+// Besides metrics and labels, a call has about this many columns: its id, thread and start, and a few causes.
 const OTHER_COLUMNS = 6;
 const COLUMNS_OF_STEP = 5;
 
@@ -31,7 +31,10 @@ export interface DetailedScope {
   data: ScopeData;
 }
 
-/** Where a finding's frames are drawn. Those that never ended are in no chart, and those that never left only in the first step's. */
+/**
+ * The link to the chart with a finding's frames. Calls that never ended are in no chart, and frames that never left a
+ * journey are only in its first step's chart.
+ */
 export function linkOf(
   { code, scope, calls }: Finding,
   { journeys }: Report,
@@ -52,7 +55,7 @@ const hasPasses = ({ executions }: ScopeData): boolean => !executions.every(firs
 const firstPassCalls = ({ executions }: ScopeData): number =>
   sumBy(executions.filter(firstPassTest(executions)), ({ calls }) => calls);
 
-/** What a picked frame's lanes show at first, for the slowest that the tables list. Longest first. */
+/** The stretch around each listed slow call that its lanes show when it is picked. Longest first. */
 function aroundSlowest(scopes: DetailedScope[]): OutlinePlan['around'] {
   return scopes
     .flatMap(({ scope }) => scope.slowest)
@@ -126,11 +129,11 @@ export class ReportTracks {
 
   #planOf(detailed: DetailedScope, journeys: Track[], around: OutlinePlan['around']): OutlinePlan {
     const { scope, data } = detailed;
-    // A trip shows the calls of its steps.
+    // A picked trip shows the calls of its steps, so the outline must keep them.
     const ofTrips = journeys.flatMap(({ steps, frame }) =>
       steps?.some(({ name }) => name === scope.name) ? [...frame] : [],
     );
-    // A call may be slow for its own kind alone.
+    // A call may be slow for its kind without being slow for the scope as a whole.
     const ofKinds = scope.late ? [] : scope.groups.map(({ elapsed }) => slowAboveNs(elapsed));
     return {
       calls: firstPassCalls(data),
@@ -143,7 +146,7 @@ export class ReportTracks {
     };
   }
 
-  /** The scopes', then the journeys'. */
+  /** The scopes' tracks come first, then the journeys'. */
   *all(): Generator<Track> {
     const journeys = this.#journeys.map((journey) => this.#journeyTrack(journey));
     const around = aroundSlowest(this.#scopes);

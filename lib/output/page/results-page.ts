@@ -15,10 +15,10 @@ export interface ListedResult {
   untimed?: string;
   bytes?: number | null;
   profile?: ProfileData;
-  /** These two are relative to the page. */
+  /** The paths in `archive` and `reports` are relative to the page. */
   archive?: string;
   reports?: string[];
-  /** Events. BenchKit's summary has only fapp's. */
+  /** The events that were counted. BenchKit's summary lists only fapp's, so it lacks perf's. */
   counted?: string[];
   /** Further labels and their values. Empty ones are left out. */
   facts: [string, string][];

@@ -18,7 +18,8 @@ import { overallR } from './explorer.js';
 import { countNodes, plainFlame } from './flame-graph.js';
 import type { PageThreads } from './surroundings.js';
 
-// How many flame graphs of single frames a scope may have, and how many of their boxes and of waterfalls' pieces a page.
+// `flames` limits a scope's graphs of single frames. `nodes` limits their boxes on a page, and `pieces` the bars of a
+// page's waterfalls.
 const MOST = { flames: 500, nodes: 200_000, pieces: 40_000 };
 
 export const slowNsOf = ({ late, metrics }: ScopeReport): number => late?.budgetNs ?? slowAboveNs(metrics.elapsed);
@@ -81,7 +82,7 @@ export class ScopeTracks {
     return { flames, whyNoFlame };
   }
 
-  /** `runs` has a table for each. */
+  /** `runs` has one table for each run. */
   of(scope: ScopeData, report: ScopeReport, runs: CallTable[]): Track {
     const column = (of: (run: CallTable) => ArrayLike<number> | undefined, lacking = NaN): Float64Array =>
       concatenated(runs.map((run) => of(run) ?? new Float64Array(run.length).fill(lacking)));
@@ -127,7 +128,7 @@ export class ScopeTracks {
   }
 }
 
-/** A profile's start was rounded by itself, so the search begins a little before it. */
+/** A profile's start is rounded separately from its call's, so the search begins a little earlier. */
 function rowOfCall(table: CallTable, thread: number, index: number, startNs: number): number {
   for (let row = partitionPoint(table.length, (each) => table.start[each] < startNs - 1e6); row < table.length; row++)
     if (table.thread[row] === thread && table.call[row] === index) return row;

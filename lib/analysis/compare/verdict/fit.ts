@@ -3,9 +3,9 @@ import { mapSides, SIDES, type Sides } from '../pairing.js';
 import { findOdd, medianOf, sampleWithout } from './odd-runs.js';
 import { type Uncertainty, uncertaintyOf } from './student.js';
 
-// Odd runs that keep falling on one side are how that side behaves, so they count.
+// If one side has over this many more odd runs than the other, they are its real behaviour, and are kept.
 const MOST_ONE_SIDED = 2;
-// A machine's ordinary ups and downs are not odd. They move a pair's ratio far less than they move a run.
+// An odd run or pair differs by at least this share. Ordinary noise moves a pair's ratio far less than a run.
 const LEAST_ODD = { run: 0.15, pair: 0.02 };
 // Waiting for a CPU must explain this much of an odd run's excess. A busy neighbour slows its work a little too.
 const LEAST_EXPLAINED = 0.75;
@@ -13,9 +13,9 @@ const LEAST_EXPLAINED = 0.75;
 export interface RunFigure {
   run: number;
   value: number;
-  /** The two runs of a pair share it. */
+  /** The key that the two runs of a pair share. */
   pair?: string;
-  /** How much of a time was spent waiting for a CPU. */
+  /** The part of `value` that was spent waiting for a CPU, if `value` is a time. */
   heldNs?: number;
 }
 
@@ -26,12 +26,12 @@ export interface Fit extends Uncertainty {
   odd: Sides<RunFigure[]>;
 }
 
-/** Turns a run's value into one whose differences are shares. */
+/** Maps a run's value to a scale on which a difference is a relative change, such as the logarithm. */
 export type Scale = (figure: RunFigure) => number;
 
 const isOneSided = (odd: Sides<unknown[]>): boolean => Math.abs(odd.base.length - odd.new.length) > MOST_ONE_SIDED;
 
-/** A run that did more work is no noise. So an odd one is left out only if its recording shows that it was held up. */
+/** Extra work is not noise, so an odd run is left out only if waiting for a CPU explains its excess. */
 function wasHeldUp({ value, heldNs = 0 }: RunFigure, side: RunFigure[]): boolean {
   const excess = value - medianOf(side.map((figure) => figure.value));
   return excess > 0 && heldNs - medianOf(side.map((figure) => figure.heldNs ?? 0)) >= LEAST_EXPLAINED * excess;

@@ -1,4 +1,4 @@
-// Whether two sides really differ. A run's frames share its luck, so the unit is the run.
+// Whether two sides really differ. A run's frames all meet the same noise, so each run counts as one observation.
 import { partitionPoint } from '../../../base/collections.js';
 import { orNull } from '../../../base/stats.js';
 import { mapSides, SIDES, type Sides } from '../pairing.js';
@@ -7,11 +7,11 @@ import { criticalT, sampleOf, type Uncertainty, varianceOf } from './student.js'
 
 // Above 95%, so that identical sides stay under one false alarm in twenty when their noise is skewed.
 const CONFIDENCE = 0.98;
-// Taking the narrower of two intervals would raise the false alarms, so pairs must be clearly better.
+// Always taking the narrower interval would cause false alarms, so pairs are used only if they halve it.
 const PAIRS_HELP = 0.5;
 // Runs that are all alike still differ by the rounding of their sums.
 const ROUNDING = 1e-12;
-// With this many standard errors to spare, the runs that are asked for settle it four times in five.
+// With this many standard errors to spare, the suggested number of runs gives a verdict four times in five.
 const SPARE_ERRORS = 0.84;
 const MOST_RUNS = 10_000;
 
@@ -36,7 +36,7 @@ export interface Change {
 export interface Judgement {
   verdict: Verdict;
   unknownBecause?: Inconclusive;
-  /** About how many runs a side would settle it. Absent if it is settled, or if 10,000 would not do. */
+  /** About how many runs each side needs for a verdict. Absent if there is one, or if 10,000 would not be enough. */
   runsNeeded?: number;
   change: Change;
   /** Each side's figure in a typical run. */
@@ -73,7 +73,7 @@ interface Scaling {
   toChange: (difference: number) => number;
 }
 
-/** Noise multiplies, so runs are compared by their logarithms. A count of 0 has none, and is taken as it is. */
+/** Noise grows with the value, so runs are compared by logarithm. If a value is 0 or less, a linear scale is used. */
 function scalingOf(figures: Sides<RunFigure[]>): Scaling {
   if (SIDES.every((side) => figures[side].every(({ value }) => value > 0)))
     return { scale: ({ value }) => Math.log(value), toValue: Math.exp, toChange: Math.expm1 };
@@ -82,7 +82,7 @@ function scalingOf(figures: Sides<RunFigure[]>): Scaling {
   return {
     scale: ({ value }) => value / unit,
     toValue: (scaled) => scaled * unit,
-    // What grew from nothing has no ratio.
+    // A figure that was 0 in the base has no ratio.
     toChange: (difference) => (sizes.base === 0 && sizes.new !== 0 ? NaN : difference),
   };
 }
@@ -92,7 +92,10 @@ const withoutRounding = (change: number): number | null => (Math.abs(change) <= 
 const marginOf = ({ standardError, freedom }: Uncertainty, among = 1): number =>
   criticalT((1 - CONFIDENCE) / among, freedom) * standardError;
 
-/** Of many verdicts, one would miss 0 by chance. So an interval reaches to 0 unless Bonferroni's wider one misses it too. */
+/**
+ * Among many verdicts, some intervals would exclude 0 by chance. So an interval is extended to 0 unless the wider,
+ * Bonferroni-corrected one excludes 0 too.
+ */
 function intervalOf(fit: Fit, { bias = 0, among }: Terms): [least: number, most: number] {
   const [margin, wider] = [marginOf(fit), marginOf(fit, among)].map((each) => ROUNDING + each + bias);
   const [least, most] = [fit.difference - margin, fit.difference + margin];
@@ -122,7 +125,7 @@ function runsToSettle(
   return needed > MOST_RUNS ? undefined : needed;
 }
 
-/** A side whose calls fail does less, and that is no gain. */
+/** A side whose calls fail does less work, so every verdict but `slower` becomes `unknown`. */
 export function despiteFailures<T extends Omit<Judgement, 'typical'>>(judgement: T): T {
   if (judgement.verdict === 'slower') return judgement;
   return { ...judgement, verdict: 'unknown', unknownBecause: 'failed', runsNeeded: undefined };

@@ -1,4 +1,4 @@
-// What a verdict is of.
+// Chooses the metric that a verdict judges.
 import { invalid, suggestion } from '../../../base/checks.js';
 import { countPresent } from '../../../base/stats.js';
 import type { Recording } from '../../../recording/model.js';
@@ -11,11 +11,11 @@ export const CPU_TIME = 'task-clock';
 const USUAL_TOLERANCE_PERCENT = 5;
 
 export interface JudgingOptions {
-  /** What the verdict is of: `elapsed`, a counter or a field. For sides that ran together, CPU work by default. */
+  /** The metric to judge: `elapsed`, a counter or a field. For sides that ran together, CPU work by default. */
   metric?: string;
-  /** What is taken of it in each run. `total` by default. */
+  /** The statistic of the metric that is taken in each run. `total` by default. */
   statistic?: Statistic;
-  /** In percent, the difference that matters. The sides are the same only if it is ruled out. 5 by default. */
+  /** The difference that matters, in percent. The verdict is `same` only if a larger one is ruled out. 5 by default. */
   failAbove?: number;
 }
 
@@ -37,7 +37,7 @@ export function namesOf(pair: ScopePair, wanted: string): Sides<string | undefin
   return isOneMetric ? found : { base: undefined, new: found.new };
 }
 
-/** Instructions do not feel the neighbours at all, so they are taken where every frame has them. */
+/** Other processes do not affect an instruction count, so it is preferred to CPU time where every frame has one. */
 export function workMetricOf(pair: ScopePair, pairing: Pairing): string {
   const names = namesOf(pair, 'instructions');
   const isCounted = SIDES.every((side) => {

@@ -5,12 +5,12 @@ import { criticalT, type Sample, sampleOf, varianceOf } from './student.js';
 
 // An odd value lies this many of the others' standard deviations from their mean.
 const LEAST_DEVIATIONS = 6;
-// With few runs the standard deviation is itself uncertain. The limit is then raised until noise passes it only this often.
+// Few runs give an uncertain standard deviation, so the limit rises until noise exceeds it only this often.
 const BY_CHANCE = 0.002;
 
 export const medianOf = (values: number[]): number => statsOf(Float64Array.from(values))?.p50 ?? NaN;
 
-/** The indexes of the quarter of the values that lies farthest from their median. Three values are too few to have a suspect. */
+/** The indexes of the quarter of the values that lies farthest from the median. Fewer than four values give none. */
 function suspectsIn(values: number[]): number[] {
   const median = medianOf(values);
   return [...values.keys()]
@@ -35,7 +35,10 @@ export function findOdd(groups: number[][], leastDistance: number): number[][] {
   return groups.map((values, group) => suspects[group].filter((index) => isOdd(values[index], group)));
 }
 
-/** Without its odd values a sample would look steadier than it is. So, as in Yuen's test, each counts in the spread as the nearest kept value. */
+/**
+ * Without its odd values a sample would look steadier than it is. So, as in Yuen's test, each counts in the spread as
+ * the nearest kept value.
+ */
 export function sampleWithout(kept: number[], odd: number[]): Sample {
   const [least, most] = [Math.min(...kept), Math.max(...kept)];
   const { squares } = sampleOf([...kept, ...odd.map((value) => Math.max(least, Math.min(most, value)))]);

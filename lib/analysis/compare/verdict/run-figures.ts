@@ -12,7 +12,7 @@ const LEAST_SHARED = 0.75;
 // would otherwise hide a slowdown in the frames that it lacks.
 const MOST_HIDDEN = 0.005;
 
-/** The frames that are missing from the same runs. Runs are numbered through both sides, the base's first. */
+/** The frames that are missing from the same runs. The base's runs are numbered first, then the new side's. */
 interface FrameSet {
   lackedBy: number[];
   foldedTotals: Sides<number>;
@@ -22,7 +22,7 @@ interface FrameSet {
 export class RunFigures {
   readonly #sets = new Map<string, FrameSet>();
   readonly #allRuns: number;
-  /** For a percentile, one for each run. */
+  /** One for each run if the statistic is a percentile, and otherwise empty. */
   readonly #distributions: Distribution[];
 
   /** `runs` are each side's runs, in the order of their columns. */
@@ -44,7 +44,7 @@ export class RunFigures {
     }));
   }
 
-  /** Takes the matched frames' values in each run, and folded. */
+  /** Takes the matched frames' values twice: for each run, and folded over the runs. */
   add(bySide: Sides<Float64Array[]>, folded: PairedValues): void {
     const runs = [...bySide.base, ...bySide.new];
     this.#distributions.forEach((distribution, run) =>
@@ -67,7 +67,7 @@ export class RunFigures {
     }
   }
 
-  /** The runs that lack most are left out until the rest share enough. */
+  /** Leaves out the runs that lack the most frames, until the others have enough frames in common. */
   finish(): Sides<RunFigure[]> {
     const sets = [...this.#sets.values()];
     const lacked = new Float64Array(this.#allRuns);

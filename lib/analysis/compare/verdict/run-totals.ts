@@ -1,4 +1,4 @@
-// What each run did in a scope, in all its calls. Matched frames alone would hide calls that were added, or that failed.
+// Each run's totals over all of a scope's calls. Matched frames alone would hide calls that were added or failed.
 import { sumBy } from '../../../base/collections.js';
 import { countPresent, present, sum } from '../../../base/stats.js';
 import type { CallTable } from '../../../recording/tables.js';
@@ -10,19 +10,19 @@ export interface RunTotal {
   run: number;
   calls: number;
   failed: number;
-  /** Of the metric that is judged, and of the time. Neither has the calls that failed. */
+  /** `value` is the judged metric's total, and `timeNs` the total time. Both leave out the calls that failed. */
   value: number;
   timeNs: number;
-  /** In the run queue, or throttled. */
+  /** The time that the calls spent in the run queue or throttled. */
   heldNs: number;
 }
 
-/** Whether every new run has more failures than any of the base, or only some do, where the base's number never varies. */
+/** `always`: every new run fails more than any base run. `at-times`: only some do, and the base's runs fail alike. */
 export type MoreFailures = 'always' | 'at-times';
 
-/** `runs` have each run's failures, among so many tries. */
+/** `runs` has each run's number of calls, and how many of them failed. */
 export function moreFailuresIn(runs: Sides<Pick<RunTotal, 'calls' | 'failed'>[]>): MoreFailures | undefined {
-  // Of more tries, more may fail. The base's next try might have been one.
+  // A run with more calls may fail in proportion. The + 1 allows that the base's next call might have failed too.
   const allowed = (calls: number): number =>
     Math.max(
       ...runs.base.map((run) =>
@@ -72,13 +72,13 @@ export class RunTotals {
     return mapSides(this.bySide, (runs) => sumBy(runs, (run) => run[part]) / runs.length);
   }
 
-  /** A run with fewer calls than its side's usual ones has only been cut short. */
+  /** A run with fewer calls than usual for its side was only cut short, so it does not count as a difference. */
   get differInCalls(): boolean {
     const usual = mapSides(this.bySide, (runs) => medianOf(runs.map(({ calls }) => calls)));
     return usual.base !== usual.new || SIDES.some((side) => this.bySide[side].some(({ calls }) => calls > usual[side]));
   }
 
-  /** Then the program does a set amount of work, and does not run for a set time. */
+  /** Whether each side makes as many calls in every run, as with a fixed amount of work rather than a fixed time. */
   get hasSteadyCalls(): boolean {
     return SIDES.every((side) => this.bySide[side].every(({ calls }, _, [first]) => calls === first.calls));
   }

@@ -23,9 +23,9 @@ import { Overlap } from './overlap.js';
 import { RunFigures } from './run-figures.js';
 import { type MoreFailures, moreFailuresIn, RunTotals } from './run-totals.js';
 
-// Matched frames speak for a side if they are half of its frames, or a tenth and many.
+// A verdict needs half of each side's frames to match, or a tenth if that is at least 100 frames.
 const ENOUGH = { share: 0.5, shareIfMany: 0.1, many: 100 };
-// What runs beside a frame changes its CPU time by up to this share, through the caches. docs/performance.md has the figures.
+// Other work changes a frame's CPU time by up to this share, through the caches. See docs/performance.md.
 const NEIGHBOUR_EFFECT = 0.1;
 
 export interface Judged extends Sides<number | null> {
@@ -38,7 +38,7 @@ export interface Judged extends Sides<number | null> {
 /** The verdict of a scope, or of one of the whole run's figures. */
 export interface FigureVerdict extends Omit<Judgement, 'typical'> {
   judged: Judged;
-  /** Those that have enough of the frames to count in the verdict. */
+  /** How many runs have enough of the frames to count in the verdict. */
   judgedRuns: Sides<number>;
 }
 
@@ -49,9 +49,9 @@ export interface ScopeVerdict extends FigureVerdict {
   totalNs: Sides<number>;
   /** Present if the new side has more failed calls: in every run, or in some. */
   moreFailures?: MoreFailures;
-  /** Present if the verdict is of all calls, whose number differs. Otherwise it is of the matched frames. */
+  /** Present if the sides differ in their number of calls, and the verdict covers all calls, matched or not. */
   isOfAllCalls?: true;
-  /** For sides that ran together: how much of the quicker one's time in this scope the other spent in it too. */
+  /** For sides that ran together, the share of the quicker side's time in this scope when the other was in it too. */
   overlap?: number;
 }
 
@@ -77,18 +77,21 @@ export function verdictOf(
   };
 }
 
-/** The worse one counts, since a program that runs for a set time makes fewer calls as they get slower. */
+/**
+ * Whether the verdict on all calls replaces the one on matched frames. The worse verdict counts, since a program that
+ * runs for a set time makes fewer calls as they get slower.
+ */
 function speaksLouder(ofAll: FigureVerdict, ofMatched: FigureVerdict): boolean {
   if (ofAll.verdict === 'faster' && ofMatched.verdict === 'same') return true;
   const [own, other] = [ofAll, ofMatched].map(({ verdict }) => WORST_FIRST.indexOf(verdict));
   if (own !== other) return own < other;
-  // Matched frames give the steadier figure, so it stands unless it hides something.
+  // Matched frames give the steadier figure, so it is kept unless all calls point to a larger slowdown.
   const [{ estimate, high, tolerance }, matchedHigh] = [ofAll.change, ofMatched.change.high ?? Infinity];
   return (estimate ?? 0) > matchedHigh || (matchedHigh <= tolerance && (high ?? 0) > tolerance);
 }
 
 export class ScopeJudge {
-  /** Known with the first bucket. */
+  /** The judged metric. For sides that ran together, the default is chosen when the first bucket is added. */
   #metric: string | undefined;
   readonly #figures: RunFigures;
   readonly totals: RunTotals;
@@ -111,7 +114,7 @@ export class ScopeJudge {
     this.#overlap = together ? new Overlap(recordings) : undefined;
   }
 
-  /** `elapsed` is the matched frames' folded time. Returns the same for the metric that is judged, if both sides have it. */
+  /** `elapsed` is the matched frames' folded time. Returns their values of the judged metric, if both sides have it. */
   add(tables: Sides<CallTable[]>, pairing: Pairing, elapsed: PairedValues): PairedValues | undefined {
     this.#overlap?.add(tables);
     const names = namesOf(this.pair, (this.#metric ??= workMetricOf(this.pair, pairing)));
@@ -132,7 +135,7 @@ export class ScopeJudge {
     return SIDES.every((side) => matched >= share * this.#frames[side]);
   }
 
-  /** Only a total of elapsed time holds all of a run's waits. */
+  /** Adds each run's wait for a CPU to its figure. Only a total of elapsed time includes all of that wait. */
   #withWaits(figures: Sides<RunFigure[]>, metric: string): Sides<RunFigure[]> {
     if (metric !== ELAPSED || this.#figures.statistic !== 'total') return figures;
     return mapSides(figures, (own, side) => {
@@ -141,7 +144,7 @@ export class ScopeJudge {
     });
   }
 
-  /** Undefined where the numbers of calls are alike, or are not the program's doing. */
+  /** Undefined if the numbers of calls are alike, if a recording lacks some calls, or if a percentile is judged. */
   #judgeAllCalls(matched: Sides<RunFigure[]>, metric: string, terms: Terms): FigureVerdict | undefined {
     const { pair, setting, totals } = this;
     const isPartial = SIDES.some(
@@ -156,8 +159,8 @@ export class ScopeJudge {
   }
 
   /**
-   * A library's span counts the whole process, so it also counts the JavaScript that runs meanwhile. Whatever that
-   * has gained or lost may be in the span's figure.
+   * A library's span counts the whole process, including the JavaScript that runs meanwhile. So any change in that
+   * JavaScript's CPU time may show up in the span's figure.
    */
   #bystandersBias(): number {
     const { pair, setting, totals } = this;
@@ -189,7 +192,7 @@ export class ScopeJudge {
     const judgement = whyNone ? noVerdict(whyNone, terms) : judge(figures, terms);
     const ofMatched = verdictOf(judgement, figures, metric, this.#figures.statistic);
     const ofAll = whyNone === 'not-measured' ? undefined : this.#judgeAllCalls(figures, metric, terms);
-    // The preload mostly keys a call by its index. With one call more or less, all later ones then meet strangers.
+    // The preload mostly keys a call by its index, so after one extra call all later ones get the wrong partner.
     const isMismatched = this.pair.new.declared?.madeBy !== undefined && totals.hasSteadyCalls;
     const verdict =
       ofAll && (isMismatched || speaksLouder(ofAll, ofMatched)) ? { ...ofAll, isOfAllCalls: true as const } : ofMatched;

@@ -31,7 +31,7 @@ export function criticalT(probability: number, freedom: number): number {
   return Math.sqrt(freedom * (1 / incbi(freedom / 2, 0.5, probability) - 1));
 }
 
-/** Of the sum or the difference of these samples' means, by Welch's formula. Each needs two values. */
+/** The uncertainty of the sum or difference of these samples' means, by Welch's formula. Each needs two values. */
 export function uncertaintyOf(samples: Sample[]): Uncertainty {
   const errorOf = (sample: Sample): number => varianceOf(sample) / sample.count;
   const error = sumBy(samples, errorOf);
