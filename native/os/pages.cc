@@ -43,14 +43,21 @@ bool allocate(int fd, off_t offset, off_t bytes) {
   return true;
 }
 
+// An unreadable page lies in front. The sampler copies past the top of a thread's stack, which may be the neighbour,
+// and reading a file's holes would fill them.
 Pages::Pages(size_t bytes, FileRange range) : range_(std::move(range)), size_(bytes) {
-  if (range_.file) memory_ = mapPages(nullptr, size_, MAP_SHARED, range_.file->fd(), range_.offset);
+  void* const guard = mmap(nullptr, kLargestPage + size_, PROT_NONE, kOrdinaryMemory, -1, 0);
+  if (guard == MAP_FAILED) throw std::bad_alloc();
+  char* const start = static_cast<char*>(guard) + kLargestPage;
+  if (range_.file) memory_ = mapPages(start, size_, MAP_SHARED | MAP_FIXED, range_.file->fd(), range_.offset);
   isInFile_ = memory_ != nullptr;
-  if (memory_ == nullptr) memory_ = mapPages(nullptr, size_, kOrdinaryMemory, -1);
-  if (memory_ == nullptr) throw std::bad_alloc();
+  if (memory_ == nullptr) memory_ = mapPages(start, size_, kOrdinaryMemory | MAP_FIXED, -1);
+  if (memory_ != nullptr) return;
+  munmap(guard, kLargestPage + size_);
+  throw std::bad_alloc();
 }
 
-Pages::~Pages() { munmap(memory_, size_); }
+Pages::~Pages() { munmap(memory_ - kLargestPage, kLargestPage + size_); }
 
 bool Pages::reserve(size_t bytes) {
   size_t from = reserved_;

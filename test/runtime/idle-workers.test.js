@@ -36,7 +36,7 @@ test('each holds few descriptors and little of /dev/shm, and is never woken', as
   );
   const pageBytes = Number((await project.succeed(['getconf', 'PAGESIZE'])).stdout);
   const boxBytes = 512 * statSync(join(boxes.folder, boxes.list()[0])).blocks;
-  expect(boxBytes).toBeLessThan(9 * 2 ** 20 + count * (2 ** 16 + 4 * pageBytes));
+  expect(boxBytes).toBeLessThan(8.2 * 2 ** 20 + count * (2 ** 16 + 4 * pageBytes));
 
   const read = (tid, name) => readFileSync(`/proc/${child.pid}/task/${tid}/${name}`, 'utf8');
   const workers = readdirSync(`/proc/${child.pid}/task`).filter((tid) => read(tid, 'comm') === 'idle\n');
