@@ -35,6 +35,7 @@ type Describe = (call: Call) => void;
 
 const TRY_AGAIN = -11;
 const END_OF_FILE = -0x20464f45;
+const QUICK_ANSWER_MICROTASKS = 16;
 const RESOLVED = Promise.resolve();
 // Saved now, since the program's tests may replace it later.
 const nextTick = process.nextTick.bind(process);
@@ -126,13 +127,20 @@ export class Exchange {
   /** A synchronous call must not outlast the running code, nor a span the microtasks that follow its send. */
   #limitWait(call: Call, isSync: boolean): void {
     if (!isSync) {
-      nextTick(() => this.#sent === call && this.stopWaiting());
+      this.#checkAnswered(call, QUICK_ANSWER_MICROTASKS);
       return;
     }
     // eslint-disable-next-line @typescript-eslint/no-this-alias -- it is remembered, and not aliased
     unanswered = this;
     if (!isCheckDue) void RESOLVED.then(endUnanswered);
     isCheckDue = true;
+  }
+
+  /** A tick is far dearer than a few microtasks, and most programs ask for the answer within those. */
+  #checkAnswered(call: Call, microtasks: number): void {
+    if (this.#sent !== call) return;
+    if (microtasks > 0) void RESOLVED.then(() => this.#checkAnswered(call, microtasks - 1));
+    else nextTick(() => this.#sent === call && this.stopWaiting());
   }
 
   flush(step: Step): unknown {
