@@ -4,6 +4,7 @@ import { formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { commandLine } from '../base/command-line.js';
 import { type Cell, figure, type Section } from './document.js';
+import { shortened } from './terminal.js';
 
 const COMMAND_WIDTH = 56;
 
@@ -16,12 +17,7 @@ export function childSection({ children }: Report, most: number): Section {
     figure(elapsedNs, formatTime),
     ...(hasSpeed ? [speed === undefined ? '' : { value: speed, text: `${speed}×` }] : []),
   ]);
-  const brief = rows
-    .slice(0, most)
-    .map(([command, ...rest]) => [
-      command.length > COMMAND_WIDTH ? `${command.slice(0, COMMAND_WIDTH - 1)}…` : command,
-      ...rest,
-    ]);
+  const brief = rows.slice(0, most).map(([command, ...rest]) => [shortened(command, COMMAND_WIDTH), ...rest]);
   const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more command')}`]] : [];
   return {
     title: 'Child processes',

@@ -10,15 +10,13 @@ import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { labelOf } from '../symbols/functions.js';
 import { type Cell, figure, type Figure, functionCell, type Section, type Table } from './document.js';
+import { shortened } from './terminal.js';
 
 const NAME_WIDTH = { table: 64, column: 32 };
 // A call's row names a function only if the function's own time is this share of the call.
 const LEAST_SELF = 0.3;
 
 export type FunctionRow = [name: Figure, ...Cell[]];
-
-const shortened = (name: string, width: number): string =>
-  name.length > width ? `${name.slice(0, width - 1)}…` : name;
 
 /** The terminal shortens the names, since C++ names can fill a screen. The JSON has them whole. */
 export function functionTable(title: string, columns: string[], rows: FunctionRow[], count: number): Table {

@@ -57,7 +57,7 @@ export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding):
 }
 
 /** The latest holdings that were known at that time. */
-export const holdingsAt = ({ holdings }: ProcessMemory, atNs: number): Holdings | undefined =>
+const holdingsAt = ({ holdings }: ProcessMemory, atNs: number): Holdings | undefined =>
   holdings.findLast((each) => each.atNs <= atNs + LATE_NS);
 
 /** The sampled allocations that were alive at that time, apart from framescope's own. */
