@@ -68,7 +68,7 @@ test("the slowest frame has its neighbours and a later pass's counts, and no lan
   expect(await page.locator('.picked tr', { hasText: 'faults' }).locator('td').nth(1).textContent()).toBe('3');
   expect(await page.locator('.lane button').count()).toBeGreaterThanOrEqual(20);
   for (let step = 0; step < 5; step++) await page.getByRole('button', { name: 'Longer stretch' }).click();
-  expect(await page.locator('.lanes').textContent()).toMatch(/(?<!\d )short ones/);
+  expect(await page.locator('.lanes [aria-label^="short ones"]').count()).toBeGreaterThan(0);
 });
 
 test("a journey's outline leads to the calls of its steps", async ({ project, skip }) => {

@@ -32,7 +32,7 @@ const MAY_INCLUDE = {
   memory: ['stacks', 'os'],
   sinks: ['producer', 'counters', 'os'],
   sources: ['sinks', 'memory', 'stacks', 'producer', 'nvtx', 'os'],
-  session: ['sources', 'sinks', 'producer', 'counters', 'nvtx', 'os'],
+  session: ['sources', 'sinks', 'stacks', 'producer', 'counters', 'nvtx', 'os'],
   bind: ['session', 'sources', 'sinks', 'memory', 'stacks', 'producer', 'counters', 'nvtx', 'os', 'napi.h'],
 };
 // Bundles that are loaded by name, and the files that they are made from.
