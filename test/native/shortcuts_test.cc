@@ -22,7 +22,6 @@ using counters::Threads;
 namespace {
 
 constexpr int kFrames = 10'000;
-// The CPU clock is read every few milliseconds, and after the thread was switched out.
 constexpr int kFew = 500;
 
 counters::EventList levelSingle() {
@@ -53,9 +52,13 @@ struct CountingKernel : test::StagedKernel {
     os::systemCalls.refreshEvent = [](int fd, int count) { return ++others, real.refreshEvent(fd, count); };
   }
 
-  static void countQuietFrames(CounterSet& counters) {
+  // Returns how many calls still count as few. The CPU clock is read every few milliseconds and after each switch, so a
+  // slow or busy machine makes more.
+  static int countQuietFrames(CounterSet& counters) {
+    const uint64_t startNs = os::monotonicNs();
     reads = usages = others = 0;
     for (int frame = 0; frame < kFrames; ++frame) test::measure(counters, [] {});
+    return kFew + static_cast<int>((os::monotonicNs() - startNs) / 1'000'000);
   }
 
   static bool hasFullRights() { return CounterSet(levelSingle(), Threads::kSelf).statuses()[2].reason.empty(); }
@@ -89,8 +92,8 @@ TEST_CASE_FIXTURE(CountingKernel,
   }
   CounterSet counters(levelSingle(), Threads::kSelf, Shortcuts::kTried);
   CHECK(counters::count::value(test::measure(counters, [] { touchFreshPages(100); })[1]) >= 100);
-  countQuietFrames(counters);
-  CHECK(reads + usages + others < kFew);
+  const int few = countQuietFrames(counters);
+  CHECK(reads + usages + others < few);
 }
 
 TEST_CASE_FIXTURE(CountingKernel, "without them, a quiet frame makes one getrusage() at each end") {
@@ -103,9 +106,9 @@ TEST_CASE_FIXTURE(CountingKernel, "without them, a quiet frame makes one getrusa
     os::systemCalls.perfEventOpen = [](const perf_event_attr&, pid_t, int) { return errno = EPERM, -1; };
   }
   CounterSet counters(levelSingle(), Threads::kSelf, Shortcuts::kTried);
-  countQuietFrames(counters);
+  const int few = countQuietFrames(counters);
   CHECK(usages == 2 * kFrames);
-  CHECK(reads + others < kFew);
+  CHECK(reads + others < few);
 }
 
 TEST_CASE_FIXTURE(CountingKernel, "where no memory can be locked, each reading asks the kernel, and no event is lost") {
