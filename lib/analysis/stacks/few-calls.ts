@@ -5,9 +5,7 @@ import type { Sides } from '../compare/pairing.js';
 import type { FrameKey } from './focus.js';
 import { callsIn, countsInScope, type NamedProfile, type Samples, stacksIn } from './samples.js';
 import { exceedsSampling } from './sampling-error.js';
-import { type KeyOf, leafOf, weighBy, type Weight } from './stacks.js';
-
-const NONE: Weight = { samples: 0, amount: 0 };
+import { type KeyOf, leafOf, weighBy, NO_WEIGHT, type Weight } from './stacks.js';
 
 /** The few calls of the new side that hold most of what a function lost. */
 export interface FewCalls {
@@ -53,8 +51,8 @@ export class OwnTimes {
    */
   usualNs(key: string, frame: FrameKey): number {
     const kept = this.byFrame.get(frame);
-    if (!kept) return (this.all.get(key) ?? NONE).amount / this.calls;
-    return sumBy(kept, ({ times }) => (times.get(key) ?? NONE).amount) / kept.length;
+    if (!kept) return (this.all.get(key) ?? NO_WEIGHT).amount / this.calls;
+    return sumBy(kept, ({ times }) => (times.get(key) ?? NO_WEIGHT).amount) / kept.length;
   }
 }
 
@@ -64,11 +62,11 @@ export function findFewCalls(
   key: string,
   meanDiff: number,
 ): FewCalls | undefined {
-  const inAll = { ...(next.all.get(key) ?? NONE), calls: next.calls };
+  const inAll = { ...(next.all.get(key) ?? NO_WEIGHT), calls: next.calls };
   const hit = [...next.byFrame].flatMap(([frame, kept]) => {
     const usualNs = base.usualNs(key, frame);
     const calls = kept.flatMap(({ run, times }) => {
-      const own = times.get(key) ?? NONE;
+      const own = times.get(key) ?? NO_WEIGHT;
       const diff = own.amount - usualNs;
       return diff > meanDiff && exceedsSampling({ ...own, calls: 1 }, inAll) ? { run, diff } : [];
     });

@@ -32,6 +32,8 @@ export interface Weight {
   amount: number;
 }
 
+export const NO_WEIGHT: Weight = { samples: 0, amount: 0 };
+
 export type Stacks = Map<Stack, Weight>;
 
 /** Functions with the same key count as one. */

@@ -12,7 +12,7 @@ import type { Detail, LabelColumn, Track } from './data.js';
 // How many calls of each run keep all their labels on the page, and how many of a label's texts the filter offers.
 const MOST = { calls: 2000, texts: 200 };
 
-const firstRowOf = (tables: CallTable[], position: number): number =>
+export const firstRowOf = (tables: CallTable[], position: number): number =>
   sumBy(tables.slice(0, position), ({ length }) => length);
 
 function columnOf(tables: CallTable[], label: string, valueOf: (text: string | undefined) => number): Float64Array {

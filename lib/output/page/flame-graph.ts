@@ -3,6 +3,7 @@ import { fromUsersCode } from '../../analysis/stacks/from-users-code.js';
 import type { Samples } from '../../analysis/stacks/samples.js';
 import { exceedsSampling } from '../../analysis/stacks/sampling-error.js';
 import {
+  NO_WEIGHT,
   addWeight,
   functionsOf,
   type KeyOf,
@@ -28,7 +29,6 @@ import { markup } from './html.js';
 
 // This many of the largest functions always get a box, however narrow. No table on a page has more rows.
 const MOST_FUNCTIONS = 1000;
-const NONE: Weight = { samples: 0, amount: 0 };
 
 /** Stacks, with the number of calls or runs in which they were sampled. */
 export interface CallStacks {
@@ -64,7 +64,7 @@ function toTree(
       .filter(([, child]) => drawn.has(child))
       .sort(([, a], [, b]) => inDrawingOrder(a, b))
       .map(([key, child]) => toNode(child, other?.children.get(key)));
-    return { name: labelOf(own.named), component: indexOf(own), ...describe(own, other ?? NONE), children };
+    return { name: labelOf(own.named), component: indexOf(own), ...describe(own, other ?? NO_WEIGHT), children };
   }
   const undrawn = branchesOf(tree).filter((branch) => !drawn.has(branch));
   const hidden = new Set(undrawn.map(({ named }) => named));
@@ -83,7 +83,9 @@ function toTree(
   return {
     root: toNode(tree, treeOf(otherStacks, keyOf, shorten)),
     partlyDrawn: [...hidden].flatMap((named): FlameTree['partlyDrawn'] =>
-      listed.has(keyOf(named)) ? [[labelOf(named), describe(totals.get(keyOf(named)) ?? NONE, NONE).value]] : [],
+      listed.has(keyOf(named))
+        ? [[labelOf(named), describe(totals.get(keyOf(named)) ?? NO_WEIGHT, NO_WEIGHT).value]]
+        : [],
     ),
     omitted: omitted.length > 0 ? `Not drawn: ${omitted.join(', and ')}. They count in their callers.` : undefined,
   };

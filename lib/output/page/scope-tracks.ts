@@ -7,13 +7,13 @@ import { ELAPSED, type JoinedRun } from '../../analysis/scopes/passes.js';
 import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import type { Samples } from '../../analysis/stacks/samples.js';
 import { stacksOfCall } from '../../analysis/stacks/stacks-report.js';
-import { concatenated, partitionPoint, sumBy } from '../../base/collections.js';
+import { concatenated, partitionPoint } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Part, Track } from './data.js';
-import { detailsOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.js';
+import { detailsOf, firstRowOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.js';
 import { overallR } from './explorer.js';
 import { countNodes, plainFlame } from './flame-graph.js';
 import type { PageThreads } from './surroundings.js';
@@ -71,7 +71,7 @@ export class ScopeTracks {
       const row = position < 0 ? -1 : rowOfCall(tables[position], thread, index, start);
       if (row < 0) continue;
       for (const flame of plainFlame('This frame', stacksOfCall(this.samples, callAt(scope, tables[position], row)))) {
-        flames[sumBy(tables.slice(0, position), ({ length }) => length) + row] = flame;
+        flames[firstRowOf(tables, position) + row] = flame;
         this.#nodesLeft -= countNodes(flame);
       }
     }
