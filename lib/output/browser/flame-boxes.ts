@@ -17,6 +17,24 @@ interface Looks {
   onClick: (box: FlameBox) => void;
 }
 
+/** A browser moves a tap to a small box nearby. This gives it back to the box under the finger. */
+function keepTapsInPlace(graph: SVGSVGElement): void {
+  let touched: Element | null = null;
+  const noteTouch = ({ touches: [{ clientX, clientY }] }: TouchEvent): void => {
+    touched = document.elementFromPoint(clientX, clientY);
+  };
+  function redirect(click: MouseEvent): void {
+    const meant = touched;
+    touched = null;
+    if (!meant || meant === click.target) return;
+    click.stopPropagation();
+    meant.dispatchEvent(new MouseEvent('click', click));
+  }
+  graph.addEventListener('pointerdown', () => (touched = null));
+  graph.addEventListener('touchstart', noteTouch, { passive: true });
+  graph.addEventListener('click', redirect, { capture: true });
+}
+
 export class FlameBoxes {
   readonly root: FlameBox;
   current: FlameBox;
@@ -49,6 +67,7 @@ export class FlameBoxes {
     // The library stores its zoom state in the data, so it gets a copy.
     const selection = select(area).datum<unknown>(structuredClone(root)).call(this.#graph);
     this.root = this.current = this.#widened = selection.datum() as FlameBox;
+    area.querySelectorAll('svg').forEach(keepTapsInPlace);
     // The library's `onClick` also fires for zooms that no click made, so real clicks are caught here.
     area.onclick = ({ target }) => target instanceof SVGRectElement && onClick(this.#widened);
   }
