@@ -1,5 +1,5 @@
 import { ascendingOrder, gather } from './order.js';
-import { inStretches } from './stretches.js';
+import { inChunks } from './chunks.js';
 
 const SORT_BELOW = 24;
 
@@ -79,7 +79,7 @@ export function largestRows(values: Float64Array, count: number, floor = -Infini
     let ties = count - kept.filter((value) => value > least).length;
     rows = rows.filter((row) => values[row] > least || (values[row] === least && ties-- > 0));
   };
-  inStretches(count > 0 ? values.length : 0, (from, to) => {
+  inChunks(count > 0 ? values.length : 0, (from, to) => {
     addRowsAbove(rows, values, least, from, to);
     if (rows.length > 2 * count) keepBest();
   });

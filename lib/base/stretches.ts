@@ -1,9 +1,10 @@
-const STRETCH_ROWS = 2048;
+export interface Stretch {
+  start: number;
+  elapsed: number;
+}
 
-/**
- * Visits a long column's rows a stretch at a time. V8 compiles a small function that is called often sooner and
- * better than one long loop, and short sums round less.
- */
-export function inStretches(length: number, visit: (from: number, to: number) => void): void {
-  for (let from = 0; from < length; from += STRETCH_ROWS) visit(from, Math.min(from + STRETCH_ROWS, length));
+export const between = (start: number, end: number): Stretch => ({ start, elapsed: end - start });
+
+export function overlapNs(one: Stretch, other: Stretch): number {
+  return Math.max(0, Math.min(one.start + one.elapsed, other.start + other.elapsed) - Math.max(one.start, other.start));
 }

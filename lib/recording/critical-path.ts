@@ -1,13 +1,9 @@
 // Walks a span's links backwards from its end. At each moment it asks what the span could not have gone on without.
 import { getOrAdd, sumBy } from '../base/collections.js';
+import { between, overlapNs, type Stretch } from '../base/stretches.js';
 import { type Cause, CAUSES } from '../protocol/causes.js';
 import { allOf, partOf, type Parts, scaleParts, sumParts } from '../protocol/parts.js';
 import type { Link } from './links.js';
-
-export interface Stretch {
-  start: number;
-  elapsed: number;
-}
 
 /** A piece of a critical path. Kind `loop` is time in which only other code ran, and `start` is a worker's start-up. */
 export interface Step extends Pick<Link, 'name' | 'labels' | 'tid' | 'call' | 'behind' | 'behindName'> {
@@ -30,11 +26,6 @@ export interface CriticalPath {
   links: Link[];
 }
 
-export function overlapNs(one: Stretch, other: Stretch): number {
-  return Math.max(0, Math.min(one.start + one.elapsed, other.start + other.elapsed) - Math.max(one.start, other.start));
-}
-
-const between = (start: number, end: number): Stretch => ({ start, elapsed: end - start });
 const covers = ({ start, end }: Link, timeNs: number): boolean => start < timeNs && timeNs <= end;
 
 /** The runs of code that had the span's thread, by their starts. A nested span's first run lies inside its parent's. */

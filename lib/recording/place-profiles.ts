@@ -14,11 +14,12 @@ function mentionsIn({ children, codecs, filters }: FileContents): Set<string> {
 export function placeProfiles(file: PlacedFile, run: number, threadIndexes: Map<number, number>): SampledProcess {
   const { path, header, contents, offsetNs } = file;
   const allSeries = new Map([...file.series.values()].map((series) => [series.entry.id, series]));
-  const profiles = contents.profiles.splice(0).map(({ series: id, kind, calls, call, entries }): Profile => {
+  const profiles = contents.profiles.splice(0).map(({ series: id, kind, calls, call, during, entries }): Profile => {
     const series = id === undefined ? undefined : allSeries.get(id);
     for (const entry of entries) entry.thread = threadIndexes.get(entry.thread) ?? 0;
-    if (call) call.start += offsetNs;
-    return { kind, calls, call, entries, scope: series?.scope, thread: series?.thread };
+    const stretch = call ?? during;
+    if (stretch) stretch.start += offsetNs;
+    return { kind, calls, call, during, entries, scope: series?.scope, thread: series?.thread };
   });
   const { startedAt, library } = header.process;
   return { path, run, startedAt, library, tables: contents.stacks, profiles, mentions: mentionsIn(contents) };

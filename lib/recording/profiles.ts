@@ -1,4 +1,5 @@
 // Reads a block of profiles. docs/file-format.md defines it.
+import { between } from '../base/stretches.js';
 import { ProfileKind } from '../protocol/format.js';
 import type { Cursor } from './cursor.js';
 import type { FileContents } from './file-contents.js';
@@ -30,13 +31,13 @@ function readEntries(payload: Cursor, contents: FileContents): ProfileEntry[] {
 function readSum(payload: Cursor, contents: FileContents, bounds: Bounds | undefined): Contents | undefined {
   const [calls, startNs, lengthNs] = [payload.varint(), payload.varint(), payload.varint() + 1];
   const entries = readEntries(payload, contents);
-  const share = bounds
-    ? (Math.min(startNs + lengthNs, bounds.untilNs) - Math.max(startNs, bounds.sinceNs)) / lengthNs
-    : 1;
+  const { sinceNs = 0, untilNs = Infinity } = bounds ?? {};
+  const during = between(Math.max(startNs, sinceNs), Math.min(startNs + lengthNs, untilNs));
+  const share = during.elapsed / lengthNs;
   if (share <= 0) return undefined;
   for (const entry of entries)
     Object.assign(entry, { samples: Math.round(share * entry.samples), amount: Math.round(share * entry.amount) });
-  return { calls: share * calls, entries };
+  return { calls: share * calls, during, entries };
 }
 
 function readOne(

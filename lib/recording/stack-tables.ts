@@ -1,5 +1,6 @@
 // The stacks that a capture defines. They are not named yet: native code is only a module and an offset.
 import { getOrAdd } from '../base/collections.js';
+import type { Stretch } from '../base/stretches.js';
 import type { EntryOf } from './metadata.js';
 
 export type ModuleData = EntryOf<'stacks'>['modules'][number];
@@ -49,6 +50,8 @@ export interface StoredProfile {
   calls: number;
   /** Of a profile that is one call's. For a call that was open, `elapsed` is how long it had been so far. */
   call?: { index: number; start: number; elapsed: number; frame: number | string };
+  /** Of a profile that sums: the time from its first sample or call to its last. */
+  during?: Stretch;
   entries: ProfileEntry[];
 }
 

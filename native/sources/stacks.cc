@@ -19,6 +19,7 @@ constexpr uint64_t kOpenCallGapNs = 500'000'000;
 // A sample that no call has taken after this long counts as outside all calls. A span is known only at its end.
 constexpr uint64_t kUnclaimedNs = 5'000'000'000;
 constexpr uint64_t kUnclaimedBySpansNs = 120'000'000'000;
+constexpr uint64_t kLastPieceNs = 250'000'000;
 
 }  // namespace
 
@@ -177,7 +178,7 @@ std::optional<uint64_t> StackSource::sampleChildren() {
   const auto waitNs = children_.tick(sampler_->table(), samples, sampler_->counts());
   for (stacks::Sample& sample : samples) {
     sample.timeNs = counters::growth(originNs_, sample.timeNs);
-    outside_.add(sample, 0);
+    ofChildren_.add(sample, 0);
   }
   return waitNs;
 }
@@ -229,8 +230,9 @@ void StackSource::gather(Profile& into, const Ended& ended, bool isAlone) {
   Track& track = *ended.track;
   Claimant claimant{.serial = ++claimants_, .spanScope = track.spanScope, .isAlone = isAlone};
   for (Claim claim : std::span(claims_).subspan(ended.firstClaim, ended.endClaim - ended.firstClaim)) {
-    // A stall may lie in a span that has yet to end, so it must leave the samples for that span to own.
-    claimant.mayOwn = claim.reach != Reach::kStall || spanScopes_.empty();
+    // A stall may lie in a span that has yet to end, so it must leave the samples for that span to own. A long stall
+    // leaves them too, because its one profile would not say when each was taken.
+    claimant.mayOwn = claim.reach != Reach::kStall || (spanScopes_.empty() && ended.call.elapsedNs < kOpenCallGapNs);
     if (const os::Library* entered = history_.gather(into, claim, claimant)) track.library = entered;
     if (!ended.waitsForLibrary || track.library == nullptr) continue;
     claim.reach = Reach::kLibrary;
@@ -284,6 +286,15 @@ void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& op
                  {.index = open.call, .startNs = startNs, .elapsedNs = nowNs - startNs, .key = open.key});
   track.partlyWrittenCall = open.call;
   track.writtenUntilNs = nowNs;
+}
+
+// These samples may span minutes. They are written in pieces, so that a reader can still tell when each was taken.
+void StackSource::writeLastUnclaimed(uint64_t nowNs, ProfileBlock& block) {
+  for (uint64_t untilNs = nowNs - std::min(nowNs, kUnclaimedBySpansNs); untilNs < nowNs; untilNs += kLastPieceNs) {
+    history_.expire(outside_, untilNs);
+    outside_.writeTotals(block, ProfileKind::kOutside, 0);
+  }
+  history_.expire(outside_, UINT64_MAX);
 }
 
 void StackSource::describeNews(const sinks::Round& round) {
@@ -351,9 +362,11 @@ void StackSource::endRound(const sinks::Round& round) {
   }
   std::erase_if(tracks_, [](const Track& track) { return track.open == nullptr; });
   const uint64_t unclaimedNs = spanScopes_.empty() ? kUnclaimedNs : kUnclaimedBySpansNs;
-  history_.expire(outside_, round.isLast() ? UINT64_MAX : round.nowNs - std::min(round.nowNs, unclaimedNs));
+  history_.expire(outside_, round.nowNs - std::min(round.nowNs, unclaimedNs));
+  if (round.isLast()) writeLastUnclaimed(round.nowNs, block);
   if (areTotalsDue) {
     outside_.writeTotals(block, ProfileKind::kOutside, 0);
+    ofChildren_.writeTotals(block, ProfileKind::kOutside, 0);
     totalsWrittenAtNs_ = round.nowNs;
   }
 

@@ -105,6 +105,7 @@ class StackSource : public sinks::Sink {
   void judge(const Ended& ended, ProfileBlock& block);
   void writeOpenCalls(uint64_t nowNs, ProfileBlock& block);
   void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, ProfileBlock& block);
+  void writeLastUnclaimed(uint64_t nowNs, ProfileBlock& block);
   void noteScripts();
   void describeNews(const sinks::Round& round);
   void beginPart();
@@ -132,6 +133,7 @@ class StackSource : public sinks::Sink {
   std::unordered_map<uint32_t, const os::Library*> libraries_;  // by module, in the sampler's table
   SampleHistory history_;
   Profile outside_;
+  Profile ofChildren_;  // apart from `outside_`, whose samples are seconds old when they are written
   sinks::Credit credit_;
   uint64_t totalsWrittenAtNs_ = 0;
 };

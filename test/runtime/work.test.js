@@ -277,6 +277,25 @@ test("OpenSSL's assembly, which calls malloc between its blocks, is not taken fo
   expect(shareOf(report, 'crypto')).toBeGreaterThan(5 * shareOf(report, 'framescope'));
 });
 
+test.for([
+  ['in one stall', ''],
+  ['between turns of the loop', 'await new Promise(setImmediate);'],
+])('work that a thread does in turn has its own stretch of the run, %s', async ([, pause], { project }) => {
+  const code = `const { deflateSync } = await load('node:zlib');
+    const { pbkdf2Sync, randomBytes } = await load('node:crypto');
+    const noise = randomBytes(1 << 17);
+    for (const work of [() => deflateSync(noise), () => pbkdf2Sync('a', 'b', 5000, 32, 'sha256')])
+      for (const from = process.cpuUsage(); process.cpuUsage(from).user < 1e6; ) { work(); ${pause} }`;
+  const { overTime } = (await underRun(project, unchanged(project, code))).report;
+  const [{ steps }] = overTime.runs;
+  const coresOf = (name) =>
+    steps.map(({ coresByComponent }) => coresByComponent[overTime.components.findIndex((each) => each.name === name)]);
+  const [first, second] = [coresOf('deflateSync'), coresOf('pbkdf2Sync')];
+  expect(second.slice(0, 2)).toEqual([0, 0]);
+  expect(first.slice(-2)).toEqual([0, 0]);
+  for (const cores of [first, second]) expect(cores.some((own, at) => own > 0.7 * steps[at].cores)).toBe(true);
+});
+
 test("the parts add up to the kernel's count, and a child that is Node counts once", async ({ project }) => {
   project.write('child.cjs', `${burner('inChild')} inChild(4e8);`);
   const program = `const { execSync } = await load('node:child_process');

@@ -1,6 +1,6 @@
 // One metric's statistics on both sides, over the matched frames.
 import type { Stats } from '../../base/stats.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import { Distribution } from '../stats/distribution.js';
 import type { FoldedMetric } from './fold.js';
 import { mapSides, type PairedValues, SIDES, type Sides } from './pairing.js';
@@ -29,7 +29,7 @@ export class MetricComparer {
   /** Pass `scratch` only if there is one bucket. The parts then finish at once, so the next metric can reuse it. */
   add(paired: PairedValues, folded: Sides<FoldedMetric>, scratch?: Float64Array): void {
     const ratios = scratch ?? new Float64Array(paired.diff.length);
-    inStretches(ratios.length, (from, to) => divide(paired, ratios, from, to));
+    inChunks(ratios.length, (from, to) => divide(paired, ratios, from, to));
     for (const part of ['base', 'new', 'diff', 'ratio'] as const) {
       this.parts[part].add(part === 'ratio' ? ratios : paired[part]);
       if (scratch) this.parts[part].finish();

@@ -1,7 +1,7 @@
 // Lines two recordings up: scope with scope, frame with frame, metric with metric.
 import { groupBy } from '../../base/collections.js';
 import { gather } from '../../base/order.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import { findGenericEvent } from '../../protocol/generic-events.js';
 import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
@@ -149,7 +149,7 @@ export function pairedValues(pairing: Pairing, baseValues: Float64Array, newValu
   const next = matchedValues(pairing.new, newValues);
   const diff = new Float64Array(base.length);
   let lopsided = 0;
-  inStretches(diff.length, (from, to) => (lopsided += subtract(base, next, diff, from, to)));
+  inChunks(diff.length, (from, to) => (lopsided += subtract(base, next, diff, from, to)));
   if (lopsided === 0) return { base, new: next, diff };
   const whereBoth = (values: Float64Array): Float64Array =>
     values.map((value, row) => (Number.isNaN(diff[row]) ? NaN : value));

@@ -14,7 +14,7 @@ import type { FoundLimit, LimitKind } from '../whole-run/limit.js';
 import { queueStepsOf, type WholeRun } from '../whole-run/whole-run.js';
 import type { Queue } from '../whole-run/queues.js';
 import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from '../whole-run/slices.js';
-import type { Part } from '../whole-run/thread-work.js';
+import type { ThreadWork } from '../whole-run/thread-work.js';
 import { isMainThread, runsScript } from '../whole-run/threads.js';
 import { type Work, workDuring, workTitle } from '../whole-run/work.js';
 
@@ -252,12 +252,7 @@ function phaseOf({ kind, slices }: FoundLimit, { slices: all }: WholeRun): Limit
   return isPhase ? { sinceNs: Math.round(first.fromNs), untilNs: Math.round(last.untilNs) } : undefined;
 }
 
-export function tellLimit(
-  whole: WholeRun,
-  found: FoundLimit,
-  ofThreads: Map<ThreadData, Part[]>,
-  samples: Samples,
-): ToldLimit {
+export function tellLimit(whole: WholeRun, found: FoundLimit, ofThreads: ThreadWork, samples: Samples): ToldLimit {
   const thread = found.kind === 'thread' ? found.thread : undefined;
   const work = workDuring(found.slices, ofThreads, (user) => !thread || (isThread(user) && user === thread));
   const cores = meanCores(found.slices);

@@ -1,6 +1,6 @@
 // Finds the slow call that accounts for another's lost time: one that is linked to it, or that had its thread.
 import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
-import { overlapNs, type Stretch } from '../../recording/critical-path.js';
+import { overlapNs, type Stretch } from '../../base/stretches.js';
 import type { CallRef } from '../../recording/links.js';
 import type { ThreadData } from '../../recording/model.js';
 import type { Call } from './call.js';

@@ -2,14 +2,14 @@
 import { sumBy } from '../../base/collections.js';
 import { valuesAtRanks } from '../../base/select.js';
 import { present } from '../../base/stats.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import type { ScopeData } from '../../recording/model.js';
 import { type CallTable, filterRows, selectRows } from '../../recording/tables.js';
 import { type Call, callAt } from './call.js';
 
 export function rowsAbove({ elapsed, length }: CallTable, ns: number): Uint32Array {
   const rows: number[] = [];
-  inStretches(length, (from, to) => {
+  inChunks(length, (from, to) => {
     for (let row = from; row < to; row++) if (elapsed[row] > ns) rows.push(row);
   });
   return new Uint32Array(rows);

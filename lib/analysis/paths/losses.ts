@@ -5,7 +5,7 @@ import type { Stats } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
 import { type Cause, WORK_CAUSES } from '../../protocol/causes.js';
 import { partOf } from '../../protocol/parts.js';
-import { overlapNs } from '../../recording/critical-path.js';
+import { overlapNs } from '../../base/stretches.js';
 import type { Recording, ScopeData } from '../../recording/model.js';
 import { isRequests, scopeTitle } from '../scopes/call-rows.js';
 import type { Failures } from '../scopes/failures.js';

@@ -3,7 +3,7 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
 import { partOf } from '../../protocol/parts.js';
-import { overlapNs } from '../../recording/critical-path.js';
+import { overlapNs } from '../../base/stretches.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
 import { isInBatch, isOnlyItsTurn, isPartOfLimit, lengthensRun } from './batches.js';
 import type { Call } from './call.js';

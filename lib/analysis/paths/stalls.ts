@@ -1,7 +1,7 @@
 // The stretches in which an event loop could not turn.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
-import type { Stretch } from '../../recording/critical-path.js';
+import type { Stretch } from '../../base/stretches.js';
 import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import { firstPassTest } from '../scopes/passes.js';

@@ -1,6 +1,6 @@
 // A program's first calls compile its code and fill its caches, so they are slow without any fault.
 import { groupBy, sumBy } from '../../base/collections.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Call } from './call.js';
 
@@ -14,7 +14,7 @@ export class WarmUp {
   readonly #seenFromStart = new Set<number>();
 
   add({ run, thread, call, start, elapsed, length }: CallTable): void {
-    inStretches(length, (from, to) => {
+    inChunks(length, (from, to) => {
       for (let row = from; row < to; row++) {
         if (call[row] >= EARLY_CALLS) continue;
         if (call[row] === 0) this.#seenFromStart.add(thread[row]);

@@ -43,8 +43,9 @@ import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
 import { StageTotals, unseenStages, reportBusiest } from '../whole-run/stages.js';
 import { summarize } from '../whole-run/summary.js';
+import { ThreadWork } from '../whole-run/thread-work.js';
 import { distinctThreads } from '../whole-run/threads.js';
-import { leadingWork, reportWork, workByThread } from '../whole-run/work.js';
+import { leadingWork, reportWork } from '../whole-run/work.js';
 import { DEFAULT_LIMIT } from './listing.js';
 import { remarksOn } from './remarks.js';
 import type { Report, ThreadReport } from './report-shape.js';
@@ -172,7 +173,7 @@ export function makeReport(
   const busiest = findBusiest(recording, stages);
   const allStats = [...scopes.flatMap(({ metrics }) => Object.values(metrics)), ...gauges.map(({ stats }) => stats)];
   const { samples } = context;
-  const [sampled, ofThreads] = [reportStacks(samples), workByThread(samples, jobKinds, threads)];
+  const [sampled, ofThreads] = [reportStacks(samples), new ThreadWork(samples, jobKinds, threads, slices)];
   const work = reportWork(recording, ofThreads);
   const { summary, elapsedNs, mainScope } = summarize({
     recording,

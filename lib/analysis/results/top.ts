@@ -18,8 +18,8 @@ import { type Limit, reportLimit, tellLimit } from '../findings/limit-words.js';
 import { latestParts } from '../whole-run/memory.js';
 import { Queues } from '../whole-run/queues.js';
 import { sliceRuns } from '../whole-run/slices.js';
+import { ThreadWork } from '../whole-run/thread-work.js';
 import { distinctThreads } from '../whole-run/threads.js';
-import { workByThread } from '../whole-run/work.js';
 import { Distribution } from '../stats/distribution.js';
 import { type OpenCall, reportOpenCalls } from '../scopes/open-calls.js';
 import { Samples } from '../stacks/samples.js';
@@ -176,7 +176,7 @@ export function makeTop({ recording, stretch, processes }: Latest, namer: Namer)
   return {
     processes,
     lastNs: stretch.untilNs - stretch.sinceNs,
-    limit: reportLimit(tellLimit(whole, findLimit(whole), workByThread(samples, jobKinds, threads), samples)),
+    limit: reportLimit(tellLimit(whole, findLimit(whole), new ThreadWork(samples, jobKinds, threads, slices), samples)),
     memory: latestParts(recording),
     scopes: scopes.map(({ shown }) => shown),
     stages,

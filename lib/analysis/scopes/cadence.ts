@@ -1,6 +1,6 @@
 // Calls that come at a steady period: the ticks that they missed, and how far they drifted from a declared one.
 import { concatenated, sumBy } from '../../base/collections.js';
-import { overlapNs, type Stretch } from '../../recording/critical-path.js';
+import { overlapNs, type Stretch } from '../../base/stretches.js';
 import { CADENCE } from '../findings/thresholds.js';
 import { HELD_BACK } from './intervals.js';
 

@@ -71,10 +71,10 @@ export class Pauses {
   }
 }
 
-type Stretch = [startNs: number, endNs: number];
+type Interval = [startNs: number, endNs: number];
 
-function joinOverlapping(stretches: Stretch[]): Stretch[] {
-  const joined: Stretch[] = [];
+function joinOverlapping(stretches: Interval[]): Interval[] {
+  const joined: Interval[] = [];
   for (const stretch of stretches.sort(([a], [b]) => a - b)) {
     const last = joined.at(-1);
     if (last && stretch[0] <= last[1]) last[1] = Math.max(last[1], stretch[1]);
@@ -88,7 +88,7 @@ export class PauseTotals {
   #calls = 0;
   #unobserved = 0;
   /** When each thread had a call open that was paused. Once joined, these are about as few as the pauses. */
-  readonly #hit = new Map<ThreadPauses, Stretch[]>();
+  readonly #hit = new Map<ThreadPauses, Interval[]>();
 
   constructor(readonly pauses: Pauses) {}
 
@@ -105,7 +105,7 @@ export class PauseTotals {
     }
   }
 
-  #noteHit(own: ThreadPauses, call: Stretch): void {
+  #noteHit(own: ThreadPauses, call: Interval): void {
     this.#calls++;
     const stretches = getOrAdd(this.#hit, own, () => []);
     if (stretches.push(call) > 4 * own.count) this.#hit.set(own, joinOverlapping(stretches));

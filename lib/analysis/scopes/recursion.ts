@@ -9,14 +9,14 @@ import { ELAPSED, standingPasses } from './passes.js';
 const MOST_STRETCHES = 65536;
 
 /** Outermost calls of one thread, with no call missing between them. One that is missing may yet enclose what follows. */
-interface Stretch {
+interface Streak {
   startNs: number;
   endNs: number;
   nextCall: number;
   total: number;
 }
 
-function nestedIn(table: CallTable, values: Float64Array, byThread: Map<number, Stretch[]>): number {
+function nestedIn(table: CallTable, values: Float64Array, byThread: Map<number, Streak[]>): number {
   let nested = 0;
   for (let row = 0; row < table.length; row++) {
     if (table.isSpan?.[row]) continue;
@@ -47,7 +47,7 @@ export function nestedTotals(recording: Recording, scope: ScopeData): Map<string
   const metrics = [ELAPSED, ...events].map((name) => ({
     name,
     passes: standingPasses(scope, name),
-    byThread: new Map<number, Stretch[]>(),
+    byThread: new Map<number, Streak[]>(),
     nested: 0,
   }));
   for (const { calls } of recording.read([scope])) {

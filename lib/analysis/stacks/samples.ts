@@ -1,5 +1,6 @@
 // A recording's profiles: finds those of a call, a stall or a scope, and sums them into stacks.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import { between, type Stretch } from '../../base/stretches.js';
 import type { Warning } from '../../base/warnings.js';
 import { ProfileKind, SampleFlag } from '../../protocol/format.js';
 import type { Profile, Recording, ScopeData } from '../../recording/model.js';
@@ -83,10 +84,11 @@ export class Samples {
       this.names.set(process.tables, names);
       const { run } = process;
       // There may be hundreds of thousands of profiles, and a spread would make each object several times as large.
-      return process.profiles.map(({ kind, calls, call, entries, scope, thread }) => ({
+      return process.profiles.map(({ kind, calls, call, during, entries, scope, thread }) => ({
         kind,
         calls,
         call,
+        during,
         entries,
         scope,
         thread,
@@ -121,6 +123,21 @@ export class Samples {
 
   get isEmpty(): boolean {
     return this.recording.sampled.length === 0;
+  }
+
+  /** Each profile with the time in which it was taken. A long call's part begins where the part before it ended. */
+  *inTime(): Generator<[NamedProfile, Stretch | undefined]> {
+    const reachedNs = new Map<NamedProfile[], number>();
+    for (const profile of this.profiles) {
+      const { scope, thread, call, during } = profile;
+      const parts = scope && thread !== undefined && call ? this.ofCall({ scope, thread, index: call.index }) : [];
+      if (!call || !parts || parts.length < 2) {
+        yield [profile, call ?? during];
+        continue;
+      }
+      yield [profile, between(reachedNs.get(parts) ?? call.start, call.start + call.elapsed)];
+      reachedNs.set(parts, call.start + call.elapsed);
+    }
   }
 
   /** Undefined if the call's samples were not kept. */

@@ -5,7 +5,7 @@
 import { sumBy } from '../../base/collections.js';
 import { valuesAtRanks } from '../../base/select.js';
 import { present, squaresAbout, type Stats, sum, toStats } from '../../base/stats.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import { EXACT_CALLS } from '../../recording/limits.js';
 import { countCalls, type Recording } from '../../recording/model.js';
 import { Bins, bitsBeyondEdge, findBin, wordsOf } from './bins.js';
@@ -50,7 +50,7 @@ function countInBins(words: Int32Array, from: number, to: number, histogram: His
 
 function absorb(values: Float64Array, histogram: Histogram): void {
   const words = wordsOf(values);
-  inStretches(values.length, (from, to) => {
+  inChunks(values.length, (from, to) => {
     // If all rows of a stretch are equal, as counts of 0 often are, one row is binned with the weight of all.
     const [end, weight] = histogram.summary.add(values, from, to) ? [to, 1] : [from + 1, to - from];
     for (let row = from; (row = countInBins(words, row, end, histogram, weight)) < end;)
@@ -85,7 +85,7 @@ function membersOf(columns: Float64Array[], bins: Bins, wanted: number[]): Map<n
   });
   for (const values of wanted.length > 0 ? columns : []) {
     const words = wordsOf(values);
-    inStretches(values.length, (from, to) => copyMembers(values, words, bins.pages, nextPlaces, all, from, to));
+    inChunks(values.length, (from, to) => copyMembers(values, words, bins.pages, nextPlaces, all, from, to));
   }
   return new Map(members);
 }

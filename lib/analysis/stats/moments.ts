@@ -1,5 +1,5 @@
 // The sums from which Pearson's r follows, kept apart for groups of rows so that any set of groups can be asked.
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 
 // A group's cells. Its sums are measured from its first pair, so that a constant column gives exactly 0, and
 // large values lose no digits.
@@ -37,8 +37,8 @@ export class GroupedMoments {
       larger.set(this.#cells);
       this.#cells = larger;
     }
-    inStretches(xs.length, (from, to) => this.#addToAll(xs, ys, from, to));
-    inStretches(grouped.rows.length, (from, to) => this.#addToGroups(xs, ys, grouped, from, to));
+    inChunks(xs.length, (from, to) => this.#addToAll(xs, ys, from, to));
+    inChunks(grouped.rows.length, (from, to) => this.#addToGroups(xs, ys, grouped, from, to));
   }
 
   #addToAll(xs: Float64Array, ys: Float64Array, from: number, to: number): void {

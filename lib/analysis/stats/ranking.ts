@@ -4,7 +4,7 @@
 // a share's last bin counts in part.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { gather } from '../../base/order.js';
-import { inStretches } from '../../base/stretches.js';
+import { inChunks } from '../../base/chunks.js';
 import { Bins, findBin, wordsOf } from './bins.js';
 import { Distribution } from './distribution.js';
 import { ALL_ROWS, GroupedMoments, type GroupedRows, type WeightedGroup } from './moments.js';
@@ -51,14 +51,14 @@ function addRowsReaching(
 function rowsReaching(amounts: Float64Array, cut: number): Uint32Array {
   const rows = new Uint32Array(amounts.length);
   let found = 0;
-  inStretches(amounts.length, (from, to) => (found = addRowsReaching(rows, found, amounts, cut, from, to)));
+  inChunks(amounts.length, (from, to) => (found = addRowsReaching(rows, found, amounts, cut, from, to)));
   return rows.subarray(0, found);
 }
 
 /** By how much the amounts exceed the cut in all, and how many do. */
 function excessOver(cut: number, columns: Float64Array[]): { total: number; count: number } {
   const excess = { total: 0, count: 0 };
-  for (const amounts of columns) inStretches(amounts.length, (from, to) => addExcess(excess, cut, amounts, from, to));
+  for (const amounts of columns) inChunks(amounts.length, (from, to) => addExcess(excess, cut, amounts, from, to));
   return excess;
 }
 

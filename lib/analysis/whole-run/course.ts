@@ -1,14 +1,14 @@
 // The course of a run: its cores by component, its memory by part and its frames a second, all in the same steps.
-import { getOrAdd, groupBy, mostOf, partitionPoint } from '../../base/collections.js';
+import { groupBy, mostOf, partitionPoint } from '../../base/collections.js';
 import type { MemoryParts } from '../../protocol/memory.js';
 import type { MemoryLook } from '../../recording/memory-history.js';
-import type { ChildData, ThreadData } from '../../recording/model.js';
 import type { SliceFrames } from './frame-rates.js';
 import type { MemoryCourses } from './memory-frames.js';
 import { partsOf } from './memory.js';
+import { keyOf, totalOf } from './parts.js';
 import { lengthOf, type Slice } from './slices.js';
-import { keyOf, type Part, totalOf } from './thread-work.js';
-import { partsOfUser, type Work } from './work.js';
+import type { ThreadWork } from './thread-work.js';
+import type { Work } from './work.js';
 
 const MOST_RUNS = 10;
 
@@ -17,7 +17,7 @@ export interface CourseStep {
   untilNs: number;
   /** The cores in use, as the kernel counted them. */
   cores: number;
-  /** The cores that each of `components` used. It is an estimate: a thread's time is split as over the whole run. */
+  /** The cores that each of `components` used. It is an estimate from the samples of about that time. */
   coresByComponent: number[];
   /** The memory of the run's largest Node process, at its highest look in this step. */
   memory?: MemoryParts;
@@ -37,7 +37,7 @@ export interface Course {
 export interface CourseFacts {
   slices: Slice[];
   components: Work[];
-  ofThreads: Map<ThreadData, Part[]>;
+  ofThreads: ThreadWork;
   memory: MemoryCourses;
   frames: Map<Slice, SliceFrames> | undefined;
 }
@@ -53,20 +53,17 @@ function highestLook(looks: MemoryLook[], { fromNs, untilNs }: Slice): MemoryLoo
 }
 
 export function reportCourse({ slices, components, ofThreads, memory, frames }: CourseFacts): Course {
-  const known = new Map<ThreadData | ChildData, number[]>();
-  const sharesOf = (user: ThreadData | ChildData): number[] =>
-    getOrAdd(known, user, () => {
-      const parts = groupBy(partsOfUser(user, 1, ofThreads), keyOf);
-      return components.map((component) => totalOf(parts.get(keyOf(component)) ?? []));
-    });
   function stepOf(slice: Slice, looks: MemoryLook[]): CourseStep {
-    const [cores, look, made] = [components.map(() => 0), highestLook(looks, slice), frames?.get(slice)];
-    for (const [user, used] of slice.users) sharesOf(user).forEach((share, at) => (cores[at] += share * used));
+    const [look, made] = [highestLook(looks, slice), frames?.get(slice)];
+    const parts = groupBy(
+      [...slice.users.keys()].flatMap((user) => ofThreads.during(slice, user)),
+      keyOf,
+    );
     return {
       sinceNs: Math.round(slice.fromNs),
       untilNs: Math.round(slice.untilNs),
       cores: thousandths(slice.cores.used),
-      coresByComponent: cores.map(thousandths),
+      coresByComponent: components.map((each) => thousandths(totalOf(parts.get(keyOf(each)) ?? []) / lengthOf(slice))),
       memory: look && partsOf(look),
       perSecond: frames && thousandths((1e9 * (made?.frames ?? 0)) / lengthOf(slice)),
       timecode: made?.timecode,

@@ -1,36 +1,19 @@
 // What each thread's CPU time was for. The kernel counts that time, and the thread's samples or its name explain it.
-import { groupBy, sumBy } from '../../base/collections.js';
-import { poolNamer, type Recording, type ThreadData } from '../../recording/model.js';
+import { groupBy } from '../../base/collections.js';
+import { programOf } from '../../base/secrets.js';
+import { type ChildData, poolNamer, type Recording, type ThreadData } from '../../recording/model.js';
 import { SOLE_COMPONENT_SHARE } from '../findings/thresholds.js';
 import type { Component } from '../stacks/components.js';
-
-export interface Part extends Component {
-  program?: string;
-  cpuNs: number;
-}
+import type { Samples } from '../stacks/samples.js';
+import type { JobKinds } from './job-kinds.js';
+import { merged, OTHER, type Part, scaled, totalOf } from './parts.js';
+import { type SampledPart, sampledWork } from './sampled-work.js';
+import { isThread, lengthOf, type Slice } from './slices.js';
 
 const POOL_THREAD = 'libuv-worker';
-export const OTHER: Component = { name: 'other', kind: 'other' };
 // Node's threads, the preload's names for them, and its names for threads that it cannot place.
 const PLAIN_THREADS =
   /^(node|main|MainThread|V8Worker|DelayedTaskSche|SignalInspector|WorkerThread|worker|libuv-worker|codec|)\d*$/;
-
-export const totalOf = (parts: Part[]): number => sumBy(parts, ({ cpuNs }) => cpuNs);
-export const scaled = (parts: Part[], factor: number): Part[] =>
-  parts.map((part) => ({ ...part, cpuNs: factor * part.cpuNs }));
-
-/** A codec and a library of the same name count as one component. A format of that name is another. */
-export const keyOf = ({ name, kind, program }: Part): string => JSON.stringify([name, kind === 'format', program]);
-
-export const chiefOf = (alike: Part[]): Part => alike.find(({ kind }) => kind === 'codec') ?? alike[0];
-
-/** Equal components become one, and the largest comes first. */
-export function merged(parts: Part[]): Part[] {
-  const groups = groupBy(parts, (part) => JSON.stringify([keyOf(part), part.phase, part.isHandover]));
-  return Array.from(groups.values(), (alike) => ({ ...chiefOf(alike), cpuNs: totalOf(alike) })).sort(
-    (a, b) => b.cpuNs - a.cpuNs,
-  );
-}
 
 /** The component that a thread's name suggests. The preload names a codec's threads like `libx264-enc3`. */
 function componentByName(thread: ThreadData, name: string, { codecs }: Recording): Component {
@@ -72,17 +55,47 @@ function workOfThread(thread: ThreadData, sampled: Part[], byName: Component, is
   return [...seen, { ...(owner ?? unknown), program, cpuNs: cpuNs - totalOf(seen) }];
 }
 
-export function workOfThreads(
-  threads: ThreadData[],
-  sampled: Map<ThreadData, Part[]>,
-  recording: Recording,
-): Map<ThreadData, Part[]> {
-  const poolOf = poolNamer(threads.map(({ name }) => name));
-  const isKernelHidden = recording.sampled.some(({ tables }) => tables.sampler?.isKernelHidden);
-  return new Map(
-    threads.map((thread) => {
-      const byName = componentByName(thread, poolOf(thread.name), recording);
-      return [thread, workOfThread(thread, sampled.get(thread) ?? [], byName, isKernelHidden)];
-    }),
-  );
+export class ThreadWork {
+  /** What each thread did in the whole run. */
+  readonly whole = new Map<ThreadData, Part[]>();
+  readonly #sampled: Map<ThreadData, SampledPart[]>;
+  readonly #byName = new Map<ThreadData, Component>();
+  readonly #isKernelHidden: boolean;
+
+  /** `threads` must list each run's threads once. */
+  constructor(samples: Samples, kinds: JobKinds, threads: ThreadData[], slices: Slice[]) {
+    const { recording } = samples;
+    this.#sampled = sampledWork(samples, kinds, slices);
+    this.#isKernelHidden = recording.sampled.some(({ tables }) => tables.sampler?.isKernelHidden);
+    for (const own of groupBy(threads, ({ run }) => run).values()) {
+      const poolOf = poolNamer(own.map(({ name }) => name));
+      for (const thread of own) {
+        this.#byName.set(thread, componentByName(thread, poolOf(thread.name), recording));
+        this.whole.set(thread, this.#explain(thread, this.#sampled.get(thread)?.map(({ whole }) => whole) ?? []));
+      }
+    }
+  }
+
+  #explain(thread: ThreadData, sampled: Part[]): Part[] {
+    return workOfThread(thread, sampled, this.#byName.get(thread) ?? OTHER, this.#isKernelHidden);
+  }
+
+  /** The thread's whole work, if all of it had been like that in the slice. Without a sample there, it is as it was. */
+  #likeIn(slice: Slice, thread: ThreadData): Part[] {
+    const sampled = this.#sampled.get(thread) ?? [];
+    const there = sampled.flatMap(({ whole, nsBySlice }) =>
+      nsBySlice.has(slice) ? { ...whole, cpuNs: nsBySlice.get(slice) ?? 0 } : [],
+    );
+    if (!(totalOf(there) > 0)) return this.whole.get(thread) ?? [];
+    return this.#explain(thread, scaled(there, totalOf(sampled.map(({ whole }) => whole)) / totalOf(there)));
+  }
+
+  /** Splits the CPU time that a thread or a child used in a slice by component. */
+  during(slice: Slice, user: ThreadData | ChildData): Part[] {
+    const cpuNs = (slice.users.get(user) ?? 0) * lengthOf(slice);
+    const own = isThread(user) ? this.#likeIn(slice, user) : [];
+    if (totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
+    const program = !isThread(user) && user.command ? programOf(user.command) : undefined;
+    return [{ ...(program === undefined ? OTHER : { name: program, kind: 'program', program }), cpuNs }];
+  }
 }

@@ -1,13 +1,12 @@
 // The run's CPU time by component. It adds up to what the kernel counted, and what nothing explains is `other`.
-import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
+import { groupBy, sumBy } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
 import type { ChildData, Recording, ThreadData } from '../../recording/model.js';
 import { type Phase, PHASES } from '../../symbols/owners/owner.js';
 import type { Component } from '../stacks/components.js';
-import { namedEntries, ranOnce, type Samples } from '../stacks/samples.js';
-import type { JobKinds } from './job-kinds.js';
-import { isThread, lengthOf, type Slice } from './slices.js';
-import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf, workOfThreads } from './thread-work.js';
+import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf } from './parts.js';
+import type { Slice } from './slices.js';
+import type { ThreadWork } from './thread-work.js';
 
 const LEADING = { most: 4, leastShare: 0.02, leastNs: 500e6 };
 
@@ -34,19 +33,6 @@ function restOfChildren({ children, processes }: Recording, run: number, threads
   });
 }
 
-function sampledParts({ recording, profiles }: Samples, kinds: JobKinds): Map<ThreadData, Part[]> {
-  const byThread = new Map<ThreadData, Part[]>();
-  for (const profile of profiles) {
-    for (const [{ component = OTHER }, { thread, amount }] of namedEntries([profile], ranOnce)) {
-      for (const [kind, share] of kinds.sharesOf(profile, component.kind === 'library' ? component.name : '')) {
-        const name = kind === '' ? component.name : `${component.name}, ${kind}`;
-        getOrAdd(byThread, recording.threads[thread], () => []).push({ ...component, name, cpuNs: share * amount });
-      }
-    }
-  }
-  return byThread;
-}
-
 function toWork(parts: Part[]): Work[] {
   const totalNs = totalOf(parts);
   return Array.from(groupBy(parts, keyOf).values(), (alike): Work => {
@@ -66,16 +52,9 @@ function toWork(parts: Part[]): Work[] {
   }).sort((a, b) => b.cpuNs - a.cpuNs);
 }
 
-/** `threads` must list each run's threads once. */
-export function workByThread(samples: Samples, kinds: JobKinds, threads: ThreadData[]): Map<ThreadData, Part[]> {
-  const sampled = sampledParts(samples, kinds);
-  const runs = groupBy(threads, ({ run }) => run).values();
-  return new Map([...runs].flatMap((own) => [...workOfThreads(own, sampled, samples.recording)]));
-}
-
 /** Largest first. It is empty if no CPU time is known. */
-export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part[]>): Work[] {
-  const runs = groupBy(ofThreads, ([{ run }]) => run);
+export function reportWork(recording: Recording, ofThreads: ThreadWork): Work[] {
+  const runs = groupBy(ofThreads.whole, ([{ run }]) => run);
   const parts = [...runs].flatMap(([run, own]) => {
     const byThread = new Map(own);
     const [inThreads, inChildren] = [[...byThread.values()].flat(), restOfChildren(recording, run, byThread)];
@@ -89,25 +68,16 @@ export function reportWork(recording: Recording, ofThreads: Map<ThreadData, Part
   return toWork(means.filter(({ cpuNs }) => cpuNs > 0));
 }
 
-/** Splits some of a thread's or a child's CPU time by component, assuming that it did the same work throughout. */
-export function partsOfUser(user: ThreadData | ChildData, cpuNs: number, ofThreads: Map<ThreadData, Part[]>): Part[] {
-  const own = isThread(user) ? ofThreads.get(user) : undefined;
-  if (own && totalOf(own) > 0) return scaled(own, cpuNs / totalOf(own));
-  const program = !isThread(user) && user.command ? programOf(user.command) : undefined;
-  return [{ ...(program === undefined ? OTHER : { name: program, kind: 'program', program }), cpuNs }];
-}
-
-/** Estimates the work in some slices. Each thread is taken to have done there what it did throughout. */
+/** The work of some threads or children in some slices. */
 export function workDuring(
   slices: Slice[],
-  ofThreads: Map<ThreadData, Part[]>,
+  ofThreads: ThreadWork,
   counts: (user: ThreadData | ChildData) => boolean,
 ): Work[] {
-  const usedNs = new Map<ThreadData | ChildData, number>();
-  for (const slice of slices)
-    for (const [user, cores] of slice.users)
-      if (counts(user)) usedNs.set(user, (usedNs.get(user) ?? 0) + cores * lengthOf(slice));
-  return toWork([...usedNs].flatMap(([user, cpuNs]) => partsOfUser(user, cpuNs, ofThreads)));
+  const parts = slices.flatMap((slice) =>
+    [...slice.users.keys()].filter(counts).flatMap((user) => ofThreads.during(slice, user)),
+  );
+  return toWork(merged(parts));
 }
 
 /** The few components that the first screen names. None without stacks, or with too few samples to trust a share. */

@@ -86,6 +86,6 @@ export function courseCharts(report: Report): Html | undefined {
   if (drawn.length === 0) return undefined;
   const estimate =
     components.length > 0 &&
-    markup`<p class="note">The cores in use are measured. Their split is an estimate: each thread is taken to have done the same work throughout.</p>`;
+    markup`<p class="note">The cores in use are measured. Their split is an estimate from samples, and a change in it may be blurred over a second.</p>`;
   return markup`<div class="course"><h2>The run over time</h2><div class="over-time">${embedded(drawn)}</div>${estimate}</div>`;
 }

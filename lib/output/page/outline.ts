@@ -7,7 +7,7 @@ import { getOrAdd, groupBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import { ascendingOrder, rowsWhere } from '../../base/order.js';
 import type { Stats } from '../../base/stats.js';
-import type { Stretch } from '../../recording/critical-path.js';
+import type { Stretch } from '../../base/stretches.js';
 import { type CallTable, joinTables, selectRows, sortedByStart, withoutFailed } from '../../recording/tables.js';
 import type { Histogram, Track } from './data.js';
 import { countTimes, newHistogram } from './histogram.js';

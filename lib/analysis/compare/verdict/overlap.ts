@@ -5,19 +5,19 @@ import type { CallTable } from '../../../recording/tables.js';
 import { SIDES, type Sides } from '../pairing.js';
 import { medianOf } from './odd-runs.js';
 
-interface Stretch {
+interface Extent {
   start: number;
   end: number;
 }
 
 export class Overlap {
   /** By pair: from each side's first call to its last, on the machine's clock. */
-  readonly #stretches = new Map<string, Sides<Stretch>>();
+  readonly #stretches = new Map<string, Sides<Extent>>();
 
   constructor(readonly recordings: Sides<Recording>) {}
 
   add(tables: Sides<CallTable[]>): void {
-    const none = (): Stretch => ({ start: Infinity, end: -Infinity });
+    const none = (): Extent => ({ start: Infinity, end: -Infinity });
     for (const side of SIDES) {
       const { pairs, threads } = this.recordings[side];
       for (const { run, length, thread, start, elapsed } of tables[side]) {

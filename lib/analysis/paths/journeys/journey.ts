@@ -6,7 +6,7 @@ import { type Stats, statsOf } from '../../../base/stats.js';
 import type { Warning } from '../../../base/warnings.js';
 import { counted } from '../../../base/words.js';
 import type { Labels } from '../../../protocol/labels.js';
-import type { Stretch } from '../../../recording/critical-path.js';
+import type { Stretch } from '../../../base/stretches.js';
 import type { Recording, ScopeData } from '../../../recording/model.js';
 import { GROWTH } from '../../findings/thresholds.js';
 import { type Call, callAt, type ExactCall, exactCallAt } from '../call.js';
