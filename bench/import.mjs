@@ -19,15 +19,12 @@ function starter(name, source) {
   return () => msOfCommand([process.execPath, join(folder, name)], { env: {} });
 }
 
-printRatio(
-  "import 'framescope'",
-  'an empty module',
-  await paired(starter('a.mjs', "import 'framescope';"), starter('b.mjs', ''), 61),
-  { atMost: 1.25, unit: 'ms' },
-);
-printRatio(
-  "require('framescope')",
-  'an empty script',
-  await paired(starter('a.cjs', "require('framescope');"), starter('b.cjs', ''), 61),
-  { unit: 'ms' },
-);
+for (const name of ['framescope', 'framescope/auto']) {
+  const imported = await paired(starter('a.mjs', `import '${name}';`), starter('b.mjs', ''), 61);
+  printRatio(`import '${name}'`, 'an empty module', imported, {
+    atMost: name === 'framescope' ? 1.25 : 1.5,
+    unit: 'ms',
+  });
+  const required = await paired(starter('a.cjs', `require('${name}');`), starter('b.cjs', ''), 61);
+  printRatio(`require('${name}')`, 'an empty script', required, { unit: 'ms' });
+}

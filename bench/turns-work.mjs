@@ -1,5 +1,5 @@
 // One side of bench/turns.mjs. Each message asks for some frames, and is answered with the milliseconds they took.
-//   node bench/turns-work.mjs (CLIP | await:CLIP | filter | sharp) (plain | span | FREQUENCY | pprof:PACKAGE:FREQUENCY) FOLDER
+//   node bench/turns-work.mjs (CLIP | filter) (plain | FREQUENCY | pprof:PACKAGE:FREQUENCY) FOLDER
 import { createRequire } from 'node:module';
 import { setImmediate } from 'node:timers/promises';
 
@@ -9,24 +9,11 @@ let nextId = 0;
 /** @returns {Promise<(id: number) => unknown>} */
 async function decoding() {
   const { Decoder, openVideo, packetsOf } = await import('../examples/av.mjs');
-  const video = openVideo(work.replace(/^await:/, ''));
+  const video = openVideo(work);
   const [decoder, packets] = [Decoder.createSync(video.stream, { threadCount: 1 }), [...packetsOf(video)]];
   // A stream lives only as long as its demuxer.
   process.on('exit', () => video.input.closeSync());
-  const free = (/** @type {{ free(): void }[]} */ pictures) => pictures.forEach((picture) => picture.free());
-  return work.startsWith('await:')
-    ? (id) => decoder.decodeAll(packets[id % packets.length]).then(free)
-    : (id) => free(decoder.decodeAllSync(packets[id % packets.length]));
-}
-
-/** @returns {Promise<() => Promise<Buffer>>} */
-async function thumbnailing() {
-  const sharp = createRequire(new URL('../examples/', import.meta.url))('sharp');
-  sharp.cache(false);
-  const raw = { width: 1920, height: 1080, channels: 3 };
-  const pixels = new Uint8Array(3 * raw.width * raw.height).map((_, at) => (at * at) >> 20);
-  const photo = await sharp(pixels, { raw }).blur(3).jpeg().toBuffer();
-  return () => sharp(photo).resize(320).jpeg().toBuffer();
+  return (id) => decoder.decodeAllSync(packets[id % packets.length]).forEach((picture) => picture.free());
 }
 
 /**
@@ -46,15 +33,11 @@ function filtering() {
   return () => blur(planes[0], planes[1], 1920);
 }
 
-const bare = await ({ filter: filtering, sharp: thumbnailing }[work] ?? decoding)();
+const bare = work === 'filter' ? filtering() : await decoding();
 let step = bare;
 if (profiler.startsWith('pprof:')) {
   const [, folder, frequency] = profiler.split(':');
   createRequire(import.meta.url)(folder).time.start({ intervalMicros: Math.round(1e6 / Number(frequency)) });
-} else if (profiler === 'span') {
-  // As a service's handler would be, so that the hooks for links are set.
-  const request = (await import('framescope')).domain('bench').frames('request');
-  step = (id) => request.runAsync(id, async () => await bare(id));
 } else if (profiler !== 'plain') {
   const { domain, startCapture } = await import('framescope');
   const frame = domain('bench').frames('frame');
@@ -66,8 +49,7 @@ process.on('message', async (/** @type {number} */ frames) => {
   let ms = 0;
   for (let left = frames; left > 0; left--) {
     const start = performance.now();
-    const pending = step(nextId++);
-    if (pending) await pending;
+    step(nextId++);
     ms += performance.now() - start;
     await setImmediate();
   }

@@ -69,8 +69,8 @@ async function takeTurns(children) {
 export async function compareSides(job, sides, folder) {
   const results = Object.entries(sides).map(([name, side]) => ({ name, ...side, pairs: [], shares: [] }));
   for (let start = 0; start < STARTS; start++) {
-    const children = results.map(({ profiler, execArgv, execPath, env }) =>
-      fork(join(root, 'bench/turns-work.mjs'), [job, profiler, folder], { execArgv, execPath, env }),
+    const children = results.map(({ profiler, execArgv, execPath }) =>
+      fork(join(root, 'bench/turns-work.mjs'), [job, profiler, folder], { execArgv, execPath }),
     );
     for (const child of children) await work(child, 2 * FRAMES_A_ROUND);
     for (const [index, child] of start % 3 === 0 ? [...children.entries()].slice(1) : [])
