@@ -19,9 +19,9 @@ function framescope(...args) {
 }
 
 for (const [question, name, words] of [
-  ['What limits the run?', 'batch', '-- node examples/thumbnails.mjs --fault serial'],
-  ['Which frames were slow, and why?', 'service', '--budget 100 -- node examples/image-service.mjs --fault block'],
-  ['Where does the memory go?', 'cache', '-- node examples/thumbnails.mjs --fault keep'],
+  ['What limits the run?', 'batch', '-- node examples/thumbnails.mjs --variant serial'],
+  ['Which frames were slow, and why?', 'service', '--budget 100 -- node examples/image-service.mjs --variant block'],
+  ['Where does the memory go?', 'cache', '-- node examples/thumbnails.mjs --variant keep'],
 ]) {
   console.log(`\n# ${question}`);
   framescope('run', '-o', join(folder, name), ...words.split(' '));

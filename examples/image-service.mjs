@@ -1,6 +1,6 @@
 // An HTTP service that makes thumbnails with sharp, and a second process that sends it requests.
 // It knows nothing of framescope.
-//   framescope run --budget 100 -- node examples/image-service.mjs [--fault pool|block|large] [--seconds 4]
+//   framescope run --budget 100 -- node examples/image-service.mjs [--variant pool|block|large] [--seconds 4]
 // pool: passwords are hashed on libuv's threads, which sharp needs too.
 // block: an access log is compressed on the event loop.
 // large: a few uploads have a hundred times the pixels.
@@ -13,7 +13,7 @@ import { parseArgs } from 'node:util';
 import { gzipSync } from 'node:zlib';
 
 const { values } = parseArgs({
-  options: { fault: { type: 'string' }, seconds: { type: 'string', default: '4' }, port: { type: 'string' } },
+  options: { variant: { type: 'string' }, seconds: { type: 'string', default: '4' }, port: { type: 'string' } },
 });
 const REQUESTS_A_SECOND = 40;
 
@@ -25,7 +25,7 @@ async function sendRequests() {
   let sent = 0;
   for await (const port of every(1000 / REQUESTS_A_SECOND, values.port)) {
     if (++sent > REQUESTS_A_SECOND * Number(values.seconds)) break;
-    const path = values.fault === 'large' && sent % 50 === 0 ? '/large' : '/small';
+    const path = values.variant === 'large' && sent % 50 === 0 ? '/large' : '/small';
     get({ host: '127.0.0.1', port, path }, (response) => response.resume());
   }
 }
@@ -57,17 +57,17 @@ async function serve() {
       .toBuffer();
   // Small enough that a slow machine keeps up too. Overload would be a second fault.
   const small = await photo(400, 300);
-  const uploads = { '/small': small, '/large': values.fault === 'large' ? await photo(4000, 3000) : small };
+  const uploads = { '/small': small, '/large': values.variant === 'large' ? await photo(4000, 3000) : small };
 
   const accessLog = randomBytes(4 << 20).toString('hex');
-  const rounds = values.fault === 'pool' ? hashRounds() : 0;
+  const rounds = values.variant === 'pool' ? hashRounds() : 0;
   const chores = {
     pool: () => Array.from({ length: 4 }, () => pbkdf2('password', 'salt', rounds, 32, 'sha256', () => undefined)),
     block: () => rotateAccessLog(accessLog),
   };
   let requests = 0;
   const server = createServer(async ({ url }, response) => {
-    if (values.fault in chores && ++requests % 60 === 0) setImmediate(chores[values.fault]);
+    if (values.variant in chores && ++requests % 60 === 0) setImmediate(chores[values.variant]);
     const jpeg = await sharp(uploads[url]).resize(200).jpeg().toBuffer();
     response.writeHead(200, { 'content-type': 'image/jpeg' }).end(jpeg);
   }).listen(0, '127.0.0.1');
@@ -77,5 +77,6 @@ async function serve() {
   server.close();
 }
 
-if (![undefined, 'pool', 'block', 'large'].includes(values.fault)) throw new Error('--fault is pool, block or large.');
+if (![undefined, 'pool', 'block', 'large'].includes(values.variant))
+  throw new Error('--variant is pool, block or large.');
 await (values.port ? sendRequests() : serve());

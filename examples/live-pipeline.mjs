@@ -1,5 +1,5 @@
 // A live pipeline at 30 frames a second: ffmpeg makes pictures, two workers blur them, and ffmpeg encodes them.
-//   framescope record -o rec -- node examples/live-pipeline.mjs [--fault spike|gc|sleep|overload|drop] [--seconds 4]
+//   framescope record -o rec -- node examples/live-pipeline.mjs [--variant spike|gc|sleep|overload|drop] [--seconds 4]
 // spike: one picture gets far more blurring.
 // gc: a worker that holds a large heap collects it.
 // sleep: a worker runs a program and waits for it.
@@ -14,7 +14,7 @@ import { isMainThread, parentPort, Worker, workerData } from 'node:worker_thread
 import { domain, nameThread } from 'framescope';
 
 const FAULTS = ['spike', 'gc', 'sleep', 'overload', 'drop'];
-const { values } = parseArgs({ options: { fault: { type: 'string' }, seconds: { type: 'string', default: '4' } } });
+const { values } = parseArgs({ options: { variant: { type: 'string' }, seconds: { type: 'string', default: '4' } } });
 const [WIDTH, HEIGHT, FAULTY_FRAME] = [320, 240, 37];
 const RAW = ['-f', 'rawvideo', '-pix_fmt', 'gray'];
 
@@ -39,7 +39,7 @@ function blur(pixels, ms = 0) {
 /** @returns {void} */
 function filterPictures() {
   nameThread('filter', { index: workerData });
-  if (values.fault === 'gc' && workerData === FAULTY_FRAME % 2)
+  if (values.variant === 'gc' && workerData === FAULTY_FRAME % 2)
     globalThis.cache = Array.from({ length: 3e6 }, (_, key) => ({ key, list: [key] }));
   setFlagsFromString('--expose-gc');
   const faults = {
@@ -49,8 +49,8 @@ function filterPictures() {
   };
   parentPort.on('message', ({ id, pixels }) => {
     filter.run(id, () => {
-      blur(pixels, values.fault === 'overload' ? 80 : 0);
-      if (id === FAULTY_FRAME) faults[values.fault]?.(pixels);
+      blur(pixels, values.variant === 'overload' ? 80 : 0);
+      if (id === FAULTY_FRAME) faults[values.variant]?.(pixels);
     });
     parentPort.postMessage({ id, pixels }, [pixels.buffer]);
   });
@@ -76,7 +76,7 @@ async function runPipeline() {
   let [captured, written, hasEnded] = [0, 0, false];
   const writeInOrder = () => {
     for (; filtered.has(written); filtered.delete(written++)) {
-      if (values.fault === 'drop' && written % 25 === 12) continue;
+      if (values.variant === 'drop' && written % 25 === 12) continue;
       const span = encode.start(written);
       encoder.stdin.write(filtered.get(written), () => span.end());
     }
@@ -106,6 +106,6 @@ async function runPipeline() {
   await Promise.all(workers.map((worker) => worker.terminate()));
 }
 
-if (![undefined, ...FAULTS].includes(values.fault)) throw new Error(`--fault is one of ${FAULTS.join(', ')}.`);
+if (![undefined, ...FAULTS].includes(values.variant)) throw new Error(`--variant is one of ${FAULTS.join(', ')}.`);
 if (isMainThread) await runPipeline();
 else filterPictures();

@@ -1,13 +1,13 @@
 // A batch that makes thumbnails with sharp. It knows nothing of framescope.
-//   framescope run -- node examples/thumbnails.mjs [--fault serial|keep]
+//   framescope run -- node examples/thumbnails.mjs [--variant serial|keep]
 // serial: each photo waits for the one before.
 // keep: every decoded photo stays in a cache.
 import { availableParallelism } from 'node:os';
 import { parseArgs } from 'node:util';
 import sharp from 'sharp';
 
-const { fault } = parseArgs({ options: { fault: { type: 'string' } } }).values;
-if (![undefined, 'serial', 'keep'].includes(fault)) throw new Error('--fault is serial or keep.');
+const { variant } = parseArgs({ options: { variant: { type: 'string' } } }).values;
+if (![undefined, 'serial', 'keep'].includes(variant)) throw new Error('--variant is serial or keep.');
 
 const noise = /** @type {const} */ ({ type: 'gaussian', mean: 128, sigma: 10 });
 const create = /** @type {const} */ ({ width: 1200, height: 900, channels: 3, background: 'gray', noise });
@@ -29,9 +29,9 @@ async function rememberPixels(id) {
 async function convertAll(ids) {
   for (const id of ids) {
     await sharp(photo).resize(600).jpeg().toBuffer();
-    if (fault === 'keep') await rememberPixels(id);
+    if (variant === 'keep') await rememberPixels(id);
   }
 }
 
 const ids = Array(200).keys();
-await Promise.all(Array.from({ length: fault === 'serial' ? 1 : availableParallelism() }, () => convertAll(ids)));
+await Promise.all(Array.from({ length: variant === 'serial' ? 1 : availableParallelism() }, () => convertAll(ids)));

@@ -6,7 +6,11 @@ import { test } from '../support/project.js';
 import { needProgram, root } from '../support/tools.js';
 import { callCounts, h264Clip, linkLibraries, unchanged, underRun } from '../support/unchanged.js';
 
-const example = (name, fault) => [process.execPath, join(root, 'examples', name), ...(fault ? ['--fault', fault] : [])];
+const example = (name, fault) => [
+  process.execPath,
+  join(root, 'examples', name),
+  ...(fault ? ['--variant', fault] : []),
+];
 
 test.for([
   ['pool', 'thread-pool', /waited for one of libuv's 4 threads .* (UV_THREADPOOL_SIZE|The cores were full)/],
