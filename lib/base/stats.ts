@@ -92,3 +92,6 @@ export function countPresent(values: Float64Array): number {
 export function orNull(value: number): number | null {
   return Number.isFinite(value) ? value : null;
 }
+
+/** NaN if there is no value. */
+export const medianOf = (values: number[]): number => statsOf(Float64Array.from(values))?.p50 ?? NaN;

@@ -26,10 +26,9 @@ function coresWords({ used, available, allowed, machine, quota, takenByOthers = 
 /** `57 images in 3.41 s, 16.7 a second, on 1.0 of 2 cores. Memory peaked at 116 MB.` */
 function summaryWords({ elapsed, cores, peakBytes, scope, noun, frames, perSecond, speed }: Summary): string | false {
   if (elapsed === null) return false;
-  const made =
-    frames === undefined
-      ? 'It ran for'
-      : `${noun ? counted(frames, noun) : `${counted(frames, 'frame')} of ${scope?.slice(scope.lastIndexOf(':') + 1)}`} in`;
+  const name = scope?.slice(scope.lastIndexOf(':') + 1);
+  const ofScope = noun || name === 'frame' || name === 'frames' ? '' : ` of ${name}`;
+  const made = frames === undefined ? 'It ran for' : `${counted(frames, noun ?? 'frame')}${ofScope} in`;
   const parts = [
     `${made} ${formatTime(elapsed)}`,
     perSecond !== undefined && `${formatCount(perSecond)} a second`,

@@ -1,18 +1,13 @@
-import { estimatedIn, labelNames, metricColumns, scopeTitle } from '../analysis/scopes/call-rows.js';
 import { withCauseColumns } from '../analysis/paths/cause-columns.js';
+import { estimatedIn, labelNames, metricColumns } from '../analysis/scopes/call-rows.js';
 import { countEstimates } from '../analysis/scopes/metric-totals.js';
 import { getOrAdd } from '../base/collections.js';
 import { labelColumn } from '../protocol/labels.js';
-import {
-  ESTIMATED_COLUMN,
-  FAILED_COLUMN,
-  FIXED_COLUMNS,
-  type Recording,
-  type ScopeData,
-  threadLabel,
-} from '../recording/model.js';
+import { ESTIMATED_COLUMN, FAILED_COLUMN, FIXED_COLUMNS, type Recording } from '../recording/model.js';
+import { type ScopeData, scopeTitle } from '../recording/scope-data.js';
 import { inScopeOrder } from '../recording/scope-order.js';
 import { frameKey } from '../recording/tables.js';
+import { threadLabel } from '../recording/thread-data.js';
 import { numberCell, textCell } from './csv.js';
 
 interface LastColumns {

@@ -1,8 +1,8 @@
 // A recording as three tables: its metrics, their samples, and their statistics.
 import { causeNames, causeValues } from '../analysis/paths/cause-columns.js';
-import { Distribution, isExact } from '../analysis/stats/distribution.js';
 import { ELAPSED } from '../analysis/scopes/passes.js';
 import { nestedTotals, withoutNested } from '../analysis/scopes/recursion.js';
+import { Distribution, isExact } from '../analysis/stats/distribution.js';
 import { newFileSteps } from '../base/new-file.js';
 import { finiteOnly, type Stats } from '../base/stats.js';
 import { causeOfColumn } from '../protocol/causes.js';
@@ -10,7 +10,8 @@ import { csvPathsOf } from '../protocol/file-names.js';
 import { isTime } from '../protocol/generic-events.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import { EXACT_CALLS } from '../recording/limits.js';
-import type { Portion, Recording, ScopeData } from '../recording/model.js';
+import type { Portion, Recording } from '../recording/model.js';
+import type { ScopeData } from '../recording/scope-data.js';
 import { inScopeOrder } from '../recording/scope-order.js';
 import type { CallTable, IntervalTable, Rows } from '../recording/tables.js';
 import { inChunks, numberCell, textCell } from './csv.js';

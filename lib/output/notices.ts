@@ -1,5 +1,4 @@
 // What is missing or estimated in a report. Each notice appears once, however many scopes it applies to.
-import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import type { ScopeReport } from '../analysis/scopes/scope-report.js';
 import { groupBy, sumBy } from '../base/collections.js';
@@ -7,6 +6,7 @@ import { attempt } from '../base/errors.js';
 import { formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { causeColumn, causeOfColumn } from '../protocol/causes.js';
+import { scopeTitle } from '../recording/scope-data.js';
 import type { Section } from './document.js';
 
 const NAMED_SCOPES = 3;

@@ -7,7 +7,7 @@ import { MemoryCourses } from '../analysis/whole-run/memory-frames.js';
 import { heldAtPeak } from '../analysis/whole-run/memory.js';
 import { getOrAdd, groupBy } from '../base/collections.js';
 import { SampleFlag } from '../protocol/format.js';
-import { threadTitle } from '../recording/model.js';
+import { threadTitle } from '../recording/thread-data.js';
 import { labelOf, type NamedFunction } from '../symbols/functions.js';
 import { printable } from './terminal.js';
 

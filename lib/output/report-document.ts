@@ -1,19 +1,21 @@
 import { DEFAULT_LIMIT } from '../analysis/results/listing.js';
 import type { Report } from '../analysis/results/report-shape.js';
 import { groupBy, sumBy } from '../base/collections.js';
+import { commandLine } from '../base/command-line.js';
 import { formatCount, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
-import { poolNamer } from '../recording/model.js';
+import { poolNamer } from '../recording/thread-data.js';
 import { answerPanels } from './answer.js';
 import { childSection } from './children-document.js';
-import { commandLine } from '../base/command-line.js';
 import { figure, type Panel, type Section } from './document.js';
-import { journeySection, stallSection, threadNamer } from './findings-document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
+import { journeySection } from './journey-document.js';
 import { memorySection } from './memory-document.js';
 import { noticeSection } from './notices.js';
 import { deviceSection, gaugeSection, stageSection } from './pipeline-document.js';
 import { scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
+import { threadNamer } from './shared-tables.js';
+import { stallSection } from './stalls-document.js';
 import { workSection } from './work-document.js';
 
 const SHOWN_THREADS = { brief: 4, all: 12 };

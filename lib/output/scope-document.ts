@@ -1,5 +1,4 @@
 // The parts of a report about its scopes.
-import { scopeTitle } from '../analysis/scopes/call-rows.js';
 import { listFrames } from '../analysis/findings/wording.js';
 import type { Cadence } from '../analysis/scopes/cadence.js';
 import type { SlowCall } from '../analysis/scopes/frame-totals.js';
@@ -10,11 +9,19 @@ import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import { counted } from '../base/words.js';
 import { type Cause, causeColumn } from '../protocol/causes.js';
 import { type Labels, labelWords } from '../protocol/labels.js';
+import { scopeTitle } from '../recording/scope-data.js';
 import { type Cell, figure, frameCell, type Panel, type Section, sectionCell, type Table } from './document.js';
-import { lateWords } from './findings-document.js';
 import { formatterOf } from './format.js';
 import { hottestTable, mainFunction } from './function-tables.js';
-import { correlationTable, markedIf, shortLabel, SHOWN_STATS, statsCells, whatIfTable } from './shared-tables.js';
+import {
+  correlationTable,
+  lateWords,
+  markedIf,
+  shortLabel,
+  SHOWN_STATS,
+  statsCells,
+  whatIfTable,
+} from './shared-tables.js';
 import { printable, shortened } from './terminal.js';
 
 const SHOWN_COLUMNS = { brief: 3, all: 6 };

@@ -1,13 +1,15 @@
 // The parts that a report and a comparison have in common.
+import type { Late } from '../analysis/paths/scope-causes.js';
+import type { Report } from '../analysis/results/report-shape.js';
 import { type Correlation, CORRELATION_PERCENTS, tellingR } from '../analysis/stats/correlation.js';
 import type { WhatIf } from '../analysis/stats/what-if.js';
 import { groupBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
+import { type Labels, labelWords } from '../protocol/labels.js';
 import type { Window } from '../recording/window.js';
 import { figure, type Figure, type Panel, type Table } from './document.js';
 import { formatR } from './format.js';
-import { type Labels, labelWords } from '../protocol/labels.js';
 import { printable, withoutMiddle } from './terminal.js';
 
 const LABEL_WIDTH = 36;
@@ -91,4 +93,17 @@ export function shortLabel(labels: Labels): string {
   const text = printable(labelWords(labels));
   const [, named = text] = text.length > LABEL_WIDTH ? (/^(.*\.[a-z]\w{1,3})[?&]/is.exec(text) ?? []) : [];
   return withoutMiddle(named === text ? text : `${named}…`, LABEL_WIDTH);
+}
+
+/** JSON calls a thread without a name by its id. People want to know whether it is the main one. */
+export function threadNamer({ threads }: Report): (label: string) => string {
+  const main = new Set(threads.flatMap(({ tid, pid }) => (tid === pid ? String(tid) : [])));
+  return (label) => (main.has(label) ? (main.size > 1 ? `main ${label}` : 'main') : label);
+}
+
+/** `, 31 late (12.9%) against 20.0 ms` */
+export function lateWords(late: Late | undefined): string {
+  return late
+    ? `, ${formatCount(late.calls)} late (${formatPercent(late.share)}) against ${formatTime(late.budgetNs)}`
+    : '';
 }

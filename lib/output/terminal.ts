@@ -90,8 +90,8 @@ export function narrowed(rows: string[][], spare: string[] = []): string[][] {
 }
 
 /** Aligns the first `textColumns` left and the rest right. Columns that do not fit continue in a table below. */
-export function table(rows: string[][], textColumns = 1, indent = INDENT): string[] {
-  const room = terminalWidth() - indent.length;
+export function table(rows: string[][], textColumns = 1): string[] {
+  const room = terminalWidth() - INDENT.length;
   let cells = rows.map((row) => row.map(printable));
   if (!fitsIn(cells, room)) cells = cells.map((row) => row.map((cell) => shortened(cell, Math.floor(room / 2) - 1)));
   const widths = widthsOf(cells);
@@ -102,7 +102,7 @@ export function table(rows: string[][], textColumns = 1, indent = INDENT): strin
         const padding = ' '.repeat(widths[column] - widthOf(cell));
         return column < textColumns ? cell + padding : padding + cell;
       });
-      return (indent + padded.join('  ')).trimEnd();
+      return (INDENT + padded.join('  ')).trimEnd();
     }),
   );
   return sections(...parts);

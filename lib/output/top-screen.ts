@@ -1,14 +1,14 @@
 // Lays out `framescope top` for a screen of a given height.
 import { partsWords } from '../analysis/findings/memory-words.js';
-import { scopeTitle } from '../analysis/scopes/call-rows.js';
-import { TELLING_NS } from '../analysis/scopes/open-calls.js';
 import type { Top, TopScope } from '../analysis/results/top.js';
+import { TELLING_NS } from '../analysis/scopes/open-calls.js';
 import { sumBy } from '../base/collections.js';
+import { commandLine } from '../base/command-line.js';
 import { formatCount, formatPercent, formatTime, MISSING } from '../base/numbers.js';
 import { labelWords } from '../protocol/labels.js';
 import { STAGE_STATES } from '../protocol/stage-states.js';
 import type { FollowedProcess } from '../recording/latest.js';
-import { commandLine } from '../base/command-line.js';
+import { scopeTitle } from '../recording/scope-data.js';
 import { mainFunction } from './function-tables.js';
 import { narrowed, paragraph, printable, sections, shortened, table, terminalWidth, widthOf } from './terminal.js';
 

@@ -3,7 +3,8 @@
 import { ABSENT, type JoinedJourney, joinJourney, journeysOf, usableSteps } from '../analysis/paths/journeys/join.js';
 import { getOrAdd } from '../base/collections.js';
 import type { Warning } from '../base/warnings.js';
-import type { Recording, ScopeData } from '../recording/model.js';
+import type { Recording } from '../recording/model.js';
+import type { ScopeData } from '../recording/scope-data.js';
 import { type CallTable, frameKey, type MarkTable } from '../recording/tables.js';
 
 /** The fields of a trace event. Events with one `bind_id` are joined in the order of time. */

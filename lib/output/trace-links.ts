@@ -3,7 +3,8 @@ import { pathAt } from '../analysis/paths/call.js';
 import { nameOfStep } from '../analysis/paths/steps.js';
 import { labelColumn } from '../protocol/labels.js';
 import { type Link, linksOf } from '../recording/links.js';
-import type { Recording, ScopeData } from '../recording/model.js';
+import type { Recording } from '../recording/model.js';
+import type { ScopeData } from '../recording/scope-data.js';
 import { type CallTable, frameKey } from '../recording/tables.js';
 
 export interface LinkBar {

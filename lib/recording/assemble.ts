@@ -9,20 +9,11 @@ import { followClock } from './device-clock.js';
 import { cutWarnings, gapsOf, isComplete, openCallsOf, reachesEnd, stuckWarnings } from './ending.js';
 import type { PlacedExecution, PlacedFile, PlacedSeries, SurveyedExecution } from './executions.js';
 import type { Series } from './file-contents.js';
-import {
-  ESTIMATED_COLUMN,
-  FAILED_COLUMN,
-  FIXED_COLUMNS,
-  type Life,
-  newRecording,
-  newScope,
-  notesOf,
-  type Recording,
-  type ScopeData,
-} from './model.js';
+import { ESTIMATED_COLUMN, FAILED_COLUMN, FIXED_COLUMNS, type Life, newRecording, type Recording } from './model.js';
 import { placeProfiles } from './place-profiles.js';
 import { readPortions } from './portions.js';
 import type { ProgressListener } from './progress.js';
+import { newScope, notesOf, type ScopeData } from './scope-data.js';
 import type { SurveyedFile } from './survey.js';
 import { joinTables, type PauseTable, sortedByStart } from './tables.js';
 

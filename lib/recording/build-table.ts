@@ -7,7 +7,7 @@ import { type EventTarget, RecordColumns, type RecordTarget } from './decode-rec
 import type { PlacedSeries } from './executions.js';
 import { targetFor } from './file-contents.js';
 import { LabelPool } from './label-pool.js';
-import { type ColumnNotes, notesOf, type ScopeData } from './model.js';
+import { type ColumnNotes, notesOf, type ScopeData } from './scope-data.js';
 import type { LongCall } from './survey.js';
 import {
   type CallTable,

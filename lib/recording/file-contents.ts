@@ -7,9 +7,10 @@ import type { RecordColumns, RecordTarget } from './decode-records.js';
 import { LoadHistory } from './load-history.js';
 import { MemoryHistory } from './memory-history.js';
 import { type EntryOf, parseEntry, type RawEntry, unknownPartOf } from './metadata.js';
-import type { Limits, OpenCallData } from './model.js';
+import type { OpenCallData } from './model.js';
 import { StackTables, type StoredProfile } from './stack-tables.js';
 import type { Column } from './tables.js';
+import type { Limits } from './thread-data.js';
 import { fromVersion2 } from './version2.js';
 
 /** The numbers that follow each record of a series that has no calls. */

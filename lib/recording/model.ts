@@ -1,117 +1,18 @@
 // What is known of a recording once it is open. Its records stay on disk until they are read, a portion at a time.
-import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import type { MaskedCommand } from '../base/secrets.js';
 import type { Warning } from '../base/warnings.js';
 import type { Cause } from '../protocol/causes.js';
 import type { Labels } from '../protocol/labels.js';
-import type { Meaning } from '../protocol/meaning.js';
-import type { MisuseName } from '../protocol/misuse.js';
 import type { CallerNote, ChildNote, CodecNote, LeverNote, Usage, WrapNote } from '../protocol/notes.js';
-import type { Maker } from '../protocol/scope-names.js';
 import type { ClockFit } from './clock-fit.js';
 import type { Load } from './load-history.js';
 import type { ProcessMemory } from './memory-history.js';
 import type { TaskPart } from './progress.js';
+import type { ScopeData } from './scope-data.js';
 import type { StackTables, StoredProfile } from './stack-tables.js';
 import type { CallTable, Execution, GaugeTable, IntervalTable, MarkTable, PauseTable } from './tables.js';
+import type { ThreadData } from './thread-data.js';
 import type { Bounds, Window } from './window.js';
-
-/** What there is to say of an event or a field. The reasons are complete once the scope's calls have been read. */
-export interface ColumnNotes {
-  role: 'event' | 'field';
-  /** Why some or all of its values are missing. */
-  missingBecause: Set<string>;
-  /** Why some or all of its values are estimates. */
-  estimatedBecause: Set<string>;
-  /** What else a reader should know, such as a fallback. */
-  notes: Set<string>;
-}
-
-/** What there is to say of the causes of a scope's calls. */
-export interface CauseNotes {
-  /** The causes that some of its calls can measure. Empty if no call is split. */
-  measured: Set<Cause>;
-  /** Why the others cannot be. Under `unknown`, why some calls are not split at all. */
-  unseen: Map<Cause, string>;
-  inferred: Map<Cause, string>;
-}
-
-/** What one execution holds of a scope's calls. */
-export interface ScopeExecution extends Execution {
-  calls: number;
-  hasSpans: boolean;
-  /** The events and fields that it has, or tried to count. */
-  metrics: Set<string>;
-}
-
-/** What was counted in place of being recorded. */
-export interface Tallies {
-  dropped: number;
-  /** Calls that `maxOverhead` left out. */
-  thinned: number;
-  unfinished: number;
-  /** Open calls that were forgotten, because too many were open. */
-  givenUp: number;
-  /** Whether a call lay inside another of this scope. It is known once the calls have been read. */
-  recurses?: boolean;
-  misuses: Map<MisuseName, number>;
-  /** CPU time during sampled calls: the calling threads', and that of threads which nobody counts. */
-  sampledOwnNs: number;
-  sampledOtherNs: number;
-  /** At most this much of sampledOtherNs was threads starting up that later made calls of their own. */
-  startupNs: number;
-}
-
-export interface ScopeData extends Tallies {
-  name: string;
-  /** The device whose work this is. */
-  device?: string;
-  kind: 'range' | 'frames' | 'stage' | 'gauge' | 'device' | 'pauses' | 'stalls';
-  /** The names of its labels. */
-  labels: Set<string>;
-  declared?: {
-    domain: string;
-    madeBy?: Maker;
-    group?: string;
-    units?: string;
-    info?: string;
-    parent?: string;
-    budgetMs?: number;
-    everyMs?: number;
-    meaning?: Meaning;
-  };
-  /** Of a stage that has been read: an iterator or a stream of it was timed, and not only its waits. */
-  isFollowed?: boolean;
-  /** The executions in which it has calls, by run and then by pass. */
-  executions: ScopeExecution[];
-  /** The executions in which it has other records: marks, a gauge's samples or a stage's intervals. */
-  others: (Execution & { records: number })[];
-  metrics: Map<string, ColumnNotes>;
-  causes: CauseNotes;
-}
-
-export interface ThreadData extends Execution {
-  pid: number | null;
-  tid: number | null;
-  name: string;
-  /** Whether the program chose the name. */
-  named: boolean;
-  cpuNs: number | null;
-  /** It ended between two looks, the file is cut off, or a window cuts between two looks. So it may have used more. */
-  cpuIsLowerBound: boolean;
-  /** CLOCK_MONOTONIC where its calls' `start` is 0. */
-  originNs?: number;
-  /** Whether it runs JavaScript that imports framescope. */
-  isWatched?: boolean;
-  /** Its CPU time during a slow call, as an estimate. */
-  usedDuring?: (startNs: number, endNs: number) => number;
-  /** Its CPU time in a stretch of several looks. */
-  usedBetween?: (fromNs: number, untilNs: number) => number;
-  /** The limits of its process. */
-  limits?: Limits;
-  /** Present if its process is a native child, or descends from one. `child` is that child's pid. */
-  inChild?: { child: number; program: string; kernelNs: number; peakBytes?: number };
-}
 
 export interface ChildData extends ChildNote {
   run: number;
@@ -131,12 +32,6 @@ export interface Life {
   /** When it looked at its load. */
   looksNs: number[];
   loadBetween: (fromNs: number, untilNs: number) => Load;
-}
-
-export interface Limits {
-  quotaCores?: number;
-  /** Known once libuv's pool has been full. */
-  poolThreads?: number;
 }
 
 /** A stretch in which an event loop could not turn. */
@@ -340,64 +235,8 @@ export function newPortion(): Portion {
   return { calls: new Map(), marks: new Map(), gauges: new Map(), intervals: new Map(), pauses: new Map() };
 }
 
-export function newScope(name: string, kind: ScopeData['kind']): ScopeData {
-  return {
-    name,
-    kind,
-    executions: [],
-    others: [],
-    metrics: new Map(),
-    labels: new Set(),
-    causes: { measured: new Set(), unseen: new Map(), inferred: new Map() },
-    dropped: 0,
-    thinned: 0,
-    unfinished: 0,
-    givenUp: 0,
-    misuses: new Map(),
-    sampledOwnNs: 0,
-    sampledOtherNs: 0,
-    startupNs: 0,
-  };
-}
-
-export function notesOf(scope: ScopeData, metric: string, role: ColumnNotes['role']): ColumnNotes {
-  return getOrAdd(scope.metrics, metric, () => ({
-    role,
-    missingBecause: new Set(),
-    estimatedBecause: new Set(),
-    notes: new Set(),
-  }));
-}
-
 /** Whether part of the program's life is outside the recording, so that what it lacks may still have happened. */
 export const isExcerpt = ({ window, gaps }: Recording): boolean => window !== undefined || gaps.length > 0;
-
-export function hasCalls({ executions }: ScopeData): boolean {
-  return executions.length > 0;
-}
-
-/** The calls that a scope has records of, in all runs and passes. */
-export function countCalls({ executions }: ScopeData): number {
-  return sumBy(executions, ({ calls }) => calls);
-}
-
-/** What stands for a thread in a table: the name that the program gave it, or else its id. */
-export function threadLabel(thread: ThreadData): string {
-  return thread.named ? thread.name : String(thread.tid ?? thread.name);
-}
-
-/** What people would call it. Node leaves most of its threads the name of the program, as it does the main one. */
-export function threadTitle({ name, named, tid, pid, isWatched, inChild }: ThreadData): string {
-  if (named || pid === null || inChild) return name;
-  return tid === pid ? 'main thread' : isWatched ? 'worker thread' : name;
-}
-
-/** A pool's threads are numbered, and count as one. A name such as `libx264`, which has no siblings, keeps its number. */
-export function poolNamer(names: string[]): (name: string) => string {
-  const stemOf = (name: string): string => name.replace(/(?<=\D)[-_ #:]?\d+$/, '');
-  const siblings = groupBy(new Set(names), stemOf);
-  return (name) => ((siblings.get(stemOf(name))?.length ?? 0) > 1 ? stemOf(name) : name);
-}
 
 /** The columns that every exported row has. */
 export const FIXED_COLUMNS = ['scope', 'run', 'pass', 'call', 'frame', 'thread', 'start', 'elapsed'];

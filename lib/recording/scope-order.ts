@@ -1,8 +1,9 @@
 // Reads a recording scope by scope, as the exports list it.
 import { sumBy } from '../base/collections.js';
 import { EXACT_CALLS } from './limits.js';
-import { countCalls, type Portion, type Recording, type ScopeData } from './model.js';
+import type { Portion, Recording } from './model.js';
 import { partsOf } from './progress.js';
+import { countCalls, type ScopeData } from './scope-data.js';
 import type { Rows } from './tables.js';
 import { collectTables, inGroups } from './whole-tables.js';
 

@@ -9,8 +9,8 @@ import { getOrAdd, groupBy, sumBy } from '../base/collections.js';
 import { gather, rowsWhere } from '../base/order.js';
 import type { TableBuilder } from './build-table.js';
 import type { PlacedSeries } from './executions.js';
-import type { ScopeData } from './model.js';
 import { evenShares, findOverlapping } from './overlap.js';
+import type { ScopeData } from './scope-data.js';
 import { type CallTable, type Column, Estimate, markEstimate } from './tables.js';
 
 const SPLIT = 'shared: calls overlapped, and what was counted meanwhile is split evenly among them';

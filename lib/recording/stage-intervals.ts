@@ -1,6 +1,6 @@
 import { getOrAdd } from '../base/collections.js';
 import { BETWEEN_WAITS, BUSY } from '../protocol/stage-states.js';
-import type { ScopeData } from './model.js';
+import type { ScopeData } from './scope-data.js';
 import { filterRows, type IntervalTable, joinTables, sortedByStart } from './tables.js';
 import { type Bounds, reachesInto } from './window.js';
 

@@ -1,8 +1,9 @@
 // For work that needs all of a scope's calls side by side, such as matching frames between runs.
 import { groupBy, sumBy } from '../base/collections.js';
 import { checkHeldRecords } from './limits.js';
-import { countCalls, type Portion, type Recording, type ScopeData } from './model.js';
+import type { Portion, Recording } from './model.js';
 import type { TaskPart } from './progress.js';
+import { countCalls, type ScopeData } from './scope-data.js';
 import { type CallTable, filterRows, joinTables, type Rows, sortedByStart } from './tables.js';
 
 /** One of `count` even parts of all frames. Calls with the same key are always in the same one. */

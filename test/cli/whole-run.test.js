@@ -109,7 +109,7 @@ describe('the gate fails', () => {
       `import { execSync } from 'node:child_process'; ${FRAMES}`,
     );
     const { status, gate } = await compare(project, sides, ...GATE);
-    expect([status, gate.objections[0]]).toEqual([1, { whole: 'cpu', because: 'slower', fails: true }]);
+    expect([status, gate.objections[0]]).toEqual([1, { whole: 'cpu', because: 'slower', isProven: true, fails: true }]);
   });
 
   test('for a helper that does more work, and is never waited for', async ({ project }) => {
@@ -127,7 +127,7 @@ describe('the gate fails', () => {
   test('for a child that now ends with an error', async ({ project }) => {
     const sides = sidesOf(project, `exec(isNew ? 'false' : 'sleep 1');`, `import { exec } from 'node:child_process';`);
     const { gate } = await compare(project, sides, '--auto', '--fail-above', '3', '--runs', '2');
-    expect(gate.objections).toEqual([{ whole: 'elapsed', because: 'failed', fails: true }]);
+    expect(gate.objections).toEqual([{ whole: 'elapsed', because: 'failed', isProven: true, fails: true }]);
   });
 
   test('for a slower range', async ({ project }) => {
@@ -190,7 +190,7 @@ describe('the gate fails', () => {
       `import { Decoder, Demuxer, Encoder, Log } from 'node-av';`,
     );
     const { gate, scopes, text } = await compare(project, sides, ...GATE, '--auto', '--stacks');
-    expect(gate.objections).toEqual([{ whole: 'cpu', because: 'slower', fails: true }]);
+    expect(gate.objections).toEqual([{ whole: 'cpu', because: 'slower', isProven: true, fails: true }]);
     expect(text).toMatch(/^The whole run is [\d.]+% slower.* histogram \(app.mjs:\d+\) takes about/);
     expect(scopes.length).toBeGreaterThan(2);
     expect(scopes.filter(({ verdict }) => verdict === 'slower')).toEqual([]);

@@ -2,11 +2,12 @@
 import { gather, identityOrder } from '../../base/order.js';
 import { insertionSort } from '../../base/select.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, filterRows, withoutFailed } from '../../recording/tables.js';
 import { readWhole } from '../../recording/whole-tables.js';
-import { type Keys, matchRows, scatter, threadNamesOf, UNMATCHED } from './match.js';
 import { ELAPSED, type JoinedRun, joinedRuns } from '../scopes/passes.js';
+import { type Keys, matchRows, scatter, threadNamesOf, UNMATCHED } from './match.js';
 
 export const AGGREGATES = ['median', 'mean'] as const;
 export type Aggregate = (typeof AGGREGATES)[number];

@@ -1,6 +1,6 @@
 // Whether a comparison fails a build.
 import type { Maker } from '../../protocol/scope-names.js';
-import { scopeTitle } from '../scopes/call-rows.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import type { LeftOutScope } from './left-out.js';
 import type { ScopeComparison } from './scope-comparison.js';
 import { type JudgingOptions, toleranceOf } from './verdict/judged-metric.js';
@@ -20,6 +20,8 @@ export interface Objection {
   whole?: 'elapsed' | 'cpu';
   scope?: string;
   because: 'slower' | 'failed' | 'not-ruled-out' | LeftOutScope['because'];
+  /** Otherwise the runs only leave it open. */
+  isProven: boolean;
   fails: boolean;
 }
 
@@ -36,7 +38,7 @@ interface Judged {
   together: boolean;
 }
 
-type Complaint = Omit<Objection, 'fails'> & { isShown?: boolean };
+type Complaint = Omit<Objection, 'isProven' | 'fails'> & { isProven?: boolean };
 
 function complaintsOf(
   { verdict, change: { low, high, tolerance } }: FigureVerdict,
@@ -44,7 +46,7 @@ function complaintsOf(
 ): Complaint[] {
   if (verdict === 'slower' && failAbove === undefined) return [];
   // A figure that was 0 in the base has no interval, and counts as above any limit.
-  if (verdict === 'slower' && (low ?? Infinity) > tolerance) return [{ because: 'slower', isShown: true }];
+  if (verdict === 'slower' && (low ?? Infinity) > tolerance) return [{ because: 'slower', isProven: true }];
   const isOpen = (verdict === 'slower' || verdict === 'unknown') && (high ?? Infinity) > tolerance;
   return isOpen ? [{ because: 'not-ruled-out' }] : [];
 }
@@ -54,7 +56,7 @@ function complaintsOfWhole({ whole, scopes }: Judged, options: GateOptions): Com
   const time = isMeasured(whole.elapsed) ? 'elapsed' : 'cpu';
   const isTold = scopes.some(({ moreFailures }) => moreFailures === 'always');
   if ([whole.elapsed, whole.cpu].some(({ unknownBecause }) => unknownBecause === 'failed'))
-    return isTold ? [] : [{ whole: time, because: 'failed', isShown: true }];
+    return isTold ? [] : [{ whole: time, because: 'failed', isProven: true }];
   const parts = whole.elapsed.verdict === 'faster' ? [] : (['elapsed', 'cpu'] as const);
   return parts
     .filter((part) => isMeasured(whole[part]))
@@ -79,18 +81,18 @@ export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
 
   const ofScopes = scopes.flatMap((each): Complaint[] => {
     const scope = scopeTitle(each);
-    if (each.moreFailures === 'always') return [{ scope, because: 'failed', isShown: true }];
+    if (each.moreFailures === 'always') return [{ scope, because: 'failed', isProven: true }];
     const [isLarge, isUnasked] = [
       !isMinor(each.madeBy, worstLossNs(each)),
       each.madeBy === 'library' && chosen === undefined,
     ];
     // The whole run's verdict includes a library's work, and is far more precise than that scope's own.
     const isCovered = isUnasked && together && hasWhole;
-    const matters = ({ isShown }: Complaint): boolean => (isShown ? isLarge || !isUnasked : isLarge && !isCovered);
+    const matters = ({ isProven }: Complaint): boolean => (isProven ? isLarge || !isUnasked : isLarge && !isCovered);
     const own = complaintsOf(each, options).filter(matters);
     // Failures in only some runs must not hide a proven slowdown.
     const told: Complaint[] = each.moreFailures
-      ? [...own.filter(({ isShown }) => isShown), { because: 'failed' }]
+      ? [...own.filter(({ isProven }) => isProven), { because: 'failed' }]
       : own;
     return told.map((complaint) => ({ scope, ...complaint }));
   });
@@ -101,7 +103,7 @@ export function gateOf(judged: Judged, options: GateOptions): Gate | undefined {
     .map(({ name, because }): Complaint => ({ scope: name, because }));
 
   const objections = [...(chosen === undefined ? complaintsOfWhole(judged, options) : []), ...ofScopes, ...ofLeftOut]
-    .sort((a, b) => Number(b.isShown ?? false) - Number(a.isShown ?? false))
-    .map(({ isShown = false, ...complaint }) => ({ ...complaint, fails: isShown || failUnknown }));
+    .sort((a, b) => Number(b.isProven ?? false) - Number(a.isProven ?? false))
+    .map(({ isProven = false, ...complaint }) => ({ ...complaint, isProven, fails: isProven || failUnknown }));
   return { passes: !objections.some(({ fails }) => fails), objections };
 }

@@ -1,8 +1,8 @@
 // The scopes that get no verdict.
 import { present, sum } from '../../base/stats.js';
 import type { Maker } from '../../protocol/scope-names.js';
-import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
-import { scopeTitle } from '../scopes/call-rows.js';
+import type { Recording } from '../../recording/model.js';
+import { hasCalls, type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import { runsOf, type ScopePair, type Sides } from './pairing.js';
 
 export interface LeftOutScope {

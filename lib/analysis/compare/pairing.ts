@@ -1,9 +1,10 @@
 // Lines two recordings up: scope with scope, frame with frame, metric with metric.
+import { inChunks } from '../../base/chunks.js';
 import { groupBy } from '../../base/collections.js';
 import { gather } from '../../base/order.js';
-import { inChunks } from '../../base/chunks.js';
 import { findGenericEvent } from '../../protocol/generic-events.js';
-import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import { hasCalls, type ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { countsInstructions } from '../scopes/derived.js';
 import { type Folded, type FoldOptions, foldTables } from './fold.js';

@@ -4,11 +4,15 @@ import { largestRows } from '../../base/select.js';
 import { orNull } from '../../base/stats.js';
 import { type Cause, causeColumn } from '../../protocol/causes.js';
 import type { Maker } from '../../protocol/scope-names.js';
-import { countCalls } from '../../recording/model.js';
+import { countCalls } from '../../recording/scope-data.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 import { CauseComparer, type CauseComparison } from '../paths/cause-comparison.js';
-import { type Correlation, correlationsOf } from '../stats/correlation.js';
 import { countsInstructions } from '../scopes/derived.js';
+import { ELAPSED } from '../scopes/passes.js';
+import type { FunctionComparison } from '../stacks/function-comparison.js';
+import { type Correlation, correlationsOf } from '../stats/correlation.js';
+import { type Pairs, Ranking } from '../stats/ranking.js';
+import { whatIf, type WhatIf } from '../stats/what-if.js';
 import { MetricComparer, type MetricComparison } from './metric-comparison.js';
 import {
   mapSides,
@@ -21,14 +25,10 @@ import {
   SIDES,
   type Sides,
 } from './pairing.js';
-import { ELAPSED } from '../scopes/passes.js';
 import { type RandomStalls, StallFinder } from './random-stalls.js';
-import { type Pairs, Ranking } from '../stats/ranking.js';
-import type { FunctionComparison } from '../stacks/function-comparison.js';
 import { CPU_TIME, namesOf } from './verdict/judged-metric.js';
 import type { RunTotal } from './verdict/run-totals.js';
 import { ScopeJudge, type ScopeVerdict, type Setting } from './verdict/scope-judge.js';
-import { whatIf, type WhatIf } from '../stats/what-if.js';
 
 const LEAST_SLOWEST = 10;
 const NS_PER_SAMPLE = 1e9 / 100e3;

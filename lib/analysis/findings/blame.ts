@@ -3,10 +3,10 @@ import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { SampleFlag } from '../../protocol/format.js';
-import type { ThreadData } from '../../recording/model.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
-import type { JudgedStall } from '../paths/stalls.js';
 import type { Evidence, Loss } from '../paths/losses.js';
+import type { JudgedStall } from '../paths/stalls.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
 import { isUsersOwn } from '../stacks/plumbing.js';
 import {

@@ -2,7 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { HeldTicks } from '../paths/held-ticks.js';
 import type { MeasuredCadence } from '../scopes/cadence.js';
 import { blameStalls } from './blame.js';

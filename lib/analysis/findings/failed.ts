@@ -1,7 +1,7 @@
 // Calls that threw, or gave an error in another way.
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import { scopeTitle } from '../scopes/call-rows.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import type { Draft, Rule } from './finding.js';
 import { listCalls } from './wording.js';
 

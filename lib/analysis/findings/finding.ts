@@ -1,7 +1,7 @@
 // What a finding is, and what a rule is given to make one.
 import type { Cause } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { FunctionPlace } from '../../symbols/functions.js';
 import type { ExactCall } from '../paths/call.js';
 import type { Evidence } from '../paths/losses.js';

@@ -2,21 +2,20 @@
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import type { ThreadData } from '../../recording/model.js';
+import { isMainThread, runsScript, type ThreadData } from '../../recording/thread-data.js';
 import { type FunctionPlace, placeOf } from '../../symbols/functions.js';
-import { type Blame, blameThread } from './blame.js';
-import { LIMIT } from './thresholds.js';
-import { waitOf } from './wording.js';
 import type { Samples } from '../stacks/samples.js';
 import { findCaller } from '../stacks/sources.js';
-import { stageWords } from './bottleneck.js';
 import type { FoundLimit, LimitKind } from '../whole-run/limit.js';
-import { queueStepsOf, type WholeRun } from '../whole-run/whole-run.js';
 import type { Queue } from '../whole-run/queues.js';
 import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from '../whole-run/slices.js';
 import type { ThreadWork } from '../whole-run/thread-work.js';
-import { isMainThread, runsScript } from '../whole-run/threads.js';
+import { queueStepsOf, type WholeRun } from '../whole-run/whole-run.js';
 import { type Work, workDuring, workTitle } from '../whole-run/work.js';
+import { type Blame, blameThread } from './blame.js';
+import { stageWords } from './bottleneck.js';
+import { LIMIT } from './thresholds.js';
+import { waitOf } from './wording.js';
 
 export interface Limit {
   kind: LimitKind;

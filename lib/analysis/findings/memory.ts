@@ -1,10 +1,10 @@
 // Why a process is large. The reasons are told apart because their cures differ, and a process gets only the first.
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import { formatBytes, formatCount, formatTime } from '../../base/numbers.js';
-import { statsOf } from '../../base/stats.js';
+import { medianOf } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
 import type { MemoryLook } from '../../recording/memory-history.js';
-import { countCalls } from '../../recording/model.js';
+import { countCalls } from '../../recording/scope-data.js';
 import { type Holder, holdersAt } from '../stacks/holders.js';
 import { inUseOf, type MemoryCourse, type OpenFrame } from '../whole-run/memory-frames.js';
 import type { PartGrowth } from '../whole-run/memory-growth.js';
@@ -126,8 +126,8 @@ const growing: Judge = (course, facts) => {
 const allocator: Judge = ({ memory }, { recording, limit }) => {
   const later = memory.looks.slice(memory.looks.length >> 1).filter((look) => look.allocator !== undefined);
   if (memory.allocator?.isTuned !== false || later.length < LEAST_CALLS) return undefined;
-  const [kept, resident] = (['allocator', 'resident'] as const).map(
-    (figure) => statsOf(Float64Array.from(later, (look) => look[figure] ?? 0))?.p50 ?? 0,
+  const [kept, resident] = (['allocator', 'resident'] as const).map((figure) =>
+    medianOf(later.map((look) => look[figure] ?? 0)),
   );
   if (kept < Math.max(MEMORY.allocator.leastBytes, MEMORY.allocator.share * resident)) return undefined;
   return {
@@ -217,6 +217,8 @@ export function lastMemoryWords(run: number, pid: number, { memory: { all }, sam
   const holder = holdersAt(samples, course.memory, Infinity).at(0);
   return [
     `At the last look it had ${formatBytes(last.resident)}${limit}: ${partsWords(partsOf(last))}.`,
-    ...(holder && holder.bytes >= MEMORY.leastGrowthBytes ? [holderWords(holder)] : []),
+    ...(holder && holder.bytes >= MEMORY.leastGrowthBytes
+      ? [holderWords({ ...holder, bytes: Math.min(holder.bytes, last.resident) })]
+      : []),
   ];
 }

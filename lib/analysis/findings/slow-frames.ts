@@ -1,18 +1,18 @@
 // The frames of one scope or journey that were slow for one reason.
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
-import { statsOf } from '../../base/stats.js';
+import { medianOf } from '../../base/stats.js';
 import { counted } from '../../base/words.js';
 import { CAUSES } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
 import { partOf, sumParts, totalOfParts } from '../../protocol/parts.js';
+import { isRequests, scopeTitle } from '../../recording/scope-data.js';
 import { isEstimate } from '../paths/call.js';
 import type { Evidence, Loss, Subject } from '../paths/losses.js';
-import { isRequests, scopeTitle } from '../scopes/call-rows.js';
 import { wereCoresFull } from '../whole-run/slices.js';
-import { CAUSE_SHARE } from './thresholds.js';
 import { blameLosses } from './blame.js';
 import type { Draft, Rule } from './finding.js';
+import { CAUSE_SHARE } from './thresholds.js';
 import {
   ADVICE,
   didOf,
@@ -47,7 +47,7 @@ export function whatHappened(losses: Loss[], { recording: { threads }, scopes }:
   const nested = isInStep ? [...step.within, step.step].findLast(({ kind }) => kind === 'call')?.name : undefined;
   const where = (nested ?? scopeTitle(call.scope)) === subject.name ? '' : ` in ${nested ?? call.scope.name}`;
   if (bigger) {
-    const ratio = statsOf(Float64Array.from(losses, (loss) => loss.bigger?.ratio ?? NaN))?.p50 ?? NaN;
+    const ratio = medianOf(losses.map((loss) => loss.bigger?.ratio ?? NaN));
     return `${losses.length === 1 ? 'was' : 'were'} simply bigger${where}, with ${formatCount(ratio)}× the usual ${bigger.field}`;
   }
   const [isLonger, awaited] = [Boolean(scopes.get(call.scope)?.explained.ordinaryCalls), awaitedBy(losses[0])];

@@ -3,11 +3,11 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { STALL_NS } from '../../protocol/causes.js';
-import { type ThreadData, threadTitle } from '../../recording/model.js';
+import { type ThreadData, threadTitle } from '../../recording/thread-data.js';
 import type { JudgedStall } from '../paths/stalls.js';
-import { ROUTINE_STALLS } from './thresholds.js';
 import { blameStalls } from './blame.js';
 import type { Rule } from './finding.js';
+import { ROUTINE_STALLS } from './thresholds.js';
 import { ADVICE, lostWords, nameOfThread, STALLED_BY } from './wording.js';
 
 /** Says which threads were blocked and how often. They share a title, and the same thread in each run counts as one. */

@@ -4,8 +4,8 @@ import { counted } from '../../base/words.js';
 import type { Cause } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
-import { type Limits, type ThreadData, threadTitle } from '../../recording/model.js';
 import type { Step } from '../../recording/critical-path.js';
+import { type Limits, type ThreadData, threadTitle } from '../../recording/thread-data.js';
 import type { Call } from '../paths/call.js';
 import type { Evidence } from '../paths/losses.js';
 

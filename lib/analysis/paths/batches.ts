@@ -2,10 +2,10 @@
 import { sumBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
 import type { Step } from '../../recording/critical-path.js';
-import type { ScopeData, Stall } from '../../recording/model.js';
+import type { Stall } from '../../recording/model.js';
+import { isStream, type ScopeData } from '../../recording/scope-data.js';
 import { BATCH_SHARE, LIMIT } from '../findings/thresholds.js';
 import { isThrottled, meanCores, meanOver } from '../whole-run/slices.js';
-import { isStream } from '../whole-run/whole-run.js';
 import type { Evidence, Loss } from './losses.js';
 
 /** The program goes as fast as it can: no client, clock or input paces it. */

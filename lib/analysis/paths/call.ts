@@ -6,7 +6,7 @@ import type { Labels } from '../../protocol/labels.js';
 import type { Parts } from '../../protocol/parts.js';
 import { type CriticalPath, criticalPath } from '../../recording/critical-path.js';
 import { linksOf } from '../../recording/links.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
 
 /** Which call it is, and when it ran. */

@@ -1,6 +1,6 @@
 // Causes as the exports have them: columns named `cause:NAME`, beside the events and fields.
 import { type Cause, causeColumn, CAUSES } from '../../protocol/causes.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable, Column } from '../../recording/tables.js';
 import { isEstimate } from './call.js';
 

@@ -2,7 +2,7 @@
 import { sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import { partOf, type Parts } from '../../protocol/parts.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { mapSides, matchedValues, type Pairing, SIDES, type Sides } from '../compare/pairing.js';
 import { toParts } from './call.js';
 

@@ -1,7 +1,7 @@
 // Which of a scope's missed ticks are worth a finding, and what held its loop when they were due.
 import { groupBy } from '../../base/collections.js';
 import type { Cause } from '../../protocol/causes.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { isCoveredBy, type MissedTicks } from '../scopes/cadence.js';
 import type { Evidence, Loss } from './losses.js';
 import type { JudgedStall } from './stalls.js';

@@ -1,9 +1,9 @@
 // Which calls are slow is known only once all have been seen, so a scope's longest are held until then.
+import { inChunks } from '../../base/chunks.js';
 import { sumBy } from '../../base/collections.js';
 import { valuesAtRanks } from '../../base/select.js';
 import { present } from '../../base/stats.js';
-import { inChunks } from '../../base/chunks.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, filterRows, selectRows } from '../../recording/tables.js';
 import { type Call, callAt } from './call.js';
 

@@ -2,15 +2,15 @@
 
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
+import { overlapNs } from '../../base/stretches.js';
 import { counted } from '../../base/words.js';
 import { type Cause, WORK_CAUSES } from '../../protocol/causes.js';
 import { partOf } from '../../protocol/parts.js';
-import { overlapNs } from '../../base/stretches.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
-import { isRequests, scopeTitle } from '../scopes/call-rows.js';
-import type { Failures } from '../scopes/failures.js';
+import type { Recording } from '../../recording/model.js';
+import { isRequests, type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import type { MeasuredCadence } from '../scopes/cadence.js';
 import type { CallExtents } from '../scopes/call-extents.js';
+import type { Failures } from '../scopes/failures.js';
 import type { Scenes } from '../scopes/scenes.js';
 import type { Samples } from '../stacks/samples.js';
 import type { FoundLimit } from '../whole-run/limit.js';

@@ -1,14 +1,14 @@
 // Gives each stretch of lost time to one thing: a slow call, a hindrance that holds up all calls, or a stall.
 import { groupBy, sumBy } from '../../base/collections.js';
+import { overlapNs } from '../../base/stretches.js';
 import type { Cause } from '../../protocol/causes.js';
 import { labelWords } from '../../protocol/labels.js';
 import { partOf } from '../../protocol/parts.js';
-import { overlapNs } from '../../base/stretches.js';
 import { NOTABLE, STEADY } from '../findings/thresholds.js';
 import { isInBatch, isOnlyItsTurn, isPartOfLimit, lengthensRun } from './batches.js';
+import { type Blocker, Blockers } from './blockers.js';
 import type { Call } from './call.js';
 import { type HeldTicks, heldTicks } from './held-ticks.js';
-import { type Holder, Holders } from './holders.js';
 import { type Evidence, type Loss, lossesOfJourney, lossesOfScope } from './losses.js';
 import { reasonsOfQueues } from './queues.js';
 import type { ExplainedScope } from './scope-causes.js';
@@ -39,28 +39,28 @@ const callOf = ({ scope, thread, index, start }: Call): string => `${thread} ${i
  * Whether the outer call keeps a loss that another scope's call holds. A journey does, and so does a call with a label
  * or a budget.
  */
-function keepsLoss(outer: Loss, holder: Loss, isOnlyStep: boolean): boolean {
-  if (outer.holdup ?? holder.holdup) return outer.holdup !== undefined;
+function keepsLoss(outer: Loss, blocker: Loss, isOnlyStep: boolean): boolean {
+  if (outer.holdup ?? blocker.holdup) return outer.holdup !== undefined;
   return (
-    (isOnlyStep && (outer.call.frame === holder.call.frame || labelWords(outer.own.labels) !== '')) ||
-    (outer.subject.hasBudget && !holder.subject.hasBudget)
+    (isOnlyStep && (outer.call.frame === blocker.call.frame || labelWords(outer.own.labels) !== '')) ||
+    (outer.subject.hasBudget && !blocker.subject.hasBudget)
   );
 }
 
 /** Merges each loss into the one that accounts for it, and returns those that remain. */
 function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence): Loss[] {
-  const holders = new Holders(
+  const blockers = new Blockers(
     losses.filter(({ holdup }) => !holdup?.waited),
     threads,
   );
-  const queues = reasonsOfQueues(losses, holders, stalls);
-  const holdersOf = (loss: Loss): Holder[] => {
+  const queues = reasonsOfQueues(losses, blockers, stalls);
+  const blockersOf = (loss: Loss): Blocker[] => {
     const head = queues.get(loss);
     if (head && 'call' in head) return [{ loss: head, isInside: false }];
     if (head) Object.assign(loss, { cause: 'event-loop', isBacklog: true, stalls: [...loss.stalls, head] });
-    return (head ?? loss.holdup?.waited) ? [] : holders.of(loss);
+    return (head ?? loss.holdup?.waited) ? [] : blockers.of(loss);
   };
-  const held = losses.map((loss) => [loss, holdersOf(loss)] as const);
+  const held = losses.map((loss) => [loss, blockersOf(loss)] as const);
   const joined = new Map<Loss, Loss>();
   const rootOf = (loss: Loss): Loss => {
     let root = loss;
@@ -87,7 +87,7 @@ function attributed(losses: Loss[], { recording: { threads }, stalls }: Evidence
       root.lostNs += loss.lostNs;
       root.stalls.push(...loss.stalls);
     } else if (keepsLoss(loss, root, main.isInside)) {
-      for (const holder of all) if (!holder.loss.holdup && !joined.has(holder.loss)) joined.set(holder.loss, loss);
+      for (const blocker of all) if (!blocker.loss.holdup && !joined.has(blocker.loss)) joined.set(blocker.loss, loss);
       const { call, cause, step, bigger, costly, isBlameless, isBacklog } = root;
       const pausedThread = cause === 'gc' && call.thread !== loss.call.thread ? call.thread : root.pausedThread;
       Object.assign(loss, {

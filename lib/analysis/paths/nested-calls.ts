@@ -3,7 +3,8 @@ import { getOrAdd, partitionPoint, sumBy } from '../../base/collections.js';
 import { largestRows } from '../../base/select.js';
 import { scaleParts } from '../../protocol/parts.js';
 import type { Step } from '../../recording/critical-path.js';
-import type { Portion, Recording, ScopeData } from '../../recording/model.js';
+import type { Portion, Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { type BareCall, bareCallAt, partsAt } from './call.js';
 

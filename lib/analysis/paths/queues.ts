@@ -1,6 +1,6 @@
 // Follows each slow call that queued to the head of its queue, by the links that say whom it waited behind.
 import { QUEUE_REACH } from '../findings/thresholds.js';
-import type { Holders } from './holders.js';
+import type { Blockers } from './blockers.js';
 import type { Loss } from './losses.js';
 import type { JudgedStall, Stalls } from './stalls.js';
 
@@ -19,11 +19,11 @@ function stallBefore({ call }: Loss, stalls: Stalls): JudgedStall | undefined {
 }
 
 /** For each loss that queued and whose queue has a reason: the slow call at its head, or the stall that it formed after. */
-export function reasonsOfQueues(losses: Loss[], holders: Holders, stalls: Stalls): Map<Loss, Loss | JudgedStall> {
+export function reasonsOfQueues(losses: Loss[], blockers: Blockers, stalls: Stalls): Map<Loss, Loss | JudgedStall> {
   const heads = new Map<Loss, Loss | JudgedStall | undefined>();
   const endOf = ({ call }: Loss): number => call.start + call.elapsed;
   for (const loss of losses.filter(hasQueued).sort((a, b) => endOf(a) - endOf(b))) {
-    const ahead = holders.aheadOf(loss);
+    const ahead = blockers.aheadOf(loss);
     const earlier = ahead && (hasQueued(ahead) ? heads.get(ahead) : ahead);
     // Only the head of a queue tells how it formed.
     heads.set(loss, ahead ? earlier : stallBefore(loss, stalls));

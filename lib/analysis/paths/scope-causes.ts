@@ -5,7 +5,7 @@ import { present, type Stats, sum } from '../../base/stats.js';
 import { type Cause, CAUSES } from '../../protocol/causes.js';
 import { largestCause, type Parts, totalOfParts } from '../../protocol/parts.js';
 import type { Step } from '../../recording/critical-path.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, filterRows } from '../../recording/tables.js';
 import { LEAST_ON_TIME, SLOW } from '../findings/thresholds.js';
 import { KindTotals } from '../scopes/kinds.js';

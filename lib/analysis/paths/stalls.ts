@@ -1,14 +1,16 @@
 // The stretches in which an event loop could not turn.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
-import type { Cause } from '../../protocol/causes.js';
 import type { Stretch } from '../../base/stretches.js';
-import { type Recording, type ScopeData, type Stall, threadLabel } from '../../recording/model.js';
+import type { Cause } from '../../protocol/causes.js';
+import type { Recording, Stall } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
+import { threadLabel } from '../../recording/thread-data.js';
+import { LOADING_NS } from '../findings/thresholds.js';
 import { firstPassTest } from '../scopes/passes.js';
 import type { Samples } from '../stacks/samples.js';
 import { functionsIn } from '../stacks/stacks-report.js';
 import type { HotFunction } from '../stacks/stacks.js';
-import { LOADING_NS } from '../findings/thresholds.js';
 import { isMostlyStartup, withoutStartup } from './starting.js';
 
 export interface StallReport {

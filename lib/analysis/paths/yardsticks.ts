@@ -8,9 +8,8 @@ import { WORK_CAUSES } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { largestCause, type Parts, sumParts } from '../../protocol/parts.js';
-import type { ScopeData } from '../../recording/model.js';
+import { isRequests, type ScopeData } from '../../recording/scope-data.js';
 import { INSTANT_NS, LEAST_CALLS, SLOW } from '../findings/thresholds.js';
-import { isRequests } from '../scopes/call-rows.js';
 import type { Kind, Kinds } from '../scopes/kinds.js';
 import type { Call } from './call.js';
 

@@ -1,15 +1,12 @@
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
-import {
-  countCalls,
-  type JourneyData,
-  type Recording,
-  type ScopeData,
-  type ThreadData,
-} from '../../recording/model.js';
+import type { JourneyData, Recording } from '../../recording/model.js';
+import { countCalls, type ScopeData } from '../../recording/scope-data.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import { threadNamesOf } from '../compare/match.js';
 import { isOfLimit } from '../findings/finding.js';
 import { makeFindings } from '../findings/findings.js';
+import { reportLimit, tellLimit } from '../findings/limit-words.js';
 import { isBatch } from '../paths/batches.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
 import { journeysOf, usableSteps } from '../paths/journeys/join.js';
@@ -35,7 +32,6 @@ import { FrameRates } from '../whole-run/frame-rates.js';
 import { GaugeTotals } from '../whole-run/gauges.js';
 import { JobKinds } from '../whole-run/job-kinds.js';
 import { findLimit } from '../whole-run/limit.js';
-import { reportLimit, tellLimit } from '../findings/limit-words.js';
 import { MediaTimes } from '../whole-run/media-times.js';
 import { MemoryCourses } from '../whole-run/memory-frames.js';
 import { reportMemory } from '../whole-run/memory.js';

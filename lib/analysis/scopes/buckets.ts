@@ -2,8 +2,9 @@
 // together. Small scopes are read several at a time. A scope that is too large is read once for each bucket of keys.
 import { sumBy } from '../../base/collections.js';
 import { checkLimit, SHORTER_WINDOW } from '../../recording/limits.js';
-import { countCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import { partsOf } from '../../recording/progress.js';
+import { countCalls, type ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { inGroups, readWhole } from '../../recording/whole-tables.js';
 import { isExact } from '../stats/distribution.js';

@@ -1,6 +1,7 @@
 // Where and when calls ran: on which threads, and from when until when.
 import { getOrAdd } from '../../base/collections.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 
 type Extent = [startNs: number, endNs: number];

@@ -1,10 +1,11 @@
 // Every call as a row: what `export --format frames` writes, and `calls()` gives.
 import { orNull } from '../../base/stats.js';
 import { labelColumn } from '../../protocol/labels.js';
-import { labelsWithRole } from '../../protocol/meaning.js';
-import { FAILED_COLUMN, type Recording, type ScopeData, threadLabel } from '../../recording/model.js';
+import { FAILED_COLUMN, type Recording } from '../../recording/model.js';
+import { type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import { inScopeOrder } from '../../recording/scope-order.js';
 import { type CallTable, frameKey } from '../../recording/tables.js';
+import { threadLabel } from '../../recording/thread-data.js';
 import { causeNames, withCauseColumns } from '../paths/cause-columns.js';
 
 /** One call. Its events, fields, causes and labels follow under their own names, with `null` for a missing value. */
@@ -29,12 +30,6 @@ export interface CallRow {
 export function rowScopes({ scopes }: Recording, withRanges = false): ScopeData[] {
   return scopes.filter(({ kind }) => withRanges || kind === 'frames');
 }
-
-export function scopeTitle({ name, device }: { name: string; device?: string }): string {
-  return device === undefined ? name : `${name} on ${device}`;
-}
-
-export const isRequests = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'path').length > 0;
 
 /** The events of all the scopes, then their fields, and then their causes. */
 export function metricColumns(scopes: ScopeData[]): string[] {

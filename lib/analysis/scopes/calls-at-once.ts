@@ -1,6 +1,7 @@
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { sum } from '../../base/stats.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import { ELAPSED, standingPasses } from './passes.js';

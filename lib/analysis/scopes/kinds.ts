@@ -5,7 +5,7 @@ import { type Stats, sum } from '../../base/stats.js';
 import type { Labels } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { type Parts, sumParts } from '../../protocol/parts.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import { KINDS } from '../findings/thresholds.js';
 import { sizeFieldsOf, toParts } from '../paths/call.js';

@@ -1,10 +1,10 @@
 // The statistics of each of a scope's metrics, with what is missing or estimated in them.
 import { sumBy } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
-import { hasCalls, type ScopeData, type ScopeExecution } from '../../recording/model.js';
+import { hasCalls, type ScopeData, type ScopeExecution } from '../../recording/scope-data.js';
 import { type CallTable, type Column, withoutFailed } from '../../recording/tables.js';
-import { CallsAtOnce } from './calls-at-once.js';
 import { Distribution } from '../stats/distribution.js';
+import { CallsAtOnce } from './calls-at-once.js';
 import { ELAPSED, standingPasses } from './passes.js';
 import { withoutNested } from './recursion.js';
 

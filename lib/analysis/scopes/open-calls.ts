@@ -1,6 +1,7 @@
 // The calls that had not ended where the recording does.
 import type { Labels } from '../../protocol/labels.js';
-import { type OpenCallData, threadLabel } from '../../recording/model.js';
+import type { OpenCallData } from '../../recording/model.js';
+import { threadLabel } from '../../recording/thread-data.js';
 import type { Samples } from '../stacks/samples.js';
 import { type CallFunctions, functionsIn } from '../stacks/stacks-report.js';
 

@@ -1,7 +1,8 @@
 // Which scopes have a cadence: those that are given a period, and those that a clock plainly paces.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { ALL_OTHERS, namedMs } from '../../protocol/scope-names.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import { isRequests, type ScopeData } from '../../recording/scope-data.js';
 import { CADENCE } from '../findings/thresholds.js';
 import type { Stalls } from '../paths/stalls.js';
 import { type Budgets, byName } from './budgets.js';
@@ -14,7 +15,6 @@ import {
   type MeasuredCadence,
   type MissedTicks,
 } from './cadence.js';
-import { isRequests } from './call-rows.js';
 import { firstPassTest } from './passes.js';
 import type { ScopeReport } from './scope-report.js';
 

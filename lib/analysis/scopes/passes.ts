@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.js';
-import type { ScopeData, ScopeExecution } from '../../recording/model.js';
+import type { ScopeData, ScopeExecution } from '../../recording/scope-data.js';
 import type { CallTable, Execution } from '../../recording/tables.js';
 import { countUnmatched, type Keys, matchRows, scatter } from '../compare/match.js';
 

@@ -1,7 +1,8 @@
 // A call inside another of the same scope is part of that one's time and counts, so a total must not add it again.
 import { getOrAdd } from '../../base/collections.js';
 import type { Stats } from '../../base/stats.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { type CallTable, withoutFailed } from '../../recording/tables.js';
 import { ELAPSED, standingPasses } from './passes.js';
 

@@ -1,13 +1,14 @@
 // What each second of a video costs a codec. One that holds several pictures at once does one picture's work during
 // another's call, so there only a stretch can be blamed.
 import { getOrAdd, sumBy } from '../../base/collections.js';
-import { statsOf } from '../../base/stats.js';
+import { medianOf } from '../../base/stats.js';
 import { WORK_CAUSES } from '../../protocol/causes.js';
 import type { Labels } from '../../protocol/labels.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { partOf } from '../../protocol/parts.js';
 import { msOfTimecode } from '../../protocol/timecodes.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { SCENE, SLOW } from '../findings/thresholds.js';
 import { type ExactCall, exactCallAt, partsAt } from '../paths/call.js';
@@ -103,7 +104,7 @@ export class SceneTotals {
       }))
       .filter(({ calls }) => calls > 0)
       .sort((a, b) => a.at - b.at);
-    const usualNs = statsOf(Float64Array.from(seconds, ({ workNs, calls }) => workNs / calls))?.p50 ?? 0;
+    const usualNs = medianOf(seconds.map(({ workNs, calls }) => workNs / calls)) || 0;
     const rows: (typeof seconds)[] = [];
     for (const second of seconds.length >= SCENE.leastSeconds ? seconds : []) {
       if (second.workNs <= SLOW.ratio * usualNs * second.calls) continue;

@@ -4,9 +4,10 @@ import { counted } from '../../base/words.js';
 import type { MisuseName } from '../../protocol/misuse.js';
 import { MISSING_REASONS, THINNED } from '../../protocol/packed-count.js';
 import { EXACT_CALLS } from '../../recording/limits.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
-import { inBuckets } from './buckets.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { threadNamesOf } from '../compare/match.js';
+import { inBuckets } from './buckets.js';
 import { firstPassTest, joinedRuns } from './passes.js';
 
 // V8's compiler and collector threads take a few milliseconds beside any short program.

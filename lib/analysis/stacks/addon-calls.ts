@@ -3,7 +3,7 @@
 // Under the preload, such a function's calls and jobs are the frames of a scope with its name. Their samples show
 // by which way that function enters the addon. Any other stack that enters by the same way then gets that name.
 import { getOrAdd } from '../../base/collections.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { libraryNameOf, type NamedFunction } from '../../symbols/functions.js';
 
 // Bindings often route all their functions through one or two shared ones, so it takes three to tell them apart.

@@ -1,6 +1,6 @@
 // Finds the other threads that worked for some calls, from those calls' samples.
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
-import { poolNamer, type ThreadData, threadTitle } from '../../recording/model.js';
+import { poolNamer, type ThreadData, threadTitle } from '../../recording/thread-data.js';
 import { BUSY_THREADS_SHARE } from '../findings/thresholds.js';
 import { type NamedProfile, namedEntries, ranElsewhere } from './samples.js';
 

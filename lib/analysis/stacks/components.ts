@@ -2,7 +2,7 @@
 import { libraryNameOf, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import { isLibvips } from '../../symbols/owners/libvips.js';
 import type { Owner } from '../../symbols/owners/owner.js';
-import { isKernel, isModuleLoader, isNodeScript, isRuntime } from './plumbing.js';
+import { isKernel, isModuleLoader, isNodeScript, isRuntime, nodeModuleOf } from './plumbing.js';
 import type { Component } from './stacks.js';
 
 export type { Component };
@@ -51,9 +51,7 @@ function componentOfScript({ script, leaf }: StackParts): Component | undefined 
   if (name !== undefined) return { name, kind: 'package' };
   if (!isNodeScript(leaf)) return OWN_CODE;
   // `readFileSync` says more than `fs`, and `crypto` more than `update`.
-  return runtime(
-    leaf.name.endsWith('Sync') ? leaf.name : (/^node:(?:internal\/)?(\w+)/.exec(leaf.file ?? '')?.[1] ?? 'Node.js'),
-  );
+  return runtime(leaf.name.endsWith('Sync') ? leaf.name : (nodeModuleOf(leaf) ?? NODE.name));
 }
 
 /** Undefined if nothing on the stack identifies a component. */

@@ -1,6 +1,6 @@
 // Whether a function lost its time in a few calls. Slow calls keep their own samples, so the recording can tell.
 import { groupBy, sumBy } from '../../base/collections.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { Sides } from '../compare/pairing.js';
 import type { FrameKey } from './focus.js';
 import { callsIn, countsInScope, type NamedProfile, type Samples, stacksIn } from './samples.js';

@@ -25,7 +25,7 @@ export interface Profile {
   functions: HotFunction[];
 }
 
-export interface Contrast {
+export interface FunctionContrast {
   name: string;
   self: number;
   otherSelf: number;
@@ -39,7 +39,7 @@ export interface Contrasted {
   calls: number;
   samples: number;
   /** The functions with the largest `excess` come first. */
-  functions: Contrast[];
+  functions: FunctionContrast[];
 }
 
 export interface FocusResult extends Profile {
@@ -84,8 +84,8 @@ export function contrasted(here: Profile, there: Profile): Contrasted {
     amount: share * samples,
     calls: isByCall ? calls : samples,
   });
-  const rows = new Map<string, Contrast>();
-  const rowOf = (name: string): Contrast =>
+  const rows = new Map<string, FunctionContrast>();
+  const rowOf = (name: string): FunctionContrast =>
     getOrAdd(rows, name, () => ({ name, self: 0, otherSelf: 0, excess: 0, isHotter: false }));
   for (const { name, self } of there.functions) if (self > 0) rowOf(name).otherSelf += self;
   for (const { name, self } of here.functions) if (self > 0) rowOf(name).self += self;

@@ -1,13 +1,13 @@
 // Which functions cost more, or less, on the new side.
 import { groupBy } from '../../base/collections.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
 import { mapSides, type Sides } from '../compare/pairing.js';
 import { type FewCalls, findFewCalls, OwnTimes } from './few-calls.js';
 import { callsIn, type Samples } from './samples.js';
 import { exceedsSampling } from './sampling-error.js';
-import { type KeyOf, leafOf, type Stacks, toPlace, weighBy } from './stacks.js';
 import { MOST_FUNCTIONS, runningStacks } from './stacks-report.js';
+import { type KeyOf, leafOf, type Stacks, toPlace, weighBy } from './stacks.js';
 
 /** `base` and `new` are a function's own time in the mean call, or in the mean run. */
 export interface FunctionComparison extends FunctionPlace, Sides<number> {

@@ -3,7 +3,7 @@ import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { Holding, Holdings, ProcessMemory } from '../../recording/memory-history.js';
 import { type FunctionPlace, type NamedFunction, packageOf } from '../../symbols/functions.js';
 import type { ProcessNames } from './naming.js';
-import { isNodeScript, isUsersOwn } from './plumbing.js';
+import { isNodeScript, isUsersOwn, nodeModuleOf } from './plumbing.js';
 import type { Samples } from './samples.js';
 import { leafOf, type Stack, toPlace } from './stacks.js';
 
@@ -30,9 +30,9 @@ export type NamedHolding = Holding & { named: HeldStack };
 const LATE_NS = 150e6;
 
 /** Names the Node module that allocated, since after an `await` inside Node the stack has none of the user's code. */
-function nodeModuleOf(names: ProcessNames, stack: number): string | undefined {
+function allocatingModuleOf(names: ProcessNames, stack: number): string | undefined {
   const functions = names.process.tables.stepsOf(stack).steps.map(({ code }) => names.functionOf(code).function);
-  const modules = functions.flatMap(({ file = '' }) => /^node:(?:internal\/)?(\w+)/.exec(file)?.[1] ?? []);
+  const modules = functions.flatMap((named) => nodeModuleOf(named) ?? []);
   const module = modules.findLast((name) => name !== 'buffer' && name !== 'process');
   return module && `Node's ${module}`;
 }
@@ -48,7 +48,7 @@ export function holdingStackOf(names: ProcessNames, { stack, origin }: Holding):
   const scripts = queuing.slice(0, queuing.findLastIndex((step) => step.function.language === 'script') + 1);
   const isTelling = component !== undefined && component.kind !== 'own' && component.kind !== 'runtime';
   const isOnItsOwn = scripts.length === 0 && own.length === 1 && own[0].function.language === 'engine';
-  const through = isTelling ? component.name : isOnItsOwn ? nodeModuleOf(names, stack) : undefined;
+  const through = isTelling ? component.name : isOnItsOwn ? allocatingModuleOf(names, stack) : undefined;
   const steps = [...scripts, ...own];
   if (through === undefined || steps.some((step) => isUsersOwn(step.function) || step.function.name === through))
     return { stack: steps, through };

@@ -23,6 +23,9 @@ const BUILTIN =
   /^(?:Builtin:|Builtins_|v8::internal::Builtin_)(Json|Atomics|(?:Array|TypedArray|String|RegExp)(?=Prototype))(Prototype)?([A-Z][a-zA-Z]*)$/;
 
 export const isNodeScript = ({ file }: NamedFunction): boolean => file?.startsWith('node:') ?? false;
+/** `zlib` for a function of Node's own scripts, and `undici` for one of a package that Node contains. */
+export const nodeModuleOf = ({ file = '' }: NamedFunction): string | undefined =>
+  /^node:(?:internal\/(?:deps\/)?)?(\w+)/.exec(file)?.[1];
 export const isModuleLoader = ({ file }: NamedFunction): boolean => file?.startsWith('node:internal/modules/') ?? false;
 export const isSystem = ({ module = '' }: NamedFunction): boolean => SYSTEM_MODULE.test(module);
 export const isKernel = ({ module = '' }: NamedFunction): boolean => module.startsWith('[kernel');

@@ -2,15 +2,16 @@
 //
 // A histogram says in which bin each percentile lies. While the columns are still held, a second look at those
 // few bins gives the exact value. Once there are too many to hold, the bin's edge stands for it.
+import { inChunks } from '../../base/chunks.js';
 import { sumBy } from '../../base/collections.js';
 import { valuesAtRanks } from '../../base/select.js';
 import { present, squaresAbout, type Stats, sum, toStats } from '../../base/stats.js';
-import { inChunks } from '../../base/chunks.js';
 import { EXACT_CALLS } from '../../recording/limits.js';
-import { countCalls, type Recording } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import { countCalls } from '../../recording/scope-data.js';
 import { Bins, bitsBeyondEdge, findBin, wordsOf } from './bins.js';
+import { RunningStats } from './running-stats.js';
 import { percentOf, SLOWEST_PERCENTS } from './slowest-shares.js';
-import { Summary } from './summary.js';
 
 // Under this many values, a histogram takes more time and memory than they do.
 const FEW_VALUES = 8192;
@@ -27,7 +28,7 @@ export function valuesToHold(total: number, holders: number): number {
 
 interface Histogram {
   bins: Bins;
-  summary: Summary;
+  summary: RunningStats;
   /** Whether any value lies beyond its bin's edge. Until then, as with small counts, the bins alone are exact. */
   isOffEdge: boolean;
 }
@@ -107,7 +108,7 @@ export class Distribution {
     this.#length += values.length;
     if (this.#length <= Math.min(FEW_VALUES, this.mostHeld)) return;
     const unseen = this.#many ? [values] : (this.#held ?? []);
-    this.#many ??= { bins: new Bins(), summary: new Summary(), isOffEdge: false };
+    this.#many ??= { bins: new Bins(), summary: new RunningStats(), isOffEdge: false };
     for (const column of unseen) absorb(column, this.#many);
     if (this.#length > this.mostHeld) this.#held = undefined;
   }

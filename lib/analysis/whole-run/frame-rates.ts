@@ -1,7 +1,7 @@
 // How many frames each scope got through in each slice of a run, and where its video stood.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Slice } from './slices.js';
 

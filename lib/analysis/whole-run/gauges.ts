@@ -1,9 +1,9 @@
 import { getOrAdd, groupBy, sumBy } from '../../base/collections.js';
 import { finiteOnly, type Stats } from '../../base/stats.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { GaugeTable } from '../../recording/tables.js';
-import { Distribution, valuesToHold } from '../stats/distribution.js';
 import { firstPassTest } from '../scopes/passes.js';
+import { Distribution, valuesToHold } from '../stats/distribution.js';
 
 export interface GaugeReport {
   name: string;

@@ -1,7 +1,8 @@
 // For which kinds of job a library's samples were taken, such as the formats that sharp wrote.
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
-import type { Profile, ScopeData } from '../../recording/model.js';
+import type { Profile } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Samples } from '../stacks/samples.js';
 

@@ -7,14 +7,14 @@
 //   another thread is busy, or several in turn ───────► thread
 //   nothing is ───────────────────────────────────────► waiting, none or unknown: see slack.ts
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
-import type { ChildData, ThreadData } from '../../recording/model.js';
+import type { ChildData } from '../../recording/model.js';
+import { isRequests, isStream } from '../../recording/scope-data.js';
+import { runsScript, type ThreadData } from '../../recording/thread-data.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
-import { isRequests } from '../scopes/call-rows.js';
 import type { Queue } from './queues.js';
 import { explainSlack, type Slack } from './slack.js';
 import { areCoresFull, isThread, lengthOf, meanOver, type Slice, usedByChildren } from './slices.js';
-import { runsScript } from './threads.js';
-import { isStream, queueStepsOf, type WholeRun } from './whole-run.js';
+import { queueStepsOf, type WholeRun } from './whole-run.js';
 
 // The names of V8's helper threads. Until Node 22, they keep the name of the thread that started them.
 const V8_THREADS = /^(node|MainThread|V8Worker)$/;
@@ -22,14 +22,14 @@ const V8_THREADS = /^(node|MainThread|V8Worker)$/;
 export type LimitKind = 'cores' | 'thread' | 'concurrency' | 'pool' | 'waiting' | 'none' | 'unknown';
 
 /** What holds one slice up. */
-export type Holdup =
+export type SliceLimit =
   | { kind: 'cores' }
   /** Without a thread, the work never stops, and passes from one to another without filling the cores. */
   | { kind: 'thread'; thread?: ThreadData }
-  /** Without a queue, the holdup is in libuv's jobs in general. */
+  /** Without a queue, the limit is in libuv's jobs in general. */
   | { kind: 'concurrency' | 'pool'; queue?: Queue };
 
-export type FoundLimit = (Holdup | Slack) & {
+export type FoundLimit = (SliceLimit | Slack) & {
   /** `slices` are those in which the limit holds, and `judged` all that were judged. */
   slices: Slice[];
   judged: Slice[];
@@ -81,7 +81,7 @@ class SliceJudge {
     );
   }
 
-  holdupIn(slice: Slice): Holdup | undefined {
+  limitIn(slice: Slice): SliceLimit | undefined {
     if (areCoresFull(slice) && !hasOnlyHelpers(slice)) return { kind: 'cores' };
     const { users, load } = slice;
     const threads = [...users.keys()].filter(isThread);
@@ -131,11 +131,11 @@ class SliceJudge {
 
 const timeIn = (slices: Slice[]): number => sumBy(slices, lengthOf);
 
-/** Of the holdups of one kind, the thread or the queue that holds longest. */
-function chiefOf(held: [Slice, Holdup | undefined][]): Holdup | undefined {
+/** Of the limits of one kind, the thread or the queue that holds longest. */
+function chiefOf(held: [Slice, SliceLimit | undefined][]): SliceLimit | undefined {
   const alike = groupBy(
     held,
-    ([, holdup]) => holdup && ('queue' in holdup ? holdup.queue : 'thread' in holdup && holdup.thread),
+    ([, limit]) => limit && ('queue' in limit ? limit.queue : 'thread' in limit && limit.thread),
   );
   return mostOf(alike.values(), (each) => timeIn(each.map(([slice]) => slice)), 0)?.[0][1];
 }
@@ -145,16 +145,16 @@ export function findLimit(whole: WholeRun): FoundLimit {
   const isServer = judge.requests.length > 0;
   const hasRequests = (slice: Slice): boolean => judge.requests.some(({ open }) => open.share(slice) > 0);
   const served = new Set<number>();
-  const all = whole.slices.flatMap((slice): [Slice, Holdup | undefined][] => {
-    const [holdup, isStartup] = [judge.holdupIn(slice), isServer && !served.has(slice.run)];
+  const all = whole.slices.flatMap((slice): [Slice, SliceLimit | undefined][] => {
+    const [limit, isStartup] = [judge.limitIn(slice), isServer && !served.has(slice.run)];
     if (hasRequests(slice)) served.add(slice.run);
-    const isIdle = isServer && !holdup && judge.requests.every(({ open }) => open.share(slice) < LIMIT.mostly);
-    return isStartup || isIdle ? [] : [[slice, holdup]];
+    const isIdle = isServer && !limit && judge.requests.every(({ open }) => open.share(slice) < LIMIT.mostly);
+    return isStartup || isIdle ? [] : [[slice, limit]];
   });
   const judged = all.map(([slice]) => slice);
-  const byKind = groupBy(all, ([, holdup]) => holdup?.kind);
+  const byKind = groupBy(all, ([, limit]) => limit?.kind);
   const longest = mostOf(byKind.values(), (held) => timeIn(held.map(([slice]) => slice)), 0) ?? [];
-  const [slices, holdup] = [longest.map(([slice]) => slice), chiefOf(longest)];
+  const [slices, limit] = [longest.map(([slice]) => slice), chiefOf(longest)];
   // A run this short would only show Node's own start.
   if (timeIn(whole.slices) < LIMIT.leastRunNs * new Set(whole.slices.map(({ run }) => run)).size)
     return { kind: 'unknown', slices: judged, judged, isServer };
@@ -162,5 +162,5 @@ export function findLimit(whole: WholeRun): FoundLimit {
   const isBrief = isServer && timeIn(slices) < LIMIT.leastBusyNs * served.size;
   if (isBrief || whole.keepsTime)
     return { kind: 'none', paces: isServer ? 'clients' : 'clock', slices: judged, judged, isServer };
-  return { ...(holdup ?? explainSlack(whole, slices, isServer)), slices, judged, isServer };
+  return { ...(limit ?? explainSlack(whole, slices, isServer)), slices, judged, isServer };
 }

@@ -2,7 +2,7 @@
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { msOfTimecode } from '../../protocol/timecodes.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 
 // Codecs reorder pictures by less than this. A longer step back is the next file.

@@ -1,7 +1,8 @@
 // What one process's memory did, with the frames that ended while it grew and those that were open at its peak.
 import { getOrAdd, mostOf } from '../../base/collections.js';
 import type { MemoryLook, ProcessMemory } from '../../recording/memory-history.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { MEMORY } from '../findings/thresholds.js';
 import { type Call, type ExactCall, exactCallAt } from '../paths/call.js';

@@ -1,7 +1,8 @@
 // Stages and gauges as they changed during a run, which is cut into equal bins for that.
 import { getOrAdd } from '../../base/collections.js';
 import { STAGE_STATES } from '../../protocol/stage-states.js';
-import type { Portion, Recording, ScopeData } from '../../recording/model.js';
+import type { Portion, Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { GaugeTable, IntervalTable, Rows } from '../../recording/tables.js';
 import { firstPassTest } from '../scopes/passes.js';
 

@@ -2,8 +2,9 @@
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { isAscending } from '../../base/order.js';
 import { programOf } from '../../base/secrets.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import { endsOf } from '../../recording/overlap.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import { CoveredTime } from '../stats/covered-time.js';

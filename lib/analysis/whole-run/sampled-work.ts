@@ -1,7 +1,7 @@
 // Sums each thread's samples by component, for the whole run and for each slice of it.
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { between, overlapNs, type Stretch } from '../../base/stretches.js';
-import type { ThreadData } from '../../recording/model.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import type { Component } from '../stacks/components.js';
 import { namedEntries, ranOnce, type Samples } from '../stacks/samples.js';
 import type { JobKinds } from './job-kinds.js';

@@ -2,8 +2,8 @@
 import { sumBy } from '../../base/collections.js';
 import { partOf, totalOfParts } from '../../protocol/parts.js';
 import type { Step } from '../../recording/critical-path.js';
+import { isRequests } from '../../recording/scope-data.js';
 import { LIMIT } from '../findings/thresholds.js';
-import { isRequests } from '../scopes/call-rows.js';
 import { NODE } from './children.js';
 import type { Queue } from './queues.js';
 import { lengthOf, meanOver, type Slice } from './slices.js';

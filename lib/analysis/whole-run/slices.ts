@@ -1,9 +1,9 @@
 // A run cut into short stretches, each with the cores that it used and those that it could have had.
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import type { Load } from '../../recording/load-history.js';
-import type { ChildData, Life, Recording, ThreadData } from '../../recording/model.js';
+import type { ChildData, Life, Recording } from '../../recording/model.js';
+import { isMainThread, type ThreadData } from '../../recording/thread-data.js';
 import { LIMIT } from '../findings/thresholds.js';
-import { isMainThread } from './threads.js';
 
 const MOST_SLICES = 200;
 // A capture looks at its load about this often. A child's times come a look late, so they need longer slices.

@@ -2,10 +2,11 @@
 import { getOrAdd, sumBy } from '../../base/collections.js';
 import type { Warning } from '../../base/warnings.js';
 import { STAGE_STATES, type StageState } from '../../protocol/stage-states.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { Execution, IntervalTable } from '../../recording/tables.js';
-import { CoveredTime } from '../stats/covered-time.js';
 import { firstPassTest } from '../scopes/passes.js';
+import { CoveredTime } from '../stats/covered-time.js';
 
 // With less work than this in all stages together, something outside them holds the pipeline up.
 const LEAST_BUSY = 0.5;

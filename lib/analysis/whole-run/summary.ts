@@ -1,15 +1,14 @@
 // The run in a few figures: how long it took, how much it made, and what it used.
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
-import { hasCalls, isExcerpt, type Recording, type ScopeData } from '../../recording/model.js';
-import { isRequests, scopeTitle } from '../scopes/call-rows.js';
+import { isExcerpt, type Recording } from '../../recording/model.js';
+import { hasCalls, isRequests, isStream, type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import type { CallExtents } from '../scopes/call-extents.js';
 import type { ScopeReport } from '../scopes/scope-report.js';
 import { CoveredTime } from '../stats/covered-time.js';
 import type { GaugeReport } from './gauges.js';
 import type { MediaTimes } from './media-times.js';
 import { type Cores, meanCores, type Slice } from './slices.js';
-import { isStream } from './whole-run.js';
 import type { Work } from './work.js';
 
 const RESIDENT = 'framescope:resident';

@@ -1,7 +1,8 @@
 // What each thread's CPU time was for. The kernel counts that time, and the thread's samples or its name explain it.
 import { groupBy } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
-import { type ChildData, poolNamer, type Recording, type ThreadData } from '../../recording/model.js';
+import type { ChildData, Recording } from '../../recording/model.js';
+import { poolNamer, type ThreadData } from '../../recording/thread-data.js';
 import { SOLE_COMPONENT_SHARE } from '../findings/thresholds.js';
 import type { Component } from '../stacks/components.js';
 import type { Samples } from '../stacks/samples.js';

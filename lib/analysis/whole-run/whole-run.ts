@@ -1,7 +1,6 @@
 // The facts from which a run's limit is found.
-import { labelsWithRole } from '../../protocol/meaning.js';
 import type { Step } from '../../recording/critical-path.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import type { ExplainedScope } from '../paths/scope-causes.js';
 import type { Queue, Queues } from './queues.js';
 import type { Slice } from './slices.js';
@@ -18,9 +17,6 @@ export interface WholeRun {
   /** Some scope's calls come at a steady period, and keep it. */
   keepsTime: boolean;
 }
-
-/** Whether a scope's calls are a stream's pictures, each of which needs the one before it. */
-export const isStream = ({ declared }: ScopeData): boolean => labelsWithRole(declared?.meaning, 'time').length > 0;
 
 /** The steps in which a scope's ordinary calls wait for a thread or a worker. */
 export const queueStepsOf = ({ scopes }: WholeRun, { scope }: Queue): Step[] =>

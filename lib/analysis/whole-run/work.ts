@@ -1,7 +1,8 @@
 // The run's CPU time by component. It adds up to what the kernel counted, and what nothing explains is `other`.
 import { groupBy, sumBy } from '../../base/collections.js';
 import { programOf } from '../../base/secrets.js';
-import type { ChildData, Recording, ThreadData } from '../../recording/model.js';
+import type { ChildData, Recording } from '../../recording/model.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import { type Phase, PHASES } from '../../symbols/owners/owner.js';
 import type { Component } from '../stacks/components.js';
 import { chiefOf, keyOf, merged, OTHER, type Part, scaled, totalOf } from './parts.js';

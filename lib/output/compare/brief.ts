@@ -2,9 +2,9 @@
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { timeOfWhole } from '../../analysis/compare/whole-comparison.js';
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import type { Panel, Section } from '../document.js';
 import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { leadingFrames, summaryOf } from './summary.js';

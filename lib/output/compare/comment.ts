@@ -1,11 +1,11 @@
 // A comparison as one comment on a pull request: every verdict in a table, and the detail folded away.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison.js';
 import { groupBy } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import type { Section } from '../document.js';
 import { changedFunctionsTable } from '../function-tables.js';
 import { shortened } from '../terminal.js';

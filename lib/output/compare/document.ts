@@ -1,5 +1,4 @@
 // A comparison with all its details, scope by scope.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
@@ -8,6 +7,7 @@ import { sumBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { formatFrameList } from '../../protocol/frame-list.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import type { Panel, Section } from '../document.js';
 import { changedFunctionsTable } from '../function-tables.js';
 import { correlationTable, remarksPanel, whatIfTable } from '../shared-tables.js';

@@ -1,9 +1,9 @@
 // Why a comparison fails a build, or passes only because it could not judge.
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Objection } from '../../analysis/compare/gate.js';
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import { shortened } from '../terminal.js';
 import { failureWords, NAME_WIDTH, roundedRuns, type Subject } from './verdict-words.js';
 
@@ -36,14 +36,13 @@ function factOf({ because }: Objection, subject: Subject | undefined): string {
 /** A line for each objection, up to `most`. If one is a proven failure, the inconclusive ones are left out. */
 export function gateLines({ gate, whole, scopes }: Comparison, most: number): string[] {
   const all = (gate?.objections ?? []).map((objection) => {
-    const { whole: part, scope: name = '', because, fails } = objection;
+    const { whole: part, scope: name = '', because, isProven, fails } = objection;
     const subject: Subject | undefined = part ? whole[part] : scopes.find((scope) => scopeTitle(scope) === name);
-    const isShown = because === 'slower' || (because === 'failed' && subject?.moreFailures !== 'at-times');
     const doubt = fails ? '--fail-unknown fails the build' : '--fail-above cannot judge, and passes';
     const fact = `${part ? WHOLE_NAMES[because === 'failed' ? 'elapsed' : part] : shortened(name, NAME_WIDTH)} ${factOf(objection, subject)}`;
-    return { isShown, line: `${isShown ? 'The build fails' : doubt}: ${fact}.` };
+    return { isProven, line: `${isProven ? 'The build fails' : doubt}: ${fact}.` };
   });
-  const lines = all.filter(({ isShown }) => isShown === all[0].isShown).map(({ line }) => line);
+  const lines = all.filter(({ isProven }) => isProven === all[0].isProven).map(({ line }) => line);
   const more = lines.length > most ? [`--json has ${counted(lines.length - most, 'more such reason')}.`] : [];
   return [...lines.slice(0, most), ...more];
 }

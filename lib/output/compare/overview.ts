@@ -2,8 +2,8 @@
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { isMeasured, timeOfWhole } from '../../analysis/compare/whole-comparison.js';
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import { formatPercent, formatTime } from '../../base/numbers.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import { labelOf } from '../../symbols/functions.js';
 import type { Panel, Table } from '../document.js';
 import { formatChange } from '../format.js';
@@ -15,13 +15,12 @@ import {
   formatterOfFigure,
   intervalOf,
   NAME_WIDTH,
+  notableIn,
   type Subject,
   verdictSentence,
   verdictWord,
 } from './verdict-words.js';
 
-// A function is named if it holds this share of the difference.
-const NOTABLE_SHARE = 0.15;
 const NAMED_FUNCTIONS = 2;
 
 const TOGETHER_NOTE =
@@ -37,9 +36,7 @@ export function rankedScopes({ scopes }: Comparison): ScopeComparison[] {
 function whichFunctions({ whole: { cpu }, functions = [] }: Comparison): string[] {
   if (cpu.verdict !== 'slower' && cpu.verdict !== 'faster') return [];
   const gapNs = (cpu.judged.new ?? 0) - (cpu.judged.base ?? 0);
-  return functions
-    .filter(({ diff }) => diff / gapNs >= NOTABLE_SHARE)
-    .sort((a, b) => (b.diff - a.diff) / gapNs)
+  return notableIn(functions, gapNs)
     .slice(0, NAMED_FUNCTIONS)
     .map(
       (each) => `${labelOf(each)} takes about ${formatTime(Math.abs(each.diff))} ${gapNs > 0 ? 'more' : 'less'} a run.`,

@@ -1,10 +1,10 @@
 // The paragraph that opens a scope's comparison: the verdict, and what lies behind it.
-import { tellingR } from '../../analysis/stats/correlation.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
-import { listFrames } from '../../analysis/findings/wording.js';
 import { mapSides } from '../../analysis/compare/pairing.js';
-import { ELAPSED } from '../../analysis/scopes/passes.js';
 import type { ScopeComparison, SlowFrame } from '../../analysis/compare/scope-comparison.js';
+import { listFrames } from '../../analysis/findings/wording.js';
+import { ELAPSED } from '../../analysis/scopes/passes.js';
+import { tellingR } from '../../analysis/stats/correlation.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
@@ -13,17 +13,15 @@ import { isTime } from '../../protocol/generic-events.js';
 import { labelOf } from '../../symbols/functions.js';
 import { formatR, formatterOf } from '../format.js';
 import { fewCallsWords } from '../function-tables.js';
-import { failureWords, verdictSentence } from './verdict-words.js';
+import { failureWords, NOTABLE_SHARE, notableIn, verdictSentence } from './verdict-words.js';
 
 const NOTABLE_R = 0.5;
-// A cause is named if it holds this share of the difference.
-const NOTABLE_SHARE = 0.15;
 // A frame stands out if it differs by this many times what the mean frame does.
 const STANDS_OUT = 1.5;
 // Random stalls are mentioned once they take this share of a side's time.
 const NOTABLE_STALLS = 0.02;
 const LISTED_FRAMES = 8;
-// When sides share a CPU, these counts only grow with a frame's length, so they explain nothing.
+// While a frame computes or shares a CPU, these counts only grow with its length, so they explain nothing.
 const SWITCHES = /^(context-switches|cs|cpu-migrations|migrations)\b/;
 
 /** A clause which says that per-frame figures are folded over several runs. Empty if each side has one run. */
@@ -94,13 +92,10 @@ function whichCauses({ causes = {}, estimates, verdict, judged, change }: ScopeC
   const gapNs = sumBy(diffs, ({ diff }) => diff);
   // The causes include odd runs, so their sum can point the other way than the verdict.
   if (verdict === 'same' || judged.metric !== ELAPSED || gapNs * (change.estimate ?? 0) <= 0) return '';
-  const named = diffs
-    .filter(({ diff }) => diff / gapNs >= NOTABLE_SHARE)
-    .sort((a, b) => (b.diff - a.diff) / gapNs)
-    .map(
-      ({ cause, diff }) =>
-        `${cause} (${Object.hasOwn(estimates, causeColumn(cause)) ? 'about ' : ''}${formatTime(Math.abs(diff))})`,
-    );
+  const named = notableIn(diffs, gapNs).map(
+    ({ cause, diff }) =>
+      `${cause} (${Object.hasOwn(estimates, causeColumn(cause)) ? 'about ' : ''}${formatTime(Math.abs(diff))})`,
+  );
   return named.length === 0
     ? ''
     : `${gapNs > 0 ? 'The lost time went to' : 'The saved time came from'} ${named.join(' and ')}.`;
@@ -117,13 +112,15 @@ function whichFunction({ functions = [], verdict }: ScopeComparison): string {
   return `${takes} ${(frames?.length ?? mostlyIn.calls) > 1 ? 'each of ' : ''}${where}${frames ? '' : ' of all runs'}.`;
 }
 
-function whichCounter({ correlations, overlap, judged, timeMetric }: ScopeComparison): string {
+function whichCounter({ correlations, causes = {}, overlap, judged, timeMetric }: ScopeComparison): string {
   // The correlations are with the time, and say nothing of another metric's difference.
   if (judged.metric !== timeMetric) return '';
+  const gapNs = sumBy(Object.values(causes), ({ diff }) => diff);
+  const isOfWork = overlap !== undefined || (causes.cpu?.diff ?? 0) / gapNs > 0.5;
   // CPU time always rises with elapsed time, so it explains nothing.
   const ranked = correlations
     .filter((each) => each.slowestPercent === 100 && !isTime(each.metric) && tellingR(each) !== null)
-    .filter(({ metric }) => overlap === undefined || !SWITCHES.test(metric))
+    .filter(({ metric }) => !isOfWork || !SWITCHES.test(metric))
     .sort((a, b) => Math.abs(b.r ?? 0) - Math.abs(a.r ?? 0));
   const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
   if (notable.length > 0)

@@ -1,11 +1,11 @@
 // The tables of one scope's comparison.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
 import type { Aggregate } from '../../analysis/compare/fold.js';
 import { SIDES } from '../../analysis/compare/pairing.js';
-import { ELAPSED } from '../../analysis/scopes/passes.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
+import { ELAPSED } from '../../analysis/scopes/passes.js';
 import { formatCount, formatTime } from '../../base/numbers.js';
 import { type Cause, causeColumn } from '../../protocol/causes.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import { figure, frameCell, type Table } from '../document.js';
 import { formatChange, formatRatio, formatterOf } from '../format.js';
 import { SHOWN_STATS, statsCells } from '../shared-tables.js';

@@ -17,6 +17,8 @@ interface Speech {
   together: boolean;
 }
 
+// A function or a cause is named if it holds this share of the difference.
+export const NOTABLE_SHARE = 0.15;
 export const NAME_WIDTH = 80;
 
 const TRY_TOGETHER = 'On a noisy machine, --exec --together needs far fewer.';
@@ -101,3 +103,7 @@ export function verdictSentence(subject: Subject, { name, together }: Speech): s
   if (verdict !== 'unknown') return `The ${name} is ${size}${inWhat} (${interval}).`;
   return `Inconclusive: the ${name} was ${size}${inWhat}${low === null ? '' : ` (${interval})`}. ${whyInconclusive(subject, together)}`;
 }
+
+/** The functions or causes that hold a notable share of a gap between the sides, largest first. */
+export const notableIn = <Part extends { diff: number }>(parts: Part[], gap: number): Part[] =>
+  parts.filter(({ diff }) => diff / gap >= NOTABLE_SHARE).sort((a, b) => (b.diff - a.diff) / gap);

@@ -1,5 +1,5 @@
 // A comparison as a page: the whole run's verdict, the changed functions, the worst frames, then the evidence.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { scopeTitle } from '../../recording/scope-data.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import type { Comparison } from '../../analysis/compare/compare.js';
 import type { Aggregate, FoldOptions } from '../../analysis/compare/fold.js';

@@ -5,7 +5,7 @@ import { concatenated, getOrAdd, sumBy } from '../../base/collections.js';
 import { largestRows } from '../../base/select.js';
 import { labelsWithRole } from '../../protocol/meaning.js';
 import { msOfTimecode } from '../../protocol/timecodes.js';
-import type { ScopeData } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Detail, LabelColumn, Track } from './data.js';
 

@@ -1,7 +1,8 @@
 // The charts of stages and gauges over time.
 import { type BinnedRun, gaugesOverTime, stagesOverTime } from '../../analysis/whole-run/over-time.js';
 import { STAGE_STATES } from '../../protocol/stage-states.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import type { ScopeData } from '../../recording/scope-data.js';
 import type { Panel } from '../document.js';
 import type { OverTime, TimeChart } from './data.js';
 import { embedded } from './embedded.js';

@@ -1,14 +1,16 @@
 // A report as a page: the answer, the run over time and the frames first, and the evidence folded below.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import { DEFAULT_LIMIT } from '../../analysis/results/listing.js';
 import type { Report } from '../../analysis/results/report-shape.js';
 import type { ScopeReport } from '../../analysis/scopes/scope-report.js';
 import { callsIn, Samples, stacksIn } from '../../analysis/stacks/samples.js';
 import { runningStacks } from '../../analysis/stacks/stacks-report.js';
-import type { Recording, ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import { answerPanels } from '../answer.js';
 import type { Panel, Section } from '../document.js';
-import { journeySection, stallSection, threadNamer } from '../findings-document.js';
+import { threadNamer } from '../shared-tables.js';
+import { stallSection } from '../stalls-document.js';
+import { journeySection } from '../journey-document.js';
 import { openCallSection, stacksSection } from '../function-tables.js';
 import { deviceSection, gaugeSection, stageSection } from '../pipeline-document.js';
 import { closingSections } from '../report-document.js';

@@ -1,5 +1,5 @@
 // A scope's calls as the page's charts take them. Every bar is one real call: no runs are folded.
-import { scopeTitle } from '../../analysis/scopes/call-rows.js';
+import { type ScopeData, scopeTitle } from '../../recording/scope-data.js';
 import { callAt } from '../../analysis/paths/call.js';
 import { causeValues } from '../../analysis/paths/cause-columns.js';
 import { slowAboveNs } from '../../analysis/paths/yardsticks.js';
@@ -10,7 +10,6 @@ import { stacksOfCall } from '../../analysis/stacks/stacks-report.js';
 import { concatenated, partitionPoint } from '../../base/collections.js';
 import { counted } from '../../base/words.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
-import type { ScopeData } from '../../recording/model.js';
 import type { CallTable } from '../../recording/tables.js';
 import type { Part, Track } from './data.js';
 import { detailsOf, firstRowOf, labelColumnsOf, mediaTimesOf, runStartsOf } from './details.js';

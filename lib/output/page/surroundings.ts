@@ -1,7 +1,8 @@
 // The threads, stalls and collections that a page draws around a picked frame.
 import { isStall } from '../../analysis/paths/stalls.js';
 import { concatenated, getOrAdd } from '../../base/collections.js';
-import { type Recording, threadLabel, threadTitle } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
+import { threadLabel, threadTitle } from '../../recording/thread-data.js';
 import type { PageThread, Spans, Surroundings } from './data.js';
 
 /** On a page each thread belongs to one run. The recording's threads keep their indexes. */

@@ -7,18 +7,8 @@ import type { Warning } from '../../base/warnings.js';
 import { causeColumn, CAUSES } from '../../protocol/causes.js';
 import { labelOfColumn } from '../../protocol/labels.js';
 import { checkCsvSize } from '../limits.js';
-import {
-  ESTIMATED_COLUMN,
-  FAILED_COLUMN,
-  hasCalls,
-  newPortion,
-  newRecording,
-  newScope,
-  notesOf,
-  type Portion,
-  type Recording,
-  type ScopeData,
-} from '../model.js';
+import { ESTIMATED_COLUMN, FAILED_COLUMN, newPortion, newRecording, type Portion, type Recording } from '../model.js';
+import { hasCalls, newScope, notesOf, type ScopeData } from '../scope-data.js';
 import { type CallTable, Estimate, filterRows, markEstimate, selectRows, splitLargeId } from '../tables.js';
 import { boundsOf, isInside, type Window } from '../window.js';
 import type { ChosenColumn } from './chosen-columns.js';

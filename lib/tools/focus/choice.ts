@@ -1,11 +1,12 @@
 // Which frames `focus` samples, from its options.
-import { slowestFrames, timeIn } from '../../analysis/stacks/focus.js';
 import { withScope } from '../../analysis/results/scope-choice.js';
+import { slowestFrames, timeIn } from '../../analysis/stacks/focus.js';
 import { invalid } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
 import { formatFrameList, parseFrameList } from '../../protocol/frame-list.js';
-import { hasCalls, type Recording, type ScopeData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import { openRecording, type ReadingOptions } from '../../recording/open.js';
+import { hasCalls, type ScopeData } from '../../recording/scope-data.js';
 
 export interface ChoiceOptions extends ReadingOptions {
   frames?: string;

@@ -4,8 +4,9 @@ import type { BareCall } from '../../analysis/paths/call.js';
 import type { ChosenCalls } from '../../analysis/stacks/focus.js';
 import { getOrAdd, groupBy, partitionPoint } from '../../base/collections.js';
 import { ProfileKind } from '../../protocol/format.js';
-import type { Recording, ThreadData } from '../../recording/model.js';
+import type { Recording } from '../../recording/model.js';
 import { type ProfileEntry, StackTables } from '../../recording/stack-tables.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import { codeFinder, type Place } from './stored-code.js';
 
 /** The name of our own threads, whose samples are left out. */

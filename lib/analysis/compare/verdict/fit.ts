@@ -1,6 +1,7 @@
 // How far the new side's runs lie from the base's, taken as two sets or as pairs.
+import { medianOf } from '../../../base/stats.js';
 import { mapSides, SIDES, type Sides } from '../pairing.js';
-import { findOdd, medianOf, sampleWithout } from './odd-runs.js';
+import { findOdd, sampleWithout } from './odd-runs.js';
 import { type Uncertainty, uncertaintyOf } from './student.js';
 
 // If one side has over this many more odd runs than the other, they are its real behaviour, and are kept.

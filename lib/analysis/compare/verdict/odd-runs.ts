@@ -1,14 +1,12 @@
 // Finds the runs that lie far from the rest. One of them would widen an interval until it says nothing.
 import { sumBy } from '../../../base/collections.js';
-import { statsOf } from '../../../base/stats.js';
+import { medianOf } from '../../../base/stats.js';
 import { criticalT, type Sample, sampleOf, varianceOf } from './student.js';
 
 // An odd value lies this many of the others' standard deviations from their mean.
 const LEAST_DEVIATIONS = 6;
 // Few runs give an uncertain standard deviation, so the limit rises until noise exceeds it only this often.
 const BY_CHANCE = 0.002;
-
-export const medianOf = (values: number[]): number => statsOf(Float64Array.from(values))?.p50 ?? NaN;
 
 /** The indexes of the quarter of the values that lies farthest from the median. Fewer than four values give none. */
 function suspectsIn(values: number[]): number[] {

@@ -1,9 +1,9 @@
 // How much of the time two sides that were started together really spent in a scope side by side.
 import { getOrAdd } from '../../../base/collections.js';
+import { medianOf } from '../../../base/stats.js';
 import type { Recording } from '../../../recording/model.js';
 import type { CallTable } from '../../../recording/tables.js';
 import { SIDES, type Sides } from '../pairing.js';
-import { medianOf } from './odd-runs.js';
 
 interface Extent {
   start: number;

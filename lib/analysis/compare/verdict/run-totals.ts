@@ -1,10 +1,9 @@
 // Each run's totals over all of a scope's calls. Matched frames alone would hide calls that were added or failed.
 import { sumBy } from '../../../base/collections.js';
-import { countPresent, present, sum } from '../../../base/stats.js';
+import { countPresent, medianOf, present, sum } from '../../../base/stats.js';
 import type { CallTable } from '../../../recording/tables.js';
 import { firstPassTest } from '../../scopes/passes.js';
 import { mapSides, type Pairing, runsOf, type ScopePair, SIDES, type Sides } from '../pairing.js';
-import { medianOf } from './odd-runs.js';
 
 export interface RunTotal {
   run: number;

@@ -1,7 +1,8 @@
 // The journeys that the integrations' scopes make by themselves, where a frame keeps its timestamp all the way.
 import { sumBy } from '../../../base/collections.js';
 import { EXACT_CALLS } from '../../../recording/limits.js';
-import { countCalls, type Recording, type ScopeData } from '../../../recording/model.js';
+import type { Recording } from '../../../recording/model.js';
+import { countCalls, type ScopeData } from '../../../recording/scope-data.js';
 import { LEAST_MATCHED } from '../../findings/thresholds.js';
 import type { ExplainedJourney } from './journey.js';
 

@@ -3,11 +3,12 @@ import { groupBy, sumBy } from '../../../base/collections.js';
 import { gather, rowsWhere } from '../../../base/order.js';
 import { largestRows } from '../../../base/select.js';
 import { type Stats, statsOf } from '../../../base/stats.js';
+import type { Stretch } from '../../../base/stretches.js';
 import type { Warning } from '../../../base/warnings.js';
 import { counted } from '../../../base/words.js';
 import type { Labels } from '../../../protocol/labels.js';
-import type { Stretch } from '../../../base/stretches.js';
-import type { Recording, ScopeData } from '../../../recording/model.js';
+import type { Recording } from '../../../recording/model.js';
+import type { ScopeData } from '../../../recording/scope-data.js';
 import { GROWTH } from '../../findings/thresholds.js';
 import { type Call, callAt, type ExactCall, exactCallAt } from '../call.js';
 import type { Late } from '../scope-causes.js';
@@ -78,7 +79,7 @@ export interface ExplainedJourney {
   warnings: Warning[];
 }
 
-const medianOf = (...columns: Float64Array[]): number => statsOf(...columns)?.p50 ?? 0;
+const medianOfColumns = (...columns: Float64Array[]): number => statsOf(...columns)?.p50 ?? 0;
 
 const exactTrip = (trips: Trips, trip: number): ExactCall => ({
   ...exactCallAt(...trips.placeOf(0, trip)),
@@ -89,7 +90,7 @@ function growthOf(trips: Trips, scopes: ScopeData[]): Growth | undefined {
   if (trips.length < GROWTH.leastFrames) return undefined;
   const edge = (part: number): number => Math.round((part * trips.length) / GROWTH.parts);
   const medians = (values: Float64Array): number[] =>
-    Array.from({ length: GROWTH.parts }, (_, part) => medianOf(values.subarray(edge(part), edge(part + 1))));
+    Array.from({ length: GROWTH.parts }, (_, part) => medianOfColumns(values.subarray(edge(part), edge(part + 1))));
   const riseOf = (values: Float64Array): number => {
     const parts = medians(values);
     return parts[GROWTH.parts - 1] - parts[0];
@@ -195,7 +196,7 @@ export function explainJourney(
   const aboveNs = budgetNs ?? slowAboveNs(latency);
   const usual = {
     waits: scopes.map((_, step) => usualWait(runs, step, aboveNs)),
-    advances: scopes.map((_, step) => medianOf(...columnsOf('advances', step))),
+    advances: scopes.map((_, step) => medianOfColumns(...columnsOf('advances', step))),
   };
   const allDelays = runs.map((trips) => new Delays(trips, usual, aboveNs));
   const ordinaryNs = Math.min(latency?.p50 ?? 0, aboveNs);

@@ -1,6 +1,6 @@
 // The count, sum, spread and extremes of values that come a column at a time.
 
-export class Summary {
+export class RunningStats {
   count = 0;
   /** The sum of the squared distances from the mean. */
   squares = 0;

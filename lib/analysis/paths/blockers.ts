@@ -2,7 +2,7 @@
 import { getOrAdd, groupBy, partitionPoint, sumBy } from '../../base/collections.js';
 import { overlapNs, type Stretch } from '../../base/stretches.js';
 import type { CallRef } from '../../recording/links.js';
-import type { ThreadData } from '../../recording/model.js';
+import type { ThreadData } from '../../recording/thread-data.js';
 import type { Call } from './call.js';
 import type { Loss } from './losses.js';
 import { placeSteps } from './steps.js';
@@ -16,9 +16,9 @@ interface Run extends Stretch {
   loss: Loss;
 }
 
-export interface Holder {
+export interface Blocker {
   loss: Loss;
-  /** The holder is a step of the held call, or lies inside it. Otherwise the held call waited behind the holder. */
+  /** The blocker is a step of the held call, or lies inside it. Otherwise the held call waited behind the blocker. */
   isInside: boolean;
 }
 
@@ -36,9 +36,9 @@ function threadTimeOf({ call, cause }: Loss): Stretch[] {
   return cause === 'awaited' || cause === 'thread-pool' ? [] : [call];
 }
 
-export class Holders {
+export class Blockers {
   readonly #byRef: Map<string, Loss>;
-  readonly #steps = new Map<Loss, (Holder & { ns: number })[]>();
+  readonly #steps = new Map<Loss, (Blocker & { ns: number })[]>();
   /** By thread, and then by start. */
   readonly #runs: Map<number, Run[]>;
 
@@ -67,7 +67,7 @@ export class Holders {
   }
 
   /** The slow calls that are steps of this one. */
-  #inside(loss: Loss): (Holder & { ns: number })[] {
+  #inside(loss: Loss): (Blocker & { ns: number })[] {
     return getOrAdd(this.#steps, loss, () =>
       placeSteps(loss.call.path?.steps ?? []).flatMap(({ step }) =>
         this.#find(loss.call, step.call).map((inner) => ({ loss: inner, isInside: true, ns: step.elapsed })),
@@ -89,7 +89,7 @@ export class Holders {
         if (isOther) heldNs.set(run.loss, (heldNs.get(run.loss) ?? 0) + overlapNs(run, stretch));
       }
     }
-    // A span's runs include those of the calls inside it. If these have most of that time, they are the holders.
+    // A span's runs include those of the calls inside it. If these have most of that time, they are the blockers.
     const isOuter = (other: Loss, ns: number): boolean =>
       2 * sumBy(this.#inside(other), (inner) => heldNs.get(inner.loss) ?? 0) >= ns;
     return new Map([...heldNs].filter(([other, ns]) => !isOuter(other, ns)));
@@ -100,8 +100,8 @@ export class Holders {
     return this.#find(call, step?.step.behind).at(0);
   }
 
-  /** The holders of a loss, most time first. Empty unless together they account for half of it. */
-  of(loss: Loss): Holder[] {
+  /** The blockers of a loss, most time first. Empty unless together they account for half of it. */
+  of(loss: Loss): Blocker[] {
     const { call, lostNs } = loss;
     const isInside = (inner: Call): boolean =>
       !call.isSpan || (call.path === undefined && !inner.isSpan && inner.frame === call.frame);
@@ -110,10 +110,10 @@ export class Holders {
       isInside: isInside(other.call),
       ns,
     }));
-    const holders = [...this.#inside(loss), ...onThread]
-      .map((holder) => ({ ...holder, ns: Math.min(holder.ns, holder.loss.lostNs) }))
+    const blockers = [...this.#inside(loss), ...onThread]
+      .map((blocker) => ({ ...blocker, ns: Math.min(blocker.ns, blocker.loss.lostNs) }))
       .filter(({ ns }) => ns > 0)
       .sort((a, b) => b.ns - a.ns);
-    return 2 * sumBy(holders, ({ ns }) => ns) >= lostNs ? holders : [];
+    return 2 * sumBy(blockers, ({ ns }) => ns) >= lostNs ? blockers : [];
   }
 }
