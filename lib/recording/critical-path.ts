@@ -1,6 +1,6 @@
 // Walks a span's links backwards from its end. At each moment it asks what the span could not have gone on without.
 import { getOrAdd, sumBy } from '../base/collections.js';
-import { between, overlapNs, type Stretch } from '../base/stretches.js';
+import { between, type Stretch } from '../base/stretches.js';
 import { type Cause, CAUSES } from '../protocol/causes.js';
 import { allOf, partOf, type Parts, scaleParts, sumParts } from '../protocol/parts.js';
 import type { Link } from './links.js';
