@@ -66,7 +66,7 @@ function timecodeAxis({ starts }: OverTime, timecodes: (string | null)[]): Plot.
   }
   const labelOf = (ns: number): string => timecodes[starts.indexOf(ns)]?.replace(/(\.\d)\d+$/, '$1') ?? '';
 
-  const below = axis((ticks) => ticks.map(labelOf), {
+  const above = axis((ticks) => ticks.map(labelOf), {
     splits,
     scale: 'x',
     size: AXIS_PX,
@@ -74,7 +74,7 @@ function timecodeAxis({ starts }: OverTime, timecodes: (string | null)[]): Plot.
     grid: { show: false },
   });
   // Side 0 is the top. uPlot exports no constant for it that a bundle could import.
-  return Object.assign(below, { side: 0 });
+  return Object.assign(above, { side: 0 });
 }
 
 /** `hasLabels` says whether the time axis is labelled, since charts above each other can share one set of labels. */

@@ -1,7 +1,8 @@
 // What the page's script is given. `embedded.ts` packs it, and `browser/unpack.ts` makes it whole again.
 import type { Waterfall } from '../../analysis/paths/waterfall.js';
+import type { FrameKey } from '../../analysis/stacks/focus.js';
 
-export type FrameKey = number | string;
+export type { FrameKey };
 
 /** Ids can repeat, so a table says what else it knows of the call that it means. */
 export interface CallHints {
