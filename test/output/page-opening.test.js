@@ -112,6 +112,25 @@ test('a frame has a waterfall with its critical path, and leads to the one that 
   expect(await page.locator('.frame :focus').count()).toBe(1);
 });
 
+test('a call leads to its journey and back, though each step has its own ids', async ({ project, skip }) => {
+  // The encoder's ids are those that the decoder gives to other frames.
+  const records = rowsOf(20, (id) => [
+    call('decode', id, 100 * id, { cpu: 5 }, { label: `00:${10 + id}.000` }),
+    call('encode', 19 - id, 100 * id + 10, { cpu: id === 4 ? 80 : 5 }, { label: `00:${10 + id}.000` }),
+  ]).flat();
+  const timed = { labels: ['time'], meaning: { roles: { time: 'time' } } };
+  const path = writeTimeline(project, records, { declarations: { decode: timed, encode: timed } });
+  await project.cliOk('report', path, '--journey', 'decode,encode', '--html', 'page.html');
+  const page = await openPage(skip, project.path('page.html'));
+  await page.getByLabel('Scope').selectOption('m:encode');
+  expect(await pickedOf(page)).toBe('15');
+  const steps = page.getByRole('group', { name: /^Journey/ }).getByRole('button');
+  await steps.first().click();
+  expect([await page.getByLabel('Scope').inputValue(), await pickedOf(page)]).toEqual(['m:decode', '4']);
+  await steps.last().click();
+  expect([await page.getByLabel('Scope').inputValue(), await pickedOf(page)]).toEqual(['m:encode', '15']);
+});
+
 test('frames are coloured and filtered by a label, whose texts stay text', async ({ project, skip }) => {
   const rows = rowsOf(60, (frame) => [
     frame,

@@ -35,7 +35,7 @@ export function journeyViews(scene: Scene, track: Track, row: number): HTMLEleme
   return tripsOf(scene, { track, row }).flatMap(({ journey, trip }) => {
     const whyNone = journey.outline
       ? "This frame is not in the journey's outline."
-      : 'This frame did not go from the first step to the last, or a step has its id twice.';
+      : 'The journey leaves this frame out: it was not seen in both the first step and the last, or one step saw it twice.';
     const views =
       trip === undefined
         ? [note(whyNone)]
