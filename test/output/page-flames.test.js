@@ -7,9 +7,9 @@ import { expect, vi } from 'vitest';
 import { hotFunctions } from '../../lib/analysis/stacks/stacks.ts';
 import { formatBytes } from '../../lib/base/numbers.ts';
 import { hottestTable } from '../../lib/output/function-tables.ts';
-import { componentColor } from '../../lib/output/page/component-colors.ts';
 import { flamePanel, plainFlame } from '../../lib/output/page/flame-graph.ts';
 import { toPage } from '../../lib/output/page/page.ts';
+import { workBar } from '../../lib/output/page/work-bar.ts';
 import { openPage, scrollsSideways } from '../support/browser.js';
 import { test } from '../support/project.js';
 
@@ -27,13 +27,13 @@ function functionOf(name) {
 }
 
 /** `samples` has a count for each stack, whose names are apart by spaces. */
-function openStacks({ project, skip }, samples, options, components = {}) {
+function openStacks({ project, skip }, samples, options, components = {}, above = []) {
   const known = {};
   const stepOf = (name) => ({ function: (known[name] ??= functionOf(name)), component: components[name] });
   const stacks = new Map(
     Object.entries(samples).map(([names, count]) => [names.split(' ').map(stepOf), { samples: count, amount: count }]),
   );
-  const panels = [flamePanel(plainFlame('all', stacks)), hottestTable(hotFunctions(stacks), 12)];
+  const panels = [...above, flamePanel(plainFlame('all', stacks)), hottestTable(hotFunctions(stacks), 12)];
   project.write('page.html', toPage('Stacks', [{ panels }]));
   return openPage(skip, project.path('page.html'), options);
 }
@@ -42,6 +42,12 @@ const boxOf = (page, name) => page.locator(`g.frame[name="${name}"] rect`);
 const namesOf = (boxes) => boxes.evaluateAll((all) => all.map((box) => box.closest('g').getAttribute('name')).sort());
 const lit = (page) => page.locator('rect[fill="var(--found)"]');
 const statusOf = (page) => page.locator('.flames output').textContent();
+const keyColor = (page, name) =>
+  page
+    .locator('.flames .legend')
+    .getByText(name, { exact: true })
+    .locator('.swatch')
+    .evaluate(({ style }) => style.getPropertyValue('--paint'));
 const chain = (length) => Array.from({ length }, (_, depth) => `level${depth}`).join(' ');
 
 /** It is wide enough for its name, and nothing covers it. */
@@ -76,14 +82,38 @@ test("a graph opens at the user's code, with Node's rows folded, in its componen
   expect(await boxOf(page, 'handle').evaluate((rect) => rect.parentNode.getAttribute('transform'))).toBe(
     'translate(0,20)',
   );
-  expect(await boxOf(page, 'handle').getAttribute('fill')).toBe(componentColor('your code', 'own'));
-  expect(await boxOf(page, 'av_send').getAttribute('fill')).toBe(componentColor('h264', 'codec'));
+  expect(await boxOf(page, 'handle').getAttribute('fill')).toBe(await keyColor(page, 'your code'));
+  expect(await boxOf(page, 'av_send').getAttribute('fill')).toBe(await keyColor(page, 'h264'));
   expect(await page.locator('.flames .legend > span').allTextContents()).toEqual(['Node.js', 'your code', 'h264']);
   // It is in every stack, though only one of its boxes is left.
   await page.getByRole('button', { name: 'v8_start' }).click();
   expect(await statusOf(page)).toMatch(/^100% of the whole graph/);
   await page.getByRole('checkbox').check();
   expect(await namesOf(all)).toEqual(expect.arrayContaining(['koa_route (index.js)', 'node_emit (timers)', 'v8_task']));
+});
+
+test("the CPU bar's components differ in hue, and a library has its hue in the flame graph too", async ({
+  project,
+  skip,
+}) => {
+  // The hashes of the last three ask for one hue.
+  const work = ['sharp, jpeg', 'h264', 'canvas', 'av1'].map((name) => ({
+    name,
+    kind: 'library',
+    share: 0.25,
+    cpuNs: 1e9,
+    samples: 100,
+  }));
+  const components = { av_sharp: { name: 'sharp', kind: 'library' }, av_other: work[3] };
+  const bar = workBar({ work, stacks: {} });
+  const page = await openStacks({ project, skip }, { 'main av_other': 60, 'main av_sharp': 40 }, {}, components, [bar]);
+  const inBar = await page
+    .locator('.work-bar span')
+    .evaluateAll((parts) => parts.map(({ style }) => style.getPropertyValue('--paint')));
+  const hueOf = (color) => color.split(' ').at(-1);
+  expect(new Set(inBar.map(hueOf)).size).toBe(4);
+  expect(await boxOf(page, 'av_other').getAttribute('fill')).toBe(inBar[3]);
+  expect(hueOf(await boxOf(page, 'av_sharp').getAttribute('fill'))).toBe(hueOf(inBar[0]));
 });
 
 test('a search in a zoomed graph shows its match, and gives its share of the whole', async ({ project, skip }) => {

@@ -1,3 +1,6 @@
+import type { Paint } from '../page/data.js';
+import { componentColor } from './component-colors.js';
+
 /** Strings among the children become text, never markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -30,13 +33,12 @@ export function choice(label: string, names: string[], onChoice: (index: number)
 }
 
 export interface Coloured {
-  /** A CSS colour, or the name of one in page.css. */
-  color: string;
+  color: Paint;
   isFaint?: boolean;
 }
 
 export function painted<Made extends HTMLElement>(made: Made, { color, isFaint = false }: Coloured): Made {
-  made.style.setProperty('--paint', color.includes('(') ? color : `var(--${color})`);
+  made.style.setProperty('--paint', typeof color === 'string' ? `var(--${color})` : componentColor(color));
   made.classList.toggle('faint', isFaint);
   return made;
 }

@@ -2,6 +2,7 @@
 import { sumBy } from '../../base/collections.js';
 import { formatBytes, formatCount, formatPercent, formatTime } from '../../base/numbers.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
+import { componentColor } from './component-colors.js';
 import { legend } from './dom.js';
 
 // A component with less than this share is too thin to see, so the key leaves it out.
@@ -10,7 +11,7 @@ const LEAST_IN_KEY = 0.005;
 export type NameTest = (name: string) => boolean;
 
 export function colorOf({ component, value, other, isChanged }: FlameNode, { components }: Flame): string {
-  if (other === undefined) return components[component].color;
+  if (other === undefined) return componentColor(components[component]);
   const percent = isChanged ? 30 + (70 * Math.abs(value - other)) / Math.max(value, other) : 0;
   return `color-mix(in srgb, var(--${value > other ? 'more' : 'less'}) ${percent.toFixed(0)}%, var(--unchanged))`;
 }
@@ -66,7 +67,7 @@ function componentsIn(root: FlameNode, { components }: Flame): Flame['components
 }
 
 export function legendOf({ root }: FlameTree, flame: Flame): HTMLElement {
-  if (!flame.against) return legend(componentsIn(root, flame));
+  if (!flame.against) return legend(componentsIn(root, flame).map((each) => ({ name: each.name, color: each })));
   return legend([
     { name: `more than in ${flame.against.name}`, color: 'more' },
     { name: 'less', color: 'less' },

@@ -1,5 +1,6 @@
 // The script of every page that framescope writes.
-import type { Flame, Link, OverTime, Surroundings, Track } from '../page/data.js';
+import type { Flame, Link, OverTime, PageComponent, Surroundings, Track } from '../page/data.js';
+import { painted } from './dom.js';
 import { Explorer } from './explorer.js';
 import { FlameGraph } from './flames.js';
 import { showOverTime } from './over-time.js';
@@ -33,6 +34,9 @@ async function startExplorer(): Promise<Explorer | undefined> {
 }
 
 async function start(): Promise<void> {
+  // The bar of CPU time is painted first, so that its components get the colours that differ most.
+  for (const part of all('[data-component]'))
+    painted(part, { color: JSON.parse(part.dataset.component ?? '') as PageComponent });
   for (const table of document.querySelectorAll('table')) enhanceTable(table);
   const graphs = new Map<Element | null, FlameGraph>();
   for (const holder of all('.flames')) {

@@ -1,5 +1,7 @@
 // What the page's uPlot charts share: colours, axes and size.
 import Plot from 'uplot';
+import type { Paint } from '../page/data.js';
+import { componentColor } from './component-colors.js';
 import { element, hideTip, onWidth } from './dom.js';
 
 export const LETTER_PX = 7;
@@ -9,9 +11,10 @@ const LEAST_AXIS_PX = 72;
 export type Range = [from: number, to: number];
 export type PlotOptions = Omit<Plot.Options, 'width' | 'series'> & { series?: Plot.Series[] };
 
-/** Takes a CSS colour, or a name from page.css. Returns a function, so that a redraw follows light or dark mode. */
-export function color(name: string): () => string {
-  return () => getComputedStyle(document.body).getPropertyValue(`--${name}`) || name;
+/** Returns a function, so that a redraw follows light or dark mode. */
+export function color(paint: Paint): () => string {
+  return () =>
+    typeof paint === 'string' ? getComputedStyle(document.body).getPropertyValue(`--${paint}`) : componentColor(paint);
 }
 
 export function axis(labelsOf: (ticks: number[]) => string[], more: Plot.Axis = {}): Plot.Axis {

@@ -6,7 +6,6 @@ import { workTitle } from '../../analysis/whole-run/work.js';
 import { sumBy } from '../../base/collections.js';
 import { MEMORY_PARTS } from '../../protocol/memory.js';
 import { REST_OF_WORK } from '../work-document.js';
-import { componentColor } from './component-colors.js';
 import type { OverTime, TimeChart } from './data.js';
 import { embedded } from './embedded.js';
 import { type Html, markup } from './html.js';
@@ -22,12 +21,12 @@ const columnOf = (steps: CourseStep[], valueOf: (step: CourseStep) => number | u
 function coresChart({ overTime: { components }, work, summary }: Report, steps: CourseStep[]): TimeChart {
   const named = components.map((component, at) => ({
     name: workTitle(component, work),
-    color: componentColor(component.name, component.kind),
+    color: { name: component.name, kind: component.kind },
     values: columnOf(steps, ({ coresByComponent }) => coresByComponent[at]),
   }));
-  const rest = {
+  const rest: TimeChart['lines'][number] = {
     name: named.length > 0 ? REST_OF_WORK : 'cores',
-    color: named.length > 0 ? componentColor(REST_OF_WORK, 'other') : 'time',
+    color: named.length > 0 ? { name: REST_OF_WORK, kind: 'other' } : 'time',
     values: columnOf(steps, ({ cores, coresByComponent }) =>
       Math.max(0, cores - sumBy(coresByComponent, (own) => own)),
     ),

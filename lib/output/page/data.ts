@@ -1,5 +1,6 @@
 // What the page's script is given. `embedded.ts` packs it, and `browser/unpack.ts` makes it whole again.
 import type { Waterfall } from '../../analysis/paths/waterfall.js';
+import type { Component } from '../../analysis/stacks/components.js';
 import type { FrameKey } from '../../analysis/stacks/focus.js';
 
 export type { FrameKey };
@@ -23,6 +24,11 @@ export type Link =
   | { to: 'calls'; track: string; calls: CallKey[] }
   | { to: 'function'; name: string }
   | { to: 'section'; name: string };
+
+export type PageComponent = Pick<Component, 'name' | 'kind'>;
+
+/** The name of a colour in page.css, or a component, whose colour the page's script chooses. */
+export type Paint = string | PageComponent;
 
 export interface FlameNode {
   name: string;
@@ -51,7 +57,7 @@ export interface Flame {
   folded: FlameTree;
   /** Absent if there was nothing to fold. */
   unfolded?: FlameTree;
-  components: { name: string; color: string }[];
+  components: PageComponent[];
   unit: 'time' | 'samples' | 'bytes';
   /** Says what the values rest on. */
   source: string;
@@ -184,8 +190,8 @@ export interface TimeChart {
   unit: 'share' | 'bytes' | 'count';
   /** If true, the two lines are each step's least and greatest value. Otherwise the lines are stacked. */
   isRange?: boolean;
-  /** `color` is a CSS colour, or the name of one in page.css. A step in which nothing was recorded has NaN. */
-  lines: { name: string; color: string; values: Float64Array; isTerm?: boolean }[];
+  /** A step in which nothing was recorded has NaN. */
+  lines: { name: string; color: Paint; values: Float64Array; isTerm?: boolean }[];
   /** The vertical axis reaches at least this value. */
   top?: number;
   /** The video's timecode at the start of each step. */

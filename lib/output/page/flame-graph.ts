@@ -21,7 +21,6 @@ import { formatPercent } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { labelOf } from '../../symbols/functions.js';
 import type { Panel } from '../document.js';
-import { componentColor } from './component-colors.js';
 import type { Flame, FlameNode, FlameTree } from './data.js';
 import { embedded } from './embedded.js';
 import { type Branch, branchesOf, drawnBranches, LEAST_SHARE, MOST_DEPTH, treeOf } from './flame-tree.js';
@@ -94,11 +93,9 @@ function toTree(
 function toFlame(title: string, drawing: Drawing): Flame {
   const components: Flame['components'] = [];
   const indexes = new Map<string, number>();
-  const indexOf = ({ component: { name, kind } }: Branch): number => {
-    // A package's JavaScript and its addon share a name and a colour, so the key lists them once.
-    const color = componentColor(name, kind);
-    return getOrAdd(indexes, `${color} ${name}`, () => components.push({ name, color }) - 1);
-  };
+  // A package's JavaScript and its addon share a name, so the key lists them once.
+  const indexOf = ({ component: { name, kind } }: Branch): number =>
+    getOrAdd(indexes, name, () => components.push({ name, kind }) - 1);
   const isFolded = [...drawing.stacks.keys()].some((stack) => fromUsersCode(stack).length < stack.length);
   const { samples, amount } = totalOf(drawing.stacks);
   return {
