@@ -163,3 +163,13 @@ test('a finding selects its frames, in a chart of causes with the budget', async
   expect(await pickedOf(page)).toBe('60');
   expect(await page.locator('.picked table').first().innerText()).toMatch(/sleep\s+50.0 ms\s+83%/);
 });
+
+test('a chart follows dark mode, and one that was replaced is freed', async ({ project, skip }) => {
+  const rows = rowsOf(40, (row) => ['ab'[row % 2], row, 10]);
+  const page = await openCsvReport({ project, skip }, 'scope,frame,elapsed_ms', rows);
+  await page.evaluate("void (window.first = new WeakRef(document.querySelector('.timeline canvas')))");
+  await page.getByLabel('Scope').selectOption({ index: 1 });
+  await expect.poll(() => page.requestGC().then(() => page.evaluate('first.deref() === undefined'))).toBe(true);
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await expect.poll(() => pixelsOf(page.locator('.timeline canvas'), 'time')).toBeGreaterThan(10_000);
+});

@@ -40,7 +40,19 @@ export function verticalAxis(labelsOf: (ticks: number[]) => string[], space = 30
 
 export const stepped = (): Plot.Series.PathBuilder | undefined => Plot.paths.stepped?.({ align: 1 });
 
-const darkness = matchMedia('(prefers-color-scheme: dark)');
+const plots = new Set<Plot>();
+matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () =>
+  plots.forEach((plot) => plot.redraw(false)),
+);
+
+/** uPlot listens to the window for each chart, so one that has left the page lives on until it is destroyed. */
+function destroyRemoved(): void {
+  for (const plot of plots) {
+    if (plot.root.isConnected) continue;
+    plot.destroy();
+    plots.delete(plot);
+  }
+}
 
 export function addPlot(parent: HTMLElement, description: string, options: PlotOptions, data: Plot.AlignedData): Plot {
   const holder = parent.appendChild(element('div', { className: 'plot', role: 'img', ariaLabel: description }));
@@ -56,7 +68,8 @@ export function addPlot(parent: HTMLElement, description: string, options: PlotO
     holder,
   );
   onWidth(holder, (width) => width !== plot.width && plot.setSize({ width, height: options.height }));
-  darkness.addEventListener('change', () => holder.isConnected && plot.redraw(false));
+  destroyRemoved();
+  plots.add(plot);
   return plot;
 }
 
