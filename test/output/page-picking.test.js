@@ -173,3 +173,27 @@ test('a chart follows dark mode, and one that was replaced is freed', async ({ p
   await page.emulateMedia({ colorScheme: 'dark' });
   await expect.poll(() => pixelsOf(page.locator('.timeline canvas'), 'time')).toBeGreaterThan(10_000);
 });
+
+test('on a phone, a tap on a lane picks the call under the finger, and not a small one beside it', async ({
+  project,
+  skip,
+}) => {
+  const calls = [
+    [0, 10],
+    [10, 3],
+    [13, 7],
+    [20, 40],
+    [60, 3],
+    [63, 3],
+    [66, 14],
+  ];
+  const rows = calls.map(([start, elapsed], frame) => [frame, start, elapsed]);
+  const page = await openCsvReport({ project, skip }, 'frame,start_ms,elapsed_ms', rows, PHONE);
+  const tap = async (frame, across) => {
+    await type(page, '3');
+    const bar = page.locator(`.lanes [aria-label^="frame ${frame}:"]`);
+    await page.touchscreen.tap(...(await placeOn(bar, across, 0.2)));
+    await expect.poll(() => pickedOf(page)).toBe(String(frame));
+  };
+  for (const frame of [0, 1, 2, 4, 5, 6]) for (const across of [0.1, 0.9]) await tap(frame, across);
+});

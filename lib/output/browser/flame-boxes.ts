@@ -3,6 +3,7 @@ import flamegraph, { type Box, type Graph } from 'd3-flame-graph';
 import { select } from 'd3-selection';
 import type { FlameNode } from '../page/data.js';
 import { element, hideTip, showTip } from './dom.js';
+import { keepTapsInPlace } from './pointer.js';
 
 // A finger needs a taller row than a mouse.
 const ROW_PIXELS = matchMedia('(pointer: coarse)').matches ? 30 : 20;
@@ -15,24 +16,6 @@ interface Looks {
   colorOf: (node: FlameNode) => string;
   wordsOf: (node: FlameNode) => string;
   onClick: (box: FlameBox) => void;
-}
-
-/** A browser moves a tap to a small box nearby. This gives it back to the box under the finger. */
-function keepTapsInPlace(graph: SVGSVGElement): void {
-  let touched: Element | null = null;
-  const noteTouch = ({ touches: [{ clientX, clientY }] }: TouchEvent): void => {
-    touched = document.elementFromPoint(clientX, clientY);
-  };
-  function redirect(click: MouseEvent): void {
-    const meant = touched;
-    touched = null;
-    if (!meant || meant === click.target) return;
-    click.stopPropagation();
-    meant.dispatchEvent(new MouseEvent('click', click));
-  }
-  graph.addEventListener('pointerdown', () => (touched = null));
-  graph.addEventListener('touchstart', noteTouch, { passive: true });
-  graph.addEventListener('click', redirect, { capture: true });
 }
 
 export class FlameBoxes {
@@ -67,7 +50,7 @@ export class FlameBoxes {
     // The library stores its zoom state in the data, so it gets a copy.
     const selection = select(area).datum<unknown>(structuredClone(root)).call(this.#graph);
     this.root = this.current = this.#widened = selection.datum() as FlameBox;
-    area.querySelectorAll('svg').forEach(keepTapsInPlace);
+    area.querySelectorAll('svg').forEach((svg) => keepTapsInPlace(svg, 'rect'));
     // The library's `onClick` also fires for zooms that no click made, so real clicks are caught here.
     area.onclick = ({ target }) => target instanceof SVGRectElement && onClick(this.#widened);
   }

@@ -4,6 +4,7 @@ import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { type Coloured, element, hideTip, onKeys, onWidth, painted, showTipAt } from './dom.js';
 import type { Range } from './plot.js';
+import { keepTapsInPlace } from './pointer.js';
 import { roundStep, tickLabels } from './ticks.js';
 
 // Bars are merged if they, and the gaps between them, are narrower than this share of the axis.
@@ -164,5 +165,6 @@ export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroN
   });
   const view = element('div', { className: 'lanes', role: 'group', ariaLabel: title }, ...rows, element('div'), axis);
   addKeys(view);
+  keepTapsInPlace(view, '.bar');
   return view;
 }

@@ -56,3 +56,21 @@ export function onGestures(area: HTMLElement, { click, describe, drag }: Gesture
   area.addEventListener('pointercancel', release);
   area.addEventListener('pointerleave', ({ pointerType }) => pointerType !== 'touch' && hideTip());
 }
+
+/** A browser moves a tap to a small target nearby. If one of `targets` is under the finger, this gives the tap to that. */
+export function keepTapsInPlace(area: GlobalEventHandlers, targets: string): void {
+  let touched: Element | null = null;
+  const noteTouch = ({ touches: [{ clientX, clientY }] }: TouchEvent): void => {
+    touched = document.elementFromPoint(clientX, clientY)?.closest(targets) ?? null;
+  };
+  function redirect(click: MouseEvent): void {
+    const meant = touched;
+    touched = null;
+    if (!meant || meant === click.target) return;
+    click.stopPropagation();
+    meant.dispatchEvent(new MouseEvent('click', click));
+  }
+  area.addEventListener('pointerdown', () => (touched = null));
+  area.addEventListener('touchstart', noteTouch, { passive: true });
+  area.addEventListener('click', redirect, { capture: true });
+}
