@@ -112,6 +112,19 @@ test('a frame has a waterfall with its critical path, and leads to the one that 
   expect(await page.locator('.frame :focus').count()).toBe(1);
 });
 
+test("a synchronous frame's steps are totals, and claim no place in time", async ({ project, skip }) => {
+  const page = await reportPage(
+    { project, skip },
+    `const [frame, read, write] = ['f', 'read', 'write'].map((name) => domain('m').frames(name));
+    for (let id = 0; id < 30; id++) frame.run(id, () => [read, write].map((step) => step.run(id, () => sleep(id === 20 ? 300 : 1))));`,
+  );
+  await page.getByLabel('Scope').selectOption('m:f');
+  const steps = page.getByRole('group', { name: 'Its steps' });
+  expect(await steps.getByRole('img', { name: /^sleep: \d+ ms$/ }).count()).toBe(2);
+  expect(await steps.locator('.ticks').count()).toBe(0);
+  expect(await page.locator('.picked h3 + .note').first().textContent()).toContain('When it ran is not known.');
+});
+
 test('a call leads to its journey and back, though each step has its own ids', async ({ project, skip }) => {
   // The encoder's ids are those that the decoder gives to other frames.
   const records = rowsOf(20, (id) => [

@@ -121,13 +121,13 @@ function nameView({ title, isPartial, depth = 0, isCritical, elapsed }: Lane, hi
   return view;
 }
 
-/** Times are shown relative to `zeroNs`. */
-export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroNs: number): HTMLElement {
+/** Times are shown relative to `zeroNs`. Without it the bars are only lengths, and have no start and no axis. */
+export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroNs?: number): HTMLElement {
   const shareOf = (ns: number): number => (Math.max(from, Math.min(to, ns)) - from) / (to - from);
   const labelled: { view: HTMLElement; share: number; texts: string[] }[] = [];
   function barView(bar: Bar): HTMLElement {
     const { start, elapsed, label, shortLabel = label, isPicked, onClick } = bar;
-    const words = `${label}: ${formatTime(elapsed)}, from ${formatTime(start - zeroNs)}`;
+    const words = `${label}: ${formatTime(elapsed)}${zeroNs === undefined ? '' : `, from ${formatTime(start - zeroNs)}`}`;
     const view = onClick ? element('button', { type: 'button', onclick: onClick }) : element('span', { role: 'img' });
     Object.assign(view, {
       className: 'bar',
@@ -146,9 +146,10 @@ export function lanesView(title: string, lanes: Lane[], [from, to]: Range, zeroN
     const bars = levels.map((level) => element('div', {}, ...level.map(barView)));
     return [nameView(lane, hidden), element('div', { className: 'lane' }, ...bars)];
   });
-  const axis = element('div', { className: 'ticks' });
+  const axis = element('div', { className: zeroNs === undefined ? '' : 'ticks' });
   onWidth(axis, (px) => {
     for (const { view, share, texts } of labelled) view.textContent = fitting(texts, share * px);
+    if (zeroNs === undefined) return;
     const step = roundStep((to - from) / Math.min(TICKS.most, px / TICKS.px));
     const [first, roomNs] = [Math.ceil((from - zeroNs) / step), ((to - from) * TICKS.px) / px];
     const ticks = Array.from(

@@ -66,15 +66,12 @@ export function waterfallViews(scene: Scene, track: Track, row: number): HTMLEle
     [...colors].map((color) => (color === NESTED.color ? NESTED : { name: color, color, isTerm: true })),
   );
   key.prepend(element('span', { className: 'critical' }, element('span', { className: 'ours' }, 'critical path')));
-  const notes = [
-    isTotals && "Only each step's total is known, and not when it ran.",
-    omitted > 0 && `Not shown: ${counted(omitted, 'shorter step')}.`,
-  ];
   return [
     element('h3', {}, 'Its steps'),
+    ...(isTotals ? [note("Each bar is a step's total, as a share of the frame. When it ran is not known.")] : []),
     ...behindView(scene, { track, row }, steps),
-    lanesView('Its steps', lanes, [0, track.metrics[0].sides[0][row] || 1], 0),
+    lanesView('Its steps', lanes, [0, track.metrics[0].sides[0][row] || 1], isTotals ? undefined : 0),
     key,
-    ...notes.flatMap((text) => (text ? note(text) : [])),
+    ...(omitted > 0 ? [note(`Not shown: ${counted(omitted, 'shorter step')}.`)] : []),
   ];
 }
