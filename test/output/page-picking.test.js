@@ -10,6 +10,7 @@ import {
   placeOn,
   rowsOf,
   textsOn,
+  tipOf,
   viewOf,
 } from '../support/browser.js';
 import { test } from '../support/project.js';
@@ -196,4 +197,16 @@ test('on a phone, a tap on a lane picks the call under the finger, and not a sma
     await expect.poll(() => pickedOf(page)).toBe(String(frame));
   };
   for (const frame of [0, 1, 2, 4, 5, 6]) for (const across of [0.1, 0.9]) await tap(frame, across);
+});
+
+test('the histogram has round ticks, and tells how many frames a bin has', async ({ project, skip }) => {
+  const rows = rowsOf(50, (frame) => [frame, frame < 47 ? 0.27 : 92]);
+  const page = await openCsvReport({ project, skip }, 'frame,elapsed_ms', rows);
+  await page.locator('.distributions summary').click();
+  const chart = page.getByRole('img', { name: 'Distribution of time per frame' });
+  await expect.poll(() => textsOn(chart.locator('canvas'))).toEqual(expect.arrayContaining(['1 ms', '10 ms']));
+  await chart.press('ArrowRight');
+  expect(await tipOf(page)).toBe('270 µs to 298 µs: 47 frames');
+  await page.mouse.move(...(await placeOn(chart.locator('.u-over'), 0.995)));
+  expect(await tipOf(page)).toBe('83.6 ms to 92.1 ms: 3 frames');
 });

@@ -1,10 +1,12 @@
 // The histogram of times, and the scatter of a counter against time.
+import type Plot from 'uplot';
 import { formatCount, formatTime } from '../../base/numbers.js';
+import { counted } from '../../base/words.js';
 import { isTime } from '../../protocol/generic-events.js';
 import { formatR, formatterOf } from '../format.js';
 import type { Histogram, Track } from '../page/data.js';
 import { countTimes, newHistogram } from '../page/histogram.js';
-import { choice, controls, element, note, onKeys, showTip } from './dom.js';
+import { choice, controls, element, legend, note, onKeys, showTip } from './dom.js';
 import { differenceOf, keyAt } from './frames.js';
 import {
   addCanvas,
@@ -19,9 +21,10 @@ import {
   verticalAxis,
 } from './plot.js';
 import { onGestures, type Point } from './pointer.js';
-import { tickLabels } from './ticks.js';
+import { growingTicks, tickLabels } from './ticks.js';
 
 const HEIGHT = 240;
+const TICK_PX = 56;
 const MOST_DOTS = 4000;
 
 function histogramOf(sides: Float64Array[]): Histogram | undefined {
@@ -32,6 +35,16 @@ function histogramOf(sides: Float64Array[]): Histogram | undefined {
   const histogram = newHistogram(least, most, sides.length);
   sides.forEach((times, side) => countTimes(histogram, side, times));
   return histogram;
+}
+
+/** The values are logarithms of times, and the ticks stand at round times. */
+function logarithmicAxis(): Plot.Axis {
+  // Rounding undoes the logarithm's error, which would turn 1 ms into 1,000 µs.
+  const timeAt = (at: number): number => Number((10 ** at).toPrecision(12));
+  return axis((ticks) => tickLabels(ticks.map(timeAt), true), {
+    splits: (plot, _, min, max) =>
+      growingTicks(10 ** min, 10 ** max, 10 ** (((max - min) * TICK_PX) / penOf(plot).width)).map(Math.log10),
+  });
 }
 
 export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNames, outline }: Track): void {
@@ -45,35 +58,33 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
     element('h3', {}, 'Distribution of time'),
     controls(note(`Frames in each bin, on a logarithmic axis.${which}`)),
   );
-  const lines = sideNames.map((label) => ({
-    label,
-    stroke: color(label),
-    width: 2,
-    paths: stepped(),
-    points: { show: false },
-  }));
+  const lines = sideNames.map((name) => ({ stroke: color(name), width: 2, paths: stepped(), points: { show: false } }));
   const plot = addPlot(
     parent,
     'Distribution of time per frame',
     {
       height: HEIGHT,
-      series: [{ label: 'from', value: (_, at: number | null) => formatTime(at === null ? null : 10 ** at) }, ...lines],
-      axes: [
-        axis((ticks) =>
-          tickLabels(
-            ticks.map((at) => 10 ** at),
-            true,
-          ),
-        ),
-        verticalAxis((ticks) => tickLabels(ticks, false)),
-      ],
+      series: [{}, ...lines],
+      axes: [logarithmicAxis(), verticalAxis((ticks) => tickLabels(ticks, false))],
     },
     [counts[0].map((_, bin) => start + bin * step), ...counts],
   );
-  const move = (by: number): void => {
-    const bin = Math.max(0, Math.min(counts[0].length - 1, (plot.cursor.idx ?? -1) + by));
-    plot.setCursor({ left: plot.valToPos(start + bin * step, 'x'), top: 0 });
-  };
+  const isPair = sideNames.length === 2;
+  if (isPair) parent.append(legend(sideNames.map((name) => ({ name, color: name }))));
+
+  let bin = -1;
+  function moveTo(wanted: number): string {
+    // The last value only closes the last bin.
+    bin = Math.max(0, Math.min(counts[0].length - 2, wanted));
+    const edges = [bin, bin + 1].map((edge) => 10 ** (start + edge * step));
+    const figures = counts.map((side, at) => `${isPair ? `${sideNames[at]} ` : ''}${counted(side[bin], 'frame')}`);
+    return `${tickLabels(edges, true).join(' to ')}: ${figures.join(', ')}`;
+  }
+  onGestures(plot.over, { describe: ({ x }) => moveTo(Math.floor((plot.posToVal(x, 'x') - start) / step)) });
+  function move(by: number): void {
+    const [text, { left, top }] = [moveTo(bin + by), plot.over.getBoundingClientRect()];
+    showTip({ clientX: left + plot.valToPos(start + bin * step, 'x'), clientY: top }, text);
+  }
   onKeys(focusable(plot), { ArrowLeft: () => move(-1), ArrowRight: () => move(1) });
 }
 
@@ -129,6 +140,7 @@ export function addScatter(parent: HTMLElement, track: Track, onPick: (row: numb
     verticalAxis((ticks) => tickLabels(ticks, true)),
   ];
   const plot = addCanvas(parent, 'A counter against time', { height: HEIGHT, axes, draw });
+  parent.append(note('Each dot is a frame. Its counter runs across, and its time upwards.'));
 
   function nearestTo(point: Point): (typeof dots)[number] | undefined {
     const { x, y } = penOf(plot);

@@ -59,7 +59,8 @@ export function addPlot(parent: HTMLElement, description: string, options: PlotO
   const plot = new Plot(
     {
       series: [],
-      cursor: { y: false, drag: { x: false } },
+      cursor: { show: false },
+      legend: { show: false },
       ...options,
       width: holder.clientWidth || 300,
       scales: { ...options.scales, x: { time: false, ...options.scales?.x } },
@@ -119,8 +120,6 @@ export function addCanvas(
     ...layout,
     scales: { x: exact, y: exact },
     series: [{}, { paths: () => null, points: { show: false } }],
-    cursor: { show: false },
-    legend: { show: false },
     hooks: { draw: [drawClipped] },
   };
   return addPlot(parent, description, options, [

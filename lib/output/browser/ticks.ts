@@ -28,3 +28,15 @@ export function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(least));
   return ([1, 2, 5].find((factor) => factor * power >= least) ?? 10) * power;
 }
+
+/** Round numbers for a logarithmic axis. Each is at least `factor` times the one before. */
+export function growingTicks(from: number, to: number, factor: number): number[] {
+  const ticks: number[] = [];
+  for (let least = from; factor > 1; least = factor * ticks[ticks.length - 1]) {
+    const step = roundStep((least * (factor - 1)) / 2);
+    const tick = Math.ceil(least / step) * step;
+    if (!(tick <= to)) break;
+    ticks.push(tick);
+  }
+  return ticks;
+}
