@@ -25,9 +25,19 @@ test('a slow frame has its own flame graph, and the table leads into the differe
   project,
   skip,
 }) => {
-  const page = await reportPage({ project, skip }, withPlanted('planted'));
+  // The frame sleeps, since on a busy machine one that computes would lose more to waiting for a CPU.
+  const page = await reportPage(
+    { project, skip },
+    `${burner('ordinary')}
+    function planted() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500); }
+    const frame = domain('m').frames('f');
+    for (let id = 0; id < 60; id++) frame.run(id, () => ordinary(5e6) + (id === 30 && planted()));`,
+  );
   expect(await pickedOf(page)).toBe('30');
-  expect(await page.locator('.findings li', { hasText: 'slow' }).locator('code').first().textContent()).toBe('planted');
+  expect(await page.locator('.findings li', { hasText: 'slept' }).locator('code').allTextContents()).toEqual([
+    'Atomics.wait',
+    'planted',
+  ]);
   const own = page.locator('.picked .flames');
   await boxOf(own, 'planted').hover();
   expect(await page.getByRole('tooltip').textContent()).toMatch(/^planted \(program0.mjs:\d+\): [\d.]+%, about/);
