@@ -136,7 +136,7 @@ function functionsSection({ functions }: Comparison, recordings: Sides<Recording
     panels: [
       changedFunctionsTable(functions, 'run'),
       { notes },
-      { summary: 'Where they are called', folded: [flames] },
+      { summary: functions.length === 0 ? 'All functions' : 'Where they are called', folded: [flames] },
     ],
   };
 }

@@ -72,9 +72,18 @@ function tableMarkup({ title, header, rows, depths, textColumns = 1, isNeverCut 
   ];
 }
 
+/** A line must not break after the dashes of a flag. */
+function withFlags(text: string): Content {
+  return text
+    .split(/(?<= )(--[a-z][a-z-]*)/)
+    .map((part, index) => (index % 2 === 1 ? markup`<span class="flag">${part}</span>` : part));
+}
+
 /** A finding puts its functions' names between backticks. */
 function withCode(sentence: string): Content {
-  return sentence.split(/`([^`]+)`/).map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : part));
+  return sentence
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 1 ? markup`<code>${part}</code>` : withFlags(part)));
 }
 
 function rankedMarkup(items: Point[], links: (Link | undefined)[] = []): Content {
