@@ -122,7 +122,7 @@ test("a synchronous frame's steps are totals, and claim no place in time", async
   const steps = page.getByRole('group', { name: 'Its steps' });
   expect(await steps.getByRole('img', { name: /^sleep: \d+ ms$/ }).count()).toBe(2);
   expect(await steps.locator('.ticks').count()).toBe(0);
-  expect(await page.locator('.picked h3 + .note').first().textContent()).toContain('When it ran is not known.');
+  expect(await page.locator('.picked h3 + .note').first().textContent()).toContain('does not show when it ran');
 });
 
 test('a call leads to its journey and back, though each step has its own ids', async ({ project, skip }) => {

@@ -31,8 +31,8 @@ function hashOf(text: string): number {
 
 /** The least used hue. The hash breaks ties, so that a name mostly keeps its hue from page to page. */
 function freeHue(family: string): number {
-  const first = hashOf(family) % HUES.length;
-  return mostOf([...HUES.slice(first), ...HUES.slice(0, first)], (hue) => -(uses.get(hue) ?? 0)) ?? HUES[first];
+  const turn = hashOf(family) % HUES.length;
+  return mostOf([...HUES.slice(turn), ...HUES.slice(0, turn)], (hue) => -(uses.get(hue) ?? 0)) ?? HUES[turn];
 }
 
 /** `sharp, jpeg` and `sharp` get two shades of one hue. */

@@ -21,7 +21,7 @@ import {
   verticalAxis,
 } from './plot.js';
 import { onGestures, type Point } from './pointer.js';
-import { growingTicks, tickLabels } from './ticks.js';
+import { growingTicks, tickLabels, WHOLE_STEPS } from './ticks.js';
 
 const HEIGHT = 240;
 const TICK_PX = 56;
@@ -65,7 +65,7 @@ export function addHistogram(parent: HTMLElement, { metrics: [{ sides }], sideNa
     {
       height: HEIGHT,
       series: [{}, ...lines],
-      axes: [logarithmicAxis(), verticalAxis((ticks) => tickLabels(ticks, false))],
+      axes: [logarithmicAxis(), { ...verticalAxis((ticks) => tickLabels(ticks, false)), incrs: WHOLE_STEPS }],
     },
     [counts[0].map((_, bin) => start + bin * step), ...counts],
   );

@@ -6,7 +6,7 @@ import type { Part, Track } from '../page/data.js';
 import { keyAt } from './frames.js';
 import { addCanvas, axis, color, LETTER_PX, type Pen, penOf, type Range, verticalAxis } from './plot.js';
 import type { Point } from './pointer.js';
-import { tickLabels } from './ticks.js';
+import { tickLabels, WHOLE_STEPS } from './ticks.js';
 
 const MARK_PX = 2;
 const REACH_PX = { mouse: 4, touch: 12 };
@@ -16,7 +16,6 @@ const SPIKE = 1.25;
 const AIMED_PX = 4;
 const FAINT = 0.45;
 const UNSELECTED = 0.25;
-const WHOLE_STEPS = Array.from({ length: 27 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3));
 
 export interface Series {
   name: string;

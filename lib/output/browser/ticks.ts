@@ -9,6 +9,9 @@ const TIME_UNITS = [
 ] as const;
 const MOST_DIGITS = 15;
 
+/** The distances between ticks on an axis that counts. */
+export const WHOLE_STEPS = Array.from({ length: 27 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3));
+
 export function tickLabels(ticks: number[], isTime: boolean): string[] {
   // A tick is a round number, so its trailing zeros say nothing.
   let labels = ticks.map((tick) =>

@@ -68,7 +68,7 @@ export function waterfallViews(scene: Scene, track: Track, row: number): HTMLEle
   key.prepend(element('span', { className: 'critical' }, element('span', { className: 'ours' }, 'critical path')));
   return [
     element('h3', {}, 'Its steps'),
-    ...(isTotals ? [note("Each bar is a step's total, as a share of the frame. When it ran is not known.")] : []),
+    ...(isTotals ? [note("Each bar is a step's total in this frame, and does not show when it ran.")] : []),
     ...behindView(scene, { track, row }, steps),
     lanesView('Its steps', lanes, [0, track.metrics[0].sides[0][row] || 1], isTotals ? undefined : 0),
     key,
