@@ -97,7 +97,7 @@ test("the CPU bar's components differ in hue, and a library has its hue in the f
   skip,
 }) => {
   // The hashes of the last three ask for one hue.
-  const work = ['sharp, jpeg', 'h264', 'canvas', 'av1'].map((name) => ({
+  const work = ['sharp, jpeg', 'libx264', 'hevc', 'opus'].map((name) => ({
     name,
     kind: 'library',
     share: 0.25,

@@ -14,7 +14,7 @@ const OF_RUNTIME = new Map([
   ['framescope', 'hsl(225 28% 82%)'],
 ]);
 // Green is left to the user's own code, and yellow to the matches of a search.
-const HUES = [20, 65, 200, 250, 295, 340];
+const HUES = [20, 75, 195, 255, 320];
 const LIGHTNESSES = [74, 85, 64];
 
 const hues = new Map<string, number>();
@@ -41,7 +41,7 @@ function newColor(name: string): string {
   const hue = getOrAdd(hues, family, () => freeHue(family));
   const used = uses.get(hue) ?? 0;
   uses.set(hue, used + 1);
-  return `oklch(${LIGHTNESSES[used % LIGHTNESSES.length]}% 0.12 ${hue})`;
+  return `oklch(${LIGHTNESSES[used % LIGHTNESSES.length]}% 0.13 ${hue})`;
 }
 
 /** A CSS colour, which a canvas takes too. The components that are asked for first differ most. */
