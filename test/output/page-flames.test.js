@@ -181,6 +181,15 @@ test('on a phone, a tap picks the box under the finger and tells of it on the sc
   expect(await scrollsSideways(page)).toBe(false);
 });
 
+test('on a phone, a long name in a table wraps, since its end may be all that sets it apart', async ({
+  project,
+  skip,
+}) => {
+  const page = await openStacks({ project, skip }, { [`main av_${'long'.repeat(10)}_end`]: 10 }, PHONE);
+  const isCut = (views) => views.some(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth);
+  expect(await page.locator('.scroll, td .name, td button').evaluateAll(isCut)).toBe(false);
+});
+
 test('the report, the flame graph and pprof give a holder the same bytes', async ({ project, skip }) => {
   // Pages that are never written are not resident, so the samples hold more than there is, and must be scaled.
   const { report, path } = await project.record(
