@@ -14,6 +14,7 @@ const TICKS = { most: 10, px: 56 };
 const LABEL = { font: 'bold 12px system-ui', marginPx: 8 };
 
 export interface Bar extends Coloured {
+  color: string;
   start: number;
   elapsed: number;
   label: string;
