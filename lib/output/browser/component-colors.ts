@@ -6,7 +6,7 @@ const OWN = 'hsl(125 45% 62%)';
 const OTHER = 'hsl(212 10% 68%)';
 // These components are in most runs, so their colours are fixed. They are dull, so that the user's stand out.
 const OF_RUNTIME = new Map([
-  ['Node.js', 'hsl(175 25% 58%)'],
+  ['Node.js', 'hsl(175 17% 50%)'],
   ['compiler', 'hsl(335 30% 78%)'],
   ['loading modules', 'hsl(50 32% 62%)'],
   ['garbage collector', 'hsl(270 35% 70%)'],
