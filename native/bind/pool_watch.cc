@@ -89,6 +89,10 @@ void noteQueued(Category category, std::string_view name, uint64_t id) {
     const auto [least, most] = std::minmax({poolSizeOf(first ? first->c_str() : nullptr), poolSizeSetting()});
     ledger.setSizes(least, most);
   }
+  if (isQueuingOwnJobs()) {
+    ledger.queue(id, {.name = "framescope", .isTimed = true, .queuedNs = os::monotonicNs()});
+    return;
+  }
   producer::Job job{.name = category == kQueue ? name : "fs", .isTimed = category == kQueue};
   if (category == kNames) job.name = "dns";
   auto* origins = job.name == "node_api" ? jobOrigins() : nullptr;
@@ -258,6 +262,11 @@ class PoolWatch final : public TracingController {
 
 // NOLINTNEXTLINE(concurrency-mt-unsafe): libuv reads it the same way
 uint32_t poolSizeSetting() { return poolSizeOf(std::getenv("UV_THREADPOOL_SIZE")); }
+
+bool& isQueuingOwnJobs() {
+  thread_local bool isQueuing = false;
+  return isQueuing;
+}
 
 bool canWatchPool() { return os::immortal<PoolWatch>().isPossible(); }
 void startWatchingPool() { os::immortal<PoolWatch>().start(); }

@@ -15,4 +15,7 @@ void stopWatchingPool();
 // A program that starts or stops tracing of its own turns our categories off, and this turns them on again.
 void keepWatchingPool();
 
+// Set while this thread queues jobs of framescope's own. They are no steps of the call whose code is running.
+bool& isQueuingOwnJobs();
+
 }  // namespace framescope::bind

@@ -161,7 +161,9 @@ Napi::Value visitPool(const Napi::CallbackInfo& info) {
   for (uint32_t index = 0; index < count; ++index) {
     auto* visit = new PoolVisit(info.Env(), gathering);  // it deletes itself when done
     promises.Set(index, visit->promise());
+    isQueuingOwnJobs() = true;
     visit->Queue();
+    isQueuingOwnJobs() = false;
   }
   return promises;
 }

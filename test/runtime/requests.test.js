@@ -1,4 +1,5 @@
 // Servers and pools of workers, in programs that are not changed for us.
+import { readFileSync } from 'node:fs';
 import { describe, expect } from 'vitest';
 import { scopeNamed, test } from '../support/project.js';
 import { NODE_VERSIONS, needProgram, nodeOf } from '../support/tools.js';
@@ -135,6 +136,19 @@ test('requests on one connection at once are siblings, and a slow upload is name
   expect(Object.keys(steps).sort()).toEqual(['/a', '/b', '/c']);
   expect(steps['/c'][0].name).toBe("the request's body");
   expect(namesIn(Object.values(steps).flat())).not.toContain('http:request');
+});
+
+test("the jobs that name libuv's threads are no steps of the first request", async ({ project }) => {
+  linkLibraries(project, 'sharp');
+  const source = `${LISTEN}
+    const [sharp, create] = [await load('sharp'), { width: 200, height: 100, channels: 3, background: 'teal' }];
+    const host = await listen(http.createServer(async (_, response) => response.end(await sharp({ create }).png().toBuffer())));
+    await (await fetch('http://' + host)).arrayBuffer();`;
+  const { path } = await underRun(project, unchanged(project, source));
+  await project.cliOk('export', path, '--format', 'trace', '-o', 'trace.json');
+  const names = JSON.parse(readFileSync(project.path('trace.json'), 'utf8')).traceEvents.map(({ name }) => name);
+  expect(names).toContain('sharp');
+  expect(names.filter((name) => name === 'addon' || name === 'framescope')).toEqual([]);
 });
 
 test('a handler that reads, decodes, filters in piscina, encodes and uploads needs no --wrap', async ({ project }) => {
