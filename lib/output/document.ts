@@ -31,7 +31,7 @@ export interface Table {
 /** One item of a numbered list. */
 export interface Point {
   headline: string;
-  evidence?: string[];
+  evidence: string[];
   advice?: string;
   /** For the user to paste. */
   command?: string;
@@ -79,7 +79,7 @@ export function briefRows({ brief, rows }: Table): string[][] {
   return (brief ?? rows).map((row) => row.map((cell) => (typeof cell === 'string' ? cell : cell.text)));
 }
 
-function pointLines({ headline, evidence = [], advice, command }: Point, number: string): string[] {
+function pointLines({ headline, evidence, advice, command }: Point, number: string): string[] {
   const indent = ' '.repeat(number.length);
   return [
     ...paragraph(headline, number, indent).map((line) => styled('bold', line)),

@@ -41,7 +41,7 @@ function details(summary: string, lines: string[]): string[] {
   return lines.length === 0 ? [] : [opening, '', ...lines, '', '</details>'];
 }
 
-function pointLines({ headline, evidence = [], advice = '', command }: Point, index: number): string[] {
+function pointLines({ headline, evidence, advice = '', command }: Point, index: number): string[] {
   const first = `${index + 1}. **${text(headline)}** ${text([...evidence, advice].join(' '))}`.trimEnd();
   return [first, ...fenced(command === undefined ? [] : [command]).map((line) => `   ${line}`)];
 }

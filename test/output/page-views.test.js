@@ -21,23 +21,26 @@ const withPlanted = (name) => `${burner('ordinary')} ${burner(name)}
   const frame = domain('m').frames('f');
   for (let id = 0; id < 60; id++) frame.run(id, () => ordinary(5e6) + (id === 30 && !process.argv[2] && ${name}(3e8)));`;
 
-test('a slow frame has its own flame graph, and the table leads into the differential one', async ({
-  project,
-  skip,
-}) => {
+test('a finding names the functions of a slow frame as code', async ({ project, skip }) => {
   // The frame sleeps, since on a busy machine one that computes would lose more to waiting for a CPU.
   const page = await reportPage(
     { project, skip },
-    `${burner('ordinary')}
-    function planted() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500); }
+    `function planted() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1000); }
     const frame = domain('m').frames('f');
-    for (let id = 0; id < 60; id++) frame.run(id, () => ordinary(5e6) + (id === 30 && planted()));`,
+    for (let id = 0; id < 60; id++) frame.run(id, () => id === 30 && planted());`,
   );
-  expect(await pickedOf(page)).toBe('30');
   expect(await page.locator('.findings li', { hasText: 'slept' }).locator('code').allTextContents()).toEqual([
     'Atomics.wait',
     'planted',
   ]);
+});
+
+test('a slow frame has its own flame graph, and the table leads into the differential one', async ({
+  project,
+  skip,
+}) => {
+  const page = await reportPage({ project, skip }, withPlanted('planted'));
+  expect(await pickedOf(page)).toBe('30');
   const own = page.locator('.picked .flames');
   await boxOf(own, 'planted').hover();
   expect(await page.getByRole('tooltip').textContent()).toMatch(/^planted \(program0.mjs:\d+\): [\d.]+%, about/);

@@ -93,7 +93,7 @@ function toTrack(pairing: Pairing, pair: ScopePair, scope: ScopeComparison, aggr
   });
   return {
     name: scopeTitle(scope),
-    caption: `The ${timeMetric} of each matched frame, in the order of their ids${foldedWords(scope, aggregate)}.`,
+    caption: `Each matched frame's ${timeMetric === ELAPSED ? 'time' : timeMetric}, in the order of their ids${foldedWords(scope, aggregate)}.`,
     sideNames: [...SIDES],
     frame: pairing.keys.frame,
     frameRest: pairing.keys.frameRest,
@@ -156,7 +156,7 @@ function pointOf(summary: string, title = ''): Point {
 }
 
 function wholeVerdict(comparison: Comparison): Panel {
-  const { headline, evidence = [] } = pointOf(wholeSummary(comparison));
+  const { headline, evidence } = pointOf(wholeSummary(comparison));
   return { pageOnly: markup`<p class="lead"><strong>${headline}</strong> ${evidence.join(' ')}</p>` };
 }
 

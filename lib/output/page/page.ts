@@ -87,7 +87,7 @@ function withCode(sentence: string): Content {
 }
 
 function rankedMarkup(items: Point[], links: (Link | undefined)[] = []): Content {
-  const rows = items.map(({ headline, evidence = [], advice = '', command }, index) => {
+  const rows = items.map(({ headline, evidence, advice = '', command }, index) => {
     const [link, rest] = [links[index], [...evidence, advice].join(' ').trim()];
     const words = markup`<strong>${withCode(headline)}</strong>${rest && ' '}${withCode(rest)}`;
     return markup`<li><p>${words}${command !== undefined && markup` <code>${command}</code>`}</p>${link && linkMarkup(link, 'Show its frames')}</li>`;

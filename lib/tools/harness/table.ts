@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { checkIsFree, ensureFolder, replaceFile } from '../../base/new-file.js';
 import { commandLine } from '../../base/command-line.js';
+import { formatTime } from '../../base/numbers.js';
 import { numberCell, textCell } from '../../output/csv.js';
 import { type ListedResult, resultsPage } from '../../output/page/results-page.js';
 import type { Matrix, Row } from './matrix.js';
@@ -23,6 +24,8 @@ const FIGURES = [
   'frame_p99',
   'bottleneck',
 ];
+// These figures are nanoseconds, which the page shows with a unit.
+const TIMES = /^(encode_time|frame_p\d+)$/;
 const LEADING = ['id', 'job', 'platform', 'input', 'repeat'];
 const TRAILING = ['status', ...FIGURES, 'error', 'notes'];
 
@@ -73,13 +76,15 @@ function toListed({
   row,
   outcome: { platform, status, command, figures, error, notes, profile, archive, reports, counted },
 }: Finished): ListedResult {
+  const numberOf = (name: string): number | null => (typeof figures[name] === 'number' ? figures[name] : null);
+  const shown = (name: string): string =>
+    TIMES.test(name) && numberOf(name) !== null ? formatTime(numberOf(name)) : String(figures[name] ?? '');
   const facts = {
     command: commandLine(command),
     error,
     notes: notes.join('; '),
-    ...Object.fromEntries(FIGURES.map((name) => [name, String(figures[name] ?? '')])),
+    ...Object.fromEntries(FIGURES.map((name) => [name, shown(name)])),
   };
-  const numberOf = (name: string): number | null => (typeof figures[name] === 'number' ? figures[name] : null);
   return {
     title: `${titleOf(row)} on ${platform}`,
     status,
