@@ -1,7 +1,7 @@
 // The limit of drawn runs, on machines of several sizes.
 import { describe, expect } from 'vitest';
 import { test } from '../support/project.js';
-import { job, own, reportOfTimeline, span, task, wait } from '../support/timelines.js';
+import { call, job, own, reportOfTimeline, span, task, wait, WORKER } from '../support/timelines.js';
 
 const busy = (threads) => Array(threads).fill(1);
 const IMAGES = { image: { madeBy: 'library', meaning: { noun: 'image' } } };
@@ -210,6 +210,12 @@ test.for([
   ['nothing that shows', {}, 'unknown'],
 ])('a program without frames that waits for %s', async ([, phase, kind], { project }) => {
   expect((await drawn(project, [], [{ cpus: 8, main: 0.1, ...phase }])).limit.kind).toBe(kind);
+});
+
+test("a main thread that sleeps beside a busy worker is not said to set the run's pace", async ({ project }) => {
+  const records = [call('f', 0, 0, { cpu: 1 }, { tid: WORKER })];
+  const { limit } = await drawn(project, records, [{ cpus: 8, main: 0.1, worker: 0.8, sleptUntilTimer: 0.9 }]);
+  expect(limit.kind).toBe('unknown');
 });
 
 test('where the system does not tell its idle time, nothing is said of other processes', async ({ project }) => {

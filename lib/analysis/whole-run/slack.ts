@@ -6,7 +6,7 @@ import { isRequests } from '../../recording/scope-data.js';
 import { LIMIT } from '../findings/thresholds.js';
 import { NODE } from './children.js';
 import type { Queue } from './queues.js';
-import { lengthOf, meanOver, type Slice } from './slices.js';
+import { lengthOf, meanOver, type Slice, usedByWorkers } from './slices.js';
 import { isChildStage } from './stages.js';
 import type { WholeRun } from './whole-run.js';
 
@@ -49,7 +49,9 @@ export function explainSlack(whole: WholeRun, slices: Slice[], isServer: boolean
   const child = held.find(({ of }) => of === 'children');
   if (child && bottlenecks.length > 0) return { kind: 'waiting', on: 'queue', queue: child };
   if (slices.every(({ load }) => load.sleptUntilTimer === undefined) || !(awayNs > 0)) return { kind: 'unknown' };
-  if (sleptNs('sleptUntilTimer') >= LIMIT.mostly * awayNs) return { kind: 'none', paces: 'timers' };
+  // The sleeps are the main thread's, and say nothing of workers that are busy for most of the time.
+  const isOwnPace = meanOver(slices, usedByWorkers) < LIMIT.mostly;
+  if (isOwnPace && sleptNs('sleptUntilTimer') >= LIMIT.mostly * awayNs) return { kind: 'none', paces: 'timers' };
   if (child) return { kind: 'waiting', on: 'queue', queue: child };
   if (meanOver(slices, ({ cores }) => cores.used) >= LIMIT.busy) return { kind: 'unknown' };
   if (meanOver(slices, ({ load }) => load.poolUntimed) >= LIMIT.mostly) return { kind: 'waiting', on: 'files' };

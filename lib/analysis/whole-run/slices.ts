@@ -40,6 +40,9 @@ export const isThread = (user: ThreadData | ChildData): user is ThreadData => 't
 export const usedByChildren = ({ users }: Slice): number =>
   sumBy(users, ([user, cores]) => (!isThread(user) || user.inChild ? cores : 0));
 
+export const usedByWorkers = ({ users }: Slice): number =>
+  sumBy(users, ([user, cores]) => (isThread(user) && user.isWatched && !isMainThread(user) ? cores : 0));
+
 export function meanOver(slices: Slice[], valueOf: (slice: Slice) => number | undefined): number {
   return sumBy(slices, (slice) => lengthOf(slice) * (valueOf(slice) ?? 0)) / sumBy(slices, lengthOf);
 }
