@@ -13,16 +13,16 @@ export function terminalWidth(): number {
   return columns > 0 ? Math.max(LEAST_WIDTH, columns) : Infinity;
 }
 
+// Control characters other than a newline or a tab, and those that change the direction of text.
+const UNPRINTABLE = /[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu;
+
+const escaped = (letter: string): string => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+
 /** Shows control and direction characters as escapes, so that a name cannot drive the terminal. */
-export function printable(text: string): string {
-  return text.replaceAll(
-    /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-    (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
+export const printable = (text: string): string => printableLines(text).replaceAll(/[\n\t]/g, escaped);
 
 /** Like `printable`, but keeps newlines and tabs. JSON keeps its meaning, since the escapes are valid in JSON. */
-export const printableLines = (text: string): string => text.replaceAll(/[^\n\t]+/g, printable);
+export const printableLines = (text: string): string => text.replaceAll(UNPRINTABLE, escaped);
 
 /** Node knows whether this is a terminal with colours, and respects NO_COLOR. */
 export function styled(style: 'bold' | 'green' | 'cyan', text: string): string {

@@ -1,5 +1,6 @@
 // Calls that come at a steady period: the ticks that they missed, and how far they drifted from a declared one.
 import { concatenated, sumBy } from '../../base/collections.js';
+import { isAscending } from '../../base/order.js';
 import { overlapNs, type Stretch } from '../../base/stretches.js';
 import { CADENCE } from '../findings/thresholds.js';
 import { HELD_BACK } from './intervals.js';
@@ -46,13 +47,18 @@ export const leewayOf = (periodNs: number): number => CADENCE.timerNs + CADENCE.
 export const isCoveredBy = (gap: Stretch, stretches: Stretch[]): boolean =>
   2 * sumBy(stretches, (stretch) => overlapNs(gap, stretch)) >= gap.elapsed;
 
+function hasBreakBetween(breaksNs: number[], fromNs: number, untilNs: number): boolean {
+  for (const ns of breaksNs) if (ns >= fromNs && ns < untilNs) return true;
+  return false;
+}
+
 /** The intervals between one thread's calls, held against a period. */
 export class Beat {
   readonly gaps: MissedTicks[] = [];
   readonly all = { count: 0, ns: 0 };
   readonly near = { count: 0, ns: 0 };
   readonly missed = { count: 0, ns: 0, ticks: 0 };
-  extent: [startNs: number, endNs: number] = [NaN, NaN];
+  readonly extent: [startNs: number, endNs: number] = [NaN, NaN];
   #pending: Float64Array = new Float64Array();
 
   /** `counts` says whether a gap is a missed tick. An interval across a break in the recording is ignored. */
@@ -64,7 +70,8 @@ export class Beat {
   ) {}
 
   add(starts: ArrayLike<number>): this {
-    this.#pending = concatenated([this.#pending, starts]).sort();
+    this.#pending = concatenated([this.#pending, starts]);
+    if (!isAscending(this.#pending)) this.#pending.sort();
     this.#take(this.#pending.length - HELD_BACK);
     return this;
   }
@@ -75,13 +82,19 @@ export class Beat {
   }
 
   #take(count: number): void {
-    for (const start of this.#pending.subarray(0, Math.max(0, count))) {
-      const [first, last] = this.extent;
-      if (start >= last && !this.breaksNs.some((ns) => ns >= last && ns < start)) this.#addInterval(last, start - last);
-      if (Number.isNaN(first)) this.extent = [start, start];
-      else if (start > last) this.extent[1] = start;
+    if (count <= 0) return;
+    const { breaksNs, extent } = this;
+    const starts = this.#pending;
+    const isFirst = Number.isNaN(extent[0]);
+    if (isFirst) extent.fill(starts[0]);
+    for (let row = isFirst ? 1 : 0; row < count; row++) {
+      const last = extent[1];
+      const start = starts[row];
+      if (start < last) continue;
+      if (!hasBreakBetween(breaksNs, last, start)) this.#addInterval(last, start - last);
+      extent[1] = start;
     }
-    if (count > 0) this.#pending = this.#pending.slice(count);
+    this.#pending = starts.slice(count);
   }
 
   /** A pacer that catches up sends late calls in a burst, and one that does not leaves them out. The gap is the same. */
@@ -89,7 +102,10 @@ export class Beat {
     const { thread, periodNs, all, near, missed } = this;
     all.count++;
     all.ns += ns;
-    if (Math.abs(ns - periodNs) <= leewayOf(periodNs)) [near.count, near.ns] = [near.count + 1, near.ns + ns];
+    if (Math.abs(ns - periodNs) <= leewayOf(periodNs)) {
+      near.count++;
+      near.ns += ns;
+    }
     const ticks = Math.floor(ns / periodNs + CADENCE.jitter) - 1;
     const gap = ticks > 0 && { thread, start: fromNs + periodNs, elapsed: ns - periodNs, ticks };
     if (!gap || !this.counts(gap, near.count > 0)) return;

@@ -16,6 +16,8 @@ export interface SliceFrames {
   timecodeNs?: number;
 }
 
+const noFrames = (): SliceFrames => ({ frames: 0 });
+
 export class FrameRates {
   readonly #byRun: Map<number, Slice[]>;
   readonly #byScope = new Map<ScopeData, Map<Slice, SliceFrames>>();
@@ -28,6 +30,8 @@ export class FrameRates {
     const slices = this.#byRun.get(run);
     if (!slices || pass > 0 || scope.kind !== 'frames') return;
     const [own, timeLabel] = [this.of(scope), labelsWithRole(scope.declared?.meaning, 'time').at(0)];
+    // Looking a slice up for every call would take longer than the rest.
+    const byIndex = new Array<SliceFrames | undefined>(slices.length);
     let [first, reachedNs] = [0, 0];
     for (let row = 0; row < length; row++) {
       const untilNs = start[row] + elapsed[row];
@@ -38,7 +42,8 @@ export class FrameRates {
       if (!(first < slices.length && fromNs >= slices[first].fromNs && fromNs < slices[first].untilNs))
         first = partitionPoint(slices.length, (at) => slices[at].untilNs <= fromNs);
       for (let at = first; at < slices.length && slices[at].fromNs <= untilNs; at++) {
-        const [slice, counts] = [slices[at], getOrAdd(own, slices[at], (): SliceFrames => ({ frames: 0 }))];
+        const slice = slices[at];
+        const counts = (byIndex[at] ??= getOrAdd(own, slice, noFrames));
         const insideNs = Math.min(untilNs, slice.untilNs) - Math.max(fromNs, slice.fromNs);
         counts.frames += untilNs > fromNs ? insideNs / (untilNs - fromNs) : 1;
         const timecode = timeLabel === undefined ? undefined : labels?.[row]?.[timeLabel];

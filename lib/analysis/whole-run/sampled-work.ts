@@ -27,6 +27,7 @@ export function sampledWork(samples: Samples, kinds: JobKinds, slices: Slice[]):
   const [byThread, slicesByRun] = [new Map<number, Map<string, SampledPart>>(), groupBy(slices, ({ run }) => run)];
   const keys = new Map<Component, string>();
   for (const [profile, stretch] of samples.inTime()) {
+    if (profile.entries.length === 0) continue;
     const inSlices = stretch ? sharesOfSlices(slicesByRun.get(profile.run) ?? [], stretch) : [];
     for (const [{ component = OTHER }, { thread, amount }] of namedEntries([profile], ranOnce)) {
       const own = getOrAdd(byThread, thread, () => new Map<string, SampledPart>());
