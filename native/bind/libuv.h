@@ -15,6 +15,7 @@
 #pragma weak uv_close
 #pragma weak uv_handle_size
 #pragma weak uv_metrics_idle_time
+#pragma weak uv_metrics_info
 #pragma weak uv_now
 #pragma weak uv_prepare_init
 #pragma weak uv_prepare_start

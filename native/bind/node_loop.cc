@@ -44,6 +44,12 @@ uint32_t NodeLoop::programsRequests() const {
   return loop_->active_reqs.count - std::min(ownRequests(), loop_->active_reqs.count);
 }
 
+uint64_t NodeLoop::inputEvents() const {
+  uv_metrics_t metrics{};
+  uv_metrics_info(loop_, &metrics);
+  return metrics.events;
+}
+
 NodeLoop::NodeLoop(napi_env env) : isMain_(os::currentTid() == getpid()) {
   const auto onThreadEnd = [](napi_async_cleanup_hook_handle /*hook*/, void* self) {
     static_cast<NodeLoop*>(self)->close();
@@ -89,7 +95,9 @@ void NodeLoop::watch(void (*beforePoll)()) {
     self->wokeAtNs_.reset();
     self->isInPoll_ = true;
     self->poll_->setWaiting(true);
-    if (self->isMain_) self->polledAtNs_ = os::monotonicNs();
+    if (!self->isMain_) return;
+    self->polledAtNs_ = os::monotonicNs();
+    self->inputEventsAtPoll_ = self->inputEvents();
   });
 }
 
@@ -109,7 +117,9 @@ void NodeLoop::noteCall() {
   (isInOwnTimer() ? hasRunOwnTimer_ : hasRunProgram_) = true;
   if (sleptNs_ == 0 || isInOwnTimer()) return;
   auto& sleeps = os::immortal<producer::LoopSleeps>();
-  (isInPoll_ ? sleeps.untilInputNs : sleeps.untilTimerNs) += std::exchange(sleptNs_, 0);
+  // Some input reaches JavaScript only after the poll, such as a worker's end, which closes a handle first.
+  const bool hadInput = isInPoll_ || inputEvents() != inputEventsAtPoll_;
+  (hadInput ? sleeps.untilInputNs : sleeps.untilTimerNs) += std::exchange(sleptNs_, 0);
 }
 
 bool NodeLoop::takeWork() {

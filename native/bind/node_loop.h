@@ -43,6 +43,7 @@ class NodeLoop final : public producer::EventLoop {
   ~NodeLoop() override = default;
   void close();
   [[nodiscard]] uint32_t programsRequests() const;
+  [[nodiscard]] uint64_t inputEvents() const;
 
   uv_loop_t* loop_ = nullptr;
   std::shared_ptr<producer::LoopPoll> poll_;
@@ -59,6 +60,7 @@ class NodeLoop final : public producer::EventLoop {
   void (*beforePoll_)() = nullptr;
   uint32_t polledFor_ = 0;  // how many handles and requests the last poll waited for
   uint64_t idleNsAtPoll_ = 0;
+  uint64_t inputEventsAtPoll_ = 0;
   std::optional<uint64_t> wokeAtNs_;
   napi_async_cleanup_hook_handle cleanup_ = nullptr;
 };

@@ -137,7 +137,7 @@ producer::Runtime exportRuntimeWatch(Napi::Env env, Napi::Object exports) {
   exports.Set("hasPool", Napi::Function::New<hasPool>(env));
   exportHeapWatch(env, exports);
 
-  if (!isNode(env) || uv_metrics_idle_time == nullptr) return {};
+  if (!isNode(env) || uv_metrics_info == nullptr) return {};
   static const V8Hooks hooks;
   if (!hooks.areFound()) return {};
   threadWatch = {.env = env, .hooks = &hooks, .isolate = hooks.currentIsolate(), .loop = new NodeLoop(env)};

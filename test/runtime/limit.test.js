@@ -89,6 +89,11 @@ test.for([
   ],
   ['waits for timers', `for (let tick = 0; tick < 3; tick++) await delay(500);`, { kind: 'none' }],
   [
+    'waits for a worker to end',
+    `await once(new (await load('node:worker_threads')).Worker('setTimeout(() => {}, 1500)', { eval: true }), 'exit');`,
+    { kind: 'waiting', headline: expect.stringContaining('a worker') },
+  ],
+  [
     'waits for a child',
     `await once((await load('node:child_process')).spawn('sleep', ['1.5']), 'exit');`,
     { kind: 'waiting', name: 'sleep' },

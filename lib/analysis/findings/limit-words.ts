@@ -179,7 +179,7 @@ function ofPool({ whole, found, cores }: Telling, queue: Queue | undefined): Wor
 
 const WAITED_FOR = {
   files: 'the file system',
-  input: 'input from a socket, a pipe or a child',
+  input: 'input from a socket, a pipe, a worker or a child',
   call: 'synchronous calls that sleep, as for I/O or a lock',
 };
 
