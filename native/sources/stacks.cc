@@ -19,7 +19,8 @@ constexpr uint64_t kOpenCallGapNs = 500'000'000;
 // A sample that no call has taken after this long counts as outside all calls. A span is known only at its end.
 constexpr uint64_t kUnclaimedNs = 5'000'000'000;
 constexpr uint64_t kUnclaimedBySpansNs = 120'000'000'000;
-constexpr uint64_t kLastPieceNs = 250'000'000;
+// Samples of a long stretch are written in pieces of this length, which is how well a reader knows their times.
+constexpr uint64_t kPieceNs = 250'000'000;
 
 }  // namespace
 
@@ -34,6 +35,7 @@ class StackSource::TrackFeed : public sinks::Feed {
       const auto& stall = placed.record.valuesAs<producer::Stall>();
       ended.call.startNs = static_cast<uint64_t>(std::max(static_cast<double>(placed.startNs) + stall.startNs, 0.0));
       ended.call.elapsedNs = static_cast<uint64_t>(stall.elapsedNs);
+      ended.isStall = true;
       claimAll(Reach::kStall, ended.call);
     } else if (kind_ == producer::RecordKind::kCall) {
       claimAll(Reach::kThread, ended.call);
@@ -230,14 +232,30 @@ void StackSource::gather(Profile& into, const Ended& ended, bool isAlone) {
   Track& track = *ended.track;
   Claimant claimant{.serial = ++claimants_, .spanScope = track.spanScope, .isAlone = isAlone};
   for (Claim claim : std::span(claims_).subspan(ended.firstClaim, ended.endClaim - ended.firstClaim)) {
-    // A stall may lie in a span that has yet to end, so it must leave the samples for that span to own. A long stall
-    // leaves them too, because its one profile would not say when each was taken.
-    claimant.mayOwn = claim.reach != Reach::kStall || (spanScopes_.empty() && ended.call.elapsedNs < kOpenCallGapNs);
+    // A stall may lie in a span that has yet to end, so it must leave the samples for that span to own.
+    claimant.mayOwn = claim.reach != Reach::kStall || spanScopes_.empty();
     if (const os::Library* entered = history_.gather(into, claim, claimant)) track.library = entered;
     if (!ended.waitsForLibrary || track.library == nullptr) continue;
     claim.reach = Reach::kLibrary;
     claim.library = track.library;
     history_.gather(into, claim, claimant);
+  }
+}
+
+// One profile would not say when each sample was taken, so the samples that a long stall owns are written in pieces.
+// It does not own those that were counted as unclaimed while it lasted, and they stay in the first piece.
+void StackSource::writeStall(const Ended& ended, ProfileBlock& block) {
+  Claim claim = claims_[ended.firstClaim];
+  const uint64_t endNs = claim.toNs;
+  claim.toNs = std::max(claim.fromNs + kPieceNs, endNs - std::min(endNs, kUnclaimedNs));
+  for (ProfiledCall soFar = ended.call; claim.fromNs < endNs; claim.toNs += kPieceNs) {
+    claim.toNs = std::min(claim.toNs, endNs);
+    Profile piece;
+    history_.gather(piece, claim, {.serial = ++claimants_, .isAlone = claim.fromNs == soFar.startNs});
+    soFar.elapsedNs = claim.toNs - soFar.startNs;
+    piece.writeCall(block, claim.toNs < endNs ? ProfileKind::kOpenCall : ProfileKind::kCall, ended.track->series,
+                    soFar);
+    claim.fromNs = claim.toNs;
   }
 }
 
@@ -254,6 +272,7 @@ void StackSource::judge(const Ended& ended, ProfileBlock& block) {
         call.index == track.partlyWrittenCall || track.partlyWrittenSpans.erase(call.index) > 0;
     keepsOwn |= track.rule->joinsLongest(call.elapsedNs) || isPartlyWritten;
   }
+  if (keepsOwn && ended.isStall && spanScopes_.empty()) return writeStall(ended, block);
   if (keepsOwn) {
     Profile own;
     gather(own, ended, true);
@@ -290,7 +309,7 @@ void StackSource::writeOpenCall(Track& track, const producer::OpenCall::Seen& op
 
 // These samples may span minutes. They are written in pieces, so that a reader can still tell when each was taken.
 void StackSource::writeLastUnclaimed(uint64_t nowNs, ProfileBlock& block) {
-  for (uint64_t untilNs = nowNs - std::min(nowNs, kUnclaimedBySpansNs); untilNs < nowNs; untilNs += kLastPieceNs) {
+  for (uint64_t untilNs = nowNs - std::min(nowNs, kUnclaimedBySpansNs); untilNs < nowNs; untilNs += kPieceNs) {
     history_.expire(outside_, untilNs);
     outside_.writeTotals(block, ProfileKind::kOutside, 0);
   }

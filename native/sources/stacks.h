@@ -94,6 +94,7 @@ class StackSource : public sinks::Sink {
     size_t firstClaim;  // its claims lie side by side in `claims_`
     size_t endClaim = 0;
     bool waitsForLibrary = false;
+    bool isStall = false;
     bool isExcerpt = false;  // of a span that is still open
   };
 
@@ -102,6 +103,7 @@ class StackSource : public sinks::Sink {
   std::optional<uint64_t> sampleChildren();
   void holdSamples();
   void gather(Profile& into, const Ended& ended, bool isAlone);
+  void writeStall(const Ended& ended, ProfileBlock& block);
   void judge(const Ended& ended, ProfileBlock& block);
   void writeOpenCalls(uint64_t nowNs, ProfileBlock& block);
   void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, ProfileBlock& block);

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { burner } from '../support/planted.js';
@@ -294,6 +295,25 @@ test.for([
   expect(second.slice(0, 2)).toEqual([0, 0]);
   expect(first.slice(-2)).toEqual([0, 0]);
   for (const cores of [first, second]) expect(cores.some((own, at) => own > 0.7 * steps[at].cores)).toBe(true);
+});
+
+test('the work of a long stall is known, although the program is killed soon after it', async ({ project }) => {
+  const { child, result } = project.start(
+    project.program(`startCapture({ outputPath: '.', fileName: 'killed', stacks: true });
+      const { pbkdf2Sync } = await import('node:crypto');
+      setInterval(() => {}, 100);
+      setTimeout(() => { for (const from = process.cpuUsage(); process.cpuUsage(from).user < 1e6; ) pbkdf2Sync('a', 'b', 5000, 32, 'sha256'); print('done'); });`),
+  );
+  await once(child.stdout, 'data');
+  const report = () => project.report('killed.fscope');
+  await expect
+    .poll(async () => (await report()).stalls[0]?.functions?.length ?? 0, { timeout: 60_000 })
+    .toBeGreaterThan(0);
+  child.kill('SIGKILL');
+  await result;
+  const { work, stalls, openCalls } = await report();
+  expect(work[0]).toMatchObject({ name: 'pbkdf2Sync' });
+  expect([stalls.filter(({ elapsed }) => elapsed > 9e8).length, openCalls]).toEqual([1, []]);
 });
 
 test("the parts add up to the kernel's count, and a child that is Node counts once", async ({ project }) => {
