@@ -1,9 +1,8 @@
 // The parts of a report about child processes.
 import type { Report } from '../analysis/results/report-shape.js';
 import { formatTime } from '../base/numbers.js';
-import { counted } from '../base/words.js';
 import { commandLine } from '../base/command-line.js';
-import { type Cell, figure, type Section } from './document.js';
+import { type Cell, figure, cutRows, type Section } from './document.js';
 import { shortened } from './terminal.js';
 
 const COMMAND_WIDTH = 56;
@@ -17,12 +16,15 @@ export function childSection({ children }: Report, most: number): Section {
     figure(elapsedNs, formatTime),
     ...(hasSpeed ? [speed === undefined ? '' : { value: speed, text: `${speed}×` }] : []),
   ]);
-  const brief = rows.slice(0, most).map(([command, ...rest]) => [shortened(command, COMMAND_WIDTH), ...rest]);
-  const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more command')}`]] : [];
+  const brief = rows.map(([command, ...rest]) => [shortened(command, COMMAND_WIDTH), ...rest]);
   return {
     title: 'Child processes',
     panels: [
-      { header: ['', 'pid', 'CPU time', 'seen for', ...(hasSpeed ? ['speed'] : [])], rows, brief: [...brief, ...more] },
+      {
+        header: ['', 'pid', 'CPU time', 'seen for', ...(hasSpeed ? ['speed'] : [])],
+        rows,
+        brief: cutRows(brief, most, 'command'),
+      },
     ],
   };
 }

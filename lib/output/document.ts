@@ -1,4 +1,5 @@
 // What a command has to say, laid out once for the terminal, Markdown and the page.
+import { counted } from '../base/words.js';
 import type { CallHints, FrameKey, Link } from './page/data.js';
 import type { Html } from './page/html.js';
 import { narrowed, paragraph, printable, sections, shortened, styled, table } from './terminal.js';
@@ -74,6 +75,11 @@ export const functionCell = (name: string, mark = ''): Figure => ({
 
 /** On the page, a click on the cell opens the section of that name. */
 export const sectionCell = (name: string): Figure => ({ text: name, link: { to: 'section', name } });
+
+/** The first rows, and one that counts the rest. */
+export function cutRows(rows: Cell[][], most: number, noun: string): Cell[][] {
+  return rows.length > most ? [...rows.slice(0, most), [`and ${counted(rows.length - most, `more ${noun}`)}`]] : rows;
+}
 
 export function briefRows({ brief, rows }: Table): string[][] {
   return (brief ?? rows).map((row) => row.map((cell) => (typeof cell === 'string' ? cell : cell.text)));

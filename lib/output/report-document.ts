@@ -7,7 +7,7 @@ import { counted } from '../base/words.js';
 import { poolNamer } from '../recording/thread-data.js';
 import { answerPanels } from './answer.js';
 import { childSection } from './children-document.js';
-import { figure, type Panel, type Section } from './document.js';
+import { figure, cutRows, type Panel, type Section } from './document.js';
 import { openCallSection, stacksSection } from './function-tables.js';
 import { journeySection } from './journey-document.js';
 import { memorySection } from './memory-document.js';
@@ -54,13 +54,12 @@ function threadSection({ threads, processes }: Report, most: number): Section {
         text: `${alike.some(({ cpuIsLowerBound }) => cpuIsLowerBound) ? 'at least ' : ''}${formatTime(cpuNs)}`,
       },
     ]);
-  const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more name')}`]] : [];
   const childNs = sumBy(processes, ({ childCpuNs }) => childCpuNs ?? 0);
   const notes =
     childNs > 0 ? [`Child processes used ${formatTime(childNs)}, which their parent's counters leave out.`] : [];
   return {
     title: 'CPU time by thread name',
-    panels: [{ header: ['', 'threads', 'CPU time'], rows, brief: [...rows.slice(0, most), ...more] }, { notes }],
+    panels: [{ header: ['', 'threads', 'CPU time'], rows, brief: cutRows(rows, most, 'name') }, { notes }],
   };
 }
 

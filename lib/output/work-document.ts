@@ -3,8 +3,7 @@ import type { Report } from '../analysis/results/report-shape.js';
 import { leadingWork, type Work, workTitle } from '../analysis/whole-run/work.js';
 import { sumBy } from '../base/collections.js';
 import { formatPercent, formatTime } from '../base/numbers.js';
-import { counted } from '../base/words.js';
-import { figure, type Section } from './document.js';
+import { figure, cutRows, type Section } from './document.js';
 
 const percent = (share: number): number => Math.round(100 * share);
 
@@ -48,7 +47,6 @@ export function workSection({ work, stacks }: Report, most: number): Section {
     figure(each.share, formatPercent),
     ...(hasPhases ? [phaseWords(each)] : []),
   ]);
-  const more = rows.length > most ? [[`and ${counted(rows.length - most, 'more component')}`]] : [];
   const isByName = stacks.threads.perf === 0 && work.some(({ program }) => program !== undefined);
   const notes = isByName ? ["Only perf_event_open can sample a child, so its time goes by its threads' names."] : [];
   return {
@@ -57,7 +55,7 @@ export function workSection({ work, stacks }: Report, most: number): Section {
       {
         header: ['', 'CPU time', 'share', ...(hasPhases ? ['of which'] : [])],
         rows,
-        brief: [...rows.slice(0, most), ...more],
+        brief: cutRows(rows, most, 'component'),
       },
       { notes },
     ],

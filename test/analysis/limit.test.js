@@ -1,5 +1,7 @@
 // The limit of drawn runs, on machines of several sizes.
 import { describe, expect } from 'vitest';
+import { answerPanels } from '../../lib/output/answer.ts';
+import { toLines } from '../../lib/output/document.ts';
 import { test } from '../support/project.js';
 import { call, job, own, reportOfTimeline, span, task, wait, WORKER } from '../support/timelines.js';
 
@@ -216,6 +218,18 @@ test("a main thread that sleeps beside a busy worker is not said to set the run'
   const records = [call('f', 0, 0, { cpu: 1 }, { tid: WORKER })];
   const { limit } = await drawn(project, records, [{ cpus: 8, main: 0.1, worker: 0.8, sleptUntilTimer: 0.9 }]);
   expect(limit.kind).toBe('unknown');
+});
+
+test.for([
+  ['decode', '2 frames of decode in'],
+  ['frames', '2 frames in'],
+])('the summary of a scope named %s begins "%s"', async ([name, words], { project }) => {
+  const report = await drawn(
+    project,
+    [0, 1].map((index) => call(name, index, 10 * index, { cpu: 5 })),
+    [{ cpus: 8, main: 1 }],
+  );
+  expect(toLines([{ panels: answerPanels(report) }])[0]).toMatch(new RegExp(`^${words}`));
 });
 
 test('where the system does not tell its idle time, nothing is said of other processes', async ({ project }) => {

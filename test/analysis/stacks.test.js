@@ -1,7 +1,7 @@
 // What is made of stacks: culprits, comparisons and exports.
 import { describe, expect } from 'vitest';
 import { findCulprits } from '../../lib/analysis/stacks/culprits.ts';
-import { Plumbing } from '../../lib/analysis/stacks/plumbing.ts';
+import { nodeModuleOf, Plumbing } from '../../lib/analysis/stacks/plumbing.ts';
 import { Namer } from '../../lib/symbols/namer.ts';
 import { burner } from '../support/planted.js';
 import { CLI, codesOf, test } from '../support/project.js';
@@ -110,7 +110,7 @@ test('compare names the function that costs more, although its line and its file
 describe('exported stacks', () => {
   const NESTED = `${burner('ordinary')} ${burner('planted')}
     const [outer, inner] = ['outer', 'in;ner'].map((name) => domain('m').frames(name));
-    for (let id = 0; id < 80; id++) outer.run(id, () => inner.run(id, () => ordinary(5e6) + (id === 47 && planted(3e8))));`;
+    for (let id = 0; id < 200; id++) outer.run(id, () => inner.run(id, () => ordinary(5e6) + (id === 47 && planted(3e8))));`;
 
   test('open in the real pprof, with scope and frame as labels, and hold each sample once', async ({
     project,
@@ -154,4 +154,13 @@ test('a damaged list of names costs only what it held', async ({ project }) => {
   project.write(`${path}/framescope-names.json`, '{"cut');
   const report = await project.report(path);
   expect([codesOf(report), report.scopes[0].functions[0].name]).toEqual([['no-symbols'], 'work']);
+});
+
+test.for([
+  ['node:zlib', 'zlib'],
+  ['node:internal/fs/promises', 'fs'],
+  ['node:internal/deps/undici/undici', 'undici'],
+  ['/app/zlib.js', undefined],
+])("a function in %s is of Node's module %s", ([file, module]) => {
+  expect(nodeModuleOf({ file })).toBe(module);
 });

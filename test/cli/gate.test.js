@@ -78,6 +78,22 @@ test("what goes with the time is not said to go with another metric's difference
   expect(await opening('--metric', 'bytes')).not.toContain('goes with');
 });
 
+test.for([
+  ['cpu', 'No counter goes closely'],
+  ['sleep', 'goes with context-switches'],
+])('more time in %s, with more context switches, is told as "%s"', async ([cause, words], { project }) => {
+  const runs = (extra) =>
+    QUIET.map((ms) => {
+      const rows = Array.from({ length: 30 }, (_, frame) => {
+        const [more, faults] = [extra * frame, extra * (frame % 2)];
+        return [ms + more, ms + (cause === 'cpu' ? more : 0), cause === 'sleep' ? more : 0, more, faults];
+      });
+      return `elapsed_ms,cause:cpu_ms,Cause Sleep (ms),context-switches,faults\n${rows.join('\n')}`;
+    });
+  writeSides(project, runs(0), runs(1));
+  expect((await project.cliOk('compare', 'base', 'new')).stdout.replaceAll(/\s+/g, ' ')).toContain(words);
+});
+
 describe('--markdown', () => {
   const runsOf = (names, msOf) =>
     QUIET.map(

@@ -10,13 +10,11 @@ import { hottestTable } from '../../lib/output/function-tables.ts';
 import { flamePanel, plainFlame } from '../../lib/output/page/flame-graph.ts';
 import { toPage } from '../../lib/output/page/page.ts';
 import { workBar } from '../../lib/output/page/work-bar.ts';
-import { openPage, scrollsSideways } from '../support/browser.js';
+import { openPage, PHONE, scrollsSideways } from '../support/browser.js';
 import { test } from '../support/project.js';
 
 // The sources lie deeper than the bundle, which is where the package's root is found from.
 vi.mock('../../lib/base/package.ts', () => ({ packageRoot: () => join(import.meta.dirname, '../..') }));
-
-const PHONE = { viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true };
 
 /** A name's first word says whose function it is. */
 function functionOf(name) {
@@ -60,6 +58,12 @@ const expectInSight = (box) =>
       }),
     )
     .toBe(true);
+
+test('the keys are explained, but not on a phone', async ({ project, skip }) => {
+  const helpOn = async (options) => (await openStacks({ project, skip }, { main: 10 }, options)).textContent('.flames');
+  expect(await helpOn()).toContain('widen it. Keys: ');
+  expect(await helpOn(PHONE)).toMatch(/widen it\.$/);
+});
 
 test("a graph opens at the user's code, with Node's rows folded, in its components' colours", async ({
   project,

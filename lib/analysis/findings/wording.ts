@@ -53,12 +53,11 @@ export const STALLED_BY: Partial<Record<Cause, string>> = {
 };
 
 /** The time of all the calls, or of each if overlapping calls add up to more than the run took. */
-export const timeOfAll = (ns: number, count: number, { elapsedNs }: Evidence): string =>
-  ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} each` : formatTime(ns);
+export const timeOfAll = (ns: number, count: number, { elapsedNs }: Evidence, [all, each] = ['', ' each']): string =>
+  ns > elapsedNs ? formatTime(Math.min(elapsedNs, ns / count)) + each : formatTime(ns) + all;
 
-/** `1.20 s lost in all`, or `300 ms lost by each`. */
-export const lostWords = (ns: number, count: number, { elapsedNs }: Evidence): string =>
-  ns > elapsedNs ? `${formatTime(Math.min(elapsedNs, ns / count))} lost by each` : `${formatTime(ns)} lost in all`;
+export const lostWords = (ns: number, count: number, evidence: Evidence): string =>
+  timeOfAll(ns, count, evidence, [' lost in all', ' lost by each']);
 
 /** The advice for calls that queued for libuv's threads or for a worker. */
 export function queueAdvice(step: Step | undefined, wereCoresFull: boolean): string {

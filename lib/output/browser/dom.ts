@@ -94,3 +94,7 @@ export function showTipAt(target: Element, text: string): void {
 export function hideTip(): void {
   tip.hidden = true;
 }
+
+/** A phone is not told about keys. */
+export const helpOf = (pointer: string, keys: string): string =>
+  matchMedia('(any-pointer: coarse) and (any-hover: none)').matches ? pointer : `${pointer} Keys: ${keys}`;

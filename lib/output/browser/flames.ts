@@ -1,12 +1,14 @@
 // A flame graph with a search box, a choice of views, and keyboard control.
 import { mostOf } from '../../base/collections.js';
 import type { Flame, FlameNode, FlameTree } from '../page/data.js';
-import { button, choice, controls, element, note, onKeys, onWidth } from './dom.js';
+import { button, choice, controls, element, helpOf, note, onKeys, onWidth } from './dom.js';
 import { type FlameBox, FlameBoxes } from './flame-boxes.js';
 import { boxWords, colorOf, legendOf, matchWords, type NameTest } from './flame-words.js';
 
-const HELP =
-  'Callers are above their callees. Click a function to widen it. Keys: the arrows move, Enter widens, Escape shows all.';
+const HELP = helpOf(
+  'Callers are above their callees. Click a function to widen it.',
+  'the arrows move, Enter widens, Escape shows all.',
+);
 
 const holds = ({ children }: FlameNode, matches: NameTest): boolean =>
   children.some((child) => matches(child.name) || holds(child, matches));

@@ -1,14 +1,14 @@
 // The chart of time per frame, and in a comparison the chart of its difference. They share zoom and picked frame.
 import { formatCount, formatTime } from '../../base/numbers.js';
 import type { Track } from '../page/data.js';
-import { button, controls, element, legend, note, onKeys, onWidth } from './dom.js';
+import { button, controls, element, helpOf, legend, note, onKeys, onWidth } from './dom.js';
 import { FrameChart, type Series, type View } from './frame-chart.js';
 import { differenceOf, keyAt, worstOf } from './frames.js';
 import { LabelControls, type Look } from './labels.js';
 import { onGestures } from './pointer.js';
 import { markTerms } from './terms.js';
 
-const HELP = 'Drag to zoom, and click to pick a frame. Keys: ← and → pick, + and − zoom, 0 shows all.';
+const HELP = helpOf('Drag to zoom, and click to pick a frame.', '← and → pick, + and − zoom, 0 shows all.');
 const LEAST_ROWS = 8;
 
 export class Timeline {

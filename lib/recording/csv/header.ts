@@ -3,7 +3,7 @@ import Papa from 'papaparse';
 import { shown } from '../../base/checks.js';
 import { FramescopeError } from '../../base/errors.js';
 import { UNREADABLE } from '../../base/text.js';
-import { causeOfColumn } from '../../protocol/causes.js';
+import { causeOfColumn, CAUSES } from '../../protocol/causes.js';
 import { GENERIC_EVENTS, isTime } from '../../protocol/generic-events.js';
 import { labelColumn, labelOfColumn } from '../../protocol/labels.js';
 import { ESTIMATED_COLUMN, FAILED_COLUMN, FIXED_COLUMNS } from '../model.js';
@@ -16,6 +16,12 @@ const MAX_HEADER_BYTES = 65536;
 const MAX_COLUMNS = 1024;
 
 const MOST_LISTED_COLUMNS = 150;
+
+const ANY_CAUSE = CAUSES.join('|').replaceAll('-', '[ _-]');
+// The name of a column of times, and the unit that may follow it, as in `elapsed (in ms)` or `cause:gc_us`.
+const TIME_WITH_UNIT = new RegExp(
+  String.raw`^(elapsed|start|(?:task|cpu)-clock|cause:(?:${ANY_CAUSE}))(?!s$)[ _/([-]*(?:in[ _])?(.*?)[)\]]?$`,
+);
 
 export interface Heading {
   /** A fixed column's name, or the counter's. Empty for a column to leave out. */
@@ -66,16 +72,16 @@ function toHeading(cell: string, keepsCase: boolean): Heading {
     .toLowerCase()
     .replace(/^#\s*/, '')
     .replace(/^frame[ _-]?(id|no\.?|num(ber)?|index|idx|#)$/, 'frame')
-    .replace(/^elapsed[ _-]?time/, 'elapsed');
-  const [, stem = plain, unit = ''] =
-    /^(elapsed|start|(?:task|cpu)-clock)(?!s$)[ _/([-]*(?:in[ _])?(.*?)[)\]]?$/.exec(plain) ?? [];
+    .replace(/^elapsed[ _-]?time/, 'elapsed')
+    .replace(/^cause[ _:]+/, 'cause:');
+  const [, stem = plain, unit = ''] = TIME_WITH_UNIT.exec(plain) ?? [];
   const exponent = unit === '' ? 0 : exponentOf(unit);
   if (exponent !== undefined && [...FIXED_COLUMNS, FAILED_COLUMN, ESTIMATED_COLUMN].includes(stem)) {
     return fixedHeading(stem, exponent);
   }
   if (exponent !== undefined && unit !== '' && isTime(stem)) return { name: stem, kind: 'counter', exponent };
-  const cause = plain.replace(/^cause[ _:]+/, 'cause:').replaceAll(/[ _]/g, '-');
-  if (causeOfColumn(cause)) return { name: cause, kind: 'counter', exponent: 0 };
+  const cause = stem.replaceAll(/[ _]/g, '-');
+  if (exponent !== undefined && causeOfColumn(cause)) return { name: cause, kind: 'counter', exponent };
   return { name: keepsCase ? text : usualCase(text), kind: 'counter', exponent: 0 };
 }
 
