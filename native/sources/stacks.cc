@@ -366,7 +366,14 @@ void StackSource::endRound(const sinks::Round& round) {
                        return inFile_.numberOf(sampler_->table().contents(), stack);
                      }};
   for (auto& [scope, rule] : rules_) rule.refresh();
-  // Each thread's calls are in the order of their ends, which is the order in which they claim samples.
+  // Calls claim samples in the order of their ends, which each thread's already have. But a span may hold the calls of
+  // a worker. Stalls come last, since they must know which samples lie in frames.
+  if (!spanScopes_.empty()) {
+    const auto endOf = [](const Ended& ended) {
+      return ended.isStall ? UINT64_MAX : ended.call.startNs + ended.call.elapsedNs;
+    };
+    if (!std::ranges::is_sorted(ended_, {}, endOf)) std::ranges::stable_sort(ended_, {}, endOf);
+  }
   for (const Ended& ended : ended_) judge(ended, block);
   ended_.clear();
   claims_.clear();

@@ -228,6 +228,19 @@ test("sharp's time goes by the format that it wrote", async ({ project }) => {
   ]);
 });
 
+test("sharp's time goes by its format in a pool's worker too", async ({ project }) => {
+  linkLibraries(project, 'sharp', 'piscina');
+  project.write(
+    'worker.cjs',
+    `const [pixels, raw] = [require('crypto').randomBytes(3 * 640 * 480), { width: 640, height: 480, channels: 3 }];
+    module.exports = async () => void (await require('sharp')(pixels, { raw }).webp().toBuffer());`,
+  );
+  const program = `const pool = new (await load('piscina'))({ filename: ${JSON.stringify(project.path('worker.cjs'))}, maxThreads: 1 });
+    for (let index = 0; index < 30; index++) await pool.run(index);`;
+  const { report } = await underRun(project, unchanged(project, program));
+  expect(shareOf(report, 'sharp, webp')).toBeGreaterThan(4 * shareOf(report, 'sharp'));
+});
+
 test('a native function has the name by which JavaScript called it', async ({ project }) => {
   linkLibraries(project, '@napi-rs/canvas');
   const program = `const canvas = (await load('@napi-rs/canvas')).createCanvas(1280, 720);
