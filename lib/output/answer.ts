@@ -8,7 +8,7 @@ import type { Panel, Point } from './document.js';
 import { memoryLine } from './memory-document.js';
 import { gapNotes } from './notices.js';
 import type { Link } from './page/data.js';
-import { windowLines } from './shared-tables.js';
+import { runsIn, windowLines } from './shared-tables.js';
 import { workLine } from './work-document.js';
 
 const NOTABLE_CORES = 0.25;
@@ -24,7 +24,8 @@ function coresWords({ used, available, allowed, machine, quota, takenByOthers = 
 }
 
 /** `57 images in 3.41 s, 16.7 a second, on 1.0 of 2 cores. Memory peaked at 116 MB.` */
-function summaryWords({ elapsed, cores, peakBytes, scope, noun, frames, perSecond, speed }: Summary): string | false {
+function summaryWords(report: Report): string | false {
+  const { elapsed, cores, peakBytes, scope, noun, frames, perSecond, speed } = report.summary;
   if (elapsed === null) return false;
   const name = scope?.slice(scope.lastIndexOf(':') + 1);
   const ofScope = noun || name === 'frame' || name === 'frames' ? '' : ` of ${name}`;
@@ -34,6 +35,7 @@ function summaryWords({ elapsed, cores, peakBytes, scope, noun, frames, perSecon
     perSecond !== undefined && `${formatCount(perSecond)} a second`,
     speed !== undefined && `${formatCount(Number(speed.toPrecision(2)))}× real time`,
     coresWords(cores),
+    runsIn(report) > 1 && `in the mean of ${runsIn(report)} runs`,
   ];
   const memory = peakBytes === null ? '' : ` Memory peaked at ${formatBytes(peakBytes)}.`;
   return `${parts.filter(Boolean).join(', ')}.${memory}`;
@@ -53,7 +55,7 @@ export function answerPanels(report: Report, { last, linkOf, workPanel }: Answer
   const { summary, limit, findings, remarks, bottleneck, tiedStages } = report;
   const isKnown = limit.kind !== 'unknown' || summary.cpuNs !== null || bottleneck !== null || tiedStages.length > 0;
   const isToldApart = isKnown && !findings.some(isOfLimit);
-  const opening = [summaryWords(summary), isToldApart && [limit.headline, ...limit.evidence].join(' ')];
+  const opening = [summaryWords(report), isToldApart && [limit.headline, ...limit.evidence].join(' ')];
   const closing = [...memoryLine(report), ...(last === undefined ? [] : [last])];
   return [
     { verbatim: windowLines(report.window) },

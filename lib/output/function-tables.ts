@@ -47,7 +47,8 @@ export const fewCallsWords = ({ frames, calls, among }: FewCalls): string =>
 
 export function changedFunctionsTable(functions: FunctionComparison[] = [], per: 'call' | 'run' = 'call'): Table {
   const hasFewCalls = functions.some(({ mostlyIn }) => mostlyIn);
-  const rows = functions.map(({ mostlyIn, ...each }): FunctionRow => [
+  const largestFirst = functions.toSorted((a, b) => Math.abs(b.diff) - Math.abs(a.diff));
+  const rows = largestFirst.map(({ mostlyIn, ...each }): FunctionRow => [
     functionCell(labelOf(each)),
     ...[each.base, each.new, each.diff].map((ns) => figure(ns, formatTime)),
     ...(hasFewCalls ? [mostlyIn ? `${fewCallsWords(mostlyIn)}, ${formatTime(mostlyIn.diff)} each` : ''] : []),

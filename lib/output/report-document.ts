@@ -14,7 +14,7 @@ import { memorySection } from './memory-document.js';
 import { noticeSection } from './notices.js';
 import { deviceSection, gaugeSection, stageSection } from './pipeline-document.js';
 import { scopeSection, SHOWN_FUNCTIONS } from './scope-document.js';
-import { threadNamer } from './shared-tables.js';
+import { runsIn, threadNamer } from './shared-tables.js';
 import { stallSection } from './stalls-document.js';
 import { workSection } from './work-document.js';
 
@@ -36,7 +36,8 @@ function footing({ processes }: Report): Section {
   return { panels: [{ verbatim: lines, mayBeCut: true }] };
 }
 
-function threadSection({ threads, processes }: Report, most: number): Section {
+function threadSection(report: Report, most: number): Section {
+  const { threads, processes } = report;
   const poolOf = poolNamer(threads.map(({ name }) => name));
   const rows = [
     ...groupBy(
@@ -58,7 +59,7 @@ function threadSection({ threads, processes }: Report, most: number): Section {
   const notes =
     childNs > 0 ? [`Child processes used ${formatTime(childNs)}, which their parent's counters leave out.`] : [];
   return {
-    title: 'CPU time by thread name',
+    title: `CPU time by thread name${runsIn(report) > 1 ? ', in all runs' : ''}`,
     panels: [{ header: ['', 'threads', 'CPU time'], rows, brief: cutRows(rows, most, 'name') }, { notes }],
   };
 }

@@ -107,3 +107,5 @@ export function lateWords(late: Late | undefined): string {
     ? `, ${formatCount(late.calls)} late (${formatPercent(late.share)}) against ${formatTime(late.budgetNs)}`
     : '';
 }
+
+export const runsIn = ({ threads }: Report): number => new Set(threads.map(({ run }) => run)).size;

@@ -4,6 +4,7 @@ import { leadingWork, type Work, workTitle } from '../analysis/whole-run/work.js
 import { sumBy } from '../base/collections.js';
 import { formatPercent, formatTime } from '../base/numbers.js';
 import { figure, cutRows, type Section } from './document.js';
+import { runsIn } from './shared-tables.js';
 
 const percent = (share: number): number => Math.round(100 * share);
 
@@ -38,7 +39,8 @@ export function workLine(report: Report): string[] {
   return shares.length === 0 ? [] : [`CPU: ${shares.map(({ words }) => words).join(' · ')}`];
 }
 
-export function workSection({ work, stacks }: Report, most: number): Section {
+export function workSection(report: Report, most: number): Section {
+  const { work, stacks } = report;
   if (!stacks) return { panels: [] };
   const hasPhases = work.some(({ phases }) => phases);
   const rows = work.map((each) => [
@@ -50,7 +52,7 @@ export function workSection({ work, stacks }: Report, most: number): Section {
   const isByName = stacks.threads.perf === 0 && work.some(({ program }) => program !== undefined);
   const notes = isByName ? ["Only perf_event_open can sample a child, so its time goes by its threads' names."] : [];
   return {
-    title: 'CPU time by component',
+    title: `CPU time by component${runsIn(report) > 1 ? ', in the mean run' : ''}`,
     panels: [
       {
         header: ['', 'CPU time', 'share', ...(hasPhases ? ['of which'] : [])],

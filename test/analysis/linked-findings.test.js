@@ -31,6 +31,12 @@ test('a healthy run has no finding', async ({ project }) => {
   ]);
 });
 
+test('a slow first frame is no finding, and is not denied either', async ({ project }) => {
+  const records = spansOf('f', 30, (index) => between(own(index === 0 ? 200 : 1), timer(20)));
+  const { findings, remarks } = await reportOfTimeline(project, records);
+  expect([findings, remarks[0]]).toEqual([[], expect.stringContaining('After start-up, no frame is much slower')]);
+});
+
 test('two reasons are two findings, each of the step that grew', async ({ project }) => {
   const records = spansOf('f', 30, (index) =>
     between(

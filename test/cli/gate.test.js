@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { describe, expect } from 'vitest';
 import { parse } from 'yaml';
+import { focusArguments } from '../../lib/output/compare/focus-hint.ts';
 import { runText, steadyRuns, writeSides } from '../support/comparing.js';
 import { burner } from '../support/planted.js';
 import { CLI, codesOf, expectBetween, test } from '../support/project.js';
@@ -79,7 +80,7 @@ test("what goes with the time is not said to go with another metric's difference
 });
 
 test.for([
-  ['cpu', 'No counter goes closely'],
+  ['cpu', 'No count of events goes closely'],
   ['sleep', 'goes with context-switches'],
 ])('more time in %s, with more context switches, is told as "%s"', async ([cause, words], { project }) => {
   const runs = (extra) =>
@@ -92,6 +93,26 @@ test.for([
     });
   writeSides(project, runs(0), runs(1));
   expect((await project.cliOk('compare', 'base', 'new')).stdout.replaceAll(/\s+/g, ' ')).toContain(words);
+});
+
+test("focus is told how to make a library's frames, and is not offered for those of --wrap", () => {
+  const given = (madeBy) => focusArguments({ name: 'sharp:pipeline', madeBy }, [{ frame: 7 }]);
+  expect([undefined, 'library', 'wrap'].map(given)).toEqual([
+    '--frames 7',
+    '--frames 7 --scope sharp:pipeline -- node --import framescope/auto …',
+    undefined,
+  ]);
+});
+
+test('an interval that was widened to 0 says why', async ({ project }) => {
+  const runsOf = (first) =>
+    QUIET.map(
+      (ms) =>
+        `scope,elapsed_ms\n${Array.from({ length: 20 }, (_, scope) => `s${scope},${scope ? ms : first * ms}`).join('\n')}`,
+    );
+  writeSides(project, runsOf(1), runsOf(1.05));
+  const text = (await project.cliOk('compare', 'base', 'new')).stdout.replaceAll(/\s+/g, ' ');
+  expect(text).toMatch(/ s0 inconclusive .* 0% to .*An interval that ends at 0% was widened/);
 });
 
 describe('--markdown', () => {

@@ -71,6 +71,7 @@ describe('the whole run', () => {
     const elapsedOf = async (...sides) => (await project.cliJson('compare', ...sides, '--json')).whole.elapsed;
     for (const kind of ['recorded', 'own'])
       expectBetween((await elapsedOf(`${kind}10`, `${kind}600`)).judged.new, 6e8, 5e9);
+    expect((await project.cliOk('report', 'recorded10')).stdout).toMatch(/^.* in\s+the\s+mean\s+of\s+2\s+runs\./);
     expect((await elapsedOf('recorded10', 'own600')).reason).toContain('some runs are whole commands');
     expect((await elapsedOf('own10', 'own600', '--until', '300ms')).judged.new).toBe(null);
   });

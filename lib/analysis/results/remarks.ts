@@ -4,6 +4,8 @@ import { quote } from 'shlex';
 import { sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
+import { isBatch } from '../paths/batches.js';
+import type { Evidence } from '../paths/losses.js';
 import { isMidRun } from '../paths/stalls.js';
 import { LEAST_CALLS, MEMORY } from '../findings/thresholds.js';
 import { findFrameFunction } from '../stacks/frame-function.js';
@@ -49,12 +51,18 @@ function pathFromHere(file: string): string {
   return near.startsWith('..') ? file : `./${near}`;
 }
 
-function allClear(report: Report, isBatch: boolean): string[] {
+/** What can be said of frames that gave no finding. */
+function evennessOf(evidence: Evidence): string {
+  if (isBatch(evidence)) return ' No frame lengthens the run much.';
+  const hasSlowStart = [...evidence.scopes.values()].some(({ explained }) => explained.slow.some(explained.isWarmUp));
+  return ` ${hasSlowStart ? 'After start-up, no' : 'No'} frame is much slower than the others.`;
+}
+
+function allClear(report: Report, evidence: Evidence): string[] {
   const { scopes, journeys, limit, memory } = report;
   const nothing = limit.kind === 'none' || limit.kind === 'unknown' ? 'Nothing' : 'Nothing else';
   const hasBudget = [...scopes, ...journeys].some(({ late }) => late);
   const canCompare = !hasBudget && scopes.some(({ kind, calls }) => kind === 'frames' && calls >= LEAST_CALLS);
-  const how = isBatch ? ' No frame lengthens the run much.' : ' No frame is much slower than the others.';
   const reservation = reservationOf(report);
   const watchedNs = (memory.overTime.at(-1)?.atNs ?? 0) - (memory.overTime.at(0)?.atNs ?? 0);
   const unjudged = [
@@ -62,15 +70,15 @@ function allClear(report: Report, isBatch: boolean): string[] {
     canCompare && 'lateness, which needs a --budget',
   ].filter(Boolean);
   return [
-    `${nothing} stands out${reservation}.${canCompare && !reservation ? how : ''}`,
+    `${nothing} stands out${reservation}.${canCompare && !reservation ? evennessOf(evidence) : ''}`,
     ...(unjudged.length > 0 ? [`Not judged: ${unjudged.join(', and ')}.`] : []),
   ];
 }
 
-export function remarksOn(report: Report, samples: Samples, isBatch: boolean): string[] {
+export function remarksOn(report: Report, evidence: Evidence): string[] {
   const { findings, scopes, stages, window } = report;
-  const hint = howToWrap(report, samples);
+  const hint = howToWrap(report, evidence.samples);
   const isCalm = findings.length === 0 && (!hint || (scopes.length > 0 && stages.length === 0) || window !== undefined);
   const stuck = report.warnings.find(({ code }) => code === 'stuck')?.message;
-  return [...(stuck ? [stuck] : isCalm ? allClear(report, isBatch) : []), ...(hint ? [hint] : [])];
+  return [...(stuck ? [stuck] : isCalm ? allClear(report, evidence) : []), ...(hint ? [hint] : [])];
 }

@@ -7,7 +7,6 @@ import { threadNamesOf } from '../compare/match.js';
 import { isOfLimit } from '../findings/finding.js';
 import { makeFindings } from '../findings/findings.js';
 import { reportLimit, tellLimit } from '../findings/limit-words.js';
-import { isBatch } from '../paths/batches.js';
 import { candidateJourneys, isBorneOut } from '../paths/journeys/inferred.js';
 import { journeysOf, usableSteps } from '../paths/journeys/join.js';
 import { type ExplainedJourney, explainJourney, type JourneyReport } from '../paths/journeys/journey.js';
@@ -245,5 +244,5 @@ export function makeReport(
       ...approximationWarnings([...allStats, ...scopes.flatMap(({ whatIf }) => whatIf)]),
     ],
   };
-  return { ...report, remarks: remarksOn(report, samples, isBatch(evidence)) };
+  return { ...report, remarks: remarksOn(report, evidence) };
 }

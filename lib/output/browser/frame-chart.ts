@@ -81,7 +81,7 @@ export class FrameChart {
         space: ({ width }) =>
           Math.max(LETTER_PX * (tickAt(track, track.frame.length - 1).length + 2), Math.min(90, width / 9)),
       }),
-      verticalAxis((ticks) => tickLabels(ticks, true)),
+      verticalAxis((ticks) => tickLabels(ticks, true), Math.min(30, height / 8)),
     ];
     this.plot = addCanvas(parent, description, { height, axes, draw: (pen) => this.#draw(pen) });
   }

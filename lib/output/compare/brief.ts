@@ -3,9 +3,9 @@ import type { Comparison } from '../../analysis/compare/compare.js';
 import type { ScopeComparison } from '../../analysis/compare/scope-comparison.js';
 import { timeOfWhole } from '../../analysis/compare/whole-comparison.js';
 import { counted } from '../../base/words.js';
-import { formatFrameList } from '../../protocol/frame-list.js';
 import { scopeTitle } from '../../recording/scope-data.js';
 import type { Panel, Section } from '../document.js';
+import { focusArguments } from './focus-hint.js';
 import { rankedScopes, remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { leadingFrames, summaryOf } from './summary.js';
 
@@ -20,8 +20,9 @@ function isTelling({ madeBy, verdict, unknownBecause, failed }: ScopeComparison,
 
 function explanationOf(scope: ScopeComparison, { aggregate }: Comparison): Panel[] {
   const frames = scope.verdict === 'slower' ? leadingFrames(scope).slice(0, MOST.focused) : [];
-  const focus = `To profile the worst, give framescope focus --frames ${formatFrameList(frames.map(({ frame }) => frame))}`;
-  return [{ notes: [`${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`, ...(frames.length > 0 ? [focus] : [])] }];
+  const given = focusArguments(scope, frames);
+  const focus = given ? [`To profile the worst, give framescope focus ${given}`] : [];
+  return [{ notes: [`${scopeTitle(scope)}: ${summaryOf(scope, aggregate)}`, ...focus] }];
 }
 
 export function compareBrief(comparison: Comparison): Section[] {

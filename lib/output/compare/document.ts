@@ -6,11 +6,11 @@ import { isMeasured } from '../../analysis/compare/whole-comparison.js';
 import { sumBy } from '../../base/collections.js';
 import { formatCount } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
-import { formatFrameList } from '../../protocol/frame-list.js';
 import { scopeTitle } from '../../recording/scope-data.js';
 import type { Panel, Section } from '../document.js';
 import { changedFunctionsTable } from '../function-tables.js';
 import { correlationTable, remarksPanel, whatIfTable } from '../shared-tables.js';
+import { focusArguments } from './focus-hint.js';
 import { remarksOnAll, verdictTable, wholeLead } from './overview.js';
 import { summaryOf } from './summary.js';
 import { causeTable, randomStallsTable, runsTable, slowestTable, statsTable, whyTotalsDiffer } from './tables.js';
@@ -18,15 +18,17 @@ import { verdictWord } from './verdict-words.js';
 
 export const hasTimes = ({ metrics, timeMetric }: ScopeComparison): boolean => Object.hasOwn(metrics, timeMetric);
 
-function focusPanels({ slowest }: ScopeComparison): Panel[] {
-  if (slowest.length === 0) return [];
+function focusPanels(scope: ScopeComparison): Panel[] {
+  const { slowest } = scope;
+  const given = focusArguments(scope, slowest);
+  if (given === undefined) return [];
   const samples = counted(
     sumBy(slowest, ({ samplesAt100kHz }) => samplesAt100kHz),
     'sample',
   );
   return [
     { notes: [`To profile these ${slowest.length} (${samples} at 100 kHz), give framescope focus:`] },
-    { verbatim: [`--frames ${formatFrameList(slowest.map(({ frame }) => frame))}`] },
+    { verbatim: [given] },
   ];
 }
 

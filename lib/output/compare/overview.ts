@@ -25,6 +25,8 @@ const NAMED_FUNCTIONS = 2;
 
 const TOGETHER_NOTE =
   'Both sides ran at once on one CPU. This measures work and not waiting, such as for I/O or locks.';
+const STRETCHED_NOTE =
+  'An interval that ends at 0% was widened to there, since among so many verdicts chance could explain it. More runs would tell.';
 const NO_SCOPES_NOTE = 'No scope was recorded. To see inside the run, give --wrap, or --auto with --stacks.';
 
 /** Failing and slower scopes first, then faster, inconclusive and same. Ties go to the larger change in time. */
@@ -91,7 +93,11 @@ export function remarksOnAll(
   { whole, window, together, scopes, leftOut, functions }: Comparison,
   more: string[] = [],
 ): Panel[] {
+  const isStretched = [whole.elapsed, whole.cpu, whole.memory, ...scopes].some(
+    ({ verdict, change: { low, high } }) => verdict === 'unknown' && (low === 0) !== (high === 0),
+  );
   const notes = [
+    isStretched && STRETCHED_NOTE,
     whole.cpu.reason && `The whole run is not judged: ${whole.cpu.reason}.`,
     together && TOGETHER_NOTE,
     scopes.length + leftOut.length === 0 && !functions && NO_SCOPES_NOTE,

@@ -125,7 +125,7 @@ function whichCounter({ correlations, causes = {}, overlap, judged, timeMetric }
   const notable = ranked.filter(({ r }) => Math.abs(r ?? 0) >= NOTABLE_R).slice(0, 2);
   if (notable.length > 0)
     return `The difference goes with ${notable.map(({ metric, r }) => `${metric} (r = ${formatR(r)})`).join(' and ')}.`;
-  return ranked.length > 0 ? 'No counter goes closely with the difference.' : '';
+  return ranked.length > 0 ? 'No count of events goes closely with the difference.' : '';
 }
 
 function whichCalls(scope: ScopeComparison): string {

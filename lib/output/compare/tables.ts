@@ -73,7 +73,7 @@ export function statsTable(scope: ScopeComparison, aggregate: Aggregate): Table 
   });
   const brief = rows.map(([label, side, ...rest]) => [side === 'base' ? label : '', side, ...rest]);
   return {
-    title: `Per frame${foldedWords(scope, aggregate)} ("runs ±" is a frame's mean standard deviation across runs)`,
+    title: `Per frame${foldedWords(scope, aggregate)} ("runs ±" is a frame's mean standard deviation across runs, and "ratio" has each frame's new ÷ base)`,
     header: ['', 'side', ...SHOWN_STATS, 'runs ±'],
     rows,
     brief,

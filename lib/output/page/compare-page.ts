@@ -146,7 +146,8 @@ function worstFramesTable(scope: ScopeComparison, aggregate: Aggregate): Table {
   const slowest = scope.verdict === 'faster' ? [] : leadingFrames(scope).slice(0, LEADING_FRAMES);
   const { header, rows } = slowestTable({ ...scope, slowest }, aggregate);
   // The last column is for `focus`, and would not fit beside the chart.
-  return { header: header.slice(0, -1), rows: rows.map((row) => row.slice(0, -1)), textColumns: 0 };
+  const title = `The frames of ${scopeTitle(scope)} that lose most`;
+  return { title, header: header.slice(0, -1), rows: rows.map((row) => row.slice(0, -1)), textColumns: 0 };
 }
 
 /** The first sentence is the verdict, which stands in bold. */

@@ -110,7 +110,7 @@ export class RecordingFolder {
       );
     const cure = this.counting.auto
       ? 'It must start Node 20.19 or later on Linux, let it load addons, read framescope and write to the folder, and pass on the environment variables that it is given.'
-      : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, `record` and `compare --exec` take --auto.';
+      : 'Its program must import framescope, and keep the environment variables that it is given. For one that does not import it, `record` and `compare --exec` take --auto, and node takes --import framescope/auto.';
     return new FramescopeError('recording-empty', `${command} ran, but nothing was recorded. ${cure}`);
   }
 
