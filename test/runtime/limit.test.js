@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { describe, expect, onTestFinished } from 'vitest';
 import { trialCores } from '../../trials/cores.mjs';
 import { makeCgroup } from '../support/cgroup.js';
+import { burner } from '../support/planted.js';
 import { CLI, expectBetween, test } from '../support/project.js';
 import { need, needProgram } from '../support/tools.js';
 import { linkLibraries, unchanged } from '../support/unchanged.js';
@@ -108,6 +109,17 @@ test.for([
   ],
 ])('a program without frames that %s', async ([, source, expected], { project, skip }) => {
   expect((await reportOf(project, onCores(skip, 2), source, {})).limit).toMatchObject(expected);
+});
+
+test("a dependency's dependency is named with the package that calls it", async ({ project, skip }) => {
+  project.write('node_modules/squeezer/index.js', `${burner('squeeze')} module.exports = squeeze;`);
+  project.write(
+    'node_modules/albums/index.js',
+    `const squeeze = require('squeezer');
+    exports.save = async () => { await null; for (const end = Date.now() + 1500; Date.now() < end; ) squeeze(1e7); };`,
+  );
+  const { limit } = await reportOf(project, onCores(skip, 2), `await (await load('albums')).save();`, {});
+  expect(limit.evidence).toEqual(['Most of the CPU time goes to squeezer.', 'It is called by albums.']);
 });
 
 test("a spawned ffmpeg's threads and preset are named with their values", async ({ project, skip }) => {

@@ -4,7 +4,7 @@ import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { SampleFlag } from '../../protocol/format.js';
 import type { ThreadData } from '../../recording/thread-data.js';
-import { type FunctionPlace, type NamedFunction, placeOf } from '../../symbols/functions.js';
+import { type FunctionPlace, type NamedFunction, packageOf, placeOf } from '../../symbols/functions.js';
 import type { Evidence, Loss } from '../paths/losses.js';
 import type { JudgedStall } from '../paths/stalls.js';
 import { type Culprit, findCulprits } from '../stacks/culprits.js';
@@ -22,7 +22,7 @@ import {
   type Samples,
   stacksIn,
 } from '../stacks/samples.js';
-import { type Stacks, toPlace, totalOf } from '../stacks/stacks.js';
+import { type Stacks, toPlace, totalOf, weighBy } from '../stacks/stacks.js';
 import { timeOfAll } from './wording.js';
 
 export interface Blame {
@@ -83,10 +83,24 @@ export function blameLoop(threads: Set<number>, { profiles }: Samples): Blame | 
   return toBlame(mostOf(stacks).slice(0, 1), (culprit) => `The loop spent most time in ${describe(culprit)}.`);
 }
 
-/** Names the function that takes most of a busy thread's time, and its nearest caller in the user's code. */
-export function blameThread(thread: ThreadData, { profiles, recording }: Samples): Blame | undefined {
+function stacksOfThread(thread: ThreadData, { profiles, recording }: Samples): Stacks {
   const index = recording.threads.indexOf(thread);
-  const stacks = stacksIn(profiles, (entry, profile) => entry.thread === index && ranOnce(entry, profile));
+  return stacksIn(profiles, (entry, profile) => entry.thread === index && ranOnce(entry, profile));
+}
+
+/** The package that calls another for most of its time on a thread. Users may not know a dependency's dependency. */
+export function packageCalling(name: string, thread: ThreadData, samples: Samples): string | undefined {
+  const callers = weighBy(stacksOfThread(thread, samples), (stack) => {
+    const packages = stack.map((step) => packageOf(step.function));
+    return packages.includes(name) ? [packages[packages.indexOf(name) - 1]] : [];
+  });
+  const { amount } = totalOf(callers);
+  return [...callers].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+}
+
+/** Names the function that takes most of a busy thread's time, and its nearest caller in the user's code. */
+export function blameThread(thread: ThreadData, samples: Samples): Blame | undefined {
+  const stacks = stacksOfThread(thread, samples);
   const { amount } = totalOf(stacks);
   const percentOf = ({ excessNs }: Culprit): number => Math.round((100 * excessNs) / amount);
   const culprits = findCulprits({ slow: stacks, ordinary: new Map(), scale: 0, lostNs: amount });

@@ -12,7 +12,7 @@ import { type Cores, isThread, isThrottled, lengthOf, meanCores, meanOver } from
 import type { ThreadWork } from '../whole-run/thread-work.js';
 import { queueStepsOf, type WholeRun } from '../whole-run/whole-run.js';
 import { type Work, workDuring, workTitle } from '../whole-run/work.js';
-import { type Blame, blameThread } from './blame.js';
+import { type Blame, blameThread, packageCalling } from './blame.js';
 import { stageWords } from './bottleneck.js';
 import { LIMIT } from './thresholds.js';
 import { waitOf } from './wording.js';
@@ -103,10 +103,15 @@ function ofThread({ cores, work, samples }: Telling, thread: ThreadData | undefi
   // A package's inner functions mean nothing to its user.
   const tellsMore = blame && (chief?.kind !== 'package' || blame.caller);
   const isSame = tellsMore && chief && blame.sentence.includes(chief.name.split(', ').at(-1) ?? '');
+  const calledBy = thread && chief?.kind === 'package' && !tellsMore && packageCalling(chief.name, thread, samples);
   return {
     headline: `${whoWorks(thread, cores)}, and leaves ${idleWords(cores)} idle.`,
     name: (chief?.kind === 'own' ? blame?.function?.name : undefined) ?? chief?.name,
-    evidence: [!isSame && !(blame && chief?.kind === 'own') && mostOfIt(work), tellsMore && blame.sentence],
+    evidence: [
+      !isSame && !(blame && chief?.kind === 'own') && mostOfIt(work),
+      tellsMore && blame.sentence,
+      calledBy && `It is called by ${calledBy}.`,
+    ],
     function: blame?.function,
     caller: blame?.caller,
   };
