@@ -1,6 +1,7 @@
 #include "sources/stacks.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "os/immortal.h"
@@ -259,6 +260,16 @@ void StackSource::writeStall(const Ended& ended, ProfileBlock& block) {
   }
 }
 
+// Calls claim samples in the order of their ends. Each thread's are in that order already, but a span may hold the
+// calls of a worker. Stalls come last, since they must know which samples lie in frames.
+void StackSource::orderEnded() {
+  if (spanScopes_.empty()) return;
+  const auto placeOf = [](const Ended& ended) {
+    return std::tuple(ended.isStall, ended.call.startNs + ended.call.elapsedNs, ended.firstClaim);
+  };
+  if (!std::ranges::is_sorted(ended_, {}, placeOf)) std::ranges::sort(ended_, {}, placeOf);
+}
+
 void StackSource::judge(const Ended& ended, ProfileBlock& block) {
   Track& track = *ended.track;
   const ProfiledCall& call = ended.call;
@@ -272,7 +283,10 @@ void StackSource::judge(const Ended& ended, ProfileBlock& block) {
         call.index == track.partlyWrittenCall || track.partlyWrittenSpans.erase(call.index) > 0;
     keepsOwn |= track.rule->joinsLongest(call.elapsedNs) || isPartlyWritten;
   }
-  if (keepsOwn && ended.isStall && spanScopes_.empty()) return writeStall(ended, block);
+  if (keepsOwn && ended.isStall && spanScopes_.empty()) {
+    writeStall(ended, block);
+    return;
+  }
   if (keepsOwn) {
     Profile own;
     gather(own, ended, true);
@@ -366,14 +380,7 @@ void StackSource::endRound(const sinks::Round& round) {
                        return inFile_.numberOf(sampler_->table().contents(), stack);
                      }};
   for (auto& [scope, rule] : rules_) rule.refresh();
-  // Calls claim samples in the order of their ends, which each thread's already have. But a span may hold the calls of
-  // a worker. Stalls come last, since they must know which samples lie in frames.
-  if (!spanScopes_.empty()) {
-    const auto endOf = [](const Ended& ended) {
-      return ended.isStall ? UINT64_MAX : ended.call.startNs + ended.call.elapsedNs;
-    };
-    if (!std::ranges::is_sorted(ended_, {}, endOf)) std::ranges::stable_sort(ended_, {}, endOf);
-  }
+  orderEnded();
   for (const Ended& ended : ended_) judge(ended, block);
   ended_.clear();
   claims_.clear();

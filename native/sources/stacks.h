@@ -104,6 +104,7 @@ class StackSource : public sinks::Sink {
   void holdSamples();
   void gather(Profile& into, const Ended& ended, bool isAlone);
   void writeStall(const Ended& ended, ProfileBlock& block);
+  void orderEnded();
   void judge(const Ended& ended, ProfileBlock& block);
   void writeOpenCalls(uint64_t nowNs, ProfileBlock& block);
   void writeOpenCall(Track& track, const producer::OpenCall::Seen& open, uint64_t nowNs, ProfileBlock& block);
