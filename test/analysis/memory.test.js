@@ -51,6 +51,20 @@ describe('no finding', () => {
     expect([findings, memory.growth]).toEqual([[], undefined]);
   });
 
+  test.for([
+    [FRAMES.slice(10), []],
+    [FRAMES.slice(-1), ['memory']],
+  ])(
+    'for a start-up that takes most of the CPU time, unless no frame shows its end',
+    async ([frames, codes], { project }) => {
+      const partsAt = (second) => {
+        const started = Math.min(second, 1);
+        return { other: 50 + 60 * started + second, cpuTime: 600 * started + 20 * second };
+      };
+      expect((await readDrawn(project, partsAt, { frames })).findings.map(({ code }) => code)).toEqual(codes);
+    },
+  );
+
   test('for an allocator that has the setting already', async ({ project }) => {
     const notes = [{ ...UNTUNED, isTuned: true }];
     expect((await readDrawn(project, () => ({ allocator: 400 }), { notes })).findings).toEqual([]);

@@ -147,9 +147,10 @@ export function makeReport(
     for (const [scope, table] of portion.calls) {
       reporterOf(scope).addCalls(table);
       if (scope.kind === 'frames') allStalls.add(scope, table);
-      for (const totals of [extents, jobKinds, media, queues, memory, rates]) totals.add(scope, table);
+      for (const totals of [extents, jobKinds, media, queues, rates]) totals.add(scope, table);
     }
     context.nested.add(portion);
+    memory.add(portion);
     for (const [stage, table] of portion.intervals) stageTotals.add(stage, table);
     for (const [gauge, table] of portion.gauges) gaugeTotals.add(gauge, table);
   }

@@ -1,12 +1,12 @@
 // What one process's memory did, with the frames that ended while it grew and those that were open at its peak.
 import { getOrAdd, mostOf } from '../../base/collections.js';
 import type { MemoryLook, ProcessMemory } from '../../recording/memory-history.js';
-import type { Recording } from '../../recording/model.js';
+import type { Portion, Recording } from '../../recording/model.js';
 import type { ScopeData } from '../../recording/scope-data.js';
 import type { CallTable } from '../../recording/tables.js';
 import { MEMORY } from '../findings/thresholds.js';
 import { type Call, type ExactCall, exactCallAt } from '../paths/call.js';
-import { findGrowth, type PartGrowth } from './memory-growth.js';
+import { findGrowth, type PartGrowth, withoutStartUp } from './memory-growth.js';
 
 export type OpenFrame = ExactCall & Pick<Call, 'scope' | 'labels'>;
 
@@ -17,13 +17,14 @@ const CREST_SHARE = 0.9;
 export const inUseOf = ({ resident, allocator = 0 }: MemoryLook): number => resident - allocator;
 
 export class MemoryCourse {
-  readonly growth: PartGrowth | undefined;
+  growth: PartGrowth | undefined;
   readonly peak: MemoryLook;
   /** The first look with nearly the most in use, if that is far above the least. */
   readonly crest: MemoryLook | undefined;
   /** By scope: how many frames ended while memory grew, and which were open at the crest. */
   readonly endedInGrowth = new Map<ScopeData, number>();
   readonly openAtCrest = new Map<ScopeData, OpenFrame[]>();
+  #hasFrames = false;
 
   constructor(readonly memory: ProcessMemory) {
     const { looks } = memory;
@@ -32,6 +33,19 @@ export class MemoryCourse {
     const [least, most] = [Math.min(...looks.map(inUseOf)), Math.max(...looks.map(inUseOf))];
     if (most - least >= MEMORY.leastPeakRiseBytes)
       this.crest = looks.find((look) => inUseOf(look) - least >= CREST_SHARE * (most - least));
+  }
+
+  /** A process has started up once its first frame has ended. Call this with each portion's frames, before `add`. */
+  leaveOutStartUp(tables: CallTable[], { threads }: Recording): void {
+    if (!this.growth || this.#hasFrames) return;
+    const { looks, run, pid } = this.memory;
+    let firstEndNs = Infinity;
+    for (const { thread, start, elapsed, length } of tables.filter((table) => table.run === run && table.pass === 0)) {
+      for (let row = 0; row < length; row++)
+        if (threads[thread[row]].pid === pid) firstEndNs = Math.min(firstEndNs, start[row] + elapsed[row]);
+    }
+    this.#hasFrames = firstEndNs < Infinity;
+    this.growth = findGrowth(withoutStartUp(looks, firstEndNs));
   }
 
   add(scope: ScopeData, table: CallTable, { threads }: Recording): void {
@@ -61,8 +75,12 @@ export class MemoryCourses {
       .sort((a, b) => b.peak.resident - a.peak.resident);
   }
 
-  add(scope: ScopeData, table: CallTable): void {
-    if (scope.kind === 'frames' && scope.device === undefined)
-      for (const course of this.all) course.add(scope, table, this.recording);
+  add({ calls }: Portion): void {
+    const frames = [...calls].filter(([{ kind, device }]) => kind === 'frames' && device === undefined);
+    const tables = frames.map(([, table]) => table);
+    for (const course of this.all) {
+      course.leaveOutStartUp(tables, this.recording);
+      for (const [scope, table] of frames) course.add(scope, table, this.recording);
+    }
   }
 }

@@ -107,6 +107,17 @@ function growthOf(part: PartGrowth['part'], looks: MemoryLook[], progress: numbe
 
 export const bytesPerSecondOf = ({ bytes, fromNs, untilNs }: PartGrowth): number => (1e9 * bytes) / (untilNs - fromNs);
 
+/**
+ * A program that mostly rests may use half of its CPU time to start, and the memory that this takes would pass for
+ * growth. A first frame that ends after the warm-up says nothing of the start.
+ */
+export function withoutStartUp(looks: MemoryLook[], firstEndNs: number): MemoryLook[] {
+  const [fromNs, untilNs] = [looks[0].atNs, looks[looks.length - 1].atNs];
+  return firstEndNs - fromNs < STRETCHES[0] * (untilNs - fromNs)
+    ? looks.filter(({ atNs }) => atNs >= firstEndNs)
+    : looks;
+}
+
 /** The part that grows fastest, if any does. */
 export function findGrowth(looks: MemoryLook[]): PartGrowth | undefined {
   const times = looks.map(({ cpuTime = NaN }) => cpuTime);
