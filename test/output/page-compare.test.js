@@ -1,9 +1,11 @@
 // A comparison's page: its order, and figures that agree with one another.
 import { expect } from 'vitest';
 import { findFewCalls } from '../../lib/analysis/stacks/few-calls.ts';
-import { frameInput, openPage, PHONE, scrollsSideways } from '../support/browser.js';
+import { frameInput, openPage, scrollsSideways } from '../support/browser.js';
 import { burner } from '../support/planted.js';
 import { test } from '../support/project.js';
+
+const PHONE = { viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true };
 
 /** Frame 7 takes 443 ms on the new side, where all others take 1 ms. It also sleeps for 900 ms in one run. */
 async function openStalled({ project, skip }, options) {

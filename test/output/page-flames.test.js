@@ -10,12 +10,13 @@ import { hottestTable } from '../../lib/output/function-tables.ts';
 import { flamePanel, plainFlame } from '../../lib/output/page/flame-graph.ts';
 import { toPage } from '../../lib/output/page/page.ts';
 import { workBar } from '../../lib/output/page/work-bar.ts';
-import { openPage, PHONE, scrollsSideways } from '../support/browser.js';
+import { openPage, scrollsSideways } from '../support/browser.js';
 import { test } from '../support/project.js';
 
 // The sources lie deeper than the bundle, which is where the package's root is found from.
 vi.mock('../../lib/base/package.ts', () => ({ packageRoot: () => join(import.meta.dirname, '../..') }));
 
+const PHONE = { viewport: { width: 390, height: 700 }, hasTouch: true, isMobile: true };
 /** A name's first word says whose function it is. */
 function functionOf(name) {
   if (name.startsWith('v8')) return { name, language: 'engine', module: 'node' };
