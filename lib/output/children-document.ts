@@ -16,14 +16,17 @@ export function childSection({ children }: Report, most: number): Section {
     figure(elapsedNs, formatTime),
     ...(hasSpeed ? [speed === undefined ? '' : { value: speed, text: `${speed}×` }] : []),
   ]);
-  const brief = rows.map(([command, ...rest]) => [shortened(command, COMMAND_WIDTH), ...rest]);
+  const brief = cutRows(rows, most, 'command').map(([command, ...rest]) => [
+    shortened(command, COMMAND_WIDTH),
+    ...rest,
+  ]);
   return {
     title: 'Child processes',
     panels: [
       {
         header: ['', 'pid', 'CPU time', 'seen for', ...(hasSpeed ? ['speed'] : [])],
         rows,
-        brief: cutRows(brief, most, 'command'),
+        brief,
       },
     ],
   };

@@ -77,7 +77,7 @@ export const functionCell = (name: string, mark = ''): Figure => ({
 export const sectionCell = (name: string): Figure => ({ text: name, link: { to: 'section', name } });
 
 /** The first rows, and one that counts the rest. */
-export function cutRows(rows: Cell[][], most: number, noun: string): Cell[][] {
+export function cutRows<Row extends Cell[]>(rows: Row[], most: number, noun: string): (Row | [string])[] {
   return rows.length > most ? [...rows.slice(0, most), [`and ${counted(rows.length - most, `more ${noun}`)}`]] : rows;
 }
 

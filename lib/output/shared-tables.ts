@@ -7,6 +7,7 @@ import { groupBy } from '../base/collections.js';
 import { formatCount, formatPercent, formatTime } from '../base/numbers.js';
 import type { Stats } from '../base/stats.js';
 import { type Labels, labelWords } from '../protocol/labels.js';
+import { countRuns } from '../recording/tables.js';
 import type { Window } from '../recording/window.js';
 import { figure, type Figure, type Panel, type Table } from './document.js';
 import { formatR } from './format.js';
@@ -108,4 +109,4 @@ export function lateWords(late: Late | undefined): string {
     : '';
 }
 
-export const runsIn = ({ threads }: Report): number => new Set(threads.map(({ run }) => run)).size;
+export const runsIn = ({ threads }: Report): number => countRuns(threads);

@@ -190,3 +190,6 @@ export function joinTables<Table extends Rows>(tables: Table[]): Table {
     length,
   };
 }
+
+/** How many different runs these belong to. */
+export const countRuns = (items: { run: number }[]): number => new Set(items.map(({ run }) => run)).size;

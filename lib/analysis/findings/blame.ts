@@ -22,7 +22,7 @@ import {
   type Samples,
   stacksIn,
 } from '../stacks/samples.js';
-import { type Stacks, toPlace, totalOf, weighBy } from '../stacks/stacks.js';
+import { majorityOf, type Stacks, toPlace, totalOf, weighBy } from '../stacks/stacks.js';
 import { timeOfAll } from './wording.js';
 
 export interface Blame {
@@ -94,8 +94,7 @@ export function packageCalling(name: string, thread: ThreadData, samples: Sample
     const packages = stack.map((step) => packageOf(step.function));
     return packages.includes(name) ? [packages[packages.indexOf(name) - 1]] : [];
   });
-  const { amount } = totalOf(callers);
-  return [...callers].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+  return majorityOf(callers);
 }
 
 /** Names the function that takes most of a busy thread's time, and its nearest caller in the user's code. */

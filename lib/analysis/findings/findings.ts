@@ -1,5 +1,6 @@
 // The few findings with which a report opens, most time lost first.
 import { orNull } from '../../base/stats.js';
+import { countRuns } from '../../recording/tables.js';
 import { cadence } from './cadence.js';
 import { childBlocked } from './child-blocked.js';
 import { failedCalls } from './failed.js';
@@ -54,7 +55,7 @@ function joinedStretches(all: NonNullable<Draft['during']>, gapNs = 0): RunStret
     if (last?.run === run && sinceNs <= last.untilNs + gapNs) last.untilNs = Math.max(last.untilNs, untilNs);
     else joined.push({ run, sinceNs, untilNs });
   }
-  const isFewEnough = joined.length <= Math.max(MOST.stretches, new Set(joined.map(({ run }) => run)).size);
+  const isFewEnough = joined.length <= Math.max(MOST.stretches, countRuns(joined));
   return isFewEnough ? joined : joinedStretches(placed, Math.max(LEAST_GAP_NS, 4 * gapNs));
 }
 

@@ -1,6 +1,7 @@
 // The limit of the whole run, where something could make it clearly faster.
 import { sumBy } from '../../base/collections.js';
 import { MASK } from '../../base/masking/shapes.js';
+import { countRuns } from '../../recording/tables.js';
 import { lengthOf } from '../whole-run/slices.js';
 import { amdahl, curesOf } from './cures.js';
 import type { Rule } from './finding.js';
@@ -11,7 +12,7 @@ export const limit: Rule = (facts) => {
   const { limit: found, told, elapsedNs } = facts;
   const allNs = found.isServer ? sumBy(found.judged, lengthOf) : elapsedNs;
   const share = Math.min(1, sumBy(found.slices, lengthOf) / allNs);
-  const runs = new Set(found.slices.map(({ run }) => run)).size;
+  const runs = countRuns(found.slices);
   const cures = curesOf(facts)
     .map((cure) => ({ ...cure, gain: Math.min(amdahl(share, cure.speedup), allNs / (cure.leastNs ?? 0)) }))
     .filter(({ gain }) => gain >= GAIN.least && allNs * (1 - 1 / gain) >= GAIN.leastNs * runs);

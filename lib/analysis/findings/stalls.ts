@@ -3,6 +3,7 @@ import { groupBy, sumBy } from '../../base/collections.js';
 import { formatTime } from '../../base/numbers.js';
 import { counted } from '../../base/words.js';
 import { STALL_NS } from '../../protocol/causes.js';
+import { countRuns } from '../../recording/tables.js';
 import { type ThreadData, threadTitle } from '../../recording/thread-data.js';
 import type { JudgedStall } from '../paths/stalls.js';
 import { blameStalls } from './blame.js';
@@ -15,7 +16,7 @@ function whoWasBlocked(alike: JudgedStall[], threads: ThreadData[], doing: strin
   const times = (count: number): string => (count === 1 ? 'once' : counted(count, 'time'));
   const counts = [...groupBy(alike, ({ thread }) => thread).values()].map(({ length }) => length);
   const first = threads[alike[0].thread];
-  if (counts.length === new Set(alike.map(({ run }) => run)).size) {
+  if (counts.length === countRuns(alike)) {
     const runs = counts.length > 1 ? ` in ${counted(counts.length, 'run')}` : '';
     return `The event loop of ${nameOfThread(first)} was blocked ${times(alike.length)}${runs}${doing ? `, while it ${doing}` : ''}`;
   }

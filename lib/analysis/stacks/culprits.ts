@@ -2,7 +2,7 @@
 import type { NamedFunction } from '../../symbols/functions.js';
 import { CULPRIT } from '../findings/thresholds.js';
 import { isUsersOwn } from './plumbing.js';
-import { functionsOf, type Stack, type Stacks, totalOf, weighBy, type Weight } from './stacks.js';
+import { functionsOf, majorityOf, type Stack, type Stacks, totalOf, weighBy, type Weight } from './stacks.js';
 
 const MOST_CULPRITS = 2;
 // These stand for whatever has no name, and would tell the user nothing.
@@ -32,8 +32,7 @@ function callerOf(culprit: NamedFunction, stacks: Stacks): NamedFunction | undef
     const functions = stack.map((step) => step.function);
     return [functions.slice(0, functions.indexOf(culprit)).findLast(isUsersOwn)];
   });
-  const { amount } = totalOf(callers);
-  return [...callers].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+  return majorityOf(callers);
 }
 
 function calleesOf(culprit: NamedFunction, stacks: Stacks): NamedFunction[] | undefined {

@@ -1,6 +1,7 @@
 // Whether a function lost its time in a few calls. Slow calls keep their own samples, so the recording can tell.
 import { groupBy, sumBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/scope-data.js';
+import { countRuns } from '../../recording/tables.js';
 import type { Sides } from '../compare/pairing.js';
 import type { FrameKey } from './focus.js';
 import { callsIn, countsInScope, type NamedProfile, type Samples, stacksIn } from './samples.js';
@@ -40,7 +41,7 @@ export class OwnTimes {
       own === scope && !isOpen ? { frame, run, times: timesIn(parts) } : [],
     );
     this.calls = callsIn(profiles);
-    this.runs = new Set(profiles.map(({ run }) => run)).size;
+    this.runs = countRuns(profiles);
     this.all = timesIn(profiles);
     this.byFrame = groupBy(kept, ({ frame }) => frame);
   }
@@ -70,7 +71,7 @@ export function findFewCalls(
       const diff = own.amount - usualNs;
       return diff > meanDiff && exceedsSampling({ ...own, calls: 1 }, inAll) ? { run, diff } : [];
     });
-    const runs = new Set(calls.map(({ run }) => run)).size;
+    const runs = countRuns(calls);
     return runs > 0 ? { frame, runs, calls: calls.length, lostNs: sumBy(calls, ({ diff }) => diff) } : [];
   });
   const summed = (frames: typeof hit): FewCalls | undefined => {

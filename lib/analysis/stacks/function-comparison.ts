@@ -1,6 +1,7 @@
 // Which functions cost more, or less, on the new side.
 import { groupBy } from '../../base/collections.js';
 import type { ScopeData } from '../../recording/scope-data.js';
+import { countRuns } from '../../recording/tables.js';
 import { fileNameOf, type FunctionPlace } from '../../symbols/functions.js';
 import { mapSides, type Sides } from '../compare/pairing.js';
 import { type FewCalls, findFewCalls, OwnTimes } from './few-calls.js';
@@ -69,7 +70,7 @@ export function compareFunctions(samples: Sides<Samples>, scopes: Sides<ScopeDat
   return functions.map((each) => ({ ...each, mostlyIn: findFewCalls(sides, keyOf(each), each.diff) }));
 }
 
-export const sampledRuns = ({ recording }: Samples): number => new Set(recording.sampled.map(({ run }) => run)).size;
+export const sampledRuns = ({ recording }: Samples): number => countRuns(recording.sampled);
 
 /** Compares functions over whole runs, both in calls and between them. */
 export function compareRunFunctions(samples: Sides<Samples>): FunctionComparison[] | undefined {

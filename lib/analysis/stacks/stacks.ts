@@ -99,3 +99,9 @@ export function hotFunctions(stacks: Stacks, most = Infinity): HotFunction[] {
   const kept = new Set(callers.slice(0, most / 2));
   return all.filter((each, index) => index < most / 2 || kept.has(each));
 }
+
+/** The key that has over half of the weight, if any has. */
+export function majorityOf<Key>(weights: Map<Key, Weight>): Key | undefined {
+  const { amount } = totalOf(weights);
+  return [...weights].find(([, weight]) => 2 * weight.amount > amount)?.[0];
+}

@@ -9,6 +9,7 @@
 import { groupBy, mostOf, sumBy } from '../../base/collections.js';
 import type { ChildData } from '../../recording/model.js';
 import { isRequests, isStream } from '../../recording/scope-data.js';
+import { countRuns } from '../../recording/tables.js';
 import { runsScript, type ThreadData } from '../../recording/thread-data.js';
 import { LEAST_CALLS, LIMIT } from '../findings/thresholds.js';
 import type { Queue } from './queues.js';
@@ -156,7 +157,7 @@ export function findLimit(whole: WholeRun): FoundLimit {
   const longest = mostOf(byKind.values(), (held) => timeIn(held.map(([slice]) => slice)), 0) ?? [];
   const [slices, limit] = [longest.map(([slice]) => slice), chiefOf(longest)];
   // A run this short would only show Node's own start.
-  if (timeIn(whole.slices) < LIMIT.leastRunNs * new Set(whole.slices.map(({ run }) => run)).size)
+  if (timeIn(whole.slices) < LIMIT.leastRunNs * countRuns(whole.slices))
     return { kind: 'unknown', slices: judged, judged, isServer };
   // One large request makes no overload.
   const isBrief = isServer && timeIn(slices) < LIMIT.leastBusyNs * served.size;

@@ -45,7 +45,7 @@ export class MemoryCourse {
         if (threads[thread[row]].pid === pid) firstEndNs = Math.min(firstEndNs, start[row] + elapsed[row]);
     }
     this.#hasFrames = firstEndNs < Infinity;
-    this.growth = findGrowth(withoutStartUp(looks, firstEndNs));
+    if (this.#hasFrames) this.growth = findGrowth(withoutStartUp(looks, firstEndNs));
   }
 
   add(scope: ScopeData, table: CallTable, { threads }: Recording): void {

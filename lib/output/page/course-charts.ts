@@ -5,6 +5,7 @@ import type { CourseStep } from '../../analysis/whole-run/course.js';
 import { workTitle } from '../../analysis/whole-run/work.js';
 import { sumBy } from '../../base/collections.js';
 import { MEMORY_PARTS } from '../../protocol/memory.js';
+import { countRuns } from '../../recording/tables.js';
 import { REST_OF_WORK } from '../work-document.js';
 import type { OverTime, TimeChart } from './data.js';
 import { embedded } from './embedded.js';
@@ -46,7 +47,7 @@ function memoryChart({ memory }: Report, steps: CourseStep[]): TimeChart | [] {
       values: columnOf(steps, (step) => step.memory?.[part]),
       isTerm: true,
     }));
-  const isAlone = new Set(memory.processes.map(({ run }) => run)).size === memory.processes.length;
+  const isAlone = countRuns(memory.processes) === memory.processes.length;
   return lines.length > 0
     ? { title: isAlone ? 'Memory' : 'Memory of the largest Node process', unit: 'bytes', lines }
     : [];
